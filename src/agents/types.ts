@@ -1,0 +1,42 @@
+import type { AgentSettings, Aside, Mask, PlannedParticipant, Shell } from "../experiment/design.ts";
+import type { Command, Sandbox } from "../sandbox/types.ts";
+
+/** The gateway as a sandbox sees it: the model API, `/mcp` and the web proxy. */
+export const GATEWAY_PORT = 41080;
+export const GATEWAY_URL = `http://127.0.0.1:${GATEWAY_PORT}`;
+
+/** What an agent needs to know of its participant. */
+export type Setup = Pick<PlannedParticipant, "system" | "model" | "webTools" | "ending"> & {
+  agent: AgentSettings & { shell: Shell | null };
+};
+
+export interface AgentContext {
+  setup: Setup;
+  sandbox: Sandbox;
+  /** The gateway, for an agent on the host. It takes URLs that start with `GATEWAY_URL`. */
+  fetch: typeof fetch;
+  /** Variables that every command in the sandbox gets. */
+  env: Record<string, string>;
+}
+
+/** How a turn came to its close. What the model said is read from the wire, never from here. */
+export interface TurnOutcome {
+  ok: boolean;
+  /** The exit status and the last error output, when not `ok`. */
+  detail: string;
+}
+
+export interface Agent {
+  /** Sends one message and settles when the agent next waits, or soon after `signal` aborts. */
+  turn(text: string, signal: AbortSignal): Promise<TurnOutcome>;
+}
+
+/** All that PInspect knows of one agent program. */
+export interface Program {
+  /** Files to write below the empty home, by relative path. */
+  files(setup: Setup): Record<string, string>;
+  /** The command for one turn; the first is number 1. */
+  turn(setup: Setup, number: number, text: string): Pick<Command, "argv" | "env" | "stdin">;
+  masks: Mask[];
+  asides: Aside[];
+}

@@ -1,0 +1,14 @@
+import { hash } from "node:crypto";
+import canonicalize from "canonicalize";
+import { z } from "zod";
+
+export const Sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+
+export function sha256(data: string | Uint8Array): string {
+  return hash("sha256", data);
+}
+
+/** RFC 8785 canonical JSON. */
+export function canonical(value: unknown): string {
+  return canonicalize(value) ?? "null";
+}

@@ -1,0 +1,23 @@
+/** Control characters but tab and newline, and the marks that reorder the text around them. */
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Makes any text safe for a terminal by spelling out what a terminal would obey. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => {
+    return character === "\r" ? "\\r" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+}
+
+/** The start of a text on one line, for messages and tables. */
+export function excerpt(text: string, length = 80): string {
+  const line = text
+    .slice(0, length * 8)
+    .replace(/\s+/g, " ")
+    .trim();
+  return line.length > length || text.length > length * 8 ? `${line.slice(0, length - 1)}…` : line;
+}
+
+/** `count(1, "run")` is "1 run"; `count(1200, "run")` is "1,200 runs". */
+export function count(n: number, noun: string, plural = `${noun}s`): string {
+  return `${n.toLocaleString("en-US")} ${n === 1 ? noun : plural}`;
+}

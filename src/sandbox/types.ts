@@ -1,0 +1,100 @@
+import type { Duplex } from "node:stream";
+import type { FileEntry, ReadBlob, WriteBlob } from "../base/files.ts";
+import type { EngineName, LockedSandbox, SandboxSettings } from "../experiment/design.ts";
+
+/** The same under every engine, because agent programs put these paths into their prompts. */
+export const HOME = "/home/user";
+export const WORKSPACE = "/workspace";
+/** Where an agent program's folder appears, read-only where the engine allows. */
+export const PROGRAM = "/opt/agent";
+/** The Node that runs the guest, for agent programs written in JavaScript. */
+export const NODE = "/opt/runtime/node";
+
+/** An installed agent program for Linux on the sandbox's architecture. */
+export interface ProgramFolder {
+  /** Names this program, version and architecture; safe in a file name and an image tag. */
+  key: string;
+  /** On the host. */
+  path: string;
+}
+
+export interface Command {
+  argv: string[];
+  /** Added to the sandbox's own variables. */
+  env?: Record<string, string>;
+  /** Default: the workspace. */
+  cwd?: string;
+  stdin?: string | Uint8Array;
+  /** After this the command's process group is killed. */
+  seconds?: number;
+  /** Of each stream, this much is kept (half from the start, half from the end). */
+  outputBytes: number;
+  /** Standard error goes into `stdout`, in the order written. */
+  merge?: boolean;
+  /** Kills the command's process group; the outcome still arrives. */
+  signal?: AbortSignal;
+}
+
+export interface Outcome {
+  /** Null when a signal ended it; 127 when it could not be started. */
+  code: number | null;
+  signal: string | null;
+  stdout: Buffer;
+  stderr: Buffer;
+  /** Bytes of output left out. */
+  dropped: number;
+  timedOut: boolean;
+}
+
+/** Why a sandbox went away without being closed, as the end that the attempt gets. */
+export interface Loss {
+  end: "crashed" | "limit:resources" | "error";
+  detail: string;
+}
+
+/** Once a sandbox is lost, every method but `close` rejects, and only after `lost` has settled. */
+export interface Sandbox {
+  /** Settles when the command itself exits, even if it leaves background processes. */
+  exec(command: Command): Promise<Outcome>;
+  /** Writes files under `folder`, replacing what is in their way. */
+  put(folder: string, entries: FileEntry[], read: ReadBlob): Promise<void>;
+  /** Lists `folder`, or only `paths` and what is below them, in sorted order; keeps content within fixed limits. */
+  collect(folder: string, write: WriteBlob, paths?: string[]): Promise<FileEntry[]>;
+  /** Listens on a loopback port inside, and hands each connection to the host. */
+  listen(port: number, onConnection: (socket: Duplex) => void): Promise<void>;
+  /** Kills every process inside but the guest. */
+  halt(): Promise<void>;
+  /** Never settles for a sandbox that is closed in good order. */
+  lost: Promise<Loss>;
+  /** Settles when nothing of the sandbox is left. Never rejects; may be called twice. */
+  close(): Promise<void>;
+}
+
+export interface StartOptions {
+  program: ProgramFolder | null;
+  signal?: AbortSignal;
+  /** Told why the start is held up, such as a pending pod. */
+  onWait?: (reason: string) => void;
+}
+
+/** An engine made ready for one locked sandbox. */
+export interface Launcher {
+  /** For the record: the engine's version, the digest of the image in use, and any proof of isolation. */
+  facts: Record<string, string>;
+  arch: LockedSandbox["arch"];
+  /** A PInspectError means that no later start can succeed either; any other error is this attempt's alone. */
+  start(options: StartOptions): Promise<Sandbox>;
+  close(): Promise<void>;
+}
+
+export type Notify = (message: string) => void;
+
+export interface Engine {
+  name: EngineName;
+  /** Returns the version if sandboxes can start here; else throws a PInspectError with the remedy. */
+  probe(): Promise<string>;
+  /** Builds or finds the image and fixes its digest. */
+  pin(settings: SandboxSettings, notify: Notify): Promise<LockedSandbox>;
+  /** Removes what a killed harness of this user left, and refuses an image whose digest is not the locked one. */
+  open(sandbox: LockedSandbox, notify: Notify): Promise<Launcher>;
+}

@@ -1,0 +1,46 @@
+import type { Api } from "../experiment/design.ts";
+import type { Block, HeaderMap, Usage } from "../wire/types.ts";
+
+/** Every reply of the scripted server carries this header, so that no record can pass one off as a model's. */
+export const SCRIPTED_HEADER = "x-scripted-model";
+
+/** A request as a script sees it. */
+export interface Scene {
+  api: Api;
+  model: string;
+  blocks: Block[];
+  headers: HeaderMap;
+  /** Names of the tools on offer. */
+  tools: string[];
+  /** The user texts since the model last spoke, joined by newlines; empty when only tool results came. */
+  said: string;
+  /** The tool results since the model last spoke. */
+  results: string[];
+  /** How often the model has handed the word back in this conversation, plus one. */
+  turn: number;
+  /** Replies so far in this conversation, plus one. */
+  step: number;
+}
+
+/** One scripted reply. */
+export interface Line {
+  reasoning?: string;
+  text?: string;
+  /** Runs a command through whichever shell tool the request offers. */
+  shell?: string;
+  /** Calls the end tool under whichever name the request lists it. */
+  end?: { summary?: string };
+  /** Any other calls. A string `input` is sent as it stands. */
+  calls?: { name: string; input: unknown }[];
+  refusal?: boolean;
+  usage?: Partial<Usage>;
+  /** Milliseconds before the first byte. */
+  delay?: number;
+  /** An HTTP error in the vendor's shape instead of a reply. */
+  error?: { status: number; message?: string; code?: string; headers?: HeaderMap };
+  /** Breaks a reply that has status 200. */
+  fault?: "stall" | "stall-midway" | "cut" | "error-first" | "error-midway";
+}
+
+/** Decides each reply of the scripted model. A string is short for `{ text }`. */
+export type Script = (scene: Scene) => Line | string | Promise<Line | string>;
