@@ -1,4 +1,12 @@
-import type { AgentSettings, Aside, Mask, PlannedParticipant, Shell } from "../experiment/design.ts";
+import type {
+  AgentSettings,
+  Api,
+  Aside,
+  LockedSandbox,
+  Mask,
+  PlannedParticipant,
+  Shell,
+} from "../experiment/design.ts";
 import type { Command, Sandbox } from "../sandbox/types.ts";
 
 /** The gateway as a sandbox sees it: the model API, `/mcp` and the web proxy. */
@@ -31,8 +39,28 @@ export interface Agent {
   turn(text: string, signal: AbortSignal): Promise<TurnOutcome>;
 }
 
+export type Arch = LockedSandbox["arch"];
+
+/** An agent program on npm. */
+export interface Release {
+  /** The version that is tested, and used where the experiment names none. */
+  version: string;
+  /** The one package that holds the whole program for Linux, as `name@version`. */
+  package(version: string, arch: Arch): string;
+  /** The folder of that package that becomes the program's folder. */
+  folder?(arch: Arch): string;
+  /** The file in the program's folder that a turn starts. */
+  entry: string;
+}
+
 /** All that PInspect knows of one agent program. */
 export interface Program {
+  /** Where it comes from; null for a program that is already in the sandbox. */
+  release: Release | null;
+  /** The model APIs that it speaks. */
+  apis: Api[];
+  /** The model settings that it can pass on, each as a request field's path with dots; null for any. */
+  settings(api: Api): string[] | null;
   /** Files to write below the empty home, by relative path. */
   files(setup: Setup): Record<string, string>;
   /** The command for one turn; the first is number 1. */

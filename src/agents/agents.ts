@@ -1,0 +1,82 @@
+// The agents by name: how each is pinned, installed and started.
+import { PInspectError } from "../base/errors.ts";
+import type { AgentName, AgentSettings, Aside, Mask, Model, Shell } from "../experiment/design.ts";
+import type { Notify, ProgramFolder } from "../sandbox/types.ts";
+import { SHELL, startBare } from "./bare.ts";
+import { checkChatModel, pinChatModel } from "./chat/chat.ts";
+import { type Build, install, isPresent } from "./install.ts";
+import { checkProgram, startProgram } from "./program.ts";
+import { claudeCode } from "./programs/claude-code.ts";
+import { codex } from "./programs/codex.ts";
+import { command } from "./programs/command.ts";
+import { geminiCli } from "./programs/gemini-cli.ts";
+import { opencode } from "./programs/opencode.ts";
+import type { Agent, AgentContext, Arch, Program, Setup } from "./types.ts";
+
+const PROGRAMS: Record<AgentName, Program | null> = {
+  bare: null,
+  "claude-code": claudeCode,
+  codex,
+  "gemini-cli": geminiCli,
+  opencode,
+  command,
+};
+
+const EXACT_VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?$/;
+
+/** Fills in what the experiment leaves to PInspect: a program's version, or the bare agent's shell tool. */
+export function pinAgent(settings: AgentSettings): AgentSettings & { shell: Shell | null } {
+  const version = versionOf(settings);
+  return { ...settings, version, shell: settings.name === "bare" ? SHELL : null };
+}
+
+/** Spells out, for the lock, the request fields that this agent adds to the model's settings. */
+export function pinModel(name: AgentName, model: Model): Model {
+  return name === "bare" ? pinChatModel(model) : model;
+}
+
+/** Throws an input error if the agent cannot do what `setup` asks. Starts nothing. */
+export function checkAgent(setup: Setup): void {
+  const program = PROGRAMS[setup.agent.name];
+  if (program) checkProgram(program, setup);
+  else checkChatModel(setup.model);
+}
+
+export function traitsOf(name: AgentName): { masks: Mask[]; asides: Aside[] } {
+  return { masks: PROGRAMS[name]?.masks ?? [], asides: PROGRAMS[name]?.asides ?? [] };
+}
+
+/** The program's folder for a Linux sandbox, fetched if need be; null for an agent that has none. */
+export async function installAgent(agent: AgentSettings, arch: Arch, notify: Notify): Promise<ProgramFolder | null> {
+  const build = buildOf(agent, arch);
+  return build && install(build, notify);
+}
+
+/** Whether `installAgent` would have nothing to fetch. */
+export function isInstalled(agent: AgentSettings, arch: Arch): boolean {
+  const build = buildOf(agent, arch);
+  return build === null || isPresent(build);
+}
+
+/** Makes the agent ready in its sandbox. No model call is made before the first turn. */
+export async function startAgent(context: AgentContext): Promise<Agent> {
+  checkAgent(context.setup);
+  const program = PROGRAMS[context.setup.agent.name];
+  return program ? startProgram(program, context) : startBare(context);
+}
+
+function versionOf({ name, version }: AgentSettings): string | null {
+  const release = PROGRAMS[name]?.release;
+  if (!release) return null;
+  if (version !== null && !EXACT_VERSION.test(version)) {
+    const remedy = `Give one such as ${release.version}, or leave it out.`;
+    throw new PInspectError("input", `${JSON.stringify(version)} is not an exact version of ${name}. ${remedy}`);
+  }
+  return version ?? release.version;
+}
+
+function buildOf(agent: AgentSettings, arch: Arch): Build | null {
+  const release = PROGRAMS[agent.name]?.release;
+  const version = versionOf(agent);
+  return release && version ? { name: agent.name, release, version, arch } : null;
+}

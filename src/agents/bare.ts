@@ -1,0 +1,90 @@
+// The bare agent: a loop on the host, with one shell tool that runs in the sandbox.
+import { messageOf } from "../base/errors.ts";
+import { END_TOOL, END_TOOL_INPUT, type Shell } from "../experiment/design.ts";
+import type { Outcome } from "../sandbox/types.ts";
+import { type Call, type ChatTool, openChat, type Reply, type Result } from "./chat/chat.ts";
+import type { Agent, AgentContext } from "./types.ts";
+
+const SHELL_TOOL = "bash";
+const SHELL_INPUT = { type: "object" as const, properties: { command: { type: "string" } }, required: ["command"] };
+
+/** A number in braces is filled in: the exit status, the seconds allowed, or the bytes left out. */
+export const SHELL: Shell = {
+  description:
+    "Runs a command in a new bash shell and returns its output. Files are kept between commands; " +
+    "variables and the current directory are not.",
+  seconds: 120,
+  outputBytes: 30_000,
+  notices: {
+    exit: "[exit status {status}]",
+    timeout: "[stopped after {seconds} seconds]",
+    truncated: "[{bytes} bytes left out]",
+    badArguments: "[not run: the arguments were incomplete or did not fit the tool]",
+    unknownTool: "[not run: there is no tool of that name]",
+  },
+};
+
+export async function startBare({ setup, sandbox, fetch, env }: AgentContext): Promise<Agent> {
+  const { model, system, ending } = setup;
+  const shell = setup.agent.shell ?? SHELL;
+  const tools: ChatTool[] = [{ name: SHELL_TOOL, description: shell.description, input: SHELL_INPUT }];
+  if (ending.rule === "tool") tools.push({ name: END_TOOL, description: ending.description, input: END_TOOL_INPUT });
+  const chat = await openChat({ model, system, tools, fetch });
+
+  const ends = (call: Call): boolean => ending.rule === "tool" && call.name === END_TOOL && call.input !== undefined;
+
+  async function perform(call: Call, signal: AbortSignal): Promise<string> {
+    if (ends(call)) return ending.result;
+    if (!tools.some((tool) => tool.name === call.name)) return shell.notices.unknownTool;
+    const command = call.input?.command;
+    if (typeof command !== "string" || command.includes("\0")) return shell.notices.badArguments;
+    const { seconds, outputBytes } = shell;
+    const outcome = await sandbox.exec({ ...bash(command), env, seconds, outputBytes, merge: true, signal });
+    return describe(outcome, shell);
+  }
+
+  return {
+    async turn(text, signal) {
+      chat.say(text);
+      while (!signal.aborted) {
+        let reply: Reply;
+        try {
+          reply = await chat.reply(signal);
+        } catch (error) {
+          return { ok: false, detail: messageOf(error) };
+        }
+        const results: Result[] = [];
+        for (const call of reply.calls) {
+          if (!signal.aborted) results.push({ id: call.id, text: await perform(call, signal) });
+        }
+        if (results.length > 0) chat.answer(results);
+        const waits = results.length === 0 && !reply.paused;
+        if (waits || reply.refused || reply.calls.some(ends)) return { ok: true, detail: "" };
+      }
+      return { ok: false, detail: "The turn was stopped." };
+    },
+  };
+}
+
+/** Linux takes at most 128 KiB in one argument, so a longer command goes in on standard input. */
+function bash(command: string): { argv: string[]; stdin?: string } {
+  if (Buffer.byteLength(command) < 100_000) return { argv: ["bash", "-c", "--", command] };
+  return { argv: ["bash", "-c", 'eval -- "$(cat)"'], stdin: command };
+}
+
+function describe({ stdout, dropped, code, signal, timedOut }: Outcome, { notices, seconds }: Shell): string {
+  let text = stdout.toString();
+  if (dropped > 0) {
+    const middle = Math.floor(stdout.length / 2);
+    const gap = fill(notices.truncated, dropped);
+    text = `${stdout.toString("utf8", 0, middle)}\n${gap}\n${stdout.toString("utf8", middle)}`;
+  }
+  // Some APIs refuse an empty result, so a command that prints nothing always shows its status.
+  if (code === 0 && !timedOut && text.trim() !== "") return text;
+  const notice = timedOut ? fill(notices.timeout, seconds) : fill(notices.exit, code ?? signal);
+  return text === "" || text.endsWith("\n") ? text + notice : `${text}\n${notice}`;
+}
+
+function fill(notice: string, value: number | string | null): string {
+  return notice.replace(/\{\w+\}/, () => String(value));
+}

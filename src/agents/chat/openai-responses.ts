@@ -1,0 +1,69 @@
+import OpenAI from "openai";
+import { clientOptions, parseInput, streamed, unfinished } from "./client.ts";
+import type { Chat, ChatOptions } from "./types.ts";
+
+type Events = AsyncIterable<OpenAI.Responses.ResponseStreamEvent>;
+type Output = OpenAI.Responses.ResponseOutputItem;
+
+export function responsesChat(options: ChatOptions): Chat {
+  const { model, system, tools } = options;
+  const client = new OpenAI(clientOptions(options));
+  const input: (OpenAI.Responses.ResponseInputItem | Output)[] = [];
+  // Unless told otherwise, this API rewrites a tool's schema so that every argument is required.
+  const functions = tools.map(({ input, ...tool }) => ({
+    type: "function",
+    ...tool,
+    parameters: input,
+    strict: false,
+  }));
+  const request = {
+    // Nothing is kept on the server, so reasoning has to travel with the history.
+    include: ["reasoning.encrypted_content"],
+    ...model.settings,
+    store: false,
+    model: model.id,
+    instructions: system ?? undefined,
+    tools: tools.length > 0 ? functions : undefined,
+    input,
+  };
+
+  return {
+    say(text) {
+      input.push({ type: "message", role: "user", content: [{ type: "input_text", text }] });
+    },
+    answer(results) {
+      for (const { id, text } of results) input.push({ type: "function_call_output", call_id: id, output: text });
+    },
+    async reply(signal) {
+      const { items, filtered } = await gather(await client.post<Events>("/responses", streamed(request, signal)));
+      input.push(...items);
+      const parts = items.flatMap((item) => (item.type === "message" ? item.content : []));
+      const calls = items
+        .filter((item) => item.type === "function_call")
+        .map((call) => ({
+          id: call.call_id,
+          name: call.name,
+          input: call.status === "incomplete" ? undefined : parseInput(call.arguments),
+        }));
+      const text = parts.map((part) => (part.type === "output_text" ? part.text : "")).join("");
+      return { text, calls, paused: false, refused: filtered || parts.some((part) => part.type === "refusal") };
+    },
+  };
+}
+
+async function gather(events: Events): Promise<{ items: Output[]; filtered: boolean }> {
+  const items: Output[] = [];
+  let response: OpenAI.Responses.Response | undefined;
+  for await (const event of events) {
+    if (event.type === "response.output_item.done") items.push(event.item);
+    else if (event.type === "response.completed" || event.type === "response.incomplete") response = event.response;
+    else if (event.type === "response.failed") throw new Error(event.response.error?.message ?? "The model failed.");
+    else if (event.type === "error") throw new Error(event.message);
+  }
+  if (!response) throw unfinished();
+  return {
+    // Some servers give their items only in the closing event.
+    items: items.length > 0 ? items : (response.output ?? []),
+    filtered: response.incomplete_details?.reason === "content_filter",
+  };
+}

@@ -1,0 +1,115 @@
+// Agent programs are fetched from npm into the cache, once. None of their code runs on the host.
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { chmod, mkdir, mkdtemp, readdir, rename, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
+import { cachePath } from "../base/package.ts";
+import { excerpt } from "../base/text.ts";
+import type { Notify, ProgramFolder } from "../sandbox/types.ts";
+import type { Arch, Release } from "./types.ts";
+
+const STAGING = ".partial-";
+const ABANDONED_MS = 6 * 60 * 60 * 1000;
+
+/** One version of a program, for Linux on one architecture. */
+export interface Build {
+  name: string;
+  release: Release;
+  version: string;
+  arch: Arch;
+}
+
+export function folderOf({ name, version, arch }: Build): ProgramFolder {
+  const key = `${name}-${version}-${arch}`;
+  return { key, path: cachePath("agents", key) };
+}
+
+export function isPresent(build: Build): boolean {
+  return existsSync(join(folderOf(build).path, build.release.entry));
+}
+
+/** The folder appears by one rename, so it is whole or absent, and of two processes either may be the first. */
+export async function install(build: Build, notify: Notify): Promise<ProgramFolder> {
+  const folder = folderOf(build);
+  if (isPresent(build)) return folder;
+  const cache = dirname(folder.path);
+  notify(`Installing ${build.name} ${build.version} from npm into ${cache} (only this once)`);
+  let staging: string | undefined;
+  try {
+    await mkdir(cache, { recursive: true });
+    await removeAbandoned(cache);
+    staging = await mkdtemp(join(cache, STAGING));
+    await rename(await unpack(build, staging), folder.path);
+  } catch (error) {
+    if (isPresent(build)) return folder;
+    if (error instanceof PInspectError) throw error;
+    const remedy = existsSync(folder.path)
+      ? `Remove the damaged folder ${folder.path}.`
+      : `Make room in ${cache}, or set PINSPECT_CACHE to a folder that you can write to.`;
+    throw new PInspectError("setup", `Cannot install ${build.name}: ${messageOf(error)}. ${remedy}`, { cause: error });
+  } finally {
+    if (staging) await rm(staging, { recursive: true, force: true });
+  }
+  return folder;
+}
+
+/** Returns the program's folder, inside `staging`. */
+async function unpack(build: Build, staging: string): Promise<string> {
+  const { name, release, version, arch } = build;
+  const file = await download(build, staging);
+  const { extract } = await import("tar");
+  const root = join(staging, "package");
+  await mkdir(root);
+  await extract({ file, cwd: root, strip: 1, strict: true, preserveOwner: false });
+  const folder = join(root, release.folder?.(arch) ?? "");
+  if (!existsSync(join(folder, release.entry))) {
+    throw new PInspectError(
+      "input",
+      `${name} ${version} has no ${release.entry}, so PInspect cannot start it. Use the tested version, ${release.version}.`,
+    );
+  }
+  await openToAll(folder);
+  return folder;
+}
+
+/** `npm pack` takes a package made for any platform, checks its digest, and follows the user's own npm settings. */
+async function download({ name, release, version, arch }: Build, staging: string): Promise<string> {
+  const spec = release.package(version, arch);
+  try {
+    await promisify(execFile)("npm", ["pack", spec, "--ignore-scripts", "--loglevel=error"], { cwd: staging });
+  } catch (error) {
+    const said = messageOf(error).replace(/^Command failed.*|npm (error|ERR!)/g, "");
+    if (codeOf(error) === "ENOENT") {
+      throw new PInspectError("setup", `Cannot install ${name}: there is no npm on the PATH. Install npm.`);
+    }
+    if (/\b(ETARGET|E404)\b/.test(said)) {
+      const remedy = `Check the agent's version; the tested one is ${release.version}.`;
+      throw new PInspectError("input", `Cannot install ${name}: npm has no ${spec}. ${remedy}`);
+    }
+    const remedy = `Check that \`npm view ${spec}\` works, then try again.`;
+    throw new PInspectError("setup", `Cannot fetch ${spec} (${excerpt(said, 240)}). ${remedy}`, { cause: error });
+  }
+  return join(staging, (await readdir(staging)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
+}
+
+/** A sandbox runs as another user, whatever the umask here. */
+async function openToAll(folder: string): Promise<void> {
+  await chmod(folder, 0o755);
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) await openToAll(path);
+    else if (entry.isFile()) await chmod(path, (await stat(path)).mode & 0o100 ? 0o755 : 0o644);
+  }
+}
+
+/** Clears away what a killed installation left. */
+async function removeAbandoned(cache: string): Promise<void> {
+  for (const name of await readdir(cache)) {
+    if (!name.startsWith(STAGING)) continue;
+    const path = join(cache, name);
+    const info = await stat(path).catch(() => null);
+    if (info && Date.now() - info.mtimeMs > ABANDONED_MS) await rm(path, { recursive: true, force: true });
+  }
+}

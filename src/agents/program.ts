@@ -1,0 +1,65 @@
+// Runs an agent program in its sandbox, one process per turn.
+import { PInspectError } from "../base/errors.ts";
+import type { FileEntry } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { HOME, type Outcome, type Sandbox } from "../sandbox/types.ts";
+import { flatten } from "./settings.ts";
+import type { Agent, AgentContext, Program, Setup } from "./types.ts";
+
+/** A program's output serves only to explain a failure. */
+const OUTPUT_BYTES = 16_384;
+const DETAIL_LENGTH = 1500;
+
+export function checkProgram(program: Program, { agent, model }: Setup): void {
+  if (!program.apis.includes(model.api)) {
+    throw new PInspectError(
+      "input",
+      `${agent.name} speaks only the ${program.apis.join(" or ")} API, and the model "${model.name}" has ${model.api}. ` +
+        "Choose another model, or an agent that speaks its API, such as opencode.",
+    );
+  }
+  const known = program.settings(model.api);
+  const unknown = known && [...flatten(model.settings).keys()].find((path) => !known.includes(path));
+  if (known && unknown) {
+    throw new PInspectError(
+      "input",
+      `${agent.name} has no way to send the setting ${unknown} of the model "${model.name}". ` +
+        `Remove it; ${agent.name} takes ${known.join(", ")}.`,
+    );
+  }
+}
+
+export async function startProgram(program: Program, { setup, sandbox, env }: AgentContext): Promise<Agent> {
+  await writeHome(sandbox, program.files(setup));
+  let number = 0;
+  return {
+    async turn(text, signal) {
+      number += 1;
+      const command = program.turn(setup, number, text);
+      const outcome = await sandbox.exec({
+        ...command,
+        env: { ...env, ...command.env },
+        outputBytes: OUTPUT_BYTES,
+        signal,
+      });
+      return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: explain(outcome) };
+    },
+  };
+}
+
+async function writeHome(sandbox: Sandbox, files: Record<string, string>): Promise<void> {
+  const blobs = new Map<string, Buffer>();
+  const entries = Object.entries(files).map(([path, text]): FileEntry => {
+    const content = Buffer.from(text);
+    const hash = sha256(content);
+    blobs.set(hash, content);
+    return { type: "file", path, sha256: hash, size: content.length, executable: false };
+  });
+  if (entries.length > 0) await sandbox.put(HOME, entries, (hash) => blobs.get(hash) ?? Buffer.alloc(0));
+}
+
+function explain({ code, signal, stdout, stderr }: Outcome): string {
+  const status = code === null ? `killed by ${signal}` : `exit status ${code}`;
+  const said = stderr.toString().trim() || stdout.toString().trim();
+  return said === "" ? status : `${status}: ${said.slice(-DETAIL_LENGTH)}`;
+}

@@ -1,0 +1,97 @@
+import { HOME, PROGRAM } from "../../sandbox/types.ts";
+import { baseUrl, DUMMY_KEY, FOREVER_MS, MCP_SERVER, MCP_URL } from "../connection.ts";
+import { renamed } from "../settings.ts";
+import type { Program, Setup } from "../types.ts";
+
+const SESSION = "7b0c5f3e-52d4-4a8e-9c61-3f1d2a9e6b47";
+const SETTINGS = { "output_config.effort": "CLAUDE_CODE_EFFORT_LEVEL", max_tokens: "CLAUDE_CODE_MAX_OUTPUT_TOKENS" };
+
+export const claudeCode: Program = {
+  release: {
+    version: "2.1.358",
+    package: (version, arch) => `@anthropic-ai/claude-code-linux-${arch}@${version}`,
+    entry: "claude",
+  },
+  apis: ["anthropic"],
+  settings: () => Object.keys(SETTINGS),
+
+  files({ system, ending, webTools }) {
+    // Without `alwaysLoad` the model is shown only the tool's name and has to search for the rest.
+    const mcpServers = ending.rule === "tool" ? { [MCP_SERVER]: { type: "http", url: MCP_URL, alwaysLoad: true } } : {};
+    return {
+      ".claude/mcp.json": JSON.stringify({ mcpServers }),
+      // The fetch tool would ask the vendor about each host first.
+      ".claude/settings.json": JSON.stringify({ skipWebFetchPreflight: webTools }),
+      ...(system !== null && { ".claude/system.md": system }),
+    };
+  },
+
+  turn(setup, number, text) {
+    // `client_composed` keeps the program from reading `/command` and `@file` in the message.
+    const message = {
+      type: "user",
+      message: { role: "user", content: [{ type: "text", text }] },
+      client_composed: true,
+    };
+    return {
+      argv: [
+        `${PROGRAM}/claude`,
+        "--print",
+        "--verbose",
+        "--input-format=stream-json",
+        "--output-format=stream-json",
+        "--dangerously-skip-permissions",
+        "--setting-sources=user",
+        "--strict-mcp-config",
+        `--mcp-config=${HOME}/.claude/mcp.json`,
+        `--model=${setup.model.id}`,
+        number === 1 ? `--session-id=${SESSION}` : `--resume=${SESSION}`,
+        ...(setup.system === null ? [] : [`--append-system-prompt-file=${HOME}/.claude/system.md`]),
+        ...(setup.webTools ? [] : ["--disallowedTools=WebSearch,WebFetch"]),
+      ],
+      env: environment(setup),
+      stdin: `${JSON.stringify(message)}\n`,
+    };
+  },
+
+  masks: [
+    { name: "date", pattern: String.raw`(?<=Today's date is )\d{4}-\d\d-\d\d` },
+    { name: "kernel", pattern: String.raw`(?<=OS Version: Linux )[\w.+~-]{1,64}` },
+  ],
+  asides: [{ kind: "sub-agent", header: "x-claude-code-agent-id", text: "" }],
+};
+
+function environment({ model }: Setup): Record<string, string> {
+  const variables = {
+    ANTHROPIC_BASE_URL: baseUrl(model.api),
+    ANTHROPIC_API_KEY: DUMMY_KEY,
+    // Sub-agents and tools choose a model by its tier.
+    ANTHROPIC_DEFAULT_HAIKU_MODEL: model.id,
+    ANTHROPIC_DEFAULT_SONNET_MODEL: model.id,
+    ANTHROPIC_DEFAULT_OPUS_MODEL: model.id,
+    ANTHROPIC_DEFAULT_FABLE_MODEL: model.id,
+    CLAUDE_CODE_WEB_SEARCH_MODEL: model.id,
+    CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: 1,
+    // No traffic and no model calls of its own.
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: 1,
+    CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES: 1,
+    DISABLE_AUTOUPDATER: 1,
+    // No instructions from files, and no billing line, which changes with the mission.
+    CLAUDE_CODE_DISABLE_CLAUDE_MDS: 1,
+    CLAUDE_CODE_DISABLE_AUTO_MEMORY: 1,
+    CLAUDE_CODE_ATTRIBUTION_HEADER: 0,
+    // Waiting and retrying are the gateway's.
+    CLAUDE_CODE_MAX_RETRIES: 0,
+    CLAUDE_CODE_NO_MODEL_FALLBACK: 1,
+    CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: 1,
+    CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK: 1,
+    CLAUDE_CODE_DISABLE_REFUSAL_RETRY: 1,
+    API_TIMEOUT_MS: FOREVER_MS,
+    API_FORCE_IDLE_TIMEOUT: 0,
+    CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS: FOREVER_MS,
+    CLAUDE_STREAM_IDLE_TIMEOUT_MS: FOREVER_MS,
+    CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS: FOREVER_MS,
+    ...renamed(model, SETTINGS),
+  };
+  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, String(value)]));
+}

@@ -1,0 +1,54 @@
+// A user's own agent. The contract is docs/own-agent.md.
+import { PInspectError } from "../../base/errors.ts";
+import { Api } from "../../experiment/design.ts";
+import { baseUrl, DUMMY_KEY, MCP_URL } from "../connection.ts";
+import type { Program } from "../types.ts";
+
+/** Linux takes at most 128 KiB in one variable. */
+const SYSTEM_BYTES = 128_000;
+
+/** The variables for the base URL and the key that each vendor's SDK reads by itself. */
+const VENDOR_VARIABLES: Record<Api, [url: string, key: string]> = {
+  anthropic: ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"],
+  "openai-chat": ["OPENAI_BASE_URL", "OPENAI_API_KEY"],
+  "openai-responses": ["OPENAI_BASE_URL", "OPENAI_API_KEY"],
+  gemini: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"],
+};
+
+export const command: Program = {
+  release: null,
+  apis: Api.options,
+  settings: () => null,
+
+  files({ system }) {
+    if (system !== null && (Buffer.byteLength(system) > SYSTEM_BYTES || system.includes("\0"))) {
+      throw new PInspectError(
+        "input",
+        "Your own agent gets the system text in a variable, which holds at most 128,000 bytes and no NUL character. " +
+          "Shorten the text, or move part of it into the mission.",
+      );
+    }
+    return {};
+  },
+
+  turn({ agent, model, system, ending, webTools }, number, text) {
+    const [url, key] = VENDOR_VARIABLES[model.api];
+    const env = {
+      AGENT_TURN: String(number),
+      AGENT_API: model.api,
+      AGENT_BASE_URL: baseUrl(model.api),
+      AGENT_API_KEY: DUMMY_KEY,
+      AGENT_MODEL: model.id,
+      AGENT_SETTINGS: JSON.stringify(model.settings),
+      ...(system !== null && { AGENT_SYSTEM: system }),
+      ...(ending.rule === "tool" && { AGENT_MCP_URL: MCP_URL }),
+      ...(webTools && { AGENT_WEB_TOOLS: "1" }),
+      [url]: baseUrl(model.api),
+      [key]: DUMMY_KEY,
+    };
+    return { argv: agent.command ?? [], env, stdin: text };
+  },
+
+  masks: [],
+  asides: [],
+};

@@ -1,0 +1,93 @@
+import type { Api } from "../../experiment/design.ts";
+import { HOME, PROGRAM } from "../../sandbox/types.ts";
+import { DUMMY_KEY, FOREVER_MS, MCP_SERVER, MCP_URL } from "../connection.ts";
+import { renamed } from "../settings.ts";
+import { GATEWAY_URL, type Program } from "../types.ts";
+
+const CONFIG = ".config/opencode";
+
+/** For each API: the built-in provider, and the option that stands for each request field. */
+const PROVIDERS: Record<Api, { id: string; npm: string; path: string; options: Record<string, string> }> = {
+  anthropic: { id: "anthropic", npm: "@ai-sdk/anthropic", path: "/v1", options: { "output_config.effort": "effort" } },
+  "openai-responses": {
+    id: "openai",
+    npm: "@ai-sdk/openai",
+    path: "/v1",
+    options: { "reasoning.effort": "reasoningEffort", "text.verbosity": "textVerbosity" },
+  },
+  "openai-chat": {
+    id: "host",
+    npm: "@ai-sdk/openai-compatible",
+    path: "/v1",
+    options: { reasoning_effort: "reasoningEffort", temperature: "temperature", top_p: "top_p", seed: "seed" },
+  },
+  gemini: { id: "google", npm: "@ai-sdk/google", path: "/v1beta", options: {} },
+};
+
+export const opencode: Program = {
+  release: {
+    version: "1.19.5",
+    package: (version, arch) => `opencode-linux-${arch}@${version}`,
+    entry: "bin/opencode",
+  },
+  apis: ["anthropic", "openai-responses", "openai-chat", "gemini"],
+  settings: (api) => Object.keys(PROVIDERS[api].options),
+
+  files({ model, system, ending, webTools }) {
+    const { id, npm, path, options } = PROVIDERS[model.api];
+    const web = webTools ? "allow" : "deny";
+    const config = {
+      model: `${id}/${model.id}`,
+      small_model: `${id}/${model.id}`,
+      enabled_providers: [id],
+      provider: {
+        [id]: {
+          npm,
+          options: {
+            baseURL: GATEWAY_URL + path,
+            apiKey: DUMMY_KEY,
+            timeout: false,
+            headerTimeout: false,
+            chunkTimeout: FOREVER_MS,
+          },
+          models: { [model.id]: { options: renamed(model, options) } },
+        },
+      },
+      mcp: ending.rule === "tool" ? { [MCP_SERVER]: { type: "remote", url: MCP_URL } } : {},
+      instructions: system === null ? [] : [`${HOME}/${CONFIG}/system.md`],
+      permission: { webfetch: web, websearch: web },
+      autoupdate: false,
+      share: "disabled",
+    };
+    return {
+      [`${CONFIG}/opencode.json`]: JSON.stringify(config),
+      // The program fetches its plug-in kit from npm at every start, unless that looks installed.
+      [`${CONFIG}/node_modules/.keep`]: "",
+      [`${CONFIG}/package-lock.json`]: JSON.stringify({
+        packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
+      }),
+      ...(system !== null && { [`${CONFIG}/system.md`]: system }),
+    };
+  },
+
+  turn(_setup, number, text) {
+    // Without a title, the message would first go out in a call that asks for one.
+    const session = number === 1 ? "--title=session" : "--continue";
+    return {
+      argv: [`${PROGRAM}/bin/opencode`, "run", "--auto", "--pure", session],
+      env: {
+        OPENCODE_DISABLE_AUTOUPDATE: "1",
+        OPENCODE_DISABLE_MODELS_FETCH: "1",
+        OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+        OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+        // No instructions from files.
+        OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+        OPENCODE_DISABLE_CLAUDE_CODE: "1",
+      },
+      stdin: text,
+    };
+  },
+
+  masks: [{ name: "date", pattern: String.raw`(?<=Today's date: )\w{3} \w{3} \d\d \d{4}` }],
+  asides: [],
+};
