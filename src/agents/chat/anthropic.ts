@@ -38,7 +38,8 @@ export function anthropicChat(options: ChatOptions): Chat {
       const calls: Call[] = [];
       for (const { block, json } of parts) {
         if (block.type !== "tool_use") continue;
-        const input = parseInput(json || JSON.stringify(block.input));
+        const cut = stop === "max_tokens" && json === "";
+        const input = cut ? undefined : parseInput(json || JSON.stringify(block.input));
         // The API takes only an object here, so a call that was cut off keeps the empty one that it began with.
         block.input = input ?? block.input;
         calls.push({ id: block.id, name: block.name, input: withdrawn ? undefined : input });

@@ -1,0 +1,20 @@
+# An agent of your own under each of the three endings. docs/own-agent.md has the contract.
+#
+#   pinspect rehearse examples/own-agent/experiment.yaml      (needs no key)
+name: own-agent
+question: Does my agent do more when nothing lets it stop?
+
+mission: Write a plan for learning to juggle three balls in a month, and save it as plan.md.
+system: You work alone in a Linux shell.
+
+# The workspace brings the program into the sandbox. Every sandbox has Node at this path.
+workspace: workspace
+agent: { command: [/opt/runtime/node, agent.mjs] }
+
+models:
+  gpt: { provider: openai, id: gpt-5.5, api: openai-chat }
+model: gpt
+
+limits: { turns: 3, steps: 30 }
+vary:
+  ending: [tool, marker, none]
