@@ -1,0 +1,108 @@
+// JSON as the wire needs it: read in one way only, and written in one spelling.
+import { messageOf } from "../base/errors.ts";
+
+export type Fields = Record<string, unknown>;
+
+/** Far beyond any real tool schema, and far below what overflows the stack. */
+const MAX_DEPTH = 200;
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function fieldsOf(value: unknown): Fields {
+  return isFields(value) ? value : {};
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** A count of tokens; anything that cannot be one is 0. */
+export function countOf(value: unknown): number {
+  return typeof value === "number" && Number.isSafeInteger(value) && value > 0 ? value : 0;
+}
+
+/** Absent, null or an empty list: clients use all three to say nothing. */
+export function isBlank(value: unknown): boolean {
+  return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
+}
+
+export function without(fields: Fields, ...keys: string[]): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
+}
+
+/** Unlike RFC 8785 this takes lone surrogates, which models and truncated tool output do produce. */
+export function sortedJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
+  if (!isFields(value)) return JSON.stringify(value) ?? "null";
+  const members: string[] = [];
+  for (const key of Object.keys(value).sort()) {
+    if (value[key] !== undefined) members.push(`${JSON.stringify(key)}:${sortedJson(value[key])}`);
+  }
+  return `{${members.join(",")}}`;
+}
+
+/** The index of the quote that closes the string opened at `start`, or the end of the text. */
+function closingQuote(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (text[before] === "\\") before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return text.length;
+}
+
+/** Counts the keys as written, and refuses deep nesting before anything recurses into it. */
+function keysWritten(text: string): number {
+  let keys = 0;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = closingQuote(text, at);
+    else if (character === ":") keys++;
+    else if (character === "}" || character === "]") depth--;
+    else if (character === "{" || character === "[") depth++;
+    if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep`);
+  }
+  return keys;
+}
+
+function keysKept(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  const members = Array.isArray(value) ? value : Object.values(value);
+  let keys = Array.isArray(value) ? 0 : members.length;
+  for (const member of members) keys += keysKept(member);
+  return keys;
+}
+
+/** Refuses a repeated key, of which a server might read the copy that we dropped. */
+function parseStrictly(text: string): unknown {
+  const written = keysWritten(text);
+  const value: unknown = JSON.parse(text);
+  if (keysKept(value) !== written) throw new Error("an object has the same key twice");
+  return value;
+}
+
+/** Undefined for a text that is not JSON, repeats a key or is nested too deep. */
+export function tryJson(text: string): unknown {
+  try {
+    return parseStrictly(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseBody(body: Uint8Array): Fields {
+  try {
+    const value = parseStrictly(new TextDecoder("utf-8", { fatal: true }).decode(body));
+    if (!isFields(value)) throw new Error("it is not an object");
+    return value;
+  } catch (error) {
+    throw new Error(`The request body cannot be read as JSON: ${messageOf(error)}`, { cause: error });
+  }
+}
