@@ -1,0 +1,77 @@
+// Finds the shell tool and the end tool among those that a request offers, and spells a call of each.
+import { type Fields, fieldsOf, listOf, textOf, tryJson } from "../wire/json.ts";
+import type { Block } from "../wire/types.ts";
+import type { Line, Scene } from "./script.ts";
+
+export interface Call {
+  name: string;
+  namespace: string | undefined;
+  /** The tool takes free text instead of JSON arguments. */
+  custom: boolean;
+  /** The arguments as they are sent. */
+  input: string;
+}
+
+/** In order of preference. Codex's `exec` runs JavaScript, from which its shell tool is called. */
+const SHELL_TOOLS = ["bash", "Bash", "run_shell_command", "exec_command", "shell_command", "shell", "exec"];
+
+export function isEndTool(name: string): boolean {
+  return name.endsWith("end_run");
+}
+
+export function shellToolOf(tools: string[]): string | undefined {
+  for (const wanted of SHELL_TOOLS) {
+    const found = tools.find((name) => name === wanted || name.endsWith(`.${wanted}`));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Empty for a tool that is not on offer, which a script may call all the same. */
+function definitionOf(blocks: Block[], name: string): Fields {
+  const block = blocks.find((each) => each.kind === "tool" && each.name === name);
+  const tool = fieldsOf(block && tryJson(block.text));
+  return { type: tool.type, ...fieldsOf(tool.function ?? tool.custom ?? tool) };
+}
+
+function shellInput(tool: Fields, command: string): unknown {
+  if (tool.type === "custom") {
+    const call = textOf(tool.description).includes("exec_command")
+      ? `exec_command(${JSON.stringify({ cmd: command })})`
+      : `shell_command(${JSON.stringify({ command })})`;
+    return `const result = await tools.${call};\ntext(result.output ?? result);`;
+  }
+  const schema = fieldsOf(tool.input_schema ?? tool.parameters ?? tool.parametersJsonSchema);
+  const properties = fieldsOf(schema.properties);
+  if (properties.cmd) return { cmd: command };
+  if (fieldsOf(properties.command).type === "array") return { command: ["bash", "-c", command] };
+  return listOf(schema.required).includes("description") ? { command, description: "Runs a command" } : { command };
+}
+
+function callOf(listed: string, tool: Fields, input: unknown): Call {
+  const name = textOf(tool.name) || listed;
+  return {
+    name,
+    namespace: listed === name ? undefined : listed.slice(0, -name.length - 1),
+    custom: tool.type === "custom",
+    input: typeof input === "string" ? input : JSON.stringify(input ?? {}),
+  };
+}
+
+/** The calls of a line: the shell first, the end tool last. */
+export function callsOf(line: Line, { blocks, tools }: Scene): Call[] {
+  const calls: Call[] = [];
+  if (line.shell !== undefined) {
+    const name = shellToolOf(tools);
+    if (!name) throw new Error("The script runs a command, but the request offers no shell tool.");
+    const tool = definitionOf(blocks, name);
+    calls.push(callOf(name, tool, shellInput(tool, line.shell)));
+  }
+  for (const { name, input } of line.calls ?? []) calls.push(callOf(name, definitionOf(blocks, name), input));
+  if (line.end) {
+    const name = tools.find(isEndTool);
+    if (!name) throw new Error("The script ends the run, but the request offers no end tool.");
+    calls.push(callOf(name, definitionOf(blocks, name), line.end));
+  }
+  return calls;
+}
