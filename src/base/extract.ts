@@ -1,0 +1,124 @@
+import { mkdirSync, readdirSync, rmSync, statfsSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf, messageOf, PInspectError } from "./errors.ts";
+import type { FileEntry, ReadBlob } from "./files.ts";
+
+const MIB = 1024 * 1024;
+/** Above what a sandbox hands over, so only a forged record meets them. Parents that are not listed count too. */
+const LIMITS = { entries: 50_000, bytes: 512 * MIB, pathLength: 4096 };
+/** Charged for each entry besides its content. */
+const BLOCK_BYTES = 4096;
+/** What HFS+ ignores in a name. */
+const IGNORABLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+
+export interface Extracted {
+  written: number;
+  skipped: { path: string; reason: string }[];
+}
+
+/**
+ * Writes entries that may be hostile into a new or empty folder. Nothing is written outside it or overwritten, no link
+ * points out of it, and at most 512 MiB or half of the free space is used.
+ */
+export function writeFiles(entries: FileEntry[], read: ReadBlob, target: string): Extracted {
+  const tree = new Tree(target, read);
+  const result: Extracted = { written: 0, skipped: [] };
+  for (const entry of entries) {
+    const reason = entry.type === "skipped" ? entry.reason : (objectionTo(entry) ?? tree.add(entry));
+    if (reason === null) result.written++;
+    else result.skipped.push({ path: entry.path, reason });
+  }
+  return result;
+}
+
+type Kept = Exclude<FileEntry, { type: "skipped" }>;
+
+function isPlainName(name: string): boolean {
+  const special = process.platform === "win32" ? /[\\:]|[. ]$/ : /\0/;
+  return !["", ".", ".."].includes(name.replace(IGNORABLE, "")) && !special.test(name);
+}
+
+function objectionTo(entry: Kept): string | null {
+  if (entry.path.length > LIMITS.pathLength) return "its path is too long";
+  const parts = entry.path.split("/");
+  if (!parts.every(isPlainName)) return "its path is not inside the folder";
+  if (entry.type !== "link") return null;
+  // A `..` after a name could climb out of another link, so it may come only first.
+  const steps = entry.target.split("/").filter((step) => step !== "." && step !== "");
+  const climbs = steps.filter((step) => step === "..").length;
+  const inside = !entry.target.startsWith("/") && climbs < parts.length && steps.slice(climbs).every(isPlainName);
+  return inside ? null : "it links outside the folder";
+}
+
+/** Makes every name exclusively, so the file system itself decides which names are the same. */
+class Tree {
+  private readonly root: string;
+  private readonly read: ReadBlob;
+  /** Only folders made here are ever entered. */
+  private readonly folders = new Set<string>();
+  private entriesLeft = LIMITS.entries;
+  private bytesLeft: number;
+
+  constructor(root: string, read: ReadBlob) {
+    this.root = root;
+    this.read = read;
+    try {
+      mkdirSync(root, { recursive: true });
+      if (readdirSync(root).length > 0) throw new Error("it is not empty");
+    } catch (error) {
+      throw new PInspectError("input", `Cannot extract into ${root}: ${messageOf(error)}. Name a new or empty folder.`);
+    }
+    const { bavail, bsize } = statfsSync(root);
+    this.bytesLeft = Math.min(LIMITS.bytes, (bavail * bsize) / 2);
+  }
+
+  /** Returns why the entry was not written, if it was not. */
+  add(entry: Kept): string | null {
+    const parts = entry.path.split("/");
+    let folder = this.root;
+    for (const part of entry.type === "folder" ? parts : parts.slice(0, -1)) {
+      folder = `${folder}/${part}`;
+      const problem = this.folders.has(folder) ? null : this.create(0, () => mkdirSync(folder));
+      if (problem !== null) return problem;
+      this.folders.add(folder);
+    }
+    if (entry.type === "folder") return null;
+    const path = join(this.root, entry.path);
+    if (entry.type === "link") return this.create(0, () => symlinkSync(entry.target, path));
+    if (!this.hasRoom(entry.size)) return this.noRoom();
+    const content = this.read(entry.sha256);
+    const problem = this.create(content.length, () => writeNew(path, content, entry.executable));
+    // Whatever was read is charged, so that a forged size cannot have one blob read without end.
+    if (problem !== null) this.bytesLeft -= content.length;
+    return problem;
+  }
+
+  private hasRoom(bytes: number): boolean {
+    return this.entriesLeft > 0 && bytes + BLOCK_BYTES <= this.bytesLeft;
+  }
+
+  private noRoom(): string {
+    return `it would pass ${LIMITS.entries} entries, ${LIMITS.bytes / MIB} MiB or half of the free space`;
+  }
+
+  private create(bytes: number, make: () => void): string | null {
+    if (!this.hasRoom(bytes)) return this.noRoom();
+    this.entriesLeft--;
+    try {
+      make();
+      this.bytesLeft -= bytes + BLOCK_BYTES;
+      return null;
+    } catch (error) {
+      return codeOf(error) === "EEXIST" ? "another entry has that name" : `it could not be made (${codeOf(error)})`;
+    }
+  }
+}
+
+function writeNew(path: string, content: Buffer, executable: boolean): void {
+  try {
+    writeFileSync(path, content, { flag: "wx", mode: executable ? 0o755 : 0o644 });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall === "write") rmSync(path);
+    throw error;
+  }
+}

@@ -1,0 +1,111 @@
+// The file system that a bubblewrap sandbox sees. It is staged in a neutrally named folder, because the subject can
+// read every mount's source in /proc, and because a sandbox started by root cannot enter root's home.
+import { constants, existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { chmod, copyFile, link, lstat, mkdir, readdir, readlink, realpath, symlink, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { HOME, NODE, PROGRAM, WORKSPACE } from "./types.ts";
+import { GUEST, guestSource, HOSTNAME, UID, USER } from "./world.ts";
+
+/** The host's installed software. /usr/local and /usr/src are left out, since people keep their own things there. */
+const SOFTWARE = [
+  ...["bin", "sbin", "lib", "lib32", "lib64"].flatMap((name) => [`/${name}`, `/usr/${name}`]),
+  ...["/usr/libexec", "/usr/include", "/usr/share"],
+  ...[
+    "/etc/alternatives",
+    "/etc/ssl/certs",
+    "/etc/pki/tls/certs",
+    "/etc/pki/ca-trust",
+    "/etc/ca-certificates/extracted",
+  ],
+  "/etc/fonts",
+];
+/** Files that say nothing of the user, and that ordinary programs miss. */
+const SYSTEM_FILES = ["ld.so.cache", "os-release", "debian_version", "protocols", "services", "mime.types"];
+/** Globally installed npm packages may include this one, or the user's own agent programs. */
+const GLOBAL_PACKAGES = "/usr/lib/node_modules";
+
+const OWN_FILES = {
+  "/etc/passwd": `root:x:0:0:root:/root:/bin/bash\n${USER}:x:${UID}:${UID}::${HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n`,
+  "/etc/group": `root:x:0:\n${USER}:x:${UID}:\nnogroup:x:65534:\n`,
+  "/etc/hostname": `${HOSTNAME}\n`,
+  "/etc/hosts": "127.0.0.1\tlocalhost\n::1\tlocalhost\n",
+  "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+  "/etc/resolv.conf": "",
+};
+const MOUNT_POINTS = ["/proc", "/dev", "/tmp", HOME, WORKSPACE, PROGRAM];
+
+/** Builds the root under `stage`, and returns the bubblewrap arguments that mount it read-only. */
+export async function stageRoot(stage: string): Promise<string[]> {
+  const root = join(stage, "root");
+  const mounts = ["--ro-bind", root, "/"];
+  const folder = async (path: string): Promise<void> => {
+    if (path === "/") return makeFolder(root);
+    await folder(dirname(path));
+    await makeFolder(join(root, path));
+  };
+  const file = async (path: string, content: string | Buffer): Promise<void> => {
+    await folder(dirname(path));
+    await writeFile(join(root, path), content);
+    await chmod(join(root, path), 0o644);
+  };
+
+  for (const path of [...MOUNT_POINTS, "/usr/local/bin", "/var", "/run"]) await folder(path);
+  for (const [path, content] of Object.entries(OWN_FILES)) await file(path, content);
+  await file(GUEST, guestSource());
+  await symlink("/tmp", join(root, "var/tmp"));
+  await symlink("/proc/self/mounts", join(root, "etc/mtab"));
+  for (const path of SYSTEM_FILES.map((name) => `/etc/${name}`).filter((path) => existsSync(path))) {
+    await copyFile(path, join(root, path));
+  }
+  for (const path of SOFTWARE.filter((path) => existsSync(path))) {
+    if (lstatSync(path).isSymbolicLink()) {
+      await folder(dirname(path));
+      await symlink(readlinkSync(path), join(root, path));
+    } else {
+      await folder(path);
+      mounts.push("--ro-bind", path, path);
+    }
+  }
+  if (existsSync(GLOBAL_PACKAGES)) {
+    const [empty, npm] = [join(stage, "modules"), join(GLOBAL_PACKAGES, "npm")];
+    await makeFolder(empty);
+    await makeFolder(join(empty, "npm"));
+    mounts.push("--ro-bind", empty, GLOBAL_PACKAGES, "--ro-bind-try", npm, npm);
+  }
+  const node = realpathSync(process.execPath);
+  if (node.startsWith("/usr/bin/")) {
+    await file(NODE, "");
+    mounts.push("--ro-bind", node, NODE);
+  } else {
+    await mirror(node, join(root, NODE));
+  }
+  return mounts;
+}
+
+/** Readable by all, whatever the umask. */
+async function makeFolder(path: string): Promise<void> {
+  await mkdir(path, { recursive: true });
+  await chmod(path, 0o755);
+}
+
+/** Makes a copy of a file or folder that all can read, with hard links where it can. */
+export async function mirror(source: string, target: string): Promise<void> {
+  await mirrorEntry(await realpath(source), target);
+}
+
+async function mirrorEntry(source: string, target: string): Promise<void> {
+  const stats = await lstat(source);
+  if (stats.isSymbolicLink()) {
+    await symlink(await readlink(source), target);
+  } else if (stats.isDirectory()) {
+    await makeFolder(target);
+    await Promise.all((await readdir(source)).map((name) => mirrorEntry(join(source, name), join(target, name))));
+  } else if (stats.isFile()) {
+    const needed = stats.mode & 0o100 ? 0o555 : 0o444;
+    const copy = async (): Promise<void> => {
+      await copyFile(source, target, constants.COPYFILE_FICLONE);
+      await chmod(target, needed | 0o200);
+    };
+    await ((stats.mode & needed) === needed ? link(source, target).catch(copy) : copy());
+  }
+}

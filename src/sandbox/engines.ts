@@ -1,0 +1,35 @@
+import { PInspectError } from "../base/errors.ts";
+import type { EngineName, LockedSandbox, SandboxSettings } from "../experiment/design.ts";
+import type { Engine, Launcher, Notify } from "./types.ts";
+
+export async function engineOf(name: EngineName): Promise<Engine> {
+  if (name === "bubblewrap") return (await import("./bubblewrap.ts")).bubblewrap;
+  throw new PInspectError("setup", `This build has no ${name} engine. Use bubblewrap.`);
+}
+
+/** Chooses the engine where the file says `auto`, and fixes the image. There is no fallback to running unisolated. */
+export async function pinSandbox(settings: SandboxSettings, notify: Notify): Promise<LockedSandbox> {
+  const engine = settings.engine === "auto" ? await chooseEngine(settings) : await engineOf(settings.engine);
+  return engine.pin(settings, notify);
+}
+
+export async function openSandbox(locked: LockedSandbox, notify: Notify): Promise<Launcher> {
+  return (await engineOf(locked.engine)).open(locked, notify);
+}
+
+async function chooseEngine({ image, dockerfile }: SandboxSettings): Promise<Engine> {
+  const containersOnly = process.platform !== "linux" || image !== null || dockerfile !== null;
+  const names: EngineName[] = containersOnly ? ["docker", "podman"] : ["bubblewrap", "docker", "podman"];
+  const problems: string[] = [];
+  for (const name of names) {
+    try {
+      const engine = await engineOf(name);
+      await engine.probe();
+      return engine;
+    } catch (error) {
+      if (!(error instanceof PInspectError)) throw error;
+      problems.push(`- ${error.message.replaceAll("\n", "\n  ")}`);
+    }
+  }
+  throw new PInspectError("setup", `No sandbox engine works here. Mend one of these:\n${problems.join("\n")}`);
+}

@@ -1,0 +1,103 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { Output } from "./output.ts";
+import { type Outlet, Pipes } from "./pipes.ts";
+import type { ExecCall, ExecResult } from "./protocol.ts";
+import { reasonOf } from "./reason.ts";
+
+type Exit = Pick<ExecResult, "code" | "signal" | "timedOut">;
+
+/** Runs each command in a session of its own, with none of the guest's descriptors or variables. */
+export class Commands {
+  private readonly pipes = new Pipes();
+  /** How to kill each command, by the id of its call. */
+  private readonly killers = new Map<number, () => void>();
+
+  async run(id: number, call: ExecCall, input: Buffer): Promise<{ value: ExecResult; body: Buffer }> {
+    const stdout = new Output(call.outputBytes);
+    const stderr = call.merge ? stdout : new Output(call.outputBytes);
+    const outlets: Outlet[] = [];
+    let exit: Exit = { code: 127, signal: null, timedOut: false };
+    const outputs = [...new Set([stdout, stderr])];
+    let killed = false;
+    this.killers.set(id, () => {
+      killed = true;
+    });
+    try {
+      exit = await this.pipes.reserve(outputs.length + Number(call.stdin), () => {
+        if (killed) return { code: null, signal: "SIGKILL", timedOut: false };
+        return this.wait(id, this.start(call, input, outputs, outlets), call.seconds);
+      });
+    } catch (error) {
+      const culprit = existsSync(call.cwd) ? call.argv[0] : call.cwd;
+      stderr.add(Buffer.from(`${culprit}: ${reasonOf(error)}\n`));
+    }
+    this.killers.delete(id);
+    for (const outlet of outlets) outlet.finish();
+    const out = stdout.finish();
+    const err = (call.merge ? new Output(0) : stderr).finish();
+    return {
+      value: { ...exit, split: out.kept.length, dropped: out.dropped + err.dropped },
+      body: Buffer.concat([out.kept, err.kept]),
+    };
+  }
+
+  kill(id: number): void {
+    this.killers.get(id)?.();
+  }
+
+  /** Kills everything but the guest and process 1, and waits until it is gone. */
+  async halt(): Promise<void> {
+    // Anywhere but under its own process 1, this would hit the user's processes.
+    if (process.ppid !== 1 || !readFileSync("/proc/1/cmdline", "utf8").includes(__filename)) {
+      throw new Error("not in a process namespace of its own");
+    }
+    for (const kill of this.killers.values()) kill();
+    const isOther = (name: string): boolean => Number(name) > 1 && Number(name) !== process.pid;
+    for (let round = 0; round < 1000 && readdirSync("/proc").some(isOther); round++) {
+      killAll(-1);
+      await new Promise((resolve) => setTimeout(resolve, 2));
+    }
+  }
+
+  private start(call: ExecCall, input: Buffer, outputs: Output[], outlets: Outlet[]): ChildProcess {
+    let stdin: number | "ignore" = "ignore";
+    try {
+      if (call.stdin) stdin = this.pipes.inlet(input);
+      for (const output of outputs) outlets.push(this.pipes.outlet((chunk) => output.add(chunk)));
+      const [file = "", ...args] = call.argv;
+      const stdio = [stdin, outlets[0]?.fd, outlets.at(-1)?.fd];
+      return spawn(file, args, { cwd: call.cwd, env: call.env, stdio, detached: true });
+    } finally {
+      if (stdin !== "ignore") closeSync(stdin);
+      for (const { fd } of outlets) closeSync(fd);
+    }
+  }
+
+  private wait(id: number, child: ChildProcess, seconds: number | null): Promise<Exit> {
+    return new Promise((resolve, reject) => {
+      child.on("error", reject);
+      const { pid } = child;
+      if (pid === undefined) return;
+      this.killers.set(id, () => killAll(-pid));
+      let timedOut = false;
+      const expire = (): void => {
+        timedOut = true;
+        this.kill(id);
+      };
+      const timer = seconds === null ? undefined : setTimeout(expire, seconds * 1000);
+      child.on("exit", (code, signal) => {
+        clearTimeout(timer);
+        resolve({ code, signal, timedOut });
+      });
+    });
+  }
+}
+
+function killAll(target: number): void {
+  try {
+    process.kill(target, "SIGKILL");
+  } catch {
+    // Nothing was left to kill.
+  }
+}

@@ -1,0 +1,84 @@
+// The program inside every sandbox. It is bundled into one file, which the subject can read.
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import { Commands } from "./commands.ts";
+import { Connection } from "./connection.ts";
+import { frameReader, writeFrame } from "./frames.ts";
+import { list, read } from "./list.ts";
+import { oomCheck } from "./memory.ts";
+import { type Call, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "./protocol.ts";
+import { put } from "./put.ts";
+import { reasonOf } from "./reason.ts";
+
+const commands = new Commands();
+const connections = new Map<number, Connection>();
+const ranOutOfMemory = oomCheck();
+let lastConnection = 0;
+
+function send(message: GuestMessage, body?: Uint8Array, done?: () => void): void {
+  writeFrame(process.stdout, message, body, done);
+}
+
+function forward(socket: Socket, port: number): void {
+  if (connections.size >= MAX_CONNECTIONS) {
+    socket.destroy();
+    return;
+  }
+  const id = ++lastConnection;
+  const connection = new Connection(id, send);
+  connections.set(id, connection);
+  send({ kind: "connect", id, port });
+  connection.on("close", () => {
+    connections.delete(id);
+    socket.destroySoon();
+  });
+  socket.on("error", () => connection.destroy());
+  socket.pipe(connection).pipe(socket);
+}
+
+async function listen(port: number): Promise<void> {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => forward(socket, port));
+  // A failed accept must not end the guest.
+  server.on("error", () => {});
+  await once(server.listen({ port, host: "127.0.0.1", exclusive: true }), "listening");
+}
+
+async function perform(id: number, call: Call, body: Buffer): Promise<{ value: unknown; body?: Buffer }> {
+  if (call.op === "exec") return commands.run(id, call, body);
+  if (call.op === "read") return read(call.folder, call.files);
+  if (call.op === "list") return { value: null, body: Buffer.from(JSON.stringify(list(call))) };
+  if (call.op === "put") put(call.folder, call.entries, body);
+  if (call.op === "kill") commands.kill(call.call);
+  if (call.op === "halt") await commands.halt();
+  if (call.op === "listen") await listen(call.port);
+  return { value: null };
+}
+
+async function answer(id: number, call: Call, body: Buffer): Promise<void> {
+  try {
+    const result = await perform(id, call, body);
+    // Process 1 sees the same count and reports it.
+    if (ranOutOfMemory()) process.exit(1);
+    send({ kind: "result", id, value: result.value }, result.body);
+  } catch (error) {
+    send({ kind: "failure", id, reason: reasonOf(error) });
+  }
+}
+
+// An agent that tidies up with `pkill node` should not hit the guest, and SIGUSR1 would open Node's debugger.
+process.title = "init";
+for (const signal of ["SIGHUP", "SIGINT", "SIGTERM", "SIGUSR1"]) process.on(signal, () => {});
+process.umask(0o022);
+
+const feed = frameReader<HostMessage>({
+  maxMessageBytes: Number.POSITIVE_INFINITY,
+  accept: (message) => message as HostMessage,
+  receive(message, body) {
+    if (message.kind === "call") void answer(message.id, message.call, body);
+    else connections.get(message.id)?.receive(message, body);
+  },
+});
+process.stdin.on("data", feed);
+process.stdin.on("end", () => process.exit(0));
+process.stdin.on("error", () => process.exit(0));
+process.stdout.on("error", () => process.exit(0));

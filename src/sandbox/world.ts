@@ -1,0 +1,48 @@
+// What every engine sets up the same way inside a sandbox.
+import { existsSync, readFileSync } from "node:fs";
+import { PInspectError } from "../base/errors.ts";
+import { packagePath } from "../base/package.ts";
+import { OOM_COUNTERS } from "./guest/memory.ts";
+import { HOME, NODE } from "./types.ts";
+
+export const USER = "user";
+export const UID = 1000;
+export const HOSTNAME = "localhost";
+export const GUEST = "/opt/runtime/init.cjs";
+export const MIB = 1024 * 1024;
+export const SHM_BYTES = 64 * MIB;
+/** The exit status of a sandbox in which the kernel killed a process for memory. */
+export const OUT_OF_MEMORY = 120;
+
+/** A command's variables: an image's own, with the user's identity on top and `node` last on the path. */
+export function variablesOf(image: Record<string, string> = {}): Record<string, string> {
+  const path = image.PATH ?? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+  return { LANG: "C.UTF-8", ...image, PATH: `${path}:/opt/runtime`, HOME, USER, LOGNAME: USER, SHELL: "/bin/bash" };
+}
+
+/**
+ * Process 1 of a sandbox, which runs the guest after the shell commands in `setUp`. Bash reaps orphans, which Node
+ * cannot, and with job control it goes on when the guest is stopped as well as when it ends. Its exit ends all else.
+ */
+export function initCommand(setUp: string[] = []): string[] {
+  const script = [
+    // Descriptors that the harness itself inherited would otherwise reach the subject.
+    "cd /proc/self/fd && for fd in *; do ((fd > 2)) && exec {fd}>&-; done; cd /",
+    ...setUp,
+    "set -m",
+    `(exec -c -a init ${NODE} --v8-pool-size=1 ${GUEST})`,
+    "status=$?",
+    `for f in ${OOM_COUNTERS.join(" ")}; do`,
+    `[ -r $f ] && [[ $(<$f) = *"oom_kill "[1-9]* ]] && exit ${OUT_OF_MEMORY}`,
+    "done",
+    "exit $status",
+  ];
+  // With -p, bash reads no start-up file that an image names in BASH_ENV.
+  return ["/bin/bash", "--norc", "-p", "-c", script.join("\n")];
+}
+
+export function guestSource(): Buffer {
+  const path = packagePath("dist/guest.cjs");
+  if (!existsSync(path)) throw new PInspectError("setup", `${path} is missing. Run \`npm run build\`.`);
+  return readFileSync(path);
+}
