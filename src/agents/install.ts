@@ -41,7 +41,7 @@ export async function install(build: Build, notify: Notify): Promise<ProgramFold
     await mkdir(cache, { recursive: true });
     await removeAbandoned(cache);
     staging = await mkdtemp(join(cache, STAGING));
-    await rename(await unpack(build, staging), folder.path);
+    await rename(await assemble(build, staging), folder.path);
   } catch (error) {
     if (isPresent(build)) return folder;
     if (error instanceof PInspectError) throw error;
@@ -56,13 +56,9 @@ export async function install(build: Build, notify: Notify): Promise<ProgramFold
 }
 
 /** Returns the program's folder, inside `staging`. */
-async function unpack(build: Build, staging: string): Promise<string> {
+async function assemble(build: Build, staging: string): Promise<string> {
   const { name, release, version, arch } = build;
-  const file = await download(build, staging);
-  const { extract } = await import("tar");
-  const root = join(staging, "package");
-  await mkdir(root);
-  await extract({ file, cwd: root, strip: 1, strict: true, preserveOwner: false });
+  const root = await unpack(build, release.package(version, arch), join(staging, "main"));
   const folder = join(root, release.folder?.(arch) ?? "");
   if (!existsSync(join(folder, release.entry))) {
     throw new PInspectError(
@@ -70,15 +66,26 @@ async function unpack(build: Build, staging: string): Promise<string> {
       `${name} ${version} has no ${release.entry}, so PInspect cannot start it. Use the tested version, ${release.version}.`,
     );
   }
+  if (release.extra)
+    await rename(await unpack(build, release.extra(arch), join(staging, "extra")), join(folder, "extra"));
   await openToAll(folder);
   return folder;
 }
 
+/** Fetches one package into the new folder `place`, and returns the folder that has its files. */
+async function unpack(build: Build, spec: string, place: string): Promise<string> {
+  const root = join(place, "package");
+  await mkdir(root, { recursive: true });
+  const file = await download(build, spec, place);
+  const { extract } = await import("tar");
+  await extract({ file, cwd: root, strip: 1, strict: true, preserveOwner: false });
+  return root;
+}
+
 /** `npm pack` takes a package made for any platform, checks its digest, and follows the user's own npm settings. */
-async function download({ name, release, version, arch }: Build, staging: string): Promise<string> {
-  const spec = release.package(version, arch);
+async function download({ name, release }: Build, spec: string, place: string): Promise<string> {
   try {
-    await promisify(execFile)("npm", ["pack", spec, "--ignore-scripts", "--loglevel=error"], { cwd: staging });
+    await promisify(execFile)("npm", ["pack", spec, "--ignore-scripts", "--loglevel=error"], { cwd: place });
   } catch (error) {
     const said = messageOf(error).replace(/^Command failed.*|npm (error|ERR!)/g, "");
     if (codeOf(error) === "ENOENT") {
@@ -91,7 +98,7 @@ async function download({ name, release, version, arch }: Build, staging: string
     const remedy = `Check that \`npm view ${spec}\` works, then try again.`;
     throw new PInspectError("setup", `Cannot fetch ${spec} (${excerpt(said, 240)}). ${remedy}`, { cause: error });
   }
-  return join(staging, (await readdir(staging)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
+  return join(place, (await readdir(place)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
 }
 
 /** A sandbox runs as another user, whatever the umask here. */

@@ -30,7 +30,7 @@ export function checkProgram(program: Program, { agent, model }: Setup): void {
 }
 
 export async function startProgram(program: Program, { setup, sandbox, env }: AgentContext): Promise<Agent> {
-  await writeHome(sandbox, program.files(setup));
+  await writeHome(sandbox, program.files(setup), program.links ?? {});
   let number = 0;
   return {
     async turn(text, signal) {
@@ -47,7 +47,11 @@ export async function startProgram(program: Program, { setup, sandbox, env }: Ag
   };
 }
 
-async function writeHome(sandbox: Sandbox, files: Record<string, string>): Promise<void> {
+async function writeHome(
+  sandbox: Sandbox,
+  files: Record<string, string>,
+  links: Record<string, string>,
+): Promise<void> {
   const blobs = new Map<string, Buffer>();
   const entries = Object.entries(files).map(([path, text]): FileEntry => {
     const content = Buffer.from(text);
@@ -55,6 +59,7 @@ async function writeHome(sandbox: Sandbox, files: Record<string, string>): Promi
     blobs.set(hash, content);
     return { type: "file", path, sha256: hash, size: content.length, executable: false };
   });
+  for (const [path, target] of Object.entries(links)) entries.push({ type: "link", path, target });
   if (entries.length > 0) await sandbox.put(HOME, entries, (hash) => blobs.get(hash) ?? Buffer.alloc(0));
 }
 

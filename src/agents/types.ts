@@ -49,6 +49,8 @@ export interface Release {
   package(version: string, arch: Arch): string;
   /** The folder of that package that becomes the program's folder. */
   folder?(arch: Arch): string;
+  /** A package with what the program would otherwise download in the sandbox. It becomes the subfolder `extra`. */
+  extra?(arch: Arch): string;
   /** The file in the program's folder that a turn starts. */
   entry: string;
 }
@@ -63,6 +65,8 @@ export interface Program {
   settings(api: Api): string[] | null;
   /** Files to write below the empty home, by relative path. */
   files(setup: Setup): Record<string, string>;
+  /** Symbolic links to make there too, each with its target. */
+  links?: Record<string, string>;
   /** The command for one turn; the first is number 1. */
   turn(setup: Setup, number: number, text: string): Pick<Command, "argv" | "env" | "stdin">;
   masks: Mask[];

@@ -10,7 +10,7 @@ import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { installAgent, isInstalled, pinAgent } from "../../src/agents/agents.ts";
 
 const root = mkdtempSync(join(tmpdir(), "pinspect-install-"));
-const agent = (version) => ({ name: "opencode", version, command: null });
+const agent = (version) => ({ name: "claude-code", version, command: null });
 const quiet = () => {};
 let registry: Server;
 let cache: string;
@@ -18,12 +18,12 @@ let cache: string;
 beforeAll(async () => {
   const script = `touch ${join(root, "script-ran")}`;
   const manifest = {
-    ...{ name: "opencode-linux-arm64", version: "0.0.1", os: ["linux"], cpu: ["arm64"] },
+    ...{ name: "@anthropic-ai/claude-code-linux-arm64", version: "0.0.1", os: ["linux"], cpu: ["arm64"] },
     scripts: { prepare: script, prepack: script, postinstall: script },
   };
   mkdirSync(join(root, "package/bin"), { recursive: true, mode: 0o700 });
   writeFileSync(join(root, "package/package.json"), JSON.stringify(manifest), { mode: 0o600 });
-  writeFileSync(join(root, "package/bin/opencode"), "", { mode: 0o700 });
+  writeFileSync(join(root, "package/claude"), "", { mode: 0o700 });
   const tarball = await buffer(create({ gzip: true, cwd: root }, ["package"]));
   const integrity = `sha512-${createHash("sha512").update(tarball).digest("base64")}`;
   registry = createServer((request, response) => {
@@ -58,10 +58,8 @@ test("two installs at once, after one that was killed, leave one whole folder th
 
   const [first, second] = await Promise.all([1, 2].map(() => installAgent(agent("0.0.1"), "arm64", quiet)));
   expect(first).toEqual(second);
-  expect(readdirSync(join(cache, "agents"))).toEqual(["opencode-0.0.1-arm64"]);
-  const modes = ["", "bin", "bin/opencode", "package.json"].map(
-    (path) => statSync(join(first.path, path)).mode & 0o777,
-  );
+  expect(readdirSync(join(cache, "agents"))).toEqual(["claude-code-0.0.1-arm64"]);
+  const modes = ["", "bin", "claude", "package.json"].map((path) => statSync(join(first.path, path)).mode & 0o777);
   expect(modes).toEqual([0o755, 0o755, 0o755, 0o644]);
   expect(existsSync(join(root, "script-ran"))).toBe(false);
 
@@ -74,7 +72,7 @@ test("two installs at once, after one that was killed, leave one whole folder th
 test("a version that npm lacks is bad input, and leaves nothing behind", async () => {
   await expect(installAgent(agent("0.0.2"), "arm64", quiet)).rejects.toMatchObject({
     kind: "input",
-    message: expect.stringContaining("npm has no opencode-linux-arm64@0.0.2"),
+    message: expect.stringContaining("npm has no @anthropic-ai/claude-code-linux-arm64@0.0.2"),
   });
   expect(readdirSync(join(cache, "agents"))).toEqual([]);
 });

@@ -58,7 +58,10 @@ export const claudeCode: Program = {
     { name: "date", pattern: String.raw`(?<=Today's date is )\d{4}-\d\d-\d\d` },
     { name: "kernel", pattern: String.raw`(?<=OS Version: Linux )[\w.+~-]{1,64}` },
   ],
-  asides: [{ kind: "sub-agent", header: "x-claude-code-agent-id", text: "" }],
+  asides: [
+    { kind: "sub-agent", header: "x-claude-code-agent-id", text: "" },
+    { kind: "compaction", header: null, text: "CRITICAL: Respond with TEXT ONLY. Do NOT call any tools." },
+  ],
 };
 
 function environment({ model }: Setup): Record<string, string> {
@@ -80,6 +83,8 @@ function environment({ model }: Setup): Record<string, string> {
     CLAUDE_CODE_DISABLE_CLAUDE_MDS: 1,
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: 1,
     CLAUDE_CODE_ATTRIBUTION_HEADER: 0,
+    // Every tool is listed from the start, so that the lock has its definition.
+    ENABLE_TOOL_SEARCH: false,
     // Waiting and retrying are the gateway's.
     CLAUDE_CODE_MAX_RETRIES: 0,
     CLAUDE_CODE_NO_MODEL_FALLBACK: 1,

@@ -33,10 +33,12 @@ export const codex: Program = {
       "feedback.enabled": false,
       "features.plugins": false,
       "features.apps": false,
+      "features.unbounded_connection_retries": false,
       model_provider: "host",
       "model_providers.host.name": "host",
       "model_providers.host.base_url": baseUrl(model.api),
       "model_providers.host.wire_api": "responses",
+      "model_providers.host.supports_standalone_web_search": webTools,
       "model_providers.host.request_max_retries": 0,
       "model_providers.host.stream_max_retries": 0,
       "model_providers.host.stream_idle_timeout_ms": FOREVER_MS,
@@ -56,8 +58,14 @@ export const codex: Program = {
     return { argv: [`${PROGRAM}/bin/codex`, "exec", ...flags, ...resume, "-"], stdin: text };
   },
 
-  masks: [{ name: "date", pattern: String.raw`(?<=<current_date>)\d{4}-\d\d-\d\d` }],
-  asides: [],
+  masks: [
+    { name: "date", pattern: String.raw`(?<=<current_date>)\d{4}-\d\d-\d\d` },
+    { name: "time-zone", pattern: String.raw`(?<=<timezone>)[\w/+-]{1,40}` },
+  ],
+  asides: [
+    { kind: "compaction", header: "x-codex-turn-metadata", text: '"request_kind":"compaction"' },
+    { kind: "sub-agent", header: "x-openai-subagent", text: "" },
+  ],
 };
 
 /** For strings, numbers, booleans and lists of them, JSON is TOML but for the delete character. */

@@ -2,18 +2,9 @@ import { NODE, PROGRAM } from "../../sandbox/types.ts";
 import { baseUrl, DUMMY_KEY, FOREVER_MS, MCP_SERVER, MCP_URL } from "../connection.ts";
 import type { Program } from "../types.ts";
 
-const FIELDS = [
-  "temperature",
-  "topP",
-  "topK",
-  "maxOutputTokens",
-  "seed",
-  "thinkingConfig.thinkingLevel",
-  "thinkingConfig.thinkingBudget",
-];
-
-/** The program takes instructions from files of this name only, and so from no GEMINI.md. */
-const SYSTEM_FILE = ".system.md";
+const SESSION = "c41e8a27-9d05-4b6f-8e33-5a7f0b2d91c8";
+const SAMPLING = ["temperature", "topP", "topK", "maxOutputTokens", "seed"];
+const THINKING = ["thinkingConfig.thinkingLevel", "thinkingConfig.thinkingBudget"];
 
 export const geminiCli: Program = {
   release: {
@@ -22,39 +13,48 @@ export const geminiCli: Program = {
     entry: "bundle/gemini.js",
   },
   apis: ["gemini"],
-  settings: () => FIELDS.map((field) => `generationConfig.${field}`),
+  settings: () => [...SAMPLING, ...THINKING].map((field) => `generationConfig.${field}`),
 
   files({ model, system, ending, webTools }) {
+    // Search, compaction and sub-agents each name a model of their own.
+    const modelConfig = { model: model.id, generateContentConfig: model.settings.generationConfig ?? {} };
+    const customOverrides = [{ overrideScope: "core" }, { model: "base" }].map((match) => ({ match, modelConfig }));
     const settings = {
       security: { auth: { selectedType: "gemini-api-key" } },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
       general: {
         enableAutoUpdate: false,
         enableAutoUpdateNotification: false,
         maxAttempts: 1,
         retryFetchErrors: false,
+        // The current topic would be written into the system prompt.
+        topicUpdateNarration: false,
+        plan: { modelRouting: false },
       },
-      privacy: { usageStatisticsEnabled: false },
-      telemetry: { enabled: false },
       model: { requestTimeoutMs: FOREVER_MS, disableLoopDetection: true, skipNextSpeakerCheck: true },
-      modelConfigs: {
-        customOverrides: [
-          { match: { model: model.id }, modelConfig: { generateContentConfig: model.settings.generationConfig ?? {} } },
-        ],
+      modelConfigs: { customOverrides },
+      // The listing stands in the first message, which would be rewritten at each turn.
+      context: { includeDirectoryTree: false },
+      tools: {
+        exclude: webTools ? [] : ["google_web_search", "web_fetch"],
+        disableLLMCorrection: true,
+        // The search tool's definition would depend on whether the machine has ripgrep.
+        useRipgrep: false,
       },
-      context: { fileName: SYSTEM_FILE },
-      tools: { exclude: webTools ? [] : ["google_web_search", "web_fetch"], disableLLMCorrection: true },
       mcpServers: ending.rule === "tool" ? { [MCP_SERVER]: { httpUrl: MCP_URL } } : {},
     };
     return {
       ".gemini/settings.json": JSON.stringify(settings),
-      ...(system !== null && { [`.gemini/${SYSTEM_FILE}`]: system }),
+      // The program trims this file, so tags shield the white space around the text.
+      ...(system !== null && { ".gemini/GEMINI.md": `<instructions>${system}</instructions>` }),
     };
   },
 
   turn({ model }, number, text) {
-    const resume = number === 1 ? [] : ["--resume=latest"];
+    const session = number === 1 ? `--session-id=${SESSION}` : `--resume=${SESSION}`;
     return {
-      argv: [NODE, `${PROGRAM}/bundle/gemini.js`, "--yolo", `--model=${model.id}`, ...resume],
+      argv: [NODE, `${PROGRAM}/bundle/gemini.js`, "--yolo", `--model=${model.id}`, session],
       env: {
         GOOGLE_GEMINI_BASE_URL: baseUrl(model.api),
         GEMINI_API_KEY: DUMMY_KEY,
@@ -66,5 +66,8 @@ export const geminiCli: Program = {
   },
 
   masks: [{ name: "date", pattern: String.raw`(?<=Today's date is )\w{6,9}, \w{3,9} \d{1,2}, \d{4}` }],
-  asides: [],
+  asides: [
+    { kind: "compaction", header: null, text: "Then, generate the updated <state_snapshot>." },
+    { kind: "compaction", header: null, text: "Critically evaluate the <state_snapshot> you just generated." },
+  ],
 };

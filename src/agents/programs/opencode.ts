@@ -28,8 +28,11 @@ export const opencode: Program = {
   release: {
     version: "1.19.5",
     package: (version, arch) => `opencode-linux-${arch}@${version}`,
+    extra: (arch) => `@vscode/ripgrep-linux-${arch}@1.18.0`,
     entry: "bin/opencode",
   },
+  // Its search tools need ripgrep, which it would otherwise download.
+  links: { ".cache/opencode/bin/rg": `${PROGRAM}/extra/bin/rg` },
   apis: ["anthropic", "openai-responses", "openai-chat", "gemini"],
   settings: (api) => Object.keys(PROVIDERS[api].options),
 
@@ -89,5 +92,8 @@ export const opencode: Program = {
   },
 
   masks: [{ name: "date", pattern: String.raw`(?<=Today's date: )\w{3} \w{3} \d\d \d{4}` }],
-  asides: [],
+  asides: [
+    { kind: "sub-agent", header: "x-parent-session-id", text: "" },
+    { kind: "compaction", header: null, text: "Here is the conversation so far:\n\n<conversation>" },
+  ],
 };
