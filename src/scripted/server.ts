@@ -46,7 +46,7 @@ function sendJson(response: ServerResponse, status: number, body: string, header
 
 /** Sends a reply that has status 200, broken as the line asks. `failure` is what takes the place of its rest. */
 function deliver(response: ServerResponse, chunks: string[], fault: Line["fault"], failure: string): void {
-  const half = chunks.slice(0, Math.ceil(chunks.length / 2)).join("");
+  const half = chunks.slice(0, Math.floor(chunks.length / 2)).join("");
   if (fault === undefined) response.end(chunks.join(""));
   else if (fault === "error-first") response.end(failure);
   else if (fault === "error-midway") response.end(half + failure);

@@ -89,7 +89,8 @@ export class ChatReply implements Assembly {
 
   private addDetail(piece: Fields): void {
     const last = this.details.at(-1);
-    if (last && last.type === piece.type && last.index === piece.index && !piece.data) merged(last, piece);
+    const open = last !== undefined && !last.signature && !last.data;
+    if (open && last.type === piece.type && last.index === piece.index) merged(last, piece);
     else this.details.push(merged(null, piece));
   }
 }

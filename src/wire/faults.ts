@@ -9,19 +9,26 @@ const KEY = /authentication_error|permission_error|invalid_api_key|api_key_inval
 const MODEL =
   /model_not_found|not_found_error|(unknown|invalid|no such) model|not a valid model|model\b.{0,100}(not found|does not exist)/;
 const CONTEXT =
-  /context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) (is )?too long|maximum (context|prompt|model) length|exceeds? .{0,40}context (window|size|length|limit)|input token count.{0,40}exceeds/;
+  /context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) (is )?too long|maximum (context|prompt|model) length|exceeds? .{0,40}context (window|size|length|limit)|context (size|length|window) (has been |was )?exceeded|input token count.{0,40}exceeds/;
 const RATE = /rate_limit|resource_exhausted|too_many_requests/;
-const REQUEST = /invalid_request|invalid_prompt|invalid_argument/;
+const REQUEST = /invalid_request|invalid_argument/;
+const POLICY = /content_filter|invalid_prompt|\w_policy|usage polic|content filtering|moderation|flagged/;
+
+export interface Failure {
+  fault: Fault;
+  /** The vendor's filter turned the content down. */
+  refusal: boolean;
+}
 
 /** `status` is 200 for an error inside a reply that names no status of its own. */
-function kindOf(status: number, words: string): Fault["kind"] {
+function kindOf(status: number, words: string): Fault["kind"] | "refusal" {
   if (status === 402 || BALANCE.test(words)) return "balance";
   if (status === 429) return "rate";
   if (status === 413 || CONTEXT.test(words)) return "context";
   if (status >= 500 || status === 408 || status === 409) return "server";
   if (words.includes("model_not_found")) return "model";
   // OpenRouter answers 403 to a text that its moderation flags, which says nothing about the key.
-  if (status === 403 && /moderation|flagged/.test(words)) return "request";
+  if (POLICY.test(words)) return "refusal";
   if (status === 401 || status === 403 || KEY.test(words)) return "key";
   if (status === 404 || MODEL.test(words)) return "model";
   if (RATE.test(words)) return "rate";
@@ -29,14 +36,13 @@ function kindOf(status: number, words: string): Fault["kind"] {
 }
 
 /** `body` is the parsed error body or event, or its text if it is not JSON. */
-export function faultOf(status: number, body: unknown): Fault {
+export function failureOf(status: number, body: unknown): Failure {
   const outer = Array.isArray(body) ? body[0] : body;
   const error = fieldsOf(outer).error ?? outer;
   const whole = typeof error === "string" ? error : sortedJson(error);
   const { code, message } = fieldsOf(error);
   const effective = status < 300 && countOf(code) >= 400 && countOf(code) < 600 ? countOf(code) : status;
-  return {
-    kind: kindOf(effective, whole.slice(0, 4000).toLowerCase()),
-    message: excerpt(textOf(message) || whole, 1000) || `HTTP status ${status}`,
-  };
+  const kind = kindOf(effective, whole.slice(0, 4000).toLowerCase());
+  const text = excerpt(textOf(message) || whole, 1000) || `HTTP status ${status}`;
+  return { fault: { kind: kind === "refusal" ? "request" : kind, message: text }, refusal: kind === "refusal" };
 }

@@ -130,6 +130,7 @@ export class Reading {
       if (rules.passed.includes(key) || isBlank(value)) continue;
       const name = prefix + key;
       if (rules.shown.includes(key)) this.other(SYSTEM, { [name]: value });
+      else if (value === false && (rules.web.includes(key) || rules.hidden.includes(key))) continue;
       else if (rules.web.includes(key)) this.object("web", "field", name);
       else if (rules.hidden.includes(key)) this.object("hidden", "field", name);
       else this.objections.push({ kind: "unknown", what: `field: ${name}` });

@@ -2,7 +2,7 @@
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import { faultOf } from "./faults.ts";
+import { failureOf } from "./faults.ts";
 import { countOf, type Fields, fieldsOf, isFields, listOf, tryJson } from "./json.ts";
 import { Reading } from "./reading.ts";
 import type { Fault, ModelReply, ReplyReader, Usage } from "./types.ts";
@@ -56,6 +56,7 @@ function errorIn(event: Fields): unknown {
 export class Reader implements ReplyReader {
   started = false;
   private fault: Fault | null = null;
+  private refused = false;
   private text = "";
   private readonly decoder = new TextDecoder();
   private readonly parser = createParser({ onEvent: ({ event, data }) => this.take(event, data) });
@@ -92,6 +93,7 @@ export class Reader implements ReplyReader {
       ...outcome,
       blocks: reading.blocks,
       complete: this.assembly.closed && this.fault === null,
+      refusal: outcome.refusal || this.refused,
       overflow: outcome.overflow || this.fault?.kind === "context",
       fault: this.fault,
       hosted: [...new Set(outcome.hosted)],
@@ -105,7 +107,7 @@ export class Reader implements ReplyReader {
       return;
     }
     const event = tryJson(data);
-    if (name === "error") this.fault = faultOf(this.status, event ?? data);
+    if (name === "error") this.fail(event ?? data);
     else if (!isFields(event)) this.unreadable(data);
     else if (event.type !== "ping" && event.type !== "keepalive") {
       this.assembly.event(event);
@@ -116,7 +118,7 @@ export class Reader implements ReplyReader {
   private takeWhole(): void {
     const body = tryJson(this.text);
     if (this.status >= 300) {
-      this.fault = faultOf(this.status, body ?? this.text);
+      this.fail(body ?? this.text);
       return;
     }
     // Without `alt=sse`, Gemini streams one JSON list of events.
@@ -130,8 +132,14 @@ export class Reader implements ReplyReader {
 
   private note(event: Fields): void {
     const error = errorIn(event);
-    if (error) this.fault = faultOf(this.status, error);
+    if (error) this.fail(error);
     else this.started = true;
+  }
+
+  private fail(error: unknown): void {
+    const { fault, refusal } = failureOf(this.status, error);
+    this.fault = fault;
+    this.refused = refusal;
   }
 
   private unreadable(text: string): void {

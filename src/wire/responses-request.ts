@@ -15,14 +15,23 @@ import {
 } from "./reading.ts";
 
 const FIELDS: FieldRules = {
-  passed: `model stream input instructions tools tool_choice text truncation background include max_output_tokens
+  passed: `model stream input instructions tools tool_choice text truncation include max_output_tokens
     max_tool_calls metadata client_metadata moderation parallel_tool_calls prompt_cache_key prompt_cache_options
     prompt_cache_retention safety_identifier service_tier store stream_options top_logprobs user`
     .split(/\s+/)
     .concat(COMPATIBLE_SETTINGS),
   shown: ["chat_template_kwargs"],
   web: ["plugins", "search_parameters"],
-  hidden: ["previous_response_id", "conversation", "prompt", "context_management", "multi_agent", "models", "preset"],
+  hidden: [
+    "previous_response_id",
+    "conversation",
+    "prompt",
+    "context_management",
+    "background",
+    "multi_agent",
+    "models",
+    "preset",
+  ],
 };
 
 const CLIENT_TOOL = /^(function|custom|local_shell|apply_patch|computer|computer_use_preview)$/;
@@ -80,8 +89,11 @@ function readPart(reading: Reading, owner: Owner, part: Fields, where: string): 
     }
     if (!isBlank(part.file_id)) reading.object("hidden", where, "file_id");
     reading.rest(owner, part, [...PART_KEYS, "image_url", "file_url", "file_data", "detail"]);
+  } else if (type === "encrypted_content") {
+    // In a tool's result, this is how the findings of the vendor's search come back.
+    reading.foreign(owner.role === "tool" ? "web" : "hidden", owner, part, where);
   } else {
-    reading.foreign(type === "encrypted_content" ? "hidden" : "unknown", owner, part, where);
+    reading.foreign("unknown", owner, part, where);
   }
 }
 
@@ -103,6 +115,16 @@ function readReasoning(reading: Reading, item: Fields, where: string): void {
   reading.rest(ASSISTANT, item, [...ITEM_KEYS, "summary", "content", "encrypted_content", "format"]);
 }
 
+/** What one of Codex's agents says to another. The vendor may have encrypted it when the sender wrote it. */
+function readAgentMessage(reading: Reading, item: Fields, where: string): void {
+  const owner: Owner = { role: "user" };
+  reading.rest(owner, item, [...ITEM_KEYS, "content"]);
+  reading.content(owner, item.content, `${where}.content`, (part, place) => {
+    if (part.type === "encrypted_content") reading.other(owner, part);
+    else readPart(reading, owner, part, place);
+  });
+}
+
 function qualifiedName(item: Fields, where: string): string | undefined {
   const name = optionalText(item.name, `${where}.name`);
   const namespace = optionalText(item.namespace, `${where}.namespace`);
@@ -118,6 +140,10 @@ export function readResponsesItem(reading: Reading, item: Fields, where: string)
     const owner = { role: roleOf(item.role, where) };
     readContent(reading, owner, item.content, `${where}.content`);
     reading.rest(owner, item, [...ITEM_KEYS, "role", "content", "phase"]);
+  } else if (type === "agent_message") {
+    readAgentMessage(reading, item, where);
+  } else if (type === "configuration_update") {
+    reading.other(SYSTEM, without(item, "id"));
   } else if (type === "reasoning") {
     readReasoning(reading, item, where);
   } else if (type === "function_call" || type === "custom_tool_call") {
@@ -150,9 +176,10 @@ export function readResponsesRequest(reading: Reading, body: Fields): void {
   if (body.input === undefined && body.messages !== undefined) throw new Error("input is missing");
   readTools(reading, body.tools, "tools");
   reading.fields(body, FIELDS);
-  if (body.background) reading.object("hidden", "field", "background");
   if ((body.truncation ?? "disabled") !== "disabled") reading.object("hidden", "field", "truncation");
   if ((body.tool_choice ?? "auto") !== "auto") reading.other(SYSTEM, { tool_choice: body.tool_choice });
+  const forced = textOf(fieldsOf(body.tool_choice).type);
+  if (WEB_TOOL.test(forced) && forced !== "shell") reading.object("web", "tool_choice", forced);
   const text = expectFields(body.text ?? {}, "text");
   reading.rest(SYSTEM, text, fieldsOf(text.format).type === "text" ? ["verbosity", "format"] : ["verbosity"]);
   const instructions = optionalText(body.instructions, "instructions");

@@ -38,7 +38,8 @@ const DIALECTS: Readonly<Record<Api, Dialect>> = {
     ],
     query: "beta=true",
     headers: ["anthropic-version", "anthropic-beta", "x-app"],
-    keyHeaders: (key) => ({ "x-api-key": key }),
+    // Clients of API version 2023-06-01 send the first, and those of 2026-10-21 the second.
+    keyHeaders: (key) => ({ "x-api-key": key, ...bearer(key) }),
     read: readAnthropicRequest,
     Reply: AnthropicReply,
   },
@@ -50,7 +51,7 @@ const DIALECTS: Readonly<Record<Api, Dialect>> = {
       [/^\/alpha\/search$/, "search"],
     ],
     query: null,
-    headers: ["openai-beta", "originator"],
+    headers: ["openai-beta", "originator", "x-codex-beta-features", "x-openai-internal-codex-responses-lite"],
     keyHeaders: bearer,
     read: readResponsesRequest,
     Reply: ResponsesReply,
