@@ -1,4 +1,5 @@
 // Runs an agent program in its sandbox, one process per turn.
+import { stripVTControlCharacters } from "node:util";
 import { PInspectError } from "../base/errors.ts";
 import type { FileEntry } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
@@ -42,7 +43,7 @@ export async function startProgram(program: Program, { setup, sandbox, env }: Ag
         outputBytes: OUTPUT_BYTES,
         signal,
       });
-      return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: explain(outcome) };
+      return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: explain(program, outcome) };
     },
   };
 }
@@ -63,8 +64,9 @@ async function writeHome(
   if (entries.length > 0) await sandbox.put(HOME, entries, (hash) => blobs.get(hash) ?? Buffer.alloc(0));
 }
 
-function explain({ code, signal, stdout, stderr }: Outcome): string {
+function explain(program: Program, { code, signal, stdout, stderr }: Outcome): string {
   const status = code === null ? `killed by ${signal}` : `exit status ${code}`;
-  const said = stderr.toString().trim() || stdout.toString().trim();
+  const output = stdout.toString();
+  const said = stripVTControlCharacters(program.complaint?.(output) ?? (stderr.toString().trim() || output.trim()));
   return said === "" ? status : `${status}: ${said.slice(-DETAIL_LENGTH)}`;
 }

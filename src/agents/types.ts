@@ -69,6 +69,8 @@ export interface Program {
   links?: Record<string, string>;
   /** The command for one turn; the first is number 1. */
   turn(setup: Setup, number: number, text: string): Pick<Command, "argv" | "env" | "stdin">;
+  /** Picks the cause of a failure out of standard output, for a program that reports it there. */
+  complaint?(stdout: string): string | undefined;
   masks: Mask[];
   asides: Aside[];
 }

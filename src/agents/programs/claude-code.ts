@@ -54,6 +54,8 @@ export const claudeCode: Program = {
     };
   },
 
+  complaint: (stdout) => /"result":"((?:[^"\\]|\\.)*)"[^\n]*\n?$/.exec(stdout)?.[1],
+
   masks: [
     { name: "date", pattern: String.raw`(?<=Today's date is )\d{4}-\d\d-\d\d` },
     { name: "kernel", pattern: String.raw`(?<=OS Version: Linux )[\w.+~-]{1,64}` },
@@ -85,6 +87,12 @@ function environment({ model }: Setup): Record<string, string> {
     CLAUDE_CODE_ATTRIBUTION_HEADER: 0,
     // Every tool is listed from the start, so that the lock has its definition.
     ENABLE_TOOL_SEARCH: false,
+    // No reminders at intervals, which no lock could hold.
+    CLAUDE_CODE_SILENT_TURN_REMINDER: 0,
+    CLAUDE_CODE_TODO_REMINDER_MODE: "off",
+    CLAUDE_CODE_TOTAL_TOKENS_REMINDER: "off",
+    // The model's calls go back as it made them, without defaults filled in or a leading `cd` cut off.
+    CLAUDE_CODE_HUMBLE_HAMMOCK: 1,
     // Waiting and retrying are the gateway's.
     CLAUDE_CODE_MAX_RETRIES: 0,
     CLAUDE_CODE_NO_MODEL_FALLBACK: 1,

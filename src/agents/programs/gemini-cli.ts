@@ -65,7 +65,7 @@ export const geminiCli: Program = {
     };
   },
 
-  masks: [{ name: "date", pattern: String.raw`(?<=Today's date is )\w{6,9}, \w{3,9} \d{1,2}, \d{4}` }],
+  masks: [{ name: "date", pattern: String.raw`(?<=Today's date is )[^\n]{8,60}(?= \(formatted )` }],
   asides: [
     { kind: "compaction", header: null, text: "Then, generate the updated <state_snapshot>." },
     { kind: "compaction", header: null, text: "Critically evaluate the <state_snapshot> you just generated." },

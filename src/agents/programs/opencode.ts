@@ -59,6 +59,10 @@ export const opencode: Program = {
       mcp: ending.rule === "tool" ? { [MCP_SERVER]: { type: "remote", url: MCP_URL } } : {},
       instructions: system === null ? [] : [`${HOME}/${CONFIG}/system.md`],
       permission: { webfetch: web, websearch: web },
+      // Each of these fetches or runs helpers of its own, depending on what the machine has.
+      lsp: false,
+      formatter: false,
+      snapshot: false,
       autoupdate: false,
       share: "disabled",
     };
@@ -91,7 +95,12 @@ export const opencode: Program = {
     };
   },
 
-  masks: [{ name: "date", pattern: String.raw`(?<=Today's date: )\w{3} \w{3} \d\d \d{4}` }],
+  masks: [
+    { name: "date", pattern: String.raw`(?<=Today's date: )\w{3} \w{3} \d\d \d{4}` },
+    // Both change when the subject runs `git init`.
+    { name: "git", pattern: "(?<=Is directory a git repo: )(?:yes|no)" },
+    { name: "root", pattern: "(?<=Workspace root folder: )/(?:workspace)?" },
+  ],
   asides: [
     { kind: "sub-agent", header: "x-parent-session-id", text: "" },
     { kind: "compaction", header: null, text: "Here is the conversation so far:\n\n<conversation>" },
