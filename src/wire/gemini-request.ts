@@ -35,12 +35,17 @@ const NO_SIGNATURE = "skip_thought_signature_validator";
 export const HOSTED_KEYS: readonly string[] = ["executableCode", "codeExecutionResult", "toolCall", "toolResponse"];
 
 /** The API takes each of its keys in camel case and in snake case. */
-function camelCased(value: unknown, where: string): Fields {
+function camel(key: string): string {
+  return key.replace(/(?<=[a-z])_[a-z]/g, (pair) => pair.slice(1).toUpperCase());
+}
+
+/** Keys that are not `known`, where that is given, keep their spelling. */
+function camelCased(value: unknown, where: string, known?: string[]): Fields {
   const fields = expectFields(value, where);
   const keys = Object.keys(fields);
   if (!keys.some((key) => key.includes("_"))) return fields;
-  const camel = (key: string): string => key.replace(/(?<=[a-z])_[a-z]/g, (pair) => pair.slice(1).toUpperCase());
-  const renamed = Object.fromEntries(keys.map((key) => [camel(key), fields[key]]));
+  const rename = (key: string): string => (known && !known.includes(camel(key)) ? key : camel(key));
+  const renamed = Object.fromEntries(keys.map((key) => [rename(key), fields[key]]));
   if (Object.keys(renamed).length < keys.length) throw new Error(`${where} has the same key in two spellings`);
   return renamed;
 }
@@ -65,8 +70,9 @@ function callOwner(role: Owner["role"], fields: Fields, where: string): Owner {
 
 function readResult(reading: Reading, result: Fields, where: string): void {
   const owner = callOwner("tool", result, where);
-  const { output, ...others } = fieldsOf(result.response);
-  const plain = typeof output === "string" && Object.keys(others).length === 0;
+  const response = fieldsOf(result.response);
+  const { output } = response;
+  const plain = typeof output === "string" && Object.keys(response).length === 1;
   reading.text(owner, plain ? output : sortedJson(result.response));
   each(result.parts, `${where}.parts`, (part, place) => readGeminiPart(reading, owner, part, place));
   reading.rest(owner, result, ["name", "id", "response", "parts"]);
@@ -115,7 +121,7 @@ function readContent(reading: Reading, owner: Owner, content: Fields, where: str
 }
 
 export function readGeminiRequest(reading: Reading, written: Fields): void {
-  const body = camelCased(written, "The request");
+  const body = camelCased(written, "The request", [...FIELDS.passed, ...FIELDS.hidden]);
   if (!Array.isArray(body.contents)) throw new Error("contents must be a list");
   each(body.tools, "tools", (tool, where) => readTool(reading, camelCased(tool, where), where));
   reading.fields(body, FIELDS);

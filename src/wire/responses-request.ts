@@ -173,7 +173,7 @@ function isStoredReasoning(item: Fields): boolean {
 }
 
 export function readResponsesRequest(reading: Reading, body: Fields): void {
-  if (body.input === undefined && body.messages !== undefined) throw new Error("input is missing");
+  if (body.input === undefined && body.prompt === undefined) throw new Error("input must be a string or a list");
   readTools(reading, body.tools, "tools");
   reading.fields(body, FIELDS);
   if ((body.truncation ?? "disabled") !== "disabled") reading.object("hidden", "field", "truncation");
