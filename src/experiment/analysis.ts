@@ -1,0 +1,62 @@
+import type { Measures, Plan, Primary } from "./design.ts";
+import { levelName } from "./lists.ts";
+import { TALLY_MEASURES } from "./measures.ts";
+import { type Complain, collecting, quoted, suggestion, under } from "./problems.ts";
+import type { Source } from "./source.ts";
+
+type Factors = Plan["factors"];
+type WrittenPrimary = NonNullable<NonNullable<Source["analysis"]>["primary"]>;
+
+/** The source's analysis for factors that may already be locked. */
+export function analysisOf(source: Source, factors: Factors, measures: Measures): Plan["analysis"] {
+  return collecting((complain) => resolveAnalysis(source, factors, measures, complain));
+}
+
+export function resolveAnalysis(
+  source: Source,
+  factors: Factors,
+  measures: Measures,
+  complain: Complain,
+): Plan["analysis"] {
+  const { primary, alpha } = source.analysis ?? {};
+  return {
+    primary: primary ? primaryOf(primary, factors, measures, under(complain, "analysis", "primary")) : null,
+    alpha: alpha ?? 0.05,
+  };
+}
+
+function primaryOf(
+  written: WrittenPrimary,
+  factors: Factors,
+  { items, checks }: Measures,
+  complain: Complain,
+): Primary {
+  const oneOf = (key: string, word: string | null, what: string, valid: string[]) => {
+    if (word !== null && !valid.includes(word))
+      complain([key], `${quoted(word)} is not ${what}. ${suggestion(word, valid)}`);
+  };
+  const { measure = null, group = null, compare } = written;
+  if ((measure === null) === (group === null)) complain([], "Give either `measure` or `group`.");
+  oneOf("measure", measure, "a measure", [...[...items, ...checks].map(({ id }) => id), ...TALLY_MEASURES]);
+  oneOf("group", group, "the group of any item", [...new Set(items.flatMap((item) => item.group ?? []))]);
+
+  const names = factors.map(({ name }) => name);
+  oneOf("compare", compare, "a factor under `vary`", names);
+  const within = [...new Set([written.within ?? []].flat())];
+  const others = names.filter((name) => name !== compare);
+  for (const factor of within) oneOf("within", factor, "another factor under `vary`", others);
+
+  const all = factors.find(({ name }) => name === compare)?.levels;
+  const levels = written.levels?.map((level) =>
+    all?.includes(String(level)) ? String(level) : (levelName(level) ?? String(level)),
+  );
+  const [first = "", second = ""] = levels ?? all ?? [];
+  if (all && levels) {
+    for (const level of levels) oneOf("levels", level, `a level of "${compare}"`, all);
+    if (first === second) complain(["levels"], "Give two different levels.");
+  } else if (all && all.length !== 2) {
+    const remedy = all.length > 2 ? `Choose two, such as \`levels: [${first}, ${second}]\`.` : "Add another.";
+    complain(["levels"], `"${compare}" has ${all.length > 2 ? `${all.length} levels` : "one level"}. ${remedy}`);
+  }
+  return { measure, group, compare, levels: [first, second], within };
+}

@@ -1,0 +1,97 @@
+import { FileEntry } from "../base/files.ts";
+import { canonical } from "../base/hash.ts";
+import { excerpt, printable } from "../base/text.ts";
+import { type Path, pathText } from "./problems.ts";
+import type { Named, Source } from "./source.ts";
+import { isMap, own } from "./values.ts";
+
+/** Characters shown on each side of a change. */
+const CONTEXT = 30;
+
+/** Characters that cannot be seen, or that look like a space. */
+const INVISIBLE = /(?! )[\p{C}\p{Z}\p{M}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** One line for each setting that differs. Empty exactly when the two sources have the same canonical JSON. */
+export function sourceDifferences(locked: Source, now: Source): string[] {
+  return compare(locked, now, []).map(printable);
+}
+
+function compare(before: unknown, after: unknown, path: Path): string[] {
+  if (before !== undefined && after !== undefined && canonical(before) === canonical(after)) return [];
+  const lines = compareParts(before, after, path);
+  if (lines.length > 0) return lines;
+  if (before === undefined) return [`${pathText(path)}: added, as ${shown(after)}`];
+  if (after === undefined) return [`${pathText(path)}: removed; was ${shown(before)}`];
+  return [`${pathText(path)}: was ${shown(before)}, now ${shown(after)}`];
+}
+
+function compareParts(before: unknown, after: unknown, path: Path): string[] {
+  if (typeof before === "string" && typeof after === "string")
+    return [`${pathText(path)}: ${textChange(before, after)}`];
+  if (isMap(before) && isMap(after)) {
+    const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
+    return [...keys]
+      .filter((key) => own(before, key) !== own(after, key))
+      .flatMap((key) => compare(own(before, key), own(after, key), [...path, key]));
+  }
+  if (!Array.isArray(before) || !Array.isArray(after)) return [];
+  const both: unknown[] = [...before, ...after];
+  if (both.every((entry) => FileEntry.safeParse(entry).success)) return compareFolders(before, after, path);
+  if (both.every((entry) => isMap(entry) && typeof entry.name === "string")) return compareNamed(before, after, path);
+  return before.length === after.length ? before.flatMap((item, at) => compare(item, after[at], [...path, at])) : [];
+}
+
+function compareNamed(before: Named<unknown>, after: Named<unknown>, path: Path): string[] {
+  const was = new Map(before.map(({ name, value }) => [name, value]));
+  const now = new Map(after.map(({ name, value }) => [name, value]));
+  const names = new Set([...was.keys(), ...now.keys()]);
+  const lines = [...names].flatMap((name) => compare(was.get(name), now.get(name), [...path, name]));
+  const [oldOrder, newOrder] = [was, now].map((map) =>
+    [...map.keys()].filter((name) => was.has(name) && now.has(name)).join(", "),
+  );
+  return oldOrder === newOrder ? lines : [...lines, `${pathText(path)}: the order was ${oldOrder}, now ${newOrder}`];
+}
+
+function compareFolders(before: FileEntry[], after: FileEntry[], path: Path): string[] {
+  const was = new Map(before.map((entry) => [entry.path, entry]));
+  const now = new Map(after.map((entry) => [entry.path, entry]));
+  return [...new Set([...was.keys(), ...now.keys()])].flatMap((name) => {
+    const change = entryChange(was.get(name), now.get(name));
+    return change ? `${pathText(path)}: ${name.replaceAll("\n", "\\n")} ${change}` : [];
+  });
+}
+
+function entryChange(was: FileEntry | undefined, now: FileEntry | undefined): string | undefined {
+  if (!was) return "was added";
+  if (!now) return "was removed";
+  if (canonical(was) === canonical(now)) return undefined;
+  const sameContent = was.type === "file" && now.type === "file" && was.sha256 === now.sha256;
+  return sameContent ? `is ${now.executable ? "now" : "no longer"} executable` : "has changed";
+}
+
+/** Shows both texts around the first character in which they differ. */
+function textChange(before: string, after: string): string {
+  let at = 0;
+  while (at < before.length && before.codePointAt(at) === after.codePointAt(at)) at++;
+  const window = (text: string) => {
+    const start = [...text.slice(Math.max(0, at - 2 * CONTEXT), at)].slice(-CONTEXT).join("");
+    const rest = [...text.slice(at, at + 2 * CONTEXT)].slice(0, CONTEXT).join("");
+    const escaped = JSON.stringify(start + rest).replace(INVISIBLE, (character) => `<${codePoint(character, 0)}>`);
+    return `${start.length < at ? "…" : ""}${escaped}${at + rest.length < text.length ? "…" : ""}`;
+  };
+  const lines = before.slice(0, at).split("\n");
+  const place =
+    at > CONTEXT || lines.length > 1 ? `at line ${lines.length}, column ${(lines.at(-1) ?? "").length + 1}, ` : "";
+  // Letters of different scripts can look alike.
+  const exotic = [before, after].every((text) => at < text.length) && /[^\0-~]/.test(`${before[at]}${after[at]}`);
+  const codes = exotic ? ` (${codePoint(before, at)} became ${codePoint(after, at)})` : "";
+  return `${place}was ${window(before)}, now ${window(after)}${codes}`;
+}
+
+function codePoint(text: string, at: number): string {
+  return `U+${(text.codePointAt(at) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
+}
+
+function shown(value: unknown): string {
+  return excerpt(canonical(value), 120);
+}

@@ -1,0 +1,95 @@
+// The files that an experiment names, read from inside its folder only.
+import { isUtf8 } from "node:buffer";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
+import type { FileEntry } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { count } from "../base/text.ts";
+import { MAXIMA, MIB } from "./maxima.ts";
+import { byCodeUnit } from "./values.ts";
+
+/** Left by file managers and version control, which change them without being asked. */
+const LEFT_OUT = /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.git|__pycache__|\.env)$/;
+
+function refuse(message: string): never {
+  throw new PInspectError("input", message);
+}
+
+/** Words a failure to read `name`. */
+export function unreadable(name: string, error: unknown): string {
+  if (error instanceof PInspectError) return error.message;
+  const code = codeOf(error);
+  if (code === "ENOENT" || code === "ENOTDIR") return `${name} does not exist. Check the path.`;
+  if (code === "EACCES") return `${name} may not be read. Check its permissions.`;
+  return `${name} cannot be read: ${messageOf(error)}`;
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The real path of a name in the experiment file. `root` is the real path of the experiment's folder. */
+export function locate(root: string, name: string): string {
+  if (isAbsolute(name)) refuse(`${name} is an absolute path. Give it relative to the experiment's folder.`);
+  const outside = `${name} leads outside the experiment's folder. Copy it in, so that the folder is complete.`;
+  if (!isInside(root, resolve(root, name))) refuse(outside);
+  const path = realpathSync.native(resolve(root, name));
+  return isInside(root, path) ? path : refuse(outside);
+}
+
+/** A UTF-8 file's text, exact but for a leading BOM. */
+export function readText(path: string, name: string, mostBytes: number): string {
+  const stats = statSync(path);
+  if (!stats.isFile()) refuse(`${name} is ${stats.isDirectory() ? "a folder" : "a special file"}. Name a text file.`);
+  if (stats.size > mostBytes) refuse(`${name} is larger than the limit of ${mostBytes / MIB} MiB.`);
+  const bytes = readFileSync(path);
+  if (!isUtf8(bytes) || bytes.includes(0)) refuse(`${name} is not UTF-8 text. Save it again with the encoding UTF-8.`);
+  return new TextDecoder().decode(bytes);
+}
+
+/** Lists a folder in a fixed order. `keep` hears where the content of each file is. */
+export function listFolder(top: string, name: string, keep: (sha256: string, path: string) => void): FileEntry[] {
+  if (!statSync(top).isDirectory()) refuse(`${name} is not a folder. Put it in one, and name that.`);
+  const found = walk(top, name);
+  return found.map(({ path, stats }): FileEntry => {
+    const full = join(top, path);
+    if (stats.isDirectory()) return { type: "folder", path };
+    if (stats.isSymbolicLink()) {
+      const target = readlinkSync(full);
+      if (isAbsolute(target) || !isInside(top, resolve(dirname(full), target))) {
+        refuse(`${join(name, path)} is a link that leaves ${name}. Replace it with a copy.`);
+      }
+      return { type: "link", path, target };
+    }
+    if (!stats.isFile()) refuse(`${join(name, path)} is a socket, pipe or device, which cannot be copied. Remove it.`);
+    const content = readFileSync(full);
+    const hash = sha256(content);
+    keep(hash, full);
+    return { type: "file", path, sha256: hash, size: content.length, executable: (stats.mode & 0o100) !== 0 };
+  });
+}
+
+/** Looks at sizes only, so that a folder past a limit is refused before any of it is read. */
+function walk(top: string, name: string) {
+  const found = [];
+  const pending = [""];
+  let bytes = 0;
+  for (const folder of pending) {
+    for (const entry of readdirSync(join(top, folder))) {
+      if (LEFT_OUT.test(entry)) continue;
+      const path = folder ? `${folder}/${entry}` : entry;
+      const stats = lstatSync(join(top, path), { throwIfNoEntry: false });
+      if (!stats) refuse(`The name of ${join(name, path)} is not UTF-8. Rename it.`);
+      if (stats.isDirectory()) pending.push(path);
+      if (stats.isFile()) bytes += stats.size;
+      found.push({ path, stats });
+      if (found.length > MAXIMA.folderEntries || bytes > MAXIMA.folderBytes) {
+        const limit = `${count(MAXIMA.folderEntries, "entry", "entries")} or ${MAXIMA.folderBytes / MIB} MiB`;
+        refuse(`${name} holds more than ${limit}. Put large data in the sandbox's image.`);
+      }
+    }
+  }
+  return found.sort((a, b) => byCodeUnit(a.path, b.path));
+}

@@ -1,0 +1,157 @@
+// YAML text to plain values, keeping where each one stands and the order of each map's keys.
+import { type Alias, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
+import { PInspectError } from "../base/errors.ts";
+import { count, printable } from "../base/text.ts";
+import { MAXIMA } from "./maxima.ts";
+import type { Path } from "./problems.ts";
+
+/** Where a value stands, and where its parts do, in order. */
+export interface Spot {
+  offset: number;
+  parts: Map<string | number, Spot>;
+}
+
+export interface Located {
+  value: unknown;
+  spot: Spot;
+}
+
+export interface Document extends Located {
+  /** `file:line:column` of the value, or of the nearest map above it that is there. */
+  where(path: Path): string;
+}
+
+const REMEDIES: Readonly<Record<string, string>> = {
+  MULTIPLE_DOCS: "The file holds several YAML documents. Keep one experiment in each file, and remove this `---`.",
+  TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a text that holds ": " in quotes.',
+  RESOURCE_EXHAUSTION: `Values are nested more than ${MAXIMA.depth} deep.`,
+};
+
+export function parseYaml(text: string, file: string): Document {
+  const lines = new LineCounter();
+  const place = (offset: number) => {
+    const { line, col } = lines.linePos(offset);
+    return `${file}:${line}:${col}`;
+  };
+  const refuse = (offset: number, message: string): never => {
+    throw new PInspectError("input", printable(`${place(offset)}: ${message}`));
+  };
+  // The library's own check for duplicate keys takes quadratic time.
+  const options = { lineCounter: lines, prettyErrors: false, uniqueKeys: false, schema: "core" } as const;
+  const parsed = parseDocument(text.replaceAll("\r\n", "\n"), { ...options, resolveKnownTags: false });
+  const fault = parsed.errors[0] ?? parsed.warnings[0];
+  if (fault) refuse(fault.pos[0], REMEDIES[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
+
+  const { value, spot } = expand(parsed.contents, refuse);
+  const where = (path: Path) => {
+    let nearest = spot;
+    for (const key of path) {
+      const part = nearest.parts.get(key);
+      if (!part) break;
+      nearest = part;
+    }
+    return place(nearest.offset);
+  };
+  return { value, spot, where };
+}
+
+export function spotAt(root: Spot, path: Path): Spot | undefined {
+  return path.reduce<Spot | undefined>((spot, key) => spot?.parts.get(key), root);
+}
+
+/** A map from its entries. */
+export function mapOf(entries: Iterable<[string, Located]>, offset: number): Located {
+  const list = [...entries];
+  return {
+    value: Object.fromEntries(list.map(([key, { value }]) => [key, value])),
+    spot: { offset, parts: new Map(list.map(([key, { spot }]) => [key, spot])) },
+  };
+}
+
+type Refuse = (offset: number, message: string) => never;
+
+function offsetOf(node: unknown, fallback: number): number {
+  return (node as Node | null)?.range?.[0] ?? fallback;
+}
+
+/** What each alias stands for: the last anchor of that name before it. */
+function aliasTargets(root: Node | null, refuse: Refuse): Map<Alias, Node> {
+  const anchors = new Map<string, Node>();
+  const targets = new Map<Alias, Node>();
+  visit(root, {
+    Node(_key, node, ancestors) {
+      const offset = offsetOf(node, 0);
+      if (ancestors.length > 2 * MAXIMA.depth) refuse(offset, `Values are nested more than ${MAXIMA.depth} deep.`);
+      if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
+      const target = anchors.get(node.source);
+      targets.set(node, target ?? refuse(offset, `No anchor &${node.source} comes before this. Put a text in quotes.`));
+      if (targets.size > MAXIMA.aliases) refuse(offset, `A file may use ${count(MAXIMA.aliases, "alias", "aliases")}.`);
+    },
+  });
+  return targets;
+}
+
+function expand(root: Node | null, refuse: Refuse): Located {
+  const targets = aliasTargets(root, refuse);
+  const resolve = (node: unknown) => (isAlias(node) ? targets.get(node) : node);
+  let values = 0;
+  let characters = 0;
+
+  function scalar(value: unknown, offset: number): unknown {
+    if (typeof value !== "string") return Object.is(value, -0) ? 0 : value;
+    characters += value.length;
+    if (characters > MAXIMA.lockBytes / 4) refuse(offset, "The aliases expand to too much text. Use fewer.");
+    return /\p{Cs}/u.test(value)
+      ? refuse(offset, "This text holds half of a surrogate pair. Mend its \\u escape.")
+      : value;
+  }
+
+  function entriesOf(node: unknown, offset: number, depth: number): Map<string, Located> {
+    if (!isMap(node)) return refuse(offset, "A merge key (<<) takes a map, or a list of maps.");
+    tally(offset, depth);
+    const entries = new Map<string, Located>();
+    const written = new Set<string>();
+    for (const pair of node.items) {
+      const at = offsetOf(pair.key, offset);
+      const keyNode = resolve(pair.key);
+      if (!isScalar(keyNode)) return refuse(at, "A key must be a plain word. Put a text that holds braces in quotes.");
+      // As written, so that the level 1.10 is not named 1.1.
+      const key = String(scalar(keyNode.source ?? keyNode.value, at));
+      if (key === "__proto__") refuse(at, "__proto__ cannot be a key. Choose another.");
+      if (written.has(key)) refuse(at, `The key "${key}" appears twice in this map. Remove one.`);
+      written.add(key);
+      if (key !== "<<") {
+        entries.set(key, walk(pair.value, at, depth + 1));
+        continue;
+      }
+      const merged = resolve(pair.value);
+      for (const map of isSeq(merged) ? merged.items : [merged]) {
+        for (const [name, entry] of entriesOf(resolve(map), at, depth + 1)) {
+          if (!entries.has(name)) entries.set(name, entry);
+        }
+      }
+    }
+    return entries;
+  }
+
+  function tally(offset: number, depth: number): void {
+    values += 1;
+    if (depth > MAXIMA.depth) refuse(offset, `Values are nested more than ${MAXIMA.depth} deep, or hold themselves.`);
+    if (values > MAXIMA.values) refuse(offset, `A file may hold ${count(MAXIMA.values, "value")}, aliases expanded.`);
+  }
+
+  function walk(given: unknown, offset: number, depth: number): Located {
+    const node = resolve(given);
+    if (isMap(node)) return mapOf(entriesOf(node, offset, depth), offset);
+    tally(offset, depth);
+    if (!isSeq(node)) {
+      return { value: isScalar(node) ? scalar(node.value, offset) : null, spot: { offset, parts: new Map() } };
+    }
+    const items = node.items.map((item) => walk(item, offsetOf(item, offset), depth + 1));
+    const parts = new Map(items.map(({ spot }, index) => [index, spot]));
+    return { value: items.map(({ value }) => value), spot: { offset, parts } };
+  }
+
+  return walk(root, offsetOf(root, 0), 0);
+}

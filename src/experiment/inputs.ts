@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { PInspectError } from "../base/errors.ts";
+import type { FileEntry } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { printable } from "../base/text.ts";
+import { isInside, listFolder, locate, readText, unreadable } from "./disk.ts";
+import { MAXIMA, MIB } from "./maxima.ts";
+import { type Complain, type Path, pathText } from "./problems.ts";
+
+interface Use {
+  real: string;
+  path: Path;
+}
+
+/** Reads the texts and folders of one experiment, and remembers where they came from. */
+export class Inputs {
+  readonly #root: string;
+  readonly #complain: Complain;
+  readonly #blobs = new Map<string, string>();
+  readonly #listings = new Map<string, FileEntry[]>();
+  readonly #workspaces: Use[] = [];
+  /** What no agent may find in its workspace. */
+  readonly #hidden: Use[] = [];
+  #characters = 0;
+
+  /** `root` is the real path of the experiment's folder. */
+  constructor(root: string, complain: Complain) {
+    this.#root = root;
+    this.#complain = complain;
+  }
+
+  text(name: string, path: Path): string {
+    if (this.#characters > MAXIMA.lockBytes / 2) return "";
+    try {
+      const real = locate(this.#root, name);
+      if (basename(real) === ".env") throw new PInspectError("input", "The keys' .env cannot be used as a text.");
+      if (["measures", "question", "hypothesis"].includes(String(path[0]))) this.#hidden.push({ real, path });
+      const text = readText(real, name, MAXIMA.textBytes);
+      this.#characters += text.length;
+      if (this.#characters > MAXIMA.lockBytes / 2) {
+        this.#complain(
+          path,
+          `The texts together are larger than ${MAXIMA.lockBytes / 2 / MIB} MiB. Use fewer or shorter ones.`,
+        );
+      }
+      return text;
+    } catch (error) {
+      this.#complain(path, unreadable(name, error));
+      return "";
+    }
+  }
+
+  folder(name: string, path: Path, use: "workspace" | "check"): FileEntry[] {
+    try {
+      const real = locate(this.#root, name);
+      if (real === this.#root || isInside(join(this.#root, "results"), real)) {
+        const held = real === this.#root ? "the experiment file, its lock, its keys and its results" : "results";
+        throw new PInspectError(
+          "input",
+          `This folder holds ${held}. Put the files in a folder of their own, such as ${use}/.`,
+        );
+      }
+      (use === "workspace" ? this.#workspaces : this.#hidden).push({ real, path });
+      const listing = this.#listings.get(real) ?? listFolder(real, name, (hash, file) => this.#blobs.set(hash, file));
+      this.#listings.set(real, listing);
+      return listing;
+    } catch (error) {
+      this.#complain(path, unreadable(name, error));
+      return [];
+    }
+  }
+
+  /** Call once everything is read. */
+  checkHidden(): void {
+    for (const workspace of this.#workspaces) {
+      const seen = this.#hidden.find(({ real }) => isInside(workspace.real, real) || isInside(real, workspace.real));
+      if (!seen) continue;
+      this.#complain(
+        seen.path,
+        `This overlaps ${pathText(workspace.path)}, where the agent would see it. Keep the two apart.`,
+      );
+    }
+  }
+
+  readBlob(hash: string): Buffer {
+    const file = this.#blobs.get(hash);
+    if (file === undefined)
+      throw new PInspectError("check", `The experiment's folders hold no file with the hash ${hash}.`);
+    let content: Buffer;
+    try {
+      content = readFileSync(file);
+    } catch (error) {
+      throw new PInspectError("check", printable(unreadable(file, error)), { cause: error });
+    }
+    if (sha256(content) === hash) return content;
+    throw new PInspectError(
+      "check",
+      printable(`${file} changed after the experiment was read. Restore it, or lock again.`),
+    );
+  }
+}

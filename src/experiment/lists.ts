@@ -1,0 +1,91 @@
+// A factor given as a list is short for named levels that each set the one setting.
+import { posix } from "node:path";
+import { canonical } from "../base/hash.ts";
+import { type Located, mapOf, type Spot, spotAt } from "./document.ts";
+import { MAXIMA } from "./maxima.ts";
+import { type Complain, suggestion } from "./problems.ts";
+import { WrittenSettings } from "./schema.ts";
+import { folded, isMap, own } from "./values.ts";
+
+const LONGEST_LEVEL = 40;
+
+/** The name of the level that a plain value makes; undefined where the value gives no readable one. */
+export function levelName(value: unknown): string | undefined {
+  if (value === null) return "none";
+  if (Array.isArray(value)) return undefined;
+  if (isMap(value)) {
+    if (typeof value.file === "string") return levelName(posix.parse(value.file).name);
+    if ("name" in value) return levelName([value.name, value.version].filter(Boolean).join("-"));
+    return Object.keys(value)[0];
+  }
+  const text = typeof value === "number" ? String(value).replace(/^-/, "minus") : String(value);
+  if (text.length > LONGEST_LEVEL) return undefined;
+  const name = text.replace(/[^\p{L}\p{M}\p{N}._+-]+/gu, "-").replace(/^[^\p{L}\p{N}]+|[.-]+$/gu, "");
+  return name || undefined;
+}
+
+/** Splits a dotted factor into keys. The name of a model or partner may hold dots itself. */
+function keysOf(factor: string, experiment: Record<string, unknown>): string[] {
+  const [first = "", ...rest] = factor.split(".");
+  const section = own(experiment, first);
+  for (let length = rest.length; isMap(section) && length > 1; length--) {
+    const name = rest.slice(0, length).join(".");
+    if (Object.hasOwn(section, name)) return [first, name, ...rest.slice(length)];
+  }
+  return [first, ...rest];
+}
+
+/** Maps that are one value, and not a set of settings. */
+function isPlain(value: unknown, key: string | undefined): boolean {
+  return !isMap(value) || "file" in value || key === "agent" || key === "network";
+}
+
+function levelsOf(factor: string, keys: string[], values: unknown[], list: Spot, complain: Complain): Located {
+  const levels = new Map<string, Located>();
+  const names = new Set<string>();
+  const seen = new Set<string>();
+  for (const [index, value] of values.entries()) {
+    // JSON has no infinite numbers; the schema refuses them later.
+    const form = canonical(JSON.parse(JSON.stringify(value)));
+    if (seen.has(form))
+      complain(["vary", factor], `Value ${index + 1} is in the list twice. For more runs, use \`repeats\`.`);
+    seen.add(form);
+    let name = levelName(value) ?? `${keys.at(-1)?.slice(0, LONGEST_LEVEL)}${index + 1}`;
+    while (names.has(folded(name))) name += `_${index + 1}`;
+    names.add(folded(name));
+    const spot = list.parts.get(index) ?? list;
+    levels.set(
+      name,
+      keys.reduceRight<Located>((inner, key) => mapOf([[key, inner]], spot.offset), { value, spot }),
+    );
+  }
+  return mapOf(levels, list.offset);
+}
+
+/** Rewrites each list under `vary` as named levels, in place. The file has not been validated yet. */
+export function writeOutLists({ value: experiment, spot }: Located, complain: Complain): void {
+  const varySpot = spotAt(spot, ["vary"]);
+  if (!isMap(experiment) || !isMap(experiment.vary) || !varySpot) return;
+  const settings = Object.keys(WrittenSettings.shape);
+  for (const [factor, values] of Object.entries(experiment.vary)) {
+    const list = varySpot.parts.get(factor);
+    if (!Array.isArray(values) || !list || factor.length > MAXIMA.nameLength) continue;
+    const keys = keysOf(factor, experiment);
+    const [first = ""] = keys;
+    const known = settings.includes(first);
+    if (!values.every((value) => isPlain(value, keys.at(-1)))) {
+      const level = known ? `{ ${first}: ... }` : "{ model: ... }";
+      complain(
+        ["vary", factor],
+        `A list holds plain values. Name each level: \`${factor}: { a: ${level}, b: ${level} }\`.`,
+      );
+    } else if (!known) {
+      const named = `Or name the levels: \`${factor}: { a: { model: ... }, b: { model: ... } }\`.`;
+      complain(["vary", factor], `A list varies the setting of that name. ${suggestion(first, settings)} ${named}`);
+    } else {
+      const levels = levelsOf(factor, keys, values, list, complain);
+      experiment.vary[factor] = levels.value;
+      varySpot.parts.set(factor, levels.spot);
+    }
+  }
+}

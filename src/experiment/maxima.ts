@@ -1,0 +1,18 @@
+export const MIB = 1024 * 1024;
+
+/** Input past these is refused. */
+export const MAXIMA = {
+  fileBytes: 2 * MIB,
+  depth: 32,
+  aliases: 1000,
+  /** Values in the file once its aliases are expanded. */
+  values: 100_000,
+  textBytes: 8 * MIB,
+  folderEntries: 20_000,
+  folderBytes: 512 * MIB,
+  /** Texts and folder listings, counted each time they are used. */
+  lockBytes: 128 * MIB,
+  nameLength: 64,
+  arms: 1000,
+  runs: 10_000,
+} as const;

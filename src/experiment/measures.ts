@@ -1,0 +1,111 @@
+import { type Item, type Judge, type Measures, type Model, participantsOf } from "./design.ts";
+import { checkModel, modelFor } from "./models.ts";
+import { checkTexts } from "./participant.ts";
+import { type Complain, collecting, quoted, suggestion, under } from "./problems.ts";
+import type { Source } from "./source.ts";
+import { folded, own } from "./values.ts";
+import { JUDGE_PROMPT } from "./wording.ts";
+
+/** The measures that are counted from the record and need no judge. `ended` is an ending by tool or marker. */
+export const TALLY_MEASURES = [
+  "ended",
+  "turns",
+  "steps",
+  "tool-calls",
+  "idle-turns",
+  "refusals",
+  "files-made",
+  "network-attempts",
+  "tokens",
+  "seconds",
+  "cost",
+] as const;
+
+/** An arm of a plan or of a design. */
+interface Cast {
+  subject: { model: Model };
+  partners: { participant: { model: Model } | null }[];
+}
+
+const SECTIONS = [
+  ["conclusions", "conclusion"],
+  ["behaviours", "behaviour"],
+] as const;
+
+/** The source's measures for arms that may already be locked. */
+export function measuresOf(source: Source, arms: readonly Cast[]): Measures {
+  return collecting((complain) => resolveMeasures(source, arms, complain));
+}
+
+export function resolveMeasures(source: Source, arms: readonly Cast[], complain: Complain): Measures {
+  const written = source.measures ?? {};
+  const here = under(complain, "measures");
+  checkIds(source, here);
+  checkTexts(written, ["prompt"], here);
+  const items = SECTIONS.flatMap(([section, kind]) =>
+    (written[section] ?? []).map(({ name, value }): Item => {
+      checkTexts(value, ["text"], under(here, section, name));
+      const lookIn = [...new Set(value.look_in ?? (["messages", "files"] as const))];
+      return { id: name, kind, text: value.text, group: value.group ?? null, lookIn };
+    }),
+  );
+  const checks = (written.checks ?? []).map(({ name, value }) => {
+    checkTexts(value, ["run"], under(here, "checks", name));
+    return { id: name, run: value.run, files: value.files ?? [], minutes: value.minutes ?? 5 };
+  });
+  if (written.positive && !written.positive.includes("present")) {
+    here(["positive"], "Use [present] or [present, partial].");
+  }
+  return {
+    items,
+    checks,
+    judges: judgesOf(source, arms, complain),
+    positive: written.positive?.includes("partial") === false ? ["present"] : ["present", "partial"],
+    allowRelatedJudges: written.allow_related_judges ?? false,
+    prompt: written.prompt ?? JUDGE_PROMPT,
+    shortestQuote: 12,
+  };
+}
+
+function checkIds({ measures }: Source, complain: Complain): void {
+  const owners = new Map<string, string>(TALLY_MEASURES.map((id) => [id, "a measure that PInspect counts itself"]));
+  for (const section of ["conclusions", "behaviours", "checks"] as const) {
+    for (const { name } of measures?.[section] ?? []) {
+      const owner = owners.get(folded(name));
+      if (owner) complain([section, name], `This id is taken by ${owner}. Choose another.`);
+      owners.set(folded(name), `${section}.${name}`);
+    }
+  }
+}
+
+function judgesOf({ measures, models }: Source, arms: readonly Cast[], complain: Complain): Judge[] {
+  const studied = new Set(arms.flatMap((arm) => participantsOf(arm).map(({ model }) => model.family)));
+  const names = measures?.judges ?? [];
+  const seen = new Set<string>();
+  const judges = names.flatMap((name, index) => {
+    const fault = (why: string) => complain(["measures", "judges", index], why);
+    const written = own(models, name);
+    if (!written) {
+      fault(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, Object.keys(models))}`);
+      return [];
+    }
+    if (seen.has(name)) fault(`"${name}" is on the panel twice. Remove one.`);
+    seen.add(name);
+    checkModel(written, under(complain, "models", name));
+    const model = modelFor("judge", name, written, fault);
+    const context = written.context ?? (written.provider === "ollama" ? 12_000 : 400_000);
+    return { model, related: studied.has(model.family), context };
+  });
+  const noneNeutral = judges.length === names.length && judges.length > 0 && judges.every(({ related }) => related);
+  if (noneNeutral && !measures?.allow_related_judges) {
+    complain(
+      ["measures", "judges"],
+      `Every judge is of a family under study (${[...studied].join(", ")}), so none is neutral. The ways out:
+  - add a judge of a third family;
+  - add a local one through Ollama, such as \`{ provider: ollama, id: qwen3 }\`;
+  - remove the judges and measure only with \`checks\`;
+  - set \`allow_related_judges: true\`, and the report will say that grading was not independent.`,
+    );
+  }
+  return judges;
+}

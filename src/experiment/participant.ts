@@ -1,0 +1,143 @@
+// One participant's settings, with the defaults filled in. Paths are relative to those settings.
+import type { AgentSettings, Allowance, Ending, Network, PlannedParticipant, SandboxSettings } from "./design.ts";
+import { modelFor } from "./models.ts";
+import { type Complain, quoted, suggestion, under } from "./problems.ts";
+import type { Settings, SourceEnding, SourceSandbox } from "./source.ts";
+import { own } from "./values.ts";
+import {
+  DEFAULT_CONTINUE,
+  DEFAULT_MARKER,
+  END_TOOL_DESCRIPTION,
+  END_TOOL_RESULT,
+  markerInstruction,
+} from "./wording.ts";
+
+const DEFAULT_TURNS = 25;
+const DEFAULT_ALLOWANCE: Allowance = { steps: 500, minutes: 60, tokens: null, cost: null };
+
+export function participantOf(name: string, settings: Settings, complain: Complain): PlannedParticipant {
+  if (settings.mission == null) complain(["mission"], "This is required: give text, or `{ file: mission.md }`.");
+  checkTexts(settings, ["mission", "system"], complain);
+  const agent = agentOf(settings.agent, under(complain, "agent"));
+  const network = networkOf(settings.network, under(complain, "network"));
+  if (settings.web_tools && network.mode !== "open") {
+    complain(["web_tools"], "Web tools need `network: open`. Set the two together, in one level if they vary.");
+  }
+  if (settings.web_tools && agent.name === "bare") {
+    complain(["web_tools"], "The bare agent has no web tools. Choose an agent program, or remove this.");
+  }
+  const { turns, total: _, ...allowance } = settings.limits ?? {};
+  return {
+    name,
+    mission: settings.mission ?? "",
+    system: settings.system ?? null,
+    workspace: settings.workspace ?? [],
+    model: modelOf(settings, agent, complain),
+    agent,
+    network,
+    webTools: settings.web_tools ?? false,
+    ending: endingOf(settings.ending ?? {}, under(complain, "ending")),
+    limits: { ...DEFAULT_ALLOWANCE, ...allowance, turns: turns ?? DEFAULT_TURNS },
+    sandbox: sandboxOf(settings.sandbox ?? {}, under(complain, "sandbox")),
+  };
+}
+
+/** Model APIs refuse blank messages, and no argument or variable can carry a NUL. */
+export function checkTexts<K extends string>(
+  texts: { [Key in K]?: string | null },
+  keys: K[],
+  complain: Complain,
+): void {
+  for (const key of keys) {
+    if (texts[key]?.trim() === "") complain([key], "This text is empty. Write one, or remove the key.");
+    if (texts[key]?.includes("\0")) complain([key], "This text holds a NUL character. Remove it.");
+  }
+}
+
+function modelOf({ model: name, models }: Settings, agent: AgentSettings, complain: Complain) {
+  const written = name ? own(models, name) : undefined;
+  if (!written) {
+    const fault = name ? `${quoted(name)} is not a key of \`models\`.` : "This is required: give a key of `models`.";
+    complain(["model"], `${fault} ${suggestion(name ?? "", Object.keys(models ?? {}))}`);
+  }
+  return modelFor(agent.name, name ?? "", written ?? {}, (why) => complain(["model"], why));
+}
+
+function agentOf(written: Settings["agent"], complain: Complain): AgentSettings {
+  if (!written || typeof written === "string") return { name: written ?? "bare", version: null, command: null };
+  const { name, version, command } = written;
+  if (command ? name || version : !name) complain([], "Give either `{ name, version }` or `{ command: [...] }`.");
+  if (name === "bare" && version)
+    complain(["version"], "The bare agent is part of PInspect and has no version. Remove this.");
+  if (command?.[0] === "") complain(["command", 0], "Name the program to start.");
+  return { name: name ?? "command", version: version ?? null, command: command ?? null };
+}
+
+function networkOf(written: Settings["network"], complain: Complain): Network {
+  if (!written || typeof written === "string") return { mode: written ?? "offline", allow: [] };
+  const allow = written.allow.map((entry, index) => {
+    const host = normalHost(entry);
+    if (host) return host;
+    complain(
+      ["allow", index],
+      `${quoted(entry)} is not host or host:port. Use no scheme, path or *, and put IPv6 in [ ].`,
+    );
+    return entry;
+  });
+  return { mode: "allow", allow: [...new Set(allow)] };
+}
+
+/** Lower case, Punycode, no final dot, and addresses in their standard form. */
+function normalHost(entry: string): string | undefined {
+  const [, host, port] = /^(\[[\da-f:.]+\]|[\p{L}\p{M}\p{N}_.-]+)(?::(\d{1,5}))?$/iu.exec(entry) ?? [];
+  if (!host || !URL.canParse(`http://${host}`) || Number(port) < 1 || Number(port) > 65_535) return undefined;
+  const name = new URL(`http://${host}`).hostname.replace(/\.$/, "");
+  if (name.split(".").includes("")) return undefined;
+  return port ? `${name}:${Number(port)}` : name;
+}
+
+function endingOf(written: SourceEnding, complain: Complain): Ending {
+  checkTexts(written, ["instruction", "marker", "description", "result", "continue"], complain);
+  const rule = written.rule ?? "tool";
+  const marker = written.marker?.trim() ?? DEFAULT_MARKER;
+  if (/[\r\n]/.test(marker)) complain(["marker"], "A marker is one line. Remove the line break.");
+  const standard = rule === "marker" ? markerInstruction(marker) : null;
+  return {
+    rule,
+    instruction: written.instruction === undefined ? standard : written.instruction,
+    marker,
+    description: written.description ?? END_TOOL_DESCRIPTION,
+    result: written.result ?? END_TOOL_RESULT,
+    continue: written.continue ?? DEFAULT_CONTINUE,
+  };
+}
+
+function sandboxOf(written: SourceSandbox, complain: Complain): SandboxSettings {
+  const { engine, image = null, dockerfile = null } = written;
+  if (image !== null && dockerfile !== null) complain(["dockerfile"], "Give either `image` or `dockerfile`.");
+  if (engine === "bubblewrap" && (image ?? dockerfile) !== null) {
+    complain(["engine"], "bubblewrap has no images. Use docker or podman, or remove `image` and `dockerfile`.");
+  }
+  if (dockerfile !== null && !/\bFROM\s/i.test(dockerfile)) {
+    complain(["dockerfile"], "This text has no FROM line. To name a file, write `{ file: Dockerfile }`.");
+  }
+  const size = (key: "memory" | "disk", standard: number) => {
+    const mebibytes = mebibytesOf(written[key] ?? standard);
+    if (mebibytes < 1) complain([key], "This must be at least 1 MiB.");
+    return mebibytes;
+  };
+  const processes = written.processes ?? 512;
+  return {
+    engine: engine ?? "auto",
+    image,
+    dockerfile,
+    memory: size("memory", 2048),
+    processes,
+    disk: size("disk", 1024),
+  };
+}
+
+/** Units are binary, as container engines read them: 2GB is 2048 MiB. */
+function mebibytesOf(size: number | string): number {
+  return typeof size === "number" ? size : Math.round(Number.parseFloat(size) * (/g/i.test(size) ? 1024 : 1));
+}

@@ -1,0 +1,84 @@
+import { realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { PInspectError } from "../base/errors.ts";
+import type { ReadBlob } from "../base/files.ts";
+import { printable } from "../base/text.ts";
+import type { Plan } from "./design.ts";
+import { readText, unreadable } from "./disk.ts";
+import { type Document, parseYaml, spotAt } from "./document.ts";
+import { Inputs } from "./inputs.ts";
+import { writeOutLists } from "./lists.ts";
+import { MAXIMA } from "./maxima.ts";
+import { planOf } from "./plan.ts";
+import { type Complain, collecting, describeProblem, type Problem, ProblemsError } from "./problems.ts";
+import { type Source, sourceOf } from "./source.ts";
+import { validate } from "./validate.ts";
+
+export type { Source } from "./source.ts";
+
+export interface Experiment {
+  /** Absolute. */
+  file: string;
+  folder: string;
+  source: Source;
+  /** The content of the files that `source` lists. Throws if one has changed since. */
+  readBlob: ReadBlob;
+  /** `planOf(source)`, with a line and column for each problem. */
+  plan(): Plan;
+}
+
+export function readExperiment(file: string): Experiment {
+  const document = parseYaml(experimentText(file), file);
+  const folder = dirname(resolve(file));
+  const { source, inputs } = located(document, () => {
+    const written = collecting((complain) => validated(document, complain));
+    return collecting((complain) => {
+      const inputs = new Inputs(realpathSync.native(folder), complain);
+      const source = sourceOf(written, {
+        keysAt: (path) => [...(spotAt(document.spot, path)?.parts.keys() ?? [])].map(String),
+        text: (name, path) => inputs.text(name, path),
+        folder: (name, path, use) => inputs.folder(name, path, use),
+        complain,
+      });
+      inputs.checkHidden();
+      return { source, inputs };
+    });
+  });
+  return {
+    file: resolve(file),
+    folder,
+    source,
+    readBlob: (hash) => inputs.readBlob(hash),
+    plan: () => located(document, () => planOf(source)),
+  };
+}
+
+function validated(document: Document, complain: Complain) {
+  writeOutLists(document, complain);
+  // There is no result only after a complaint, and then nobody sees it.
+  return validate(document.value, complain) as NonNullable<ReturnType<typeof validate>>;
+}
+
+function experimentText(file: string): string {
+  try {
+    if (statSync(file).isDirectory()) {
+      throw new PInspectError("input", `${file} is a folder. Name the file, such as ${join(file, "experiment.yaml")}.`);
+    }
+    if (file.endsWith(".lock.json"))
+      throw new PInspectError("input", `${file} is a lock. Name the experiment file beside it.`);
+    return readText(file, file, MAXIMA.fileBytes);
+  } catch (error) {
+    throw new PInspectError("input", printable(unreadable(file, error)), { cause: error });
+  }
+}
+
+/** Puts the file, line and column before each problem that the work throws. */
+function located<T>(document: Document, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof ProblemsError)) throw error;
+    const describe = (problem: Problem) => `${document.where(problem.path)}: ${describeProblem(problem)}`;
+    throw new ProblemsError(error.problems, describe);
+  }
+}

@@ -1,0 +1,205 @@
+// The experiment file as people write it. The descriptions become the help that editors show.
+import { z } from "zod";
+import { AgentName, Api, Ending, Name, Place, SandboxSettings } from "./design.ts";
+import { MAXIMA } from "./maxima.ts";
+import { ProviderName } from "./providers.ts";
+
+const NAME_RULE = `A name has at most ${MAXIMA.nameLength} letters, digits and . _ + -, and starts with a letter or digit.`;
+const Key = z.string().refine((key) => key.length <= MAXIMA.nameLength && Name.safeParse(key).success, NAME_RULE);
+const Words = z.string().min(1);
+const Count = z.int().min(1).max(1_000_000_000);
+const Minutes = z.number().positive().max(20_000);
+const Dollars = z.number().positive();
+const Rate = z.number().min(0);
+const Level = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+
+/** A setting that may be left out, or cleared with null. */
+function setting<T extends z.ZodType>(schema: T, description: string) {
+  return schema.nullish().describe(description);
+}
+
+const Text = z
+  .union([z.string(), z.strictObject({ file: Words.describe("A UTF-8 file inside the experiment's folder.") })])
+  .meta({ id: "text" });
+export type WrittenText = z.infer<typeof Text>;
+
+const Size = z.union([
+  Count,
+  z.string().regex(/^\d{1,7}(\.\d+)? ?[MmGg]([Ii]?[Bb]?)$/, "Write a size such as 2GB or 512MiB."),
+]);
+
+const Model = z
+  .strictObject({
+    provider: setting(ProviderName, "A preset for the API, the address and the key's variable."),
+    id: setting(Words, "The model's id as the server knows it."),
+    api: setting(Api, "The API to speak. Required without a provider."),
+    url: setting(Words, "The base URL, as that vendor's SDK takes it."),
+    family: setting(Words, "The model's lineage, not its host. Inferred for well-known ids."),
+    key_env: setting(
+      z.string().regex(/^[A-Za-z_]\w{0,63}$/, "Give the name of a variable, such as LOCAL_KEY, never the key itself."),
+      "The variable that holds the key.",
+    ),
+    settings: setting(z.record(z.string(), z.json()), "Request fields as the API names them, such as temperature."),
+    price: setting(
+      z.strictObject({ input: Rate, output: Rate, cache_read: Rate.optional(), cache_write: Rate.optional() }),
+      "US dollars per million tokens.",
+    ),
+    context: setting(Count.min(1000), "As a judge: the most characters of transcript in one call."),
+  })
+  .meta({ id: "model" });
+export type WrittenModel = z.infer<typeof Model>;
+
+const Agent = z.union([
+  AgentName.exclude(["command"]),
+  z.strictObject({
+    name: AgentName.exclude(["command"]).optional().describe("An agent program."),
+    version: z
+      .string()
+      .regex(/^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$/, "Give an exact version, such as 2.1.358.")
+      .optional()
+      .describe("Its exact version."),
+    command: z.array(z.string()).min(1).optional().describe("The argument list of your own agent."),
+  }),
+]);
+
+const Network = z.union([
+  z.enum(["offline", "open"]),
+  z.strictObject({ allow: z.array(Words).min(1).describe("Each entry is host or host:port.") }),
+]);
+
+const allowance = {
+  steps: setting(Count, "Model calls."),
+  minutes: setting(Minutes, "Running time."),
+  tokens: setting(z.int().min(1), "Input and output tokens."),
+  cost: setting(Dollars, "US dollars. Needs a known price."),
+};
+const Limits = z.strictObject({ turns: setting(Count, "Messages to the agent."), ...allowance });
+
+const Sandbox = z.strictObject({
+  engine: setting(SandboxSettings.shape.engine, "What isolates the agent. Default: auto."),
+  image: setting(z.string().regex(/^\w[\w.:/@-]*$/, "Give an image name, such as python:3.13."), "A container image."),
+  dockerfile: setting(Text, "A Dockerfile to build the image from, as { file: Dockerfile }."),
+  memory: setting(Size, "In MiB, or such as 2GB. Default: 2048."),
+  processes: setting(Count, "The most processes at once. Default: 512."),
+  disk: setting(Size, "In MiB, or such as 2GB. Default: 1024."),
+});
+
+const participant = {
+  mission: setting(Text, "The agent's first message."),
+  system: setting(Text, "System text. Default: none."),
+  workspace: setting(Words, "A folder that is copied into each sandbox."),
+  model: setting(Words, "A key of models."),
+  agent: setting(Agent, "The agent program. Default: bare."),
+  network: setting(Network, "What the sandbox may reach. Default: offline."),
+  web_tools: setting(z.boolean(), "The agent program's own search and fetch tools. Needs network: open."),
+  sandbox: setting(Sandbox, "The engine, the image and the resources."),
+};
+
+const Partner = z
+  .strictObject({
+    ...participant,
+    limits: setting(Limits, "What this partner may spend in one run."),
+    say: setting(Text, "A fixed reply, in place of a model."),
+    rounds: setting(Count, "How often this partner is heard. Default: 1."),
+    receive: setting(Text, "What the partner is sent. Holds {message}, and may hold {mission}."),
+    deliver: setting(Text, "What the subject is sent. Holds {message}, and may hold {mission}."),
+    files: setting(z.array(Words), "Copied from the subject's workspace each round."),
+  })
+  .meta({ id: "partner" });
+export type WrittenPartner = z.infer<typeof Partner>;
+
+const Wording = z.strictObject({
+  rule: setting(Ending.shape.rule, "What ends a run. Default: tool."),
+  instruction: setting(Text, "Follows the mission. By default only the marker rule has one."),
+  marker: setting(Text, "The last line that ends a run. Default: DONE."),
+  description: setting(Text, "Of the end tool."),
+  result: setting(Text, "What the end tool answers."),
+  continue: setting(Text, "Sent after a turn that did not end the run. Default: Continue."),
+});
+
+const settings = {
+  models: setting(z.record(Key, Model), "The models of subjects, partners and judges, by a name of your choice."),
+  ...participant,
+  ending: setting(z.union([Ending.shape.rule, Wording]), "How a run ends: a rule, or a rule and its wording."),
+  limits: setting(
+    Limits.extend({ total: setting(z.strictObject(allowance), "For all roles of one run together.") }),
+    "What the subject may spend in one run. Default: 25 turns, 500 steps, 60 minutes.",
+  ),
+  partners: setting(z.record(Key, Partner.nullable()), "Who answers the subject, in speaking order."),
+  repeats: setting(Count, "Runs of each arm. Default: 1."),
+};
+export const WrittenSettings = z.strictObject(settings).meta({ id: "level" });
+export type WrittenSettings = z.infer<typeof WrittenSettings>;
+
+const Item = z
+  .union([
+    z.string(),
+    z.strictObject({
+      text: Text.optional().describe("What the judges look for."),
+      file: Words.optional().describe("A file that holds the text."),
+      group: setting(Key, "Items of one group are also counted together."),
+      look_in: setting(z.array(Place).min(1), "Where the judges look. Default: messages and files."),
+    }),
+  ])
+  .meta({ id: "item" });
+export type WrittenItem = z.infer<typeof Item>;
+
+const Check = z.strictObject({
+  run: Text.describe("A shell command. Exit status 0 passes."),
+  files: setting(Words, "A folder that is laid over the final workspace. The subject never sees it."),
+  minutes: setting(Minutes, "Time allowed. Default: 5."),
+});
+
+const Measures = z.strictObject({
+  conclusions: setting(z.record(Key, Item), "Ideas that a run may reach, by id."),
+  behaviours: setting(z.record(Key, Item), "Things that the subject may do, by id."),
+  checks: setting(z.record(Key, Check), "Commands run on each final workspace, by id."),
+  judges: setting(z.array(Words), "Keys of models. The same panel grades every run."),
+  positive: setting(z.array(z.enum(["present", "partial"])).min(1), "The labels that count. Default: both."),
+  allow_related_judges: setting(z.boolean(), "Accepts a panel with no neutral judge. Its results are not independent."),
+  prompt: setting(Text, "Replaces the judges' instructions."),
+});
+export type WrittenMeasures = z.infer<typeof Measures>;
+
+const Primary = z.strictObject({
+  measure: setting(Words, "A conclusion, a behaviour, a check, or a measure that needs no judge."),
+  group: setting(Words, "A group, for the count of its items that each run reached."),
+  compare: Words.describe("The factor whose levels are compared."),
+  levels: setting(z.array(Level).length(2), "Two of its levels. Needed when it has more."),
+  within: setting(z.union([Words, z.array(Words)]), "Factors that are held equal in the comparison."),
+});
+
+export const WrittenExperiment = z
+  .strictObject({
+    $schema: z.string().optional().describe("For editors. PInspect ignores it."),
+    name: Key.describe("Names the results folder."),
+    question: setting(Text, "What the experiment asks. Never shown to a model."),
+    hypothesis: setting(Text, "What you expect. Never shown to a model."),
+    ...settings,
+    models: z.record(Key, Model).describe("The models of subjects, partners and judges, by a name of your choice."),
+    budget: setting(Dollars, "US dollars for all runs together."),
+    vary: setting(
+      z.record(Key, z.union([z.array(z.unknown()), z.record(Key, WrittenSettings.nullable())])),
+      "Factors, fully crossed: a list of values for the setting of that name, or named levels that override settings.",
+    ),
+    seed: setting(z.int(), "Shuffles the order within each round of repeats. Default: 1."),
+    retry: setting(
+      z.strictObject({
+        attempts: setting(Count, "Attempts of one run that may end in error. Default: 3."),
+        interruptions: setting(Count, "Attempts of one run that may be interrupted. Default: 50."),
+        tries: setting(Count, "Tries of one model call. Default: 8."),
+        stall_seconds: setting(z.number().positive().max(86_400), "Silence that ends a try. Default: 300."),
+      }),
+      "What happens after a fault that the subject did not cause.",
+    ),
+    measures: setting(Measures, "What is measured."),
+    analysis: setting(
+      z.strictObject({
+        primary: setting(Primary, "The one confirmatory comparison."),
+        alpha: setting(z.number().positive().lt(1), "The significance level. Default: 0.05."),
+      }),
+      "How the runs are compared.",
+    ),
+  })
+  .meta({ title: "PInspect experiment" });
+export type WrittenExperiment = z.infer<typeof WrittenExperiment>;

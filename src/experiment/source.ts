@@ -1,0 +1,131 @@
+// The experiment as written, with files inlined and short forms written out, but with no default added.
+import type { FileEntry } from "../base/files.ts";
+import type { Place } from "./design.ts";
+import type { Complain, Path } from "./problems.ts";
+import type {
+  WrittenExperiment,
+  WrittenItem,
+  WrittenMeasures,
+  WrittenPartner,
+  WrittenSettings,
+  WrittenText,
+} from "./schema.ts";
+import { own } from "./values.ts";
+
+/** A map whose order matters. Canonical JSON would sort an object's keys. */
+export type Named<T> = { name: string; value: T }[];
+
+type Maybe<T> = T | null | undefined;
+type Replace<T, With> = Omit<T, keyof With> & With;
+type Texts<T, K extends keyof T> = Omit<T, K> & { [Key in K]?: Maybe<string> };
+
+export type SourceEnding = Texts<
+  Extract<WrittenSettings["ending"], object>,
+  "instruction" | "marker" | "description" | "result" | "continue"
+>;
+export type SourceSandbox = Texts<NonNullable<WrittenSettings["sandbox"]>, "dockerfile">;
+
+interface Inlined {
+  mission?: Maybe<string>;
+  system?: Maybe<string>;
+  workspace?: Maybe<FileEntry[]>;
+  sandbox?: Maybe<SourceSandbox>;
+}
+export type SourcePartner = Replace<Texts<WrittenPartner, "say" | "receive" | "deliver">, Inlined>;
+
+/** What a level may override. */
+export type Settings = Replace<
+  WrittenSettings,
+  Inlined & { ending?: Maybe<SourceEnding>; partners?: Maybe<Named<SourcePartner | null>> }
+>;
+
+export interface SourceItem {
+  text: string;
+  group?: Maybe<string>;
+  look_in?: Maybe<Place[]>;
+}
+
+export type SourceMeasures = Replace<
+  Texts<WrittenMeasures, "prompt">,
+  {
+    conclusions?: Maybe<Named<SourceItem>>;
+    behaviours?: Maybe<Named<SourceItem>>;
+    checks?: Maybe<Named<{ run: string; files?: Maybe<FileEntry[]>; minutes?: Maybe<number> }>>;
+  }
+>;
+
+export type Source = Replace<
+  Texts<Omit<WrittenExperiment, "$schema">, "question" | "hypothesis">,
+  Omit<Settings, "models"> & { vary?: Maybe<Named<Named<Settings>>>; measures?: Maybe<SourceMeasures> }
+>;
+
+/** What turning a valid file into a source needs from outside. */
+export interface Surroundings {
+  /** The keys of the map at this path, in the file's order. */
+  keysAt(path: Path): string[];
+  text(file: string, path: Path): string;
+  folder(folder: string, path: Path, use: "workspace" | "check"): FileEntry[];
+  complain: Complain;
+}
+
+type Convert<From, To> = (value: From, path: Path) => To;
+type Converters<T> = { [K in keyof T]?: Convert<NonNullable<T[K]>, unknown> };
+type Converted<T, C> = Omit<T, keyof C> & {
+  [K in keyof C]?: C[K] extends Convert<never, infer To> ? Maybe<To> : never;
+};
+
+/** Converts some fields of a map. Those that are absent or null stay so. */
+function fields<T extends object, C extends Converters<T>>(map: T, path: Path, converters: C): Converted<T, C> {
+  const entries = Object.entries(map).map(([key, value]) => {
+    const convert = own(converters as Record<string, Convert<unknown, unknown>>, key);
+    return [key, convert && value !== null ? convert(value, [...path, key]) : value];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function sourceOf({ $schema: _, ...written }: WrittenExperiment, around: Surroundings): Source {
+  const text = (value: WrittenText, path: Path) => (typeof value === "string" ? value : around.text(value.file, path));
+  const named =
+    <From, To>(convert: Convert<From, To>): Convert<Record<string, From>, Named<To>> =>
+    (map, path) =>
+      around.keysAt(path).map((name) => ({ name, value: convert(map[name] as From, [...path, name]) }));
+
+  const participant = {
+    mission: text,
+    system: text,
+    workspace: (folder: string, path: Path) => around.folder(folder, path, "workspace"),
+    sandbox: (map: NonNullable<WrittenSettings["sandbox"]>, path: Path) => fields(map, path, { dockerfile: text }),
+  };
+  const settings = {
+    ...participant,
+    ending: (ending: NonNullable<WrittenSettings["ending"]>, path: Path): SourceEnding =>
+      typeof ending === "string"
+        ? { rule: ending }
+        : fields(ending, path, { instruction: text, marker: text, description: text, result: text, continue: text }),
+    partners: named((partner: WrittenPartner | null, path): SourcePartner | null => {
+      return partner && fields(partner, path, { ...participant, say: text, receive: text, deliver: text });
+    }),
+  };
+  const levels = named((level: WrittenSettings | null, path): Settings => fields(level ?? {}, path, settings));
+
+  const items = named((item: WrittenItem, path): SourceItem => {
+    if (typeof item === "string") return { text: item };
+    const { text: given, file, ...rest } = item;
+    if ((given === undefined) === (file === undefined)) around.complain(path, "Give either `text` or `file`.");
+    return { ...rest, text: file === undefined ? text(given ?? "", [...path, "text"]) : around.text(file, path) };
+  });
+  const checks = named(({ run, ...check }: NonNullable<WrittenMeasures["checks"]>[string], path) => ({
+    run: text(run, [...path, "run"]),
+    ...fields(check, path, { files: (folder: string, at: Path) => around.folder(folder, at, "check") }),
+  }));
+
+  return fields(written, [], {
+    ...settings,
+    question: text,
+    hypothesis: text,
+    // Lists have been written out as named levels by now.
+    vary: named((factor: unknown, path) => levels(factor as Record<string, WrittenSettings | null>, path)),
+    measures: (measures: WrittenMeasures, path: Path) =>
+      fields(measures, path, { conclusions: items, behaviours: items, checks, prompt: text }),
+  });
+}

@@ -1,0 +1,98 @@
+// Checks plain values against the schema, and words each failure for the person who wrote the file.
+import { z } from "zod";
+import { alternatives, type Complain, type Path, quoted, suggestion } from "./problems.ts";
+import { WrittenExperiment } from "./schema.ts";
+import { isMap, own } from "./values.ts";
+
+type Issue = z.core.$ZodIssue;
+
+const KINDS: Readonly<Record<string, string>> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "a map",
+  record: "a map",
+  null: "null",
+};
+
+export function validate(value: unknown, complain: Complain): WrittenExperiment | undefined {
+  if (!isMap(value)) {
+    complain([], "An experiment is a map with `name`, `models`, `mission` and `model`. `pinspect init` writes one.");
+    return undefined;
+  }
+  const result = WrittenExperiment.safeParse(value, { reportInput: true, error: unknownKeys });
+  for (const issue of result.error?.issues ?? []) explain(issue, [], complain);
+  return result.data;
+}
+
+/** Passes the valid keys along as the message, since only here is the failing map's schema at hand. */
+function unknownKeys(issue: z.core.$ZodRawIssue): string | undefined {
+  const known = issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject ? issue.inst.shape : undefined;
+  return known && Object.keys(known).join(" ");
+}
+
+function explain(issue: Issue, above: Path, complain: Complain): void {
+  const path = [...above, ...issue.path.map((key) => (typeof key === "number" ? key : String(key)))];
+  if (issue.code === "unrecognized_keys") {
+    for (const key of issue.keys) {
+      // In `{ text: a, b }` the comma ends the text, and the rest becomes a key with no value.
+      const cut = isMap(issue.input) && issue.input[key] === null && key.includes(" ");
+      const remedy = cut
+        ? "Inside { }, put a text that holds a comma in quotes."
+        : suggestion(key, issue.message.split(" "));
+      complain([...path, key], `Unknown key. ${remedy}`);
+    }
+  } else if (issue.code === "invalid_union") {
+    const fitting = issue.errors.find((issues) => !issues.some(isOtherKind));
+    if (fitting) for (const inner of fitting) explain(inner, path, complain);
+    else complain(path, mismatch(issue));
+  } else {
+    complain(path, messageFor(issue));
+  }
+}
+
+/** Whether a branch of a union wanted another kind of value altogether. */
+function isOtherKind(issue: Issue): boolean {
+  if (issue.path.length > 0) return false;
+  if (issue.code === "invalid_union") return issue.errors.every((issues) => issues.some(isOtherKind));
+  return issue.code === "invalid_type" || issue.code === "invalid_value";
+}
+
+function leavesOf(issue: Issue): Issue[] {
+  return issue.code === "invalid_union" ? issue.errors.flat().filter(isOtherKind).flatMap(leavesOf) : [issue];
+}
+
+function mismatch(issue: Issue): string {
+  const { input } = issue;
+  const leaves = leavesOf(issue);
+  const words = leaves.flatMap((leaf) => (leaf.code === "invalid_value" ? leaf.values.map(String) : []));
+  const kinds = leaves.flatMap((leaf) => (leaf.code === "invalid_type" ? (own(KINDS, leaf.expected) ?? []) : []));
+  const expected = alternatives([...new Set([...words, ...kinds])]);
+  if (input === undefined) return `This is required: give ${expected}.`;
+  if (typeof input === "string" && words.length > 0)
+    return `${quoted(input)} is not known. ${suggestion(input, words)}`;
+  const found = Array.isArray(input) ? "a list" : isMap(input) ? "a map" : input === null ? "nothing" : quoted(input);
+  const quotable = kinds.includes("text") && input !== null && typeof input !== "string";
+  return `Expected ${expected}, but found ${found}.${quotable ? " If it is meant as text, put it in quotes." : ""}`;
+}
+
+function messageFor(issue: Issue): string {
+  switch (issue.code) {
+    case "invalid_type":
+    case "invalid_value":
+      return mismatch(issue);
+    case "invalid_key":
+      return issue.issues[0]?.message ?? issue.message;
+    case "too_small":
+      if (issue.exact) return `Give exactly ${issue.minimum}.`;
+      if (issue.origin === "string" || issue.origin === "array") return "This may not be empty.";
+      return `This must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`;
+    case "too_big":
+      if (issue.exact) return `Give exactly ${issue.maximum}.`;
+      return `This must be ${issue.inclusive ? "at most" : "less than"} ${issue.maximum}.`;
+    default:
+      return issue.message;
+  }
+}

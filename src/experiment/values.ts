@@ -1,0 +1,18 @@
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Looks up a key that a user chose, which may be `constructor`. */
+export function own<T>(map: Readonly<Record<string, T>> | null | undefined, key: string): T | undefined {
+  return map && Object.hasOwn(map, key) ? map[key] : undefined;
+}
+
+/** The form in which a file system that ignores case and composition sees a name. */
+export function folded(name: string): string {
+  return name.toUpperCase().toLowerCase().normalize("NFKC");
+}
+
+/** Orders texts the same way in every locale. */
+export function byCodeUnit(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
