@@ -6,6 +6,14 @@ export type Fields = Record<string, unknown>;
 /** Far beyond any real tool schema, and far below what overflows the stack. */
 const MAX_DEPTH = 200;
 
+const QUOTE = 0x22;
+const COLON = 0x3a;
+const BACKSLASH = 0x5c;
+const OPEN_LIST = 0x5b;
+const CLOSE_LIST = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
+
 export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -40,18 +48,18 @@ export function without(fields: Fields, ...keys: string[]): Fields {
 export function sortedJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
   if (!isFields(value)) return JSON.stringify(value) ?? "null";
-  const members: string[] = [];
+  let members = "";
   for (const key of Object.keys(value).sort()) {
-    if (value[key] !== undefined) members.push(`${JSON.stringify(key)}:${sortedJson(value[key])}`);
+    if (value[key] !== undefined) members += `${members && ","}${JSON.stringify(key)}:${sortedJson(value[key])}`;
   }
-  return `{${members.join(",")}}`;
+  return `{${members}}`;
 }
 
 /** The index of the quote that closes the string opened at `start`, or the end of the text. */
 function closingQuote(text: string, start: number): number {
   for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
     let before = at - 1;
-    while (text[before] === "\\") before--;
+    while (text.charCodeAt(before) === BACKSLASH) before--;
     if ((at - before) % 2 === 1) return at;
   }
   return text.length;
@@ -62,11 +70,11 @@ function keysWritten(text: string): number {
   let keys = 0;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') at = closingQuote(text, at);
-    else if (character === ":") keys++;
-    else if (character === "}" || character === "]") depth--;
-    else if (character === "{" || character === "[") depth++;
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === COLON) keys++;
+    else if (code === CLOSE_OBJECT || code === CLOSE_LIST) depth--;
+    else if (code === OPEN_OBJECT || code === OPEN_LIST) depth++;
     if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep`);
   }
   return keys;
