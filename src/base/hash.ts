@@ -12,3 +12,8 @@ export function sha256(data: string | Uint8Array): string {
 export function canonical(value: unknown): string {
   return canonicalize(value) ?? "null";
 }
+
+/** Whether a hash as a user typed or pasted it is this one. Only the whole hash will do. */
+export function isHash(given: string, hash: string): boolean {
+  return given.trim().toLowerCase() === hash;
+}

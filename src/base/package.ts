@@ -17,3 +17,6 @@ export function cachePath(...parts: string[]): string {
   const { PINSPECT_CACHE, XDG_CACHE_HOME } = process.env;
   return join(PINSPECT_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "pinspect"), ...parts);
 }
+
+/** Where `view` listens unless told otherwise. */
+export const VIEWER_PORT = 41081;

@@ -1,9 +1,6 @@
 import type { Api } from "../experiment/design.ts";
 import type { Block, HeaderMap, Usage } from "../wire/types.ts";
 
-/** Every reply of the scripted server carries this header, so that no record can pass one off as a model's. */
-export const SCRIPTED_HEADER = "x-scripted-model";
-
 /** A request as a script sees it. */
 export interface Scene {
   api: Api;

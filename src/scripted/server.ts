@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
 import { Api } from "../experiment/design.ts";
+import { SCRIPTED_HEADER } from "../record/events.ts";
 import { errorBody } from "../wire/errors.ts";
 import type { HeaderMap, Route } from "../wire/types.ts";
 import { wireOf } from "../wire/wires.ts";
@@ -13,7 +14,7 @@ import { chatVoice } from "./chat.ts";
 import { geminiVoice } from "./gemini.ts";
 import { responsesVoice } from "./responses.ts";
 import { sceneOf } from "./scene.ts";
-import { type Line, SCRIPTED_HEADER, type Script } from "./script.ts";
+import type { Line, Script } from "./script.ts";
 import { speechOf, tokensIn, type Voice } from "./speech.ts";
 
 export interface ScriptedServer {

@@ -1,0 +1,29 @@
+import { setMaxListeners } from "node:events";
+
+/** A controller whose signal many may listen to. */
+export function sharedController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
+}
+
+/** Calls `listener` when the signal aborts, or now if it has. Returns the function that stops listening. */
+export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+  if (signal?.aborted) listener();
+  else signal?.addEventListener("abort", listener, { once: true });
+  return () => signal?.removeEventListener("abort", listener);
+}
+
+/** Does work under a signal that aborts with any of `signals`. Unlike `AbortSignal.any`, it leaves nothing on them. */
+export async function linked<T>(
+  signals: (AbortSignal | undefined)[],
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = sharedController();
+  const stops = signals.map((signal) => onAbort(signal, () => controller.abort(signal?.reason)));
+  try {
+    return await work(controller.signal);
+  } finally {
+    for (const stop of stops) stop();
+  }
+}

@@ -1,0 +1,14 @@
+export function dollars(amount: number | null): string {
+  if (amount === null) return "unknown";
+  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 59.5) return `${seconds < 10 ? seconds.toFixed(1) : Math.round(seconds)} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function grouped(n: number): string {
+  return n.toLocaleString("en-US");
+}

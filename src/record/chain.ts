@@ -1,0 +1,78 @@
+// A hash-chained log: each line is {"hash":"H","event":E}, where H = SHA-256(previous H + the bytes of E).
+import { createHash } from "node:crypto";
+import type { z } from "zod";
+
+const HEAD = /^\{"hash":"([0-9a-f]{64})","event":$/;
+const HEAD_BYTES = '{"hash":"","event":'.length + 64;
+const NEWLINE = 0x0a;
+const CLOSING_BRACE = 0x7d;
+
+/** Closes a line that a crash cut short, so that it can never be read as whole. */
+export const TORN_MARK = " [torn]\n";
+
+function link(previous: string, event: string | Uint8Array): string {
+  return createHash("sha256").update(previous).update(event).digest("hex");
+}
+
+export function chainLine(previous: string, event: unknown): { hash: string; line: string } {
+  const json = JSON.stringify(event);
+  const hash = link(previous, json);
+  return { hash, line: `{"hash":"${hash}","event":${json}}\n` };
+}
+
+export interface Link<T> {
+  hash: string;
+  event: T;
+  /** From 1. */
+  line: number;
+  /** Torn lines that stand directly before this one. */
+  torn: Buffer;
+}
+
+export interface Chain<T> {
+  links: Link<T>[];
+  /** What is wrong, by line. Reading goes on after a fault, so that each is found. */
+  faults: string[];
+  /** What follows the last whole line: a write that a crash cut short, or that is still going on. */
+  tail: Buffer;
+}
+
+export function readChain<T>(bytes: Buffer, seed: string, schema: z.ZodType<T>): Chain<T> {
+  const links: Link<T>[] = [];
+  const faults: string[] = [];
+  let previous: string | null = seed;
+  let wholeUntil = 0;
+  let start = 0;
+  for (let line = 1, end = bytes.indexOf(NEWLINE); end >= 0; line++, end = bytes.indexOf(NEWLINE, start)) {
+    const text = bytes.subarray(start, end + 1);
+    const torn = bytes.subarray(wholeUntil, start);
+    start = end + 1;
+    if (text.toString("latin1", Math.max(0, text.length - TORN_MARK.length)) === TORN_MARK) continue;
+    wholeUntil = start;
+
+    const hash = text.at(-2) === CLOSING_BRACE ? HEAD.exec(text.toString("latin1", 0, HEAD_BYTES))?.[1] : undefined;
+    if (hash === undefined) {
+      faults.push(`line ${line} is not a line of a log`);
+      previous = null;
+      continue;
+    }
+    const json = text.subarray(HEAD_BYTES, -2);
+    const event = parse(json, schema);
+    if (previous !== null && link(previous, json) !== hash) {
+      faults.push(`line ${line} does not match its hash: it was changed or moved, or a line before it was removed`);
+    } else if (event === undefined) {
+      faults.push(`line ${line} is not an event of this format`);
+    }
+    if (event !== undefined) links.push({ hash, event, line, torn });
+    previous = hash;
+  }
+  return { links, faults, tail: bytes.subarray(wholeUntil) };
+}
+
+function parse<T>(json: Buffer, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(json.toString()));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,65 @@
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { PInspectError } from "../base/errors.ts";
+import type { ReadBlob } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { type Design, participantsOf } from "../experiment/design.ts";
+import { chainLine } from "./chain.ts";
+import { claim } from "./claim.ts";
+import { syncPath, writeWhole, writing } from "./disk.ts";
+import { dated } from "./events.ts";
+import { BLOBS, blobPath, isScratch, LEDGER_FILE, LOCK_FILE, RECORD_FORMAT } from "./layout.ts";
+import { LEDGER_SEED } from "./ledger.ts";
+import { folderStore } from "./store.ts";
+
+export interface Beginnings {
+  lockBytes: Buffer;
+  design: Design;
+  /** Gives the files that the lock lists. */
+  readBlob: ReadBlob;
+  scripted: boolean;
+  /** The seal of the record that this one repeats. */
+  rerunOf: string | null;
+}
+
+/** The files that a lock lists by hash. A record holds them all, so that it can be run again by itself. */
+export function lockedBlobs({ arms, measures }: Design): Set<string> {
+  const workspaces = arms.flatMap(participantsOf).flatMap(({ workspace }) => workspace);
+  const entries = [...workspaces, ...measures.checks.flatMap(({ files }) => files)];
+  return new Set(entries.flatMap((entry) => (entry.type === "file" ? entry.sha256 : [])));
+}
+
+/** Makes a record in `folder` unless one is there. The ledger comes last, so a crash here leaves nothing to mend. */
+export async function ensureRecord(folder: string, beginnings: Beginnings): Promise<void> {
+  const { lockBytes, design, readBlob, scripted, rerunOf } = beginnings;
+  if (existsSync(join(folder, LEDGER_FILE))) return;
+  writing(folder, () => mkdirSync(folder, { recursive: true }));
+  const release = await claim(folder);
+  try {
+    if (existsSync(join(folder, LEDGER_FILE))) return;
+    const isOurs = (name: string): boolean => {
+      return (
+        isScratch(name) || name === BLOBS || (name === LOCK_FILE && !!folderStore(folder).read(name)?.equals(lockBytes))
+      );
+    };
+    const other = readdirSync(folder).find((name) => !isOurs(name));
+    if (other !== undefined) {
+      throw new PInspectError(
+        "input",
+        `${folder} is not a record and is not empty (it holds ${other}). Give --out a new or empty folder.`,
+      );
+    }
+    const place = async (file: string, content: Buffer | string): Promise<void> => {
+      writeWhole(folder, file, content);
+      await syncPath(join(folder, file));
+    };
+    await place(LOCK_FILE, lockBytes);
+    writing(folder, () => mkdirSync(join(folder, BLOBS), { recursive: true }));
+    for (const hash of lockedBlobs(design)) await place(blobPath(hash), readBlob(hash));
+    const header = dated({ type: "record", format: RECORD_FORMAT, fingerprint: sha256(lockBytes), scripted, rerunOf });
+    await place(LEDGER_FILE, chainLine(LEDGER_SEED, header).line);
+    await syncPath(folder);
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,85 @@
+// The few ways in which a record is written to disk.
+import { closeSync, fsync, openSync, renameSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
+import { chainLine } from "./chain.ts";
+import { PARTIAL_FILE } from "./layout.ts";
+
+/** Turns a failed write into advice. What was written stays, and resuming notes a torn line. */
+export function writeFailure(path: string, error: unknown): PInspectError {
+  if (error instanceof PInspectError) return error;
+  const full = ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "");
+  const message = full
+    ? `The disk is full, so ${path} could not be written. Nothing finished is lost: free some space and give the same command again.`
+    : `Cannot write ${path}: ${messageOf(error)}. Choose a folder that you can write to, or mend this one and give the same command again.`;
+  return new PInspectError("setup", message, { cause: error });
+}
+
+export function writing<T>(path: string, write: () => T): T {
+  try {
+    return write();
+  } catch (error) {
+    throw writeFailure(path, error);
+  }
+}
+
+/** The file appears whole or not at all. */
+export function writeWhole(folder: string, file: string, content: Uint8Array | string): void {
+  writing(join(folder, file), () => {
+    writeFileSync(join(folder, PARTIAL_FILE), content);
+    renameSync(join(folder, PARTIAL_FILE), join(folder, file));
+  });
+}
+
+/** Waits until a file, or a folder's list of names, is on the disk. */
+export async function syncPath(path: string): Promise<void> {
+  try {
+    const handle = await open(path, "r");
+    await handle.sync().finally(() => handle.close());
+  } catch (error) {
+    throw writeFailure(path, error);
+  }
+}
+
+/** Appends to a chained log. After one failed write it refuses all others, since the last line may be torn. */
+export class ChainFile {
+  readonly #path: string;
+  readonly #descriptor: number;
+  #head: string;
+  #failure: PInspectError | null = null;
+
+  /** `head` is the hash of the file's last whole line, or the chain's seed. */
+  constructor(path: string, head: string) {
+    this.#path = path;
+    this.#head = head;
+    this.#descriptor = writing(path, () => openSync(path, "a"));
+  }
+
+  /** `before` is written with the line, outside the chain. */
+  append(event: unknown, before = ""): { hash: string; line: string } {
+    if (this.#failure) throw this.#failure;
+    const link = chainLine(this.#head, event);
+    try {
+      writeFileSync(this.#descriptor, before + link.line);
+    } catch (error) {
+      this.#failure = writeFailure(this.#path, error);
+      throw this.#failure;
+    }
+    this.#head = link.hash;
+    return link;
+  }
+
+  async sync(): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    await promisify(fsync)(this.#descriptor).catch((error) => {
+      throw writeFailure(this.#path, error);
+    });
+  }
+
+  close(): void {
+    this.#failure ??= new PInspectError("setup", `${this.#path} is closed.`);
+    closeSync(this.#descriptor);
+  }
+}

@@ -1,0 +1,121 @@
+// A record opened for reading. Whatever is read is checked against its hash, so no command shows altered data.
+import { closest } from "fastest-levenshtein";
+import { PInspectError } from "../base/errors.ts";
+import type { ReadBlob } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { count } from "../base/text.ts";
+import { type Design, type Participant, participantsOf } from "../experiment/design.ts";
+import { type Lock, readLock } from "../experiment/lock.ts";
+import { readChain } from "./chain.ts";
+import { Event } from "./events.ts";
+import { blobPath, LEDGER_FILE, LOCK_FILE } from "./layout.ts";
+import { entriesOf, type Ledger, type LogState, readLedger } from "./ledger.ts";
+import { type AttemptState, type RunState, runsOf } from "./runs.ts";
+import { notARecord, openStore, type Store } from "./store.ts";
+
+export interface HeldLock {
+  fingerprint: string;
+  lock: Lock;
+}
+
+export interface StoredRecord {
+  store: Store;
+  ledger: Ledger;
+  /** Of the lock that the runs answer to. */
+  fingerprint: string;
+  design: Design;
+  /** That lock, then each amendment in order. */
+  locks: [HeldLock, ...HeldLock[]];
+  runs: RunState[];
+  /** Some or all replies came from a scripted model, so nothing here is a finding about a model. */
+  scripted: boolean;
+  readBlob: ReadBlob;
+  /** Of an open log, the events so far. */
+  readLog(log: LogState): Event[];
+}
+
+export function openRecord(path: string): StoredRecord {
+  const store = openStore(path);
+  const ledgerBytes = store.read(LEDGER_FILE);
+  if (ledgerBytes === null) throw notARecord(path);
+  const ledger = readLedger(ledgerBytes);
+  if (ledger.faults.length > 0) throw damaged(store, `in ${LEDGER_FILE}, ${ledger.faults[0]}`);
+  const lockBytes = store.read(LOCK_FILE);
+  if (lockBytes === null || sha256(lockBytes) !== ledger.header?.fingerprint) {
+    throw damaged(store, `${LOCK_FILE} is not the lock that the ledger names`);
+  }
+  const held = { fingerprint: ledger.header.fingerprint, lock: readLock(lockBytes) };
+  const amendments = entriesOf(ledger, "amend").map(({ lock }) => {
+    return { fingerprint: lock, lock: readLock(readBlob(store, lock)) };
+  });
+  return recordOf(store, ledger, [held, ...amendments]);
+}
+
+/** Puts together parts that the caller has read. */
+export function recordOf(store: Store, ledger: Ledger, locks: StoredRecord["locks"]): StoredRecord {
+  const [{ fingerprint, lock }] = locks;
+  const tallies = entriesOf(ledger, "close").flatMap((close) => close.tallies);
+  return {
+    store,
+    ledger,
+    fingerprint,
+    design: lock.resolved,
+    locks,
+    runs: runsOf(lock.resolved, ledger),
+    scripted: ledger.header?.scripted === true || tallies.some(({ scripted }) => scripted),
+    readBlob: (hash) => readBlob(store, hash),
+    readLog: (log) => readLog(store, log),
+  };
+}
+
+export function findRun(record: StoredRecord, id: string): RunState {
+  const run = record.runs.find((candidate) => candidate.id === id);
+  if (run) return run;
+  const nearest = closest(
+    id,
+    record.runs.map((candidate) => candidate.id),
+  );
+  throw new PInspectError("input", `There is no run "${id}". Did you mean "${nearest}"? "pinspect status" lists them.`);
+}
+
+/** The attempt of that number, or else the last. */
+export function findAttempt(run: RunState, number?: number): AttemptState {
+  const attempt = run.attempts.at(number === undefined ? -1 : number - 1);
+  if (attempt && (number === undefined || attempt.number === number)) return attempt;
+  if (run.attempts.length === 0) {
+    throw new PInspectError("input", `Run ${run.id} has not started. "pinspect run" runs what is missing.`);
+  }
+  throw new PInspectError(
+    "input",
+    `Run ${run.id} has no attempt ${number}: it has ${count(run.attempts.length, "attempt")}.`,
+  );
+}
+
+export function participantIn({ id, arm }: RunState, role: string): Participant {
+  const participants = participantsOf(arm);
+  const found = participants.find(({ name }) => name === role);
+  if (found) return found;
+  const names = participants.map(({ name }) => name).join(", ");
+  throw new PInspectError("input", `Run ${id} has no role "${role}" with a model. Give --role one of: ${names}.`);
+}
+
+export function damaged(store: Store, what: string): PInspectError {
+  return new PInspectError(
+    "check",
+    `The record in ${store.path} was altered: ${what}. "pinspect verify" lists every finding; use an unchanged copy.`,
+  );
+}
+
+function readBlob(store: Store, hash: string): Buffer {
+  const content = store.read(blobPath(hash));
+  if (content === null || sha256(content) !== hash) throw damaged(store, `${blobPath(hash)} is missing or changed`);
+  return content;
+}
+
+function readLog(store: Store, { path, seed, close }: LogState): Event[] {
+  const bytes = store.read(path) ?? Buffer.alloc(0);
+  if (close && sha256(bytes) !== close.sha256) throw damaged(store, `${path} is missing or changed`);
+  const { links, faults } = readChain(bytes, seed, Event);
+  if (faults.length > 0) throw damaged(store, `in ${path}, ${faults[0]}`);
+  return links.map(({ event }) => event);
+}

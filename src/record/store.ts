@@ -1,0 +1,72 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
+import { sha256 } from "../base/hash.ts";
+import { BLOBS, isScratch, LEDGER_FILE, LOCK_FILE } from "./layout.ts";
+
+/** The files of a record, by relative path with `/`. */
+export interface Store {
+  /** As the user gave it. */
+  path: string;
+  /** Every file at or below `folder`, but for scratch files. */
+  list(folder?: string): string[];
+  /** Null for a file that is missing or is no plain file. */
+  read(file: string): Buffer | null;
+}
+
+export function openStore(path: string): Store {
+  if (!existsSync(path)) {
+    throw new PInspectError("input", `There is no record at ${path}. Give the folder that "pinspect run" wrote.`);
+  }
+  if (!statSync(path).isDirectory() || ![LEDGER_FILE, LOCK_FILE].some((file) => existsSync(join(path, file)))) {
+    throw notARecord(path);
+  }
+  return folderStore(path);
+}
+
+export function notARecord(path: string): PInspectError {
+  return new PInspectError(
+    "input",
+    `${path} is not a record: it has no ${LEDGER_FILE}. Give the folder that "pinspect run" wrote, such as results/NAME-FINGERPRINT.`,
+  );
+}
+
+export function folderStore(path: string): Store {
+  const list = (folder = ""): string[] => {
+    if (!lstatSync(join(path, folder, "."), { throwIfNoEntry: false })?.isDirectory() && folder !== "") return [];
+    return readdirSync(join(path, folder), { withFileTypes: true }).flatMap((entry) => {
+      const name = folder === "" ? entry.name : `${folder}/${entry.name}`;
+      if (entry.isDirectory()) return list(name);
+      return isScratch(name) ? [] : [name];
+    });
+  };
+  const read = (file: string): Buffer | null => {
+    try {
+      // A link could lead out of the record, and a pipe would never end.
+      return lstatSync(join(path, file)).isFile() ? readFileSync(join(path, file)) : null;
+    } catch (error) {
+      if (["ENOENT", "ENOTDIR", "ENAMETOOLONG"].includes(codeOf(error) ?? "")) return null;
+      throw new PInspectError("input", `Cannot read ${join(path, file)}: ${messageOf(error)}`);
+    }
+  };
+  return { path, list, read };
+}
+
+/** What a seal says of the blobs: the SHA-256 of their sorted paths, each followed by a newline. */
+export function blobsDigest(store: Store): string {
+  const paths = store.list(BLOBS).sort();
+  return sha256(paths.map((path) => `${path}\n`).join(""));
+}
+
+/** Output written into a record would make it fail `verify`. */
+export function assertOutside(store: Store, out: string): void {
+  const record = realpathSync(store.path);
+  for (let path = resolve(out); path !== dirname(path); path = dirname(path)) {
+    if (existsSync(path) && realpathSync(path) === record) {
+      throw new PInspectError(
+        "input",
+        `${out} is inside the record, which must stay as it is. Choose a path outside it.`,
+      );
+    }
+  }
+}

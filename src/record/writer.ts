@@ -1,0 +1,134 @@
+// Appends to a record. Nothing that was written is ever changed or removed.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { WriteBlob } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { TORN_MARK } from "./chain.ts";
+import { ChainFile, syncPath, writeWhole, writing } from "./disk.ts";
+import type { Entry, Tally, Work } from "./entries.ts";
+import { dated, type Event, type Stop, type Undated } from "./events.ts";
+import { attemptPath, BLOBS, blobPath, gradePath, LEDGER_FILE } from "./layout.ts";
+import { damaged, type StoredRecord } from "./record.ts";
+import { blobsDigest } from "./store.ts";
+
+/** What the ledger notes of a closed log. */
+export interface Summary {
+  stop: Stop | null;
+  tallies: Tally[];
+}
+
+export interface Log {
+  /** Bytes written so far. */
+  readonly size: number;
+  /** Returns once the system has the line, so that it outlives this process. */
+  write(event: Undated<Event>): Event;
+  /** Syncs the log and the blobs to disk, then notes the log in the ledger. */
+  close(summary: Summary): Promise<void>;
+}
+
+export class RecordWriter {
+  readonly #record: StoredRecord;
+  readonly #folder: string;
+  readonly #ledger: ChainFile;
+  readonly #open = new Set<ChainFile>();
+  #unsynced: string[] = [];
+  #syncing: Promise<void> = Promise.resolve();
+  #unclosed = 0;
+  #grades: number;
+  #seal: string | null;
+
+  /** The caller holds the claim on the folder. */
+  constructor(record: StoredRecord) {
+    const { ledger, store } = record;
+    this.#record = record;
+    this.#folder = store.path;
+    this.#seal = ledger.seal;
+    this.#grades = [...ledger.logs.values()].filter(({ work }) => work.kind !== "attempt").length;
+    this.#ledger = new ChainFile(join(store.path, LEDGER_FILE), ledger.links.at(-1)?.hash ?? "");
+  }
+
+  /** Closes and accounts for a ledger line that a crash cut short. Must come before any other entry. */
+  noteTorn(tail: Buffer): void {
+    const mark = tail.toString("latin1").endsWith(TORN_MARK) ? "" : TORN_MARK;
+    this.#ledger.append(dated({ type: "torn", sha256: sha256(Buffer.concat([tail, Buffer.from(mark)])) }), mark);
+  }
+
+  /** Returns the entry's hash. */
+  note(entry: Undated<Entry>): string {
+    this.#seal = null;
+    return this.#ledger.append(dated(entry)).hash;
+  }
+
+  readonly writeBlob: WriteBlob = (content) => {
+    const hash = sha256(content);
+    const path = join(this.#folder, blobPath(hash));
+    if (!existsSync(path)) {
+      this.#seal = null;
+      writing(path, () => mkdirSync(dirname(path), { recursive: true }));
+      writeWhole(this.#folder, blobPath(hash), content);
+      this.#unsynced.push(path);
+    }
+    return hash;
+  };
+
+  /** Registers the work in the ledger, on disk, before anything of it happens. */
+  async start(work: Work): Promise<Log> {
+    const name = work.kind === "attempt" ? attemptPath(work.run, work.attempt) : gradePath(++this.#grades);
+    const path = join(this.#folder, name);
+    if (existsSync(path)) throw damaged(this.#record.store, `${name} exists, but the ledger does not list it`);
+    const seed = this.note({ type: "start", log: name, work });
+    this.#unclosed++;
+    await this.#ledger.sync();
+    writing(path, () => mkdirSync(dirname(path), { recursive: true }));
+    const file = new ChainFile(path, seed);
+    this.#open.add(file);
+
+    const digest = createHash("sha256");
+    const log = {
+      size: 0,
+      write: (undated: Undated<Event>): Event => {
+        const event = dated(undated);
+        const { line } = file.append(event);
+        digest.update(line);
+        log.size += Buffer.byteLength(line);
+        return event;
+      },
+      close: async (summary: Summary): Promise<void> => {
+        await Promise.all([file.sync(), syncPath(dirname(path)), this.#syncBlobs()]);
+        this.note({ type: "close", log: name, sha256: digest.digest("hex"), bytes: log.size, torn: null, ...summary });
+        this.#unclosed--;
+        this.#open.delete(file);
+        file.close();
+        await this.#ledger.sync();
+      },
+    };
+    return log;
+  }
+
+  /** Returns the seal: the same as before if nothing was added, and null if a log could not be closed. */
+  async seal(): Promise<string | null> {
+    if (this.#seal !== null || this.#unclosed > 0) return this.#seal;
+    await this.#syncBlobs();
+    const seal = this.note({ type: "seal", blobs: blobsDigest(this.#record.store) });
+    await this.#ledger.sync();
+    this.#seal = seal;
+    return seal;
+  }
+
+  close(): void {
+    for (const file of [...this.#open, this.#ledger]) file.close();
+  }
+
+  /** Queued, because one attempt may rely on a blob that another is still syncing. */
+  #syncBlobs(): Promise<void> {
+    const paths = this.#unsynced;
+    this.#unsynced = [];
+    if (paths.length > 0) {
+      this.#syncing = this.#syncing.then(async () => {
+        for (const path of [...paths, join(this.#folder, BLOBS)]) await syncPath(path);
+      });
+    }
+    return this.#syncing;
+  }
+}
