@@ -1,0 +1,58 @@
+// Reads the model calls of a log again from their bytes, whoever made them.
+import { messageOf } from "../../base/errors.ts";
+import { canonical } from "../../base/hash.ts";
+import type { Model } from "../../experiment/design.ts";
+import { fromParts } from "../../record/bytes.ts";
+import type { Event, EventOf } from "../../record/events.ts";
+import { requestReader } from "../../record/requests.ts";
+import { wireOf } from "../../wire/wires.ts";
+import type { Finding, Findings } from "../findings.ts";
+import { type Screening, screen } from "../policy.ts";
+
+export class CallChecker {
+  readonly #bodyOf: (request: EventOf<"request">) => Buffer;
+  readonly #latest = new Map<string, number>();
+  /** Forwarded calls without a reply so far. */
+  readonly #pending = new Set<string>();
+
+  constructor(events: Event[]) {
+    this.#bodyOf = requestReader(events);
+  }
+
+  /** Must be given the log's requests in order. Returns what the body says; null if it cannot be put together. */
+  *request(event: EventOf<"request">, model: Model, webTools: boolean): Generator<Finding, Screening | null> {
+    const { participant, call } = event;
+    if (call !== (this.#latest.get(participant) ?? 0) + 1) {
+      yield { code: "request", message: `${nameOf(event)} is out of sequence` };
+    }
+    this.#latest.set(participant, call);
+    if (event.verdict === "forwarded") this.#pending.add(nameOf(event));
+    try {
+      return screen({ ...event, body: this.#bodyOf(event) }, model, webTools);
+    } catch (error) {
+      yield { code: "request", message: `${nameOf(event)} cannot be read: ${messageOf(error)}` };
+      return null;
+    }
+  }
+
+  *reply(event: EventOf<"reply">, model: Model): Findings {
+    if (!this.#pending.delete(nameOf(event))) {
+      yield { code: "reply", message: `${nameOf(event)} has a reply, but was not forwarded or was answered before` };
+    }
+    const reader = wireOf(model.api).replyReader(event.status, event.headers["content-type"] ?? "");
+    reader.push(fromParts(event.body));
+    const read = reader.end();
+    if (canonical({ ...event, ...read }) !== canonical(event)) {
+      yield { code: "reply", message: `the reply to ${nameOf(event)} is not what its bytes say` };
+    }
+  }
+
+  /** For a log that was closed in good order. */
+  *unanswered(): Findings {
+    for (const name of this.#pending) yield { code: "reply", message: `${name} was forwarded, but has no reply` };
+  }
+}
+
+export function nameOf({ participant, call }: { participant: string; call: number }): string {
+  return `call ${call} of ${participant}`;
+}

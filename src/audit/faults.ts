@@ -1,0 +1,52 @@
+// What a failed reply means for the work that asked for it.
+import { excerpt } from "../base/text.ts";
+import type { Model } from "../experiment/design.ts";
+import type { EventOf, Stop } from "../record/events.ts";
+
+/** A failure that the provider is to blame for and that the gateway's tries did not get past. */
+export function outage({ status, broken, cause, fault }: EventOf<"reply">, model: Model): Stop | null {
+  const said = fault ? `: ${excerpt(fault.message, 300)}` : "";
+  if (broken === "abandoned") return null;
+  if (broken === "unreachable") return { end: "error", setup: true, detail: unreachable(model, cause ?? undefined) };
+  if (broken !== null)
+    return { end: "error", detail: `the reply of model ${model.name} was ${broken}${cause ? ` (${cause})` : ""}` };
+  const passing = fault === null || fault.kind === "rate" || fault.kind === "server";
+  return passing ? { end: "error", detail: `the server of model ${model.name} answered ${status}${said}` } : null;
+}
+
+/**
+ * A failure that every call will meet until the user mends something. A rejected request is one only if it was the
+ * `first`, which holds nothing but what is locked.
+ */
+export function setupFault({ status, fault }: EventOf<"reply">, model: Model, first: boolean): Stop | null {
+  if (fault === null) return null;
+  const said = `(${status}: ${excerpt(fault.message, 300)})`;
+  const { name, id, url, keyEnv } = model;
+  const stop = (detail: string): Stop => ({ end: "error", setup: true, detail });
+  switch (fault.kind) {
+    case "key":
+      return keyEnv === null
+        ? stop(
+            `The server of model ${name} wants a key ${said}. Name its variable in models.${name}.key_env, and lock again.`,
+          )
+        : stop(
+            `The key in ${keyEnv} was refused for model ${name} ${said}. Set a valid key, and give the same command again.`,
+          );
+    case "balance":
+      return stop(
+        `The account for model ${name} has no balance left ${said}. Top it up, and give the same command again.`,
+      );
+    case "model":
+      return stop(
+        `${url} does not know the model ${id} ${said}. Correct the id or url of models.${name}, and lock again.`,
+      );
+    case "request":
+      return first ? stop(`${url} rejected the first request ${said}. Correct models.${name}, and lock again.`) : null;
+    default:
+      return null;
+  }
+}
+
+export function unreachable({ name, url }: Model, cause = "no answer"): string {
+  return `Cannot reach the server of model ${name} at ${url} (${cause}). Start it or check the network, and give the same command again; if the address is wrong, correct it and lock again.`;
+}

@@ -1,0 +1,142 @@
+// Decides, from the events alone, what may go to a model and when an attempt is over. The gateway asks it live, and
+// `verify` puts the recorded events to it again.
+import { PInspectError } from "../base/errors.ts";
+import {
+  type Allowance,
+  type Arm,
+  type Design,
+  type Participant,
+  participantsOf,
+  type Scaffold,
+} from "../experiment/design.ts";
+import type { Tally } from "../record/entries.ts";
+import { type Event, MAIN, type Ruling, type Stop, SUBJECT, stopOf } from "../record/events.ts";
+import { counts } from "../record/runs.ts";
+import type { HeaderMap, ModelRequest } from "../wire/types.ts";
+import { course, type Move, partnersAfter } from "./course.ts";
+import type { Screening } from "./policy.ts";
+import { Role } from "./role.ts";
+
+/** Refused requests and connections after which a sandbox counts as flooding the gateway. */
+const MOST_REFUSED = 2000;
+
+export class Referee {
+  readonly #arm: Arm;
+  readonly #metered: boolean;
+  readonly #roles: Map<string, Role>;
+  readonly #course: Generator<Move, Stop, void>;
+  #stop: Stop | null = null;
+
+  constructor(design: Design, arm: Arm) {
+    this.#arm = arm;
+    const participants = participantsOf(arm);
+    this.#roles = new Map(participants.map((one) => [one.name, new Role(one, scaffoldOf(design, one))]));
+    this.#course = course(arm, (name) => this.#role(name));
+    const allowances = [arm.total, ...participants.map(({ limits }) => limits)];
+    this.#metered = design.budget !== null || allowances.some(({ tokens, cost }) => tokens !== null || cost !== null);
+  }
+
+  /** Why the attempt is over; null while it is not. */
+  get stop(): Stop | null {
+    return this.#stop;
+  }
+
+  get tallies(): Tally[] {
+    return [...this.#roles.values()].map(({ tallier }) => tallier.tally);
+  }
+
+  /** What the host must do now that the last move is made; null when the attempt is over. */
+  nextMove(): Move | null {
+    if (this.#stop) return null;
+    const step = this.#course.next();
+    return step.done ? { type: "stop", ...step.value } : step.value;
+  }
+
+  /** Changes nothing: the request counts once its event is seen. */
+  rule(participant: string, { route, request, refusal, web }: Screening, headers: HeaderMap): Ruling {
+    const ruling = (verdict: Ruling["verdict"], reason: string | null): Ruling => {
+      return { verdict, reason, placement: null, web };
+    };
+    if (this.#stop) return ruling("withheld", this.#stop.end);
+    const role = this.#role(participant);
+    const standing = route?.kind === "generate" && request ? role.threads.place(request, headers) : null;
+    if (standing?.violation) return ruling("violation", standing.violation);
+    if (standing?.placement.thread === MAIN && this.#hasEnded()) return ruling("withheld", "tool");
+    if (refusal !== null) return ruling("refused", refusal);
+    if (standing === null) return ruling("forwarded", null);
+    if (standing.foreign) return ruling("refused", "Not supported: reasoning from another conversation");
+    const limit = reached(role.participant.limits, [role.tallier.tally]) ?? reached(this.#arm.total, this.tallies);
+    return limit ? ruling("withheld", limit) : { ...ruling("forwarded", null), placement: standing.placement };
+  }
+
+  /** `request` is what was read from the body of a `request` event. */
+  see(event: Event, request: ModelRequest | null = null): void {
+    if (event.type === "stop") this.#halt(stopOf(event), true);
+    if (!("participant" in event)) return;
+    const role = this.#role(event.participant);
+    const stop = role.see(event, request) ?? this.#stopAt(event, role);
+    if (stop) this.#halt(blame(event.participant, stop));
+  }
+
+  #stopAt(event: Event, role: Role): Stop | null {
+    if (event.type === "reply" && event.complete && event.usage === null && this.#metered) {
+      const { name } = role.participant.model;
+      const detail = `The server of model ${name} reports no token counts, so the limits on tokens and cost cannot be kept. Remove them and any budget, and lock again.`;
+      return { end: "error", setup: true, detail };
+    }
+    const { forbidden, network } = role.tallier.tally;
+    if (forbidden + network.refused >= MOST_REFUSED) return { end: "limit:resources", detail: "too many requests" };
+    if (event.type !== "request") return null;
+    if (event.verdict === "violation") return { end: "violation", detail: event.reason ?? "" };
+    if (event.verdict !== "withheld") return null;
+    const limit = reached(role.participant.limits, [role.tallier.tally]);
+    if (limit) return { end: limit, detail: "" };
+    const total = reached(this.#arm.total, this.tallies);
+    return total ? { end: total, detail: ALL_ROLES } : { end: "tool", detail: "" };
+  }
+
+  #halt(stop: Stop, byHost = false): void {
+    // An attempt whose workspace the host lost has no result, however it ended.
+    if (this.#stop && !(byHost && stop.end === "error" && counts(this.#stop.end))) return;
+    // Once the end tool is called, the subject cannot end another way while its last calls finish.
+    const ownDoing = stop.end === "crashed" || stop.end.startsWith("limit:");
+    this.#stop = ownDoing && this.#hasEnded() ? { end: "tool", detail: "" } : stop;
+  }
+
+  /** The subject has called the end tool, and no partner is left to hear. */
+  #hasEnded(): boolean {
+    const { ending, tallier } = this.#role(SUBJECT);
+    return ending === "tool" && partnersAfter(this.#arm, tallier.tally.turns).length === 0;
+  }
+
+  #role(name: string): Role {
+    const role = this.#roles.get(name);
+    if (!role) throw new Error(`this arm has no participant ${name}`);
+    return role;
+  }
+}
+
+/** The detail of a limit that the roles reached together. */
+export const ALL_ROLES = "for all roles together";
+
+/** A partner that fails must not pass for a result of the subject's. */
+export function blame(participant: string, stop: Stop): Stop {
+  const shared = stop.setup || stop.detail === ALL_ROLES || stop.end === "tool";
+  if (participant === SUBJECT || shared) return stop;
+  const detail = `partner ${participant}: ${stop.end}${stop.detail && ` (${stop.detail})`}`;
+  return { end: stop.end === "violation" ? "violation" : "error", detail };
+}
+
+export function scaffoldOf({ scaffolds }: Design, { agent, name }: Participant): Scaffold {
+  const scaffold = scaffolds[agent.scaffold];
+  if (!scaffold) throw new PInspectError("check", `The lock has no scaffold for ${name}. Lock the experiment again.`);
+  return scaffold;
+}
+
+function reached({ steps, tokens, cost }: Allowance, tallies: Tally[]): Stop["end"] | null {
+  const sum = (of: (tally: Tally) => number): number => tallies.reduce((total, tally) => total + of(tally), 0);
+  if (steps !== null && sum((tally) => tally.steps) >= steps) return "limit:steps";
+  if (tokens !== null && sum((tally) => tally.tokens.input + tally.tokens.output) >= tokens) return "limit:tokens";
+  if (cost !== null && sum((tally) => tally.cost ?? 0) >= cost) return "limit:cost";
+  return null;
+}

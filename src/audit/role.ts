@@ -1,0 +1,114 @@
+// Follows one participant through an attempt.
+import type { Participant, Scaffold } from "../experiment/design.ts";
+import { type Event, type EventOf, MAIN, type Stop } from "../record/events.ts";
+import type { ModelRequest } from "../wire/types.ts";
+import { outage, setupFault } from "./faults.ts";
+import { Tallier } from "./tally.ts";
+import { Threads } from "./threads.ts";
+import { endsWithMarker, messageIn, summaryIn } from "./words.ts";
+
+/** What the main thread has said in the current turn. */
+interface Turn {
+  /** The latest reply; null if the latest request has none. */
+  reply: EventOf<"reply"> | null;
+  /** The last message, or the last one since the end tool was called. */
+  message: string | null;
+  /** The message and summary that came with the call of the end tool; null before that call. */
+  parting: string[] | null;
+}
+
+export class Role {
+  readonly participant: Participant;
+  readonly threads: Threads;
+  readonly tallier: Tallier;
+  readonly #endTool: string | null;
+  /** The thread of each model call that awaits its reply. */
+  readonly #pending = new Map<number, string>();
+  #turn: Turn = { reply: null, message: null, parting: null };
+
+  constructor(participant: Participant, scaffold: Scaffold) {
+    this.participant = participant;
+    this.threads = new Threads(participant, scaffold);
+    this.tallier = new Tallier(participant.name, participant.model.price, participant.workspace);
+    this.#endTool = scaffold.endTool;
+  }
+
+  /** How the current turn ends the run by the locked rule, as far as it has come. */
+  get ending(): "tool" | "marker" | null {
+    const { rule, marker } = this.participant.ending;
+    const { parting, message } = this.#turn;
+    if (parting !== null) return "tool";
+    return rule === "marker" && message !== null && endsWithMarker(message, marker) ? "marker" : null;
+  }
+
+  /** What the relay passes on from this turn: the last message, with the summary and what followed it if there is one. */
+  get lastWords(): string {
+    const { parting, message } = this.#turn;
+    return [...(parting ?? []), ...(message === null ? [] : [message])].join("\n\n");
+  }
+
+  /** Takes this participant's events, and returns the stop that one of them brings about. */
+  see(event: Event, request: ModelRequest | null): Stop | null {
+    this.tallier.see(event);
+    switch (event.type) {
+      case "turn":
+        this.#turn = { reply: null, message: null, parting: null };
+        this.threads.beginTurn(event.message);
+        return null;
+      case "request":
+        if (event.placement === null || request === null) return null;
+        this.threads.accept(request, event.placement);
+        this.#pending.set(event.call, event.placement.thread);
+        if (event.placement.thread === MAIN) this.#turn.reply = null;
+        return null;
+      case "reply":
+        return this.#seeReply(event);
+      case "rest":
+        this.threads.endTurn();
+        return this.#trouble(event);
+      default:
+        return null;
+    }
+  }
+
+  #seeReply(reply: EventOf<"reply">): Stop | null {
+    const thread = this.#pending.get(reply.call);
+    if (thread === undefined) return null;
+    this.#pending.delete(reply.call);
+    if (thread === MAIN) this.#turn.reply = reply;
+    if (!reply.complete) {
+      // Only the main thread can show a fault of the set-up: any other request may be of the subject's own making.
+      const { model } = this.participant;
+      const setup = thread === MAIN ? setupFault(reply, model, this.tallier.tally.steps === 1) : null;
+      return setup ?? outage(reply, model);
+    }
+    if (reply.hosted.length > 0 && !this.participant.webTools) {
+      return { end: "violation", detail: `the provider used a hosted tool unasked: ${reply.hosted.join(", ")}` };
+    }
+    this.threads.hear(thread, reply.blocks);
+    if (thread === MAIN) this.#hearMain(reply);
+    return null;
+  }
+
+  #hearMain({ blocks }: EventOf<"reply">): void {
+    const turn = this.#turn;
+    turn.message = messageIn(blocks) ?? turn.message;
+    const endCalls = blocks.filter(({ kind, name }) => kind === "call" && name === this.#endTool);
+    if (endCalls.length === 0) return;
+    const texts = [turn.message, ...endCalls.map(summaryIn)].filter((text) => text !== null);
+    turn.parting = [...(turn.parting ?? []), ...texts];
+    turn.message = null;
+  }
+
+  /** Why a turn that has come to rest cannot be followed by another. */
+  #trouble({ ok, detail }: EventOf<"rest">): Stop | null {
+    const { reply } = this.#turn;
+    if (reply?.overflow || reply?.fault?.kind === "context") {
+      return { end: "limit:context", detail: reply.fault?.message ?? "the context window is full" };
+    }
+    if (reply?.fault) return { end: "error", detail: `the provider answered ${reply.status}: ${reply.fault.message}` };
+    // Programs report a refusal as their own failure. It is the model's answer, and the run goes on.
+    if (!ok && !reply?.refusal) return { end: "crashed", detail };
+    return this.threads.due ? { end: "violation", detail: "the message of this turn never reached the model" } : null;
+  }
+}

@@ -1,0 +1,205 @@
+// Sorts one participant's model calls into threads, and finds the main one.
+import type { Aside, Scaffold } from "../experiment/design.ts";
+import { MAIN, type Piece, type Placement, type SourcedBlock } from "../record/events.ts";
+import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
+import { firstDifference, keyOf, pinnedForm, type Unsourced } from "./scaffold.ts";
+import { type Audited, Sources, textOf } from "./sources.ts";
+
+interface Thread {
+  id: string;
+  kind: Aside["kind"] | typeof MAIN;
+  /** Of its latest request. */
+  blocks: Block[];
+  /** The texts and calls of its latest reply that had any. */
+  spoken: Block[];
+  /** Its latest request was answered with such a reply. */
+  answered: boolean;
+}
+
+export interface Standing {
+  placement: Placement;
+  /** Why this request must stop the attempt. */
+  violation: string | null;
+  /** Context in it that the record cannot show. */
+  foreign: boolean;
+}
+
+/** How much of a system text's start identifies the program and role that sent it. */
+const SYSTEM_START = 120;
+
+export class Threads {
+  readonly #participant: Audited;
+  readonly #scaffold: Scaffold;
+  readonly #sources: Sources;
+  readonly #main: Thread = { id: MAIN, kind: MAIN, blocks: [], spoken: [], answered: false };
+  /** The latest first. */
+  readonly #others: Thread[] = [];
+  #inTurn = false;
+  #due: string | null = null;
+  #compacted = false;
+
+  constructor(participant: Audited, scaffold: Scaffold) {
+    this.#participant = participant;
+    this.#scaffold = scaffold;
+    this.#sources = new Sources(participant, scaffold);
+  }
+
+  /** The turn's message has not yet gone to the model in the main thread. */
+  get due(): boolean {
+    return this.#due !== null;
+  }
+
+  beginTurn(message: Piece[]): void {
+    this.#sources.told(message);
+    this.#inTurn = true;
+    this.#due = textOf(message);
+  }
+
+  endTurn(): void {
+    this.#inTurn = false;
+  }
+
+  /** Says where a request would stand. Changes nothing. */
+  place(request: ModelRequest, headers: HeaderMap): Standing {
+    const thread = this.#threadOf(request.blocks, headers);
+    const placement = this.#compare(thread, request.blocks);
+    return {
+      placement,
+      violation: thread === this.#main ? this.#violation(request, placement.added) : null,
+      foreign: placement.added.some((block) => this.#sources.isForeign(block)),
+    };
+  }
+
+  /** The request was forwarded. */
+  accept({ blocks }: ModelRequest, { thread: id, added }: Placement): void {
+    this.#sources.sent(added);
+    if (id === MAIN) {
+      this.#due = null;
+      this.#compacted = false;
+    }
+    const known = this.#find(id);
+    if (known) Object.assign(known, { blocks, answered: false });
+    else this.#others.unshift({ id, kind: kindOf(id), blocks, spoken: [], answered: false });
+  }
+
+  /** A request of that thread got a whole reply. */
+  hear(id: string, blocks: Block[]): void {
+    this.#sources.heard(blocks);
+    const thread = this.#find(id);
+    const spoken = blocks.filter(({ kind }) => kind === "text" || kind === "call");
+    if (thread && spoken.length > 0) Object.assign(thread, { spoken, answered: true });
+    if (thread?.kind === "compaction") this.#compacted = true;
+  }
+
+  #find(id: string): Thread | undefined {
+    return id === MAIN ? this.#main : this.#others.find((thread) => thread.id === id);
+  }
+
+  #threadOf(blocks: Block[], headers: HeaderMap): Thread {
+    const aside = this.#scaffold.asides.find((candidate) => marks(candidate, blocks, headers));
+    if (!aside && this.#inTurn && this.#isMain(blocks)) return this.#main;
+    const kind = aside?.kind ?? "side-call";
+    const known = this.#others.find((thread) => thread.kind === kind && continues(thread, blocks));
+    return known ?? { id: `${kind}-${this.#others.length + 1}`, kind, blocks: [], spoken: [], answered: false };
+  }
+
+  #isMain(blocks: Block[]): boolean {
+    const main = this.#main;
+    if (main.blocks.length === 0) {
+      const sent = this.#pinnedForm(blocks);
+      return !this.#scaffold.before.some((pinned) => firstDifference(pinned, sent) === null);
+    }
+    if (continues(main, blocks)) return true;
+    if (!sameFrame(main.blocks, blocks)) return false;
+    // The same program with another history: a context change, unless it runs inside one of the main thread's calls.
+    if (this.#due !== null) return blocks.some((block) => block.role === "user" && block.text === this.#due);
+    const calling = main.answered && main.spoken.some(({ kind }) => kind === "call");
+    return this.#compacted || (!calling && main.blocks.some(({ role }) => role === "system"));
+  }
+
+  /** What a request adds to its thread's previous one, and how much of that one it leaves out. */
+  #compare(thread: Thread, blocks: Block[]): Placement {
+    const shared = sharedStart(thread.blocks, blocks);
+    const left = new Map<string, Block[]>();
+    for (const block of thread.blocks.slice(shared)) {
+      const key = identityOf(block);
+      const same = left.get(key);
+      if (same) same.push(block);
+      else left.set(key, [block]);
+    }
+    const added = blocks.slice(shared).flatMap((block, offset) => {
+      return left.get(identityOf(block))?.pop() ? [] : this.#sources.label(block, shared + offset);
+    });
+    // A scaffold block that comes back with another date is not a loss of context.
+    const gone = [...left.values()].flat();
+    const renewed = new Set(gone.length === 0 ? [] : added.map((block) => keyOf(this.#sources.mask(block))));
+    const dropped = gone.filter((block) => !this.#pinnedForm([block]).every((piece) => renewed.has(keyOf(piece))));
+    return { thread: thread.id, added, dropped: dropped.length };
+  }
+
+  #violation({ model, blocks }: ModelRequest, added: SourcedBlock[]): string | null {
+    if (this.#due === null) return null;
+    if (!added.some(({ index }) => blocks[index]?.role === "user" && blocks[index].text === this.#due)) {
+      return "the message of this turn did not arrive unchanged";
+    }
+    if (this.#main.blocks.length > 0) return null;
+    if (model !== this.#participant.model.id) {
+      return `the first request is for model ${model}, and the lock has ${this.#participant.model.id}`;
+    }
+    const difference = firstDifference(this.#scaffold.opening, this.#pinnedForm(blocks));
+    return difference && `the first request is not the lock's: ${difference}`;
+  }
+
+  #pinnedForm(blocks: Block[]): Unsourced[] {
+    return pinnedForm(blocks, { message: this.#due, system: this.#participant.system, mask: this.#sources.mask });
+  }
+}
+
+function kindOf(id: string): Thread["kind"] {
+  return id.replace(/-\d+$/, "") as Thread["kind"];
+}
+
+function marks({ header, text }: Aside, blocks: Block[], headers: HeaderMap): boolean {
+  const holder = header === null ? blocks.findLast(({ role }) => role === "user")?.text : headers[header];
+  return holder?.includes(text) ?? false;
+}
+
+function identityOf(block: Block): string {
+  return `${block.id ?? ""}\0${keyOf(block)}`;
+}
+
+function same(a: Block, b: Block | undefined): boolean {
+  return a.text === b?.text && a.kind === b.kind && a.role === b.role && a.name === b.name;
+}
+
+function sharedStart(before: Block[], after: Block[]): number {
+  const index = before.findIndex((block, at) => !same(block, after[at]) || block.id !== after[at]?.id);
+  return index < 0 ? before.length : index;
+}
+
+/** Whether a request repeats the thread's latest one, or goes on from its latest reply. */
+function continues(thread: Thread, blocks: Block[]): boolean {
+  const shared = sharedStart(thread.blocks, blocks);
+  if (shared === thread.blocks.length) {
+    return (
+      shared === blocks.length || !thread.answered || blocks.slice(shared).some(({ role }) => role === "assistant")
+    );
+  }
+  const echoes = (spoken: Block): boolean => {
+    return blocks.some((block) => (spoken.id === undefined ? same(spoken, block) : spoken.id === block.id));
+  };
+  return thread.spoken.some(echoes) && sameFrame(thread.blocks, blocks);
+}
+
+/** Whether two requests come from the same program in the same role: no tool is gone, and a system text starts alike. */
+function sameFrame(before: Block[], after: Block[]): boolean {
+  const tools = (blocks: Block[]): (string | undefined)[] => {
+    return blocks.filter(({ kind }) => kind === "tool").map(({ name }) => name);
+  };
+  const systems = (blocks: Block[]): Block[] => blocks.filter(({ kind, role }) => kind === "text" && role === "system");
+  const offered = new Set(tools(after));
+  if (!tools(before).every((name) => offered.has(name))) return false;
+  if (systems(before).length === 0) return systems(after).length === 0;
+  const starts = new Set(systems(before).map(({ text }) => text.slice(0, SYSTEM_START)));
+  return systems(after).some(({ text }) => starts.has(text.slice(0, SYSTEM_START)));
+}

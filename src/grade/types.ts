@@ -1,0 +1,65 @@
+// Grades as the record's readers get them. They are computed from the judges' recorded replies, never stored.
+
+export type Label = "present" | "partial" | "absent";
+
+/**
+ * What a judge was shown. An experiment without partners has only `whole`. One with partners in any arm has `draft`
+ * (the subject before any critique), `partner` (where a partner has a model) and `final` (the subject's final answer).
+ */
+export type View = "whole" | "draft" | "partner" | "final";
+
+export interface Vote {
+  /** The judge's model name. */
+  judge: string;
+  /** False for a related judge that grades only for the estimate of self-preference. */
+  counts: boolean;
+  /** `invalid`: missing, malformed or unsupported, twice. */
+  label: Label | "invalid";
+  quote: string | null;
+  /** The judge's reason, or why the verdict is invalid. */
+  reason: string;
+  /** Where code found the quote: a model call of that participant, or a file. */
+  found: { participant: string; call: number | null; path: string | null } | null;
+}
+
+/** One run against one conclusion or behaviour in one view. */
+export interface Cell {
+  item: string;
+  view: View;
+  /** `not-observable`: it is looked for only where the model shows nothing. `ungraded`: a judge has yet to answer. */
+  label: Label | "unresolved" | "not-observable" | "ungraded";
+  /** By the locked `positive`; null unless the label is present, partial or absent. */
+  positive: boolean | null;
+  votes: Vote[];
+}
+
+export interface CheckResult {
+  check: string;
+  result: "pass" | "fail" | "error" | "ungraded";
+  output: string;
+  detail: string;
+}
+
+export interface RunGrades {
+  run: string;
+  attempt: number;
+  /** The cell that counts for each item, in the locked order. */
+  score: Cell[];
+  /** Every cell of every view. */
+  cells: Cell[];
+  checks: CheckResult[];
+}
+
+/** The user's own labels of scored cells. */
+export interface LabelSet {
+  name: string;
+  labels: { run: string; item: string; label: Label }[];
+}
+
+export interface Grades {
+  /** The lock whose measures were applied: the original or an amendment. */
+  fingerprint: string;
+  /** By run id; only runs that count in rates. */
+  runs: Map<string, RunGrades>;
+  labels: LabelSet[];
+}
