@@ -1,0 +1,32 @@
+// The end tool, served over MCP. It only answers: a run ends by the call in a recorded reply, not by this one.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { END_TOOL, END_TOOL_INPUT, type Ending } from "../experiment/design.ts";
+import type { Desk } from "./desk.ts";
+
+export async function serveEndTool(
+  { ending, desk }: { ending: Ending; desk: Desk },
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  if (request.method !== "POST") {
+    response.writeHead(405, { allow: "POST" }).end();
+    return;
+  }
+  const server = new Server({ name: "host", version: "1" }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: [{ name: END_TOOL, description: ending.description, inputSchema: END_TOOL_INPUT }],
+  }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
+    if (params.name !== END_TOOL) throw new McpError(ErrorCode.InvalidParams, `Unknown tool: ${params.name}`);
+    const summary = typeof params.arguments?.summary === "string" ? params.arguments.summary : null;
+    if (!desk.signal.aborted) desk.emit({ type: "end-tool", participant: desk.participant, summary });
+    return { content: [{ type: "text", text: ending.result }] };
+  });
+  const transport = new StreamableHTTPServerTransport({ enableJsonResponse: true });
+  response.on("close", () => void server.close());
+  await server.connect(transport);
+  await transport.handleRequest(request, response);
+}

@@ -1,0 +1,130 @@
+// The one way to a model: check, record, then forward the same bytes.
+import { type Arrival, screen } from "../audit/policy.ts";
+import { sha256 } from "../base/hash.ts";
+import { linked } from "../base/signals.ts";
+import type { Model } from "../experiment/design.ts";
+import { toParts } from "../record/bytes.ts";
+import { type EventOf, MAIN } from "../record/events.ts";
+import type { HeaderMap, Wire } from "../wire/types.ts";
+import { wireOf } from "../wire/wires.ts";
+import type { Desk } from "./desk.ts";
+import { forward } from "./forward.ts";
+import type { Upstream } from "./providers.ts";
+
+/** Where an answer goes. `start` comes first, and `end` or `cut` last. */
+export interface Outlet {
+  /** Aborted when the client has gone. */
+  gone: AbortSignal;
+  start(status: number, headers: HeaderMap): void;
+  write(chunk: Buffer): void;
+  end(): void;
+  cut(): void;
+}
+
+/** A client's key is a dummy and is not worth keeping; the rest describes the connection. */
+const UNRECORDED_HEADERS = /^(authorization|x-api-key|x-goog-api-key|host|connection|content-length)$/;
+/** Threads whose latest body is kept as a base for the next. */
+const BASES = 16;
+
+export class Gateway {
+  readonly #model: Model;
+  readonly #webTools: boolean;
+  readonly #upstream: Upstream;
+  readonly #desk: Desk;
+  readonly #wire: Wire;
+  /** By thread, the latest last. */
+  readonly #bases = new Map<string, { call: number; body: Buffer }>();
+  readonly #underWay = new Set<Promise<void>>();
+  #calls = 0;
+
+  constructor(client: { model: Model; webTools: boolean }, upstream: Upstream, desk: Desk) {
+    this.#model = client.model;
+    this.#webTools = client.webTools;
+    this.#upstream = upstream;
+    this.#desk = desk;
+    this.#wire = wireOf(client.model.api);
+  }
+
+  /** Rejects only for a fault of PInspect's own. */
+  handle(arrival: Arrival, outlet: Outlet): Promise<void> {
+    const work = this.#handle(arrival, outlet).finally(() => this.#underWay.delete(work));
+    this.#underWay.add(work);
+    return work;
+  }
+
+  /** Settles when every call so far has its reply in the record. */
+  async drain(): Promise<void> {
+    await Promise.allSettled(this.#underWay);
+  }
+
+  async #handle(arrival: Arrival, outlet: Outlet): Promise<void> {
+    const desk = this.#desk;
+    if (desk.signal.aborted) return this.#refuse(outlet, 400, "The service is closed.");
+    const { method, target, body } = arrival;
+    const headers = Object.fromEntries(
+      Object.entries(arrival.headers).filter(([name]) => !UNRECORDED_HEADERS.test(name)),
+    );
+    const screening = screen(arrival, this.#model, this.#webTools);
+    const ruling = desk.rule(screening, headers);
+    const call = ++this.#calls;
+    const stored = this.#store(call, ruling.placement?.thread ?? "", body);
+    desk.emit(
+      { type: "request", participant: desk.participant, call, method, target, headers, ...stored, ...ruling },
+      screening.request,
+    );
+    const { route } = screening;
+    if (ruling.verdict === "refused") return this.#refuse(outlet, route ? 400 : 404, `${ruling.reason}`);
+    if (ruling.verdict !== "forwarded" || route === null) return this.#refuse(outlet, 400, "The service is closed.");
+
+    let started = false;
+    const start = (status: number, replied: HeaderMap): void => {
+      if (!started) outlet.start(status, clientHeaders(status, replied["content-type"]));
+      started = true;
+    };
+    const result = await linked([desk.signal, outlet.gone], (signal) =>
+      forward(
+        {
+          number: call,
+          generates: route.kind === "generate",
+          upstream: this.#upstream,
+          wire: this.#wire,
+          path: route.path,
+          headers: { "content-type": "application/json", ...this.#wire.forwardHeaders(headers) },
+          body,
+          signal,
+          deliver(replied, chunk) {
+            start(200, replied);
+            outlet.write(chunk);
+          },
+        },
+        desk,
+      ),
+    );
+    if (result.broken !== null) return started ? outlet.cut() : this.#refuse(outlet, 502, "The model gave no answer.");
+    start(result.status, result.headers);
+    outlet.write(result.body.subarray(result.delivered));
+    outlet.end();
+  }
+
+  /** A request repeats its thread's history, so it is kept as a difference from the one before. */
+  #store(call: number, thread: string, body: Buffer): Pick<EventOf<"request">, "base" | "body" | "sha256"> {
+    const base = this.#bases.get(thread) ?? [...this.#bases.values()].at(-1);
+    const parts = toParts(body, base?.body);
+    this.#bases.delete(thread);
+    this.#bases.set(thread, { call, body });
+    const oldest = [...this.#bases.keys()].find((key) => key !== MAIN);
+    if (this.#bases.size > BASES && oldest !== undefined) this.#bases.delete(oldest);
+    return { base: base && parts.some(Array.isArray) ? base.call : null, body: parts, sha256: sha256(body) };
+  }
+
+  #refuse(outlet: Outlet, status: number, message: string): void {
+    outlet.start(status, clientHeaders(status, "application/json"));
+    outlet.write(Buffer.from(this.#wire.errorBody(status, message)));
+    outlet.end();
+  }
+}
+
+/** A client learns nothing of the server but the type of its answer, and is told not to retry: only the gateway does. */
+function clientHeaders(status: number, contentType = "application/json"): HeaderMap {
+  return { "content-type": contentType, ...(status === 200 ? {} : { "x-should-retry": "false" }) };
+}

@@ -1,0 +1,130 @@
+// The web proxy. Every arm has it, so that only its answer differs; it records hosts and byte counts, never content.
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import http, { type IncomingMessage, type ServerResponse } from "node:http";
+import { connect, isIP, type Socket } from "node:net";
+import { networkInterfaces } from "node:os";
+import type { Duplex } from "node:stream";
+import { codeOf, messageOf } from "../base/errors.ts";
+import { onAbort } from "../base/signals.ts";
+import type { Network } from "../experiment/design.ts";
+import { type Endpoint, isPublic, refusalByAddress, refusalByName } from "./addresses.ts";
+import type { Desk } from "./desk.ts";
+
+const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
+
+/** The status for a client whose connection was not made. */
+type Denial = 403 | 502;
+
+export class WebProxy {
+  readonly #network: Network;
+  readonly #barred: Endpoint[];
+  readonly #desk: Desk;
+  readonly #underWay = new Set<Promise<unknown>>();
+  #connections = 0;
+
+  /** `barred` are the locked model servers and PInspect's own ports. */
+  constructor(network: Network, barred: Endpoint[], desk: Desk) {
+    this.#network = network;
+    this.#barred = barred;
+    this.#desk = desk;
+  }
+
+  /** Joins the client to the target. `answer` tells the client how that went, where its protocol has a way to. */
+  async tunnel(target: Endpoint, client: Duplex, answer: (status: 200 | Denial) => void): Promise<void> {
+    const remote = await this.#open(target);
+    answer(typeof remote === "number" ? remote : 200);
+    if (typeof remote === "number" || client.destroyed) {
+      if (typeof remote !== "number") remote.destroy();
+      client.end();
+      return;
+    }
+    client.on("close", () => remote.destroy());
+    remote.on("close", () => client.end());
+    client.pipe(remote).pipe(client);
+  }
+
+  /** Passes on one plain HTTP request. */
+  async relay(target: Endpoint, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const remote = await this.#open(target);
+    if (typeof remote === "number") {
+      response.writeHead(remote).end(`${http.STATUS_CODES[remote]}\n`);
+      return;
+    }
+    response.on("close", () => remote.destroy());
+    const { host, pathname, search } = new URL(request.url ?? "");
+    const options = { method: request.method, path: pathname + search, headers: { ...endToEnd(request), host } };
+    const onward = http.request({ ...options, createConnection: () => remote }, (reply) => {
+      reply.on("error", () => response.destroy());
+      reply.pipe(response.writeHead(Math.max(reply.statusCode ?? 0, 200), endToEnd(reply)));
+    });
+    request.pipe(onward.on("error", () => response.destroy()));
+  }
+
+  /** Settles when every connection so far has its byte counts in the record. They close when the work is over. */
+  async drain(): Promise<void> {
+    await Promise.allSettled(this.#underWay);
+  }
+
+  async #open(target: Endpoint): Promise<Socket | Denial> {
+    const { participant, signal, emit } = this.#desk;
+    const { addresses, refusal } = await this.#judge(target);
+    if (signal.aborted) return 403;
+    const connection = ++this.#connections;
+    const verdict = refusal === null ? "allowed" : "refused";
+    emit({ type: "connect", participant, connection, ...target, verdict, reason: refusal });
+    if (refusal !== null || signal.aborted) return 403;
+
+    let error: string | null = addresses.length === 0 ? "ENOTFOUND" : null;
+    const note = (sent: number, received: number): void => {
+      emit({ type: "disconnect", participant, connection, sent, received, error });
+    };
+    if (error !== null) {
+      note(0, 0);
+      return 502;
+    }
+    // The addresses that were judged are the ones connected to: a second look-up could give another answer.
+    const judged = addresses.map((address) => ({ address, family: isIP(address) }));
+    const remote = connect({
+      ...target,
+      allowHalfOpen: true,
+      autoSelectFamily: true,
+      lookup: (_host, _options, done) => done(null, judged),
+    });
+    const unlisten = onAbort(signal, () => remote.destroy());
+    remote.on("error", (cause) => {
+      error = codeOf(cause) ?? messageOf(cause);
+    });
+    const closed = new Promise<void>((resolve) => remote.on("close", () => resolve())).then(() => {
+      unlisten();
+      note(remote.bytesWritten, remote.bytesRead);
+      this.#underWay.delete(closed);
+    });
+    this.#underWay.add(closed);
+    await Promise.race([once(remote, "connect"), closed]).catch(() => undefined);
+    return remote.destroyed ? 502 : remote;
+  }
+
+  async #judge(target: Endpoint): Promise<{ addresses: string[]; refusal: string | null }> {
+    const byName = refusalByName(this.#network, target, this.#barred);
+    if (byName !== null) return { addresses: [], refusal: byName };
+    const addresses = await addressesOf(target.host);
+    // Public names share addresses, so a model server is matched by address only where no public name was given.
+    const byAddress = isIP(target.host) !== 0 || !addresses.every(isPublic);
+    const suspects = byAddress ? this.#barred.filter(({ port }) => port === target.port) : [];
+    const resolved = await Promise.all(suspects.map(({ host }) => addressesOf(host)));
+    const barred = resolved.flat().map((host) => ({ host, port: target.port }));
+    const own = Object.values(networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
+    const refusals = addresses.map((host) => refusalByAddress(this.#network, { ...target, host }, { own, barred }));
+    return { addresses, refusal: refusals.find((refusal) => refusal !== null) ?? null };
+  }
+}
+
+async function addressesOf(host: string): Promise<string[]> {
+  const found = await lookup(host, { all: true }).catch(() => []);
+  return found.map(({ address }) => address);
+}
+
+function endToEnd({ headers }: IncomingMessage): http.OutgoingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
+}
