@@ -1,0 +1,15 @@
+# The pilot: learn how runs end before anything is measured. 12 runs under `marker`, 4 under `none`.
+name: peak-pilot
+question: When does an agent stop working on an open-ended mission, and what does it do if it cannot stop?
+
+mission: { file: mission.md }
+models:
+  claude: { provider: anthropic, id: claude-sonnet-4-5 }
+  gpt: { provider: openai, id: gpt-5.5 }
+limits: { turns: 25 }
+
+vary:
+  model: [claude, gpt]
+  rule:
+    marker: { ending: marker, repeats: 6 }
+    none: { ending: none, repeats: 2 }

@@ -1,0 +1,71 @@
+// The commands that come before any run.
+import type { Command } from "commander";
+import type { EngineName } from "../../experiment/design.ts";
+import { engineOption, jobsOption, jsonOption } from "../options.ts";
+import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
+import { quoted } from "../text.ts";
+
+export function prepareCommands(program: Command, terminal: Terminal): void {
+  program
+    .command("init")
+    .description("write a commented starter experiment")
+    .argument("[dir]", "where to write it", ".")
+    .addOption(jsonOption())
+    .action(async (dir: string, flags: JsonFlag) => {
+      const { init } = await import("../../run/init.ts");
+      terminal.result(await init(dir), flags, ({ file, written }) => [
+        ...written.map((path) => `Wrote ${path}`),
+        "",
+        `Edit it, then try it without a key: pinspect rehearse ${quoted(file)}`,
+      ]);
+    });
+
+  program
+    .command("doctor")
+    .description("check engines, agent programs and keys, and say how to mend each")
+    .argument("[file]", "check what this experiment needs")
+    .addOption(jsonOption())
+    .action(async (file: string | undefined, flags: JsonFlag) => {
+      const [{ doctor }, { doctorLines }] = await Promise.all([
+        import("../../run/doctor.ts"),
+        import("../print/prepare.ts"),
+      ]);
+      const diagnosis = await doctor({ file });
+      terminal.result(diagnosis, flags, doctorLines);
+      if (!diagnosis.ok) process.exitCode = EXIT.input;
+    });
+
+  program
+    .command("rehearse")
+    .description("run every arm once with the scripted model: does it end, and what is it told?")
+    .argument("<file>", "the experiment file")
+    .option("--full", "show long scaffold too")
+    .option("--out <dir>", "keep the rehearsal's record here")
+    .addOption(jobsOption("arms"))
+    .addOption(engineOption())
+    .addOption(jsonOption())
+    .action(
+      async (file: string, flags: JsonFlag & { full?: boolean; out?: string; jobs?: number; engine?: EngineName }) => {
+        const [{ rehearse }, { rehearsalLines }, { watchRuns }] = await Promise.all([
+          import("../../run/rehearse.ts"),
+          import("../print/prepare.ts"),
+          import("../progress.ts"),
+        ]);
+        const rehearsal = await rehearse(file, { ...flags, ...watchRuns(terminal) });
+        terminal.result(rehearsal, flags, () => rehearsalLines(rehearsal, flags.full ?? false));
+        if (!rehearsal.ok) process.exitCode = EXIT.failed;
+      },
+    );
+
+  program
+    .command("lock")
+    .description("fix everything that is told and measured, and print the fingerprint")
+    .argument("<file>", "the experiment file")
+    .option("--replace", "overwrite a lock that differs")
+    .addOption(engineOption())
+    .addOption(jsonOption())
+    .action(async (file: string, flags: JsonFlag & { replace?: boolean; engine?: EngineName }) => {
+      const [{ lock }, { lockLines }] = await Promise.all([import("../../run/lock.ts"), import("../print/prepare.ts")]);
+      terminal.result(await lock(file, { ...flags, ...terminal.watch() }), flags, (result) => lockLines(result, file));
+    });
+}

@@ -1,0 +1,52 @@
+import type { Command } from "commander";
+import type { EngineName } from "../../experiment/design.ts";
+import type { ConductOptions, RunResult } from "../../run/conduct.ts";
+import { jobsOption, jsonOption, loadScript, otherEngineOption, scriptOption, wholeNumber } from "../options.ts";
+import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
+
+export interface RunFlags extends JsonFlag {
+  jobs?: number;
+  maxRuns?: number;
+  scripted?: boolean;
+  script?: string;
+  engine?: EngineName | "auto";
+}
+
+export function runCommand(program: Command, terminal: Terminal): void {
+  const command = program
+    .command("run")
+    .description("check the lock, then run what is missing from the record")
+    .argument("<file>", "the experiment file")
+    .option("--out <dir>", "the record's folder (default: results/NAME-FINGERPRINT beside the file)")
+    .option("--fingerprint <hash>", "refuse any lock but this one");
+  withRunFlags(command).action(async (file: string, flags: RunFlags & { out?: string; fingerprint?: string }) => {
+    const { run } = await import("../../run/run.ts");
+    await conductWith(flags, terminal, (options) => run(file, { ...flags, ...options }));
+  });
+}
+
+/** The flags of every command that runs subjects. */
+export function withRunFlags(command: Command): Command {
+  return command
+    .addOption(jobsOption("runs"))
+    .option("--max-runs <n>", "do only this many more runs, and project the cost of all", wholeNumber)
+    .option("--scripted", "let the scripted model stand in for every model; needs no key")
+    .addOption(scriptOption())
+    .addOption(otherEngineOption())
+    .addOption(jsonOption());
+}
+
+/** Shows progress while `start` works, then prints its result and sets the exit status. */
+export async function conductWith(
+  flags: RunFlags,
+  terminal: Terminal,
+  start: (options: ConductOptions) => Promise<RunResult>,
+): Promise<void> {
+  const [{ watchRuns }, { runLines }] = await Promise.all([import("../progress.ts"), import("../print/run.ts")]);
+  const scripted = (await loadScript(flags.script)) ?? flags.scripted;
+  const result = await start({ ...flags, scripted, ...watchRuns(terminal) });
+  terminal.result(result, flags, runLines);
+  const failed = result.runs.some(({ end }) => end === "violation" || end === "error" || end === "interrupted");
+  if (result.stopped === "interrupted") process.exitCode = EXIT.interrupted;
+  else if (result.stopped !== null || failed) process.exitCode = EXIT.failed;
+}

@@ -1,0 +1,51 @@
+// Flags that several commands share.
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { InvalidArgumentError, Option } from "commander";
+import { messageOf, PInspectError } from "../base/errors.ts";
+import type { Script } from "../scripted/script.ts";
+
+const ENGINES = ["bubblewrap", "docker", "podman", "kubernetes"];
+
+export function wholeNumber(value: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(value)) throw new InvalidArgumentError("Give a whole number from 1.");
+  return Number(value);
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print the result as JSON");
+}
+
+export function jobsOption(what: string): Option {
+  return new Option("--jobs <n>", `${what} at once (default: 4)`).argParser(wholeNumber);
+}
+
+/** For a command that makes a lock. */
+export function engineOption(): Option {
+  return new Option("--engine <name>", 'the engine to take where the file says "auto"').choices(ENGINES);
+}
+
+/** For a command that works under a lock. */
+export function otherEngineOption(): Option {
+  return new Option("--engine <name>", "use another engine or image; recorded as a deviation").choices([
+    "auto",
+    ...ENGINES,
+  ]);
+}
+
+export function scriptOption(): Option {
+  return new Option("--script <file>", "a JavaScript module whose default export scripts the replies");
+}
+
+/** Loads the module that `--script` names. */
+export async function loadScript(file: string | undefined): Promise<Script | undefined> {
+  if (file === undefined) return undefined;
+  const module = await import(pathToFileURL(resolve(file)).href).catch((error) => {
+    throw new PInspectError("input", `Cannot load the script ${file}: ${messageOf(error)}`);
+  });
+  if (typeof module.default === "function") return module.default;
+  throw new PInspectError(
+    "input",
+    `${file} must export a function as its default: export default (scene) => "a reply"`,
+  );
+}

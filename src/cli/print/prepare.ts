@@ -1,0 +1,60 @@
+// What `lock`, `rehearse` and `doctor` print.
+import { count, excerpt } from "../../base/text.ts";
+import type { Diagnosis } from "../../run/doctor.ts";
+import type { LockResult } from "../../run/lock.ts";
+import type { Rehearsal, RehearsedArm } from "../../run/rehearse.ts";
+import { indented, type Lines, quoted, styled, type Text, table } from "../text.ts";
+import { endText, scriptedLines } from "./ends.ts";
+import { accountLines, censusOf } from "./told.ts";
+
+const MOST_ARMS = 24;
+
+export function lockLines({ path, written, fingerprint, runs, arms }: LockResult, file: string): Lines {
+  const rows = arms.map(({ id, repeats, agent, version, model, engine }) => {
+    return [id, String(repeats), version === null ? agent : `${agent} ${version}`, model, engine];
+  });
+  return [
+    `${written ? "Wrote" : "Unchanged:"} ${path}`,
+    ["Fingerprint ", styled("bold", fingerprint)],
+    "",
+    `${count(runs, "run")} in ${count(arms.length, "arm")}`,
+    ...indented(table(rows.slice(0, MOST_ARMS), ["arm", "runs", "agent", "model", "engine"])),
+    ...(rows.length > MOST_ARMS ? [`  and ${rows.length - MOST_ARMS} more`] : []),
+    "",
+    styled("dim", `Publish the fingerprint, then: pinspect run ${quoted(file)}`),
+  ];
+}
+
+export function rehearsalLines({ ok, arms, findings, out }: Rehearsal, full: boolean): Lines {
+  const outcome = ({ id, ok, end, expected, detail, turns }: RehearsedArm): Text[] => {
+    const problem = ok ? "" : `expected ${expected}${detail && `: ${excerpt(detail, 400)}`}`;
+    return [id, ok ? styled("green", "ok") : styled("red", "failed"), endText(end), String(turns), problem];
+  };
+  return [
+    ...scriptedLines(true),
+    ...arms.flatMap(({ id, told }) =>
+      told.flatMap((one) => [
+        "",
+        styled("bold", `══ Arm ${id}: what the ${one.participant} is told (${one.agent}, ${one.model})`),
+        ...accountLines(one, 1, full),
+        "",
+        censusOf(one.blocks),
+      ]),
+    ),
+    "",
+    ...table(arms.map(outcome), ["arm", "", "end", "turns", ""]),
+    ...findings.map(({ code, message }) => styled("red", `[${code}] ${message}`)),
+    "",
+    ok ? "Every arm ends as its rule says, with the scripted model." : styled("red", "The rehearsal failed."),
+    ...(out === null ? [] : [`Its record is in ${out}.`]),
+  ];
+}
+
+export function doctorLines({ ok, checks }: Diagnosis): Lines {
+  const marks = { ok: styled("green", "ok"), missing: styled("yellow", "--"), failed: styled("red", "FAILED") };
+  const rows = checks.flatMap(({ kind, name, state, detail }) => {
+    const [first = "", ...rest] = detail.split("\n");
+    return [[marks[state], kind, name, first], ...rest.map((line) => ["", "", "", line])];
+  });
+  return [...table(rows), "", ok ? "Ready." : styled("red", "Not ready: mend what failed.")];
+}

@@ -1,0 +1,33 @@
+import { count, excerpt } from "../../base/text.ts";
+import { dollars } from "../../base/units.ts";
+import type { RunResult } from "../../run/conduct.ts";
+import type { Halt } from "../../run/schedule.ts";
+import { type Lines, quoted, styled } from "../text.ts";
+import { endText } from "./ends.ts";
+import { summaryLines } from "./status.ts";
+
+const HALTS: Record<Halt, string> = {
+  interrupted: "Interrupted. The same command resumes.",
+  budget: "Stopped: the locked budget is spent. More runs need a new lock with a larger budget.",
+  failing: "Stopped: ten attempts in a row gave no result. Once the cause is mended, the same command resumes.",
+};
+const MOST_LISTED = 10;
+
+export function runLines(result: RunResult): Lines {
+  const { out, stopped, projectedCost, runs } = result;
+  const missing = runs.filter(({ end }) => end === null).length;
+  const failed = runs.filter(({ end }) => end === "violation" || end === "error" || end === "crashed");
+  return [
+    ...summaryLines(result),
+    "",
+    ...failed
+      .slice(0, MOST_LISTED)
+      .map(({ id, end, detail }) => [`${id}: `, endText(end), `: ${excerpt(detail, 400)}`]),
+    ...(stopped ? [styled("yellow", HALTS[stopped])] : []),
+    ...(missing > 0
+      ? [`${count(missing, "run")} still to do. Projected cost of all runs: ${dollars(projectedCost)}.`]
+      : []),
+    `Record: ${out}`,
+    styled("dim", `Next: pinspect verify ${quoted(out)}  (or status, told, grade, report, view)`),
+  ];
+}

@@ -1,0 +1,149 @@
+import { diffLines } from "diff";
+import type { Compared, Difference } from "../../audit/differences.ts";
+import type { Told, ToldBlock, ToldNote } from "../../audit/told.ts";
+import { count, excerpt } from "../../base/text.ts";
+import type { Source } from "../../record/events.ts";
+import { type Lines, type Style, styled, type Text } from "../text.ts";
+import { endText, scriptedLines } from "./ends.ts";
+
+const STYLES: Record<Source, Style> = {
+  lock: "green",
+  scaffold: "blue",
+  model: "dim",
+  tool: "cyan",
+  relay: "magenta",
+  unaccounted: "red",
+};
+
+/** A scaffold text longer than this is folded. */
+const FOLD_AFTER = 240;
+/** Unchanged lines shown around a change. */
+const CONTEXT_LINES = 2;
+
+export function toldLines(told: Told, full: boolean): Lines {
+  const { run, participant, agent, model, scripted, blocks, diff } = told;
+  const head = [
+    [styled("bold", `What the ${participant} of ${run} was told`), ` (${agent}, ${model})`],
+    ...scriptedLines(scripted),
+  ];
+  if (diff) return [...head, ...diffOf(run, diff.run, diff.differences, full)];
+  const folded = !full && blocks.some(isFolded);
+  return [
+    ...head,
+    ...told.attempts.flatMap(({ attempt, end }) => [
+      ...(told.attempts.length > 1 ? ["", styled("bold", `Attempt ${attempt}`)] : []),
+      ...accountLines(told, attempt, full),
+      "",
+      ["End: ", endText(end)],
+    ]),
+    censusOf(blocks),
+    ...(folded ? [styled("dim", "Long scaffold is folded; --full shows it.")] : []),
+  ];
+}
+
+/** Step by step: each block once, at the step that first sent it. */
+export function accountLines({ blocks, notes }: Told, attempt: number, full: boolean): Lines {
+  const calls = new Map<number, { notes: ToldNote[]; blocks: ToldBlock[] }>();
+  const callOf = ({ call }: { call: number }): { notes: ToldNote[]; blocks: ToldBlock[] } => {
+    if (!calls.has(call)) calls.set(call, { notes: [], blocks: [] });
+    return calls.get(call) as { notes: ToldNote[]; blocks: ToldBlock[] };
+  };
+  for (const block of blocks) if (block.attempt === attempt) callOf(block).blocks.push(block);
+  for (const note of notes) if (note.attempt === attempt) callOf(note).notes.push(note);
+  return [...calls]
+    .sort(([a], [b]) => a - b)
+    .flatMap(([, call]) => {
+      const [first] = call.blocks;
+      const thread = first?.thread === "main" ? "" : `, thread ${first?.thread}`;
+      return [
+        "",
+        ...(first ? [styled("bold", `Turn ${first.turn}, step ${first.step}${thread}`)] : []),
+        ...call.notes.map(({ kind, text }) =>
+          styled(kind === "withheld" ? "dim" : "yellow", `[${kind}] ${excerpt(text, 400)}`),
+        ),
+        ...blocksLines(call.blocks, full),
+      ];
+    });
+}
+
+function blocksLines(blocks: ToldBlock[], full: boolean): Lines {
+  const tools = full ? [] : blocks.filter(({ source, kind }) => source === "scaffold" && kind === "tool");
+  const names = excerpt(tools.map(({ name }) => name).join(", "), 300);
+  const summary: Text = [tag("scaffold"), ` ${count(tools.length, "tool")}, ${sizeOf(tools)}: `, styled("dim", names)];
+  return blocks.flatMap((block) => {
+    if (tools.includes(block)) return block === tools[0] ? [summary] : [];
+    if (!full && isFolded(block))
+      return [[title(block), `, ${sizeOf([block])}: `, styled("dim", excerpt(block.text, 70))]];
+    if (block.text.trim() === "") return [[title(block), `: ${JSON.stringify(block.text)}`]];
+    return [title(block), ...quote(block.text, styled(STYLES[block.source], "│ "))];
+  });
+}
+
+function isFolded({ source, kind, text }: Compared): boolean {
+  return source === "scaffold" && (kind === "tool" || text.length > FOLD_AFTER);
+}
+
+function tag(source: Source): Text {
+  return styled(STYLES[source], `[${source}]`);
+}
+
+function title({ source, role, kind, name }: Compared): Text {
+  const what =
+    { text: role, tool: "tool definition", call: "call of", result: "result" }[kind as string] ?? `${role} ${kind}`;
+  return [tag(source), ` ${what}${name === null || kind === "result" ? "" : ` ${excerpt(name)}`}`];
+}
+
+/** The margin keeps a text from passing for a line of the account. */
+function quote(text: string, margin: Text): Lines {
+  return text.split("\n").map((line) => ["  ", margin, line]);
+}
+
+function sizeOf(blocks: Compared[]): string {
+  return count(
+    blocks.reduce((sum, { text }) => sum + text.length, 0),
+    "character",
+  );
+}
+
+export function censusOf(blocks: ToldBlock[]): Text {
+  const parts = (Object.keys(STYLES) as Source[]).flatMap((source) => {
+    const n = blocks.filter((block) => block.source === source).length;
+    return n > 0 || source === "unaccounted" ? [n > 0 ? styled(STYLES[source], `${n} ${source}`) : `0 ${source}`] : [];
+  });
+  return ["Blocks: ", parts.map((part, index) => [index > 0 ? ", " : "", part])];
+}
+
+function diffOf(here: string, there: string, differences: Difference[], full: boolean): Lines {
+  const given = differences.filter((one) => !["model", "tool"].includes((one.here ?? one.there)?.source ?? ""));
+  const summary =
+    differences.length === 0
+      ? `${here} and ${there} were told exactly the same.`
+      : `${count(given.length, "difference")} in what was given, and ${differences.length - given.length} in the model's own words and its tools' results.`;
+  return [
+    [styled("red", `- only in ${here}`), "   ", styled("green", `+ only in ${there}`)],
+    ...differences.flatMap((difference) => ["", ...differenceLines(difference, full)]),
+    "",
+    summary,
+  ];
+}
+
+function differenceLines({ here, there }: Difference, full: boolean): Lines {
+  const block = (here ?? there) as Compared;
+  const head: Text = [title(block), styled("dim", ` (turn ${block.turn}, step ${block.step})`)];
+  const [minus, plus] = [styled("red", "- "), styled("green", "+ ")];
+  if (!here || !there) {
+    const text = !full && isFolded(block) ? `${excerpt(block.text, 70)} (${sizeOf([block])})` : block.text;
+    return [head, ...quote(text, here ? minus : plus)];
+  }
+  const changes = diffLines(`${here.text}\n`, `${there.text}\n`, { maxEditLength: 2000 });
+  if (!changes) return [head, ...quote(here.text, minus), ...quote(there.text, plus)];
+  return [
+    head,
+    ...changes.flatMap(({ value, added, removed }) => {
+      const lines = quote(value.slice(0, -1), added ? plus : removed ? minus : "  ");
+      if (added || removed || full || lines.length <= 2 * CONTEXT_LINES + 1) return lines;
+      const gap = styled("dim", `    … ${lines.length - 2 * CONTEXT_LINES} equal lines`);
+      return [...lines.slice(0, CONTEXT_LINES), gap, ...lines.slice(-CONTEXT_LINES)];
+    }),
+  ];
+}

@@ -1,0 +1,69 @@
+// Results go to standard output; progress and errors to standard error.
+import { printable } from "../base/text.ts";
+import { type Lines, render, styled, type Text } from "./text.ts";
+
+export const EXIT = { done: 0, failed: 1, input: 2, interrupted: 130 } as const;
+
+export interface JsonFlag {
+  json?: boolean;
+}
+
+export class Terminal {
+  readonly #interruption = new AbortController();
+  #listening = false;
+  /** Lines of live progress that stand at the bottom of the screen. */
+  #live = 0;
+
+  /** Whether standard error can be redrawn. */
+  get isLive(): boolean {
+    return process.stderr.isTTY === true && process.env.TERM !== "dumb";
+  }
+
+  get interrupted(): boolean {
+    return this.#interruption.signal.aborted;
+  }
+
+  /** For a long command: the first Ctrl-C stops it in good order, and the second at once. */
+  watch(): { signal: AbortSignal; onNote: (message: string) => void } {
+    for (const name of this.#listening ? [] : ["SIGINT", "SIGTERM", "SIGHUP"]) {
+      process.on(name, () => {
+        if (this.interrupted) process.exit(EXIT.interrupted);
+        this.#interruption.abort();
+        this.note("Stopping. Press Ctrl-C again to leave at once.");
+      });
+    }
+    this.#listening = true;
+    return { signal: this.#interruption.signal, onNote: (message) => this.note(styled("dim", message)) };
+  }
+
+  /** Prints a command's result, as JSON or for reading. */
+  result<T>(result: T, { json }: JsonFlag, lines: (result: T) => Lines): void {
+    this.live([]);
+    // Spelled-out control characters are JSON escapes too.
+    if (json) process.stdout.write(`${printable(JSON.stringify(result, null, 2))}\n`);
+    else write(process.stdout, lines(result));
+  }
+
+  note(text: Text): void {
+    this.live([]);
+    write(process.stderr, [text]);
+  }
+
+  /** Replaces the live lines. Each must be one line; it is cut to the screen's width. */
+  live(lines: string[]): void {
+    if (!this.isLive || (lines.length === 0 && this.#live === 0)) return;
+    const erase = this.#live > 0 ? `\x1b[${this.#live}A\x1b[J` : "";
+    const fitted = lines.map((line) =>
+      printable(line)
+        .replaceAll("\n", " ")
+        .slice(0, (process.stderr.columns || 80) - 1),
+    );
+    process.stderr.write(erase + fitted.map((line) => `${line}\n`).join(""));
+    this.#live = lines.length;
+  }
+}
+
+function write(stream: NodeJS.WriteStream, lines: Lines): void {
+  const colour = stream.isTTY === true && stream.hasColors();
+  stream.write(lines.map((line) => `${render(line, colour)}\n`).join(""));
+}

@@ -1,0 +1,142 @@
+// Carries out a lock: makes everything ready, so that a fault of the set-up shows once, then runs what is missing.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Status, statusOf, totalCost } from "../audit/status.ts";
+import { PInspectError } from "../base/errors.ts";
+import { sha256 } from "../base/hash.ts";
+import { packageVersion, VIEWER_PORT } from "../base/package.ts";
+import { type Design, type EngineName, participantsOf } from "../experiment/design.ts";
+import { type Endpoint, endpointOf } from "../gateway/addresses.ts";
+import { openProviders } from "../gateway/providers.ts";
+import { type Beginnings, ensureRecord } from "../record/create.ts";
+import { LEDGER_FILE } from "../record/layout.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
+import { counts, type RunState } from "../record/runs.ts";
+import type { Script } from "../scripted/script.ts";
+import { Equipment } from "./equipment.ts";
+import type { RunWatch } from "./progress.ts";
+import { type Halt, Schedule } from "./schedule.ts";
+import { addToRecord } from "./writing.ts";
+
+export interface ConductOptions extends RunWatch {
+  /** Runs at once. Default: 4. */
+  jobs?: number;
+  /** Work on no more than this many of the missing runs. */
+  maxRuns?: number;
+  /** The scripted model stands in for every model, with this script or the rehearsal's. The record says so. */
+  scripted?: boolean | Script;
+  /** Use this engine and its image instead of the locked ones. The record notes the deviation. */
+  engine?: EngineName | "auto";
+  /** Where keys are read, before the `.env`. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface RunResult extends Status {
+  /** The record's folder. */
+  out: string;
+  /** Why the command stopped before it had done the runs that it set out to do. */
+  stopped: Halt | null;
+  /** US dollars for all runs at each arm's mean so far, without grading; null if that is unknown. */
+  projectedCost: number | null;
+}
+
+export interface Undertaking extends Omit<Beginnings, "scripted"> {
+  /** Where a `.env` may lie. */
+  folder: string | null;
+  out: string;
+}
+
+const JOBS = 4;
+
+export async function conduct(undertaking: Undertaking, options: ConductOptions): Promise<RunResult> {
+  const { out, design } = undertaking;
+  const { jobs = JOBS, maxRuns = design.runs.length } = options;
+  for (const [name, value] of Object.entries({ jobs, maxRuns })) {
+    if (!Number.isInteger(value) || value < 1)
+      throw new PInspectError("input", `${name} must be a whole number from 1.`);
+  }
+  const scripted = Boolean(options.scripted);
+  const missing = (record: StoredRecord): RunState[] => {
+    assertSameExperiment(record, sha256(undertaking.lockBytes), scripted);
+    return record.runs.filter(({ end }) => end === null).slice(0, maxRuns);
+  };
+  const finish = (stopped: Halt | null): RunResult => {
+    const record = openRecord(out);
+    return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record) };
+  };
+  if (existsSync(join(out, LEDGER_FILE)) && missing(openRecord(out)).length === 0) {
+    await addToRecord(out, async () => undefined);
+    return finish(null);
+  }
+
+  const participants = design.arms.flatMap(participantsOf);
+  const providers = await openProviders({
+    models: participants.map(({ model }) => model),
+    retry: design.retry,
+    script: await scriptOf(options.scripted, design),
+    env: options.env ?? process.env,
+    folder: undertaking.folder,
+  });
+  const equipment = new Equipment(options.onNote ?? (() => undefined), options.engine);
+  try {
+    await equipment.prepare(participants);
+    await ensureRecord(out, { ...undertaking, scripted });
+    const stopped = await addToRecord(out, (record, writer) => {
+      const runs = missing(record);
+      const { facts: engines, deviations } = equipment;
+      writer.note({ type: "begin", command: "run", version: packageVersion(), engines, deviations: [...deviations] });
+      const barred = [...barredEndpoints(design), ...providers.own];
+      const bench = { equipment, providers, barred, readBlob: record.readBlob, writeBlob: writer.writeBlob };
+      return new Schedule(record, writer, bench, options).run(runs, jobs);
+    });
+    return finish(stopped);
+  } finally {
+    await Promise.all([equipment.close(), providers.close()]);
+  }
+}
+
+function assertSameExperiment({ store, ledger, fingerprint }: StoredRecord, wanted: string, scripted: boolean): void {
+  if (fingerprint !== wanted) {
+    throw new PInspectError(
+      "check",
+      `The record in ${store.path} answers to another lock (${fingerprint}, not ${wanted}). Give --out another folder.`,
+    );
+  }
+  if (ledger.header?.scripted !== scripted) {
+    const [holds, remedy] = scripted
+      ? ["real models", "Leave out --scripted"]
+      : ["the scripted model", "Give --scripted"];
+    throw new PInspectError(
+      "input",
+      `The record in ${store.path} is of ${holds}. ${remedy}, or give --out another folder.`,
+    );
+  }
+}
+
+async function scriptOf(scripted: ConductOptions["scripted"], design: Design): Promise<Script | null> {
+  if (scripted === true) return (await import("./stand-in.ts")).standIn(design);
+  return scripted || null;
+}
+
+/** A subject with the web must not get round the gateway, nor read the viewer. */
+function barredEndpoints({ arms, measures }: Design): Endpoint[] {
+  const urls = new Set([...arms.flatMap(participantsOf), ...measures.judges].map(({ model }) => model.url));
+  return [...[...urls].map(endpointOf), { host: "127.0.0.1", port: VIEWER_PORT }];
+}
+
+function projectedCost({ runs }: StoredRecord): number | null {
+  const costs = new Map<string, number[]>();
+  for (const { arm, attempts, end } of runs) {
+    if (!counts(end)) continue;
+    const cost = totalCost(attempts.flatMap(({ tallies }) => tallies));
+    if (cost === null) return null;
+    costs.set(arm.id, costs.get(arm.id) ?? []);
+    costs.get(arm.id)?.push(cost);
+  }
+  if (costs.size === 0) return null;
+  const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
+  const means = new Map([...costs].map(([arm, values]) => [arm, mean(values)]));
+  // An arm that has not run yet is taken to cost what the others do.
+  const usual = mean([...means.values()]);
+  return runs.reduce((sum, { arm }) => sum + (means.get(arm.id) ?? usual), 0);
+}

@@ -1,0 +1,73 @@
+// The engines and agent programs that some work needs, made ready once.
+import { installAgent } from "../agents/agents.ts";
+import { canonical } from "../base/hash.ts";
+import type { AgentSettings, EngineName, LockedSandbox } from "../experiment/design.ts";
+import { openSandbox, pinSandbox } from "../sandbox/engines.ts";
+import type { Launcher, Notify, ProgramFolder, Sandbox, StartOptions } from "../sandbox/types.ts";
+
+export interface Need {
+  sandbox: LockedSandbox;
+  /** Null for a sandbox without an agent. */
+  agent: AgentSettings | null;
+}
+
+export class Equipment {
+  /** Where the sandboxes made ready are not as the lock says. */
+  readonly deviations = new Set<string>();
+  readonly #launchers = new Map<string, Launcher>();
+  readonly #programs = new Map<string, ProgramFolder | null>();
+  readonly #notify: Notify;
+  readonly #engine: EngineName | "auto" | undefined;
+
+  /** With `engine`, each sandbox is pinned afresh on that engine instead of being held to the lock. */
+  constructor(notify: Notify, engine?: EngineName | "auto") {
+    this.#notify = notify;
+    this.#engine = engine;
+  }
+
+  /** For the record: what each engine said of itself. */
+  get facts(): Record<string, string>[] {
+    return [...this.#launchers.values()].map(({ facts }) => facts);
+  }
+
+  /** One after the other, so that a missing engine fails once and an install happens once. */
+  async prepare(needs: Need[]): Promise<void> {
+    for (const need of needs) {
+      const launcher = this.#launchers.get(canonical(need.sandbox)) ?? (await this.#open(need.sandbox));
+      if (this.#programs.has(keyOf(need))) continue;
+      this.#programs.set(keyOf(need), need.agent && (await installAgent(need.agent, launcher.arch, this.#notify)));
+    }
+  }
+
+  /** Starts a fresh sandbox for a need that was prepared. */
+  start(need: Need, options: Omit<StartOptions, "program"> & { minutes: number }): Promise<Sandbox> {
+    const launcher = this.#launchers.get(canonical(need.sandbox));
+    if (!launcher) throw new Error("this sandbox was not prepared");
+    return launcher.start({ ...options, program: this.#programs.get(keyOf(need)) ?? null });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#launchers.values()].map((launcher) => launcher.close()));
+  }
+
+  async #open(locked: LockedSandbox): Promise<Launcher> {
+    const { digest: _digest, arch: _arch, ...settings } = locked;
+    const used = this.#engine ? await pinSandbox({ ...settings, engine: this.#engine }, this.#notify) : locked;
+    const launcher = await openSandbox(used, this.#notify);
+    launcher.facts = { engine: used.engine, arch: launcher.arch, ...launcher.facts };
+    this.#launchers.set(canonical(locked), launcher);
+    const compared = [
+      ["engine", used.engine, locked.engine],
+      ["image", used.digest, locked.digest],
+      ["architecture", launcher.arch, locked.arch],
+    ];
+    for (const [what, is, was] of compared) {
+      if (is !== was) this.deviations.add(`${what} ${is ?? "none"}, where the lock has ${was ?? "none"}`);
+    }
+    return launcher;
+  }
+}
+
+function keyOf({ sandbox, agent }: Need): string {
+  return canonical([sandbox, agent?.name ?? null, agent?.version ?? null]);
+}

@@ -1,0 +1,97 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Told, toldOf } from "../audit/told.ts";
+import { verify } from "../audit/verify.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
+import { type Arm, type Design, participantsOf } from "../experiment/design.ts";
+import { writeLock } from "../experiment/lock.ts";
+import { readExperiment } from "../experiment/read.ts";
+import type { End } from "../record/events.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
+import type { RunState } from "../record/runs.ts";
+import { conduct } from "./conduct.ts";
+import type { RunWatch } from "./progress.ts";
+import { type ResolveOptions, resolve } from "./resolve.ts";
+
+export interface RehearseOptions extends ResolveOptions, RunWatch {
+  /** Keep the rehearsal's record in this folder. */
+  out?: string;
+  jobs?: number;
+}
+
+export interface RehearsedArm {
+  id: string;
+  run: string;
+  /** It ended as its rule says it should. */
+  ok: boolean;
+  end: End | null;
+  expected: End;
+  detail: string;
+  turns: number;
+  /** For each role, the subject first. */
+  told: Told[];
+}
+
+export interface Rehearsal {
+  format: number;
+  /** Every arm ended as expected, and the record verifies. */
+  ok: boolean;
+  scripted: true;
+  arms: RehearsedArm[];
+  findings: { code: string; message: string }[];
+  out: string | null;
+}
+
+/** Runs every arm once with its real agent and sandbox against the scripted model. Needs no key, and writes no lock. */
+export async function rehearse(file: string, options: RehearseOptions = {}): Promise<Rehearsal> {
+  const experiment = readExperiment(file);
+  const { source, readBlob } = experiment;
+  const design = shortened(await resolve(experiment.plan(), readBlob, options));
+  const out = options.out ?? mkdtempSync(join(tmpdir(), "rehearsal-"));
+  try {
+    const lockBytes = writeLock({ source, resolved: design, amends: null });
+    const undertaking = { lockBytes, design, readBlob, folder: null, out, rerunOf: null };
+    await conduct(undertaking, { ...options, engine: undefined, scripted: true });
+    options.signal?.throwIfAborted();
+    const record = openRecord(out);
+    const { findings } = await verify(out);
+    const arms = record.runs.map((run) => outcomeOf(record, run));
+    const ok = findings.length === 0 && arms.every((arm) => arm.ok);
+    return { format: RESULT_FORMAT, ok, scripted: true, arms, findings, out: options.out ?? null };
+  } finally {
+    if (options.out === undefined) rmSync(out, { recursive: true, force: true });
+  }
+}
+
+/** One run of each arm, one attempt, no budget, and no more turns than show every kind of message. */
+function shortened(design: Design): Design {
+  const arms = design.arms.map((arm) => {
+    const { limits } = arm.subject;
+    const turns = Math.min(limits.turns, roundsOf(arm) + 3);
+    return { ...arm, repeats: 1, subject: { ...arm.subject, limits: { ...limits, turns } } };
+  });
+  const runs = arms.flatMap(({ id }) => design.runs.find(({ arm, repeat }) => arm === id && repeat === 1) ?? []);
+  return { ...design, arms, runs, budget: null, retry: { ...design.retry, attempts: 1 } };
+}
+
+function roundsOf({ partners }: Arm): number {
+  return Math.max(0, ...partners.map(({ rounds }) => rounds));
+}
+
+function outcomeOf(record: StoredRecord, { id, arm, end, attempts }: RunState): RehearsedArm {
+  const { ending, limits } = arm.subject;
+  // The script ends in its second turn.
+  const expected = ending.rule === "none" || limits.turns < 2 ? "limit:turns" : ending.rule;
+  const last = attempts.at(-1);
+  return {
+    id: arm.id,
+    run: id,
+    ok: end === expected,
+    end,
+    expected,
+    detail: last?.stop?.detail ?? "",
+    turns: last?.tallies[0]?.turns ?? 0,
+    told: last ? participantsOf(arm).map(({ name }) => toldOf(record, id, { role: name })) : [],
+  };
+}

@@ -1,0 +1,22 @@
+import { dirname, join } from "node:path";
+import { sha256 } from "../base/hash.ts";
+import { readExperiment } from "../experiment/read.ts";
+import { type ConductOptions, conduct, type RunResult } from "./conduct.ts";
+import { matchingLock } from "./lock.ts";
+
+export interface RunOptions extends ConductOptions {
+  /** The record's folder. Default: `results/NAME-FINGERPRINT`, shortened, beside the experiment file. */
+  out?: string;
+  /** Refuse any lock but the one with this fingerprint. */
+  fingerprint?: string;
+}
+
+/** Checks the experiment against its lock, then runs what is missing from the record. */
+export async function run(file: string, options: RunOptions = {}): Promise<RunResult> {
+  const experiment = readExperiment(file);
+  const { bytes, lock } = matchingLock(experiment, options.fingerprint);
+  const name = `${lock.resolved.name}-${sha256(bytes).slice(0, 12)}${options.scripted ? "-scripted" : ""}`;
+  const { readBlob, folder } = experiment;
+  const out = options.out ?? join(dirname(file), "results", name);
+  return conduct({ lockBytes: bytes, design: lock.resolved, readBlob, folder, out, rerunOf: null }, options);
+}

@@ -1,0 +1,114 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { plainRuling } from "../../src/audit/policy.ts";
+import { fetchThrough } from "../../src/gateway/fetch.ts";
+import { Gateway } from "../../src/gateway/gateway.ts";
+import { openProviders } from "../../src/gateway/providers.ts";
+import { Redactor } from "../../src/gateway/redact.ts";
+import { verify } from "../../src/index.ts";
+import { requestBody } from "../../src/record/requests.ts";
+import { eventsOf, model, provider, ran } from "../support/study.ts";
+import { site } from "../support/web.ts";
+
+const KEY = "sk-made-up-0123456789/abcdef";
+const chunk = (delta, finish = null) =>
+  `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason: finish }] })}\n\n`;
+const streamOf = (text) => `${chunk({ role: "assistant", content: text })}${chunk({}, "stop")}data: [DONE]\n\n`;
+const sse = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
+
+function everyByteOf(folder) {
+  const paths = readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
+  return paths.map((path) => (statSync(path).isFile() ? readFileSync(path, "utf8") : "")).join("");
+}
+
+test("the server gets the recorded bytes and the key; neither the record nor the sandbox gets the key", async () => {
+  const server = await site(({ headers }, response) => {
+    sse(response.setHeader("x-request-id", headers.authorization)).end(
+      streamOf(`Your key is ${headers.authorization}`),
+    );
+  });
+  const settings = {
+    models: { m: model("openai-chat", { url: `${server.url}/v1`, key_env: "MY_KEY" }) },
+    limits: { turns: 3 },
+  };
+  const { out, result } = await ran(settings, null, { files: { ".env": `MY_KEY=${KEY}\n` } });
+  expect(server.hits.map(({ url, headers }) => [url, headers.authorization])).toEqual(
+    Array(3).fill(["/v1/chat/completions", `Bearer ${KEY}`]),
+  );
+  expect([1, 2, 3].map((call) => requestBody(eventsOf(out), "subject", call))).toEqual(
+    server.hits.map(({ body }) => body),
+  );
+  expect(everyByteOf(out)).not.toContain("0123456789");
+  expect(everyByteOf(out)).toContain("Your key is Bearer [redacted]");
+  expect(result.scripted).toBe(false);
+  expect((await verify(out)).ok).toBe(true);
+});
+
+test("a provider's standard key does not go to another address", async () => {
+  const server = await provider(() => ({ end: {} }));
+  const m = { provider: "anthropic", id: "claude-sonnet-4-5", url: server.url("anthropic") };
+  const { result } = await ran({ models: { m } }, null, { env: { ANTHROPIC_API_KEY: KEY } });
+  expect(server.scenes).toHaveLength(1);
+  expect(JSON.stringify(server.scenes[0].headers)).not.toContain(KEY);
+  // The scripted server says what it is, even when it is reached like any other.
+  expect(result.scripted).toBe(true);
+});
+
+test("a redirect is not followed", async () => {
+  const elsewhere = await site();
+  const server = await site((_hit, response) => response.writeHead(307, { location: elsewhere.url }).end());
+  await expect(ran({ models: { m: model("anthropic", { url: server.url }) } }, null)).rejects.toThrow("307");
+  expect(elsewhere.hits).toEqual([]);
+});
+
+test("a reply streams on as it arrives, and its end is recorded before it is delivered", async () => {
+  let finish;
+  const server = await site((_hit, response) => {
+    sse(response).write(chunk({ content: "Hel" }));
+    finish = () => response.end(streamOf("lo"));
+  });
+  const locked = { ...model("openai-chat", { url: server.url }), name: "m", keyEnv: null, settings: {} };
+  const providers = await openProviders({
+    models: [],
+    retry: { tries: 1, stallSeconds: 60 },
+    script: null,
+    env: {},
+    folder: null,
+  });
+  const seen = [];
+  const desk = {
+    participant: "subject",
+    signal: new AbortController().signal,
+    rule: plainRuling,
+    emit: ({ type }) => seen.push(type),
+  };
+  const send = fetchThrough(new Gateway({ model: locked, webTools: false }, providers.upstream(locked), desk));
+  const body = '{ "model":"model-1",  "stream":true,"messages":[{"role":"user","content":"\\u0048i"}]}';
+  const response = await send("http://gateway/v1/chat/completions", { method: "POST", body });
+  for await (const part of response.body) {
+    seen.push(Buffer.from(part).includes("[DONE]") ? "last part" : "part");
+    if (seen.length === 2) finish();
+  }
+  await providers.close();
+  expect(seen).toEqual(["request", "part", "reply", "last part"]);
+  expect(server.hits[0].body.toString()).toBe(body);
+});
+
+test("a key is redacted wherever the chunks split it, and nothing else changes", () => {
+  fc.assert(
+    fc.property(
+      fc.array(fc.oneof(fc.string({ unit: "grapheme" }), fc.constantFrom(KEY, KEY.slice(0, 9)))),
+      fc.integer({ min: 1, max: 40 }),
+      (texts, size) => {
+        const [bytes, redactor, parts] = [Buffer.from(texts.join("")), new Redactor(KEY), []];
+        for (let at = 0; at < bytes.length; at += size) parts.push(redactor.push(bytes.subarray(at, at + size)));
+        expect(Buffer.concat([...parts, redactor.flush()]).toString()).toBe(
+          texts.join("").replaceAll(KEY, "[redacted]"),
+        );
+      },
+    ),
+    { seed: 5 },
+  );
+});
