@@ -1,13 +1,14 @@
 // Bubblewrap has no cgroup, so the host adds up a sandbox's memory itself, through the sandbox's own /proc.
 import { readdirSync, readFileSync, statfsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { WRITABLE } from "./world.ts";
 
 const INTERVAL_MS = 250;
 /** What the kernel spends on each file of a memory file system, roughly. */
 const INODE_BYTES = 1024;
 
-/** Calls `onExcess` when the processes under the bubblewrap `pid` and the files in `folders` pass `limit` bytes. */
-export function watchMemory(pid: number, folders: string[], limit: number, onExcess: () => void): () => void {
+/** Calls `onExcess` when the processes under the bubblewrap `pid` and their files pass `limit` bytes. */
+export function watchMemory(pid: number, limit: number, onExcess: () => void): () => void {
   let stopped = false;
   let timer: NodeJS.Timeout;
   const schedule = (): void => {
@@ -15,7 +16,7 @@ export function watchMemory(pid: number, folders: string[], limit: number, onExc
   };
   const check = async (): Promise<void> => {
     // Reading fails when the sandbox has just gone.
-    const over = await isOver(pid, folders, limit).catch(() => false);
+    const over = await isOver(pid, limit).catch(() => false);
     if (stopped) return;
     if (over) onExcess();
     else schedule();
@@ -27,9 +28,9 @@ export function watchMemory(pid: number, folders: string[], limit: number, onExc
   };
 }
 
-async function isOver(pid: number, folders: string[], limit: number): Promise<boolean> {
+async function isOver(pid: number, limit: number): Promise<boolean> {
   const root = `/proc/${readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim()}/root`;
-  const files = sum(folders.map((folder) => bytesIn(root + folder)));
+  const files = sum([...WRITABLE, "/dev/shm"].map((folder) => bytesIn(root + folder)));
   const processes = readdirSync(`${root}/proc`)
     .filter((name) => Number(name) > 0)
     .map((name) => `${root}/proc/${name}`);

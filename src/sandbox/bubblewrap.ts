@@ -1,27 +1,29 @@
 import { execFile } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { chmod, mkdir } from "node:fs/promises";
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
+import { chmod, lstat, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { release } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, PInspectError } from "../base/errors.ts";
 import type { LockedSandbox } from "../experiment/design.ts";
 import { watchMemory } from "./bubblewrap-memory.ts";
-import { mirror, stageRoot } from "./bubblewrap-root.ts";
+import { stageRoot } from "./bubblewrap-root.ts";
+import { seccompFilter } from "./bubblewrap-seccomp.ts";
 import { MEMORY_LOSS, startSandbox } from "./host.ts";
 import { startJanitor } from "./janitor.ts";
-import { type Engine, HOME, type Launcher, PROGRAM, type ProgramFolder, WORKSPACE } from "./types.ts";
-import { HOSTNAME, initCommand, MIB, SHM_BYTES, UID, variablesOf } from "./world.ts";
+import { mirror } from "./mirror.ts";
+import { isAbandoned, newSession } from "./session.ts";
+import { type Engine, type Launcher, PROGRAM, type ProgramFolder } from "./types.ts";
+import { HOSTNAME, initCommand, MIB, SHM_BYTES, UID, variablesOf, WRITABLE } from "./world.ts";
 
 type Limits = Pick<LockedSandbox, "memory" | "processes" | "disk">;
 
-const WRITABLE = [WORKSPACE, HOME, "/tmp"];
 /** Root's processes have no process limit, so root starts sandboxes as this user, whom distributions leave unused. */
 const UNPRIVILEGED = { uid: 65533, gid: 65533 };
+const STAGES = "/var/tmp";
 const ISOLATION = [
   ...["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--clearenv"],
-  ...["--die-with-parent", "--new-session", "--as-pid-1"],
+  ...["--die-with-parent", "--new-session", "--as-pid-1", "--seccomp", "3"],
   ...["--uid", `${UID}`, "--gid", `${UID}`, "--hostname", HOSTNAME],
 ];
 
@@ -66,9 +68,20 @@ export const bubblewrap: Engine = {
         `The lock is for ${sandbox.arch} and this machine is ${hostArch()}. Run it on ${sandbox.arch}, or lock again here.`,
       );
     }
+    await removeAbandoned();
     return prepare(sandbox);
   },
 };
+
+/** For when even the janitor was killed, as by a power cut. */
+async function removeAbandoned(): Promise<void> {
+  for (const name of await readdir(STAGES)) {
+    if (!name.startsWith("rt-") || !isAbandoned(name.slice(3))) continue;
+    const path = join(STAGES, name);
+    const stats = await lstat(path).catch(() => null);
+    if (stats && stats.uid === process.getuid?.()) await rm(path, { recursive: true, force: true });
+  }
+}
 
 function hostArch(): LockedSandbox["arch"] {
   if (process.arch === "x64" || process.arch === "arm64") return process.arch;
@@ -107,7 +120,7 @@ function remedyFor(error: unknown): string {
 async function prepare(limits: Limits): Promise<Launcher> {
   const installed = findBwrap();
   const asRoot = process.getuid?.() === 0;
-  const stage = `/var/tmp/rt-${randomBytes(8).toString("hex")}`;
+  const stage = join(STAGES, `rt-${newSession()}`);
   // An AppArmor profile goes by the path, so bubblewrap is moved only if the unprivileged user may not reach it.
   const bwrap = asRoot && !/^\/(usr|bin)\//.test(installed) ? join(stage, "bwrap") : installed;
   const close = startJanitor(CLEAN_UP, [stage, bwrap]);
@@ -116,6 +129,7 @@ async function prepare(limits: Limits): Promise<Launcher> {
     if (asRoot) await chmod(stage, 0o711);
     if (bwrap !== installed) await mirror(installed, bwrap);
     const [root, { stdout }] = await Promise.all([stageRoot(stage), promisify(execFile)(bwrap, ["--version"])]);
+    await writeFile(join(stage, "filter"), seccompFilter(hostArch()));
     const programs = new Map<string, Promise<string>>();
     const mountOf = async (program: ProgramFolder): Promise<string[]> => {
       const folder = join(stage, `opt${programs.size}`);
@@ -127,14 +141,17 @@ async function prepare(limits: Limits): Promise<Launcher> {
       facts: { version: stdout.trim().replace("bubblewrap ", "") },
       arch: hostArch(),
       async start({ program, signal }) {
-        return startSandbox({
-          argv: [bwrap, ...ISOLATION, ...root, ...(program ? await mountOf(program) : []), ...limited(limits)],
+        const mount = program ? await mountOf(program) : [];
+        const filter = openSync(join(stage, "filter"), "r");
+        const starting = startSandbox({
+          argv: [bwrap, ...ISOLATION, ...root, ...mount, ...limited(limits)],
           options: { cwd: stage, env: {}, ...(asRoot ? UNPRIVILEGED : {}) },
+          descriptors: [filter],
           variables: variablesOf(),
           signal,
-          watch: (pid, lose) =>
-            watchMemory(pid, [...WRITABLE, "/dev/shm"], limits.memory * MIB, () => lose(MEMORY_LOSS)),
+          watch: (pid, lose) => watchMemory(pid, limits.memory * MIB, () => lose(MEMORY_LOSS)),
         });
+        return starting.finally(() => closeSync(filter));
       },
       close,
     };

@@ -4,6 +4,8 @@ import type { Engine, Launcher, Notify } from "./types.ts";
 
 export async function engineOf(name: EngineName): Promise<Engine> {
   if (name === "bubblewrap") return (await import("./bubblewrap.ts")).bubblewrap;
+  if (name === "docker") return (await import("./docker.ts")).docker;
+  if (name === "podman") return (await import("./podman.ts")).podman;
   throw new PInspectError("setup", `This build has no ${name} engine. Use bubblewrap.`);
 }
 

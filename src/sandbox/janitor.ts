@@ -3,10 +3,11 @@ import type { Socket } from "node:net";
 
 /**
  * Starts a shell that runs `script` once this process is gone, however it ends. The returned function runs the
- * script now instead and waits for it. The script gets `args` as its positional parameters.
+ * script now instead and waits for it. The script gets `args` as its positional parameters, and `$asked`
+ * is empty if this process died without asking.
  */
 export function startJanitor(script: string, args: string[]): () => Promise<void> {
-  const shell = spawn("/bin/sh", ["-c", `read -r _\n${script}`, "sh", ...args], {
+  const shell = spawn("/bin/sh", ["-c", `read -r asked\n${script}`, "sh", ...args], {
     cwd: "/",
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
@@ -16,7 +17,7 @@ export function startJanitor(script: string, args: string[]): () => Promise<void
   (shell.stdin as Socket).on("error", () => {}).unref();
   return async () => {
     shell.ref();
-    shell.stdin.end();
+    shell.stdin.end("yes\n");
     await done;
   };
 }

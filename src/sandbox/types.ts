@@ -73,6 +73,8 @@ export interface Sandbox {
 export interface StartOptions {
   program: ProgramFolder | null;
   signal?: AbortSignal;
+  /** How long the sandbox is needed at most; an engine may end it some time after. */
+  minutes?: number;
   /** Told why the start is held up, such as a pending pod. */
   onWait?: (reason: string) => void;
 }

@@ -3,12 +3,15 @@ import { existsSync, readFileSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
 import { packagePath } from "../base/package.ts";
 import { OOM_COUNTERS } from "./guest/memory.ts";
-import { HOME, NODE } from "./types.ts";
+import { GUEST } from "./guest/protocol.ts";
+import { HOME, NODE, WORKSPACE } from "./types.ts";
 
+export { GUEST };
 export const USER = "user";
 export const UID = 1000;
 export const HOSTNAME = "localhost";
-export const GUEST = "/opt/runtime/init.cjs";
+/** Each of these is a memory file system of the size of the disk limit. */
+export const WRITABLE = [WORKSPACE, HOME, "/tmp"];
 export const MIB = 1024 * 1024;
 export const SHM_BYTES = 64 * MIB;
 /** The exit status of a sandbox in which the kernel killed a process for memory. */
@@ -33,7 +36,7 @@ export function initCommand(setUp: string[] = []): string[] {
     `(exec -c -a init ${NODE} --v8-pool-size=1 ${GUEST})`,
     "status=$?",
     `for f in ${OOM_COUNTERS.join(" ")}; do`,
-    `[ -r $f ] && [[ $(<$f) = *"oom_kill "[1-9]* ]] && exit ${OUT_OF_MEMORY}`,
+    `[ -r $f ] && { read -rd "" text <$f; [[ $text = *"oom_kill "[1-9]* ]]; } && exit ${OUT_OF_MEMORY}`,
     "done",
     "exit $status",
   ];

@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, readdirSync } from "node:fs";
 import { Output } from "./output.ts";
 import { type Outlet, Pipes } from "./pipes.ts";
-import type { ExecCall, ExecResult } from "./protocol.ts";
+import { type ExecCall, type ExecResult, GUEST } from "./protocol.ts";
 import { reasonOf } from "./reason.ts";
 
 type Exit = Pick<ExecResult, "code" | "signal" | "timedOut">;
@@ -48,10 +48,8 @@ export class Commands {
 
   /** Kills everything but the guest and process 1, and waits until it is gone. */
   async halt(): Promise<void> {
-    // Anywhere but under its own process 1, this would hit the user's processes.
-    if (process.ppid !== 1 || !readFileSync("/proc/1/cmdline", "utf8").includes(__filename)) {
-      throw new Error("not in a process namespace of its own");
-    }
+    // Outside a sandbox, this would hit the user's processes.
+    if (__filename !== GUEST || process.ppid > 1) throw new Error("the guest is not in a sandbox of its own");
     for (const kill of this.killers.values()) kill();
     const isOther = (name: string): boolean => Number(name) > 1 && Number(name) !== process.pid;
     for (let round = 0; round < 1000 && readdirSync("/proc").some(isOther); round++) {

@@ -5,14 +5,14 @@ import { Commands } from "./commands.ts";
 import { Connection } from "./connection.ts";
 import { frameReader, writeFrame } from "./frames.ts";
 import { list, read } from "./list.ts";
-import { oomCheck } from "./memory.ts";
+import { exitOnOom } from "./memory.ts";
 import { type Call, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "./protocol.ts";
 import { put } from "./put.ts";
 import { reasonOf } from "./reason.ts";
 
 const commands = new Commands();
 const connections = new Map<number, Connection>();
-const ranOutOfMemory = oomCheck();
+const checkMemory = exitOnOom();
 let lastConnection = 0;
 
 function send(message: GuestMessage, body?: Uint8Array, done?: () => void): void {
@@ -57,8 +57,7 @@ async function perform(id: number, call: Call, body: Buffer): Promise<{ value: u
 async function answer(id: number, call: Call, body: Buffer): Promise<void> {
   try {
     const result = await perform(id, call, body);
-    // Process 1 sees the same count and reports it.
-    if (ranOutOfMemory()) process.exit(1);
+    checkMemory();
     send({ kind: "result", id, value: result.value }, result.body);
   } catch (error) {
     send({ kind: "failure", id, reason: reasonOf(error) });

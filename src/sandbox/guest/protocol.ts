@@ -64,3 +64,6 @@ export type GuestMessage =
 
 /** Open at once through one sandbox's ports; further ones are closed. */
 export const MAX_CONNECTIONS = 256;
+
+/** Where every engine puts the guest. */
+export const GUEST = "/opt/runtime/init.cjs";

@@ -1,0 +1,5 @@
+/** Has Python and git. */
+export const DEFAULT_IMAGE = "docker.io/library/python:3.13-bookworm";
+
+/** Node's official image, from which every sandbox image gets its Node. */
+export const NODE_IMAGE = "docker.io/library/node:22.20.0-bookworm-slim";

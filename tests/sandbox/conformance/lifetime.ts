@@ -1,0 +1,84 @@
+import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync, rmSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { build } from "esbuild";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { packagePath } from "../../../src/base/package.ts";
+import type { Bench } from "../conformance.ts";
+import { EVENTUALLY, processesWith, sh } from "../helpers.ts";
+
+export function lifetime({ start, locked, leftovers = () => [] }: Bench): void {
+  // Two folders deep, as the package's own files are.
+  const harness = packagePath(`.cache/harness/${randomInt(1e9)}.mjs`);
+  beforeAll(async () => {
+    mkdirSync(packagePath(".cache/harness"), { recursive: true });
+    const entryPoints = [packagePath("tests/sandbox/harness.ts")];
+    await build({ entryPoints, outfile: harness, bundle: true, packages: "external", platform: "node", format: "esm" });
+  });
+  afterAll(() => rmSync(harness, { force: true }));
+
+  /** A number of seconds to sleep, by which the test finds the process from outside. */
+  const newMark = () => `${randomInt(1e11, 1e12)}`;
+
+  function startHarness(script: string, count: number) {
+    const argv = [harness, JSON.stringify(locked()), script, `${count}`];
+    const child = spawn(process.execPath, argv, { detached: true, stdio: ["pipe", "pipe", "inherit"] });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+    const says = async (line: string) => expect((await lines.next()).value).toBe(line);
+    const kill = () => Promise.all([once(child, "exit"), child.kill("SIGKILL")]);
+    return { child, pid: child.pid as number, says, kill };
+  }
+
+  it("leaves nothing after close, which may be called twice and is no loss", async () => {
+    const [before, mark] = [await leftovers(process.pid), newMark()];
+    const sandbox = await start();
+    await sh(sandbox, `setsid sleep ${mark} &`);
+    const running = expect(sh(sandbox, "sleep 999")).rejects.toThrow(/closed/);
+    expect(processesWith(mark)).not.toEqual([]);
+    await Promise.all([sandbox.close(), sandbox.close(), running]);
+    expect(processesWith(mark)).toEqual([]);
+    expect(await leftovers(process.pid)).toEqual(before);
+    expect(await Promise.race([sandbox.lost, sleep(50, "not lost")])).toBe("not lost");
+  });
+
+  it("leaves nothing when the start is aborted", async () => {
+    const before = await leftovers(process.pid);
+    const controller = new AbortController();
+    const starting = start({ signal: controller.signal });
+    setImmediate(() => controller.abort(new Error("changed my mind")));
+    await expect(starting).rejects.toThrow("changed my mind");
+    expect(await leftovers(process.pid)).toEqual(before);
+  });
+
+  it("is spared by Ctrl-C, and goes when the harness is killed", async () => {
+    const mark = newMark();
+    const { child, pid, says, kill } = startHarness(`setsid sleep ${mark} &`, 1);
+    await says("open");
+    await says("ready");
+    process.kill(-pid, "SIGINT");
+    await says("interrupted");
+    child.stdin.write("\n");
+    await says("alive");
+    expect(processesWith(`sleep\0${mark}`)).not.toEqual([]);
+    await kill();
+    await expect.poll(() => processesWith(mark), EVENTUALLY).toEqual([]);
+    await expect.poll(() => leftovers(pid), EVENTUALLY).toEqual([]);
+  });
+
+  it("goes when the harness is killed during the start", async () => {
+    const killAfter = async (ms: number) => {
+      const { pid, says, kill } = startHarness("true", 2);
+      await says("open");
+      await sleep(ms);
+      await kill();
+      // The names of a harness's folders and containers hold its process id.
+      await expect.poll(() => processesWith(`-${pid}-`), EVENTUALLY).toEqual([]);
+      await expect.poll(() => leftovers(pid), EVENTUALLY).toEqual([]);
+    };
+    await Promise.all([8, 250].map(killAfter));
+  });
+}

@@ -1,0 +1,48 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import type { FileEntry } from "../../src/base/files.ts";
+import { sha256 } from "../../src/base/hash.ts";
+import type { Command, Sandbox } from "../../src/sandbox/types.ts";
+
+export const quiet = () => {};
+export const EVENTUALLY = { timeout: 60_000, interval: 100 };
+
+/** Runs a bash script with both streams in `text`. */
+export async function sh(sandbox: Sandbox, script: string, more: Partial<Command> = {}) {
+  const outcome = await sandbox.exec({ argv: ["bash", "-c", script], outputBytes: 1e6, merge: true, ...more });
+  return { ...outcome, text: outcome.stdout.toString() };
+}
+
+export function blobStore() {
+  const blobs = new Map<string, Buffer>();
+  const write = (content: Buffer) => {
+    blobs.set(sha256(content), content);
+    return sha256(content);
+  };
+  const read = (hash: string) => blobs.get(hash) as Buffer;
+  const file = (path: string, content: string | Buffer, executable = false): FileEntry => {
+    return { type: "file", path, sha256: write(Buffer.from(content)), size: Buffer.byteLength(content), executable };
+  };
+  return { write, read, file };
+}
+
+/** A folder that only this user can enter, removed after the test. */
+export function tempFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "pinspect-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** The command lines on this machine that hold `mark`. */
+export function processesWith(mark: string): string[] {
+  return readdirSync("/proc").flatMap((name) => {
+    try {
+      const line = Number(name) > 0 ? readFileSync(`/proc/${name}/cmdline`, "utf8") : "";
+      return line.includes(mark) ? [line] : [];
+    } catch {
+      return [];
+    }
+  });
+}

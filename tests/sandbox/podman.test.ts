@@ -1,0 +1,6 @@
+import { describe } from "vitest";
+import { podman } from "../../src/sandbox/podman.ts";
+import { hasEngine } from "../support/engines.ts";
+import { containers } from "./containers.ts";
+
+describe.skipIf(!(await hasEngine("podman")))("podman", () => containers(podman));
