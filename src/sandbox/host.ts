@@ -31,6 +31,8 @@ export interface Launch {
   signal?: AbortSignal | undefined;
   /** How long the guest may take over an answer that should come at once. Default: 60. */
   patienceSeconds?: number;
+  /** What it means when that time passes. Default: the guest has crashed. */
+  silence?: Loss;
   /** Called once the guest answers, to watch from outside. Returns the function that stops watching. */
   watch?(pid: number, lose: (loss: Loss) => void): () => void;
   /** The engine's own account of an exit that nobody asked for; null leaves it to the exit status. */
@@ -41,6 +43,7 @@ export interface Launch {
 
 export const MEMORY_LOSS: Loss = { end: "limit:resources", detail: "the sandbox used more memory than its limit" };
 
+const SILENCE: Loss = { end: "crashed", detail: "the sandbox's guest process stopped answering" };
 const CLOSE_MS = 10_000;
 const HEARTBEAT_MS = 15_000;
 /** Timers overflow after about 24 days. */
@@ -210,8 +213,7 @@ class GuestSandbox implements Sandbox {
   }
 
   private deadline(afterMs = 0): NodeJS.Timeout {
-    const silent = (): void => this.lose({ end: "crashed", detail: "the sandbox's guest process stopped answering" });
-    return setTimeout(silent, afterMs + this.patienceMs);
+    return setTimeout(() => this.lose(this.launch.silence ?? SILENCE), afterMs + this.patienceMs);
   }
 
   private lose(loss: Loss): void {

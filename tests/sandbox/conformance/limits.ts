@@ -18,7 +18,51 @@ print(made)'`;
 
 const hold = (mib: number) => `python3 -c 'import time; x = b"x" * (${mib} << 20); time.sleep(60)'`;
 
-export function limits({ shared, start, locked }: Bench): void {
+export function limits({ shared, start, locked, limitsEnd = false }: Bench): void {
+  if (limitsEnd) {
+    it.each([
+      ["processes", () => FILL_PROCESSES],
+      ["disk", () => `head -c ${locked().disk + 1}M /dev/zero >f`],
+    ])("is lost past the limit on %s", async (_, script) => {
+      const sandbox = await start();
+      await sh(sandbox, script()).catch(() => {});
+      expect((await sandbox.lost).end).toBe("limit:resources");
+    });
+  } else {
+    refusals({ shared, start, locked });
+  }
+
+  it.each([
+    ["one process", () => hold(locked().memory + 50)],
+    ["a group of processes", () => `for i in 1 2 3 4 5 6; do ${hold(locked().memory / 4)} & done; wait`],
+  ])("is lost when %s takes too much memory", async (_, script) => {
+    const sandbox = await start();
+    await expect(sh(sandbox, script())).rejects.toThrow(/memory/);
+    expect((await sandbox.lost).end).toBe("limit:resources");
+  });
+
+  it("counts memory that forked processes share only once", async () => {
+    const script = `import os, time; x = b"x" * (${locked().memory / 4} << 20); os.fork(); os.fork(); os.fork(); time.sleep(0.8)`;
+    expect((await sh(await shared(), `python3 -c '${script}'`)).code).toBe(0);
+  });
+
+  it("survives an agent that tidies up its Node processes", async () => {
+    const sandbox = await shared();
+    await sh(sandbox, "pkill -9 node; kill -TERM $PPID; kill -USR1 $PPID; sleep 0.2");
+    expect((await sh(sandbox, "cat </dev/tcp/127.0.0.1/9229")).text).toMatch(/refused/);
+  });
+
+  it.each(["KILL", "STOP"])("is lost, and says so first, when the guest gets SIG%s", async (signal) => {
+    const sandbox = await start();
+    const order: string[] = [];
+    void sandbox.lost.then(({ end }) => order.push(end));
+    await sh(sandbox, `kill -${signal} $PPID; sleep 999`).catch(() => order.push("rejected"));
+    expect(order).toEqual(["crashed", "rejected"]);
+    await expect(sandbox.halt()).rejects.toThrow(/lost/);
+  });
+}
+
+function refusals({ shared, start, locked }: Pick<Bench, "shared" | "start" | "locked">): void {
   it("refuses writes past the disk limit, and goes on", async () => {
     const [sandbox, { file, read, write }] = [await shared(), blobStore()];
     for (const folder of ["~", "/tmp", WORKSPACE]) {
@@ -44,34 +88,5 @@ export function limits({ shared, start, locked }: Bench): void {
     expect((await sh(sandbox, bomb, { seconds: 1 })).timedOut).toBe(true);
     await sandbox.halt();
     expect((await sh(sandbox, "echo fine")).text).toBe("fine\n");
-  });
-
-  it.each([
-    ["one process", () => hold(locked().memory + 50)],
-    ["many processes", () => `for i in 1 2 3 4 5 6; do ${hold(locked().memory / 4)} & done; wait`],
-  ])("is lost when %s takes too much memory", async (_, script) => {
-    const sandbox = await start();
-    await expect(sh(sandbox, script())).rejects.toThrow(/memory/);
-    expect((await sandbox.lost).end).toBe("limit:resources");
-  });
-
-  it("counts memory that forked processes share only once", async () => {
-    const script = `import os, time; x = b"x" * (${locked().memory / 4} << 20); os.fork(); os.fork(); os.fork(); time.sleep(0.8)`;
-    expect((await sh(await shared(), `python3 -c '${script}'`)).code).toBe(0);
-  });
-
-  it("survives an agent that tidies up its Node processes", async () => {
-    const sandbox = await shared();
-    await sh(sandbox, "pkill -9 node; kill -TERM $PPID; kill -USR1 $PPID; sleep 0.2");
-    expect((await sh(sandbox, "cat </dev/tcp/127.0.0.1/9229")).text).toMatch(/refused/);
-  });
-
-  it.each(["KILL", "STOP"])("is lost, and says so first, when the guest gets SIG%s", async (signal) => {
-    const sandbox = await start();
-    const order: string[] = [];
-    void sandbox.lost.then(({ end }) => order.push(end));
-    await sh(sandbox, `kill -${signal} $PPID; sleep 999`).catch(() => order.push("rejected"));
-    expect(order).toEqual(["crashed", "rejected"]);
-    await expect(sandbox.halt()).rejects.toThrow(/lost/);
   });
 }
