@@ -6,7 +6,7 @@ export async function engineOf(name: EngineName): Promise<Engine> {
   if (name === "bubblewrap") return (await import("./bubblewrap.ts")).bubblewrap;
   if (name === "docker") return (await import("./docker.ts")).docker;
   if (name === "podman") return (await import("./podman.ts")).podman;
-  throw new PInspectError("setup", `This build has no ${name} engine. Use bubblewrap.`);
+  return (await import("./kubernetes.ts")).kubernetes;
 }
 
 /** Chooses the engine where the file says `auto`, and fixes the image. There is no fallback to running unisolated. */

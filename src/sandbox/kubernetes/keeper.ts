@@ -1,0 +1,43 @@
+// The streams of a container's first process are copied into the pod's log. So that process is only a keeper, and the
+// guest joins it through `kubectl exec`, whose streams are not.
+import { OOM_COUNTERS } from "../guest/memory.ts";
+import { OUT_OF_MEMORY } from "../world.ts";
+
+/** The keeper's exit status when the sandbox has too many processes, and when its guest was stopped. */
+export const TOO_MANY_PROCESSES = 121;
+export const GUEST_STOPPED = 122;
+
+const PID_FILE = "/dev/shm/.pid";
+const ARRIVAL_SECONDS = 120;
+/** With -p, bash reads no start-up file that an image names in BASH_ENV. */
+const BASH = ["/bin/bash", "--norc", "-p", "-c"];
+
+/**
+ * Process 1. It reaps orphans, counts processes (for which a pod has no limit of its own), and ends the pod when the
+ * guest has gone or never comes. Once the guest is there it needs no other process, which the subject would see.
+ */
+export function keeperCommand(processes: number): string[] {
+  const script = [
+    "exec &>/dev/null 3<> <(:)",
+    `until read -r pid <${PID_FILE}; do ((SECONDS < ${ARRIVAL_SECONDS})) || exit 0; read -t 0.1 -u 3; done`,
+    `/bin/rm ${PID_FILE}`,
+    "status=0",
+    "while ((status == 0)) && read -r _ _ state _ </proc/$pid/stat; do",
+    `[[ $state = [Tt] ]] && status=${GUEST_STOPPED}`,
+    "tasks=(/proc/[0-9]*/task/*)",
+    `((\${#tasks[@]} > ${processes})) && status=${TOO_MANY_PROCESSES}`,
+    "read -t 0.5 -u 3",
+    "done",
+    `for f in ${OOM_COUNTERS.join(" ")}; do`,
+    `read -r -d '' counts <$f; [[ $counts = *"oom_kill "[1-9]* ]] && exit ${OUT_OF_MEMORY}`,
+    "done",
+    "exit $status",
+  ];
+  // `env -i` hides the variables with the cluster's address.
+  return ["/usr/bin/env", "-i", ...BASH, script.join("\n")];
+}
+
+/** For `kubectl exec`: runs `command` as the process with which the pod ends. */
+export function keptCommand(command: string[]): string[] {
+  return [...BASH, `ulimit -c 0; echo $$ >${PID_FILE} && exec -c -a init "$@"`, "bash", ...command];
+}

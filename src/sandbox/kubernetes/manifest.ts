@@ -1,0 +1,135 @@
+// What the pods look like. Whatever a subject could read in /proc (host name, volumes, containers) is neutrally named.
+import { basename } from "node:path/posix";
+import type { LockedSandbox } from "../../experiment/design.ts";
+import { NODE, PROGRAM } from "../types.ts";
+import { HOSTNAME, UID, WRITABLE } from "../world.ts";
+import type { Furnishing } from "./inside/furnish.ts";
+import { keeperCommand } from "./keeper.ts";
+
+export const ROLE_LABEL = "pinspect/role";
+/** The policies in deploy/ go by these. A sandbox is `starting` until it has fetched its files. */
+export type Role = "depot" | "starting" | "sandbox";
+
+export const MAIN = "main";
+export const DEPOT_FOLDER = "/depot";
+
+export interface PodSpec {
+  initContainers?: { name: string }[];
+  containers: { name: string }[];
+  volumes: { name: string }[];
+}
+
+export interface SandboxPlan {
+  sandbox: Pick<LockedSandbox, "memory" | "processes" | "disk" | "arch">;
+  /** Both by digest. */
+  image: string;
+  nodeImage: string;
+  /** The command of the init container, but for its last argument. */
+  furnish: string[];
+  /** Read-only files, by their path in the sandbox. */
+  files: Record<string, string>;
+  archive: { url: string; sha256: string } | null;
+  minutes: number;
+}
+
+/** In MiB: Node and an agent program; the archives of several programs; a container that runs no subject. */
+const PROGRAM_DISK = 1024;
+const DEPOT_DISK = 3072;
+const HELPER_MEMORY = 256;
+const DEPOT_MINUTES = 7 * 24 * 60;
+
+export function sandboxSpec(plan: SandboxPlan): PodSpec {
+  const { memory, processes, disk, arch } = plan.sandbox;
+  // A volume's own folder belongs to root, which git objects to, so the sandbox gets a folder inside it.
+  const writable = WRITABLE.map((path) => ({ name: basename(path), mountPath: path, subPath: "files" }));
+  const readOnly = ["/opt/runtime", PROGRAM, ...Object.keys(plan.files).filter((path) => path.startsWith("/etc/"))];
+  const volumes = [...writable.map(({ name }) => volume(name, disk, "Memory")), volume("system", PROGRAM_DISK)];
+  const system = (path: string): string => `/mnt/system${path}`;
+  const furnishing: Furnishing = {
+    folders: [...writable.map(({ name }) => `/mnt/${name}/files`), system(PROGRAM)],
+    files: Object.fromEntries(Object.entries(plan.files).map(([path, content]) => [system(path), content])),
+    node: system(NODE),
+    archive: plan.archive && { ...plan.archive, folder: system(PROGRAM) },
+  };
+  const init = {
+    ...container("setup", plan.nodeImage, [...plan.furnish, JSON.stringify(furnishing)]),
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    resources: resources(250, Math.max(memory, HELPER_MEMORY), PROGRAM_DISK),
+    volumeMounts: volumes.map(({ name }) => ({ name, mountPath: `/mnt/${name}` })),
+  };
+  const main = {
+    ...container(MAIN, plan.image, keeperCommand(processes)),
+    resources: resources(250, memory, PROGRAM_DISK),
+    volumeMounts: [
+      ...writable,
+      { name: "tmp", mountPath: "/var/tmp", subPath: "files" },
+      ...readOnly.map((path) => ({ name: "system", mountPath: path, subPath: path.slice(1), readOnly: true })),
+    ],
+  };
+  // The deadline is a last resort. It also counts the pull, and waits that are not the subject's time.
+  return { ...pod(2 * plan.minutes + 60, arch), initContainers: [init], containers: [main], volumes };
+}
+
+export function depotSpec(image: string): PodSpec {
+  const main = {
+    ...container(MAIN, image, keeperCommand(256)),
+    resources: resources(100, HELPER_MEMORY, DEPOT_DISK),
+    volumeMounts: [{ name: "depot", mountPath: DEPOT_FOLDER }],
+  };
+  return { ...pod(DEPOT_MINUTES), containers: [main], volumes: [volume("depot", DEPOT_DISK)] };
+}
+
+/** A pod that only makes a node pull the image, and leaves the machine's type as its last message. */
+export function inspectionSpec(image: string): PodSpec {
+  const main = {
+    ...container(MAIN, image, ["/bin/bash", "-p", "-c", "uname -m >/dev/termination-log"]),
+    resources: resources(100, HELPER_MEMORY, 16),
+  };
+  return { ...pod(60), containers: [main], volumes: [] };
+}
+
+function pod(minutes: number, arch?: LockedSandbox["arch"]): object {
+  return {
+    restartPolicy: "Never",
+    activeDeadlineSeconds: Math.min(Math.ceil(minutes * 60), 2 ** 31 - 1),
+    terminationGracePeriodSeconds: 1,
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    hostname: HOSTNAME,
+    // The cluster's own resolv.conf would name the namespace.
+    dnsPolicy: "None",
+    dnsConfig: { nameservers: ["127.0.0.1"] },
+    nodeSelector: {
+      "kubernetes.io/os": "linux",
+      ...(arch && { "kubernetes.io/arch": arch === "x64" ? "amd64" : arch }),
+    },
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: UID,
+      runAsGroup: UID,
+      seccompProfile: { type: "RuntimeDefault" },
+    },
+  };
+}
+
+function container(name: string, image: string, command: string[]): { name: string; [field: string]: unknown } {
+  return {
+    name,
+    image,
+    imagePullPolicy: "IfNotPresent",
+    // Kubernetes expands $(NAME) in a command, and reads $$ as $.
+    command: command.map((word) => word.split("$").join("$$")),
+    workingDir: "/",
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+  };
+}
+
+/** All of the memory and disk is requested, so that a sandbox within its limit is not evicted for another's use. */
+function resources(millicores: number, memory: number, disk: number): object {
+  const room = { memory: `${memory}Mi`, "ephemeral-storage": `${disk}Mi` };
+  return { requests: { ...room, cpu: `${millicores}m` }, limits: { ...room, cpu: "2" } };
+}
+
+function volume(name: string, size: number, medium = ""): { name: string; emptyDir: object } {
+  return { name, emptyDir: { sizeLimit: `${size}Mi`, medium } };
+}

@@ -1,0 +1,10 @@
+import { readFileSync } from "node:fs";
+import { packagePath } from "../../base/package.ts";
+
+/** The Node in Node's own image. */
+const IMAGE_NODE = "/usr/local/bin/node";
+
+/** The command that runs one of the programs in inside/. */
+export function insideCommand(name: "depot" | "furnish" | "knock", node = IMAGE_NODE): string[] {
+  return [node, "-e", readFileSync(packagePath(`dist/pod/${name}.cjs`), "utf8")];
+}
