@@ -1,0 +1,67 @@
+import { frequencies, sum } from "./distribution.ts";
+import { checkList, demand } from "./input.ts";
+
+type Label = number | string | boolean;
+/** null is a missing label. */
+type Labels = readonly (Label | null)[];
+
+function checkLabels(rows: readonly Labels[]): void {
+  for (const row of rows) {
+    checkList("Each rater's labels", row);
+    demand(row.length === rows[0]?.length, "Every rater needs the same number of labels. Use null for a missing one.");
+    for (const label of row) {
+      const valid = label === null || typeof label === "string" || typeof label === "boolean" || Number.isFinite(label);
+      demand(valid, "A label must be a finite number, a string, a boolean or null.");
+    }
+  }
+}
+
+/** Cohen's unweighted kappa over the units that both labelled; null when the labels do not vary. */
+export function cohenKappa({ a, b }: { a: Labels; b: Labels }): { kappa: number | null } {
+  checkLabels([a, b]);
+  const units = [...a.keys()].filter((unit) => a[unit] !== null && b[unit] !== null);
+  const n = units.length;
+  const inB = frequencies(units.map((unit) => b[unit]));
+  const byChance = sum(units.map((unit) => inB.get(a[unit]) ?? 0));
+  const agreed = units.filter((unit) => a[unit] === b[unit]).length;
+  return { kappa: byChance === n * n ? null : (n * agreed - byChance) / (n * n - byChance) };
+}
+
+/** Krippendorff's alpha; rows are raters. Units with under two labels are dropped. null when the rest do not vary. */
+export function krippendorffAlpha(inputs: { ratings: readonly Labels[]; level: "nominal" | "ordinal" }): {
+  alpha: number | null;
+} {
+  const { ratings, level } = inputs;
+  checkList("ratings", ratings);
+  checkLabels(ratings);
+  demand(level === "nominal" || level === "ordinal", 'level must be "nominal" or "ordinal".');
+  const units = (ratings[0] ?? [])
+    .map((_, unit) => ratings.flatMap((row) => row[unit] ?? []))
+    .filter((labels) => labels.length > 1);
+  const all = units.flat();
+  const disagreement = level === "nominal" ? unequalPairs : rankDistances(all);
+  const expected = disagreement(all);
+  if (expected === 0) return { alpha: null };
+  const observed = sum(units.map((labels) => disagreement(labels) / (labels.length - 1)));
+  return { alpha: 1 - ((all.length - 1) * observed) / expected };
+}
+
+function unequalPairs(labels: Label[]): number {
+  return labels.length ** 2 - sum([...frequencies(labels).values()].map((count) => count ** 2));
+}
+
+/** The ordinal distance is the squared difference of mid-ranks, so its sum over pairs follows from their variance. */
+function rankDistances(all: Label[]): (labels: Label[]) => number {
+  demand(!all.some((label) => typeof label === "string"), "Ordinal labels must be numbers, which give their order.");
+  const ranks = new Map<number, number>();
+  let below = 0;
+  for (const [label, count] of [...frequencies(all.map(Number))].sort(([a], [b]) => a - b)) {
+    ranks.set(label, below + count / 2);
+    below += count;
+  }
+  return (labels) => {
+    const values = labels.map((label) => ranks.get(Number(label)) ?? 0);
+    const mean = sum(values) / values.length;
+    return values.length * sum(values.map((value) => (value - mean) ** 2));
+  };
+}

@@ -1,0 +1,6 @@
+export { cohenKappa, krippendorffAlpha } from "./agreement.ts";
+export { fisher, fisherPower, stratifiedExact } from "./exact.ts";
+export { holm } from "./holm.ts";
+export { newcombe, wilson } from "./intervals.ts";
+export { permutation } from "./permutation.ts";
+export { kaplanMeier } from "./survival.ts";

@@ -1,0 +1,39 @@
+import { PInspectError } from "../base/errors.ts";
+
+/** `k1` of `n1` runs against `k2` of `n2`. */
+export interface Table {
+  k1: number;
+  n1: number;
+  k2: number;
+  n2: number;
+}
+
+const MOST_RUNS = 1_000_000;
+
+export function demand(holds: boolean, message: string): asserts holds {
+  if (!holds) throw new PInspectError("input", message);
+}
+
+export function checkWhole(name: string, value: number, least: number, most = MOST_RUNS): void {
+  const valid = Number.isInteger(value) && value >= least && value <= most;
+  demand(valid, `${name} must be a whole number from ${least} to ${most}, but is ${value}.`);
+}
+
+export function checkProbability(name: string, value: number): void {
+  demand(typeof value === "number" && value >= 0 && value <= 1, `${name} must be from 0 to 1, but is ${value}.`);
+}
+
+export function checkLevel(name: string, value: number): void {
+  demand(typeof value === "number" && value > 0 && value < 1, `${name} must be between 0 and 1, but is ${value}.`);
+}
+
+export function checkList(name: string, value: unknown): void {
+  demand(Array.isArray(value), `${name} must be an array.`);
+}
+
+export function checkTable({ k1, n1, k2, n2 }: Table, leastRuns: number): void {
+  checkWhole("n1", n1, leastRuns);
+  checkWhole("n2", n2, leastRuns);
+  checkWhole("k1", k1, 0, n1);
+  checkWhole("k2", k2, 0, n2);
+}

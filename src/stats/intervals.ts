@@ -1,0 +1,50 @@
+import { checkLevel, checkTable, checkWhole, type Table } from "./input.ts";
+
+interface Interval {
+  low: number;
+  high: number;
+}
+
+/** Wilson's score interval for `k` of `n`, without continuity correction. */
+export function wilson({ k, n, confidence = 0.95 }: { k: number; n: number; confidence?: number }): Interval {
+  checkWhole("n", n, 1, Number.MAX_SAFE_INTEGER);
+  checkWhole("k", k, 0, n);
+  checkLevel("confidence", confidence);
+  const z = criticalValue(confidence);
+  const centre = (k + (z * z) / 2) / (n + z * z);
+  const reach = (z * Math.sqrt((k * (n - k)) / n + (z * z) / 4)) / (n + z * z);
+  return { low: k === 0 ? 0 : centre - reach, high: k === n ? 1 : centre + reach };
+}
+
+/** Newcombe's hybrid score interval for `k1 / n1 - k2 / n2`. */
+export function newcombe(inputs: Table & { confidence?: number }): Interval & { difference: number } {
+  checkTable(inputs, 1);
+  const { k1, n1, k2, n2, confidence } = inputs;
+  const [p1, p2] = [k1 / n1, k2 / n2];
+  const a = wilson({ k: k1, n: n1, confidence });
+  const b = wilson({ k: k2, n: n2, confidence });
+  const difference = p1 - p2;
+  return {
+    difference,
+    low: difference - Math.hypot(p1 - a.low, b.high - p2),
+    high: difference + Math.hypot(a.high - p1, p2 - b.low),
+  };
+}
+
+/** The z for which a standard normal value lies within ±z with this probability, by Newton's method. */
+function criticalValue(confidence: number): number {
+  let z = 0;
+  for (let step = 0; step < 60; step++) {
+    // The probability within ±z is `slope` times the series z + z³/3 + z⁵/15 + ...
+    let series = 0;
+    for (let term = z, odd = 3; term > series * 1e-17; odd += 2) {
+      series += term;
+      term *= (z * z) / odd;
+    }
+    const slope = Math.sqrt(2 / Math.PI) * Math.exp((-z * z) / 2);
+    const rise = confidence / slope - series;
+    if (rise < 1e-15) break;
+    z += rise;
+  }
+  return z;
+}
