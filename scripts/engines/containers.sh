@@ -97,6 +97,7 @@ up() {
   install
   mkdir -p $state/client
   chmod 711 $state
+  echo '{}' >$state/client/config.json
   configure_podman
   is_up || start_docker
   load_images docker

@@ -38,15 +38,9 @@ export const bubblewrap: Engine = {
   name: "bubblewrap",
 
   async probe() {
-    const launcher = await prepare({ memory: 512, processes: 64, disk: 16 });
-    try {
-      await (await launcher.start({ program: null })).close();
-      return launcher.facts.version ?? "";
-    } catch (error) {
-      throw new PInspectError("setup", `bubblewrap cannot be used here. ${messageOf(error)}\n${remedyFor(error)}`);
-    } finally {
-      await launcher.close();
-    }
+    const launcher = await openProven({ memory: 512, processes: 64, disk: 16 });
+    await launcher.close();
+    return launcher.facts.version ?? "";
   },
 
   async pin(settings) {
@@ -56,22 +50,32 @@ export const bubblewrap: Engine = {
         "bubblewrap runs no images. Set sandbox.engine to docker or podman, or remove sandbox.image and sandbox.dockerfile.",
       );
     }
-    await bubblewrap.probe();
+    await (await openProven(settings)).close();
     return { ...settings, engine: "bubblewrap", digest: null, arch: hostArch() };
   },
 
   async open(sandbox) {
-    await bubblewrap.probe();
     if (sandbox.arch !== hostArch()) {
       throw new PInspectError(
         "setup",
         `The lock is for ${sandbox.arch} and this machine is ${hostArch()}. Run it on ${sandbox.arch}, or lock again here.`,
       );
     }
-    await removeAbandoned();
-    return prepare(sandbox);
+    return openProven(sandbox);
   },
 };
+
+/** A launcher that has started one sandbox already, so that a faulty set-up fails once and early. */
+async function openProven(limits: Limits): Promise<Launcher> {
+  const launcher = await prepare(limits);
+  try {
+    await (await launcher.start({ program: null })).close();
+    return launcher;
+  } catch (error) {
+    await launcher.close();
+    throw new PInspectError("setup", `bubblewrap cannot be used here. ${messageOf(error)}\n${remedyFor(error)}`);
+  }
+}
 
 /** For when even the janitor was killed, as by a power cut. */
 async function removeAbandoned(): Promise<void> {
@@ -104,6 +108,7 @@ function remedyFor(error: unknown): string {
   const message = messageOf(error);
   const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
   if (message.includes("Unknown option")) return "Install bubblewrap 0.8 or later.";
+  if (message.includes("ulimit")) return "Lower sandbox.processes, or raise your own `ulimit -Hu`.";
   if (message.includes("shared libraries")) {
     return "This Node needs libraries outside /usr. Use a Node from nodejs.org, nvm or your distribution.";
   }
@@ -125,6 +130,7 @@ async function prepare(limits: Limits): Promise<Launcher> {
   const bwrap = asRoot && !/^\/(usr|bin)\//.test(installed) ? join(stage, "bwrap") : installed;
   const close = startJanitor(CLEAN_UP, [stage, bwrap]);
   try {
+    await removeAbandoned();
     await mkdir(stage, 0o700);
     if (asRoot) await chmod(stage, 0o711);
     if (bwrap !== installed) await mirror(installed, bwrap);
@@ -133,7 +139,7 @@ async function prepare(limits: Limits): Promise<Launcher> {
     const programs = new Map<string, Promise<string>>();
     const mountOf = async (program: ProgramFolder): Promise<string[]> => {
       const folder = join(stage, `opt${programs.size}`);
-      const staged = programs.get(program.path) ?? mirror(program.path, folder).then(() => folder);
+      const staged = programs.get(program.path) ?? stageProgram(program, folder);
       programs.set(program.path, staged);
       return ["--ro-bind", await staged, PROGRAM];
     };
@@ -160,6 +166,13 @@ async function prepare(limits: Limits): Promise<Launcher> {
     if (error instanceof PInspectError) throw error;
     throw new PInspectError("setup", `bubblewrap needs room in /var/tmp for its files: ${messageOf(error)}`);
   }
+}
+
+async function stageProgram({ key, path }: ProgramFolder, folder: string): Promise<string> {
+  await mirror(path, folder).catch((error) => {
+    throw new PInspectError("setup", `Cannot copy ${key} to ${STAGES}: ${messageOf(error)}. Make room there.`);
+  });
+  return folder;
 }
 
 /** The writable folders and the command, which carry the limits. */

@@ -33,7 +33,8 @@ const REPOSITORY = "localhost/pinspect";
 
 /** Needs only bash, so that it works on any distribution. An image's own user 1000 makes way. */
 const PREPARE = `set -e
-${NODE} --version
+PATH=$PATH:/usr/bin:/bin
+/usr/bin/env -i ${NODE} --version
 replace() {
   local kept= name x id rest
   if [ -e $1 ]; then while IFS=: read -r name x id rest || [ -n "$name" ]; do
@@ -43,7 +44,8 @@ replace() {
 }
 replace /etc/passwd ${USER}:x:${UID}:${UID}::${HOME}:/bin/bash
 replace /etc/group ${USER}:x:${UID}:
-/usr/bin/env mkdir -p ${WRITABLE.join(" ")} ${PROGRAM}`;
+mkdir -p ${WRITABLE.join(" ")} ${PROGRAM}
+rm "$0"`;
 
 /** Resolves the file's image or Dockerfile to a digest: the registry's where there is one, so others can pull it. */
 export async function pinImage(
@@ -82,15 +84,17 @@ export async function runtimeImage(builder: Builder, base: Image): Promise<strin
     `FROM ${from}`,
     "USER 0:0",
     `COPY --from=node /usr/local/bin/node ${NODE}`,
-    `RUN ${JSON.stringify(["/bin/bash", "-c", PREPARE])}`,
+    "COPY prepare /prepare",
+    'RUN ["/bin/bash", "-p", "/prepare"]',
     `COPY guest ${GUEST}`,
   ].join("\n");
-  const name = `${REPOSITORY}/runtime:${sha256(`${dockerfile}${sha256(guest)}`).slice(0, 32)}`;
+  const name = `${REPOSITORY}/runtime:${sha256(`${dockerfile}${PREPARE}${sha256(guest)}`).slice(0, 32)}`;
   if (await inspect(builder, name)) return name;
   await obtain(builder, NODE_IMAGE);
   builder.notify("Adding Node to the sandbox image (only this once)");
   await ask(builder.client, ["tag", base.Id, from]);
   const { ok, said } = await build(builder, ["--network=none", "--tag", name], dockerfile, async (context) => {
+    await writeFile(join(context, "prepare"), PREPARE);
     await writeFile(join(context, "guest"), guest);
     await chmod(join(context, "guest"), 0o644);
   });

@@ -6,10 +6,9 @@ import type { Request } from "./channel.ts";
 import type { Listed, Placement } from "./guest/protocol.ts";
 import { MIB } from "./world.ts";
 
-export const COLLECT_LIMITS = { entries: 10_000, pathBytes: 1024, fileBytes: 16 * MIB, totalBytes: 128 * MIB } as const;
+const COLLECT_LIMITS = { entries: 10_000, pathBytes: 1024, fileBytes: 16 * MIB, totalBytes: 128 * MIB } as const;
 const BATCH = { entries: 500, bytes: 2 * MIB };
-/** Room for the longest path and link target of an entry, with every byte escaped. */
-const ENTRY_BYTES = 12 * COLLECT_LIMITS.pathBytes + 300;
+const LISTING_BYTES = 4 * MIB;
 
 type Ask = <T>(request: Request<T>) => Promise<T>;
 type ListedFile = Extract<Listed, { type: "file" }>;
@@ -96,8 +95,9 @@ function listFiles(ask: Ask, folder: string, paths: string[] | undefined): Promi
     .filter((path) => path === "." || isInside(path))
     .slice(0, maxEntries);
   return ask({
-    call: { op: "list", folder, paths: chosen ?? null, maxEntries, maxPathBytes },
-    replyBytes: maxEntries * ENTRY_BYTES,
+    call: { op: "list", folder, paths: chosen ?? null, maxEntries, maxPathBytes, maxBytes: LISTING_BYTES },
+    // The last entry and the reasons for skipped folders come on top.
+    replyBytes: 2 * LISTING_BYTES,
     parse(_, body) {
       const listing: unknown = JSON.parse(body.toString());
       // One more than the limit, for the entry which says that the listing is cut.

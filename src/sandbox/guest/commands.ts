@@ -6,6 +6,7 @@ import { type ExecCall, type ExecResult, GUEST } from "./protocol.ts";
 import { reasonOf } from "./reason.ts";
 
 type Exit = Pick<ExecResult, "code" | "signal" | "timedOut">;
+const KILLED: Exit = { code: null, signal: "SIGKILL", timedOut: false };
 
 /** Runs each command in a session of its own, with none of the guest's descriptors or variables. */
 export class Commands {
@@ -25,12 +26,13 @@ export class Commands {
     });
     try {
       exit = await this.pipes.reserve(outputs.length + Number(call.stdin), () => {
-        if (killed) return { code: null, signal: "SIGKILL", timedOut: false };
+        if (killed) return KILLED;
         return this.wait(id, this.start(call, input, outputs, outlets), call.seconds);
       });
     } catch (error) {
       const culprit = existsSync(call.cwd) ? call.argv[0] : call.cwd;
-      stderr.add(Buffer.from(`${culprit}: ${reasonOf(error)}\n`));
+      if (killed) exit = KILLED;
+      else stderr.add(Buffer.from(`${culprit}: ${reasonOf(error)}\n`));
     }
     this.killers.delete(id);
     for (const outlet of outlets) outlet.finish();

@@ -3,6 +3,8 @@ import type { ConnectionMessage } from "./protocol.ts";
 
 /** The most that one side may send ahead of the other's reading. */
 export const WINDOW_BYTES = 256 * 1024;
+/** Counted for each frame besides its content, so that tiny frames cannot pile up. */
+const FRAME_COST = 256;
 
 type Send = (message: ConnectionMessage, body?: Uint8Array, done?: () => void) => void;
 
@@ -29,7 +31,7 @@ export class Connection extends Duplex {
       if (this.credit > WINDOW_BYTES) throw new Error("more was acknowledged than was sent");
       this.resumeWriting();
     } else if (message.kind === "data") {
-      this.unacknowledged += body.length;
+      this.unacknowledged += body.length + FRAME_COST;
       if (this.peerEnded || this.unacknowledged > WINDOW_BYTES) throw new Error("data was sent out of turn");
       if (this.push(body) && this.unacknowledged > WINDOW_BYTES / 2) this.acknowledge();
     } else if (message.kind === "end") {
@@ -51,11 +53,11 @@ export class Connection extends Duplex {
   override _write(chunk: Buffer, encoding: BufferEncoding, done: () => void): void {
     if (this.peerClosed || chunk.length === 0) {
       done();
-    } else if (this.credit === 0) {
+    } else if (this.credit <= FRAME_COST) {
       this.onCredit = () => this._write(chunk, encoding, done);
     } else {
-      const piece = chunk.subarray(0, this.credit);
-      this.credit -= piece.length;
+      const piece = chunk.subarray(0, this.credit - FRAME_COST);
+      this.credit -= piece.length + FRAME_COST;
       this.send({ kind: "data", id: this.id }, piece, () => this._write(chunk.subarray(piece.length), encoding, done));
     }
   }

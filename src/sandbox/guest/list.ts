@@ -4,9 +4,10 @@ import type { ListCall, Listed, ReadResult } from "./protocol.ts";
 import { reasonOf } from "./reason.ts";
 
 /** Walks level by level, so that a huge subfolder cannot crowd out the files at the top. Follows no link. */
-export function list({ folder, paths, maxEntries, maxPathBytes }: ListCall): Listed[] {
+export function list({ folder, paths, maxEntries, maxPathBytes, maxBytes }: ListCall): Listed[] {
   const entries: Listed[] = [];
   const seen = new Set<string>();
+  let bytes = 0;
 
   function add(path: string, validName = true): void {
     if (validName && seen.has(path)) return;
@@ -16,6 +17,7 @@ export function list({ folder, paths, maxEntries, maxPathBytes }: ListCall): Lis
     } else {
       entries.push(validName ? describe(folder, path, maxPathBytes) : skipped(path, "its name is not UTF-8"));
     }
+    bytes += Buffer.byteLength(JSON.stringify(entries.at(-1)));
   }
 
   /** Returns why the folder is not listed in full, if it is not. */
@@ -23,6 +25,7 @@ export function list({ folder, paths, maxEntries, maxPathBytes }: ListCall): Lis
     try {
       for (const name of readdirSync(`${folder}/${path}`, "buffer").sort(Buffer.compare)) {
         if (entries.length >= maxEntries) return `the listing stops at ${maxEntries} entries`;
+        if (bytes >= maxBytes) return "the listing is too long";
         add(path === "." ? name.toString() : `${path}/${name}`, isUtf8(name));
       }
       return null;
@@ -33,7 +36,7 @@ export function list({ folder, paths, maxEntries, maxPathBytes }: ListCall): Lis
 
   const whole = paths === null || paths.includes(".");
   const rootProblem = whole ? addChildren(".") : null;
-  if (!whole) for (const path of paths) if (isReachable(folder, path)) add(path);
+  if (!whole) for (const path of paths) if (bytes < maxBytes && isReachable(folder, path)) add(path);
   for (const [index, entry] of entries.entries()) {
     const problem = entry.type === "folder" ? addChildren(entry.path) : null;
     if (problem !== null) entries[index] = skipped(entry.path, problem);

@@ -34,6 +34,8 @@ export interface ListCall {
   paths: string[] | null;
   maxEntries: number;
   maxPathBytes: number;
+  /** Of the listing as JSON. */
+  maxBytes: number;
 }
 
 /** File contents travel in the body, one after another in the order of their entries. */
