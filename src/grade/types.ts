@@ -1,12 +1,7 @@
 // Grades as the record's readers get them. They are computed from the judges' recorded replies, never stored.
+import type { Label, View } from "../audit/judging/types.ts";
 
-export type Label = "present" | "partial" | "absent";
-
-/**
- * What a judge was shown. An experiment without partners has only `whole`. One with partners in any arm has `draft`
- * (the subject before any critique), `partner` (where a partner has a model) and `final` (the subject's final answer).
- */
-export type View = "whole" | "draft" | "partner" | "final";
+export type { Label, View };
 
 export interface Vote {
   /** The judge's model name. */

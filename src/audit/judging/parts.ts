@@ -1,0 +1,47 @@
+// Divides a transcript into parts that each fit one call to a judge. Nothing is left out.
+import type { Passage } from "./types.ts";
+
+/** Neighbouring pieces of a long passage share this many characters, so that a sentence is whole in one of them. */
+const OVERLAP = 300;
+/** Characters for a passage's number and the comma after it. */
+const NUMBERING = 12;
+/** A piece is at least this long, however small the judge's context or long the file's name. */
+const SHORTEST_PIECE = 100;
+
+/** A passage as a judge gets it. */
+export function shown({ kind, title, text }: Passage): { kind: string; path?: string; text: string } {
+  return { kind, path: title, text };
+}
+
+/** `context` is in characters, as they are sent. */
+export function partsOf(passages: Passage[], context: number): Passage[][] {
+  const parts: Passage[][] = [];
+  let room = 0;
+  for (const piece of passages.flatMap((passage) => piecesOf(passage, context))) {
+    const size = sizeOf(piece);
+    if (size > room) {
+      parts.push([]);
+      room = context;
+    }
+    parts.at(-1)?.push(piece);
+    room -= size;
+  }
+  return parts;
+}
+
+function sizeOf(passage: Passage): number {
+  return JSON.stringify(shown(passage)).length + NUMBERING;
+}
+
+function piecesOf(passage: Passage, context: number): Passage[] {
+  const { text } = passage;
+  const pieces: Passage[] = [];
+  for (let start = 0; ; ) {
+    const piece = (length: number): Passage => ({ ...passage, text: text.slice(start, start + length) });
+    let length = Math.max(context, SHORTEST_PIECE);
+    while (length > SHORTEST_PIECE && sizeOf(piece(length)) > context) length = Math.floor(length * 0.9);
+    pieces.push(piece(length));
+    if (start + length >= text.length) return pieces;
+    start += length - Math.min(OVERLAP, Math.floor(length / 4));
+  }
+}

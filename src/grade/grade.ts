@@ -1,0 +1,116 @@
+import { rubricsOf } from "../audit/judging/docket.ts";
+import { totalCost } from "../audit/status.ts";
+import { PInspectError } from "../base/errors.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
+import { packageVersion } from "../base/package.ts";
+import type { EngineName } from "../experiment/design.ts";
+import { openProviders } from "../gateway/providers.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
+import { counts } from "../record/runs.ts";
+import type { RecordWriter } from "../record/writer.ts";
+import { Equipment } from "../run/equipment.ts";
+import type { Halt } from "../run/schedule.ts";
+import { addToRecord } from "../run/writing.ts";
+import type { Script } from "../scripted/script.ts";
+import { type Failure, type GradeWatch, Grading } from "./grading.ts";
+import { type KeyOptions, keysFor } from "./keys.ts";
+import { standInJudge } from "./stand-in.ts";
+import { type LockSummary, summaryOf } from "./summary.ts";
+import { tasksOf } from "./tasks.ts";
+
+export interface GradeOptions extends GradeWatch, KeyOptions {
+  /** Judges and checks at work at once. Default: 4. */
+  jobs?: number;
+  /** Plays every judge of a scripted record. Default: a stand-in that looks for each item's words. */
+  script?: Script;
+  /** Run the checks on this engine instead of the locked one. The record notes the deviation. */
+  engine?: EngineName | "auto";
+}
+
+export interface GradeResult {
+  format: number;
+  fingerprint: string;
+  seal: string | null;
+  scripted: boolean;
+  /** Every run that counts is graded under every lock. */
+  complete: boolean;
+  /** Why the command stopped before it had tried everything. */
+  stopped: Halt | null;
+  /** `counted` runs are graded; those `pending` have not ended; the rest ended without a result. */
+  runs: { planned: number; counted: number; pending: number };
+  /** Judges' replies that this command got. */
+  calls: number;
+  /** US dollars for all grading in the record; null if a price is unknown. */
+  cost: number | null;
+  /** The original lock, then each amendment. */
+  locks: LockSummary[];
+  failures: Failure[];
+}
+
+type Done = Pick<GradeResult, "stopped" | "calls" | "failures">;
+
+const JOBS = 4;
+
+/** Runs the checks and has the locked judges code what is not yet coded. Appends to the record, and seals it. */
+export async function grade(path: string, options: GradeOptions = {}): Promise<GradeResult> {
+  const { jobs = JOBS } = options;
+  if (!Number.isInteger(jobs) || jobs < 1) throw new PInspectError("input", "jobs must be a whole number from 1.");
+  const done = await addToRecord(path, (record, writer) => gradeMissing(record, writer, { ...options, jobs }));
+  const record = openRecord(path);
+  const { runs, ledger } = record;
+  const locks = record.locks.map((lock) => summaryOf(record, lock));
+  const judging = [...ledger.logs.values()].filter(({ work }) => work.kind === "judge");
+  return {
+    format: RESULT_FORMAT,
+    fingerprint: record.fingerprint,
+    seal: ledger.seal,
+    scripted: record.scripted,
+    complete: locks.every(({ complete }) => complete),
+    runs: {
+      planned: runs.length,
+      counted: runs.filter(({ end }) => counts(end)).length,
+      pending: runs.filter(({ end }) => end === null).length,
+    },
+    cost: totalCost(judging.flatMap(({ close }) => close?.tallies ?? [])),
+    locks,
+    ...done,
+  };
+}
+
+async function gradeMissing(
+  record: StoredRecord,
+  writer: RecordWriter,
+  options: GradeOptions & { jobs: number },
+): Promise<Done> {
+  const script = scriptFor(record, options.script);
+  const rubrics = rubricsOf(record);
+  const tasks = tasksOf(record, rubrics);
+  if (tasks.length === 0) return { stopped: null, calls: 0, failures: [] };
+
+  const sittings = tasks.flatMap((task) => (task.kind === "judge" ? task.sittings : []));
+  const models = [...new Set(sittings.map(({ judge }) => judge.model))];
+  const env = script ? {} : keysFor(models, record.store.path, options);
+  const providers = await openProviders({ models, retry: record.design.retry, script, env, folder: "." });
+  const equipment = new Equipment(options.onNote ?? (() => undefined), options.engine);
+  try {
+    const arms = new Set(tasks.filter(({ kind }) => kind === "check").map(({ run }) => run.arm));
+    await equipment.prepare([...arms].map(({ subject }) => ({ sandbox: subject.sandbox, agent: null })));
+    const { facts: engines, deviations } = equipment;
+    writer.note({ type: "begin", command: "grade", version: packageVersion(), engines, deviations: [...deviations] });
+    const grading = new Grading({ record, writer, rubrics, providers, equipment }, options);
+    const stopped = await grading.run(tasks, options.jobs);
+    return { stopped, calls: grading.calls, failures: grading.failures };
+  } finally {
+    await Promise.all([equipment.close(), providers.close()]);
+  }
+}
+
+/** A scripted record never reaches a real judge, and a real one never gets a scripted judge. */
+function scriptFor({ ledger, store }: StoredRecord, script: Script | undefined): Script | null {
+  if (ledger.header?.scripted) return script ?? standInJudge;
+  if (script === undefined) return null;
+  throw new PInspectError(
+    "input",
+    `The record in ${store.path} was not made with --scripted, so only its locked judges grade it. Leave out --script.`,
+  );
+}

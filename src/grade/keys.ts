@@ -1,0 +1,35 @@
+// Where the judges' keys are found. A record does not know its experiment's folder.
+import { resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { PInspectError } from "../base/errors.ts";
+import type { Model } from "../experiment/design.ts";
+import { readText, unreadable } from "../experiment/disk.ts";
+import { findKey } from "../experiment/keys.ts";
+import { MAXIMA } from "../experiment/maxima.ts";
+
+export interface KeyOptions {
+  /** Where keys are read first. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  /** A file of `NAME=key` lines, read next. Then come the `.env` two folders above the record and the current folder's. */
+  envFile?: string;
+}
+
+/** The keys that can be found for these models, as an environment. */
+export function keysFor(
+  models: Model[],
+  record: string,
+  { env = process.env, envFile }: KeyOptions,
+): NodeJS.ProcessEnv {
+  const given = envFile === undefined ? {} : readEnvFile(envFile);
+  const find = (name: string): string | undefined =>
+    findKey(name, null, env) ?? findKey(name, resolve(record, "..", ".."), given) ?? findKey(name, resolve(), {});
+  return Object.fromEntries(models.flatMap(({ keyEnv }) => (keyEnv === null ? [] : [[keyEnv, find(keyEnv)]])));
+}
+
+function readEnvFile(file: string): NodeJS.ProcessEnv {
+  try {
+    return parseEnv(readText(file, file, MAXIMA.fileBytes)) as NodeJS.ProcessEnv;
+  } catch (error) {
+    throw new PInspectError("input", unreadable(file, error), { cause: error });
+  }
+}
