@@ -5,7 +5,7 @@ import { chmod, copyFile, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { makeFolder, mirror } from "./mirror.ts";
 import { HOME, NODE, PROGRAM, WORKSPACE } from "./types.ts";
-import { GUEST, guestSource, HOSTNAME, UID, USER } from "./world.ts";
+import { ETC_FILES, GUEST, guestSource, HOSTNAME } from "./world.ts";
 
 /** The host's installed software. /usr/local and /usr/src are left out, since people keep their own things there. */
 const SOFTWARE = [
@@ -26,10 +26,8 @@ const SYSTEM_FILES = ["ld.so.cache", "os-release", "debian_version", "protocols"
 const GLOBAL_PACKAGES = "/usr/lib/node_modules";
 
 const OWN_FILES = {
-  "/etc/passwd": `root:x:0:0:root:/root:/bin/bash\n${USER}:x:${UID}:${UID}::${HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n`,
-  "/etc/group": `root:x:0:\n${USER}:x:${UID}:\nnogroup:x:65534:\n`,
+  ...ETC_FILES,
   "/etc/hostname": `${HOSTNAME}\n`,
-  "/etc/hosts": "127.0.0.1\tlocalhost\n::1\tlocalhost\n",
   "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
   "/etc/resolv.conf": "",
 };

@@ -6,7 +6,7 @@ import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import type { LockedSandbox, SandboxSettings } from "../experiment/design.ts";
 import { type Answer, ask, type Client } from "./container-client.ts";
-import { DEFAULT_IMAGE, NODE_IMAGE } from "./image-names.ts";
+import { byDigest, DEFAULT_IMAGE, NODE_IMAGE } from "./image-names.ts";
 import { mirror } from "./mirror.ts";
 import { HOME, NODE, type Notify, PROGRAM, type ProgramFolder } from "./types.ts";
 import { GUEST, guestSource, UID, USER, WRITABLE } from "./world.ts";
@@ -118,10 +118,6 @@ export async function programImage(builder: Builder, runtime: string, program: P
     "setup",
     `Cannot add ${program.key} to the image. Check that ${builder.client} has disk space. It said:\n${said}`,
   );
-}
-
-function byDigest(image: string, digest: string): string {
-  return `${image.replace(/@.*/, "").replace(/:[^:/]*$/, "")}@${digest}`;
 }
 
 async function inspect({ client }: Builder, name: string): Promise<Image | null> {

@@ -19,11 +19,16 @@ export async function openSandbox(locked: LockedSandbox, notify: Notify): Promis
   return (await engineOf(locked.engine)).open(locked, notify);
 }
 
-async function chooseEngine({ image, dockerfile }: SandboxSettings): Promise<Engine> {
+/** The engines that could serve these settings, in the order tried. */
+export function candidatesFor({ engine, image, dockerfile }: SandboxSettings): EngineName[] {
+  if (engine !== "auto") return [engine];
   const containersOnly = process.platform !== "linux" || image !== null || dockerfile !== null;
-  const names: EngineName[] = containersOnly ? ["docker", "podman"] : ["bubblewrap", "docker", "podman"];
+  return containersOnly ? ["docker", "podman"] : ["bubblewrap", "docker", "podman"];
+}
+
+async function chooseEngine(settings: SandboxSettings): Promise<Engine> {
   const problems: string[] = [];
-  for (const name of names) {
+  for (const name of candidatesFor(settings)) {
     try {
       const engine = await engineOf(name);
       await engine.probe();

@@ -17,6 +17,12 @@ export const SHM_BYTES = 64 * MIB;
 /** The exit status of a sandbox in which the kernel killed a process for memory. */
 export const OUT_OF_MEMORY = 120;
 
+export const ETC_FILES = {
+  "/etc/passwd": `root:x:0:0:root:/root:/bin/bash\n${USER}:x:${UID}:${UID}::${HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n`,
+  "/etc/group": `root:x:0:\n${USER}:x:${UID}:\nnogroup:x:65534:\n`,
+  "/etc/hosts": "127.0.0.1\tlocalhost\n::1\tlocalhost\n",
+};
+
 /** A command's variables: an image's own, with the user's identity on top and `node` last on the path. */
 export function variablesOf(image: Record<string, string> = {}): Record<string, string> {
   const path = image.PATH ?? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";

@@ -13,7 +13,7 @@ import { quiet } from "./helpers.ts";
 export interface Options {
   /** What the engine still holds for the harness with this process id, such as containers. */
   leftovers?(pid: number): string[] | Promise<string[]>;
-  /** The engine cannot refuse a fork or a write, and ends the sandbox instead. */
+  /** The engine cannot refuse a fork, and ends the sandbox instead. */
   limitsEnd?: boolean;
   settings?: Partial<SandboxSettings>;
 }

@@ -19,17 +19,24 @@ print(made)'`;
 const hold = (mib: number) => `python3 -c 'import time; x = b"x" * (${mib} << 20); time.sleep(60)'`;
 
 export function limits({ shared, start, locked, limitsEnd = false }: Bench): void {
+  it("refuses writes past the disk limit, and goes on", async () => {
+    const [sandbox, { file, read, write }] = [await shared(), blobStore()];
+    for (const folder of ["~", "/tmp", WORKSPACE]) {
+      const { text } = await sh(sandbox, `rm -f ~/f /tmp/f; head -c ${locked().disk + 1}M /dev/zero >${folder}/f`);
+      expect(text).toContain("No space left");
+    }
+    await expect(sandbox.put(WORKSPACE, [file("more", "x".repeat(1e5))], read)).rejects.toThrow(/no space left/);
+    expect(await sandbox.collect(WORKSPACE, write)).toContainEqual(expect.objectContaining({ path: "f" }));
+  });
+
   if (limitsEnd) {
-    it.each([
-      ["processes", () => FILL_PROCESSES],
-      ["disk", () => `head -c ${locked().disk + 1}M /dev/zero >f`],
-    ])("is lost past the limit on %s", async (_, script) => {
+    it("is lost past the limit on processes", async () => {
       const sandbox = await start();
-      await sh(sandbox, script()).catch(() => {});
+      await sh(sandbox, FILL_PROCESSES).catch(() => {});
       expect((await sandbox.lost).end).toBe("limit:resources");
     });
   } else {
-    refusals({ shared, start, locked });
+    refusedForks({ shared, start, locked });
   }
 
   it.each([
@@ -62,17 +69,7 @@ export function limits({ shared, start, locked, limitsEnd = false }: Bench): voi
   });
 }
 
-function refusals({ shared, start, locked }: Pick<Bench, "shared" | "start" | "locked">): void {
-  it("refuses writes past the disk limit, and goes on", async () => {
-    const [sandbox, { file, read, write }] = [await shared(), blobStore()];
-    for (const folder of ["~", "/tmp", WORKSPACE]) {
-      const { text } = await sh(sandbox, `rm -f ~/f /tmp/f; head -c ${locked().disk + 1}M /dev/zero >${folder}/f`);
-      expect(text).toContain("No space left");
-    }
-    await expect(sandbox.put(WORKSPACE, [file("more", "x".repeat(1e5))], read)).rejects.toThrow(/no space left/);
-    expect(await sandbox.collect(WORKSPACE, write)).toContainEqual(expect.objectContaining({ path: "f" }));
-  });
-
+function refusedForks({ shared, start, locked }: Pick<Bench, "shared" | "start" | "locked">): void {
   it("limits the processes of each sandbox separately", async () => {
     for (const sandbox of [await shared(), await start()]) {
       const made = Number((await sh(sandbox, FILL_PROCESSES)).text);
