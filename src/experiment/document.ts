@@ -1,5 +1,5 @@
 // YAML text to plain values, keeping where each one stands and the order of each map's keys.
-import { type Alias, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
+import { type Alias, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, type Node, parseDocument, visit } from "yaml";
 import { PInspectError } from "../base/errors.ts";
 import { count, printable } from "../base/text.ts";
 import { MAXIMA } from "./maxima.ts";
@@ -25,10 +25,13 @@ const REMEDIES: Readonly<Record<string, string>> = {
   MULTIPLE_DOCS: "The file holds several YAML documents. Keep one experiment in each file, and remove this `---`.",
   TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a text that holds ": " in quotes.',
+  MULTILINE_IMPLICIT_KEY: "Expected `key: value`. Look for a missing space, a no-break space, or a ``` fence.",
   RESOURCE_EXHAUSTION: `Values are nested more than ${MAXIMA.depth} deep.`,
 };
 
 export function parseYaml(text: string, file: string): Document {
+  const yaml = text.replace(/\r\n?/g, "\n");
+  checkBulk(yaml, file);
   const lines = new LineCounter();
   const place = (offset: number) => {
     const { line, col } = lines.linePos(offset);
@@ -39,7 +42,7 @@ export function parseYaml(text: string, file: string): Document {
   };
   // The library's own check for duplicate keys takes quadratic time.
   const options = { lineCounter: lines, prettyErrors: false, uniqueKeys: false, schema: "core" } as const;
-  const parsed = parseDocument(text.replaceAll("\r\n", "\n"), { ...options, resolveKnownTags: false });
+  const parsed = parseDocument(yaml, { ...options, resolveKnownTags: false });
   const fault = parsed.errors[0] ?? parsed.warnings[0];
   if (fault) refuse(fault.pos[0], REMEDIES[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
 
@@ -54,6 +57,25 @@ export function parseYaml(text: string, file: string): Document {
     return place(nearest.offset);
   };
   return { value, spot, where };
+}
+
+/** Parsing costs far more than splitting into tokens, so a file that is bound to pass a limit is not parsed. */
+function checkBulk(yaml: string, file: string): void {
+  let tokens = 0;
+  let depth = 0;
+  for (const token of new Lexer().lex(yaml)) {
+    if (token === "[" || token === "{") depth++;
+    if (token === "]" || token === "}") depth--;
+    if (depth > MAXIMA.depth) {
+      throw new PInspectError("input", printable(`${file}: Values are nested more than ${MAXIMA.depth} deep.`));
+    }
+    if (++tokens > MAXIMA.tokens) {
+      throw new PInspectError(
+        "input",
+        printable(`${file}: A file may hold ${count(MAXIMA.tokens, "YAML token")}. Shorten it.`),
+      );
+    }
+  }
 }
 
 export function spotAt(root: Spot, path: Path): Spot | undefined {

@@ -1,10 +1,11 @@
 // A factor given as a list is short for named levels that each set the one setting.
 import { posix } from "node:path";
 import { canonical } from "../base/hash.ts";
+import { count } from "../base/text.ts";
 import { type Located, mapOf, type Spot, spotAt } from "./document.ts";
 import { MAXIMA } from "./maxima.ts";
 import { type Complain, suggestion } from "./problems.ts";
-import { WrittenSettings } from "./schema.ts";
+import { WrittenExperiment, WrittenSettings } from "./schema.ts";
 import { folded, isMap, own } from "./values.ts";
 
 const LONGEST_LEVEL = 40;
@@ -15,8 +16,8 @@ export function levelName(value: unknown): string | undefined {
   if (Array.isArray(value)) return undefined;
   if (isMap(value)) {
     if (typeof value.file === "string") return levelName(posix.parse(value.file).name);
-    if ("name" in value) return levelName([value.name, value.version].filter(Boolean).join("-"));
-    return Object.keys(value)[0];
+    const words = [value.name, value.version].filter((word) => typeof word === "string");
+    return levelName(words.join("-") || (Object.keys(value)[0] ?? ""));
   }
   const text = typeof value === "number" ? String(value).replace(/^-/, "minus") : String(value);
   if (text.length > LONGEST_LEVEL) return undefined;
@@ -72,8 +73,15 @@ export function writeOutLists({ value: experiment, spot }: Located, complain: Co
     if (!Array.isArray(values) || !list || factor.length > MAXIMA.nameLength) continue;
     const keys = keysOf(factor, experiment);
     const [first = ""] = keys;
-    const known = settings.includes(first);
-    if (!values.every((value) => isPlain(value, keys.at(-1)))) {
+    const known = settings.includes(first) && !keys.includes("__proto__");
+    if (!settings.includes(first) && Object.hasOwn(WrittenExperiment.shape, first)) {
+      complain(
+        ["vary", factor],
+        `\`${first}\` is the same for the whole experiment and cannot vary. Set it at the top.`,
+      );
+    } else if (values.length > MAXIMA.arms) {
+      complain(["vary", factor], `This factor makes more than ${count(MAXIMA.arms, "arm")}. Vary less.`);
+    } else if (!values.every((value) => isPlain(value, keys.at(-1)))) {
       const level = known ? `{ ${first}: ... }` : "{ model: ... }";
       complain(
         ["vary", factor],

@@ -4,6 +4,7 @@ export const MIB = 1024 * 1024;
 export const MAXIMA = {
   fileBytes: 2 * MIB,
   depth: 32,
+  tokens: 200_000,
   aliases: 1000,
   /** Values in the file once its aliases are expanded. */
   values: 100_000,

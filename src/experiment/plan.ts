@@ -6,7 +6,7 @@ import { resolveMeasures } from "./measures.ts";
 import { checkModel } from "./models.ts";
 import { participantOf } from "./participant.ts";
 import { partnersOf } from "./partners.ts";
-import { type Complain, collecting, under } from "./problems.ts";
+import { type Complain, collecting, suggestion, under } from "./problems.ts";
 import { scheduleOf } from "./schedule.ts";
 import type { Source } from "./source.ts";
 import { own } from "./values.ts";
@@ -45,10 +45,18 @@ export function planOf(source: Source): Plan {
   });
 }
 
-function armOf({ id, levels, settings, complain }: Combination, { budget }: Source): PlannedArm {
+function armOf({ id, levels, settings, complain }: Combination, { budget, models }: Source): PlannedArm {
   const subject = participantOf("subject", settings, complain);
   const partners = partnersOf(settings, subject.limits.turns, complain);
   const total = { steps: null, minutes: null, tokens: null, cost: null, ...settings.limits?.total };
+  // A level that misspells a model's name would otherwise vary nothing, and silently.
+  for (const [name, written] of Object.entries(settings.models ?? {})) {
+    if (own(models, name) || (written.id && (written.provider || written.url))) continue;
+    complain(
+      ["models", name],
+      `This is neither a key of \`models\` nor a whole model. ${suggestion(name, Object.keys(models))}`,
+    );
+  }
   for (const { model, limits } of participantsOf({ subject, partners })) {
     const written = own(settings.models, model.name);
     if (!written) continue;

@@ -71,6 +71,7 @@ test("the agent picks the API, and another address gets no standard key", () => 
 
 test.each([
   ["vary: { model: [gpt, claud] }", /:8:22: .*Did you mean "claude"/],
+  ["vary: { models.claud.settings.temperature: [0, 1] }", /Did you mean "claude"/],
   ["agent: codex", /codex speaks openai-responses/],
   ["web_tools: true", /network: open[\s\S]*bare agent/],
   ["network: { allow: [https://a.org] }", /not host or host:port/],

@@ -8,6 +8,7 @@ import { BASE, folderWith, MODELS, plan, read } from "./files.ts";
 test("a BOM, CRLF and comments change nothing, but a text file stays exact", () => {
   const yaml = `${BASE}system: |\n  one\n  two\n`;
   expect(read(`\ufeff# note\n${yaml}`.replaceAll("\n", "\r\n")).source).toEqual(read(yaml).source);
+  expect(read(yaml.replaceAll("\n", "\r")).source).toEqual(read(yaml).source);
   expect(read(`${BASE}system: { file: s.md }`, { "s.md": "\ufeff /a\r\n" }).source.system).toBe(" /a\r\n");
 });
 
@@ -30,6 +31,9 @@ test("one message lists every problem with its place", () => {
 const bomb = Array.from({ length: 9 }, (_, at) => `a${at + 1}: &a${at + 1} [${`*a${at},`.repeat(9)}]`).join("\n");
 
 test.each([
+  ["vary: { agent: [{ name: { toString: 1 } }] }", /name: Expected bare/],
+  ["vary: { seed: [1, 2] }", /cannot vary/],
+  [`system: [${"1,".repeat(9e5)}]`, /200,000 YAML tokens/],
   ["agent: claud-code", /agent: "claud-code" is not known. Did you mean "claude-code"/],
   ["agent: { name: codex, version: latest }", /agent.version: Give an exact version/],
   ["ending: { rul: tool }", /ending.rul: Unknown key. Did you mean "rule"/],
