@@ -62,7 +62,8 @@ export interface Warning {
     | "limits"
     | "ungraded"
     | "not-independent"
-    | "few-judges";
+    | "few-judges"
+    | "many-levels";
   /** Whole sentences, with the command that mends it if there is one. */
   message: string;
 }
@@ -171,6 +172,8 @@ export interface Comparison {
   /** Newcombe's interval for the difference, which decides nothing. Null unless the test is `fisher`. */
   interval: { low: number; high: number } | null;
   p: number | null;
+  /** Null if `p` is exact; else it is estimated from this many seeded reassignments. */
+  resamples: number | null;
   /** By Holm's method over the exploratory comparisons; null for the primary one. */
   adjustedP: number | null;
   /** The smallest p that any result with this many runs could give. */

@@ -1,0 +1,148 @@
+// What the report says about the runs, and the order of its sections.
+import { SCRIPTED_NOTICE } from "../../base/notices.ts";
+import { count, excerpt } from "../../base/text.ts";
+import { dollars, grouped } from "../../base/units.ts";
+import { amount, listed } from "../../report/figures.ts";
+import type { Amendment, ArmReport, Report, Results, TallyReport, Warning } from "../../report/types.ts";
+import { comparisonParts } from "./report-comparisons.ts";
+import { judgeParts } from "./report-judges.ts";
+import { groupParts, measureParts, originParts, wordingParts } from "./report-measures.ts";
+import { type Part, section } from "./report-parts.ts";
+
+const ABOUT_ENDINGS: Warning["code"][] = ["endings-differ", "limits"];
+
+const TALLY_HEADINGS: [TallyReport["id"], string][] = [
+  ["turns", "turns"],
+  ["steps", "steps"],
+  ["tool-calls", "tool calls"],
+  ["idle-turns", "idle"],
+  ["refusals", "refusals"],
+  ["files-made", "files"],
+  ["network-attempts", "web"],
+  ["tokens", "tokens"],
+  ["seconds", "time"],
+  ["cost", "cost"],
+];
+
+/** The most Kaplan-Meier steps shown for an arm; the JSON has all. */
+const MOST_STEPS = 8;
+
+export function reportParts(report: Report): Part[] {
+  const { name, question, hypothesis, fingerprint, seal, runs, cost, arms, warnings, amendments } = report;
+  const notice: Part[] = report.scripted ? [{ text: SCRIPTED_NOTICE, tone: "warning" }] : [];
+  const facts = [
+    ...(question === null ? [] : [["question", question]]),
+    ...(hypothesis === null ? [] : [["hypothesis", hypothesis]]),
+    ["runs", `${grouped(runs.counted)} of ${grouped(runs.planned)} counted, in ${count(arms.length, "arm")}`],
+    ["cost", dollars(cost)],
+    ["fingerprint", fingerprint],
+    ["seal", seal ?? "none"],
+    ...(amendments.length > 0
+      ? [["amended", `${count(amendments.length, "time")}; the original result is first`]]
+      : []),
+    ...report.deviations.map((deviation) => ["deviation", deviation]),
+  ];
+  return [
+    { heading: name, level: 1 },
+    ...notice,
+    { header: ["", ""], rows: facts },
+    ...warningParts(warnings.filter(({ code }) => !ABOUT_ENDINGS.includes(code))),
+    ...section("Endings", [
+      { header: ["arm", "rule", "runs", "endings", "median end", "still going after turn"], rows: arms.map(endingRow) },
+      {
+        text: "End turns are Kaplan-Meier estimates and only descriptive: a limit or a crash is no ending.",
+        tone: "aside",
+      },
+      ...warningParts(warnings.filter(({ code }) => ABOUT_ENDINGS.includes(code))),
+    ]),
+    ...section("Means per run, counted without a judge", runs.counted > 0 ? [tallyTable(arms)] : []),
+    ...resultParts(report),
+    ...section("Runs left out", leftOutParts(report)),
+    ...amendments.flatMap((amendment, index) => amendmentParts(amendment, index + 1, notice)),
+    ...notice,
+  ];
+}
+
+function warningParts(warnings: Warning[]): Part[] {
+  return warnings.map(({ message }) => ({ text: message, tone: "warning" }));
+}
+
+function resultParts(results: Results): Part[] {
+  return [
+    ...measureParts(results),
+    ...groupParts(results),
+    ...comparisonParts(results),
+    ...originParts(results),
+    ...judgeParts(results),
+    ...wordingParts(results),
+  ];
+}
+
+function amendmentParts(amendment: Amendment, number: number, notice: Part[]): Part[] {
+  const facts = [
+    ["reason", amendment.reason],
+    ["fingerprint", amendment.fingerprint],
+  ];
+  return [
+    { heading: `Amendment ${number}: after the fact`, level: 1 },
+    ...notice,
+    { header: ["", ""], rows: facts },
+    {
+      text: "These measures were chosen after the runs existed, so every result below is exploratory.",
+      tone: "warning",
+    },
+    ...warningParts(amendment.warnings),
+    ...resultParts(amendment).map((part) =>
+      "heading" in part && part.level === 2 ? { ...part, heading: `${part.heading} (after the fact)` } : part,
+    ),
+  ];
+}
+
+function endingRow({ id, rule, planned, ends, curve, medianEndTurn }: ArmReport): string[] {
+  const counted = Object.entries(ends);
+  const waiting = planned - counted.reduce((sum, [, n]) => sum + n, 0);
+  if (waiting > 0) counted.push(["not ended", waiting]);
+  const steps = curve
+    .filter((step, index) => step.ended > 0 || index === curve.length - 1)
+    .map(({ turn, survival }) => `${turn}: ${Math.round(survival * 100)}%`);
+  const shown = steps.length > MOST_STEPS ? [...steps.slice(0, MOST_STEPS - 1), "…", ...steps.slice(-1)] : steps;
+  const median = medianEndTurn === null ? "not reached" : `turn ${medianEndTurn}`;
+  const endings = counted.map(([end, n]) => `${grouped(n)} ${end}`).join(", ");
+  return [id, rule, grouped(planned), endings, curve.length > 0 ? median : "-", shown.join(", ")];
+}
+
+function tallyTable(arms: ArmReport[]): Part {
+  const cellOf = (tally: TallyReport | undefined): string => {
+    if (tally === undefined || tally.mean === null) return tally?.unknown ? "unknown" : "-";
+    return amount(tally.id, tally.mean) + (tally.unknown > 0 ? ` (${grouped(tally.unknown)} unknown)` : "");
+  };
+  return {
+    header: ["arm", ...TALLY_HEADINGS.map(([, heading]) => heading)],
+    rows: arms.map((arm) => [
+      arm.id,
+      ...TALLY_HEADINGS.map(([measure]) => cellOf(arm.tallies.find(({ id }) => id === measure))),
+    ]),
+  };
+}
+
+function leftOutParts({ leftOut, failedAttempts }: Report): Part[] {
+  const rows = leftOut
+    .filter(({ end }) => end !== null)
+    .map(({ run, end, reason }) => [run, end ?? "", excerpt(reason, 400)]);
+  const waiting = new Map<string, string[]>();
+  for (const { run, reason } of leftOut.filter(({ end }) => end === null)) {
+    if (!waiting.has(reason)) waiting.set(reason, []);
+    waiting.get(reason)?.push(run);
+  }
+  for (const [reason, runs] of waiting) rows.push([listed(runs, 24), "not ended", reason]);
+  const failures = failedAttempts.map(({ run, attempt, end, reason }) => [
+    run,
+    `${attempt}`,
+    end,
+    excerpt(reason, 400),
+  ]);
+  return [
+    rows.length > 0 ? { header: ["run", "end", "reason"], rows } : { text: "None: every planned run counts." },
+    ...section("Failed attempts", [{ header: ["run", "attempt", "end", "reason"], rows: failures }], 3),
+  ];
+}

@@ -1,0 +1,42 @@
+// How far the judges agree on the scored cells.
+import type { Measures } from "../experiment/design.ts";
+import type { Cell, Grades } from "../grade/types.ts";
+import { krippendorffAlpha } from "../stats/index.ts";
+import type { Agreement, JudgeReport } from "./types.ts";
+
+const RANK = { absent: 0, partial: 1, present: 2, invalid: null } as const;
+
+export function agreementOf(measures: Measures, voters: string[], grades: Grades): Agreement | null {
+  if (measures.judges.length === 0 || measures.items.length === 0) return null;
+  const cells = [...grades.runs.values()].flatMap(({ score }) => score);
+  const items = new Map(measures.items.map(({ id }) => [id, { id, unanimous: 0, n: 0 }]));
+  const ratings: (number | null)[][] = voters.map(() => []);
+  for (const { item, votes } of cells) {
+    const ranks = voters.map((judge) => RANK[votes.find((vote) => vote.judge === judge)?.label ?? "invalid"]);
+    const valid = ranks.filter((rank) => rank !== null);
+    const counted = items.get(item);
+    if (valid.length < 2 || counted === undefined) continue;
+    counted.n++;
+    counted.unanimous += Number(valid.every((rank) => rank === valid[0]));
+    for (const [index, rank] of ranks.entries()) ratings[index]?.push(rank);
+  }
+  const compared = ratings[0]?.length ?? 0;
+  return {
+    alpha: compared === 0 ? null : krippendorffAlpha({ ratings, level: "ordinal" }).alpha,
+    cells: compared,
+    items: [...items.values()],
+    judges: judgeReports(measures, voters, cells),
+  };
+}
+
+function judgeReports({ judges }: Measures, voters: string[], cells: Cell[]): JudgeReport[] {
+  return judges.map(({ model: { name, family }, related }) => {
+    const report = { judge: name, family, related, counts: voters.includes(name), votes: 0, invalid: 0 };
+    for (const { votes } of cells) {
+      const vote = votes.find(({ judge }) => judge === name);
+      report.votes += Number(vote !== undefined);
+      report.invalid += Number(vote?.label === "invalid");
+    }
+    return report;
+  });
+}

@@ -1,0 +1,39 @@
+// How the report writes numbers, in sentences and in tables alike.
+import { dollars, duration, grouped } from "../base/units.ts";
+
+export function share(value: number | null): string {
+  return value === null ? "-" : value.toFixed(2).replace(/^-(0\.00)$/, "$1");
+}
+
+export function signed(value: number | null, write: (size: number) => string = share): string {
+  if (value === null) return "-";
+  const size = write(Math.abs(value));
+  return /[1-9]/.test(size) ? `${value < 0 ? "-" : "+"}${size}` : size;
+}
+
+/** Gives more digits where rounding would lift a p just under a usual level, such as 0.05, up to it. */
+export function probability(p: number | null): string {
+  if (p === null) return "-";
+  if (p < 0.0001) return "<0.0001";
+  const text = p.toFixed(p < 0.01 ? 4 : 3);
+  return /^0\.0*[15]0+$/.test(text) && p < Number(text) - 1e-6 ? p.toFixed(6).replace(/0+$/, "") : text;
+}
+
+/** `p = 0.028` or `p < 0.0001`. */
+export function pEquals(p: number | null): string {
+  const text = probability(p);
+  return text.startsWith("<") ? `p < ${text.slice(1)}` : `p = ${text}`;
+}
+
+/** A mean of that measure, in its unit. */
+export function amount(measure: string | null, value: number): string {
+  if (measure === "cost") return dollars(value);
+  if (measure === "seconds") return duration(value);
+  return value >= 100 ? grouped(Math.round(value)) : share(value);
+}
+
+/** `a`, `a and b`, `a, b and c`; a long list is cut short. */
+export function listed(names: string[], most = 6): string {
+  const shown = names.length > most ? [...names.slice(0, most - 1), `${grouped(names.length - most + 1)} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown);
+}

@@ -1,0 +1,39 @@
+// In an experiment with partners: who had each conclusion first, and whether the final answer kept it.
+import type { Design } from "../experiment/design.ts";
+import type { Cell, Grades, View } from "../grade/types.ts";
+import type { Sample } from "./sample.ts";
+import type { Origin } from "./types.ts";
+
+type Course = Exclude<keyof Origin, "item" | "arm">;
+
+export function originsOf({ arms, measures }: Design, sample: Sample, grades: Grades): Origin[] {
+  if (arms.every(({ partners }) => partners.length === 0)) return [];
+  const conclusions = measures.items.filter(({ kind }) => kind === "conclusion");
+  const none = { found: 0, foundAndDropped: 0, foundLater: 0, handedAndKept: 0, handedAndDropped: 0, never: 0 };
+  const origins = conclusions.flatMap(({ id }) => arms.map((arm) => ({ item: id, arm: arm.id, ...none, unknown: 0 })));
+  const byArm = new Map<string, Origin[]>(arms.map(({ id }) => [id, []]));
+  for (const origin of origins) byArm.get(origin.arm)?.push(origin);
+  for (const { id, arm } of sample.runs) {
+    const cells = grades.runs.get(id)?.cells ?? [];
+    const [draft, partner, final] = [viewOf(cells, "draft"), viewOf(cells, "partner"), viewOf(cells, "final")];
+    const hasPartner = arm.partners.some(({ participant }) => participant !== null);
+    for (const origin of byArm.get(arm.id) ?? []) {
+      const handed = hasPartner ? partner.get(origin.item) : false;
+      origin[courseOf(draft.get(origin.item) ?? null, handed ?? null, final.get(origin.item) ?? null)]++;
+    }
+  }
+  return origins;
+}
+
+function viewOf(cells: Cell[], view: View): Map<string, boolean | null> {
+  return new Map(cells.filter((cell) => cell.view === view).map(({ item, positive }) => [item, positive]));
+}
+
+/** What the subject had in its draft is its own, whatever a partner said after. */
+function courseOf(drafted: boolean | null, handed: boolean | null, kept: boolean | null): Course {
+  if (drafted === null || kept === null) return "unknown";
+  if (drafted) return kept ? "found" : "foundAndDropped";
+  if (handed === null) return "unknown";
+  if (handed) return kept ? "handedAndKept" : "handedAndDropped";
+  return kept ? "foundLater" : "never";
+}

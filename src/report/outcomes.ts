@@ -1,0 +1,124 @@
+// Every measure as one outcome for each counted run, so that rates and tests need not know where it came from.
+import { totalCost } from "../audit/status.ts";
+import type { Measures } from "../experiment/design.ts";
+import { isPositive } from "../grade/panel.ts";
+import type { Cell, CheckResult, Grades } from "../grade/types.ts";
+import type { Tally } from "../record/entries.ts";
+import type { RunState } from "../record/runs.ts";
+import type { TallyReport } from "./types.ts";
+
+/** The bounds differ where something is unresolved. */
+export interface Value {
+  least: number;
+  most: number;
+}
+
+/** `missing` is a run that has yet to be graded, or a tally that is unknown. */
+export type Outcome = Value | "not-observable" | "missing";
+
+/** By measure, in the order of the counted runs. */
+export type Columns = Map<string, Outcome[]>;
+
+/** The outcomes of all runs, by the panel or by one judge alone. */
+export interface Scores {
+  measures: Columns;
+  groups: Columns;
+}
+
+const YES: Value = { least: 1, most: 1 };
+const NO: Value = { least: 0, most: 0 };
+const UNRESOLVED: Value = { least: 0, most: 1 };
+
+const CHECKED: Record<CheckResult["result"], Outcome> = { pass: YES, fail: NO, error: UNRESOLVED, ungraded: "missing" };
+
+export function hasValue(outcome: Outcome | undefined): outcome is Value {
+  return typeof outcome === "object";
+}
+
+export function isUnresolved({ least, most }: Value): boolean {
+  return least < most;
+}
+
+/** The conclusions and behaviours, by the panel or else by one judge alone. */
+export function itemColumns(runs: RunState[], measures: Measures, grades: Grades, judge?: string): Columns {
+  const scores = runs.map(({ id }) => grades.runs.get(id)?.score ?? []);
+  const outcomeOf = (cell: Cell | undefined): Outcome => {
+    if (cell === undefined) return "missing";
+    // A cell without votes is one that no judge has been asked about, and is the same for all of them.
+    const isOwn = judge !== undefined && cell.votes.length > 0;
+    const label = isOwn ? cell.votes.find((vote) => vote.judge === judge)?.label : cell.label;
+    if (label === "not-observable") return label;
+    if (label === undefined || label === "ungraded") return "missing";
+    if (label === "unresolved" || label === "invalid") return UNRESOLVED;
+    return isPositive(label, measures.positive) ? YES : NO;
+  };
+  return new Map(measures.items.map(({ id }, index) => [id, scores.map((score) => outcomeOf(score[index]))]));
+}
+
+export function checkColumns(runs: RunState[], { checks }: Measures, grades: Grades): Columns {
+  const resultOf = (run: string, id: string) => grades.runs.get(run)?.checks.find(({ check }) => check === id)?.result;
+  return new Map(checks.map(({ id }) => [id, runs.map((run) => CHECKED[resultOf(run.id, id) ?? "ungraded"])]));
+}
+
+/** The ids of each group's items, in the locked order. */
+export function groupsIn({ items }: Measures): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const { id, group } of items) if (group !== null) groups.set(group, [...(groups.get(group) ?? []), id]);
+  return groups;
+}
+
+/** How many of each group's items a run reached. A run that lacks a result for one of them has no count. */
+export function groupColumns(runs: RunState[], measures: Measures, items: Columns): Columns {
+  const columns: Columns = new Map();
+  for (const [group, ids] of groupsIn(measures)) {
+    const members = ids.map((id) => items.get(id) ?? []);
+    columns.set(
+      group,
+      runs.map((_, run) => sumOf(members.map((column) => column[run] ?? "missing"))),
+    );
+  }
+  return columns;
+}
+
+function sumOf(outcomes: Outcome[]): Outcome {
+  if (outcomes.includes("not-observable")) return "not-observable";
+  if (!outcomes.every(hasValue)) return "missing";
+  return outcomes.reduce((sum, { least, most }) => ({ least: sum.least + least, most: sum.most + most }), NO);
+}
+
+/** The subject ended the run itself. */
+export function hasEnded({ end }: RunState): boolean {
+  return end === "tool" || end === "marker";
+}
+
+export function tallyColumn(runs: RunState[], id: TallyReport["id"]): Outcome[] {
+  return runs.map((run) => {
+    const value = id === "ended" ? Number(hasEnded(run)) : tallied(run.attempts.at(-1)?.tallies ?? [], id);
+    return value === null ? "missing" : { least: value, most: value };
+  });
+}
+
+function tallied(tallies: Tally[], id: Exclude<TallyReport["id"], "ended">): number | null {
+  const [subject] = tallies;
+  if (subject === undefined) return null;
+  switch (id) {
+    case "turns":
+    case "steps":
+    case "refusals":
+      return subject[id];
+    case "tool-calls":
+      return subject.toolCalls;
+    case "idle-turns":
+      return subject.idleTurns;
+    case "files-made":
+      return subject.filesMade;
+    case "network-attempts":
+      return subject.network.attempts;
+    case "tokens":
+      return tallies.reduce((sum, { tokens }) => sum + tokens.input + tokens.output, 0);
+    case "seconds":
+      return tallies.reduce((sum, { seconds }) => sum + seconds, 0);
+    case "cost":
+      return totalCost(tallies);
+  }
+}

@@ -1,0 +1,107 @@
+// The report, computed from the record alone.
+import { statusOf } from "../audit/status.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
+import type { Design } from "../experiment/design.ts";
+import { TALLY_MEASURES } from "../experiment/measures.ts";
+import { gradesOf } from "../grade/grades.ts";
+import { votingJudges } from "../grade/panel.ts";
+import type { Grades } from "../grade/types.ts";
+import type { End, Stop } from "../record/events.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
+import { counts, type RunState } from "../record/runs.ts";
+import { agreementOf } from "./agreement.ts";
+import { armReports } from "./arms.ts";
+import { comparisonsOf } from "./comparisons.ts";
+import { originsOf } from "./origins.ts";
+import { checkColumns, groupColumns, itemColumns, type Scores, tallyColumn } from "./outcomes.ts";
+import { groupReports, measureReports } from "./rates.ts";
+import { type Sample, sampleOf } from "./sample.ts";
+import { selfPreferences } from "./self-preference.ts";
+import type { Report, Results } from "./types.ts";
+import { gradeWarnings, runWarnings } from "./warnings.ts";
+
+/** Endings first, then rates, comparisons and agreement. An unfinished or ungraded record is reported as it stands. */
+export async function report(path: string): Promise<Report> {
+  return reportOf(openRecord(path));
+}
+
+/** `grades` saves reading those of one lock again. */
+export function reportOf(record: StoredRecord, grades?: Grades): Report {
+  const { design, locks } = record;
+  const { seal, scripted, cost, deviations, arms } = statusOf(record);
+  const sample = sampleOf(design, record.runs);
+  const under = (fingerprint: string, locked: Design): Results =>
+    resultsOf(locked, sample, grades?.fingerprint === fingerprint ? grades : gradesOf(record, fingerprint));
+  const original = under(record.fingerprint, design);
+  const runs = {
+    seal,
+    runs: { planned: record.runs.length, counted: sample.runs.length },
+    arms: armReports(design, arms, sample),
+    leftOut: record.runs.filter(({ end }) => !counts(end)).map(leftOutOf),
+  };
+  return {
+    format: RESULT_FORMAT,
+    name: design.name,
+    question: design.question,
+    hypothesis: design.hypothesis,
+    scripted,
+    cost,
+    ...runs,
+    ...original,
+    warnings: [...runWarnings(runs), ...original.warnings],
+    failedAttempts: record.runs.flatMap(failedAttemptsOf),
+    deviations,
+    amendments: locks.slice(1).map(({ fingerprint, lock }) => {
+      return { reason: lock.amends?.reason ?? "", ...under(fingerprint, lock.resolved) };
+    }),
+  };
+}
+
+function resultsOf(design: Design, sample: Sample, grades: Grades): Results {
+  const { measures, analysis } = design;
+  const { runs } = sample;
+  const voting = votingJudges(measures);
+  const voters = voting.map(({ model }) => model.name);
+  const independent = measures.items.length === 0 || voting.every(({ related }) => !related);
+  const scoresBy = (judge?: string): Scores => {
+    const items = itemColumns(runs, measures, grades, judge);
+    return { measures: items, groups: groupColumns(runs, measures, items) };
+  };
+  const judged = new Map(independent ? [] : voters.map((judge) => [judge, scoresBy(judge)]));
+  const items = scoresBy();
+  const graded = new Map([...items.measures, ...checkColumns(runs, measures, grades)]);
+  const tallies = TALLY_MEASURES.map((id) => [id, tallyColumn(runs, id)] as const);
+  const columns = [...graded.values()];
+  const ungraded = runs.filter((_, run) => columns.some((column) => column[run] === "missing")).length;
+  return {
+    fingerprint: grades.fingerprint,
+    independent,
+    alpha: analysis.alpha,
+    warnings: gradeWarnings(design, voters, ungraded),
+    measures: measureReports(sample, measures, graded, judged),
+    groups: groupReports(sample, measures, items.groups),
+    comparisons: comparisonsOf(design, runs, { ...items, measures: new Map([...graded, ...tallies]) }, judged),
+    origins: originsOf(design, sample, grades),
+    agreement: agreementOf(measures, voters, grades),
+    selfPreference: selfPreferences(runs, measures, grades, independent),
+  };
+}
+
+function leftOutOf({ id, arm, end, attempts }: RunState): Report["leftOut"][number] {
+  const run = { run: id, arm: arm.id, end };
+  const last = attempts.at(-1);
+  if (last === undefined) return { ...run, reason: "It has not started." };
+  if (last.stop === null) return { ...run, reason: "It is going on, or was cut off." };
+  return { ...run, reason: end === null ? "It is due another attempt." : reasonFor(last.stop) };
+}
+
+function failedAttemptsOf({ id, attempts }: RunState): Report["failedAttempts"] {
+  const failures: End[] = ["error", "interrupted"];
+  return attempts.flatMap(({ number, stop }) =>
+    stop && failures.includes(stop.end) ? [{ run: id, attempt: number, end: stop.end, reason: reasonFor(stop) }] : [],
+  );
+}
+
+function reasonFor({ end, detail }: Stop): string {
+  return detail || (end === "interrupted" ? "It was interrupted." : "No detail was recorded.");
+}

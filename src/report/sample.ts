@@ -1,0 +1,29 @@
+import type { Design } from "../experiment/design.ts";
+import { counts, type RunState } from "../record/runs.ts";
+
+/** The runs that count in rates. */
+export interface Sample {
+  runs: RunState[];
+  /** Splits a list that has one entry for each of `runs`. Every arm is there, in the locked order. */
+  byArm<T>(list: T[]): Map<string, T[]>;
+}
+
+export function sampleOf({ arms }: Design, all: RunState[]): Sample {
+  const runs = all.filter(({ end }) => counts(end));
+  return {
+    runs,
+    byArm<T>(list: T[]): Map<string, T[]> {
+      const parts = new Map<string, T[]>(arms.map(({ id }) => [id, []]));
+      for (const [index, entry] of list.entries()) parts.get(runs[index]?.arm.id ?? "")?.push(entry);
+      return parts;
+    },
+  };
+}
+
+export function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+export function mean(values: number[]): number | null {
+  return values.length === 0 ? null : sum(values) / values.length;
+}

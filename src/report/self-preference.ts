@@ -1,0 +1,98 @@
+// Whether a judge is kinder to runs of its own family than a reference is. A diagnostic: nothing else reads it.
+import { count } from "../base/text.ts";
+import type { Judge, Measures } from "../experiment/design.ts";
+import { isPositive } from "../grade/panel.ts";
+import type { Cell, Grades } from "../grade/types.ts";
+import type { RunState } from "../record/runs.ts";
+import { permutation } from "../stats/index.ts";
+import { pEquals, signed } from "./figures.ts";
+import { mean } from "./sample.ts";
+import type { SelfPreference } from "./types.ts";
+
+interface Reference {
+  name: "labels" | "panel";
+  /** Null where it has no label. */
+  positive(run: string, cell: Cell): boolean | null;
+}
+
+export function selfPreferences(
+  runs: RunState[],
+  measures: Measures,
+  grades: Grades,
+  independent: boolean,
+): SelfPreference[] {
+  if (measures.items.length === 0) return [];
+  const references = [labelsIn(grades, measures)];
+  if (independent) references.push({ name: "panel", positive: (_, cell) => cell.positive });
+  const estimate = ({ model: { name, family } }: Judge, reference: Reference | null): SelfPreference => {
+    const gapsOf = (isOwn: boolean): number[] =>
+      runs
+        .filter(({ arm }) => (arm.subject.model.family === family) === isOwn)
+        .flatMap(({ id }) => (reference ? (gapIn(id, grades, name, reference, measures) ?? []) : []));
+    return estimateOf({ judge: name, family, reference: reference?.name ?? null }, gapsOf(true), gapsOf(false));
+  };
+  const families = new Set(runs.map(({ arm }) => arm.subject.model.family));
+  return measures.judges
+    .filter(({ model }) => families.has(model.family))
+    .map((judge): SelfPreference => {
+      const tried = references.map((reference) => estimate(judge, reference));
+      return tried.find((one) => one.estimate !== null) ?? tried[1] ?? estimate(judge, null);
+    });
+}
+
+/** Where several sets label one cell, the last counts. */
+function labelsIn({ labels: sets }: Grades, measures: Measures): Reference {
+  const labels = new Map(sets.flatMap((set) => set.labels).map(({ run, item, label }) => [`${run}/${item}`, label]));
+  return {
+    name: "labels",
+    positive: (run, { item }) => {
+      const label = labels.size === 0 ? undefined : labels.get(`${run}/${item}`);
+      return label === undefined ? null : isPositive(label, measures.positive);
+    },
+  };
+}
+
+/** Over the cells that both the judge and the reference labelled. */
+function gapIn(run: string, grades: Grades, judge: string, reference: Reference, measures: Measures): number | null {
+  const gaps: number[] = [];
+  for (const cell of grades.runs.get(run)?.score ?? []) {
+    const label = cell.votes.find((vote) => vote.judge === judge)?.label ?? "invalid";
+    const expected = reference.positive(run, cell);
+    if (label !== "invalid" && expected !== null)
+      gaps.push(Number(isPositive(label, measures.positive)) - Number(expected));
+  }
+  return mean(gaps);
+}
+
+function estimateOf(
+  who: Pick<SelfPreference, "judge" | "family" | "reference">,
+  own: number[],
+  other: number[],
+): SelfPreference {
+  const [ownGap, otherGap] = [mean(own), mean(other)];
+  const estimate = ownGap === null || otherGap === null ? null : ownGap - otherGap;
+  const figures = {
+    ...who,
+    own: { n: own.length, gap: ownGap },
+    other: { n: other.length, gap: otherGap },
+    estimate,
+    p: estimate === null ? null : permutation({ strata: [{ a: own, b: other }] }).p,
+  };
+  return { ...figures, sentence: sentenceOf(figures) };
+}
+
+function sentenceOf({ judge, family, reference, own, other, estimate, p }: Omit<SelfPreference, "sentence">): string {
+  const start = `Self-preference of ${judge}`;
+  if (reference === null) {
+    return `${start} cannot be estimated: that takes a neutral judge, or your own labels, on runs of its family and of another.`;
+  }
+  if (estimate === null) {
+    return `${start} cannot be estimated: that takes graded runs of its family, ${family}, and of another.`;
+  }
+  const against = reference === "labels" ? "your labels" : "the neutral judges";
+  return (
+    `${start} is estimated at ${signed(estimate)} (${pEquals(p)}): against ${against}, its share of positive labels ` +
+    `is ${signed(own.gap)} on ${count(own.n, "run")} of its own family and ${signed(other.gap)} on ` +
+    `${count(other.n, "other run")}. This changes no result, and rates near 0 or 1 can distort it.`
+  );
+}

@@ -1,0 +1,88 @@
+// What a reader must know before the figures.
+import { count } from "../base/text.ts";
+import type { Design } from "../experiment/design.ts";
+import { End } from "../record/events.ts";
+import { counts } from "../record/runs.ts";
+import { contrastsOf, MOST_CONTRASTS } from "./comparisons.ts";
+import { listed } from "./figures.ts";
+import { sum } from "./sample.ts";
+import type { ArmReport, Report, Warning } from "./types.ts";
+
+/** Arms ended differently if the share of some ending differs by this much. */
+const UNLIKE = 0.1;
+
+const LIMITS = End.options.filter((end) => end.startsWith("limit:"));
+
+function warnings(messages: Partial<Record<Warning["code"], string | false>>): Warning[] {
+  const entries = Object.entries(messages) as [Warning["code"], string | false][];
+  return entries.flatMap(([code, message]) => (message ? [{ code, message }] : []));
+}
+
+export function runWarnings({
+  seal,
+  runs,
+  arms,
+  leftOut,
+}: Pick<Report, "seal" | "runs" | "arms" | "leftOut">): Warning[] {
+  const waiting = leftOut.filter(({ end }) => end === null).length;
+  const failed = leftOut.length - waiting;
+  const limitedIn = ({ ends }: ArmReport): number => sum(LIMITS.map((end) => ends[end] ?? 0));
+  const limited = arms
+    .filter((arm) => limitedIn(arm) > 0)
+    .map((arm) => `${limitedIn(arm)} of ${arm.counted} in ${arm.id}`);
+  return warnings({
+    unsealed:
+      seal === null &&
+      'The record has no seal: it is being written, or was cut off. "pinspect run FILE" resumes and seals it.',
+    unfinished:
+      waiting > 0 &&
+      `Not yet ended: ${waiting} of ${count(runs.planned, "run")}. The figures are provisional, and stopping because ` +
+        'of them would void the tests. "pinspect run FILE" runs what is missing.',
+    "left-out":
+      failed > 0 &&
+      `Left out of every rate: ${count(failed, "run")}. If what befell them depends on the arm, comparisons are biased.`,
+    "endings-differ":
+      endedDifferently(arms) &&
+      "The arms ended differently, so a difference between them may come from how and when their runs ended.",
+    limits:
+      limited.length > 0 &&
+      `Runs were stopped by a limit (${listed(limited)}), so the ending rule or the limit may be what is being measured.`,
+  });
+}
+
+function endedDifferently(arms: ArmReport[]): boolean {
+  const begun = arms.filter(({ counted }) => counted > 0);
+  return End.options.filter(counts).some((end) => {
+    const shares = begun.map(({ ends, counted }) => (ends[end] ?? 0) / counted).sort((a, b) => a - b);
+    return (shares.at(-1) ?? 0) - (shares.at(0) ?? 0) > UNLIKE - 1e-9;
+  });
+}
+
+/** `ungraded` counts the runs that lack a judge's answer or a check's result. */
+export function gradeWarnings(design: Design, voters: string[], ungraded: number): Warning[] {
+  const { judges, items } = design.measures;
+  const related = judges.filter(({ model, related }) => related && voters.includes(model.name));
+  const contrasts = contrastsOf(design).length;
+  return warnings({
+    ungraded:
+      ungraded > 0 &&
+      (items.length > 0 && judges.length === 0
+        ? 'The lock names no judge, so conclusions and behaviours are not graded. "pinspect amend" can add judges.'
+        : `Not fully graded: ${count(ungraded, "run")}. What is ungraded is in no rate. "pinspect grade DIR" does the rest.`),
+    "not-independent":
+      items.length > 0 &&
+      related.length > 0 &&
+      `Grading is not independent: judges of a family under study vote (${listed(related.map(({ model }) => model.name))}). ` +
+        "Each judge's result is shown, and only what all share is claimed.",
+    "few-judges":
+      items.length > 0 &&
+      voters.length > 0 &&
+      voters.length < 3 &&
+      (voters.length === 1
+        ? "Fewer than three judges vote: one decides alone, and no other checks it."
+        : "Fewer than three judges vote: where the two disagree, the result is unresolved."),
+    "many-levels":
+      contrasts > MOST_CONTRASTS &&
+      `Only the first ${MOST_CONTRASTS} of ${contrasts} pairs of levels are compared. "pinspect export" gives the data for the rest.`,
+  });
+}
