@@ -17,3 +17,4 @@ export { type Rehearsal, type RehearseOptions, rehearse } from "./run/rehearse.t
 export { type RunOptions, run } from "./run/run.ts";
 export type { Line, Scene, Script } from "./scripted/script.ts";
 export { type ScriptedServer, startScripted } from "./scripted/server.ts";
+export * as stats from "./stats/index.ts";

@@ -1,17 +1,10 @@
 import { checkAgent, isInstalled, pinAgent } from "../agents/agents.ts";
 import { PInspectError } from "../base/errors.ts";
 import { RESULT_FORMAT } from "../base/format.ts";
-import {
-  AgentName,
-  type AgentSettings,
-  EngineName,
-  type Model,
-  participantsOf,
-  type SandboxSettings,
-} from "../experiment/design.ts";
+import { AgentName, type AgentSettings, EngineName, type Model, participantsOf } from "../experiment/design.ts";
 import { findKey, PROVIDERS } from "../experiment/keys.ts";
 import { readExperiment } from "../experiment/read.ts";
-import { engineOf } from "../sandbox/engines.ts";
+import { candidatesFor, engineOf } from "../sandbox/engines.ts";
 
 export interface DoctorOptions {
   /** Check what this experiment needs, and nothing else. */
@@ -65,11 +58,6 @@ async function checkExperiment(file: string, env: NodeJS.ProcessEnv): Promise<Ch
     ...[...programs.values()].filter(({ version }) => version !== null).map(checkProgram),
     ...[...new Set(models.flatMap(({ keyEnv }) => keyEnv ?? []))].map((name) => checkKey(name, experiment.folder, env)),
   ];
-}
-
-function candidatesFor({ engine, image, dockerfile }: SandboxSettings): EngineName[] {
-  if (engine !== "auto") return [engine];
-  return image === null && dockerfile === null ? ["bubblewrap", "docker", "podman"] : ["docker", "podman"];
 }
 
 /** One of them is enough. */

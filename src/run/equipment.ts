@@ -40,7 +40,7 @@ export class Equipment {
   }
 
   /** Starts a fresh sandbox for a need that was prepared. */
-  start(need: Need, options: Omit<StartOptions, "program"> & { minutes: number }): Promise<Sandbox> {
+  start(need: Need, options: Omit<StartOptions, "program">): Promise<Sandbox> {
     const launcher = this.#launchers.get(canonical(need.sandbox));
     if (!launcher) throw new Error("this sandbox was not prepared");
     return launcher.start({ ...options, program: this.#programs.get(keyOf(need)) ?? null });

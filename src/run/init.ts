@@ -19,7 +19,12 @@ export async function init(folder = "."): Promise<InitResult> {
     "experiment.yaml": copy("examples/starter/experiment.yaml"),
     "mission.md": copy("examples/starter/mission.md"),
   };
-  const extras = { "experiment.schema.json": copy("dist/experiment.schema.json"), ".gitignore": ".env\n" };
+  const extras = {
+    "experiment.schema.json": copy("dist/experiment.schema.json"),
+    ".gitignore": ".env\n",
+    ".gitattributes":
+      "# Missions, locks and records are hashed byte for byte: git must not change line endings.\n* -text\n",
+  };
   const taken = Object.keys(needed).find((name) => existsSync(join(folder, name)));
   if (taken !== undefined) {
     throw new PInspectError(

@@ -6,6 +6,7 @@ import type { Design, EngineName } from "../experiment/design.ts";
 import { type Lock, lockPathOf, readLock, sourceDifferences, writeLock } from "../experiment/lock.ts";
 import { type Experiment, readExperiment } from "../experiment/read.ts";
 import { writing } from "../record/disk.ts";
+import { detectable, type Power } from "../stats/power.ts";
 import { type ResolveOptions, resolve } from "./resolve.ts";
 
 export interface LockOptions extends ResolveOptions {
@@ -22,6 +23,8 @@ export interface LockResult {
   written: boolean;
   runs: number;
   arms: { id: string; repeats: number; agent: string; version: string | null; model: string; engine: EngineName }[];
+  /** What the design can detect. */
+  power: Power | null;
 }
 
 /** Fixes everything that the subjects will be told and that will be measured, in a file beside the experiment. */
@@ -87,9 +90,9 @@ function listed(changes: string[]): string {
   return changes.map((change) => `  ${change.replaceAll("\n", "\n  ")}`).join("\n");
 }
 
-function describe(design: Design): Pick<LockResult, "arms"> {
+function describe(design: Design): Pick<LockResult, "arms" | "power"> {
   const arms = design.arms.map(({ id, repeats, subject: { agent, model, sandbox } }) => {
     return { id, repeats, agent: agent.name, version: agent.version, model: model.id, engine: sandbox.engine };
   });
-  return { arms };
+  return { arms, power: detectable(design) };
 }

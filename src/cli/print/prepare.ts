@@ -3,13 +3,14 @@ import { count, excerpt } from "../../base/text.ts";
 import type { Diagnosis } from "../../run/doctor.ts";
 import type { LockResult } from "../../run/lock.ts";
 import type { Rehearsal, RehearsedArm } from "../../run/rehearse.ts";
+import { describePower } from "../../stats/power.ts";
 import { indented, type Lines, quoted, styled, type Text, table } from "../text.ts";
 import { endText, scriptedLines } from "./ends.ts";
 import { accountLines, censusOf } from "./told.ts";
 
 const MOST_ARMS = 24;
 
-export function lockLines({ path, written, fingerprint, runs, arms }: LockResult, file: string): Lines {
+export function lockLines({ path, written, fingerprint, runs, arms, power }: LockResult, file: string): Lines {
   const rows = arms.map(({ id, repeats, agent, version, model, engine }) => {
     return [id, String(repeats), version === null ? agent : `${agent} ${version}`, model, engine];
   });
@@ -20,6 +21,7 @@ export function lockLines({ path, written, fingerprint, runs, arms }: LockResult
     `${count(runs, "run")} in ${count(arms.length, "arm")}`,
     ...indented(table(rows.slice(0, MOST_ARMS), ["arm", "runs", "agent", "model", "engine"])),
     ...(rows.length > MOST_ARMS ? [`  and ${rows.length - MOST_ARMS} more`] : []),
+    ...(power ? ["", ...describePower(power)] : []),
     "",
     styled("dim", `Publish the fingerprint, then: pinspect run ${quoted(file)}`),
   ];
