@@ -39,7 +39,8 @@ export function initCommand(setUp: string[] = []): string[] {
     "cd /proc/self/fd && for fd in *; do ((fd > 2)) && exec {fd}>&-; done; cd /",
     ...setUp,
     "set -m",
-    `(exec -c -a init ${NODE} --v8-pool-size=1 ${GUEST})`,
+    // From bash 5.1 a here-string is a pipe, which spares the guest a process for making its first ones.
+    `(exec -c -a init ${NODE} --v8-pool-size=1 ${GUEST} 3 4 5 3<<<"" 4<<<"" 5<<<"")`,
     "status=$?",
     `for f in ${OOM_COUNTERS.join(" ")}; do`,
     `[ -r $f ] && { read -rd "" text <$f; [[ $text = *"oom_kill "[1-9]* ]]; } && exit ${OUT_OF_MEMORY}`,

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, existsSync, readdirSync } from "node:fs";
 import { Output } from "./output.ts";
-import { type Outlet, Pipes } from "./pipes.ts";
+import type { Outlet, Pipes } from "./pipes.ts";
 import { type ExecCall, type ExecResult, GUEST } from "./protocol.ts";
 import { reasonOf } from "./reason.ts";
 
@@ -10,9 +10,13 @@ const KILLED: Exit = { code: null, signal: "SIGKILL", timedOut: false };
 
 /** Runs each command in a session of its own, with none of the guest's descriptors or variables. */
 export class Commands {
-  private readonly pipes = new Pipes();
+  private readonly pipes: Pipes;
   /** How to kill each command, by the id of its call. */
   private readonly killers = new Map<number, () => void>();
+
+  constructor(pipes: Pipes) {
+    this.pipes = pipes;
+  }
 
   async run(id: number, call: ExecCall, input: Buffer): Promise<{ value: ExecResult; body: Buffer }> {
     const stdout = new Output(call.outputBytes);

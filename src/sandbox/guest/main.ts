@@ -6,11 +6,12 @@ import { Connection } from "./connection.ts";
 import { frameReader, writeFrame } from "./frames.ts";
 import { list, read } from "./list.ts";
 import { exitOnOom } from "./memory.ts";
+import { Pipes } from "./pipes.ts";
 import { type Call, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "./protocol.ts";
 import { put } from "./put.ts";
 import { reasonOf } from "./reason.ts";
 
-const commands = new Commands();
+const commands = new Commands(new Pipes(process.argv.slice(2).map(Number)));
 const connections = new Map<number, Connection>();
 const checkMemory = exitOnOom();
 let lastConnection = 0;

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, constants, openSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 
 const READ = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -22,6 +22,17 @@ export class Pipes {
   /** Read ends of pipes that nobody else holds. */
   private readonly idle: number[] = [];
   private readonly buffer = Buffer.allocUnsafe(65536);
+
+  /** Takes over those of the `inherited` descriptors that are pipes. */
+  constructor(inherited: number[]) {
+    for (const fd of inherited) {
+      if (fstatSync(fd).isFIFO()) {
+        const pipe = reopen(fd, READ);
+        if (this.drain(pipe, () => {})) this.idle.push(pipe);
+      }
+      closeSync(fd);
+    }
+  }
 
   /** Calls `use` at a moment when it can take `count` pipes. */
   async reserve<T>(count: number, use: () => T): Promise<T> {
