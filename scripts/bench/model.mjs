@@ -1,0 +1,5 @@
+// The benchmark's scripted model: COMMANDS shell commands, then an answer, each after DELAY milliseconds.
+const commands = Number(process.env.COMMANDS);
+const delay = Number(process.env.DELAY ?? 0);
+
+export default ({ step }) => (step <= commands ? { shell: `echo step ${step}`, delay } : { text: "Finished.", delay });
