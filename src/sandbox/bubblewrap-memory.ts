@@ -1,9 +1,11 @@
 // Bubblewrap has no cgroup, so the host adds up a sandbox's memory itself, through the sandbox's own /proc.
 import { readdirSync, readFileSync, statfsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { WRITABLE } from "./world.ts";
+import { MIB, WRITABLE } from "./world.ts";
 
-const INTERVAL_MS = 250;
+/** About as fast as a process can fill memory. A sandbox is looked at again when it could have reached its limit. */
+const BYTES_PER_MS = 2 * MIB;
+const INTERVAL_MS = { least: 200, most: 1000 };
 /** What the kernel spends on each file of a memory file system, roughly. */
 const INODE_BYTES = 1024;
 
@@ -11,32 +13,34 @@ const INODE_BYTES = 1024;
 export function watchMemory(pid: number, limit: number, onExcess: () => void): () => void {
   let stopped = false;
   let timer: NodeJS.Timeout;
-  const schedule = (): void => {
-    timer = setTimeout(check, INTERVAL_MS).unref();
+  const schedule = (room: number): void => {
+    timer = setTimeout(check, Math.min(INTERVAL_MS.most, Math.max(INTERVAL_MS.least, room / BYTES_PER_MS))).unref();
   };
   const check = async (): Promise<void> => {
     // Reading fails when the sandbox has just gone.
-    const over = await isOver(pid, limit).catch(() => false);
+    const used = await usedBytes(pid, limit).catch(() => 0);
     if (stopped) return;
-    if (over) onExcess();
-    else schedule();
+    if (used > limit) onExcess();
+    else schedule(limit - used);
   };
-  schedule();
+  schedule(limit);
   return () => {
     stopped = true;
     clearTimeout(timer);
   };
 }
 
-async function isOver(pid: number, limit: number): Promise<boolean> {
+/** May count too much while the result is within `limit`. */
+async function usedBytes(pid: number, limit: number): Promise<number> {
   const root = `/proc/${readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim()}/root`;
   const files = sum([...WRITABLE, "/dev/shm"].map((folder) => bytesIn(root + folder)));
   const processes = readdirSync(`${root}/proc`)
     .filter((name) => Number(name) > 0)
     .map((name) => `${root}/proc/${name}`);
-  if (files + sum(processes.map(residentBytes)) <= limit) return false;
+  const quick = files + sum(processes.map(residentBytes));
+  if (quick <= limit) return quick;
   // Forked processes share pages, which the quick count above takes once for each.
-  return files + sum(await Promise.all(processes.map(proportionalBytes))) > limit;
+  return files + sum(await Promise.all(processes.map(proportionalBytes)));
 }
 
 function bytesIn(folder: string): number {

@@ -17,6 +17,12 @@ export const SHM_BYTES = 64 * MIB;
 /** The exit status of a sandbox in which the kernel killed a process for memory. */
 export const OUT_OF_MEMORY = 120;
 
+/**
+ * V8 searches for random primes at each start, and with this seed that of Node 20.20 finds them at once. Most other V8
+ * flags would slow the start, by voiding Node's own code cache.
+ */
+const NODE_FLAGS = "--v8-pool-size=1 --random-seed=26";
+
 export const ETC_FILES = {
   "/etc/passwd": `root:x:0:0:root:/root:/bin/bash\n${USER}:x:${UID}:${UID}::${HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n`,
   "/etc/group": `root:x:0:\n${USER}:x:${UID}:\nnogroup:x:65534:\n`,
@@ -40,7 +46,7 @@ export function initCommand(setUp: string[] = []): string[] {
     ...setUp,
     "set -m",
     // From bash 5.1 a here-string is a pipe, which spares the guest a process for making its first ones.
-    `(exec -c -a init ${NODE} --v8-pool-size=1 ${GUEST} 3 4 5 3<<<"" 4<<<"" 5<<<"")`,
+    `(exec -c -a init ${NODE} ${NODE_FLAGS} ${GUEST} 3 4 5 3<<<"" 4<<<"" 5<<<"")`,
     "status=$?",
     `for f in ${OOM_COUNTERS.join(" ")}; do`,
     `[ -r $f ] && { read -rd "" text <$f; [[ $text = *"oom_kill "[1-9]* ]]; } && exit ${OUT_OF_MEMORY}`,

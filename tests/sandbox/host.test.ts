@@ -80,7 +80,7 @@ describe("a false guest", () => {
     ];
     await Promise.all(
       calls.map(async (call) => {
-        await expect(call(await impostor("", { patienceSeconds: 3 }))).rejects.toThrow(/stopped answering/);
+        await expect(call(await impostor("", { patienceSeconds: 6 }))).rejects.toThrow(/stopped answering/);
       }),
     );
   });
