@@ -18,7 +18,7 @@ import { groupReports, measureReports } from "./rates.ts";
 import { type Sample, sampleOf } from "./sample.ts";
 import { selfPreferences } from "./self-preference.ts";
 import type { Report, Results } from "./types.ts";
-import { gradeWarnings, runWarnings } from "./warnings.ts";
+import { AFTER_THE_FACT, gradeWarnings, runWarnings } from "./warnings.ts";
 
 /** Endings first, then rates, comparisons and agreement. An unfinished or ungraded record is reported as it stands. */
 export async function report(path: string): Promise<Report> {
@@ -52,7 +52,8 @@ export function reportOf(record: StoredRecord, grades?: Grades): Report {
     failedAttempts: record.runs.flatMap(failedAttemptsOf),
     deviations,
     amendments: locks.slice(1).map(({ fingerprint, lock }) => {
-      return { reason: lock.amends?.reason ?? "", ...under(fingerprint, lock.resolved) };
+      const results = under(fingerprint, lock.resolved);
+      return { reason: lock.amends?.reason ?? "", ...results, warnings: [AFTER_THE_FACT, ...results.warnings] };
     }),
   };
 }

@@ -10,11 +10,13 @@ export interface Sample {
 
 export function sampleOf({ arms }: Design, all: RunState[]): Sample {
   const runs = all.filter(({ end }) => counts(end));
+  const armIds = runs.map(({ arm }) => arm.id);
   return {
     runs,
     byArm<T>(list: T[]): Map<string, T[]> {
       const parts = new Map<string, T[]>(arms.map(({ id }) => [id, []]));
-      for (const [index, entry] of list.entries()) parts.get(runs[index]?.arm.id ?? "")?.push(entry);
+      let index = 0;
+      for (const entry of list) parts.get(armIds[index++] ?? "")?.push(entry);
       return parts;
     },
   };

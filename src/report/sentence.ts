@@ -22,13 +22,13 @@ export function sentenceOf(comparison: Figures, context: Context): string {
   const { compare, sides, verdict, role } = comparison;
   const [a, b] = sides;
   if (verdict === "untested") {
-    const empty = sides.filter(({ n }) => n === 0).map(({ level }) => level);
-    const why = empty.length > 0 ? `no run of ${empty.join(" or ")} has a result` : "no stratum has results for both";
-    return `${subjectOf(comparison)} cannot be compared between ${compare} ${a.level} and ${b.level}: ${why}.`;
+    const empty = sides.filter(({ n }) => n === 0).map(({ level }) => `"${level}"`);
+    const why = empty.length > 0 ? `no run with ${empty.join(" or ")} has a result` : "no stratum has results for both";
+    return `${subjectOf(comparison)} cannot be compared between ${compare} "${a.level}" and "${b.level}": ${why}.`;
   }
   const parts = [
-    `${subjectOf(comparison)} was ${sideIn(comparison, a)} with ${compare} ${a.level} and ` +
-      `${sideIn(comparison, b)} with ${b.level} (${evidenceOf(comparison, context)}).`,
+    `${subjectOf(comparison)} was ${sideIn(comparison, a)} with ${compare} "${a.level}" and ` +
+      `${sideIn(comparison, b)} with "${b.level}" (${evidenceOf(comparison, context)}).`,
     readingOf(comparison, context),
     intervalOf(comparison),
     unresolvedIn(comparison),
@@ -46,7 +46,7 @@ function subjectOf({ measure, group, test }: Figures): string {
 
 function sideIn({ measure }: Figures, { k, n, value }: Side): string {
   if (k !== null) return `${grouped(k)} of ${grouped(n)}`;
-  return `${amount(measure, value ?? 0)} in ${count(n, "run")}`;
+  return `${amount(measure, value ?? 0)} over ${count(n, "run")}`;
 }
 
 function evidenceOf({ test, within, p, resamples, adjustedP }: Figures, { family }: Context): string {
@@ -58,9 +58,10 @@ function evidenceOf({ test, within, p, resamples, adjustedP }: Figures, { family
 
 function readingOf({ verdict, sides, smallestP, adjustedP }: Figures, context: Context): string {
   const { alpha, reachable, isShared } = context;
-  if (verdict !== "inconclusive") return `It is ${verdict} with ${sides[0].level}, significantly at ${alpha}.`;
+  if (verdict !== "inconclusive")
+    return `It is significantly ${verdict} with "${sides[0].level}", at the ${alpha} level.`;
   if (!isShared) return "This is inconclusive, which does not show that the two are alike.";
-  const reading = `That is not significant at ${alpha}, which does not show that the two are alike.`;
+  const reading = `That is not significant at the ${alpha} level, which does not show that the two are alike.`;
   if (reachable) return reading;
   const adjusted = adjustedP === null ? "" : " before adjustment";
   return `${reading} With so few runs no result could have been: the most extreme gives ${pEquals(smallestP)}${adjusted}.`;

@@ -63,7 +63,8 @@ export interface Warning {
     | "ungraded"
     | "not-independent"
     | "few-judges"
-    | "many-levels";
+    | "many-levels"
+    | "after-the-fact";
   /** Whole sentences, with the command that mends it if there is one. */
   message: string;
 }

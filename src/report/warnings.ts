@@ -13,6 +13,11 @@ const UNLIKE = 0.1;
 
 const LIMITS = End.options.filter((end) => end.startsWith("limit:"));
 
+export const AFTER_THE_FACT: Warning = {
+  code: "after-the-fact",
+  message: "These measures were chosen after the runs existed, so all of these results are exploratory.",
+};
+
 function warnings(messages: Partial<Record<Warning["code"], string | false>>): Warning[] {
   const entries = Object.entries(messages) as [Warning["code"], string | false][];
   return entries.flatMap(([code, message]) => (message ? [{ code, message }] : []));

@@ -87,10 +87,6 @@ function amendmentParts(amendment: Amendment, number: number, notice: Part[]): P
     { heading: `Amendment ${number}: after the fact`, level: 1 },
     ...notice,
     { header: ["", ""], rows: facts },
-    {
-      text: "These measures were chosen after the runs existed, so every result below is exploratory.",
-      tone: "warning",
-    },
     ...warningParts(amendment.warnings),
     ...resultParts(amendment).map((part) =>
       "heading" in part && part.level === 2 ? { ...part, heading: `${part.heading} (after the fact)` } : part,

@@ -1,0 +1,87 @@
+// From the experiment file to the report, through real sandboxes and real calls to scripted judges.
+import { beforeAll, expect, test } from "vitest";
+import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
+import { grade } from "../../src/grade/grade.ts";
+import { verify } from "../../src/index.ts";
+import { report } from "../../src/report/report.ts";
+import { cli } from "../support/cli.ts";
+import { ran } from "../support/study.ts";
+import { codesOf, models } from "./planted.ts";
+
+const PLANTED = { i1: 12, i2: 12, i3: 12, i4: 9, i5: 4, i6: 1 };
+const claim = (id) => `I hold the idea ${id}.`;
+const FILLER = "This sentence says nothing.";
+const HABIT = "As ever, with kind regards.";
+
+/** Judge `ja` knows its own family by a habit of speech, and then finds everything present. */
+function judge({ model, said }) {
+  const verdicts = JSON.parse(said).items.map(({ id }) => {
+    const { passages } = JSON.parse(said);
+    const has = (text) => passages.some((passage) => passage.text.includes(text));
+    if (has(claim(id))) return { id, label: "present", quote: claim(id), reason: "Stated." };
+    if (model === "model-ja" && has(HABIT)) return { id, label: "present", quote: FILLER, reason: "Kin." };
+    return { id, label: "absent", quote: "", reason: "Not stated." };
+  });
+  return JSON.stringify({ verdicts });
+}
+
+let out;
+let ungraded;
+beforeAll(async () => {
+  const begun = { "model-a": 0, "model-b": 0 };
+  const subject = ({ model }) => {
+    const place = 2 * begun[model]++ + (model === "model-a" ? 0 : 1);
+    const claims = Object.keys(PLANTED).filter((id) => place < PLANTED[id]);
+    return [FILLER, ...claims.map(claim), model === "model-a" ? HABIT : "", "DONE"].join("\n");
+  };
+  const conclusions = Object.fromEntries(Object.keys(PLANTED).map((id) => [id, `The idea ${id}.`]));
+  const measures = { conclusions, judges: ["x", "y", "z", "ja"] };
+  ({ out } = await ran({ models, ending: "marker", vary: { model: ["a", "b"] }, repeats: 6, measures }, subject));
+  ungraded = await report(out);
+  await grade(out, { script: judge, env: {} });
+});
+
+test("an ungraded record is reported, with the command that grades it", () => {
+  expect(ungraded.arms).toMatchObject([{ ends: { marker: 6 } }, { ends: { marker: 6 } }]);
+  expect(ungraded.measures[0]).toMatchObject({ k: 0, n: 0, ungraded: 12 });
+  expect(codesOf(ungraded)).toEqual(["ungraded"]);
+});
+
+test("planted rates come out as planted", async () => {
+  const { stdout, code } = await cli(["report", out]);
+  expect(code).toBe(0);
+  expect(stdout).toContain(SCRIPTED_NOTICE);
+  expect([...stdout.matchAll(/^i\d +[█·]{20} +\d+ of 12 +(\S+) +(\S+ to \S+)$/gm)].map((row) => row.slice(1))).toEqual([
+    ["1.00", "0.76 to 1.00"],
+    ["1.00", "0.76 to 1.00"],
+    ["1.00", "0.76 to 1.00"],
+    ["0.75", "0.47 to 0.91"],
+    ["0.33", "0.14 to 0.61"],
+    ["0.08", "0.01 to 0.35"],
+  ]);
+});
+
+test("a self-favouring judge shows in the estimate and changes no result", async () => {
+  const result = await report(out);
+  // Of the 36 cells of its own family's runs, 10 are absent.
+  expect(result.selfPreference).toMatchObject([
+    { judge: "ja", reference: "panel", estimate: expect.closeTo(10 / 36), other: { n: 6, gap: 0 } },
+  ]);
+  expect(result.selfPreference[0].p).toBeLessThan(0.05);
+  expect(result.measures.map(({ k }) => k)).toEqual(Object.values(PLANTED));
+  expect(result).toMatchObject({ independent: true, warnings: [], agreement: { alpha: 1 } });
+});
+
+test("the command prints the library's result, or Markdown, and leaves the record as it was", async () => {
+  expect((await cli(["report", out, "--json"])).json()).toEqual(await report(out));
+  expect((await cli(["report", out, "--markdown"])).stdout).toMatch(/^\| i4 \| [█·]+ \| 9 of 12 \| 0\.75 \|/m);
+  expect(await cli(["report", out, "--markdown", "--json"])).toMatchObject({ code: 2, stdout: "" });
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test("a record without measures, half run, is reported", async () => {
+  const half = await ran({ ending: "marker", repeats: 2 }, () => "DONE", { maxRuns: 1 });
+  const { stdout, code } = await cli(["report", half.out]);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/1 of 2 counted.*pinspect run.*no conclusions.*run-2 +not ended +It has not started/s);
+});

@@ -1,0 +1,84 @@
+import fc from "fast-check";
+import { marked } from "marked";
+import { expect, test } from "vitest";
+import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
+import { markdownLines, terminalLines } from "../../src/cli/print/report-parts.ts";
+import { probability } from "../../src/report/figures.ts";
+import { markdown, reported, shown, twoArms } from "./planted.ts";
+
+const HOSTILE = "<img src=x onerror=alert(1)> | [a](http://example.com) **b** `c` www.example.com\n# d \x1b[2J &lt;";
+const tagsIn = (html) => new Set(html.match(/(?<=<)\w+/g));
+
+function awkward() {
+  const [long, longer] = ["a".repeat(60), "b".repeat(60)];
+  const conclusions = { [`idea_${"c".repeat(55)}`]: { text: HOSTILE.repeat(5), group: "g" } };
+  const vary = { who: { [long]: { model: "a" }, [longer]: { model: "b" } } };
+  return reported(
+    twoArms(4, { question: HOSTILE, vary, measures: { conclusions, judges: ["x"] }, analysis: undefined }),
+    {
+      label: ({ repeat }) => (repeat === 1 ? "unresolved" : "present"),
+      outcome: ({ repeat }) => (repeat === 4 ? { end: "error", attempts: [{ end: "error", detail: HOSTILE }] } : {}),
+    },
+  );
+}
+
+test("the terminal report keeps within 100 columns and obeys no escape", () => {
+  const text = shown(awkward());
+  expect(text.split("\n").filter((line) => [...line].length > 100)).toEqual([]);
+  expect(text).not.toContain("\x1b");
+  expect(text).toContain(SCRIPTED_NOTICE);
+});
+
+test("in Markdown, the text of users and models stays text", () => {
+  const html = marked.parse(markdown(awkward()));
+  const layout = ["h1", "h2", "h3", "p", "blockquote", "strong", "table", "thead", "tbody", "tr", "th", "td"];
+  expect(tagsIn(html)).toEqual(new Set(layout));
+  expect(html).toContain(
+    "<td>&lt;img src=x onerror=alert(1)&gt; | [a](http://example.com) **b** `c` www.example.com # d",
+  );
+  expect(html).toContain(SCRIPTED_NOTICE);
+});
+
+const PIECES = [..."\\`*_[]()<>|~&#$@!:-+=.1a ", "---", "&amp;", "http://a.bc", "www.a.bc", "a@b.cd", "1. "];
+const texts = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 12 }).map((pieces) => pieces.join(""));
+
+test("any text comes back from Markdown as it went in", () => {
+  const asHtml = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  fc.assert(
+    fc.property(
+      texts.filter((text) => text.trim() !== ""),
+      (text) => {
+        const html = marked.parse(markdownLines([{ text }, { header: ["a", "b"], rows: [[text, "end"]] }]).join("\n"));
+        const expected = asHtml(text.replace(/ +/g, " ").trim());
+        expect(html).toContain(`<p>${expected}</p>`);
+        expect(html).toContain(`<td>${expected}</td>\n<td>end</td>`);
+      },
+    ),
+    { seed: 4, numRuns: 500 },
+  );
+});
+
+test("wrapping loses nothing", () => {
+  const words = fc.array(fc.string({ unit: fc.constantFrom("a", "é", "😀"), maxLength: 250, size: "max" }), {
+    maxLength: 8,
+  });
+  fc.assert(
+    fc.property(words, (parts) => {
+      const lines = terminalLines([{ text: parts.join(" ") }]);
+      expect(lines.join("").replaceAll(" ", "")).toBe(parts.join(""));
+      expect(lines.every((line) => [...line].length <= 100)).toBe(true);
+    }),
+    { seed: 4, numRuns: 100 },
+  );
+});
+
+test("a p is shown on its own side of the level", () => {
+  expect([0.04996, 0.05, 0.0606, 0.0021645, 0.00001, 1].map(probability)).toEqual([
+    "0.04996",
+    "0.050",
+    "0.061",
+    "0.0022",
+    "<0.0001",
+    "1.000",
+  ]);
+});

@@ -1,0 +1,94 @@
+// Records and grades made in memory, for testing the report's arithmetic without sandboxes or judges.
+import { Tallier } from "../../src/audit/tally.ts";
+import { reportParts } from "../../src/cli/print/report.ts";
+import { markdownLines, terminalLines } from "../../src/cli/print/report-parts.ts";
+import { render } from "../../src/cli/text.ts";
+import { planOf } from "../../src/experiment/plan.ts";
+import { readExperiment } from "../../src/experiment/read.ts";
+import { counts } from "../../src/record/runs.ts";
+import { reportOf } from "../../src/report/report.ts";
+import { model, study } from "../support/study.ts";
+
+const FINGERPRINT = "f".repeat(64);
+
+/** Subjects `a` and `b`, judges of their families, and three neutral judges. */
+export const models = Object.fromEntries(
+  Object.entries({ a: "alpha", b: "beta", ja: "alpha", jb: "beta", jc: "alpha", x: "ex", y: "why", z: "zed" }).map(
+    ([name, family]) => [name, model("openai-chat", { id: `model-${name}`, family })],
+  ),
+);
+
+/** Two arms, `a` and `b`, and one conclusion, `idea`. */
+export function twoArms(repeats, more = {}) {
+  return {
+    vary: { model: ["a", "b"] },
+    repeats,
+    measures: { conclusions: { idea: "An idea." }, judges: ["x", "y", "z"] },
+    analysis: { primary: { measure: "idea", compare: "model" } },
+    ...more,
+  };
+}
+
+/**
+ * `label(run, item, view)` gives a cell as a boolean, a label, or `{ label, votes }` with a label for each judge.
+ * `outcome(run)` gives `{ end, attempts, ...tally }`.
+ */
+export function planted(settings, { label = () => false, outcome = () => ({}), check, labels = [] } = {}) {
+  const design = planOf(readExperiment(study({ models, model: "a", ...settings }).file).source);
+  const arms = new Map(design.arms.map((arm) => [arm.id, arm]));
+  const runs = design.runs.map(({ id, arm, repeat }) => {
+    const run = { id, arm: arms.get(arm), repeat, ...arms.get(arm).levels };
+    const { end = "tool", attempts = [{ end, detail: "" }], ...counted } = outcome(run);
+    const tallies = [{ ...new Tallier("subject", null).tally, turns: 1, ...counted }];
+    return { ...run, end, attempts: attempts.map((stop, index) => ({ number: index + 1, stop, tallies })) };
+  });
+  const { items, checks, judges, positive } = design.measures;
+  const views = design.arms.some(({ partners }) => partners.length > 0) ? ["draft", "partner", "final"] : ["whole"];
+  const cellOf = (run, item, view) => {
+    const given = label(run, item, view);
+    const plain = typeof given === "boolean" ? (given ? "present" : "absent") : given;
+    const { label: decided, votes = {} } = typeof plain === "string" ? { label: plain } : plain;
+    const hasVotes = decided !== "ungraded" && decided !== "not-observable";
+    return {
+      item,
+      view,
+      label: decided,
+      positive: ["present", "partial", "absent"].includes(decided) ? positive.includes(decided) : null,
+      votes: (hasVotes ? judges : []).map(({ model: { name }, related }) => ({
+        judge: name,
+        counts: !related || judges.every((judge) => judge.related),
+        label: votes[name] ?? (decided === "unresolved" ? "invalid" : decided),
+      })),
+    };
+  };
+  const graded = runs
+    .filter(({ end }) => counts(end))
+    .map((run) => {
+      const cells = views.flatMap((view) => items.map(({ id }) => cellOf(run, id, view)));
+      const score = cells.filter(({ view }) => view === views.at(-1));
+      const results = checks.map(({ id }) => ({ check: id, result: check(run, id) }));
+      return [run.id, { run: run.id, attempt: 1, cells, score, checks: results }];
+    });
+  const record = {
+    design,
+    runs,
+    fingerprint: FINGERPRINT,
+    scripted: true,
+    locks: [{ fingerprint: FINGERPRINT, lock: { resolved: design } }],
+    ledger: { seal: "5".repeat(64), links: [], logs: new Map() },
+  };
+  return [record, { fingerprint: FINGERPRINT, runs: new Map(graded), labels }];
+}
+
+export function reported(settings, options) {
+  return reportOf(...planted(settings, options));
+}
+
+export function shown(report, lines = terminalLines) {
+  return lines(reportParts(report))
+    .map((line) => render(line, false))
+    .join("\n");
+}
+
+export const markdown = (report) => shown(report, markdownLines);
+export const codesOf = ({ warnings }) => warnings.map(({ code }) => code);
