@@ -1,12 +1,12 @@
 #!/bin/bash
 # A real one-node Kubernetes cluster for tests, in namespaces of its own with no route out.
-# Needs root, Debian or Ubuntu, Node and micromamba. Programs are unpacked into PInspect's cache, not installed.
+# Needs root, Debian or Ubuntu, Node and micromamba. The cluster's programs are only unpacked, into PInspect's cache.
 #
 #   kubernetes.sh run COMMAND...   runs COMMAND with the cluster; starts and stops it unless it is up already
 #   kubernetes.sh up | down        keeps it up between commands
 #
-# COMMAND stays on the host's network. Its `kubectl` enters the cluster's, as a user who has only deploy/role.yaml
-# in the namespace `sandboxes`. CLUSTER_ADMIN names the administrator's kubeconfig.
+# Run `npm run build` first. COMMAND stays on the host's network. Its `kubectl` enters the cluster's, as a user who
+# has only deploy/role.yaml in the namespace `sandboxes`. CLUSTER_ADMIN names the administrator's kubeconfig.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 tools=${PINSPECT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pinspect}/cluster-1.34.3
@@ -20,6 +20,11 @@ fail() {
 }
 
 install() {
+  if ! command -v ip >/dev/null || ! command -v pgrep >/dev/null; then
+    echo "Installing iproute2 and procps" >&2
+    apt-get -qq update >&2
+    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends iproute2 procps >&2
+  fi
   [ ! -e "$tools/complete" ] || return 0
   command -v micromamba >/dev/null || fail "micromamba is missing. Install it: https://mamba.readthedocs.io"
   echo "Unpacking Kubernetes, etcd, containerd, runc, network plugins and a registry into $tools" >&2

@@ -5,11 +5,12 @@ import { createInterface, type Interface } from "node:readline";
 import { pipeline } from "node:stream";
 import { createGzip } from "node:zlib";
 import { messageOf, PInspectError } from "../../base/errors.ts";
+import { byDigest } from "../image-names.ts";
 import type { ProgramFolder } from "../types.ts";
-import { byDigest, digestOf } from "./images.ts";
+import { digestOf } from "./images.ts";
 import { keptCommand } from "./keeper.ts";
 import { complaintOf } from "./kubectl.ts";
-import { DEPOT_FOLDER, depotSpec } from "./manifest.ts";
+import { type Archive, DEPOT_FOLDER, depotSpec } from "./manifest.ts";
 import type { Pods, Waiting } from "./pods.ts";
 import { insideCommand } from "./programs.ts";
 import { mainOf, type Pod } from "./status.ts";
@@ -22,11 +23,6 @@ const SILENCE_MS = 300_000;
 /** Names an archive by its content, and prints that name. */
 const STORE = `set -eo pipefail; cd ${DEPOT_FOLDER}; f=$(mktemp -p .); trap 'rm -f $f' EXIT
 sum=$(gunzip | tee $f | sha256sum); mv $f \${sum%% *}; echo \${sum%% *}`;
-
-interface Archive {
-  url: string;
-  sha256: string;
-}
 
 /**
  * One pod for each launcher. Agent programs are sent to it once, and each sandbox fetches its own from there. It is

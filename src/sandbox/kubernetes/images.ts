@@ -5,11 +5,6 @@ export function nodeImage(): string {
   return process.env.PINSPECT_NODE_IMAGE || NODE_IMAGE;
 }
 
-/** The image's name with `digest` in place of any tag or other digest. */
-export function byDigest(image: string, digest: string): string {
-  return `${image.replace(/@.*$/, "").replace(/:[^:/]*$/, "")}@${digest}`;
-}
-
 /** The digest in an image's name, or in the `imageID` that a node reports; null if it was never in a registry. */
 export function digestOf(name: string): string | null {
   return /@(sha256:[0-9a-f]{64})$/.exec(name)?.[1] ?? null;

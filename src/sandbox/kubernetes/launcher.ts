@@ -1,26 +1,22 @@
 import type { LockedSandbox } from "../../experiment/design.ts";
 import { startSandbox } from "../host.ts";
-import { HOME, type Launcher, NODE, type Sandbox, type StartOptions } from "../types.ts";
-import { GUEST, guestSource, UID, USER, variablesOf } from "../world.ts";
+import { type Launcher, NODE, type ProgramFolder, type Sandbox, type StartOptions } from "../types.ts";
+import { ETC_FILES, GUEST, guestSource, variablesOf } from "../world.ts";
 import { Depot } from "./depot.ts";
 import { nodeImage } from "./images.ts";
 import { isolate } from "./isolation.ts";
 import { keptCommand } from "./keeper.ts";
-import { sandboxSpec } from "./manifest.ts";
-import type { Pods, Waiting } from "./pods.ts";
+import { type Archive, sandboxSpec } from "./manifest.ts";
+import { type Pods, QUIET_MS, type Waiting } from "./pods.ts";
 import { insideCommand } from "./programs.ts";
+
+type Wait = Waiting & { signal: AbortSignal };
 
 const DEFAULT_MINUTES = 24 * 60;
 /** How many depots one start may outlive. */
 const DEPOTS = 3;
 /** Variables that Kubernetes adds to those of the image. */
 const ADDED_VARIABLES = /^(KUBERNETES_.*|HOSTNAME)$/;
-
-const ETC = {
-  "/etc/passwd": `root:x:0:0:root:/root:/bin/bash\n${USER}:x:${UID}:${UID}::${HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n`,
-  "/etc/group": `root:x:0:\n${USER}:x:${UID}:\nnogroup:x:65534:\n`,
-  "/etc/hosts": "127.0.0.1\tlocalhost\n::1\tlocalhost\n",
-};
 
 export class PodLauncher implements Launcher {
   readonly facts: Record<string, string> = {};
@@ -62,7 +58,7 @@ export class PodLauncher implements Launcher {
     await this.pods.close();
   }
 
-  private async awaitDepot(waiting: Waiting & { signal: AbortSignal }): Promise<Depot> {
+  private async awaitDepot(waiting: Wait): Promise<Depot> {
     this.depot ??= this.startDepot();
     this.waiting.add(waiting);
     try {
@@ -94,25 +90,35 @@ export class PodLauncher implements Launcher {
     }
   }
 
-  private async startWith(depot: Depot, options: StartOptions & { signal: AbortSignal }): Promise<Sandbox> {
-    const { program, signal, onWait, minutes = DEFAULT_MINUTES } = options;
-    const { pods } = this;
-    const slow = program && setTimeout(() => onWait?.(`${program.key} is being sent to the cluster`), 5000);
-    const archive =
-      program && (await unlessAborted(depot.hold(program), signal).finally(() => clearTimeout(slow ?? 0)));
+  private async startWith(depot: Depot, options: StartOptions & Wait): Promise<Sandbox> {
+    const { program, signal, minutes = DEFAULT_MINUTES } = options;
     const spec = sandboxSpec({
       sandbox: this.locked,
       image: this.image,
       nodeImage: depot.image,
       furnish: insideCommand("furnish"),
-      files: { ...ETC, [GUEST]: guestSource().toString() },
-      archive,
+      files: { ...ETC_FILES, [GUEST]: guestSource().toString() },
+      archive: program && (await awaitArchive(depot, program, options)),
       minutes,
     });
-    const { name } = (await pods.start("starting", spec, options)).metadata;
+    const { name } = (await this.pods.start("starting", spec, options)).metadata;
+    const sandbox = await this.connect(name, signal);
+    try {
+      const proof = await unlessAborted(isolate(this.pods, name, sandbox, depot), signal);
+      this.facts.isolation ??= proof;
+      return sandbox;
+    } catch (error) {
+      await sandbox.close();
+      throw error;
+    }
+  }
+
+  /** Starts the guest in a pod. If that fails, the pod is removed. */
+  private async connect(name: string, signal: AbortSignal): Promise<Sandbox> {
+    const { pods } = this;
     try {
       this.variables ??= await this.readVariables(name);
-      const sandbox = await startSandbox({
+      return await startSandbox({
         argv: ["kubectl", ...pods.cluster.args(...pods.exec(name, keptCommand([NODE, "--v8-pool-size=1", GUEST])))],
         variables: this.variables,
         signal,
@@ -121,14 +127,6 @@ export class PodLauncher implements Launcher {
         explain: (exit) => pods.explain(name, exit),
         remove: () => pods.remove(name),
       });
-      try {
-        const proof = await unlessAborted(isolate(pods, name, sandbox, depot), signal);
-        this.facts.isolation ??= proof;
-        return sandbox;
-      } catch (error) {
-        await sandbox.close();
-        throw error;
-      }
     } catch (error) {
       await pods.remove(name);
       throw error;
@@ -142,6 +140,11 @@ export class PodLauncher implements Launcher {
     );
     return variablesOf(Object.fromEntries(pairs.filter(([key]) => !ADDED_VARIABLES.test(key))));
   }
+}
+
+async function awaitArchive(depot: Depot, program: ProgramFolder, { signal, onWait }: Wait): Promise<Archive> {
+  const slow = setTimeout(() => onWait?.(`${program.key} is being sent to the cluster`), QUIET_MS);
+  return unlessAborted(depot.hold(program), signal).finally(() => clearTimeout(slow));
 }
 
 /** Stops waiting for work that goes on for others. */

@@ -19,7 +19,13 @@ export interface PodSpec {
   volumes: { name: string }[];
 }
 
-export interface SandboxPlan {
+/** An agent program in the depot. */
+export interface Archive {
+  url: string;
+  sha256: string;
+}
+
+interface SandboxPlan {
   sandbox: Pick<LockedSandbox, "memory" | "processes" | "disk" | "arch">;
   /** Both by digest. */
   image: string;
@@ -28,7 +34,7 @@ export interface SandboxPlan {
   furnish: string[];
   /** Read-only files, by their path in the sandbox. */
   files: Record<string, string>;
-  archive: { url: string; sha256: string } | null;
+  archive: Archive | null;
   minutes: number;
 }
 

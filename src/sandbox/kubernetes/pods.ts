@@ -17,7 +17,7 @@ export type Waiting = Pick<StartOptions, "signal" | "onWait">;
 const OWNER = "pinspect/owner";
 const SESSION = "pinspect/session";
 /** A start that takes less than this is not worth a message. */
-const QUIET_MS = 5000;
+export const QUIET_MS = 10_000;
 /** How long a node may take to report why a container ended. */
 const REPORT_MS = 30_000;
 const DELETE = ["delete", "pods", "--ignore-not-found", "--timeout=45s"];
