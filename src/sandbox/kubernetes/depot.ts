@@ -1,5 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { isIPv6 } from "node:net";
 import { createInterface, type Interface } from "node:readline";
 import { pipeline } from "node:stream";
@@ -20,9 +20,6 @@ const HEARTBEAT_MS = 15_000;
 const ANSWER_MS = 60_000;
 /** Without a heartbeat for this long, the depot ends. */
 const SILENCE_MS = 300_000;
-/** Names an archive by its content, and prints that name. */
-const STORE = `set -eo pipefail; cd ${DEPOT_FOLDER}; f=$(mktemp -p .); trap 'rm -f $f' EXIT
-sum=$(gunzip | tee $f | sha256sum); mv $f \${sum%% *}; echo \${sum%% *}`;
 
 /**
  * One pod for each launcher. Agent programs are sent to it once, and each sandbox fetches its own from there. It is
@@ -123,13 +120,12 @@ export class Depot {
     const packed = pipeline(hashed, createGzip({ level: 1 }), (error) => {
       unreadable = error;
     });
-    const store = this.pods.exec(this.name, ["/bin/bash", "-c", STORE]);
-    const stored = await this.pods.cluster.stream(store, packed, this.gone).catch((error) => {
+    const name = randomBytes(16).toString("hex");
+    const store = ["/bin/bash", "-c", 'gunzip >"$0" || { rm "$0"; exit 1; }', `${DEPOT_FOLDER}/${name}`];
+    await this.pods.cluster.stream(this.pods.exec(this.name, store), packed, this.gone).catch((error) => {
       throw unreadable ?? error;
     });
-    const sha256 = hash.digest("hex");
-    if (stored.trim() !== sha256) throw new Error("it arrived damaged");
     const host = isIPv6(this.address) ? `[${this.address}]` : this.address;
-    return { url: `http://${host}:${DEPOT_PORT}/${sha256}`, sha256 };
+    return { url: `http://${host}:${DEPOT_PORT}/${name}`, sha256: hash.digest("hex") };
   }
 }

@@ -6,7 +6,7 @@ import { pipeline } from "node:stream";
 const [folder, port, silenceMs] = process.argv.slice(1);
 
 const server = createServer((request, response) => {
-  const name = /^\/([0-9a-f]{64})$/.exec(request.url ?? "")?.[1];
+  const name = /^\/([0-9a-f]+)$/.exec(request.url ?? "")?.[1];
   if (name) pipeline(createReadStream(`${folder}/${name}`), response, () => {});
   else response.writeHead(404).end();
 });
