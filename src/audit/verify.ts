@@ -4,6 +4,7 @@ import { lockedBlobs } from "../record/create.ts";
 import type { Entry } from "../record/entries.ts";
 import { deviationsIn, entriesOf, type Ledger } from "../record/ledger.ts";
 import { checkBlobs, checkListing } from "./checks/files.ts";
+import { checkGrading } from "./checks/grading.ts";
 import { checkLedger, checkPublished, checkRuns, checkSealed, type Published } from "./checks/ledger.ts";
 import { type Census, checkLogs } from "./checks/logs.ts";
 import { gatherEvidence } from "./evidence.ts";
@@ -41,6 +42,7 @@ export async function verify(path: string, options: VerifyOptions = {}): Promise
     ...checkSealed(evidence),
     ...checkRuns(evidence),
     ...checkLogs(evidence, census),
+    ...checkGrading(evidence),
     ...checkBlobs(evidence, census.blobs),
     ...checkListing(evidence),
   ];

@@ -1,11 +1,10 @@
 // Computes the grades from the judges' recorded replies and the checks' events.
 import { type Case, casesOf, Docket, type Rubric, rubricsOf, type Section } from "../audit/judging/docket.ts";
-import { StoredLabels } from "../audit/judging/labels.ts";
+import { readLabels } from "../audit/judging/labels.ts";
 import { scoredView } from "../audit/judging/passages.ts";
 import { PInspectError } from "../base/errors.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { damaged, type StoredRecord } from "../record/record.ts";
-import { tryJson } from "../wire/json.ts";
 import { decide, isPositive, votingJudges } from "./panel.ts";
 import type { Cell, CheckResult, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
 
@@ -65,7 +64,7 @@ function cellsOf(docket: Docket, rubric: Rubric, section: Section): Cell[] {
 function labelSets(record: StoredRecord, fingerprint: string): LabelSet[] {
   const entries = entriesOf(record.ledger, "labels").filter(({ lock }) => lock === fingerprint);
   return [...new Map(entries.map(({ name, blob }) => [name, blob]))].map(([name, blob]) => {
-    const labels = StoredLabels.safeParse(tryJson(record.readBlob(blob).toString())).data;
+    const labels = readLabels(record.readBlob(blob));
     if (!labels) throw damaged(record.store, `the labels of ${name} cannot be read`);
     return { name, labels };
   });

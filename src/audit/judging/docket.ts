@@ -1,6 +1,7 @@
 // All that is to be graded of one run, and all that has been. Grading, its readers and `verify` share it.
 import { canonical, sha256 } from "../../base/hash.ts";
 import type { Check, Design, Item, Judge, Measures } from "../../experiment/design.ts";
+import type { Work } from "../../record/entries.ts";
 import type { Event, EventOf } from "../../record/events.ts";
 import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
@@ -65,6 +66,14 @@ export function casesOf({ runs, ledger }: StoredRecord): Map<string, Case> {
   return cases;
 }
 
+/** What a log's work names, as far as the record's locks have it. */
+export function graderOf(work: Work, rubrics: Rubric[]): { rubric?: Rubric; judge?: Judge; check?: Check } {
+  if (work.kind === "attempt") return {};
+  const rubric = rubrics.find(({ fingerprint }) => fingerprint === work.lock);
+  if (work.kind === "check") return { rubric, check: rubric?.checks.find(({ id }) => id === work.check) };
+  return { rubric, judge: rubric?.judges.find(({ model }) => model.name === work.judge) };
+}
+
 export function askingsIn(events: Event[], { model }: Judge): Asking[] {
   const bodyOf = requestReader(events);
   const askings = new Map<number, Asking>();
@@ -107,10 +116,7 @@ export class Docket {
   static read(record: StoredRecord, own: Case, rubrics: Rubric[]): Docket {
     const docket = new Docket(record, own);
     for (const log of own.logs) {
-      const { work } = log;
-      const rubric = rubrics.find(({ fingerprint }) => "lock" in work && fingerprint === work.lock);
-      const judge = rubric?.judges.find(({ model }) => work.kind === "judge" && model.name === work.judge);
-      const check = rubric?.checks.find(({ id }) => work.kind === "check" && id === work.check);
+      const { rubric, judge, check } = graderOf(log.work, rubrics);
       const events = record.readLog(log);
       for (const { question, reply } of judge ? askingsIn(events, judge) : []) {
         if (rubric && judge && reply !== null) docket.noteReply(rubric, judge, question, reply);

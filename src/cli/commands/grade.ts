@@ -1,4 +1,86 @@
+// The commands that grade runs, and those that check the graders.
 import type { Command } from "commander";
-import type { Terminal } from "../terminal.ts";
+import type { EngineName } from "../../experiment/design.ts";
+import type { SheetOptions } from "../../grade/sheet.ts";
+import { jobsOption, jsonOption, loadScript, otherEngineOption, scriptOption, wholeNumber } from "../options.ts";
+import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 
-export function gradeCommands(_program: Command, _terminal: Terminal): void {}
+interface GradeFlags extends JsonFlag {
+  jobs?: number;
+  envFile?: string;
+  script?: string;
+  engine?: EngineName | "auto";
+}
+
+export function gradeCommands(program: Command, terminal: Terminal): void {
+  program
+    .command("try-judges")
+    .description("try the judges on texts whose labels are known, before money is spent on runs")
+    .argument("<file>", "the experiment file")
+    .addOption(jsonOption())
+    .action(async (file: string, flags: JsonFlag) => {
+      const [{ tryJudges }, { trialLines }] = await Promise.all([
+        import("../../grade/try-judges.ts"),
+        import("../print/grade.ts"),
+      ]);
+      const trial = await tryJudges(file, terminal.watch());
+      terminal.result(trial, flags, trialLines);
+      if (!trial.ok) process.exitCode = EXIT.failed;
+    });
+
+  program
+    .command("grade")
+    .description("run the checks, and have the locked judges code what is not yet coded")
+    .argument("<dir>", "the record")
+    .addOption(jobsOption("judges and checks"))
+    .option("--env-file <file>", "read the judges' keys here (default: the .env beside the experiment, or here)")
+    .addOption(scriptOption())
+    .addOption(otherEngineOption())
+    .addOption(jsonOption())
+    .action(async (dir: string, flags: GradeFlags) => {
+      const [{ grade }, { gradeLines, watchGrading }] = await Promise.all([
+        import("../../grade/grade.ts"),
+        import("../print/grade.ts"),
+      ]);
+      const result = await grade(dir, { ...flags, script: await loadScript(flags.script), ...watchGrading(terminal) });
+      terminal.result(result, flags, () => gradeLines(result, dir));
+      if (result.stopped === "interrupted") process.exitCode = EXIT.interrupted;
+      else if (!result.complete) process.exitCode = EXIT.failed;
+    });
+
+  labelCommands(program.command("labels").description("label runs yourself, and see the panel against that"), terminal);
+}
+
+function labelCommands(labels: Command, terminal: Terminal): void {
+  labels
+    .command("export")
+    .description("write a blind sheet to fill in")
+    .argument("<dir>", "the record")
+    .option("--out <file>", "a new CSV file", "labels.csv")
+    .option("--sample <n>", "only this many cells, drawn at random", wholeNumber)
+    .option("--seed <n>", "for the order and the sample (default: the experiment's)", wholeNumber)
+    .option("--lock <hash>", "label the measures of this amendment")
+    .addOption(jsonOption())
+    .action(async (dir: string, flags: JsonFlag & SheetOptions) => {
+      const [{ exportLabels }, { sheetLines }] = await Promise.all([
+        import("../../grade/sheet.ts"),
+        import("../print/labels.ts"),
+      ]);
+      terminal.result(await exportLabels(dir, flags), flags, (sheet) => sheetLines(sheet, dir));
+    });
+
+  labels
+    .command("import")
+    .description("add a filled-in sheet to the record, and compare the panel with it")
+    .argument("<dir>", "the record")
+    .argument("<file>", "the sheet, saved as CSV")
+    .option("--name <name>", "whose labels they are (default: user)")
+    .addOption(jsonOption())
+    .action(async (dir: string, file: string, flags: JsonFlag & { name?: string }) => {
+      const [{ importLabels }, { importLines }] = await Promise.all([
+        import("../../grade/labels.ts"),
+        import("../print/labels.ts"),
+      ]);
+      terminal.result(await importLabels(dir, file, flags), flags, importLines);
+    });
+}

@@ -1,0 +1,110 @@
+import { count, excerpt } from "../../base/text.ts";
+import { dollars } from "../../base/units.ts";
+import type { GradeResult } from "../../grade/grade.ts";
+import type { GradeWatch } from "../../grade/grading.ts";
+import type { LockSummary } from "../../grade/summary.ts";
+import type { FixtureResult, JudgeTrial } from "../../grade/try-judges.ts";
+import type { Halt } from "../../run/schedule.ts";
+import type { Terminal } from "../terminal.ts";
+import { indented, type Lines, quoted, styled, table } from "../text.ts";
+import { scriptedLines } from "./ends.ts";
+
+const HALTS: Record<Halt, string> = {
+  interrupted: "Interrupted. The same command resumes.",
+  budget: "Stopped: the locked budget is spent, so no judge is called any more.",
+  failing: "Stopped: a judge or check failed on ten runs in a row. Once that is mended, the same command resumes.",
+};
+const UNFINISHED = "Some of it is ungraded. The same command tries that again, and repeats nothing else.";
+const MOST_LISTED = 10;
+const LOG_EVERY_MS = 15_000;
+
+/** Progress is redrawn on a terminal. A log gets each new wait, and a line now and then. */
+export function watchGrading(terminal: Terminal): GradeWatch {
+  let logged = performance.now();
+  let known: string[] = [];
+  return {
+    ...terminal.watch(),
+    onProgress({ done, total, waiting }) {
+      const summary = `${done} of ${count(total, "task")} done`;
+      const waits = waiting.slice(0, MOST_LISTED).map((wait) => `  waiting: ${wait}`);
+      if (terminal.isLive) return terminal.live([summary, ...waits]);
+      for (const wait of waits) if (!known.includes(wait)) terminal.note(wait);
+      known = waits;
+      if (performance.now() - logged < LOG_EVERY_MS) return;
+      logged = performance.now();
+      terminal.note(summary);
+    },
+  };
+}
+
+export function gradeLines(result: GradeResult, dir: string): Lines {
+  const { scripted, complete, stopped, runs, calls, cost, seal, locks, failures } = result;
+  const remarks = [
+    ...failures.slice(0, MOST_LISTED).map(({ run, kind, name, detail }) => `${run}, ${kind} ${name}: ${detail}`),
+    ...(failures.length > MOST_LISTED ? [`and ${count(failures.length - MOST_LISTED, "more failure")}`] : []),
+    ...(stopped ? [HALTS[stopped]] : []),
+    ...(stopped || complete ? [] : [UNFINISHED]),
+    ...(runs.pending > 0 ? [`${count(runs.pending, "run")} still to do: "pinspect run", then grade again.`] : []),
+  ];
+  return [
+    styled("bold", `${runs.counted} of ${count(runs.planned, "run")} ended with a result`),
+    ...scriptedLines(scripted),
+    ...indented(
+      table([
+        ["judge calls", `${calls} by this command`],
+        ["cost of grading", dollars(cost)],
+        ["seal", seal ?? "none"],
+      ]),
+    ),
+    ...locks.flatMap((lock, index) => [
+      ...(index === 0 ? [] : ["", styled("bold", `After the fact, under amendment ${lock.fingerprint}`)]),
+      ...lockLines(lock),
+    ]),
+    "",
+    ...remarks.map((remark) => styled("yellow", remark)),
+    styled("dim", `Next: pinspect report ${quoted(dir)}`),
+  ];
+}
+
+function lockLines({ items, checks, judges }: LockSummary): Lines {
+  if (items.length + checks.length === 0) return ["", "This lock has no conclusions, behaviours or checks to grade."];
+  const votes = judges.map(({ name, counts, valid, invalid, missing }) => {
+    return [name, `${valid}`, `${invalid}`, `${missing}`, counts ? "" : "related to a subject, so it does not vote"];
+  });
+  const unjudged = 'This lock has no judges. Add some with "pinspect amend", or use "pinspect labels".';
+  return [
+    ...countLines("item", items),
+    ...countLines("check", checks),
+    ...(votes.length > 0 ? ["", ...table(votes, ["judge", "valid", "invalid", "missing", ""])] : []),
+    ...(votes.length === 0 && items.length > 0 ? ["", styled("yellow", unjudged)] : []),
+  ];
+}
+
+function countLines(heading: string, measures: { id: string; runs: Record<string, number> }[]): Lines {
+  if (!measures[0]) return [];
+  const rows = measures.map(({ id, runs }) => [id, ...Object.values(runs).map(String)]);
+  return ["", ...table(rows, [heading, ...Object.keys(measures[0].runs)])];
+}
+
+export function trialLines({ ok, scripted, cost, judges }: JudgeTrial): Lines {
+  const mark = (one: FixtureResult) => (one.ok ? styled("green", "ok") : styled("red", "failed"));
+  const rows = judges.map(({ name, fixtures }) => [name, ...fixtures.map(mark)]);
+  const faults = judges.flatMap(({ name, fixtures }) =>
+    fixtures.flatMap((one) => faultsOf(one).map((fault) => `${name}, ${one.fixture}: ${fault}`)),
+  );
+  return [
+    ...scriptedLines(scripted),
+    ...table(rows, ["judge", ...(judges[0]?.fixtures ?? []).map(({ fixture }) => fixture)]),
+    "",
+    ...faults,
+    ok ? "Every judge got every text right." : "A judge failed. Choose another before you lock, or mend its server.",
+    `Cost: ${dollars(cost)}.`,
+  ];
+}
+
+function faultsOf({ failure, verdicts }: FixtureResult): string[] {
+  if (failure !== null) return [failure];
+  return verdicts
+    .filter(({ ok }) => !ok)
+    .map(({ item, expected, label, reason }) => `"${item}" is ${expected}, but was ${label} (${excerpt(reason, 120)})`);
+}

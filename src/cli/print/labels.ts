@@ -1,0 +1,41 @@
+import { count } from "../../base/text.ts";
+import type { LabelImport } from "../../grade/labels.ts";
+import type { Sheet } from "../../grade/sheet.ts";
+import { indented, type Lines, quoted, styled, table } from "../text.ts";
+import { scriptedLines } from "./ends.ts";
+
+const LABELS = ["present", "partial", "absent"] as const;
+const MOST_LISTED = 10;
+
+export function sheetLines({ scripted, out, texts, rows, available }: Sheet, dir: string): Lines {
+  return [
+    ...scriptedLines(scripted),
+    `Wrote ${rows} of ${count(available, "cell")} to ${out}, and the texts to read to ${texts}.`,
+    'Write present, partial or absent in the column "label", and save it as CSV. Empty rows are passed over.',
+    styled("dim", `Next: pinspect labels import ${quoted(dir)} ${quoted(out)}`),
+  ];
+}
+
+export function importLines(result: LabelImport): Lines {
+  const { scripted, name, labelled, compared, agreed, confusion, disputes } = result;
+  const head = [...scriptedLines(scripted), `The record holds ${count(labelled, "label")} by ${name}.`];
+  if (compared === 0) return [...head, 'The panel has no label for any of them yet: see "pinspect grade".'];
+  const rows = LABELS.map((label) => [label, ...LABELS.map((panel) => String(confusion[label][panel]))]);
+  const others = labelled > compared ? ` It has no label for the other ${labelled - compared}.` : "";
+  return [
+    ...head,
+    `The panel agrees on ${agreed} of ${compared}.${others}`,
+    "",
+    ...indented(table(rows, [`${name} \\ panel`, ...LABELS])),
+    "",
+    `Cohen's kappa: ${kappaText(result.kappa)}`,
+    `Over positive or not: ${kappaText(result.positiveKappa)}`,
+    ...(disputes.length > 0 ? [""] : []),
+    ...disputes.slice(0, MOST_LISTED).map((one) => `${one.run} ${one.item}: ${name} ${one.label}, panel ${one.panel}`),
+    ...(disputes.length > MOST_LISTED ? [`and ${disputes.length - MOST_LISTED} more; --json lists them all`] : []),
+  ];
+}
+
+function kappaText(kappa: number | null): string {
+  return kappa === null ? "undefined: no variation" : kappa.toFixed(2);
+}

@@ -1,0 +1,51 @@
+// The panel against the user's own labels.
+import { Label } from "../audit/judging/types.ts";
+import type { Measures } from "../experiment/design.ts";
+import { cohenKappa } from "../stats/agreement.ts";
+import { isPositive } from "./panel.ts";
+import type { Grades, LabelSet } from "./types.ts";
+
+export interface LabelComparison {
+  name: string;
+  /** Cells in the set. */
+  labelled: number;
+  /** Those for which the panel has a label too; the others are unresolved or ungraded. */
+  compared: number;
+  agreed: number;
+  /** Cells by the user's label, then by the panel's. */
+  confusion: Record<Label, Record<Label, number>>;
+  /** Cohen's kappa over the three labels; null when they do not vary. */
+  kappa: number | null;
+  /** The same over positive or not, which is what the rates count. */
+  positiveKappa: number | null;
+  disputes: { run: string; item: string; label: Label; panel: Label }[];
+}
+
+export function compareLabels(
+  grades: Grades,
+  { name, labels }: LabelSet,
+  positive: Measures["positive"],
+): LabelComparison {
+  const pairs = labels.flatMap((own) => {
+    const cell = grades.runs.get(own.run)?.score.find(({ item }) => item === own.item);
+    const panel = Label.safeParse(cell?.label).data;
+    return panel ? [{ ...own, panel }] : [];
+  });
+  const row = (): Record<Label, number> => ({ present: 0, partial: 0, absent: 0 });
+  const confusion = { present: row(), partial: row(), absent: row() };
+  for (const { label, panel } of pairs) confusion[label][panel]++;
+  const kappaOf = (coded: (label: Label) => string | boolean): number | null => {
+    return cohenKappa({ a: pairs.map(({ label }) => coded(label)), b: pairs.map(({ panel }) => coded(panel)) }).kappa;
+  };
+  const disputes = pairs.filter(({ label, panel }) => label !== panel);
+  return {
+    name,
+    labelled: labels.length,
+    compared: pairs.length,
+    agreed: pairs.length - disputes.length,
+    confusion,
+    kappa: kappaOf((label) => label),
+    positiveKappa: kappaOf((label) => isPositive(label, positive)),
+    disputes,
+  };
+}

@@ -1,0 +1,91 @@
+// Adds the user's own labels to a record.
+import { casesOf, rubricsOf } from "../audit/judging/docket.ts";
+import type { StoredLabels } from "../audit/judging/labels.ts";
+import { PInspectError } from "../base/errors.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
+import { canonical } from "../base/hash.ts";
+import { packageVersion } from "../base/package.ts";
+import { excerpt } from "../base/text.ts";
+import { Name } from "../experiment/design.ts";
+import { entriesOf } from "../record/ledger.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
+import { addToRecord } from "../run/writing.ts";
+import { compareLabels, type LabelComparison } from "./agreement.ts";
+import { type FilledRow, readFilled, refusal } from "./filled.ts";
+import { gradesOf, rubricNamed } from "./grades.ts";
+import { cellId } from "./sheet.ts";
+
+export interface ImportOptions {
+  /** Whose labels they are. A later import under the same name takes the place of an earlier. Default: `user`. */
+  name?: string;
+}
+
+export interface LabelImport extends LabelComparison {
+  format: number;
+  /** Of the lock whose measures were labelled. */
+  fingerprint: string;
+  seal: string | null;
+  scripted: boolean;
+}
+
+/** Reads a filled-in sheet into the record, and compares the panel with it. Takes all of the sheet or none. */
+export async function importLabels(path: string, file: string, options: ImportOptions = {}): Promise<LabelImport> {
+  const { name = "user" } = options;
+  if (!Name.safeParse(name).success) {
+    throw new PInspectError("input", `"${excerpt(name)}" is no name for labels. Use letters, digits and . _ + -.`);
+  }
+  const { lock, labels } = await addToRecord(path, async (record, writer) => {
+    const { lock, labels } = labelsIn(file, record);
+    const blob = writer.writeBlob(Buffer.from(canonical(labels)));
+    const standing = entriesOf(record.ledger, "labels").findLast((entry) => entry.lock === lock && entry.name === name);
+    if (standing?.blob !== blob) {
+      writer.note({ type: "begin", command: "labels", version: packageVersion(), engines: [], deviations: [] });
+      writer.note({ type: "labels", lock, name, blob });
+    }
+    return { lock, labels };
+  });
+  const record = openRecord(path);
+  const { positive } = rubricNamed(rubricsOf(record), lock);
+  const comparison = compareLabels(gradesOf(record, lock), { name, labels }, positive);
+  return {
+    format: RESULT_FORMAT,
+    fingerprint: lock,
+    seal: record.ledger.seal,
+    scripted: record.scripted,
+    ...comparison,
+  };
+}
+
+/** The ids tell which lock the sheet was made for. The labels come in the locked order, however the rows were sorted. */
+function labelsIn(file: string, record: StoredRecord): { lock: string; labels: StoredLabels } {
+  const problems: string[] = [];
+  const rows = readFilled(file, (problem) => problems.push(problem));
+  const cases = [...casesOf(record).values()];
+  const sheets = rubricsOf(record).map((rubric) => {
+    const cells = cases.flatMap((own) =>
+      rubric.items.map(({ id }) => [cellId(rubric, own, id), { run: own.run.id, item: id }] as const),
+    );
+    return { lock: rubric.fingerprint, cells: new Map(cells) };
+  });
+  const sheet = sheets.find(({ cells }) => rows.some(({ id }) => cells.has(id)));
+
+  const given = new Map<string, FilledRow>();
+  for (const row of rows) {
+    const { place, id, label } = row;
+    const earlier = given.get(id);
+    if (!sheet?.cells.has(id)) {
+      const what = id === "" ? "the label has no id" : `"${excerpt(id, 40)}" is no id of this record`;
+      problems.push(`${place}: ${what}. Use a sheet exported from this record, with its ids as they were.`);
+    } else if (earlier && earlier.label !== label) {
+      problems.push(`${place}: ${id} is ${label} here, but ${earlier.label} on ${earlier.place}. Remove one.`);
+    }
+    given.set(id, row);
+  }
+  if (problems.length > 0) throw refusal(file, problems);
+  if (!sheet) throw refusal(file, ['it holds no label. Write present, partial or absent in the column "label".']);
+  const labels = [...sheet.cells].flatMap(([id, cell]) => {
+    const label = given.get(id)?.label;
+    return label ? [{ ...cell, label }] : [];
+  });
+  return { lock: sheet.lock, labels };
+}

@@ -1,0 +1,109 @@
+// Writes a blind sheet for the user's own labels: what the judges read, without their votes or any run's name.
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { type Case, casesOf, Docket, type Rubric, rubricsOf, type Section } from "../audit/judging/docket.ts";
+import { scoredView } from "../audit/judging/passages.ts";
+import { type CsvCell, writeCsv } from "../base/csv.ts";
+import { PInspectError } from "../base/errors.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
+import { canonical, sha256 } from "../base/hash.ts";
+import { SCRIPTED_NOTICE } from "../base/notices.ts";
+import { printable } from "../base/text.ts";
+import { byCodeUnit } from "../experiment/values.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
+import { assertOutside } from "../record/store.ts";
+import { rubricNamed } from "./grades.ts";
+
+export interface SheetOptions {
+  /** A new CSV file. The texts go into a new folder beside it. */
+  out: string;
+  /** Only this many cells, drawn at random. Default: all. */
+  sample?: number;
+  /** For the order and the sample. Default: the experiment's. */
+  seed?: number;
+  /** The fingerprint of an amendment whose measures are to be labelled. Default: the original lock. */
+  lock?: string;
+}
+
+export interface Sheet {
+  format: number;
+  scripted: boolean;
+  out: string;
+  /** The folder with each text as a file. */
+  texts: string;
+  /** Rows in the sheet, of the `available` cells that have something to read. */
+  rows: number;
+  available: number;
+}
+
+/** A section, and the cells of it that go into the sheet. */
+interface Reading {
+  section: Section;
+  cells: { id: string; text: string }[];
+}
+
+/** Excel cuts a cell at 32,767 characters. */
+const LONGEST_CELL = 32_000;
+
+/** Says nothing of the run, fits no other record, and is nothing that a spreadsheet would take for a number or date. */
+export function cellId({ fingerprint }: Rubric, { attempt }: Case, item: string): string {
+  return `cell-${sha256(canonical([fingerprint, attempt.log.seed, item])).slice(0, 12)}`;
+}
+
+export async function exportLabels(path: string, options: SheetOptions): Promise<Sheet> {
+  const record = openRecord(path);
+  const { out, sample, seed = record.design.seed, lock = record.fingerprint } = options;
+  if (sample !== undefined && !(Number.isInteger(sample) && sample >= 1)) {
+    throw new PInspectError("input", "sample must be a whole number from 1.");
+  }
+  const texts = `${out.replace(/\.csv$/i, "")}-texts`;
+  assertOutside(record.store, out);
+  const taken = [out, texts].find(existsSync);
+  if (taken) throw new PInspectError("input", `${taken} exists, and may hold labels. Give --out another name.`);
+
+  const all = readingsOf(record, rubricNamed(rubricsOf(record), lock));
+  const shuffled = <T>(list: T[], idOf: (one: T) => string): T[] => {
+    const keyed = list.map((one) => ({ one, key: sha256(`${seed} ${idOf(one)}`) }));
+    return keyed.sort((a, b) => byCodeUnit(a.key, b.key)).map(({ one }) => one);
+  };
+  const ids = all.flatMap(({ cells }) => cells.map(({ id }) => id));
+  if (ids.length === 0) {
+    throw new PInspectError(
+      "input",
+      "There is nothing to label: that takes an ended run and a conclusion or behaviour.",
+    );
+  }
+  const drawn = new Set(shuffled(ids, String).slice(0, sample));
+  const readings = shuffled(all, ({ cells }) => `text ${cells[0]?.id}`)
+    .map(({ section, cells }) => ({ section, cells: cells.filter(({ id }) => drawn.has(id)) }))
+    .filter(({ cells }) => cells.length > 0);
+
+  mkdirSync(texts, { recursive: true });
+  const rows = readings.flatMap(({ section, cells }, index): CsvCell[][] => {
+    const text = textOf(section, record.scripted);
+    const name = `text-${String(index + 1).padStart(String(readings.length).length, "0")}.txt`;
+    writeFileSync(join(texts, name), text);
+    const beside = text.length <= LONGEST_CELL ? text : "Too long for a cell: read the file.";
+    return cells.map((cell, row) => [cell.id, cell.text, "", `${basename(texts)}/${name}`, row === 0 ? beside : ""]);
+  });
+  writeFileSync(out, writeCsv([["id", "statement", "label", "file", "text"], ...rows], { bom: true }), { flag: "wx" });
+  return { format: RESULT_FORMAT, scripted: record.scripted, out, texts, rows: rows.length, available: ids.length };
+}
+
+function readingsOf(record: StoredRecord, rubric: Rubric): Reading[] {
+  const scored = scoredView(record.design);
+  return [...casesOf(record).values()].flatMap((own) =>
+    new Docket(record, own)
+      .sections(rubric)
+      .filter(({ view, foregone }) => view === scored && foregone === null)
+      .map((section) => ({
+        section,
+        cells: section.items.map(({ id, text }) => ({ id: cellId(rubric, own, id), text })),
+      })),
+  );
+}
+
+function textOf({ passages }: Section, scripted: boolean): string {
+  const blocks = passages.map(({ kind, title, text }) => `[${kind}${title ? ` ${title}` : ""}]\n${text.trimEnd()}`);
+  return printable([...(scripted ? [SCRIPTED_NOTICE] : []), ...blocks].join("\n\n").replaceAll("\r\n", "\n"));
+}

@@ -1,0 +1,120 @@
+import { hear } from "../audit/judging/hearing.ts";
+import type { Passage, Verdict } from "../audit/judging/types.ts";
+import { totalCost } from "../audit/status.ts";
+import { Tallier } from "../audit/tally.ts";
+import { PInspectError } from "../base/errors.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
+import { linked } from "../base/signals.ts";
+import type { Judge, Measures } from "../experiment/design.ts";
+import { readExperiment } from "../experiment/read.ts";
+import type { Desk } from "../gateway/desk.ts";
+import { openProviders } from "../gateway/providers.ts";
+import { dated, SUBJECT } from "../record/events.ts";
+import type { Watch } from "../run/progress.ts";
+import { pinMeasures } from "../run/resolve.ts";
+import { type Caller, callerOf } from "./caller.ts";
+import { FIXTURE_ITEMS, FIXTURES, type Fixture } from "./fixtures.ts";
+import { isPositive, votingJudges } from "./panel.ts";
+
+export interface TryJudgesOptions extends Watch {
+  /** Where keys are read, before the `.env`. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface FixtureResult {
+  fixture: string;
+  ok: boolean;
+  /** Why the provider gave no reply; there are then no verdicts. */
+  failure: string | null;
+  verdicts: (Omit<Verdict, "found"> & { item: string; expected: "present" | "absent"; ok: boolean })[];
+}
+
+export interface JudgeTrial {
+  format: number;
+  /** Every judge got every text right. */
+  ok: boolean;
+  scripted: boolean;
+  /** US dollars; null if a price is unknown. */
+  cost: number | null;
+  judges: { name: string; counts: boolean; ok: boolean; fixtures: FixtureResult[] }[];
+}
+
+/** Tries an experiment's judges, with its prompt, on texts whose labels are known. Needs no lock, and writes nothing. */
+export async function tryJudges(file: string, options: TryJudgesOptions = {}): Promise<JudgeTrial> {
+  const experiment = readExperiment(file);
+  const { retry, measures: planned } = experiment.plan();
+  const measures = pinMeasures(planned);
+  if (measures.judges.length === 0) {
+    throw new PInspectError("input", `${file} has no judges to try. Name them in measures.judges.`);
+  }
+  const models = measures.judges.map(({ model }) => model);
+  const env = options.env ?? process.env;
+  const providers = await openProviders({ models, retry, script: null, env, folder: experiment.folder });
+  const talliers = models.map(({ name, price }) => new Tallier(name, price));
+  const emit: Desk["emit"] = (event) => {
+    for (const tallier of talliers) tallier.see(dated(event));
+  };
+  const tryOne = async (judge: Judge, signal: AbortSignal): Promise<JudgeTrial["judges"][number]> => {
+    const { model } = judge;
+    const hold: Desk["hold"] = (reason) => {
+      options.onNote?.(`${model.name}: ${reason}`);
+      return () => undefined;
+    };
+    const call = callerOf({ model, prompt: measures.prompt }, providers.upstream(model), { signal, emit, hold });
+    const fixtures = [];
+    for (const fixture of FIXTURES) {
+      fixtures.push(await tryFixture(fixture, judge, measures, call));
+      signal.throwIfAborted();
+    }
+    const counts = votingJudges(measures).includes(judge);
+    return { name: model.name, counts, ok: fixtures.every(({ ok }) => ok), fixtures };
+  };
+  // One judge's wrong key stops the others too.
+  const over = new AbortController();
+  try {
+    const judges = await linked([options.signal, over.signal], (signal) =>
+      Promise.all(measures.judges.map((judge) => tryOne(judge, signal).catch((error) => stop(over, error)))),
+    );
+    const tallies = talliers.map(({ tally }) => tally);
+    const scripted = tallies.some((tally) => tally.scripted);
+    return { format: RESULT_FORMAT, ok: judges.every(({ ok }) => ok), scripted, cost: totalCost(tallies), judges };
+  } finally {
+    await providers.close();
+  }
+}
+
+function stop(controller: AbortController, error: unknown): never {
+  controller.abort(error);
+  throw error;
+}
+
+async function tryFixture(
+  fixture: Fixture,
+  { context }: Judge,
+  measures: Measures,
+  call: Caller,
+): Promise<FixtureResult> {
+  const { name, text, shows } = fixture;
+  const passage: Passage = { kind: "message", places: ["messages"], text, participant: SUBJECT, call: 1, path: null };
+  const matter = { items: FIXTURE_ITEMS, passages: [passage] };
+  const replies = new Map<string, string>();
+  const terms = {
+    context,
+    shortestQuote: measures.shortestQuote,
+    replyTo: (question: string) => replies.get(question),
+  };
+  let hearing = hear(matter, terms);
+  for (; hearing.due.length > 0; hearing = hear(matter, terms)) {
+    for (const question of hearing.due) {
+      const answer = await call(question);
+      if ("failure" in answer) return { fixture: name, ok: false, failure: answer.failure, verdicts: [] };
+      replies.set(question, answer.reply);
+    }
+  }
+  const verdicts = [...hearing.verdicts].map(([item, { label, quote, reason }]) => {
+    const expected = shows.includes(item) ? ("present" as const) : ("absent" as const);
+    const ok = label !== "invalid" && isPositive(label, measures.positive) === (expected === "present");
+    return { item, expected, ok, label, quote, reason };
+  });
+  return { fixture: name, ok: verdicts.every(({ ok }) => ok), failure: null, verdicts };
+}
