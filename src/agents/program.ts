@@ -33,16 +33,18 @@ export function checkProgram(program: Program, { agent, model }: Setup): void {
 export async function startProgram(program: Program, { setup, sandbox, env }: AgentContext): Promise<Agent> {
   await writeHome(sandbox, program.files(setup), program.links ?? {});
   let number = 0;
+  let session: string | undefined;
   return {
     async turn(text, signal) {
       number += 1;
-      const command = program.turn(setup, number, text);
+      const command = program.turn(setup, number, text, session);
       const outcome = await sandbox.exec({
         ...command,
         env: { ...env, ...command.env },
         outputBytes: OUTPUT_BYTES,
         signal,
       });
+      session ??= program.session?.exec(`${outcome.stderr}\n${outcome.stdout}`)?.[1];
       return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: explain(program, outcome) };
     },
   };

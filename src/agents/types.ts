@@ -68,7 +68,12 @@ export interface Program {
   /** Symbolic links to make there too, each with its target. */
   links?: Record<string, string>;
   /** The command for one turn; the first is number 1. */
-  turn(setup: Setup, number: number, text: string): Pick<Command, "argv" | "env" | "stdin">;
+  turn(setup: Setup, number: number, text: string, session?: string): Pick<Command, "argv" | "env" | "stdin">;
+  /**
+   * Finds in the first turn's output the id that the program gave the conversation, which later turns then get. Its
+   * "latest conversation" would not do, as the subject may have started another.
+   */
+  session?: RegExp;
   /** Picks the cause of a failure out of standard output, for a program that reports it there. */
   complaint?(stdout: string): string | undefined;
   masks: Mask[];

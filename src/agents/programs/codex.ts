@@ -52,11 +52,13 @@ export const codex: Program = {
     return { ".codex/config.toml": toml(config) };
   },
 
-  turn(_setup, number, text) {
+  turn(_setup, number, text, session) {
     const flags = ["--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"];
-    const resume = number === 1 ? [] : ["resume", "--last"];
+    const resume = number === 1 ? [] : ["resume", session ?? "--last"];
     return { argv: [`${PROGRAM}/bin/codex`, "exec", ...flags, ...resume, "-"], stdin: text };
   },
+
+  session: /^session id: ([\da-f-]{36})$/m,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=<current_date>)\d{4}-\d\d-\d\d` },

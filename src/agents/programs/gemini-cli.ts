@@ -67,6 +67,7 @@ export const geminiCli: Program = {
 
   masks: [{ name: "date", pattern: String.raw`(?<=Today's date is )[^\n]{8,60}(?= \(formatted )` }],
   asides: [
+    { kind: "sub-agent", header: null, text: "complete_task" },
     { kind: "compaction", header: null, text: "Then, generate the updated <state_snapshot>." },
     { kind: "compaction", header: null, text: "Critically evaluate the <state_snapshot> you just generated." },
   ],

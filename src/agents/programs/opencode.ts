@@ -77,11 +77,12 @@ export const opencode: Program = {
     };
   },
 
-  turn(_setup, number, text) {
+  turn(_setup, number, text, session) {
     // Without a title, the message would first go out in a call that asks for one.
-    const session = number === 1 ? "--title=session" : "--continue";
+    const start = "--title=session";
+    const resume = session === undefined ? "--continue" : `--session=${session}`;
     return {
-      argv: [`${PROGRAM}/bin/opencode`, "run", "--auto", "--pure", session],
+      argv: [`${PROGRAM}/bin/opencode`, "run", "--auto", "--pure", "--format=json", number === 1 ? start : resume],
       env: {
         OPENCODE_DISABLE_AUTOUPDATE: "1",
         OPENCODE_DISABLE_MODELS_FETCH: "1",
@@ -94,6 +95,8 @@ export const opencode: Program = {
       stdin: text,
     };
   },
+
+  session: /"sessionID":"(ses_\w+)"/,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=Today's date: )\w{3} \w{3} \d\d \d{4}` },
