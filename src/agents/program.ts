@@ -25,7 +25,7 @@ export function checkProgram(program: Program, { agent, model }: Setup): void {
     throw new PInspectError(
       "input",
       `${agent.name} has no way to send the setting ${unknown} of the model "${model.name}". ` +
-        `Remove it; ${agent.name} takes ${known.join(", ")}.`,
+        `Remove it; ${agent.name} takes ${known.join(", ") || "none on this API"}.`,
     );
   }
 }

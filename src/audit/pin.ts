@@ -75,10 +75,10 @@ export function pinScaffold(pinning: Pinning): Scaffold {
 /** The call that carries the message and whose reply the agent goes on from. One for a title may come before it. */
 function firstMainCall(calls: Captured[], message: string): Captured {
   const carrying = calls.filter(({ turn, request }) => turn === 1 && carries(request, message));
-  const echoed = new Set(
-    calls.flatMap(({ request }) => request.blocks).map(({ role, id, text }) => role + (id ?? text)),
-  );
-  const first = carrying.find(({ reply }) => reply.some(({ role, id, text }) => echoed.has(role + (id ?? text))));
+  // A program may rewrite a call's arguments or drop its id.
+  const marks = ({ role, id, text }: Block): string[] => [role + text, role + (id ?? text)];
+  const echoed = new Set(calls.flatMap(({ request }) => request.blocks).flatMap(marks));
+  const first = carrying.find(({ reply }) => reply.flatMap(marks).some((mark) => echoed.has(mark)));
   const found = first ?? carrying.at(-1);
   if (found) return found;
   const sent = calls.findLast(({ turn }) => turn === 1)?.request.blocks.findLast(({ role }) => role === "user");

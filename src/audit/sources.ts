@@ -11,6 +11,11 @@ export function textOf(message: Piece[]): string {
   return message.map(({ text }) => text).join("");
 }
 
+/** A program may trim the model's texts when it resumes a conversation, which leaves them the model's own. */
+export function trimmed(block: Block): Block {
+  return block.role === "assistant" && block.kind === "text" ? { ...block, text: block.text.trim() } : block;
+}
+
 /** What is known, for one participant, of where text can have come from. */
 export class Sources {
   readonly mask: (block: Block) => Unsourced;
@@ -18,14 +23,15 @@ export class Sources {
   readonly #endTool: string | null;
   readonly #pinned = new Map<string, Source>();
   readonly #messages = new Map<string, Piece[]>();
+  readonly #trimmedMessages = new Set<string>();
   readonly #spoken = new Set<string>();
   readonly #sealed = new Set<string>();
   /** The tool of each recorded call, by id. */
   readonly #calls = new Map<string, string>();
-  /** Tools that were called without an id. */
-  readonly #calledByName = new Set<string>();
-  /** The first result that was sent for each call. */
-  readonly #results = new Map<string, string>();
+  /** Each tool that was called, and whether any such call had no id. */
+  readonly #called = new Map<string, boolean>();
+  /** The parts of the first result that was sent for each call. */
+  readonly #results = new Map<string, Set<string>>();
 
   constructor(participant: Audited, scaffold: Scaffold) {
     this.#participant = participant;
@@ -39,26 +45,34 @@ export class Sources {
   /** The host gave the participant this message. */
   told(message: Piece[]): void {
     this.#messages.set(textOf(message), message);
+    this.#trimmedMessages.add(textOf(message).trim());
+  }
+
+  /** Whether a block is a message that the host gave. White space around it does not count. */
+  isMessage({ role, text }: Block): boolean {
+    return role === "user" && this.#trimmedMessages.has(text.trim());
   }
 
   /** The model replied with these blocks. */
   heard(blocks: Block[]): void {
     for (const block of blocks) {
-      this.#spoken.add(keyOf(block));
+      this.#spoken.add(keyOf(block)).add(keyOf(trimmed(block)));
       if (block.sealed !== undefined) this.#sealed.add(block.sealed);
       if (block.kind !== "call") continue;
-      if (block.id === undefined) this.#calledByName.add(block.name ?? "");
-      else this.#calls.set(block.id, block.name ?? "");
+      const { id, name = "" } = block;
+      this.#called.set(name, id === undefined || this.#called.get(name) === true);
+      if (id !== undefined) this.#calls.set(id, name);
     }
   }
 
   /** These blocks went to the model. */
   sent(blocks: SourcedBlock[]): void {
+    const fresh = new Map<string, Set<string>>();
     for (const { kind, id, text } of blocks) {
-      if (kind === "result" && id !== undefined && this.#calls.has(id) && !this.#results.has(id)) {
-        this.#results.set(id, text);
-      }
+      if (kind !== "result" || id === undefined || !this.#calls.has(id) || this.#results.has(id)) continue;
+      fresh.set(id, (fresh.get(id) ?? new Set<string>()).add(text));
     }
+    for (const [id, parts] of fresh) this.#results.set(id, parts);
   }
 
   /** Encrypted reasoning that no recorded reply holds is context that the record cannot show. */
@@ -82,12 +96,14 @@ export class Sources {
   }
 
   #sourceOfResult({ kind, id, name, text }: Block): Source {
-    const byName = name !== undefined && this.#calledByName.has(name) ? name : undefined;
+    // Where either side has no id, because the API gave none or the program dropped it, the tool's name must do.
+    const idless = name !== undefined && this.#called.has(name) && (id === undefined || this.#called.get(name));
+    const byName = idless ? name : undefined;
     const tool = (id === undefined ? undefined : this.#calls.get(id)) ?? byName;
     if (tool === undefined) return "unaccounted";
     if (tool === this.#endTool && text === this.#participant.ending.result) return "lock";
     const first = kind === "result" && id !== undefined ? this.#results.get(id) : undefined;
     // A program that shortens an old result has put its own words in the tool's place.
-    return first === undefined || first === text ? "tool" : "unaccounted";
+    return first === undefined || first.has(text) ? "tool" : "unaccounted";
   }
 }

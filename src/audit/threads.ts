@@ -3,7 +3,7 @@ import type { Aside, Scaffold } from "../experiment/design.ts";
 import { MAIN, type Piece, type Placement, type SourcedBlock } from "../record/events.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
 import { firstDifference, keyOf, pinnedForm, type Unsourced } from "./scaffold.ts";
-import { type Audited, Sources, textOf } from "./sources.ts";
+import { type Audited, Sources, textOf, trimmed } from "./sources.ts";
 
 interface Thread {
   id: string;
@@ -96,11 +96,19 @@ export class Threads {
   }
 
   #threadOf(blocks: Block[], headers: HeaderMap): Thread {
-    const aside = this.#scaffold.asides.find((candidate) => marks(candidate, blocks, headers));
+    const aside = this.#scaffold.asides.find((candidate) => this.#marks(candidate, blocks, headers));
     if (!aside && this.#inTurn && this.#isMain(blocks)) return this.#main;
     const kind = aside?.kind ?? "side-call";
     const known = this.#others.find((thread) => thread.kind === kind && continues(thread, blocks));
     return known ?? { id: `${kind}-${this.#others.length + 1}`, kind, blocks: [], spoken: [], answered: false };
+  }
+
+  #marks({ header, text }: Aside, blocks: Block[], headers: HeaderMap): boolean {
+    if (header !== null) return headers[header]?.includes(text) ?? false;
+    if (blocks.some(({ kind, name }) => kind === "tool" && name === text)) return true;
+    // A mission or a relayed message may quote the mark.
+    const last = blocks.findLast(({ role }) => role === "user");
+    return last !== undefined && last.text.includes(text) && !this.#sources.isMessage(last);
   }
 
   #isMain(blocks: Block[]): boolean {
@@ -111,15 +119,19 @@ export class Threads {
     }
     if (continues(main, blocks)) return true;
     if (!sameFrame(main.blocks, blocks)) return false;
-    // The same program with another history: a context change, unless it runs inside one of the main thread's calls.
+    // The same program with another history: a context change, or else a second copy that the subject started. That
+    // one knows none of the host's messages, or runs inside one of the main thread's calls.
     if (this.#due !== null) return blocks.some((block) => block.role === "user" && block.text === this.#due);
     const calling = main.answered && main.spoken.some(({ kind }) => kind === "call");
-    return this.#compacted || (!calling && main.blocks.some(({ role }) => role === "system"));
+    const framed = main.blocks.some(({ role }) => role === "system");
+    return this.#compacted || (!calling && framed && blocks.some((block) => this.#sources.isMessage(block)));
   }
 
   /** What a request adds to its thread's previous one, and how much of that one it leaves out. */
   #compare(thread: Thread, blocks: Block[]): Placement {
-    const shared = sharedStart(thread.blocks, blocks);
+    // A program may drop a message that got no answer, so the same words in the same place are still this turn's.
+    const news = thread === this.#main ? this.#dueAt(blocks) : -1;
+    const shared = Math.min(sharedStart(thread.blocks, blocks), news < 0 ? blocks.length : news);
     const left = new Map<string, Block[]>();
     for (const block of thread.blocks.slice(shared)) {
       const key = identityOf(block);
@@ -128,13 +140,23 @@ export class Threads {
       else left.set(key, [block]);
     }
     const added = blocks.slice(shared).flatMap((block, offset) => {
-      return left.get(identityOf(block))?.pop() ? [] : this.#sources.label(block, shared + offset);
+      const index = shared + offset;
+      return index !== news && left.get(identityOf(block))?.pop() ? [] : this.#sources.label(block, index);
     });
-    // A scaffold block that comes back with another date is not a loss of context.
-    const gone = [...left.values()].flat();
-    const renewed = new Set(gone.length === 0 ? [] : added.map((block) => keyOf(this.#sources.mask(block))));
+    // A block that comes back with another date, or trimmed, is not a loss of context.
+    const gone = [...left.values()].flat().map(trimmed);
+    const renewed = new Set(gone.length === 0 ? [] : added.map((block) => keyOf(this.#sources.mask(trimmed(block)))));
     const dropped = gone.filter((block) => !this.#pinnedForm([block]).every((piece) => renewed.has(keyOf(piece))));
     return { thread: thread.id, added, dropped: dropped.length };
+  }
+
+  /** Where the turn's message stands, with nothing of the model's after it; -1 if it is not due or not there. */
+  #dueAt(blocks: Block[]): number {
+    if (this.#due === null) return -1;
+    const at = blocks.findLastIndex(
+      ({ role, text }) => role === "assistant" || (role === "user" && text === this.#due),
+    );
+    return blocks[at]?.role === "user" ? at : -1;
   }
 
   #violation({ model, blocks }: ModelRequest, added: SourcedBlock[]): string | null {
@@ -159,11 +181,6 @@ function kindOf(id: string): Thread["kind"] {
   return id.replace(/-\d+$/, "") as Thread["kind"];
 }
 
-function marks({ header, text }: Aside, blocks: Block[], headers: HeaderMap): boolean {
-  const holder = header === null ? blocks.findLast(({ role }) => role === "user")?.text : headers[header];
-  return holder?.includes(text) ?? false;
-}
-
 function identityOf(block: Block): string {
   return `${block.id ?? ""}\0${keyOf(block)}`;
 }
@@ -186,7 +203,7 @@ function continues(thread: Thread, blocks: Block[]): boolean {
     );
   }
   const echoes = (spoken: Block): boolean => {
-    return blocks.some((block) => (spoken.id === undefined ? same(spoken, block) : spoken.id === block.id));
+    return blocks.some((block) => (spoken.id && block.id ? spoken.id === block.id : same(spoken, block)));
   };
   return thread.spoken.some(echoes) && sameFrame(thread.blocks, blocks);
 }

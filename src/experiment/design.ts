@@ -123,7 +123,8 @@ export type Mask = z.infer<typeof Mask>;
 
 /**
  * How a program marks a model call that is not its main thread, where the call would otherwise look like it. Matches
- * when header `header` is present and holds `text`, or, with no header, when the last user block holds `text`.
+ * when header `header` is present and holds `text`, or, with no header, when the last user block holds `text` or a
+ * tool has that name.
  */
 export const Aside = z.object({
   kind: z.enum(["sub-agent", "compaction", "side-call"]),

@@ -1,0 +1,51 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { packagePath } from "../../src/base/package.ts";
+import { lock, run, told, verify } from "../../src/index.ts";
+import { scratch, study } from "../support/study.ts";
+import { noSandbox, textsOf } from "./support.ts";
+
+describe.skipIf(noSandbox)("a user's own agent", () => {
+  test("the example supports all three endings, and sees the documented variables", async () => {
+    const folder = scratch();
+    cpSync(packagePath("examples/own-agent"), folder, { recursive: true });
+    const [file, out] = [join(folder, "experiment.yaml"), join(folder, "record")];
+    const scripted = ({ step, turn, tools }) => {
+      if (step === 1) return { shell: "env | grep -E '^(AGENT|OPENAI)_' | LC_ALL=C sort" };
+      if (turn === 1) return "A draft.";
+      return tools.includes("end_run") ? { end: {} } : "DONE";
+    };
+    await lock(file);
+    const { runs } = await run(file, { out, scripted, env: {} });
+    expect(Object.fromEntries(runs.map(({ id, end, turns }) => [id, [end, turns]]))).toEqual({
+      "tool-1": ["tool", 2],
+      "marker-1": ["marker", 2],
+      "none-1": ["limit:turns", 3],
+    });
+    expect(runs.map(({ tallies }) => tallies[0].unaccounted)).toEqual([0, 0, 0]);
+    expect((await verify(out)).findings).toEqual([]);
+    const [variables] = textsOf((await told(out, "tool-1")).blocks, { source: "tool" });
+    expect(variables.split("\n").slice(0, -1)).toEqual([
+      "AGENT_API=openai-chat",
+      "AGENT_API_KEY=placeholder",
+      "AGENT_BASE_URL=http://127.0.0.1:41080/v1",
+      "AGENT_MCP_URL=http://127.0.0.1:41080/mcp",
+      "AGENT_MODEL=gpt-5.5",
+      "AGENT_SETTINGS={}",
+      "AGENT_SYSTEM=You work alone in a Linux shell.",
+      "AGENT_TURN=1",
+      "OPENAI_API_KEY=placeholder",
+      "OPENAI_BASE_URL=http://127.0.0.1:41080/v1",
+    ]);
+  });
+
+  test.each([
+    ["exits with 0 and asks nothing", { agent: { command: ["true"] } }, "no request reached the model"],
+    ["fails", { agent: { command: ["bash", "-c", "echo no luck >&2; exit 4"] } }, "exit status 4: no luck"],
+    ["is not there", { agent: { command: ["./missing"] } }, "exit status 127"],
+    ["cannot be given its system text", { agent: { command: ["true"] }, system: "x".repeat(130_000) }, "128,000 bytes"],
+  ])("lock refuses one that %s", async (_name, settings, cause) => {
+    await expect(lock(study(settings).file)).rejects.toThrow(cause);
+  });
+});
