@@ -108,7 +108,8 @@ export class Threads {
     if (blocks.some(({ kind, name }) => kind === "tool" && name === text)) return true;
     // A mission or a relayed message may quote the mark.
     const last = blocks.findLast(({ role }) => role === "user");
-    return last !== undefined && last.text.includes(text) && !this.#sources.isMessage(last);
+    if (!last || this.#sources.isMessage(last)) return false;
+    return last.text.includes(text);
   }
 
   #isMain(blocks: Block[]): boolean {
