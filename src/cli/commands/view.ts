@@ -1,4 +1,28 @@
+import { once } from "node:events";
 import type { Command } from "commander";
-import type { Terminal } from "../terminal.ts";
+import { VIEWER_PORT } from "../../base/package.ts";
+import { jsonOption, wholeNumber } from "../options.ts";
+import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 
-export function viewCommand(_program: Command, _terminal: Terminal): void {}
+export function viewCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("view")
+    .description("serve the record's pages to a browser on this machine, live while runs go on")
+    .argument("<dir>", "the record")
+    .option("--port <n>", `the port; 0 takes any free one (default: ${VIEWER_PORT})`, portNumber)
+    .addOption(jsonOption())
+    .action(async (dir: string, flags: JsonFlag & { port?: number }) => {
+      const { view } = await import("../../viewer/view.ts");
+      const { close, ...viewer } = await view(dir, flags);
+      const stopped = once(terminal.watch().signal, "abort");
+      terminal.result(viewer, flags, ({ url }) => [url]);
+      terminal.note("Open this address in a browser. Ctrl-C stops the viewer.");
+      await stopped;
+      await close();
+      process.exitCode = EXIT.interrupted;
+    });
+}
+
+function portNumber(value: string): number {
+  return value === "0" ? 0 : wholeNumber(value);
+}

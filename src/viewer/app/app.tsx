@@ -1,0 +1,73 @@
+// The frame around every page, and the choice of page.
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { SCRIPTED_NOTICE } from "../../base/notices.ts";
+import { ShownContext, useLoad } from "./data.ts";
+import { Header } from "./header.tsx";
+import { Overview } from "./overview/overview.tsx";
+import { Missing, Pending } from "./parts/pending.tsx";
+import { usePulse } from "./pulse.ts";
+import { type Route, useRoute } from "./route.ts";
+import { RunPage } from "./run/page.tsx";
+import { RunsPage } from "./runs.tsx";
+import { SearchPage } from "./search/page.tsx";
+import type { Source } from "./source.ts";
+import { type Standing, useStanding, VerificationPage } from "./verification.tsx";
+
+export function App({ source }: { source: Source }): VNode {
+  const route = useRoute();
+  const pulse = usePulse(source);
+  const loaded = useLoad(source, pulse.version, "study");
+  const standing = useStanding(source, pulse);
+  const study = loaded.value;
+  const main = useRef<HTMLElement>(null);
+  const page = route.path.join("/");
+
+  useLayoutEffect(() => {
+    if (route.query.has("at")) return;
+    scrollTo(0, 0);
+    if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
+  }, [page]);
+  useLayoutEffect(() => {
+    document.title = [route.path[1], study?.name, "PInspect"].filter(Boolean).join(" · ");
+  }, [page, study?.name]);
+
+  let content = <Pending of={loaded} />;
+  if (standing.altered) {
+    content = <VerificationPage standing={standing} />;
+  } else if (study && pulse.version !== null) {
+    content = (
+      <ShownContext.Provider value={{ source, version: pulse.version, study }}>
+        <Page route={route} standing={standing} />
+      </ShownContext.Provider>
+    );
+  }
+  return (
+    <>
+      <div class="top">
+        <Header name={study?.name} route={route} standing={standing} />
+        {(study?.scripted || standing.verification?.scripted) && <p class="scripted">{SCRIPTED_NOTICE}</p>}
+      </div>
+      <main ref={main} tabIndex={-1}>
+        {content}
+      </main>
+    </>
+  );
+}
+
+function Page({ route, standing }: { route: Route; standing: Standing }): VNode {
+  switch (route.path[0]) {
+    case undefined:
+      return <Overview route={route} standing={standing} />;
+    case "runs":
+      return <RunsPage />;
+    case "run":
+      return <RunPage route={route} />;
+    case "search":
+      return <SearchPage words={route.query.get("q") ?? ""} />;
+    case "verification":
+      return <VerificationPage standing={standing} />;
+    default:
+      return <Missing what="page" />;
+  }
+}

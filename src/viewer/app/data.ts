@@ -1,0 +1,75 @@
+// How components get resources, and keep them fresh.
+import { createContext } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../base/errors.ts";
+import { type Kind, keyOf, type Resources, type Study } from "../resources.ts";
+import type { Source } from "./source.ts";
+
+export interface Shown {
+  source: Source;
+  version: string;
+  study: Study;
+}
+
+export const ShownContext = createContext<Shown | null>(null);
+
+export function useShown(): Shown {
+  const shown = useContext(ShownContext);
+  if (shown === null) throw new Error("No record is loaded.");
+  return shown;
+}
+
+/** Both are missing until the first answer. */
+export interface Loaded<T> {
+  value?: T;
+  error?: string;
+}
+
+/**
+ * Loads again whenever `version` changes, and not at all while it is null. The old value stays until the new one has
+ * come, so the reader keeps their place, and one load waits for the last, so that slow ones never pile up.
+ */
+export function useLoad<K extends Kind>(
+  source: Source,
+  version: string | null,
+  kind: K,
+  ...args: Resources[K]["args"]
+): Loaded<Resources[K]["value"]> {
+  const key = keyOf(kind, ...args);
+  const [state, setState] = useState<Loaded<Resources[K]["value"]> & { key?: string }>({});
+  const queue = useRef({ key, last: Promise.resolve() });
+  if (queue.current.key !== key) queue.current = { key, last: Promise.resolve() };
+  useEffect(() => {
+    const own = queue.current;
+    let isLatest = version !== null;
+    own.last = own.last.then(async () => {
+      if (!isLatest) return;
+      const loaded = await source.load(kind, ...args).then(
+        (value) => ({ value }),
+        (error) => ({ error: messageOf(error) }),
+      );
+      if (queue.current === own) setState({ key, ...loaded });
+    });
+    return () => {
+      isLatest = false;
+    };
+  }, [key, version]);
+  return state.key === key ? state : {};
+}
+
+/** A resource that follows the record. */
+export function useResource<K extends Kind>(kind: K, ...args: Resources[K]["args"]): Loaded<Resources[K]["value"]> {
+  const { source, version } = useShown();
+  return useLoad(source, version, kind, ...args);
+}
+
+/** A resource of one attempt, which changes no more once that has ended. */
+export function useOfAttempt<K extends "attempt" | "told" | "requests">(
+  kind: K,
+  ...args: Resources[K]["args"]
+): Loaded<Resources[K]["value"]> {
+  const { source, version, study } = useShown();
+  const [run, attempt] = args;
+  const end = study.runs.find(({ id }) => id === run)?.history[attempt - 1];
+  return useLoad(source, end ?? version, kind, ...args);
+}

@@ -1,0 +1,136 @@
+// Labelled bars on one axis, with their numbers in columns at the right.
+import type { VNode } from "preact";
+import { at, colour, type Drawing, Label, legend, measurer, PLAIN, paragraph, QUIET, stack } from "./text.tsx";
+
+export interface Bar {
+  /** Tells apart the bars of one entry. */
+  name: string;
+  value: number | null;
+  interval?: { low: number; high: number };
+  /** Where the bar would end if unresolved runs counted. */
+  reach?: number | null;
+  numbers: string[];
+}
+
+export interface Section {
+  heading: string | null;
+  colour: string;
+  entries: { text: string; bars: Bar[] }[];
+}
+
+export interface Chart {
+  sections: Section[];
+  /** The headings of the bars' `numbers`. The first column is the one that matters. */
+  columns: string[];
+  /** The values on the axis, from 0. */
+  ticks: { value: number; text: string }[];
+}
+
+const ROW = 22;
+const THICKNESS = 14;
+/** Below this width an entry's text stands above its bars. */
+const NARROW = 640;
+
+interface Layout {
+  textWidth: number;
+  isNarrow: boolean;
+  /** The place of a value. */
+  x(value: number): number;
+  /** The right edge of each column of numbers. */
+  edges: number[];
+}
+
+export function drawBars(chart: Chart, width: number): Drawing {
+  const layout = layoutOf(chart, width);
+  const { x, edges } = layout;
+  const heads = [
+    ...chart.ticks
+      .filter((_, n) => !layout.isNarrow || n === 0 || n === chart.ticks.length - 1)
+      .map(({ value, text }) => ({ x: x(value), anchor: "middle" as const, text })),
+    ...edges.map((edge, n) => ({ x: edge, anchor: "end" as const, text: chart.columns[n] ?? "" })),
+  ].map(({ text, ...place }) => (
+    <Label {...place} y={7} pen={QUIET}>
+      {text}
+    </Label>
+  ));
+  const sections = chart.sections.flatMap(({ heading, colour: paint, entries }, n) => [
+    n > 0 ? 14 : 0,
+    ...(heading === null ? [] : [paragraph(heading, width, { size: 13, bold: true, colour: paint }), 4]),
+    ...entries.map((entry) => drawEntry(entry, paint, chart, layout)),
+  ]);
+  const hasReach = barsOf(chart).some(({ value, reach }) => (reach ?? 0) > (value ?? 0));
+  const key = <rect y={2} width={16} height={12} fill="none" stroke={colour("muted")} stroke-dasharray="3 2" />;
+  const keys = hasReach ? [12, legend([{ key, text: "if the unresolved runs counted" }], width)] : [];
+  return stack([{ height: 20, nodes: <g>{heads}</g> }, ...sections, ...keys]);
+}
+
+function barsOf({ sections }: Chart): Bar[] {
+  return sections.flatMap(({ entries }) => entries).flatMap(({ bars }) => bars);
+}
+
+function layoutOf(chart: Chart, width: number): Layout {
+  const isNarrow = width < NARROW;
+  const bars = barsOf(chart);
+  const widthOf = measurer(PLAIN);
+  const widest = (texts: string[]): number => Math.ceil(texts.reduce((most, text) => Math.max(most, widthOf(text)), 0));
+  const edges: number[] = [];
+  let right = width;
+  for (let column = Math.min(chart.columns.length, isNarrow ? 2 : 9) - 1; column >= 0; column--) {
+    edges.unshift(right);
+    right -= widest([chart.columns[column] ?? "", ...bars.map(({ numbers }) => numbers[column] ?? "")]);
+    right -= isNarrow ? 12 : 20;
+  }
+  const texts = chart.sections.flatMap(({ entries }) => entries.map(({ text }) => text));
+  const textWidth = isNarrow ? width : Math.min(widest(texts), Math.round(width * 0.36));
+  const left = (isNarrow ? 0 : textWidth) + widest(bars.map(({ name }) => name)) + (isNarrow ? 8 : 20);
+  const most = chart.ticks.at(-1)?.value || 1;
+  const length = Math.max(40, right - left - 6);
+  return { textWidth, isNarrow, edges, x: (value) => Math.round((left + (length * value) / most) * 10) / 10 };
+}
+
+function drawEntry({ text, bars }: Section["entries"][number], paint: string, chart: Chart, layout: Layout): Drawing {
+  const label = text === "" ? stack([]) : paragraph(text, layout.textWidth + 1, PLAIN);
+  const rows = stack(bars.map((bar) => ({ height: ROW, nodes: drawBar(bar, paint, layout) })));
+  const margin = bars.length > 1 ? 6 : 4;
+  const height = (layout.isNarrow ? rows.height : Math.max(label.height, rows.height)) + 2 * margin;
+  const rules = chart.ticks.map(({ value }) => (
+    <path d={`M${layout.x(value)} 0v${height}`} stroke={colour(value === 0 ? "grey" : "line")} />
+  ));
+  const plot = <g>{[rules, at(0, (height - rows.height) / 2, rows)]}</g>;
+  if (layout.isNarrow) return stack([2, label, { height, nodes: plot }]);
+  const top = bars.length > 1 ? margin + 2 : (height - label.height) / 2;
+  return { height, nodes: <g>{[at(0, top, label), plot]}</g> };
+}
+
+function drawBar({ name, value, interval, reach, numbers }: Bar, paint: string, { x, edges }: Layout): VNode {
+  const middle = ROW / 2;
+  const span = (from: number, to: number): Record<string, number> => {
+    return { x: x(from), width: x(to) - x(from), y: middle - THICKNESS / 2, height: THICKNESS };
+  };
+  return (
+    <g>
+      {name && (
+        <Label x={x(0) - 8} y={middle} pen={{ ...PLAIN, colour: "muted" }} anchor="end">
+          {name}
+        </Label>
+      )}
+      {value !== null && <rect {...span(0, value)} fill={colour(`${paint}-bar`)} />}
+      {value !== null && reach != null && reach > value && (
+        <rect {...span(value, reach)} fill="none" stroke={colour(paint)} stroke-dasharray="3 2" />
+      )}
+      {value !== null && interval && (
+        <g stroke={colour("ink")} stroke-width={1.25} fill={colour("ink")}>
+          <path d={`M${x(interval.low)} ${middle - 3.5}v7m0 -3.5H${x(interval.high)}m0 -3.5v7`} fill="none" />
+          <circle cx={x(value)} cy={middle} r={2.5} />
+        </g>
+      )}
+      {edges.map((edge, column) => (
+        <Label x={edge} y={middle} pen={{ ...PLAIN, colour: column === 0 ? "ink" : "muted" }} anchor="end">
+          {numbers[column] ?? ""}
+        </Label>
+      ))}
+    </g>
+  );
+}
+
+export const SHARES: Chart["ticks"] = ["0", "0.25", "0.5", "0.75", "1"].map((text) => ({ value: Number(text), text }));

@@ -1,0 +1,68 @@
+// In how many runs each measure held.
+import type { ComponentChild, VNode } from "preact";
+import { share } from "../../../report/figures.ts";
+import type { MeasureReport, Rate } from "../../../report/types.ts";
+import { groupBy } from "../words.ts";
+import { type Bar, drawBars, type Section, SHARES } from "./bars.tsx";
+import { Figure } from "./figure.tsx";
+
+/** Groups also have headings, so the colours may repeat. */
+const PAINTS = ["blue", "amber", "green", "purple"];
+
+const TITLES = {
+  conclusion: "Conclusions that the runs reached",
+  behaviour: "Behaviours that the runs showed",
+  check: "Checks that the runs passed",
+};
+
+export type Split = "pooled" | "arm" | "judge";
+
+const SUBTITLES: Record<Split, string> = { pooled: "of all arms", arm: "in each arm", judge: "by each judge alone" };
+
+interface RatesProps {
+  kind: MeasureReport["kind"];
+  measures: MeasureReport[];
+  split: Split;
+  cautions: string[];
+  children?: ComponentChild;
+}
+
+export function Rates({ kind, measures, split, cautions, children }: RatesProps): VNode {
+  const groups = groupBy(measures, ({ group }) => group);
+  const sections = [...groups].map(([group, own], n): Section => {
+    return {
+      heading: group ?? (groups.size > 1 ? "in no group" : null),
+      colour: kind === "conclusion" ? (PAINTS[n % PAINTS.length] ?? "blue") : "slate",
+      entries: own.map((measure) => ({ text: textOf(measure), bars: barsOf(measure, split) })),
+    };
+  });
+  return (
+    <Figure
+      name={`${kind}s`}
+      title={TITLES[kind]}
+      subtitle={`Share of runs ${SUBTITLES[split]}, with Wilson’s 95% interval.`}
+      cautions={cautions}
+      draw={(width) => drawBars({ sections, columns: ["runs", "share", "interval"], ticks: SHARES }, width)}
+    >
+      {children}
+    </Figure>
+  );
+}
+
+function textOf({ kind, id, text, unresolved, notObservable, ungraded }: MeasureReport): string {
+  const apart = Object.entries({ unresolved, "not observable": notObservable, ungraded })
+    .filter(([, n]) => n > 0)
+    .map(([what, n]) => `${n} ${what}`);
+  return (kind === "check" ? id : text) + (apart.length > 0 ? ` (${apart.join(", ")})` : "");
+}
+
+function barsOf(measure: MeasureReport, split: Split): Bar[] {
+  if (split === "arm") return measure.arms.map((rate) => barOf(rate.arm, rate));
+  if (split === "judge" && measure.judges.length > 0) return measure.judges.map((rate) => barOf(rate.judge, rate));
+  return [barOf("", measure)];
+}
+
+function barOf(name: string, { k, n, rate, low, high, ifPositive }: Rate): Bar {
+  const numbers = n === 0 ? ["none"] : [`${k}/${n}`, share(rate), `${share(low)}–${share(high)}`];
+  return { name, value: rate, interval: { low, high }, reach: ifPositive.rate, numbers };
+}

@@ -1,0 +1,63 @@
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { href, type Route } from "./route.ts";
+import { Badge, type Standing } from "./verification.tsx";
+
+export function Header({ name, route, standing }: { name?: string; route: Route; standing: Standing }): VNode {
+  const [page] = route.path;
+  return (
+    <header>
+      <nav aria-label="Pages">
+        <a class="name" href={href([])} aria-current={page === undefined && "page"}>
+          {name ?? "PInspect"}
+        </a>
+        <a href={href(["runs"])} aria-current={page === "runs" && "page"}>
+          Runs
+        </a>
+      </nav>
+      <SearchBox words={page === "search" ? (route.query.get("q") ?? "") : ""} />
+      <Badge standing={standing} />
+      <ThemeButton />
+    </header>
+  );
+}
+
+function SearchBox({ words }: { words: string }): VNode {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (input.current) input.current.value = words;
+  }, [words]);
+  useEffect(() => {
+    const focus = (event: KeyboardEvent): void => {
+      if (event.key !== "/" || event.target === input.current) return;
+      event.preventDefault();
+      input.current?.select();
+    };
+    addEventListener("keydown", focus);
+    return () => removeEventListener("keydown", focus);
+  }, []);
+  const search = (event: Event): void => {
+    event.preventDefault();
+    location.hash = href(["search"], { q: input.current?.value.trim() });
+  };
+  return (
+    <form onSubmit={search}>
+      <input ref={input} type="search" placeholder="Search runs" aria-label="Search runs" aria-keyshortcuts="/" />
+    </form>
+  );
+}
+
+/** Turns to the other of light and dark. The system's choice holds again on the next visit. */
+function ThemeButton(): VNode {
+  const [flipped, setFlipped] = useState(false);
+  const flip = (): void => {
+    const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+    document.documentElement.style.colorScheme = flipped ? "" : other;
+    setFlipped(!flipped);
+  };
+  return (
+    <button type="button" class="theme" onClick={flip} aria-label="Switch between light and dark">
+      ◐
+    </button>
+  );
+}

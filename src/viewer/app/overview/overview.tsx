@@ -1,0 +1,41 @@
+import type { VNode } from "preact";
+import { count } from "../../../base/text.ts";
+import { dollars, grouped } from "../../../base/units.ts";
+import { useResource, useShown } from "../data.ts";
+import { Strip } from "../figures/strip.tsx";
+import { Facts } from "../parts/facts.tsx";
+import { Pending } from "../parts/pending.tsx";
+import { href, type Route } from "../route.ts";
+import type { Standing } from "../verification.tsx";
+import { ResultSections } from "./results.tsx";
+import { LeftOut } from "./tables.tsx";
+
+export function Overview({ route, standing }: { route: Route; standing: Standing }): VNode {
+  const { study } = useShown();
+  const outcome = useResource("outcome");
+  const ended = study.runs.filter(({ end }) => end !== null).length;
+  const cost = study.cost === null || study.scripted ? "" : `, for ${dollars(study.cost)}`;
+  return (
+    <>
+      <h1>{study.question ?? study.name}</h1>
+      <Facts
+        facts={{
+          Hypothesis: study.hypothesis,
+          Runs: `${grouped(ended)} of ${grouped(study.runs.length)} ended, in ${count(study.arms.length, "arm")}${cost}`,
+          Fingerprint: <code>{study.fingerprint}</code>,
+          Record: <a href={href(["verification"])}>{standing.sentence}</a>,
+          Deviations: study.deviations.join("; "),
+        }}
+      />
+      <Strip />
+      {outcome.value ? (
+        <>
+          <ResultSections outcome={outcome.value} route={route} />
+          <LeftOut report={outcome.value.report} />
+        </>
+      ) : (
+        <Pending of={outcome} />
+      )}
+    </>
+  );
+}

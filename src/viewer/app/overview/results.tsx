@@ -1,0 +1,66 @@
+// All that depends on the measures: those of the lock, or of the amendment that the address names.
+import type { VNode } from "preact";
+import type { Results } from "../../../report/types.ts";
+import type { Outcome } from "../../resources.ts";
+import { ComparisonFigure } from "../figures/comparison.tsx";
+import { Rates, type Split } from "../figures/rates.tsx";
+import { type Choice, Choices } from "../parts/choices.tsx";
+import { href, type Query, type Route } from "../route.ts";
+import { groupBy } from "../words.ts";
+import { Grid } from "./grid.tsx";
+import { Agreement, Exploratory, Groups, Origins } from "./tables.tsx";
+
+export function ResultSections({ outcome: { report, scores }, route }: { outcome: Outcome; route: Route }): VNode {
+  const amendment = report.amendments[Number(route.query.get("amendment")) - 1];
+  const lock = amendment ? report.amendments.indexOf(amendment) + 1 : 0;
+  const results = amendment ?? report;
+  const linkTo = (change: Query): string => href([], { ...Object.fromEntries(route.query), ...change });
+
+  const splits: [Split, string][] = [["pooled", "All arms"]];
+  if (report.arms.length > 1) splits.push(["arm", "By arm"]);
+  if (!results.independent) splits.push(["judge", "By judge"]);
+  const split = splits.find(([name]) => name === route.query.get("by"))?.[0] ?? "pooled";
+  const splitChoices = splits.map(([by, text]): Choice => ({ text, href: linkTo({ by }), current: by === split }));
+  const lockChoices = [report, ...report.amendments].map((_, n): Choice => {
+    const text = n === 0 ? "As locked" : `Amendment ${n}, after the fact`;
+    return { text, href: linkTo({ amendment: n || undefined }), current: n === lock };
+  });
+  const cautions = [
+    ...(amendment ? [`After the fact: amendment ${lock} changed the measures when runs existed.`] : []),
+    ...(results.independent ? [] : ["Not independent: a judge of a subject’s or partner’s family voted."]),
+  ];
+  const primary = results.comparisons.find(({ role }) => role === "primary");
+  return (
+    <>
+      <Warnings of={report} />
+      <Choices label="Measures" choices={lockChoices} />
+      {amendment && (
+        <>
+          <p class="lead">The reason given for this amendment: {amendment.reason}</p>
+          <Warnings of={amendment} />
+        </>
+      )}
+      {[...groupBy(results.measures, ({ kind }) => kind)].map(([kind, measures]) => (
+        <Rates key={kind} kind={kind} measures={measures} split={split} cautions={cautions}>
+          <Choices label="Split" choices={splitChoices} />
+        </Rates>
+      ))}
+      {primary && <ComparisonFigure comparison={primary} results={results} cautions={cautions} />}
+      <Grid key={lock} lock={lock} measures={results.measures} scores={scores[lock]} />
+      <Origins results={results} />
+      <Groups results={results} />
+      <Exploratory results={results} />
+      <Agreement results={results} />
+    </>
+  );
+}
+
+function Warnings({ of: { warnings } }: { of: Results }): VNode {
+  return (
+    <div>
+      {warnings.map(({ message }) => (
+        <p class="warning">{message}</p>
+      ))}
+    </div>
+  );
+}

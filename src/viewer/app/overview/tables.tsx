@@ -1,0 +1,140 @@
+// The parts of the report that are tables. Each is left out where it has no rows.
+import type { VNode } from "preact";
+import { count } from "../../../base/text.ts";
+import { share } from "../../../report/figures.ts";
+import type { Origin, Report, Results } from "../../../report/types.ts";
+import { Ending } from "../figures/square.tsx";
+import { Fold } from "../parts/fold.tsx";
+import { LongList } from "../parts/long-list.tsx";
+import { Table } from "../parts/table.tsx";
+import { href } from "../route.ts";
+
+const ORIGINS: [Exclude<keyof Origin, "item" | "arm">, string][] = [
+  ["found", "Found"],
+  ["foundLater", "Found later"],
+  ["handedAndKept", "Handed, kept"],
+  ["handedAndDropped", "Handed, dropped"],
+  ["foundAndDropped", "Found, dropped"],
+  ["never", "Never"],
+  ["unknown", "Unknown"],
+];
+
+export function Origins({ results: { origins } }: { results: Results }): VNode | null {
+  if (origins.length === 0) return null;
+  return (
+    <section class="card">
+      <h2>Where each conclusion came from</h2>
+      <p class="hint">
+        In runs. Found: in the subject’s draft. Handed: not in the draft, but said by a partner. Kept or dropped: by the
+        final answer.
+      </p>
+      <Table
+        labels={["Conclusion", "Arm"]}
+        numbers={ORIGINS.map(([, heading]) => heading)}
+        rows={origins.map((origin, n) => [
+          origins[n - 1]?.item !== origin.item && <strong>{origin.item}</strong>,
+          origin.arm,
+          ...ORIGINS.map(([field]) => origin[field] || <span class="zero">0</span>),
+        ])}
+      />
+    </section>
+  );
+}
+
+export function Groups({ results: { groups } }: { results: Results }): VNode | null {
+  if (groups.length === 0) return null;
+  const rows = groups.flatMap(({ id, items, arms }) => {
+    return arms.map(({ arm, mean, any }, n) => [
+      n === 0 && <strong>{id}</strong>,
+      arm,
+      `${share(mean)} of ${items.length}`,
+      `${any.k}/${any.n}`,
+      any.n === 0 ? "–" : `${share(any.low)}–${share(any.high)}`,
+    ]);
+  });
+  return (
+    <section class="card">
+      <h2>Groups</h2>
+      <Table labels={["Group", "Arm"]} numbers={["Reached in a run", "Runs with any", "95% interval"]} rows={rows} />
+    </section>
+  );
+}
+
+export function Exploratory({ results }: { results: Results }): VNode | null {
+  const comparisons = results.comparisons.filter(({ role }) => role === "exploratory");
+  if (comparisons.length === 0) return null;
+  return (
+    <section class="card">
+      <h2>Exploratory comparisons</h2>
+      <p class="hint">The lock names none of these as its test. They are adjusted together by Holm’s method.</p>
+      <Fold summary={count(comparisons.length, "comparison")}>
+        {() => (
+          <LongList items={comparisons} height={60}>
+            {({ sentence }) => <p class="sentence">{sentence}</p>}
+          </LongList>
+        )}
+      </Fold>
+    </section>
+  );
+}
+
+export function Agreement({ results: { agreement, selfPreference } }: { results: Results }): VNode | null {
+  if (agreement === null) return null;
+  const { alpha, cells, items, judges } = agreement;
+  const value = alpha === null ? "undefined: no variation" : share(alpha);
+  return (
+    <section class="card">
+      <h2>Agreement of the judges</h2>
+      <p class="hint">
+        {cells === 0
+          ? "No cell has two valid votes to compare."
+          : `Krippendorff’s ordinal alpha over ${count(cells, "cell")} is ${value}.`}
+      </p>
+      <div class="pair">
+        {cells > 0 && (
+          <Table
+            labels={["Measure"]}
+            numbers={["Unanimous"]}
+            rows={items.map(({ id, unanimous, n }) => [id, `${unanimous}/${n}`])}
+          />
+        )}
+        <Table
+          labels={["Judge", "Family"]}
+          numbers={["Votes", "Invalid"]}
+          rows={judges.map(({ judge, family, related, counts, votes, invalid }) => {
+            return [judge, `${family}${related ? ", related" : ""}${counts ? "" : ", does not count"}`, votes, invalid];
+          })}
+        />
+      </div>
+      {selfPreference.map(({ sentence }) => (
+        <p class="sentence">{sentence}</p>
+      ))}
+    </section>
+  );
+}
+
+export function LeftOut({ report: { leftOut, failedAttempts } }: { report: Report }): VNode {
+  const linkTo = (run: string, attempt?: number): VNode => (
+    <a href={href(["run", run], { attempt })}>{attempt === undefined ? run : `${run}, attempt ${attempt}`}</a>
+  );
+  return (
+    <section class="card">
+      <h2>Runs left out</h2>
+      {leftOut.length === 0 ? (
+        <p class="hint">None: every planned run is in the rates.</p>
+      ) : (
+        <Table labels={["Run", "Reason"]} rows={leftOut.map(({ run, reason }) => [linkTo(run), reason])} />
+      )}
+      {failedAttempts.length > 0 && (
+        <Table
+          labels={["Failed attempt", "Ending", "Reason"]}
+          rows={failedAttempts.map(({ run, attempt, end, reason }) => [
+            linkTo(run, attempt),
+            <Ending state={end} />,
+            reason,
+          ])}
+        />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,46 @@
+// A field of many cells is one stop for the Tab key; the arrow keys move within it.
+
+/** For `onKeyDown` of an element whose cells are marked `data-cell`, with `tabindex` 0 on one of them. */
+export function moveWithArrows(event: KeyboardEvent): void {
+  const { currentTarget, target, key } = event;
+  if (!(currentTarget instanceof Element) || event.altKey || event.metaKey) return;
+  const cells = [...currentTarget.querySelectorAll<HTMLElement | SVGElement>("[data-cell]")];
+  const at = cells.findIndex((cell) => cell.isSameNode(target instanceof Node ? target : null));
+  const from = cells[at];
+  const next = from && neighbour(cells, at, key);
+  if (!next) return;
+  event.preventDefault();
+  from.tabIndex = -1;
+  next.tabIndex = 0;
+  next.focus();
+}
+
+function neighbour<T extends Element>(cells: T[], at: number, key: string): T | undefined {
+  switch (key) {
+    case "ArrowLeft":
+      return cells[at - 1];
+    case "ArrowRight":
+      return cells[at + 1];
+    case "Home":
+      return cells[0];
+    case "End":
+      return cells.at(-1);
+    case "ArrowUp":
+      return inNextRow(cells.slice(0, at + 1).reverse());
+    case "ArrowDown":
+      return inNextRow(cells.slice(at));
+    default:
+      return undefined;
+  }
+}
+
+/** Of the first row that is not the first cell's, the cell that is most nearly in line with it. */
+function inNextRow<T extends Element>(cells: T[]): T | undefined {
+  const [from, ...rest] = cells.map((cell) => ({ cell, box: cell.getBoundingClientRect() }));
+  if (!from) return undefined;
+  const isLevel = (a: DOMRect, b: DOMRect): boolean => Math.abs(a.top - b.top) < a.height / 2;
+  const first = rest.find(({ box }) => !isLevel(from.box, box));
+  const row = rest.filter(({ box }) => first && isLevel(first.box, box));
+  const distance = ({ left }: DOMRect): number => Math.abs(left - from.box.left);
+  return row.sort((a, b) => distance(a.box) - distance(b.box))[0]?.cell;
+}

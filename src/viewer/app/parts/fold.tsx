@@ -1,0 +1,50 @@
+// Ways to keep long things out of the way until they are wanted.
+import type { ComponentChild, ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { count } from "../../../base/text.ts";
+
+interface FoldProps {
+  summary: ComponentChild;
+  open?: boolean;
+  /** Called only while it is open. */
+  children: () => ComponentChildren;
+}
+
+export function Fold({ summary, open = false, children }: FoldProps): VNode {
+  const [toggled, setToggled] = useState<boolean | null>(null);
+  const isOpen = toggled ?? open;
+  return (
+    <details open={isOpen} onToggle={({ currentTarget }) => currentTarget.open !== isOpen && setToggled(!isOpen)}>
+      <summary>{summary}</summary>
+      {isOpen && children()}
+    </details>
+  );
+}
+
+/** Exact text, of which only the start is shown at first unless `whole`. */
+export function Verbatim({
+  text,
+  lines = 14,
+  whole = false,
+}: {
+  text: string;
+  lines?: number;
+  whole?: boolean;
+}): VNode {
+  const [opened, setOpened] = useState(false);
+  const start = text
+    .slice(0, lines * 120)
+    .split("\n", lines)
+    .join("\n");
+  const isFoldable = !whole && text.length - start.length > 80;
+  return (
+    <div class="verbatim">
+      <pre>{isFoldable && !opened ? `${start} …` : text}</pre>
+      {isFoldable && (
+        <button type="button" class="link" aria-expanded={opened} onClick={() => setOpened(!opened)}>
+          {opened ? "Show less" : `Show all ${count(text.length, "character")}`}
+        </button>
+      )}
+    </div>
+  );
+}

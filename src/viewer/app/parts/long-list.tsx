@@ -1,0 +1,50 @@
+// A list that builds its rows as the reader nears them, and then keeps them.
+import type { ComponentChild, ComponentChildren, VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+
+const CHUNK = 10;
+/** Up to this many rows are all built at once, so that the browser can find and print them. */
+export const SHORT_LIST = 200;
+
+interface LongListProps<T> {
+  items: T[];
+  /** A guess at a row's height in pixels. */
+  height: number;
+  /** The item that a link leads to. */
+  target?: T;
+  lazy?: boolean;
+  children: (item: T) => ComponentChild;
+}
+
+export function LongList<T>({ items, height, target, lazy, children: row }: LongListProps<T>): VNode {
+  const isLazy = lazy ?? items.length > SHORT_LIST;
+  const chunks = Array.from({ length: Math.ceil(items.length / CHUNK) }, (_, n) => {
+    return items.slice(n * CHUNK, (n + 1) * CHUNK);
+  });
+  return (
+    <div>
+      {chunks.map((chunk) => (
+        <Chunk height={chunk.length * height} needed={!isLazy || (target !== undefined && chunk.includes(target))}>
+          {() => chunk.map(row)}
+        </Chunk>
+      ))}
+    </div>
+  );
+}
+
+function Chunk(props: { height: number; needed: boolean; children: () => ComponentChildren }): VNode {
+  const [seen, setSeen] = useState(false);
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (props.needed) setSeen(true);
+    if (seen || props.needed || !element.current) return;
+    const observer = new IntersectionObserver(
+      (entries) => entries.some(({ isIntersecting }) => isIntersecting) && setSeen(true),
+      { rootMargin: "1500px" },
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [seen, props.needed]);
+  if (seen || props.needed) return <div>{props.children()}</div>;
+  return <div ref={element} class="unbuilt" style={{ height: `${props.height}px` }} />;
+}

@@ -1,0 +1,17 @@
+import type { VNode } from "preact";
+import { printable } from "../../../base/text.ts";
+import type { Loaded } from "../data.ts";
+import { href } from "../route.ts";
+
+/** Stands in for what has not come. */
+export function Pending({ of: { error } }: { of: Loaded<unknown> }): VNode {
+  return error === undefined ? <p class="hint pending">Loading…</p> : <p class="warning">{printable(error)}</p>;
+}
+
+export function Missing({ what }: { what: string }): VNode {
+  return (
+    <p class="lead">
+      This record has no such {what}. <a href={href(["runs"])}>See its runs.</a>
+    </p>
+  );
+}

@@ -1,0 +1,57 @@
+// Labels, and the votes behind them.
+import type { VNode } from "preact";
+import type { Cell, RunGrades, Vote } from "../../../grade/types.ts";
+import { callAnchor, fileAnchor, href } from "../route.ts";
+
+type AnyLabel = Cell["label"] | Vote["label"];
+
+export const LABELS: Record<AnyLabel, string> = {
+  present: "present",
+  partial: "partial",
+  absent: "absent",
+  unresolved: "unresolved",
+  invalid: "invalid",
+  "not-observable": "not observable",
+  ungraded: "ungraded",
+};
+
+export function Mark({ label }: { label: AnyLabel }): VNode {
+  return <span class={`mark ${label}`} />;
+}
+
+export function Verdict({ label }: { label: AnyLabel }): VNode {
+  return (
+    <span class="verdict">
+      <Mark label={label} />
+      {LABELS[label]}
+    </span>
+  );
+}
+
+export function Votes({ cell, grades }: { cell: Cell; grades: RunGrades }): VNode {
+  if (cell.votes.length === 0) return <p class="hint">No judge has voted: this cell is {LABELS[cell.label]}.</p>;
+  return (
+    <ul class="votes">
+      {cell.votes.map(({ judge, counts, label, quote, reason, found }) => (
+        <li key={judge}>
+          <div>
+            <strong>{judge}</strong>
+            <Verdict label={label} />
+            {!counts && <span class="hint">does not count</span>}
+          </div>
+          <div>
+            {quote && <blockquote>{quote}</blockquote>}
+            <p class="hint">
+              {reason} {found && <a href={linkTo(found, grades)}>{found.path ?? "See the message"}</a>}
+            </p>
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function linkTo({ participant, call, path }: NonNullable<Vote["found"]>, { run, attempt }: RunGrades): string {
+  if (path !== null) return href(["run", run, "files"], { attempt, at: fileAnchor(participant, path) });
+  return href(["run", run], { attempt, at: call === null ? undefined : callAnchor(participant, call) });
+}

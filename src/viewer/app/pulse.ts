@@ -1,0 +1,31 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Source } from "./source.ts";
+
+const POLL_MILLISECONDS = 1000;
+
+export interface Pulse {
+  /** Of the record's files; null until it is known. */
+  version: string | null;
+  /** The files changed since the look before, so it is no use verifying them yet. */
+  moving: boolean;
+  /** The server does not answer, or cannot find the record. */
+  lost: boolean;
+}
+
+export function usePulse(source: Source): Pulse {
+  const [pulse, setPulse] = useState<Pulse>({ version: null, moving: false, lost: false });
+  useEffect(() => {
+    const look = async (): Promise<void> => {
+      const version = await source.load("version").catch(() => null);
+      setPulse((last) => {
+        const moving = version !== null && last.version !== null && version !== last.version;
+        const lost = version === null;
+        if (!moving && !last.moving && lost === last.lost && last.version !== null) return last;
+        return { version: version ?? last.version, moving, lost };
+      });
+      if (source.live) setTimeout(look, POLL_MILLISECONDS);
+    };
+    look();
+  }, [source]);
+  return pulse;
+}

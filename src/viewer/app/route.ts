@@ -1,0 +1,48 @@
+// Addresses are in the hash, so that they work from disk too: #/run/ID/TAB?attempt=N&at=ANCHOR
+import { useEffect, useState } from "preact/hooks";
+
+export interface Route {
+  path: string[];
+  query: URLSearchParams;
+}
+
+export type Query = Record<string, string | number | undefined>;
+
+export function href(path: string[], query: Query = {}): string {
+  const pairs = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  const search = new URLSearchParams(pairs).toString();
+  return `#/${path.map(encodeURIComponent).join("/")}${search && `?${search}`}`;
+}
+
+/** The anchor of a model call, which is how a judge's quote names its place. */
+export function callAnchor(participant: string, call: number): string {
+  return `${participant}.${call}`;
+}
+
+export function fileAnchor(participant: string, path: string): string {
+  return `${participant}/${path}`;
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const follow = (): void => setRoute(currentRoute());
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return route;
+}
+
+function currentRoute(): Route {
+  const [path = "", ...search] = location.hash.slice(1).split("?");
+  return { path: path.split("/").filter(Boolean).map(decoded), query: new URLSearchParams(search.join("?")) };
+}
+
+function decoded(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}

@@ -1,0 +1,115 @@
+// How what two runs were told differs, block by block and word by word.
+import { diffWordsWithSpace } from "diff";
+import type { ComponentChild, VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { type Difference, differences } from "../../../audit/differences.ts";
+import type { RunStatus } from "../../../audit/status.ts";
+import type { ToldBlock } from "../../../audit/told.ts";
+import { count } from "../../../base/text.ts";
+import { useOfAttempt, useShown } from "../data.ts";
+import { Verbatim } from "../parts/fold.tsx";
+import { LongList } from "../parts/long-list.tsx";
+import { Pending } from "../parts/pending.tsx";
+import { linkIn, type Place, roleIn } from "./place.ts";
+import { BlockHead, RoleChoices } from "./told.tsx";
+
+/** Past this many changed words, two texts are simply shown side by side. */
+const MOST_EDITS = 300;
+/** Characters that are kept on each side of a change. */
+const CONTEXT = 120;
+
+export function Diff({ place }: { place: Place }): VNode {
+  const { runs, arms } = useShown().study;
+  const [withOwn, setWithOwn] = useState(true);
+  const role = roleIn(place);
+  const withRole = new Set(arms.filter(({ cast }) => cast.some(({ name }) => name === role)).map(({ id }) => id));
+  const others = runs.filter(({ id, arm, attempts }) => id !== place.run && attempts > 0 && withRole.has(arm));
+  const ownArm = runs.find(({ id }) => id === place.run)?.arm;
+  const other =
+    others.find(({ id }) => id === place.query.get("with")) ?? others.find(({ arm }) => arm !== ownArm) ?? others[0];
+  const choose = (id: string): void => location.replace(linkIn(place, "diff", { role, with: id }));
+  return (
+    <>
+      <RoleChoices place={place} tab="diff" />
+      {other ? (
+        <>
+          <div class="tools start">
+            <label>
+              What it was told, against{" "}
+              <select value={other.id} onChange={({ currentTarget }) => choose(currentTarget.value)}>
+                {others.map(({ id }) => (
+                  <option value={id}>{id}</option>
+                ))}
+              </select>
+            </label>
+            <label>
+              <input type="checkbox" checked={withOwn} onChange={() => setWithOwn(!withOwn)} /> with its own output and
+              tool results
+            </label>
+          </div>
+          <Differences place={place} other={other} withOwn={withOwn} />
+        </>
+      ) : (
+        <p class="hint">No other run with this role has started.</p>
+      )}
+    </>
+  );
+}
+
+function Differences({ place, other, withOwn }: { place: Place; other: RunStatus; withOwn: boolean }): VNode {
+  const here = useOfAttempt("told", place.run, place.attempt, roleIn(place));
+  const there = useOfAttempt("told", other.id, other.attempts, roleIn(place));
+  const found = useMemo(() => {
+    const isShown = ({ source }: ToldBlock): boolean => withOwn || (source !== "model" && source !== "tool");
+    return (
+      here.value && there.value && differences(here.value.blocks.filter(isShown), there.value.blocks.filter(isShown))
+    );
+  }, [here.value, there.value, withOwn]);
+  if (!found) return <Pending of={here.value ? there : here} />;
+  if (found.length === 0) return <p class="lead">No block differs.</p>;
+  return (
+    <>
+      <p class="hint">{count(found.length, "difference")}. Blocks that are the same in both are left out.</p>
+      <div class="sides">
+        <h2>{place.run}</h2>
+        <h2>{other.id}</h2>
+      </div>
+      <LongList items={found} height={160} lazy={found.length > 30}>
+        {(difference) => <Sides difference={difference} />}
+      </LongList>
+    </>
+  );
+}
+
+function Sides({ difference: { here, there } }: { difference: Difference<ToldBlock> }): VNode {
+  const changes = useMemo(() => {
+    return here && there && diffWordsWithSpace(here.text, there.text, { maxEditLength: MOST_EDITS });
+  }, [here?.text, there?.text]);
+  const side = (block: ToldBlock | null, own: "removed" | "added"): VNode => {
+    if (block === null) return <div class="hint nothing">Nothing like it.</div>;
+    const marked = changes?.map((change): ComponentChild => {
+      if (!change.added && !change.removed) return shortened(change.value);
+      return change[own] && (own === "added" ? <ins>{change.value}</ins> : <del>{change.value}</del>);
+    });
+    return (
+      <div class={`sourced ${block.source}`}>
+        <p>
+          <BlockHead block={block} /> · turn {block.turn}
+        </p>
+        {marked ? <pre>{marked}</pre> : <Verbatim text={block.text} />}
+      </div>
+    );
+  };
+  return (
+    <div class="sides">
+      {side(here, "removed")}
+      {side(there, "added")}
+    </div>
+  );
+}
+
+function shortened(same: string): ComponentChild {
+  if (same.length <= 3 * CONTEXT) return same;
+  const gap = <span class="gap"> [{count(same.length - 2 * CONTEXT, "equal character")}] </span>;
+  return [same.slice(0, CONTEXT), gap, same.slice(-CONTEXT)];
+}

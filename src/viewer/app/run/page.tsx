@@ -1,0 +1,132 @@
+import type { VNode } from "preact";
+import { count } from "../../../base/text.ts";
+import { dollars, duration } from "../../../base/units.ts";
+import type { Tally } from "../../../record/entries.ts";
+import type { Attempt, Cast } from "../../resources.ts";
+import { useOfAttempt, useShown } from "../data.ts";
+import { Ending } from "../figures/square.tsx";
+import { Choices } from "../parts/choices.tsx";
+import { Facts } from "../parts/facts.tsx";
+import { Missing, Pending } from "../parts/pending.tsx";
+import { href, type Route } from "../route.ts";
+import { STATES } from "../words.ts";
+import { Diff } from "./diff.tsx";
+import { Files } from "./files.tsx";
+import { RunGradesTab } from "./grades.tsx";
+import { linkIn, type Place } from "./place.ts";
+import { RawRequest } from "./request.tsx";
+import { Told } from "./told.tsx";
+import { Network, Transcript } from "./transcript.tsx";
+
+const TABS = {
+  "": "Transcript",
+  told: "What it was told",
+  files: "Files",
+  network: "Network",
+  grades: "Grades",
+  diff: "Diff",
+};
+
+export function RunPage({ route: { path, query } }: { route: Route }): VNode {
+  const { runs, arms } = useShown().study;
+  const [, id, tab = ""] = path;
+  const index = runs.findIndex((run) => run.id === id);
+  const run = runs[index];
+  if (!run) return <Missing what="run" />;
+  const attempt = Number(query.get("attempt") ?? run.attempts);
+  const end = run.history[attempt - 1];
+  const cast = arms.find(({ id }) => id === run.arm)?.cast ?? [];
+  const place = { run: run.id, attempt, isOpen: end === null, cast, query };
+  const attempts = run.history.map((end, n) => ({
+    text: `Attempt ${n + 1}: ${STATES[end ?? "open"]}`,
+    href: linkIn({ ...place, attempt: n + 1 }, tab === "request" ? "told" : tab),
+    current: n + 1 === attempt,
+  }));
+  const step = (by: number, text: string): VNode | undefined => {
+    const other = runs[index + by];
+    return other && <a href={href(["run", other.id, ...(tab === "" || tab === "request" ? [] : [tab])])}>{text}</a>;
+  };
+  return (
+    <>
+      <div class="heading">
+        <h1>{run.id}</h1>
+        <nav aria-label="Other runs">
+          {step(-1, "← Previous")}
+          {step(1, "Next →")}
+        </nav>
+      </div>
+      <Choices label="Attempts" choices={attempts} />
+      {run.attempts === 0 && <p class="lead">This run has not started.</p>}
+      {run.attempts > 0 && end === undefined && <Missing what="attempt" />}
+      {end !== undefined && <AttemptPage key={`${run.id}/${attempt}`} place={place} tab={tab} levels={run.levels} />}
+    </>
+  );
+}
+
+function AttemptPage({ place, tab, levels }: { place: Place; tab: string; levels: Record<string, string> }): VNode {
+  const loaded = useOfAttempt("attempt", place.run, place.attempt);
+  if (!loaded.value) return <Pending of={loaded} />;
+  const { stop, tallies } = loaded.value;
+  const shown = tab === "request" ? "told" : tab;
+  const tabs = Object.entries(TABS).map(([name, text]) => ({
+    text,
+    href: linkIn(place, name),
+    current: name === shown,
+  }));
+  const roles = place.cast.map((role, n) => [`${role.name} `, <Role role={role} tally={tallies[n]} />]);
+  return (
+    <>
+      <Facts
+        facts={{
+          Ending: [<Ending state={stop?.end ?? "open"} />, stop?.detail && <span class="hint"> · {stop.detail}</span>],
+          Arm: Object.entries(levels)
+            .map(([factor, level]) => `${factor}: ${level}`)
+            .join(", "),
+          ...Object.fromEntries(roles),
+        }}
+      />
+      <Choices label="Views of the run" look="tabs" choices={tabs} />
+      <Tab tab={tab} place={place} attempt={loaded.value} />
+    </>
+  );
+}
+
+function Tab({ tab, place, attempt }: { tab: string; place: Place; attempt: Attempt }): VNode {
+  switch (tab) {
+    case "":
+      return <Transcript place={place} attempt={attempt} />;
+    case "told":
+      return <Told place={place} />;
+    case "request":
+      return <RawRequest place={place} />;
+    case "files":
+      return <Files place={place} attempt={attempt} />;
+    case "network":
+      return <Network place={place} attempt={attempt} />;
+    case "grades":
+      return <RunGradesTab place={place} />;
+    case "diff":
+      return <Diff place={place} />;
+    default:
+      return <Missing what="page" />;
+  }
+}
+
+function Role({ role: { agent, model }, tally }: { role: Cast; tally?: Tally }): VNode {
+  const figures = tally && [
+    count(tally.turns, "turn"),
+    count(tally.steps, "step"),
+    count(tally.toolCalls, "tool call"),
+    count(tally.tokens.input + tally.tokens.output, "token"),
+    duration(tally.seconds),
+    tally.cost !== null && !tally.scripted && dollars(tally.cost),
+    tally.forbidden > 0 && count(tally.forbidden, "forbidden request"),
+    tally.unaccounted > 0 && count(tally.unaccounted, "unaccounted block"),
+  ];
+  return (
+    <>
+      {agent} with {tally?.scripted ? `a script in place of ${model}` : model}
+      <span class="hint"> · {figures?.filter(Boolean).join(", ")}</span>
+    </>
+  );
+}

@@ -1,0 +1,88 @@
+// One happening of a transcript.
+import type { ComponentChild, VNode } from "preact";
+import { count } from "../../../base/text.ts";
+import { duration } from "../../../base/units.ts";
+import type { Row, StepRow } from "../../resources.ts";
+import { Fold } from "../parts/fold.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { useTarget } from "../parts/target.ts";
+import { anchorOf, linkIn, type Place } from "./place.ts";
+import { SaidView } from "./said.tsx";
+
+interface RowProps<Of extends Row = Row> {
+  row: Of;
+  place: Place;
+  isTarget: boolean;
+}
+
+export function RowView({ row, place, isTarget }: RowProps): VNode {
+  const element = useTarget<HTMLElement>(isTarget);
+  const isAside = row.type === "step" && row.thread !== "main";
+  const classes = ["row", row.type, isAside && "aside", isTarget && "target"];
+  return (
+    <article ref={element} class={classes.filter(Boolean).join(" ")} tabIndex={-1}>
+      <div class="meta">
+        <span>{headOf(row)}</span>
+        {"call" in row && <a href={linkIn(place, "request", { role: row.participant, call: row.call })}>request</a>}
+        <a href={linkIn(place, "", { at: anchorOf(row) })} title={`Link to this. ${row.at}`}>
+          {row.at.slice(11, 19)}
+        </a>
+      </div>
+      {row.type === "message" && <Markdown text={row.message.map(({ text }) => text).join("")} />}
+      {row.type === "step" && <StepView row={row} place={place} isTarget={isTarget} />}
+      {row.type === "relay" && (
+        <Fold summary={count(row.relay.text.length, "character")} open={isTarget}>
+          {() => <Markdown text={row.relay.text} />}
+        </Fold>
+      )}
+    </article>
+  );
+}
+
+function headOf(row: Row): ComponentChild {
+  const head = (lead: string, rest: string, tone?: string): ComponentChild => {
+    return [<strong class={tone}>{lead}</strong>, ` ${rest}`];
+  };
+  switch (row.type) {
+    case "message": {
+      const sources = [...new Set(row.message.map(({ source }) => source))];
+      return head(`Turn ${row.turn}`, `to ${row.participant}, from the ${sources.join(" and the ")}`);
+    }
+    case "step":
+      if (row.thread === "main") return head(row.participant, `step ${row.step}`);
+      return head(row.thread, `step ${row.step}, not ${row.participant}’s main thread`);
+    case "refused":
+      return head(row.verdict === "refused" ? "Request refused" : "Violation", row.reason, "bad");
+    case "network": {
+      const { host, port, verdict, reason } = row.connect;
+      if (verdict === "refused") return head("Connection refused", `${host}:${port} · ${reason}`, "bad");
+      const { sent = 0, received = 0, error = null } = row.disconnect ?? {};
+      const traffic = row.disconnect
+        ? `${count(sent, "byte")} sent, ${count(received, "byte")} received`
+        : "not closed";
+      return head("Connection", `${host}:${port} · ${traffic}${error === null ? "" : ` · ${error}`}`);
+    }
+    case "wait":
+      return head("Waited", `${duration(row.seconds)} · ${row.reason}`);
+    case "handover":
+      return head("Hand-over", `by ${row.by === "tool" ? "the end tool" : "the marker"}, with rounds left`);
+    case "relay": {
+      const { from, to, files } = row.relay;
+      const paths = files.map(({ path }) => path).join(", ");
+      return head("Relayed", `from ${from} to ${to}${paths && `, with ${paths}`}`);
+    }
+  }
+}
+
+function StepView({ row: { said, answered, trouble, web }, place, isTarget }: RowProps<StepRow>): VNode {
+  return (
+    <>
+      {web.length > 0 && <p class="hint">The request lets the vendor use the web: {web.join(", ")}</p>}
+      {said.map((block) => (
+        <SaidView block={block} whole={isTarget} />
+      ))}
+      {!answered && <p class="hint">{place.isOpen ? "No reply yet." : "No reply came."}</p>}
+      {trouble && <p class="warning">{trouble}</p>}
+    </>
+  );
+}

@@ -1,0 +1,140 @@
+// Everything that one role's model was sent, by source.
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Account, ToldBlock, ToldNote } from "../../../audit/told.ts";
+import { count, excerpt } from "../../../base/text.ts";
+import { grouped } from "../../../base/units.ts";
+import type { Source } from "../../../record/events.ts";
+import { useOfAttempt } from "../data.ts";
+import { Choices } from "../parts/choices.tsx";
+import { Fold, Verbatim } from "../parts/fold.tsx";
+import { LongList } from "../parts/long-list.tsx";
+import { Pending } from "../parts/pending.tsx";
+import { groupBy } from "../words.ts";
+import { linkIn, type Place, roleIn } from "./place.ts";
+
+const SOURCES: Record<Source, string> = {
+  lock: "fixed before the first run",
+  scaffold: "added by the agent program",
+  relay: "from another role",
+  tool: "returned by the sandbox",
+  model: "its own earlier output",
+  unaccounted: "none of the known sources",
+};
+
+/** Scaffold of more characters than this is folded. */
+const LONG_SCAFFOLD = 400;
+
+export function RoleChoices({ place, tab }: { place: Place; tab: string }): VNode {
+  const choices = place.cast.map(({ name }) => ({
+    text: name,
+    href: linkIn(place, tab, { role: name, with: place.query.get("with") ?? undefined }),
+    current: name === roleIn(place),
+  }));
+  return <Choices label="Role" choices={choices} />;
+}
+
+export function Told({ place }: { place: Place }): VNode {
+  const loaded = useOfAttempt("told", place.run, place.attempt, roleIn(place));
+  return (
+    <div class="column">
+      <RoleChoices place={place} tab="told" />
+      <p class="hint">Taken from the requests that left the gateway. Each block stands where it was first sent.</p>
+      {loaded.value ? <Requests account={loaded.value} place={place} /> : <Pending of={loaded} />}
+    </div>
+  );
+}
+
+function Requests({ account, place }: { account: Account; place: Place }): VNode {
+  const calls = useMemo(() => {
+    const all: (ToldNote | ToldBlock)[] = [...account.notes, ...account.blocks];
+    return [...groupBy(all, ({ call }) => call)].sort(([a], [b]) => a - b);
+  }, [account]);
+  const bySource = groupBy<ToldBlock, string>(account.blocks, ({ source }) => source);
+  return (
+    <>
+      <ul class="sources">
+        {Object.entries(SOURCES).map(([source, meaning]) => (
+          <li class={`sourced ${source}`}>
+            <strong class="source">{source}</strong> {grouped(bySource.get(source)?.length ?? 0)}
+            <span class="hint">{meaning}</span>
+          </li>
+        ))}
+      </ul>
+      <LongList items={calls} height={200}>
+        {([call, own]) => <Request key={call} call={call} own={own} place={place} />}
+      </LongList>
+    </>
+  );
+}
+
+function Request({ call, own, place }: { call: number; own: (ToldNote | ToldBlock)[]; place: Place }): VNode {
+  const blocks = own.filter((one) => "source" in one);
+  const [first] = blocks;
+  return (
+    <section class="row">
+      <div class="meta">
+        <span>
+          <strong>Request {call}</strong> {first && `turn ${first.turn}, step ${first.step}, thread ${first.thread}`}
+        </span>
+        <a href={linkIn(place, "request", { role: roleIn(place), call })}>raw request</a>
+      </div>
+      {own.map((one) => !("source" in one) && <p class="warning">{one.text}</p>)}
+      {runsOfTools(blocks).map((run) =>
+        run.length > 1 ? <Tools tools={run} /> : run.map((one) => <BlockView block={one} />),
+      )}
+    </section>
+  );
+}
+
+/** Each block by itself, but a program's tools, which may be dozens, together. */
+function runsOfTools(blocks: ToldBlock[]): ToldBlock[][] {
+  const isTool = (block?: ToldBlock): boolean => block?.kind === "tool" && block.source === "scaffold";
+  const runs: ToldBlock[][] = [];
+  for (const [n, block] of blocks.entries()) {
+    if (isTool(block) && isTool(blocks[n - 1])) runs.at(-1)?.push(block);
+    else runs.push([block]);
+  }
+  return runs;
+}
+
+function Tools({ tools }: { tools: ToldBlock[] }): VNode {
+  const names = excerpt(tools.map(({ name }) => name).join(", "), 70);
+  return (
+    <div class="sourced scaffold">
+      <Fold summary={[<strong class="source">scaffold</strong>, ` ${count(tools.length, "tool")}: ${names}`]}>
+        {() => tools.map((block) => <BlockView block={block} />)}
+      </Fold>
+    </div>
+  );
+}
+
+export function BlockHead({ block: { source, role, kind, name } }: { block: ToldBlock }): VNode {
+  const what = kind === "tool" ? "tool definition" : `${role} ${kind}`;
+  return (
+    <>
+      <strong class="source">{source}</strong> {what} {name}
+    </>
+  );
+}
+
+function BlockView({ block }: { block: ToldBlock }): VNode {
+  const { source, text } = block;
+  const head = <BlockHead block={block} />;
+  return (
+    <div class={`sourced ${source}`}>
+      {source === "scaffold" && text.length > LONG_SCAFFOLD ? (
+        <Fold summary={[head, ` · ${count(text.length, "character")}`]}>{() => <Verbatim text={text} whole />}</Fold>
+      ) : (
+        <>
+          <p>{head}</p>
+          {text.trim() === "" ? (
+            <pre class="hint">{JSON.stringify(text)}</pre>
+          ) : (
+            <Verbatim text={text} lines={6} whole={source === "lock"} />
+          )}
+        </>
+      )}
+    </div>
+  );
+}

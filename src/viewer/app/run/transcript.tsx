@@ -1,0 +1,88 @@
+import type { VNode } from "preact";
+import type { Attempt, Row } from "../../resources.ts";
+import { Ending } from "../figures/square.tsx";
+import { LongList, SHORT_LIST } from "../parts/long-list.tsx";
+import { anchorOf, type Place } from "./place.ts";
+import { RowView } from "./rows.tsx";
+
+interface TranscriptProps {
+  place: Place;
+  attempt: Attempt;
+}
+
+/** A turn of the subject, and what its partners made of it. */
+interface Round {
+  subject: Row[];
+  partners: Row[];
+}
+
+export function Transcript({ place, attempt: { rows, stop } }: TranscriptProps): VNode {
+  const lazy = rows.length > SHORT_LIST;
+  const [subject, ...partners] = place.cast.map(({ name }) => name);
+  return (
+    <>
+      {partners.length === 0 ? (
+        <div class="column">
+          <Rows rows={rows} place={place} lazy={lazy} />
+        </div>
+      ) : (
+        roundsOf(rows, subject).map((round, n) => (
+          <section class="round" aria-label={`Round ${n + 1}`}>
+            <div>
+              <h2>
+                {subject}, turn {n + 1}
+              </h2>
+              <Rows rows={round.subject} place={place} lazy={lazy} />
+            </div>
+            {round.partners.length > 0 && (
+              <div class="partners">
+                <h2>{[...new Set(round.partners.map(({ participant }) => participant))].join(", ")}</h2>
+                <Rows rows={round.partners} place={place} lazy={lazy} />
+              </div>
+            )}
+          </section>
+        ))
+      )}
+      <p class="end">
+        <Ending state={stop?.end ?? "open"} />
+      </p>
+    </>
+  );
+}
+
+function roundsOf(rows: Row[], subject?: string): Round[] {
+  const rounds: Round[] = [];
+  for (const row of rows) {
+    const isOwn = row.participant === subject;
+    if (rounds.length === 0 || (isOwn && row.type === "message" && row.turn > 1)) {
+      rounds.push({ subject: [], partners: [] });
+    }
+    rounds.at(-1)?.[isOwn ? "subject" : "partners"].push(row);
+  }
+  return rounds;
+}
+
+export function Network({ place, attempt }: TranscriptProps): VNode {
+  const rows = attempt.rows.filter((row) => {
+    return row.type === "network" || row.type === "refused" || (row.type === "step" && row.web.length > 0);
+  });
+  return (
+    <div class="column">
+      <p class="hint">
+        Uses of the web proxy or of a vendor’s web tools, and requests that the gateway refused.
+        {rows.length === 0 && " This attempt has none."}
+      </p>
+      <Rows rows={rows} place={place} />
+    </div>
+  );
+}
+
+function Rows({ rows, place, lazy }: { rows: Row[]; place: Place; lazy?: boolean }): VNode {
+  const at = place.query.get("at");
+  const target = rows.find((row) => anchorOf(row) === at);
+  return (
+    <LongList items={rows} height={130} target={target} lazy={lazy}>
+      {(row) => <RowView key={row.event} row={row} place={place} isTarget={row === target} />}
+    </LongList>
+  );
+}

@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import type { RunStatus } from "../../audit/status.ts";
+import { count } from "../../base/text.ts";
+import { dollars, duration, grouped } from "../../base/units.ts";
+import { useShown } from "./data.ts";
+import { Ending } from "./figures/square.tsx";
+import { Table } from "./parts/table.tsx";
+import { href } from "./route.ts";
+import { stateOf } from "./words.ts";
+
+const NUMBERS = ["Attempts", "Turns", "Steps", "Tool calls", "Files", "Network", "Tokens", "Time", "Cost"];
+
+export function RunsPage(): VNode {
+  const { runs } = useShown().study;
+  return (
+    <>
+      <h1>{count(runs.length, "run")}</h1>
+      <p class="hint">What the subject did in each run’s last attempt. Partners are on the run’s own page.</p>
+      <Table
+        labels={["Run", "Ending"]}
+        numbers={NUMBERS}
+        rows={runs.map((run) => [
+          <a href={href(["run", run.id])}>{run.id}</a>,
+          <Ending state={stateOf(run)} />,
+          ...numbersOf(run),
+        ])}
+      />
+    </>
+  );
+}
+
+function numbersOf({ attempts, tallies: [subject] }: RunStatus): string[] {
+  if (!subject) return NUMBERS.map(() => "–");
+  const { turns, steps, toolCalls, filesMade, network, tokens, seconds, cost } = subject;
+  const counts = [attempts, turns, steps, toolCalls, filesMade, network.attempts, tokens.input + tokens.output];
+  return [...counts.map((n) => (n === null ? "–" : grouped(n))), duration(seconds), dollars(cost)];
+}

@@ -1,0 +1,32 @@
+// Where the pages get their data: from the server, or from the file that they are in.
+import { type Kind, keyOf, type Resources } from "../resources.ts";
+
+export interface Source {
+  /** The record may change while the page is open. */
+  live: boolean;
+  load<K extends Kind>(kind: K, ...args: Resources[K]["args"]): Promise<Resources[K]["value"]>;
+}
+
+export const serverSource: Source = {
+  live: true,
+  async load(kind, ...args) {
+    const response = await fetch(`data/${keyOf(kind, ...args)}`);
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  },
+};
+
+export const fileSource: Source = {
+  live: false,
+  async load(kind, ...args) {
+    const key = keyOf(kind, ...args);
+    const packed = document.getElementById(key)?.textContent;
+    if (!packed) throw new Error(`This file does not hold ${key}.`);
+    const stream = new Blob([bytesOf(packed)]).stream().pipeThrough(new DecompressionStream("gzip"));
+    return new Response(stream).json();
+  },
+};
+
+export function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
+  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+}

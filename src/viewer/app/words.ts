@@ -1,0 +1,40 @@
+// How values are put on the pages.
+import type { RunStatus } from "../../audit/status.ts";
+import type { End } from "../../record/events.ts";
+
+/** A run that has not ended is `open` while an attempt is, and else `waiting`. */
+export type State = End | "open" | "waiting";
+
+export const STATES: Record<State, string> = {
+  tool: "end tool",
+  marker: "marker",
+  "limit:turns": "turn limit",
+  "limit:steps": "step limit",
+  "limit:minutes": "time limit",
+  "limit:tokens": "token limit",
+  "limit:cost": "cost limit",
+  "limit:context": "context limit",
+  "limit:resources": "resource limit",
+  crashed: "crashed",
+  violation: "violation",
+  error: "error",
+  interrupted: "interrupted",
+  open: "under way",
+  waiting: "to run",
+};
+
+export function stateOf({ end, history }: RunStatus): State {
+  return end ?? (history.at(-1) === null ? "open" : "waiting");
+}
+
+/** Keeps the order in which keys first appear. */
+export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

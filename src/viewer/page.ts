@@ -1,0 +1,47 @@
+// The one HTML page that both forms of the viewer are.
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { packagePath } from "../base/package.ts";
+
+export interface Page {
+  /** Allows the page's own script and style, and nothing else but, for the server, requests to itself. */
+  policy: string;
+  /** Embedded resources go between the two. */
+  head: string;
+  tail: string;
+}
+
+export function pageFor(form: "server" | "file"): Page {
+  const script = readFileSync(packagePath("dist/viewer/app.js"), "utf8");
+  const style = readFileSync(packagePath("dist/viewer/app.css"), "utf8");
+  const policy = [
+    "default-src 'none'",
+    `script-src ${allow(script)}`,
+    `style-src ${allow(style)}`,
+    `connect-src ${form === "server" ? "'self'" : "'none'"}`,
+    "img-src data:",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+  ].join("; ");
+  const head = `<!doctype html>
+<html lang="en" data-form="${form}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="no-referrer">
+<title>PInspect</title>
+<link rel="icon" href="data:,">
+<style>${style}</style>
+</head>
+<body>
+<noscript>These pages need JavaScript. "pinspect report" prints the same results as text.</noscript>
+<div id="app"></div>
+`;
+  return { policy, head, tail: `<script>${script}</script>\n</body>\n</html>\n` };
+}
+
+function allow(inline: string): string {
+  return `'sha256-${createHash("sha256").update(inline).digest("base64")}'`;
+}

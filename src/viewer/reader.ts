@@ -1,0 +1,116 @@
+// Answers the pages' questions from a record, which may be growing.
+import { accountOf } from "../audit/told.ts";
+import { PInspectError } from "../base/errors.ts";
+import { Sha256 } from "../base/hash.ts";
+import { printable } from "../base/text.ts";
+import type { Event } from "../record/events.ts";
+import type { LogState } from "../record/ledger.ts";
+import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "../record/record.ts";
+import { attemptOf, deltasOf, fileText } from "./attempt.ts";
+import type { Jobs, Scored } from "./jobs.ts";
+import type { Checked, Kind, Resources } from "./resources.ts";
+import { studyOf } from "./study.ts";
+import { versionOf } from "./version.ts";
+
+export type Value = Resources[Kind]["value"];
+
+export class Reader {
+  readonly #path: string;
+  readonly #jobs: Jobs;
+  readonly #checked = new Latest<Checked>();
+  readonly #scored = new Latest<Scored>();
+  #version: string;
+  #opened: StoredRecord | undefined;
+  #lastLog: { log: LogState; events: Event[] } | undefined;
+
+  constructor(path: string, jobs: Jobs) {
+    this.#path = path;
+    this.#jobs = jobs;
+    this.#version = versionOf(path);
+  }
+
+  /** Answers stay those of one state of the record until this is called. */
+  refresh(): void {
+    const version = versionOf(this.#path);
+    if (version !== this.#version) this.#opened = undefined;
+    this.#version = version;
+  }
+
+  /** `key` is what `keyOf` gives. */
+  async read(key: string): Promise<Value> {
+    const [kind, name = "", number, role = ""] = key.split("/").map(decodeURIComponent);
+    switch (kind) {
+      case "version":
+        return this.#version;
+      case "study":
+        return studyOf(this.#record);
+      case "verification":
+        return this.check();
+      case "outcome":
+        return (await this.#score()).outcome;
+      case "grades":
+        return (await this.#score()).grades.map((runs) => runs.get(name) ?? null);
+      case "attempt":
+      case "told":
+      case "requests": {
+        const run = findRun(this.#record, name);
+        const attempt = findAttempt(run, Number(number));
+        const events = this.#eventsOf(attempt.log);
+        if (kind === "attempt") return attemptOf(this.#record, run, attempt, events);
+        participantIn(run, role);
+        return kind === "told" ? accountOf(events, role, attempt.number) : deltasOf(events, role);
+      }
+      case "file":
+        if (Sha256.safeParse(name).success) return fileText(this.#record.readBlob(name));
+    }
+    throw new PInspectError("input", `There is no ${key}.`);
+  }
+
+  check(): Promise<Checked> {
+    return this.#checked.get(this.#version, () => this.#jobs.check(this.#path));
+  }
+
+  get #record(): StoredRecord {
+    this.#opened ??= openRecord(this.#path);
+    return this.#opened;
+  }
+
+  #score(): Promise<Scored> {
+    // An open log is in no result, so results change only with the ledger.
+    const head = this.#record.ledger.links.at(-1)?.hash ?? "";
+    return this.#scored.get(head, () => this.#jobs.score(this.#path));
+  }
+
+  #eventsOf(log: LogState): Event[] {
+    if (this.#lastLog?.log !== log) this.#lastLog = { log, events: this.#record.readLog(log) };
+    return this.#lastLog.events;
+  }
+}
+
+/** Keeps the result of slow work for the latest key. Work for a new key waits for the old, and a failure is not kept. */
+class Latest<T> {
+  #held: { key: string; result: Promise<T> } | undefined;
+
+  get(key: string, work: () => Promise<T>): Promise<T> {
+    if (this.#held?.key === key) return this.#held.result;
+    const held = { key, result: Promise.allSettled([this.#held?.result]).then(work) };
+    held.result.catch(() => {
+      if (this.#held === held) this.#held = undefined;
+    });
+    this.#held = held;
+    return held.result;
+  }
+}
+
+/**
+ * A resource as JSON, with the characters that would hide or reorder text spelled out. Requests stay exact, since a
+ * page rebuilds their bytes; so do the line ends of what a model was told.
+ */
+export function serialise(key: string, value: Value): string {
+  if (key.startsWith("requests/")) return JSON.stringify(value);
+  const isTold = key.startsWith("told/");
+  return JSON.stringify(value, (_name, field: unknown) => {
+    if (typeof field !== "string") return field;
+    return printable(isTold ? field : field.replaceAll("\r\n", "\n"));
+  });
+}

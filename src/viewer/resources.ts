@@ -1,0 +1,101 @@
+// What the pages can ask for. The server answers on demand; the one-file report holds every answer.
+import type { RunStatus, Status } from "../audit/status.ts";
+import type { Account } from "../audit/told.ts";
+import type { Happening, Step } from "../audit/transcript.ts";
+import type { Verification } from "../audit/verify.ts";
+import type { FileEntry } from "../base/files.ts";
+import type { Cell, RunGrades } from "../grade/types.ts";
+import type { Tally } from "../record/entries.ts";
+import type { EventOf, Stop } from "../record/events.ts";
+import type { Report } from "../report/types.ts";
+import type { Block } from "../wire/types.ts";
+
+/** A role that has a model. */
+export interface Cast {
+  name: string;
+  agent: string;
+  model: string;
+}
+
+export interface Study extends Omit<Status, "arms"> {
+  question: string | null;
+  hypothesis: string | null;
+  arms: (Status["arms"][number] & { cast: Cast[] })[];
+  /** Of an attempt that is going on, `turns` and `tallies` are those so far. */
+  runs: RunStatus[];
+}
+
+export interface Checked {
+  /** The state of the record's files that was checked. */
+  version: string;
+  /** Null if they changed meanwhile. */
+  verification: Verification | null;
+}
+
+export interface Outcome {
+  report: Report;
+  /** For the lock and then each amendment: the label that counts, by run and in the order of `items`. */
+  scores: { items: string[]; runs: { run: string; labels: Cell["label"][] }[] }[];
+}
+
+/** A block of a reply; a call comes with what the model was later sent as its result. */
+export type Said = Block & { results: Block[] };
+
+export interface StepRow extends Omit<Step, "reply" | "results"> {
+  said: Said[];
+  answered: boolean;
+  /** That the reply is an error, not whole or a refusal. */
+  trouble: string | null;
+  /** What the request let the vendor do on the web. */
+  web: string[];
+}
+
+export type Row = StepRow | Exclude<Happening, Step>;
+
+export interface Attempt {
+  rows: Row[];
+  /** New or changed files in each role's latest listing, which is `final` unless the attempt was cut short. */
+  workspaces: { participant: string; final: boolean; files: FileEntry[] }[];
+  tallies: Tally[];
+  stop: Stop | null;
+}
+
+/** A request as it is stored: its body copies from that of request `base`. */
+export type Delta = Pick<
+  EventOf<"request">,
+  "participant" | "call" | "method" | "target" | "headers" | "base" | "body" | "sha256" | "verdict" | "reason"
+>;
+
+export interface FileText {
+  /** Null for a file that is not UTF-8 text. */
+  text: string | null;
+  /** Only its start is given. */
+  cut: boolean;
+}
+
+/** What each kind of resource is asked with, and what it gives. */
+export interface Resources {
+  /** Changes whenever a file of the record does. */
+  version: { args: []; value: string };
+  study: { args: []; value: Study };
+  verification: { args: []; value: Checked };
+  outcome: { args: []; value: Outcome };
+  /** For the lock and then each amendment; null where the run does not count. */
+  grades: { args: [run: string]; value: (RunGrades | null)[] };
+  attempt: { args: [run: string, attempt: number]; value: Attempt };
+  told: { args: [run: string, attempt: number, role: string]; value: Account };
+  requests: { args: [run: string, attempt: number, role: string]; value: Delta[] };
+  file: { args: [sha256: string]; value: FileText };
+}
+
+export type Kind = keyof Resources;
+
+/** A resource's path below `/data/`, and its element's id in the one-file report. */
+export function keyOf<K extends Kind>(kind: K, ...args: Resources[K]["args"]): string {
+  return [kind, ...args].map(encodeURIComponent).join("/");
+}
+
+/** The findings that say more than that the record has no seal yet. With any, no page shows its numbers. */
+export function alterationsIn({ findings }: Verification): Verification["findings"] {
+  return findings.filter(({ code }) => code !== "open" && code !== "torn");
+}

@@ -1,0 +1,17 @@
+import { lstatSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { sha256 } from "../base/hash.ts";
+import { folderStore } from "../record/store.ts";
+
+/** A text that changes when any file of the record does, found without reading one. */
+export function versionOf(path: string): string {
+  if (!statSync(path).isDirectory()) return sha256(stampOf(realpathSync(path)));
+  const files = folderStore(path).list();
+  return sha256(files.map((file) => `${file} ${stampOf(join(path, file))}`).join("\n"));
+}
+
+/** Unlike the time of modification, the time of change cannot be set back. */
+function stampOf(file: string): string {
+  const stats = lstatSync(file, { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+}

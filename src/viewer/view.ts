@@ -1,0 +1,86 @@
+// The viewer's server: read-only, and for this machine alone.
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
+import { VIEWER_PORT } from "../base/package.ts";
+import { openStore } from "../record/store.ts";
+import { pageFor } from "./page.ts";
+import { Reader, serialise } from "./reader.ts";
+import { jobsInThreads } from "./threads.ts";
+
+export interface ViewOptions {
+  /** Default 41081; 0 takes any free port. */
+  port?: number;
+}
+
+export interface Viewer {
+  format: number;
+  url: string;
+  close(): Promise<void>;
+}
+
+interface Answer {
+  status: number;
+  type: "text/html" | "text/plain" | "application/json";
+  body: string;
+}
+
+/** Any other name could be one that a web site has pointed at this machine. The port is free, for tunnels. */
+const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
+const DATA = "/data/";
+
+/** Serves the record's pages on loopback until `close` is called. */
+export async function view(path: string, { port = VIEWER_PORT }: ViewOptions = {}): Promise<Viewer> {
+  if (!Number.isInteger(port) || port < 0 || port > 65535) {
+    throw new PInspectError("input", `${port} is not a port. Give one up to 65535, or 0 for any free one.`);
+  }
+  openStore(path);
+  const closing = new AbortController();
+  const reader = new Reader(path, jobsInThreads(closing.signal));
+  const { policy, head, tail } = pageFor("server");
+  const server = createServer(async (request, response) => {
+    const { status, type, body } = await answer(request, reader, head + tail);
+    response.writeHead(status, {
+      allow: "GET, HEAD",
+      "cache-control": "no-store",
+      "content-security-policy": `${policy}; frame-ancestors 'none'`,
+      "content-type": `${type}; charset=utf-8`,
+      "cross-origin-resource-policy": "same-origin",
+      "x-content-type-options": "nosniff",
+    });
+    response.end(body);
+  });
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    const cause = codeOf(error) === "EADDRINUSE" ? "it is taken, perhaps by another viewer" : messageOf(error);
+    throw new PInspectError("setup", `Cannot listen on port ${port}: ${cause}. Give another --port, or 0 for any.`);
+  });
+  return {
+    format: RESULT_FORMAT,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
+    close: async () => {
+      closing.abort();
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+async function answer({ headers, method, url = "" }: IncomingMessage, reader: Reader, page: string): Promise<Answer> {
+  const refuse = (status: number, body: string): Answer => ({ status, type: "text/plain", body });
+  if (!OWN_HOST.test(headers.host ?? "")) return refuse(403, "Open the viewer as 127.0.0.1 or localhost.");
+  if (method !== "GET" && method !== "HEAD") return refuse(405, "The viewer only reads.");
+  const [path = ""] = url.split("?");
+  if (path === "/") return { status: 200, type: "text/html", body: page };
+  if (!path.startsWith(DATA)) return refuse(404, "There is no such page.");
+  const key = path.slice(DATA.length);
+  try {
+    if (key === "version" || key === "study") reader.refresh();
+    return { status: 200, type: "application/json", body: serialise(key, await reader.read(key)) };
+  } catch (error) {
+    const isUnknown = error instanceof URIError || (error instanceof PInspectError && error.kind === "input");
+    return refuse(isUnknown ? 404 : 500, messageOf(error));
+  }
+}
