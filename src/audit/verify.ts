@@ -3,16 +3,22 @@ import { isHash } from "../base/hash.ts";
 import { lockedBlobs } from "../record/create.ts";
 import type { Entry } from "../record/entries.ts";
 import { deviationsIn, entriesOf, type Ledger } from "../record/ledger.ts";
+import { checkAmendments } from "./checks/amendments.ts";
 import { checkBlobs, checkListing } from "./checks/files.ts";
 import { checkGrading } from "./checks/grading.ts";
 import { checkLedger, checkPublished, checkRuns, checkSealed, type Published } from "./checks/ledger.ts";
 import { type Census, checkLogs } from "./checks/logs.ts";
+import { checkTimestamps, readRoots, type Stamp } from "./checks/timestamps.ts";
+import { type Claims, claimsOf } from "./claims.ts";
 import { gatherEvidence } from "./evidence.ts";
 import type { Evidence, Finding } from "./findings.ts";
 
-export type VerifyOptions = Published;
+export interface VerifyOptions extends Published {
+  /** A file with the root certificates of the timestamp authorities that the reader trusts. */
+  ca?: string;
+}
 
-export interface Verification {
+export interface Verification extends Claims {
   format: number;
   /** There is no finding. */
   ok: boolean;
@@ -28,26 +34,35 @@ export interface Verification {
   deviations: string[];
   /** What the ledger gained after the seal that was asked for. */
   after: string[];
+  /** The seal of the record that this one says it repeats. */
+  rerunOf: string | null;
+  amendments: { fingerprint: string; parent: string; reason: string; seal: string }[];
+  /** The sound tokens, in the ledger's order. */
+  timestamps: Stamp[];
 }
 
 /** Recomputes everything that a record says from its bytes, offline, and lists every finding. */
 export async function verify(path: string, options: VerifyOptions = {}): Promise<Verification> {
+  const roots = options.ca === undefined ? null : readRoots(options.ca);
   const { evidence, findings: aboutLocks } = gatherEvidence(path);
   const { ledger, record } = evidence;
   const census: Census = { events: 0, requests: 0, blobs: blobsOfLedger(evidence) };
+  const timestamps = await checkTimestamps(evidence, roots);
   const findings = [
     ...aboutLocks,
     ...checkPublished(evidence, options),
     ...checkLedger(evidence),
     ...checkSealed(evidence),
     ...checkRuns(evidence),
+    ...checkAmendments(evidence),
+    ...timestamps.findings,
     ...checkLogs(evidence, census),
     ...checkGrading(evidence),
     ...checkBlobs(evidence, census.blobs),
     ...checkListing(evidence),
   ];
   const runs = record?.runs ?? [];
-  return {
+  const facts: Omit<Verification, keyof Claims> = {
     format: RESULT_FORMAT,
     ok: findings.length === 0,
     state: ledger.seal === null ? "open" : "sealed",
@@ -66,7 +81,13 @@ export async function verify(path: string, options: VerifyOptions = {}): Promise
     violations: runs.filter(({ end }) => end === "violation").map(({ id }) => id),
     deviations: deviationsIn(ledger),
     after: options.seal === undefined ? [] : entriesAfter(ledger, options.seal),
+    rerunOf: ledger.header?.rerunOf ?? null,
+    amendments: (record?.locks ?? []).flatMap(({ fingerprint, lock }) =>
+      lock.amends ? { fingerprint, ...lock.amends } : [],
+    ),
+    timestamps: timestamps.stamps,
   };
+  return { ...facts, ...claimsOf(facts, options) };
 }
 
 /** The blobs that the locks and the ledger's own entries refer to. */

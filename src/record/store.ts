@@ -1,8 +1,10 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
+import { isZip } from "../base/unzip.ts";
 import { BLOBS, isScratch, LEDGER_FILE, LOCK_FILE } from "./layout.ts";
+import { packStore } from "./pack.ts";
 
 /** The files of a record, by relative path with `/`. */
 export interface Store {
@@ -14,14 +16,18 @@ export interface Store {
   read(file: string): Buffer | null;
 }
 
+/** `path` is a record's folder, or a zip file of one. */
 export function openStore(path: string): Store {
   if (!existsSync(path)) {
-    throw new PInspectError("input", `There is no record at ${path}. Give the folder that "pinspect run" wrote.`);
+    throw new PInspectError(
+      "input",
+      `There is no record at ${path}. Give the folder that "pinspect run" wrote, or the file that "pinspect pack" did.`,
+    );
   }
-  if (!statSync(path).isDirectory() || ![LEDGER_FILE, LOCK_FILE].some((file) => existsSync(join(path, file)))) {
-    throw notARecord(path);
-  }
-  return folderStore(path);
+  if ([LEDGER_FILE, LOCK_FILE].some((file) => existsSync(join(path, file)))) return folderStore(path);
+  const store = isZip(path) ? packStore(path) : null;
+  if (store === null) throw notARecord(path);
+  return store;
 }
 
 export function notARecord(path: string): PInspectError {

@@ -1,5 +1,5 @@
 // Carries out a lock: makes everything ready, so that a fault of the set-up shows once, then runs what is missing.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Status, statusOf, totalCost } from "../audit/status.ts";
 import { PInspectError } from "../base/errors.ts";
@@ -16,6 +16,7 @@ import type { Script } from "../scripted/script.ts";
 import { Equipment } from "./equipment.ts";
 import type { RunWatch } from "./progress.ts";
 import { type Halt, Schedule } from "./schedule.ts";
+import { carryTokens } from "./tokens.ts";
 import { addToRecord } from "./writing.ts";
 
 export interface ConductOptions extends RunWatch {
@@ -44,16 +45,24 @@ export interface Undertaking extends Omit<Beginnings, "scripted"> {
   /** Where a `.env` may lie. */
   folder: string | null;
   out: string;
+  /** Sound timestamp tokens of the lock. They enter the record before any further run. */
+  tokens?: Buffer[];
 }
 
 const JOBS = 4;
 
 export async function conduct(undertaking: Undertaking, options: ConductOptions): Promise<RunResult> {
-  const { out, design } = undertaking;
+  const { out, design, tokens = [] } = undertaking;
   const { jobs = JOBS, maxRuns = design.runs.length } = options;
   for (const [name, value] of Object.entries({ jobs, maxRuns })) {
     if (!Number.isInteger(value) || value < 1)
       throw new PInspectError("input", `${name} must be a whole number from 1.`);
+  }
+  if (existsSync(out) && !statSync(out).isDirectory()) {
+    throw new PInspectError(
+      "input",
+      `${out} is a file. Give --out a folder; to resume a packed record, unzip it first.`,
+    );
   }
   const scripted = Boolean(options.scripted);
   const missing = (record: StoredRecord): RunState[] => {
@@ -65,7 +74,7 @@ export async function conduct(undertaking: Undertaking, options: ConductOptions)
     return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record) };
   };
   if (existsSync(join(out, LEDGER_FILE)) && missing(openRecord(out)).length === 0) {
-    await addToRecord(out, async () => undefined);
+    await addToRecord(out, async (record, writer) => carryTokens(tokens, record, writer));
     return finish(null);
   }
 
@@ -79,10 +88,13 @@ export async function conduct(undertaking: Undertaking, options: ConductOptions)
   });
   const equipment = new Equipment(options.onNote ?? (() => undefined), options.engine);
   try {
-    await equipment.prepare(participants);
+    await equipment.prepare(participants).catch((error) => {
+      throw options.engine ? error : withOtherEngine(error);
+    });
     await ensureRecord(out, { ...undertaking, scripted });
     const stopped = await addToRecord(out, (record, writer) => {
       const runs = missing(record);
+      carryTokens(tokens, record, writer);
       const { facts: engines, deviations } = equipment;
       writer.note({ type: "begin", command: "run", version: packageVersion(), engines, deviations: [...deviations] });
       const barred = [...barredEndpoints(design), ...providers.own];
@@ -93,6 +105,13 @@ export async function conduct(undertaking: Undertaking, options: ConductOptions)
   } finally {
     await Promise.all([equipment.close(), providers.close()]);
   }
+}
+
+function withOtherEngine(error: unknown): unknown {
+  if (!(error instanceof PInspectError && error.kind === "setup")) return error;
+  const remedy =
+    "If this machine lacks the locked engine, image or architecture, give --engine auto; the record notes the deviation.";
+  return new PInspectError("setup", `${error.message}\n${remedy}`, { cause: error });
 }
 
 function assertSameExperiment({ store, ledger, fingerprint }: StoredRecord, wanted: string, scripted: boolean): void {

@@ -3,6 +3,7 @@ import { sha256 } from "../base/hash.ts";
 import { readExperiment } from "../experiment/read.ts";
 import { type ConductOptions, conduct, type RunResult } from "./conduct.ts";
 import { matchingLock } from "./lock.ts";
+import { tokenBeside } from "./tokens.ts";
 
 export interface RunOptions extends ConductOptions {
   /** The record's folder. Default: `results/NAME-FINGERPRINT`, shortened, beside the experiment file. */
@@ -18,5 +19,7 @@ export async function run(file: string, options: RunOptions = {}): Promise<RunRe
   const name = `${lock.resolved.name}-${sha256(bytes).slice(0, 12)}${options.scripted ? "-scripted" : ""}`;
   const { readBlob, folder } = experiment;
   const out = options.out ?? join(dirname(file), "results", name);
-  return conduct({ lockBytes: bytes, design: lock.resolved, readBlob, folder, out, rerunOf: null }, options);
+  const kept = await tokenBeside(file, sha256(bytes));
+  const tokens = kept ? [kept.bytes] : [];
+  return conduct({ lockBytes: bytes, design: lock.resolved, readBlob, folder, out, rerunOf: null, tokens }, options);
 }

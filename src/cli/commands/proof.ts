@@ -1,16 +1,26 @@
 // The commands that let someone else check a record.
 import type { Command } from "commander";
 import type { VerifyOptions } from "../../audit/verify.ts";
+import type { AmendOptions } from "../../proof/amend.ts";
+import type { PackOptions } from "../../proof/pack.ts";
 import { jsonOption } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
+import { conductWith, type RunFlags, withRunFlags } from "./run.ts";
 
 export function proofCommands(program: Command, terminal: Terminal): void {
+  for (const add of [verifyCommand, packCommand, timestampCommand, amendCommand, rerunCommand]) {
+    add(program, terminal);
+  }
+}
+
+function verifyCommand(program: Command, terminal: Terminal): void {
   program
     .command("verify")
-    .description("check the whole record offline and list every finding")
+    .description("check the whole record offline, and say what it proves")
     .argument("<dir>", "the record")
     .option("--fingerprint <hash>", "the fingerprint that was published")
     .option("--seal <hash>", "a seal that was published")
+    .option("--ca <file>", "root certificates of the timestamp authorities that you trust")
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & VerifyOptions) => {
       const [{ verify }, { verifyLines }] = await Promise.all([
@@ -21,4 +31,66 @@ export function proofCommands(program: Command, terminal: Terminal): void {
       terminal.result(verification, flags, verifyLines);
       if (!verification.ok) process.exitCode = EXIT.failed;
     });
+}
+
+function packCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("pack")
+    .description("make one zip file of a record, which every reading command accepts")
+    .argument("<dir>", "the record")
+    .option("--out <file>", "the zip file (default: DIR.zip)")
+    .option("--replace", "overwrite a file that is there")
+    .addOption(jsonOption())
+    .action(async (dir: string, flags: JsonFlag & PackOptions) => {
+      const [{ pack }, { packLines }] = await Promise.all([import("../../proof/pack.ts"), import("../print/proof.ts")]);
+      terminal.result(await pack(dir, flags), flags, packLines);
+    });
+}
+
+function timestampCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("timestamp")
+    .description("have an outside authority stamp an experiment's lock or a record's seal")
+    .argument("<path>", "an experiment file or a record")
+    .requiredOption("--authority <url>", "an RFC 3161 service; it is sent only a hash")
+    .addOption(jsonOption())
+    .action(async (path: string, flags: JsonFlag & { authority: string }) => {
+      const [{ timestamp }, { timestampLines }] = await Promise.all([
+        import("../../proof/timestamp.ts"),
+        import("../print/proof.ts"),
+      ]);
+      const stamped = await timestamp(path, { ...flags, ...terminal.watch() });
+      terminal.result(stamped, flags, () => timestampLines(stamped, path));
+    });
+}
+
+function amendCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("amend")
+    .description("change a record's measures, judges or analysis, openly and after the fact")
+    .argument("<dir>", "the record")
+    .argument("<file>", "the edited experiment file")
+    .requiredOption("--reason <text>", "why; kept in the record")
+    .addOption(jsonOption())
+    .action(async (dir: string, file: string, flags: JsonFlag & AmendOptions) => {
+      const [{ amend }, { amendmentLines }] = await Promise.all([
+        import("../../proof/amend.ts"),
+        import("../print/proof.ts"),
+      ]);
+      terminal.result(await amend(dir, file, flags), flags, (amendment) => amendmentLines(amendment, dir));
+    });
+}
+
+function rerunCommand(program: Command, terminal: Terminal): void {
+  const command = program
+    .command("rerun")
+    .description("run a record's experiment from the record alone")
+    .argument("<record>", "a record or a pack")
+    .requiredOption("--out <dir>", "the new record's folder, or the record's own to resume it")
+    .option("--fingerprint <hash>", "refuse any lock but this one")
+    .option("--trust", "allow the key addresses, hosts and Dockerfile that rerun lists without it");
+  withRunFlags(command).action(async (record: string, flags: RunFlags & { out: string }) => {
+    const { rerun } = await import("../../proof/rerun.ts");
+    await conductWith(flags, terminal, (options) => rerun(record, { ...flags, ...options }));
+  });
 }

@@ -1,3 +1,5 @@
+import type { Stamp } from "../../audit/checks/timestamps.ts";
+import type { Claim } from "../../audit/claims.ts";
 import type { Verification } from "../../audit/verify.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { indented, type Lines, styled, table } from "../text.ts";
@@ -5,6 +7,7 @@ import { scriptedLines } from "./ends.ts";
 
 export function verifyLines(verification: Verification): Lines {
   const { ok, state, findings, fingerprint, seal, scripted, checked, violations, deviations, after } = verification;
+  const { rerunOf, amendments, timestamps, proved, notProved } = verification;
   const counts = [
     count(checked.attempts, "attempt"),
     count(checked.events, "event"),
@@ -24,7 +27,23 @@ export function verifyLines(verification: Verification): Lines {
       ["checked", [...counts, count(checked.blobs, "blob")].join(", ")],
       ...violations.map((run) => ["violation", `${run} was stopped, and is left out of rates`]),
       ...deviations.map((deviation) => ["deviation", deviation]),
+      ...(rerunOf === null ? [] : [["rerun of", rerunOf]]),
+      ...amendments.map(({ fingerprint, reason }) => [
+        "amendment",
+        `${fingerprint.slice(0, 12)}: ${excerpt(reason, 200)}`,
+      ]),
+      ...timestamps.map((stamp) => ["timestamp", stampText(stamp)]),
       ...after.map((entry) => ["after that seal", entry]),
     ]),
+    ...claimLines("Proved", proved),
+    ...claimLines("Not proved", notProved),
   ];
+}
+
+function stampText({ of, digest, time, signer, trusted }: Stamp): string {
+  return `${time}, of ${of} ${digest.slice(0, 12)}, ${trusted ? "trusted" : "not trusted"}: ${excerpt(signer, 200)}`;
+}
+
+function claimLines(title: string, claims: Claim[]): Lines {
+  return claims.length === 0 ? [] : ["", styled("bold", title), ...claims.map(({ message }) => `  - ${message}`)];
 }

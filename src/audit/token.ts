@@ -1,0 +1,109 @@
+// RFC 3161 timestamp tokens, read and checked offline. This file loads pkijs, so import it lazily.
+import { X509Certificate } from "node:crypto";
+import {
+  Certificate,
+  ContentInfo,
+  id_ContentType_Data,
+  id_ContentType_SignedData,
+  id_eContentType_TSTInfo,
+  id_sha256,
+  SignedData,
+  TSTInfo,
+} from "pkijs";
+
+export const MOST_TOKEN_BYTES = 256 * 1024;
+const TIME_STAMPING = "1.3.6.1.5.5.7.3.8";
+const CONTENT_TYPE = "1.2.840.113549.1.9.3";
+/** Bounds the search for a chain. */
+const MOST_CERTIFICATES = 16;
+
+export interface Token {
+  /** By the authority's clock. */
+  time: Date;
+  nonce: bigint | null;
+  signer: X509Certificate;
+  /** All that came with the token. */
+  certificates: X509Certificate[];
+}
+
+/** `fault` follows the words "The token". */
+export type TokenReading = { token: Token; fault: null } | { token: null; fault: string };
+
+/** Checks that a token is for this SHA-256 and signed by its own certificate. Whom to believe is another question. */
+export async function readToken(bytes: Buffer, digest: string): Promise<TokenReading> {
+  const faulty = (fault: string): TokenReading => ({ token: null, fault });
+  const parsed = parse(bytes);
+  if (parsed === null) return faulty("is not an RFC 3161 token");
+  const { signed, info, certificates } = parsed;
+
+  const { hashAlgorithm, hashedMessage } = info.messageImprint;
+  const imprint = Buffer.from(hashedMessage.valueBlock.valueHexView).toString("hex");
+  if (hashAlgorithm.algorithmId !== id_sha256 || imprint !== digest) {
+    return faulty(`is for another digest: ${imprint.slice(0, 128)}, not ${digest}`);
+  }
+  if (certificates.length === 0) return faulty("does not hold its signer's certificate");
+  const signer = await signerOf(signed);
+  if (signer === null) return faulty("has a signature that does not hold");
+  // Node gives the extended key usages under this name.
+  if (signer.keyUsage?.join() !== TIME_STAMPING) {
+    return faulty(`is signed by ${nameOf(signer)}, whose certificate is not for timeStamping alone`);
+  }
+  if (!isValidAt(signer, info.genTime))
+    return faulty(`is dated outside the life of the certificate of ${nameOf(signer)}`);
+  return { token: { time: info.genTime, nonce: info.nonce?.toBigInt() ?? null, signer, certificates }, fault: null };
+}
+
+/** Whether authorities that were valid at the token's time lead from its signer to one of `roots`. */
+export function isTrusted({ signer, certificates, time }: Token, roots: X509Certificate[]): boolean {
+  const issuers = [...roots, ...certificates].filter((issuer) => issuer.ca && isValidAt(issuer, time));
+  const reached = new Set([signer]);
+  for (const certificate of reached) {
+    if (roots.some(({ raw }) => raw.equals(certificate.raw))) return true;
+    for (const issuer of issuers) {
+      if (certificate.checkIssued(issuer) && certificate.verify(issuer.publicKey)) reached.add(issuer);
+    }
+  }
+  return false;
+}
+
+export function nameOf({ subject, fingerprint256 }: X509Certificate): string {
+  return subject ? subject.replaceAll("\n", ", ") : fingerprint256;
+}
+
+function parse(bytes: Buffer): { signed: SignedData; info: TSTInfo; certificates: X509Certificate[] } | null {
+  if (bytes.length > MOST_TOKEN_BYTES) return null;
+  try {
+    const { contentType, content } = ContentInfo.fromBER(new Uint8Array(bytes));
+    const signed = new SignedData({ schema: content });
+    const { eContentType, eContent } = signed.encapContentInfo;
+    const signedType = signed.signerInfos[0]?.signedAttrs?.attributes.find(({ type }) => type === CONTENT_TYPE);
+    const isToken =
+      contentType === id_ContentType_SignedData &&
+      signed.signerInfos.length === 1 &&
+      [eContentType, signedType?.values[0].getValue()].every((type) => type === id_eContentType_TSTInfo);
+    const certificates = (signed.certificates ?? []).filter((one) => one instanceof Certificate);
+    if (!isToken || !eContent || certificates.length > MOST_CERTIFICATES) return null;
+    return { signed, info: TSTInfo.fromBER(eContent.getValue()), certificates: certificates.map(nodeCertificate) };
+  } catch {
+    return null;
+  }
+}
+
+/** Null unless the signature holds. */
+async function signerOf(signed: SignedData): Promise<X509Certificate | null> {
+  // For a token, pkijs wants the stamped bytes and not their digest. As plain data it checks just the signature.
+  signed.encapContentInfo.eContentType = id_ContentType_Data;
+  const result = await signed.verify({ signer: 0, extendedMode: true }).catch(() => null);
+  return result?.signatureVerified && result.signerCertificate ? nodeCertificate(result.signerCertificate) : null;
+}
+
+function nodeCertificate(certificate: Certificate): X509Certificate {
+  const converted = new X509Certificate(Buffer.from(certificate.toSchema().toBER()));
+  // Node reads the key only on demand, and throws then for a malformed one.
+  if (converted.publicKey.type !== "public") throw new Error("the certificate has no public key");
+  return converted;
+}
+
+function isValidAt({ validFrom, validTo }: X509Certificate, time: Date): boolean {
+  return new Date(validFrom) <= time && time <= new Date(validTo);
+}

@@ -1,0 +1,62 @@
+import { count, excerpt } from "../../base/text.ts";
+import type { Amendment } from "../../proof/amend.ts";
+import type { Pack } from "../../proof/pack.ts";
+import type { Timestamp } from "../../proof/timestamp.ts";
+import { indented, type Lines, quoted, styled, table } from "../text.ts";
+import { scriptedLines } from "./ends.ts";
+
+export function packLines({ out, files, bytes, fingerprint, seal, sha256, scripted }: Pack): Lines {
+  return [
+    `Wrote ${out}: ${count(files, "file")} in ${count(bytes, "byte")}`,
+    ...scriptedLines(scripted),
+    "",
+    ...table([
+      ["fingerprint", fingerprint],
+      ["seal", seal],
+      ["sha256", sha256],
+    ]),
+    "",
+    styled("dim", `Anyone can check it: pinspect verify ${quoted(out)} --seal ${seal}`),
+  ];
+}
+
+export function timestampLines({ of, digest, time, signer, token, written, seal }: Timestamp, path: string): Lines {
+  const next =
+    of === "lock"
+      ? `Keep the token beside the lock: "pinspect run" carries it into the record.`
+      : `Check it against the authority's root certificate: pinspect verify ${quoted(path)} --ca ROOT.pem`;
+  return [
+    written ? `Stamped the ${of}.` : "The lock has a token already. It is kept, since an earlier time proves more.",
+    "",
+    ...table([
+      [of === "lock" ? "fingerprint" : "stamped seal", digest],
+      ["time", time],
+      ["signer", excerpt(signer, 200)],
+      ["token", token],
+      ...(seal === null ? [] : [["seal now", seal]]),
+    ]),
+    "",
+    styled("dim", next),
+  ];
+}
+
+export function amendmentLines(amendment: Amendment, path: string): Lines {
+  const { fingerprint, parent, seal, scripted, changes, unfinished } = amendment;
+  const record = quoted(path);
+  const resume = `pinspect rerun ${record} --out ${record}${scripted ? " --scripted" : ""}`;
+  return [
+    "Amended. The original results stay, and the new ones are marked as after the fact.",
+    ...scriptedLines(scripted),
+    ...indented(changes),
+    "",
+    ...table([
+      ["amendment", fingerprint],
+      ["parent", parent],
+      ["seal", seal],
+    ]),
+    "",
+    'The edited file no longer matches the lock beside it, so "pinspect run" refuses it. Leave that lock as it is.',
+    ...(unfinished > 0 ? [`${count(unfinished, "run")} still to do. Resume from the record alone: ${resume}`] : []),
+    styled("dim", `Next: pinspect grade ${record}`),
+  ];
+}

@@ -1,0 +1,41 @@
+// Files that commands make from a record. Each appears whole or not at all, and none replaces another unasked.
+import { closeSync, lstatSync, mkdirSync, mkdtempSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { PInspectError } from "../base/errors.ts";
+import { writing } from "./disk.ts";
+
+/** Refuses a path where something stands, but for a plain file that may be replaced. */
+export function assertFree(out: string, replace = false): void {
+  const there = writing(out, () => lstatSync(out, { throwIfNoEntry: false }));
+  if (there === undefined || (replace && there.isFile())) return;
+  const message = there.isFile()
+    ? `${out} exists. Give --replace to overwrite it, or give --out another name.`
+    : `${out} exists and is not a plain file. Give --out the name of a new file.`;
+  throw new PInspectError("input", message);
+}
+
+/** Has `make` write a file or a folder under another name, and then moves that to `out`. */
+export function placeWhole(out: string, make: (path: string) => void): void {
+  const parent = dirname(resolve(out));
+  writing(out, () => mkdirSync(parent, { recursive: true }));
+  const staging = writing(out, () => mkdtempSync(join(parent, ".partial-")));
+  try {
+    writing(out, () => {
+      make(join(staging, "new"));
+      renameSync(join(staging, "new"), resolve(out));
+    });
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+}
+
+/** Writes a new file, holding one piece at a time. */
+export function writePieces(path: string, pieces: Iterable<Uint8Array | string>): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const descriptor = openSync(path, "wx");
+  try {
+    for (const piece of pieces) writeFileSync(descriptor, piece);
+  } finally {
+    closeSync(descriptor);
+  }
+}
