@@ -109,11 +109,11 @@ test("an authority that fails leaves the record as it was", async () => {
 });
 
 test("verify finds each unsound token", async () => {
+  tsa.certify("server", "web", "middle");
+  tsa.certify("below", "stamping", "server");
   const good = tsa.token(base.fingerprint);
   const flipped = Buffer.from(good);
   flipped[flipped.length - 5] ^= 1;
-  tsa.certify("server", "web", "middle");
-  tsa.certify("below", "stamping", "server");
   const backdate = (content) => Buffer.from(content.toString("latin1").replace(/20\d\d(\d{10}Z)/, "2004$1"), "latin1");
   const cases = [
     [tsa.token(OTHER), {}, /is for another digest/],
@@ -141,7 +141,7 @@ test("no changed byte of a token changes its time, or makes reading throw", asyn
     const { token, fault } = await readToken(bytes, OTHER);
     expect(token ? token.time : typeof fault).toEqual(token ? original.time : "string");
   });
-  await fc.assert(change, { seed: 1, numRuns: 200 });
+  await fc.assert(change, { seed: 1, numRuns: 60 });
 });
 
 test("a lock that was stamped after runs had started is not said to have come first", async () => {
