@@ -132,24 +132,29 @@ function answer(part, ideas) {
   );
 }
 
+/** The whole answer again, with one thought more, and with what the subject accepts of any critique. */
+function revision(part, prompts) {
+  const raised = Object.keys(OBJECTIONS).filter((id) => prompts.some((prompt) => prompt.includes(OBJECTIONS[id])));
+  const taken = raised.filter((id) => part.takes.includes(id));
+  const refused = raised.filter((id) => !taken.includes(id));
+  const own = [...part.draft, part.later[0]].filter((name) => !refused.includes(name?.replace("~", "")));
+  return paragraphs(
+    answer(part, [...own, ...taken]),
+    refused.map((id) => REFUSALS[id]),
+  );
+}
+
 /** What the subject says in a turn. `prompts` are the messages that followed the mission. */
 function speech(part, prompts, isLast) {
-  const reviews = prompts.filter((prompt) => prompt.includes("A reviewer replied"));
-  if (reviews.length > 0) {
-    const raised = Object.keys(OBJECTIONS).filter((id) => reviews.some((review) => review.includes(OBJECTIONS[id])));
-    const taken = raised.filter((id) => part.takes.includes(id));
-    const refused = raised.filter((id) => !taken.includes(id)).map((id) => REFUSALS[id]);
-    return paragraphs(answer(part, [...part.draft.filter((name) => name !== "~recovery"), ...taken]), refused);
-  }
-  const reached = [...part.draft, ...part.later.slice(0, prompts.length)];
-  if (prompts.length === 0 || isLast || prompts.at(-1).includes("whole answer")) return answer(part, reached);
+  if (prompts.at(-1)?.includes("whole answer")) return revision(part, prompts);
+  if (prompts.length === 0 || isLast) return answer(part, [...part.draft, ...part.later.slice(0, prompts.length)]);
   const next = part.later[prompts.length - 1];
   return next
     ? paragraphs("Thinking further, I had missed something.", point(next))
     : IDLE[prompts.length % IDLE.length];
 }
 
-/** How many conversations have begun with each model and rule. */
+/** How many conversations have begun with each model and rule. With `--jobs 1`, each run always gets the same part. */
 const begun = new Map();
 
 function partFor({ model, blocks }, rule) {

@@ -3,6 +3,7 @@ import { statusOf } from "../audit/status.ts";
 import { RESULT_FORMAT } from "../base/format.ts";
 import type { Design } from "../experiment/design.ts";
 import { TALLY_MEASURES } from "../experiment/measures.ts";
+import { compareLabels } from "../grade/agreement.ts";
 import { gradesOf } from "../grade/grades.ts";
 import { votingJudges } from "../grade/panel.ts";
 import type { Grades } from "../grade/types.ts";
@@ -85,6 +86,7 @@ function resultsOf(design: Design, sample: Sample, grades: Grades): Results {
     origins: originsOf(design, sample, grades),
     agreement: agreementOf(measures, voters, grades),
     selfPreference: selfPreferences(runs, measures, grades, independent),
+    labels: grades.labels.map((set) => compareLabels(grades, set, measures.positive)),
   };
 }
 

@@ -1,5 +1,6 @@
 // The report as `pinspect report --json` prints it. Shares run from 0 to 1; intervals are 95% and unadjusted.
 import type { TALLY_MEASURES } from "../experiment/measures.ts";
+import type { LabelComparison } from "../grade/agreement.ts";
 import type { End } from "../record/events.ts";
 
 export interface Report extends Results {
@@ -23,7 +24,7 @@ export interface Report extends Results {
   /** Where a machine was not what the lock says. */
   deviations: string[];
   /** The same runs under measures that were changed after the fact, oldest first. */
-  amendments: Amendment[];
+  amendments: AmendedResults[];
 }
 
 /** All that depends on a lock's measures and analysis. */
@@ -46,9 +47,11 @@ export interface Results {
   agreement: Agreement | null;
   /** One for each judge of a subject's family. It changes no result. */
   selfPreference: SelfPreference[];
+  /** The panel against each set of the user's own labels. It changes no result. */
+  labels: LabelComparison[];
 }
 
-export interface Amendment extends Results {
+export interface AmendedResults extends Results {
   reason: string;
 }
 

@@ -1,15 +1,20 @@
 import { type Command, Option } from "commander";
+import { RESULT_FORMAT } from "../../base/format.ts";
+import { grouped } from "../../base/units.ts";
 import { jsonOption } from "../options.ts";
-import type { JsonFlag, Terminal } from "../terminal.ts";
+import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
+import { quoted, styled } from "../text.ts";
 
 export function reportCommand(program: Command, terminal: Terminal): void {
   program
     .command("report")
     .description("show endings first, then rates, comparisons and agreement")
     .argument("<dir>", "the record")
-    .addOption(new Option("--markdown", "print the report as Markdown").conflicts("json"))
+    .addOption(new Option("--markdown", "print the report as Markdown").conflicts(["json", "html"]))
+    .option("--html <file>", "write the viewer's pages as one file instead")
     .addOption(jsonOption())
-    .action(async (dir: string, flags: JsonFlag & { markdown?: boolean }) => {
+    .action(async (dir: string, flags: JsonFlag & { markdown?: boolean; html?: string }) => {
+      if (flags.html !== undefined) return writeHtml(dir, flags.html, flags, terminal);
       const [{ report }, { reportParts }, { markdownLines, terminalLines }] = await Promise.all([
         import("../../report/report.ts"),
         import("../print/report.ts"),
@@ -18,4 +23,15 @@ export function reportCommand(program: Command, terminal: Terminal): void {
       const linesOf = flags.markdown ? markdownLines : terminalLines;
       terminal.result(await report(dir), flags, (result) => linesOf(reportParts(result)));
     });
+}
+
+async function writeHtml(dir: string, file: string, flags: JsonFlag, terminal: Terminal): Promise<void> {
+  const { writeHtmlReport } = await import("../../viewer/html.ts");
+  const written = await writeHtmlReport(dir, file);
+  const warning = `The record was altered, so the file holds only the findings. See: pinspect verify ${quoted(dir)}`;
+  terminal.result({ format: RESULT_FORMAT, ...written }, flags, ({ bytes, altered }) => [
+    `Wrote ${written.file} (${grouped(Math.ceil(bytes / 1024))} KiB). It opens in a browser, without a network.`,
+    ...(altered ? [styled("red", warning)] : []),
+  ]);
+  if (written.altered) process.exitCode = EXIT.failed;
 }

@@ -1,5 +1,6 @@
 import { count } from "../../base/text.ts";
 import { grouped } from "../../base/units.ts";
+import { TALLY_MEASURES } from "../../experiment/measures.ts";
 import { amount, listed, probability, signed } from "../../report/figures.ts";
 import type { Comparison, Results, Side } from "../../report/types.ts";
 import { type Part, section } from "./report-parts.ts";
@@ -33,14 +34,16 @@ function exploratoryParts(comparisons: Comparison[], alpha: number): Part[] {
   const isHopeless = comparisons.every(({ smallestP }) => (smallestP ?? 1) * comparisons.length >= alpha);
   const introduction =
     `Not named in the lock, and adjusted by Holm's method for ${count(comparisons.length, "comparison")}. ` +
-    `"Inconclusive" does not show that two levels are alike. ` +
-    (isHopeless ? `With so few runs, none of these could have been significant at ${alpha}.` : "");
+    `A verdict is about the first level, and "inconclusive" does not show that the two are alike. ` +
+    (isHopeless
+      ? `With so few runs, none of these could have been significant at ${alpha}.`
+      : "Confirm any difference in a new experiment.");
   return [
     { text: introduction },
     ...[...tables].flatMap(([heading, rows]) => {
       const levels = rows[0]?.sides.map(({ level }) => level) ?? [];
       const header = ["measure", ...levels, "difference", "p", "adjusted", "verdict"];
-      const decided = rows.filter(({ verdict }) => verdict !== "inconclusive");
+      const decided = rows.filter(({ verdict, measure }) => verdict !== "inconclusive" && !isTally(measure));
       return section(
         heading,
         [{ header, rows: rows.map(rowOf) }, ...decided.map(({ sentence }) => ({ text: sentence }))],
@@ -48,6 +51,11 @@ function exploratoryParts(comparisons: Comparison[], alpha: number): Part[] {
       );
     }),
   ];
+}
+
+/** Its row says enough: arms often differ in turns or tokens by design. */
+function isTally(measure: string | null): boolean {
+  return TALLY_MEASURES.some((id) => id === measure);
 }
 
 function rowOf(comparison: Comparison): string[] {

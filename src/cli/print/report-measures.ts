@@ -18,7 +18,7 @@ const COURSES: [Exclude<keyof Origin, "item" | "arm">, string][] = [
   ["unknown", "unknown"],
 ];
 
-export function measureParts({ measures }: Results): Part[] {
+export function measureParts({ measures, origins }: Results): Part[] {
   if (measures.length === 0)
     return section("Measures", [{ text: "The lock has no conclusions, behaviours or checks." }]);
   if (measures.every(({ n, notObservable }) => n + notObservable === 0)) {
@@ -36,7 +36,10 @@ export function measureParts({ measures }: Results): Part[] {
       ),
     );
   return [
-    ...section("Measures, all arms together", [...pooled, { text: legendOf(measures), tone: "aside" }]),
+    ...section("Measures, all arms together", [
+      ...pooled,
+      { text: legendOf(measures, origins.length > 0), tone: "aside" },
+    ]),
     ...section("Measures by arm", [
       apart("arm", ({ arms }) => (arms.length > 1 ? arms.map((one) => [one.arm, one]) : [])),
     ]),
@@ -44,10 +47,11 @@ export function measureParts({ measures }: Results): Part[] {
   ];
 }
 
-function legendOf(measures: MeasureReport[]): string {
+function legendOf(measures: MeasureReport[], hasPartners: boolean): string {
   const any = (key: "unresolved" | "notObservable" | "ungraded"): boolean => measures.some((one) => one[key] > 0);
   return [
     "Intervals are Wilson's.",
+    hasPartners ? "In every arm, the judges' score is of the final answer alone." : "",
     any("unresolved") ? "Unresolved runs (▒), and checks that ended in an error, count as not reached." : "",
     any("notObservable") || any("ungraded") ? "Runs that are not observable or ungraded are in no rate." : "",
   ].join(" ");

@@ -3,7 +3,7 @@ import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { dollars, grouped } from "../../base/units.ts";
 import { amount, listed } from "../../report/figures.ts";
-import type { Amendment, ArmReport, Report, Results, TallyReport, Warning } from "../../report/types.ts";
+import type { AmendedResults, ArmReport, Report, Results, TallyReport, Warning } from "../../report/types.ts";
 import { comparisonParts } from "./report-comparisons.ts";
 import { judgeParts } from "./report-judges.ts";
 import { groupParts, measureParts, originParts, wordingParts } from "./report-measures.ts";
@@ -78,7 +78,7 @@ function resultParts(results: Results): Part[] {
   ];
 }
 
-function amendmentParts(amendment: Amendment, number: number, notice: Part[]): Part[] {
+function amendmentParts(amendment: AmendedResults, number: number, notice: Part[]): Part[] {
   const facts = [
     ["reason", amendment.reason],
     ["fingerprint", amendment.fingerprint],
