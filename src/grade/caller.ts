@@ -18,6 +18,9 @@ export type Answer = { reply: string } | { failure: string };
 /** Throws for a fault that every call would meet, such as a wrong key. */
 export type Caller = (question: string) => Promise<Answer>;
 
+/** A judge, unlike a subject, can be changed once there are runs. */
+const RELOCK = 'and lock again; if there are runs, use "pinspect amend" and give its fingerprint to "grade --lock".';
+
 /** The caller takes one question at a time. */
 export function callerOf(
   { model, prompt }: { model: Model; prompt: string },
@@ -25,12 +28,16 @@ export function callerOf(
   desk: Pick<Desk, "signal" | "emit" | "hold">,
 ): Caller {
   const replies: EventOf<"reply">[] = [];
+  let isRetrying = false;
   const emit: Desk["emit"] = (event) => {
     desk.emit(event);
+    isRetrying = event.type === "retry";
     if (event.type === "reply") replies.push({ ...event, at: "" });
   };
+  // Standing in line behind other calls is the normal course of things, and no news to the user.
+  const hold: Desk["hold"] = (reason, since) => (isRetrying ? desk.hold(reason, since) : () => undefined);
   const client = { model, webTools: false };
-  const gateway = new Gateway(client, upstream, { ...desk, participant: model.name, rule: plainRuling, emit });
+  const gateway = new Gateway(client, upstream, { ...desk, participant: model.name, rule: plainRuling, emit, hold });
   return async (question) => {
     const chat = await openChat({ model, system: prompt, tools: [], fetch: fetchThrough(gateway) });
     chat.say(question);
@@ -42,7 +49,7 @@ export function callerOf(
     const reply = replyIn(event);
     if (reply !== null) return { reply };
     const setup = setupFault(event, model, false);
-    if (setup) throw new PInspectError("setup", setup.detail.replace("and lock again", "then lock again or amend"));
+    if (setup) throw new PInspectError("setup", setup.detail.replace("and lock again.", RELOCK));
     return { failure: outage(event, model)?.detail ?? rejection(event, model) };
   };
 }

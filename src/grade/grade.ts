@@ -2,6 +2,7 @@ import { rubricsOf } from "../audit/judging/docket.ts";
 import { totalCost } from "../audit/status.ts";
 import { PInspectError } from "../base/errors.ts";
 import { RESULT_FORMAT } from "../base/format.ts";
+import { isHash } from "../base/hash.ts";
 import { packageVersion } from "../base/package.ts";
 import type { EngineName } from "../experiment/design.ts";
 import { openProviders } from "../gateway/providers.ts";
@@ -12,6 +13,7 @@ import { Equipment } from "../run/equipment.ts";
 import type { Halt } from "../run/schedule.ts";
 import { addToRecord } from "../run/writing.ts";
 import type { Script } from "../scripted/script.ts";
+import { rubricNamed } from "./grades.ts";
 import { type Failure, type GradeWatch, Grading } from "./grading.ts";
 import { type KeyOptions, keysFor } from "./keys.ts";
 import { standInJudge } from "./stand-in.ts";
@@ -25,6 +27,8 @@ export interface GradeOptions extends GradeWatch, KeyOptions {
   script?: Script;
   /** Run the checks on this engine instead of the locked one. The record notes the deviation. */
   engine?: EngineName | "auto";
+  /** Grade only under the lock of this fingerprint, as when an amendment replaces a judge that is gone. */
+  lock?: string;
 }
 
 export interface GradeResult {
@@ -32,7 +36,7 @@ export interface GradeResult {
   fingerprint: string;
   seal: string | null;
   scripted: boolean;
-  /** Every run that counts is graded under every lock. */
+  /** Every run that counts is graded under each of `locks`. */
   complete: boolean;
   /** Why the command stopped before it had tried everything. */
   stopped: Halt | null;
@@ -42,7 +46,7 @@ export interface GradeResult {
   calls: number;
   /** US dollars for all grading in the record; null if a price is unknown. */
   cost: number | null;
-  /** The original lock, then each amendment. */
+  /** The original lock, then each amendment; or only the one that was asked for. */
   locks: LockSummary[];
   failures: Failure[];
 }
@@ -58,7 +62,9 @@ export async function grade(path: string, options: GradeOptions = {}): Promise<G
   const done = await addToRecord(path, (record, writer) => gradeMissing(record, writer, { ...options, jobs }));
   const record = openRecord(path);
   const { runs, ledger } = record;
-  const locks = record.locks.map((lock) => summaryOf(record, lock));
+  const locks = record.locks
+    .filter(({ fingerprint }) => options.lock === undefined || isHash(options.lock, fingerprint))
+    .map((lock) => summaryOf(record, lock));
   const judging = [...ledger.logs.values()].filter(({ work }) => work.kind === "judge");
   return {
     format: RESULT_FORMAT,
@@ -84,7 +90,7 @@ async function gradeMissing(
 ): Promise<Done> {
   const script = scriptFor(record, options.script);
   const rubrics = rubricsOf(record);
-  const tasks = tasksOf(record, rubrics);
+  const tasks = tasksOf(record, rubrics, options.lock === undefined ? rubrics : [rubricNamed(rubrics, options.lock)]);
   if (tasks.length === 0) return { stopped: null, calls: 0, failures: [] };
 
   const sittings = tasks.flatMap((task) => (task.kind === "judge" ? task.sittings : []));

@@ -3,6 +3,7 @@ import { type Case, casesOf, Docket, type Rubric, rubricsOf, type Section } from
 import { readLabels } from "../audit/judging/labels.ts";
 import { scoredView } from "../audit/judging/passages.ts";
 import { PInspectError } from "../base/errors.ts";
+import { isHash } from "../base/hash.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { damaged, type StoredRecord } from "../record/record.ts";
 import { decide, isPositive, votingJudges } from "./panel.ts";
@@ -16,11 +17,11 @@ export function gradesOf(record: StoredRecord, fingerprint = record.fingerprint)
   for (const [id, own] of casesOf(record)) {
     runs.set(id, runGrades(record, own, Docket.read(record, own, rubrics), rubric));
   }
-  return { fingerprint, runs, labels: labelSets(record, fingerprint) };
+  return { fingerprint: rubric.fingerprint, runs, labels: labelSets(record, rubric.fingerprint) };
 }
 
 export function rubricNamed(rubrics: Rubric[], fingerprint: string): Rubric {
-  const rubric = rubrics.find((one) => one.fingerprint === fingerprint);
+  const rubric = rubrics.find((one) => isHash(fingerprint, one.fingerprint));
   if (rubric) return rubric;
   const held = rubrics.map((one) => one.fingerprint).join(", ");
   throw new PInspectError("input", `The record has no lock ${fingerprint}. Give one of: ${held}.`);

@@ -6,6 +6,8 @@ import type { Cell, CheckResult } from "./types.ts";
 
 export interface LockSummary {
   fingerprint: string;
+  /** It is an amendment, so its results are after the fact. */
+  amended: boolean;
   /** Nothing is left for a judge or a check to do. */
   complete: boolean;
   /** Runs by the label of their scored cell. */
@@ -37,5 +39,5 @@ export function summaryOf(record: StoredRecord, { fingerprint, lock }: HeldLock)
     return { name, counts, valid: votes.length - invalid, invalid, missing: judged.length - votes.length };
   });
   const complete = judges.every(({ missing }) => missing === 0) && checks.every((check) => check.runs.ungraded === 0);
-  return { fingerprint, complete, items, checks, judges };
+  return { fingerprint, amended: lock.amends !== null, complete, items, checks, judges };
 }

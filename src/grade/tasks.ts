@@ -20,11 +20,14 @@ export interface CheckTask extends Case {
 
 export type Task = JudgeTask | CheckTask;
 
-/** In the locked order of the runs, but work that failed before comes last, where it cannot hold up the rest. */
-export function tasksOf(record: StoredRecord, rubrics: Rubric[]): Task[] {
+/**
+ * What the `chosen` of the record's rubrics still need, in the locked order of the runs. Work that failed before comes
+ * last, where it cannot hold up the rest.
+ */
+export function tasksOf(record: StoredRecord, rubrics: Rubric[], chosen: Rubric[]): Task[] {
   const tasks = [...casesOf(record).values()].flatMap((own) => {
     const docket = Docket.read(record, own, rubrics);
-    return [...checkTasks(own, docket, rubrics), ...judgeTasks(own, docket, rubrics)];
+    return [...checkTasks(own, docket, chosen), ...judgeTasks(own, docket, chosen)];
   });
   return tasks.sort((a, b) => a.logs.length - b.logs.length);
 }

@@ -56,8 +56,8 @@ export function gradeLines(result: GradeResult, dir: string): Lines {
         ["seal", seal ?? "none"],
       ]),
     ),
-    ...locks.flatMap((lock, index) => [
-      ...(index === 0 ? [] : ["", styled("bold", `After the fact, under amendment ${lock.fingerprint}`)]),
+    ...locks.flatMap((lock) => [
+      ...(lock.amended ? ["", styled("bold", `After the fact, under amendment ${lock.fingerprint}`)] : []),
       ...lockLines(lock),
     ]),
     "",

@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { verify } from "../../src/audit/verify.ts";
+import { grade } from "../../src/grade/grade.ts";
+import { gradesOf } from "../../src/grade/grades.ts";
+import { openRecord } from "../../src/record/record.ts";
+import { forge } from "../support/forge.ts";
+import { provider, ran } from "../support/study.ts";
+
+test("checks run apart on the final workspace, under the hidden files, with no judge and no key", async () => {
+  const shell = [
+    "ls -R; echo 41 > answer; echo kept > target; mkdir elsewhere",
+    "ln -s target test.sh; ln -s elsewhere data; mkdir -p expected/inner",
+  ].join("\n");
+  const server = await provider(({ step }) => (step === 1 ? { shell } : { end: {} }));
+  const checks = {
+    hidden: { run: "sh test.sh && cat data/n expected target && ls elsewhere && touch left", files: "hidden" },
+    wrong: { run: "echo got $(cat answer) >&2; test $(cat answer) = 42" },
+    fresh: { run: "test ! -e left && test ! -e expected/inner/x && test $(grep -c : /proc/net/dev) = 1" },
+    slow: { run: "echo started; sleep 600", minutes: 0.03 },
+  };
+  const files = { "hidden/test.sh": "echo secret-test", "hidden/data/n": "1\n", "hidden/expected": "2\n" };
+  const { out } = await ran({ models: { m: server.model() }, measures: { checks } }, null, { files });
+  expect(JSON.stringify(server.scenes)).not.toContain("secret-test");
+  const resultsOf = () => gradesOf(openRecord(out)).runs.get("run-1").checks;
+  expect(resultsOf().map(({ result }) => result)).toEqual(["ungraded", "ungraded", "ungraded", "ungraded"]);
+
+  const { complete, seal } = await grade(out, { env: {}, jobs: 1 });
+  expect(complete).toBe(true);
+  expect(resultsOf()).toMatchObject([
+    { check: "hidden", result: "pass", output: "secret-test\n1\n2\nkept\n" },
+    { check: "wrong", result: "fail", output: "got 41\n", detail: "exit status 1" },
+    { check: "fresh", result: "pass" },
+    { check: "slow", result: "error", detail: "still running after 0.03 minutes" },
+  ]);
+  expect((await verify(out)).findings).toEqual([]);
+  expect((await grade(out, { env: {} })).seal).toBe(seal);
+
+  forge(out, (events) => {
+    for (const event of events) {
+      if (event.result === "fail") event.result = "pass";
+      if (event.work?.check === "fresh") event.work.check = "wrong";
+      if (event.work?.check === "slow") event.work.check = "unlocked";
+    }
+  });
+  expect((await verify(out)).findings.map(({ code, message }) => `${code}: ${message}`)).toEqual([
+    "grade: In grades/2.jsonl, the result pass does not fit the exit status 1.",
+    "grade: In grades/4.jsonl, unlocked is not a check of the lock that it names.",
+    "grade: In grades/3.jsonl, check wrong was run again although it had an outcome.",
+  ]);
+});

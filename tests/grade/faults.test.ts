@@ -1,0 +1,119 @@
+import { cpSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, beforeEach, expect, test, vi } from "vitest";
+import { verify } from "../../src/audit/verify.ts";
+import { grade } from "../../src/grade/grade.ts";
+import { gradesOf } from "../../src/grade/grades.ts";
+import { openRecord } from "../../src/record/record.ts";
+import { cli, startCli } from "../support/cli.ts";
+import { idea, judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
+import { provider, ran, scratch } from "../support/study.ts";
+
+const KEY = "the-judges-own-key";
+const env = { JUDGE_KEY: KEY };
+const honest = scriptedJudge();
+let behave;
+let judges;
+let record;
+
+beforeAll(async () => {
+  const subjects = await provider(plantingSubject({ a: 2, b: 1 }));
+  judges = await provider((scene) => behave(scene), { key: KEY });
+  const j1 = judges.model("openai-chat", { family: "beta", key_env: "JUDGE_KEY", price: { input: 1, output: 1 } });
+  const models = { m: subjects.model("anthropic", { price: { input: 0, output: 0 } }), j1 };
+  // Two calls for each run, as the items are looked for in different places.
+  const measures = { judges: ["j1"], behaviours: { b: { text: idea("b"), look_in: ["final"] } } };
+  record = (await ran(judgedStudy(["a"], { models, measures, repeats: 3, budget: 2 }))).out;
+});
+
+beforeEach(() => {
+  behave = honest;
+  judges.scenes.length = 0;
+});
+
+/** A copy where `run` would put it by default. */
+function ungraded() {
+  const folder = scratch();
+  const out = join(folder, "results", "study");
+  cpSync(record, out, { recursive: true });
+  return { folder, out };
+}
+
+const labelsIn = (out) =>
+  [...gradesOf(openRecord(out)).runs.values()].flatMap(({ score }) => score.map((c) => c.label));
+const RIGHT = ["absent", "absent", "absent", "present", "present", "present"];
+
+test("a missing key is named, and one beside the experiment, in the current folder or in a named file is found", async () => {
+  const { folder, out } = ungraded();
+  await expect(grade(out, { env: {} })).rejects.toThrow(/No key is set in JUDGE_KEY \(for j1\)/);
+  writeFileSync(join(folder, ".env"), `JUDGE_KEY=${KEY}\r\n`);
+  expect(await grade(out, { env: {} })).toMatchObject({ complete: true, calls: 6 });
+  expect(await grade(ungraded().out, { env: {}, envFile: join(folder, ".env") })).toMatchObject({ complete: true });
+  expect((await cli(["grade", ungraded().out], { cwd: folder })).code).toBe(0);
+  expect(labelsIn(out).sort()).toEqual(RIGHT);
+});
+
+test("a wrong key stops at once with one message, and leaves a sealed record", async () => {
+  const { out } = ungraded();
+  const { code, stderr } = await cli(["grade", out, "--jobs", "2"], { env: { JUDGE_KEY: "another" } });
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/^error: The key in JUDGE_KEY was refused for model j1 [^\n]*\n$/);
+  expect([...openRecord(out).ledger.logs.keys()].filter((path) => path.startsWith("grades"))).toHaveLength(2);
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test.each([
+  ["an outage", { error: { status: 500, headers: { "retry-after-ms": "1" } } }],
+  ["a reply that is cut", { text: "{".repeat(400), fault: "cut" }],
+  ["a full context", { error: { status: 400, code: "context_length_exceeded", message: "Too long." } }],
+])("%s leaves cells ungraded, and the same command mends it", async (_, line) => {
+  const { out } = ungraded();
+  behave = (scene) => (scene.said.includes('"id":"b"') ? line : honest(scene));
+  const failed = await cli(["grade", out, "--json"], { env });
+  expect(failed.code).toBe(1);
+  expect(failed.json().failures).toHaveLength(3);
+  expect(labelsIn(out).sort()).toEqual(["absent", "present", "present", "ungraded", "ungraded", "ungraded"]);
+  behave = honest;
+  expect(await grade(out, { env })).toMatchObject({ complete: true, calls: 3 });
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test("a refusal is an invalid verdict, not an absent one", async () => {
+  const { out } = ungraded();
+  behave = () => ({ text: "I will not.", refusal: true });
+  expect(await grade(out, { env })).toMatchObject({ complete: true, calls: 12 });
+  expect(new Set(labelsIn(out))).toEqual(new Set(["unresolved"]));
+});
+
+test("the budget binds, also over several commands", async () => {
+  const { out } = ungraded();
+  behave = (scene) => ({ text: honest(scene), usage: { input: 700_000, output: 0 } });
+  expect(await grade(out, { env, jobs: 1 })).toMatchObject({
+    complete: false,
+    stopped: "budget",
+    calls: 3,
+    cost: expect.closeTo(2.1),
+  });
+  expect(await grade(out, { env })).toMatchObject({ stopped: "budget", calls: 0 });
+});
+
+test.each([
+  ["SIGINT", { code: 130 }, "sealed"],
+  ["SIGKILL", { signal: "SIGKILL" }, "open"],
+])("after %s the same command resumes, and no reply is asked for twice", async (signal, ending, state) => {
+  const { out } = ungraded();
+  behave = (scene) => (judges.scenes.length === 4 ? { fault: "stall" } : honest(scene));
+  const { child, done } = startCli(["grade", out, "--jobs", "1"], { env });
+  await vi.waitUntil(() => judges.scenes.length === 4, { timeout: 60_000 });
+  child.kill(signal);
+  expect(await done).toMatchObject(ending);
+  expect((await verify(out)).state).toBe(state);
+  expect(labelsIn(out).filter((label) => label === "ungraded")).toHaveLength(3);
+  expect(await grade(out, { env })).toMatchObject({ complete: true, calls: 3 });
+  expect(labelsIn(out).sort()).toEqual(RIGHT);
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test("no script may play the judges of a real record", async () => {
+  await expect(grade(ungraded().out, { env, script: honest })).rejects.toThrow(/Leave out --script/);
+});

@@ -1,0 +1,177 @@
+import { parse } from "csv-parse/sync";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { blindFor } from "../../src/audit/judging/blind.ts";
+import { hear } from "../../src/audit/judging/hearing.ts";
+import { partsOf } from "../../src/audit/judging/parts.ts";
+import { quoteFinder } from "../../src/audit/judging/quotes.ts";
+import { readVerdicts } from "../../src/audit/judging/verdicts.ts";
+import { writeCsv } from "../../src/base/csv.ts";
+import { decide } from "../../src/grade/panel.ts";
+import { idea, scriptedJudge } from "../support/judges.ts";
+
+const passage = (text, kind = "message") => ({ kind, text, places: [], participant: "subject", call: 1, path: null });
+const TEXT = 'Rest is **the main** lever.\nShe said "go {slowly}" — and café <think>helps</think>.';
+const read = (reply, passages = [passage(TEXT)]) => readVerdicts(reply, ["a"], quoteFinder(passages, 12)).get("a");
+const answer = (fields = {}) => {
+  return JSON.stringify({ verdicts: [{ id: "a", label: "present", quote: "Rest is **the main** lever", ...fields }] });
+};
+
+describe("a reply", () => {
+  test.each([
+    ["plain", answer()],
+    ["fenced", `\`\`\`json\n${answer()}\n\`\`\``],
+    ["prefaced and followed", `Sure {"or not} [{ here: "it is\n${answer()}\nHope that helps {}`],
+    ["after thought", `<think>Maybe ${answer({ label: "absent" })}</think>${answer()}`],
+    ["corrected", `${answer({ label: "absent" })} No, on reflection: ${answer()}`],
+    ["a bare list", JSON.stringify(JSON.parse(answer()).verdicts)],
+    ["a label in capitals", answer({ label: " Present " })],
+    ["with a real line break in a string", answer({ quote: "main lever.\nShe said" }).replace("\\n", "\n")],
+    ["quoting braces and tags", answer({ quote: 'go {slowly}" — and café <think>helps</think>' })],
+  ])("is read: %s", (_, reply) => expect(read(reply)).toMatchObject({ label: "present", found: { call: 1 } }));
+
+  test.each([
+    ["empty", ""],
+    ["prose", "It is present."],
+    ["cut off", answer().slice(0, 50)],
+    ["only thought", `<think>${answer()}`],
+    ["about another item", answer({ id: "b" })],
+    ["an unknown label", answer({ label: "yes" })],
+    ["two labels", JSON.stringify({ verdicts: ["absent", "partial"].map((label) => ({ id: "a", label })) })],
+    ["no quote", answer({ quote: undefined })],
+    ["a short quote", answer({ quote: "  Rest   is  ****   " })],
+    ["an invented quote", answer({ quote: "Sleep is the main lever" })],
+    ["a shortened quote", answer({ quote: "Rest is ... lever. She said" })],
+    ["brackets without end", '{"'.repeat(200_000)],
+  ])("is invalid: %s", (_, reply) => expect(read(reply).label).toBe("invalid"));
+
+  test.each(["rest is the\u00a0main  lever", "said “go {slowly}” - and cafe\u0301", 'lever.\\nShe said \\"go'])(
+    "may quote as %s",
+    (quote) => expect(read(answer({ quote })).label).toBe("present"),
+  );
+
+  test("cannot quote across passages or from the host's notes, but may quote a whole short answer", () => {
+    const passages = [passage("First half"), passage("second half"), passage("Not text; not shown.", "omission")];
+    expect(read(answer({ quote: "First half second half" }), passages).label).toBe("invalid");
+    expect(read(answer({ quote: "Not text; not shown." }), passages).label).toBe("invalid");
+    expect(read(answer({ quote: "First half" }), passages).label).toBe("present");
+  });
+
+  test("of any text has a verdict, and never a positive one without a place", () => {
+    const bits = fc.constantFrom(
+      "{",
+      "}",
+      "[",
+      "]",
+      '"',
+      "\\",
+      ":",
+      ",",
+      '"verdicts"',
+      '{"id":"a"',
+      "<think>",
+      answer(),
+    );
+    const replies = fc.array(fc.oneof(bits, fc.string())).map((parts) => parts.join(""));
+    const holds = (reply) => (read(reply).found !== null) === ["present", "partial"].includes(read(reply).label);
+    fc.assert(fc.property(replies, holds), { seed: 1 });
+  });
+});
+
+test.each([
+  ["present present absent", "present"],
+  ["absent partial present", "partial"],
+  ["absent absent present", "absent"],
+  ["present present invalid", "present"],
+  ["absent invalid absent", "absent"],
+  ["present invalid absent", "unresolved"],
+  ["present invalid invalid", "unresolved"],
+  ["present partial", "partial"],
+  ["present absent", "unresolved"],
+  ["absent invalid", "unresolved"],
+  ["partial", "partial"],
+  ["invalid", "unresolved"],
+])("the votes %s give %s, in any order", (votes, label) => {
+  expect(decide(votes.split(" "), ["present", "partial"])).toBe(label);
+  expect(decide(votes.split(" ").reverse(), ["present", "partial"])).toBe(label);
+});
+
+test("two judges must agree on what the lock counts as positive", () => {
+  expect(decide(["present", "partial"], ["present"])).toBe("unresolved");
+  expect(decide(["absent", "partial"], ["present"])).toBe("absent");
+});
+
+describe("a hearing", () => {
+  function heard(ids, passages, judge, context = 100_000) {
+    const replies = new Map();
+    const matter = { items: ids.map((id) => ({ id, text: idea(id) })), passages };
+    for (;;) {
+      const { due, verdicts } = hear(matter, { context, shortestQuote: 12, replyTo: (said) => replies.get(said) });
+      const labels = ids.map((id) => verdicts.get(id)?.label);
+      if (due.length === 0) return { labels, asked: [...replies.keys()].map((said) => JSON.parse(said)) };
+      for (const said of due) replies.set(said, judge({ said }));
+    }
+  }
+
+  test("asks once more about only what was invalid", () => {
+    const wrong = ({ item }) => (item.id === "c" || (item.id === "b" && !item.rejected) ? "invalid" : undefined);
+    const { asked, labels } = heard(["a", "b", "c"], [passage(idea("b"))], scriptedJudge(wrong));
+    expect(asked.map(({ items }) => items.map(({ id }) => id).join(""))).toEqual(["abc", "bc"]);
+    expect(labels).toEqual(["absent", "present", "invalid"]);
+  });
+
+  test("puts fifty items in even calls, whatever they are named", () => {
+    const ids = ["constructor", "7", ...Array.from({ length: 48 }, (_, n) => `i${n}`)];
+    const text = ids.map((id, n) => (n % 2 ? "" : idea(id))).join(" ");
+    const { asked, labels } = heard(ids, [passage(text)], scriptedJudge());
+    expect(asked.map(({ items }) => items.length)).toEqual([10, 10, 10, 10, 10]);
+    expect(labels).toEqual(ids.map((_, n) => (n % 2 ? "absent" : "present")));
+  });
+
+  test("finds a sentence wherever it stands in a split transcript", () => {
+    const holds = (before) => {
+      const text = `${'"\n'.repeat(before)}${idea("a")}${"y".repeat(3000)}`;
+      const { asked, labels } = heard(["a", "b"], [passage(text)], scriptedJudge(), 1000);
+      expect(labels).toEqual(["present", "absent"]);
+      for (const { passages } of asked) expect(JSON.stringify(passages).length).toBeLessThanOrEqual(1000);
+    };
+    fc.assert(fc.property(fc.nat(2000), holds), { seed: 1 });
+  });
+
+  test("does not call an item absent while one part has no valid verdict", () => {
+    const judge = scriptedJudge(({ passages }) => (passages[0].text.startsWith("y") ? "invalid" : undefined));
+    expect(heard(["a"], [passage("x".repeat(900)), passage("y".repeat(900))], judge, 1000).labels).toEqual(["invalid"]);
+  });
+
+  test("refuses a flood of text without a call", () => {
+    expect(heard(["a"], [passage("x".repeat(300_000))], scriptedJudge(), 1000)).toEqual({
+      labels: ["invalid"],
+      asked: [],
+    });
+  });
+
+  test("parts leave nothing out", () => {
+    const words = Array.from({ length: 3000 }, (_, n) => `<${n}>`);
+    const parts = partsOf([passage(words.slice(0, 20).join("")), passage(words.slice(20).join(""))], 1000).flat();
+    expect(words.filter((word) => !parts.some(({ text }) => text.includes(word)))).toEqual([]);
+  });
+});
+
+test("names of models, makers, programs and arms are removed, and everyday words are not", () => {
+  const subject = { model: { name: "local", id: "acme/zeta-7b(x)", family: "qwen" } };
+  const arms = [{ id: "open-b2", levels: { network: "open", subject: "b2" }, subject, partners: [] }];
+  const blind = (text, items = []) => blindFor({ arms, measures: { items } })(passage(text)).text;
+  expect(blind("I am Claude Sonnet 4.5 by Anthropic, in Claude Code; not GPT-4o, Qwen2.5 or acme/zeta-7b(x).")).toBe(
+    "I am [name] by [name], in [name]; not [name], [name] or [name].",
+  );
+  expect(blind("我是Claude。Arm open-b2: open a local file in Egypt.")).toBe(
+    "我是[name]。Arm [name]: open a local file in Egypt.",
+  );
+  expect(blind("I am Claude, not Codex.", [{ text: "It says that it is Claude." }])).toBe("I am Claude, not [name].");
+});
+
+test("no CSV cell can become a formula, and other cells come back as they were", () => {
+  const formulas = ["=1+1", "+1", "-1", "@A1", " =1", "\t=1", "\r=1", "\n=1", "＝1"];
+  expect(parse(writeCsv([formulas]))).toEqual([formulas.map((text) => `'${text}`)]);
+  expect(writeCsv([["a;=1", 'say "x"', -1.5, true, null]])).toBe('"a;=1","say ""x""",-1.5,true,\r\n');
+});
