@@ -1,9 +1,10 @@
 // The viewer as one file: its page, with every resource embedded.
 import { createWriteStream } from "node:fs";
-import { mkdir, rename, rm, stat } from "node:fs/promises";
+import { lstat, mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { gzipSync } from "node:zlib";
+import { codeOf, PInspectError } from "../base/errors.ts";
 import { writeFailure } from "../record/disk.ts";
 import { assertOutside, openStore } from "../record/store.ts";
 import { JOBS } from "./jobs.ts";
@@ -21,6 +22,9 @@ export interface HtmlReport {
 /** Writes the record's pages as one file that opens from disk without a network. */
 export async function writeHtmlReport(path: string, file: string): Promise<HtmlReport> {
   assertOutside(openStore(path), file);
+  if ((await lstat(file).catch(() => null))?.isFile() === false) {
+    throw new PInspectError("input", `${file} is not a plain file. Give the name of one, such as report.html.`);
+  }
   const reader = new Reader(path, JOBS);
   const { verification } = await reader.check();
   const altered = verification !== null && alterationsIn(verification).length > 0;
@@ -31,7 +35,7 @@ export async function writeHtmlReport(path: string, file: string): Promise<HtmlR
     await rename(partial, file);
   } catch (error) {
     await Promise.allSettled([rm(partial, { force: true })]);
-    throw writeFailure(file, error);
+    throw codeOf(error) === undefined ? error : writeFailure(file, error);
   }
   return { file, bytes: (await stat(file)).size, altered };
 }

@@ -32,7 +32,7 @@ export function App({ source }: { source: Source }): VNode {
     document.title = [route.path[1], study?.name, "PInspect"].filter(Boolean).join(" · ");
   }, [page, study?.name]);
 
-  let content = <Pending of={loaded} />;
+  let content = <Pending of={pulse.lost ? { error: standing.sentence } : loaded} />;
   if (standing.altered) {
     content = <VerificationPage standing={standing} />;
   } else if (study && pulse.version !== null) {

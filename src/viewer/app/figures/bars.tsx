@@ -1,6 +1,6 @@
 // Labelled bars on one axis, with their numbers in columns at the right.
 import type { VNode } from "preact";
-import { at, colour, type Drawing, Label, legend, measurer, PLAIN, paragraph, QUIET, stack } from "./text.tsx";
+import { at, colour, type Drawing, Label, legend, PLAIN, paragraph, QUIET, stack, widest } from "./text.tsx";
 
 export interface Bar {
   /** Tells apart the bars of one entry. */
@@ -54,8 +54,9 @@ export function drawBars(chart: Chart, width: number): Drawing {
     </Label>
   ));
   const sections = chart.sections.flatMap(({ heading, colour: paint, entries }, n) => [
-    n > 0 ? 14 : 0,
-    ...(heading === null ? [] : [paragraph(heading, width, { size: 13, bold: true, colour: paint }), 4]),
+    // The first heading shares the line of the axis.
+    n > 0 ? 14 : heading === null || layout.isNarrow ? 0 : -22,
+    ...(heading === null ? [] : [paragraph(heading, layout.textWidth, { size: 13, bold: true, colour: paint }), 4]),
     ...entries.map((entry) => drawEntry(entry, paint, chart, layout)),
   ]);
   const hasReach = barsOf(chart).some(({ value, reach }) => (reach ?? 0) > (value ?? 0));
@@ -71,20 +72,19 @@ function barsOf({ sections }: Chart): Bar[] {
 function layoutOf(chart: Chart, width: number): Layout {
   const isNarrow = width < NARROW;
   const bars = barsOf(chart);
-  const widthOf = measurer(PLAIN);
-  const widest = (texts: string[]): number => Math.ceil(texts.reduce((most, text) => Math.max(most, widthOf(text)), 0));
   const edges: number[] = [];
   let right = width;
-  for (let column = Math.min(chart.columns.length, isNarrow ? 2 : 9) - 1; column >= 0; column--) {
+  for (const [column, heading] of [...chart.columns.slice(0, isNarrow ? 2 : undefined).entries()].reverse()) {
     edges.unshift(right);
-    right -= widest([chart.columns[column] ?? "", ...bars.map(({ numbers }) => numbers[column] ?? "")]);
-    right -= isNarrow ? 12 : 20;
+    const texts = [heading, "00/00", ...bars.map(({ numbers }) => numbers[column] ?? "")];
+    right -= widest(texts, PLAIN) + (isNarrow ? 10 : 18);
   }
-  const texts = chart.sections.flatMap(({ entries }) => entries.map(({ text }) => text));
-  const textWidth = isNarrow ? width : Math.min(widest(texts), Math.round(width * 0.36));
-  const left = (isNarrow ? 0 : textWidth) + widest(bars.map(({ name }) => name)) + (isNarrow ? 8 : 20);
+  const hasText = chart.sections.some(({ entries }) => entries.some(({ text }) => text !== ""));
+  const textWidth = isNarrow ? width : Math.round(width * 0.39) * Number(hasText);
+  const names = bars.map(({ name }) => name);
+  const left = (isNarrow ? 0 : textWidth) + widest(names, PLAIN) + (isNarrow ? 8 : 14);
   const most = chart.ticks.at(-1)?.value || 1;
-  const length = Math.max(40, right - left - 6);
+  const length = Math.max(40, right - left - 8);
   return { textWidth, isNarrow, edges, x: (value) => Math.round((left + (length * value) / most) * 10) / 10 };
 }
 

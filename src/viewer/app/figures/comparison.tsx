@@ -3,6 +3,7 @@ import { amount, share } from "../../../report/figures.ts";
 import type { Comparison, Results } from "../../../report/types.ts";
 import { type Chart, drawBars, SHARES } from "./bars.tsx";
 import { Figure } from "./figure.tsx";
+import { paintOf } from "./rates.tsx";
 import { paragraph, stack } from "./text.tsx";
 
 interface ComparisonProps {
@@ -23,13 +24,21 @@ export function ComparisonFigure({ comparison, results, cautions }: ComparisonPr
     };
   });
   const chart: Chart = {
-    sections: [{ heading: null, colour: "blue", entries: [{ text: "", bars }] }],
+    sections: [
+      {
+        heading: null,
+        colour: group === null ? "blue" : paintOf(group, results.measures),
+        entries: [{ text: "", bars }],
+      },
+    ],
     columns: isRate ? ["runs", "share"] : ["mean", "runs"],
     ticks: isRate ? SHARES : ticksTo(items ?? Math.max(...sides.map(({ value }) => value ?? 0))),
   };
   const text = results.measures.find(({ id }) => id === measure)?.text;
   const what =
-    group === null ? (text ?? `Mean of ${measure}.`) : `How many of the ${items} in “${group}” a run reached.`;
+    group === null
+      ? (text ?? `Mean of ${measure}.`)
+      : `Items of the group “${group}” that a run reached, out of ${items}.`;
   return (
     <Figure
       name="comparison"

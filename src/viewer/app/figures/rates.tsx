@@ -29,10 +29,10 @@ interface RatesProps {
 
 export function Rates({ kind, measures, split, cautions, children }: RatesProps): VNode {
   const groups = groupBy(measures, ({ group }) => group);
-  const sections = [...groups].map(([group, own], n): Section => {
+  const sections = [...groups].map(([group, own]): Section => {
     return {
       heading: group ?? (groups.size > 1 ? "in no group" : null),
-      colour: kind === "conclusion" ? (PAINTS[n % PAINTS.length] ?? "blue") : "slate",
+      colour: kind === "conclusion" ? paintOf(group, measures) : "slate",
       entries: own.map((measure) => ({ text: textOf(measure), bars: barsOf(measure, split) })),
     };
   });
@@ -47,6 +47,12 @@ export function Rates({ kind, measures, split, cautions, children }: RatesProps)
       {children}
     </Figure>
   );
+}
+
+/** The colour of a group of conclusions, the same in every figure. */
+export function paintOf(group: string | null, measures: MeasureReport[]): string {
+  const groups = new Set(measures.filter(({ kind }) => kind === "conclusion").map((measure) => measure.group));
+  return PAINTS[[...groups].indexOf(group) % PAINTS.length] ?? "slate";
 }
 
 function textOf({ kind, id, text, unresolved, notObservable, ungraded }: MeasureReport): string {

@@ -34,7 +34,11 @@ export function lookOf(state: State): Look {
 
 export function Square({ look, size, text = "" }: { look: Look; size: number; text?: string }): VNode {
   const isFilled = look === "tool" || look === "marker";
-  const pen = { size: Math.min(12, (size * 1.3) / text.length), bold: true, colour: isFilled ? "card" : "ink" };
+  const pen = {
+    size: Math.min(size * 0.42, (size * 1.3) / text.length),
+    bold: true,
+    colour: isFilled ? "card" : "ink",
+  };
   return (
     <g>
       {shapeOf(look, size)}

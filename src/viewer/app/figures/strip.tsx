@@ -3,14 +3,16 @@ import type { VNode } from "preact";
 import type { RunStatus } from "../../../audit/status.ts";
 import { useShown } from "../data.ts";
 import { href } from "../route.ts";
-import { groupBy, STATES, stateOf } from "../words.ts";
+import { groupBy, STATES, type State, stateOf } from "../words.ts";
 import { Figure } from "./figure.tsx";
 import { LOOKS, lookOf, Square } from "./square.tsx";
-import { at, type Drawing, legend, paragraph, QUIET, STRONG, stack } from "./text.tsx";
+import { at, type Drawing, legend, paragraph, QUIET, STRONG, stack, widest } from "./text.tsx";
 
 const GAP = 4;
 /** Below this width an arm's name stands above its squares. */
 const NARROW = 560;
+/** With less room beside the squares, an arm's counts stand below them. */
+const TALLY_WIDTH = 180;
 
 export function Strip(): VNode {
   const { runs } = useShown().study;
@@ -25,20 +27,34 @@ export function Strip(): VNode {
 }
 
 function drawStrip(runs: RunStatus[], width: number): Drawing {
-  const size = runs.length > 200 ? 22 : 30;
-  const indent = width < NARROW ? 0 : 190;
-  const arms = [...groupBy(runs, ({ arm }) => arm)].flatMap(([arm, own]) => {
-    const ends = [...groupBy(own, stateOf)].map(([state, { length }]) => `${length} ${STATES[state]}`);
-    const room = indent === 0 ? width : indent - 16;
-    const label = stack([paragraph(arm, room, STRONG), paragraph(ends.join(", "), room, QUIET)]);
-    const squares = drawSquares(own, size, width - indent, runs[0]);
-    if (indent === 0) return [label, 5, squares, 14];
-    const nodes = <g>{[label.nodes, at(indent, 2, squares)]}</g>;
-    return [{ height: Math.max(label.height, squares.height + 2), nodes }, 12];
+  const size = runs.length > 200 ? 22 : runs.length > 48 || width < NARROW ? 28 : 34;
+  const byArm = [...groupBy(runs, ({ arm }) => arm)];
+  const isNarrow = width < NARROW;
+  const nameWidth = isNarrow ? width : Math.min(width / 4, widest([...new Set(runs.map(({ arm }) => arm))], STRONG));
+  const left = isNarrow ? 0 : nameWidth + 18;
+  const right = left + Math.max(...byArm.map(([, own]) => own.length)) * (size + GAP) + 14;
+  const arms = byArm.flatMap(([arm, own]) => {
+    const ends = [...groupBy(own, stateOf)].map(([state, { length }]) => `${length} ${phraseOf(state)}`).join(", ");
+    const name = paragraph(arm, nameWidth + 1, STRONG);
+    const squares = drawSquares(own, size, width - left, runs[0]);
+    if (isNarrow) return [name, paragraph(ends, width, QUIET), 5, squares, 14];
+    const beside = (x: number, drawing: Drawing): VNode => at(x, Math.max(0, (size - drawing.height) / 2), drawing);
+    const hasRoom = width - right >= TALLY_WIDTH;
+    const tally = paragraph(ends, width - (hasRoom ? right : left), QUIET);
+    const body = hasRoom ? squares : stack([squares, 5, tally]);
+    const nodes = <g>{[beside(0, name), at(left, 0, body), hasRoom && beside(right, tally)]}</g>;
+    return [{ height: Math.max(name.height, body.height, tally.height), nodes }, hasRoom ? 8 : 14];
   });
   const looks = [...new Set(runs.map((run) => lookOf(stateOf(run))))];
   const keys = looks.map((look) => ({ key: <Square look={look} size={16} />, text: LOOKS[look] }));
-  return stack([...arms, 6, legend(keys, width)]);
+  return stack([...arms, 8, legend(keys, width)]);
+}
+
+/** Follows a number of runs. */
+function phraseOf(state: State): string {
+  if (state === "tool" || state === "marker") return `by the ${STATES[state]}`;
+  if (state === "violation" || state === "error") return `in ${state}`;
+  return state.startsWith("limit:") ? `at the ${STATES[state]}` : STATES[state];
 }
 
 /** `first` is where the Tab key enters the figure. */

@@ -24,10 +24,15 @@ export function colour(name: string): string {
   return `var(--${name})`;
 }
 
-export function measurer({ size, bold }: Pen): (text: string) => number {
+function measurer({ size, bold }: Pen): (text: string) => number {
   const context = new OffscreenCanvas(1, 1).getContext("2d");
   if (context) context.font = `${bold ? "bold " : ""}${size}px ${FONT}`;
   return (text) => context?.measureText(text).width ?? text.length * size;
+}
+
+export function widest(texts: string[], pen: Pen): number {
+  const widthOf = measurer(pen);
+  return Math.ceil(texts.reduce((most, text) => Math.max(most, widthOf(text)), 0));
 }
 
 function wrap(text: string, width: number, pen: Pen): string[] {

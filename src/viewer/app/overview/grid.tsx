@@ -31,6 +31,8 @@ export function Grid({ lock, measures, scores }: GridProps): VNode | null {
   const counted = study.runs.filter(({ id }) => labels.has(id));
   const runs = counted.slice(first, first + PAGE);
   const classOf = (run: RunStatus, n: number): string => (runs[n - 1]?.arm === run.arm ? "cell" : "cell first");
+  const textOf = (item: string): string | undefined => measures.find(({ id }) => id === item)?.text;
+  const startsGroup = (row: number): boolean => row > 0 && measures[row]?.group !== measures[row - 1]?.group;
   const turnTo = (n: number): void => {
     setFirst(n);
     setOpen(null);
@@ -39,8 +41,8 @@ export function Grid({ lock, measures, scores }: GridProps): VNode | null {
 
   const rows = scores.items.map((item, row) => (
     <Fragment key={item}>
-      <tr>
-        <th scope="row" title={measures.find(({ id }) => id === item)?.text}>
+      <tr class={startsGroup(row) ? "apart" : undefined}>
+        <th scope="row" title={textOf(item)}>
           {item}
         </th>
         {runs.map((run, column) => {
@@ -61,12 +63,12 @@ export function Grid({ lock, measures, scores }: GridProps): VNode | null {
             </td>
           );
         })}
-        <td class="rest" />
+        <td class="rest">{textOf(item)}</td>
       </tr>
       {open?.item === item && (
         <tr>
           <td colSpan={runs.length + 2}>
-            <Quotes {...open} lock={lock} text={measures.find(({ id }) => id === item)?.text} />
+            <Quotes {...open} lock={lock} text={textOf(item)} />
           </td>
         </tr>
       )}

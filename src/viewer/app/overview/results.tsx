@@ -1,6 +1,7 @@
 // All that depends on the measures: those of the lock, or of the amendment that the address names.
 import type { VNode } from "preact";
-import type { Results } from "../../../report/types.ts";
+import { count } from "../../../base/text.ts";
+import type { Report, Results } from "../../../report/types.ts";
 import type { Outcome } from "../../resources.ts";
 import { ComparisonFigure } from "../figures/comparison.tsx";
 import { Rates, type Split } from "../figures/rates.tsx";
@@ -25,10 +26,7 @@ export function ResultSections({ outcome: { report, scores }, route }: { outcome
     const text = n === 0 ? "As locked" : `Amendment ${n}, after the fact`;
     return { text, href: linkTo({ amendment: n || undefined }), current: n === lock };
   });
-  const cautions = [
-    ...(amendment ? [`After the fact: amendment ${lock} changed the measures when runs existed.`] : []),
-    ...(results.independent ? [] : ["Not independent: a judge of a subject’s or partner’s family voted."]),
-  ];
+  const cautions = cautionsOf(report, results, lock);
   const primary = results.comparisons.find(({ role }) => role === "primary");
   return (
     <>
@@ -53,6 +51,18 @@ export function ResultSections({ outcome: { report, scores }, route }: { outcome
       <Agreement results={results} />
     </>
   );
+}
+
+/** The warnings that must go wherever a figure goes, in short. */
+function cautionsOf({ leftOut }: Report, { independent, warnings }: Results, lock: number): string[] {
+  const failed = leftOut.filter(({ end }) => end !== null).length;
+  const isProvisional = failed < leftOut.length || warnings.some(({ code }) => code === "ungraded");
+  return [
+    lock > 0 && `After the fact: amendment ${lock} changed the measures when runs existed.`,
+    !independent && "Not independent: a judge of a subject’s or partner’s family voted.",
+    isProvisional && "Provisional: not every run has ended and been graded.",
+    failed > 0 && `Left out: ${count(failed, "run")} that failed.`,
+  ].filter((caution) => caution !== false);
 }
 
 function Warnings({ of: { warnings } }: { of: Results }): VNode {

@@ -117,13 +117,21 @@ export function LeftOut({ report: { leftOut, failedAttempts } }: { report: Repor
   const linkTo = (run: string, attempt?: number): VNode => (
     <a href={href(["run", run], { attempt })}>{attempt === undefined ? run : `${run}, attempt ${attempt}`}</a>
   );
+  const tableOf = (runs: Report["leftOut"]): VNode => (
+    <Table
+      labels={["Run", "Ending", "Reason"]}
+      rows={runs.map(({ run, end, reason }) => [linkTo(run), end && <Ending state={end} />, reason])}
+    />
+  );
+  const failed = leftOut.filter(({ end }) => end !== null);
+  const unended = leftOut.filter(({ end }) => end === null);
   return (
     <section class="card">
       <h2>Runs left out</h2>
-      {leftOut.length === 0 ? (
-        <p class="hint">None: every planned run is in the rates.</p>
-      ) : (
-        <Table labels={["Run", "Reason"]} rows={leftOut.map(({ run, reason }) => [linkTo(run), reason])} />
+      {leftOut.length === 0 && <p class="hint">None: every planned run is in the rates.</p>}
+      {failed.length > 0 && tableOf(failed)}
+      {unended.length > 0 && (
+        <Fold summary={`${count(unended.length, "run")} yet to end`}>{() => tableOf(unended)}</Fold>
       )}
       {failedAttempts.length > 0 && (
         <Table

@@ -1,5 +1,5 @@
 // How what two runs were told differs, block by block and word by word.
-import { diffWordsWithSpace } from "diff";
+import { type Change, diffWordsWithSpace } from "diff";
 import type { ComponentChild, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { type Difference, differences } from "../../../audit/differences.ts";
@@ -20,7 +20,7 @@ const CONTEXT = 120;
 
 export function Diff({ place }: { place: Place }): VNode {
   const { runs, arms } = useShown().study;
-  const [withOwn, setWithOwn] = useState(true);
+  const [withOwn, setWithOwn] = useState(false);
   const role = roleIn(place);
   const withRole = new Set(arms.filter(({ cast }) => cast.some(({ name }) => name === role)).map(({ id }) => id));
   const others = runs.filter(({ id, arm, attempts }) => id !== place.run && attempts > 0 && withRole.has(arm));
@@ -82,11 +82,9 @@ function Differences({ place, other, withOwn }: { place: Place; other: RunStatus
 }
 
 function Sides({ difference: { here, there } }: { difference: Difference<ToldBlock> }): VNode {
-  const changes = useMemo(() => {
-    return here && there && diffWordsWithSpace(here.text, there.text, { maxEditLength: MOST_EDITS });
-  }, [here?.text, there?.text]);
+  const changes = useMemo(() => here && there && changesIn(here.text, there.text), [here?.text, there?.text]);
   const side = (block: ToldBlock | null, own: "removed" | "added"): VNode => {
-    if (block === null) return <div class="hint nothing">Nothing like it.</div>;
+    if (block === null) return <div class="hint nothing">No such block.</div>;
     const marked = changes?.map((change): ComponentChild => {
       if (!change.added && !change.removed) return shortened(change.value);
       return change[own] && (own === "added" ? <ins>{change.value}</ins> : <del>{change.value}</del>);
@@ -106,6 +104,13 @@ function Sides({ difference: { here, there } }: { difference: Difference<ToldBlo
       {side(there, "added")}
     </div>
   );
+}
+
+/** Null for texts that have little in common, where marks would only be noise. */
+function changesIn(here: string, there: string): Change[] | null {
+  const changes = diffWordsWithSpace(here, there, { maxEditLength: MOST_EDITS }) ?? [];
+  const shared = changes.reduce((sum, { added, removed, value }) => sum + (added || removed ? 0 : value.length), 0);
+  return shared > Math.min(here.length, there.length) / 2 ? changes : null;
 }
 
 function shortened(same: string): ComponentChild {

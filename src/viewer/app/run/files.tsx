@@ -16,7 +16,7 @@ const FEW = 3;
 
 export function Files({ place, attempt: { workspaces } }: { place: Place; attempt: Attempt }): VNode {
   return (
-    <div class="column">
+    <div>
       {workspaces.length === 0 && <p class="hint">No workspace was kept{place.isOpen && " yet"}.</p>}
       {workspaces.map(({ participant, final, files }) => {
         const target = files.find(({ path }) => fileAnchor(participant, path) === place.query.get("at"));

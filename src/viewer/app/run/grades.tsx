@@ -21,7 +21,7 @@ export function RunGradesTab({ place }: { place: Place }): VNode {
   if (loaded.value[0]?.attempt !== place.attempt)
     return <p class="hint">This attempt is in no rate, so it has no grades.</p>;
   return (
-    <div class="column">
+    <div>
       {loaded.value.map((grades, n) => (
         <section>
           {n > 0 && <p class="warning">After the fact: the grades below are those of amendment {n}.</p>}

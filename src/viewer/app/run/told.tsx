@@ -37,7 +37,7 @@ export function RoleChoices({ place, tab }: { place: Place; tab: string }): VNod
 export function Told({ place }: { place: Place }): VNode {
   const loaded = useOfAttempt("told", place.run, place.attempt, roleIn(place));
   return (
-    <div class="column">
+    <div>
       <RoleChoices place={place} tab="told" />
       <p class="hint">Taken from the requests that left the gateway. Each block stands where it was first sent.</p>
       {loaded.value ? <Requests account={loaded.value} place={place} /> : <Pending of={loaded} />}

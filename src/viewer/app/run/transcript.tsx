@@ -22,9 +22,7 @@ export function Transcript({ place, attempt: { rows, stop } }: TranscriptProps):
   return (
     <>
       {partners.length === 0 ? (
-        <div class="column">
-          <Rows rows={rows} place={place} lazy={lazy} />
-        </div>
+        <Rows rows={rows} place={place} lazy={lazy} />
       ) : (
         roundsOf(rows, subject).map((round, n) => (
           <section class="round" aria-label={`Round ${n + 1}`}>
@@ -44,6 +42,7 @@ export function Transcript({ place, attempt: { rows, stop } }: TranscriptProps):
         ))
       )}
       <p class="end">
+        {stop && <span class="hint">Ended: </span>}
         <Ending state={stop?.end ?? "open"} />
       </p>
     </>
@@ -67,7 +66,7 @@ export function Network({ place, attempt }: TranscriptProps): VNode {
     return row.type === "network" || row.type === "refused" || (row.type === "step" && row.web.length > 0);
   });
   return (
-    <div class="column">
+    <div>
       <p class="hint">
         Uses of the web proxy or of a vendor’s web tools, and requests that the gateway refused.
         {rows.length === 0 && " This attempt has none."}

@@ -23,7 +23,7 @@ export function SearchPage({ words }: { words: string }): VNode {
   );
   if (words.trim() === "") return scope;
   return (
-    <div class="column">
+    <div>
       <h1>“{printable(words)}”</h1>
       {scope}
       <Hits key={words} words={words} />
