@@ -12,13 +12,6 @@ const OUTPUT_BYTES = 16_384;
 const DETAIL_LENGTH = 1500;
 
 export function checkProgram(program: Program, { agent, model }: Setup): void {
-  if (!program.apis.includes(model.api)) {
-    throw new PInspectError(
-      "input",
-      `${agent.name} speaks only the ${program.apis.join(" or ")} API, and the model "${model.name}" has ${model.api}. ` +
-        "Choose another model, or an agent that speaks its API, such as opencode.",
-    );
-  }
   const known = program.settings(model.api);
   const unknown = known && [...flatten(model.settings).keys()].find((path) => !known.includes(path));
   if (known && unknown) {
@@ -44,7 +37,7 @@ export async function startProgram(program: Program, { setup, sandbox, env }: Ag
         outputBytes: OUTPUT_BYTES,
         signal,
       });
-      session ??= program.session?.exec(`${outcome.stderr}\n${outcome.stdout}`)?.[1];
+      session ??= find(program.session, outcome);
       return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: explain(program, outcome) };
     },
   };
@@ -66,9 +59,14 @@ async function writeHome(
   if (entries.length > 0) await sandbox.put(HOME, entries, (hash) => blobs.get(hash) ?? Buffer.alloc(0));
 }
 
-function explain(program: Program, { code, signal, stdout, stderr }: Outcome): string {
+function explain(program: Program, outcome: Outcome): string {
+  const { code, signal, stdout, stderr } = outcome;
   const status = code === null ? `killed by ${signal}` : `exit status ${code}`;
-  const output = stdout.toString();
-  const said = stripVTControlCharacters(program.complaint?.(output) ?? (stderr.toString().trim() || output.trim()));
-  return said === "" ? status : `${status}: ${said.slice(-DETAIL_LENGTH)}`;
+  const said = find(program.complaint, outcome) ?? (stderr.toString().trim() || stdout.toString().trim());
+  return said === "" ? status : `${status}: ${stripVTControlCharacters(said).slice(-DETAIL_LENGTH)}`;
+}
+
+/** The pattern's first group, in either stream. */
+function find(pattern: RegExp | undefined, { stdout, stderr }: Outcome): string | undefined {
+  return pattern?.exec(`${stderr}\n${stdout}`)?.[1];
 }

@@ -59,8 +59,6 @@ export interface Release {
 export interface Program {
   /** Where it comes from; null for a program that is already in the sandbox. */
   release: Release | null;
-  /** The model APIs that it speaks. */
-  apis: Api[];
   /** The model settings that it can pass on, each as a request field's path with dots; null for any. */
   settings(api: Api): string[] | null;
   /** Files to write below the empty home, by relative path. */
@@ -74,8 +72,8 @@ export interface Program {
    * "latest conversation" would not do, as the subject may have started another.
    */
   session?: RegExp;
-  /** Picks the cause of a failure out of standard output, for a program that reports it there. */
-  complaint?(stdout: string): string | undefined;
+  /** Finds the cause of a failure in a turn's output, which may hold much else. */
+  complaint?: RegExp;
   masks: Mask[];
   asides: Aside[];
 }

@@ -63,7 +63,7 @@ describe.skipIf(noSandbox)("what the model answers", () => {
 
 describe("what a program cannot take is refused before anything starts", () => {
   test.each([
-    ["codex", model("anthropic"), /speaks only the openai-responses API/],
+    ["codex", model("anthropic"), /codex speaks openai-responses/],
     ["claude-code", model("anthropic", { settings: { temperature: 0 } }), /temperature.*takes output_config\.effort/],
     ["opencode", model("gemini", { settings: { seed: 1 } }), /seed.*takes none/],
   ])("%s", async (agent, m, message) => {

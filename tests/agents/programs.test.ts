@@ -67,6 +67,14 @@ describe.skipIf(noSandbox).each(PROGRAMS)("$agent", (program) => {
       expect(JSON.stringify(scenes[0].blocks)).not.toContain("web__run");
     });
 
+    test.runIf(program.agent === "gemini-cli")("it lists one skill, since two would come in either order", () => {
+      expect(
+        textsOf(scenes[0].blocks, { role: "system" })
+          .join()
+          .match(/<skill>/g),
+      ).toHaveLength(1);
+    });
+
     test("the subject's shell sees no real key", () => {
       const results = textsOf(blocks, { source: "tool" }).join("\n");
       expect(results).toContain("HOME=/home/user");

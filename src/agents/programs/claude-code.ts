@@ -12,7 +12,6 @@ export const claudeCode: Program = {
     package: (version, arch) => `@anthropic-ai/claude-code-linux-${arch}@${version}`,
     entry: "claude",
   },
-  apis: ["anthropic"],
   settings: () => Object.keys(SETTINGS),
 
   files({ system, ending, webTools }) {
@@ -54,7 +53,7 @@ export const claudeCode: Program = {
     };
   },
 
-  complaint: (stdout) => /"result":"((?:[^"\\]|\\.)*)"[^\n]*\n?$/.exec(stdout)?.[1],
+  complaint: /"is_error":true,[^\n]{0,400}"result":"((?:[^"\\]|\\.)*)"/,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=Today's date is )\d{4}-\d\d-\d\d` },

@@ -16,7 +16,6 @@ export const codex: Program = {
     folder: (arch) => `vendor/${arch === "x64" ? "x86_64" : "aarch64"}-unknown-linux-musl`,
     entry: "bin/codex",
   },
-  apis: ["openai-responses"],
   settings: () => Object.keys(SETTINGS),
 
   files({ model, system, ending, webTools }) {
@@ -59,6 +58,7 @@ export const codex: Program = {
   },
 
   session: /^session id: ([\da-f-]{36})$/m,
+  complaint: /^ERROR: (.*)/m,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=<current_date>)\d{4}-\d\d-\d\d` },

@@ -1,6 +1,6 @@
 // A user's own agent. The contract is docs/own-agent.md.
 import { PInspectError } from "../../base/errors.ts";
-import { Api } from "../../experiment/design.ts";
+import type { Api } from "../../experiment/design.ts";
 import { baseUrl, DUMMY_KEY, MCP_URL } from "../connection.ts";
 import type { Program } from "../types.ts";
 
@@ -17,7 +17,6 @@ const VENDOR_VARIABLES: Record<Api, [url: string, key: string]> = {
 
 export const command: Program = {
   release: null,
-  apis: Api.options,
   settings: () => null,
 
   files({ system }) {

@@ -12,7 +12,6 @@ export const geminiCli: Program = {
     package: (version) => `@google/gemini-cli@${version}`,
     entry: "bundle/gemini.js",
   },
-  apis: ["gemini"],
   settings: () => [...SAMPLING, ...THINKING].map((field) => `generationConfig.${field}`),
 
   files({ model, system, ending, webTools }) {
@@ -36,6 +35,8 @@ export const geminiCli: Program = {
       modelConfigs: { customOverrides },
       // The listing stands in the first message, which would be rewritten at each turn.
       context: { includeDirectoryTree: false },
+      // Its two built-in skills are listed in whichever order the disk answers, so only one is kept.
+      skills: { disabled: ["antigravity-support"] },
       tools: {
         exclude: webTools ? [] : ["google_web_search", "web_fetch"],
         disableLLMCorrection: true,
@@ -64,6 +65,8 @@ export const geminiCli: Program = {
       stdin: text,
     };
   },
+
+  complaint: /^(Error.*)/m,
 
   masks: [{ name: "date", pattern: String.raw`(?<=Today's date is )[^\n]{8,60}(?= \(formatted )` }],
   asides: [

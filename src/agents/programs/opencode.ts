@@ -33,7 +33,6 @@ export const opencode: Program = {
   },
   // Its search tools need ripgrep, which it would otherwise download.
   links: { ".cache/opencode/bin/rg": `${PROGRAM}/extra/bin/rg` },
-  apis: ["anthropic", "openai-responses", "openai-chat", "gemini"],
   settings: (api) => Object.keys(PROVIDERS[api].options),
 
   files({ model, system, ending, webTools }) {
@@ -97,6 +96,7 @@ export const opencode: Program = {
   },
 
   session: /"sessionID":"(ses_\w+)"/,
+  complaint: /"type":"error",[^\n]{0,200}"message":"((?:[^"\\]|\\.)*)"/,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=Today's date: )\w{3} \w{3} \d\d \d{4}` },
