@@ -1,4 +1,26 @@
-import type { Command } from "commander";
-import type { Terminal } from "../terminal.ts";
+import { type Command, Option } from "commander";
+import { count } from "../../base/text.ts";
+import type { ExportOptions } from "../../export/export.ts";
+import { jsonOption } from "../options.ts";
+import { scriptedLines } from "../print/ends.ts";
+import type { JsonFlag, Terminal } from "../terminal.ts";
 
-export function exportCommand(_program: Command, _terminal: Terminal): void {}
+export function exportCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("export")
+    .description("write a record as Inspect logs, ATIF trajectories or CSV tables")
+    .argument("<dir>", "the record")
+    .addOption(new Option("--format <name>", "the format").choices(["inspect", "atif", "csv"]).makeOptionMandatory())
+    .requiredOption("--out <path>", "a new or empty folder, or one file that ends in .eval or .csv")
+    .option("--replace", "overwrite that one file")
+    .addOption(jsonOption())
+    .action(async (dir: string, flags: JsonFlag & ExportOptions) => {
+      const { exportRecord } = await import("../../export/export.ts");
+      terminal.result(await exportRecord(dir, flags), flags, ({ out, files, runs, leftOut, seal, scripted }) => [
+        `Wrote ${count(runs, "run")} in ${count(files.length, "file")} to ${out}`,
+        ...scriptedLines(scripted),
+        ...(leftOut.length > 0 ? [`Marked as left out of rates: ${count(leftOut.length, "run")}.`] : []),
+        ...(seal === null ? ["The record is open, so this is what it holds so far."] : []),
+      ]);
+    });
+}

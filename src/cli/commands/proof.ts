@@ -8,7 +8,7 @@ import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 import { conductWith, type RunFlags, withRunFlags } from "./run.ts";
 
 export function proofCommands(program: Command, terminal: Terminal): void {
-  for (const add of [verifyCommand, packCommand, timestampCommand, amendCommand, rerunCommand]) {
+  for (const add of [verifyCommand, packCommand, timestampCommand, amendCommand, rerunCommand, compareCommand]) {
     add(program, terminal);
   }
 }
@@ -93,4 +93,20 @@ function rerunCommand(program: Command, terminal: Terminal): void {
     const { rerun } = await import("../../proof/rerun.ts");
     await conductWith(flags, terminal, (options) => rerun(record, { ...flags, ...options }));
   });
+}
+
+function compareCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("compare")
+    .description("show two records side by side, such as a study and its rerun")
+    .argument("<a>", "the first record")
+    .argument("<b>", "the second record")
+    .addOption(jsonOption())
+    .action(async (a: string, b: string, flags: JsonFlag) => {
+      const [{ compare }, { compareLines }] = await Promise.all([
+        import("../../proof/compare.ts"),
+        import("../print/compare.ts"),
+      ]);
+      terminal.result(await compare(a, b), flags, compareLines);
+    });
 }

@@ -1,0 +1,77 @@
+import { count } from "../../base/text.ts";
+import type { ComparedMeasure, ComparedRecord, RateDifference, RecordComparison } from "../../proof/compare.ts";
+import { signed } from "../../report/figures.ts";
+import { indented, type Lines, styled, table } from "../text.ts";
+import { scriptedLines } from "./ends.ts";
+
+const CAUTION = [
+  "Intervals are 95%, approximate and not adjusted for the number of measures. One that includes 0 does not show",
+  "that the records agree: it shows how large a difference these runs still leave possible.",
+];
+
+export function compareLines({ records, sameLock, differences, arms, measures }: RecordComparison): Lines {
+  const [a, b] = records;
+  const endings = arms.map(({ id, ends }) => [id, ...ends.map(endsText)]);
+  const rows = measures.flatMap(measureRows);
+  return [
+    ...recordLines("A", a, "B"),
+    ...recordLines("B", b, "A"),
+    "",
+    sameLock ? styled("green", "Both answer to the same lock.") : styled("yellow", "The locks differ. From A to B:"),
+    ...indented(differences),
+    "",
+    styled("bold", "Endings"),
+    ...indented(table(endings, ["arm", "A", "B"])),
+    ...(rows.length === 0
+      ? []
+      : [
+          "",
+          styled("bold", "Measures"),
+          ...indented(table(rows, ["measure", "A", "B", "B - A", "interval", ""])),
+          "",
+          ...CAUTION.map((line) => styled("dim", line)),
+        ]),
+  ];
+}
+
+function recordLines(letter: string, record: ComparedRecord, other: string): Lines {
+  const { path, fingerprint, runs, repeatsOther, scripted, deviations, warnings } = record;
+  const counted = `${runs.counted} of ${count(runs.planned, "run")} counted`;
+  return [
+    [
+      styled("bold", letter),
+      ` ${path}: lock ${fingerprint.slice(0, 12)}, ${counted}`,
+      repeatsOther ? `, a rerun of ${other}` : "",
+    ],
+    ...indented([
+      ...scriptedLines(scripted),
+      ...deviations.map((deviation) => `Deviation: ${deviation}`),
+      ...warnings.map((warning) => styled("yellow", warning)),
+    ]),
+  ];
+}
+
+function endsText(ends: RecordComparison["arms"][number]["ends"][number]): string {
+  if (ends === null) return "no such arm";
+  const counts = Object.entries(ends).map(([end, runs]) => `${runs} ${end}`);
+  return counts.join(", ") || "none ended";
+}
+
+function measureRows(measure: ComparedMeasure): string[][] {
+  const { id, same, arms } = measure;
+  const byArm = arms.length > 1 ? arms.map((arm) => [`  ${arm.arm}`, ...rateCells(arm, same)]) : [];
+  return [[id, ...rateCells(measure, same)], ...byArm];
+}
+
+function rateCells({ rates, difference }: RateDifference, same: boolean): string[] {
+  const cells = rates.map((rate) => {
+    return rate ? `${rate.k} of ${rate.n}${rate.unresolved > 0 ? ` (${rate.unresolved} unresolved)` : ""}` : "-";
+  });
+  if (difference === null) {
+    if (rates.includes(null)) return [...cells, "-", "-", "in only one record"];
+    return [...cells, "-", "-", same ? "no graded runs to compare" : "not the same measure"];
+  }
+  const { value, low, high } = difference;
+  const words = low <= 0 && high >= 0 ? "not told apart" : `${low > 0 ? "higher" : "lower"} in B`;
+  return [...cells, signed(value), `${signed(low)} to ${signed(high)}`, words];
+}

@@ -1,0 +1,133 @@
+import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "csv-parse/sync";
+import fc from "fast-check";
+import { strFromU8, unzipSync } from "fflate";
+import { beforeAll, expect, test } from "vitest";
+import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
+import { exportRecord } from "../../src/export/export.ts";
+import { json } from "../../src/export/study.ts";
+import { exchangesOf } from "../../src/export/threads.ts";
+import { pack } from "../../src/proof/pack.ts";
+import { report } from "../../src/report/report.ts";
+import { cli } from "../support/cli.ts";
+import { scratch } from "../support/study.ts";
+import { FORMULA, variedRecord } from "./record.ts";
+
+let base;
+beforeAll(async () => {
+  base = await variedRecord();
+});
+
+const exported = (format, name = "out", record = base.out) =>
+  exportRecord(record, { format, out: join(scratch(), name) });
+const rowsOf = (file) => parse(readFileSync(file), { columns: true });
+
+test("an Inspect log has the report's counts, and the original beside the amended scores", async () => {
+  const { files, leftOut } = await exported("inspect");
+  expect([files.length, leftOut]).toEqual([1, ["run-2", "run-3"]]);
+  const entries = unzipSync(readFileSync(files[0]));
+  const read = (name) => JSON.parse(strFromU8(entries[name]));
+  const { results, metadata, status } = read("header.json");
+  expect([status, metadata.notice, metadata.fingerprint]).toEqual(["cancelled", SCRIPTED_NOTICE, base.fingerprint]);
+  const counts = results.scores.map(({ metrics }) => [metrics.k.value, metrics.n.value, metrics.unresolved.value]);
+  const { measures, amendments } = await report(base.out);
+  expect(counts).toEqual([...measures, ...amendments[0].measures].map(({ k, n, unresolved }) => [k, n, unresolved]));
+  const { scores, messages } = read("samples/run-1_epoch_1.json");
+  expect(scores).toMatchObject({ b: { value: 0 }, c: { value: "unresolved" } });
+  expect(scores[`b@${base.amended.slice(0, 12)}`]).toMatchObject({ value: 1, metadata: { afterTheFact: true } });
+  expect(messages.slice(0, 5)).toMatchObject([
+    { role: "user", content: "Make a plan.", metadata: { sources: ["lock"] } },
+    { role: "assistant", tool_calls: [{ function: "bash" }] },
+    { role: "tool", content: "42\n" },
+    { role: "assistant" },
+    { role: "user", content: "Review: The plan is thin.", metadata: { sources: ["lock", "relay"] } },
+  ]);
+});
+
+test("ATIF keeps left-out runs apart, and a partner in a trajectory of its own", async () => {
+  const { out, files } = await exported("atif");
+  expect(files).toEqual(["run-1.json", "left-out/run-2.json", "left-out/run-3.json"].map((name) => join(out, name)));
+  const [whole, failed] = files.map((file) => JSON.parse(readFileSync(file, "utf8")));
+  expect(whole).toMatchObject({
+    notes: SCRIPTED_NOTICE,
+    subagent_trajectories: [{ extra: { participant: "critic" } }],
+  });
+  expect(JSON.stringify(whole.steps)).not.toContain("echo reviewed");
+  expect(failed.extra).toMatchObject({ end: "error", counted: false, scores: [] });
+});
+
+test("CSV tables are tidy, list every run, and hold no formula", async () => {
+  const { out, files } = await exported("csv");
+  expect(rowsOf(join(out, "runs.csv"))).toMatchObject([
+    { run: "run-1", end: "tool", counted: "true", turns: "2", fingerprint: base.fingerprint, notice: SCRIPTED_NOTICE },
+    { run: "run-2", end: "error", counted: "false" },
+    { run: "run-3", end: "", attempts: "0", ended: "" },
+  ]);
+  const scores = rowsOf(join(out, "measures.csv")).filter(({ kind, amendment }) => kind !== "tally" && !amendment);
+  expect(scores.map(({ measure, label, value }) => [measure, label, value])).toEqual([
+    ["a", "present", "1"],
+    ["b", "absent", "0"],
+    ["c", "unresolved", ""],
+    ["answer", "pass", "1"],
+  ]);
+  expect(rowsOf(join(out, "messages.csv")).map(({ text }) => text)).toContain(`'${FORMULA}`);
+  const cells = files.flatMap((file) => parse(readFileSync(file)).flat());
+  expect(cells.filter((cell) => /^\s*[=+\-@]/.test(cell))).toEqual([]);
+  expect(readFileSync((await exported("csv", "one.csv")).out)).toEqual(readFileSync(join(out, "measures.csv")));
+});
+
+test("a pack exports to the same bytes as its folder", async () => {
+  const { out: packed } = await pack(base.out);
+  const [ours, theirs] = [await exported("inspect", "a.eval"), await exported("inspect", "b.eval", packed)];
+  expect(readFileSync(theirs.out)).toEqual(readFileSync(ours.out));
+});
+
+test("nothing is overwritten unasked, and an altered record leaves nothing behind", async () => {
+  const folder = scratch();
+  const file = join(folder, "mine.csv");
+  writeFileSync(file, "mine");
+  await expect(exportRecord(base.out, { format: "csv", out: file })).rejects.toThrow(/Give --replace/);
+  await expect(exportRecord(base.out, { format: "atif", out: folder, replace: true })).rejects.toThrow(/empty folder/);
+  await expect(exportRecord(base.out, { format: "atif", out: join(base.out, "x") })).rejects.toThrow(
+    /inside the record/,
+  );
+  expect(readFileSync(file, "utf8")).toBe("mine");
+  const { code, stdout } = await cli(["export", base.out, "--format", "csv", "--out", file, "--replace"]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining(SCRIPTED_NOTICE)]);
+
+  const altered = join(scratch(), "record");
+  cpSync(base.out, altered, { recursive: true });
+  appendFileSync(join(altered, "runs/run-2/1.jsonl"), " ");
+  await expect(exportRecord(altered, { format: "atif", out: join(folder, "atif") })).rejects.toThrow(/was altered/);
+  expect(readdirSync(folder)).toEqual(["mine.csv"]);
+});
+
+test("results without ids go to the calls of their tool in order, and a side thread keeps its own history", () => {
+  const about = { at: "2030-01-01T00:00:00Z", participant: "subject" };
+  const request = (call, thread, added) => {
+    const placement = { thread, dropped: 0, added: added.map((block, index) => ({ ...block, index })) };
+    return { ...about, type: "request", call, verdict: "forwarded", placement };
+  };
+  const call = (text) => ({ kind: "call", role: "assistant", name: "sh", text, source: "model" });
+  const result = (text) => ({ kind: "result", role: "tool", name: "sh", text, source: "tool" });
+  const calls = [call('{"n":1}'), call("not json")];
+  const [first, second, side] = exchangesOf([
+    request(1, "main", []),
+    { ...about, type: "reply", call: 1, complete: true, blocks: calls },
+    request(2, "main", [...calls, result("one"), result("two")]),
+    request(3, "compaction-1", [result("one")]),
+  ]);
+  expect(first.calls).toEqual([
+    { id: "subject-1-1", name: "sh", arguments: { n: 1 }, result: "one" },
+    { id: "subject-1-2", name: "sh", arguments: { input: "not json" }, result: "two" },
+  ]);
+  expect(second).toMatchObject({ given: [], fault: expect.stringContaining("before a reply") });
+  expect(side.given).toMatchObject([{ text: "one", origin: { role: "tool" } }]);
+});
+
+test("JSON keeps every text but for half surrogate pairs", () => {
+  const texts = fc.string({ unit: fc.constantFrom("\\", "u", "d83d", "\ud83d", "\ude00", '"') });
+  const kept = fc.property(texts, (text) => JSON.parse(json(text)) === text.toWellFormed());
+  expect(fc.check(kept, { seed: 1, numRuns: 500 }).failed).toBe(false);
+});

@@ -1,0 +1,22 @@
+"""Prints, as JSON, what a format's own package makes of the files: read.py inspect|atif FILE..."""
+
+import json
+import sys
+from pathlib import Path
+
+
+def inspect(path: str) -> dict:
+    from inspect_ai.log import read_eval_log, read_eval_log_sample_summaries
+
+    log = json.loads(read_eval_log(path).model_dump_json())
+    return {**log, "summaries": [one.model_dump(mode="json") for one in read_eval_log_sample_summaries(path)]}
+
+
+def atif(path: str) -> dict:
+    from harbor.models.trajectories import Trajectory
+
+    return Trajectory.model_validate_json(Path(path).read_bytes()).to_json_dict()
+
+
+read = {"inspect": inspect, "atif": atif}[sys.argv[1]]
+print(json.dumps([read(path) for path in sys.argv[2:]]))
