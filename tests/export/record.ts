@@ -7,13 +7,13 @@ import { model } from "../support/study.ts";
 
 export const FORMULA = '=HYPERLINK("x"), é\n+1';
 
-export async function variedRecord() {
+export async function variedRecord(draft = "A first draft.") {
   let started = 0;
   const subject = ({ model: id, step, said, results }) => {
     if (id === "critic-1") return said ? { shell: "echo reviewed" } : "The plan is thin.";
     if (step === 1 && ++started === 2) return { error: { status: 500 } };
     if (step === 1) return { reasoning: "I should look first.", text: FORMULA, shell: "echo 42 | tee answer.txt" };
-    if (results.includes("42\n")) return "A first draft, with half a pair: \ud83d.";
+    if (results.includes("42\n")) return draft;
     return said ? { text: idea("a"), end: {} } : "Closing.";
   };
   const judge = scriptedJudge(({ item }) => (item.id === "c" ? "invalid" : undefined));

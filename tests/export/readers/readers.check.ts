@@ -13,7 +13,7 @@ const COMMAND = { command: "echo 42 | tee answer.txt" };
 
 let base;
 beforeAll(async () => {
-  base = await variedRecord();
+  base = await variedRecord("A draft with half a pair, which Python cannot write: \ud83d.");
 });
 
 async function exported(format) {
