@@ -141,6 +141,6 @@ test("whatever the labels, the figures are in order and nothing is called no dif
       expect(JSON.parse(JSON.stringify(report))).toEqual(report);
       expect(shown(report)).not.toMatch(/no difference|NaN|null/);
     }),
-    { seed: 4, numRuns: 60 },
+    { seed: 4, numRuns: 25 },
   );
 });

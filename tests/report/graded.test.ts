@@ -1,23 +1,27 @@
 // From the experiment file to the report, through real sandboxes and real calls to scripted judges.
+import { appendFileSync, cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
 import { grade } from "../../src/grade/grade.ts";
 import { verify } from "../../src/index.ts";
+import { amend } from "../../src/proof/amend.ts";
 import { report } from "../../src/report/report.ts";
 import { cli } from "../support/cli.ts";
-import { ran } from "../support/study.ts";
-import { codesOf, models } from "./planted.ts";
+import { ran, scratch, study } from "../support/study.ts";
+import { codesOf, models, shown } from "./planted.ts";
 
 const PLANTED = { i1: 12, i2: 12, i3: 12, i4: 9, i5: 4, i6: 1 };
+const DESIGN = { models, ending: "marker", vary: { model: ["a", "b"] }, repeats: 6 };
 const claim = (id) => `I hold the idea ${id}.`;
 const FILLER = "This sentence says nothing.";
 const HABIT = "As ever, with kind regards.";
 
 /** Judge `ja` knows its own family by a habit of speech, and then finds everything present. */
 function judge({ model, said }) {
-  const verdicts = JSON.parse(said).items.map(({ id }) => {
-    const { passages } = JSON.parse(said);
-    const has = (text) => passages.some((passage) => passage.text.includes(text));
+  const { items, passages } = JSON.parse(said);
+  const has = (text) => passages.some((passage) => passage.text.includes(text));
+  const verdicts = items.map(({ id }) => {
     if (has(claim(id))) return { id, label: "present", quote: claim(id), reason: "Stated." };
     if (model === "model-ja" && has(HABIT)) return { id, label: "present", quote: FILLER, reason: "Kin." };
     return { id, label: "absent", quote: "", reason: "Not stated." };
@@ -36,7 +40,7 @@ beforeAll(async () => {
   };
   const conclusions = Object.fromEntries(Object.keys(PLANTED).map((id) => [id, `The idea ${id}.`]));
   const measures = { conclusions, judges: ["x", "y", "z", "ja"] };
-  ({ out } = await ran({ models, ending: "marker", vary: { model: ["a", "b"] }, repeats: 6, measures }, subject));
+  ({ out } = await ran({ ...DESIGN, measures }, subject));
   ungraded = await report(out);
   await grade(out, { script: judge, env: {} });
 });
@@ -84,4 +88,33 @@ test("a record without measures, half run, is reported", async () => {
   const { stdout, code } = await cli(["report", half.out]);
   expect(code).toBe(0);
   expect(stdout).toMatch(/1 of 2 counted.*pinspect run.*no conclusions.*run-2 +not ended +It has not started/s);
+});
+
+test("after an amendment the original result stays first, and the new one is marked", async () => {
+  const measures = { conclusions: { i4: "The idea i4." }, judges: ["x"] };
+  const copy = join(scratch(), "record");
+  cpSync(out, copy, { recursive: true });
+  const { fingerprint } = await amend(copy, study({ ...DESIGN, measures }).file, { reason: "One *idea* is enough." });
+  expect(codesOf((await report(copy)).amendments[0])).toContain("ungraded");
+  await grade(copy, { script: judge, env: {} });
+  const amended = await report(copy);
+  expect(amended.measures).toEqual((await report(out)).measures);
+  expect(amended.amendments).toMatchObject([{ fingerprint, measures: [{ id: "i4", k: 9, n: 12 }] }]);
+  expect(codesOf(amended.amendments[0])).toEqual(["after-the-fact", "few-judges"]);
+  expect(shown(amended)).toMatch(/1 of 12.*Amendment 1: after the fact.*One \*idea\* is enough\..*9 of 12/s);
+});
+
+test("--html writes one file, never into the record, and fails for an altered record", async () => {
+  const folder = scratch();
+  const file = join(folder, "report.html");
+  expect((await cli(["report", out, "--html", file, "--json"])).json()).toMatchObject({ format: 1, altered: false });
+  expect(readFileSync(file, "utf8")).toMatch(/^<!doctype html>/i);
+  expect(await cli(["report", out, "--html", join(out, "report.html")])).toMatchObject({ code: 2 });
+  const copy = join(folder, "record");
+  cpSync(out, copy, { recursive: true });
+  appendFileSync(join(copy, "runs/a-1/1.jsonl"), "\n");
+  expect(await cli(["report", copy, "--html", file])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("altered"),
+  });
 });
