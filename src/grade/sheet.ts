@@ -10,6 +10,7 @@ import { canonical, sha256 } from "../base/hash.ts";
 import { SCRIPTED_NOTICE } from "../base/notices.ts";
 import { printable } from "../base/text.ts";
 import { byCodeUnit } from "../experiment/values.ts";
+import { placeWhole } from "../record/output.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
 import { rubricNamed } from "./grades.ts";
@@ -78,16 +79,24 @@ export async function exportLabels(path: string, options: SheetOptions): Promise
     .map(({ section, cells }) => ({ section, cells: cells.filter(({ id }) => drawn.has(id)) }))
     .filter(({ cells }) => cells.length > 0);
 
-  mkdirSync(texts, { recursive: true });
-  const rows = readings.flatMap(({ section, cells }, index): CsvCell[][] => {
-    const text = textOf(section, record.scripted);
-    const name = `text-${String(index + 1).padStart(String(readings.length).length, "0")}.txt`;
-    writeFileSync(join(texts, name), text);
-    const beside = text.length <= LONGEST_CELL ? text : "Too long for a cell: read the file.";
-    return cells.map((cell, row) => [cell.id, cell.text, "", `${basename(texts)}/${name}`, row === 0 ? beside : ""]);
+  writeSheet(readings, { out, texts, scripted: record.scripted });
+  return { format: RESULT_FORMAT, scripted: record.scripted, out, texts, rows: drawn.size, available: ids.length };
+}
+
+function writeSheet(readings: Reading[], { out, texts, scripted }: Pick<Sheet, "out" | "texts" | "scripted">): void {
+  const rows: CsvCell[][] = [["id", "statement", "label", "file", "text"]];
+  placeWhole(texts, (folder) => {
+    mkdirSync(folder);
+    for (const [index, { section, cells }] of readings.entries()) {
+      const text = textOf(section, scripted);
+      const name = `text-${String(index + 1).padStart(String(readings.length).length, "0")}.txt`;
+      writeFileSync(join(folder, name), text);
+      const file = `${basename(texts)}/${name}`;
+      const beside = text.length <= LONGEST_CELL ? text : "Too long for a cell: read the file.";
+      rows.push(...cells.map((cell, row) => [cell.id, cell.text, "", file, row === 0 ? beside : ""]));
+    }
   });
-  writeFileSync(out, writeCsv([["id", "statement", "label", "file", "text"], ...rows], { bom: true }), { flag: "wx" });
-  return { format: RESULT_FORMAT, scripted: record.scripted, out, texts, rows: rows.length, available: ids.length };
+  placeWhole(out, (file) => writeFileSync(file, writeCsv(rows, { bom: true })));
 }
 
 function readingsOf(record: StoredRecord, rubric: Rubric): Reading[] {
