@@ -47,6 +47,25 @@ export function setupFault({ status, fault }: EventOf<"reply">, model: Model, fi
   }
 }
 
+/** What a whole first reply shows to be wrong with the server for every run. */
+export function unfitServer(
+  { headers, usage }: EventOf<"reply">,
+  { name, api }: Model,
+  needs: { stream: boolean; metered: boolean },
+): Stop | null {
+  const stop = (fault: string): Stop => ({ end: "error", setup: true, detail: `The server of model ${name} ${fault}` });
+  if (needs.stream && api !== "gemini" && !/event-stream/i.test(headers["content-type"] ?? "")) {
+    return stop(
+      "did not stream a reply that was asked for as a stream. Turn streaming on there, or use another server.",
+    );
+  }
+  return needs.metered && usage === null
+    ? stop(
+        "reports no token counts, so limits on tokens and cost cannot be kept. Remove them and any budget, and lock again.",
+      )
+    : null;
+}
+
 export function unreachable({ name, url }: Model, cause = "no answer"): string {
   return `Cannot reach the server of model ${name} at ${url} (${cause}). Start it or check the network, and give the same command again; if the address is wrong, correct it and lock again.`;
 }

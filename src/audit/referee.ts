@@ -17,12 +17,11 @@ import { course, type Move, partnersAfter } from "./course.ts";
 import type { Screening } from "./policy.ts";
 import { Role } from "./role.ts";
 
-/** Refused requests and connections after which a sandbox counts as flooding the gateway. */
-const MOST_REFUSED = 2000;
+/** Refused connections, and requests that are not steps, after which a sandbox counts as flooding the gateway. */
+const MOST_IDLE_REQUESTS = 2000;
 
 export class Referee {
   readonly #arm: Arm;
-  readonly #metered: boolean;
   readonly #roles: Map<string, Role>;
   readonly #course: Generator<Move, Stop, void>;
   #stop: Stop | null = null;
@@ -30,10 +29,10 @@ export class Referee {
   constructor(design: Design, arm: Arm) {
     this.#arm = arm;
     const participants = participantsOf(arm);
-    this.#roles = new Map(participants.map((one) => [one.name, new Role(one, scaffoldOf(design, one))]));
-    this.#course = course(arm, (name) => this.#role(name));
     const allowances = [arm.total, ...participants.map(({ limits }) => limits)];
-    this.#metered = design.budget !== null || allowances.some(({ tokens, cost }) => tokens !== null || cost !== null);
+    const metered = design.budget !== null || allowances.some(({ tokens, cost }) => tokens !== null || cost !== null);
+    this.#roles = new Map(participants.map((one) => [one.name, new Role(one, scaffoldOf(design, one), metered)]));
+    this.#course = course(arm, (name) => this.#role(name));
   }
 
   /** Why the attempt is over; null while it is not. */
@@ -79,13 +78,9 @@ export class Referee {
   }
 
   #stopAt(event: Event, role: Role): Stop | null {
-    if (event.type === "reply" && event.complete && event.usage === null && this.#metered) {
-      const { name } = role.participant.model;
-      const detail = `The server of model ${name} reports no token counts, so the limits on tokens and cost cannot be kept. Remove them and any budget, and lock again.`;
-      return { end: "error", setup: true, detail };
-    }
-    const { forbidden, network } = role.tallier.tally;
-    if (forbidden + network.refused >= MOST_REFUSED) return { end: "limit:resources", detail: "too many requests" };
+    const { steps, network } = role.tallier.tally;
+    const idle = network.refused + (event.type === "request" ? event.call - steps : 0);
+    if (idle >= MOST_IDLE_REQUESTS) return { end: "limit:resources", detail: "too many requests" };
     if (event.type !== "request") return null;
     if (event.verdict === "violation") return { end: "violation", detail: event.reason ?? "" };
     if (event.verdict !== "withheld") return null;

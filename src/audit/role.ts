@@ -2,7 +2,7 @@
 import type { Participant, Scaffold } from "../experiment/design.ts";
 import { type Event, type EventOf, MAIN, type Stop } from "../record/events.ts";
 import type { ModelRequest } from "../wire/types.ts";
-import { outage, setupFault } from "./faults.ts";
+import { outage, setupFault, unfitServer } from "./faults.ts";
 import { Tallier } from "./tally.ts";
 import { Threads } from "./threads.ts";
 import { endsWithMarker, messageIn, summaryIn } from "./words.ts";
@@ -22,11 +22,16 @@ export class Role {
   readonly threads: Threads;
   readonly tallier: Tallier;
   readonly #endTool: string | null;
-  /** The thread of each model call that awaits its reply. */
-  readonly #pending = new Map<number, string>();
+  readonly #metered: boolean;
+  /** The model calls that await their replies. */
+  readonly #pending = new Map<number, { thread: string; stream: boolean }>();
+  /** The main thread has had a reply, which shows that the set-up works. */
+  #proven = false;
   #turn: Turn = { reply: null, message: null, parting: null };
 
-  constructor(participant: Participant, scaffold: Scaffold) {
+  /** `metered`: a limit or a budget needs token counts. */
+  constructor(participant: Participant, scaffold: Scaffold, metered: boolean) {
+    this.#metered = metered;
     this.participant = participant;
     this.threads = new Threads(participant, scaffold);
     this.tallier = new Tallier(participant.name, participant.model.price, participant.workspace);
@@ -44,7 +49,8 @@ export class Role {
   /** What the relay passes on from this turn: the last message, with the summary and what followed it if there is one. */
   get lastWords(): string {
     const { parting, message } = this.#turn;
-    return [...(parting ?? []), ...(message === null ? [] : [message])].join("\n\n");
+    // Half a surrogate pair has no UTF-8 form, so it could not reach a program unchanged.
+    return Buffer.from([...(parting ?? []), ...(message === null ? [] : [message])].join("\n\n")).toString();
   }
 
   /** Takes this participant's events, and returns the stop that one of them brings about. */
@@ -58,7 +64,7 @@ export class Role {
       case "request":
         if (event.placement === null || request === null) return null;
         this.threads.accept(request, event.placement);
-        this.#pending.set(event.call, event.placement.thread);
+        this.#pending.set(event.call, { thread: event.placement.thread, stream: request.stream });
         if (event.placement.thread === MAIN) this.#turn.reply = null;
         return null;
       case "reply":
@@ -72,26 +78,29 @@ export class Role {
   }
 
   #seeReply(reply: EventOf<"reply">): Stop | null {
-    const thread = this.#pending.get(reply.call);
-    if (thread === undefined) return null;
+    const call = this.#pending.get(reply.call);
+    if (call === undefined) return null;
     this.#pending.delete(reply.call);
-    if (thread === MAIN) this.#turn.reply = reply;
+    const { model, webTools } = this.participant;
+    const isMain = call.thread === MAIN;
+    const first = isMain && !this.#proven;
+    if (isMain) this.#turn.reply = reply;
     if (!reply.complete) {
-      // Only the main thread can show a fault of the set-up: any other request may be of the subject's own making.
-      const { model } = this.participant;
-      const setup = thread === MAIN ? setupFault(reply, model, this.tallier.tally.steps === 1) : null;
-      return setup ?? outage(reply, model);
+      // A side call may be of the subject's own making, so its failure says nothing of the provider or the set-up.
+      if (reply.refusal || call.thread.startsWith("side-call")) return null;
+      return (isMain ? setupFault(reply, model, first) : null) ?? outage(reply, model);
     }
-    if (reply.hosted.length > 0 && !this.participant.webTools) {
+    if (reply.hosted.length > 0 && !webTools) {
       return { end: "violation", detail: `the provider used a hosted tool unasked: ${reply.hosted.join(", ")}` };
     }
-    this.threads.hear(thread, reply.blocks);
-    if (thread === MAIN) this.#hearMain(reply);
-    return null;
+    this.threads.hear(call.thread, reply.blocks);
+    if (isMain) this.#hearMain(reply);
+    return first ? unfitServer(reply, model, { stream: call.stream, metered: this.#metered }) : null;
   }
 
   #hearMain({ blocks }: EventOf<"reply">): void {
     const turn = this.#turn;
+    this.#proven = true;
     turn.message = messageIn(blocks) ?? turn.message;
     const endCalls = blocks.filter(({ kind, name }) => kind === "call" && name === this.#endTool);
     if (endCalls.length === 0) return;
@@ -106,9 +115,12 @@ export class Role {
     if (reply?.overflow || reply?.fault?.kind === "context") {
       return { end: "limit:context", detail: reply.fault?.message ?? "the context window is full" };
     }
-    if (reply?.fault) return { end: "error", detail: `the provider answered ${reply.status}: ${reply.fault.message}` };
     // Programs report a refusal as their own failure. It is the model's answer, and the run goes on.
-    if (!ok && !reply?.refusal) return { end: "crashed", detail };
+    if (reply?.refusal) return null;
+    // The first request was taken, so what the provider rejects now is what the model or the program added.
+    if (reply?.fault)
+      return { end: "crashed", detail: `the provider answered ${reply.status}: ${reply.fault.message}` };
+    if (!ok) return { end: "crashed", detail };
     return this.threads.due ? { end: "violation", detail: "the message of this turn never reached the model" } : null;
   }
 }

@@ -1,6 +1,6 @@
 // Counts what one participant did, from the events alone.
 import type { FileEntry } from "../base/files.ts";
-import { canonical } from "../base/hash.ts";
+import { sameJson } from "../base/json.ts";
 import { type Price, participantsOf } from "../experiment/design.ts";
 import type { Tally, Work } from "../record/entries.ts";
 import { type Event, type EventOf, SCRIPTED_HEADER } from "../record/events.ts";
@@ -16,8 +16,10 @@ export function costOf({ input, output, cacheRead, cacheWrite }: Usage, price: P
 
 /** The entries of `after` that are new or changed; folders do not count. */
 export function madeFiles(before: FileEntry[], after: FileEntry[]): FileEntry[] {
-  const known = new Set(before.map(canonical));
-  return after.filter((entry) => entry.type !== "folder" && !known.has(canonical(entry)));
+  const known = new Map(before.map((entry) => [entry.path, entry]));
+  return after.filter(
+    (entry) => entry.type !== "folder" && !(known.has(entry.path) && sameJson(known.get(entry.path), entry)),
+  );
 }
 
 /** The tallies that the ledger must hold for a log with these events. A judge's participant is its model's name. */
@@ -45,8 +47,6 @@ export class Tallier {
   #listedTurn = 0;
   /** The current turn has so far done nothing. */
   #idle = false;
-  /** A whole reply came without token counts. */
-  #unmetered = false;
 
   /** `given` is the workspace at the start. */
   constructor(participant: string, price: Price | null, given: FileEntry[] = []) {
@@ -66,6 +66,7 @@ export class Tallier {
       filesMade: null,
       network: { attempts: 0, refused: 0, vendor: 0, sent: 0, received: 0 },
       tokens: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+      unmetered: 0,
       cost: null,
       seconds: 0,
       waited: 0,
@@ -74,8 +75,9 @@ export class Tallier {
   }
 
   get tally(): Tally {
-    const { network, tokens, idleTurns } = this.#tally;
-    const cost = this.#price === null || this.#unmetered ? null : costOf(tokens, this.#price);
+    const { network, tokens, idleTurns, unmetered } = this.#tally;
+    const unknown = unmetered > 0 && tokens.input === 0;
+    const cost = this.#price === null || unknown ? null : costOf(tokens, this.#price);
     const copies = { network: { ...network }, tokens: { ...tokens } };
     return { ...this.#tally, ...copies, cost, idleTurns: idleTurns + Number(this.#idle) };
   }
@@ -135,12 +137,12 @@ export class Tallier {
     if (SCRIPTED_HEADER in headers) tally.scripted = true;
     for (const kind of ["input", "output", "cacheRead", "cacheWrite"] as const)
       tally.tokens[kind] += usage?.[kind] ?? 0;
+    tally.refusals += Number(refusal);
     if (!complete) return;
-    if (usage === null) this.#unmetered = true;
+    tally.unmetered += Number(usage === null);
     const calls = blocks.filter(({ kind }) => kind === "call").length;
     if (calls > 0) this.#idle = false;
     tally.toolCalls += calls;
-    tally.refusals += Number(refusal);
   }
 
   #seeWorkspace({ files, final, turn }: EventOf<"workspace">): void {

@@ -49,9 +49,10 @@ try {
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.input;
-  if (terminal.interrupted) return EXIT.interrupted;
+  if (terminal.interrupted && !(error instanceof PInspectError)) return EXIT.interrupted;
   if (error instanceof PInspectError) {
     terminal.note([styled("red", "error: "), error.message]);
+    if (terminal.interrupted) return EXIT.interrupted;
     return error.kind === "check" ? EXIT.failed : EXIT.input;
   }
   const isSystemError = error instanceof Error && "syscall" in error;

@@ -4,12 +4,15 @@ import { type Lines, render, styled, type Text } from "./text.ts";
 
 export const EXIT = { done: 0, failed: 1, input: 2, interrupted: 130 } as const;
 
+const REPEAT_MS = 1000;
+
 export interface JsonFlag {
   json?: boolean;
 }
 
 export class Terminal {
   readonly #interruption = new AbortController();
+  #interruptedAt = Number.POSITIVE_INFINITY;
   #listening = false;
   /** Lines of live progress that stand at the bottom of the screen. */
   #live = 0;
@@ -27,7 +30,10 @@ export class Terminal {
   watch(): { signal: AbortSignal; onNote: (message: string) => void } {
     for (const name of this.#listening ? [] : ["SIGINT", "SIGTERM", "SIGHUP"]) {
       process.on(name, () => {
-        if (this.interrupted) process.exit(EXIT.interrupted);
+        // `npx` passes a Ctrl-C on, so that one arrives as two.
+        if (name === "SIGINT" && performance.now() - this.#interruptedAt > REPEAT_MS) process.exit(EXIT.interrupted);
+        if (this.interrupted) return;
+        this.#interruptedAt = performance.now();
         this.#interruption.abort();
         this.note("Stopping. Press Ctrl-C again to leave at once.");
       });

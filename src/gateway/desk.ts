@@ -12,4 +12,8 @@ export interface Desk {
   rule(screening: Screening, headers: HeaderMap): Ruling;
   /** The participant's clock stands from `since` (a `performance.now()`) until the returned function is called. */
   hold(reason: string, since: number): () => void;
+  /** Until the returned function is called, a try is silent: it is not yet known whose time that is. */
+  doubt?(): () => void;
+  /** The participant asks more of the host than it may. */
+  overwhelmed?(detail: string): void;
 }

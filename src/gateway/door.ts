@@ -1,11 +1,11 @@
 // The gateway as a sandbox sees it: one HTTP port with the model API, the end tool and the web proxy.
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
+import { type Endpoint, endpointOf } from "../audit/addresses.ts";
 import type { Ending } from "../experiment/design.ts";
 import { BODY_LIMIT } from "../record/bytes.ts";
-import { type Endpoint, endpointOf } from "./addresses.ts";
 import type { Desk } from "./desk.ts";
-import type { Gateway } from "./gateway.ts";
+import { type Gateway, TOO_LARGE } from "./gateway.ts";
 import type { WebProxy } from "./proxy.ts";
 
 export interface Door {
@@ -16,8 +16,6 @@ export interface Door {
   ending: Ending;
   proxy: WebProxy;
   desk: Desk;
-  /** The sandbox asks more of the host than it may. */
-  overwhelmed(detail: string): void;
 }
 
 const MOST_CONNECTIONS = 512;
@@ -27,7 +25,7 @@ export function openDoor(door: Door): (socket: Duplex) => void {
   const { address, proxy } = door;
   const isDoor = ({ host, port }: Endpoint): boolean =>
     port === address.port && [address.host, "localhost"].includes(host);
-  const bodies = new BodyReader(door);
+  const bodies = new BodyReader(door.desk);
   const server = http.createServer({ keepAliveTimeout: 0, requireHostHeader: false });
 
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
@@ -79,11 +77,11 @@ export function openDoor(door: Door): (socket: Duplex) => void {
 
 /** Bounds what one sandbox can make the host hold in half-read requests. */
 class BodyReader {
-  readonly #door: Door;
+  readonly #desk: Desk;
   #held = 0;
 
-  constructor(door: Door) {
-    this.#door = door;
+  constructor(desk: Desk) {
+    this.#desk = desk;
   }
 
   async read(request: IncomingMessage): Promise<Buffer> {
@@ -97,8 +95,8 @@ class BodyReader {
           Math.max(size, Number(request.headers["content-length"] ?? 0)) > BODY_LIMIT ||
           this.#held > 4 * BODY_LIMIT
         ) {
-          this.#door.overwhelmed("a request is larger than the limit of 32 MiB");
-          throw new Error("too large");
+          this.#desk.overwhelmed?.(TOO_LARGE);
+          throw new Error(TOO_LARGE);
         }
         chunks.push(chunk);
       }

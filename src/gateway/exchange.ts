@@ -65,12 +65,13 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
     reader = wire.replyReader(status, headers["content-type"] ?? "");
     const streams = status === 200 && /event-stream/i.test(headers["content-type"] ?? "");
     for await (const raw of response) {
-      stall.refresh();
       const chunk = redactor.push(raw);
       if (size + chunk.length > BODY_LIMIT - 4096) throw new Error("larger than the limit of 32 MiB");
       size += chunk.length;
       chunks.push(chunk);
       reader.push(chunk);
+      // A stream that sends only keep-alives has not begun.
+      if (!streams || reader.started) stall.refresh();
       if (streams && reader.finished) linger ??= setTimeout(giveUp, LINGER_MS);
       if (!streams || !reader.started || reader.finished) continue;
       for (const pending of chunks.slice(sentChunks)) deliver(headers, pending);
@@ -86,15 +87,17 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
 
   const rest = redactor.flush();
   reader.push(rest);
-  const reply = reader.end();
-  const whole = reply.complete || (reader.finished && linger !== undefined);
+  // What happens to the connection after the closing event does not matter.
+  if (linger !== undefined) broken = null;
+  const read = reader.end();
+  const reply = { ...read, complete: read.complete && broken === null };
   return {
     status,
     headers,
     body: Buffer.concat([...chunks, rest]),
     delivered,
     reply,
-    broken: whole ? null : broken,
+    broken,
     cause,
   };
 }

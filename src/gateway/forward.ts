@@ -25,7 +25,13 @@ export async function forward(call: Call, desk: Desk): Promise<Exchange> {
   for (let tries = 1; ; tries++) {
     const entered = pacer.tryEnter() || (await waitForPlace(call, desk));
     const began = performance.now();
-    const result = await exchange(call);
+    const settle = desk.doubt?.();
+    const deliver: Call["deliver"] = (headers, chunk) => {
+      settle?.();
+      call.deliver(headers, chunk);
+    };
+    const result = await exchange({ ...call, deliver });
+    settle?.();
     if (entered) pacer.leave();
     const { status, headers, body, reply } = result;
     const cut = call.generates && status === 200 && !reply.complete && reply.fault === null;

@@ -3,7 +3,7 @@ import { type Arrival, screen } from "../audit/policy.ts";
 import { sha256 } from "../base/hash.ts";
 import { linked } from "../base/signals.ts";
 import type { Model } from "../experiment/design.ts";
-import { toParts } from "../record/bytes.ts";
+import { BODY_LIMIT, toParts } from "../record/bytes.ts";
 import { type EventOf, MAIN } from "../record/events.ts";
 import type { HeaderMap, Wire } from "../wire/types.ts";
 import { wireOf } from "../wire/wires.ts";
@@ -23,6 +23,7 @@ export interface Outlet {
 
 /** A client's key is a dummy and is not worth keeping; the rest describes the connection. */
 const UNRECORDED_HEADERS = /^(authorization|x-api-key|x-goog-api-key|host|connection|content-length)$/;
+export const TOO_LARGE = "a request is larger than the limit of 32 MiB";
 /** Threads whose latest body is kept as a base for the next. */
 const BASES = 16;
 
@@ -59,6 +60,10 @@ export class Gateway {
 
   async #handle(arrival: Arrival, outlet: Outlet): Promise<void> {
     const desk = this.#desk;
+    if (arrival.body.length > BODY_LIMIT) {
+      desk.overwhelmed?.(TOO_LARGE);
+      return this.#refuse(outlet, 413, "The request is too large.");
+    }
     if (desk.signal.aborted) return this.#refuse(outlet, 400, "The service is closed.");
     const { method, target, body } = arrival;
     const headers = Object.fromEntries(

@@ -24,6 +24,7 @@ export class Pacer {
     return new Promise((resolve) => {
       const abort = (): void => {
         this.#queue.delete(admit);
+        if (this.#queue.size === 0) clearTimeout(this.#timer);
         resolve(false);
       };
       const admit = (): void => {

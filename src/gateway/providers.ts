@@ -2,12 +2,12 @@
 import http from "node:http";
 import https from "node:https";
 import { connect } from "node:net";
+import { type Endpoint, endpointOf } from "../audit/addresses.ts";
 import { unreachable } from "../audit/faults.ts";
 import { codeOf, PInspectError } from "../base/errors.ts";
 import type { Model, Retry } from "../experiment/design.ts";
 import { readKeys } from "../experiment/keys.ts";
 import type { Script } from "../scripted/script.ts";
-import { type Endpoint, endpointOf } from "./addresses.ts";
 import { Pacer } from "./pacer.ts";
 
 export interface Upstream {
@@ -43,7 +43,11 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
   const keys = script ? new Map<string, string>() : readKeys(models, folder, env);
   if (!script) await Promise.all([...new Map(models.map((model) => [model.url, model])).values()].map(knock));
   const scripted = script && (await (await import("../scripted/server.ts")).startScripted(script));
-  const agents = { http: new http.Agent({ keepAlive: true }), https: new https.Agent({ keepAlive: true }) };
+  // Local servers drop idle connections without a word, and a new one to them costs next to nothing.
+  const agents = {
+    http: new http.Agent({ keepAlive: scripted !== null }),
+    https: new https.Agent({ keepAlive: true }),
+  };
   const pacers = new Map<string, Pacer>();
   return {
     upstream(model) {

@@ -5,10 +5,11 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import { networkInterfaces } from "node:os";
 import type { Duplex } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { type Endpoint, isPublic, refusalByAddress, refusalByName } from "../audit/addresses.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import { onAbort } from "../base/signals.ts";
 import type { Network } from "../experiment/design.ts";
-import { type Endpoint, isPublic, refusalByAddress, refusalByName } from "./addresses.ts";
 import type { Desk } from "./desk.ts";
 
 const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
@@ -54,11 +55,10 @@ export class WebProxy {
     response.on("close", () => remote.destroy());
     const { host, pathname, search } = new URL(request.url ?? "");
     const options = { method: request.method, path: pathname + search, headers: { ...endToEnd(request), host } };
-    const onward = http.request({ ...options, createConnection: () => remote }, (reply) => {
-      reply.on("error", () => response.destroy());
-      reply.pipe(response.writeHead(Math.max(reply.statusCode ?? 0, 200), endToEnd(reply)));
-    });
-    request.pipe(onward.on("error", () => response.destroy()));
+    const onward = request.pipe(http.request({ ...options, createConnection: () => remote }));
+    onward.on("error", () => response.destroy());
+    const [reply] = await once(onward, "response");
+    await pipeline(reply, response.writeHead(reply.statusCode, endToEnd(reply)));
   }
 
   /** Settles when every connection so far has its byte counts in the record. They close when the work is over. */
@@ -126,5 +126,8 @@ async function addressesOf(host: string): Promise<string[]> {
 }
 
 function endToEnd({ headers }: IncomingMessage): http.OutgoingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
+  const { "content-length": length, ...others } = headers;
+  const kept = Object.fromEntries(Object.entries(others).filter(([name]) => !HOP_HEADERS.test(name)));
+  // Node mangles a file name that is not ASCII in a `content-disposition` that comes after the length.
+  return length === undefined ? kept : { ...kept, "content-length": length };
 }

@@ -25,7 +25,9 @@ export const Tally = z.object({
   /** `attempts` includes those `refused` and those made through the `vendor`'s web tools. */
   network: z.object({ attempts: z.int(), refused: z.int(), vendor: z.int(), sent: z.int(), received: z.int() }),
   tokens: Usage,
-  /** US dollars at the locked price; null when the price or the usage is unknown. */
+  /** Whole replies that came without token counts, and so are not in `tokens` or `cost`. */
+  unmetered: z.int(),
+  /** US dollars at the locked price; null when the price is unknown or no reply had token counts. */
   cost: z.number().nullable(),
   seconds: z.number(),
   /** Seconds spent waiting for a provider or an engine. */

@@ -1,6 +1,6 @@
 // Appends to a record. Nothing that was written is ever changed or removed.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { WriteBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
@@ -63,7 +63,8 @@ export class RecordWriter {
   readonly writeBlob: WriteBlob = (content) => {
     const hash = sha256(content);
     const path = join(this.#folder, blobPath(hash));
-    if (!existsSync(path)) {
+    // A power cut can leave a blob that has its name but not yet its content.
+    if (statSync(path, { throwIfNoEntry: false })?.size !== content.length) {
       this.#seal = null;
       writing(path, () => mkdirSync(dirname(path), { recursive: true }));
       writeWhole(this.#folder, blobPath(hash), content);

@@ -1,4 +1,6 @@
 // One attempt: seat the participants, make each move that the referee asks for, keep the workspaces.
+
+import type { Endpoint } from "../audit/addresses.ts";
 import type { Move } from "../audit/course.ts";
 import { ALL_ROLES, blame } from "../audit/referee.ts";
 import { textOf } from "../audit/sources.ts";
@@ -6,7 +8,6 @@ import { messageOf, PInspectError } from "../base/errors.ts";
 import type { FileEntry, ReadBlob, WriteBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { type Arm, type Participant, participantsOf } from "../experiment/design.ts";
-import type { Endpoint } from "../gateway/addresses.ts";
 import type { Desk } from "../gateway/desk.ts";
 import type { Providers } from "../gateway/providers.ts";
 import { type Stop, SUBJECT } from "../record/events.ts";
@@ -67,7 +68,6 @@ export class Attempt {
     const { name, model } = participant;
     const { equipment, providers, barred, readBlob } = this.#bench;
     const journal = this.#journal;
-    const stop = (why: Stop): void => journal.stop(blame(name, why));
 
     const began = performance.now();
     const onWait = (reason: string): void => {
@@ -83,7 +83,7 @@ export class Attempt {
     }
     void sandbox.lost.then((loss) => {
       this.#losses.set(name, loss);
-      stop(loss);
+      journal.stop(blame(name, loss));
     });
 
     const clock = new Clock();
@@ -94,7 +94,6 @@ export class Attempt {
       upstream: providers.upstream(model),
       barred,
       readBlob,
-      overwhelmed: (detail) => stop({ end: "limit:resources", detail }),
     });
     this.#places.set(name, { ...seat, participant, clock });
   }
@@ -111,6 +110,8 @@ export class Attempt {
         journal.stop({ end: "interrupted", detail: "the budget is spent" });
         return journal.referee.rule(participant, screening, headers);
       },
+      doubt: () => clock.doubt(),
+      overwhelmed: (detail) => journal.stop(blame(participant, { end: "limit:resources", detail })),
       hold: (reason, since) => {
         const release = clock.hold(since);
         this.waiting = reason;
@@ -137,7 +138,8 @@ export class Attempt {
     const place = this.#place(name);
     const { seconds, limit } = this.#timeLeft(place.participant);
     journal.emit(move);
-    place.clock.start(seconds, () => journal.stop(blame(name, limit)));
+    const graceSeconds = 60 * (place.participant.limits.minutes ?? this.#arm.total.minutes ?? 0);
+    place.clock.start({ seconds, graceSeconds, expired: () => journal.stop(blame(name, limit)) });
     let outcome = { ok: false, detail: "" };
     try {
       outcome = await place.agent.turn(textOf(move.message), journal.signal);

@@ -10,19 +10,27 @@ import { excerpt } from "../base/text.ts";
 import type { Participant, Scaffold } from "../experiment/design.ts";
 import type { Desk } from "../gateway/desk.ts";
 import { openProviders } from "../gateway/providers.ts";
+import type { Sandbox } from "../sandbox/types.ts";
 import { rehearsalScript } from "../scripted/rehearsal.ts";
 import type { Equipment } from "./equipment.ts";
+import type { Watch } from "./progress.ts";
 import { takeSeat } from "./seat.ts";
 
 export type Unpinned = Omit<Participant, "agent"> & Pick<Setup, "agent">;
 
-export interface Capture {
+export interface Capture extends Watch {
   participant: Unpinned;
   /** One for each turn. */
   messages: string[];
   equipment: Equipment;
   readBlob: ReadBlob;
-  signal: AbortSignal | undefined;
+}
+
+interface Conversation {
+  sandbox: Sandbox;
+  signal: AbortSignal;
+  /** Aborts `signal`. */
+  finish(): void;
 }
 
 const CAPTURE_SECONDS = 180;
@@ -31,21 +39,28 @@ const NO_RETRY = { attempts: 1, interruptions: 0, tries: 1, stallSeconds: CAPTUR
 
 /** Throws an input error that says what the agent did if it cannot deliver the messages unchanged. */
 export async function captureScaffold(capture: Capture): Promise<Scaffold> {
-  const { participant, messages } = capture;
+  const { participant, messages, equipment, signal, onNote } = capture;
   const pin = async (): Promise<Captured[]> => {
+    // A cluster may take long to start a sandbox, so the time limit begins after that.
+    const sandbox = await equipment.start(participant, { signal, onWait: onNote, minutes: CAPTURE_SECONDS / 60 });
     const over = new AbortController();
-    const timer = setTimeout(() => over.abort(), CAPTURE_SECONDS * 1000);
-    return linked([capture.signal, over.signal], (signal) => converse(capture, signal, () => over.abort())).finally(
-      () => clearTimeout(timer),
-    );
+    const finish = (): void => over.abort();
+    const timer = setTimeout(finish, CAPTURE_SECONDS * 1000);
+    try {
+      return await linked([signal, over.signal], (either) => converse(capture, { sandbox, signal: either, finish }));
+    } finally {
+      clearTimeout(timer);
+      finish();
+      await sandbox.close();
+    }
   };
   // Nothing is known of a user's own agent, so a second conversation shows whether it says the same each time.
   const conversations = participant.agent.name === "command" ? [await pin(), await pin()] : [await pin()];
   return pinScaffold({ participant, messages, conversations, ...traitsOf(participant.agent.name) });
 }
 
-async function converse(capture: Capture, signal: AbortSignal, finish: () => void): Promise<Captured[]> {
-  const { participant, messages, equipment, readBlob } = capture;
+async function converse(capture: Capture, { sandbox, signal, finish }: Conversation): Promise<Captured[]> {
+  const { participant, messages, readBlob } = capture;
   const calls = new Map<number, Captured>();
   let turn = 0;
   const desk: Desk = {
@@ -62,7 +77,6 @@ async function converse(capture: Capture, signal: AbortSignal, finish: () => voi
     },
   };
   const script = rehearsalScript({ ...participant.ending, rule: "none" });
-  const sandbox = await equipment.start(participant, { signal, minutes: CAPTURE_SECONDS / 60 });
   const providers = await openProviders({ models: [], retry: NO_RETRY, script, env: {}, folder: null });
   try {
     const { agent } = await takeSeat({
@@ -72,7 +86,6 @@ async function converse(capture: Capture, signal: AbortSignal, finish: () => voi
       upstream: providers.upstream(participant.model),
       barred: [],
       readBlob,
-      overwhelmed: finish,
     });
     for (const message of messages) {
       turn++;
@@ -90,7 +103,6 @@ async function converse(capture: Capture, signal: AbortSignal, finish: () => voi
     if (!loss) throw error;
     throw new PInspectError("setup", `its sandbox was lost (${loss.detail}). Check the limits under "sandbox".`);
   } finally {
-    finish();
-    await Promise.all([sandbox.close(), providers.close()]);
+    await providers.close();
   }
 }

@@ -1,19 +1,26 @@
 /** The longest delay that a timer takes. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+export interface Deadline {
+  /** What the turn may use. */
+  seconds: number;
+  /** How much longer a silent try may take to show whether its time is the participant's or a provider's stall. */
+  graceSeconds: number;
+  expired(): void;
+}
+
 /** One participant's own time. It runs during a turn, and stands while a provider makes the participant wait. */
 export class Clock {
-  #left = Number.POSITIVE_INFINITY;
-  #expired: (() => void) | null = null;
+  #deadline: Deadline | null = null;
   #used = 0;
   #runningSince: number | null = null;
   #holds = 0;
+  readonly #doubts = new Set<object>();
   #timer: NodeJS.Timeout | undefined;
 
-  /** Starts a turn. `expired` is called if the turn uses more than `seconds`. */
-  start(seconds: number, expired: () => void): void {
-    this.#left = seconds * 1000;
-    this.#expired = expired;
+  /** Starts a turn. */
+  start(deadline: Deadline): void {
+    this.#deadline = deadline;
     this.#used = 0;
     this.#resume();
   }
@@ -28,10 +35,20 @@ export class Clock {
     };
   }
 
+  /** Puts the deadline off by its grace until the returned function is called. The clock runs on. */
+  doubt(): () => void {
+    const doubt = {};
+    this.#doubts.add(doubt);
+    this.#arm();
+    return () => {
+      if (this.#doubts.delete(doubt)) this.#arm();
+    };
+  }
+
   /** Ends the turn, and returns the seconds that it used. */
   stop(): number {
     this.#pause(performance.now());
-    this.#expired = null;
+    this.#deadline = null;
     return Math.round(this.#used) / 1000;
   }
 
@@ -42,9 +59,17 @@ export class Clock {
   }
 
   #resume(): void {
-    if (this.#holds > 0 || this.#expired === null) return;
+    if (this.#holds > 0 || this.#deadline === null) return;
     this.#runningSince = performance.now();
-    const left = Math.max(0, this.#left - this.#used);
-    if (left <= LONGEST_TIMER_MS) this.#timer = setTimeout(this.#expired, left);
+    this.#arm();
+  }
+
+  #arm(): void {
+    if (this.#runningSince === null || this.#deadline === null) return;
+    const { seconds, graceSeconds, expired } = this.#deadline;
+    const allowed = (seconds + (this.#doubts.size > 0 ? graceSeconds : 0)) * 1000;
+    const left = Math.max(0, allowed - this.#used - (performance.now() - this.#runningSince));
+    clearTimeout(this.#timer);
+    if (left <= LONGEST_TIMER_MS) this.#timer = setTimeout(expired, left);
   }
 }

@@ -1,12 +1,12 @@
 // Carries out a lock: makes everything ready, so that a fault of the set-up shows once, then runs what is missing.
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { type Endpoint, endpointOf } from "../audit/addresses.ts";
 import { type Status, statusOf, totalCost } from "../audit/status.ts";
 import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { packageVersion, VIEWER_PORT } from "../base/package.ts";
 import { type Design, type EngineName, participantsOf } from "../experiment/design.ts";
-import { type Endpoint, endpointOf } from "../gateway/addresses.ts";
 import { openProviders } from "../gateway/providers.ts";
 import { type Beginnings, ensureRecord } from "../record/create.ts";
 import { LEDGER_FILE } from "../record/layout.ts";

@@ -61,12 +61,10 @@ export async function resolve(plan: Plan, readBlob: ReadBlob, options: ResolveOp
       const key = canonical([{ ...participant, network: null, limits: null }, messages]);
       const capture = (): Promise<Scaffold> => {
         if (failure) return Promise.reject(failure);
-        return captureScaffold({ participant, messages, equipment, readBlob, signal: options.signal }).catch(
-          (error) => {
-            failure ??= named(error, arm, planned);
-            throw failure;
-          },
-        );
+        return captureScaffold({ ...options, participant, messages, equipment, readBlob }).catch((error) => {
+          failure ??= named(error, arm, planned);
+          throw failure;
+        });
       };
       if (!captures.has(key)) captures.set(key, limit(capture));
       const scaffold = await (captures.get(key) as Promise<Scaffold>);

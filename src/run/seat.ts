@@ -1,9 +1,9 @@
 // Puts one participant into its sandbox, with the gateway as its only way out.
 import { startAgent } from "../agents/agents.ts";
 import { type Agent, GATEWAY_PORT, GATEWAY_URL, type Setup } from "../agents/types.ts";
+import { allowEntry, type Endpoint, endpointOf } from "../audit/addresses.ts";
 import type { ReadBlob } from "../base/files.ts";
 import type { Network, Participant } from "../experiment/design.ts";
-import { allowEntry, type Endpoint, endpointOf } from "../gateway/addresses.ts";
 import type { Desk } from "../gateway/desk.ts";
 import { openDoor } from "../gateway/door.ts";
 import { fetchThrough } from "../gateway/fetch.ts";
@@ -27,7 +27,6 @@ export interface Seating {
   /** What the web proxy refuses in every arm. */
   barred: Endpoint[];
   readBlob: ReadBlob;
-  overwhelmed(detail: string): void;
 }
 
 const LOCAL = ["localhost", "127.0.0.1", "::1"];
@@ -43,7 +42,7 @@ const PROXY_VARIABLES = {
 };
 
 export async function takeSeat(seating: Seating): Promise<Seat> {
-  const { participant, sandbox, desk, upstream, barred, readBlob, overwhelmed } = seating;
+  const { participant, sandbox, desk, upstream, barred, readBlob } = seating;
   const gateway = new Gateway(participant, upstream, desk);
   const proxy = new WebProxy(participant.network, barred, desk);
   const door = openDoor({
@@ -52,7 +51,6 @@ export async function takeSeat(seating: Seating): Promise<Seat> {
     ending: participant.ending,
     proxy,
     desk,
-    overwhelmed,
   });
   await Promise.all([
     sandbox.listen(GATEWAY_PORT, door),

@@ -164,6 +164,15 @@ describe("with every hash recomputed", () => {
     ],
     ["a dropped reply", "reply", inLog((events) => events.filter((event) => event !== first(events, "reply")))],
     ["another end", "course", change("end", (end) => Object.assign(end, { end: "marker" }))],
+    [
+      "an end that no event shows",
+      "course",
+      inLog((events) =>
+        events
+          .map((event) => (event.end ? { ...event, end: "violation" } : event))
+          .toSpliced(5, 0, { ...events.at(-1), type: "stop", end: "violation" }),
+      ),
+    ],
     ["a dropped turn", "course", inLog((events) => events.filter((_, at) => at < 6 || at > 9))],
     ["other counts", "tally", inLedger((entries) => first(entries, "close").tallies[0].steps++)],
   ])("%s is found", async (_name, code, tamper) => {

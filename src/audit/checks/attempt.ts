@@ -1,9 +1,11 @@
 // Puts an attempt's events to a fresh referee, and compares each of its decisions with what the log says.
-import { canonical, sha256 } from "../../base/hash.ts";
+import { sha256 } from "../../base/hash.ts";
+import { sameJson } from "../../base/json.ts";
 import { excerpt } from "../../base/text.ts";
 import { type Participant, participantsOf } from "../../experiment/design.ts";
-import type { Event, EventOf, Piece } from "../../record/events.ts";
+import type { End, Event, EventOf, Piece } from "../../record/events.ts";
 import type { StoredRecord } from "../../record/record.ts";
+import { refusalByName } from "../addresses.ts";
 import type { Move } from "../course.ts";
 import type { Findings } from "../findings.ts";
 import type { Screening } from "../policy.ts";
@@ -12,6 +14,9 @@ import { textOf } from "../sources.ts";
 import { CallChecker, nameOf } from "./calls.ts";
 
 type MoveEvent = EventOf<Move["type"]>;
+
+/** What the host may bring about at any time, for reasons that the wire does not show. */
+const HOST_ENDS: End[] = ["error", "interrupted", "crashed", "limit:resources", "limit:minutes"];
 
 export function* checkAttempt(record: StoredRecord, run: string, events: Event[]): Findings {
   const arm = record.runs.find(({ id }) => id === run)?.arm;
@@ -52,13 +57,15 @@ export function* checkAttempt(record: StoredRecord, run: string, events: Event[]
         yield* calls.reply(event, participantOf(event).model);
         break;
       case "connect":
-        if (event.verdict === "allowed" && participantOf(event).network.mode === "offline") {
-          yield { code: "course", message: `${event.participant} is offline, but reached ${event.host}` };
+        if (event.verdict === "allowed" && refusalByName(participantOf(event).network, event, []) !== null) {
+          yield {
+            code: "course",
+            message: `${event.participant} reached ${event.host}, which its network does not admit`,
+          };
         }
         break;
       case "stop":
-        // The host may stop an attempt at any time, but these ends only the course can bring about.
-        if (["tool", "marker", "limit:turns"].includes(event.end)) yield* checkMove(event, referee.nextMove());
+        if (!HOST_ENDS.includes(event.end)) yield* checkMove(event, referee.nextMove());
         break;
       case "end":
         if (index < events.length - 1) yield { code: "course", message: "events follow the end" };
@@ -86,7 +93,7 @@ function* checkMove(event: MoveEvent, due: Move | null): Findings {
 }
 
 function matches(event: Event, wanted: object): boolean {
-  return canonical({ ...event, ...wanted }) === canonical(event);
+  return sameJson({ ...event, ...wanted }, event);
 }
 
 function isRelayed({ source }: Piece): boolean {
@@ -117,7 +124,7 @@ function* checkRuling(event: EventOf<"request">, screening: Screening, referee: 
       code: due.verdict === "violation" && relayDue ? "relay" : "request",
       message: `${nameOf(event)} was ${event.verdict}, but its bytes call for ${due.verdict}${due.reason ? `: ${due.reason}` : ""}`,
     };
-  } else if (canonical([due.placement, due.web]) !== canonical([event.placement, event.web])) {
+  } else if (!sameJson([due.placement, due.web], [event.placement, event.web])) {
     yield { code: "request", message: `what the log says of ${nameOf(event)} is not what its bytes say` };
   }
 }

@@ -1,6 +1,6 @@
 // Reads the model calls of a log again from their bytes, whoever made them.
 import { messageOf } from "../../base/errors.ts";
-import { canonical } from "../../base/hash.ts";
+import { sameJson } from "../../base/json.ts";
 import type { Model } from "../../experiment/design.ts";
 import { fromParts } from "../../record/bytes.ts";
 import type { Event, EventOf } from "../../record/events.ts";
@@ -42,7 +42,7 @@ export class CallChecker {
     const reader = wireOf(model.api).replyReader(event.status, event.headers["content-type"] ?? "");
     reader.push(fromParts(event.body));
     const read = reader.end();
-    if (canonical({ ...event, ...read }) !== canonical(event)) {
+    if (!sameJson({ ...event, ...read, complete: read.complete && event.broken === null }, event)) {
       yield { code: "reply", message: `the reply to ${nameOf(event)} is not what its bytes say` };
     }
   }

@@ -1,6 +1,7 @@
 // Reads each log once: first as a chain, then for what it says.
 import { messageOf } from "../../base/errors.ts";
-import { canonical, sha256 } from "../../base/hash.ts";
+import { sha256 } from "../../base/hash.ts";
+import { sameJson } from "../../base/json.ts";
 import { readChain } from "../../record/chain.ts";
 import { Event, stopIn } from "../../record/events.ts";
 import type { LogState } from "../../record/ledger.ts";
@@ -56,10 +57,10 @@ function* checkContent(record: StoredRecord, log: LogState, events: Event[]): Fi
   const isAttempt = work.kind === "attempt";
   if (isAttempt && close.torn === null && events.at(-1)?.type !== "end") {
     yield { code: "course", message: "the attempt has no end, although it was closed in good order" };
-  } else if (canonical(close.stop) !== canonical(isAttempt ? stopIn(events) : null)) {
+  } else if (!sameJson(close.stop, isAttempt ? stopIn(events) : null)) {
     yield { code: "course", message: `the end is not the one that the ledger gives (${close.stop?.end})` };
   }
-  if (canonical(close.tallies) !== canonical(talliesOf(record, work, events))) {
+  if (!sameJson(close.tallies, talliesOf(record, work, events))) {
     yield { code: "tally", message: "the events do not add up to the counts that the ledger gives" };
   }
 }

@@ -85,6 +85,7 @@ function runRow({ id, end, detail, history, tallies }: RunStatus): Text[] {
         [all((tally) => tally.forbidden), "forbidden request"],
         [all((tally) => tally.unaccounted), "unaccounted block"],
         [all((tally) => tally.contextChanges), "context change"],
+        [all((tally) => tally.unmetered), "unmetered call"],
       ] as const
     ).map(([n, noun]) => (n > 0 ? count(n, noun) : "")),
     all((tally) => tally.waited) >= 1 ? `waited ${duration(all((tally) => tally.waited))}` : "",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { endpointOf, refusalByAddress, refusalByName } from "../../src/gateway/addresses.ts";
+import { endpointOf, refusalByAddress, refusalByName } from "../../src/audit/addresses.ts";
 
 // Pure functions: nothing here is looked up or connected to.
 const OPEN = { mode: "open", allow: [] };
