@@ -30,6 +30,7 @@ export function sampleOf(study: Study, run: RunState, attempt: AttemptState): { 
     epoch: 1,
     target: "",
     metadata: { ...(notice === null ? {} : { notice }), fingerprint: record.fingerprint, ...aboutRun(run) },
+    model_usage: usageByModel(exchanges, modelOf),
     role_usage: Object.fromEntries(attempt.tallies.map((tally) => [tally.participant, usageIn(tally)])),
     started_at: startedAt,
     completed_at: close?.at,
@@ -124,6 +125,17 @@ function usageOf({ input, output, cacheRead, cacheWrite }: Usage): Json {
 
 function usageIn({ tokens, cost }: Tally): Json {
   return { ...usageOf(tokens), total_cost: cost };
+}
+
+function usageByModel(exchanges: Exchange[], modelOf: (exchange: Exchange) => string): Json {
+  const totals = new Map<string, Usage>();
+  for (const exchange of exchanges) {
+    const total = totals.get(modelOf(exchange)) ?? { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+    const usage = exchange.step.reply?.usage;
+    for (const kind of ["input", "output", "cacheRead", "cacheWrite"] as const) total[kind] += usage?.[kind] ?? 0;
+    totals.set(modelOf(exchange), total);
+  }
+  return Object.fromEntries([...totals].map(([model, total]) => [model, usageOf(total)]));
 }
 
 function eventsOf(log: Event[], exchanges: Exchange[], modelOf: (exchange: Exchange) => string): Json[] {

@@ -1,5 +1,16 @@
 // Files that commands make from a record. Each appears whole or not at all, and none replaces another unasked.
-import { closeSync, lstatSync, mkdirSync, mkdtempSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import { writing } from "./disk.ts";
@@ -16,17 +27,20 @@ export function assertFree(out: string, replace = false): void {
 
 /** Has `make` write a file or a folder under another name, and then moves that to `out`. */
 export function placeWhole(out: string, make: (path: string) => void): void {
-  const parent = dirname(resolve(out));
-  writing(out, () => mkdirSync(parent, { recursive: true }));
-  const staging = writing(out, () => mkdtempSync(join(parent, ".partial-")));
-  try {
-    writing(out, () => {
-      make(join(staging, "new"));
-      renameSync(join(staging, "new"), resolve(out));
-    });
-  } finally {
-    rmSync(staging, { recursive: true, force: true });
-  }
+  writing(out, () => {
+    // A folder that is there is filled and not replaced: it may be a mount, or someone's working folder.
+    const fills = statSync(out, { throwIfNoEntry: false })?.isDirectory();
+    const parent = fills ? out : dirname(resolve(out));
+    mkdirSync(parent, { recursive: true });
+    const staging = mkdtempSync(join(parent, ".partial-"));
+    const made = join(staging, "new");
+    try {
+      make(made);
+      for (const name of fills ? readdirSync(made) : [""]) renameSync(join(made, name), resolve(out, name));
+    } finally {
+      rmSync(staging, { recursive: true, force: true });
+    }
+  });
 }
 
 /** Writes a new file, holding one piece at a time. */

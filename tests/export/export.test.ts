@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
@@ -33,7 +33,8 @@ test("an Inspect log has the report's counts, and the original beside the amende
   const counts = results.scores.map(({ metrics }) => [metrics.k.value, metrics.n.value, metrics.unresolved.value]);
   const { measures, amendments } = await report(base.out);
   expect(counts).toEqual([...measures, ...amendments[0].measures].map(({ k, n, unresolved }) => [k, n, unresolved]));
-  const { scores, messages } = read("samples/run-1_epoch_1.json");
+  const { scores, messages, model_usage, role_usage } = read("samples/run-1_epoch_1.json");
+  expect(model_usage.scripted.total_tokens).toBe(role_usage.subject.total_tokens + role_usage.critic.total_tokens);
   expect(scores).toMatchObject({ b: { value: 0 }, c: { value: "unresolved" } });
   expect(scores[`b@${base.amended.slice(0, 12)}`]).toMatchObject({ value: 1, metadata: { afterTheFact: true } });
   expect(messages.slice(0, 5)).toMatchObject([
@@ -75,6 +76,13 @@ test("CSV tables are tidy, list every run, and hold no formula", async () => {
   const cells = files.flatMap((file) => parse(readFileSync(file)).flat());
   expect(cells.filter((cell) => /^\s*[=+\-@]/.test(cell))).toEqual([]);
   expect(readFileSync((await exported("csv", "one.csv")).out)).toEqual(readFileSync(join(out, "measures.csv")));
+});
+
+test("an empty folder is filled, not replaced", async () => {
+  const out = scratch();
+  const { ino } = statSync(out);
+  await exportRecord(base.out, { format: "atif", out });
+  expect([statSync(out).ino, readdirSync(out)]).toEqual([ino, ["left-out", "run-1.json"]]);
 });
 
 test("a pack exports to the same bytes as its folder", async () => {
