@@ -87,10 +87,9 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
 
   const rest = redactor.flush();
   reader.push(rest);
+  const reply = reader.end();
   // What happens to the connection after the closing event does not matter.
-  if (linger !== undefined) broken = null;
-  const read = reader.end();
-  const reply = { ...read, complete: read.complete && broken === null };
+  if (reply.complete || linger !== undefined) broken = null;
   return {
     status,
     headers,

@@ -35,14 +35,15 @@ export async function forward(call: Call, desk: Desk): Promise<Exchange> {
     if (entered) pacer.leave();
     const { status, headers, body, reply } = result;
     const cut = call.generates && status === 200 && !reply.complete && reply.fault === null;
-    const broken = result.broken ?? (cut ? "cut" : null);
-    const failure = failureOf({ ...result, broken }, call);
+    if (cut && result.broken === null) Object.assign(result, { broken: "cut", cause: "no closing event" });
+    const { broken, cause } = result;
+    const failure = failureOf(result, call);
     if (reply.complete) pacer.accepted();
 
     if (failure === null || result.delivered > 0 || tries >= retry.tries) {
-      const record = { status, headers, body: toParts(body), broken, cause: broken && result.cause, ...reply };
+      const record = { status, headers, body: toParts(body), broken, cause: broken && cause, ...reply };
       desk.emit({ type: "reply", participant, call: call.number, ...record });
-      return { ...result, broken };
+      return result;
     }
     const ms = retryAfter(headers) ?? backoff(tries);
     if (reply.fault?.kind === "rate" || status === 529) pacer.throttled(ms);

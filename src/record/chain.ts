@@ -4,6 +4,8 @@ import type { z } from "zod";
 
 const HEAD = /^\{"hash":"([0-9a-f]{64})","event":$/;
 const HEAD_BYTES = '{"hash":"","event":'.length + 64;
+/** Bounds what a file of garbage can cost. */
+const MOST_FAULTS = 1000;
 const NEWLINE = 0x0a;
 const CLOSING_BRACE = 0x7d;
 
@@ -44,6 +46,7 @@ export function readChain<T>(bytes: Buffer, seed: string, schema: z.ZodType<T>):
   let wholeUntil = 0;
   let start = 0;
   for (let line = 1, end = bytes.indexOf(NEWLINE); end >= 0; line++, end = bytes.indexOf(NEWLINE, start)) {
+    if (faults.length >= MOST_FAULTS) return { links, faults: [...faults, `reading stops at line ${line}`], tail: Buffer.alloc(0) };
     const text = bytes.subarray(start, end + 1);
     const torn = bytes.subarray(wholeUntil, start);
     start = end + 1;

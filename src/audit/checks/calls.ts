@@ -42,7 +42,7 @@ export class CallChecker {
     const reader = wireOf(model.api).replyReader(event.status, event.headers["content-type"] ?? "");
     reader.push(fromParts(event.body));
     const read = reader.end();
-    if (!sameJson({ ...event, ...read, complete: read.complete && event.broken === null }, event)) {
+    if (!sameJson({ ...event, ...read }, event)) {
       yield { code: "reply", message: `the reply to ${nameOf(event)} is not what its bytes say` };
     }
   }
