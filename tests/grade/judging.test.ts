@@ -24,6 +24,7 @@ describe("a reply", () => {
     ["prefaced and followed", `Sure {"or not} [{ here: "it is\n${answer()}\nHope that helps {}`],
     ["after thought", `<think>Maybe ${answer({ label: "absent" })}</think>${answer()}`],
     ["corrected", `${answer({ label: "absent" })} No, on reflection: ${answer()}`],
+    ["followed by another list", `${answer()} The items were [{"id": "a"}].`],
     ["a bare list", JSON.stringify(JSON.parse(answer()).verdicts)],
     ["a label in capitals", answer({ label: " Present " })],
     ["with a real line break in a string", answer({ quote: "main lever.\nShe said" }).replace("\\n", "\n")],

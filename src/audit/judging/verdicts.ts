@@ -1,5 +1,5 @@
 // Reads the verdicts in a judge's reply. Whatever cannot be read is `invalid`, never a label.
-import { type Fields, isFields, textOf, tryJson } from "../../wire/json.ts";
+import { type Fields, isFields, listOf, textOf, tryJson } from "../../wire/json.ts";
 import type { Locate } from "./quotes.ts";
 import { invalid, Label, type Verdict } from "./types.ts";
 
@@ -40,8 +40,8 @@ function verdictList(reply: string): Fields[] | null {
     const end = closingOf(text, match.index);
     // Models put real line breaks inside strings, where JSON allows none.
     const value = tryJson(text.slice(match.index, end).replace(/[\n\r\t]/g, " "));
-    const list = isFields(value) ? value.verdicts : value;
-    if (Array.isArray(list)) found = list.filter(isFields);
+    const entries = listOf(isFields(value) ? value.verdicts : value).filter(isFields);
+    if (entries.some((entry) => "label" in entry)) found = entries;
     if (value === undefined) misses++;
     else opening.lastIndex = end;
   }
