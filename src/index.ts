@@ -1,12 +1,23 @@
-// The public library. Each command of `pinspect` is one of these functions, and prints its result as `--json`.
-
+// The public library. Each command of `pinspect` calls one of these functions, and `--json` prints its result.
 export type { Finding } from "./audit/findings.ts";
 export { type ArmStatus, type RunStatus, type Status, status } from "./audit/status.ts";
 export { type Told, type ToldBlock, type ToldNote, type ToldOptions, told } from "./audit/told.ts";
 export { type Verification, type VerifyOptions, verify } from "./audit/verify.ts";
 export { PInspectError } from "./base/errors.ts";
+export { type Export, type ExportOptions, exportRecord } from "./export/export.ts";
+export { type GradeOptions, type GradeResult, grade } from "./grade/grade.ts";
+export { type ImportOptions, importLabels, type LabelImport } from "./grade/labels.ts";
+export { exportLabels, type Sheet, type SheetOptions } from "./grade/sheet.ts";
+export { type JudgeTrial, type TryJudgesOptions, tryJudges } from "./grade/try-judges.ts";
+export { type Amendment, type AmendOptions, amend } from "./proof/amend.ts";
+export { compare, type RecordComparison } from "./proof/compare.ts";
+export { type Pack, type PackOptions, pack } from "./proof/pack.ts";
+export { type RerunOptions, rerun } from "./proof/rerun.ts";
+export { type Timestamp, type TimestampOptions, timestamp } from "./proof/timestamp.ts";
 export type { Tally } from "./record/entries.ts";
 export type { End, Source } from "./record/events.ts";
+export { report } from "./report/report.ts";
+export type { ArmReport, Comparison, MeasureReport, Report } from "./report/types.ts";
 export type { RunResult } from "./run/conduct.ts";
 export { type Diagnosis, type DoctorOptions, doctor } from "./run/doctor.ts";
 export { type Extraction, type ExtractOptions, extract } from "./run/extract.ts";
@@ -18,3 +29,5 @@ export { type RunOptions, run } from "./run/run.ts";
 export type { Line, Scene, Script } from "./scripted/script.ts";
 export { type ScriptedServer, startScripted } from "./scripted/server.ts";
 export * as stats from "./stats/index.ts";
+export { type HtmlReport, writeHtmlReport } from "./viewer/html.ts";
+export { type Viewer, type ViewOptions, view } from "./viewer/view.ts";

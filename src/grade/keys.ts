@@ -11,16 +11,16 @@ export interface KeyOptions {
   /** Where keys are read first. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
   /** A file of `NAME=key` lines, read next. Then come the `.env` two folders above the record and the current folder's. */
-  envFile?: string;
+  keys?: string;
 }
 
 /** The keys that can be found for these models, as an environment. */
 export function keysFor(
   models: Model[],
   record: string,
-  { env = process.env, envFile }: KeyOptions,
+  { env = process.env, keys: file }: KeyOptions,
 ): NodeJS.ProcessEnv {
-  const given = envFile === undefined ? {} : readEnvFile(envFile);
+  const given = file === undefined ? {} : readEnvFile(file);
   const find = (name: string): string | undefined =>
     findKey(name, null, env) ?? findKey(name, resolve(record, "..", ".."), given) ?? findKey(name, resolve(), {});
   return Object.fromEntries(models.flatMap(({ keyEnv }) => (keyEnv === null ? [] : [[keyEnv, find(keyEnv)]])));

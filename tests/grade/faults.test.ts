@@ -48,7 +48,7 @@ test("a missing key is named, and one beside the experiment, in the current fold
   await expect(grade(out, { env: {} })).rejects.toThrow(/No key is set in JUDGE_KEY \(for j1\)/);
   writeFileSync(join(folder, ".env"), `JUDGE_KEY=${KEY}\r\n`);
   expect(await grade(out, { env: {} })).toMatchObject({ complete: true, calls: 6 });
-  expect(await grade(ungraded().out, { env: {}, envFile: join(folder, ".env") })).toMatchObject({ complete: true });
+  expect(await grade(ungraded().out, { env: {}, keys: join(folder, ".env") })).toMatchObject({ complete: true });
   expect((await cli(["grade", ungraded().out], { cwd: folder })).code).toBe(0);
   expect(labelsIn(out).sort()).toEqual(RIGHT);
 });

@@ -7,7 +7,7 @@ import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 
 interface GradeFlags extends JsonFlag {
   jobs?: number;
-  envFile?: string;
+  keys?: string;
   lock?: string;
   script?: string;
   engine?: EngineName | "auto";
@@ -34,7 +34,7 @@ export function gradeCommands(program: Command, terminal: Terminal): void {
     .description("run the checks, and have the locked judges code what is not yet coded")
     .argument("<dir>", "the record")
     .addOption(jobsOption("judges and checks"))
-    .option("--env-file <file>", "read the judges' keys here (default: the .env beside the experiment, or here)")
+    .option("--keys <file>", "read the judges' keys here (default: the .env beside the experiment, or here)")
     .option("--lock <hash>", "grade only under this lock or amendment (default: all)")
     .addOption(scriptOption())
     .addOption(otherEngineOption())
