@@ -137,6 +137,12 @@ test("sizes are held to the limits and to what the index declares", async () => 
   await expect(status(saved(many))).rejects.toThrow(/more than 4,000 MiB/);
 });
 
+test("a small pack of empty lines gives few findings", async () => {
+  const { findings } = await verify(saved(zipOf([["ledger.jsonl", "\n".repeat(20_000_000)]])));
+  expect(findings.length).toBeGreaterThan(0);
+  expect(findings.length).toBeLessThan(2000);
+});
+
 test("a cut or changed pack gives a clear error, findings, or the very same record", async () => {
   const whole = readFileSync(packed.out);
   const expected = await verify(packed.out);
