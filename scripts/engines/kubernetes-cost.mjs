@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { kubernetes } from "../../dist/sandbox/kubernetes.js";
 
-const SANDBOXES = 6;
+const SANDBOXES = 3;
 const IDLE_SECONDS = 30;
 const TICKS_PER_SECOND = 100;
 
@@ -19,7 +19,7 @@ async function measure(what, units, work) {
   const [cpu, began] = [cpuSeconds(), performance.now()];
   await work();
   const [used, wall] = [(cpuSeconds() - cpu) / units, (performance.now() - began) / 1000 / units];
-  console.log(`${what}: ${(used * 1000).toFixed(1)} ms of CPU, ${wall.toFixed(3)} s`);
+  console.log(`${what}: ${(used * 1000).toFixed(1)} ms of CPU in ${wall.toFixed(3)} s`);
 }
 
 const settings = { engine: "kubernetes", image: null, dockerfile: null, memory: 256, processes: 64, disk: 32 };

@@ -7,6 +7,7 @@ import { createGzip } from "node:zlib";
 import { messageOf, PInspectError } from "../../base/errors.ts";
 import { byDigest } from "../image-names.ts";
 import type { ProgramFolder } from "../types.ts";
+import { MIB } from "../world.ts";
 import { digestOf } from "./images.ts";
 import { keptCommand } from "./keeper.ts";
 import { complaintOf } from "./kubectl.ts";
@@ -117,7 +118,7 @@ export class Depot {
       }
     }
     let unreadable: unknown;
-    const packed = pipeline(hashed, createGzip({ level: 1 }), (error) => {
+    const packed = pipeline(hashed, createGzip({ level: 1, chunkSize: MIB }), (error) => {
       unreadable = error;
     });
     const name = randomBytes(16).toString("hex");

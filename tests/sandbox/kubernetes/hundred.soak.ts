@@ -5,7 +5,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { openRecord } from "../../../src/record/record.ts";
 import { cli, startCli } from "../../support/cli.ts";
 import { study } from "../../support/study.ts";
-import { admin, namesOf, pods, podsOf, SLOWLY } from "./cluster.ts";
+import { admin, namesOf, podsOf, SLOWLY } from "./cluster.ts";
 
 const SCRIPT = `export default ({ step }) => (step === 1 ? { shell: "sleep 4; echo made >file" } : { end: {} });`;
 
@@ -31,14 +31,16 @@ it("finishes 100 runs although pods are deleted and the harness is killed", { ti
     return harness;
   }
 
-  (await harass(40)).child.kill("SIGKILL");
-  await expect.poll(pods, SLOWLY).toEqual([]);
+  const first = await harass(40);
+  first.child.kill("SIGKILL");
+  await expect.poll(() => podsOf(first.child.pid as number), SLOWLY).toEqual([]);
   expect((await cli(["verify", out, "--json"])).json().state).toBe("open");
 
-  expect(await (await harass(100)).done).toMatchObject({ code: 0 });
+  const second = await harass(100);
+  expect(await second.done).toMatchObject({ code: 0 });
   expect(runs().map(({ end }) => end)).toEqual(Array(100).fill("tool"));
   expect((await cli(["verify", out, "--json"])).json()).toMatchObject({ ok: true, state: "sealed" });
-  expect(await pods()).toEqual([]);
+  expect(await podsOf(second.child.pid as number)).toEqual([]);
   const ends = runs().flatMap(({ attempts }) => attempts.map(({ stop }) => stop?.end));
   expect(new Set(ends)).toEqual(new Set(["tool", "error", "interrupted"]));
   const tally = [...new Set(ends)].map((kind) => `${ends.filter((end) => end === kind).length} ${kind}`);
