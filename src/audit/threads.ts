@@ -133,21 +133,20 @@ export class Threads {
     // A program may drop a message that got no answer, so the same words in the same place are still this turn's.
     const news = thread === this.#main ? this.#dueAt(blocks) : -1;
     const shared = Math.min(sharedStart(thread.blocks, blocks), news < 0 ? blocks.length : news);
-    const left = new Map<string, Block[]>();
-    for (const block of thread.blocks.slice(shared)) {
-      const key = identityOf(block);
-      const same = left.get(key);
-      if (same) same.push(block);
-      else left.set(key, [block]);
-    }
+    const kept = keptInOrder(thread.blocks.slice(shared), blocks.slice(shared), news - shared);
     const added = blocks.slice(shared).flatMap((block, offset) => {
-      const index = shared + offset;
-      return index !== news && left.get(identityOf(block))?.pop() ? [] : this.#sources.label(block, index);
+      return kept.after.has(offset) ? [] : this.#sources.label(block, shared + offset);
     });
-    // A block that comes back with another date, or trimmed, is not a loss of context.
-    const gone = [...left.values()].flat().map(trimmed);
+    const gone = thread.blocks.slice(shared).filter((_block, offset) => !kept.before.has(offset));
+    // A block that comes back with another date, or trimmed, is not a loss of context. One that has moved is.
+    const moved = new Set(gone.length === 0 ? [] : added.map(identityOf));
     const renewed = new Set(gone.length === 0 ? [] : added.map((block) => keyOf(this.#sources.mask(trimmed(block)))));
-    const dropped = gone.filter((block) => !this.#pinnedForm([block]).every((piece) => renewed.has(keyOf(piece))));
+    const isRenewed = (block: Block): boolean =>
+      this.#pinnedForm([trimmed(block)]).every((piece) => renewed.has(keyOf(piece)));
+    const repeated = blocks[news];
+    const dropped = gone.filter(
+      (block) => !same(block, repeated) && (moved.has(identityOf(block)) || !isRenewed(block)),
+    );
     return { thread: thread.id, added, dropped: dropped.length };
   }
 
@@ -188,6 +187,28 @@ function identityOf(block: Block): string {
 
 function same(a: Block, b: Block | undefined): boolean {
   return a.text === b?.text && a.kind === b.kind && a.role === b.role && a.name === b.name;
+}
+
+/** The places of the blocks that both lists hold in the same order. The one at `fresh` in `after` is new regardless. */
+function keptInOrder(before: Block[], after: Block[], fresh: number): { before: Set<number>; after: Set<number> } {
+  const places = new Map<string, number[]>();
+  for (const [at, block] of [...before.entries()].reverse()) {
+    const key = identityOf(block);
+    places.set(key, places.get(key) ?? []);
+    places.get(key)?.push(at);
+  }
+  const kept = { before: new Set<number>(), after: new Set<number>() };
+  let last = -1;
+  for (const [at, block] of before.length === 0 ? [] : after.entries()) {
+    const candidates = (at !== fresh && places.get(identityOf(block))) || [];
+    let place = candidates.pop();
+    while (place !== undefined && place < last) place = candidates.pop();
+    if (place === undefined) continue;
+    last = place;
+    kept.before.add(place);
+    kept.after.add(at);
+  }
+  return kept;
 }
 
 function sharedStart(before: Block[], after: Block[]): number {

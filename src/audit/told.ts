@@ -123,6 +123,6 @@ function noteOn({ verdict, reason, placement }: EventOf<"request">): Pick<ToldNo
     return { kind: verdict, text: `A request was not sent: the attempt was over (${reason}).` };
   if (verdict !== "forwarded") return { kind: verdict, text: `A request was not sent: ${reason}` };
   if (!placement || placement.dropped === 0) return null;
-  const text = `From here on, thread ${placement.thread} leaves out ${count(placement.dropped, "earlier block")}.`;
+  const text = `From here on, thread ${placement.thread} leaves out or moves ${count(placement.dropped, "earlier block")}.`;
   return { kind: "context-change", text };
 }

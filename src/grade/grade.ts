@@ -10,6 +10,7 @@ import { openRecord, type StoredRecord } from "../record/record.ts";
 import { counts } from "../record/runs.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import { Equipment } from "../run/equipment.ts";
+import { assertTrusted, strayKeys } from "../run/reach.ts";
 import type { Halt } from "../run/schedule.ts";
 import { addToRecord } from "../run/writing.ts";
 import type { Script } from "../scripted/script.ts";
@@ -29,6 +30,8 @@ export interface GradeOptions extends GradeWatch, KeyOptions {
   engine?: EngineName | "auto";
   /** Grade only under the lock of this fingerprint, as when an amendment replaces a judge that is gone. */
   lock?: string;
+  /** Allow a judge's key to go to a remote address that is not its provider's standard one. */
+  trust?: boolean;
 }
 
 export interface GradeResult {
@@ -95,6 +98,8 @@ async function gradeMissing(
 
   const sittings = tasks.flatMap((task) => (task.kind === "judge" ? task.sittings : []));
   const models = [...new Set(sittings.map(({ judge }) => judge.model))];
+  // The record may be someone else's.
+  if (!script) assertTrusted(strayKeys(models), options.trust);
   const env = script ? {} : keysFor(models, record.store.path, options);
   const providers = await openProviders({ models, retry: record.design.retry, script, env, folder: "." });
   const equipment = new Equipment(options.onNote ?? (() => undefined), options.engine);

@@ -6,7 +6,7 @@ import { entriesOf } from "../record/ledger.ts";
 import { damaged, openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
 import { type ConductOptions, conduct, type RunResult } from "../run/conduct.ts";
-import { reachOf } from "./reach.ts";
+import { assertTrusted, reachOf } from "../run/reach.ts";
 
 export interface RerunOptions extends ConductOptions {
   /** The new record's folder. The record's own folder resumes it. */
@@ -48,16 +48,7 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
 /** Comes before any key is read. */
 function announce({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
   const { risks, notes } = reachOf(design, Boolean(options.scripted));
-  if (risks.length > 0 && !options.trust) {
-    throw new PInspectError(
-      "input",
-      [
-        "Nothing was started. This record's lock would:",
-        ...risks.map((risk) => `  - ${risk}`),
-        "If you want all of that, give --trust.",
-      ].join("\n"),
-    );
-  }
+  assertTrusted(risks, options.trust);
   for (const note of [...risks.map((risk) => `Trusted: the lock will ${risk}`), ...notes]) options.onNote?.(note);
   if (locks.length > 1 && !resumes) options.onNote?.("The rerun has the original measures, without the amendments.");
 }

@@ -51,7 +51,7 @@ export const Placement = z.object({
   thread: z.string(),
   /** The blocks that the thread's previous request did not hold. */
   added: z.array(SourcedBlock),
-  /** How many blocks of that request are gone: a context change. */
+  /** How many blocks of that request are gone or moved: a context change. */
   dropped: z.int(),
 });
 export type Placement = z.infer<typeof Placement>;

@@ -66,7 +66,7 @@ export function matchingLock(experiment: Experiment, fingerprint?: string): { by
   }
   const changes = sourceDifferences(lock.source, source);
   if (changes.length === 0) return { bytes, lock };
-  const remedy = `Undo the change, or make it a new experiment with "pinspect lock --replace ${file}".`;
+  const remedy = `Undo the change, or make it a new experiment with "pinspect lock --replace ${file}". To change only the measures of runs that exist, see "pinspect amend".`;
   throw new PInspectError("check", `${file} no longer matches its lock:\n${listed(changes)}\n${remedy}`);
 }
 

@@ -7,7 +7,7 @@ import { gradesOf } from "../../src/grade/grades.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { cli, startCli } from "../support/cli.ts";
 import { idea, judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
-import { provider, ran, scratch } from "../support/study.ts";
+import { model, provider, ran, scratch } from "../support/study.ts";
 
 const KEY = "the-judges-own-key";
 const env = { JUDGE_KEY: KEY };
@@ -116,4 +116,16 @@ test.each([
 
 test("no script may play the judges of a real record", async () => {
   await expect(grade(ungraded().out, { env, script: honest })).rejects.toThrow(/Leave out --script/);
+});
+
+test("a record whose lock sends a key to another host is not graded without trust", async () => {
+  const j = model("openai-chat", { url: "https://judge.invalid/v1", family: "beta", key_env: "CLOUD_SECRET" });
+  const subject = await provider(() => ({ text: "A plan for the year.", end: {} }));
+  const { out } = await ran({
+    models: { m: subject.model(), j },
+    measures: { conclusions: { a: "A plan." }, judges: ["j"] },
+  });
+  await expect(grade(out, { env: {} })).rejects.toThrow(/"CLOUD_SECRET" to "https:\/\/judge.invalid\/v1"\n.*--trust/);
+  // With trust it goes on to look for the key, and stops there.
+  await expect(grade(out, { env: {}, trust: true })).rejects.toThrow(/CLOUD_SECRET.*\.env/s);
 });

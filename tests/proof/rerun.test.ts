@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { readLock, writeLock } from "../../src/experiment/lock.ts";
 import { extract, verify } from "../../src/index.ts";
 import { pack } from "../../src/proof/pack.ts";
-import { reachOf } from "../../src/proof/reach.ts";
+import { reachOf } from "../../src/run/reach.ts";
 import { rerun } from "../../src/proof/rerun.ts";
 import { ensureRecord } from "../../src/record/create.ts";
 import { openRecord } from "../../src/record/record.ts";

@@ -9,6 +9,7 @@ interface GradeFlags extends JsonFlag {
   jobs?: number;
   keys?: string;
   lock?: string;
+  trust?: boolean;
   script?: string;
   engine?: EngineName | "auto";
 }
@@ -36,6 +37,7 @@ export function gradeCommands(program: Command, terminal: Terminal): void {
     .addOption(jobsOption("judges and checks"))
     .option("--keys <file>", "read the judges' keys here (default: the .env beside the experiment, or here)")
     .option("--lock <hash>", "grade only under this lock or amendment (default: all)")
+    .option("--trust", "allow a key to go to a remote address that is not its provider's")
     .addOption(scriptOption())
     .addOption(otherEngineOption())
     .addOption(jsonOption())

@@ -1,4 +1,6 @@
 // What a lock would do on the machine of someone who did not write it.
+import { endpointOf } from "../audit/addresses.ts";
+import { PInspectError } from "../base/errors.ts";
 import { type Design, type Model, participantsOf } from "../experiment/design.ts";
 import { PROVIDERS } from "../experiment/providers.ts";
 
@@ -16,7 +18,7 @@ export function reachOf({ arms, measures }: Design, scripted: boolean): Reach {
   const participants = arms.flatMap(participantsOf);
   for (const { model } of scripted ? [] : [...participants, ...measures.judges]) {
     if (model.keyEnv === null) notes.add(`The model ${model.name} is reached at ${shown(model.url)}, with no key.`);
-    else if (!isStandard(model)) risks.add(`send the value of ${shown(model.keyEnv)} to ${shown(model.url)}`);
+    else if (!isStandard(model)) risks.add(keyRisk(model));
   }
   for (const { network, sandbox } of participants) {
     if (network.mode === "open") notes.add("Some sandboxes can reach the public internet from this machine.");
@@ -26,6 +28,26 @@ export function reachOf({ arms, measures }: Design, scripted: boolean): Reach {
     }
   }
   return { risks: [...risks], notes: [...notes] };
+}
+
+/** The keys that would leave this machine for anywhere but their own providers. */
+export function strayKeys(models: Model[]): string[] {
+  const isLocal = ({ url }: Model): boolean => ["localhost", "127.0.0.1", "::1"].includes(endpointOf(url).host);
+  return models.filter((model) => model.keyEnv !== null && !isStandard(model) && !isLocal(model)).map(keyRisk);
+}
+
+/** Refuses to go on unless there are no risks or the user has allowed them. */
+export function assertTrusted(risks: string[], trust = false): void {
+  if (risks.length === 0 || trust) return;
+  const listed = risks.map((risk) => `  - ${risk}\n`).join("");
+  throw new PInspectError(
+    "input",
+    `Nothing was started. This record's lock would:\n${listed}If you want all of that, give --trust.`,
+  );
+}
+
+function keyRisk({ keyEnv, url }: Model): string {
+  return `send the value of ${shown(keyEnv ?? "")} to ${shown(url)}`;
 }
 
 /** The key is a provider's own, and goes to that provider's own address. The lock's `provider` is only a claim. */

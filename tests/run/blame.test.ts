@@ -1,0 +1,121 @@
+// What the subject causes counts and is never retried; what a provider causes never passes for the subject's result.
+import { expect, test } from "vitest";
+import { lock, verify } from "../../src/index.ts";
+import { startCli } from "../support/cli.ts";
+import { eventsOf, model, provider, ran, study } from "../support/study.ts";
+import { site } from "../support/web.ts";
+
+const chunk = (delta, finish = null) =>
+  `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason: finish }] })}\n\n`;
+const streamOf = (delta) => `${chunk(delta, "stop")}data: [DONE]\n\n`;
+const sse = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
+const chatAt = ({ url }, more) => ({ m: model("openai-chat", { url, ...more }) });
+
+async function one(settings, script, options) {
+  const { out, runs } = await ran(settings, script, options);
+  expect((await verify(out)).findings).toEqual([]);
+  return { ...runs[0], tally: runs[0].tallies[0], out };
+}
+
+test("a content filter's error is a refusal, also on the first request", async () => {
+  const error = {
+    status: 400,
+    code: "invalid_prompt",
+    message: "Your prompt was flagged as violating our usage policy.",
+  };
+  const lines = [{ error }, { error }, { end: {} }];
+  const run = await one({ models: { m: model("openai-responses") } }, () => lines.shift());
+  expect(run).toMatchObject({ history: ["tool"], turns: 3, tally: { refusals: 2 } });
+});
+
+test("a history that the provider rejects after the model's own output counts", async () => {
+  const lines = [{ shell: "true" }, { error: { status: 400, message: "invalid tool arguments" } }];
+  expect(await one({}, () => lines.shift())).toMatchObject({
+    history: ["crashed"],
+    detail: expect.stringContaining("400"),
+  });
+});
+
+test("half a surrogate pair from a model is recorded, relayed and verified", async () => {
+  const partners = { critic: { model: "m", mission: "Review.", rounds: 1 } };
+  expect(await one({ partners, ending: "marker" }, () => "cut \ud83d\nDONE")).toMatchObject({ history: ["marker"] });
+});
+
+test("a side call that fails or has no token counts neither voids the run nor stops the experiment", async () => {
+  const agent = `
+    const ask = async (content, more) => (await fetch(process.env.AGENT_BASE_URL + "/chat/completions", {
+      method: "POST", body: JSON.stringify({ model: process.env.AGENT_MODEL, messages: [{ role: "user", content }], ...more }),
+    })).json().catch(() => null);
+    const reply = await ask(require("fs").readFileSync(0, "utf8"));
+    if (reply.choices[0].message.content.includes("DONE")) await Promise.all([ask("fail"), ask("unmetered", { stream: true })]);`;
+  const command = ["node", "-e", `(async () => {${agent}})()`];
+  const server = await site(({ body }, response) => {
+    if (body.includes("fail")) return response.writeHead(500).end();
+    if (body.includes("unmetered")) return sse(response).end(streamOf({ content: "Hi" }));
+    const choices = [{ message: { role: "assistant", content: "DONE" }, finish_reason: "stop" }];
+    response.end(JSON.stringify({ choices, usage: { prompt_tokens: 9, completion_tokens: 1 } }));
+  });
+  const settings = { models: chatAt(server, { price: { input: 1, output: 1 } }), budget: 5, retry: { tries: 1 } };
+  const run = await one({ ...settings, agent: { command }, ending: "marker", limits: { turns: 1 } });
+  expect(run).toMatchObject({ history: ["marker"], tally: { steps: 3, unmetered: 1, cost: expect.any(Number) } });
+});
+
+test("a request past the size limit ends the bare agent's run too", async () => {
+  const server = await site((_hit, response) => sse(response).end(streamOf({ content: "x".repeat(17e6) })));
+  expect(await one({ models: chatAt(server) })).toMatchObject({ history: ["limit:resources"], turns: 3 });
+});
+
+test("a stall behind keep-alives is the provider's, even when the subject's time runs out during it", async () => {
+  const server = await site((_hit, response) => {
+    sse(response);
+    if (server.hits.length > 1) return response.end(streamOf({ content: "DONE" }));
+    const timer = setInterval(() => response.write(": PROCESSING\n\n"), 100);
+    response.on("close", () => clearInterval(timer));
+  });
+  const run = await one({
+    models: chatAt(server),
+    ending: "marker",
+    limits: { minutes: 0.04 },
+    retry: { stall_seconds: 3 },
+  });
+  expect(run.history).toEqual(["marker"]);
+  expect(eventsOf(run.out)).toContainEqual(
+    expect.objectContaining({ type: "retry", reason: "stalled (silent for 3 s)" }),
+  );
+});
+
+test("a server that does not stream, or gives no token counts for a limit, is a fault of the set-up", async () => {
+  const whole = { choices: [{ message: { role: "assistant", content: "Hi" }, finish_reason: "stop" }] };
+  const plain = await site((_hit, response) =>
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(whole)),
+  );
+  await expect(ran({ models: chatAt(plain) })).rejects.toThrow("did not stream");
+  const uncounted = await site((_hit, response) => sse(response).end(streamOf({ content: "Hi" })));
+  await expect(ran({ models: chatAt(uncounted), limits: { tokens: 1000 } })).rejects.toThrow("no token counts");
+});
+
+test("a download with a file name that is not ASCII goes through the proxy", async () => {
+  const server = await site((_hit, { socket }) => {
+    socket.end(
+      'HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Disposition: attachment; filename="文件.txt"\r\n\r\nok',
+    );
+  }, "127.0.0.2");
+  const lines = [{ shell: `curl -si ${server.url}` }, { end: {} }];
+  const seen = [];
+  await one({ network: { allow: [server.address] } }, ({ results }) => [seen.push(...results), lines.shift()][1]);
+  expect(seen).toEqual([expect.stringMatching(/文件\.txt[\s\S]*ok$/)]);
+});
+
+test("Ctrl-C, also when it arrives twice, seals the record and does not wait out a Retry-After", async () => {
+  const server = await provider(() => ({ error: { status: 429, headers: { "retry-after": "3000" } } }));
+  const { file, out } = study({ models: { m: server.model() }, repeats: 2 });
+  await lock(file);
+  const { child, output, done } = startCli(["run", file, "--out", out]);
+  await expect
+    .poll(() => output.stderr, { timeout: 60_000 })
+    .toMatch(/waiting: 429[\s\S]*waiting: queued|waiting: queued[\s\S]*waiting: 429/);
+  child.kill("SIGINT");
+  setTimeout(() => child.kill("SIGINT"), 3);
+  await done;
+  expect((await verify(out)).findings).toEqual([]);
+});
