@@ -1,8 +1,10 @@
 // The file system that a bubblewrap sandbox sees. It is staged in a neutrally named folder, because the subject can
 // read every mount's source in /proc, and because a sandbox started by root cannot enter root's home.
+import { execFile } from "node:child_process";
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { chmod, copyFile, symlink, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { makeFolder, mirror } from "./mirror.ts";
 import { HOME, NODE, PROGRAM, WORKSPACE } from "./types.ts";
 import { ETC_FILES, GUEST, guestSource, HOSTNAME } from "./world.ts";
@@ -77,6 +79,16 @@ export async function stageRoot(stage: string): Promise<string[]> {
     mounts.push("--ro-bind", node, NODE);
   } else {
     await mirror(node, join(root, NODE));
+    const libraries = join(NODE, "../../lib");
+    await folder(libraries);
+    for (const library of await ownLibraries(node)) await mirror(library, join(root, libraries, basename(library)));
   }
   return mounts;
+}
+
+/** The libraries that a Node such as conda's finds in `../lib` from its own place. */
+async function ownLibraries(node: string): Promise<string[]> {
+  const { stdout } = await promisify(execFile)("ldd", [node]).catch(() => ({ stdout: "" }));
+  const paths = [...stdout.matchAll(/=> (.+) \(0x/g)].map(([, path = ""]) => path);
+  return paths.filter((path) => path.startsWith(`${dirname(node)}/../lib/`));
 }

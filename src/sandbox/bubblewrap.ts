@@ -110,7 +110,7 @@ function remedyFor(error: unknown): string {
   if (message.includes("Unknown option")) return "Install bubblewrap 0.8 or later.";
   if (message.includes("ulimit")) return "Lower sandbox.processes, or raise your own `ulimit -Hu`.";
   if (message.includes("shared libraries")) {
-    return "This Node needs libraries outside /usr. Use a Node from nodejs.org, nvm or your distribution.";
+    return "This Node needs libraries outside /usr. Use a Node from nodejs.org, nvm, conda-forge or your distribution.";
   }
   if (existsSync(restriction) && readFileSync(restriction, "utf8").trim() === "1") {
     return [
