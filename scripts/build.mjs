@@ -1,4 +1,5 @@
 // Compiles src/ into dist/, then runs each bundling step in scripts/bundles/.
+// package.json calls this as `postprepare`, which a git install runs too: `prepare` makes npm warn on every install.
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";

@@ -29,8 +29,8 @@ use() {
     ${NODE_EXTRA_CA_CERTS:+NODE_EXTRA_CA_CERTS="$NODE_EXTRA_CA_CERTS"} bash -euo pipefail -c '
     mkdir "$HOME/$1" && cd "$HOME/$1" && echo "{ \"type\": \"module\" }" >package.json
     echo "== $1, on Node $(node --version), as $(id -un)"
-    npm install --no-audit --no-fund "$2" 2>&1 | tee install.log
-    [ "$1" = git ] || ! grep --quiet --ignore-case "npm warn" install.log || exit 1
+    npm install --no-audit --no-fund --no-update-notifier "$2" 2>&1 | tee install.log
+    if grep --quiet "npm warn" <(grep --invert-match "integrity check for git" install.log); then exit 1; fi
     cp ../use.mjs ../types.ts . && node use.mjs' bash "$1" "$3"
 }
 here=$(dirname "$(command -v node)")
