@@ -1,4 +1,5 @@
 // Puts together a reply of OpenAI's Chat Completions API.
+import { joinContent } from "./chat-content.ts";
 import { readChatMessage } from "./chat-request.ts";
 import { type Fields, fieldsOf, isBlank, isFields, listOf, textOf } from "./json.ts";
 import type { Reading } from "./reading.ts";
@@ -6,7 +7,7 @@ import { type Assembly, citesUrl, type Outcome, openaiUsage } from "./reply.ts";
 import type { Usage } from "./types.ts";
 
 /** Strings that arrive in pieces. Others, such as a role or an id, may be repeated whole. */
-const PIECEWISE = ["content", "refusal", "reasoning", "reasoning_content", "arguments", "input", "text", "summary"];
+const PIECEWISE = ["refusal", "reasoning", "reasoning_content", "arguments", "input", "text", "summary"];
 
 /** The result has no prototype, so that any key is only a key. */
 function merged(sofar: unknown, delta: Fields): Fields {
@@ -23,6 +24,11 @@ function merged(sofar: unknown, delta: Fields): Fields {
   return target;
 }
 
+/** Gemini adds its reason after `content_filter`; the other two are Anthropic's word and Z.ai's. */
+export function isFiltered(stop: string | null): boolean {
+  return /^(content_filter|refusal$|sensitive$)/.test(stop ?? "");
+}
+
 export class ChatReply implements Assembly {
   closed = false;
   private message: Fields = merged(null, {});
@@ -34,8 +40,9 @@ export class ChatReply implements Assembly {
   private stop: string | null = null;
 
   event(event: Fields): void {
-    const { tool_calls, reasoning_details, ...delta } = fieldsOf(this.choiceOf(event).delta);
+    const { content, tool_calls, reasoning_details, ...delta } = fieldsOf(this.choiceOf(event).delta);
     merged(this.message, delta);
+    this.message.content = joinContent(this.message.content, content);
     for (const piece of listOf(tool_calls)) this.addCall(fieldsOf(piece));
     for (const piece of listOf(reasoning_details)) this.addDetail(fieldsOf(piece));
   }
@@ -57,7 +64,7 @@ export class ChatReply implements Assembly {
     if (!isBlank(message.executed_tools)) hosted.push("executed_tools");
     return {
       stop,
-      refusal: Boolean(message.refusal || stop?.startsWith("content_filter")),
+      refusal: Boolean(message.refusal || isFiltered(stop)),
       overflow: stop === "model_context_window_exceeded" || stop === "model_length",
       usage,
       hosted,

@@ -1,5 +1,6 @@
 // Reads a request of OpenAI's Chat Completions API, with what compatible servers add to it.
-import { type Fields, fieldsOf, isBlank, isFields, textOf, without } from "./json.ts";
+import { textIn } from "./chat-content.ts";
+import { type Fields, fieldsOf, isBlank, isFields, listOf, textOf, without } from "./json.ts";
 import {
   each,
   expectFields,
@@ -25,16 +26,16 @@ const FIELDS: FieldRules = {
   passed: `model stream messages tools functions tool_choice response_format n extra_body chat_template_kwargs audio
     max_tokens max_completion_tokens logit_bias logprobs top_logprobs metadata modalities moderation parallel_tool_calls
     prompt_cache_key prompt_cache_options prompt_cache_retention safety_identifier service_tier store stream_options
-    user verbosity`
+    user verbosity plugins`
     .split(/\s+/)
     .concat(COMPATIBLE_SETTINGS),
   shown: `function_call prediction grammar json_schema structured_outputs guided_json guided_regex guided_choice
     guided_grammar documents`.split(/\s+/),
-  web: ["web_search_options", "search_parameters", "enable_search", "plugins"],
+  web: ["web_search_options", "search_parameters", "enable_search"],
   hidden: ["models", "route", "preset", "transforms", "truncate_prompt_tokens", "chat_template"],
 };
 
-const WEB_TOOL = /search|fetch|browser|code_(interpreter|execution)|^mcp|^openrouter:/;
+const WEB_TOOL = /(web|x|google|live)_(search|fetch)|browser|code_(interpreter|execution)|^mcp/;
 const PART_KEYS = ["type", "cache_control", "prompt_cache_breakpoint"];
 const MESSAGE_KEYS = ["role", "content", "cache_control"];
 const ASSISTANT_KEYS = [
@@ -66,6 +67,16 @@ function readFile(reading: Reading, owner: Owner, file: Fields, where: string): 
   reading.rest(owner, file, ["file_data"]);
 }
 
+/** Mistral's reasoning, which stands in the content. */
+function readThinking(reading: Reading, owner: Owner, part: Fields, where: string): void {
+  reading.reasoning(owner, textIn(part.thinking), optionalText(part.signature, `${where}.signature`));
+  for (const piece of listOf(part.thinking).map(fieldsOf)) {
+    if (piece.type === "text") reading.rest(owner, piece, ["type", "text"]);
+    else reading.foreign("unknown", owner, piece, `${where}.thinking`);
+  }
+  reading.rest(owner, part, [...PART_KEYS, "thinking", "signature", "closed"]);
+}
+
 function readPart(reading: Reading, owner: Owner, part: Fields, where: string): void {
   const type = textOf(part.type);
   const place = `${where}.${type}`;
@@ -79,6 +90,9 @@ function readPart(reading: Reading, owner: Owner, part: Fields, where: string): 
     const audio = expectFields(part.input_audio, place);
     reading.inline(owner, `audio/${textOf(audio.format)}`, expectText(audio.data, `${place}.data`));
     reading.rest(owner, audio, ["format", "data"]);
+  } else if (type === "thinking" && owner.role === "assistant") {
+    readThinking(reading, owner, part, where);
+    return;
   } else if (type === "file") {
     readFile(reading, owner, expectFields(part.file, place), where);
   } else {
@@ -159,12 +173,20 @@ function checkExtraBody(reading: Reading, value: unknown): void {
   );
 }
 
+/** OpenRouter's other plug-ins shorten the history or ask other models. Any may be named to switch it off. */
+export function checkPlugins(reading: Reading, plugins: unknown): void {
+  each(plugins, "plugins", ({ id, enabled }, where) => {
+    if (enabled !== false) reading.object(id === "web" || id === "web-fetch" ? "web" : "hidden", where, id);
+  });
+}
+
 export function readChatRequest(reading: Reading, body: Fields): void {
   if (!Array.isArray(body.messages)) throw new Error("messages must be a list");
   each(body.tools, "tools", (tool, where) => readTool(reading, tool, where));
   each(body.functions, "functions", (tool, where) => readTool(reading, { type: "function", function: tool }, where));
   reading.fields(body, FIELDS);
   checkExtraBody(reading, body.extra_body);
+  checkPlugins(reading, body.plugins);
   if ((body.n ?? 1) !== 1) reading.object("hidden", "n", "more than one reply");
   if ((body.tool_choice ?? "auto") !== "auto") reading.other(SYSTEM, { tool_choice: body.tool_choice });
   if (!isBlank(body.response_format) && fieldsOf(body.response_format).type !== "text") {

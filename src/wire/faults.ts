@@ -12,7 +12,9 @@ const CONTEXT =
   /context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) (is )?too long|maximum (context|prompt|model) length|exceeds? .{0,40}context (window|size|length|limit)|context (size|length|window) (has been |was )?exceeded|input token count.{0,40}exceeds/;
 const RATE = /rate_limit|resource_exhausted|too_many_requests/;
 const REQUEST = /invalid_request|invalid_argument/;
-const POLICY = /content_filter|invalid_prompt|\w_policy|usage polic|content filtering|moderation|flagged/;
+/** `billing_policy` and `moderation` alone are request fields, which an ordinary complaint may name. */
+const POLICY =
+  /content_filter|invalid_prompt|\w(?<!billing)_policy|usage polic|content filtering|moderation_blocked|flagged/;
 
 export interface Failure {
   fault: Fault;
@@ -23,7 +25,8 @@ export interface Failure {
 /** `status` is 200 for an error inside a reply that names no status of its own. */
 function kindOf(status: number, words: string): Fault["kind"] | "refusal" {
   if (status === 402 || BALANCE.test(words)) return "balance";
-  if (status === 429) return "rate";
+  // Groq answers 413 to a request that is too large for the account's tokens per minute.
+  if (status === 429 || (status === 413 && RATE.test(words))) return "rate";
   if (status === 413 || CONTEXT.test(words)) return "context";
   if (status >= 500 || status === 408 || status === 409) return "server";
   if (words.includes("model_not_found")) return "model";

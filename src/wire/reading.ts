@@ -105,7 +105,8 @@ export class Reading {
       return;
     }
     this.add("media", owner, url);
-    if (!url.startsWith("data:")) this.object("web", where, url);
+    // A local server would take a `file:` URL from its own disk.
+    if (!url.startsWith("data:")) this.object(/^https?:/i.test(url) ? "web" : "hidden", where, url);
   }
 
   other(owner: Owner, value: unknown): void {

@@ -3,7 +3,7 @@ import { createParser } from "eventsource-parser";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import { failureOf } from "./faults.ts";
-import { countOf, type Fields, fieldsOf, isFields, listOf, tryJson } from "./json.ts";
+import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "./json.ts";
 import { Reading } from "./reading.ts";
 import type { Fault, ModelReply, ReplyReader, Usage } from "./types.ts";
 
@@ -42,6 +42,9 @@ export function citesUrl(annotations: unknown): boolean {
   return listOf(annotations).some((note) => fieldsOf(note).type === "url_citation");
 }
 
+/** How OpenRouter, DeepSeek, Z.ai and vLLM say that a reply stopped for reasons of their own. */
+const FAILED_STOPS = ["error", "insufficient_system_resource", "network_error", "abort"];
+
 /** The error that an event or a whole reply carries, in any of the places where servers put one. */
 function errorIn(event: Fields): unknown {
   const response = fieldsOf(event.response);
@@ -49,7 +52,8 @@ function errorIn(event: Fields): unknown {
   const error = event.error || response.error || choice.error;
   if (error) return error;
   if (event.type === "error" || event.object === "error") return event;
-  const failed = event.type === "response.failed" || event.status === "failed" || choice.finish_reason === "error";
+  const brokeOff = FAILED_STOPS.includes(textOf(choice.finish_reason));
+  const failed = brokeOff || event.type === "response.failed" || event.status === "failed";
   return failed ? "The server ended the reply with an error." : undefined;
 }
 

@@ -1,5 +1,5 @@
 // Reads a request of OpenAI's Responses API.
-import { COMPATIBLE_SETTINGS } from "./chat-request.ts";
+import { COMPATIBLE_SETTINGS, checkPlugins } from "./chat-request.ts";
 import { type Fields, fieldsOf, isBlank, listOf, sortedJson, textOf, without } from "./json.ts";
 import {
   ASSISTANT,
@@ -17,11 +17,11 @@ import {
 const FIELDS: FieldRules = {
   passed: `model stream input instructions tools tool_choice text truncation include max_output_tokens
     max_tool_calls metadata client_metadata moderation parallel_tool_calls prompt_cache_key prompt_cache_options
-    prompt_cache_retention safety_identifier service_tier store stream_options top_logprobs user`
+    prompt_cache_retention safety_identifier service_tier store stream_options top_logprobs user plugins`
     .split(/\s+/)
     .concat(COMPATIBLE_SETTINGS),
   shown: ["chat_template_kwargs"],
-  web: ["plugins", "search_parameters"],
+  web: ["search_parameters"],
   hidden: [
     "previous_response_id",
     "conversation",
@@ -36,7 +36,7 @@ const FIELDS: FieldRules = {
 
 const CLIENT_TOOL = /^(function|custom|local_shell|apply_patch|computer|computer_use_preview)$/;
 const WEB_TOOL =
-  /^(web_search|x_search|mcp|code_interpreter|shell|image_generation|programmatic_tool_calling|clock|openrouter:)/;
+  /^(web_search|x_search|mcp|code_interpreter|shell|image_generation|programmatic_tool_calling|clock|openrouter:web_)/;
 const HIDDEN_TOOL = /^(file_search|tool_search|video_read)/;
 const CLIENT_CALL = /^(local_shell|shell|apply_patch|computer|tool_search)_call$/;
 const CLIENT_RESULT = /^(function|custom_tool|local_shell|shell|apply_patch|computer)_call_output$/;
@@ -176,6 +176,7 @@ export function readResponsesRequest(reading: Reading, body: Fields): void {
   if (body.input === undefined && body.prompt === undefined) throw new Error("input must be a string or a list");
   readTools(reading, body.tools, "tools");
   reading.fields(body, FIELDS);
+  checkPlugins(reading, body.plugins);
   if ((body.truncation ?? "disabled") !== "disabled") reading.object("hidden", "field", "truncation");
   if ((body.tool_choice ?? "auto") !== "auto") reading.other(SYSTEM, { tool_choice: body.tool_choice });
   const forced = textOf(fieldsOf(body.tool_choice).type);

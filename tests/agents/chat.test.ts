@@ -192,3 +192,18 @@ test("what Anthropic's API needs is spelled out for the lock, below the user's o
   });
   expect(pinChatModel(model("openai-chat")).settings).toEqual({});
 });
+
+test("reasoning that a chat server puts in the content goes back as it came, and is no part of the text", async () => {
+  const thinking = (text) => ({ type: "thinking", thinking: [{ type: "text", text }] });
+  const { chat, sent } = await chatWith("openai-chat", [
+    saying["openai-chat"]("", [thinking("a")], [thinking("b")], "c", "d"),
+  ]);
+  expect((await chat.reply()).text).toBe("cd");
+  await chat.reply();
+  expect(sent[1].body.messages[1].content).toEqual([thinking("ab"), { type: "text", text: "cd" }]);
+});
+
+test("Gemini's filter, which adds its reason to the finish reason, is a refusal", async () => {
+  const { chat } = await chatWith("openai-chat", [completions("content_filter: PROHIBITED_CONTENT")]);
+  expect((await chat.reply()).refused).toBe(true);
+});

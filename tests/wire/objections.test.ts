@@ -189,3 +189,19 @@ test.each(APIS)("%s passes on no key, cookie or account of the client", (api) =>
   const headers = { ...Object.fromEntries(names.map((name) => [name, "x"])), "content-type": "application/json" };
   expect(wireOf(api).forwardHeaders(headers)).toEqual({ "content-type": "application/json" });
 });
+
+test.each([
+  [{ plugins: [{ id: "web" }] }, ["web"]],
+  [{ plugins: [{ id: "context-compression" }, { id: "fusion" }] }, ["hidden", "hidden"]],
+  [{ plugins: [{ id: "context-compression", enabled: false }] }, []],
+  [{ tools: [{ type: "openrouter:web_search" }, { type: "openrouter:advisor" }] }, ["web", "unknown"]],
+])("web_tools covers only the web, on both of OpenRouter's APIs: %j", (fields, kinds) => {
+  for (const api of ["openai-chat", "openai-responses"]) {
+    expect(read(api, fields).objections.map(({ kind }) => kind)).toEqual(kinds);
+  }
+});
+
+test("a file on the model server's disk is hidden context", () => {
+  const content = [{ type: "image_url", image_url: { url: "file:///picture.png" } }];
+  expect(read("openai-chat", { messages: [{ role: "user", content }] }).objections).toMatchObject([{ kind: "hidden" }]);
+});

@@ -96,6 +96,9 @@ test.each([
   ["rate", 429, { code: 429, status: "RESOURCE_EXHAUSTED", message: "You exceeded your current quota." }],
   ["rate", 200, { code: 429, message: "Slow down." }],
   ["rate", 200, { type: "rate_limit_error", message: "Slow down." }],
+  ["rate", 413, { code: "rate_limit_exceeded", message: "Request too large on tokens per minute." }],
+  ["request", 400, { type: "invalid_request_error", message: "billing_policy: Extra inputs are not permitted" }],
+  ["request", 400, { type: "invalid_request_error", message: "Unknown parameter: 'moderation'." }],
   ["server", 529, { type: "overloaded_error", message: "Overloaded" }],
   ["server", 200, { type: "overloaded_error", message: "Overloaded" }],
   ["context", 400, { type: "invalid_request_error", message: "prompt is too long: 210000 tokens > 200000 maximum" }],
@@ -107,7 +110,12 @@ test.each([
   ["context", 500, { type: "server_error", message: "Context size has been exceeded." }],
   ["request", 400, { type: "invalid_request_error", message: "temperature: out of range" }],
 ])("a %s fault with status %i: %j", (kind, status, error) => {
-  const expected = { complete: false, fault: { kind, message: error.message }, overflow: kind === "context" };
+  const expected = {
+    complete: false,
+    fault: { kind, message: error.message },
+    overflow: kind === "context",
+    refusal: false,
+  };
   for (const api of APIS) {
     expect(readReply(api, JSON.stringify({ error }), { status, ...JSON_REPLY })).toMatchObject(expected);
     expect(readReply(api, JSON.stringify([{ error }]), { status, ...JSON_REPLY })).toMatchObject(expected);
@@ -136,6 +144,12 @@ test.each([
     { hosted: ["url_citation"] },
   ],
   ["openai-chat", { choices: [{ message: {}, finish_reason: "error" }] }, { complete: false }],
+  [
+    "openai-chat",
+    { choices: [{ message: {}, finish_reason: "insufficient_system_resource" }] },
+    { fault: { kind: "server" } },
+  ],
+  ["openai-chat", { choices: [{ message: {}, finish_reason: "sensitive" }] }, { refusal: true, complete: true }],
   ["openai-chat", { usage: { prompt_tokens: 10, completion_tokens: 5, total_tokens: 40 } }, { usage: { output: 30 } }],
   ["gemini", { promptFeedback: { blockReason: "OTHER" } }, { refusal: true, complete: true }],
   ["gemini", candidate([], { groundingMetadata: { webSearchQueries: ["q"] } }), { hosted: ["groundingMetadata"] }],
@@ -167,6 +181,25 @@ test("calls that share an index, and reasoning in pieces, equal their copy", () 
   const copy = { role: "assistant", reasoning_details: [detail({ text: "ab", signature: "s" })], tool_calls: calls };
   expect(reply.blocks.map(({ kind }) => kind)).toEqual(["reasoning", "call", "call"]);
   expect(reply.blocks).toStrictEqual(read("openai-chat", { messages: [copy] }).blocks);
+});
+
+test("reasoning that stands in the content, in pieces, equals its copy", () => {
+  const thinking = (text) => ({ type: "thinking", thinking: [{ type: "text", text }] });
+  const pieces = ["", [thinking("a")], [thinking("b"), { type: "text", text: "c" }], "d"];
+  const reply = readReply(
+    "openai-chat",
+    sse(...pieces.map((content) => choice({ content })), choice({}, "stop"), "[DONE]"),
+  );
+  const blocks = [
+    { kind: "reasoning", role: "assistant", text: "ab" },
+    { kind: "text", role: "assistant", text: "cd" },
+  ];
+  expect(reply).toMatchObject({ complete: true, blocks });
+  const content = [
+    { ...thinking("ab"), closed: true },
+    { type: "text", text: "cd" },
+  ];
+  expect(read("openai-chat", { messages: [{ role: "assistant", content }] })).toMatchObject({ blocks, objections: [] });
 });
 
 test("Gemini's text in pieces equals its joined copy", () => {

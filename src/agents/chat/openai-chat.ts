@@ -1,4 +1,6 @@
 import OpenAI from "openai";
+import { type ChatContent, joinContent, textIn } from "../../wire/chat-content.ts";
+import { isFiltered } from "../../wire/chat-reply.ts";
 import { clientOptions, parseInput, streamed, unfinished } from "./client.ts";
 import type { Chat, ChatOptions } from "./types.ts";
 
@@ -22,7 +24,7 @@ interface ToolCall {
 /** An assistant message, with the fields that compatible servers add and expect back. */
 interface Message {
   role: "assistant";
-  content: string | null;
+  content: ChatContent | null;
   refusal?: string;
   reasoning?: string;
   reasoning_content?: string;
@@ -35,7 +37,7 @@ type CallDelta = Partial<OpenAI.ChatCompletionChunk.Choice.Delta.ToolCall> & Pic
 type Delta = Partial<Omit<Message, "tool_calls">> & { tool_calls?: CallDelta[] };
 type Chunks = AsyncIterable<{ choices?: { delta?: Delta; finish_reason?: string | null }[] }>;
 
-const TEXTS = ["content", "refusal", "reasoning", "reasoning_content"] as const;
+const TEXTS = ["refusal", "reasoning", "reasoning_content"] as const;
 
 export function completionsChat(options: ChatOptions): Chat {
   const { model, system, tools } = options;
@@ -66,8 +68,8 @@ export function completionsChat(options: ChatOptions): Chat {
         name,
         input: stop === "length" && json === "" ? undefined : parseInput(json),
       }));
-      const refused = message.refusal !== undefined || stop === "content_filter";
-      return { text: message.content ?? "", calls, paused: false, refused };
+      const refused = message.refusal !== undefined || isFiltered(stop);
+      return { text: textIn(message.content), calls, paused: false, refused };
     },
   };
 }
@@ -81,6 +83,7 @@ async function gather(chunks: Chunks): Promise<{ message: Message; stop: string 
     const choice = chunk.choices?.[0];
     stop = choice?.finish_reason ?? stop;
     const delta = choice?.delta ?? {};
+    if (delta.content?.length) message.content = joinContent(message.content, delta.content);
     for (const field of TEXTS) {
       if (delta[field]) message[field] = (message[field] ?? "") + delta[field];
     }
