@@ -1,5 +1,6 @@
 // How every agent is pointed at the gateway.
 import type { Api } from "../experiment/design.ts";
+import { wireOf } from "../wire/wires.ts";
 import { GATEWAY_URL } from "./types.ts";
 
 /** Clients refuse to start without a key. The gateway drops this one and adds the real one. */
@@ -14,5 +15,5 @@ export const FOREVER_MS = 2_000_000_000;
 
 /** The gateway's base URL as that API's own SDK takes it. */
 export function baseUrl(api: Api): string {
-  return GATEWAY_URL + (api.startsWith("openai") ? "/v1" : "");
+  return GATEWAY_URL + wireOf(api).basePath;
 }
