@@ -29,7 +29,7 @@ const MEASURES: Table = {
 };
 
 const VOTES: Table = {
-  columns: ["amendment", "measure", "view", "judge", "votes", "label", "quote", "reason"],
+  columns: ["amendment", "measure", "view", "judge", "voting", "label", "quote", "reason"],
   rows: ({ gradings }, run) =>
     gradings.flatMap(({ grades, afterTheFact }) =>
       (grades.runs.get(run.id)?.cells ?? []).flatMap(({ item, view, votes }) =>

@@ -8,7 +8,7 @@ import type { StoredRecord } from "../record/record.ts";
 import { counts, type RunState } from "../record/runs.ts";
 
 /** The grades under one of the record's locks. */
-export interface Grading {
+interface Grading {
   grades: Grades;
   measures: Measures;
   afterTheFact: boolean;
@@ -46,7 +46,7 @@ export function studyOf(record: StoredRecord): Study {
   return { record, gradings, notice: record.scripted ? SCRIPTED_NOTICE : null };
 }
 
-export function scoreName(measure: string, fingerprint: string, afterTheFact: boolean): string {
+function scoreName(measure: string, fingerprint: string, afterTheFact: boolean): string {
   return afterTheFact ? `${measure}@${fingerprint.slice(0, 12)}` : measure;
 }
 

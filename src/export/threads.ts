@@ -1,8 +1,8 @@
 // An attempt as conversations: the form that chat-shaped formats start from.
 import { type Step, transcriptOf } from "../audit/transcript.ts";
 import { messageIn } from "../audit/words.ts";
-import { isMap } from "../experiment/values.ts";
 import type { Event, SourcedBlock } from "../record/events.ts";
+import { isFields, tryJson } from "../wire/json.ts";
 import type { Block } from "../wire/types.ts";
 
 /** A block that a request added, but for tools and for what the thread's earlier exchanges hold. */
@@ -16,7 +16,7 @@ export interface Given {
 export interface Call {
   id: string;
   name: string;
-  /** Arguments that are no JSON object stand under `input`. */
+  /** Arguments that are no JSON object, repeat a key or are nested too deep stand under `input`. */
   arguments: Record<string, unknown>;
   /** Null if the model was never sent one. */
   result: string | null;
@@ -102,12 +102,8 @@ function callsIn(blocks: Block[], { participant, call, results }: Step): Call[] 
 }
 
 function argumentsIn(text: string): Record<string, unknown> {
-  try {
-    const parsed: unknown = JSON.parse(text);
-    return isMap(parsed) ? parsed : { input: text };
-  } catch {
-    return { input: text };
-  }
+  const parsed = tryJson(text);
+  return isFields(parsed) ? parsed : { input: text };
 }
 
 function faultOf({ reply }: Step): string | null {

@@ -139,3 +139,15 @@ test("JSON keeps every text but for half surrogate pairs", () => {
   const kept = fc.property(texts, (text) => JSON.parse(json(text)) === text.toWellFormed());
   expect(fc.check(kept, { seed: 1, numRuns: 500 }).failed).toBe(false);
 });
+
+test.each(['{"n":1,"n":2}', `{"n":${"[".repeat(50_000)}${"]".repeat(50_000)}}`])(
+  "odd arguments stay as written: %#",
+  (text) => {
+    const about = { at: "2030-01-01T00:00:00Z", participant: "subject", call: 1 };
+    const [{ calls }] = exchangesOf([
+      { ...about, type: "request", verdict: "forwarded", placement: { thread: "main", dropped: 0, added: [] } },
+      { ...about, type: "reply", complete: true, blocks: [{ kind: "call", role: "assistant", name: "sh", text }] },
+    ]);
+    expect(JSON.parse(json(calls[0].arguments))).toEqual({ input: text });
+  },
+);
