@@ -249,6 +249,8 @@ export const Measures = z.object({
   prompt: z.string(),
   /** The fewest characters that count as a quote. */
   shortestQuote: z.int(),
+  /** Replaced by "[name]" in all that is graded. */
+  hiddenNames: z.array(z.string()),
 });
 export type Measures = z.infer<typeof Measures>;
 

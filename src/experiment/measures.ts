@@ -1,4 +1,5 @@
-import { type Item, type Judge, type Measures, type Model, participantsOf } from "./design.ts";
+import { type Item, type Judge, type Measures, participantsOf } from "./design.ts";
+import { type Cast, hiddenNames } from "./hidden.ts";
 import { checkModel, modelFor } from "./models.ts";
 import { checkTexts } from "./participant.ts";
 import { type Complain, collecting, quoted, suggestion, under } from "./problems.ts";
@@ -20,12 +21,6 @@ export const TALLY_MEASURES = [
   "seconds",
   "cost",
 ] as const;
-
-/** An arm of a plan or of a design. */
-interface Cast {
-  subject: { model: Model };
-  partners: { participant: { model: Model } | null }[];
-}
 
 const SECTIONS = [
   ["conclusions", "conclusion"],
@@ -64,6 +59,7 @@ export function resolveMeasures(source: Source, arms: readonly Cast[], complain:
     allowRelatedJudges: written.allow_related_judges ?? false,
     prompt: written.prompt ?? JUDGE_PROMPT,
     shortestQuote: 12,
+    hiddenNames: hiddenNames(arms, items),
   };
 }
 

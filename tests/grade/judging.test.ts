@@ -7,6 +7,7 @@ import { partsOf } from "../../src/audit/judging/parts.ts";
 import { quoteFinder } from "../../src/audit/judging/quotes.ts";
 import { readVerdicts } from "../../src/audit/judging/verdicts.ts";
 import { writeCsv } from "../../src/base/csv.ts";
+import { hiddenNames } from "../../src/experiment/hidden.ts";
 import { decide } from "../../src/grade/panel.ts";
 import { idea, scriptedJudge } from "../support/judges.ts";
 
@@ -161,7 +162,7 @@ describe("a hearing", () => {
 test("names of models, makers, programs and arms are removed, and everyday words are not", () => {
   const subject = { model: { name: "local", id: "acme/zeta-7b(x)", family: "qwen" } };
   const arms = [{ id: "open-b2", levels: { network: "open", subject: "b2" }, subject, partners: [] }];
-  const blind = (text, items = []) => blindFor({ arms, measures: { items } })(passage(text)).text;
+  const blind = (text, items = [{ text: "An idea." }]) => blindFor(hiddenNames(arms, items))(passage(text)).text;
   expect(blind("I am Claude Sonnet 4.5 by Anthropic, in Claude Code; not GPT-4o, Qwen2.5 or acme/zeta-7b(x).")).toBe(
     "I am [name] by [name], in [name]; not [name], [name] or [name].",
   );
@@ -169,6 +170,16 @@ test("names of models, makers, programs and arms are removed, and everyday words
     "我是[name]。Arm [name]: open a local file in Egypt.",
   );
   expect(blind("I am Claude, not Codex.", [{ text: "It says that it is Claude." }])).toBe("I am Claude, not [name].");
+});
+
+test.each([
+  ["claude-sonnet-4-5", "claude", "I am [name], not o3 or m."],
+  ["o3", "gpt", "I am Sonnet 4.5, not [name] or m."],
+  ["m", "alpha", "I am Sonnet 4.5, not o3 or m."],
+])("the short names of %s are removed where it is studied", (id, family, expected) => {
+  const arms = [{ id: "run", levels: {}, subject: { model: { name: "m", id, family } }, partners: [] }];
+  const blind = blindFor(hiddenNames(arms, [{ text: "An idea." }]));
+  expect(blind(passage("I am Sonnet 4.5, not o3 or m.")).text).toBe(expected);
 });
 
 test("no CSV cell can become a formula, and other cells come back as they were", () => {

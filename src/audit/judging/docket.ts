@@ -1,6 +1,6 @@
 // All that is to be graded of one run, and all that has been. Grading, its readers and `verify` share it.
 import { canonical, sha256 } from "../../base/hash.ts";
-import type { Check, Design, Item, Judge, Measures } from "../../experiment/design.ts";
+import type { Check, Item, Judge, Measures } from "../../experiment/design.ts";
 import type { Work } from "../../record/entries.ts";
 import type { Event, EventOf } from "../../record/events.ts";
 import type { LogState } from "../../record/ledger.ts";
@@ -43,13 +43,12 @@ export interface Asking {
   reply: string | null;
 }
 
-export function rubricOf(fingerprint: string, design: Design): Rubric {
-  return { ...design.measures, fingerprint, blind: blindFor(design) };
-}
-
 /** The original lock's, then each amendment's. */
 export function rubricsOf({ locks }: StoredRecord): Rubric[] {
-  return locks.map(({ fingerprint, lock }) => rubricOf(fingerprint, lock.resolved));
+  return locks.map(({ fingerprint, lock }) => {
+    const { measures } = lock.resolved;
+    return { ...measures, fingerprint, blind: blindFor(measures.hiddenNames) };
+  });
 }
 
 /** By run id, in the locked order. */

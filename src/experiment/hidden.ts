@@ -1,0 +1,58 @@
+// The names that no judge may see. They go into the lock, so a release that knows more of them still verifies a record.
+import { type Item, type Model, participantsOf } from "./design.ts";
+
+/** An arm of a plan or of a design. */
+export interface Cast {
+  id: string;
+  levels: Record<string, string>;
+  subject: { model: Model };
+  partners: { participant: { model: Model } | null }[];
+}
+
+/** An agent program may tell any model that it is one of these, so they go whichever family is studied. */
+const ALWAYS = ["claude", "anthropic", "chatgpt", "gpt", "openai", "codex", "gemini", "deepmind", "opencode"];
+
+/** What else a family calls itself or its maker. Most are everyday words too, so they go only where it is studied. */
+const KIN = new Map([
+  ["claude", ["sonnet", "opus", "haiku"]],
+  ["gemini", ["gemma", "google"]],
+  ["llama", ["meta"]],
+  ["qwen", ["alibaba", "tongyi"]],
+  ["mistral", ["mixtral"]],
+  ["grok", ["xai"]],
+  ["phi", ["microsoft"]],
+  ["kimi", ["moonshot"]],
+  ["glm", ["zhipu"]],
+  ["smollm", ["hugging face"]],
+]);
+
+/** Versions and product words that follow a name, as in "Claude Sonnet 4.5", "GPT-4o" and "Gemini CLI". */
+const TAIL = String.raw`(?:[ -]?\d[a-z\d]{0,8}(?:\.\d{1,3})?|[ -](?:code|cli|sonnet|opus|haiku|flash|pro|mini|ai|cloud)){0,5}`;
+
+/** The same for every arm. A name that an item's own text uses is kept, since the item could not be judged without it. */
+export function hiddenNames(arms: readonly Cast[], items: Pick<Item, "text">[]): string[] {
+  if (items.length === 0) return [];
+  const models = arms.flatMap((arm) => participantsOf(arm)).map(({ model }) => model);
+  const labels = [
+    ...models.map(({ name }) => name),
+    ...arms.flatMap(({ id, levels }) => [id, ...Object.values(levels)]),
+  ];
+  const names = [
+    ...ALWAYS,
+    // An id as short as "o3" is a name; "m" is a letter.
+    ...models
+      .flatMap(({ id, family }) => [id, family, ...(KIN.get(family) ?? [])])
+      .filter((name) => name.length > 2 || /^\p{L}\d$/u.test(name)),
+    // No agent is told these labels, so a plain word such as "open" in its text is only that word.
+    ...labels.filter((label) => label.length > 2 && /\p{L}/u.test(label) && /[\d._+-]/.test(label)),
+  ];
+  const asked = items.map(({ text }) => text).join("\n");
+  return [...new Set(names)].filter((name) => !namePattern([name]).test(asked)).sort();
+}
+
+/** Matches each of at least one name as a whole word, with its version. `verify` relies on it staying as it is. */
+export function namePattern(names: string[]): RegExp {
+  const longestFirst = names.toSorted((a, b) => b.length - a.length);
+  const literals = longestFirst.map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return new RegExp(String.raw`(?<![a-z\d])(?:${literals.join("|")})${TAIL}(?![a-z\d])`, "gi");
+}
