@@ -26,9 +26,6 @@ const OWNED_FIELDS = new Set(
    cachedContent container`.split(/\s+/),
 );
 
-/** The Messages API requires this field. */
-const MAX_TOKENS = 16_000;
-
 /** Checks what holds whoever calls the model. Paths are relative to the model. */
 export function checkModel(written: WrittenModel, complain: Complain): void {
   const { id, provider, api, url } = written;
@@ -81,7 +78,6 @@ export function modelFor(client: Client, name: string, written: WrittenModel, mi
   const id = written.id ?? "";
   const preset = written.provider && !written.url ? PROVIDERS[written.provider] : undefined;
   const settings = Object.fromEntries(Object.entries(written.settings ?? {}).filter(([, value]) => value !== null));
-  if (api === "anthropic" && (client === "bare" || client === "judge")) settings.max_tokens ??= MAX_TOKENS;
   return {
     name,
     id,

@@ -177,7 +177,7 @@ export const WrittenExperiment = z
     hypothesis: setting(Text, "What you expect. Never shown to a model."),
     ...settings,
     models: z.record(Key, Model).describe("The models of subjects, partners and judges, by a name of your choice."),
-    budget: setting(Dollars, "US dollars for all runs together."),
+    budget: setting(Dollars, "US dollars for all runs and their grading."),
     vary: setting(
       z.record(Key, z.union([z.array(z.unknown()), z.record(Key, WrittenSettings.nullable())])),
       "Factors, fully crossed: a list of values for the setting of that name, or named levels that override settings.",

@@ -13,7 +13,7 @@ test("the smallest file gets every default", () => {
   expect(arms[0].subject).toMatchObject({
     limits: { turns: 25, steps: 500, minutes: 60, tokens: null, cost: null },
     ending: { rule: "tool", instruction: null },
-    model: { api: "anthropic", keyEnv: "ANTHROPIC_API_KEY", settings: { max_tokens: 16000 } },
+    model: { api: "anthropic", keyEnv: "ANTHROPIC_API_KEY" },
   });
   const { ending } = plan("ending: { rule: marker, marker: FIN }").arms[0].subject;
   expect(ending.instruction).toContain("FIN");

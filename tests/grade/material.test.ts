@@ -81,6 +81,9 @@ describe("a judge", () => {
       () => ({ text: "I have nothing to add.", end: {} }),
       scriptedJudge(({ judge }) => (judge === "kin" ? "present" : undefined)),
     );
+    const { arms, measures } = openRecord(out).design;
+    for (const { model } of [arms[0].subject, measures.judges[0]])
+      expect(model.settings).toEqual({ max_tokens: 32_000 });
     expect(gradesOf(openRecord(out)).runs.get("run-1").score[0]).toMatchObject({
       label: "absent",
       votes: [
