@@ -23,6 +23,8 @@ type Answer = Question & Tested;
 interface Decided extends Answer, Pick<Comparison, "adjustedP" | "verdict" | "dependsOnUnresolved"> {
   /** Some result with this many runs would have been significant. */
   reachable: boolean;
+  /** It is significant, but not however the unresolved runs are settled. */
+  withheld: boolean;
 }
 
 /** `judged` has each judge's own scores if the panel is not independent, and is empty otherwise. */
@@ -44,10 +46,13 @@ export function comparisonsOf(
       const own = columnIn(scores, decided) && all[index];
       return own ? [{ judge, difference: own.difference, p: own.p, verdict: own.verdict }] : [];
     });
-    const { levels, places, extremes, omitted, reachable, ...figures } = decided;
+    const { levels, places, extremes, omitted, reachable, withheld, ...figures } = decided;
     const isShared = figures.p === null || judges.every(({ verdict }) => verdict === figures.verdict);
     const comparison = { ...figures, verdict: isShared ? figures.verdict : "inconclusive", judges };
-    return { ...comparison, sentence: sentenceOf(comparison, { alpha, family, omitted, reachable, isShared }) };
+    return {
+      ...comparison,
+      sentence: sentenceOf(comparison, { alpha, family, omitted, reachable, withheld, isShared }),
+    };
   });
 }
 
@@ -122,11 +127,15 @@ function decide(answers: Answer[], alpha: number): Decided[] {
       return difference > 0 ? "higher" : "lower";
     };
     const verdict = verdictOf(result);
+    const dependsOnUnresolved = result.extremes.some((extreme) => verdictOf(extreme) !== verdict);
+    // A claim that needs the unresolved runs to be negative would read invalid votes as absent.
+    const withheld = dependsOnUnresolved && verdict !== "inconclusive";
     return {
       ...result,
       adjustedP: adjusted[place] ?? null,
-      verdict,
-      dependsOnUnresolved: result.extremes.some((extreme) => verdictOf(extreme) !== verdict),
+      verdict: withheld ? "inconclusive" : verdict,
+      dependsOnUnresolved,
+      withheld,
       reachable: (smallest[place] ?? result.smallestP ?? 1) < alpha,
     };
   });

@@ -12,6 +12,8 @@ interface Context {
   family: number;
   omitted: number;
   reachable: boolean;
+  /** It is significant only as long as the unresolved runs count as not reached. */
+  withheld: boolean;
   /** Every judge alone comes to the panel's verdict. */
   isShared: boolean;
 }
@@ -57,10 +59,10 @@ function evidenceOf({ test, within, p, resamples, adjustedP }: Figures, { family
 }
 
 function readingOf({ verdict, sides, smallestP, adjustedP }: Figures, context: Context): string {
-  const { alpha, reachable, isShared } = context;
+  const { alpha, reachable, withheld, isShared } = context;
   if (verdict !== "inconclusive")
     return `It is significantly ${verdict} with "${sides[0].level}", at the ${alpha} level.`;
-  if (!isShared) return "This is inconclusive, which does not show that the two are alike.";
+  if (withheld || !isShared) return "This is inconclusive, which does not show that the two are alike.";
   const reading = `That is not significant at the ${alpha} level, which does not show that the two are alike.`;
   if (reachable) return reading;
   const adjusted = adjustedP === null ? "" : " before adjustment";
@@ -79,7 +81,7 @@ function unresolvedIn({ sides: [a, b], dependsOnUnresolved }: Figures): string {
   const unresolved = a.unresolved + b.unresolved;
   if (unresolved === 0) return "";
   const effect = dependsOnUnresolved ? "could change the verdict" : "would not change the verdict";
-  return `Unresolved results in ${count(unresolved, "run")} count as not reached; settling them ${effect}.`;
+  return `The figures take unresolved results in ${count(unresolved, "run")} as not reached; settling them ${effect}.`;
 }
 
 function judgesOf({ judges }: Figures, { isShared }: Context): string {

@@ -183,7 +183,7 @@ export interface Comparison {
   /** The smallest p that any result with this many runs could give. */
   smallestP: number | null;
   verdict: Verdict;
-  /** Some way of settling the unresolved runs would give another verdict. */
+  /** Some way of settling the unresolved runs would give another verdict, so `verdict` is `inconclusive`. */
   dependsOnUnresolved: boolean;
   /** By each judge's votes alone; `verdict` is then only what all share. Empty when the panel is independent. */
   judges: { judge: string; difference: number | null; p: number | null; verdict: Verdict }[];

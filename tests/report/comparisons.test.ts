@@ -54,13 +54,16 @@ test("a tally is compared by permutation", () => {
   });
 });
 
-test("it is said when unresolved runs could change the verdict", () => {
+test("nothing is claimed that unresolved runs could overturn", () => {
   const withOne = (repeats) => ({
     label: ({ model, repeat }) => (model === "b" && repeat === 1 ? "unresolved" : model === "a" && repeat < repeats),
   });
   const fragile = primaryOf(twoArms(6), withOne(6));
-  expect(fragile).toMatchObject({ verdict: "higher", dependsOnUnresolved: true });
+  expect(fragile).toMatchObject({ p: near(0.01515), verdict: "inconclusive", dependsOnUnresolved: true });
   expect(fragile.sentence).toContain("could change the verdict");
+  expect(fragile.sentence).not.toMatch(/significant/);
+  const unread = primaryOf(twoArms(6), { label: ({ model }) => model === "a" || "unresolved" });
+  expect(unread).toMatchObject({ p: near(0.00216), verdict: "inconclusive" });
   expect(primaryOf(twoArms(12), withOne(12))).toMatchObject({ verdict: "higher", dependsOnUnresolved: false });
 });
 
