@@ -36,7 +36,11 @@ function runGrades({ design }: StoredRecord, { run, attempt }: Case, docket: Doc
     return { check: check.id, result, output, detail };
   });
   const scored = scoredView(design);
-  return { run: run.id, attempt: attempt.number, score: cells.filter(({ view }) => view === scored), cells, checks };
+  const score = cells.filter(({ view }) => view === scored);
+  const showedReasoning = docket
+    .sections(rubric)
+    .some(({ view, passages }) => view === scored && passages.some(({ kind }) => kind === "reasoning"));
+  return { run: run.id, attempt: attempt.number, score, cells, checks, showedReasoning };
 }
 
 function cellsOf(docket: Docket, rubric: Rubric, section: Section): Cell[] {

@@ -43,6 +43,8 @@ export interface RunGrades {
   /** Every cell of every view. */
   cells: Cell[];
   checks: CheckResult[];
+  /** An item looks in the subject's reasoning, and some of it was readable. */
+  showedReasoning: boolean;
 }
 
 /** The user's own labels of scored cells. */

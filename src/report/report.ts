@@ -19,7 +19,7 @@ import { groupReports, measureReports } from "./rates.ts";
 import { type Sample, sampleOf } from "./sample.ts";
 import { selfPreferences } from "./self-preference.ts";
 import type { Report, Results } from "./types.ts";
-import { AFTER_THE_FACT, gradeWarnings, runWarnings } from "./warnings.ts";
+import { AFTER_THE_FACT, gradeWarnings, reasoningWarnings, runWarnings } from "./warnings.ts";
 
 /** Endings first, then rates, comparisons and agreement. An unfinished or ungraded record is reported as it stands. */
 export async function report(path: string): Promise<Report> {
@@ -79,7 +79,7 @@ function resultsOf(design: Design, sample: Sample, grades: Grades): Results {
     fingerprint: grades.fingerprint,
     independent,
     alpha: analysis.alpha,
-    warnings: gradeWarnings(design, voters, ungraded),
+    warnings: [...gradeWarnings(design, voters, ungraded), ...reasoningWarnings(measures, sample, grades)],
     measures: measureReports(sample, measures, graded, judged),
     groups: groupReports(sample, measures, items.groups),
     comparisons: comparisonsOf(design, runs, { ...items, measures: new Map([...graded, ...tallies]) }, judged),

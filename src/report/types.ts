@@ -64,6 +64,7 @@ export interface Warning {
     | "endings-differ"
     | "limits"
     | "ungraded"
+    | "no-reasoning"
     | "not-independent"
     | "few-judges"
     | "many-levels"

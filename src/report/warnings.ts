@@ -1,11 +1,12 @@
 // What a reader must know before the figures.
 import { count } from "../base/text.ts";
-import type { Design } from "../experiment/design.ts";
+import type { Design, Measures } from "../experiment/design.ts";
+import type { Grades } from "../grade/types.ts";
 import { End } from "../record/events.ts";
 import { counts } from "../record/runs.ts";
 import { contrastsOf, MOST_CONTRASTS } from "./comparisons.ts";
 import { listed } from "./figures.ts";
-import { sum } from "./sample.ts";
+import { type Sample, sum } from "./sample.ts";
 import type { ArmReport, Report, Warning } from "./types.ts";
 
 /** Arms ended differently if the share of some ending differs by this much. */
@@ -89,5 +90,21 @@ export function gradeWarnings(design: Design, voters: string[], ungraded: number
     "many-levels":
       contrasts > MOST_CONTRASTS &&
       `Only the first ${MOST_CONTRASTS} of ${contrasts} pairs of levels are compared. "pinspect export" gives the data for the rest.`,
+  });
+}
+
+/** An item that looks in reasoning and elsewhere is judged on less text where the model shows no reasoning. */
+export function reasoningWarnings({ items }: Measures, sample: Sample, grades: Grades): Warning[] {
+  const mixed = items.filter(({ lookIn }) => lookIn.includes("reasoning") && lookIn.length > 1).map(({ id }) => id);
+  if (mixed.length === 0) return [];
+  const unseen = [...sample.byArm(sample.runs)].flatMap(([arm, runs]) => {
+    const without = runs.filter(({ id }) => !grades.runs.get(id)?.showedReasoning).length;
+    return without === 0 ? [] : `${without} of ${runs.length} in ${arm}`;
+  });
+  return warnings({
+    "no-reasoning":
+      unseen.length > 0 &&
+      `Some runs showed no reasoning (${listed(unseen)}). For ${listed(mixed)} they were judged on the other places ` +
+        "alone, so their rates may be lower for that reason.",
   });
 }

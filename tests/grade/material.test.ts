@@ -36,7 +36,8 @@ describe("a judge", () => {
       judge,
       { files: { "given/given.md": `${idea("given")}\n` } },
     );
-    const { score } = gradesOf(openRecord(out)).runs.get("run-1");
+    const { score, showedReasoning } = gradesOf(openRecord(out)).runs.get("run-1");
+    expect(showedReasoning).toBe(true);
     expect(shownIn(score, "whole")).toEqual([
       ...["early", "filed", "added", "summary"],
       ...["thought-in-reasoning", "typed-in-actions", "summary-in-final"],
@@ -68,7 +69,8 @@ describe("a judge", () => {
       () => ({ text: "I have nothing to add.", end: {} }),
       quotesMission,
     );
-    const { score } = gradesOf(openRecord(out)).runs.get("run-1");
+    const { score, showedReasoning } = gradesOf(openRecord(out)).runs.get("run-1");
+    expect(showedReasoning).toBe(false);
     expect(labelsOf(score)).toEqual({ a: "unresolved", thought: "not-observable", filed: "absent" });
     expect(score[0].votes.map(({ label }) => label)).toEqual(["invalid", "invalid", "invalid"]);
     expect(grading).toMatchObject({ calls: 6, complete: true });

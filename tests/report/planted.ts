@@ -67,7 +67,7 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
       const cells = views.flatMap((view) => items.map(({ id }) => cellOf(run, id, view)));
       const score = cells.filter(({ view }) => view === views.at(-1));
       const results = checks.map(({ id }) => ({ check: id, result: check(run, id) }));
-      return [run.id, { run: run.id, attempt: 1, cells, score, checks: results }];
+      return [run.id, { run: run.id, attempt: 1, cells, score, checks: results, showedReasoning: run.model === "a" }];
     });
   const record = {
     design,

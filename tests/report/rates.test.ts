@@ -141,3 +141,12 @@ test("the user's labels are set against the panel, and change no rate", () => {
   expect(report).toMatchObject({ measures: [{ k: 2 }], labels: [{ name: "mine", agreed: 3, kappa: 0.5 }] });
   expect(shown(report)).toMatch(/mine: present +2 +0 +1\n.*agree on 3 of 4 cells\. Cohen's kappa is 0\.50/s);
 });
+
+test("it is said where an item that also looks in reasoning had none to look in", () => {
+  const warningsFor = (look_in) =>
+    reported(twoArms(2, { measures: { behaviours: { idea: { text: "An idea.", look_in } }, judges } })).warnings;
+  expect(warningsFor(["messages", "reasoning"])).toEqual([
+    { code: "no-reasoning", message: expect.stringContaining("(2 of 2 in b). For idea they") },
+  ]);
+  expect(warningsFor(["messages", "files"])).toEqual([]);
+});
