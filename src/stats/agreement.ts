@@ -36,9 +36,11 @@ export function krippendorffAlpha(inputs: { ratings: readonly Labels[]; level: "
   checkLabels(ratings);
   demand(level === "nominal" || level === "ordinal", 'level must be "nominal" or "ordinal".');
   const units = (ratings[0] ?? [])
-    .map((_, unit) => ratings.flatMap((row) => row[unit] ?? []))
+    .map((_, unit) => ratings.map((row) => row[unit] ?? null).filter((label) => label !== null))
     .filter((labels) => labels.length > 1);
-  const all = units.flat();
+  // Several times quicker than `flat` on a million labels.
+  const all: Label[] = [];
+  for (const labels of units) for (const label of labels) all.push(label);
   const disagreement = level === "nominal" ? unequalPairs : rankDistances(all);
   const expected = disagreement(all);
   if (expected === 0) return { alpha: null };
@@ -60,8 +62,8 @@ function rankDistances(all: Label[]): (labels: Label[]) => number {
     below += count;
   }
   return (labels) => {
-    const values = labels.map((label) => ranks.get(Number(label)) ?? 0);
-    const mean = sum(values) / values.length;
-    return values.length * sum(values.map((value) => (value - mean) ** 2));
+    const rankOf = (label: Label): number => ranks.get(Number(label)) ?? 0;
+    const mean = labels.reduce<number>((total, label) => total + rankOf(label), 0) / labels.length;
+    return labels.length * labels.reduce<number>((total, label) => total + (rankOf(label) - mean) ** 2, 0);
   };
 }

@@ -176,6 +176,7 @@ export class Docket {
   }
 }
 
+/** The settings come from a lock, so their keys are in one order already. */
 function keyOf({ prompt }: Rubric, { model: { name, id, api, url, settings } }: Judge, question: string): string {
-  return sha256(canonical([name, id, api, url, settings, prompt]) + question);
+  return sha256(JSON.stringify([name, id, api, url, settings, prompt]) + question);
 }

@@ -21,6 +21,8 @@ export function filePassages(
 
   const givenFiles = given.filter((entry) => entry.type === "file");
   const givenContent = new Set(givenFiles.map(({ sha256 }) => sha256));
+  const givenAt = new Map<string, string[]>();
+  for (const { path, sha256 } of givenFiles) givenAt.set(path, [...(givenAt.get(path) ?? []), sha256]);
   const toolFolders = new Set<string>();
   const passages = madeFiles(given, kept).flatMap((entry): Passage[] => {
     const { path } = entry;
@@ -32,7 +34,7 @@ export function filePassages(
     if (givenContent.has(entry.sha256)) return [];
     const text = textIn(readBlob(entry.sha256));
     if (text === null) return [passage("omission", path, `Not text (${entry.size} bytes); not shown.`)];
-    const before = givenFiles.filter((file) => file.path === path).map(({ sha256 }) => textIn(readBlob(sha256)));
+    const before = (givenAt.get(path) ?? []).map((hash) => textIn(readBlob(hash)));
     if (before.length === 0) return [passage("file", path, text)];
     return additions(before.join("\n"), text).map((added) => passage("addition", path, added));
   });
