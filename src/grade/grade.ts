@@ -101,6 +101,10 @@ async function gradeMissing(
   // The record may be someone else's.
   if (!script) assertTrusted(strayKeys(models), options.trust);
   const env = script ? {} : keysFor(models, record.store.path, options);
+  const unpriced = models.filter(({ price, keyEnv }) => price === null && keyEnv !== null).map(({ name }) => name);
+  if (!script && record.design.budget !== null && unpriced.length > 0) {
+    options.onNote?.(`The budget does not count judges without a \`price\`: ${[...new Set(unpriced)].join(", ")}.`);
+  }
   const providers = await openProviders({ models, retry: record.design.retry, script, env, folder: "." });
   const equipment = new Equipment(options.onNote ?? (() => undefined), options.engine);
   try {

@@ -148,9 +148,9 @@ export class Grading {
     return null;
   }
 
-  #mayCall({ model: { price } }: Judge): boolean {
+  #mayCall({ model: { price, keyEnv } }: Judge): boolean {
     const { budget } = this.#means.record.design;
-    const isFree = price !== null && price.input + price.output === 0;
+    const isFree = price === null ? keyEnv === null : price.input + price.output === 0;
     if (budget === null || this.#spent < budget || isFree) return !this.#over.signal.aborted;
     this.#halt = "budget";
     return false;

@@ -48,3 +48,14 @@ test("checks run apart on the final workspace, under the hidden files, with no j
     "grade: In grades/3.jsonl, check wrong was run again although it had an outcome.",
   ]);
 });
+
+test("a check of a run that left no workspace is an error, not a failure", async () => {
+  const { out } = await ran({ measures: { checks: { any: { run: "true" } } } }, () => ({ end: {} }));
+  forge(out, (events) => {
+    for (const event of events) if (event.type === "workspace") event.final = false;
+  });
+  expect((await grade(out)).complete).toBe(true);
+  expect(gradesOf(openRecord(out)).runs.get("run-1").checks).toEqual([
+    { check: "any", result: "error", output: "", detail: "the run left no final workspace" },
+  ]);
+});

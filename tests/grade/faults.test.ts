@@ -129,3 +129,32 @@ test("a record whose lock sends a key to another host is not graded without trus
   // With trust it goes on to look for the key, and stops there.
   await expect(grade(out, { env: {}, trust: true })).rejects.toThrow(/CLOUD_SECRET.*\.env/s);
 });
+
+test("a judge that the budget cannot count is named, and one without a key grades past the budget", async () => {
+  const subject = await provider(() => ({ text: idea("a"), usage: { input: 2_000_000, output: 0 } }));
+  const local = await provider(honest);
+  const models = {
+    m: subject.model("anthropic", { price: { input: 1, output: 1 } }),
+    paid: judges.model("openai-chat", { family: "beta", key_env: "JUDGE_KEY" }),
+    local: local.model("openai-chat", { family: "gamma" }),
+  };
+  const measures = { judges: ["paid", "local"] };
+  const { out } = await ran(judgedStudy(["a"], { models, measures, budget: 1, ending: "none", limits: { turns: 1 } }));
+  const notes = [];
+  const result = await grade(out, { env, onNote: (note) => notes.push(note) });
+  expect(notes).toEqual(["The budget does not count judges without a `price`: paid."]);
+  expect(result).toMatchObject({ stopped: "budget", calls: 1, cost: null });
+  expect(judges.scenes).toEqual([]);
+});
+
+test("a judge that fails on ten runs in a row is left alone, and the next command starts with the others", async () => {
+  const settings = judgedStudy(["a"], { repeats: 11, measures: { judges: ["j1"] } });
+  const { out } = await ran(settings, plantingSubject({ a: 11 }));
+  const script = () => ({ error: { status: 400, code: "context_length_exceeded", message: "Too long." } });
+  const first = await grade(out, { script, jobs: 1 });
+  expect(first).toMatchObject({ stopped: "failing", complete: false, calls: 0, failures: { length: 10 } });
+  const second = await grade(out, { script, jobs: 1 });
+  expect(first.failures.map(({ run }) => run)).not.toContain(second.failures[0].run);
+  expect(await grade(out, { script: honest })).toMatchObject({ stopped: null, complete: true, calls: 11 });
+  expect((await verify(out)).findings).toEqual([]);
+});
