@@ -1,16 +1,18 @@
 // The viewer as one file: its page, with every resource embedded.
-import { createWriteStream } from "node:fs";
-import { lstat, mkdir, rename, rm, stat } from "node:fs/promises";
-import { dirname } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { lstatSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { codeOf, PInspectError } from "../base/errors.ts";
-import { writeFailure } from "../record/disk.ts";
+import { accountOf } from "../audit/told.ts";
+import { PInspectError } from "../base/errors.ts";
+import { writing } from "../record/disk.ts";
+import { placeWhole, writePieces } from "../record/output.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside, openStore } from "../record/store.ts";
-import { JOBS } from "./jobs.ts";
+import { attemptOf, deltasOf, fileText } from "./attempt.ts";
+import { JOBS, type Scored } from "./jobs.ts";
 import { pageFor } from "./page.ts";
-import { Reader, serialise } from "./reader.ts";
-import { alterationsIn, type Kind, keyOf, type Resources } from "./resources.ts";
+import { serialise } from "./reader.ts";
+import { alterationsIn, type Checked, type Kind, keyOf, type Resources } from "./resources.ts";
+import { studyOf } from "./study.ts";
 
 export interface HtmlReport {
   file: string;
@@ -19,56 +21,53 @@ export interface HtmlReport {
   altered: boolean;
 }
 
-/** Writes the record's pages as one file that opens from disk without a network. */
+/** Writes the record's pages as one file that opens from disk without a network. Replaces a file that is there. */
 export async function writeHtmlReport(path: string, file: string): Promise<HtmlReport> {
   assertOutside(openStore(path), file);
-  if ((await lstat(file).catch(() => null))?.isFile() === false) {
+  if (writing(file, () => lstatSync(file, { throwIfNoEntry: false }))?.isFile() === false) {
     throw new PInspectError("input", `${file} is not a plain file. Give the name of one, such as report.html.`);
   }
-  const reader = new Reader(path, JOBS);
-  const { verification } = await reader.check();
-  const altered = verification !== null && alterationsIn(verification).length > 0;
-  const partial = `${file}.${process.pid}.partial`;
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    await pipeline(contents(reader, altered), createWriteStream(partial));
-    await rename(partial, file);
-  } catch (error) {
-    await Promise.allSettled([rm(partial, { force: true })]);
-    throw codeOf(error) === undefined ? error : writeFailure(file, error);
-  }
-  return { file, bytes: (await stat(file)).size, altered };
+  const checked = await JOBS.check(path);
+  const altered = checked.verification !== null && alterationsIn(checked.verification).length > 0;
+  const resources = altered ? [] : resourcesOf(openRecord(path), await JOBS.score(path));
+  placeWhole(file, (partial) => writePieces(partial, piecesOf(checked, resources)));
+  return { file, bytes: statSync(file).size, altered };
 }
 
-async function* contents(reader: Reader, altered: boolean): AsyncGenerator<string> {
+function* piecesOf(checked: Checked, resources: Iterable<string>): Iterable<string> {
   const { head, tail } = pageFor("file");
   yield head;
-  for await (const key of keysOf(reader, altered)) {
-    // Base64 has no character that HTML reads as markup, and neither has a key.
-    const packed = gzipSync(serialise(key, await reader.read(key))).toString("base64");
-    yield `<script type="application/gzip" id="${key}">${packed}</script>\n`;
-  }
+  yield embed("version", [], checked.version);
+  yield embed("verification", [], checked);
+  yield* resources;
   yield tail;
 }
 
-async function* keysOf(reader: Reader, altered: boolean): AsyncGenerator<string> {
-  async function load<K extends Kind>(kind: K, ...args: Resources[K]["args"]): Promise<Resources[K]["value"]> {
-    return reader.read(keyOf(kind, ...args));
-  }
-  yield* [keyOf("version"), keyOf("verification")];
-  if (altered) return;
-  yield* [keyOf("study"), keyOf("outcome")];
-  const files = new Set<string>();
-  for (const { id, attempts } of (await load("study")).runs) {
-    yield keyOf("grades", id);
-    for (let attempt = 1; attempt <= attempts; attempt++) {
-      const { workspaces, tallies } = await load("attempt", id, attempt);
-      for (const entry of workspaces.flatMap(({ files }) => files)) if (entry.type === "file") files.add(entry.sha256);
-      yield keyOf("attempt", id, attempt);
-      for (const { participant } of tallies) {
-        yield* [keyOf("told", id, attempt, participant), keyOf("requests", id, attempt, participant)];
+/** Holds one log in memory at a time. */
+function* resourcesOf(record: StoredRecord, { outcome, grades }: Scored): Iterable<string> {
+  yield embed("study", [], studyOf(record));
+  yield embed("outcome", [], outcome);
+  const blobs = new Set<string>();
+  for (const run of record.runs) {
+    const own = grades.map((runs) => runs.get(run.id) ?? null);
+    yield embed("grades", [run.id], own);
+    for (const state of run.attempts) {
+      const events = record.readLog(state.log);
+      const attempt = attemptOf(record, run, state, events);
+      yield embed("attempt", [run.id, state.number], attempt);
+      for (const { participant } of attempt.tallies) {
+        yield embed("told", [run.id, state.number, participant], accountOf(events, participant, state.number));
+        yield embed("requests", [run.id, state.number, participant], deltasOf(events, participant));
       }
+      const entries = attempt.workspaces.flatMap(({ files }) => files);
+      for (const entry of entries) if (entry.type === "file") blobs.add(entry.sha256);
     }
   }
-  for (const hash of files) yield keyOf("file", hash);
+  for (const hash of blobs) yield embed("file", [hash], fileText(record.readBlob(hash)));
+}
+
+/** Base64 has no character that HTML reads as markup, and neither has a key. */
+function embed<K extends Kind>(kind: K, args: Resources[K]["args"], value: Resources[K]["value"]): string {
+  const key = keyOf(kind, ...args);
+  return `<script type="application/gzip" id="${key}">${gzipSync(serialise(key, value)).toString("base64")}</script>\n`;
 }

@@ -12,7 +12,7 @@ import type { Checked, Kind, Resources } from "./resources.ts";
 import { studyOf } from "./study.ts";
 import { versionOf } from "./version.ts";
 
-export type Value = Resources[Kind]["value"];
+type Value = Resources[Kind]["value"];
 
 export class Reader {
   readonly #path: string;
@@ -45,7 +45,7 @@ export class Reader {
       case "study":
         return studyOf(this.#record);
       case "verification":
-        return this.check();
+        return this.#checked.get(this.#version, () => this.#jobs.check(this.#path));
       case "outcome":
         return (await this.#score()).outcome;
       case "grades":
@@ -64,10 +64,6 @@ export class Reader {
         if (Sha256.safeParse(name).success) return fileText(this.#record.readBlob(name));
     }
     throw new PInspectError("input", `There is no ${key}.`);
-  }
-
-  check(): Promise<Checked> {
-    return this.#checked.get(this.#version, () => this.#jobs.check(this.#path));
   }
 
   get #record(): StoredRecord {

@@ -70,8 +70,20 @@ export function VerificationPage({ standing: { sentence, verification, altered }
   );
 }
 
+function Claims({ heading, claims }: { heading: string; claims: Verification["proved"] }): VNode | null {
+  if (claims.length === 0) return null;
+  return (
+    <section class="card">
+      <h2>{heading}</h2>
+      {claims.map(({ message }) => (
+        <p class="sentence">{message}</p>
+      ))}
+    </section>
+  );
+}
+
 function Details({ verification }: { verification: Verification }): VNode {
-  const { findings, fingerprint, seal, checked, violations, deviations } = verification;
+  const { findings, fingerprint, seal, checked, violations, deviations, proved, notProved } = verification;
   const counts = [count(checked.attempts, "attempt"), count(checked.events, "event"), count(checked.blobs, "blob")];
   return (
     <>
@@ -91,9 +103,11 @@ function Details({ verification }: { verification: Verification }): VNode {
           Deviations: deviations.join("; "),
         }}
       />
+      <Claims heading="What this proves" claims={proved} />
+      <Claims heading="What it does not prove" claims={notProved} />
       <p class="hint">
         This page is only as true as whoever made it. To check for yourself, run <code>pinspect verify</code> on the
-        record, with the fingerprint and the seal that were published. It ends with what that proves and what it cannot.
+        record, with the fingerprint and the seal that were published.
       </p>
     </>
   );

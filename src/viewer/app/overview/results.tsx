@@ -9,7 +9,7 @@ import { type Choice, Choices } from "../parts/choices.tsx";
 import { href, type Query, type Route } from "../route.ts";
 import { groupBy } from "../words.ts";
 import { Grid } from "./grid.tsx";
-import { Agreement, Exploratory, Groups, Origins } from "./tables.tsx";
+import { Agreement, Exploratory, Groups, Origins, OwnLabels } from "./tables.tsx";
 
 export function ResultSections({ outcome: { report, scores }, route }: { outcome: Outcome; route: Route }): VNode {
   const amendment = report.amendments[Number(route.query.get("amendment")) - 1];
@@ -49,6 +49,7 @@ export function ResultSections({ outcome: { report, scores }, route }: { outcome
       <Groups results={results} />
       <Exploratory results={results} />
       <Agreement results={results} />
+      <OwnLabels results={results} />
     </>
   );
 }

@@ -113,6 +113,30 @@ export function Agreement({ results: { agreement, selfPreference } }: { results:
   );
 }
 
+const LABELS = ["present", "partial", "absent"] as const;
+
+export function OwnLabels({ results: { labels } }: { results: Results }): VNode {
+  const kappa = (value: number | null): string => (value === null ? "undefined" : share(value));
+  return (
+    <>
+      {labels.map(({ name, agreed, compared, confusion, ...kappas }) => (
+        <section class="card">
+          <h2>The panel against the labels “{name}”</h2>
+          <p class="hint">
+            They agree in {agreed} of {count(compared, "cell")}. Cohen’s kappa is {kappa(kappas.kappa)} over the three
+            labels, and {kappa(kappas.positiveKappa)} over positive or not.
+          </p>
+          <Table
+            labels={[name]}
+            numbers={LABELS.map((label) => `Panel: ${label}`)}
+            rows={LABELS.map((own) => [own, ...LABELS.map((panel) => confusion[own][panel])])}
+          />
+        </section>
+      ))}
+    </>
+  );
+}
+
 export function LeftOut({ report: { leftOut, failedAttempts } }: { report: Report }): VNode {
   const linkTo = (run: string, attempt?: number): VNode => (
     <a href={href(["run", run], { attempt })}>{attempt === undefined ? run : `${run}, attempt ${attempt}`}</a>
