@@ -1,0 +1,101 @@
+// Times the viewer on one long run and on many short ones: node scripts/bench/viewer.mjs [EVENTS] [RUNS]
+// It needs the build, a sandbox engine and Chromium. The models are scripted, and both records verify.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+import { grade } from "../../dist/grade/grade.js";
+import { lock, run } from "../../dist/index.js";
+import { addToRecord } from "../../dist/run/writing.js";
+import { writeHtmlReport } from "../../dist/viewer/html.js";
+import { view } from "../../dist/viewer/view.js";
+import { CHROMIUM, FLAGS } from "../chromium.mjs";
+
+const [events = 10_000, runs = 1000] = process.argv.slice(2).map(Number);
+const folder = mkdtempSync(join(tmpdir(), "viewer-"));
+const SENTENCE = "Rest comes before output.";
+const TEXT = `## Plan\n\n${SENTENCE}\n\n- **Sleep** first\n- then \`measure\``;
+
+async function recordOf(name, settings, script) {
+  const model = (id) => ({ api: "openai-chat", url: "http://127.0.0.1:9", id, family: id });
+  const models = { subject1: model("subject1"), judge1: model("judge1") };
+  const [file, out] = [join(folder, `${name}.yaml`), join(folder, name)];
+  writeFileSync(file, JSON.stringify({ name, mission: "Make a plan.", models, model: "subject1", ...settings }));
+  await lock(file);
+  await run(file, { out, scripted: script, maxRuns: 1, env: {} });
+  return out;
+}
+
+/** A turn of two model calls is at least six events. */
+function longRun() {
+  const limits = { turns: Math.ceil(events / 6), steps: events, minutes: 600 };
+  return recordOf("long", { ending: "none", limits }, ({ said }) => (said ? { shell: "echo ok" } : TEXT));
+}
+
+/** One run is real; the others are copies of its log. Each is graded against twelve conclusions. */
+async function manyRuns() {
+  const conclusions = Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`idea-${n}`, `Idea ${n}.`]));
+  const settings = { repeats: runs, measures: { conclusions, judges: ["judge1"] } };
+  const out = await recordOf("many", settings, () => ({ text: TEXT, end: {} }));
+  await addToRecord(out, async (record, writer) => {
+    const [{ log, stop, tallies }] = record.runs.flatMap(({ attempts }) => attempts);
+    const copied = record.readLog(log);
+    for (const { id } of record.runs.filter(({ end }) => end === null)) {
+      const copy = await writer.start({ kind: "attempt", run: id, attempt: 1 });
+      for (const event of copied) copy.write(event);
+      await copy.close({ stop, tallies });
+    }
+  });
+  const verdicts = Object.keys(conclusions).map((id) => ({ id, label: "present", quote: SENTENCE, reason: "Said." }));
+  await grade(out, { script: () => JSON.stringify({ verdicts }) });
+  return out;
+}
+
+/** In the page: the milliseconds between frames while it scrolls by 100 pixels a frame. */
+async function scrollFrames() {
+  const times = [await new Promise(requestAnimationFrame)];
+  while (times.length <= 300) {
+    window.scrollBy(0, 100);
+    times.push(await new Promise(requestAnimationFrame));
+  }
+  return times.slice(1).map((time, n) => time - times[n]);
+}
+
+/** Starts a new server, and prints the seconds from the page's request until each selector is on it. */
+async function measure(browser, out, route, marks) {
+  const { url, close } = await view(out, { port: 0 });
+  const page = await browser.newPage();
+  const start = performance.now();
+  await page.goto(`${url}#/${route}`);
+  const waits = Object.entries(marks).map(async ([what, selector]) => {
+    await page.waitForSelector(selector, { timeout: 1_800_000 });
+    console.log(`  #/${route} ${what}: ${((performance.now() - start) / 1000).toFixed(2)} s`);
+  });
+  await Promise.all(waits);
+  const frames = (await page.evaluate(scrollFrames)).sort((a, b) => a - b);
+  console.log(`  frames: median ${frames[150].toFixed(0)} ms, 95th percentile ${frames[285].toFixed(0)} ms`);
+  const { checked } = (await (await fetch(`${url}data/verification`)).json()).verification;
+  await page.close();
+  await close();
+  return checked;
+}
+
+async function summarise(out, { events, ended }) {
+  const { bytes } = await writeHtmlReport(out, `${out}.html`);
+  console.log(`  ${events} events in ${ended} runs; as one file, ${(bytes / 2 ** 20).toFixed(1)} MiB`);
+}
+
+const browser = await chromium.launch({ executablePath: CHROMIUM, args: FLAGS });
+try {
+  const verified = ".badge.good";
+  console.log("One long run");
+  const long = await longRun();
+  await summarise(long, await measure(browser, long, "run/run-1", { transcript: ".row", verified }));
+  console.log("Many runs");
+  const many = await manyRuns();
+  await measure(browser, many, "runs", { table: "tbody tr", verified });
+  await summarise(many, await measure(browser, many, "", { strip: "[data-cell]", results: ".grid", verified }));
+} finally {
+  await browser.close();
+  rmSync(folder, { recursive: true, force: true });
+}

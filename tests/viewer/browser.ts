@@ -1,0 +1,47 @@
+// One Chromium for a test file. Under CI it is required; elsewhere a missing one skips visibly.
+import { chromium } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
+import { CHROMIUM, FLAGS } from "../../scripts/chromium.mjs";
+
+/** For `describe.skipIf(!hasChromium())`. */
+export function hasChromium() {
+  if (CHROMIUM) return true;
+  const problem = "put chromium on PATH, or name it in PINSPECT_CHROMIUM.";
+  if (process.env.CI) throw new Error(`CI must have Chromium: ${problem}`);
+  process.stderr.write(`Skipping tests that need Chromium: ${problem}\n`);
+  return false;
+}
+
+export function startChromium() {
+  return chromium.launch({ executablePath: CHROMIUM, args: FLAGS });
+}
+
+/**
+ * A page for one test, which fails if the page asks any other origin for anything, opens a dialog, throws, or breaks
+ * its own policy. With `failures`, the server may answer with errors.
+ */
+export async function openPage(browser, url, options = {}, { failures = false } = {}) {
+  const page = await browser.newPage(options);
+  const trouble = [];
+  page.on("request", (request) => {
+    if (!request.url().startsWith(url) && !/^(blob|data):/.test(request.url())) trouble.push(request.url());
+  });
+  page.on("dialog", (dialog) => trouble.push(dialog.message()));
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("console", (message) => {
+    if (!failures || !message.text().startsWith("Failed to load resource")) trouble.push(message.text());
+  });
+  onTestFinished(async () => {
+    await page.close();
+    expect(trouble).toEqual([]);
+  });
+  await page.goto(url);
+  // A figure breaks its lines where it must, so spaces do not count.
+  const bare = (text) => text.replace(/\s/g, "");
+  return {
+    page,
+    go: (route) => page.goto(`${url}#/${route}`),
+    shows: (text, within = page.locator("#app")) =>
+      expect.poll(async () => bare(await within.textContent()), { timeout: 40_000 }).toContain(bare(text)),
+  };
+}

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { lock, run } from "../../src/index.ts";
+import { view } from "../../src/viewer/view.ts";
+import { study } from "../support/study.ts";
+import { hasChromium, openPage, startChromium } from "./browser.ts";
+
+const STEPS = 210;
+/** What makes a Markdown reader slow, or overflows its stack. */
+const AWKWARD = ["*a ".repeat(30_000), `${"> ".repeat(3500)}deep`, "[".repeat(7000)];
+
+describe.skipIf(!hasChromium())("in Chromium", () => {
+  let browser;
+  beforeAll(async () => {
+    browser = await startChromium();
+  });
+  afterAll(() => browser?.close());
+
+  test("a long run is followed as it goes on, and the reader keeps their place", async () => {
+    let release;
+    const held = new Promise((resolve) => {
+      release = resolve;
+    });
+    const script = async ({ step }) => {
+      if (step === STEPS) await held;
+      if (step >= STEPS) return { text: "The last word.", end: {} };
+      const calls = [{ name: "nothing", input: {} }];
+      return { reasoning: `Thought ${step}.`, text: AWKWARD[step - 1] ?? `Message ${step}.`, calls };
+    };
+    const { file, out } = study({ limits: { steps: 500 } });
+    await lock(file);
+    const running = run(file, { out, scripted: script, env: {} });
+    onTestFinished(async () => {
+      release();
+      await running;
+    });
+    await expect.poll(() => existsSync(join(out, "runs/run-1/1.jsonl")), { timeout: 60_000 }).toBe(true);
+    const { url, close } = await view(out, { port: 0 });
+    onTestFinished(close);
+    const { page, go, shows } = await openPage(browser, url, {}, { failures: true });
+
+    await page.getByRole("link", { name: "run-1: under way, turn 1" }).click();
+    await shows("deep");
+    await go(`run/run-1?at=subject.${STEPS}`);
+    await shows("No reply yet.", page.locator(".target"));
+    // Rows that came while the list was short stay built, so laziness shows only on a fresh page.
+    await page.reload();
+    await shows("No reply yet.", page.locator(".target"));
+    await shows("Open", page.locator(".badge"));
+    expect(await page.locator(".row").count()).toBeLessThan(STEPS / 2);
+
+    const row = page.locator(".row", { hasText: "Message 100." });
+    await go("run/run-1?at=subject.100");
+    await row.locator("summary").click();
+    await page.mouse.wheel(0, -120);
+    await expect.poll(async () => (await row.boundingBox()).y).toBeGreaterThan(200);
+    await page.waitForTimeout(500);
+    const before = await row.boundingBox();
+    release();
+    await shows("The last word.");
+    await shows("Verified", page.locator(".badge"));
+    expect(Math.abs((await row.boundingBox()).y - before.y)).toBeLessThan(2);
+    await shows("Thought 100.", row.locator(".reasoning .prose"));
+
+    await close();
+    await shows("Disconnected", page.locator(".badge"));
+    await shows("Message 100.");
+  });
+});

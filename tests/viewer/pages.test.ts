@@ -1,0 +1,166 @@
+import { once } from "node:events";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
+import { report } from "../../src/report/report.ts";
+import { writeHtmlReport } from "../../src/viewer/html.ts";
+import { view } from "../../src/viewer/view.ts";
+import { forge, sha256 } from "../support/forge.ts";
+import { idea } from "../support/judges.ts";
+import { eventsOf, scratch } from "../support/study.ts";
+import { hasChromium, openPage, startChromium } from "./browser.ts";
+import { FILE_NAME, hostileRecord } from "./record.ts";
+
+describe.skipIf(!hasChromium())("in Chromium", () => {
+  let browser, outside, made, viewer, file;
+  let connections = 0;
+  beforeAll(async () => {
+    outside = createServer((_request, response) => response.end()).on("connection", () => connections++);
+    // A sandbox takes 127.0.0.1 for its own, and would not ask the proxy for it.
+    await once(outside.listen(0, "127.0.0.2"), "listening");
+    [browser, made] = await Promise.all([startChromium(), hostileRecord(`http://127.0.0.2:${outside.address().port}`)]);
+    viewer = await view(made.out, { port: 0 });
+    ({ file } = await writeHtmlReport(made.out, join(scratch(), "report.html")));
+  });
+  afterEach(() => expect(connections).toBe(0));
+  afterAll(() => Promise.all([browser?.close(), viewer?.close(), outside.close()]));
+
+  const fromDisk = (options) => openPage(browser, pathToFileURL(file).href, { offline: true, ...options });
+
+  test.each([
+    ["the server", (options) => openPage(browser, viewer.url, options)],
+    ["the file", fromDisk],
+  ])("every page of %s shows hostile text as text, at a phone's width", async (_form, open) => {
+    const { page, go, shows } = await open({ viewport: { width: 360, height: 700 } });
+    const tag = "<script>alert(1)</script>";
+    const pages = {
+      "": [tag, "Conclusions that the runs reached", "Verified"],
+      runs: ["4 runs"],
+      verification: ["What it does not prove"],
+      "run/alone-1": [tag, "![picture](http", "press (javascript:alert(3))", "\\u202eevil", "\\u001b[31m"],
+      "run/critic-1/told": ["Make a plan.", "Consider this."],
+      "run/alone-1/request?call=2": ["with the recorded SHA-256", tag],
+      "run/alone-1/files": [FILE_NAME.replace("\u202e", "\\u202e"), tag, "Walk a kilometre.", "not UTF-8 text"],
+      "run/alone-1/network": ["Connection refused 127.0.0.2:"],
+      "run/alone-1/grades": ["written", "pass", "After the fact"],
+      "run/alone-1/diff?with=critic-1": ["Consider this."],
+      "search?q=%3C%2FSCRIPT%3E": ["in 4 runs."],
+      "run/%E2%80%AEnone": ["no such run"],
+    };
+    for (const [route, texts] of Object.entries(pages)) {
+      await go(route);
+      for (const text of [...texts, SCRIPTED_NOTICE]) await shows(text);
+      const state = await page.evaluate(() => ({
+        foreign: document.querySelectorAll("#app :is(img, script, style, iframe, a:not([href^='#/']))").length,
+        reordering: /[\u202a-\u202e]/.test(document.getElementById("app").textContent),
+        width: document.documentElement.scrollWidth,
+      }));
+      expect(state, route).toEqual({ foreign: 0, reordering: false, width: 360 });
+    }
+  });
+
+  test("the overview shows the report's own numbers, and an amendment as after the fact", async () => {
+    const { page, shows } = await fromDisk();
+    const { comparisons } = await report(made.out);
+    const figure = (name) => page.locator(`[data-figure=${name}]`);
+    await shows("2/40.500.15–0.85", figure("conclusions"));
+    await shows(comparisons[0].sentence, figure("comparison"));
+    const origins = page.locator("section", { hasText: "Where each conclusion came from" }).locator("tbody tr");
+    expect(await origins.allTextContents()).toContain("critic0020000");
+    expect(await figure("conclusions").textContent()).not.toContain("After the fact");
+    await page.getByRole("link", { name: "Amendment 1" }).click();
+    await shows("We thought of one more.");
+    for (const text of ["came to mind later", "After the fact"]) await shows(text, figure("conclusions"));
+  });
+
+  test("the keyboard leads from a cell of the grid to the quoted message", async () => {
+    const { page, shows } = await fromDisk({ viewport: { width: 1100, height: 500 } });
+    await page.locator(".grid [tabindex='0']").focus();
+    for (const key of ["ArrowDown", "ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
+    expect(await page.locator(":focus").getAttribute("aria-label")).toBe("critic-1, late: present");
+    await shows(idea("late"), page.locator(".grid blockquote").first());
+    await page.getByRole("link", { name: "See the message" }).first().press("Enter");
+    for (const load of [() => null, () => page.reload()]) {
+      await load();
+      await shows(idea("late"), page.locator(".row.target:focus"));
+      expect((await page.locator(".target").boundingBox()).y).toBeLessThan(400);
+    }
+    await page.keyboard.press("/");
+    await page.keyboard.type("walk a  KILO");
+    await page.keyboard.press("Enter");
+    await page.locator(".hit", { hasText: "file plan.md" }).getByRole("link").first().press("Enter");
+    await shows("Walk a kilometre.", page.locator(".file.target"));
+  });
+
+  test("a run shows Markdown, results, side threads and waits, with the critic beside the planner", async () => {
+    const { page, go, shows } = await fromDisk();
+    const waited = ["critic-1", "critic-2"].find((id) => eventsOf(made.out, id).some(({ type }) => type === "retry"));
+    await go(`run/${waited}`);
+    await shows("Rest", page.locator(".step li strong"));
+    await shows("Forbidden", page.locator(".call .result").first());
+    await shows("An answer on the side.", page.locator(".partners .aside"));
+    await shows("Waited", page.locator(".wait"));
+    await page.locator(".reasoning summary").click();
+    await shows("I ponder.", page.locator(".reasoning .prose"));
+    const columns = await page.locator(".round").first().locator("> div").all();
+    const [left, right] = await Promise.all(columns.map((column) => column.boundingBox()));
+    expect([right.y, right.x > left.x + left.width]).toEqual([left.y, true]);
+    await go(`run/${waited}/told?role=critic`);
+    await shows("Find faults.", page.locator(".row .lock").first());
+    await shows("Aside?", page.locator(".row .unaccounted"));
+  });
+
+  test("a request saves as its exact bytes, and a figure as a light SVG with the notice", async () => {
+    const { page, go } = await fromDisk({ colorScheme: "dark" });
+    const saved = async (button) => {
+      const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
+      return readFileSync(await download.path());
+    };
+    const card = () => page.evaluate(() => getComputedStyle(document.querySelector(".top")).backgroundColor);
+    expect(await card()).toBe("rgb(28, 32, 38)");
+    for (const name of ["endings", "conclusions", "behaviours", "checks", "comparison"]) {
+      const svg = (await saved(page.locator(`[data-figure=${name}] button`))).toString();
+      expect(svg).toMatch(/^<svg xmlns="http:\/\/www.w3.org\/2000\/svg".*fill="rgb\(255, 255, 255\)"/);
+      expect(svg).not.toMatch(/var\(--|<a |<script|<img/);
+      expect(svg).toContain(SCRIPTED_NOTICE);
+      const width = await page.evaluate(async (svg) => {
+        const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(svg)}` });
+        return image.decode().then(() => image.width);
+      }, svg);
+      expect(width).toBe(856);
+    }
+    await page.getByRole("button", { name: "light and dark" }).click();
+    expect(await card()).toBe("rgb(255, 255, 255)");
+
+    const request = eventsOf(made.out, "critic-1").findLast(({ type }) => type === "request");
+    expect(request.base).not.toBeNull();
+    await go(`run/critic-1/request?role=subject&call=${request.call}`);
+    expect(sha256(await saved(page.getByRole("button", { name: "exact bytes" })))).toBe(request.sha256);
+  });
+
+  test("a record that is altered while it is shown gives way to its findings, and so does its file", async () => {
+    const copy = join(scratch(), "record");
+    cpSync(made.out, copy, { recursive: true });
+    const { url, close } = await view(copy, { port: 0 });
+    onTestFinished(close);
+    const live = await openPage(browser, url, {}, { failures: true });
+    for (const text of ["Verified", "Conclusions that"]) await live.shows(text);
+    forge(copy, (events, path) => {
+      if (path === "ledger.jsonl") events.find(({ tallies }) => tallies).tallies[0].turns = 99;
+    });
+    const written = await writeHtmlReport(copy, join(scratch(), "report.html"));
+    expect(written.altered).toBe(true);
+    expect(readFileSync(written.file, "utf8").match(/(?<=gzip" id=")\w+/g)).toEqual(["version", "verification"]);
+    for (const { page, go, shows } of [live, await openPage(browser, pathToFileURL(written.file).href)]) {
+      await shows("tally");
+      await go("run/alone-1");
+      await shows("does not verify");
+      expect(await page.locator("figure, table, .row").count()).toBe(0);
+    }
+    writeFileSync(join(copy, "ledger.jsonl"), "not a ledger\n");
+    await live.shows("line 1 is not a line of a log");
+  });
+});

@@ -1,0 +1,118 @@
+import { once } from "node:events";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { pack } from "../../src/proof/pack.ts";
+import { report } from "../../src/report/report.ts";
+import { writeHtmlReport } from "../../src/viewer/html.ts";
+import { versionOf } from "../../src/viewer/version.ts";
+import { view } from "../../src/viewer/view.ts";
+import { cli, startCli } from "../support/cli.ts";
+import { sha256 } from "../support/forge.ts";
+import { ran, scratch } from "../support/study.ts";
+
+/** Each step adds 4,000 characters that do not compress. */
+function chatter({ step }) {
+  return Array.from({ length: 64 }, (_, n) => sha256(`${step} ${n}`)).join(" ");
+}
+
+let short;
+beforeAll(async () => {
+  short = await ran({ ending: "none", limits: { turns: 10 } }, chatter);
+});
+
+async function serve(path = short.out) {
+  const viewer = await view(path, { port: 0 });
+  onTestFinished(viewer.close);
+  return viewer;
+}
+
+async function ask(url, options = {}) {
+  const [response] = await once(request(url, options).end(), "response");
+  const body = Buffer.concat(await response.toArray()).toString();
+  return { status: response.statusCode, headers: response.headers, body };
+}
+
+test("it listens on loopback, and answers only to its own names", async () => {
+  const { url } = await serve();
+  const { hostname, port } = new URL(url);
+  expect(hostname).toBe("127.0.0.1");
+  const statusAs = async (host) => (await ask(`${url}data/study`, { headers: { host } })).status;
+  for (const host of [`127.0.0.1:${port}`, "localhost:8000"]) expect(await statusAs(host)).toBe(200);
+  for (const host of ["site.example", `localhost.site.example:${port}`, "127.0.0.1.example", "a@localhost"]) {
+    expect(await statusAs(host)).toBe(403);
+  }
+});
+
+test("it only reads, and only resources", async () => {
+  const before = versionOf(short.out);
+  const { url } = await serve();
+  for (const method of ["POST", "PUT", "DELETE", "OPTIONS"]) expect((await ask(url, { method })).status).toBe(405);
+  const unknown = ["ledger.jsonl", "data/file/..%2Fledger.jsonl", "data/%E0%A4", "data/constructor", "data/told"];
+  for (const path of [...unknown, "data/attempt/run-1/2", "data/attempt/run-1/x", "data/told/run-1/1/__proto__"]) {
+    expect(await ask(url + path), path).toMatchObject({
+      status: 404,
+      headers: { "content-type": "text/plain; charset=utf-8" },
+    });
+  }
+  const { headers } = await ask(url);
+  expect(headers["content-security-policy"]).toMatch(
+    /^default-src 'none'; script-src 'sha256-.*frame-ancestors 'none'/,
+  );
+  expect(headers["content-security-policy"]).not.toContain("unsafe");
+  expect(JSON.parse((await ask(`${url}data/verification`)).body).verification.ok).toBe(true);
+  expect(versionOf(short.out)).toBe(before);
+});
+
+test("a folder and its pack give the numbers of `report`", async () => {
+  const { out } = await pack(short.out, { out: join(scratch(), "record.zip") });
+  for (const path of [short.out, out]) {
+    const { url } = await serve(path);
+    expect(JSON.parse((await ask(`${url}data/outcome`)).body).report).toEqual(await report(short.out));
+    expect(JSON.parse((await ask(`${url}data/attempt/run-1/1`)).body).rows).toHaveLength(20);
+  }
+});
+
+test("a taken port, a wrong port and a wrong path are named", async () => {
+  const { port } = new URL((await serve()).url);
+  expect(await cli(["view", short.out, "--port", port])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/is taken.*--port/),
+  });
+  await expect(view(short.out, { port: 70000 })).rejects.toThrow("70000 is not a port");
+  await expect(view(scratch(), { port: 0 })).rejects.toThrow("is not a record");
+});
+
+test("the command prints its address and stops on Ctrl-C, although a browser is connected", async () => {
+  const { child, output, done } = startCli(["view", short.out, "--port", "0", "--json"]);
+  onTestFinished(() => child.kill());
+  await expect.poll(() => output.stdout, { timeout: 60_000 }).toContain("}");
+  const { format, url } = JSON.parse(output.stdout);
+  expect([format, (await fetch(url)).status]).toEqual([1, 200]);
+  const checking = fetch(`${url}data/verification`).catch(() => null);
+  child.kill("SIGINT");
+  expect(await done).toMatchObject({ code: 130, stderr: expect.not.stringContaining("rror") });
+  await checking;
+});
+
+test("the one-file report grows in line with the steps", async () => {
+  const long = await ran({ ending: "none", limits: { turns: 40 } }, chatter);
+  const sizeOf = async ({ out }) => (await writeHtmlReport(out, join(scratch(), "new", "report.html"))).bytes;
+  const perStep = ((await sizeOf(long)) - (await sizeOf(short))) / 30;
+  // A step stands three times: as said, as told and as a delta. Whole bodies would add 100,000 bytes each.
+  expect(perStep).toBeGreaterThan(4000);
+  expect(perStep).toBeLessThan(15_000);
+});
+
+test("the one-file report replaces a file, but nothing else and nothing in the record", async () => {
+  const folder = scratch();
+  const file = join(folder, "report.html");
+  writeFileSync(file, "old");
+  expect(await writeHtmlReport(short.out, file)).toMatchObject({ file, altered: false });
+  expect(readFileSync(file, "utf8")).toMatch(/^<!doctype html>.*connect-src 'none'/s);
+  mkdirSync(join(folder, "taken"));
+  await expect(writeHtmlReport(short.out, join(folder, "taken"))).rejects.toThrow("not a plain file");
+  await expect(writeHtmlReport(short.out, join(short.out, "report.html"))).rejects.toThrow("inside the record");
+  expect(readdirSync(folder)).toEqual(["report.html", "taken"]);
+});
