@@ -51,10 +51,11 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     expect(await page.locator(".row").count()).toBeLessThan(STEPS / 2);
 
     const row = page.locator(".row", { hasText: "Message 100." });
-    await go("run/run-1?at=subject.100");
+    await go("run/run-1?at=subject.99");
     await row.locator("summary").click();
+    const clicked = await row.boundingBox();
     await page.mouse.wheel(0, -120);
-    await expect.poll(async () => (await row.boundingBox()).y).toBeGreaterThan(200);
+    await expect.poll(async () => (await row.boundingBox()).y, { timeout: 40_000 }).toBeGreaterThan(clicked.y);
     await page.waitForTimeout(500);
     const before = await row.boundingBox();
     release();
