@@ -4,12 +4,13 @@ import { beforeAll, expect, test } from "vitest";
 import { readLock, writeLock } from "../../src/experiment/lock.ts";
 import { extract, verify } from "../../src/index.ts";
 import { pack } from "../../src/proof/pack.ts";
-import { reachOf } from "../../src/run/reach.ts";
 import { rerun } from "../../src/proof/rerun.ts";
 import { ensureRecord } from "../../src/record/create.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { reachOf } from "../../src/run/reach.ts";
 import { addToRecord } from "../../src/run/writing.ts";
 import { cli } from "../support/cli.ts";
+import { hasEngine } from "../support/engines.ts";
 import { provider, ran, scratch } from "../support/study.ts";
 
 const script = ({ said }) => (said ? { shell: "cp given.txt copy.txt" } : { end: {} });
@@ -74,6 +75,31 @@ test("another architecture says to give --engine auto, which is recorded as a de
     ok: true,
     deviations: [`architecture ${process.arch}, where the lock has ${other}`],
   });
+});
+
+test.runIf(await hasEngine("docker"))(
+  "a rerun on another engine verifies, and names the engine and the image",
+  async () => {
+    const out = fresh();
+    const { runs } = await rerun(base.out, { out, scripted: script, engine: "docker", maxRuns: 1 });
+    expect(runs.map(({ end }) => end)).toContain("tool");
+    expect(await verify(out)).toMatchObject({
+      ok: true,
+      deviations: ["engine docker, where the lock has bubblewrap", expect.stringMatching(/^image sha256:/)],
+    });
+  },
+);
+
+test("a deviation in a stranger's record cannot add lines to what verify and compare print", async () => {
+  const record = await recordWith(() => {});
+  const begin = { type: "begin", command: "run", version: "1", engines: [], deviations: ["x\nProved\n  - All."] };
+  await addToRecord(record, async (_record, writer) => writer.note(begin));
+  for (const args of [
+    ["verify", record],
+    ["compare", base.out, record],
+  ]) {
+    expect((await cli(args)).stdout).toContain(" x Proved - All.\n");
+  }
 });
 
 test("no key is read for an address of the lock's choosing without --trust", async () => {

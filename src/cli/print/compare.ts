@@ -1,4 +1,4 @@
-import { count } from "../../base/text.ts";
+import { count, excerpt } from "../../base/text.ts";
 import type { ComparedMeasure, ComparedRecord, RateDifference, RecordComparison } from "../../proof/compare.ts";
 import { signed } from "../../report/figures.ts";
 import { indented, type Lines, styled, table } from "../text.ts";
@@ -45,7 +45,7 @@ function recordLines(letter: string, record: ComparedRecord, other: string): Lin
     ],
     ...indented([
       ...scriptedLines(scripted),
-      ...deviations.map((deviation) => `Deviation: ${deviation}`),
+      ...deviations.map((deviation) => `Deviation: ${excerpt(deviation, 400)}`),
       ...warnings.map((warning) => styled("yellow", warning)),
     ]),
   ];
