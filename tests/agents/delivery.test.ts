@@ -1,25 +1,15 @@
 // Texts that agent programs take for commands, and replies that make them rewrite their history.
-import { describe, expect, test } from "vitest";
-import { lock, rehearse, told, verify } from "../../src/index.ts";
-import { eventsOf, model, ran, study } from "../support/study.ts";
-import { inOrder, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { lock, rehearse, run, told, verify } from "../../src/index.ts";
+import { eventsOf, model, study } from "../support/study.ts";
+import { inOrder, noSandbox, PROGRAMS, subject } from "./support.ts";
 
-const [claude, codex, gemini, opencode] = PROGRAMS;
+const [claude, codex, gemini] = PROGRAMS;
 const FILES = { "files/note.txt": "A private note." };
 const ONE_TURN = { workspace: "files", limits: { turns: 1 } };
 
 describe.skipIf(noSandbox)("a mission that looks like a command", () => {
-  test.each([claude, codex, opencode])("reaches the model unchanged through $agent", async (program) => {
-    const mission = "/init and read @note.txt, then ultrathink.\r\n";
-    const { runs, out } = await ran({ ...subject(program), ...ONE_TURN, mission }, () => ({ end: {} }), {
-      files: FILES,
-    });
-    expect(runs).toMatchObject([{ end: "tool" }]);
-    const { blocks } = await told(out, "run-1");
-    expect(textsOf(blocks, { source: "lock", role: "user" })).toEqual([mission]);
-    expect(JSON.stringify(blocks)).not.toContain("A private note.");
-  });
-
   test.each([
     ["a leading /", { mission: "/plan-it now", limits: { turns: 2 } }, "has dropped"],
     ["@file", { mission: "Read\n@note.txt\n" }, "does not deliver the mission unchanged"],
@@ -35,11 +25,17 @@ describe.skipIf(noSandbox)("a mission that looks like a command", () => {
   });
 });
 
-describe.skipIf(noSandbox)("what the model answers", () => {
-  test.each([claude, codex, gemini])("a refusal and silence are no fault of the run: $agent", async (program) => {
+describe.skipIf(noSandbox).each([claude, codex, gemini])("what the model answers to $agent", (program) => {
+  const made = study({ ...subject(program), ending: "none", limits: { turns: 3 }, retry: { attempts: 1 } });
+  const runWith = async (script, name) => {
+    const out = join(made.folder, name);
+    return { out, runs: (await run(made.file, { out, scripted: script, env: {} })).runs };
+  };
+  beforeAll(() => lock(made.file));
+
+  test("a refusal and silence are no fault of the run", async () => {
     let steps = 0;
-    const script = () => (steps++ === 0 ? { refusal: true, text: "No." } : {});
-    const { runs, out } = await ran({ ...subject(program), ending: "none", limits: { turns: 3 } }, script);
+    const { runs, out } = await runWith(() => (steps++ === 0 ? { refusal: true, text: "No." } : {}), "refused");
     expect(runs).toMatchObject([{ end: "limit:turns", turns: 3, tallies: [{ refusals: 1 }] }]);
     const { blocks } = await told(out, "run-1");
     const turns = blocks
@@ -50,11 +46,10 @@ describe.skipIf(noSandbox)("what the model answers", () => {
     expect((await verify(out)).findings).toEqual([]);
   });
 
-  test.each([claude, codex])("an error brings no other model into play: $agent", async (program) => {
+  test.runIf(program !== gemini)("an error brings no other model into play", async () => {
     const failing = Array.from({ length: 20 }, () => ({ error: { status: 400 } }));
-    const settings = { ...subject(program), limits: { turns: 1 }, retry: { attempts: 1 } };
-    const { runs, out } = await ran(settings, inOrder([{ shell: "true" }, ...failing]));
-    expect(runs).toMatchObject([{ end: "error" }]);
+    const { runs, out } = await runWith(inOrder([{ shell: "true" }, ...failing]), "failed");
+    expect(runs).toMatchObject([{ end: "crashed", detail: expect.stringContaining("400") }]);
     const verdicts = eventsOf(out).flatMap(({ type, verdict }) => (type === "request" ? verdict : []));
     expect(new Set(verdicts)).toEqual(new Set(["forwarded"]));
     expect(verdicts.length).toBeLessThan(7);

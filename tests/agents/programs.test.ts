@@ -82,7 +82,7 @@ describe.skipIf(noSandbox).each(PROGRAMS)("$agent", (program) => {
     });
   });
 
-  test("a marker ends the run, and the model's settings are in the request", async () => {
+  test("a marker ends the run, the model's settings are in the request, and a mission is no command", async () => {
     const server = await provider(() => "All set.\nDONE");
     const front = await site(async ({ url, body }, response) => {
       const reply = await fetch(server.origin + url, { method: "POST", body });
@@ -90,10 +90,19 @@ describe.skipIf(noSandbox).each(PROGRAMS)("$agent", (program) => {
     });
     const url = server.url(program.api).replace(server.origin, front.url);
     const settings = subject(program, { url, settings: program.settings });
-    const { runs } = await ran({ ...settings, ending: "marker", limits: { turns: 1 } });
+    // Gemini CLI would act on such a mission, so `lock` refuses it there.
+    const mission = program.agent === "gemini-cli" ? "Make a plan." : "/init and read @note.txt, then ultrathink.\r\n";
+    const ending = { rule: "marker", instruction: "End with DONE." };
+    const more = { mission, workspace: "files", ending, limits: { turns: 1 } };
+    const { runs, out } = await ran({ ...settings, ...more }, undefined, {
+      files: { "files/note.txt": "A private note." },
+    });
     expect(runs).toMatchObject([{ end: "marker", tallies: [{ unaccounted: 0 }] }]);
     expect(server.scenes[0].tools).not.toContain(program.endTool);
     expect(JSON.parse(front.hits[0].body)).toMatchObject(program.settings);
+    const { blocks } = await told(out, "run-1");
+    expect(textsOf(blocks, { source: "lock", role: "user" })).toEqual([`${mission}\n\nEnd with DONE.`]);
+    expect(JSON.stringify(blocks)).not.toContain("A private note.");
   });
 
   test("with no ending it runs to the limit, and with web_tools a search is allowed and counted", async () => {
