@@ -21,7 +21,7 @@ export interface Build {
   arch: Arch;
 }
 
-export function folderOf({ name, version, arch }: Build): ProgramFolder {
+function folderOf({ name, version, arch }: Build): ProgramFolder {
   const key = `${name}-${version}-${arch}`;
   return { key, path: cachePath("agents", key) };
 }
