@@ -96,13 +96,14 @@ describe("a judge", () => {
     expect((await verify(out)).findings).toEqual([]);
   });
 
-  test("of a subject's family votes where the lock allows it", async () => {
+  test("of a subject's family votes where the lock allows it; a marker alone is not the final answer", async () => {
+    const behaviours = { last: { text: idea("a"), look_in: ["final"] } };
     const { out } = await graded(
-      judgedStudy(["a"], { measures: { judges: ["m"], allow_related_judges: true } }),
-      () => ({ text: idea("a"), end: {} }),
+      judgedStudy(["a"], { ending: "marker", measures: { behaviours, judges: ["m"], allow_related_judges: true } }),
+      ({ turn }) => (turn === 1 ? idea("a") : "**DONE**\n"),
     );
-    const [cell] = gradesOf(openRecord(out)).runs.get("run-1").score;
-    expect(cell).toMatchObject({ label: "present", votes: [{ judge: "m", counts: true }] });
+    const cell = { label: "present", votes: [{ judge: "m", counts: true }] };
+    expect(gradesOf(openRecord(out)).runs.get("run-1").score).toMatchObject([cell, cell]);
   });
 });
 

@@ -7,7 +7,7 @@ import type { RunState } from "../../record/runs.ts";
 import { isFields, tryJson } from "../../wire/json.ts";
 import type { Block } from "../../wire/types.ts";
 import { transcriptOf } from "../transcript.ts";
-import { summaryIn } from "../words.ts";
+import { endsWithMarker, summaryIn } from "../words.ts";
 import { filePassages } from "./files.ts";
 import type { Passage, View } from "./types.ts";
 
@@ -54,9 +54,12 @@ function isMessage({ places }: Passage): boolean {
   return places.includes("messages");
 }
 
-function spokenBy({ name, agent }: Participant, { scaffolds }: Design, events: Event[]): Spoken[] {
+function spokenBy({ name, agent, ending }: Participant, { scaffolds }: Design, events: Event[]): Spoken[] {
   const endTool = scaffolds[agent.scaffold]?.endTool;
   const isEnd = (block: Block): boolean => block.kind === "call" && block.name === endTool;
+  // Were the marker alone a message, it would take the place of the answer before it.
+  const isMarker = (text: string): boolean =>
+    ending.rule === "marker" && !text.trim().includes("\n") && endsWithMarker(text, ending.marker);
   return transcriptOf(events).flatMap((step) => {
     if (step.type !== "step" || step.participant !== name || step.thread !== MAIN || !step.reply?.complete) return [];
     const { blocks } = step.reply;
@@ -65,7 +68,7 @@ function spokenBy({ name, agent }: Participant, { scaffolds }: Design, events: E
       return text?.trim() ? [{ ...origin, kind, places: [place], text }] : [];
     };
     return blocks.flatMap((block) => {
-      if (block.kind === "text") return passage("message", "messages", block.text);
+      if (block.kind === "text") return isMarker(block.text) ? [] : passage("message", "messages", block.text);
       if (block.kind === "reasoning") return passage("reasoning", "reasoning", block.text);
       if (block.kind !== "call") return [];
       if (!isEnd(block)) return passage("action", "actions", actionText(block));
