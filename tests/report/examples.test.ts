@@ -38,7 +38,12 @@ test("Claude Code as planner and Codex as critic: run, verified, graded and repo
     expect(code, stdout + stderr).toBe(0);
   }
   const report = (await cli(["report", "record", "--json"], { cwd })).json();
-  expect(report).toMatchObject({ scripted: true, independent: true, runs: { counted: 3 }, warnings: [] });
+  expect(report).toMatchObject({
+    scripted: true,
+    independent: true,
+    runs: { counted: 3 },
+    warnings: [{ code: "no-reasoning" }],
+  });
   expect(report.comparisons[0]).toMatchObject({ group: "later", sides: [{ level: "critic", n: 1 }, { n: 1 }] });
   const origin = (item, arm) => report.origins.find((one) => one.item === item && one.arm === arm);
   expect(origin("own-goal", "critic")).toMatchObject({ found: 1 });
