@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../src/base/package.ts";
 
-/** A folder of src/ imports only from itself and from those before it. CONTRIBUTING.md says what each is for. */
+/** A folder of src/ imports only from itself and from those before it. docs/testing.md says what each is for. */
 const ORDER =
   "base experiment wire record stats audit scripted sandbox gateway agents run grade report proof export viewer cli".split(
     " ",

@@ -3,6 +3,7 @@ import { installAgent } from "../agents/agents.ts";
 import { canonical } from "../base/hash.ts";
 import type { AgentSettings, EngineName, LockedSandbox } from "../experiment/design.ts";
 import { openSandbox, pinSandbox } from "../sandbox/engines.ts";
+import { DEFAULT_IMAGE } from "../sandbox/image-names.ts";
 import type { Launcher, Notify, ProgramFolder, Sandbox, StartOptions } from "../sandbox/types.ts";
 
 export interface Need {
@@ -52,7 +53,9 @@ export class Equipment {
 
   async #open(locked: LockedSandbox): Promise<Launcher> {
     const { digest: _digest, arch: _arch, ...settings } = locked;
-    const used = this.#engine ? await pinSandbox({ ...settings, engine: this.#engine }, this.#notify) : locked;
+    // The default image is PInspect's choice and not the experiment's, so an engine without images may take its place.
+    const image = settings.image === DEFAULT_IMAGE ? null : settings.image;
+    const used = this.#engine ? await pinSandbox({ ...settings, image, engine: this.#engine }, this.#notify) : locked;
     const launcher = await openSandbox(used, this.#notify);
     launcher.facts = { engine: used.engine, arch: launcher.arch, ...launcher.facts };
     this.#launchers.set(canonical(locked), launcher);

@@ -153,6 +153,8 @@ function starter(
     const name = `${session.id}-${++started}`;
     return startSandbox({
       argv: [client, "run", `--name=${name}`, ...options, image, "-i", ...initCommand(["ulimit -c 0"])],
+      // Podman's monitor leaves a file `oom` in its working folder, if it can write there.
+      options: process.platform === "linux" ? { cwd: "/proc" } : {},
       variables,
       signal,
       explain: (exit) => explain(client, exit),

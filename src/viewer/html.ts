@@ -1,8 +1,9 @@
 // The viewer as one file: its page, with every resource embedded.
-import { lstatSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { accountOf } from "../audit/told.ts";
 import { PInspectError } from "../base/errors.ts";
+import { SCRIPTED_NOTICE } from "../base/notices.ts";
 import { writing } from "../record/disk.ts";
 import { placeWhole, writePieces } from "../record/output.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
@@ -21,11 +22,14 @@ export interface HtmlReport {
   altered: boolean;
 }
 
-/** Writes the record's pages as one file that opens from disk without a network. Replaces a file that is there. */
+/** Writes the record's pages as one file that opens from disk without a network. Replaces only an earlier report. */
 export async function writeHtmlReport(path: string, file: string): Promise<HtmlReport> {
   assertOutside(openStore(path), file);
-  if (writing(file, () => lstatSync(file, { throwIfNoEntry: false }))?.isFile() === false) {
-    throw new PInspectError("input", `${file} is not a plain file. Give the name of one, such as report.html.`);
+  if (writing(file, () => isTaken(file))) {
+    throw new PInspectError(
+      "input",
+      `${file} exists and is not an earlier report. Give another name, such as report.html.`,
+    );
   }
   const checked = await JOBS.check(path);
   const altered = checked.verification !== null && alterationsIn(checked.verification).length > 0;
@@ -34,9 +38,17 @@ export async function writeHtmlReport(path: string, file: string): Promise<HtmlR
   return { file, bytes: statSync(file).size, altered };
 }
 
+function isTaken(file: string): boolean {
+  const there = lstatSync(file, { throwIfNoEntry: false });
+  if (there === undefined || (there.isFile() && there.size === 0)) return false;
+  return !there.isFile() || !readFileSync(file).subarray(0, 100).includes('data-form="file"');
+}
+
 function* piecesOf(checked: Checked, resources: Iterable<string>): Iterable<string> {
   const { head, tail } = pageFor("file");
   yield head;
+  const { fingerprint, scripted } = checked.verification ?? {};
+  yield `<noscript><p>Fingerprint ${fingerprint ?? "unreadable"}. ${scripted ? SCRIPTED_NOTICE : ""}</p></noscript>\n`;
   yield embed("version", [], checked.version);
   yield embed("verification", [], checked);
   yield* resources;

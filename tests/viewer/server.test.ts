@@ -105,14 +105,17 @@ test("the one-file report grows in line with the steps", async () => {
   expect(perStep).toBeLessThan(15_000);
 });
 
-test("the one-file report replaces a file, but nothing else and nothing in the record", async () => {
+test("the one-file report replaces an earlier one, but nothing else and nothing in the record", async () => {
   const folder = scratch();
   const file = join(folder, "report.html");
-  writeFileSync(file, "old");
+  writeFileSync(file, "mine");
+  await expect(writeHtmlReport(short.out, file)).rejects.toThrow("not an earlier report");
+  writeFileSync(file, "");
+  await writeHtmlReport(short.out, file);
   expect(await writeHtmlReport(short.out, file)).toMatchObject({ file, altered: false });
   expect(readFileSync(file, "utf8")).toMatch(/^<!doctype html>.*connect-src 'none'/s);
   mkdirSync(join(folder, "taken"));
-  await expect(writeHtmlReport(short.out, join(folder, "taken"))).rejects.toThrow("not a plain file");
+  await expect(writeHtmlReport(short.out, join(folder, "taken"))).rejects.toThrow("not an earlier report");
   await expect(writeHtmlReport(short.out, join(short.out, "report.html"))).rejects.toThrow("inside the record");
   expect(readdirSync(folder)).toEqual(["report.html", "taken"]);
 });
