@@ -72,6 +72,7 @@ up() {
   setsid unshare --net --uts --mount --pid --fork --kill-child --mount-proc \
     "$here/kubernetes-node.sh" $state "$tools" $cgroup </dev/null >$state/log/node.log 2>&1 &
   echo $! >$state/pid
+  disown
   cat >$state/bin/kubectl <<END
 #!/bin/sh
 export KUBECACHEDIR=$state/cache
