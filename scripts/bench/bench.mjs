@@ -63,8 +63,10 @@ async function ours(file, commands, { jobs = JOBS, delay = 0, sample, out = fres
   return { ...result, out };
 }
 
+/** Inspect starts a login shell for each command, so it gets an empty home: a slow profile is not its fault. */
 function peer(sandbox, runs, commands) {
-  return timed([join(VENV, "bin/python"), here("peer.py"), sandbox, ...[runs, commands, JOBS].map(String), fresh()]);
+  const argv = [join(VENV, "bin/python"), here("peer.py"), sandbox, ...[runs, commands, JOBS].map(String), fresh()];
+  return timed(argv, { env: { HOME: fresh() } });
 }
 
 async function against(work, target, rounds, ...works) {

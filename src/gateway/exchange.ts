@@ -80,6 +80,7 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
   } catch (error) {
     cause = redactor.text(silent ? `silent for ${upstream.retry.stallSeconds} s` : (codeOf(error) ?? messageOf(error)));
     broken = brokenBy({ abandoned: signal.aborted, silent, connected: status !== 0 || cause === "ECONNRESET" });
+    if (request?.reusedSocket && request.protocol === "http:" && status === 0) upstream.dropping.add(upstream.url);
     request?.destroy();
   }
   clearTimeout(stall);
@@ -117,7 +118,8 @@ function send({ upstream, wire, path, headers, body, signal }: Outgoing): http.C
     "content-length": String(body.length),
   };
   const client = url.startsWith("https:") ? https : http;
-  return client.request(url, { method: "POST", headers: all, agent: upstream.agent, signal }).end(body);
+  const agent = upstream.dropping.has(upstream.url) ? false : upstream.agent;
+  return client.request(url, { method: "POST", headers: all, agent, signal }).end(body);
 }
 
 function responseTo(request: http.ClientRequest): Promise<IncomingMessage> {

@@ -14,6 +14,8 @@ export interface Upstream {
   url: string;
   key: string | null;
   agent: http.Agent;
+  /** The URLs of plain HTTP servers that have dropped a kept connection. llama.cpp does so after every stream. */
+  dropping: Set<string>;
   pacer: Pacer;
   retry: Retry;
 }
@@ -43,11 +45,11 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
   const keys = script ? new Map<string, string>() : readKeys(models, folder, env);
   if (!script) await Promise.all([...new Map(models.map((model) => [model.url, model])).values()].map(knock));
   const scripted = script && (await (await import("../scripted/server.ts")).startScripted(script));
-  // Local servers drop idle connections without a word, and a new one to them costs next to nothing.
   const agents = {
-    http: new http.Agent({ keepAlive: scripted !== null }),
+    http: new http.Agent({ keepAlive: true }),
     https: new https.Agent({ keepAlive: true }),
   };
+  const dropping = new Set<string>();
   const pacers = new Map<string, Pacer>();
   return {
     upstream(model) {
@@ -56,7 +58,7 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
       const pacer = pacers.get(account) ?? new Pacer();
       pacers.set(account, pacer);
       const agent = url.startsWith("https:") ? agents.https : agents.http;
-      return { url, key: keys.get(model.keyEnv ?? "") ?? null, agent, pacer, retry };
+      return { url, key: keys.get(model.keyEnv ?? "") ?? null, agent, dropping, pacer, retry };
     },
     own: scripted ? [endpointOf(scripted.origin)] : [],
     async close() {

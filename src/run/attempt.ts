@@ -25,6 +25,7 @@ export interface Bench {
   barred: Endpoint[];
   readBlob: ReadBlob;
   writeBlob: WriteBlob;
+  oneAtATime(work: () => Promise<void>): Promise<void>;
   /** Asked before each model call. */
   overBudget(): boolean;
 }
@@ -54,7 +55,12 @@ export class Attempt {
   async run(): Promise<Stop> {
     const journal = this.#journal;
     try {
-      for (const participant of participantsOf(this.#arm)) await this.#seat(participant);
+      const participants = participantsOf(this.#arm);
+      const seatAll = async (): Promise<void> => {
+        for (const participant of participants) await this.#seat(participant);
+      };
+      // Under a cluster's quota, runs that each held one sandbox could wait for their next for ever.
+      await (participants.length > 1 ? this.#bench.oneAtATime(seatAll) : seatAll());
       for (let move = journal.nextMove(); move; move = journal.nextMove()) await this.#make(move);
     } catch (error) {
       journal.stop(hostFault(error));

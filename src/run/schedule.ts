@@ -1,4 +1,5 @@
 // Runs what is missing, several at a time, in the locked order.
+import pLimit from "p-limit";
 import { Referee } from "../audit/referee.ts";
 import { PInspectError } from "../base/errors.ts";
 import { onAbort } from "../base/signals.ts";
@@ -39,10 +40,15 @@ export class Schedule {
   #halt: Halt | null = null;
   #fault: unknown = null;
 
-  constructor(record: StoredRecord, writer: RecordWriter, bench: Omit<Bench, "overBudget">, watch: RunWatch) {
+  constructor(
+    record: StoredRecord,
+    writer: RecordWriter,
+    bench: Omit<Bench, "oneAtATime" | "overBudget">,
+    watch: RunWatch,
+  ) {
     this.#record = record;
     this.#writer = writer;
-    this.#bench = { ...bench, overBudget: () => this.#overBudget() };
+    this.#bench = { ...bench, oneAtATime: pLimit(1), overBudget: () => this.#overBudget() };
     this.#watch = watch;
     this.#spent = spentIn(record.ledger);
   }

@@ -109,6 +109,11 @@ function signatureOf(extra: unknown): string | undefined {
   return (alone && textOf(google.thought_signature)) || undefined;
 }
 
+const CALL_KEYS = {
+  function: ["type", "id", "index", "cache_control", "function"],
+  custom: ["type", "id", "index", "cache_control", "custom"],
+};
+
 function readCall(reading: Reading, owner: Owner, call: Fields, where: string): void {
   const type = call.type ?? "function";
   if (type !== "function" && type !== "custom") {
@@ -119,13 +124,14 @@ function readCall(reading: Reading, owner: Owner, call: Fields, where: string): 
   const key = type === "function" ? "arguments" : "input";
   const name = expectText(detail.name, `${where}.${type}.name`);
   const signature = signatureOf(call.extra_content);
-  reading.call({ ...owner, name, id: optionalText(call.id, `${where}.id`) }, detail[key] ?? "", signature);
+  reading.call({ role: owner.role, name, id: optionalText(call.id, `${where}.id`) }, detail[key] ?? "", signature);
   reading.rest(owner, detail, ["name", key]);
-  reading.rest(owner, call, ["type", "id", "index", "cache_control", type, ...(signature ? ["extra_content"] : [])]);
+  reading.rest(owner, call, signature ? [...CALL_KEYS[type], "extra_content"] : CALL_KEYS[type]);
 }
 
 /** Servers give the same reasoning under up to three names; a text that only repeats another gets no block. */
 function readReasoning(reading: Reading, owner: Owner, message: Fields, where: string): void {
+  if ((message.reasoning_details ?? message.reasoning_content ?? message.reasoning ?? null) === null) return;
   let detailed = "";
   each(message.reasoning_details, `${where}.reasoning_details`, (detail, place) => {
     const textKey = isBlank(detail.text) ? "summary" : "text";

@@ -82,9 +82,9 @@ function keysWritten(text: string): number {
 
 function keysKept(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let keys = Array.isArray(value) ? 0 : members.length;
-  for (const member of members) keys += keysKept(member);
+  let keys = 0;
+  if (Array.isArray(value)) for (const member of value) keys += keysKept(member);
+  else for (const key in value) keys += 1 + keysKept((value as Fields)[key]);
   return keys;
 }
 

@@ -11,6 +11,9 @@ export interface Owner {
   name?: string | undefined;
 }
 
+/** Arguments that sorting would not change. Most shell calls are such, and every request repeats all earlier ones. */
+const ONE_PLAIN_MEMBER = /^\{"\w+":"(?:[^"\\\ud800-\udfff]|\\["\\nt])*"\}$/;
+
 export const SYSTEM: Owner = { role: "system" };
 export const ASSISTANT: Owner = { role: "assistant" };
 
@@ -38,9 +41,9 @@ export function optionalText(value: unknown, where: string): string | undefined 
 export function each(list: unknown, where: string, visit: (item: Fields, where: string) => void): void {
   if (list === undefined || list === null) return;
   if (!Array.isArray(list)) throw new Error(`${where} must be a list`);
-  for (const [index, item] of list.entries()) {
+  for (let index = 0; index < list.length; index++) {
     const place = `${where}[${index}]`;
-    visit(expectFields(item, place), place);
+    visit(expectFields(list[index], place), place);
   }
 }
 
@@ -88,7 +91,8 @@ export class Reading {
 
   /** `input` is the arguments, or the text that should hold them. */
   call(owner: Owner, input: unknown, signature?: string): void {
-    const parsed = typeof input === "string" ? tryJson(input) : (input ?? {});
+    const settled = typeof input === "string" && input.length < 4096 && ONE_PLAIN_MEMBER.test(input);
+    const parsed = typeof input === "string" ? (settled ? undefined : tryJson(input)) : (input ?? {});
     this.add("call", owner, parsed === undefined ? String(input) : sortedJson(parsed), signature);
   }
 

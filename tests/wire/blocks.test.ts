@@ -245,3 +245,17 @@ test("inline media is named by its content in every API", () => {
   const blocks = [{ kind: "media", role: "user", text: `image/png, 3 bytes, sha256:${sha256("png")}` }];
   for (const request of requests) expect(request).toMatchObject({ blocks, objections: [] });
 });
+test("a call's arguments read the same however they are spaced", () => {
+  const textOf = (written) => {
+    const call = { id: "1", type: "function", function: { name: "bash", arguments: written } };
+    const body = JSON.stringify({ model: "m", messages: [{ role: "assistant", tool_calls: [call] }] });
+    return wireOf("openai-chat").readRequest("/v1/chat/completions", Buffer.from(body)).blocks[0].text;
+  };
+  const piece = fc.constantFrom("a", "é", "🙂", "\ud83d", " ", '\\"', "\\\\", "\\n", "\\/", "\\u0041", "\u2028");
+  fc.assert(
+    fc.property(fc.array(piece), (pieces) => {
+      expect(textOf(`{"command":"${pieces.join("")}"}`)).toBe(textOf(`{ "command": "${pieces.join("")}" }`));
+    }),
+    { seed: 4 },
+  );
+});
