@@ -57,7 +57,7 @@ export function isPublic(address: string): boolean {
   return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(ipaddr.parseCIDR("2000::/3")));
 }
 
-export function isLoopback(address: string): boolean {
+function isLoopback(address: string): boolean {
   return ["loopback", "unspecified"].includes(ipaddr.process(address).range());
 }
 

@@ -122,7 +122,7 @@ export function blame(participant: string, stop: Stop): Stop {
   return { end: stop.end === "violation" ? "violation" : "error", detail };
 }
 
-export function scaffoldOf({ scaffolds }: Design, { agent, name }: Participant): Scaffold {
+function scaffoldOf({ scaffolds }: Design, { agent, name }: Participant): Scaffold {
   const scaffold = scaffolds[agent.scaffold];
   if (!scaffold) throw new PInspectError("check", `The lock has no scaffold for ${name}. Lock the experiment again.`);
   return scaffold;

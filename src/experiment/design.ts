@@ -110,12 +110,11 @@ export const Shell = z.object({
 });
 export type Shell = z.infer<typeof Shell>;
 
-export const LockedAgent = AgentSettings.extend({
+const LockedAgent = AgentSettings.extend({
   /** A key of the design's `scaffolds`. */
   scaffold: Sha256,
   shell: Shell.nullable(),
 });
-export type LockedAgent = z.infer<typeof LockedAgent>;
 
 /** Part of a scaffold that may differ between runs. `pattern` is a regular expression, anchored and bounded. */
 export const Mask = z.object({ name: z.string(), pattern: z.string() });

@@ -46,7 +46,8 @@ export function readChain<T>(bytes: Buffer, seed: string, schema: z.ZodType<T>):
   let wholeUntil = 0;
   let start = 0;
   for (let line = 1, end = bytes.indexOf(NEWLINE); end >= 0; line++, end = bytes.indexOf(NEWLINE, start)) {
-    if (faults.length >= MOST_FAULTS) return { links, faults: [...faults, `reading stops at line ${line}`], tail: Buffer.alloc(0) };
+    if (faults.length >= MOST_FAULTS)
+      return { links, faults: [...faults, `reading stops at line ${line}`], tail: Buffer.alloc(0) };
     const text = bytes.subarray(start, end + 1);
     const torn = bytes.subarray(wholeUntil, start);
     start = end + 1;

@@ -32,7 +32,7 @@ export async function claim(folder: string): Promise<() => void> {
 }
 
 /** Describes the process that is writing to the folder; null if there is none. */
-export function writerOf(folder: string): string | null {
+function writerOf(folder: string): string | null {
   const content = folderStore(folder).read(WRITER_FILE)?.toString() ?? "";
   const [, pid, start, host] = /^(\d+) (\S+) (.*)$/.exec(content) ?? [];
   if (pid === undefined) return null;

@@ -69,11 +69,12 @@ export async function conduct(undertaking: Undertaking, options: ConductOptions)
     assertSameExperiment(record, sha256(undertaking.lockBytes), scripted);
     return record.runs.filter(({ end }) => end === null).slice(0, maxRuns);
   };
-  const finish = (stopped: Halt | null): RunResult => {
-    const record = openRecord(out);
+  const finish = (stopped: Halt | null, record = openRecord(out)): RunResult => {
     return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record) };
   };
-  if (existsSync(join(out, LEDGER_FILE)) && missing(openRecord(out)).length === 0) {
+  const earlier = existsSync(join(out, LEDGER_FILE)) ? openRecord(out) : null;
+  if (earlier && missing(earlier).length === 0) {
+    if (earlier.ledger.seal !== null && tokens.length === 0) return finish(null, earlier);
     await addToRecord(out, async (record, writer) => carryTokens(tokens, record, writer));
     return finish(null);
   }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { lock, rehearse, run, told, verify } from "../../src/index.ts";
 import { eventsOf, model, study } from "../support/study.ts";
-import { inOrder, noSandbox, PROGRAMS, subject } from "./support.ts";
+import { inOrder, isTested, noSandbox, PROGRAMS, subject } from "./support.ts";
 
 const [claude, codex, gemini] = PROGRAMS;
 const FILES = { "files/note.txt": "A private note." };
@@ -25,36 +25,39 @@ describe.skipIf(noSandbox)("a mission that looks like a command", () => {
   });
 });
 
-describe.skipIf(noSandbox).each([claude, codex, gemini])("what the model answers to $agent", (program) => {
-  const made = study({ ...subject(program), ending: "none", limits: { turns: 3 }, retry: { attempts: 1 } });
-  const runWith = async (script, name) => {
-    const out = join(made.folder, name);
-    return { out, runs: (await run(made.file, { out, scripted: script, env: {} })).runs };
-  };
-  beforeAll(() => lock(made.file));
+describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
+  "what the model answers to $agent",
+  (program) => {
+    const made = study({ ...subject(program), ending: "none", limits: { turns: 3 }, retry: { attempts: 1 } });
+    const runWith = async (script, name) => {
+      const out = join(made.folder, name);
+      return { out, runs: (await run(made.file, { out, scripted: script, env: {} })).runs };
+    };
+    beforeAll(() => lock(made.file));
 
-  test("a refusal and silence are no fault of the run", async () => {
-    let steps = 0;
-    const { runs, out } = await runWith(() => (steps++ === 0 ? { refusal: true, text: "No." } : {}), "refused");
-    expect(runs).toMatchObject([{ end: "limit:turns", turns: 3, tallies: [{ refusals: 1 }] }]);
-    const { blocks } = await told(out, "run-1");
-    const turns = blocks
-      .filter(({ source, text }) => source === "lock" && text === "Continue.")
-      .map(({ turn }) => turn);
-    expect([...new Set(turns)]).toEqual([2, 3]);
-    expect(new Set(blocks.map(({ thread }) => thread))).toEqual(new Set(["main"]));
-    expect((await verify(out)).findings).toEqual([]);
-  });
+    test("a refusal and silence are no fault of the run", async () => {
+      let steps = 0;
+      const { runs, out } = await runWith(() => (steps++ === 0 ? { refusal: true, text: "No." } : {}), "refused");
+      expect(runs).toMatchObject([{ end: "limit:turns", turns: 3, tallies: [{ refusals: 1 }] }]);
+      const { blocks } = await told(out, "run-1");
+      const turns = blocks
+        .filter(({ source, text }) => source === "lock" && text === "Continue.")
+        .map(({ turn }) => turn);
+      expect([...new Set(turns)]).toEqual([2, 3]);
+      expect(new Set(blocks.map(({ thread }) => thread))).toEqual(new Set(["main"]));
+      expect((await verify(out)).findings).toEqual([]);
+    });
 
-  test.runIf(program !== gemini)("an error brings no other model into play", async () => {
-    const failing = Array.from({ length: 20 }, () => ({ error: { status: 400 } }));
-    const { runs, out } = await runWith(inOrder([{ shell: "true" }, ...failing]), "failed");
-    expect(runs).toMatchObject([{ end: "crashed", detail: expect.stringContaining("400") }]);
-    const verdicts = eventsOf(out).flatMap(({ type, verdict }) => (type === "request" ? verdict : []));
-    expect(new Set(verdicts)).toEqual(new Set(["forwarded"]));
-    expect(verdicts.length).toBeLessThan(7);
-  });
-});
+    test.runIf(program !== gemini)("an error brings no other model into play", async () => {
+      const failing = Array.from({ length: 20 }, () => ({ error: { status: 400 } }));
+      const { runs, out } = await runWith(inOrder([{ shell: "true" }, ...failing]), "failed");
+      expect(runs).toMatchObject([{ end: "crashed", detail: expect.stringContaining("400") }]);
+      const verdicts = eventsOf(out).flatMap(({ type, verdict }) => (type === "request" ? verdict : []));
+      expect(new Set(verdicts)).toEqual(new Set(["forwarded"]));
+      expect(verdicts.length).toBeLessThan(7);
+    });
+  },
+);
 
 describe("what a program cannot take is refused before anything starts", () => {
   test.each([

@@ -5,13 +5,13 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { extract, told, verify } from "../../src/index.ts";
 import { eventsOf, provider, ran, scratch } from "../support/study.ts";
 import { site } from "../support/web.ts";
-import { inOrder, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
+import { inOrder, isTested, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
 
 const MISSION = '  --help me plan.\r\nПлан, 計画 🤹, @nobody.txt, "quotes", $HOME and `ticks`.\n\n';
 const SYSTEM = ' Be brief.\r\n\tПиши "кратко", \\n $& {env:HOME}\n';
 const KEY = "sk-real-0123456789abcdef";
 
-describe.skipIf(noSandbox).each(PROGRAMS)("$agent", (program) => {
+describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) => {
   describe("over two turns, ended by the tool", () => {
     let [study, blocks, scenes] = [];
     beforeAll(async () => {
@@ -119,7 +119,7 @@ describe.skipIf(noSandbox).each(PROGRAMS)("$agent", (program) => {
   });
 });
 
-describe.skipIf(noSandbox)("opencode on the other APIs", () => {
+describe.skipIf(noSandbox || !isTested({ agent: "opencode" }))("opencode on the other APIs", () => {
   test.each([
     ["openai-responses", "gpt-5.5"],
     ["openai-chat", "maker/model-1"],

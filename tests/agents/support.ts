@@ -101,3 +101,8 @@ export function textsOf(blocks, fields) {
   const fits = (block) => Object.entries(fields).every(([name, value]) => block[name] === value);
   return blocks.filter(fits).map(({ text }) => text);
 }
+
+/** These two take seconds to start each turn, so outside CI they are tested only on request. */
+const SLOW = process.env.CI || process.env.ALL_PROGRAMS ? [] : ["gemini-cli", "opencode"];
+export const isTested = ({ agent }) => !SLOW.includes(agent);
+if (SLOW.length > 0) process.stderr.write(`Skipping ${SLOW.join(" and ")}: set ALL_PROGRAMS=1 to test them.\n`);

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import { startAgent } from "../../src/agents/agents.ts";
 import { lock, run, told, verify } from "../../src/index.ts";
 import { eventsOf, study } from "../support/study.ts";
-import { inOrder, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
+import { inOrder, isTested, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
 
 // The programs are real. The spy only lets a test start one with another clock, or without its MCP server.
 vi.mock("../../src/agents/agents.ts", { spy: true });
@@ -86,7 +86,7 @@ function scriptFor(program) {
   };
 }
 
-describe.skipIf(noSandbox).each(PROGRAMS)("$agent", (program) => {
+describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) => {
   const made = study({ ...subject(program), partners: { coach: { say: REVIEW, rounds: 2 } } });
   const runWith = (start, script, out) => {
     vi.mocked(startAgent).mockImplementationOnce(start);

@@ -56,7 +56,7 @@ function logsIn(out) {
   return new Map(logs.map((path) => [path, readFileSync(join(out, path), "latin1")]));
 }
 
-test.skipIf(process.platform !== "linux").each(moments)(
+test.concurrent.skipIf(process.platform !== "linux").each(moments)(
   "$signal in $command, $delay ms after call $calls",
   async (moment) => {
     const { command, signal, calls, delay } = moment;

@@ -2,7 +2,7 @@ import type { Writable } from "node:stream";
 
 // A frame is two 32-bit lengths, a JSON message and a body of raw bytes.
 const PREFIX_BYTES = 8;
-export const EMPTY: Buffer = Buffer.alloc(0);
+const EMPTY: Buffer = Buffer.alloc(0);
 
 export function writeFrame(output: Writable, message: object, body: Uint8Array = EMPTY, done?: () => void): void {
   const json = Buffer.from(JSON.stringify(message));
