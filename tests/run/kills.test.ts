@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { lock, status, verify } from "../../src/index.ts";
 import { cli, startCli } from "../support/cli.ts";
 import { eventsOf, provider, study } from "../support/study.ts";
@@ -81,7 +81,7 @@ test.concurrent.skipIf(process.platform !== "linux").each(moments)(
     child.kill(signal);
     const stopped = await done;
     expect(stopped.stderr).not.toMatch(/\n\s+at /);
-    await expect.poll(() => [...seen].filter(isAlive), { timeout: 20_000 }).toEqual([]);
+    await vi.waitFor(() => expect([...seen].filter(isAlive)).toEqual([]), { timeout: 20_000 });
     if (stopped.signal === null) {
       // It may have been done before the signal came, but it never reports success for work that is not.
       const unfinished = (await status(out)).runs.some(({ end }) => end === null);
