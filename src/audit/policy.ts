@@ -31,22 +31,28 @@ const OBJECTIONS: Record<Objection["kind"], string> = {
   unknown: "Not supported",
 };
 
-export function screen({ method, target, body }: Arrival, model: Model, webTools: boolean): Screening {
+export type Screen = (arrival: Arrival) => Screening;
+
+/** For the requests of one client. */
+export function screenFor(model: Model, webTools: boolean): Screen {
   const wire = wireOf(model.api);
-  const route = method === "POST" ? wire.route(target) : null;
-  const unread = { route, request: null, web: [] };
-  if (route === null) return { ...unread, refusal: `Not supported: ${excerpt(`${method} ${target}`, 200)}` };
-  if (route.kind === "search") {
-    return { ...unread, refusal: webTools ? null : `${OBJECTIONS.web}: ${route.path}`, web: [route.path] };
-  }
-  let request: ModelRequest;
-  try {
-    request = wire.readRequest(target, body);
-  } catch (error) {
-    return { ...unread, refusal: `Invalid request: ${excerpt(messageOf(error), 200)}` };
-  }
-  const web = request.objections.filter(({ kind }) => kind === "web").map(({ what }) => what);
-  return { route, request, refusal: refusalOf(request, model, webTools), web };
+  const read = wire.requestReader();
+  return ({ method, target, body }) => {
+    const route = method === "POST" ? wire.route(target) : null;
+    const unread = { route, request: null, web: [] };
+    if (route === null) return { ...unread, refusal: `Not supported: ${excerpt(`${method} ${target}`, 200)}` };
+    if (route.kind === "search") {
+      return { ...unread, refusal: webTools ? null : `${OBJECTIONS.web}: ${route.path}`, web: [route.path] };
+    }
+    let request: ModelRequest;
+    try {
+      request = read(target, body);
+    } catch (error) {
+      return { ...unread, refusal: `Invalid request: ${excerpt(messageOf(error), 200)}` };
+    }
+    const web = request.objections.filter(({ kind }) => kind === "web").map(({ what }) => what);
+    return { route, request, refusal: refusalOf(request, model, webTools), web };
+  };
 }
 
 function refusalOf(request: ModelRequest, model: Model, webTools: boolean): string | null {

@@ -1,5 +1,5 @@
 // The one way to a model: check, record, then forward the same bytes.
-import { type Arrival, screen } from "../audit/policy.ts";
+import { type Arrival, type Screen, screenFor } from "../audit/policy.ts";
 import { sha256 } from "../base/hash.ts";
 import { linked } from "../base/signals.ts";
 import type { Model } from "../experiment/design.ts";
@@ -28,8 +28,7 @@ export const TOO_LARGE = "a request is larger than the limit of 32 MiB";
 const BASES = 16;
 
 export class Gateway {
-  readonly #model: Model;
-  readonly #webTools: boolean;
+  readonly #screen: Screen;
   readonly #upstream: Upstream;
   readonly #desk: Desk;
   readonly #wire: Wire;
@@ -39,8 +38,7 @@ export class Gateway {
   #calls = 0;
 
   constructor(client: { model: Model; webTools: boolean }, upstream: Upstream, desk: Desk) {
-    this.#model = client.model;
-    this.#webTools = client.webTools;
+    this.#screen = screenFor(client.model, client.webTools);
     this.#upstream = upstream;
     this.#desk = desk;
     this.#wire = wireOf(client.model.api);
@@ -69,7 +67,7 @@ export class Gateway {
     const headers = Object.fromEntries(
       Object.entries(arrival.headers).filter(([name]) => !UNRECORDED_HEADERS.test(name)),
     );
-    const screening = screen(arrival, this.#model, this.#webTools);
+    const screening = this.#screen(arrival);
     const ruling = desk.rule(screening, headers);
     const call = ++this.#calls;
     const stored = this.#store(call, ruling.placement?.thread ?? "", body);

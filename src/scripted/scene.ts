@@ -37,7 +37,7 @@ export function sceneOf(api: Api, { model, blocks }: ModelRequest, headers: Head
   return {
     api,
     model,
-    blocks,
+    blocks: [...blocks],
     headers,
     tools: blocks.filter((block) => block.kind === "tool").map((block) => block.name ?? ""),
     said: said.join("\n"),

@@ -7,7 +7,7 @@ import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
 import { Api } from "../experiment/design.ts";
 import { SCRIPTED_HEADER } from "../record/events.ts";
 import { errorBody } from "../wire/errors.ts";
-import type { HeaderMap, Route } from "../wire/types.ts";
+import type { HeaderMap, RequestReader, Route } from "../wire/types.ts";
 import { wireOf } from "../wire/wires.ts";
 import { anthropicVoice } from "./anthropic.ts";
 import { chatVoice } from "./chat.ts";
@@ -30,6 +30,11 @@ export interface ScriptedOptions {
   port?: number;
   /** A request without this key gets a 401. */
   key?: string;
+}
+
+interface Ear {
+  api: Api;
+  readRequest: RequestReader;
 }
 
 const VOICES: Readonly<Record<Api, Voice>> = {
@@ -63,11 +68,12 @@ async function pause(response: ServerResponse, milliseconds: number): Promise<vo
 
 async function answer(
   script: Script,
-  { api, kind }: { api: Api; kind: Route["kind"] },
+  { api, readRequest }: Ear,
+  kind: Route["kind"],
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const read = wireOf(api).readRequest(request.url ?? "", Buffer.concat(await request.toArray()));
+  const read = readRequest(request.url ?? "", Buffer.concat(await request.toArray()));
   if (kind === "search")
     return sendJson(response, 200, JSON.stringify({ output: "The scripted model found nothing." }));
   if (kind === "count") {
@@ -97,9 +103,16 @@ function hasKey({ headers }: IncomingMessage, key: string): boolean {
   return headers.authorization === `Bearer ${key}` || headers["x-api-key"] === key || headers["x-goog-api-key"] === key;
 }
 
-function handle(script: Script, key: string | undefined, request: IncomingMessage, response: ServerResponse): void {
+function handle(
+  script: Script,
+  ears: Ear[],
+  key: string | undefined,
+  request: IncomingMessage,
+  response: ServerResponse,
+): void {
   response.setHeader(SCRIPTED_HEADER, "true");
-  for (const api of Api.options) {
+  for (const ear of ears) {
+    const { api } = ear;
     const route = request.method === "POST" ? wireOf(api).route(request.url ?? "") : null;
     if (!route) continue;
     const refuse = (status: number, message: string): void => {
@@ -107,16 +120,17 @@ function handle(script: Script, key: string | undefined, request: IncomingMessag
       else sendJson(response, status, errorBody(api, status, message));
     };
     if (key !== undefined && !hasKey(request, key)) refuse(401, "The key is not the scripted model's.");
-    else answer(script, { api, kind: route.kind }, request, response).catch((error) => refuse(400, messageOf(error)));
+    else answer(script, ear, route.kind, request, response).catch((error) => refuse(400, messageOf(error)));
     return;
   }
   sendJson(response, 404, errorBody("openai-chat", 404, "The scripted model has no such route."));
 }
 
 export async function startScripted(script: Script, options: ScriptedOptions = {}): Promise<ScriptedServer> {
+  const ears = Api.options.map((api) => ({ api, readRequest: wireOf(api).requestReader() }));
   // An idle connection stays open, so that no client reuses one at the moment it is closed.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    handle(script, options.key, request, response);
+    handle(script, ears, options.key, request, response);
   });
   try {
     await once(server.listen({ port: options.port ?? 0, host: "127.0.0.1", backlog: 4096 }), "listening");

@@ -5,6 +5,7 @@ import {
   expectFields,
   expectText,
   type FieldRules,
+  type History,
   type Owner,
   optionalText,
   type Reading,
@@ -126,7 +127,14 @@ function checkEdits(reading: Reading, value: unknown): void {
   });
 }
 
-export function readAnthropicRequest(reading: Reading, body: Fields): void {
+function readMessage(reading: Reading, message: Fields, where: string): void {
+  const owner = { role: roleOf(message.role, where) };
+  readContent(reading, owner, message.content, `${where}.content`);
+  reading.rest(owner, expectFields(message.output_config ?? {}, `${where}.output_config`), ["effort"]);
+  reading.rest(owner, message, ["role", "content", "output_config"]);
+}
+
+export function readAnthropicRequest(reading: Reading, body: Fields): History {
   if (!Array.isArray(body.messages)) throw new Error("messages must be a list");
   each(body.tools, "tools", (tool, where) => readTool(reading, tool, where));
   reading.fields(body, FIELDS);
@@ -136,10 +144,5 @@ export function readAnthropicRequest(reading: Reading, body: Fields): void {
   }
   reading.rest(SYSTEM, expectFields(body.output_config ?? {}, "output_config"), ["effort"]);
   readContent(reading, SYSTEM, body.system, "system");
-  each(body.messages, "messages", (message, where) => {
-    const owner = { role: roleOf(message.role, where) };
-    readContent(reading, owner, message.content, `${where}.content`);
-    reading.rest(owner, expectFields(message.output_config ?? {}, `${where}.output_config`), ["effort"]);
-    reading.rest(owner, message, ["role", "content", "output_config"]);
-  });
+  return reading.items({ key: "messages", length: 0, readItem: readMessage }, body.messages);
 }

@@ -6,6 +6,7 @@ import {
   expectFields,
   expectText,
   type FieldRules,
+  type History,
   type Owner,
   optionalText,
   type Reading,
@@ -186,7 +187,7 @@ export function checkPlugins(reading: Reading, plugins: unknown): void {
   });
 }
 
-export function readChatRequest(reading: Reading, body: Fields): void {
+export function readChatRequest(reading: Reading, body: Fields): History {
   if (!Array.isArray(body.messages)) throw new Error("messages must be a list");
   each(body.tools, "tools", (tool, where) => readTool(reading, tool, where));
   each(body.functions, "functions", (tool, where) => readTool(reading, { type: "function", function: tool }, where));
@@ -202,5 +203,5 @@ export function readChatRequest(reading: Reading, body: Fields): void {
   if (Object.values(template).some((value) => typeof value !== "boolean")) {
     reading.other(SYSTEM, { chat_template_kwargs: template });
   }
-  each(body.messages, "messages", (message, where) => readChatMessage(reading, message, where));
+  return reading.items({ key: "messages", length: 0, readItem: readChatMessage }, body.messages);
 }

@@ -5,6 +5,7 @@ import {
   expectFields,
   expectText,
   type FieldRules,
+  type History,
   type Owner,
   optionalText,
   type Reading,
@@ -120,7 +121,15 @@ function readContent(reading: Reading, owner: Owner, content: Fields, where: str
   reading.rest(owner, content, ["role", "parts"]);
 }
 
-export function readGeminiRequest(reading: Reading, written: Fields): void {
+function readTurn(reading: Reading, content: Fields, where: string): void {
+  const role = content.role || "user";
+  if (role !== "user" && role !== "model" && role !== "function") {
+    throw new Error(`${where}.role must be user or model`);
+  }
+  readContent(reading, { role: role === "model" ? "assistant" : "user" }, content, where);
+}
+
+export function readGeminiRequest(reading: Reading, written: Fields): History {
   const body = camelCased(written, "The request", [...FIELDS.passed, ...FIELDS.hidden]);
   if (!Array.isArray(body.contents)) throw new Error("contents must be a list");
   each(body.tools, "tools", (tool, where) => readTool(reading, camelCased(tool, where), where));
@@ -132,11 +141,5 @@ export function readGeminiRequest(reading: Reading, written: Fields): void {
   const isDefault = sortedJson(choice.functionCallingConfig) === '{"mode":"AUTO"}';
   reading.rest(SYSTEM, choice, isDefault ? ["functionCallingConfig"] : []);
   readContent(reading, SYSTEM, expectFields(body.systemInstruction ?? {}, "systemInstruction"), "systemInstruction");
-  each(body.contents, "contents", (content, where) => {
-    const role = content.role || "user";
-    if (role !== "user" && role !== "model" && role !== "function") {
-      throw new Error(`${where}.role must be user or model`);
-    }
-    readContent(reading, { role: role === "model" ? "assistant" : "user" }, content, where);
-  });
+  return reading.items({ key: "contents", length: 0, readItem: readTurn }, body.contents);
 }

@@ -80,6 +80,22 @@ function keysWritten(text: string): number {
   return keys;
 }
 
+/** In a valid JSON object: the index of the bracket that closes the list under `key`. -1 if it is spelled otherwise. */
+export function endOfList(text: string, key: string): number {
+  const opening = `"${key}":[`;
+  let found = false;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) {
+      found ||= depth === 1 && text.startsWith(opening, at);
+      at = closingQuote(text, at);
+    } else if (code === OPEN_OBJECT || code === OPEN_LIST) depth++;
+    else if ((code === CLOSE_OBJECT || code === CLOSE_LIST) && --depth === 1 && found) return at;
+  }
+  return -1;
+}
+
 function keysKept(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
   let keys = 0;

@@ -1,7 +1,7 @@
 // Collects the blocks and objections of one request or reply.
 import { sha256 } from "../base/hash.ts";
 import { excerpt } from "../base/text.ts";
-import { type Fields, isBlank, isFields, sortedJson, tryJson } from "./json.ts";
+import { type Fields, isBlank, isFields, listOf, sortedJson, tryJson } from "./json.ts";
 import type { Block, Objection, Role } from "./types.ts";
 
 /** Whose a piece of content is. Inside a tool result, `id` and `name` are those of the call. */
@@ -11,8 +11,14 @@ export interface Owner {
   name?: string | undefined;
 }
 
-/** Arguments that sorting would not change. Most shell calls are such, and every request repeats all earlier ones. */
-const ONE_PLAIN_MEMBER = /^\{"\w+":"(?:[^"\\\ud800-\udfff]|\\["\\nt])*"\}$/;
+/** The list of a request that grows from call to call. It is read last, and each item without regard to the others. */
+export interface History {
+  /** Its field in the request. */
+  key: string;
+  /** Items read so far. */
+  length: number;
+  readItem(reading: Reading, item: Fields, where: string): void;
+}
 
 export const SYSTEM: Owner = { role: "system" };
 export const ASSISTANT: Owner = { role: "assistant" };
@@ -37,12 +43,12 @@ export function optionalText(value: unknown, where: string): string | undefined 
   return value === undefined || value === null ? undefined : expectText(value, where);
 }
 
-/** Visits each object of a list that may be absent. */
-export function each(list: unknown, where: string, visit: (item: Fields, where: string) => void): void {
+/** Visits each object of a list that may be absent. Places are numbered from `first`. */
+export function each(list: unknown, where: string, visit: (item: Fields, where: string) => void, first = 0): void {
   if (list === undefined || list === null) return;
   if (!Array.isArray(list)) throw new Error(`${where} must be a list`);
   for (let index = 0; index < list.length; index++) {
-    const place = `${where}[${index}]`;
+    const place = `${where}[${first + index}]`;
     visit(expectFields(list[index], place), place);
   }
 }
@@ -56,6 +62,13 @@ export function roleOf(value: unknown, where: string): Role {
 export class Reading {
   readonly blocks: Block[] = [];
   readonly objections: Objection[] = [];
+
+  /** Reads further items of a history, and returns it with them. */
+  items(history: History, list: unknown): History {
+    const { key, length, readItem } = history;
+    each(list, key, (item, where) => readItem(this, item, where), length);
+    return { ...history, length: length + listOf(list).length };
+  }
 
   add(kind: Block["kind"], owner: Owner, text: string, signature?: string): void {
     const block: Block = { kind, role: owner.role, text };
@@ -91,8 +104,7 @@ export class Reading {
 
   /** `input` is the arguments, or the text that should hold them. */
   call(owner: Owner, input: unknown, signature?: string): void {
-    const settled = typeof input === "string" && input.length < 4096 && ONE_PLAIN_MEMBER.test(input);
-    const parsed = typeof input === "string" ? (settled ? undefined : tryJson(input)) : (input ?? {});
+    const parsed = typeof input === "string" ? tryJson(input) : (input ?? {});
     this.add("call", owner, parsed === undefined ? String(input) : sortedJson(parsed), signature);
   }
 

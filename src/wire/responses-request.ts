@@ -7,6 +7,7 @@ import {
   expectFields,
   expectText,
   type FieldRules,
+  type History,
   type Owner,
   optionalText,
   type Reading,
@@ -172,7 +173,13 @@ function isStoredReasoning(item: Fields): boolean {
   return item.type === "reasoning" && !isBlank(item.id) && !item.encrypted_content && isBlank(item.content);
 }
 
-export function readResponsesRequest(reading: Reading, body: Fields): void {
+/** For a request that lets the vendor use its store. */
+function readStorableItem(reading: Reading, item: Fields, where: string): void {
+  readResponsesItem(reading, item, where);
+  if (isStoredReasoning(item)) reading.object("hidden", where, "stored reasoning");
+}
+
+export function readResponsesRequest(reading: Reading, body: Fields): History {
   if (body.input === undefined && body.prompt === undefined) throw new Error("input must be a string or a list");
   readTools(reading, body.tools, "tools");
   reading.fields(body, FIELDS);
@@ -186,8 +193,6 @@ export function readResponsesRequest(reading: Reading, body: Fields): void {
   const instructions = optionalText(body.instructions, "instructions");
   if (instructions) reading.text(SYSTEM, instructions);
   const input = typeof body.input === "string" ? [{ role: "user", content: body.input }] : body.input;
-  each(input, "input", (item, where) => {
-    readResponsesItem(reading, item, where);
-    if (body.store !== false && isStoredReasoning(item)) reading.object("hidden", where, "stored reasoning");
-  });
+  const readItem = body.store === false ? readResponsesItem : readStorableItem;
+  return reading.items({ key: "input", length: 0, readItem }, input);
 }

@@ -74,6 +74,12 @@ export interface ModelReply {
   hosted: string[];
 }
 
+/**
+ * Reads one client's requests, and is quickest if they come in order. What it is given and returns must not be changed.
+ * Throws an Error that names the cause if the body is not a request of this API.
+ */
+export type RequestReader = (target: string, body: Buffer) => ModelRequest;
+
 /** Reads one reply as it arrives. Never throws, whatever the bytes. */
 export interface ReplyReader {
   push(chunk: Uint8Array): void;
@@ -99,8 +105,7 @@ export interface Wire {
   basePath: string;
   /** The route of a POST to `target` (path and query) on the gateway; null for one that is not allowed. */
   route(target: string): Route | null;
-  /** Throws an Error that names the cause if the body is not a request of this API. */
-  readRequest(target: string, body: Uint8Array): ModelRequest;
+  requestReader(): RequestReader;
   replyReader(status: number, contentType: string): ReplyReader;
   /** Those of a client's headers (names in lower case) that may go on to the model server; never its key. */
   forwardHeaders(headers: HeaderMap): HeaderMap;

@@ -7,12 +7,13 @@ import { readChatRequest } from "./chat-request.ts";
 import { errorBody } from "./errors.ts";
 import { GeminiReply } from "./gemini-reply.ts";
 import { readGeminiRequest } from "./gemini-request.ts";
+import { type Known, readerOf } from "./history.ts";
 import { type Fields, isFields, parseBody, textOf, without } from "./json.ts";
-import { expectText, Reading } from "./reading.ts";
+import { expectText, type History, Reading } from "./reading.ts";
 import { type Assembly, Reader } from "./reply.ts";
 import { ResponsesReply } from "./responses-reply.ts";
 import { readResponsesRequest } from "./responses-request.ts";
-import type { HeaderMap, ModelRequest, Route, Wire } from "./types.ts";
+import type { HeaderMap, Route, Wire } from "./types.ts";
 
 interface Dialect {
   basePath: string;
@@ -23,7 +24,7 @@ interface Dialect {
   /** Names of the API's own headers that are passed on. */
   headers: string[];
   keyHeaders(key: string): HeaderMap;
-  read(reading: Reading, body: Fields): void;
+  read(reading: Reading, body: Fields): History;
   Reply: new () => Assembly;
 }
 
@@ -93,30 +94,35 @@ function routeOf(dialect: Dialect, target: string): Route | null {
   return { kind, path: parameters.length > 0 ? `${path}?${dialect.query}` : path };
 }
 
-function readRequest(api: Api, target: string, bytes: Uint8Array): ModelRequest {
+function readRequest(api: Api, target: string, bytes: Buffer): Known {
   const dialect = DIALECTS[api];
   const kind = routeOf(dialect, target)?.kind;
   const body = parseBody(bytes);
   const reading = new Reading();
   let model: string;
+  let history: History | null = null;
   let stream = body.stream === true;
   if (kind === "search") {
-    model = textOf(body.model);
+    model = checkModel(reading, textOf(body.model));
     reading.other({ role: "user" }, body);
     reading.object("web", "route", "search");
   } else if (api === "gemini") {
-    model = expectText(/\/models\/([^:/?]+):/.exec(target)?.[1], "The model in the path");
+    model = checkModel(reading, expectText(/\/models\/([^:/?]+):/.exec(target)?.[1], "The model in the path"));
     stream = target.includes(":streamGenerateContent");
     const counted = kind === "count" && Object.keys(body).length === 1 ? body.generateContentRequest : undefined;
     const request = isFields(counted) ? counted : body;
-    dialect.read(reading, request.model === `models/${model}` ? without(request, "model") : request);
+    history = dialect.read(reading, request.model === `models/${model}` ? without(request, "model") : request);
   } else {
-    model = expectText(body.model, "model");
-    dialect.read(reading, body);
+    model = checkModel(reading, expectText(body.model, "model"));
+    history = dialect.read(reading, body);
   }
+  return { request: { model, stream, blocks: reading.blocks, objections: reading.objections }, history };
+}
+
+function checkModel(reading: Reading, model: string): string {
   if (SEARCHING_MODEL.test(model)) reading.object("web", "model", model);
   if (HIDING_MODEL.test(model)) reading.object("hidden", "model", model);
-  return { model, stream, blocks: reading.blocks, objections: reading.objections };
+  return model;
 }
 
 export function wireOf(api: Api): Wire {
@@ -126,7 +132,7 @@ export function wireOf(api: Api): Wire {
     api,
     basePath: dialect.basePath,
     route: (target) => routeOf(dialect, target),
-    readRequest: (target, body) => readRequest(api, target, body),
+    requestReader: () => readerOf((target, body) => readRequest(api, target, body)),
     replyReader: (status, contentType) => new Reader(new dialect.Reply(), status, contentType),
     forwardHeaders: (headers) => Object.fromEntries(Object.entries(headers).filter(([name]) => passes(name))),
     keyHeaders: dialect.keyHeaders,

@@ -7,7 +7,7 @@ import { APIS, bodyOf, read, targetOf } from "./support.ts";
 const SEED = { seed: 20261, numRuns: 200 };
 const cache_control = { type: "ephemeral" };
 const user = (content, more = {}) => [{ role: "user", content, ...more }];
-const raw = (api, text) => wireOf(api).readRequest(targetOf(api), Buffer.from(text));
+const raw = (api, text) => wireOf(api).requestReader()(targetOf(api), Buffer.from(text));
 
 /** In these requests each `§` stands for a text of its own that a model reads. */
 const RICH = {
@@ -249,7 +249,7 @@ test("a call's arguments read the same however they are spaced", () => {
   const textOf = (written) => {
     const call = { id: "1", type: "function", function: { name: "bash", arguments: written } };
     const body = JSON.stringify({ model: "m", messages: [{ role: "assistant", tool_calls: [call] }] });
-    return wireOf("openai-chat").readRequest("/v1/chat/completions", Buffer.from(body)).blocks[0].text;
+    return wireOf("openai-chat").requestReader()("/v1/chat/completions", Buffer.from(body)).blocks[0].text;
   };
   const piece = fc.constantFrom("a", "é", "🙂", "\ud83d", " ", '\\"', "\\\\", "\\n", "\\/", "\\u0041", "\u2028");
   fc.assert(

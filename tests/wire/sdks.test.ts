@@ -24,7 +24,7 @@ function tapped(api) {
   const tap = async (url, init) => {
     const { pathname, search } = new URL(url);
     const response = await fetch(url, init);
-    const request = wireOf(api).readRequest(pathname + search, Buffer.from(init.body));
+    const request = wireOf(api).requestReader()(pathname + search, Buffer.from(init.body));
     calls.push({ request, reply: await replyOf(api, response.clone()) });
     return response;
   };

@@ -16,7 +16,7 @@ export function bodyOf(api, fields = {}, text = "Hi") {
 }
 
 export function read(api, fields = {}) {
-  return wireOf(api).readRequest(targetOf(api), Buffer.from(JSON.stringify(bodyOf(api, fields))));
+  return wireOf(api).requestReader()(targetOf(api), Buffer.from(JSON.stringify(bodyOf(api, fields))));
 }
 
 export function readReply(api, chunks, { status = 200, type = "text/event-stream" } = {}) {

@@ -7,10 +7,11 @@ import type { Event, EventOf } from "../../record/events.ts";
 import { requestReader } from "../../record/requests.ts";
 import { wireOf } from "../../wire/wires.ts";
 import type { Finding, Findings } from "../findings.ts";
-import { type Screening, screen } from "../policy.ts";
+import { type Screen, type Screening, screenFor } from "../policy.ts";
 
 export class CallChecker {
   readonly #bodyOf: (request: EventOf<"request">) => Buffer;
+  readonly #screens = new Map<string, Screen>();
   readonly #latest = new Map<string, number>();
   /** Forwarded calls without a reply so far. */
   readonly #pending = new Set<string>();
@@ -27,8 +28,10 @@ export class CallChecker {
     }
     this.#latest.set(participant, call);
     if (event.verdict === "forwarded") this.#pending.add(nameOf(event));
+    const screen = this.#screens.get(participant) ?? screenFor(model, webTools);
+    this.#screens.set(participant, screen);
     try {
-      return screen({ ...event, body: this.#bodyOf(event) }, model, webTools);
+      return screen({ ...event, body: this.#bodyOf(event) });
     } catch (error) {
       yield { code: "request", message: `${nameOf(event)} cannot be read: ${messageOf(error)}` };
       return null;

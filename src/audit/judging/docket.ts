@@ -78,7 +78,7 @@ export function askingsIn(events: Event[], { model }: Judge): Asking[] {
   const askings = new Map<number, Asking>();
   for (const event of events) {
     if (event.type === "request") {
-      const { blocks } = wireOf(model.api).readRequest(event.target, bodyOf(event));
+      const { blocks } = wireOf(model.api).requestReader()(event.target, bodyOf(event));
       askings.set(event.call, { request: event, question: blocks.at(-1)?.text ?? "", reply: null });
     } else if (event.type === "reply") {
       const asking = askings.get(event.call);
