@@ -77,6 +77,18 @@ describe("a pod that is starting", () => {
     expect(holdUp(pod(main({ waiting: { reason: "ErrImagePull", message: "pull QPS exceeded" } })))).toMatch(/many/);
   });
 
+  it.each([
+    "dial tcp 127.0.0.1:443: i/o timeout",
+    "read: connection reset by peer",
+    "unexpected status code: 429 Too Many Requests",
+    "unexpected status from HEAD request: 503 Service Unavailable",
+  ])("is waited for, for five minutes, when its registry says %s", (message) => {
+    const startTime = "2020-01-01T00:00:00Z";
+    const pulling = pod({ startTime, ...main({ waiting: { reason: "ImagePullBackOff", message } }) });
+    expect(holdUp(pulling, Date.parse(startTime) + 299_000)).toContain(message);
+    expect(() => holdUp(pulling, Date.parse(startTime) + 301_000)).toThrow(PInspectError);
+  });
+
   it.each(["ErrImagePull", "ImagePullBackOff", "InvalidImageName"])("stops the experiment on %s", (reason) => {
     expect(() => holdUp(pod(main({ waiting: { reason } })))).toThrow(PInspectError);
   });

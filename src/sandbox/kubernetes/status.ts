@@ -48,6 +48,9 @@ export type Pod = z.infer<typeof Pod>;
 /** For a node to pull the images and start a pod that it has taken. */
 const START_MINUTES = 30;
 const PULL_FAILURES = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
+/** The kubelet pulls again by itself, so a registry that is busy or briefly away gets this long. */
+const PULL_MINUTES = 5;
+const PASSING_PULL = /time(d )?out|deadline exceeded|connection reset|EOF|too ?many ?requests|: 5\d\d /i;
 /** How the kubelet words an eviction for the pod's own use of disk, as opposed to the node's shortage. */
 const OWN_DISK_USE = /^(Usage of EmptyDir volume|Pod ephemeral local storage usage|Container \S+ exceeded its local)/;
 
@@ -63,12 +66,16 @@ export function hasEnded(pod: Pod): boolean {
 export function holdUp(pod: Pod | null, now = Date.now()): string {
   if (pod === null || pod.metadata.deletionTimestamp) throw new Error("The pod was deleted while it was starting.");
   const { conditions, initContainerStatuses, containerStatuses } = pod.status;
+  const minutes = (now - Date.parse(pod.status.startTime ?? "")) / 60_000 || 0;
   for (const { image, state } of [...initContainerStatuses, ...containerStatuses]) {
     if (state.terminated?.exitCode) {
       throw new Error(`The pod failed while it was starting: ${said(pod.status) || said(state.terminated)}`);
     }
     if (!state.waiting || !PULL_FAILURES.includes(state.waiting.reason)) continue;
     if (state.waiting.message.includes("QPS exceeded")) return "the node is pulling too many images at once";
+    if (minutes < PULL_MINUTES && PASSING_PULL.test(state.waiting.message)) {
+      return `the node is trying again to pull ${printable(image)} (${said(state.waiting)})`;
+    }
     throw new PInspectError(
       "setup",
       `The cluster cannot pull the image ${printable(image)} (${said(state.waiting)}). Check its name. For a private registry, add imagePullSecrets to the namespace's default service account.`,
@@ -78,7 +85,7 @@ export function holdUp(pod: Pod | null, now = Date.now()): string {
   const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
   if (unscheduled) return `the pod is pending (${said(unscheduled)})`;
   const { name } = pod.metadata;
-  if (now - Date.parse(pod.status.startTime ?? "") > START_MINUTES * 60_000) {
+  if (minutes > START_MINUTES) {
     throw new Error(`The node did not start the pod ${name} within ${START_MINUTES} minutes.`);
   }
   return `the pod is starting (see \`kubectl describe pod ${name}\`)`;
