@@ -96,3 +96,10 @@ function priceOf({ price, provider, id, url }: WrittenModel): Price | null {
   const { input, output, cache_read = input, cache_write = input } = price;
   return { input, output, cacheRead: cache_read, cacheWrite: cache_write };
 }
+
+/** Says which of these judges a budget cannot count: those that take a key, and so may charge, but have no price. */
+export function budgetGap(budget: number | null, judges: Model[]): string | null {
+  const unpriced = judges.filter(({ price, keyEnv }) => price === null && keyEnv !== null).map(({ name }) => name);
+  if (budget === null || unpriced.length === 0) return null;
+  return `The budget does not count judges without a \`price\`: ${[...new Set(unpriced)].join(", ")}.`;
+}

@@ -5,6 +5,7 @@ import { RESULT_FORMAT } from "../base/format.ts";
 import { isHash } from "../base/hash.ts";
 import { packageVersion } from "../base/package.ts";
 import type { EngineName } from "../experiment/design.ts";
+import { budgetGap } from "../experiment/models.ts";
 import { openProviders } from "../gateway/providers.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { counts } from "../record/runs.ts";
@@ -101,10 +102,8 @@ async function gradeMissing(
   // The record may be someone else's.
   if (!script) assertTrusted(strayKeys(models), options.trust);
   const env = script ? {} : keysFor(models, record.store.path, options);
-  const unpriced = models.filter(({ price, keyEnv }) => price === null && keyEnv !== null).map(({ name }) => name);
-  if (!script && record.design.budget !== null && unpriced.length > 0) {
-    options.onNote?.(`The budget does not count judges without a \`price\`: ${[...new Set(unpriced)].join(", ")}.`);
-  }
+  const gap = script ? null : budgetGap(record.design.budget, models);
+  if (gap) options.onNote?.(gap);
   const providers = await openProviders({ models, retry: record.design.retry, script, env, folder: "." });
   const equipment = new Equipment(options.onNote ?? (() => undefined), options.engine);
   try {

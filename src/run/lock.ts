@@ -4,6 +4,7 @@ import { RESULT_FORMAT } from "../base/format.ts";
 import { isHash, sha256 } from "../base/hash.ts";
 import type { Design, EngineName } from "../experiment/design.ts";
 import { type Lock, lockPathOf, readLock, sourceDifferences, writeLock } from "../experiment/lock.ts";
+import { budgetGap } from "../experiment/models.ts";
 import { type Experiment, readExperiment } from "../experiment/read.ts";
 import { writing } from "../record/disk.ts";
 import { detectable, type Power } from "../stats/power.ts";
@@ -47,7 +48,10 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
       renameSync(`${path}.partial`, path);
     });
   }
-  const { runs } = design;
+  const { runs, budget, measures } = design;
+  const judges = measures.judges.map(({ model }) => model);
+  const gap = budgetGap(budget, judges);
+  if (gap) options.onNote?.(gap);
   return { format: RESULT_FORMAT, fingerprint: sha256(bytes), path, written, runs: runs.length, ...describe(design) };
 }
 

@@ -3,6 +3,7 @@ import { endpointOf } from "../audit/addresses.ts";
 import { PInspectError } from "../base/errors.ts";
 import { type Design, type Model, participantsOf } from "../experiment/design.ts";
 import { PROVIDERS } from "../experiment/providers.ts";
+import { DEFAULT_IMAGE } from "../sandbox/image-names.ts";
 
 export interface Reach {
   /** What only the user can allow. */
@@ -25,6 +26,8 @@ export function reachOf({ arms, measures }: Design, scripted: boolean): Reach {
     for (const host of network.allow) risks.add(`let a sandbox reach ${shown(host)}, even on a private network`);
     if (sandbox.dockerfile !== null) {
       risks.add(`build a Dockerfile, whose commands have this machine's network: ${shown(sandbox.dockerfile)}`);
+    } else if (sandbox.image !== null && sandbox.image !== DEFAULT_IMAGE) {
+      notes.add(`Some sandboxes use the image ${shown(sandbox.image)}, which is pulled if it is not at hand.`);
     }
   }
   return { risks: [...risks], notes: [...notes] };

@@ -5,7 +5,8 @@ import { describe, expect, test } from "vitest";
 import { lock } from "../../src/index.ts";
 import { cli } from "../support/cli.ts";
 import { sha256 } from "../support/forge.ts";
-import { provider, scratch, study } from "../support/study.ts";
+import { judgedStudy, judgeModels } from "../support/judges.ts";
+import { model, provider, scratch, study } from "../support/study.ts";
 
 const SCRIPTED = "Scripted model";
 const edit = (path, from, to) => writeFileSync(path, readFileSync(path, "utf8").replace(from, to));
@@ -109,6 +110,15 @@ test("a comment changes nothing, and a different lock is replaced only when aske
   await expect(lock(file)).rejects.toThrow("--replace");
   expect(sha256(readFileSync(first.path))).toBe(first.fingerprint);
   expect((await lock(file, { replace: true })).fingerprint).not.toBe(first.fingerprint);
+});
+
+test("lock names the judges that a budget will not count", async () => {
+  const price = { input: 1, output: 2 };
+  const keyed = { ...judgeModels(["j1"], { key_env: "K" }), ...judgeModels(["j2"], { key_env: "K", price }) };
+  const { file } = study(judgedStudy(["a"], { budget: 5, models: { m: model("anthropic", { price }), ...keyed } }));
+  const notes = [];
+  await lock(file, { onNote: (note) => notes.push(note) });
+  expect(notes).toContain("The budget does not count judges without a `price`: j1.");
 });
 
 test.each([

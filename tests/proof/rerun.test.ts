@@ -9,6 +9,7 @@ import { ensureRecord } from "../../src/record/create.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { reachOf } from "../../src/run/reach.ts";
 import { addToRecord } from "../../src/run/writing.ts";
+import { DEFAULT_IMAGE } from "../../src/sandbox/image-names.ts";
 import { cli } from "../support/cli.ts";
 import { hasEngine } from "../support/engines.ts";
 import { provider, ran, scratch } from "../support/study.ts";
@@ -137,4 +138,14 @@ test("what needs --trust", () => {
   expect(risks({ model: { keyEnv: "OTHER" } }, true)).toEqual([]);
   expect(risks({ network: { mode: "allow", allow: ["db:5432"] } }, true)).toEqual([expect.stringContaining("db:5432")]);
   expect(risks({ sandbox: { dockerfile: "FROM x\nRUN y" } }, true)).toEqual([expect.stringContaining("RUN y")]);
+});
+
+test.each([
+  [null, []],
+  [DEFAULT_IMAGE, []],
+  ["registry.example/lab:1", [expect.stringMatching(/"registry.example\/lab:1", which is pulled/)]],
+])("the image %s is announced if it is the lock's own choice", (image, notes) => {
+  const { design } = openRecord(base.out);
+  design.arms[0].subject.sandbox.image = image;
+  expect(reachOf(design, true)).toEqual({ risks: [], notes });
 });
