@@ -19,7 +19,6 @@ const terminal = new Terminal();
 const program = new Command("pinspect")
   .description("Controlled experiments on AI agents: lock, run in sandboxes, and prove what each agent was told.")
   .version(packageVersion())
-  .showHelpAfterError("Give --help to see what is accepted.")
   .configureOutput({ outputError: (message, write) => write(printable(message)) })
   .exitOverride();
 const commands = [
@@ -33,6 +32,7 @@ const commands = [
   exportCommand,
 ];
 for (const add of commands) add(program, terminal);
+showUsageAfterError(program);
 
 // A reader such as `head` may leave early, and a terminal may close; runs must go on to their seal.
 for (const stream of [process.stdout, process.stderr]) {
@@ -45,6 +45,11 @@ try {
   await program.parseAsync();
 } catch (error) {
   process.exitCode = report(error);
+}
+
+function showUsageAfterError(command: Command): void {
+  command.showHelpAfterError(`Usage: ${command.createHelp().commandUsage(command)}\nGive --help to see more.`);
+  command.commands.forEach(showUsageAfterError);
 }
 
 function report(error: unknown): number {

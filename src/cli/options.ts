@@ -1,4 +1,5 @@
 // Flags that several commands share.
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { InvalidArgumentError, Option } from "commander";
@@ -40,6 +41,7 @@ export function scriptOption(): Option {
 /** Loads the module that `--script` names. */
 export async function loadScript(file: string | undefined): Promise<Script | undefined> {
   if (file === undefined) return undefined;
+  if (!existsSync(file)) throw new PInspectError("input", `The script ${file} does not exist. Check the path.`);
   const module = await import(pathToFileURL(resolve(file)).href).catch((error) => {
     throw new PInspectError("input", `Cannot load the script ${file}: ${messageOf(error)}`);
   });

@@ -55,17 +55,18 @@ export class Terminal {
     write(process.stderr, [text]);
   }
 
-  /** Replaces the live lines. Each must be one line; it is cut to the screen's width. */
+  /** Replaces the live lines. Each must be one line; they are cut to the screen's size. */
   live(lines: string[]): void {
     if (!this.isLive || (lines.length === 0 && this.#live === 0)) return;
-    const erase = this.#live > 0 ? `\x1b[${this.#live}A\x1b[J` : "";
-    const fitted = lines.map((line) =>
+    // From the first column, since a terminal echoes "^C". Line by line, since some keep a cleared screen as history.
+    const erase = `\r\x1b[K${"\x1b[A\x1b[K".repeat(this.#live)}`;
+    const fitted = lines.slice(0, (process.stderr.rows || 24) - 1).map((line) =>
       printable(line)
         .replaceAll("\n", " ")
         .slice(0, (process.stderr.columns || 80) - 1),
     );
     process.stderr.write(erase + fitted.map((line) => `${line}\n`).join(""));
-    this.#live = lines.length;
+    this.#live = fitted.length;
   }
 }
 

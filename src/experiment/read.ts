@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import type { ReadBlob } from "../base/files.ts";
@@ -17,8 +17,9 @@ import { validate } from "./validate.ts";
 export type { Source } from "./source.ts";
 
 export interface Experiment {
-  /** Absolute. */
+  /** As it was given. */
   file: string;
+  /** Absolute. */
   folder: string;
   source: Source;
   /** The content of the files that `source` lists. Throws if one has changed since. */
@@ -45,7 +46,7 @@ export function readExperiment(file: string): Experiment {
     });
   });
   return {
-    file: resolve(file),
+    file,
     folder,
     source,
     readBlob: (hash) => inputs.readBlob(hash),
@@ -62,7 +63,9 @@ function validated(document: Document, complain: Complain) {
 function experimentText(file: string): string {
   try {
     if (statSync(file).isDirectory()) {
-      throw new PInspectError("input", `${file} is a folder. Name the file, such as ${join(file, "experiment.yaml")}.`);
+      const usual = join(file, "experiment.yaml");
+      const example = existsSync(usual) ? `, such as ${usual}` : "";
+      throw new PInspectError("input", `${file} is a folder. Name the experiment file${example}.`);
     }
     if (file.endsWith(".lock.json"))
       throw new PInspectError("input", `${file} is a lock. Name the experiment file beside it.`);

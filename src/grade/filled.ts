@@ -70,16 +70,20 @@ function sheetBytes(file: string): Buffer {
   ]);
 }
 
-/** The header and the rows below it. The separator is the one that gives a header. */
+/** The header and the rows below it. The separator is the one that gives the first header: a text may hold another. */
 function tableIn(bytes: Buffer, file: string): [Row, ...Row[]] {
-  for (const delimiter of [",", ";", "\t"]) {
+  const readings = [",", ";", "\t"].flatMap((delimiter) => {
     const { rows, fault } = rowsIn(bytes, delimiter);
-    const at = rows.findIndex(isHeader);
-    const header = rows[at];
-    if (header && fault) throw refusal(file, [`${fault}. Save it again from the spreadsheet, as CSV.`]);
-    if (header) return [header, ...rows.slice(at + 1)];
+    const header = rows.find(isHeader);
+    return header ? { header, below: rows.slice(header.number), fault } : [];
+  });
+  const [first] = readings.sort((a, b) => a.header.line - b.header.line);
+  if (!first) {
+    const remedy = "Keep the exported headings, and save it as CSV with commas, semicolons or tabs.";
+    throw refusal(file, [`no row has the headings "id" and "label". ${remedy}`]);
   }
-  throw refusal(file, ['no row has the headings "id" and "label". Keep the exported headings, and save it as CSV.']);
+  if (first.fault) throw refusal(file, [`${first.fault}. Save it again from the spreadsheet, as CSV.`]);
+  return [first.header, ...first.below];
 }
 
 function rowsIn(bytes: Buffer, delimiter: string): { rows: Row[]; fault: string | null } {

@@ -1,5 +1,5 @@
 // Where the judges' keys are found. A record does not know its experiment's folder.
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { PInspectError } from "../base/errors.ts";
 import type { Model } from "../experiment/design.ts";
@@ -10,7 +10,7 @@ import { MAXIMA } from "../experiment/maxima.ts";
 export interface KeyOptions {
   /** Where keys are read first. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
-  /** A file of `NAME=key` lines, read next. Then come the `.env` two folders above the record and the current folder's. */
+  /** A file of `NAME=key` lines, read next. Then come the `.env` beside the record or its `results/`, and the current folder's. */
   keys?: string;
 }
 
@@ -21,8 +21,10 @@ export function keysFor(
   { env = process.env, keys: file }: KeyOptions,
 ): NodeJS.ProcessEnv {
   const given = file === undefined ? {} : readEnvFile(file);
+  const above = dirname(resolve(record));
+  const beside = basename(above) === "results" ? dirname(above) : above;
   const find = (name: string): string | undefined =>
-    findKey(name, null, env) ?? findKey(name, resolve(record, "..", ".."), given) ?? findKey(name, resolve(), {});
+    findKey(name, null, env) ?? findKey(name, beside, given) ?? findKey(name, resolve(), {});
   return Object.fromEntries(models.flatMap(({ keyEnv }) => (keyEnv === null ? [] : [[keyEnv, find(keyEnv)]])));
 }
 

@@ -15,7 +15,7 @@ import { type FilledRow, readFilled, refusal } from "./filled.ts";
 import { gradesOf, rubricNamed } from "./grades.ts";
 import { cellId } from "./sheet.ts";
 
-export interface ImportOptions {
+export interface ImportLabelsOptions {
   /** Whose labels they are. A later import under the same name takes the place of an earlier. Default: `user`. */
   name?: string;
 }
@@ -26,15 +26,21 @@ export interface LabelImport extends LabelComparison {
   fingerprint: string;
   seal: string | null;
   scripted: boolean;
+  /** Cells that had a label under this name, and have none in this sheet. */
+  dropped: number;
 }
 
 /** Reads a filled-in sheet into the record, and compares the panel with it. Takes all of the sheet or none. */
-export async function importLabels(path: string, file: string, options: ImportOptions = {}): Promise<LabelImport> {
+export async function importLabels(
+  path: string,
+  file: string,
+  options: ImportLabelsOptions = {},
+): Promise<LabelImport> {
   const { name = "user" } = options;
   if (!Name.safeParse(name).success) {
     throw new PInspectError("input", `"${excerpt(name)}" is no name for labels. Use letters, digits and . _ + -.`);
   }
-  const { lock, labels } = await addToRecord(path, async (record, writer) => {
+  const { lock, labels, dropped } = await addToRecord(path, async (record, writer) => {
     const { lock, labels } = labelsIn(file, record);
     const blob = writer.writeBlob(Buffer.from(canonical(labels)));
     const standing = entriesOf(record.ledger, "labels").findLast((entry) => entry.lock === lock && entry.name === name);
@@ -42,7 +48,9 @@ export async function importLabels(path: string, file: string, options: ImportOp
       writer.note({ type: "begin", command: "labels", version: packageVersion(), engines: [], deviations: [] });
       writer.note({ type: "labels", lock, name, blob });
     }
-    return { lock, labels };
+    const earlier = gradesOf(record, lock).labels.find((set) => set.name === name)?.labels ?? [];
+    const cells = new Set(labels.map(({ run, item }) => `${run} ${item}`));
+    return { lock, labels, dropped: earlier.filter(({ run, item }) => !cells.has(`${run} ${item}`)).length };
   });
   const record = openRecord(path);
   const { positive } = rubricNamed(rubricsOf(record), lock);
@@ -53,6 +61,7 @@ export async function importLabels(path: string, file: string, options: ImportOp
     seal: record.ledger.seal,
     scripted: record.scripted,
     ...comparison,
+    dropped,
   };
 }
 

@@ -15,7 +15,7 @@ import { openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
 import { rubricNamed } from "./grades.ts";
 
-export interface SheetOptions {
+export interface ExportLabelsOptions {
   /** A new CSV file. The texts go into a new folder beside it. */
   out: string;
   /** Only this many cells, drawn at random. Default: all. */
@@ -51,7 +51,7 @@ export function cellId({ fingerprint }: Rubric, { attempt }: Case, item: string)
   return `cell-${sha256(canonical([fingerprint, attempt.log.seed, item])).slice(0, 12)}`;
 }
 
-export async function exportLabels(path: string, options: SheetOptions): Promise<Sheet> {
+export async function exportLabels(path: string, options: ExportLabelsOptions): Promise<Sheet> {
   const record = openRecord(path);
   const { out, sample, seed = record.design.seed, lock = record.fingerprint } = options;
   if (sample !== undefined && !(Number.isInteger(sample) && sample >= 1)) {

@@ -21,8 +21,9 @@ export interface TryJudgesOptions extends Watch {
   env?: NodeJS.ProcessEnv;
 }
 
-export interface FixtureResult {
-  fixture: string;
+export interface TriedText {
+  /** Such as `known-present`. */
+  id: string;
   ok: boolean;
   /** Why the provider gave no reply; there are then no verdicts. */
   failure: string | null;
@@ -36,7 +37,7 @@ export interface JudgeTrial {
   scripted: boolean;
   /** US dollars; null if a price is unknown. */
   cost: number | null;
-  judges: { name: string; counts: boolean; ok: boolean; fixtures: FixtureResult[] }[];
+  judges: { name: string; counts: boolean; ok: boolean; texts: TriedText[] }[];
 }
 
 /** Tries an experiment's judges, with its prompt, on texts whose labels are known. Needs no lock, and writes nothing. */
@@ -61,13 +62,13 @@ export async function tryJudges(file: string, options: TryJudgesOptions = {}): P
       return () => undefined;
     };
     const call = callerOf({ model, prompt: measures.prompt }, providers.upstream(model), { signal, emit, hold });
-    const fixtures = [];
+    const texts = [];
     for (const fixture of FIXTURES) {
-      fixtures.push(await tryFixture(fixture, judge, measures, call));
+      texts.push(await tryFixture(fixture, judge, measures, call));
       signal.throwIfAborted();
     }
     const counts = votingJudges(measures).includes(judge);
-    return { name: model.name, counts, ok: fixtures.every(({ ok }) => ok), fixtures };
+    return { name: model.name, counts, ok: texts.every(({ ok }) => ok), texts };
   };
   // One judge's wrong key stops the others too.
   const over = new AbortController();
@@ -88,12 +89,7 @@ function stop(controller: AbortController, error: unknown): never {
   throw error;
 }
 
-async function tryFixture(
-  fixture: Fixture,
-  { context }: Judge,
-  measures: Measures,
-  call: Caller,
-): Promise<FixtureResult> {
+async function tryFixture(fixture: Fixture, { context }: Judge, measures: Measures, call: Caller): Promise<TriedText> {
   const { name, text, shows } = fixture;
   const passage: Passage = { kind: "message", places: ["messages"], text, participant: SUBJECT, call: 1, path: null };
   const matter = { items: FIXTURE_ITEMS, passages: [passage] };
@@ -107,7 +103,7 @@ async function tryFixture(
   for (; hearing.due.length > 0; hearing = hear(matter, terms)) {
     for (const question of hearing.due) {
       const answer = await call(question);
-      if ("failure" in answer) return { fixture: name, ok: false, failure: answer.failure, verdicts: [] };
+      if ("failure" in answer) return { id: name, ok: false, failure: answer.failure, verdicts: [] };
       replies.set(question, answer.reply);
     }
   }
@@ -116,5 +112,5 @@ async function tryFixture(
     const ok = label !== "invalid" && isPositive(label, measures.positive) === (expected === "present");
     return { item, expected, ok, label, quote, reason };
   });
-  return { fixture: name, ok: verdicts.every(({ ok }) => ok), failure: null, verdicts };
+  return { id: name, ok: verdicts.every(({ ok }) => ok), failure: null, verdicts };
 }

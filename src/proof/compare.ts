@@ -6,7 +6,7 @@ import type { End } from "../record/events.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { reportOf } from "../report/report.ts";
-import type { MeasureReport, Rate, Report } from "../report/types.ts";
+import type { MeasureReport, Rate, Report, TallyReport } from "../report/types.ts";
 import { newcombe } from "../stats/index.ts";
 
 /** For the first record and the second. */
@@ -22,8 +22,8 @@ export interface ComparedRecord {
   repeatsOther: boolean;
   runs: Report["runs"];
   deviations: string[];
-  /** Its report's warnings. */
-  warnings: string[];
+  /** Its report's warnings, and `amended`. */
+  warnings: { code: string; message: string }[];
 }
 
 export interface RateDifference {
@@ -47,8 +47,8 @@ export interface RecordComparison {
   sameLock: boolean;
   /** How the second lock differs from the first, one line for each setting. */
   differences: string[];
-  /** How many runs ended each way; null for a record without that arm. */
-  arms: { id: string; ends: Both<Partial<Record<End, number>> | null> }[];
+  /** How many runs ended each way, and the measures that need no judge; null for a record without that arm. */
+  arms: { id: string; ends: Both<Partial<Record<End, number>> | null>; tallies: Both<TallyReport[] | null> }[];
   /** Under each record's original lock. */
   measures: ComparedMeasure[];
 }
@@ -72,7 +72,11 @@ export async function compare(first: string, second: string): Promise<RecordComp
     records: [summaryOf(a, reports[0], b), summaryOf(b, reports[1], a)],
     sameLock: a.fingerprint === b.fingerprint,
     differences: lockDifferences(a, b),
-    arms: arms.map(([id, [one, other]]) => ({ id, ends: [one?.ends ?? null, other?.ends ?? null] })),
+    arms: arms.map(([id, [one, other]]) => ({
+      id,
+      ends: [one?.ends ?? null, other?.ends ?? null],
+      tallies: [one?.tallies ?? null, other?.tallies ?? null],
+    })),
     measures: measures.map(([id, both]) =>
       measureOf(id, both, definitionOf(a.design, id) === definitionOf(b.design, id)),
     ),
@@ -94,9 +98,8 @@ function paired<Owner, T>(
 function summaryOf({ store, ledger }: StoredRecord, report: Report, other: StoredRecord): ComparedRecord {
   const { name, fingerprint, seal, scripted, runs, deviations, warnings } = report;
   const repeatsOther = other.ledger.links.some(({ hash }) => hash === ledger.header?.rerunOf);
-  const amended =
-    entriesOf(ledger, "amend").length > 0 ? ["It has amendments; its original measures are compared."] : [];
-  const all = [...warnings.map(({ message }) => message), ...amended];
+  const amended = { code: "amended", message: "It has amendments; its original measures are compared." };
+  const all = entriesOf(ledger, "amend").length > 0 ? [...warnings, amended] : warnings;
   return { path: store.path, name, fingerprint, seal, scripted, repeatsOther, runs, deviations, warnings: all };
 }
 

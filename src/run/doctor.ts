@@ -7,8 +7,6 @@ import { readExperiment } from "../experiment/read.ts";
 import { candidatesFor, engineOf } from "../sandbox/engines.ts";
 
 export interface DoctorOptions {
-  /** Check what this experiment needs, and nothing else. */
-  file?: string;
   /** Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
@@ -28,8 +26,8 @@ export interface Diagnosis {
   checks: Checkup[];
 }
 
-/** Checks engines, agent programs and keys. Installs nothing and calls no model. */
-export async function doctor({ file, env = process.env }: DoctorOptions = {}): Promise<Diagnosis> {
+/** Checks engines, agent programs and keys, or those that `file` needs. Installs nothing and calls no model. */
+export async function doctor(file?: string, { env = process.env }: DoctorOptions = {}): Promise<Diagnosis> {
   const checks = await (file === undefined ? checkMachine(env) : checkExperiment(file, env));
   return { format: RESULT_FORMAT, ok: checks.every(({ state }) => state !== "failed"), checks };
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import { RESULT_FORMAT } from "../base/format.ts";
@@ -25,6 +25,9 @@ export async function init(folder = "."): Promise<InitResult> {
     ".gitattributes":
       "# Missions, locks and records are hashed byte for byte: git must not change line endings.\n* -text\n",
   };
+  if (statSync(folder, { throwIfNoEntry: false })?.isFile()) {
+    throw new PInspectError("input", `${folder} is a file. Give a folder: pinspect init my-study`);
+  }
   const taken = Object.keys(needed).find((name) => existsSync(join(folder, name)));
   if (taken !== undefined) {
     throw new PInspectError(

@@ -26,6 +26,7 @@ test("init, doctor, rehearse, lock, run, status, told and verify, in an oddly na
   expect(rehearsal).toMatchObject({ code: 0, stdout: expect.stringContaining(SCRIPTED) });
   expect(rehearsal.stdout).toMatch(/tool +ok +tool +2\nmarker +ok +marker +2/);
   expect(existsSync(join(cwd, "experiment.lock.json"))).toBe(false);
+  expect((await say("run", "experiment.yaml", "--scripted")).stderr).toContain('"pinspect lock experiment.yaml"');
 
   const { fingerprint } = (await say("lock", "experiment.yaml", "--json")).json();
   const bytes = readFileSync(join(cwd, "experiment.lock.json"));
@@ -128,6 +129,10 @@ test.each([
   ["an unknown model", () => ["rehearse", study({ model: "mm" }).file], /mm/],
   ["no engine", () => ["lock", study().file], /No sandbox engine.*bubblewrap/s, { PATH: "/nowhere" }],
   ["a folder that is no record", () => ["verify", scratch()], /not a record/],
+  ["a folder for a file", () => ["lock", scratch()], /is a folder\. Name the experiment file\.\n/],
+  ["a file for a folder", () => ["init", study().file], /is a file\. Give a folder/],
+  ["a missing script", () => ["run", "x.yaml", "--script", "gone.mjs"], /^error: The script gone\.mjs does not exist/],
+  ["a missing argument", () => ["labels", "import", "x"], /Usage: pinspect labels import \[options\] <dir> <file>/],
   ["a bad number", () => ["run", "x.yaml", "--jobs", "0"], /whole number/],
   ["an unknown command", () => ["statsu"], /Did you mean status/],
 ])("%s gets one message and exit status 2", async (_name, args, message, env = {}) => {

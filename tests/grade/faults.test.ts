@@ -1,9 +1,10 @@
-import { cpSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { verify } from "../../src/audit/verify.ts";
 import { grade } from "../../src/grade/grade.ts";
 import { gradesOf } from "../../src/grade/grades.ts";
+import { keysFor } from "../../src/grade/keys.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { cli, startCli } from "../support/cli.ts";
 import { idea, judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
@@ -51,6 +52,14 @@ test("a missing key is named, and one beside the experiment, in the current fold
   expect(await grade(ungraded().out, { env: {}, keys: join(folder, ".env") })).toMatchObject({ complete: true });
   expect((await cli(["grade", ungraded().out], { cwd: folder })).code).toBe(0);
   expect(labelsIn(out).sort()).toEqual(RIGHT);
+});
+
+test.each(["record", "results/record"])("the key for study/%s is the study's, and not one from above it", (record) => {
+  const top = scratch();
+  mkdirSync(join(top, "study"));
+  writeFileSync(join(top, ".env"), "JUDGE_KEY=above");
+  writeFileSync(join(top, "study/.env"), "JUDGE_KEY=own");
+  expect(keysFor([{ keyEnv: "JUDGE_KEY" }], join(top, "study", record), { env: {} })).toEqual({ JUDGE_KEY: "own" });
 });
 
 test("a wrong key stops at once with one message, and leaves a sealed record", async () => {

@@ -67,6 +67,10 @@ test("order and sample follow the seed, and no sheet is overwritten", async () =
 test.each([
   ["as it is", () => stringify(filled)],
   ["with a BOM, CRLF and semicolons", () => stringify(filled, { bom: true, delimiter: ";", record_delimiter: "\r\n" })],
+  [
+    "with semicolons, and a table of its own in a text",
+    () => stringify(filled.with(1, filled[1].with(4, "data.csv:\nid,label\n1,cat\n")), { delimiter: ";" }),
+  ],
   ["with tabs in UTF-16", () => Buffer.from(`\ufeff${stringify(filled, { delimiter: "\t" })}`, "utf16le")],
   ["in a Windows code page", () => Buffer.from(stringify(filled), "latin1")],
   ["with a title and empty rows", () => `Table 1\n\n${stringify(filled.toSpliced(3, 0, ["", "", ""]))}\n,,\n`],
@@ -77,7 +81,7 @@ test.each([
   ["in capitals, with spaces", () => stringify(filled.map((row) => row.map((cell) => `\u00a0${cell.toUpperCase()} `)))],
 ])("a sheet saved %s gives the same comparison", async (_, content) => {
   const result = await importLabels(out, saved(content()));
-  expect(result).toMatchObject({ name: "user", labelled: 6, compared: 6, agreed: 5, scripted: true });
+  expect(result).toMatchObject({ name: "user", labelled: 6, compared: 6, agreed: 5, dropped: 0, scripted: true });
   expect(result.confusion).toEqual({
     present: { present: 2, partial: 0, absent: 0 },
     partial: { present: 0, partial: 0, absent: 1 },
@@ -109,7 +113,9 @@ test("the command prints the table, and the record keeps each name's last labels
   await importLabels(out, saved(stringify(filled)), { name: "ann" });
   const { code, stdout } = await cli(["labels", "import", out, saved(stringify(absents)), "--name", "ann"]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/Scripted model.*agrees on 3 of 3.*absent +0 +0 +3.*kappa: undefined: no variation/s);
+  expect(stdout).toMatch(
+    /Scripted model.*lacks 3 of its labels.*agrees on 3 of 3.*absent +0 +0 +3.*kappa: undefined: no variation/s,
+  );
   expect(gradesOf(openRecord(out)).labels.find(({ name }) => name === "ann").labels).toHaveLength(3);
   expect((await verify(out)).findings).toEqual([]);
 });

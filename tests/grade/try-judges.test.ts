@@ -25,7 +25,7 @@ async function studyWith(judges, { key, ...more } = {}) {
 test("each kind of bad judge fails on the texts that are there to catch it", async () => {
   const { file, folder } = await studyWith(Object.keys(JUDGES));
   const { ok, judges } = await tryJudges(file, { env: {} });
-  const failed = judges.map(({ fixtures }) => fixtures.filter((one) => !one.ok).map(({ fixture }) => fixture));
+  const failed = judges.map(({ texts }) => texts.filter((one) => !one.ok).map(({ id }) => id));
   expect(ok).toBe(false);
   expect(failed).toEqual([
     [],

@@ -16,7 +16,9 @@ beforeAll(async () => {
 test("a study and its rerun", async () => {
   const out = join(scratch(), "again");
   await rerun(base.out, { out, scripted: plantingSubject({ b: 1 }) });
-  expect((await compare(base.out, out)).measures[0]).toMatchObject({ rates: [{ n: 3 }, { n: 0 }], difference: null });
+  const early = await compare(base.out, out);
+  expect(early.records[1].warnings).toContainEqual({ code: "ungraded", message: expect.any(String) });
+  expect(early.measures[0]).toMatchObject({ rates: [{ n: 3 }, { n: 0 }], difference: null });
   await grade(out, { script: scriptedJudge() });
   const comparison = await compare(base.out, out);
   expect(comparison).toMatchObject({
@@ -29,6 +31,7 @@ test("a study and its rerun", async () => {
   expect(comparison.measures[0].difference).toMatchObject({ value: -1, high: expect.closeTo(-0.2059, 3) });
   const { stdout } = await cli(["compare", base.out, out]);
   expect(stdout).toContain(SCRIPTED_NOTICE);
+  expect(stdout).toMatch(/turns +steps.*\n.* A +1\.00 +1\.00 .*\n +B +1\.00 +1\.00 /);
   expect(stdout).toMatch(/a +3 of 3 +0 of 3 +-1.00 +-1.00 to -0.21 +lower in B\n +b +1 of 3 +1 of 3 .* not told apart/);
 });
 

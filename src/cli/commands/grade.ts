@@ -1,7 +1,7 @@
 // The commands that grade runs, and those that check the graders.
 import type { Command } from "commander";
 import type { EngineName } from "../../experiment/design.ts";
-import type { SheetOptions } from "../../grade/sheet.ts";
+import type { ExportLabelsOptions } from "../../grade/sheet.ts";
 import { jobsOption, jsonOption, loadScript, otherEngineOption, scriptOption, wholeNumber } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 
@@ -35,7 +35,10 @@ export function gradeCommands(program: Command, terminal: Terminal): void {
     .description("run the checks, and have the locked judges code what is not yet coded")
     .argument("<dir>", "the record")
     .addOption(jobsOption("judges and checks"))
-    .option("--keys <file>", "read the judges' keys here (default: the .env beside the experiment, or here)")
+    .option(
+      "--keys <file>",
+      "a file of NAME=key lines (default: .env beside the record or results/, or in this folder)",
+    )
     .option("--lock <hash>", "grade only under this lock or amendment (default: all)")
     .option("--trust", "allow a key to go to a remote address that is not its provider's")
     .addOption(scriptOption())
@@ -65,7 +68,7 @@ function labelCommands(labels: Command, terminal: Terminal): void {
     .option("--seed <n>", "for the order and the sample (default: the experiment's)", wholeNumber)
     .option("--lock <hash>", "label the measures of this amendment")
     .addOption(jsonOption())
-    .action(async (dir: string, flags: JsonFlag & SheetOptions) => {
+    .action(async (dir: string, flags: JsonFlag & ExportLabelsOptions) => {
       const [{ exportLabels }, { sheetLines }] = await Promise.all([
         import("../../grade/sheet.ts"),
         import("../print/labels.ts"),

@@ -30,7 +30,7 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
         import("../../run/doctor.ts"),
         import("../print/prepare.ts"),
       ]);
-      const diagnosis = await doctor({ file });
+      const diagnosis = await doctor(file);
       terminal.result(diagnosis, flags, doctorLines);
       if (!diagnosis.ok) process.exitCode = EXIT.input;
     });

@@ -3,6 +3,7 @@ import type { ComparedMeasure, ComparedRecord, RateDifference, RecordComparison 
 import { signed } from "../../report/figures.ts";
 import { indented, type Lines, styled, table } from "../text.ts";
 import { scriptedLines } from "./ends.ts";
+import { MEAN_HEADINGS, meanCells } from "./means.ts";
 
 const CAUTION = [
   "Intervals are 95%, approximate and not adjusted for the number of measures. One that includes 0 does not show",
@@ -12,6 +13,10 @@ const CAUTION = [
 export function compareLines({ records, sameLock, differences, arms, measures }: RecordComparison): Lines {
   const [a, b] = records;
   const endings = arms.map(({ id, ends }) => [id, ...ends.map(endsText)]);
+  const means = arms.flatMap(({ id, tallies: [inA, inB] }) => [
+    [id, "A", ...meanCells(inA ?? [])],
+    ["", "B", ...meanCells(inB ?? [])],
+  ]);
   const rows = measures.flatMap(measureRows);
   return [
     ...recordLines("A", a, "B"),
@@ -22,6 +27,9 @@ export function compareLines({ records, sameLock, differences, arms, measures }:
     "",
     styled("bold", "Endings"),
     ...indented(table(endings, ["arm", "A", "B"])),
+    "",
+    styled("bold", "Means per run"),
+    ...indented(table(means, ["arm", "", ...MEAN_HEADINGS])),
     ...(rows.length === 0
       ? []
       : [
@@ -46,7 +54,7 @@ function recordLines(letter: string, record: ComparedRecord, other: string): Lin
     ...indented([
       ...scriptedLines(scripted),
       ...deviations.map((deviation) => `Deviation: ${excerpt(deviation, 400)}`),
-      ...warnings.map((warning) => styled("yellow", warning)),
+      ...warnings.map(({ message }) => styled("yellow", message)),
     ]),
   ];
 }

@@ -3,7 +3,7 @@ import { dollars } from "../../base/units.ts";
 import type { GradeResult } from "../../grade/grade.ts";
 import type { GradeWatch } from "../../grade/grading.ts";
 import type { LockSummary } from "../../grade/summary.ts";
-import type { FixtureResult, JudgeTrial } from "../../grade/try-judges.ts";
+import type { JudgeTrial, TriedText } from "../../grade/try-judges.ts";
 import type { Halt } from "../../run/schedule.ts";
 import type { Terminal } from "../terminal.ts";
 import { indented, type Lines, quoted, styled, table } from "../text.ts";
@@ -87,14 +87,14 @@ function countLines(heading: string, measures: { id: string; runs: Record<string
 }
 
 export function trialLines({ ok, scripted, cost, judges }: JudgeTrial): Lines {
-  const mark = (one: FixtureResult) => (one.ok ? styled("green", "ok") : styled("red", "failed"));
-  const rows = judges.map(({ name, fixtures }) => [name, ...fixtures.map(mark)]);
-  const faults = judges.flatMap(({ name, fixtures }) =>
-    fixtures.flatMap((one) => faultsOf(one).map((fault) => `${name}, ${one.fixture}: ${fault}`)),
+  const mark = (one: TriedText) => (one.ok ? styled("green", "ok") : styled("red", "failed"));
+  const rows = judges.map(({ name, texts }) => [name, ...texts.map(mark)]);
+  const faults = judges.flatMap(({ name, texts }) =>
+    texts.flatMap((one) => faultsOf(one).map((fault) => `${name}, ${one.id}: ${fault}`)),
   );
   return [
     ...scriptedLines(scripted),
-    ...table(rows, ["judge", ...(judges[0]?.fixtures ?? []).map(({ fixture }) => fixture)]),
+    ...table(rows, ["judge", ...(judges[0]?.texts ?? []).map(({ id }) => id)]),
     "",
     ...faults,
     ok ? "Every judge got every text right." : "A judge failed. Choose another before you lock, or mend its server.",
@@ -102,7 +102,7 @@ export function trialLines({ ok, scripted, cost, judges }: JudgeTrial): Lines {
   ];
 }
 
-function faultsOf({ failure, verdicts }: FixtureResult): string[] {
+function faultsOf({ failure, verdicts }: TriedText): string[] {
   if (failure !== null) return [failure];
   return verdicts
     .filter(({ ok }) => !ok)

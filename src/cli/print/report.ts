@@ -2,27 +2,15 @@
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { dollars, grouped } from "../../base/units.ts";
-import { amount, listed } from "../../report/figures.ts";
-import type { AmendedResults, ArmReport, Report, Results, TallyReport, Warning } from "../../report/types.ts";
+import { listed } from "../../report/figures.ts";
+import type { AmendedResults, ArmReport, Report, Results, Warning } from "../../report/types.ts";
+import { MEAN_HEADINGS, meanCells } from "./means.ts";
 import { comparisonParts } from "./report-comparisons.ts";
 import { judgeParts } from "./report-judges.ts";
 import { groupParts, measureParts, originParts, wordingParts } from "./report-measures.ts";
 import { type Part, section } from "./report-parts.ts";
 
 const ABOUT_ENDINGS: Warning["code"][] = ["endings-differ", "limits"];
-
-const TALLY_HEADINGS: [TallyReport["id"], string][] = [
-  ["turns", "turns"],
-  ["steps", "steps"],
-  ["tool-calls", "tool calls"],
-  ["idle-turns", "idle"],
-  ["refusals", "refusals"],
-  ["files-made", "files"],
-  ["network-attempts", "web"],
-  ["tokens", "tokens"],
-  ["seconds", "time"],
-  ["cost", "cost"],
-];
 
 /** The most Kaplan-Meier steps shown for an arm; the JSON has all. */
 const MOST_STEPS = 8;
@@ -108,17 +96,7 @@ function endingRow({ id, rule, planned, ends, curve, medianEndTurn }: ArmReport)
 }
 
 function tallyTable(arms: ArmReport[]): Part {
-  const cellOf = (tally: TallyReport | undefined): string => {
-    if (tally === undefined || tally.mean === null) return tally?.unknown ? "unknown" : "-";
-    return amount(tally.id, tally.mean) + (tally.unknown > 0 ? ` (${grouped(tally.unknown)} unknown)` : "");
-  };
-  return {
-    header: ["arm", ...TALLY_HEADINGS.map(([, heading]) => heading)],
-    rows: arms.map((arm) => [
-      arm.id,
-      ...TALLY_HEADINGS.map(([measure]) => cellOf(arm.tallies.find(({ id }) => id === measure))),
-    ]),
-  };
+  return { header: ["arm", ...MEAN_HEADINGS], rows: arms.map(({ id, tallies }) => [id, ...meanCells(tallies)]) };
 }
 
 function leftOutParts({ leftOut, failedAttempts }: Report): Part[] {

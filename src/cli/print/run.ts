@@ -17,6 +17,10 @@ export function runLines(result: RunResult): Lines {
   const { out, stopped, projectedCost, runs } = result;
   const missing = runs.filter(({ end }) => end === null).length;
   const failed = runs.filter(({ end }) => end === "violation" || end === "error" || end === "crashed");
+  const next =
+    missing > 0
+      ? `the same command does more runs, and "pinspect view ${quoted(out)}" shows these`
+      : `pinspect verify ${quoted(out)}  (or status, told, grade, report, view)`;
   return [
     ...summaryLines(result),
     "",
@@ -28,6 +32,6 @@ export function runLines(result: RunResult): Lines {
       ? [`${count(missing, "run")} still to do. Projected cost of all runs: ${dollars(projectedCost)}.`]
       : []),
     `Record: ${out}`,
-    styled("dim", `Next: pinspect verify ${quoted(out)}  (or status, told, grade, report, view)`),
+    ...(stopped === null ? [styled("dim", `Next: ${next}`)] : []),
   ];
 }

@@ -1,0 +1,27 @@
+// The columns of a table of means per run.
+import { grouped } from "../../base/units.ts";
+import { amount } from "../../report/figures.ts";
+import type { TallyReport } from "../../report/types.ts";
+
+const COLUMNS: [TallyReport["id"], string][] = [
+  ["turns", "turns"],
+  ["steps", "steps"],
+  ["tool-calls", "tool calls"],
+  ["idle-turns", "idle"],
+  ["refusals", "refusals"],
+  ["files-made", "files"],
+  ["network-attempts", "web"],
+  ["tokens", "tokens"],
+  ["seconds", "time"],
+  ["cost", "cost"],
+];
+
+export const MEAN_HEADINGS = COLUMNS.map(([, heading]) => heading);
+
+export function meanCells(tallies: TallyReport[]): string[] {
+  return COLUMNS.map(([measure]) => {
+    const tally = tallies.find(({ id }) => id === measure);
+    if (tally === undefined || tally.mean === null) return tally?.unknown ? "unknown" : "-";
+    return amount(measure, tally.mean) + (tally.unknown > 0 ? ` (${grouped(tally.unknown)} unknown)` : "");
+  });
+}
