@@ -61,11 +61,11 @@ async function scrollFrames() {
   return times.slice(1).map((time, n) => time - times[n]);
 }
 
-/** Starts a new server, and prints the seconds from the page's request until each selector is on it. */
+/** Starts a new server, and prints the seconds from then until each selector is on it. */
 async function measure(browser, out, route, marks) {
-  const { url, close } = await view(out, { port: 0 });
   const page = await browser.newPage();
   const start = performance.now();
+  const { url, close } = await view(out, { port: 0 });
   await page.goto(`${url}#/${route}`);
   const waits = Object.entries(marks).map(async ([what, selector]) => {
     await page.waitForSelector(selector, { timeout: 1_800_000 });
@@ -88,7 +88,7 @@ async function summarise(out, { events, ended }) {
 const browser = await chromium.launch({ executablePath: CHROMIUM, args: FLAGS });
 try {
   const verified = ".badge.good";
-  console.log("One long run");
+  console.log("One long run (making it takes a minute or more)");
   const long = await longRun();
   await summarise(long, await measure(browser, long, "run/run-1", { transcript: ".row", verified }));
   console.log("Many runs");

@@ -27,7 +27,7 @@ export function rubricNamed(rubrics: Rubric[], fingerprint: string): Rubric {
   throw new PInspectError("input", `The record has no lock ${fingerprint}. Give one of: ${held}.`);
 }
 
-function runGrades({ design }: StoredRecord, { run, attempt }: Case, docket: Docket, rubric: Rubric): RunGrades {
+export function runGrades({ design }: StoredRecord, { run, attempt }: Case, docket: Docket, rubric: Rubric): RunGrades {
   const found = docket.sections(rubric).flatMap((section) => cellsOf(docket, rubric, section));
   const order = new Map(rubric.items.map(({ id }, index) => [id, index]));
   const cells = found.sort((a, b) => (order.get(a.item) ?? 0) - (order.get(b.item) ?? 0));
@@ -66,7 +66,7 @@ function cellsOf(docket: Docket, rubric: Rubric, section: Section): Cell[] {
 }
 
 /** Of the sets imported under one name, the last stands. */
-function labelSets(record: StoredRecord, fingerprint: string): LabelSet[] {
+export function labelSets(record: StoredRecord, fingerprint: string): LabelSet[] {
   const entries = entriesOf(record.ledger, "labels").filter(({ lock }) => lock === fingerprint);
   return [...new Map(entries.map(({ name, blob }) => [name, blob]))].map(([name, blob]) => {
     const labels = readLabels(record.readBlob(blob));

@@ -9,7 +9,8 @@ import { placeWhole, writePieces } from "../record/output.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside, openStore } from "../record/store.ts";
 import { attemptOf, deltasOf, fileText } from "./attempt.ts";
-import { JOBS, type Scored } from "./jobs.ts";
+import { Gradebook } from "./gradebook.ts";
+import { check, outcomeOf } from "./jobs.ts";
 import { pageFor } from "./page.ts";
 import { serialise } from "./reader.ts";
 import { alterationsIn, type Checked, type Kind, keyOf, type Resources } from "./resources.ts";
@@ -31,9 +32,9 @@ export async function writeHtmlReport(path: string, file: string): Promise<HtmlR
       `${file} exists and is not an earlier report. Give another name, such as report.html.`,
     );
   }
-  const checked = await JOBS.check(path);
+  const checked = await check(path);
   const altered = checked.verification !== null && alterationsIn(checked.verification).length > 0;
-  const resources = altered ? [] : resourcesOf(openRecord(path), await JOBS.score(path));
+  const resources = altered ? [] : resourcesOf(openRecord(path));
   placeWhole(file, (partial) => writePieces(partial, piecesOf(checked, resources)));
   return { file, bytes: statSync(file).size, altered };
 }
@@ -56,12 +57,13 @@ function* piecesOf(checked: Checked, resources: Iterable<string>): Iterable<stri
 }
 
 /** Holds one log in memory at a time. */
-function* resourcesOf(record: StoredRecord, { outcome, grades }: Scored): Iterable<string> {
+function* resourcesOf(record: StoredRecord): Iterable<string> {
+  const grades = new Gradebook().read(record);
   yield embed("study", [], studyOf(record));
-  yield embed("outcome", [], outcome);
+  yield embed("outcome", [], outcomeOf(record, grades));
   const blobs = new Set<string>();
   for (const run of record.runs) {
-    const own = grades.map((runs) => runs.get(run.id) ?? null);
+    const own = grades.flatMap(({ runs }) => runs.get(run.id) ?? []);
     yield embed("grades", [run.id], own);
     for (const state of run.attempts) {
       const events = record.readLog(state.log);

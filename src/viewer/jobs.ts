@@ -1,35 +1,37 @@
 // The two readings that go through every log of a record.
 import { verify } from "../audit/verify.ts";
-import { gradesOf } from "../grade/grades.ts";
 import type { Grades } from "../grade/types.ts";
-import { openRecord } from "../record/record.ts";
+import { openRecord, type StoredRecord } from "../record/record.ts";
 import { reportOf } from "../report/report.ts";
+import { Gradebook } from "./gradebook.ts";
 import type { Checked, Outcome } from "./resources.ts";
 import { versionOf } from "./version.ts";
 
-export interface Scored {
-  outcome: Outcome;
-  /** For the lock and then each amendment. */
-  grades: Grades["runs"][];
-}
-
 export interface Jobs {
-  check(path: string): Promise<Checked>;
-  score(path: string): Promise<Scored>;
+  check(): Promise<Checked>;
+  score(): Promise<Outcome>;
 }
 
-export const JOBS: Jobs = { check, score };
+export function jobsOn(path: string): Jobs {
+  const gradebook = new Gradebook();
+  return {
+    check: () => check(path),
+    score: async () => {
+      const record = openRecord(path);
+      return outcomeOf(record, gradebook.read(record));
+    },
+  };
+}
 
-async function check(path: string): Promise<Checked> {
+export async function check(path: string): Promise<Checked> {
   const version = versionOf(path);
   const verification = await verify(path);
   // Files that were read at different moments of a run need not agree, so such a result means nothing.
   return { version, verification: versionOf(path) === version ? verification : null };
 }
 
-async function score(path: string): Promise<Scored> {
-  const record = openRecord(path);
-  const all = record.locks.map(({ fingerprint }) => gradesOf(record, fingerprint));
+/** `all` has the grades under the lock and then each amendment. */
+export function outcomeOf(record: StoredRecord, all: Grades[]): Outcome {
   const scores = all.map(({ runs }) => {
     const graded = [...runs.values()];
     return {
@@ -37,5 +39,5 @@ async function score(path: string): Promise<Scored> {
       runs: graded.map(({ run, score }) => ({ run, labels: score.map(({ label }) => label) })),
     };
   });
-  return { outcome: { report: reportOf(record, all[0]), scores }, grades: all.map(({ runs }) => runs) };
+  return { report: reportOf(record, all[0]), scores };
 }

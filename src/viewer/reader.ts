@@ -7,8 +7,9 @@ import type { Event } from "../record/events.ts";
 import type { LogState } from "../record/ledger.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "../record/record.ts";
 import { attemptOf, deltasOf, fileText } from "./attempt.ts";
-import type { Jobs, Scored } from "./jobs.ts";
-import type { Checked, Kind, Resources } from "./resources.ts";
+import { gradesOfRun } from "./gradebook.ts";
+import type { Jobs } from "./jobs.ts";
+import type { Checked, Kind, Outcome, Resources } from "./resources.ts";
 import { studyOf } from "./study.ts";
 import { versionOf } from "./version.ts";
 
@@ -18,7 +19,7 @@ export class Reader {
   readonly #path: string;
   readonly #jobs: Jobs;
   readonly #checked = new Latest<Checked>();
-  readonly #scored = new Latest<Scored>();
+  readonly #scored = new Latest<Outcome>();
   #version: string;
   #opened: StoredRecord | undefined;
   #lastLog: { log: LogState; events: Event[] } | undefined;
@@ -45,11 +46,11 @@ export class Reader {
       case "study":
         return studyOf(this.#record);
       case "verification":
-        return this.#checked.get(this.#version, () => this.#jobs.check(this.#path));
+        return this.#checked.get(this.#version, () => this.#jobs.check());
       case "outcome":
-        return (await this.#score()).outcome;
+        return this.#score();
       case "grades":
-        return (await this.#score()).grades.map((runs) => runs.get(name) ?? null);
+        return gradesOfRun(this.#record, name);
       case "attempt":
       case "told":
       case "requests": {
@@ -71,10 +72,10 @@ export class Reader {
     return this.#opened;
   }
 
-  #score(): Promise<Scored> {
+  #score(): Promise<Outcome> {
     // An open log is in no result, so results change only with the ledger.
     const head = this.#record.ledger.links.at(-1)?.hash ?? "";
-    return this.#scored.get(head, () => this.#jobs.score(this.#path));
+    return this.#scored.get(head, () => this.#jobs.score());
   }
 
   #eventsOf(log: LogState): Event[] {

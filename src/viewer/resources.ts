@@ -80,8 +80,8 @@ export interface Resources {
   study: { args: []; value: Study };
   verification: { args: []; value: Checked };
   outcome: { args: []; value: Outcome };
-  /** For the lock and then each amendment; null where the run does not count. */
-  grades: { args: [run: string]; value: (RunGrades | null)[] };
+  /** For the lock and then each amendment; empty if the run does not count. */
+  grades: { args: [run: string]; value: RunGrades[] };
   attempt: { args: [run: string, attempt: number]; value: Attempt };
   told: { args: [run: string, attempt: number, role: string]; value: Account };
   requests: { args: [run: string, attempt: number, role: string]; value: Delta[] };

@@ -38,7 +38,7 @@ export async function view(path: string, { port = VIEWER_PORT }: ViewOptions = {
   }
   openStore(path);
   const closing = new AbortController();
-  const reader = new Reader(path, jobsInThreads(closing.signal));
+  const reader = new Reader(path, jobsInThreads(path, closing.signal));
   const { policy, head, tail } = pageFor("server");
   const server = createServer(async (request, response) => {
     const { status, type, body } = await answer(request, reader, head + tail);
@@ -56,6 +56,8 @@ export async function view(path: string, { port = VIEWER_PORT }: ViewOptions = {
     const cause = codeOf(error) === "EADDRINUSE" ? "it is taken, perhaps by another viewer" : messageOf(error);
     throw new PInspectError("setup", `Cannot listen on port ${port}: ${cause}. Give another --port, or 0 for any.`);
   });
+  // The overview is the first page, so its results are begun at once. A failure shows when a page asks for them.
+  reader.read("outcome").catch(() => {});
   return {
     format: RESULT_FORMAT,
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,

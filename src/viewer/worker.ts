@@ -1,6 +1,6 @@
-// The entry point of a thread that does one job.
+// The entry point of a thread that does the job that each message names. A failure ends it.
 import { parentPort, workerData } from "node:worker_threads";
-import { JOBS, type Jobs } from "./jobs.ts";
+import { type Jobs, jobsOn } from "./jobs.ts";
 
-const { job, path }: { job: keyof Jobs; path: string } = workerData;
-parentPort?.postMessage(await JOBS[job](path));
+const jobs = jobsOn(workerData);
+parentPort?.on("message", async (job: keyof Jobs) => parentPort?.postMessage(await jobs[job]()));

@@ -25,7 +25,7 @@ export function RunGradesTab({ place }: { place: Place }): VNode {
       {loaded.value.map((grades, n) => (
         <section>
           {n > 0 && <p class="warning">After the fact: the grades below are those of amendment {n}.</p>}
-          {grades && <Graded grades={grades} />}
+          <Graded grades={grades} />
         </section>
       ))}
     </div>

@@ -1,0 +1,39 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { grade } from "../../src/grade/grade.ts";
+import { gradesOf } from "../../src/grade/grades.ts";
+import { run } from "../../src/index.ts";
+import { openRecord } from "../../src/record/record.ts";
+import { Gradebook, gradesOfRun } from "../../src/viewer/gradebook.ts";
+import { jobsInThreads } from "../../src/viewer/threads.ts";
+import { judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
+import { ran } from "../support/study.ts";
+
+test("a growing record gives the grades of a fresh reading, from its new logs alone", async () => {
+  const scripted = plantingSubject({ a: 1 });
+  const { file, out } = await ran(judgedStudy(["a"], { repeats: 2 }), scripted, { maxRuns: 1 });
+  const gradebook = new Gradebook();
+  const runsRead = () => {
+    const record = openRecord(out);
+    const fresh = gradesOf(record);
+    expect(gradesOfRun(record, "run-2")).toEqual(fresh.runs.has("run-2") ? [fresh.runs.get("run-2")] : []);
+    const readLog = vi.spyOn(record, "readLog");
+    expect(gradebook.read(record)).toEqual([fresh]);
+    return [...new Set(readLog.mock.calls.map(([log]) => log.work.run))];
+  };
+  expect([runsRead(), runsRead()]).toEqual([["run-1"], []]);
+  await grade(out, { script: scriptedJudge() });
+  expect(runsRead()).toEqual(["run-1"]);
+  await run(file, { out, scripted, env: {} });
+  expect(runsRead()).toEqual(["run-2"]);
+
+  const closing = new AbortController();
+  onTestFinished(() => closing.abort());
+  const jobs = jobsInThreads(out, closing.signal);
+  const log = join(out, "runs/run-1/1.jsonl");
+  renameSync(log, `${log}.away`);
+  await expect(jobs.score()).rejects.toThrow("is missing or changed");
+  renameSync(`${log}.away`, log);
+  expect((await jobs.score()).report.measures).toMatchObject([{ k: 1, n: 1, ungraded: 1 }]);
+});
