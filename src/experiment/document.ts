@@ -9,6 +9,8 @@ import type { Path } from "./problems.ts";
 export interface Spot {
   offset: number;
   parts: Map<string | number, Spot>;
+  /** A single value without quotes, and not a block. */
+  unquoted?: boolean;
 }
 
 export interface Located {
@@ -29,6 +31,9 @@ const REMEDIES: Readonly<Record<string, string>> = {
   RESOURCE_EXHAUSTION: `Values are nested more than ${MAXIMA.depth} deep.`,
 };
 
+/** As in `mission: Fix issue #12`. */
+const CUT_AT_NUMBER = "YAML drops the # and what follows. Put the text in quotes, or a space after a comment's #.";
+
 export function parseYaml(text: string, file: string): Document {
   const yaml = text.replace(/\r\n?/g, "\n");
   checkBulk(yaml, file);
@@ -46,7 +51,7 @@ export function parseYaml(text: string, file: string): Document {
   const fault = parsed.errors[0] ?? parsed.warnings[0];
   if (fault) refuse(fault.pos[0], REMEDIES[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
 
-  const { value, spot } = expand(parsed.contents, refuse);
+  const { value, spot } = expand(parsed.contents, yaml, refuse);
   const where = (path: Path) => {
     let nearest = spot;
     for (const key of path) {
@@ -114,9 +119,10 @@ function aliasTargets(root: Node | null, refuse: Refuse): Map<Alias, Node> {
   return targets;
 }
 
-function expand(root: Node | null, refuse: Refuse): Located {
+function expand(root: Node | null, yaml: string, refuse: Refuse): Located {
   const targets = aliasTargets(root, refuse);
   const resolve = (node: unknown) => (isAlias(node) ? targets.get(node) : node);
+  const after = ({ range }: Node) => yaml.slice(range?.[1], range?.[2]);
   let values = 0;
   let characters = 0;
 
@@ -168,7 +174,10 @@ function expand(root: Node | null, refuse: Refuse): Located {
     if (isMap(node)) return mapOf(entriesOf(node, offset, depth), offset);
     tally(offset, depth);
     if (!isSeq(node)) {
-      return { value: isScalar(node) ? scalar(node.value, offset) : null, spot: { offset, parts: new Map() } };
+      const value = isScalar(node) ? scalar(node.value, offset) : null;
+      const unquoted = isScalar(node) && node.type === "PLAIN";
+      if (unquoted && typeof value === "string" && /^[ \t]+#\d/.test(after(node))) refuse(offset, CUT_AT_NUMBER);
+      return { value, spot: { offset, parts: new Map(), unquoted } };
     }
     const items = node.items.map((item) => walk(item, offsetOf(item, offset), depth + 1));
     const parts = new Map(items.map(({ spot }, index) => [index, spot]));

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import type { FileEntry } from "../base/files.ts";
@@ -48,6 +48,22 @@ export class Inputs {
     } catch (error) {
       this.#complain(path, unreadable(name, error));
       return "";
+    }
+  }
+
+  /** Refuses a text without quotes that was hardly meant to be sent as it stands. */
+  checkUnquoted(text: string, path: Path): void {
+    const otherwise = "To send these very characters, put them in quotes.";
+    if (/^none$/i.test(text)) this.#complain(path, `For no text, write null. ${otherwise}`);
+    else if (this.#holdsFile(text))
+      this.#complain(path, `For the file's content, write { file: ${text} }. ${otherwise}`);
+  }
+
+  #holdsFile(name: string): boolean {
+    try {
+      return statSync(locate(this.#root, name)).isFile();
+    } catch {
+      return false;
     }
   }
 

@@ -1,4 +1,4 @@
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { PInspectError } from "../base/errors.ts";
 import { count, excerpt, printable } from "../base/text.ts";
 
@@ -65,6 +65,23 @@ export function alternatives(words: readonly string[]): string {
 /** A sentence that offers the nearest valid word, and the others when they are few. */
 export function suggestion(word: string, valid: readonly string[]): string {
   if (valid.length === 0) return "There is none to choose from.";
-  const nearest = `Did you mean "${closest(word.slice(0, 100).toLowerCase(), valid)}"?`;
+  const nearest = `Did you mean "${nearestTo(word, valid)}"?`;
   return valid.length > 1 && valid.length <= 12 ? `${nearest} Use ${alternatives(valid)}.` : nearest;
+}
+
+/** The same for a setting's few values, with no far guess: the nearest to "online" is "offline". */
+export function choice(word: string, valid: readonly string[]): string {
+  const [typed, nearest] = [typedForm(word), nearestTo(word, valid)];
+  const isNear = nearest.startsWith(typed) || distance(typed, nearest) <= 1;
+  return isNear ? suggestion(word, valid) : `Use ${alternatives(valid)}.`;
+}
+
+function nearestTo(word: string, valid: readonly string[]): string {
+  const typed = typedForm(word);
+  const longer = valid.filter((one) => one.startsWith(typed));
+  return closest(typed, longer.length > 0 ? longer : valid);
+}
+
+function typedForm(word: string): string {
+  return word.slice(0, 100).toLowerCase();
 }

@@ -38,6 +38,10 @@ export function readExperiment(file: string): Experiment {
       const source = sourceOf(written, {
         keysAt: (path) => [...(spotAt(document.spot, path)?.parts.keys() ?? [])].map(String),
         text: (name, path) => inputs.text(name, path),
+        inline: (text, path) => {
+          if (spotAt(document.spot, path)?.unquoted) inputs.checkUnquoted(text, path);
+          return text;
+        },
         folder: (name, path, use) => inputs.folder(name, path, use),
         complain,
       });

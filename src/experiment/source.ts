@@ -64,6 +64,8 @@ export interface Surroundings {
   /** The keys of the map at this path, in the file's order. */
   keysAt(path: Path): string[];
   text(file: string, path: Path): string;
+  /** Gives back a text that stands in the file itself. */
+  inline(text: string, path: Path): string;
   folder(folder: string, path: Path, use: "workspace" | "check"): FileEntry[];
   complain: Complain;
 }
@@ -84,7 +86,8 @@ function fields<T extends object, C extends Converters<T>>(map: T, path: Path, c
 }
 
 export function sourceOf({ $schema: _, ...written }: WrittenExperiment, around: Surroundings): Source {
-  const text = (value: WrittenText, path: Path) => (typeof value === "string" ? value : around.text(value.file, path));
+  const text = (value: WrittenText, path: Path) =>
+    typeof value === "string" ? around.inline(value, path) : around.text(value.file, path);
   const named =
     <From, To>(convert: Convert<From, To>): Convert<Record<string, From>, Named<To>> =>
     (map, path) =>
@@ -109,13 +112,14 @@ export function sourceOf({ $schema: _, ...written }: WrittenExperiment, around: 
   const levels = named((level: WrittenSettings | null, path): Settings => fields(level ?? {}, path, settings));
 
   const items = named((item: WrittenItem, path): SourceItem => {
-    if (typeof item === "string") return { text: item };
+    if (typeof item === "string") return { text: text(item, path) };
     const { text: given, file, ...rest } = item;
     if ((given === undefined) === (file === undefined)) around.complain(path, "Give either `text` or `file`.");
     return { ...rest, text: file === undefined ? text(given ?? "", [...path, "text"]) : around.text(file, path) };
   });
   const checks = named(({ run, ...check }: NonNullable<WrittenMeasures["checks"]>[string], path) => ({
-    run: text(run, [...path, "run"]),
+    // A command may well be a file's name.
+    run: typeof run === "string" ? run : text(run, [...path, "run"]),
     ...fields(check, path, { files: (folder: string, at: Path) => around.folder(folder, at, "check") }),
   }));
 

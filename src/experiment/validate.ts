@@ -1,6 +1,6 @@
 // Checks plain values against the schema, and words each failure for the person who wrote the file.
 import { z } from "zod";
-import { alternatives, type Complain, type Path, quoted, suggestion } from "./problems.ts";
+import { alternatives, type Complain, choice, type Path, quoted, suggestion } from "./problems.ts";
 import { WrittenExperiment } from "./schema.ts";
 import { isMap, own } from "./values.ts";
 
@@ -71,8 +71,7 @@ function mismatch(issue: Issue): string {
   const kinds = leaves.flatMap((leaf) => (leaf.code === "invalid_type" ? (own(KINDS, leaf.expected) ?? []) : []));
   const expected = alternatives([...new Set([...words, ...kinds])]);
   if (input === undefined) return `This is required: give ${expected}.`;
-  if (typeof input === "string" && words.length > 0)
-    return `${quoted(input)} is not known. ${suggestion(input, words)}`;
+  if (typeof input === "string" && words.length > 0) return `${quoted(input)} is not known. ${choice(input, words)}`;
   const found = Array.isArray(input) ? "a list" : isMap(input) ? "a map" : input === null ? "nothing" : quoted(input);
   const quotable = kinds.includes("text") && input !== null && typeof input !== "string";
   return `Expected ${expected}, but found ${found}.${quotable ? " If it is meant as text, put it in quotes." : ""}`;

@@ -35,6 +35,10 @@ test.each([
   ["vary: { seed: [1, 2] }", /cannot vary/],
   [`system: [${"1,".repeat(9e5)}]`, /200,000 YAML tokens/],
   ["agent: claud-code", /agent: "claud-code" is not known. Did you mean "claude-code"/],
+  ["agent: claude", /Did you mean "claude-code"/],
+  ["network: online", /"online" is not known. Use offline or open/],
+  ["system: Fix issue #12 first.", /:8:1: YAML drops the #/],
+  ["vary: { system: [none, Be brief.] }", /For no text, write null/],
   ["agent: { name: codex, version: latest }", /agent.version: Give an exact version/],
   ["ending: { rul: tool }", /ending.rul: Unknown key. Did you mean "rule"/],
   ["system: 42", /found 42. If it is meant as text, put it in quotes/],
@@ -63,6 +67,19 @@ test.each([
   ["measures: { conclusions: { a: { text: One, two three } } }", /holds a comma in quotes/],
 ])("bad input %# is refused", (more, message) => {
   expect(() => read(BASE + more)).toThrow(message);
+});
+
+test("a file's name is no text, unless it is in quotes or a check's command", () => {
+  const files = { "s.md": "Be brief.", Dockerfile: "FROM x" };
+  for (const more of [
+    "system: s.md",
+    "sandbox: { dockerfile: Dockerfile }",
+    "measures: { conclusions: { a: s.md } }",
+  ]) {
+    expect(() => read(BASE + more, files)).toThrow(/For the file's content, write \{ file: (s.md|Dockerfile) \}/);
+  }
+  const { source } = read(`${BASE}system: "s.md" #1\nmeasures:\n  checks:\n    c:\n      run: s.md # 2\n#3`, files);
+  expect([source.system, source.measures.checks[0].value.run]).toEqual(["s.md", "s.md"]);
 });
 
 test("what is not a UTF-8 experiment file is refused", () => {
