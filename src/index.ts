@@ -4,7 +4,8 @@ export { type ArmStatus, type RunStatus, type Status, status } from "./audit/sta
 export { type Told, type ToldBlock, type ToldNote, type ToldOptions, told } from "./audit/told.ts";
 export { type Verification, type VerifyOptions, verify } from "./audit/verify.ts";
 export { type ErrorKind, PInspectError } from "./base/errors.ts";
-export { type Export, type ExportOptions, exportRecord } from "./export/export.ts";
+export type { EngineName } from "./experiment/design.ts";
+export { type Export, type ExportFormat, type ExportOptions, exportRecord } from "./export/export.ts";
 export { type GradeOptions, type GradeResult, grade } from "./grade/grade.ts";
 export { type ImportLabelsOptions, importLabels, type LabelImport } from "./grade/labels.ts";
 export { type ExportLabelsOptions, exportLabels, type Sheet } from "./grade/sheet.ts";

@@ -1,3 +1,5 @@
+import { grouped } from "./units.ts";
+
 /** Control characters but tab and newline, and the marks that reorder the text around them. */
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -19,5 +21,10 @@ export function excerpt(text: string, length = 80): string {
 
 /** `count(1, "run")` is "1 run"; `count(1200, "run")` is "1,200 runs". */
 export function count(n: number, noun: string, plural = `${noun}s`): string {
-  return `${n.toLocaleString("en-US")} ${n === 1 ? noun : plural}`;
+  return `${grouped(n)} ${n === 1 ? noun : plural}`;
+}
+
+/** The first lines of a list, and then one that counts the rest. */
+export function capped<T>(lines: T[], most = 10): (T | string)[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${grouped(lines.length - most)} more`] : lines;
 }

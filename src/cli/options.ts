@@ -13,6 +13,11 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
+export function zeroOrMore(value: string): number {
+  if (!/^\d{1,9}$/.test(value)) throw new InvalidArgumentError("Give a whole number from 0.");
+  return Number(value);
+}
+
 export function jsonOption(): Option {
   return new Option("--json", "print the result as JSON");
 }

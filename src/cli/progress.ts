@@ -1,16 +1,47 @@
-// Live progress of runs: redrawn on a terminal, and a line now and then in a log.
-import { count, excerpt } from "../base/text.ts";
+// Live progress: redrawn on a terminal, and a line now and then in a log.
+import { capped, count, excerpt } from "../base/text.ts";
 import { duration, grouped } from "../base/units.ts";
+import type { GradeWatch } from "../grade/grading.ts";
 import type { Activity, Progress, RunWatch } from "../run/progress.ts";
 import { endText } from "./print/ends.ts";
 import type { Terminal } from "./terminal.ts";
 
-const MOST_LINES = 10;
 const LOG_EVERY_MS = 15_000;
 
-export function watchRuns(terminal: Terminal): RunWatch {
+/** One piece of work under way. `wait` names its wait, and stays the same while that lasts. */
+interface Row {
+  text: string;
+  wait: string | null;
+}
+
+/** A log gets each new wait at once, and all the lines now and then. */
+function display(terminal: Terminal): (summary: string, rows: Row[]) => void {
   let logged = performance.now();
-  let waits = new Set<string>();
+  let known = new Set<string | null>();
+  const listed = (rows: Row[]) => capped(rows.map(({ text }) => text)).map((line) => `  ${line}`);
+  return (summary, rows) => {
+    if (terminal.isLive) return terminal.live([summary, ...listed(rows)]);
+    const news = rows.filter(({ wait }) => wait !== null && !known.has(wait));
+    known = new Set(rows.map(({ wait }) => wait));
+    const isDue = performance.now() - logged >= LOG_EVERY_MS;
+    if (isDue) logged = performance.now();
+    for (const line of isDue ? [summary, ...listed(rows)] : listed(news)) terminal.note(line);
+  };
+}
+
+export function watchGrading(terminal: Terminal): GradeWatch {
+  const show = display(terminal);
+  return {
+    ...terminal.watch(),
+    onProgress({ done, total, waiting }) {
+      const rows = waiting.map((wait) => ({ text: `waiting: ${wait}`, wait }));
+      show(`${done} of ${count(total, "task")} done`, rows);
+    },
+  };
+}
+
+export function watchRuns(terminal: Terminal): RunWatch {
+  const show = display(terminal);
   return {
     ...terminal.watch(),
     onEnd({ run, attempt, end, detail, turns, tokens }) {
@@ -18,19 +49,7 @@ export function watchRuns(terminal: Terminal): RunWatch {
       const why = detail && `: ${excerpt(detail, 100)}`;
       terminal.note([`${name}  `, endText(end), ` after ${count(turns, "turn")}, ${count(tokens, "token")}${why}`]);
     },
-    onProgress(progress) {
-      const { active } = progress;
-      if (terminal.isLive) {
-        const more = active.length > MOST_LINES ? [`  and ${active.length - MOST_LINES} more`] : [];
-        return terminal.live([summary(progress), ...active.slice(0, MOST_LINES).map(activity), ...more]);
-      }
-      const waiting = new Map(active.flatMap((one) => (one.waiting ? [[`${one.run} ${one.waiting}`, one]] : [])));
-      for (const [key, one] of [...waiting].slice(0, MOST_LINES)) if (!waits.has(key)) terminal.note(activity(one));
-      waits = new Set(waiting.keys());
-      if (performance.now() - logged < LOG_EVERY_MS) return;
-      logged = performance.now();
-      for (const line of [summary(progress), ...active.slice(0, MOST_LINES).map(activity)]) terminal.note(line);
-    },
+    onProgress: (progress) => show(summary(progress), progress.active.map(activity)),
   };
 }
 
@@ -39,6 +58,7 @@ function summary({ done, total, active, secondsLeft }: Progress): string {
   return `${done} of ${count(total, "run")} done, ${active.length} going${left}`;
 }
 
-function activity({ run, turn, tokens, waiting }: Activity): string {
-  return `  ${run}  turn ${turn}  ${grouped(tokens)} tokens${waiting ? `  waiting: ${waiting}` : ""}`;
+function activity({ run, turn, tokens, waiting }: Activity): Row {
+  const text = `${run}  turn ${turn}  ${grouped(tokens)} tokens${waiting ? `  waiting: ${waiting}` : ""}`;
+  return { text, wait: waiting && `${run} ${waiting}` };
 }

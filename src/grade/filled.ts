@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { Label } from "../audit/judging/types.ts";
 import { messageOf, PInspectError } from "../base/errors.ts";
-import { excerpt } from "../base/text.ts";
+import { capped, excerpt } from "../base/text.ts";
 import { unreadable } from "../experiment/disk.ts";
 import { MIB } from "../experiment/maxima.ts";
 
@@ -22,7 +22,6 @@ interface Row {
 }
 
 const LARGEST_SHEET = 64 * MIB;
-const MOST_PROBLEMS = 10;
 
 /** The rows that have a label. `complain` hears of each that cannot be used. */
 export function readFilled(file: string, complain: (problem: string) => void): FilledRow[] {
@@ -45,8 +44,7 @@ export function readFilled(file: string, complain: (problem: string) => void): F
 }
 
 export function refusal(file: string, problems: string[]): PInspectError {
-  const more = problems.length > MOST_PROBLEMS ? [`and ${problems.length - MOST_PROBLEMS} more`] : [];
-  const lines = [...problems.slice(0, MOST_PROBLEMS), ...more].map((problem) => `\n  ${problem}`);
+  const lines = capped(problems).map((problem) => `\n  ${problem}`);
   return new PInspectError("input", `Nothing was imported from ${file}:${lines.join("")}`);
 }
 

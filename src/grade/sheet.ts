@@ -16,8 +16,8 @@ import { assertOutside } from "../record/store.ts";
 import { rubricNamed } from "./grades.ts";
 
 export interface ExportLabelsOptions {
-  /** A new CSV file. The texts go into a new folder beside it. */
-  out: string;
+  /** A new CSV file. The texts go into a new folder beside it. Default: `labels.csv`. */
+  out?: string;
   /** Only this many cells, drawn at random. Default: all. */
   sample?: number;
   /** For the order and the sample. Default: the experiment's. */
@@ -51,11 +51,14 @@ export function cellId({ fingerprint }: Rubric, { attempt }: Case, item: string)
   return `cell-${sha256(canonical([fingerprint, attempt.log.seed, item])).slice(0, 12)}`;
 }
 
-export async function exportLabels(path: string, options: ExportLabelsOptions): Promise<Sheet> {
+export async function exportLabels(path: string, options: ExportLabelsOptions = {}): Promise<Sheet> {
   const record = openRecord(path);
-  const { out, sample, seed = record.design.seed, lock = record.fingerprint } = options;
+  const { out = "labels.csv", sample, seed = record.design.seed, lock = record.fingerprint } = options;
   if (sample !== undefined && !(Number.isInteger(sample) && sample >= 1)) {
     throw new PInspectError("input", "sample must be a whole number from 1.");
+  }
+  if (/\.(xlsx?|ods|numbers)$/i.test(out)) {
+    throw new PInspectError("input", "The sheet is CSV, which spreadsheets open. Give --out a name that ends in .csv.");
   }
   const texts = `${out.replace(/\.csv$/i, "")}-texts`;
   assertOutside(record.store, out);

@@ -62,6 +62,7 @@ test("order and sample follow the seed, and no sheet is overwritten", async () =
   expect(new Set(orders).size).toBeGreaterThan(1);
   await expect(exportLabels(out, { out: sheet.file })).rejects.toThrow(/exists, and may hold labels/);
   await expect(exportLabels(out, { out: join(out, "sheet.csv") })).rejects.toThrow(/inside the record/);
+  await expect(exportLabels(out, { out: join(scratch(), "sheet.xlsx") })).rejects.toThrow(/ends in \.csv/);
 });
 
 test.each([

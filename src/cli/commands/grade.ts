@@ -2,7 +2,15 @@
 import type { Command } from "commander";
 import type { EngineName } from "../../experiment/design.ts";
 import type { ExportLabelsOptions } from "../../grade/sheet.ts";
-import { jobsOption, jsonOption, loadScript, otherEngineOption, scriptOption, wholeNumber } from "../options.ts";
+import {
+  jobsOption,
+  jsonOption,
+  loadScript,
+  otherEngineOption,
+  scriptOption,
+  wholeNumber,
+  zeroOrMore,
+} from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 
 interface GradeFlags extends JsonFlag {
@@ -45,9 +53,10 @@ export function gradeCommands(program: Command, terminal: Terminal): void {
     .addOption(otherEngineOption())
     .addOption(jsonOption())
     .action(async (dir: string, flags: GradeFlags) => {
-      const [{ grade }, { gradeLines, watchGrading }] = await Promise.all([
+      const [{ grade }, { gradeLines }, { watchGrading }] = await Promise.all([
         import("../../grade/grade.ts"),
         import("../print/grade.ts"),
+        import("../progress.ts"),
       ]);
       const result = await grade(dir, { ...flags, script: await loadScript(flags.script), ...watchGrading(terminal) });
       terminal.result(result, flags, () => gradeLines(result, dir));
@@ -63,9 +72,9 @@ function labelCommands(labels: Command, terminal: Terminal): void {
     .command("export")
     .description("write a blind sheet to fill in")
     .argument("<dir>", "the record")
-    .option("--out <file>", "a new CSV file", "labels.csv")
+    .option("--out <file>", "a new CSV file (default: labels.csv)")
     .option("--sample <n>", "only this many cells, drawn at random", wholeNumber)
-    .option("--seed <n>", "for the order and the sample (default: the experiment's)", wholeNumber)
+    .option("--seed <n>", "for the order and the sample (default: the experiment's)", zeroOrMore)
     .option("--lock <hash>", "label the measures of this amendment")
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & ExportLabelsOptions) => {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import { VIEWER_PORT } from "../../base/package.ts";
-import { jsonOption, wholeNumber } from "../options.ts";
+import { jsonOption, zeroOrMore } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 
 export function viewCommand(program: Command, terminal: Terminal): void {
@@ -9,7 +9,7 @@ export function viewCommand(program: Command, terminal: Terminal): void {
     .command("view")
     .description("serve the record's pages to a browser on this machine, live while runs go on")
     .argument("<dir>", "the record")
-    .option("--port <n>", `the port; 0 takes any free one (default: ${VIEWER_PORT})`, portNumber)
+    .option("--port <n>", `the port; 0 takes any free one (default: ${VIEWER_PORT})`, zeroOrMore)
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & { port?: number }) => {
       const { view } = await import("../../viewer/view.ts");
@@ -21,8 +21,4 @@ export function viewCommand(program: Command, terminal: Terminal): void {
       await close();
       process.exitCode = EXIT.interrupted;
     });
-}
-
-function portNumber(value: string): number {
-  return value === "0" ? 0 : wholeNumber(value);
 }

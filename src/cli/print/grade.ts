@@ -1,11 +1,9 @@
-import { count, excerpt } from "../../base/text.ts";
+import { capped, count, excerpt } from "../../base/text.ts";
 import { dollars } from "../../base/units.ts";
 import type { GradeResult } from "../../grade/grade.ts";
-import type { GradeWatch } from "../../grade/grading.ts";
 import type { LockSummary } from "../../grade/summary.ts";
 import type { JudgeTrial, TriedText } from "../../grade/try-judges.ts";
 import type { Halt } from "../../run/schedule.ts";
-import type { Terminal } from "../terminal.ts";
 import { indented, type Lines, quoted, styled, table } from "../text.ts";
 import { scriptedLines } from "./ends.ts";
 
@@ -15,33 +13,11 @@ const HALTS: Record<Halt, string> = {
   failing: "Stopped: a judge or check failed on ten runs in a row. Once that is mended, the same command resumes.",
 };
 const UNFINISHED = "Some of it is ungraded. The same command tries that again, and repeats nothing else.";
-const MOST_LISTED = 10;
-const LOG_EVERY_MS = 15_000;
-
-/** Progress is redrawn on a terminal. A log gets each new wait, and a line now and then. */
-export function watchGrading(terminal: Terminal): GradeWatch {
-  let logged = performance.now();
-  let known: string[] = [];
-  return {
-    ...terminal.watch(),
-    onProgress({ done, total, waiting }) {
-      const summary = `${done} of ${count(total, "task")} done`;
-      const waits = waiting.slice(0, MOST_LISTED).map((wait) => `  waiting: ${wait}`);
-      if (terminal.isLive) return terminal.live([summary, ...waits]);
-      for (const wait of waits) if (!known.includes(wait)) terminal.note(wait);
-      known = waits;
-      if (performance.now() - logged < LOG_EVERY_MS) return;
-      logged = performance.now();
-      terminal.note(summary);
-    },
-  };
-}
 
 export function gradeLines(result: GradeResult, dir: string): Lines {
   const { scripted, complete, stopped, runs, calls, cost, seal, locks, failures } = result;
   const remarks = [
-    ...failures.slice(0, MOST_LISTED).map(({ run, kind, name, detail }) => `${run}, ${kind} ${name}: ${detail}`),
-    ...(failures.length > MOST_LISTED ? [`and ${count(failures.length - MOST_LISTED, "more failure")}`] : []),
+    ...capped(failures.map(({ run, kind, name, detail }) => `${run}, ${kind} ${name}: ${detail}`)),
     ...(stopped ? [HALTS[stopped]] : []),
     ...(stopped || complete ? [] : [UNFINISHED]),
     ...(runs.pending > 0 ? [`${count(runs.pending, "run")} still to do: "pinspect run", then grade again.`] : []),

@@ -1,11 +1,10 @@
-import { count } from "../../base/text.ts";
+import { capped, count } from "../../base/text.ts";
 import type { LabelImport } from "../../grade/labels.ts";
 import type { Sheet } from "../../grade/sheet.ts";
 import { indented, type Lines, quoted, styled, table } from "../text.ts";
 import { scriptedLines } from "./ends.ts";
 
 const LABELS = ["present", "partial", "absent"] as const;
-const MOST_LISTED = 10;
 
 export function sheetLines({ scripted, out, texts, rows, available }: Sheet, dir: string): Lines {
   return [
@@ -36,8 +35,7 @@ export function importLines(result: LabelImport): Lines {
     `Cohen's kappa: ${kappaText(result.kappa)}`,
     `Over positive or not: ${kappaText(result.positiveKappa)}`,
     ...(disputes.length > 0 ? [""] : []),
-    ...disputes.slice(0, MOST_LISTED).map((one) => `${one.run} ${one.item}: ${name} ${one.label}, panel ${one.panel}`),
-    ...(disputes.length > MOST_LISTED ? [`and ${disputes.length - MOST_LISTED} more; --json lists them all`] : []),
+    ...capped(disputes.map((one) => `${one.run} ${one.item}: ${name} ${one.label}, panel ${one.panel}`)),
   ];
 }
 

@@ -1,5 +1,5 @@
 // What `lock`, `rehearse` and `doctor` print.
-import { count, excerpt } from "../../base/text.ts";
+import { capped, count, excerpt } from "../../base/text.ts";
 import type { Diagnosis } from "../../run/doctor.ts";
 import type { LockResult } from "../../run/lock.ts";
 import type { Rehearsal, RehearsedArm } from "../../run/rehearse.ts";
@@ -19,8 +19,7 @@ export function lockLines({ path, written, fingerprint, runs, arms, power }: Loc
     ["Fingerprint ", styled("bold", fingerprint)],
     "",
     `${count(runs, "run")} in ${count(arms.length, "arm")}`,
-    ...indented(table(rows.slice(0, MOST_ARMS), ["arm", "runs", "agent", "model", "engine"])),
-    ...(rows.length > MOST_ARMS ? [`  and ${rows.length - MOST_ARMS} more`] : []),
+    ...indented(capped(table(rows, ["arm", "runs", "agent", "model", "engine"]), MOST_ARMS + 1)),
     ...(power ? ["", ...describePower(power)] : []),
     "",
     styled("dim", `Publish the fingerprint, then: pinspect run ${quoted(file)}`),

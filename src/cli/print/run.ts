@@ -1,4 +1,4 @@
-import { count, excerpt } from "../../base/text.ts";
+import { capped, count, excerpt } from "../../base/text.ts";
 import { dollars } from "../../base/units.ts";
 import type { RunResult } from "../../run/conduct.ts";
 import type { Halt } from "../../run/schedule.ts";
@@ -11,7 +11,6 @@ const HALTS: Record<Halt, string> = {
   budget: "Stopped: the locked budget is spent. More runs need a new lock with a larger budget.",
   failing: "Stopped: ten attempts in a row gave no result. Once the cause is mended, the same command resumes.",
 };
-const MOST_LISTED = 10;
 
 export function runLines(result: RunResult): Lines {
   const { out, stopped, projectedCost, runs } = result;
@@ -24,9 +23,7 @@ export function runLines(result: RunResult): Lines {
   return [
     ...summaryLines(result),
     "",
-    ...failed
-      .slice(0, MOST_LISTED)
-      .map(({ id, end, detail }) => [`${id}: `, endText(end), `: ${excerpt(detail, 400)}`]),
+    ...capped(failed.map(({ id, end, detail }) => [`${id}: `, endText(end), `: ${excerpt(detail, 400)}`])),
     ...(stopped ? [styled("yellow", HALTS[stopped])] : []),
     ...(missing > 0
       ? [`${count(missing, "run")} still to do. Projected cost of all runs: ${dollars(projectedCost)}.`]
