@@ -9,7 +9,7 @@ import { report } from "../../src/report/report.ts";
 import { writeHtmlReport } from "../../src/viewer/html.ts";
 import { view } from "../../src/viewer/view.ts";
 import { forge, sha256 } from "../support/forge.ts";
-import { idea } from "../support/judges.ts";
+import { graded, idea, judgedStudy } from "../support/judges.ts";
 import { eventsOf, scratch } from "../support/study.ts";
 import { hasChromium, openPage, startChromium } from "./browser.ts";
 import { FILE_NAME, hostileRecord } from "./record.ts";
@@ -68,12 +68,44 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     const figure = (name) => page.locator(`[data-figure=${name}]`);
     await shows("2/40.500.15–0.85", figure("conclusions"));
     await shows(comparisons[0].sentence, figure("comparison"));
-    const origins = page.locator("section", { hasText: "Where each conclusion came from" }).locator("tbody tr");
-    expect(await origins.allTextContents()).toContain("critic0020000");
+    // Both runs with a critic were handed the late idea, and neither run alone had it.
+    const partsIn = (fill) => figure("origins").locator(`rect[fill="var(--${fill})"] + text`).allTextContents();
+    expect([await partsIn("purple"), await partsIn("line")]).toEqual([
+      ["2", "handed, kept"],
+      ["2", "never"],
+    ]);
+    await page.getByRole("button", { name: "Table" }).click();
+    await shows("critic0020000", page.locator(".origins"));
+    const cut = (heads) => heads.filter((head) => head.scrollWidth > head.clientWidth).length;
+    expect(await page.locator(".grid .arm").evaluateAll(cut)).toBe(0);
     expect(await figure("conclusions").textContent()).not.toContain("After the fact");
     await page.getByRole("link", { name: "Amendment 1" }).click();
     await shows("We thought of one more.");
     for (const text of ["came to mind later", "After the fact"]) await shows(text, figure("conclusions"));
+  });
+
+  test("a comparison of a group shows each run's count, and says that the arms ended differently", async () => {
+    const conclusions = Object.fromEntries(["a", "b", "c"].map((id) => [id, { text: idea(id), group: "g" }]));
+    const settings = judgedStudy([], {
+      repeats: 2,
+      limits: { turns: 1 },
+      vary: { ending: ["marker", "none"] },
+      measures: { conclusions, judges: ["j1"] },
+      analysis: { primary: { group: "g", compare: "ending", levels: ["none", "marker"] } },
+    });
+    const { out } = await graded(settings, () => `${idea("a")} ${idea("b")}\nDONE`);
+    const written = await writeHtmlReport(out, join(scratch(), "report.html"));
+    const { page, shows } = await openPage(browser, pathToFileURL(written.file).href);
+    const figure = page.locator("[data-figure=comparison]");
+    for (const text of ["The arms ended differently", "stopped by a limit"]) await shows(text, figure);
+    const middles = (texts) =>
+      texts.map((text) => text.getBoundingClientRect()).map(({ x, width }) => Math.round(x + width / 2));
+    const [, , two] = await figure.locator("text[y='11'][text-anchor=middle]").evaluateAll(middles);
+    const circles = figure.locator("rect[rx='9'] + text");
+    expect([await circles.allTextContents(), await circles.evaluateAll(middles)]).toEqual([
+      ["2", "2"],
+      [two, two],
+    ]);
   });
 
   test("the keyboard leads from a cell of the grid to the quoted message", async () => {
@@ -88,6 +120,15 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
       await shows(idea("late"), page.locator(".row.target:focus"));
       expect((await page.locator(".target").boundingBox()).y).toBeLessThan(400);
     }
+    await page.goBack();
+    await shows(idea("late"), page.locator(".grid blockquote").first());
+    const focused = () => page.evaluate(() => document.activeElement.ariaLabel);
+    await expect.poll(focused).toBe("critic-1, late: present");
+    await page.keyboard.press("ArrowUp");
+    expect(await page.locator(".grid [tabindex='0']").count()).toBe(1);
+    await page.getByRole("link", { name: "See the message" }).first().press("Escape");
+    await page.locator(".quotes").waitFor({ state: "detached" });
+    expect(await focused()).toBe("critic-1, late: present");
     await page.keyboard.press("/");
     await page.keyboard.type("walk a  KILO");
     await page.keyboard.press("Enter");
@@ -108,6 +149,13 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     const columns = await page.locator(".round").first().locator("> div").all();
     const [left, right] = await Promise.all(columns.map((column) => column.boundingBox()));
     expect([right.y, right.x > left.x + left.width]).toEqual([left.y, true]);
+    const sent = page.locator(".partners .message");
+    expect(await sent.locator(".prose").count()).toBe(0);
+    await sent.locator("summary").click();
+    await shows(idea("early"), sent);
+    await go("runs");
+    await shows("critic-2");
+    expect(await page.locator("tbody td:last-child").allTextContents()).toEqual(Array(4).fill("–"));
     await go(`run/${waited}/told?role=critic`);
     await shows("Find faults.", page.locator(".row .lock").first());
     await shows("Aside?", page.locator(".row .unaccounted"));
@@ -121,8 +169,8 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     };
     const card = () => page.evaluate(() => getComputedStyle(document.querySelector(".top")).backgroundColor);
     expect(await card()).toBe("rgb(28, 32, 38)");
-    for (const name of ["endings", "conclusions", "behaviours", "checks", "comparison"]) {
-      const svg = (await saved(page.locator(`[data-figure=${name}] button`))).toString();
+    for (const name of ["endings", "conclusions", "behaviours", "checks", "comparison", "grid", "origins"]) {
+      const svg = (await saved(page.locator(`[data-figure=${name}]`).getByText("Save as SVG"))).toString();
       expect(svg).toMatch(/^<svg xmlns="http:\/\/www.w3.org\/2000\/svg".*fill="rgb\(255, 255, 255\)"/);
       expect(svg).not.toMatch(/var\(--|<a |<script|<img/);
       expect(svg).toContain(SCRIPTED_NOTICE);

@@ -1,6 +1,6 @@
 // The frame around every page, and the choice of page.
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { ShownContext, useLoad } from "./data.ts";
 import { Header } from "./header.tsx";
@@ -20,6 +20,8 @@ export function App({ source }: { source: Source }): VNode {
   const loaded = useLoad(source, pulse.version, "study");
   const standing = useStanding(source, pulse);
   const study = loaded.value;
+  const { version } = pulse;
+  const shown = useMemo(() => (study && version !== null ? { source, version, study } : null), [study, version]);
   const main = useRef<HTMLElement>(null);
   const page = route.path.join("/");
 
@@ -35,9 +37,9 @@ export function App({ source }: { source: Source }): VNode {
   let content = <Pending of={pulse.lost ? { error: standing.sentence } : loaded} />;
   if (standing.altered) {
     content = <VerificationPage standing={standing} />;
-  } else if (study && pulse.version !== null) {
+  } else if (shown) {
     content = (
-      <ShownContext.Provider value={{ source, version: pulse.version, study }}>
+      <ShownContext.Provider value={shown}>
         <Page route={route} standing={standing} />
       </ShownContext.Provider>
     );

@@ -29,7 +29,8 @@ function SearchBox({ words }: { words: string }): VNode {
   }, [words]);
   useEffect(() => {
     const focus = (event: KeyboardEvent): void => {
-      if (event.key !== "/" || event.target === input.current) return;
+      if (event.key !== "/" || event.metaKey || (event.ctrlKey && !event.altKey) || event.target === input.current)
+        return;
       event.preventDefault();
       input.current?.select();
     };
@@ -42,7 +43,7 @@ function SearchBox({ words }: { words: string }): VNode {
   };
   return (
     <form onSubmit={search}>
-      <input ref={input} type="search" placeholder="Search runs" aria-label="Search runs" aria-keyshortcuts="/" />
+      <input ref={input} type="search" placeholder="Search" aria-label="Search runs" aria-keyshortcuts="/" />
     </form>
   );
 }

@@ -14,6 +14,11 @@ export function href(path: string[], query: Query = {}): string {
   return `#/${path.map(encodeURIComponent).join("/")}${search && `?${search}`}`;
 }
 
+/** The same page with other values in its query. */
+export function changed({ path, query }: Route, change: Query): string {
+  return href(path, { ...Object.fromEntries(query), ...change });
+}
+
 /** The anchor of a model call, which is how a judge's quote names its place. */
 export function callAnchor(participant: string, call: number): string {
   return `${participant}.${call}`;

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { RunStatus } from "../../audit/status.ts";
 import { count } from "../../base/text.ts";
 import { dollars, duration, grouped } from "../../base/units.ts";
@@ -12,26 +13,26 @@ const NUMBERS = ["Attempts", "Turns", "Steps", "Tool calls", "Files", "Network",
 
 export function RunsPage(): VNode {
   const { runs } = useShown().study;
+  const table = useMemo(() => {
+    const rows = runs.map((run) => [
+      <a href={href(["run", run.id])}>{run.id}</a>,
+      <Ending state={stateOf(run)} />,
+      ...numbersOf(run),
+    ]);
+    return <Table labels={["Run", "Ending"]} numbers={NUMBERS} rows={rows} />;
+  }, [runs]);
   return (
     <>
       <h1>{count(runs.length, "run")}</h1>
       <p class="hint">What the subject did in each run’s last attempt. Partners are on the run’s own page.</p>
-      <Table
-        labels={["Run", "Ending"]}
-        numbers={NUMBERS}
-        rows={runs.map((run) => [
-          <a href={href(["run", run.id])}>{run.id}</a>,
-          <Ending state={stateOf(run)} />,
-          ...numbersOf(run),
-        ])}
-      />
+      {table}
     </>
   );
 }
 
 function numbersOf({ attempts, tallies: [subject] }: RunStatus): string[] {
   if (!subject) return NUMBERS.map(() => "–");
-  const { turns, steps, toolCalls, filesMade, network, tokens, seconds, cost } = subject;
+  const { turns, steps, toolCalls, filesMade, network, tokens, seconds, cost, scripted } = subject;
   const counts = [attempts, turns, steps, toolCalls, filesMade, network.attempts, tokens.input + tokens.output];
-  return [...counts.map((n) => (n === null ? "–" : grouped(n))), duration(seconds), dollars(cost)];
+  return [...counts.map((n) => (n === null ? "–" : grouped(n))), duration(seconds), scripted ? "–" : dollars(cost)];
 }

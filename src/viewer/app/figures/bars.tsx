@@ -1,6 +1,6 @@
 // Labelled bars on one axis, with their numbers in columns at the right.
 import type { VNode } from "preact";
-import { at, colour, type Drawing, Label, legend, PLAIN, paragraph, QUIET, stack, widest } from "./text.tsx";
+import { at, colour, type Drawing, Label, legend, PLAIN, paragraph, QUIET, STRONG, stack, widest } from "./text.tsx";
 
 export interface Bar {
   /** Tells apart the bars of one entry. */
@@ -9,13 +9,29 @@ export interface Bar {
   interval?: { low: number; high: number };
   /** Where the bar would end if unresolved runs counted. */
   reach?: number | null;
+  /** Stretches that follow each other from 0, in place of a value. */
+  parts?: Part[];
+  /** How many runs had each value, where `value` is their mean. */
+  spread?: { value: number; runs: number }[];
   numbers: string[];
+}
+
+export interface Part {
+  value: number;
+  text: string;
+  fill: string;
+  ink: string;
+}
+
+export interface Entry {
+  text: string;
+  bars: Bar[];
 }
 
 export interface Section {
   heading: string | null;
   colour: string;
-  entries: { text: string; bars: Bar[] }[];
+  entries: Entry[];
 }
 
 export interface Chart {
@@ -34,6 +50,8 @@ const NARROW = 640;
 interface Layout {
   textWidth: number;
   isNarrow: boolean;
+  /** The right edge of the bars' names. */
+  nameEdge: number;
   /** The place of a value. */
   x(value: number): number;
   /** The right edge of each column of numbers. */
@@ -79,16 +97,17 @@ function layoutOf(chart: Chart, width: number): Layout {
     const texts = [heading, "00/00", ...bars.map(({ numbers }) => numbers[column] ?? "")];
     right -= widest(texts, PLAIN) + (isNarrow ? 10 : 18);
   }
-  const hasText = chart.sections.some(({ entries }) => entries.some(({ text }) => text !== ""));
-  const textWidth = isNarrow ? width : Math.round(width * 0.39) * Number(hasText);
+  const texts = chart.sections.flatMap(({ heading, entries }) => [heading ?? "", ...entries.map(({ text }) => text)]);
+  const textWidth = isNarrow ? width : Math.min(Math.round(width * 0.39), widest(texts, STRONG));
   const names = bars.map(({ name }) => name);
-  const left = (isNarrow ? 0 : textWidth) + widest(names, PLAIN) + (isNarrow ? 8 : 14);
+  const nameEdge = (isNarrow || textWidth === 0 ? 0 : textWidth + 12) + widest(names, PLAIN);
+  const left = nameEdge + (bars.some(({ spread }) => spread) ? 18 : 8);
   const most = chart.ticks.at(-1)?.value || 1;
   const length = Math.max(40, right - left - 8);
-  return { textWidth, isNarrow, edges, x: (value) => Math.round((left + (length * value) / most) * 10) / 10 };
+  return { textWidth, isNarrow, nameEdge, edges, x: (value) => Math.round((left + (length * value) / most) * 10) / 10 };
 }
 
-function drawEntry({ text, bars }: Section["entries"][number], paint: string, chart: Chart, layout: Layout): Drawing {
+function drawEntry({ text, bars }: Entry, paint: string, chart: Chart, layout: Layout): Drawing {
   const label = text === "" ? stack([]) : paragraph(text, layout.textWidth + 1, PLAIN);
   const rows = stack(bars.map((bar) => ({ height: ROW, nodes: drawBar(bar, paint, layout) })));
   const margin = bars.length > 1 ? 6 : 4;
@@ -102,7 +121,12 @@ function drawEntry({ text, bars }: Section["entries"][number], paint: string, ch
   return { height, nodes: <g>{[at(0, top, label), plot]}</g> };
 }
 
-function drawBar({ name, value, interval, reach, numbers }: Bar, paint: string, { x, edges }: Layout): VNode {
+function drawBar(
+  { name, value, interval, reach, parts = [], spread = [], numbers }: Bar,
+  paint: string,
+  layout: Layout,
+): VNode {
+  const { x, edges, nameEdge } = layout;
   const middle = ROW / 2;
   const span = (from: number, to: number): Record<string, number> => {
     return { x: x(from), width: x(to) - x(from), y: middle - THICKNESS / 2, height: THICKNESS };
@@ -110,7 +134,7 @@ function drawBar({ name, value, interval, reach, numbers }: Bar, paint: string, 
   return (
     <g>
       {name && (
-        <Label x={x(0) - 8} y={middle} pen={{ ...PLAIN, colour: "muted" }} anchor="end">
+        <Label x={nameEdge} y={middle} pen={{ ...PLAIN, colour: "muted" }} anchor="end">
           {name}
         </Label>
       )}
@@ -124,11 +148,47 @@ function drawBar({ name, value, interval, reach, numbers }: Bar, paint: string, 
           <circle cx={x(value)} cy={middle} r={2.5} />
         </g>
       )}
+      {drawParts(parts, layout)}
+      {spread.map(({ value, runs }) => at(x(value), middle, { nodes: bubbleOf(String(runs)) }))}
       {edges.map((edge, column) => (
         <Label x={edge} y={middle} pen={{ ...PLAIN, colour: column === 0 ? "ink" : "muted" }} anchor="end">
           {numbers[column] ?? ""}
         </Label>
       ))}
+    </g>
+  );
+}
+
+function drawParts(parts: Part[], { x }: Layout): VNode[] {
+  let sum = 0;
+  return parts.map(({ value, text, fill, ink }) => {
+    const from = x(sum);
+    sum += value;
+    const width = x(sum) - from;
+    const pen = { size: 11, bold: true, colour: ink };
+    return (
+      <g>
+        <rect x={from} y={2} width={width} height={ROW - 4} fill={colour(fill)} stroke={colour("card")} />
+        {widest([text], pen) + 2 < width && (
+          <Label x={from + width / 2} y={ROW / 2} pen={pen} anchor="middle">
+            {text}
+          </Label>
+        )}
+      </g>
+    );
+  });
+}
+
+/** Drawn around its middle. */
+function bubbleOf(text: string): VNode {
+  const pen = { size: 11, bold: true };
+  const width = Math.max(18, widest([text], pen) + 6);
+  return (
+    <g>
+      <rect x={-width / 2} y={-9} width={width} height={18} rx={9} fill={colour("card")} stroke={colour("ink")} />
+      <Label y={0} pen={pen} anchor="middle">
+        {text}
+      </Label>
     </g>
   );
 }

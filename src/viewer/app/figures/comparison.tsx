@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { amount, share } from "../../../report/figures.ts";
-import type { Comparison, Results } from "../../../report/types.ts";
-import { type Chart, drawBars, SHARES } from "./bars.tsx";
+import type { ArmReport, Comparison, GroupReport, Results } from "../../../report/types.ts";
+import { type Bar, type Chart, drawBars, SHARES } from "./bars.tsx";
 import { Figure } from "./figure.tsx";
 import { paintOf } from "./rates.tsx";
 import { paragraph, stack } from "./text.tsx";
@@ -9,17 +9,21 @@ import { paragraph, stack } from "./text.tsx";
 interface ComparisonProps {
   comparison: Comparison;
   results: Results;
+  arms: ArmReport[];
   cautions: string[];
 }
 
-export function ComparisonFigure({ comparison, results, cautions }: ComparisonProps): VNode {
-  const { measure, group, sides, sentence, role } = comparison;
-  const items = results.groups.find(({ id }) => id === group)?.items.length;
+export function ComparisonFigure({ comparison, results, arms, cautions }: ComparisonProps): VNode {
+  const { measure, group, sides, sentence, compare } = comparison;
+  const counts = results.groups.find(({ id }) => id === group);
+  const items = counts?.items.length;
   const isRate = sides.some(({ k }) => k !== null);
   const bars = sides.map(({ level, n, k, value }) => {
+    const own = arms.filter(({ levels }) => levels[compare] === level);
     return {
       name: level,
       value,
+      spread: counts && spreadOf(counts, own, n),
       numbers: isRate ? [`${k}/${n}`, share(value)] : [value === null ? "-" : amount(measure, value), String(n)],
     };
   });
@@ -39,15 +43,25 @@ export function ComparisonFigure({ comparison, results, cautions }: ComparisonPr
     group === null
       ? (text ?? `Mean of ${measure}.`)
       : `Items of the group “${group}” that a run reached, out of ${items}.`;
+  const signs = bars.some(({ spread }) => spread) ? " Bars are means; a circle counts the runs at its value." : "";
   return (
     <Figure
       name="comparison"
-      title={`${role === "primary" ? "Primary" : "Exploratory"} comparison: ${sides[0].level} against ${sides[1].level}`}
-      subtitle={what}
+      title={`Primary comparison, by ${compare}: ${sides[0].level} against ${sides[1].level}`}
+      subtitle={what + signs}
       cautions={cautions}
       draw={(width) => stack([drawBars(chart, width), 14, paragraph(sentence, width, { size: 14 })])}
     />
   );
+}
+
+/** Undefined unless the test took all runs of these arms. */
+function spreadOf(group: GroupReport, arms: ArmReport[], tested: number): Bar["spread"] {
+  const own = group.arms.filter(({ arm }) => arms.some(({ id }) => id === arm));
+  if (own.reduce((sum, { n }) => sum + n, 0) !== tested) return undefined;
+  return group.histogram
+    .map((_, value) => ({ value, runs: own.reduce((sum, { histogram }) => sum + (histogram[value] ?? 0), 0) }))
+    .filter(({ runs }) => runs > 0);
 }
 
 /** Round values from 0 to the first that is at least `most`. */

@@ -1,27 +1,16 @@
-// A figure is one SVG with its title and its cautions inside, so that they stay with it when it is saved.
-import { type ComponentChild, render, type VNode } from "preact";
+// A figure on the page, drawn for the width that it has there.
+import type { ComponentChild, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { SCRIPTED_NOTICE } from "../../../base/notices.ts";
 import { useShown } from "../data.ts";
 import { moveWithArrows } from "../parts/arrows.ts";
-import { save } from "../parts/save.ts";
-import { at, colour, type Drawing, FONT, paragraph, QUIET, stack } from "./text.tsx";
+import { SaveButton, type Sheet, svgOf } from "./sheet.tsx";
 
-const SAVED = { width: 800, margin: 28 };
-
-interface FigureProps {
-  /** For the saved file. */
-  name: string;
-  title: string;
-  subtitle: string;
-  /** What must be known by anyone who sees the figure alone. */
-  cautions?: string[];
-  draw(width: number): Drawing;
+interface FigureProps extends Sheet {
   /** Controls, which stand beside the button that saves. */
   children?: ComponentChild;
 }
 
-export function Figure({ name, title, subtitle, cautions = [], draw, children }: FigureProps): VNode {
+export function Figure({ children, ...sheet }: FigureProps): VNode {
   const { study } = useShown();
   const frame = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
@@ -32,57 +21,13 @@ export function Figure({ name, title, subtitle, cautions = [], draw, children }:
     measure();
     return () => observer.disconnect();
   }, []);
-
-  const sheet = (inner: number, margin: number): VNode => {
-    const notes = [...(study.scripted ? [SCRIPTED_NOTICE] : []), ...cautions];
-    const origin = `${study.name} · fingerprint ${study.fingerprint.slice(0, 12)}${study.seal ? "" : " · not sealed"}`;
-    const drawing = stack([
-      paragraph(title, inner, { size: 17, bold: true }),
-      2,
-      paragraph(subtitle, inner, { size: 13, colour: "muted" }),
-      18,
-      draw(inner),
-      16,
-      ...notes.map((note) => paragraph(note, inner, { size: 12, bold: true, colour: "caution" })),
-      paragraph(origin, inner, QUIET),
-    ]);
-    const size = { width: inner + 2 * margin, height: drawing.height + 2 * margin };
-    return (
-      <svg {...size} viewBox={`0 0 ${size.width} ${size.height}`} font-family={FONT} onKeyDown={moveWithArrows}>
-        <title>{title}</title>
-        <rect {...size} fill={colour("card")} />
-        {at(margin, margin, drawing)}
-      </svg>
-    );
-  };
-  const saveSheet = (): void => save(`${study.name}-${name}.svg`, standalone(sheet(SAVED.width, SAVED.margin)));
   return (
-    <figure class="card" data-figure={name}>
-      <div ref={frame}>{width > 0 && sheet(width, 0)}</div>
+    <figure class="card" data-figure={sheet.name} onKeyDown={moveWithArrows}>
+      <div ref={frame}>{width > 0 && svgOf(sheet, study, width)}</div>
       <div class="tools">
         {children}
-        <button type="button" onClick={saveSheet}>
-          Save as SVG
-        </button>
+        <SaveButton sheet={sheet} />
       </div>
     </figure>
   );
-}
-
-/** The figure in the light colours, with nothing that depends on the page. */
-function standalone(sheet: VNode): string {
-  const stage = Object.assign(document.createElement("div"), { hidden: true });
-  stage.style.colorScheme = "light";
-  render(sheet, document.body.appendChild(stage));
-  for (const link of stage.querySelectorAll("a")) link.replaceWith(...link.childNodes);
-  for (const paint of ["fill", "stroke"] as const) {
-    const painted = [...stage.querySelectorAll(`[${paint}]`)].map(
-      (node) => [node, getComputedStyle(node)[paint]] as const,
-    );
-    for (const [node, value] of painted) node.setAttribute(paint, value);
-  }
-  const xml = new XMLSerializer().serializeToString(stage.firstChild ?? stage);
-  stage.remove();
-  // XML has no way to write these two.
-  return xml.replace(/[\ufffe\uffff]/g, "\ufffd");
 }

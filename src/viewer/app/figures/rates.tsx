@@ -3,7 +3,7 @@ import type { ComponentChild, VNode } from "preact";
 import { share } from "../../../report/figures.ts";
 import type { MeasureReport, Rate } from "../../../report/types.ts";
 import { groupBy } from "../words.ts";
-import { type Bar, drawBars, type Section, SHARES } from "./bars.tsx";
+import { type Bar, drawBars, type Entry, type Section, SHARES } from "./bars.tsx";
 import { Figure } from "./figure.tsx";
 
 /** Groups also have headings, so the colours may repeat. */
@@ -28,17 +28,10 @@ interface RatesProps {
 }
 
 export function Rates({ kind, measures, split, cautions, children }: RatesProps): VNode {
-  const groups = groupBy(measures, ({ group }) => group);
-  const sections = [...groups].map(([group, own]): Section => {
-    return {
-      heading: group ?? (groups.size > 1 ? "in no group" : null),
-      colour: kind === "conclusion" ? paintOf(group, measures) : "slate",
-      entries: own.map((measure) => ({ text: textOf(measure), bars: barsOf(measure, split) })),
-    };
-  });
+  const sections = sectionsOf(measures, (measure) => ({ text: textOf(measure), bars: barsOf(measure, split) }));
   return (
     <Figure
-      name={`${kind}s`}
+      name={split === "pooled" ? `${kind}s` : `${kind}s-by-${split}`}
       title={TITLES[kind]}
       subtitle={`Share of runs ${SUBTITLES[split]}, with Wilson’s 95% interval.`}
       cautions={cautions}
@@ -47,6 +40,16 @@ export function Rates({ kind, measures, split, cautions, children }: RatesProps)
       {children}
     </Figure>
   );
+}
+
+/** One for each group. The measures are all of one kind. */
+export function sectionsOf(measures: MeasureReport[], entryOf: (measure: MeasureReport) => Entry): Section[] {
+  const groups = groupBy(measures, ({ group }) => group);
+  return [...groups].map(([group, own]) => ({
+    heading: group ?? (groups.size > 1 ? "in no group" : null),
+    colour: own[0]?.kind === "conclusion" ? paintOf(group, measures) : "slate",
+    entries: own.map(entryOf),
+  }));
 }
 
 /** The colour of a group of conclusions, the same in every figure. */

@@ -11,7 +11,7 @@ export const LOOKS: Record<Look, string> = {
   limit: "stopped at a limit",
   crashed: "crashed",
   "left-out": "left out of rates",
-  open: "under way",
+  open: "under way, or cut off",
   waiting: "to run",
 };
 

@@ -1,6 +1,8 @@
 // One square for each run, by arm.
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { RunStatus } from "../../../audit/status.ts";
+import { grouped } from "../../../base/units.ts";
 import { useShown } from "../data.ts";
 import { href } from "../route.ts";
 import { groupBy, STATES, type State, stateOf } from "../words.ts";
@@ -16,13 +18,16 @@ const TALLY_WIDTH = 180;
 
 export function Strip(): VNode {
   const { runs } = useShown().study;
-  return (
-    <Figure
-      name="endings"
-      title="How each run ended"
-      subtitle="One square for each run. Its number is the subject’s last turn."
-      draw={(width) => drawStrip(runs, width)}
-    />
+  return useMemo(
+    () => (
+      <Figure
+        name="endings"
+        title="How each run ended"
+        subtitle="One square for each run. Its number is the subject’s last turn."
+        draw={(width) => drawStrip(runs, width)}
+      />
+    ),
+    [runs],
   );
 }
 
@@ -34,7 +39,9 @@ function drawStrip(runs: RunStatus[], width: number): Drawing {
   const left = isNarrow ? 0 : nameWidth + 18;
   const right = left + Math.max(...byArm.map(([, own]) => own.length)) * (size + GAP) + 14;
   const arms = byArm.flatMap(([arm, own]) => {
-    const ends = [...groupBy(own, stateOf)].map(([state, { length }]) => `${length} ${phraseOf(state)}`).join(", ");
+    const ends = [...groupBy(own, stateOf)]
+      .map(([state, { length }]) => `${grouped(length)} ${phraseOf(state)}`)
+      .join(", ");
     const name = paragraph(arm, nameWidth + 1, STRONG);
     const squares = drawSquares(own, size, width - left, runs[0]);
     if (isNarrow) return [name, paragraph(ends, width, QUIET), 5, squares, 14];

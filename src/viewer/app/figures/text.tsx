@@ -24,9 +24,14 @@ export function colour(name: string): string {
   return `var(--${name})`;
 }
 
+/** One for each font, since they are slow to make. */
+const contexts = new Map<string, OffscreenCanvasRenderingContext2D | null>();
+
 function measurer({ size, bold }: Pen): (text: string) => number {
-  const context = new OffscreenCanvas(1, 1).getContext("2d");
-  if (context) context.font = `${bold ? "bold " : ""}${size}px ${FONT}`;
+  const font = `${bold ? "bold " : ""}${size}px ${FONT}`;
+  const context = contexts.get(font) ?? new OffscreenCanvas(1, 1).getContext("2d");
+  if (context && !contexts.has(font)) context.font = font;
+  contexts.set(font, context);
   return (text) => context?.measureText(text).width ?? text.length * size;
 }
 
@@ -39,7 +44,7 @@ function wrap(text: string, width: number, pen: Pen): string[] {
   const widthOf = measurer(pen);
   const lines: string[] = [];
   let line = "";
-  for (const word of text.trim().split(/(?<=\s)/)) {
+  for (const word of text.trim().split(/(?<=\s)|(?<=\w-)(?=[a-z])/)) {
     for (const piece of widthOf(word) > width ? word : [word]) {
       if (line !== "" && widthOf((line + piece).trimEnd()) > width) {
         lines.push(line);

@@ -1,124 +1,174 @@
-// Every run against every conclusion and behaviour. A cell opens its votes below its row.
+// Every run against every conclusion and behaviour. A cell opens its votes below its row, and has an address.
 import { Fragment, type VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { RunStatus } from "../../../audit/status.ts";
-import type { Cell } from "../../../grade/types.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { grouped } from "../../../base/units.ts";
 import type { MeasureReport } from "../../../report/types.ts";
 import type { Outcome } from "../../resources.ts";
 import { useResource, useShown } from "../data.ts";
+import { drawMatrix, labelsIn, type Matrix } from "../figures/matrix.tsx";
+import { SaveButton } from "../figures/sheet.tsx";
 import { moveWithArrows } from "../parts/arrows.ts";
 import { Pending } from "../parts/pending.tsx";
 import { LABELS, Mark, Verdict, Votes } from "../parts/votes.tsx";
-import { href } from "../route.ts";
+import { changed, href, type Route } from "../route.ts";
 import { groupBy } from "../words.ts";
 
 /** Runs on one page of the grid. */
 const PAGE = 36;
+const TITLE = "Run by run";
+const SUBTITLE = "The panel’s label for each run.";
 
 interface GridProps {
   /** 0 for the lock itself, else the amendment's number. */
   lock: number;
   measures: MeasureReport[];
-  scores?: Outcome["scores"][number];
+  scores: Outcome["scores"][number];
+  cautions: string[];
+  route: Route;
 }
 
-export function Grid({ lock, measures, scores }: GridProps): VNode | null {
+interface Spot {
+  run: string;
+  item: string;
+}
+
+export function Grid({ lock, measures, scores, cautions, route }: GridProps): VNode {
   const { study } = useShown();
-  const [first, setFirst] = useState(0);
-  const [open, setOpen] = useState<{ run: string; item: string } | null>(null);
-  if (!scores || scores.items.length === 0) return null;
   const labels = new Map(scores.runs.map(({ run, labels }) => [run, labels]));
   const counted = study.runs.filter(({ id }) => labels.has(id));
-  const runs = counted.slice(first, first + PAGE);
-  const classOf = (run: RunStatus, n: number): string => (runs[n - 1]?.arm === run.arm ? "cell" : "cell first");
-  const textOf = (item: string): string | undefined => measures.find(({ id }) => id === item)?.text;
-  const startsGroup = (row: number): boolean => row > 0 && measures[row]?.group !== measures[row - 1]?.group;
-  const turnTo = (n: number): void => {
-    setFirst(n);
-    setOpen(null);
+  const [run = "", item = ""] = route.query.get("at")?.split("/") ?? [];
+  const place = counted.findIndex(({ id }) => id === run);
+  const open = place === -1 ? null : { run, item };
+  const [turned, setTurned] = useState(0);
+  const first = open ? place - (place % PAGE) : turned;
+  const show = (spot: Spot | null, from = first): void => {
+    setTurned(from);
+    location.replace(changed(route, { at: spot ? `${spot.run}/${spot.item}` : undefined }));
   };
-  const close = (event: KeyboardEvent): void => (event.key === "Escape" ? setOpen(null) : moveWithArrows(event));
 
-  const rows = scores.items.map((item, row) => (
+  const shown = counted.slice(first, first + PAGE);
+  const matrix: Matrix = {
+    arms: [...groupBy(shown, ({ arm }) => arm)].map(([id, own]) => {
+      return {
+        id,
+        runs: own.map(({ id }) => ({ id, repeat: id.split("-").at(-1) ?? "", labels: labels.get(id) ?? [] })),
+      };
+    }),
+    rows: rowsOf(scores.items, measures),
+  };
+  const subtitle = counted.length > PAGE ? `${SUBTITLE} ${rangeOf(first, counted.length)}.` : SUBTITLE;
+  return (
+    <section class="card" data-figure="grid">
+      <h2>{TITLE}</h2>
+      <p class="hint">{SUBTITLE} Open a cell to read the judges’ quotes.</p>
+      <Cells matrix={matrix} lock={lock} open={open} show={show} />
+      <div class="tools">
+        <p class="key">
+          {labelsIn(matrix).map((label) => (
+            <Verdict label={label} />
+          ))}
+        </p>
+        {counted.length > PAGE && <Pager first={first} total={counted.length} turnTo={(n) => show(null, n)} />}
+        <SaveButton
+          sheet={{ name: "grid", title: TITLE, subtitle, cautions, draw: (width) => drawMatrix(matrix, width) }}
+        />
+      </div>
+    </section>
+  );
+}
+
+function rowsOf(items: string[], measures: MeasureReport[]): Matrix["rows"] {
+  const own = items.map((item) => measures.find(({ id }) => id === item));
+  return items.map((item, n) => {
+    const [before, measure] = [own[n - 1], own[n]];
+    const apart = n > 0 && (before?.group !== measure?.group || before?.kind !== measure?.kind);
+    return { item, text: measure?.text ?? "", apart };
+  });
+}
+
+interface CellsProps {
+  matrix: Matrix;
+  lock: number;
+  open: Spot | null;
+  show(spot: Spot | null): void;
+}
+
+function Cells({ matrix: { arms, rows }, lock, open, show }: CellsProps): VNode {
+  const table = useRef<HTMLTableElement>(null);
+  const focusOpen = (): void => table.current?.querySelector<HTMLElement>("[aria-expanded=true]")?.focus();
+  // Also brings into view a cell that is opened by its address, as on the way back from a quoted message.
+  useEffect(focusOpen, [open?.run, open?.item]);
+  const onKey = (event: KeyboardEvent): void => {
+    moveWithArrows(event);
+    if (event.key !== "Escape") return;
+    if (document.activeElement?.closest(".quotes")) focusOpen();
+    show(null);
+  };
+  const columns = arms.flatMap(({ runs }) => runs.map((run, n) => ({ ...run, look: n === 0 ? "cell first" : "cell" })));
+  const lines = rows.map(({ item, text, apart }, row) => (
     <Fragment key={item}>
-      <tr class={startsGroup(row) ? "apart" : undefined}>
-        <th scope="row" title={textOf(item)}>
+      <tr class={apart ? "apart" : undefined}>
+        <th scope="row" title={text}>
           {item}
         </th>
-        {runs.map((run, column) => {
-          const label = labels.get(run.id)?.[row] ?? "ungraded";
-          const isOpen = open?.run === run.id && open.item === item;
+        {columns.map(({ id: run, labels, look }, column) => {
+          const label = labels[row] ?? "ungraded";
+          const isOpen = open?.run === run && open.item === item;
           return (
-            <td key={run.id} class={classOf(run, column)}>
+            <td key={run} class={look}>
               <button
                 type="button"
                 data-cell
                 tabIndex={row + column === 0 ? 0 : -1}
-                aria-label={`${run.id}, ${item}: ${LABELS[label]}`}
+                aria-label={`${run}, ${item}: ${LABELS[label]}`}
                 aria-expanded={isOpen}
-                onClick={() => setOpen(isOpen ? null : { run: run.id, item })}
+                onClick={() => show(isOpen ? null : { run, item })}
               >
                 <Mark label={label} />
               </button>
             </td>
           );
         })}
-        <td class="rest">{textOf(item)}</td>
+        <td class="rest">{text}</td>
       </tr>
       {open?.item === item && (
         <tr>
-          <td colSpan={runs.length + 2}>
-            <Quotes {...open} lock={lock} text={textOf(item)} />
+          <td colSpan={columns.length + 2}>
+            <Quotes {...open} lock={lock} text={text} />
           </td>
         </tr>
       )}
     </Fragment>
   ));
   return (
-    <section class="card">
-      <h2>Run by run</h2>
-      <p class="hint">The panel’s label for each run. Open a cell to read the judges’ quotes.</p>
-      <div class="scroll">
-        <table class="grid" onKeyDown={close}>
-          <thead>
-            <tr>
-              <td />
-              {[...groupBy(runs, ({ arm }) => arm)].map(([arm, { length }]) => (
-                <th scope="colgroup" colSpan={length} class="arm first" title={arm}>
-                  <span>{arm}</span>
-                </th>
-              ))}
-            </tr>
-            <tr>
-              <td />
-              {runs.map((run, n) => (
-                <th scope="col" class={classOf(run, n)} title={run.id}>
-                  {run.id.split("-").at(-1)}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>{rows}</tbody>
-        </table>
-      </div>
-      <div class="tools">
-        <Key labels={new Set(runs.flatMap(({ id }) => labels.get(id) ?? []))} />
-        {counted.length > PAGE && <Pager first={first} total={counted.length} turnTo={turnTo} />}
-      </div>
-    </section>
+    <div class="scroll">
+      <table ref={table} class="grid" onKeyDown={onKey}>
+        <thead>
+          <tr>
+            <td />
+            {arms.map(({ id, runs }) => (
+              <th scope="colgroup" colSpan={runs.length} class="arm first">
+                {id}
+              </th>
+            ))}
+          </tr>
+          <tr>
+            <td />
+            {columns.map(({ id, repeat, look }) => (
+              <th scope="col" class={look} title={id}>
+                {repeat}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{lines}</tbody>
+      </table>
+    </div>
   );
 }
 
-function Key({ labels }: { labels: Set<Cell["label"]> }): VNode {
-  const order = Object.keys(LABELS);
-  const used = [...labels].sort((a, b) => order.indexOf(a) - order.indexOf(b));
-  return (
-    <p class="key">
-      {used.map((label) => (
-        <Verdict label={label} />
-      ))}
-    </p>
-  );
+function rangeOf(first: number, total: number): string {
+  return `Runs ${grouped(first + 1)}–${grouped(Math.min(total, first + PAGE))} of ${grouped(total)}`;
 }
 
 function Pager({ first, total, turnTo }: { first: number; total: number; turnTo: (first: number) => void }): VNode {
@@ -126,13 +176,13 @@ function Pager({ first, total, turnTo }: { first: number; total: number; turnTo:
   return (
     <select aria-label="Runs shown" value={first} onChange={({ currentTarget }) => turnTo(Number(currentTarget.value))}>
       {starts.map((start) => (
-        <option value={start}>{`Runs ${start + 1}–${Math.min(total, start + PAGE)} of ${total}`}</option>
+        <option value={start}>{rangeOf(start, total)}</option>
       ))}
     </select>
   );
 }
 
-function Quotes({ run, item, lock, text }: { run: string; item: string; lock: number; text?: string }): VNode {
+function Quotes({ run, item, lock, text }: Spot & { lock: number; text: string }): VNode {
   const loaded = useResource("grades", run);
   const grades = loaded.value?.[lock];
   const cell = grades?.score.find((cell) => cell.item === item);

@@ -1,21 +1,22 @@
 // All that depends on the measures: those of the lock, or of the amendment that the address names.
 import type { VNode } from "preact";
 import { count } from "../../../base/text.ts";
-import type { Report, Results } from "../../../report/types.ts";
+import type { Report, Results, Warning } from "../../../report/types.ts";
 import type { Outcome } from "../../resources.ts";
 import { ComparisonFigure } from "../figures/comparison.tsx";
+import { Origins } from "../figures/origins.tsx";
 import { Rates, type Split } from "../figures/rates.tsx";
 import { type Choice, Choices } from "../parts/choices.tsx";
-import { href, type Query, type Route } from "../route.ts";
+import { changed, type Query, type Route } from "../route.ts";
 import { groupBy } from "../words.ts";
 import { Grid } from "./grid.tsx";
-import { Agreement, Exploratory, Groups, Origins, OwnLabels } from "./tables.tsx";
+import { Agreement, Exploratory, Groups, OwnLabels } from "./tables.tsx";
 
 export function ResultSections({ outcome: { report, scores }, route }: { outcome: Outcome; route: Route }): VNode {
   const amendment = report.amendments[Number(route.query.get("amendment")) - 1];
   const lock = amendment ? report.amendments.indexOf(amendment) + 1 : 0;
   const results = amendment ?? report;
-  const linkTo = (change: Query): string => href([], { ...Object.fromEntries(route.query), ...change });
+  const linkTo = (change: Query): string => changed(route, { ...change, at: undefined });
 
   const splits: [Split, string][] = [["pooled", "All arms"]];
   if (report.arms.length > 1) splits.push(["arm", "By arm"]);
@@ -27,6 +28,8 @@ export function ResultSections({ outcome: { report, scores }, route }: { outcome
     return { text, href: linkTo({ amendment: n || undefined }), current: n === lock };
   });
   const cautions = cautionsOf(report, results, lock);
+  const comparing = [...cautions, ...confoundsIn(report)];
+  const lockScores = scores[lock];
   const primary = results.comparisons.find(({ role }) => role === "primary");
   return (
     <>
@@ -39,13 +42,28 @@ export function ResultSections({ outcome: { report, scores }, route }: { outcome
         </>
       )}
       {[...groupBy(results.measures, ({ kind }) => kind)].map(([kind, measures]) => (
-        <Rates key={kind} kind={kind} measures={measures} split={split} cautions={cautions}>
+        <Rates
+          key={kind}
+          kind={kind}
+          measures={measures}
+          split={split}
+          cautions={split === "arm" ? comparing : cautions}
+        >
           <Choices label="Split" choices={splitChoices} />
         </Rates>
       ))}
-      {primary && <ComparisonFigure comparison={primary} results={results} cautions={cautions} />}
-      <Grid key={lock} lock={lock} measures={results.measures} scores={scores[lock]} />
-      <Origins results={results} />
+      {primary && <ComparisonFigure comparison={primary} results={results} arms={report.arms} cautions={comparing} />}
+      {lockScores?.items[0] !== undefined && (
+        <Grid
+          key={lock}
+          lock={lock}
+          measures={results.measures}
+          scores={lockScores}
+          cautions={cautions}
+          route={route}
+        />
+      )}
+      <Origins results={results} cautions={comparing} />
       <Groups results={results} />
       <Exploratory results={results} />
       <Agreement results={results} />
@@ -63,6 +81,15 @@ function cautionsOf({ leftOut }: Report, { independent, warnings }: Results, loc
     !independent && "Not independent: a judge of a subject’s or partner’s family voted.",
     isProvisional && "Provisional: not every run has ended and been graded.",
     failed > 0 && `Left out: ${count(failed, "run")} that failed.`,
+  ].filter((caution) => caution !== false);
+}
+
+/** Those for a figure that sets arms against each other. */
+function confoundsIn({ warnings }: Report): string[] {
+  const has = (wanted: Warning["code"]): boolean => warnings.some(({ code }) => code === wanted);
+  return [
+    has("endings-differ") && "The arms ended differently, which may explain a difference.",
+    has("limits") && "Some runs were stopped by a limit.",
   ].filter((caution) => caution !== false);
 }
 

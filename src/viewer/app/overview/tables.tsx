@@ -1,45 +1,14 @@
 // The parts of the report that are tables. Each is left out where it has no rows.
 import type { VNode } from "preact";
 import { count } from "../../../base/text.ts";
+import { grouped } from "../../../base/units.ts";
 import { share } from "../../../report/figures.ts";
-import type { Origin, Report, Results } from "../../../report/types.ts";
+import type { Report, Results } from "../../../report/types.ts";
 import { Ending } from "../figures/square.tsx";
 import { Fold } from "../parts/fold.tsx";
 import { LongList } from "../parts/long-list.tsx";
 import { Table } from "../parts/table.tsx";
 import { href } from "../route.ts";
-
-const ORIGINS: [Exclude<keyof Origin, "item" | "arm">, string][] = [
-  ["found", "Found"],
-  ["foundLater", "Found later"],
-  ["handedAndKept", "Handed, kept"],
-  ["handedAndDropped", "Handed, dropped"],
-  ["foundAndDropped", "Found, dropped"],
-  ["never", "Never"],
-  ["unknown", "Unknown"],
-];
-
-export function Origins({ results: { origins } }: { results: Results }): VNode | null {
-  if (origins.length === 0) return null;
-  return (
-    <section class="card">
-      <h2>Where each conclusion came from</h2>
-      <p class="hint">
-        In runs. Found: in the subject’s draft. Handed: not in the draft, but said by a partner. Kept or dropped: by the
-        final answer.
-      </p>
-      <Table
-        labels={["Conclusion", "Arm"]}
-        numbers={ORIGINS.map(([, heading]) => heading)}
-        rows={origins.map((origin, n) => [
-          origins[n - 1]?.item !== origin.item && <strong>{origin.item}</strong>,
-          origin.arm,
-          ...ORIGINS.map(([field]) => origin[field] || <span class="zero">0</span>),
-        ])}
-      />
-    </section>
-  );
-}
 
 export function Groups({ results: { groups } }: { results: Results }): VNode | null {
   if (groups.length === 0) return null;
@@ -102,7 +71,12 @@ export function Agreement({ results: { agreement, selfPreference } }: { results:
           labels={["Judge", "Family"]}
           numbers={["Votes", "Invalid"]}
           rows={judges.map(({ judge, family, related, counts, votes, invalid }) => {
-            return [judge, `${family}${related ? ", related" : ""}${counts ? "" : ", does not count"}`, votes, invalid];
+            return [
+              judge,
+              `${family}${related ? ", related" : ""}${counts ? "" : ", does not count"}`,
+              grouped(votes),
+              grouped(invalid),
+            ];
           })}
         />
       </div>

@@ -6,11 +6,11 @@ export function moveWithArrows(event: KeyboardEvent): void {
   if (!(currentTarget instanceof Element) || event.altKey || event.metaKey) return;
   const cells = [...currentTarget.querySelectorAll<HTMLElement | SVGElement>("[data-cell]")];
   const at = cells.findIndex((cell) => cell.isSameNode(target instanceof Node ? target : null));
-  const from = cells[at];
-  const next = from && neighbour(cells, at, key);
+  const next = at !== -1 && neighbour(cells, at, key);
   if (!next) return;
   event.preventDefault();
-  from.tabIndex = -1;
+  // After a click, the stop for Tab is not the cell that has the focus.
+  for (const cell of cells) if (cell.tabIndex === 0) cell.tabIndex = -1;
   next.tabIndex = 0;
   next.focus();
 }

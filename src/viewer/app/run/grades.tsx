@@ -47,7 +47,9 @@ function Graded({ grades }: { grades: RunGrades }): VNode {
       ))}
       {[...groupBy(cells, ({ view }) => view)].map(([view, own]) => (
         <>
-          <h2>{VIEWS[view]}</h2>
+          <h2>
+            {VIEWS[view]} {view === grades.score[0]?.view && <span class="hint">counts in the rates</span>}
+          </h2>
           {own.map((cell) => (
             <div class="file">
               <Fold summary={[<span class="item">{cell.item}</span>, <Verdict label={cell.label} />]}>

@@ -49,7 +49,7 @@ function Request({ name, request, deltas }: { name: string; request: Delta; delt
         }}
       />
       <div class="panel">
-        <Verbatim text={printable(lines.join("\n"))} whole />
+        <Verbatim text={printable(lines.join("\n"))} lines={6} />
       </div>
       <div class="tools">
         <button type="button" aria-pressed={indented} onClick={() => setIndented(!indented)}>

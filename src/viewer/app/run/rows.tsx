@@ -1,6 +1,6 @@
 // One happening of a transcript.
 import type { ComponentChild, VNode } from "preact";
-import { count } from "../../../base/text.ts";
+import { count, excerpt } from "../../../base/text.ts";
 import { duration } from "../../../base/units.ts";
 import type { Row, StepRow } from "../../resources.ts";
 import { Fold } from "../parts/fold.tsx";
@@ -28,13 +28,9 @@ export function RowView({ row, place, isTarget }: RowProps): VNode {
           {row.at.slice(11, 19)}
         </a>
       </div>
-      {row.type === "message" && <Markdown text={row.message.map(({ text }) => text).join("")} />}
+      {row.type === "message" && <MessageView row={row} place={place} isTarget={isTarget} />}
       {row.type === "step" && <StepView row={row} place={place} isTarget={isTarget} />}
-      {row.type === "relay" && (
-        <Fold summary={count(row.relay.text.length, "character")} open={isTarget}>
-          {() => <Markdown text={row.relay.text} />}
-        </Fold>
-      )}
+      {row.type === "relay" && <Folded text={row.relay.text} open={isTarget} />}
     </article>
   );
 }
@@ -72,6 +68,20 @@ function headOf(row: Row): ComponentChild {
       return head("Relayed", `from ${from} to ${to}${paths && `, with ${paths}`}`);
     }
   }
+}
+
+/** What a partner is sent repeats the subject's words beside it, and would push its own out of sight. */
+function MessageView({ row, place, isTarget }: RowProps<Extract<Row, { type: "message" }>>): VNode {
+  const text = row.message.map((piece) => piece.text).join("");
+  return row.participant === place.cast[0]?.name ? <Markdown text={text} /> : <Folded text={text} open={isTarget} />;
+}
+
+function Folded({ text, open }: { text: string; open: boolean }): VNode {
+  return (
+    <Fold summary={[count(text.length, "character"), <span class="preview"> · {excerpt(text, 120)}</span>]} open={open}>
+      {() => <Markdown text={text} />}
+    </Fold>
+  );
 }
 
 function StepView({ row: { said, answered, trouble, web }, place, isTarget }: RowProps<StepRow>): VNode {

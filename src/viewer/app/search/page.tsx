@@ -8,6 +8,8 @@ import { type Hit, hitsIn, patternOf, SEARCHED_FILES } from "./hits.ts";
 
 /** How often the page shows what has been found so far. */
 const UPDATE_MILLISECONDS = 200;
+/** Attempts that are loaded side by side. */
+const AT_ONCE = 6;
 
 interface Progress {
   hits: (Hit & { run: string })[];
@@ -39,12 +41,15 @@ function Hits({ words }: { words: string }): VNode {
     const found: Progress["hits"] = [];
     const search = async (): Promise<void> => {
       const pattern = patternOf(words);
-      for (const { id: run, attempts } of study.runs) {
-        for (let attempt = 1; attempt <= attempts && isWanted; attempt++) {
-          for (const hit of await hitsIn(source, { run, attempt }, pattern)) {
-            found.push({ ...hit, run, where: attempts > 1 ? `attempt ${attempt}, ${hit.where}` : hit.where });
-          }
-        }
+      const places = study.runs.flatMap(({ id: run, history }) => {
+        return history.map((_, n) => ({ run, attempt: n + 1, lead: history.length > 1 ? `attempt ${n + 1}, ` : "" }));
+      });
+      for (let start = 0; start < places.length && isWanted; start += AT_ONCE) {
+        const batch = places.slice(start, start + AT_ONCE).map(async (place) => {
+          const hits = await hitsIn(source, place, pattern);
+          return hits.map((hit) => ({ ...hit, run: place.run, where: place.lead + hit.where }));
+        });
+        for (const hit of (await Promise.all(batch)).flat()) found.push(hit);
       }
     };
     const timer = setInterval(() => setProgress({ hits: [...found], done: false }), UPDATE_MILLISECONDS);
@@ -60,7 +65,7 @@ function Hits({ words }: { words: string }): VNode {
   return (
     <>
       <p class="lead" aria-live="polite" aria-busy={!done}>
-        {count(hits.length, "match", "matches")} in {count(runs, "run")}
+        {runs === 0 ? "No match" : `${count(hits.length, "match", "matches")} in ${count(runs, "run")}`}
         {done ? "." : " so far…"}
       </p>
       {error && <p class="warning">The search stopped: {printable(error)}</p>}
