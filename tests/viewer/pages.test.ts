@@ -89,7 +89,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     const settings = judgedStudy([], {
       repeats: 2,
       limits: { turns: 1 },
-      vary: { ending: ["marker", "none"] },
+      vary: { ending: ["marker", "none"], size: { "a-level-whose-name-goes-on-and-on": {} } },
       measures: { conclusions, judges: ["j1"] },
       analysis: { primary: { group: "g", compare: "ending", levels: ["none", "marker"] } },
     });
@@ -106,6 +106,13 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
       ["2", "2"],
       [two, two],
     ]);
+
+    // Long names of arms leave room for the bars.
+    await page.getByRole("link", { name: "By arm" }).click();
+    const bar = page.locator("[data-figure=conclusions-by-arm] rect[fill='var(--blue-bar)']").first();
+    await page.setViewportSize({ width: 375, height: 700 });
+    await expect.poll(async () => (await bar.boundingBox()).width).toBeLessThan(200);
+    expect((await bar.boundingBox()).width).toBeGreaterThan(90);
   });
 
   test("the keyboard leads from a cell of the grid to the quoted message", async () => {

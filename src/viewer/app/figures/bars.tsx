@@ -46,10 +46,13 @@ const ROW = 22;
 const THICKNESS = 14;
 /** Below this width an entry's text stands above its bars. */
 const NARROW = 640;
+/** Above it, the text gives way to an axis of this length. */
+const SHORTEST_AXIS = 180;
 
 interface Layout {
   textWidth: number;
   isNarrow: boolean;
+  nameWidth: number;
   /** The right edge of the bars' names. */
   nameEdge: number;
   /** The place of a value. */
@@ -98,18 +101,27 @@ function layoutOf(chart: Chart, width: number): Layout {
     right -= widest(texts, PLAIN) + (isNarrow ? 10 : 18);
   }
   const texts = chart.sections.flatMap(({ heading, entries }) => [heading ?? "", ...entries.map(({ text }) => text)]);
-  const textWidth = isNarrow ? width : Math.min(Math.round(width * 0.39), widest(texts, STRONG));
   const names = bars.map(({ name }) => name);
-  const nameEdge = (isNarrow || textWidth === 0 ? 0 : textWidth + 12) + widest(names, PLAIN);
+  const nameWidth = Math.min(widest(names, PLAIN), Math.round(width * (isNarrow ? 0.3 : 0.18)));
+  const room = Math.min(Math.round(width * 0.39), right - nameWidth - SHORTEST_AXIS - 28);
+  const textWidth = isNarrow ? width : Math.min(room, widest(texts, STRONG));
+  const nameEdge = (isNarrow || textWidth === 0 ? 0 : textWidth + 12) + nameWidth;
   const left = nameEdge + (bars.some(({ spread }) => spread) ? 18 : 8);
   const most = chart.ticks.at(-1)?.value || 1;
   const length = Math.max(40, right - left - 8);
-  return { textWidth, isNarrow, nameEdge, edges, x: (value) => Math.round((left + (length * value) / most) * 10) / 10 };
+  return {
+    textWidth,
+    isNarrow,
+    nameWidth,
+    nameEdge,
+    edges,
+    x: (value) => Math.round((left + (length * value) / most) * 10) / 10,
+  };
 }
 
 function drawEntry({ text, bars }: Entry, paint: string, chart: Chart, layout: Layout): Drawing {
   const label = text === "" ? stack([]) : paragraph(text, layout.textWidth + 1, PLAIN);
-  const rows = stack(bars.map((bar) => ({ height: ROW, nodes: drawBar(bar, paint, layout) })));
+  const rows = stack(bars.map((bar) => drawRow(bar, paint, layout)));
   const margin = bars.length > 1 ? 6 : 4;
   const height = (layout.isNarrow ? rows.height : Math.max(label.height, rows.height)) + 2 * margin;
   const rules = chart.ticks.map(({ value }) => (
@@ -121,23 +133,27 @@ function drawEntry({ text, bars }: Entry, paint: string, chart: Chart, layout: L
   return { height, nodes: <g>{[at(0, top, label), plot]}</g> };
 }
 
+function drawRow(bar: Bar, paint: string, layout: Layout): Drawing {
+  const name =
+    bar.name === "" ? stack([]) : paragraph(bar.name, layout.nameWidth + 1, { ...PLAIN, colour: "muted" }, "end");
+  const height = Math.max(ROW, name.height + 4);
+  const shape = { nodes: drawBar(bar, paint, layout) };
+  const nodes = [at(layout.nameEdge, (height - name.height) / 2, name), at(0, (height - ROW) / 2, shape)];
+  return { height, nodes: <g>{nodes}</g> };
+}
+
 function drawBar(
-  { name, value, interval, reach, parts = [], spread = [], numbers }: Bar,
+  { value, interval, reach, parts = [], spread = [], numbers }: Bar,
   paint: string,
   layout: Layout,
 ): VNode {
-  const { x, edges, nameEdge } = layout;
+  const { x, edges } = layout;
   const middle = ROW / 2;
   const span = (from: number, to: number): Record<string, number> => {
     return { x: x(from), width: x(to) - x(from), y: middle - THICKNESS / 2, height: THICKNESS };
   };
   return (
     <g>
-      {name && (
-        <Label x={nameEdge} y={middle} pen={{ ...PLAIN, colour: "muted" }} anchor="end">
-          {name}
-        </Label>
-      )}
       {value !== null && <rect {...span(0, value)} fill={colour(`${paint}-bar`)} />}
       {value !== null && reach != null && reach > value && (
         <rect {...span(value, reach)} fill="none" stroke={colour(paint)} stroke-dasharray="3 2" />

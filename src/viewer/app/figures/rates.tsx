@@ -27,7 +27,9 @@ interface RatesProps {
   children?: ComponentChild;
 }
 
-export function Rates({ kind, measures, split, cautions, children }: RatesProps): VNode {
+export function Rates({ kind, measures, split: asked, cautions, children }: RatesProps): VNode {
+  // No judge votes on a check.
+  const split = kind === "check" && asked === "judge" ? "pooled" : asked;
   const sections = sectionsOf(measures, (measure) => ({ text: textOf(measure), bars: barsOf(measure, split) }));
   return (
     <Figure
@@ -72,6 +74,6 @@ function barsOf(measure: MeasureReport, split: Split): Bar[] {
 }
 
 function barOf(name: string, { k, n, rate, low, high, ifPositive }: Rate): Bar {
-  const numbers = n === 0 ? ["none"] : [`${k}/${n}`, share(rate), `${share(low)}–${share(high)}`];
+  const numbers = n === 0 ? ["–"] : [`${k}/${n}`, share(rate), `${share(low)}–${share(high)}`];
   return { name, value: rate, interval: { low, high }, reach: ifPositive.rate, numbers };
 }

@@ -40,11 +40,14 @@ export function widest(texts: string[], pen: Pen): number {
   return Math.ceil(texts.reduce((most, text) => Math.max(most, widthOf(text)), 0));
 }
 
+/** After a space, but not within "p = 0.05", and after the hyphen in a name. */
+const BREAK = /(?<=\s)(?<![=<] )(?![=<] )|(?<=\w-)(?=[a-z])/;
+
 function wrap(text: string, width: number, pen: Pen): string[] {
   const widthOf = measurer(pen);
   const lines: string[] = [];
   let line = "";
-  for (const word of text.trim().split(/(?<=\s)|(?<=\w-)(?=[a-z])/)) {
+  for (const word of text.trim().split(BREAK)) {
     for (const piece of widthOf(word) > width ? word : [word]) {
       if (line !== "" && widthOf((line + piece).trimEnd()) > width) {
         lines.push(line);
@@ -80,11 +83,11 @@ export function Label({ x = 0, y, pen, anchor, children }: LabelProps): VNode {
   );
 }
 
-export function paragraph(text: string, width: number, pen: Pen): Drawing {
+export function paragraph(text: string, width: number, pen: Pen, anchor?: LabelProps["anchor"]): Drawing {
   const leading = Math.round(pen.size * 1.35);
   const lines = wrap(text, width, pen).map((line, n) => (
-    <Label y={(n + 0.5) * leading} pen={pen}>
-      {line}
+    <Label y={(n + 0.5) * leading} pen={pen} anchor={anchor}>
+      {anchor ? line.trimEnd() : line}
     </Label>
   ));
   return { height: lines.length * leading, nodes: <g>{lines}</g> };
