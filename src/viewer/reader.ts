@@ -46,7 +46,7 @@ export class Reader {
       case "study":
         return studyOf(this.#record);
       case "verification":
-        return this.#checked.get(this.#version, () => this.#jobs.check());
+        return this.#checked.get(this.#version, () => this.#check());
       case "outcome":
         return this.#score();
       case "grades":
@@ -72,6 +72,12 @@ export class Reader {
     return this.#opened;
   }
 
+  /** Lets the results go first, so that the two threads leave a small machine room for the page. */
+  async #check(): Promise<Checked> {
+    await this.#scored.settled();
+    return this.#jobs.check();
+  }
+
   #score(): Promise<Outcome> {
     // An open log is in no result, so results change only with the ledger.
     const head = this.#record.ledger.links.at(-1)?.hash ?? "";
@@ -90,12 +96,16 @@ class Latest<T> {
 
   get(key: string, work: () => Promise<T>): Promise<T> {
     if (this.#held?.key === key) return this.#held.result;
-    const held = { key, result: Promise.allSettled([this.#held?.result]).then(work) };
+    const held = { key, result: this.settled().then(work) };
     held.result.catch(() => {
       if (this.#held === held) this.#held = undefined;
     });
     this.#held = held;
     return held.result;
+  }
+
+  settled(): Promise<unknown> {
+    return Promise.allSettled([this.#held?.result]);
   }
 }
 
