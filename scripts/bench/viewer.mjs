@@ -22,7 +22,7 @@ async function recordOf(name, settings, script) {
   const [file, out] = [join(folder, `${name}.yaml`), join(folder, name)];
   writeFileSync(file, JSON.stringify({ name, mission: "Make a plan.", models, model: "subject1", ...settings }));
   await lock(file);
-  await run(file, { out, scripted: script, maxRuns: 1, env: {} });
+  await run(file, { out, script, maxRuns: 1, env: {} });
   return out;
 }
 

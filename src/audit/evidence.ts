@@ -2,16 +2,19 @@
 import { messageOf, PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { readLock } from "../experiment/lock.ts";
-import { blobPath, LEDGER_FILE, LOCK_FILE } from "../record/layout.ts";
+import { blobPath, isAttemptPath, LEDGER_FILE, LOCK_FILE } from "../record/layout.ts";
 import { entriesOf, readLedger } from "../record/ledger.ts";
 import { type HeldLock, recordOf } from "../record/record.ts";
-import { openStore } from "../record/store.ts";
+import { notARecord, openStore } from "../record/store.ts";
 import type { Evidence, Finding } from "./findings.ts";
 
 /** The findings are those about the locks. */
 export function gatherEvidence(path: string): { evidence: Evidence; findings: Finding[] } {
   const store = openStore(path);
-  const ledger = readLedger(store.read(LEDGER_FILE) ?? Buffer.alloc(0));
+  const ledgerBytes = store.read(LEDGER_FILE);
+  // A study's own folder has a lock too. Only a record that lost its ledger has logs beside it.
+  if (ledgerBytes === null && !store.list().some(isAttemptPath)) throw notARecord(path);
+  const ledger = readLedger(ledgerBytes ?? Buffer.alloc(0));
   const findings: Finding[] = [];
   const hold = (file: string, expected: string | undefined): HeldLock[] => {
     const bytes = store.read(file);

@@ -4,7 +4,7 @@ import type { Tally } from "../record/entries.ts";
 import type { End } from "../record/events.ts";
 import { deviationsIn } from "../record/ledger.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
-import type { RunState } from "../record/runs.ts";
+import { type RunState, spentIn } from "../record/runs.ts";
 
 export interface RunStatus {
   id: string;
@@ -41,6 +41,8 @@ export interface Status {
   deviations: string[];
   /** US dollars for all attempts and judges; null if a price or a token count is unknown. */
   cost: number | null;
+  /** The part of the cost that is known, which is what counts against the budget. */
+  knownCost: number;
   budget: number | null;
   arms: ArmStatus[];
   /** By arm, then by repeat. */
@@ -70,6 +72,7 @@ export function statusOf(record: StoredRecord): Status {
     scripted,
     deviations: deviationsIn(ledger),
     cost: totalCost([...ledger.logs.values()].flatMap(({ close }) => close?.tallies ?? [])),
+    knownCost: spentIn(ledger),
     budget: design.budget,
     arms,
     runs: [...byArm.values()].flat().map(runStatus),

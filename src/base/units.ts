@@ -3,6 +3,10 @@ export function dollars(amount: number | null): string {
   return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }
 
+export function costText({ cost, knownCost }: { cost: number | null; knownCost: number }): string {
+  return cost === null && knownCost > 0 ? `unknown, but at least ${dollars(knownCost)}` : dollars(cost);
+}
+
 export function duration(seconds: number): string {
   if (seconds < 59.5) return `${seconds < 10 ? seconds.toFixed(1) : Math.round(seconds)} s`;
   const minutes = Math.round(seconds / 60);

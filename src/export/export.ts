@@ -61,7 +61,7 @@ export async function exportRecord(path: string, options: ExportOptions): Promis
     placeWhole(out, (file) => writePieces(file, single.pieces(studyOf(record))));
     files.push(out);
   } else {
-    assertEmpty(out);
+    assertEmpty(out, format);
     placeWhole(out, (folder) => {
       for (const [name, pieces] of exporter.folder(studyOf(record))) {
         writePieces(join(folder, name), pieces);
@@ -75,7 +75,10 @@ export async function exportRecord(path: string, options: ExportOptions): Promis
   return { format: RESULT_FORMAT, as: format, out, files, ...about };
 }
 
-function assertEmpty(out: string): void {
+function assertEmpty(out: string, format: ExportFormat): void {
+  if (/\.(json|eval|csv|zip)$/i.test(out)) {
+    throw new PInspectError("input", `${format} cannot be written as the file ${out}. Give --out a new folder.`);
+  }
   if (!existsSync(out) || (statSync(out).isDirectory() && readdirSync(out).length === 0)) return;
   throw new PInspectError("input", `${out} exists and is not an empty folder. Give --out a new or empty folder.`);
 }

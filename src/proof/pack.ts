@@ -22,7 +22,7 @@ export interface Pack {
   fingerprint: string;
   seal: string;
   scripted: boolean;
-  files: number;
+  fileCount: number;
   /** Of the zip file, like `sha256`. */
   bytes: number;
   sha256: string;
@@ -51,7 +51,7 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
     if (openRecord(path).ledger.seal !== seal) throw changed(path);
   }
   placeWhole(out, (file) => writePieces(file, pieces()));
-  const made = { files: files.length, bytes: statSync(out).size, sha256: digest.digest("hex") };
+  const made = { fileCount: files.length, bytes: statSync(out).size, sha256: digest.digest("hex") };
   return { format: RESULT_FORMAT, out, fingerprint, seal, scripted, ...made };
 }
 

@@ -5,7 +5,7 @@ import { LOCK_FILE } from "../record/layout.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { damaged, openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
-import { type ConductOptions, conduct, type RunResult } from "../run/conduct.ts";
+import { type ConductOptions, conduct, isScripted, type RunResult } from "../run/conduct.ts";
 import { assertTrusted, reachOf } from "../run/reach.ts";
 
 export interface RerunOptions extends ConductOptions {
@@ -47,7 +47,7 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
 
 /** Comes before any key is read. */
 function announce({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
-  const { risks, notes } = reachOf(design, Boolean(options.scripted));
+  const { risks, notes } = reachOf(design, isScripted(options));
   assertTrusted(risks, options.trust);
   for (const note of [...risks.map((risk) => `Trusted: the lock will ${risk}`), ...notes]) options.onNote?.(note);
   if (locks.length > 1 && !resumes) options.onNote?.("The rerun has the original measures, without the amendments.");

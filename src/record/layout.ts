@@ -17,6 +17,10 @@ export function attemptPath(run: string, attempt: number): string {
   return `runs/${run}/${attempt}.jsonl`;
 }
 
+export function isAttemptPath(path: string): boolean {
+  return /^runs\/[^/]+\/\d+\.jsonl$/.test(path);
+}
+
 /** `number` counts the record's judge and check logs from 1. */
 export function gradePath(number: number): string {
   return `grades/${number}.jsonl`;

@@ -29,7 +29,7 @@ export async function report(path: string): Promise<Report> {
 /** `grades` saves reading those of one lock again. */
 export function reportOf(record: StoredRecord, grades?: Grades): Report {
   const { design, locks } = record;
-  const { seal, scripted, cost, deviations, arms } = statusOf(record);
+  const { seal, scripted, cost, knownCost, deviations, arms } = statusOf(record);
   const sample = sampleOf(design, record.runs);
   const under = (fingerprint: string, locked: Design): Results =>
     resultsOf(locked, sample, grades?.fingerprint === fingerprint ? grades : gradesOf(record, fingerprint));
@@ -47,6 +47,7 @@ export function reportOf(record: StoredRecord, grades?: Grades): Report {
     hypothesis: design.hypothesis,
     scripted,
     cost,
+    knownCost,
     ...runs,
     ...original,
     warnings: [...runWarnings(runs), ...original.warnings],

@@ -16,6 +16,8 @@ export interface Report extends Results {
   runs: { planned: number; counted: number };
   /** US dollars for all attempts and judges; null if a price or a token count is unknown. */
   cost: number | null;
+  /** The part of the cost that is known. */
+  knownCost: number;
   arms: ArmReport[];
   /** Every run that is in no rate. Its `end` is null if it has yet to end. */
   leftOut: { run: string; arm: string; end: End | null; reason: string }[];

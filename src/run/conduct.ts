@@ -24,8 +24,10 @@ export interface ConductOptions extends RunWatch {
   jobs?: number;
   /** Work on no more than this many of the missing runs. */
   maxRuns?: number;
-  /** The scripted model stands in for every model, with this script or the rehearsal's. The record says so. */
-  scripted?: boolean | Script;
+  /** The scripted model stands in for every model. The record says so. */
+  scripted?: boolean;
+  /** What the scripted model says, in place of the rehearsal's script. Implies `scripted`. */
+  script?: Script;
   /** Use this engine and its image instead of the locked ones. The record notes the deviation. */
   engine?: EngineName | "auto";
   /** Where keys are read, before the `.env`. Default: `process.env`. */
@@ -51,6 +53,10 @@ export interface Undertaking extends Omit<Beginnings, "scripted"> {
 
 const JOBS = 4;
 
+export function isScripted({ scripted, script }: ConductOptions): boolean {
+  return Boolean(scripted || script);
+}
+
 export async function conduct(undertaking: Undertaking, options: ConductOptions): Promise<RunResult> {
   const { out, design, tokens = [] } = undertaking;
   const { jobs = JOBS, maxRuns = design.runs.length } = options;
@@ -64,7 +70,7 @@ export async function conduct(undertaking: Undertaking, options: ConductOptions)
       `${out} is a file. Give --out a folder; to resume a packed record, unzip it first.`,
     );
   }
-  const scripted = Boolean(options.scripted);
+  const scripted = isScripted(options);
   const missing = (record: StoredRecord): RunState[] => {
     assertSameExperiment(record, sha256(undertaking.lockBytes), scripted);
     return record.runs.filter(({ end }) => end === null).slice(0, maxRuns);
@@ -83,7 +89,7 @@ export async function conduct(undertaking: Undertaking, options: ConductOptions)
   const providers = await openProviders({
     models: participants.map(({ model }) => model),
     retry: design.retry,
-    script: await scriptOf(options.scripted, design),
+    script: options.script ?? (scripted ? (await import("./stand-in.ts")).standIn(design) : null),
     env: options.env ?? process.env,
     folder: undertaking.folder,
   });
@@ -131,11 +137,6 @@ function assertSameExperiment({ store, ledger, fingerprint }: StoredRecord, want
       `The record in ${store.path} is of ${holds}. ${remedy}, or give --out another folder.`,
     );
   }
-}
-
-async function scriptOf(scripted: ConductOptions["scripted"], design: Design): Promise<Script | null> {
-  if (scripted === true) return (await import("./stand-in.ts")).standIn(design);
-  return scripted || null;
 }
 
 /** A subject with the web must not get round the gateway, nor read the viewer. */

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { sha256 } from "../base/hash.ts";
 import { readExperiment } from "../experiment/read.ts";
-import { type ConductOptions, conduct, type RunResult } from "./conduct.ts";
+import { type ConductOptions, conduct, isScripted, type RunResult } from "./conduct.ts";
 import { matchingLock } from "./lock.ts";
 import { tokenBeside } from "./tokens.ts";
 
@@ -16,7 +16,7 @@ export interface RunOptions extends ConductOptions {
 export async function run(file: string, options: RunOptions = {}): Promise<RunResult> {
   const experiment = readExperiment(file);
   const { bytes, lock } = matchingLock(experiment, options.fingerprint);
-  const name = `${lock.resolved.name}-${sha256(bytes).slice(0, 12)}${options.scripted ? "-scripted" : ""}`;
+  const name = `${lock.resolved.name}-${sha256(bytes).slice(0, 12)}${isScripted(options) ? "-scripted" : ""}`;
   const { readBlob, folder } = experiment;
   const out = options.out ?? join(dirname(file), "results", name);
   const kept = await tokenBeside(file, sha256(bytes));

@@ -6,7 +6,8 @@ export async function engineOf(name: EngineName): Promise<Engine> {
   if (name === "bubblewrap") return (await import("./bubblewrap.ts")).bubblewrap;
   if (name === "docker") return (await import("./docker.ts")).docker;
   if (name === "podman") return (await import("./podman.ts")).podman;
-  return (await import("./kubernetes.ts")).kubernetes;
+  if (name === "kubernetes") return (await import("./kubernetes.ts")).kubernetes;
+  throw new PInspectError("input", `There is no engine "${name}". Use bubblewrap, docker, podman or kubernetes.`);
 }
 
 /** Chooses the engine where the file says `auto`, and fixes the image. There is no fallback to running unisolated. */

@@ -31,7 +31,7 @@ describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
     const made = study({ ...subject(program), ending: "none", limits: { turns: 3 }, retry: { attempts: 1 } });
     const runWith = async (script, name) => {
       const out = join(made.folder, name);
-      return { out, runs: (await run(made.file, { out, scripted: script, env: {} })).runs };
+      return { out, runs: (await run(made.file, { out, script, env: {} })).runs };
     };
     beforeAll(() => lock(made.file));
 

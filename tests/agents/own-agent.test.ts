@@ -11,13 +11,13 @@ describe.skipIf(noSandbox)("a user's own agent", () => {
     const folder = scratch();
     cpSync(packagePath("examples/own-agent"), folder, { recursive: true });
     const [file, out] = [join(folder, "experiment.yaml"), join(folder, "record")];
-    const scripted = ({ step, turn, tools }) => {
+    const script = ({ step, turn, tools }) => {
       if (step === 1) return { shell: "env | grep -E '^(AGENT|OPENAI)_' | LC_ALL=C sort" };
       if (turn === 1) return "A draft.";
       return tools.includes("end_run") ? { end: {} } : "DONE";
     };
     await lock(file);
-    const { runs } = await run(file, { out, scripted, env: {} });
+    const { runs } = await run(file, { out, script, env: {} });
     expect(Object.fromEntries(runs.map(({ id, end, turns }) => [id, [end, turns]]))).toEqual({
       "tool-1": ["tool", 2],
       "marker-1": ["marker", 2],

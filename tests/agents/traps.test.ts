@@ -90,7 +90,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
   const made = study({ ...subject(program), partners: { coach: { say: REVIEW, rounds: 2 } } });
   const runWith = (start, script, out) => {
     vi.mocked(startAgent).mockImplementationOnce(start);
-    return run(made.file, { out, scripted: script, env: {} });
+    return run(made.file, { out, script, env: {} });
   };
   let [runs, blocks, notes] = [];
 

@@ -27,7 +27,7 @@ beforeAll(async () => {
   good = await ran({ repeats: 2 }, script, { maxRuns: 1 });
   firstSeal = good.result.seal;
   earlier = copy();
-  good.result = await run(good.file, { out: good.out, scripted: script });
+  good.result = await run(good.file, { out: good.out, script });
 });
 
 function copy() {
@@ -116,6 +116,15 @@ test("a record that answers to another lock is found", async () => {
   expect((await verify(other.out, { fingerprint: good.fingerprint })).findings).toMatchObject([
     { code: "fingerprint" },
   ]);
+});
+
+test("a reader's slip is not blamed on the record", async () => {
+  const { findings } = await verify(good.out, { fingerprint: good.fingerprint.slice(0, 12), seal: "abc" });
+  expect(findings.map(({ message }) => message)).toEqual([
+    `"${good.fingerprint.slice(0, 12)}" is not a whole hash. Give all 64 digits.`,
+    '"abc" is not a whole hash. Give all 64 digits.',
+  ]);
+  await expect(verify(join(good.file, ".."))).rejects.toThrow("is not a record");
 });
 
 test("every finding is listed, not only the first", async () => {

@@ -97,6 +97,7 @@ test("nothing is overwritten unasked, and an altered record leaves nothing behin
   writeFileSync(file, "mine");
   await expect(exportRecord(base.out, { format: "csv", out: file })).rejects.toThrow(/Give --replace/);
   await expect(exportRecord(base.out, { format: "atif", out: folder, replace: true })).rejects.toThrow(/empty folder/);
+  await expect(exportRecord(base.out, { format: "atif", out: join(folder, "t.json") })).rejects.toThrow(/new folder/);
   await expect(exportRecord(base.out, { format: "atif", out: join(base.out, "x") })).rejects.toThrow(
     /inside the record/,
   );

@@ -6,6 +6,7 @@ import { grade } from "../../src/grade/grade.ts";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { keysFor } from "../../src/grade/keys.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { report } from "../../src/report/report.ts";
 import { cli, startCli } from "../support/cli.ts";
 import { idea, judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
 import { model, provider, ran, scratch } from "../support/study.ts";
@@ -153,6 +154,7 @@ test("a judge that the budget cannot count is named, and one without a key grade
   const result = await grade(out, { env, onNote: (note) => notes.push(note) });
   expect(notes).toEqual(["The budget does not count judges without a `price`: paid."]);
   expect(result).toMatchObject({ stopped: "budget", calls: 1, cost: null });
+  expect(await report(out)).toMatchObject({ cost: null, knownCost: 2 });
   expect(judges.scenes).toEqual([]);
 });
 

@@ -15,7 +15,7 @@ beforeAll(async () => {
 
 test("a study and its rerun", async () => {
   const out = join(scratch(), "again");
-  await rerun(base.out, { out, scripted: plantingSubject({ b: 1 }) });
+  await rerun(base.out, { out, script: plantingSubject({ b: 1 }) });
   const early = await compare(base.out, out);
   expect(early.records[1].warnings).toContainEqual({ code: "ungraded", message: expect.any(String) });
   expect(early.measures[0]).toMatchObject({ rates: [{ n: 3 }, { n: 0 }], difference: null });

@@ -40,7 +40,7 @@ function copy() {
 }
 
 test("every reading function gives the same for a pack as for its folder", async () => {
-  expect(packed).toMatchObject({ out: `${base.out}.zip`, files: 5, sha256: sha256(readFileSync(packed.out)) });
+  expect(packed).toMatchObject({ out: `${base.out}.zip`, fileCount: 5, sha256: sha256(readFileSync(packed.out)) });
   expect(await verify(packed.out)).toEqual({ ...(await verify(base.out)), ok: true });
   expect(await status(packed.out)).toEqual(await status(base.out));
   expect(await told(packed.out, "run-1")).toEqual(await told(base.out, "run-1"));

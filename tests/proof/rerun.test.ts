@@ -44,9 +44,9 @@ async function recordWith(edit) {
 test("a pack alone is enough, and the same command resumes", async () => {
   const { out: packed, seal } = await pack(base.out);
   const out = fresh();
-  const first = await rerun(packed, { out, scripted: script, maxRuns: 1 });
+  const first = await rerun(packed, { out, script, maxRuns: 1 });
   expect(first.runs.map(({ end }) => end)).toEqual(["tool", null]);
-  const second = await rerun(packed, { out, scripted: script, fingerprint: base.fingerprint });
+  const second = await rerun(packed, { out, script, fingerprint: base.fingerprint });
   expect(second.runs).toMatchObject([{ attempts: 1 }, { end: "tool", attempts: 1 }]);
   expect(await verify(out)).toMatchObject({ ok: true, fingerprint: base.fingerprint, rerunOf: seal, deviations: [] });
   const files = fresh();
@@ -70,8 +70,8 @@ test("another architecture says to give --engine auto, which is recorded as a de
   const other = process.arch === "x64" ? "arm64" : "x64";
   const foreign = await recordWith(({ sandbox }) => Object.assign(sandbox, { arch: other }));
   const out = fresh();
-  await expect(rerun(foreign, { out, scripted: script })).rejects.toThrow(/give --engine auto/);
-  await rerun(foreign, { out, scripted: script, engine: "auto", maxRuns: 1 });
+  await expect(rerun(foreign, { out, script })).rejects.toThrow(/give --engine auto/);
+  await rerun(foreign, { out, script, engine: "auto", maxRuns: 1 });
   expect(await verify(out)).toMatchObject({
     ok: true,
     deviations: [`architecture ${process.arch}, where the lock has ${other}`],
@@ -82,7 +82,7 @@ test.runIf(await hasEngine("docker"))(
   "a rerun on another engine verifies, and names the engine and the image",
   async () => {
     const out = fresh();
-    const { runs } = await rerun(base.out, { out, scripted: script, engine: "docker", maxRuns: 1 });
+    const { runs } = await rerun(base.out, { out, script, engine: "docker", maxRuns: 1 });
     expect(runs.map(({ end }) => end)).toContain("tool");
     expect(await verify(out)).toMatchObject({
       ok: true,

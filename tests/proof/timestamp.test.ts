@@ -48,8 +48,8 @@ test.each(["rsa", "ec"])("an %s authority stamps the lock before any run, and th
   expect(await timestamp(file, { authority: url })).toEqual({ ...first, written: false });
   expect(hits.map(({ headers }) => headers["content-type"])).toEqual(["application/timestamp-query"]);
 
-  const { seal } = await run(file, { out, scripted: script });
-  expect((await run(file, { out, scripted: script })).seal).toBe(seal);
+  const { seal } = await run(file, { out, script });
+  expect((await run(file, { out, script })).seal).toBe(seal);
   const types = eventsOf(out, "", 0, "ledger.jsonl").map(({ type }) => type);
   expect(types).toEqual(["record", "timestamp", "begin", "start", "close", "seal"]);
   const second = await timestamp(out, { authority: url });
@@ -77,7 +77,7 @@ test.each(["rsa", "ec"])("an %s authority stamps the lock before any run, and th
   ]);
 
   const again = join(scratch(), "again");
-  await rerun(out, { out: again, scripted: script });
+  await rerun(out, { out: again, script });
   expect((await verify(again, { ca: own.root })).timestamps).toMatchObject([{ of: "lock", time: first.time }]);
 });
 
@@ -157,11 +157,11 @@ test("run refuses a damaged token before it makes a record, and a replaced lock 
   await lock(file);
   const { token } = await timestamp(file, { authority: url });
   writeFileSync(token, "spoilt");
-  await expect(run(file, { out, scripted: script })).rejects.toThrow(/is not an RFC 3161 token. Restore it/);
+  await expect(run(file, { out, script })).rejects.toThrow(/is not an RFC 3161 token. Restore it/);
   expect(existsSync(out)).toBe(false);
   writeFileSync(file, `${readFileSync(file)}seed: 2\n`);
   await lock(file, { replace: true });
-  await run(file, { out, scripted: script });
+  await run(file, { out, script });
   expect(await verify(out)).toMatchObject({ ok: true, timestamps: [] });
 });
 

@@ -110,7 +110,7 @@ test("an outage stops the experiment before it uses up the runs' attempts", asyn
   }));
   expect(result.stopped).toBe("failing");
   expect(result.runs.filter(({ end }) => end !== null)).toEqual([]);
-  expect((await run(file, { out, scripted: () => END })).arms[0].ends).toEqual({ tool: 12 });
+  expect((await run(file, { out, script: () => END })).arms[0].ends).toEqual({ tool: 12 });
 });
 
 test.each([
@@ -168,7 +168,7 @@ test("the budget holds across commands, and the first runs project the cost of a
   const script = () => ({ end: {}, usage: { input: 1000, output: 1 } });
   const { result, file, out } = await verified(settings, script, { maxRuns: 2, jobs: 1 });
   expect(result).toMatchObject({ stopped: null, cost: 2, projectedCost: 5 });
-  expect(await run(file, { out, scripted: script, jobs: 1 })).toMatchObject({
+  expect(await run(file, { out, script, jobs: 1 })).toMatchObject({
     stopped: "budget",
     cost: 3,
     arms: [{ ends: { tool: 3 } }],

@@ -26,7 +26,7 @@ function cutOff(lines, bytes = 0) {
 }
 
 test("a finished record is left as it is, and needs no key or model", async () => {
-  const again = await run(whole.file, { out: whole.out, scripted: () => expect.unreachable() });
+  const again = await run(whole.file, { out: whole.out, script: () => expect.unreachable() });
   expect(again.seal).toBe(whole.result.seal);
 });
 
@@ -34,7 +34,7 @@ test("an attempt that ended just before the crash is not repeated, and the torn 
   const { out, ledger } = cutOff(3, 40);
   const torn = readFileSync(ledger, "utf8");
   expect(await verify(out)).toMatchObject({ ok: false, state: "open", findings: [{ code: "torn" }, { code: "open" }] });
-  expect((await run(whole.file, { out, scripted: END })).runs).toMatchObject([{ history: ["tool"] }]);
+  expect((await run(whole.file, { out, script: END })).runs).toMatchObject([{ history: ["tool"] }]);
   expect(readFileSync(ledger, "utf8").startsWith(`${torn} [torn]\n`)).toBe(true);
   expect(await codesOf(out)).toEqual([]);
   writeFileSync(ledger, readFileSync(ledger, "utf8").replace(" [torn]", "x [torn]"));
@@ -44,7 +44,7 @@ test("an attempt that ended just before the crash is not repeated, and the torn 
 test("a crash while a torn line is being noted is mended too", async () => {
   const { out, ledger } = cutOff(3, 40);
   appendFileSync(ledger, ' [torn]\n{"hash":"12');
-  await run(whole.file, { out, scripted: END });
+  await run(whole.file, { out, script: END });
   expect(await codesOf(out)).toEqual([]);
 });
 
@@ -52,7 +52,7 @@ test("a torn log stays as the interrupted attempt, and the run gets another", as
   const { out, log } = cutOff(3);
   truncateSync(log, 700);
   expect(await codesOf(out)).toEqual(["open", "torn"]);
-  expect((await run(whole.file, { out, scripted: END })).runs).toMatchObject([{ history: ["interrupted", "tool"] }]);
+  expect((await run(whole.file, { out, script: END })).runs).toMatchObject([{ history: ["interrupted", "tool"] }]);
   expect(readFileSync(log)).toHaveLength(700);
   expect(await codesOf(out)).toEqual([]);
 });
@@ -61,7 +61,7 @@ test("a changed line in an open log is tampering, and is not sealed over", async
   const { out, log } = cutOff(3);
   writeFileSync(log, readFileSync(log, "utf8").replace("Make a plan", "Make a list"));
   expect(await codesOf(out)).toContain("log");
-  await expect(run(whole.file, { out, scripted: END })).rejects.toMatchObject({ kind: "check" });
+  await expect(run(whole.file, { out, script: END })).rejects.toMatchObject({ kind: "check" });
   expect((await status(out)).seal).toBeNull();
 });
 

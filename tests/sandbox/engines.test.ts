@@ -15,6 +15,10 @@ it.skipIf(!(await hasEngine("docker")))("chooses Docker for an image", async () 
   expect(locked).toMatchObject({ engine: "docker", image: "python:3.13-bookworm" });
 });
 
+it("refuses an engine that does not exist", async () => {
+  await expect(pinSandbox(sandboxSettings("doker"), quiet)).rejects.toThrow('no engine "doker"');
+});
+
 it("gives each engine's remedy when none works", async () => {
   vi.stubEnv("PATH", tempFolder());
   await expect(pinSandbox(sandboxSettings("auto"), quiet)).rejects.toMatchObject({

@@ -18,7 +18,7 @@ export function scratch() {
   return folder;
 }
 
-/** A model for `run({ scripted })`; nothing is ever sent to its address. */
+/** A model for `run({ script })`; nothing is ever sent to its address. */
 export function model(api = "anthropic", more = {}) {
   return { api, url: "http://127.0.0.1:9", id: "model-1", family: "alpha", ...more };
 }
@@ -50,7 +50,7 @@ export function study(settings = {}, files = {}) {
 export async function ran(settings, script, { files = {}, ...options } = {}) {
   const made = study(settings, files);
   const { fingerprint } = await lock(made.file);
-  const result = await run(made.file, { out: made.out, scripted: script ?? false, env: {}, ...options });
+  const result = await run(made.file, { out: made.out, script, env: {}, ...options });
   return { ...made, fingerprint, result, runs: result.runs };
 }
 

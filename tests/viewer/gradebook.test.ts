@@ -11,8 +11,8 @@ import { judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.t
 import { ran } from "../support/study.ts";
 
 test("a growing record gives the grades of a fresh reading, from its new logs alone", async () => {
-  const scripted = plantingSubject({ a: 1 });
-  const { file, out } = await ran(judgedStudy(["a"], { repeats: 2 }), scripted, { maxRuns: 1 });
+  const script = plantingSubject({ a: 1 });
+  const { file, out } = await ran(judgedStudy(["a"], { repeats: 2 }), script, { maxRuns: 1 });
   const gradebook = new Gradebook();
   const runsRead = () => {
     const record = openRecord(out);
@@ -25,7 +25,7 @@ test("a growing record gives the grades of a fresh reading, from its new logs al
   expect([runsRead(), runsRead()]).toEqual([["run-1"], []]);
   await grade(out, { script: scriptedJudge() });
   expect(runsRead()).toEqual(["run-1"]);
-  await run(file, { out, scripted, env: {} });
+  await run(file, { out, script, env: {} });
   expect(runsRead()).toEqual(["run-2"]);
 
   const closing = new AbortController();

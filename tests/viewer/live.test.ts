@@ -30,7 +30,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     };
     const { file, out } = study({ limits: { steps: 500 } });
     await lock(file);
-    const running = run(file, { out, scripted: script, env: {} });
+    const running = run(file, { out, script, env: {} });
     onTestFinished(async () => {
       release();
       await running;

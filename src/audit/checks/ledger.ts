@@ -34,15 +34,23 @@ export function* checkPublished({ ledger, record }: Evidence, { fingerprint, sea
     const own = record?.fingerprint ?? "unreadable";
     yield {
       code: "fingerprint",
-      message: `The record answers to another lock: its fingerprint is ${own}, not ${fingerprint}.`,
+      message:
+        malformed(fingerprint) ?? `The record answers to another lock: its fingerprint is ${own}, not ${fingerprint}.`,
     };
   }
   if (seal !== undefined && !ledger.links.some(({ hash, event }) => event.type === "seal" && isHash(seal, hash))) {
     yield {
       code: "seal",
-      message: `The ledger has no seal ${seal}: this is another record, or one that was rewritten or rolled back.`,
+      message:
+        malformed(seal) ??
+        `The ledger has no seal ${seal}: this is another record, or one that was rewritten or rolled back.`,
     };
   }
+}
+
+/** A slip of the reader's must not be worded as a fault of the record. */
+function malformed(given: string): string | null {
+  return /^[0-9a-f]{64}$/i.test(given.trim()) ? null : `"${given}" is not a whole hash. Give all 64 digits.`;
 }
 
 export interface Published {

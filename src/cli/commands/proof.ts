@@ -91,7 +91,7 @@ function rerunCommand(program: Command, terminal: Terminal): void {
     .option("--trust", "allow the key addresses, hosts and Dockerfile that rerun lists without it");
   withRunFlags(command).action(async (record: string, flags: RunFlags & { out: string }) => {
     const { rerun } = await import("../../proof/rerun.ts");
-    await conductWith(flags, terminal, (options) => rerun(record, { ...flags, ...options }));
+    await conductWith(flags, terminal, (options) => rerun(record, options));
   });
 }
 

@@ -21,7 +21,7 @@ export function runCommand(program: Command, terminal: Terminal): void {
     .option("--fingerprint <hash>", "refuse any lock but this one");
   withRunFlags(command).action(async (file: string, flags: RunFlags & { out?: string; fingerprint?: string }) => {
     const { run } = await import("../../run/run.ts");
-    await conductWith(flags, terminal, (options) => run(file, { ...flags, ...options }));
+    await conductWith(flags, terminal, (options) => run(file, options));
   });
 }
 
@@ -37,14 +37,13 @@ export function withRunFlags(command: Command): Command {
 }
 
 /** Shows progress while `start` works, then prints its result and sets the exit status. */
-export async function conductWith(
-  flags: RunFlags,
+export async function conductWith<Flags extends RunFlags>(
+  flags: Flags,
   terminal: Terminal,
-  start: (options: ConductOptions) => Promise<RunResult>,
+  start: (options: Omit<Flags, "script"> & ConductOptions) => Promise<RunResult>,
 ): Promise<void> {
   const [{ watchRuns }, { runLines }] = await Promise.all([import("../progress.ts"), import("../print/run.ts")]);
-  const scripted = (await loadScript(flags.script)) ?? flags.scripted;
-  const result = await start({ ...flags, scripted, ...watchRuns(terminal) });
+  const result = await start({ ...flags, script: await loadScript(flags.script), ...watchRuns(terminal) });
   terminal.result(result, flags, runLines);
   const failed = result.runs.some(({ end }) => end === "violation" || end === "error" || end === "interrupted");
   if (result.stopped === "interrupted") process.exitCode = EXIT.interrupted;

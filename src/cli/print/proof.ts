@@ -5,9 +5,9 @@ import type { Timestamp } from "../../proof/timestamp.ts";
 import { indented, type Lines, quoted, styled, table } from "../text.ts";
 import { scriptedLines } from "./ends.ts";
 
-export function packLines({ out, files, bytes, fingerprint, seal, sha256, scripted }: Pack): Lines {
+export function packLines({ out, fileCount, bytes, fingerprint, seal, sha256, scripted }: Pack): Lines {
   return [
-    `Wrote ${out}: ${count(files, "file")} in ${count(bytes, "byte")}`,
+    `Wrote ${out}: ${count(fileCount, "file")} in ${count(bytes, "byte")}`,
     ...scriptedLines(scripted),
     "",
     ...table([

@@ -1,7 +1,7 @@
 // What the report says about the runs, and the order of its sections.
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
-import { dollars, grouped } from "../../base/units.ts";
+import { costText, grouped } from "../../base/units.ts";
 import { listed } from "../../report/figures.ts";
 import type { AmendedResults, ArmReport, Report, Results, Warning } from "../../report/types.ts";
 import { MEAN_HEADINGS, meanCells } from "./means.ts";
@@ -16,13 +16,13 @@ const ABOUT_ENDINGS: Warning["code"][] = ["endings-differ", "limits"];
 const MOST_STEPS = 8;
 
 export function reportParts(report: Report): Part[] {
-  const { name, question, hypothesis, fingerprint, seal, runs, cost, arms, warnings, amendments } = report;
+  const { name, question, hypothesis, fingerprint, seal, runs, arms, warnings, amendments } = report;
   const notice: Part[] = report.scripted ? [{ text: SCRIPTED_NOTICE, tone: "warning" }] : [];
   const facts = [
     ...(question === null ? [] : [["question", question]]),
     ...(hypothesis === null ? [] : [["hypothesis", hypothesis]]),
     ["runs", `${grouped(runs.counted)} of ${grouped(runs.planned)} counted, in ${count(arms.length, "arm")}`],
-    ["cost", dollars(cost)],
+    ["cost", costText(report)],
     ["fingerprint", fingerprint],
     ["seal", seal ?? "none"],
     ...(amendments.length > 0

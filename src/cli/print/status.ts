@@ -1,6 +1,6 @@
 import type { ArmStatus, RunStatus, Status } from "../../audit/status.ts";
 import { count, excerpt } from "../../base/text.ts";
-import { dollars, duration, grouped } from "../../base/units.ts";
+import { costText, dollars, duration, grouped } from "../../base/units.ts";
 import type { Tally } from "../../record/entries.ts";
 import type { End } from "../../record/events.ts";
 import { indented, type Lines, styled, type Text, table } from "../text.ts";
@@ -25,17 +25,8 @@ export function statusLines(status: Status): Lines {
 }
 
 /** Without a line for each run. */
-export function summaryLines({
-  name,
-  fingerprint,
-  seal,
-  scripted,
-  deviations,
-  cost,
-  budget,
-  arms,
-  runs,
-}: Status): Lines {
+export function summaryLines(status: Status): Lines {
+  const { name, fingerprint, seal, scripted, deviations, budget, arms, runs } = status;
   const ended = runs.filter(({ end }) => end !== null).length;
   const byArm = new Map(arms.map(({ id }) => [id, [] as Tally[]]));
   for (const { arm, tallies } of runs) byArm.get(arm)?.push(...tallies.slice(0, 1));
@@ -46,7 +37,7 @@ export function summaryLines({
       table([
         ["fingerprint", fingerprint],
         ["seal", seal ?? styled("yellow", 'none: being written, or cut off ("pinspect run" resumes it)')],
-        ["cost", dollars(cost) + (budget === null ? "" : ` of a budget of ${dollars(budget)}`)],
+        ["cost", costText(status) + (budget === null ? "" : ` of a budget of ${dollars(budget)}`)],
         ...deviations.map((deviation) => ["deviation", deviation]),
       ]),
     ),
