@@ -61,15 +61,23 @@ async function scrollFrames() {
   return times.slice(1).map((time, n) => time - times[n]);
 }
 
+/** In the page: the clock's time at the first frame after the one that shows `selector`. */
+async function shownAt(selector) {
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector(selector));
+  await new Promise(requestAnimationFrame);
+  return Date.now();
+}
+
 /** Starts a new server, and prints the seconds from then until each selector is on it. */
 async function measure(browser, out, route, marks) {
   const page = await browser.newPage();
-  const start = performance.now();
+  const start = Date.now();
   const { url, close } = await view(out, { port: 0 });
   await page.goto(`${url}#/${route}`);
   const waits = Object.entries(marks).map(async ([what, selector]) => {
-    await page.waitForSelector(selector, { timeout: 1_800_000 });
-    console.log(`  #/${route} ${what}: ${((performance.now() - start) / 1000).toFixed(2)} s`);
+    const end = await page.evaluate(shownAt, selector);
+    console.log(`  #/${route} ${what}: ${((end - start) / 1000).toFixed(2)} s`);
   });
   await Promise.all(waits);
   const frames = (await page.evaluate(scrollFrames)).sort((a, b) => a - b);

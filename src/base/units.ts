@@ -3,8 +3,10 @@ export function dollars(amount: number | null): string {
   return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }
 
-export function costText({ cost, knownCost }: { cost: number | null; knownCost: number }): string {
-  return cost === null && knownCost > 0 ? `unknown, but at least ${dollars(knownCost)}` : dollars(cost);
+export function costText(of: { cost: number | null; knownCost: number; scripted: boolean }): string {
+  const text =
+    of.cost === null && of.knownCost > 0 ? `unknown, but at least ${dollars(of.knownCost)}` : dollars(of.cost);
+  return of.scripted && of.knownCost > 0 ? `${text} (scripted tokens at real prices)` : text;
 }
 
 export function duration(seconds: number): string {

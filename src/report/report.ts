@@ -26,13 +26,13 @@ export async function report(path: string): Promise<Report> {
   return reportOf(openRecord(path));
 }
 
-/** `grades` saves reading those of one lock again. */
-export function reportOf(record: StoredRecord, grades?: Grades): Report {
+/** `known` saves reading those locks' grades again. */
+export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
   const { design, locks } = record;
   const { seal, scripted, cost, knownCost, deviations, arms } = statusOf(record);
   const sample = sampleOf(design, record.runs);
   const under = (fingerprint: string, locked: Design): Results =>
-    resultsOf(locked, sample, grades?.fingerprint === fingerprint ? grades : gradesOf(record, fingerprint));
+    resultsOf(locked, sample, known.find((one) => one.fingerprint === fingerprint) ?? gradesOf(record, fingerprint));
   const original = under(record.fingerprint, design);
   const runs = {
     seal,

@@ -3,6 +3,7 @@ import { lstatSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { accountOf } from "../audit/told.ts";
 import { PInspectError } from "../base/errors.ts";
+import { RESULT_FORMAT } from "../base/format.ts";
 import { SCRIPTED_NOTICE } from "../base/notices.ts";
 import { writing } from "../record/disk.ts";
 import { placeWhole, writePieces } from "../record/output.ts";
@@ -17,6 +18,7 @@ import { alterationsIn, type Checked, type Kind, keyOf, type Resources } from ".
 import { studyOf } from "./study.ts";
 
 export interface HtmlReport {
+  format: number;
   file: string;
   bytes: number;
   /** The record was altered, so the file holds the findings of `verify` and nothing else. */
@@ -36,7 +38,7 @@ export async function writeHtmlReport(path: string, file: string): Promise<HtmlR
   const altered = checked.verification !== null && alterationsIn(checked.verification).length > 0;
   const resources = altered ? [] : resourcesOf(openRecord(path));
   placeWhole(file, (partial) => writePieces(partial, piecesOf(checked, resources)));
-  return { file, bytes: statSync(file).size, altered };
+  return { format: RESULT_FORMAT, file, bytes: statSync(file).size, altered };
 }
 
 function isTaken(file: string): boolean {

@@ -39,5 +39,5 @@ export function outcomeOf(record: StoredRecord, all: Grades[]): Outcome {
       runs: graded.map(({ run, score }) => ({ run, labels: score.map(({ label }) => label) })),
     };
   });
-  return { report: reportOf(record, all[0]), scores };
+  return { report: reportOf(record, all), scores };
 }

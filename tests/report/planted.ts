@@ -77,7 +77,7 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
     locks: [{ fingerprint: FINGERPRINT, lock: { resolved: design } }],
     ledger: { seal: "5".repeat(64), links: [], logs: new Map() },
   };
-  return [record, { fingerprint: FINGERPRINT, runs: new Map(graded), labels }];
+  return [record, [{ fingerprint: FINGERPRINT, runs: new Map(graded), labels }]];
 }
 
 export function reported(settings, options) {

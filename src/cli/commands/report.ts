@@ -1,5 +1,4 @@
 import { type Command, Option } from "commander";
-import { RESULT_FORMAT } from "../../base/format.ts";
 import { grouped } from "../../base/units.ts";
 import { jsonOption } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
@@ -29,7 +28,7 @@ async function writeHtml(dir: string, file: string, flags: JsonFlag, terminal: T
   const { writeHtmlReport } = await import("../../viewer/html.ts");
   const written = await writeHtmlReport(dir, file);
   const warning = `The record was altered, so the file holds only the findings. See: pinspect verify ${quoted(dir)}`;
-  terminal.result({ format: RESULT_FORMAT, ...written }, flags, ({ bytes, altered }) => [
+  terminal.result(written, flags, ({ bytes, altered }) => [
     `Wrote ${written.file} (${grouped(Math.ceil(bytes / 1024))} KiB). It opens in a browser, without a network.`,
     ...(altered ? [styled("red", warning)] : []),
   ]);

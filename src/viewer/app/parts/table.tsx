@@ -1,4 +1,8 @@
 import type { ComponentChild, VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+
+/** Enough to fill a screen. The rest follow once these are painted. */
+const FIRST_ROWS = 60;
 
 interface TableProps {
   /** The headings of the first columns, which hold words. */
@@ -9,6 +13,8 @@ interface TableProps {
 }
 
 export function Table({ labels, numbers = [], rows }: TableProps): VNode {
+  const [isPainted, setPainted] = useState(rows.length <= FIRST_ROWS);
+  useEffect(() => setPainted(true), []);
   const classOf = (column: number): string | undefined => (column < labels.length ? undefined : "number");
   return (
     <div class="scroll">
@@ -23,7 +29,7 @@ export function Table({ labels, numbers = [], rows }: TableProps): VNode {
           </tr>
         </thead>
         <tbody>
-          {rows.map((cells) => (
+          {(isPainted ? rows : rows.slice(0, FIRST_ROWS)).map((cells) => (
             <tr>
               {cells.map((cell, column) => (
                 <td class={classOf(column)}>{cell}</td>
