@@ -10,6 +10,7 @@ import { addToRecord } from "../../dist/run/writing.js";
 import { writeHtmlReport } from "../../dist/viewer/html.js";
 import { view } from "../../dist/viewer/view.js";
 import { CHROMIUM, FLAGS } from "../chromium.mjs";
+import { median } from "./measure.mjs";
 
 const [events = 10_000, runs = 1000] = process.argv.slice(2).map(Number);
 const folder = mkdtempSync(join(tmpdir(), "viewer-"));
@@ -69,23 +70,37 @@ async function shownAt(selector) {
   return Date.now();
 }
 
-/** Starts a new server, and prints the seconds from then until each selector is on it. */
-async function measure(browser, out, route, marks) {
+/** Seconds until each selector is on a new page of a new server: from the server's start, or once it has settled. */
+async function open(browser, out, route, selectors, settled) {
   const page = await browser.newPage();
-  const start = Date.now();
+  const began = Date.now();
   const { url, close } = await view(out, { port: 0 });
+  const verification = async () => (await (await fetch(`${url}data/verification`)).json()).verification;
+  if (settled) await verification();
+  const start = settled ? Date.now() : began;
   await page.goto(`${url}#/${route}`);
-  const waits = Object.entries(marks).map(async ([what, selector]) => {
-    const end = await page.evaluate(shownAt, selector);
-    console.log(`  #/${route} ${what}: ${((end - start) / 1000).toFixed(2)} s`);
-  });
-  await Promise.all(waits);
-  const frames = (await page.evaluate(scrollFrames)).sort((a, b) => a - b);
-  console.log(`  frames: median ${frames[150].toFixed(0)} ms, 95th percentile ${frames[285].toFixed(0)} ms`);
-  const { checked } = (await (await fetch(`${url}data/verification`)).json()).verification;
+  const ends = await Promise.all(selectors.map((selector) => page.evaluate(shownAt, selector)));
+  const frames = await page.evaluate(scrollFrames);
+  const { checked } = await verification();
   await page.close();
   await close();
-  return checked;
+  return { seconds: ends.map((end) => (end - start) / 1000), frames, checked };
+}
+
+async function measure(browser, out, route, marks) {
+  const [cold, settled] = [[], []];
+  for (let round = 0; round < 3; round++) {
+    cold.push(await open(browser, out, route, Object.values(marks), false));
+    settled.push(await open(browser, out, route, Object.values(marks), true));
+  }
+  for (const [n, what] of Object.keys(marks).entries()) {
+    const time = (rounds) => `${median(rounds.map(({ seconds }) => seconds[n])).toFixed(2)} s`;
+    console.log(`  #/${route} ${what}: ${time(settled)}, or ${time(cold)} from the server's start`);
+  }
+  const frames = cold.flatMap((round) => round.frames).sort((a, b) => a - b);
+  const slow = frames[Math.floor(frames.length * 0.95)];
+  console.log(`  frames: median ${median(frames).toFixed(0)} ms, 95th percentile ${slow.toFixed(0)} ms`);
+  return cold[0].checked;
 }
 
 async function summarise(out, { events, ended }) {
