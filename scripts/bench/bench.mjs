@@ -91,7 +91,7 @@ const ROWS = {
     try {
       execFileSync("docker", ["compose", "ls"], { stdio: "ignore" });
     } catch {
-      return console.log(`| ${work} | not measured: needs Docker with Compose | 5× | |`);
+      return console.log(`| ${work} | not measured: needs Docker 24 or later with Compose | 5× | |`);
     }
     const file = await experiment({ repeats: 120, sandbox: { engine: "docker" } });
     const { digest } = JSON.parse(readFileSync(file.replace(/json$/, "lock.json"))).resolved.arms[0].subject.sandbox;
@@ -108,7 +108,7 @@ const ROWS = {
     await against(
       work,
       5,
-      1,
+      ROUNDS,
       () => ours(file, 5),
       () => peer(compose, 120, 5),
     );
