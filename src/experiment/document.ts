@@ -31,7 +31,7 @@ const REMEDIES: Readonly<Record<string, string>> = {
   RESOURCE_EXHAUSTION: `Values are nested more than ${MAXIMA.depth} deep.`,
 };
 
-/** As in `mission: Fix issue #12`. */
+/** As in `mission: Reach rank #1`. */
 const CUT_AT_NUMBER = "YAML drops the # and what follows. Put the text in quotes, or a space after a comment's #.";
 
 export function parseYaml(text: string, file: string): Document {

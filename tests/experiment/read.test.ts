@@ -37,7 +37,7 @@ test.each([
   ["agent: claud-code", /agent: "claud-code" is not known. Did you mean "claude-code"/],
   ["agent: claude", /Did you mean "claude-code"/],
   ["network: online", /"online" is not known. Use offline or open/],
-  ["system: Fix issue #12 first.", /:8:1: YAML drops the #/],
+  ["system: Reach rank #1 first.", /:8:1: YAML drops the #/],
   ["vary: { system: [none, Be brief.] }", /For no text, write null/],
   ["agent: { name: codex, version: latest }", /agent.version: Give an exact version/],
   ["ending: { rul: tool }", /ending.rul: Unknown key. Did you mean "rule"/],
