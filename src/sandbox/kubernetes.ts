@@ -15,6 +15,8 @@ import type { Engine, Notify } from "./types.ts";
 
 const Versions = z.object({ serverVersion: z.object({ gitVersion: z.string() }) });
 
+const TRIALS = 3;
+
 export const kubernetes: Engine = {
   name: "kubernetes",
 
@@ -34,7 +36,7 @@ export const kubernetes: Engine = {
     const image = settings.image ?? DEFAULT_IMAGE;
     const pods = new Pods(cluster);
     try {
-      return { ...settings, engine: "kubernetes", image, ...(await inspect(pods, image, notify)) };
+      return { ...settings, engine: "kubernetes", image, ...(await trial(() => inspect(pods, image, notify))) };
     } catch (error) {
       throw asSetupError(error);
     } finally {
@@ -55,7 +57,8 @@ export const kubernetes: Engine = {
       const removed = await pods.sweep();
       if (removed > 0) notify(`Removed ${count(removed, "pod")} left by an earlier command.`);
       Object.assign(launcher.facts, { version, digest, policies: policies.join(", ") });
-      await (await launcher.start({ program: null, minutes: 10, onWait: waitNotice(notify) })).close();
+      const first = await trial(() => launcher.start({ program: null, minutes: 10, onWait: waitNotice(notify) }));
+      await first.close();
       return launcher;
     } catch (error) {
       await launcher.close();
@@ -86,6 +89,17 @@ async function examine(
     version: Versions.parse(JSON.parse(answer)).serverVersion.gitVersion,
     policies: denyingPolicies(JSON.parse(list), labels, namespace),
   };
+}
+
+/** A cluster may take any pod away, so only a failure that is named as the set-up's, or that recurs, stops a command. */
+async function trial<T>(work: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof PInspectError || tries === TRIALS) throw error;
+    }
+  }
 }
 
 /** Has a node pull the image, and learns which one it got. */

@@ -37,7 +37,8 @@ it("finishes 100 runs although pods are deleted and the harness is killed", { ti
   expect((await cli(["verify", out, "--json"])).json().state).toBe("open");
 
   const second = await harass(100);
-  expect(await second.done).toMatchObject({ code: 0 });
+  const result = await second.done;
+  expect(result, result.stderr.slice(-1000)).toMatchObject({ code: 0 });
   expect(runs().map(({ end }) => end)).toEqual(Array(100).fill("tool"));
   expect((await cli(["verify", out, "--json"])).json()).toMatchObject({ ok: true, state: "sealed" });
   expect(await podsOf(second.child.pid as number)).toEqual([]);

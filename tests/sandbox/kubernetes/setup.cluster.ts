@@ -5,7 +5,7 @@ import type { LockedSandbox } from "../../../src/experiment/design.ts";
 import { kubernetes } from "../../../src/sandbox/kubernetes.ts";
 import { sandboxSettings } from "../../support/engines.ts";
 import { quiet, sh } from "../helpers.ts";
-import { admin, podsOf, SLOWLY, useNamespace } from "./cluster.ts";
+import { admin, namesOf, podsOf, SLOWLY, useNamespace } from "./cluster.ts";
 
 const settings = sandboxSettings("kubernetes", { memory: 256 });
 let locked: LockedSandbox;
@@ -30,6 +30,25 @@ it("locks an image by digest, and nothing of the cluster", () => {
     digest: expect.stringMatching(/^sha256:[0-9a-f]{64}$/),
     arch: process.arch,
   });
+});
+
+async function deleteFirst(role: string) {
+  await expect.poll(() => podsOf(process.pid, role), { ...SLOWLY, interval: 50 }).toHaveLength(1);
+  await admin(["delete", "pod", "--wait=false", ...namesOf(await podsOf(process.pid, role))]);
+}
+
+it("locks although its first pod is deleted", async () => {
+  const pinning = kubernetes.pin(settings, quiet);
+  await deleteFirst("sandbox");
+  expect(await pinning).toEqual(locked);
+});
+
+it.each(["depot", "starting"])("opens although its first %s pod is deleted", async (role) => {
+  const opening = kubernetes.open(locked, quiet);
+  await deleteFirst(role);
+  const launcher = await opening;
+  await launcher.close();
+  expect(launcher.facts.isolation).toContain("could not");
 });
 
 it("refuses an image that cannot be pulled, by name or by digest", async () => {
