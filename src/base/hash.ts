@@ -15,5 +15,13 @@ export function canonical(value: unknown): string {
 
 /** Whether a hash as a user typed or pasted it is this one. Only the whole hash will do. */
 export function isHash(given: string, hash: string): boolean {
-  return given.trim().toLowerCase() === hash;
+  return tidied(given) === hash;
+}
+
+export function isWholeHash(given: string): boolean {
+  return Sha256.safeParse(tidied(given)).success;
+}
+
+function tidied(given: string): string {
+  return given.trim().toLowerCase();
 }

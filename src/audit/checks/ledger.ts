@@ -1,5 +1,5 @@
 // The checks that need only the ledger and the lock.
-import { isHash } from "../../base/hash.ts";
+import { isHash, isWholeHash } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
 import { LEDGER_FILE } from "../../record/layout.ts";
 import { endOf } from "../../record/runs.ts";
@@ -50,7 +50,7 @@ export function* checkPublished({ ledger, record }: Evidence, { fingerprint, sea
 
 /** A slip of the reader's must not be worded as a fault of the record. */
 function malformed(given: string): string | null {
-  return /^[0-9a-f]{64}$/i.test(given.trim()) ? null : `"${given}" is not a whole hash. Give all 64 digits.`;
+  return isWholeHash(given) ? null : `"${given}" is not a whole hash. Give all 64 digits.`;
 }
 
 export interface Published {

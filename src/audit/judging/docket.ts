@@ -176,13 +176,7 @@ export class Docket {
   }
 }
 
-/** By judge, which belongs to one lock: the hash of all that it sees besides a question. */
-const setUps = new WeakMap<Judge, string>();
-
-function keyOf({ prompt }: Rubric, judge: Judge, question: string): string {
-  const { name, id, api, url, settings } = judge.model;
-  // The settings come from a lock, so their keys are in one order already.
-  const setUp = setUps.get(judge) ?? sha256(JSON.stringify([name, id, api, url, settings, prompt]));
-  setUps.set(judge, setUp);
-  return setUp + sha256(question);
+/** The settings come from a lock, so their keys are in one order already. */
+function keyOf({ prompt }: Rubric, { model: { name, id, api, url, settings } }: Judge, question: string): string {
+  return sha256(JSON.stringify([name, id, api, url, settings, prompt]) + question);
 }

@@ -1,7 +1,7 @@
 // One judge on one transcript: which questions are due, and what its answers so far come to.
 import type { Item } from "../../experiment/design.ts";
 import { partsOf, shown } from "./parts.ts";
-import { type Locate, quoteFinder } from "./quotes.ts";
+import { quoteFinder } from "./quotes.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
 import { readVerdicts } from "./verdicts.ts";
 
@@ -40,15 +40,20 @@ export interface Hearing {
 }
 
 export function hear({ items, passages }: Matter, terms: Terms): Hearing {
-  const parts = preparedParts(passages, terms);
+  const parts = partsOf(passages, terms.context);
   if (parts.length > MOST_PARTS) {
     const refusal = invalid(`the transcript needs ${parts.length} calls of this judge, and the limit is ${MOST_PARTS}`);
     return { due: [], verdicts: new Map(items.map(({ id }) => [id, refusal])) };
   }
   const due: string[] = [];
-  const byPart = parts.map(({ rest, locate }) => {
+  const byPart = parts.map((part, index) => {
+    const locate = quoteFinder(part, terms.shortestQuote);
+    const transcript = {
+      part: parts.length > 1 ? `${index + 1} of ${parts.length}` : undefined,
+      passages: part.map((passage, at) => ({ n: at + 1, ...shown(passage) })),
+    };
     const ask: Ask = (asked) => {
-      const question = `{"items":${JSON.stringify(asked)},${rest}`;
+      const question = JSON.stringify({ items: asked, ...transcript } satisfies Question);
       const reply = terms.replyTo(question);
       if (reply === undefined) due.push(question);
       const ids = asked.map(({ id }) => id);
@@ -63,29 +68,6 @@ export function hear({ items, passages }: Matter, terms: Terms): Hearing {
     if (verdict) verdicts.set(id, verdict);
   }
   return { due, verdicts };
-}
-
-interface Part {
-  /** The JSON of a question from after its items. */
-  rest: string;
-  locate: Locate;
-}
-
-/** Every judge and every try reads the same passages, so they are divided and written out once. */
-const prepared = new WeakMap<Passage[], { context: number; shortestQuote: number; parts: Part[] }>();
-
-function preparedParts(passages: Passage[], { context, shortestQuote }: Terms): Part[] {
-  const last = prepared.get(passages);
-  if (last?.context === context && last.shortestQuote === shortestQuote) return last.parts;
-  const parts = partsOf(passages, context).map((part, index, { length }): Part => {
-    const transcript: Omit<Question, "items"> = {
-      part: length > 1 ? `${index + 1} of ${length}` : undefined,
-      passages: part.map((passage, at) => ({ n: at + 1, ...shown(passage) })),
-    };
-    return { rest: JSON.stringify(transcript).slice(1), locate: quoteFinder(part, shortestQuote) };
-  });
-  prepared.set(passages, { context, shortestQuote, parts });
-  return parts;
 }
 
 type Ask = (items: Question["items"]) => Map<string, Verdict>;

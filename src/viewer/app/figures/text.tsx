@@ -24,14 +24,9 @@ export function colour(name: string): string {
   return `var(--${name})`;
 }
 
-/** One for each font, since they are slow to make. */
-const contexts = new Map<string, OffscreenCanvasRenderingContext2D | null>();
-
 function measurer({ size, bold }: Pen): (text: string) => number {
-  const font = `${bold ? "bold " : ""}${size}px ${FONT}`;
-  const context = contexts.get(font) ?? new OffscreenCanvas(1, 1).getContext("2d");
-  if (context && !contexts.has(font)) context.font = font;
-  contexts.set(font, context);
+  const context = new OffscreenCanvas(1, 1).getContext("2d");
+  if (context) context.font = `${bold ? "bold " : ""}${size}px ${FONT}`;
   return (text) => context?.measureText(text).width ?? text.length * size;
 }
 
