@@ -3,6 +3,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { crc32, inflateRawSync } from "node:zlib";
 import { PInspectError } from "./errors.ts";
 import { excerpt } from "./text.ts";
+import { grouped } from "./units.ts";
 
 const MIB = 1024 * 1024;
 /** Sizes are unpacked. All stay below what would need the Zip64 extension. */
@@ -24,9 +25,9 @@ export interface ZipEntry {
 
 /** Words for the limit that these amounts pass, if any. */
 export function zipExcess({ files, bytes, fileBytes }: typeof LIMITS): string | null {
-  if (files > LIMITS.files) return `more than ${LIMITS.files.toLocaleString("en-US")} entries`;
+  if (files > LIMITS.files) return `more than ${grouped(LIMITS.files)} entries`;
   if (fileBytes > LIMITS.fileBytes) return `a file of more than ${LIMITS.fileBytes / MIB} MiB`;
-  return bytes > LIMITS.bytes ? `more than ${(LIMITS.bytes / MIB).toLocaleString("en-US")} MiB of files` : null;
+  return bytes > LIMITS.bytes ? `more than ${grouped(LIMITS.bytes / MIB)} MiB of files` : null;
 }
 
 export function isZip(path: string): boolean {

@@ -12,7 +12,7 @@ import { openRecord, type StoredRecord } from "../record/record.ts";
 import { addToRecord } from "../run/writing.ts";
 import { compareLabels, type LabelComparison } from "./agreement.ts";
 import { type FilledRow, readFilled, refusal } from "./filled.ts";
-import { gradesOf, rubricNamed } from "./grades.ts";
+import { gradesOf, labelSets, rubricNamed } from "./grades.ts";
 import { cellId } from "./sheet.ts";
 
 export interface ImportLabelsOptions {
@@ -48,7 +48,7 @@ export async function importLabels(
       writer.note({ type: "begin", command: "labels", version: packageVersion(), engines: [], deviations: [] });
       writer.note({ type: "labels", lock, name, blob });
     }
-    const earlier = gradesOf(record, lock).labels.find((set) => set.name === name)?.labels ?? [];
+    const earlier = labelSets(record, lock).find((set) => set.name === name)?.labels ?? [];
     const cells = new Set(labels.map(({ run, item }) => `${run} ${item}`));
     return { lock, labels, dropped: earlier.filter(({ run, item }) => !cells.has(`${run} ${item}`)).length };
   });
