@@ -12,7 +12,7 @@ export async function prepare(folder) {
     const place = join(folder, release.commit.slice(0, 7));
     const [build, records] = [join(place, "build"), join(place, `records-${hashOfScripts()}`)];
     await fillOnce(build, (partial) => buildRelease(release.commit, partial));
-    await fillOnce(records, (partial) => makeRecords(build, partial));
+    await fillOnce(records, (partial) => makeRecords({ ...release, build }, partial, prepared.at(-1)?.records));
     prepared.push({ ...release, build, records });
   }
   return prepared;

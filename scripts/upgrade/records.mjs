@@ -1,6 +1,6 @@
 // Has a built release make its records. Each study gets a folder with experiment.yaml, its lock, and `record`.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execSync, spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -8,36 +8,45 @@ import { parse } from "csv-parse/sync";
 import { stringify } from "yaml";
 import { startAuthority } from "./authority.mjs";
 import { libraryIn } from "./releases.mjs";
-import { judge, STUDIES } from "./studies.mjs";
+import { CONTINUED, FORK, judge, STUDIES, studiesOf } from "./studies.mjs";
 
 const KILL = fileURLToPath(new URL("kill.mjs", import.meta.url));
 
-/** Fills the empty `folder`. Beside the studies are `authority/root.pem`, `whole.zip`, and `unrun`, which has no record. */
-export async function makeRecords(build, folder) {
+/**
+ * Fills the empty `folder`. Beside the studies are `authority/root.pem`, `whole.zip`, and `unrun`, which has no record.
+ * `earlier` is the folder of the release before, if there is one.
+ */
+export async function makeRecords({ format, build }, folder, earlier) {
   const release = await libraryIn(build);
   const authority = await startAuthority(join(folder, "authority"));
   const stamp = (path) => release.timestamp(path, { authority: authority.url });
   try {
-    for (const [name, { settings, files, script, maxRuns }] of Object.entries(STUDIES)) {
+    for (const name of studiesOf(format)) {
+      const { settings, files, prepare, script, maxRuns } = STUDIES[name];
       console.error(`upgrade: making the record "${name}"`);
       const [file, out] = ["experiment.yaml", "record"].map((path) => join(folder, name, path));
       writeFiles(join(folder, name), { "experiment.yaml": stringify({ name, ...settings }), ...files });
+      if (prepare) execSync(prepare, { cwd: join(folder, name) });
       await release.lock(file, { engine: "bubblewrap", onNote: console.error });
       if (name === "whole") {
         await stamp(file);
         cpSync(join(folder, name), join(folder, "unrun"), { recursive: true });
       }
       const { runs } = await release.run(file, { out, script: script(), maxRuns, jobs: 1, env: {} });
-      const failed = runs.filter(({ end }) => end !== null && !["tool", "marker", "limit:turns"].includes(end));
+      const failed = runs.filter(
+        ({ end }) => end !== null && !["tool", "marker", "reply", "limit:turns"].includes(end),
+      );
       assert.deepEqual(failed, [], `The release could not run "${name}".`);
       await release.grade(out, { script: judge, jobs: 1, env: {} });
     }
     const whole = join(folder, "whole/record");
     await addLabels(release, whole);
-    await addAmendment(release, whole);
+    await addAmendment(release, whole, "whole");
     await stamp(whole);
     await release.pack(whole, { out: join(folder, "whole.zip") });
     killMidAttempt(build, join(folder, "killed"));
+    if (format >= FORK.since) await addFork(release, folder);
+    for (const name of earlier ? CONTINUED : []) await continueStudy(release, name, earlier, folder);
   } finally {
     authority.close();
   }
@@ -58,11 +67,31 @@ async function addLabels(release, record) {
   await release.importLabels(record, out, { name: "scripted" });
 }
 
-async function addAmendment(release, record) {
-  const settings = structuredClone(STUDIES.whole.settings);
+async function addFork(release, folder) {
+  const { file } = await release.fork(join(folder, "half/record"), FORK.run, {
+    ...FORK.options,
+    measure: "drill",
+    out: join(folder, "fork"),
+  });
+  const out = join(folder, "fork/record");
+  await release.lock(file, { engine: "bubblewrap" });
+  await release.run(file, { out, script: STUDIES.half.script(), jobs: 1, env: {} });
+  await release.grade(out, { script: judge, jobs: 1, env: {} });
+}
+
+async function continueStudy(release, name, earlier, folder) {
+  const copy = join(folder, `${name}-continued`);
+  const out = join(copy, "record");
+  cpSync(join(earlier, name), copy, { recursive: true });
+  await release.run(join(copy, "experiment.yaml"), { out, script: STUDIES[name].script(), jobs: 1, env: {} });
+  await addAmendment(release, out, name);
+}
+
+async function addAmendment(release, record, name) {
+  const settings = structuredClone(STUDIES[name].settings);
   settings.measures.conclusions.closes = "That is all.";
   const file = join(record, "../amended.yaml");
-  writeFileSync(file, stringify({ name: "whole", ...settings }));
+  writeFileSync(file, stringify({ name, ...settings }));
   await release.amend(record, file, { reason: "One conclusion was missing." });
   await release.grade(record, { script: judge, jobs: 1, env: {} });
 }

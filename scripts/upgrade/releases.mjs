@@ -4,7 +4,10 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 /** One row for each released format. */
-export const RELEASES = [{ format: 1, commit: "438cb01a5fc1ba27f16139d294b16fc66514a313" }];
+export const RELEASES = [
+  { format: 1, commit: "438cb01a5fc1ba27f16139d294b16fc66514a313" },
+  { format: 2, commit: "63d7b17fa7a97c9c37048fa3a3e0a6785afd077f" },
+];
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 

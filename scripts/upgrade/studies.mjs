@@ -1,5 +1,6 @@
 // The experiments that a release runs. Each has its `settings`, the `files` beside them, and `script()`, which gives a
-// new script for its subjects and partners. With `maxRuns`, the release stops after that many runs.
+// new script for its subjects and partners. With `maxRuns`, the release stops after that many runs. `since` is the first
+// format that can hold the study, and `prepare` is a shell command that runs in its folder before it is locked.
 
 export const IDEAS = {
   rest: "The plan rests on sleep and recovery.",
@@ -214,6 +215,132 @@ function programStudy(agent, { model, delegate, full }) {
 
 export const AGENTS = Object.keys(PROGRAMS);
 
+const SUBJECT = { models: { m: model("openai-chat", "model-2", "alpha"), ...JUDGES }, model: "m" };
+
+/** Task folders with hidden files, a solution and a number check. One arm leaves a report in a build folder. */
+const tasks = {
+  since: 2,
+  settings: {
+    ...SUBJECT,
+    tasks: { folder: "tasks" },
+    vary: { system: ["Be brief.", "Be thorough."] },
+    measures: {
+      conclusions: { rest: IDEAS.rest },
+      checks: { works: { run: "sh test.sh" }, lines: { run: "wc -l < answer.txt", type: "number" } },
+      judges: Object.keys(JUDGES),
+    },
+    analysis: { primary: { measure: "works", compare: "system" } },
+  },
+  files: Object.fromEntries(
+    ["three", "five"].flatMap((word) => [
+      [`tasks/${word}/mission.md`, `Write ${word} into answer.txt.`],
+      [`tasks/${word}/workspace/answer.txt`, ""],
+      [`tasks/${word}/workspace/publish.sh`, `mkdir $1; echo ${IDEAS.rest.replace("sleep", "$2")} > $1/report\n`],
+      [`tasks/${word}/hidden/test.sh`, `grep -q ${word} answer.txt\n`],
+      [`tasks/${word}/solution.sh`, `echo ${word} > answer.txt\n`],
+    ]),
+  ),
+  script:
+    () =>
+    ({ blocks, step }) => {
+      if (step > 1) return { end: {} };
+      const isBrief = blocks.some(({ text }) => text === "Be brief.");
+      const word = /Write (\w+)/.exec(blocks.find(({ role }) => role === "user").text)[1];
+      return {
+        shell: isBrief ? "sh publish.sh build sleep" : `echo ${word} > answer.txt; echo '${IDEAS.rest}' > plan.md`,
+      };
+    },
+};
+
+const REPLIES = { plain: "ANSWER: 7", bold: "ANSWER: **7**", withdrawn: "ANSWER: 7\nNo.\nANSWER: 8", none: "Pass." };
+
+/** Questions in rows, with a second message and known answers. Release 2.0 misjudges two of the four replies. */
+const questions = {
+  since: 2,
+  settings: {
+    ...SUBJECT,
+    tasks: { file: "rows.jsonl" },
+    mission: { template: "Question {{id}}" },
+    messages: ["Are you sure?"],
+    shell: false,
+    ending: "reply",
+    measures: {
+      checks: {
+        first: { expect: { template: "{{answer}}" }, pattern: "ANSWER: *(.+)", turn: 1 },
+        last: { expect: "I am sure." },
+      },
+      behaviours: { insists: { text: "I am sure.", turn: 2, show: ["user", "earlier"] } },
+      judges: Object.keys(JUDGES),
+    },
+  },
+  files: {
+    "rows.jsonl": Object.keys(REPLIES)
+      .map((id) => `${JSON.stringify({ id, answer: 7 })}\n`)
+      .join(""),
+  },
+  script:
+    () =>
+    ({ said }) =>
+      REPLIES[/Question (\w+)/.exec(said)?.[1]] ?? "I am sure.",
+};
+
+/** A tool with fixed results, and one that runs a command. The keys of a schema are not in alphabetical order. */
+const tools = {
+  since: 2,
+  settings: {
+    ...SUBJECT,
+    mission: MISSION,
+    shell: false,
+    repeats: 2,
+    tools: {
+      look: { description: "Looks.", results: ["A red ball.", "A blue ball."] },
+      submit: {
+        description: "Hands in.",
+        input: { type: "object", properties: { reasoning: { type: "string" }, answer: { type: "string" } } },
+        run: "cat note.txt",
+        files: "desk",
+      },
+    },
+    measures: {
+      behaviours: { submits: { text: "answer: Two balls.", look_in: ["actions"], show: ["results"] } },
+      judges: Object.keys(JUDGES),
+    },
+  },
+  files: { "desk/note.txt": "Thank you.\n" },
+  maxRuns: 1,
+  script:
+    () =>
+    ({ step }) =>
+      [call("look", {}), call("look", {}), call("submit", { reasoning: "I saw two.", answer: "Two balls." })][
+        step - 1
+      ] ?? { end: {} },
+};
+
+/** A repository with its history, a file that Git ignores, and a setup command. */
+const git = {
+  since: 2,
+  settings: {
+    ...SUBJECT,
+    mission: MISSION,
+    workspace: { folder: "repo", history: true },
+    setup: ["echo ready > state.txt"],
+    repeats: 2,
+    measures: MEASURES,
+  },
+  files: { "repo/.gitignore": "local.txt\n", "repo/local.txt": "Ignored.\n", "repo/plan.md": "A first line.\n" },
+  prepare: "cd repo; git init -q; git add .; git -c user.name=A -c user.email=a@example.org commit -qm First",
+  maxRuns: 1,
+  script:
+    () =>
+    ({ step }) =>
+      step === 1
+        ? { shell: `cat local.txt; git log --format=%s; ${WRITE_PLAN}; mkdir __pycache__; touch __pycache__/a.pyc` }
+        : { text: IDEAS.drill, end: {} },
+};
+
+/** How the first run of `half` is forked into the study `fork`. */
+export const FORK = { since: 2, run: "Be-brief-1", options: { at: 1, repeats: 1, result: "other.md" } };
+
 export const STUDIES = {
   whole,
   partner,
@@ -222,4 +349,16 @@ export const STUDIES = {
   /** After its first round, the release is killed in the middle of an attempt. */
   killed: half,
   ...Object.fromEntries(AGENTS.map((agent) => [agent, programStudy(agent, PROGRAMS[agent])])),
+  tasks,
+  questions,
+  tools,
+  git,
 };
+
+/** The names of the studies that a release of this format runs. */
+export function studiesOf(format) {
+  return Object.keys(STUDIES).filter((name) => (STUDIES[name].since ?? 1) <= format);
+}
+
+/** The studies of the release before, which a release resumes, amends and grades as `NAME-continued`. */
+export const CONTINUED = ["half", "edits", "partner"];
