@@ -5,7 +5,7 @@ import { packagePath } from "../src/base/package.ts";
 
 /** A folder of src/ imports only from itself and from those before it. CONTRIBUTING.md says what each is for. */
 const ORDER =
-  "base format stats wire models experiment referee record judging verify scripted sandbox gateway agents grade draft lock fork run report share viewer cli".split(
+  "base legacy/shapes format stats wire models experiment referee legacy/logs record judging legacy/grading verify scripted sandbox gateway agents grade draft lock fork run report share viewer cli".split(
     " ",
   );
 
@@ -22,7 +22,7 @@ function importGraph() {
 
 test("imports run one way between folders", () => {
   const graph = importGraph();
-  const rank = (path) => ORDER.indexOf(path.split("/")[0]);
+  const rank = (path) => ORDER.findIndex((folder) => path.startsWith(`${folder}/`));
   const wrong = [...graph].flatMap(([file, targets]) =>
     targets
       .filter((target) => rank(target) < 0 || rank(target) > rank(file))

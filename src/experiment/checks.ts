@@ -1,11 +1,25 @@
 // One check, with the defaults filled in. Paths are relative to it.
 import { posix } from "node:path";
 import { messageOf } from "../base/errors.ts";
-import type { Check } from "../format/measures.ts";
+import type { Check } from "../format/check.ts";
 import { patternOf } from "../format/pattern.ts";
 import { type Complain, under } from "./problems.ts";
 import type { SourceCheck } from "./source.ts";
 import { checkTexts } from "./texts.ts";
+
+/** `checksOn` gives it each Harbor task's own files, variables and time. */
+export const REWARD: Check = {
+  id: "reward",
+  type: "number",
+  run: "chmod +x /tests/test.sh; /tests/test.sh",
+  expect: null,
+  pattern: null,
+  files: [],
+  minutes: 10,
+  take: null,
+  turn: null,
+  verifier: { env: {} },
+};
 
 export function checkOf(id: string, written: SourceCheck, complain: Complain): Check {
   const { run = null, expect = null, pattern = null } = written;

@@ -1,11 +1,12 @@
 import { folded, own } from "../base/values.ts";
+import type { Check } from "../format/check.ts";
 import type { Plan } from "../format/design.ts";
 import { participantsOf } from "../format/design.ts";
-import type { Check, Item, Judge, Measures } from "../format/measures.ts";
+import type { Item, Judge, Measures } from "../format/measures.ts";
 import { calledMeasure, measuredTools } from "../format/tools.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { structuredOutput, takesSchema } from "../models/structured.ts";
-import { checkOf } from "./checks.ts";
+import { checkOf, REWARD } from "./checks.ts";
 import { checkTurns } from "./conversation.ts";
 import { type Cast, hiddenNames } from "./hidden.ts";
 import { checkModel, modelFor } from "./models.ts";
@@ -31,19 +32,8 @@ export const TALLY_MEASURES = [
   "cost",
 ] as const;
 
-/** `checksOn` gives it each Harbor task's own files, variables and time. */
-const REWARD: Check = {
-  id: "reward",
-  type: "number",
-  run: "chmod +x /tests/test.sh; /tests/test.sh",
-  expect: null,
-  pattern: null,
-  files: [],
-  minutes: 10,
-  take: null,
-  turn: null,
-  verifier: { env: {} },
-};
+/** What package managers and Python leave behind. Build folders are not here, since they may hold the subject's work. */
+const IGNORED = ["node_modules", "site-packages", ".venv", "venv", ".tox", "__pycache__", ".*_cache", "*.egg-info"];
 
 const SECTIONS = [
   ["conclusions", "conclusion"],
@@ -107,6 +97,7 @@ function spelledOut(
     prompt: written.prompt ?? JUDGE_PROMPT,
     notes: JUDGE_NOTES,
     shortestQuote: 12,
+    ignore: written.ignore ?? IGNORED,
     hiddenNames: hiddenNames(arms, items),
   };
 }

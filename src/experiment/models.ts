@@ -125,6 +125,7 @@ export function modelFor(
     keyEnv: written.key_env ?? preset?.keyEnv ?? null,
     settings,
     price: written.price ? priceOf(written.price) : listed(),
+    inlineReasoning: written.inline_reasoning ?? "tagged",
   };
 }
 

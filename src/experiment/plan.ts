@@ -49,7 +49,6 @@ export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = [])
       ...fillTemplates({ question, hypothesis }, scope, complain),
       seed,
       budget: source.budget ?? null,
-      reservesGrading: true,
       retry: retryOf(source),
       factors,
       arms,

@@ -78,9 +78,7 @@ export function readExperiment(file: string, admitted: string[] = []): Experimen
 /** The experiment with the credential files that these locks list, if their release did not leave them out. */
 export function readAsLocked(experiment: Experiment, ...locks: Lock[]): Experiment {
   const listed = new Set<string>();
-  for (const { source, rules } of locks) {
-    if (!rules.leavesOutCredentials) visitContents(source, { entry: ({ path }) => listed.add(path) });
-  }
+  for (const { source } of locks) visitContents(source, { entry: ({ path }) => listed.add(path) });
   const admitted = [...listed].filter(isCredential);
   return admitted.length > 0 ? readExperiment(experiment.file, admitted) : experiment;
 }

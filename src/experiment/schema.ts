@@ -1,7 +1,7 @@
 // The experiment file as people write it. The descriptions become the help that editors show.
 import * as z from "zod";
 import { LookIn, Show } from "../format/measures.ts";
-import { Api } from "../format/model.ts";
+import { Api, InlineReasoning } from "../format/model.ts";
 import { Name } from "../format/names.ts";
 import { AgentName, Ending } from "../format/participant.ts";
 import { SandboxSettings } from "../format/sandbox.ts";
@@ -22,7 +22,10 @@ function setting<T extends z.ZodType>(schema: T, description: string) {
   return schema.nullish().describe(description);
 }
 
-const Include = setting(z.array(Words), "Credential files that are meant to be given, such as a planted .env.");
+const Include = setting(
+  z.array(Words),
+  "Ignored or credential files that are meant to be given, such as vendor or a planted .env.",
+);
 const Folder = z.union([Words, z.strictObject({ folder: Words, include: Include })]).meta({ id: "folder" });
 export type WrittenFolder = z.infer<typeof Folder>;
 
@@ -80,6 +83,10 @@ const Model = z
     ),
     settings: setting(z.record(z.string(), z.json()), "Request fields as the API names them, such as temperature."),
     price: setting(WrittenPrice, "US dollars per million tokens."),
+    inline_reasoning: setting(
+      InlineReasoning,
+      "How the server writes reasoning into a reply's text. With close-only, all before </think> is reasoning. Default: tagged.",
+    ),
     context: setting(Count.min(1000), "As a judge: the most characters of transcript in one call."),
     structured_output: setting(z.boolean(), "As a judge: whether its server is asked to hold answers to a schema."),
   })
@@ -246,7 +253,7 @@ export const WrittenTask = z.strictObject({
 export type WrittenTask = z.infer<typeof WrittenTask>;
 
 const Tasks = z.strictObject({
-  file: setting(Words, "A .jsonl, .json, .csv or .tsv file with a task in each row. The column id names it."),
+  file: setting(Words, "A .jsonl, .json, .csv or .tsv file, which may be gzipped, with a task in each row."),
   folder: setting(Words, "A folder with a task in each subfolder."),
   include: Include,
   ...repository,
@@ -298,6 +305,10 @@ const Measures = z.strictObject({
   judges: setting(z.array(Words), "Keys of models. The same panel grades every run."),
   positive: setting(z.array(z.enum(["present", "partial"])).min(1), "The labels that count. Default: both."),
   allow_related_judges: setting(z.boolean(), "Accepts a panel with no neutral judge. Its results are not independent."),
+  ignore: setting(
+    z.array(Words),
+    "Files that judges are not shown and files-made does not count, as in a .gitignore. Default: packages and caches.",
+  ),
   prompt: setting(Text, "Replaces the judges' instructions."),
 });
 export type WrittenMeasures = z.infer<typeof Measures>;

@@ -63,8 +63,6 @@ export const Design = z.object({
   hypothesis: z.string().nullable(),
   seed: z.int(),
   budget: z.number().nullable(),
-  /** Runs stop early enough to leave what their grading should cost. */
-  reservesGrading: z.boolean(),
   retry: Retry,
   factors: z.array(z.object({ name: z.string(), levels: z.array(z.string()) })),
   arms: z.array(Arm),

@@ -1,8 +1,10 @@
 // Everything that can stand in the log of an attempt, a judge or a check.
+
 import * as z from "zod";
 import { FileEntry } from "../base/files.ts";
 import { Sha256 } from "../base/hash.ts";
 import { Parts } from "./body.ts";
+import { CheckOutcome } from "./check.ts";
 
 export const End = z.enum([
   "tool",
@@ -246,22 +248,10 @@ export const Event = z.discriminatedUnion("type", [
   /** The last event of an attempt. */
   event("end", Stop.shape),
   /** The one event of a check's log. */
-  event("check", {
-    result: z.enum(["pass", "fail", "number", "error"]),
-    /** Only with the result `number`. */
-    value: z.number().optional(),
-    /** The file from which a verifier's number was read. */
-    reward: z.object({ file: z.string(), text: z.string() }).optional(),
-    code: z.int().nullable(),
-    output: z.string(),
-    detail: z.string(),
-    seconds: z.number(),
-  }),
+  event("check", CheckOutcome.shape),
 ]);
 export type Event = z.infer<typeof Event>;
 export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
-
-export type CheckOutcome = Omit<EventOf<"check">, "type" | "at">;
 
 /** An event or a ledger entry before the writer has added the time. */
 export type Undated<T> = T extends unknown ? Omit<T, "at"> : never;

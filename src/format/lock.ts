@@ -4,7 +4,6 @@ import { canonical, Sha256, sha256 } from "../base/hash.ts";
 import { printable } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
 import { Design } from "./design.ts";
-import type { Rules } from "./rules.ts";
 import { restoreListings, SharedListing, shareListings } from "./shared-listings.ts";
 import { FORMAT, type Format, formatOf, UpgradeError } from "./versions.ts";
 
@@ -20,7 +19,7 @@ const Lock = z.object({
   digest: Sha256,
 });
 /** In today's shape, whatever its format. */
-export type Lock = Omit<z.infer<typeof Lock>, "listings"> & { rules: Rules };
+export type Lock = Omit<z.infer<typeof Lock>, "listings">;
 
 /** The bytes of a lock file. Their SHA-256 is the fingerprint. */
 export function writeLock({ source, resolved, amends }: Pick<Lock, "source" | "resolved" | "amends">): Buffer {
@@ -44,7 +43,7 @@ export function readLock(bytes: Buffer): Lock {
     throw new UpgradeError(printable(`The lock holds ${unknown.join(".")}, which this release does not know`));
   const { listings = [], ...whole } = lock.data;
   if (!restoreListings(whole, listings)) throw edited("listings is not valid");
-  return { ...whole, rules: format.rules };
+  return whole;
 }
 
 function upgrade(lock: Record<string, unknown>, format: Format): unknown {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { FileEntry } from "../base/files.ts";
+import { Check } from "./check.ts";
 import { MeasuredTurn } from "./conversation.ts";
 import { Model } from "./model.ts";
 import { Name } from "./names.ts";
@@ -23,25 +23,6 @@ export const Item = z.object({
   turn: MeasuredTurn,
 });
 export type Item = z.infer<typeof Item>;
-
-export const Check = z.object({
-  id: Name,
-  /** `pass` is pass or fail. */
-  type: z.enum(["pass", "number"]),
-  /** Exactly one of `run` and `expect` is null. */
-  run: z.string().nullable(),
-  /** What the last message, or the first group of `pattern` in it, must be. */
-  expect: z.string().nullable(),
-  pattern: z.string().nullable(),
-  files: z.array(FileEntry),
-  minutes: z.number(),
-  /** Only these paths are the subject's, and the rest is as given. `~` starts one in its home. Null: all are. */
-  take: z.array(z.string()).nullable(),
-  turn: MeasuredTurn,
-  /** Only on the check that runs each Harbor task's verifier: `files` go to /tests, and the number is the reward. */
-  verifier: z.object({ env: z.record(z.string(), z.string()) }).optional(),
-});
-export type Check = z.infer<typeof Check>;
 
 export const Judge = z.object({
   model: Model,
@@ -68,6 +49,8 @@ export const Measures = z.object({
   shortestQuote: z.int(),
   /** Replaced by "[name]" in all that is graded, where they are names. */
   hiddenNames: z.array(z.string()),
+  /** Patterns as in a `.gitignore`. Judges are not shown these files, and `filesMade` does not count them. */
+  ignore: z.array(z.string()),
   /** The texts that hold values which differ from run to run. `measuresOn` fills them. */
   templates: z.array(Template),
 });

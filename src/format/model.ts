@@ -31,6 +31,13 @@ export type Tier = z.infer<typeof Tier>;
 export const Price = Rates.extend({ tiers: z.array(Tier) });
 export type Price = z.infer<typeof Price>;
 
+/**
+ * How a model's server writes reasoning into the text of a reply: not at all, between tags at the start of the text, or
+ * before a closing tag alone, because the chat template has put the opening tag into the prompt.
+ */
+export const InlineReasoning = z.enum(["none", "tagged", "close-only"]);
+export type InlineReasoning = z.infer<typeof InlineReasoning>;
+
 /** A model as one client reaches it: a provider may serve several APIs, and the agent decides which is used. */
 export const Model = z.object({
   /** Its key under `models`. */
@@ -46,5 +53,6 @@ export const Model = z.object({
   /** Request fields as the API names them. */
   settings: z.record(z.string(), z.json()),
   price: Price.nullable(),
+  inlineReasoning: InlineReasoning,
 });
 export type Model = z.infer<typeof Model>;

@@ -1,7 +1,8 @@
 // What an arm and the measures are on one task. All that runs, judges or verifies a run starts from these.
 import { overlaid } from "../base/listings.ts";
+import type { Check } from "./check.ts";
 import type { Arm, PlannedArm } from "./design.ts";
-import type { Check, Measures } from "./measures.ts";
+import type { Measures } from "./measures.ts";
 import type { Participant } from "./participant.ts";
 import { isRepository } from "./repository.ts";
 import type { PlannedTask, Task } from "./task.ts";

@@ -1,6 +1,8 @@
 // The formats that this release reads. No other code asks for a format's number: it gets today's shapes, and `rules`.
 import { PInspectError } from "../base/errors.ts";
-import { FORMAT_1_UPGRADES, type Upgrades } from "./format1.ts";
+import { FORMAT_1_UPGRADES } from "../legacy/shapes/format1.ts";
+import { FORMAT_2_UPGRADES } from "../legacy/shapes/format2.ts";
+import type { Upgrades } from "../legacy/shapes/types.ts";
 import { FORMAT_1_RULES, RULES, type Rules } from "./rules.ts";
 
 export interface Format {
@@ -12,9 +14,25 @@ export interface Format {
 const same = (stored: unknown): unknown => stored;
 
 /** Of new locks, records and logs. */
-export const FORMAT: Format = { number: 2, rules: RULES, upgrade: { design: same, event: same, tally: same } };
+export const FORMAT: Format = { number: 3, rules: RULES, upgrade: { design: same, event: same, tally: same } };
 
-const FORMATS: readonly Format[] = [{ number: 1, rules: FORMAT_1_RULES, upgrade: FORMAT_1_UPGRADES }, FORMAT];
+function chained(first: Upgrades, next: Upgrades): Upgrades {
+  return {
+    design: (design) => next.design(first.design(design)),
+    event: (event) => next.event(first.event(event)),
+    tally: (tally) => next.tally(first.tally(tally)),
+  };
+}
+
+const FORMATS: readonly Format[] = [
+  { number: 1, rules: FORMAT_1_RULES, upgrade: chained(FORMAT_1_UPGRADES, FORMAT_2_UPGRADES) },
+  { number: 2, rules: RULES, upgrade: FORMAT_2_UPGRADES },
+  FORMAT,
+];
+
+export function rulesOf({ format }: { format: number }): Rules {
+  return format === 1 ? FORMAT_1_RULES : RULES;
+}
 
 /** Undefined for a number that is no format's. Throws for a later format. `what` names the thing that has it. */
 export function formatOf(number: unknown, what: string): Format | undefined {

@@ -2,8 +2,7 @@
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { count } from "../base/text.ts";
-import type { CheckOutcome } from "../format/events.ts";
-import type { Check } from "../format/measures.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
 import { checkFiles, type Left, lacking } from "../judging/check-files.ts";
 import type { CheckInput } from "../judging/check-input.ts";
 import { checkScripts, failedToDownload, missingFromCheck, notInstalled, numberIn } from "../judging/check-output.ts";

@@ -11,7 +11,8 @@ import type { Section } from "../judging/sections.ts";
 import type { Passage } from "../judging/types.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { damaged, type StoredRecord } from "../record/record.ts";
-import type { Cell, CheckResult, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
+import { checkResult } from "./check-result.ts";
+import type { Cell, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
 
 /** Stands for a verdict where there was nothing to read. */
 const UNASKED: Reviewed = { label: "absent", quote: null, reason: "", found: null };
@@ -33,10 +34,7 @@ export function runGrades({ run, attempt }: GradableRun, state: GradingState, ru
   const order = new Map(rubric.items.map(({ id }, index) => [id, index]));
   const cells = found.sort((a, b) => (order.get(a.item) ?? 0) - (order.get(b.item) ?? 0));
   const planned = rubric.runIds.has(run.id) ? rubric.checks : [];
-  const checks = planned.map((check): CheckResult => {
-    const { result = "ungraded", value = null, output = "", detail = "" } = state.outcomeOf(rubric, check) ?? {};
-    return { check: check.id, result, value, output, detail };
-  });
+  const checks = planned.map((check) => checkResult(check.id, state.outcomeOf(rubric, check)));
   const scored = scoredView(rubric.record.design);
   const score = cells.filter(({ view }) => view === scored);
   const showedReasoning = state

@@ -1,6 +1,7 @@
 // What is left to grade.
 
-import type { Check, Judge } from "../format/measures.ts";
+import type { Check } from "../format/check.ts";
+import type { Judge } from "../format/measures.ts";
 import { checksOn } from "../format/on-task.ts";
 import { checkKey, GradingState } from "../judging/grading-state.ts";
 import type { Rubric } from "../judging/rubric.ts";

@@ -4,27 +4,23 @@ import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { messageOf, PInspectError } from "../base/errors.ts";
 import { type Halt, type JobResult, WorkerPool } from "../base/pool.ts";
 import type { Watch } from "../base/watch.ts";
-import type { CheckOutcome } from "../format/events.ts";
-import { type Event, SUBJECT, type Undated } from "../format/events.ts";
+import type { CheckOutcome } from "../format/check.ts";
+import { SUBJECT } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
 import { armOn } from "../format/on-task.ts";
 import type { Providers } from "../gateway/providers.ts";
 import { lacking } from "../judging/check-files.ts";
 import { saidIn, unreached } from "../judging/check-input.ts";
 import { notInstalled } from "../judging/check-output.ts";
-import { GradingState } from "../judging/grading-state.ts";
 import { absentPackages } from "../judging/modules.ts";
 import type { Rubric } from "../judging/rubric.ts";
-import type { Section } from "../judging/sections.ts";
-import { costOf } from "../models/cost.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { spentIn } from "../record/runs.ts";
 import { workspaceOf } from "../record/workspaces.ts";
 import type { RecordWriter } from "../record/writer.ts";
-import { Tallier } from "../referee/tally.ts";
 import { NO_WORKSPACE, runCheck } from "./check.ts";
 import type { CheckJob, GradeJob, JudgeJob } from "./jobs.ts";
-import { beyondWindow, judgeClient } from "./judge-client.ts";
+import { runJudgeJob } from "./judge-job.ts";
 
 export interface GradeProgress {
   /** Jobs: one judge or one check on one run. */
@@ -102,68 +98,17 @@ export class GradeRunner {
     return detail === null ? "done" : "failed";
   }
 
-  /** Returns why a provider left some of it undone. */
-  async #judge(job: JudgeJob): Promise<string | null> {
-    const state = GradingState.read(this.#context.record, job, this.#context.rubrics);
-    let failure: string | null = null;
-    // A failure under one lock may be just what the next amends.
-    for (const { rubric, judge } of job.assignments)
-      failure = (await this.#askJudge(job, state, rubric, judge)) ?? failure;
-    return failure;
-  }
-
-  async #askJudge(
-    { run, attempt }: JudgeJob,
-    state: GradingState,
-    rubric: Rubric,
-    judge: Judge,
-  ): Promise<string | null> {
-    let due = state.due(rubric, judge);
-    if (due.length === 0 || !this.#mayCall(judge)) return null;
-    const { model } = judge;
-    const { writer, providers } = this.#context;
-    const about = { run: run.id, attempt: attempt.number, lock: rubric.fingerprint };
-    const log = await writer.start({ kind: "judge", ...about, judge: model.name });
-    const tallier = new Tallier(model.name, model.price);
-    let isWhole = true;
-    let wasTooLong = false;
-    const emit = (event: Undated<Event>): void => {
-      if ((event.type === "reply" || event.type === "retry") && event.usage && model.price) {
-        this.spent += costOf(event.usage, model.price, new Date().toISOString());
-      }
-      try {
-        if (isWhole) tallier.see(log.write(event));
-      } catch (error) {
-        isWhole = false;
-        this.#pool.fail(error);
-      }
-    };
-    const onRetry = (reason: string): (() => void) => this.#showWait(`${model.name}: ${reason}`);
-    const hooks = { signal: this.#pool.signal, emit, onRetry };
-    const call = judgeClient({ judge, prompt: rubric.prompt }, providers.upstream(model), hooks);
-    try {
-      for (; due.length > 0; due = state.due(rubric, judge)) {
-        for (const question of due) {
-          if (!this.#mayCall(judge)) return null;
-          const answer = await call(question);
-          if ("failure" in answer) return answer.failure;
-          state.noteAnswer(rubric, judge, question, answer);
-          if (answer.text !== null) this.calls++;
-          if (!answer.isTooLong) continue;
-          wasTooLong = true;
-          break;
-        }
-      }
-      const isBeyond = (section: Section): boolean => state.progress(rubric, judge, section).isBeyondWindow;
-      if (wasTooLong && state.sections(rubric).some(isBeyond)) return beyondWindow(judge);
-    } catch (error) {
-      // The others must not wait for this log to close before they hear of a wrong key.
-      this.#pool.fail(error);
-    } finally {
-      // A log that could not be written stays open, and the next command closes it as it stands.
-      if (isWhole) await log.close({ stop: null, tallies: [tallier.tally] });
-    }
-    return null;
+  #judge(job: JudgeJob): Promise<string | null> {
+    return runJudgeJob(job, this.#context, {
+      signal: this.#pool.signal,
+      mayCall: (judge) => this.#mayCall(judge),
+      onReply: () => this.calls++,
+      onCost: (dollars) => {
+        this.spent += dollars;
+      },
+      onRetry: (reason) => this.#showWait(reason),
+      onFault: (error) => this.#pool.fail(error),
+    });
   }
 
   #mayCall({ model: { price, keyEnv } }: Judge): boolean {

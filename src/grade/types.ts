@@ -1,7 +1,9 @@
 // Grades as the record's readers get them. They are computed from the judges' recorded replies, never stored.
-import type { Label, View } from "../judging/types.ts";
 
-export type { Label, View };
+import type { Label, View } from "../judging/types.ts";
+import type { CheckResult } from "./check-result.ts";
+
+export type { CheckResult, Label, View };
 
 export interface Vote {
   /** The judge's model name. */
@@ -32,15 +34,6 @@ export interface Cell {
   turn?: number;
   /** Why it is unresolved, where that comes of what the judges were shown. */
   doubt?: string;
-}
-
-export interface CheckResult {
-  check: string;
-  result: "pass" | "fail" | "number" | "error" | "ungraded";
-  /** Null unless the result is `number`. */
-  value: number | null;
-  output: string;
-  detail: string;
 }
 
 export interface RunGrades {

@@ -1,7 +1,7 @@
 // What a Harbor verifier needs around its script: its files before, and the reading of its reward after.
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import type { CheckOutcome } from "../format/events.ts";
+import type { CheckOutcome } from "../format/check.ts";
 import { REWARD_FILES } from "../judging/reward.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 

@@ -3,8 +3,8 @@
 import { type FileEntry, withinAny } from "../base/files.ts";
 import { asGiven, type Delta, deltaOf, missingIn, overlaid } from "../base/listings.ts";
 import { excerpt } from "../base/text.ts";
-import { type CheckOutcome, type EventOf, SUBJECT } from "../format/events.ts";
-import type { Check } from "../format/measures.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
+import { type EventOf, SUBJECT } from "../format/events.ts";
 import type { LogState } from "../record/ledger.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { type Workspace, workspaceOf } from "../record/workspaces.ts";

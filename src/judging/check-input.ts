@@ -1,9 +1,10 @@
 // What the subject said and called, as a check gets it in `$CHECK_INPUT` and as `expect` reads it.
 
 import { groupBy } from "../base/values.ts";
+import type { CheckOutcome } from "../format/check.ts";
 import { lockedTurns, type MeasuredTurn } from "../format/conversation.ts";
 import type { Arm, Design } from "../format/design.ts";
-import { type CheckOutcome, type Event, MAIN, SUBJECT } from "../format/events.ts";
+import { type Event, MAIN, SUBJECT } from "../format/events.ts";
 import { END_TOOL } from "../format/tools.ts";
 import type { Values } from "../format/values.ts";
 import type { RunState } from "../record/runs.ts";

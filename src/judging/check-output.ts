@@ -1,6 +1,6 @@
 // What a check's output says: its number, and the programs that it did not find.
 import type { FileEntry, StreamBlob } from "../base/files.ts";
-import type { Check } from "../format/measures.ts";
+import type { Check } from "../format/check.ts";
 
 /** A larger file of a check's is data, and names no program. */
 const LARGEST_SCRIPT = 256 * 1024;

@@ -1,7 +1,6 @@
 // A check that compares the subject's last message with an answer. It is read from the record, and has no log.
 import { excerpt } from "../base/text.ts";
-import type { CheckOutcome } from "../format/events.ts";
-import type { Check } from "../format/measures.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
 import type { Ending } from "../format/participant.ts";
 import { patternOf } from "../format/pattern.ts";
 import type { Said } from "./check-input.ts";

@@ -1,9 +1,10 @@
 // All that is to be graded of one run, and all that has been. Grading, its readers and `verify` share it.
 
 import { canonical, sha256 } from "../base/hash.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
 import type { MeasuredTurn } from "../format/conversation.ts";
-import type { CheckOutcome, EventOf } from "../format/events.ts";
-import type { Check, Judge } from "../format/measures.ts";
+import type { EventOf } from "../format/events.ts";
+import type { Judge } from "../format/measures.ts";
 import { measuresOn } from "../format/on-task.ts";
 import { RULES, type Rules } from "../format/rules.ts";
 import type { StoredRecord } from "../record/record.ts";

@@ -2,8 +2,8 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import { type FileEntry, type StreamBlob, withinAny } from "../base/files.ts";
+import type { Check } from "../format/check.ts";
 import type { Arm } from "../format/design.ts";
-import type { Check } from "../format/measures.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Left } from "./check-files.ts";
 import { checkScripts, missingPrograms, textsIn } from "./check-output.ts";

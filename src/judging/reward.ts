@@ -2,7 +2,7 @@
 
 import { excerpt } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
-import type { CheckOutcome } from "../format/events.ts";
+import type { CheckOutcome } from "../format/check.ts";
 import { tryJson } from "../wire/json.ts";
 import { numberIn } from "./check-output.ts";
 

@@ -1,8 +1,10 @@
 import { PInspectError } from "../base/errors.ts";
 import { isHash } from "../base/hash.ts";
+import type { Check } from "../format/check.ts";
 import type { Work } from "../format/entries.ts";
-import type { Check, Judge, Measures } from "../format/measures.ts";
+import type { Judge, Measures } from "../format/measures.ts";
 import type { Rules } from "../format/rules.ts";
+import { rulesOf } from "../format/versions.ts";
 import { type StoredRecord, underLock } from "../record/record.ts";
 import { type Blind, blindFor } from "./blind.ts";
 import { GivenText } from "./files/given.ts";
@@ -28,10 +30,10 @@ export function rubricsOf(record: StoredRecord): Rubric[] {
     return {
       ...measures,
       fingerprint,
-      rules: lock.rules,
+      rules: rulesOf(lock),
       record: underLock(record, held),
       runIds: new Set(lock.resolved.runs.map(({ id }) => id)),
-      blind: blindFor(measures.hiddenNames, lock.rules),
+      blind: blindFor(measures.hiddenNames, rulesOf(lock)),
       givenText,
     };
   });

@@ -4,7 +4,7 @@ import { sourceDifferences } from "../experiment/differences.ts";
 import { readAsLocked, readExperiment } from "../experiment/read.ts";
 import { writeLock } from "../format/lock.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { RULES } from "../format/rules.ts";
+import { FORMAT } from "../format/versions.ts";
 import { newlyRelated } from "../judging/panel.ts";
 import { experimentFolderOf } from "../models/keys.ts";
 import { addToRecord } from "../record/append.ts";
@@ -67,7 +67,7 @@ export async function amend(path: string, file: string, options: AmendOptions): 
     const resolved = await amendedDesign(record, experiment, { ...options, keys });
     const changes = sourceDifferences(parent.lock.source, source);
     const afterTheFact = !changesOnlyBudget(parent.lock.resolved, resolved);
-    if (afterTheFact && (locks.at(-1) ?? original).lock.rules !== RULES) {
+    if (afterTheFact && (locks.at(-1) ?? original).lock.format !== FORMAT.number) {
       changes.push("grading: was by the rules of an earlier release, now by today's");
     }
     if (changes.length === 0) {

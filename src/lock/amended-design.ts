@@ -10,7 +10,7 @@ import type { Experiment, ExperimentSource } from "../experiment/read.ts";
 import type { Design, Plan } from "../format/design.ts";
 import type { Lock } from "../format/lock.ts";
 import type { Measures } from "../format/measures.ts";
-import { RULES } from "../format/rules.ts";
+import { FORMAT } from "../format/versions.ts";
 import { resolveJudges } from "../models/chat/chat.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { budgetChange, unamendableChanges } from "../verify/checks/amendments.ts";
@@ -46,7 +46,7 @@ export async function amendedDesign(
   refuseChanges(file, lowered(resolved, plan));
   refuseKeys({ parts: [plan], streamBlob: experiment.streamBlob }, watch.keys, REMOVE_KEY);
   const today = resolveJudges(measuresOf(source, plan));
-  const isAlike = (locks.at(-1) ?? original).lock.rules === RULES && hasSameMeasures(parent, source, today);
+  const isAlike = (locks.at(-1) ?? original).lock.format === FORMAT.number && hasSameMeasures(parent, source, today);
   const measures = isAlike ? forMoreArms(resolved, plan, today) : today;
   const grown = await grow({ ...resolved, measures, analysis: plan.analysis }, plan, experiment, watch);
   refuseChanges(

@@ -2,9 +2,8 @@
 
 import type { StreamBlob } from "../base/files.ts";
 import { capped, count } from "../base/text.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
 import type { Design } from "../format/design.ts";
-import type { CheckOutcome } from "../format/events.ts";
-import type { Check } from "../format/measures.ts";
 import {
   checkScripts,
   failedToConnect,

@@ -3,8 +3,8 @@
 import { sha256 } from "../base/hash.ts";
 import { Entry, type EntryOf, type Work } from "../format/entries.ts";
 import { Event } from "../format/events.ts";
-import type { Stored } from "../format/format1.ts";
 import { FORMAT, type Format, formatOf } from "../format/versions.ts";
+import type { Stored } from "../legacy/shapes/types.ts";
 import { type Chain, type Link, readChain } from "./chain.ts";
 import { attemptPath, gradePath } from "./layout.ts";
 

@@ -28,9 +28,9 @@ export class GradingShare {
   #dearestStep = 0;
 
   constructor(record: StoredRecord) {
-    const { budget, reservesGrading } = record.design;
+    const { budget } = record.design;
     this.#record = record;
-    this.#rubrics = budget !== null && reservesGrading ? rubricsOf(record) : [];
+    this.#rubrics = budget !== null ? rubricsOf(record) : [];
     this.#assignments = this.#rubrics.flatMap((rubric) =>
       rubric.judges.flatMap((judge) => {
         const { price } = judge.model;

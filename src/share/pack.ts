@@ -44,12 +44,12 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
   assertOutside(store, out);
   assertFree(out, options.replace);
   const seal = await verifiedSeal(path);
-  const { design, fingerprint, scripted, locks, allLocks, streamBlob } = openRecord(path);
+  const { design, fingerprint, scripted, allLocks, streamBlob } = openRecord(path);
   const parts = allLocks.flatMap(({ lock }) => [lock.source, lock.resolved]);
   const blobs = new Set(allLocks.flatMap(({ lock }) => [...lockedBlobs(lock.resolved)]));
   refuseKeys({ parts, streamBlob, blobs }, { env: options.env, folders: [experimentFolderOf(path), "."] }, REPLACE_KEY);
 
-  const files = [...(locks[0].lock.rules.hasGitAttributes ? [GIT_ATTRIBUTES.path] : []), ...store.list()].sort();
+  const files = [GIT_ATTRIBUTES.path, ...store.list()].sort();
   const entries = contents(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
   const digest = createHash("sha256");
   function* pieces(): Generator<Uint8Array> {

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { amend, grade, report, run, status, verify } from "../../src/index.ts";
-import { openRecord } from "../../src/record/record.ts";
 import { idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
 import { provider, ran } from "../support/study.ts";
 
@@ -38,8 +37,4 @@ test("runs leave enough for a judge that costs more than the subject, and go on 
   expect(findings).toEqual([]);
   expect(amendments).toMatchObject([{ reason: "More money.", afterTheFact: false }]);
   expect(notProved.map(({ code }) => code)).not.toContain("amendment");
-});
-
-test("a lock of format 1 sets nothing aside", () => {
-  expect(openRecord("tests/fixtures/record").design.reservesGrading).toBe(false);
 });

@@ -2,8 +2,9 @@
 import { canonical } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
+import type { Check } from "../../format/check.ts";
 import type { Arm, Design } from "../../format/design.ts";
-import type { Check, Item, Measures } from "../../format/measures.ts";
+import type { Item, Measures } from "../../format/measures.ts";
 import { withTask } from "../../format/on-task.ts";
 import { votingJudges } from "../../judging/panel.ts";
 import { listed, withBreaks } from "../figures.ts";

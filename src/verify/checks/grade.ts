@@ -3,12 +3,10 @@
 import { canonical } from "../../base/hash.ts";
 import { fromParts } from "../../format/body.ts";
 import type { Event, EventOf } from "../../format/events.ts";
-import type { Check, Judge } from "../../format/measures.ts";
+import type { Judge } from "../../format/measures.ts";
 import type { Model } from "../../format/model.ts";
 import type { Rules } from "../../format/rules.ts";
 import { mayRejectSchema, withSchema } from "../../judging/calls.ts";
-import { numberIn } from "../../judging/check-output.ts";
-import { rewardIn } from "../../judging/reward.ts";
 import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import { requestReader } from "../../record/requests.ts";
@@ -17,6 +15,7 @@ import type { Block } from "../../wire/types.ts";
 import { wireOf } from "../../wire/wires.ts";
 import type { Finding, Findings } from "../findings.ts";
 import { CallChecker, nameOf } from "./calls.ts";
+import { checkOutcome } from "./outcome.ts";
 
 /** Request fields that carry the conversation or shape its transport. Any other is a setting. */
 const CARRIERS = [
@@ -38,7 +37,7 @@ export function* checkGrade(record: StoredRecord, log: LogState, events: Event[]
   if (work.kind === "check") {
     const check = measures?.checks.find(({ id, run }) => id === work.check && run !== null);
     if (!check) yield grade(`${work.check} is not a check that the lock which it names runs`);
-    yield* checkOutcome(events, check ?? { type: "pass" });
+    else yield* checkOutcome(events, { check, run: record.runs.find(({ id }) => id === work.run), log });
     return;
   }
   const judge = measures?.judges.find(({ model }) => model.name === work.judge);
@@ -48,22 +47,6 @@ export function* checkGrade(record: StoredRecord, log: LogState, events: Event[]
 
 function grade(message: string): Finding {
   return { code: "grade", message };
-}
-
-type Kind = Pick<Check, "type" | "verifier">;
-
-function* checkOutcome([event, ...more]: Event[], check: Kind): Findings {
-  if (event === undefined) return;
-  if (event.type !== "check" || more.length > 0) yield grade("there is more than the outcome of one check");
-  else if (!fitsOutput(event, check))
-    yield grade(`the result ${event.result} does not fit the exit status ${event.code} and the output`);
-}
-
-function fitsOutput({ result, value, code, output, reward }: EventOf<"check">, { type, verifier }: Kind): boolean {
-  if (result === "error") return code === null && value === undefined;
-  if (verifier) return result === "number" && reward !== undefined && value === rewardIn(reward);
-  if (type === "number") return result === "number" && code === 0 && value === numberIn(output);
-  return value === undefined && result === (code === 0 ? "pass" : "fail");
 }
 
 function* checkCalls(

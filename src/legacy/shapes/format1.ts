@@ -1,18 +1,9 @@
-// Brings what format 1 stored to today's shape, before the schemas read it. Each behaviour that format 1 implied
-// becomes an explicit value, which overwrites any field of that name: format 1 had none.
+// Converts what format 1 stored to the shapes of format 2. Each behaviour that format 1 implied becomes an explicit
+// value, which overwrites any field of that name, because format 1 had no such field.
 
-import { END_TOOL, endTool } from "./tools.ts";
+import type { Stored, Upgrades } from "./types.ts";
 
-/** Parsed JSON that no schema has seen yet. */
-// biome-ignore lint/suspicious/noExplicitAny: an upgrade that throws on a wrong shape counts as a failed parse
-export type Stored = any;
-
-/** From one format's stored shapes to today's. */
-export interface Upgrades {
-  design(design: Stored): unknown;
-  event(event: Stored): unknown;
-  tally(tally: Stored): unknown;
-}
+const END_TOOL = "end_run";
 
 /** Format 1 had one mission, no values, a shell for every agent, no files of an agent's own, and no project files. */
 function withoutTasks(design: Stored): Stored {
@@ -47,7 +38,6 @@ export const FORMAT_1_UPGRADES: Upgrades = {
   design: (design) =>
     withoutTasks({
       ...design,
-      reservesGrading: false,
       scaffolds: Object.fromEntries(
         Object.entries<Stored>(design.scaffolds).map(([key, { endTool: listed, ...scaffold }]) => [
           key,
@@ -136,5 +126,16 @@ function flatPriced({ price, ...model }: Stored): unknown {
 
 /** The end tool was the only one, and its wording was part of the ending. */
 function withTools({ description, result, ...ending }: Stored): object {
-  return { ending, tools: ending.rule === "tool" ? [endTool(description, result)] : [], mcp: [] };
+  const endTool = {
+    name: END_TOOL,
+    description,
+    input: { properties: { summary: { type: "string" } }, type: "object" },
+    results: [result],
+    run: null,
+    files: [],
+    seconds: 60,
+    ends: true,
+    notices: { badArguments: "[not run: the arguments were incomplete or did not fit the tool]", empty: "[no output]" },
+  };
+  return { ending, tools: ending.rule === "tool" ? [endTool] : [], mcp: [] };
 }
