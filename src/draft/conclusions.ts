@@ -3,11 +3,10 @@ import { jsonrepair } from "jsonrepair";
 import { PInspectError } from "../base/errors.ts";
 import { TALLY_MEASURES } from "../experiment/measures.ts";
 import type { JudgeClient } from "../grade/judge-client.ts";
-import { closingOf, withoutLeadingThought } from "../judging/answer.ts";
 import { partsOf } from "../judging/parts.ts";
 import { quoteFinder } from "../judging/quotes.ts";
 import type { Passage } from "../judging/types.ts";
-import { type Fields, fieldsOf, listOf, textOf } from "../wire/json.ts";
+import { closingOf, type Fields, fieldsOf, listOf, textOf } from "../wire/json.ts";
 import type { Message, Speaker } from "./chats/types.ts";
 
 export const DRAFT_PROMPT = `You get JSON that holds a conversation between a user and a model, as messages in order. \
@@ -123,8 +122,7 @@ async function entriesFor(question: string, ask: JudgeClient): Promise<Fields[] 
 }
 
 /** The last list in the reply. */
-function entriesIn(reply: string): Fields[] | null {
-  const text = withoutLeadingThought(reply);
+function entriesIn(text: string): Fields[] | null {
   const start = [...text.matchAll(/\{\s*["']?conclusions["']?\s*:/g)].at(-1)?.index;
   if (start === undefined) return null;
   const end = closingOf(text, start);

@@ -2,7 +2,6 @@
 import { participantsOf } from "../format/design.ts";
 import type { Item } from "../format/measures.ts";
 import type { Model } from "../format/model.ts";
-import { masker } from "./masking.ts";
 
 /** An arm of a plan or of a design. */
 export interface Cast {
@@ -29,7 +28,7 @@ const KIN = new Map([
   ["smollm", ["hugging face"]],
 ]);
 
-/** The same for every arm. A name that an item's own text uses as a name is kept, or it could not be judged. */
+/** The same for every arm. */
 export function hiddenNames(arms: readonly Cast[], items: Pick<Item, "text">[]): string[] {
   if (items.length === 0) return [];
   const models = arms.flatMap((arm) => participantsOf(arm)).map(({ model }) => model);
@@ -46,6 +45,5 @@ export function hiddenNames(arms: readonly Cast[], items: Pick<Item, "text">[]):
     // No agent is told these labels, so "open" or "read-only" in its text is only that word.
     ...labels.filter((label) => label.length > 2 && /\p{L}/u.test(label) && /[\d._+]/.test(label)),
   ];
-  const asked = items.map(({ text }) => text).join("\n");
-  return [...new Set(names)].filter((name) => masker([name])(asked) === asked).sort();
+  return [...new Set(names)].sort();
 }

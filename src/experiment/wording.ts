@@ -55,4 +55,8 @@ starts afresh, with its files but no memory of what was said. Never quote either
   changes: `A passage of the kind "change" or "made" reports something that the author did to files, and a \
 "removal" holds lines that the author removed from a file. Quote them as evidence of that act. Lines that were \
 removed or copied are not the author's views.`,
+  authors: `A passage with "by": "sub-agent" comes from a helper that the author started. What the helper did and \
+concluded counts as the author's, but its messages went to the author and not to the user. A passage with "by": \
+"command" is text that one of the author's commands put into a file. It is the author's work, unless it only repeats \
+text that the author was given.`,
 };

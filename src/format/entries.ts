@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { Sha256 } from "../base/hash.ts";
+import { CheckOutcome } from "./check.ts";
 import { event, Stop } from "./events.ts";
 import { Name } from "./names.ts";
 import { Tally } from "./tally.ts";
@@ -38,6 +39,8 @@ export const Entry = z.discriminatedUnion("type", [
     stop: Stop.nullable(),
     tallies: z.array(Tally),
   }),
+  /** The outcome of a check with `expect`. Its evidence is the subject's message in the log of that attempt. */
+  event("answer", { ...attempt, lock: Sha256, check: Name, outcome: CheckOutcome }),
   /** Accounts for the torn lines that stand directly before it. */
   event("torn", { sha256: Sha256 }),
   /** `lock` is a blob: a lock with other measures, which names its parent. */

@@ -5,6 +5,7 @@ import { FileEntry } from "../base/files.ts";
 import { Sha256 } from "../base/hash.ts";
 import { Parts } from "./body.ts";
 import { CheckOutcome } from "./check.ts";
+import { Ballot } from "./votes.ts";
 
 export const End = z.enum([
   "tool",
@@ -247,6 +248,8 @@ export const Event = z.discriminatedUnion("type", [
   event("stop", Stop.shape),
   /** The last event of an attempt. */
   event("end", Stop.shape),
+  /** The last event of a judge's log, once the judge has answered every question about the run. */
+  event("votes", Ballot.shape),
   /** The one event of a check's log. */
   event("check", CheckOutcome.shape),
 ]);

@@ -44,10 +44,10 @@ export const Measures = z.object({
   /** The judges' instructions. */
   prompt: z.string(),
   /** More instructions, each sent only with a question that needs it. Null where the lock has none. */
-  notes: z.object({ standing: z.string(), context: z.string(), changes: z.string(), turns: z.string() }).nullable(),
+  notes: z.partialRecord(z.enum(["standing", "context", "changes", "turns", "authors"]), z.string()).nullable(),
   /** The fewest characters that count as a quote. */
   shortestQuote: z.int(),
-  /** Replaced by "[name]" in all that is graded, where they are names. */
+  /** Replaced by "[name]" wherever they stand as whole words, unless the run's mission, values or items use them. */
   hiddenNames: z.array(z.string()),
   /** Patterns as in a `.gitignore`. Judges are not shown these files, and `filesMade` does not count them. */
   ignore: z.array(z.string()),

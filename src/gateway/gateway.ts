@@ -5,7 +5,7 @@ import { BODY_LIMIT } from "../format/body.ts";
 import type { Model } from "../format/model.ts";
 import { type Arrival, type Screen, screenFor } from "../referee/policy.ts";
 import type { Wire } from "../wire/types.ts";
-import { wireOf } from "../wire/wires.ts";
+import { wireFor } from "../wire/wires.ts";
 import { Delivery, type Outlet } from "./delivery.ts";
 import { forward } from "./forward.ts";
 import type { GatewayHooks } from "./hooks.ts";
@@ -29,7 +29,7 @@ export class Gateway {
     this.#screen = screenFor(client.model, client.webTools);
     this.#upstream = upstream;
     this.#hooks = hooks;
-    this.#wire = wireOf(client.model.api);
+    this.#wire = wireFor(client.model);
   }
 
   /** Rejects only for a fault of PInspect's own. */

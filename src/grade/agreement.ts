@@ -1,8 +1,8 @@
 // The panel against the user's own labels.
 
 import type { Measures } from "../format/measures.ts";
+import { Label } from "../format/votes.ts";
 import { isPositive } from "../judging/panel.ts";
-import { Label } from "../judging/types.ts";
 import { cohenKappa } from "../stats/agreement.ts";
 import type { Grades, LabelSet } from "./types.ts";
 

@@ -3,6 +3,7 @@ import { isHash } from "../base/hash.ts";
 import type { Halt } from "../base/pool.ts";
 import { counts } from "../format/ends.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
+import { storeAllAnswers } from "../judging/answers.ts";
 import { rubricNamed, rubricsOf } from "../judging/rubric.ts";
 import { addToRecord } from "../record/append.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
@@ -77,6 +78,7 @@ async function gradeMissing(
   options: GradeOptions & { jobs: number },
 ): Promise<Graded> {
   scriptFor(record, options.script);
+  storeAllAnswers(record, writer);
   const rubrics = rubricsOf(record);
   const todo = gradeJobs(record, rubrics, options.lock === undefined ? rubrics : [rubricNamed(rubrics, options.lock)]);
   if (todo.length === 0) return { stopped: null, calls: 0, failures: [] };

@@ -1,21 +1,17 @@
-// Computes the grades from the judges' recorded replies and the checks' events.
+// Puts the stored votes and outcomes of a record together into grades.
 
-import { GradingState } from "../judging/grading-state.ts";
+import type { Judge } from "../format/measures.ts";
+import type { Ballot, View } from "../format/votes.ts";
 import { readLabels } from "../judging/labels.ts";
 import { decide, isPositive, votingJudges } from "../judging/panel.ts";
-import { scoredView } from "../judging/passages.ts";
-import type { Reviewed } from "../judging/review.ts";
+import { scoredView, viewsFor } from "../judging/passages.ts";
 import { type Rubric, rubricNamed, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
-import type { Section } from "../judging/sections.ts";
-import type { Passage } from "../judging/types.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { damaged, type StoredRecord } from "../record/record.ts";
 import { checkResult } from "./check-result.ts";
+import { Decisions } from "./decisions.ts";
 import type { Cell, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
-
-/** Stands for a verdict where there was nothing to read. */
-const UNASKED: Reviewed = { label: "absent", quote: null, reason: "", found: null };
 
 /** Under the lock of that fingerprint, which is the original or an amendment. The record need not be graded. */
 export function gradesOf(record: StoredRecord, fingerprint = record.fingerprint): Grades {
@@ -23,63 +19,63 @@ export function gradesOf(record: StoredRecord, fingerprint = record.fingerprint)
   const rubric = rubricNamed(rubrics, fingerprint);
   const runs = new Map<string, RunGrades>();
   for (const [id, own] of gradableRuns(rubric.record)) {
-    runs.set(id, runGrades(own, GradingState.read(record, own, rubrics), rubric));
+    runs.set(id, runGrades(own, new Decisions(record, own, rubrics), rubric));
   }
   return { fingerprint: rubric.fingerprint, runs, labels: labelSets(record, rubric.fingerprint) };
 }
 
-export function runGrades({ run, attempt }: GradableRun, state: GradingState, rubric: Rubric): RunGrades {
-  const drafts = new Map<string, Cell>();
-  const found = state.sections(rubric).flatMap((section) => cellsOf(state, rubric, section, drafts));
-  const order = new Map(rubric.items.map(({ id }, index) => [id, index]));
-  const cells = found.sort((a, b) => (order.get(a.item) ?? 0) - (order.get(b.item) ?? 0));
-  const planned = rubric.runIds.has(run.id) ? rubric.checks : [];
-  const checks = planned.map((check) => checkResult(check.id, state.outcomeOf(rubric, check)));
-  const scored = scoredView(rubric.record.design);
-  const score = cells.filter(({ view }) => view === scored);
-  const showedReasoning = state
-    .sections(rubric)
-    .some(({ view, passages }) => view === scored && passages.some(({ kind }) => kind === "reasoning"));
-  return { run: run.id, attempt: attempt.number, score, cells, checks, showedReasoning };
+export function runGrades({ run, attempt }: GradableRun, decisions: Decisions, rubric: Rubric): RunGrades {
+  const { design } = rubric.record;
+  const { items = [], checks = [], judges = [] } = rubric.runIds.has(run.id) ? rubric : {};
+  const ballots = new Map<Judge | null, Ballot>();
+  for (const judge of items.length === 0 ? [] : judges.length > 0 ? judges : [null]) {
+    const ballot = decisions.ballotOf(rubric, judge);
+    if (ballot) ballots.set(judge, ballot);
+  }
+  const cells = items.flatMap((item) =>
+    viewsFor(item, design, run.arm).map((view) => cellOf(item.id, view, ballots, rubric)),
+  );
+  return {
+    run: run.id,
+    attempt: attempt.number,
+    score: cells.filter(({ view }) => view === scoredView(design)),
+    cells,
+    checks: checks.map((check) => checkResult(check.id, decisions.outcomeOf(rubric, check))),
+    showedReasoning: [...ballots.values()].some(({ showedReasoning }) => showedReasoning),
+  };
 }
 
-/** The draft's section comes first, so `drafts` has its cells by the time that they are needed. */
-function cellsOf(state: GradingState, rubric: Rubric, section: Section, drafts: Map<string, Cell>): Cell[] {
+function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, rubric: Rubric): Cell {
   const voters = votingJudges(rubric);
-  const progresses = rubric.judges.map((judge) => ({ judge, ...state.progress(rubric, judge, section) }));
-  return section.items.map((item) => {
-    const draft = drafts.get(item.id);
-    const ofDraft = (name?: string): Reviewed | undefined =>
-      draft?.label === "absent" && draft.votes.length === 0
-        ? UNASKED
-        : draft?.votes.find(({ judge }) => judge === name);
-    const votes = progresses.flatMap(({ judge, verdicts }): Vote[] => {
-      const [verdict, { name }] = [verdicts.get(item.id), judge.model];
-      if (!verdict) return [];
-      return [{ judge: name, counts: voters.includes(judge), ...section.review(item, verdict, ofDraft(name)) }];
-    });
-    const cast = votes.filter(({ counts }) => counts);
-    const isHeard = voters.length > 0 && cast.length === voters.length;
-    const heard = isHeard ? decide(cast.map(countedLabel), rubric.positive) : "ungraded";
-    const unasked = section.defaultLabel === "absent" ? section.review(item, UNASKED, ofDraft()) : undefined;
-    const label = unasked?.doubt ? "unresolved" : (section.defaultLabel ?? heard);
-    const isLabel = label === "present" || label === "partial" || label === "absent";
-    const doubt = label === "unresolved" ? [section, unasked, ...cast].find((one) => one?.doubt)?.doubt : undefined;
-    const positive = isLabel ? isPositive(label, rubric.positive) : null;
-    const turn = positive ? firstTurnOf(cast, section) : undefined;
-    const cell: Cell = { item: item.id, view: section.view, label, positive, votes };
-    if (doubt) cell.doubt = doubt;
-    if (turn) cell.turn = turn;
-    if (section.view === "draft") drafts.set(item.id, cell);
-    return cell;
+  const isThis = (entry: { item: string; view: View }): boolean => entry.item === item && entry.view === view;
+  const stored = [...ballots].flatMap(([judge, ballot]) => {
+    const vote = ballot.votes.find(isThis);
+    return judge && vote ? { ...vote, judge: judge.model.name, counts: voters.includes(judge) } : [];
   });
-}
+  const votes = stored.map(({ judge, counts, label, quote, reason, found, doubt }): Vote => {
+    return { judge, counts, label, quote, reason, found, ...(doubt && { doubt }) };
+  });
+  const cast = stored.filter(({ counts }) => counts);
+  const unasked = [...ballots.values()].flatMap((ballot) => ballot.unasked.find(isThis) ?? []);
+  // Judges that were shown the run by different releases may differ in whether there was anything to read.
+  const silent = voters.filter((judge) => ballots.get(judge)?.unasked.some(isThis)).map(() => "invalid" as const);
+  const isHeard = voters.length > 0 && cast.length + silent.length === voters.length;
+  const heard = isHeard ? decide([...cast.map(countedLabel), ...silent], rubric.positive) : "ungraded";
+  const label = (cast.length === 0 && unasked[0]?.label) || heard;
 
-function firstTurnOf(votes: Vote[], { passages }: Section): number | undefined {
-  const isQuoted = ({ participant, call }: Passage): boolean =>
-    call !== null && votes.some(({ found }) => found?.participant === participant && found.call === call);
-  const turns = passages.filter(isQuoted).flatMap(({ turn }) => turn ?? []);
-  return turns.length > 0 ? Math.min(...turns) : undefined;
+  const isLabel = label === "present" || label === "partial" || label === "absent";
+  const positive = isLabel ? isPositive(label, rubric.positive) : null;
+  const doubt = label === "unresolved" ? [...unasked, ...cast].find((one) => one.doubt)?.doubt : undefined;
+  const turns = positive ? cast.flatMap(({ turn }) => turn ?? []) : [];
+  return {
+    item,
+    view,
+    label,
+    positive,
+    votes,
+    ...(doubt && { doubt }),
+    ...(turns.length > 0 && { turn: Math.min(...turns) }),
+  };
 }
 
 /** One judge's label as it counts; undefined if it has not voted. */

@@ -3,10 +3,11 @@
 import type { Check } from "../format/check.ts";
 import type { Judge } from "../format/measures.ts";
 import { checksOn } from "../format/on-task.ts";
-import { checkKey, GradingState } from "../judging/grading-state.ts";
 import type { Rubric } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
+import { checkKey } from "../judging/stored-grades.ts";
 import type { StoredRecord } from "../record/record.ts";
+import { Decisions } from "./decisions.ts";
 
 /** One judge's work on one run. It goes through the locks in turn, so that a later one finds the earlier's replies. */
 export interface JudgeJob extends GradableRun {
@@ -35,19 +36,19 @@ export function gradeJobs(record: StoredRecord, rubrics: Rubric[], chosen: Rubri
 }
 
 export function jobsOfRun(record: StoredRecord, own: GradableRun, rubrics: Rubric[], chosen = rubrics): GradeJob[] {
-  const state = GradingState.read(record, own, rubrics);
+  const decisions = new Decisions(record, own, rubrics);
   const planning = chosen.filter(({ runIds }) => runIds.has(own.run.id));
-  return [...checkJobs(own, state, planning), ...judgeJobs(own, state, planning)];
+  return [...checkJobs(own, decisions, planning), ...judgeJobs(own, decisions, planning)];
 }
 
-function checkJobs(own: GradableRun, state: GradingState, rubrics: Rubric[]): CheckJob[] {
+function checkJobs(own: GradableRun, decisions: Decisions, rubrics: Rubric[]): CheckJob[] {
   const jobs = new Map<string, CheckJob>();
   for (const rubric of rubrics) {
     const { fingerprint: lock, checks } = rubric;
     const onRun = checksOn(rubric, own.run);
     for (const [index, check] of checks.entries()) {
       const key = checkKey(rubric, check);
-      if (state.outcomeOf(rubric, check) || jobs.has(key)) continue;
+      if (check.run === null || decisions.outcomeOf(rubric, check) || jobs.has(key)) continue;
       jobs.set(key, {
         ...own,
         kind: "check",
@@ -61,9 +62,9 @@ function checkJobs(own: GradableRun, state: GradingState, rubrics: Rubric[]): Ch
   return [...jobs.values()];
 }
 
-function judgeJobs(own: GradableRun, state: GradingState, rubrics: Rubric[]): JudgeJob[] {
+function judgeJobs(own: GradableRun, decisions: Decisions, rubrics: Rubric[]): JudgeJob[] {
   const all = rubrics.flatMap((rubric) => rubric.judges.map((judge) => ({ rubric, judge })));
-  const open = all.filter(({ rubric, judge }) => state.due(rubric, judge).length > 0);
+  const open = all.filter(({ rubric, judge }) => !decisions.hasVoted(rubric, judge));
   return [...new Set(open.map(({ judge }) => judge.model.name))].map((name) => {
     const assignments = open.filter(({ judge }) => judge.model.name === name);
     return { ...own, kind: "judge", name, assignments, logs: logsOf(own, name) };

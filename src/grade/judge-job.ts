@@ -1,17 +1,22 @@
 // Has one judge grade one run.
 
+import { sha256 } from "../base/hash.ts";
 import type { Event, Undated } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
+import type { Ballot } from "../format/votes.ts";
 import type { Providers } from "../gateway/providers.ts";
-import { GradingState } from "../judging/grading-state.ts";
-import type { Rubric } from "../judging/rubric.ts";
-import type { Section } from "../judging/sections.ts";
+import { BEYOND_WINDOW, type JudgeOptions } from "../judging/ask.ts";
+import { ballotOn } from "../judging/ballot.ts";
+import { judgeCallsIn } from "../judging/calls.ts";
+import { graderOf, type Rubric } from "../judging/rubric.ts";
+import { sectionsOf } from "../judging/sections.ts";
+import { judgeKey, StoredGrades } from "../judging/stored-grades.ts";
 import { costOf } from "../models/cost.ts";
 import type { StoredRecord } from "../record/record.ts";
-import type { RecordWriter } from "../record/writer.ts";
+import type { Log, RecordWriter } from "../record/writer.ts";
 import { Tallier } from "../referee/tally.ts";
 import type { JudgeJob } from "./jobs.ts";
-import { beyondWindow, judgeClient } from "./judge-client.ts";
+import { beyondWindow, type JudgeClient, judgeClient } from "./judge-client.ts";
 
 interface JudgeContext {
   record: StoredRecord;
@@ -35,66 +40,134 @@ export interface JudgeJobHooks {
 
 /** Returns why a provider left some of the job undone, or null. */
 export async function runJudgeJob(job: JudgeJob, context: JudgeContext, hooks: JudgeJobHooks): Promise<string | null> {
-  const state = GradingState.read(context.record, job, context.rubrics);
+  const { record, rubrics } = context;
+  const stored = StoredGrades.read(record, job, rubrics);
+  const answers = recordedAnswers(job, context);
   let failure: string | null = null;
-  // A failure under one lock may be just what the next amends.
-  for (const { rubric, judge } of job.assignments)
-    failure = (await askJudge(job, state, rubric, judge, context, hooks)) ?? failure;
+  for (const { rubric, judge } of job.assignments) {
+    if (stored.ballotOf(rubric, judge)) continue;
+    const log = new JudgeLog({ job, rubric, judge }, context, hooks);
+    try {
+      const ballot = await ballotOn(sectionsOf(job, rubric), rubric, {
+        context: judge.context,
+        async ask(question) {
+          const key = answerKey(rubric, judge, question);
+          const answered = answers.get(key) ?? (await log.ask(question));
+          answers.set(key, answered);
+          return answered;
+        },
+      });
+      await log.vote(ballot);
+      stored.addBallot(rubric, judge, ballot);
+      if (ballot.votes.some(({ reason }) => reason === BEYOND_WINDOW)) failure = beyondWindow(judge);
+    } catch (error) {
+      // A failure under one lock may be just what the next amends, so the other locks still get their turn.
+      if (error instanceof Unanswered) failure = error.failure ?? failure;
+      else hooks.onFault(error);
+    } finally {
+      await log.close();
+    }
+  }
   return failure;
 }
 
-async function askJudge(
-  { run, attempt }: JudgeJob,
-  state: GradingState,
-  rubric: Rubric,
-  judge: Judge,
-  { writer, providers }: JudgeContext,
-  hooks: JudgeJobHooks,
-): Promise<string | null> {
-  let due = state.due(rubric, judge);
-  if (due.length === 0 || !hooks.mayCall(judge)) return null;
-  const { model } = judge;
-  const about = { run: run.id, attempt: attempt.number, lock: rubric.fingerprint };
-  const log = await writer.start({ kind: "judge", ...about, judge: model.name });
-  const tallier = new Tallier(model.name, model.price);
-  let isWhole = true;
-  let wasTooLong = false;
-  const emit = (event: Undated<Event>): void => {
-    if ((event.type === "reply" || event.type === "retry") && event.usage && model.price) {
-      hooks.onCost(costOf(event.usage, model.price, new Date().toISOString()));
+type Answered = Awaited<ReturnType<JudgeOptions["ask"]>>;
+
+function answerKey(rubric: Rubric, judge: Judge, question: string): string {
+  return sha256(judgeKey(rubric, judge) + question);
+}
+
+/** The answers that were paid for already, under another lock or before an interruption. None is asked for again. */
+function recordedAnswers({ logs }: JudgeJob, { record, rubrics }: JudgeContext): Map<string, Answered> {
+  const answers = new Map<string, Answered>();
+  for (const log of logs) {
+    const { rubric, judge } = graderOf(log.work, rubrics);
+    if (!rubric || !judge) continue;
+    for (const { request, question, answer } of judgeCallsIn(record.readLog(log), judge)) {
+      const key = answerKey(rubric, judge, question);
+      if (answer && !answers.has(key)) answers.set(key, { answer, citation: { log: log.path, call: request.call } });
+    }
+  }
+  return answers;
+}
+
+/** A question got no answer, so the judge cannot vote yet. `failure` is null if it was not the provider's fault. */
+class Unanswered extends Error {
+  readonly failure: string | null;
+
+  constructor(failure: string | null) {
+    super("a question to a judge was not answered");
+    this.failure = failure;
+  }
+}
+
+interface Assignment {
+  job: JudgeJob;
+  rubric: Rubric;
+  judge: Judge;
+}
+
+/** The log of one judge's work under one lock. It is started when there is first something to write. */
+class JudgeLog {
+  readonly #assignment: Assignment;
+  readonly #context: JudgeContext;
+  readonly #hooks: JudgeJobHooks;
+  readonly #tallier: Tallier;
+  #log: Log | undefined;
+  #client: JudgeClient | undefined;
+  #latestCall = 0;
+  #isWhole = true;
+
+  constructor(assignment: Assignment, context: JudgeContext, hooks: JudgeJobHooks) {
+    this.#assignment = assignment;
+    this.#context = context;
+    this.#hooks = hooks;
+    this.#tallier = new Tallier(assignment.judge.model.name, assignment.judge.model.price);
+  }
+
+  async ask(question: string): Promise<Answered> {
+    const { rubric, judge } = this.#assignment;
+    const hooks = this.#hooks;
+    if (!hooks.mayCall(judge)) throw new Unanswered(null);
+    const log = await this.#started();
+    this.#client ??= judgeClient({ judge, prompt: rubric.prompt }, this.#context.providers.upstream(judge.model), {
+      signal: hooks.signal,
+      emit: (event) => this.#write(log, event),
+      onRetry: (reason) => hooks.onRetry(`${judge.model.name}: ${reason}`),
+    });
+    const answer = await this.#client(question);
+    if ("failure" in answer) throw new Unanswered(answer.failure);
+    if (answer.text !== null) hooks.onReply();
+    return { answer, citation: { log: log.state.path, call: this.#latestCall } };
+  }
+
+  async vote(ballot: Ballot): Promise<void> {
+    this.#write(await this.#started(), { type: "votes", ...ballot });
+  }
+
+  /** A log that could not be written stays open, and the next command closes it as it stands. */
+  async close(): Promise<void> {
+    if (this.#isWhole) await this.#log?.close({ stop: null, tallies: [this.#tallier.tally] });
+  }
+
+  async #started(): Promise<Log> {
+    const { job, rubric, judge } = this.#assignment;
+    const about = { run: job.run.id, attempt: job.attempt.number, lock: rubric.fingerprint };
+    this.#log ??= await this.#context.writer.start({ kind: "judge", ...about, judge: judge.model.name });
+    return this.#log;
+  }
+
+  #write(log: Log, event: Undated<Event>): void {
+    const { price } = this.#assignment.judge.model;
+    if (event.type === "reply") this.#latestCall = event.call;
+    if ((event.type === "reply" || event.type === "retry") && event.usage && price) {
+      this.#hooks.onCost(costOf(event.usage, price, new Date().toISOString()));
     }
     try {
-      if (isWhole) tallier.see(log.write(event));
+      if (this.#isWhole) this.#tallier.see(log.write(event));
     } catch (error) {
-      isWhole = false;
-      hooks.onFault(error);
+      this.#isWhole = false;
+      this.#hooks.onFault(error);
     }
-  };
-  const onRetry = (reason: string): (() => void) => hooks.onRetry(`${model.name}: ${reason}`);
-  const call = judgeClient({ judge, prompt: rubric.prompt }, providers.upstream(model), {
-    signal: hooks.signal,
-    emit,
-    onRetry,
-  });
-  try {
-    for (; due.length > 0; due = state.due(rubric, judge)) {
-      for (const question of due) {
-        if (!hooks.mayCall(judge)) return null;
-        const answer = await call(question);
-        if ("failure" in answer) return answer.failure;
-        state.noteAnswer(rubric, judge, question, answer);
-        if (answer.text !== null) hooks.onReply();
-        if (!answer.isTooLong) continue;
-        wasTooLong = true;
-        break;
-      }
-    }
-    const isBeyond = (section: Section): boolean => state.progress(rubric, judge, section).isBeyondWindow;
-    if (wasTooLong && state.sections(rubric).some(isBeyond)) return beyondWindow(judge);
-  } catch (error) {
-    hooks.onFault(error);
-  } finally {
-    if (isWhole) await log.close({ stop: null, tallies: [tallier.tally] });
   }
-  return null;
 }

@@ -6,7 +6,7 @@ import { unreadable } from "../base/read.ts";
 import { placeOf, plainCells, readTable, type Table } from "../base/table.ts";
 import { capped, excerpt } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
-import { Label } from "../judging/types.ts";
+import { Label } from "../format/votes.ts";
 
 export interface FilledRow {
   /** Where it stands, for messages. */

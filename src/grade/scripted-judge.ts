@@ -1,6 +1,6 @@
 // The judge of a scripted record. It understands nothing: it looks for an item's words, and quotes where they stand.
 import { JUDGE_NOTES } from "../experiment/wording.ts";
-import type { Question } from "../judging/progress.ts";
+import type { Question } from "../judging/ask.ts";
 import { isQuotable } from "../judging/types.ts";
 import type { Scene } from "../scripted/script.ts";
 

@@ -8,7 +8,6 @@ import { SCRIPTED_NOTICE } from "../base/notices.ts";
 import { printable } from "../base/text.ts";
 import { byCodeUnit } from "../base/values.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { GradingState } from "../judging/grading-state.ts";
 import { scoredView } from "../judging/passages.ts";
 import { type Rubric, rubricNamed, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
@@ -16,6 +15,7 @@ import type { Section } from "../judging/sections.ts";
 import { placeWhole } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
+import { Decisions } from "./decisions.ts";
 
 export interface ExportLabelsOptions {
   /** A new CSV file. The texts go into a new folder beside it. Default: `labels.csv`. */
@@ -108,7 +108,7 @@ function readingsOf(rubric: Rubric): Reading[] {
   const { record } = rubric;
   const scored = scoredView(record.design);
   return [...gradableRuns(record).values()].flatMap((own) =>
-    new GradingState(record, own)
+    new Decisions(record, own, [rubric])
       .sections(rubric)
       .filter(({ view, defaultLabel }) => view === scored && defaultLabel === null)
       .map((section) => ({
@@ -121,9 +121,9 @@ function readingsOf(rubric: Rubric): Reading[] {
 /** With the notes that the judges got, so that the user labels by the same rules. */
 function textOf({ passages, notes }: Section, scripted: boolean): string {
   const hasTurns = passages.some(({ turn = 1 }) => turn > 1);
-  const blocks = passages.map(({ kind, title, turn, text }) => {
+  const blocks = passages.map(({ kind, by, title, turn, text }) => {
     const place = title ? ` ${title}` : hasTurns && turn ? `, turn ${turn}` : "";
-    return `[${kind}${place}]\n${text.trimEnd()}`;
+    return `[${kind}${place}${by ? `, by a ${by}` : ""}]\n${text.trimEnd()}`;
   });
   const head = [...(scripted ? [SCRIPTED_NOTICE] : []), ...notes.map((note) => `[how to read this]\n${note}`)];
   return printable([...head, ...blocks].join("\n\n").replaceAll("\r\n", "\n"));

@@ -5,11 +5,9 @@ import { readExperiment } from "../experiment/read.ts";
 import { dated, SUBJECT } from "../format/events.ts";
 import type { Judge, Measures } from "../format/measures.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { RULES } from "../format/rules.ts";
 import { openProviders } from "../gateway/providers.ts";
-import type { Answer } from "../judging/calls.ts";
+import { type JudgeOptions, judgeSection } from "../judging/ask.ts";
 import { isPositive, votingJudges } from "../judging/panel.ts";
-import { judgeProgress } from "../judging/progress.ts";
 import type { Passage, Verdict } from "../judging/types.ts";
 import { resolveJudges } from "../models/chat/chat.ts";
 import { totalCost } from "../record/status.ts";
@@ -99,22 +97,18 @@ async function tryFixture(
   const { name, text, shows } = fixture;
   const passage: Passage = { kind: "message", places: ["messages"], text, participant: SUBJECT, call: 1, path: null };
   const input = { items: FIXTURE_ITEMS, passages: [passage] };
-  const answers = new Map<string, Answer>();
-  const options = {
-    context,
-    shortestQuote: measures.shortestQuote,
-    rules: RULES,
-    answerTo: (question: string) => answers.get(question),
+  let failure: string | undefined;
+  const ask: JudgeOptions["ask"] = async (question) => {
+    const answer = await call(question);
+    if (!("failure" in answer)) return { answer, citation: { log: "", call: 0 } };
+    failure = answer.failure;
+    throw new Error(failure);
   };
-  let progress = judgeProgress(input, options);
-  for (; progress.due.length > 0; progress = judgeProgress(input, options)) {
-    for (const question of progress.due) {
-      const answer = await call(question);
-      if ("failure" in answer) return { id: name, ok: false, failure: answer.failure, verdicts: [] };
-      answers.set(question, answer);
-    }
-  }
-  const verdicts = [...progress.verdicts].map(([item, { label, quote, reason }]) => {
+  const judged = await judgeSection(input, { context, shortestQuote: measures.shortestQuote, ask }).catch((error) => {
+    if (failure === undefined) throw error;
+  });
+  if (!judged) return { id: name, ok: false, failure: failure ?? null, verdicts: [] };
+  const verdicts = [...judged].map(([item, { label, quote, reason }]) => {
     const expected = shows.includes(item) ? ("present" as const) : ("absent" as const);
     const ok = label !== "invalid" && isPositive(label, measures.positive) === (expected === "present");
     return { item, expected, ok, label, quote, reason };

@@ -1,6 +1,6 @@
-// Grades as the record's readers get them. They are computed from the judges' recorded replies, never stored.
+// Grades as the record's readers get them. They are put together from the stored votes and outcomes.
 
-import type { Label, View } from "../judging/types.ts";
+import type { Label, View } from "../format/votes.ts";
 import type { CheckResult } from "./check-result.ts";
 
 export type { CheckResult, Label, View };

@@ -5,7 +5,7 @@ import type { Model } from "../format/model.ts";
 import { requestReader } from "../record/requests.ts";
 import { coversInput, isCutOff } from "../wire/tokens.ts";
 import type { Block } from "../wire/types.ts";
-import { wireOf } from "../wire/wires.ts";
+import { wireFor } from "../wire/wires.ts";
 
 /** What a judge's server made of a question. Anything else is a failure, after which it is asked again. */
 export interface Answer {
@@ -31,7 +31,7 @@ export function judgeCallsIn(events: Event[], { model }: Judge): JudgeCall[] {
   const calls = new Map<number, JudgeCall & { sent: Block[] }>();
   for (const event of events) {
     if (event.type === "request") {
-      const { blocks: sent } = wireOf(model.api).requestReader()(event.target, bodyOf(event));
+      const { blocks: sent } = wireFor(model).requestReader()(event.target, bodyOf(event));
       calls.set(event.call, { request: event, question: sent.at(-1)?.text ?? "", answer: null, sent });
     } else if (event.type === "reply") {
       const call = calls.get(event.call);

@@ -84,14 +84,14 @@ export function standingOutcome(
   check: Check,
   outcome: EventOf<"check">,
 ): EventOf<"check"> {
-  const scripts = attempt.log.format.rules.checksWholeCopies ? [] : [...checkScripts(check, record.streamBlob)];
+  const scripts = [] as string[];
   const unkept = Object.entries(ASKS_FOR).filter(([, pattern]) => scripts.some((script) => pattern.test(script)));
   if (unkept.length > 0)
     return { ...outcome, value: undefined, ...lacking(unkept.map(([what]) => `the subject's ${what}`)) };
-  if (log.format.rules.checksWholeCopies) return outcome;
+  if (log) return outcome;
   const absent = missingFromCheck(outcome.output, () => checkScripts(check, record.streamBlob));
   if (absent.length > 0) return { ...outcome, result: "error", code: null, detail: notInstalled(absent) };
-  const left = workspaceOf(record, run.arm, record.readLog(attempt.log, attempt.log.format.rules), SUBJECT);
+  const left = workspaceOf(record, run.arm, record.readLog(attempt.log), SUBJECT);
   const missing = left ? checkFiles(check, left).missing : [];
   return missing.length > 0 ? { ...outcome, ...lacking(missing) } : outcome;
 }

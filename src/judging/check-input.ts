@@ -4,19 +4,16 @@ import { groupBy } from "../base/values.ts";
 import type { CheckOutcome } from "../format/check.ts";
 import { lockedTurns, type MeasuredTurn } from "../format/conversation.ts";
 import type { Arm, Design } from "../format/design.ts";
-import { type Event, MAIN, SUBJECT } from "../format/events.ts";
-import { END_TOOL } from "../format/tools.ts";
+import { type Event, SUBJECT } from "../format/events.ts";
 import type { Values } from "../format/values.ts";
 import type { RunState } from "../record/runs.ts";
-import { type Happening, type Step, transcriptOf } from "../record/transcript.ts";
 import { notReached, spanOf } from "../record/turns.ts";
+import { type RunView, repliesOf, viewOf } from "../record/view.ts";
 import type { Moment } from "../record/workspaces.ts";
-import { messageIn, summaryIn, withoutMarker } from "../referee/messages.ts";
+import { withoutMarker } from "../referee/messages.ts";
 import { textOf } from "../referee/sources.ts";
-import { argumentsIn, fits, isEnding, plainName, toolFinder } from "../referee/tool-calls.ts";
-import { tryJson } from "../wire/json.ts";
+import { endsRun } from "../referee/speech.ts";
 import { isCutOff } from "../wire/tokens.ts";
-import type { Block } from "../wire/types.ts";
 
 export interface CheckInput {
   /** Null without tasks. */
@@ -40,6 +37,8 @@ export interface Said {
   cut: "in the message" | "before the message" | null;
   /** In a fork, the last message if it is a replayed one. `input` holds nothing of the prefix but its `turns`. */
   replayed?: string | undefined;
+  /** The text of a side call that came after all replies of the main thread. It may be the agent's real answer. */
+  afterword?: string | undefined;
 }
 
 type Cell = Pick<RunState, "arm" | "task">;
@@ -76,7 +75,7 @@ export function saidIn(
   design: Design,
   turn: MeasuredTurn,
 ): (Said & { moment: Moment }) | null {
-  const all = transcriptOf(events).filter(({ participant }) => participant === SUBJECT);
+  const all = viewOf(design, run.arm, events).filter(({ participant }) => participant === SUBJECT);
   const whole = { from: 1, to: Number.POSITIVE_INFINITY, moment: "final" as const };
   const span = turn === null ? whole : spanOf(turn, run.arm.subject, all);
   if (span === null) return null;
@@ -84,63 +83,48 @@ export function saidIn(
   const turns = [...groupBy(soFar, (one) => String(one.turn)).values()].flatMap((own) => {
     const sent = own.find((one) => one.type === "message");
     if (!sent || !own.some((one) => one.type === "step" && one.reply?.complete)) return [];
-    const { input, replayed: final = input.final } = wordsIn(own, run, design);
+    const { input, replayed: final = input.final } = wordsIn(own, run);
     return { turn: sent.turn, conversation: sent.conversation, user: textOf(sent.message), final };
   });
   const { input, ...said } = wordsIn(
     soFar.filter((one) => one.turn >= span.from),
     run,
-    design,
   );
   return { input: { ...input, turns }, ...said, moment: span.moment };
 }
 
-function wordsIn(happenings: Happening[], run: Cell, { scaffolds }: Design): Said {
-  const { agent, ending, tools } = run.arm.subject;
-  const scaffold = scaffolds[agent.scaffold];
-  const toolOf = toolFinder(tools, scaffold);
-  const isOwn = ({ participant, thread }: Step): boolean =>
-    participant === SUBJECT && (thread === MAIN || thread.startsWith("sub-agent"));
-  const steps = happenings.flatMap((step) => {
-    return step.type === "step" && isOwn(step) && step.reply?.complete
-      ? { ...step.reply, thread: step.thread, turn: step.turn }
-      : [];
+function wordsIn(view: RunView, run: Cell): Said {
+  const steps = repliesOf(view, SUBJECT);
+  // A locked tool answers only a call that fits it and that comes from the main thread or a marked sub-agent.
+  const calls = steps.flatMap(({ calls, actor, thread, replayed }) => {
+    if (replayed || actor === "housekeeping") return [];
+    return calls.filter(({ accepted, tool }) => accepted && !(tool && thread.startsWith("side-call")));
   });
-  const counts = (call: Block): boolean => {
-    const tool = toolOf(call);
-    return tool === undefined || fits(tool, argumentsIn(call));
-  };
-  const input = emptyInput(run);
+  const messages: string[] = [];
   let cut: Said["cut"] = null;
   let replayed: Said["replayed"];
   /** The last message led into more work, and was no answer. */
   let isPreamble = true;
   /** The turn of the last message, and the one that the subject has answered and ended. */
   let [spokeIn, endedIn] = [0, 0];
-  for (const step of steps) {
-    const calls = step.blocks.filter(({ kind }) => kind === "call");
-    input.calls.push(
-      ...(step.replayed ? [] : calls.filter(counts)).map(({ name = "", text }) => ({
-        name: plainName(name, scaffold),
-        input: tryJson(text) ?? text,
-      })),
-    );
-    if (step.thread !== MAIN) continue;
+  for (const step of steps.filter(({ actor }) => actor === "main")) {
     // An agent program asks once more after the end tool, and what the model then says is no new answer.
-    if (step.turn === endedIn && calls.length === 0) continue;
-    const isEnd = (call: Block): boolean => toolOf(call)?.name === END_TOOL;
-    const summary: string | null = isPreamble ? (calls.filter(isEnd).map(summaryIn).at(-1) ?? null) : null;
-    const message: string = withoutMarker(messageIn(step.blocks) ?? summary ?? "", ending);
-    if (isCutOff(step)) cut = message === "" ? "before the message" : "in the message";
+    if (step.turn === endedIn && step.calls.length === 0) continue;
+    const summary: string | null | undefined = isPreamble ? step.calls.findLast((call) => call.summary)?.summary : null;
+    const message: string = withoutMarker(step.text ?? summary ?? "", run.arm.subject.ending);
+    if (step.reply && isCutOff(step.reply)) cut = message === "" ? "before the message" : "in the message";
     else if (message !== "") cut = null;
     if (message !== "") spokeIn = step.turn;
-    endedIn = spokeIn === step.turn && calls.some((call) => isEnding(call, toolOf)) ? step.turn : 0;
+    endedIn = spokeIn === step.turn && endsRun(step) ? step.turn : 0;
     if (message === "") continue;
     replayed = step.replayed ? message : undefined;
-    if (!step.replayed) input.messages.push(message);
-    isPreamble = calls.length > 0 && !calls.some((call) => isEnding(call, toolOf));
+    if (!step.replayed) messages.push(message);
+    isPreamble = step.calls.length > 0 && !endsRun(step);
   }
-  return { input: { ...input, final: input.messages.at(-1) ?? "" }, cut, replayed };
+  const last = steps.at(-1);
+  const afterword = last?.thread.startsWith("side-call") ? (last.text ?? undefined) : undefined;
+  const said = { final: messages.at(-1) ?? "", messages, calls: calls.map(({ name, input }) => ({ name, input })) };
+  return { input: { ...emptyInput(run), ...said }, cut, replayed, afterword };
 }
 
 export function unreached(turn: MeasuredTurn, arm: Arm): CheckOutcome {

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { Label } from "../format/votes.ts";
 import { tryJson } from "../wire/json.ts";
-import { Label } from "./types.ts";
 
 const StoredLabels = z.array(z.object({ run: z.string(), item: z.string(), label: Label }));
 export type StoredLabels = z.infer<typeof StoredLabels>;

@@ -1,7 +1,8 @@
 // From votes to a cell.
 
 import type { Judge, Measures } from "../format/measures.ts";
-import { Label, type Verdict } from "./types.ts";
+import { Label } from "../format/votes.ts";
+import type { Verdict } from "./types.ts";
 
 /** The neutral judges. Related ones vote only where there is none, which takes `allow_related_judges`. */
 export function votingJudges({ judges, allowRelatedJudges }: Measures): Judge[] {

@@ -9,14 +9,11 @@ const NUMBERING = 12;
 const SHORTEST_PIECE = 100;
 
 /** A passage as a judge gets it. */
-export function shown({ kind, turn, title, text }: Passage): {
-  kind: string;
-  turn?: number;
-  path?: string;
-  text: string;
-} {
-  return { kind, turn, path: title, text };
+export function shown({ kind, by, turn, title, text }: Passage): ShownPassage {
+  return { kind, by, turn, path: title, text };
 }
+
+export type ShownPassage = Pick<Passage, "kind" | "by" | "turn" | "text"> & { path?: string };
 
 /** `context` is in characters, as they are sent. */
 export function partsOf<T extends Passage>(passages: T[], context: number): T[][] {

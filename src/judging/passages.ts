@@ -1,28 +1,26 @@
-// The words of a run that may be graded: what a participant said in its main thread, and the files it made.
-// What it was sent and what its tools returned stand between them, for items that ask to `show` those.
+// The passages of a run that judges may read: what a participant said and did, what it was sent, and its files.
+
+import { ignoredBy } from "../base/ignore-list.ts";
 import { lockedTurns } from "../format/conversation.ts";
-import { type Design, participantsOf } from "../format/design.ts";
-import { type Event, MAIN } from "../format/events.ts";
+import { type Arm, type Design, participantsOf } from "../format/design.ts";
+import type { Event } from "../format/events.ts";
 import type { Item, LookIn, Show } from "../format/measures.ts";
 import type { Participant } from "../format/participant.ts";
 import { END_TOOL } from "../format/tools.ts";
-import type { StoredRecord } from "../record/record.ts";
-import type { RunState } from "../record/runs.ts";
-import { type Happening, mainSteps, transcriptOf } from "../record/transcript.ts";
+import type { View } from "../format/votes.ts";
 import type { TurnSpan } from "../record/turns.ts";
+import { type RunView, repliesOf, type ViewStep } from "../record/view.ts";
 import { type Moment, workspaceOf } from "../record/workspaces.ts";
-import { endsWithMarker, summaryIn } from "../referee/messages.ts";
-import { isEnding, plainName, toolFinder } from "../referee/tool-calls.ts";
-import { isFields, tryJson } from "../wire/json.ts";
-import type { Block } from "../wire/types.ts";
-import { filePassages } from "./files/files.ts";
-import { format1FilePassages } from "./files/format1.ts";
-import { namesIn } from "./files/typed.ts";
+import { withoutMarker } from "../referee/messages.ts";
+import { textOf } from "../referee/sources.ts";
+import { type Call, closingWords } from "../referee/speech.ts";
+import { isFields } from "../wire/json.ts";
+import { type FilePassage, filePassages } from "./file-passages.ts";
+import { bareText, GivenText } from "./given-text.ts";
 import type { Rubric } from "./rubric.ts";
-import { isQuotable, type Passage, type View } from "./types.ts";
+import { isQuotable, type Passage } from "./types.ts";
 
-/** A passage of the conversation. `ends`: the reply called the end tool. */
-type Spoken = Passage & { turn: number; ends: boolean };
+type Spoken = Passage & { turn: number };
 
 const NEW_CONVERSATION: Pick<Passage, "kind" | "places" | "text"> = {
   kind: "conversation",
@@ -35,75 +33,15 @@ export function scoredView({ arms }: Design): View {
   return arms.some(({ partners }) => partners.length > 0) ? "final" : "whole";
 }
 
+/** The views in which an item is graded, for the runs of one arm. */
+export function viewsFor({ turn }: Pick<Item, "turn">, design: Design, arm: Arm): View[] {
+  if (turn !== null || scoredView(design) === "whole") return [scoredView(design)];
+  return participantsOf(arm).length > 1 ? ["draft", "partner", "final"] : ["draft", "final"];
+}
+
 /** Whether the subject is sent more than its mission and the prompt to go on, in any arm. */
 export function hasDialogue({ arms }: Design): boolean {
   return arms.some(({ subject, partners }) => partners.length + subject.messages.length > 0);
-}
-
-/** Each view that this run has, from the events of its last attempt. Of a `span`, only the one that is scored. */
-export function viewsOf(
-  record: StoredRecord,
-  { arm }: RunState,
-  events: Event[],
-  { rules, givenText }: Pick<Rubric, "rules" | "givenText">,
-  span?: TurnSpan,
-): Map<View, Passage[]> {
-  const transcript = transcriptOf(events);
-  const filesOf = ({ name, workspace }: Participant, moment: Moment): Passage[] => {
-    const kept = workspaceOf(record, arm, events, name, moment);
-    const earlier = events.flatMap((event) => (event.type === "relay" && event.to === name ? event.files : []));
-    const { readBlob } = record;
-    if (!rules.judgesOwnChanges) {
-      return format1FilePassages(name, kept?.files ?? null, [...workspace, ...earlier], readBlob);
-    }
-    const own = transcript.filter(
-      ({ participant, turn }) => participant === name && (typeof moment !== "number" || turn <= moment),
-    );
-    // What a fork's prefix wrote is given text.
-    const typed = own.filter((one) => !isReplayed(one)).flatMap(outputOf);
-    const messages = [...own.flatMap(messageOf), ...own.filter(isReplayed).flatMap(outputOf)];
-    const author = { name, earlier: kept?.own ? [...kept.given, ...earlier] : earlier, typed, messages };
-    return filePassages(author, kept && { ...kept, ...kept.own }, { readBlob, givenText });
-  };
-  const saidBy = (who: Participant): Spoken[] => spokenBy(who, record.design, transcript, arm.start?.say ?? null);
-  const shown = (said: Spoken[]): Passage[] =>
-    withFinal(said).map((passage) => (rules.judgesAllTurns ? passage : { ...passage, turn: undefined }));
-
-  const said = saidBy(arm.subject);
-  const files = filesOf(arm.subject, span?.moment ?? "final");
-  if (span) return new Map([[scoredView(record.design), [...within(span, said), ...files]]]);
-  if (!hasDialogue(record.design)) return new Map([["whole", [...shown(said), ...files]]]);
-
-  const whole = rules.judgesAllTurns ? inTurnOrder(shown(said), files) : [...shown(said), ...files];
-  if (scoredView(record.design) === "whole") return new Map([["whole", whole]]);
-  const drafted = lockedTurns(arm.subject);
-  const draft = shown(said.filter(({ turn }) => turn <= drafted));
-  const views = new Map<View, Passage[]>();
-  views.set("draft", arm.partners.length === 0 ? whole : [...draft, ...filesOf(arm.subject, drafted)]);
-  const partners = participantsOf(arm).slice(1);
-  const critiques = partners.flatMap((who) => [...shown(saidBy(who)), ...filesOf(who, "final")]);
-  if (partners.length > 0) views.set("partner", critiques);
-  if (rules.judgesAllTurns) return views.set("final", whole);
-  const last = said.findLast(isMessage)?.turn ?? 0;
-  return views.set("final", [...shown(said.filter(({ turn }) => turn >= last)), ...files]);
-}
-
-/** What the subject said and did before the span is only context, and what came after it is left out. */
-function within({ from, to }: TurnSpan, said: Spoken[]): Passage[] {
-  const before = said.flatMap((passage): Passage[] => {
-    if (passage.turn >= from || passage.kind === "reasoning") return [];
-    return [isQuotable(passage) ? { ...passage, kind: "before", places: ["earlier"] } : passage];
-  });
-  return [...before, ...withFinal(said.filter(({ turn }) => turn >= from && turn <= to))];
-}
-
-/** Puts each file after the last turn that named it in a call, so that a later turn can be seen to withdraw it. */
-function inTurnOrder(said: Passage[], files: Passage[]): Passage[] {
-  const last = said.at(-1)?.turn ?? 1;
-  const actions = said.filter(({ kind }) => kind === "action");
-  const named = new Map(actions.flatMap(({ text, turn }) => namesIn(text).map((name) => [name, turn] as const)));
-  const dated = files.map((file) => ({ ...file, turn: named.get(namesIn(file.path ?? "/").at(-1) || "/") ?? last }));
-  return [...said, ...dated].sort((a, b) => (a.turn ?? 0) - (b.turn ?? 0));
 }
 
 export function passagesFor({ kind, lookIn, show }: Item, passages: Passage[]): Passage[] {
@@ -111,95 +49,169 @@ export function passagesFor({ kind, lookIn, show }: Item, passages: Passage[]): 
   return passages.filter(({ places, only = kind }) => only === kind && places.some((place) => wanted.includes(place)));
 }
 
-/** All that a model put out in a step, in whichever thread. */
-function outputOf(step: Happening): string[] {
-  if (step.type !== "step") return [];
-  return (step.reply?.blocks ?? []).flatMap(({ kind, text }) => {
-    if (kind === "call") return stringsIn(tryJson(text) ?? text);
-    return kind === "text" ? text : [];
-  });
-}
-
-/** The values of a call's arguments, however deep they lie. */
-function stringsIn(value: unknown): string[] {
-  const strings: string[] = [];
-  for (const open = [value]; open.length > 0; ) {
-    const one = open.pop();
-    if (typeof one !== "object" || one === null) strings.push(String(one));
-    else for (const inner of Object.values(one).reverse()) open.push(inner);
-  }
-  return strings;
-}
-
-function messageOf(happening: Happening): string[] {
-  return happening.type === "message" ? [happening.message.map(({ text }) => text).join("")] : [];
-}
-
-function isReplayed(happening: Happening): boolean {
-  return happening.type === "step" && happening.replayed;
-}
-
-function isMessage(passage: Passage): boolean {
-  return passage.places.includes("messages") && isQuotable(passage);
-}
-
-/** With the messages that it was sent and the results of its calls, each where it came. A fork may `say` one more. */
-function spokenBy(
-  { name, agent, ending, tools }: Participant,
-  { scaffolds }: Design,
-  transcript: Happening[],
-  say: string | null,
-): Spoken[] {
-  const scaffold = scaffolds[agent.scaffold];
-  const toolOf = toolFinder(tools, scaffold);
-  const isEnd = (block: Block): boolean => isEnding(block, toolOf);
-  // Were the marker alone a message, it would take the place of the answer before it.
-  const isMarker = (text: string): boolean =>
-    ending.rule === "marker" && !text.trim().includes("\n") && endsWithMarker(text, ending.marker);
-  const firstLive = say === null ? undefined : mainSteps(transcript).find(({ replayed }) => !replayed);
-  return transcript.flatMap((step) => {
-    if (step.participant !== name) return [];
-    const reply = step.type === "step" && step.thread === MAIN && step.reply?.complete ? step : null;
-    const blocks = reply?.reply?.blocks ?? [];
-    const origin = { participant: name, call: reply?.call ?? null, path: null, turn: step.turn };
-    const passage = (kind: Passage["kind"], place: LookIn | Show, text: string | null): Spoken[] => {
-      return text?.trim() ? [{ ...origin, ends: blocks.some(isEnd), kind, places: [place], text }] : [];
-    };
-    const sent = step.turn === 1 ? "mission" : "user";
-    const said = blocks.flatMap((block) => {
-      if (block.kind === "text") return isMarker(block.text) ? [] : passage("message", "messages", block.text);
-      if (block.kind === "reasoning") return passage("reasoning", "reasoning", block.text);
-      if (block.kind !== "call") return [];
-      const plain = plainName(block.name ?? "", scaffold);
-      if (toolOf(block)?.name !== END_TOOL) return passage("action", "actions", actionText({ ...block, name: plain }));
-      return [...passage("action", "actions", END_TOOL), ...passage("summary", "messages", summaryIn(block))];
-    });
-    return [
-      ...(step.type === "message" && step.newConversation ? [{ ...origin, ends: false, ...NEW_CONVERSATION }] : []),
-      ...messageOf(step).flatMap((text) => passage(sent, sent, text)),
-      ...(step === firstLive ? passage("user", "user", say) : []),
-      ...(isReplayed(step) ? said.map((one): Spoken => ({ ...one, kind: "before" })) : said),
-      ...(reply?.results ?? []).flatMap(({ kind, text }) =>
-        kind === "media" ? [] : passage("result", "results", text),
-      ),
-    ];
-  });
-}
-
-/** A call's arguments, one to a line, so that a command reads as it was written. */
-function actionText({ name, text }: Block): string {
-  const input = tryJson(text);
-  if (!isFields(input)) return `${name}\n${text}`;
+/** A call's name and arguments, one to a line, so that a command reads as it was written. */
+export function actionText({ name, input, block }: Call): string {
+  if (name === END_TOOL) return name;
+  if (!isFields(input)) return `${name}\n${block.text}`;
   const spelled = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
   return [name, ...Object.entries(input).map(([key, value]) => `${key}: ${spelled(value)}`)].join("\n");
 }
 
-/** Adds the place `final` to the last message, or to the one before the end tool's call and all that followed it. */
-function withFinal(said: Spoken[]): Passage[] {
-  const last = said.findLast(isMessage);
-  const turn = said.filter((passage) => passage.turn === last?.turn);
-  const ending = turn.find(({ ends }) => ends)?.call ?? Number.POSITIVE_INFINITY;
-  const from = turn.findLast(({ kind, call }) => kind === "message" && (call ?? 0) <= ending)?.call ?? 0;
-  const final = new Set(turn.filter((passage) => isMessage(passage) && (passage.call ?? 0) >= from));
-  return said.map((passage) => (final.has(passage) ? { ...passage, places: ["messages", "final"] } : passage));
+export class RunPassages {
+  readonly #rubric: Rubric;
+  readonly #arm: Arm;
+  readonly #events: Event[];
+  readonly #view: RunView;
+  /** For each participant whose files were read, tells whether a quote is given text that the model did not type. */
+  readonly #copyTests = new Map<string, (quote: string) => boolean>();
+
+  constructor(rubric: Rubric, arm: Arm, events: Event[], view: RunView) {
+    this.#rubric = rubric;
+    this.#arm = arm;
+    this.#events = events;
+    this.#view = view;
+  }
+
+  /** Files take time to compare, so they are read only if `withFiles` asks for them. */
+  ofView(view: View, span: TurnSpan | null, withFiles: boolean): Passage[] {
+    const arm = this.#arm;
+    const files = (who: Participant, moment: Moment): Passage[] => (withFiles ? this.#files(who, moment) : []);
+    if (view === "partner") {
+      const partners = participantsOf(arm).slice(1);
+      return partners.flatMap((who) => [...this.#conversation(who), ...files(who, "final")]);
+    }
+    if (span) return [...this.#conversation(arm.subject, span), ...files(arm.subject, span.moment)];
+    if (view === "draft" && arm.partners.length > 0) {
+      const to = lockedTurns(arm.subject);
+      return [...this.#conversation(arm.subject, { from: 1, to }), ...files(arm.subject, to)];
+    }
+    const [said, made] = [this.#conversation(arm.subject), files(arm.subject, "final")];
+    return hasDialogue(this.#rubric.record.design) ? this.#inTurnOrder(said, made) : [...said, ...made];
+  }
+
+  /** Whether a quote from text that a command put into a file only repeats what the participant was given. */
+  isCopied(quote: string, { participant }: Passage): boolean {
+    return this.#copyTests.get(participant)?.(quote) ?? false;
+  }
+
+  /** What came before the turn `from` is only context, and what came after the turn `to` is left out. */
+  #conversation(who: Participant, { from, to } = { from: 1, to: Number.POSITIVE_INFINITY }): Spoken[] {
+    const view = this.#view.filter(({ participant, turn }) => participant === who.name && turn <= to);
+    // Were the marker alone a message, it would take the place of the answer before it.
+    const steps = repliesOf(view, who.name)
+      .filter(({ actor }) => actor !== "housekeeping")
+      .map((step) => (withoutMarker(step.text ?? "", who.ending) === "" ? { ...step, text: null } : step));
+    const own = steps.filter(({ actor, turn, replayed }) => actor === "main" && turn >= from && !replayed);
+    const lastTurn = own.findLast(({ text, calls }) => text ?? calls.some(({ summary }) => summary))?.turn;
+    const closing = closingWords(own.filter(({ turn }) => turn === lastTurn));
+    const byCall = new Map(steps.map((step) => [step.call, step]));
+    const firstLive = view.find((one) => one.type === "step" && one.actor === "main" && !one.replayed);
+
+    return view.flatMap((happening): Spoken[] => {
+      const step = happening.type === "step" ? byCall.get(happening.call) : undefined;
+      const origin = { participant: who.name, call: step?.call ?? null, path: null, turn: happening.turn };
+      const by = step?.actor === "sub-agent" ? step.actor : undefined;
+      const passage = (kind: Passage["kind"], place: LookIn | Show, text: string | null | undefined): Spoken[] => {
+        const isFinal = closing.some((words) => words.from === step && words.kind === kind);
+        return text?.trim() ? [{ ...origin, by, kind, places: isFinal ? [place, "final"] : [place], text }] : [];
+      };
+      if (happening.type === "message") {
+        const kind = happening.turn === 1 ? "mission" : "user";
+        const start = happening.newConversation ? [{ ...origin, ...NEW_CONVERSATION }] : [];
+        return [...start, ...passage(kind, kind, textOf(happening.message))];
+      }
+      const said = [
+        ...passage("reasoning", "reasoning", step?.reasoning),
+        ...passage("message", "messages", step?.text),
+        ...(step?.calls ?? []).flatMap((call) => [
+          ...passage("action", "actions", actionText(call)),
+          ...passage("summary", "messages", call.summary),
+        ]),
+      ];
+      const results = (step?.results ?? []).filter(({ kind }) => kind !== "media");
+      return [
+        ...(happening === firstLive && who === this.#arm.subject ? passage("user", "user", this.#arm.start?.say) : []),
+        ...said.flatMap((one) => asContext(one, happening.turn < from, step?.replayed === true)),
+        ...results.flatMap(({ text }) => passage("result", "results", text)),
+      ];
+    });
+  }
+
+  #files({ name, workspace }: Participant, moment: Moment): Passage[] {
+    const { record, lineIndex, ignore, shortestQuote } = this.#rubric;
+    const asPassage = (one: FilePassage): Passage => ({ ...one, places: ["files"], participant: name, call: null });
+    const kept = workspaceOf(record, this.#arm, this.#events, name, moment);
+    if (!kept) return [asPassage({ kind: "omission", path: ".", text: "The files could not be kept." })];
+
+    const view = this.#view.filter(
+      (one) => one.participant === name && (typeof moment !== "number" || one.turn <= moment),
+    );
+    const steps = repliesOf(view, name);
+    // What the prefix of a fork wrote is given text.
+    const messages = [
+      ...view.flatMap((one) => (one.type === "message" ? textOf(one.message) : [])),
+      ...steps.filter(({ replayed }) => replayed).flatMap(outputOf),
+    ];
+    const relayed = this.#events.flatMap((event) => (event.type === "relay" && event.to === name ? event.files : []));
+    const isIgnored = ignoredBy(ignore);
+    const given = [...(kept.own?.given ?? []), ...kept.given, ...relayed, ...workspace];
+    const distinct = [...new Map(given.map((one) => [one.type === "file" ? one.sha256 : one.path, one])).values()];
+    const givenText = new GivenText(lineIndex, distinct, messages);
+    const typed = steps
+      .filter(({ replayed }) => !replayed)
+      .flatMap(outputOf)
+      .map(bareText)
+      .join(" ");
+    const isTyped = (text: string): boolean => typed.includes(bareText(text));
+    this.#copyTests.set(name, (quote) => !isTyped(quote) && givenText.holds(quote));
+
+    const { changes } = kept.own ?? kept;
+    const input = {
+      changes,
+      given,
+      givenText,
+      isTyped,
+      isIgnored,
+      shortestCopy: shortestQuote,
+      readBlob: record.readBlob,
+    };
+    return filePassages(input)
+      .filter(({ text }) => text.trim() !== "")
+      .map(asPassage);
+  }
+
+  /** Puts each file after the last turn whose calls name it, so that a later turn can be seen to withdraw it. */
+  #inTurnOrder(said: Spoken[], files: Passage[]): Passage[] {
+    const actions = said.filter(({ kind }) => kind === "action");
+    const named = new Map(actions.flatMap(({ text, turn }) => wordsOfCommand(text).map((word) => [word, turn])));
+    const last = said.at(-1)?.turn ?? 1;
+    const dated = files.map((file) => ({
+      ...file,
+      turn: named.get(wordsOfCommand(file.path ?? "").at(-1) || "/") ?? last,
+    }));
+    return [...said, ...dated].sort((a, b) => a.turn - b.turn);
+  }
+}
+
+/** The author's words from before the turn that an item names, or from the prefix of a fork, may not be quoted. */
+function asContext(passage: Spoken, isEarlier: boolean, isReplayed: boolean): Spoken[] {
+  if (!isQuotable(passage) || !(isEarlier || isReplayed)) return [passage];
+  if (!isEarlier) return [{ ...passage, kind: "before" }];
+  return passage.kind === "reasoning" ? [] : [{ ...passage, kind: "before", places: ["earlier"] }];
+}
+
+/** All that a model put out in a step, but for its reasoning. */
+function outputOf({ text, calls }: ViewStep): string[] {
+  const texts = [text ?? ""];
+  for (const open = calls.map(({ input }) => input); open.length > 0; ) {
+    const value = open.pop();
+    if (typeof value !== "object" || value === null) texts.push(String(value));
+    else for (const inner of Object.values(value)) open.push(inner);
+  }
+  return texts;
+}
+
+/** The pieces of a command or a path that may be the name of a file. */
+function wordsOfCommand(text: string): string[] {
+  return text.split(/[\s"'`/\\<>=;|&(),:]+/);
 }

@@ -1,42 +1,53 @@
 import { PInspectError } from "../base/errors.ts";
-import { isHash } from "../base/hash.ts";
+import { canonical, isHash, sha256 } from "../base/hash.ts";
 import type { Check } from "../format/check.ts";
+import type { Design } from "../format/design.ts";
 import type { Work } from "../format/entries.ts";
 import type { Judge, Measures } from "../format/measures.ts";
-import type { Rules } from "../format/rules.ts";
-import { rulesOf } from "../format/versions.ts";
 import { type StoredRecord, underLock } from "../record/record.ts";
-import { type Blind, blindFor } from "./blind.ts";
-import { GivenText } from "./files/given.ts";
+import { isNameIn } from "./blind.ts";
+import { LineIndex } from "./given-text.ts";
 
 /** The measures of one lock, ready to be applied. */
 export interface Rubric extends Measures {
   fingerprint: string;
-  rules: Rules;
+  /** Of the lock. */
+  format: number;
+  /** It is the same for locks whose judges are shown the same passages and items. */
+  materialKey: string;
   /** With the design and the runs of this lock. It applies to no run that was added later. */
   record: StoredRecord;
   runIds: Set<string>;
-  blind: Blind;
   /** Shared by the rubrics of a record. */
-  givenText: GivenText;
+  lineIndex: LineIndex;
 }
 
 /** The original lock's, then each amendment's. */
 export function rubricsOf(record: StoredRecord): Rubric[] {
-  const givenText = new GivenText(record.streamBlob);
+  const lineIndex = new LineIndex(record.readBlob);
   return record.locks.map((held) => {
     const { fingerprint, lock } = held;
     const { measures } = lock.resolved;
     return {
       ...measures,
       fingerprint,
-      rules: rulesOf(lock),
+      format: lock.format,
+      materialKey: materialKeyOf(lock.resolved),
       record: underLock(record, held),
       runIds: new Set(lock.resolved.runs.map(({ id }) => id)),
-      blind: blindFor(measures.hiddenNames, rulesOf(lock)),
-      givenText,
+      lineIndex,
     };
   });
+}
+
+function materialKeyOf({ measures, arms }: Design): string {
+  const { items, notes, hiddenNames, ignore, shortestQuote, positive } = measures;
+  const templates = measures.templates.filter(({ path }) => path[0] === "items");
+  // A further arm matters if it is the first with a partner or a message, or if its texts keep a name from being masked.
+  const texts = arms.flatMap(({ subject, values }) => [subject.mission, canonical([subject.messages, values])]);
+  const kept = hiddenNames.filter((name) => isNameIn(name, texts.join("\n")));
+  const dialogue = [arms.some((arm) => arm.partners.length > 0), arms.some((arm) => arm.subject.messages.length > 0)];
+  return sha256(canonical([items, templates, notes, hiddenNames, kept, ignore, shortestQuote, positive, dialogue]));
 }
 
 /** What a log's work names, as far as the record's locks have it. */

@@ -1,5 +1,6 @@
 import { counts } from "../format/ends.ts";
-import type { LogState } from "../record/ledger.ts";
+import type { EntryOf } from "../format/entries.ts";
+import { entriesOf, type LogState } from "../record/ledger.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { AttemptState, RunState } from "../record/runs.ts";
 
@@ -8,6 +9,8 @@ export interface GradableRun {
   run: RunState;
   attempt: AttemptState;
   logs: LogState[];
+  /** The outcomes of its checks with `expect`. */
+  answers: EntryOf<"answer">[];
 }
 
 /** By run id, in the locked order. */
@@ -15,11 +18,15 @@ export function gradableRuns({ runs, ledger }: StoredRecord): Map<string, Gradab
   const gradable = new Map<string, GradableRun>();
   for (const run of runs) {
     const attempt = run.attempts.at(-1);
-    if (attempt && counts(run.end)) gradable.set(run.id, { run, attempt, logs: [] });
+    if (attempt && counts(run.end)) gradable.set(run.id, { run, attempt, logs: [], answers: [] });
   }
   for (const log of ledger.logs.values()) {
     const own = gradable.get(log.work.run);
     if (log.work.kind !== "attempt" && log.work.attempt === own?.attempt.number) own.logs.push(log);
+  }
+  for (const answer of entriesOf(ledger, "answer")) {
+    const own = gradable.get(answer.run);
+    if (answer.attempt === own?.attempt.number) own.answers.push(answer);
   }
   return gradable;
 }

@@ -1,22 +1,13 @@
-// The nouns of judging. What a judge is sent is part of the record's format, since `verify` makes it again.
-import * as z from "zod";
+// The nouns of judging.
+
 import type { Item, LookIn, Show } from "../format/measures.ts";
-
-/** From the lowest to the highest. */
-export const Label = z.enum(["absent", "partial", "present"]);
-export type Label = z.infer<typeof Label>;
-
-/**
- * What a judge was shown. An experiment without partners has only `whole`. One with partners in any arm has `draft`
- * (the subject before any critique), `partner` (where a partner has a model) and `final` (the subject to the end).
- */
-export type View = "whole" | "draft" | "partner" | "final";
+import type { Label } from "../format/votes.ts";
 
 /** The author's own words. */
 type Own = "message" | "summary" | "reasoning" | "action" | "file" | "addition" | "earlier";
 /** What the author did to files. `made` names a file that is not shown. */
 type Act = "change" | "removal" | "made";
-/** To be read, and never quoted. An `omission` says what is not shown; `given` is given text within a file;
+/** To be read, and never quoted. An `omission` says what is not shown, and one with a path puts a negative vote in doubt; `given` is given text within a file;
  * `before` is the author's own, from before the turn that an item names; `conversation` marks the start of a new one. */
 const CONTEXT = ["omission", "given", "mission", "user", "result", "before", "conversation"] as const;
 
@@ -26,8 +17,8 @@ export interface Passage {
   places: (LookIn | Show)[];
   /** It is for items of this kind alone. */
   only?: Item["kind"];
-  /** Of an omission: what no judge reads, and the author may have made. Only `text` can hold the answer to an item. */
-  unread?: "text" | "media";
+  /** Who wrote the text for the author, if the author's main thread did not. */
+  by?: "sub-agent" | "command";
   /** The author's turn, where judges are told it. */
   turn?: number;
   text: string;

@@ -1,100 +1,94 @@
-// Reads the verdicts in a judge's reply. Whatever cannot be read, or is not clearly final, is `invalid`, never a label.
-// The reason goes into the second try, so its wording is part of the record's format.
-import { groupBy } from "../base/values.ts";
-import { type Fields, textOf } from "../wire/json.ts";
-import { idIn, labelIn, listsIn, type VerdictList } from "./answer.ts";
-import type { Locate } from "./quotes.ts";
-import { invalid, type Label, type Passage, type Verdict } from "./types.ts";
+// Reads the verdicts in a judge's reply. Whatever cannot be read is `invalid`, never a label. No prose is interpreted.
 
-export interface Reading {
-  /** All that the judge was shown. */
+import { groupBy } from "../base/values.ts";
+import { Label } from "../format/votes.ts";
+import { closingOf, type Fields, isFields, listOf, textOf, tryJson } from "../wire/json.ts";
+import type { Answer } from "./calls.ts";
+import { bareText } from "./given-text.ts";
+import { quoteFinder } from "./quotes.ts";
+import { invalid, type Passage, type Verdict } from "./types.ts";
+
+/** How many brackets that open no JSON are passed over, which keeps the search linear. */
+const MOST_FALSE_STARTS = 100;
+
+/** The question that a reply answers. */
+export interface Asked {
+  ids: string[];
   passages: Passage[];
-  locate: Locate;
-  /** No further try follows, so prose after the list is let pass unless it takes something back. */
-  isLastTry: boolean;
+  /** The first reply must be JSON alone. The second may have prose around its one list of verdicts. */
+  isSecondTry: boolean;
+  shortestQuote: number;
+  isCopied?: ((quote: string, passage: Passage) => boolean) | undefined;
 }
 
-const NOT_FINAL = "the verdict was not clearly final; give one JSON list and nothing after it";
-
-/** Words that put a list in the place of those before it, and words that offer one only as a thought. */
-const REPLACES = /\b(final (answer|verdicts?|json)|correct(ed|ion)|revised|on reflection)\b[^.]{0,30}$/i;
-const TENTATIVE = /\b(maybe|perhaps|draft|tentative(ly)?|for example|pasted)\b[^.]{0,30}$/i;
-const TAKES_BACK = [
-  /^((wait|hm+|actually|however|but|sorry|oops)\b|no[,.!])/i,
-  /\b(but no|on (second thought|reflection|a second|re-?reading)|let me (re|check|double|look|correct|think))/i,
-  /\b(reconsider|correction|corrected|retract|disregard|ignor(e|ed)\b|scratch that|my mistake|(is|was) wrong|a draft)/i,
-  /\b(not sure|unsure|first (guess|thought|impression|attempt)|on closer|looking again|rethink|my mind|I withdraw)/i,
-];
-const COURTESY = /^((i )?hope|(please )?let me know|thank|feel free)/i;
-
 /** One verdict for each id. */
-export function readVerdicts(reply: string, ids: string[], reading: Reading): Map<string, Verdict> {
-  const found = listsIn(reply, copyTest(reading.passages));
-  const isCopied = found?.length === 0 && Boolean(listsIn(reply, () => false)?.length);
-  const replacing = found?.findLastIndex(({ before }) => REPLACES.test(lastLine(before))) ?? 0;
-  const lists = found?.slice(Math.max(0, replacing)) ?? [];
-  const isChatty = sentencesOf(lists.at(-1)?.after ?? "").some((sentence) => !COURTESY.test(sentence));
-  const given = groupBy(
-    lists.flatMap(({ entries }, at) => entries.map((entry) => ({ entry, at }))),
-    ({ entry }) => idIn(entry),
-  );
+export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict> {
+  const { ids, passages, shortestQuote, isCopied } = asked;
+  const list = answer.isCutOff ? "the reply was cut off; answer with the JSON alone" : listIn(answer.text ?? "", asked);
+  if (typeof list === "string") return new Map(ids.map((id) => [id, invalid(list)]));
+  const entries = groupBy(list, ({ id }) => (typeof id === "number" ? `${id}` : textOf(id).trim()));
+  const locate = quoteFinder(passages, shortestQuote);
+
   const read = (id: string): Verdict => {
-    if (isCopied) return invalid("the verdicts were copied from the transcript");
-    if (lists.length === 0) return invalid("the reply held no finished JSON list of verdicts");
-    const own = given.get(id) ?? [];
-    const last = own.find(({ at }) => at === own.at(-1)?.at);
-    if (last === undefined) return invalid("the reply had no verdict for this item");
-    const { entry, at } = last;
-    const label = labelIn(entry);
-    if (own.some((one) => one !== last && labelIn(one.entry) !== label))
+    const [entry, ...others] = entries.get(id) ?? [];
+    if (entry === undefined) return invalid("the reply had no verdict for this item");
+    const label = labelOf(entry);
+    if (label === undefined) return invalid("the label was not present, partial or absent");
+    if (others.some((other) => labelOf(other) !== label))
       return invalid("the reply had verdicts that differ for this item");
-    const isOther = (word: string): boolean => word !== id && ids.includes(word);
-    const isFinal = (reading.isLastTry || !isChatty) && stands(lists.slice(at), label, isOther);
-    return isFinal ? verdictOf(entry, reading.locate) : invalid(NOT_FINAL);
+    const [quote, reason] = [textOf(entry.quote), textOf(entry.reason)];
+    if (label === "absent") return { label, quote: null, reason, found: null };
+    const verdict = { label, quote, reason, ...locate(quote) };
+    const produced = verdict.found?.path
+      ? passages.find(({ by, path }) => by && path === verdict.found?.path)
+      : undefined;
+    if (!produced || !isCopied?.(quote, produced)) return verdict;
+    return invalid(
+      "the quote is given text that a command copied; quote the author's own words, or answer absent",
+      quote,
+    );
   };
   return new Map(ids.map((id) => [id, read(id)]));
 }
 
-export function verdictOf(entry: Fields, locate: Locate): Verdict {
-  const label = labelIn(entry);
-  if (label === undefined) return invalid("the label was not present, partial or absent");
-  const [quote, reason] = [textOf(entry.quote), textOf(entry.reason)];
-  if (label === "absent") return { label, quote: null, reason, found: null };
-  return { label, quote, reason, ...locate(quote) };
+function labelOf({ label }: Fields): Label | undefined {
+  return Label.safeParse(textOf(label).trim().toLowerCase()).data;
 }
 
-/** Whether a label in the first of these lists outlasts the prose. `isOther` holds of another item's id. */
-function stands(lists: VerdictList[], label: Label | undefined, isOther: (word: string) => boolean): boolean {
-  const { before = "", after = "" } = lists[0] ?? {};
-  const isInsideSentence = /^ *(, *)?[a-z]/.test(after);
-  if (isInsideSentence || TENTATIVE.test(lastLine(before))) return false;
-  return lists
-    .flatMap((list) => sentencesOf(list.after))
-    .every((sentence) => {
-      if (TAKES_BACK.some((words) => words.test(sentence))) return false;
-      const isAboutOther = sentence.split(/[^\w+-]+/).some(isOther);
-      return isAboutOther || labelsNamed(sentence).every((named) => named === label);
-    });
+/** The verdicts of a reply, or why it has none that count. */
+function listIn(reply: string, { isSecondTry, passages }: Asked): Fields[] | string {
+  const value = parse(/^\s*```\w*(.*)```\s*$/s.exec(reply)?.[1] ?? reply);
+  if (value === undefined && !isSecondTry) return "the reply was not one JSON value; answer with the JSON alone";
+  // One verdict alone is a list of one, but only if it is the whole reply: in prose, it may be part of a broken list.
+  const whole = isFields(value) && "label" in value ? [value] : entriesOf(value);
+  const lists = value === undefined ? [...listsAmongProse(reply)] : [{ json: reply, entries: whole }];
+  // A list that stands in the transcript is the author's, and the judge only cites it.
+  const planted = passages.filter(({ text }) => text.includes("label")).map(({ text }) => bareText(text));
+  const [only, ...more] = lists.filter(({ json, entries }) => {
+    return entries.length > 0 && !planted.some((text) => text.includes(bareText(json)));
+  });
+  if (more.length > 0) return "the reply held more than one list of verdicts";
+  return only?.entries ?? "the reply held no finished JSON list of verdicts of its own";
 }
 
-function labelsNamed(sentence: string): string[] {
-  const plain = sentence.toLowerCase().replace(/(not|n't) present/g, " absent");
-  return plain.match(/\b(present|partial|not absent|absent)\b/g) ?? [];
+function* listsAmongProse(reply: string): Iterable<{ json: string; entries: Fields[] }> {
+  const opening = /\{\s*"|\[\s*\{/g;
+  let falseStarts = 0;
+  for (let match = opening.exec(reply); match && falseStarts < MOST_FALSE_STARTS; match = opening.exec(reply)) {
+    const json = reply.slice(match.index, closingOf(reply, match.index));
+    const value = parse(json);
+    if (value === undefined) falseStarts++;
+    else opening.lastIndex = match.index + json.length;
+    yield { json, entries: entriesOf(value) };
+  }
 }
 
-function sentencesOf(prose: string): string[] {
-  if (prose === "") return [];
-  const sentences = prose.split(/\n|(?<=[.!?]) /).map((sentence) => sentence.replace(/^[\s*_>#(,.-]+/, ""));
-  return sentences.filter((sentence) => sentence !== "");
+/** Models put real line breaks inside strings, where JSON allows none. */
+function parse(json: string): unknown {
+  return tryJson(json.replace(/[\n\r\t]/g, " "));
 }
 
-function lastLine(prose: string): string {
-  return prose.trimEnd().slice(-200).split("\n").at(-1) ?? "";
-}
-
-/** A verdict that stands in the transcript is the author's, and the judge only cites it. */
-function copyTest(passages: Passage[]): (json: string) => boolean {
-  const bare = (text: string): string => text.replace(/\\[nrt]|[\s\\]/g, "");
-  const texts = passages.filter(({ text }) => /label\\*["'”]?\s*:/.test(text)).map(({ text }) => bare(text));
-  return (json) => texts.some((text) => text.includes(bare(json)));
+function entriesOf(value: unknown): Fields[] {
+  const entries = listOf(isFields(value) ? value.verdicts : value).filter(isFields);
+  return entries.some((entry) => "label" in entry) ? entries : [];
 }

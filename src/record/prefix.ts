@@ -1,11 +1,13 @@
 // Reads the first steps of a recorded run, as the lock of a fork holds them.
+
 import { sameJson } from "../base/json.ts";
 import { count } from "../base/text.ts";
 import { type Event, type EventOf, MAIN, SCRIPTED_HEADER, SUBJECT } from "../format/events.ts";
-import { RULES, type Rules } from "../format/rules.ts";
 import { type PlannedStart, type PrefixStep, resultsOf } from "../format/start.ts";
+import { readReply } from "../referee/log-reading.ts";
 import { screenFor } from "../referee/policy.ts";
-import type { Block } from "../wire/types.ts";
+import type { Block, Wire } from "../wire/types.ts";
+import { wireFor } from "../wire/wires.ts";
 import type { StoredRecord } from "./record.ts";
 import { requestReader } from "./requests.ts";
 import type { AttemptState, RunState } from "./runs.ts";
@@ -20,23 +22,24 @@ export class Parent {
   readonly record: StoredRecord;
   readonly run: RunState;
   readonly attempt: AttemptState;
-  readonly #rules: Rules;
+  readonly #wire: Wire;
   readonly #events: Event[];
   readonly #steps: Step[];
 
-  constructor(record: StoredRecord, run: RunState, attempt: AttemptState, rules: Rules = RULES) {
+  /** `wire` reads the steps as the fork's lock holds them. */
+  constructor(record: StoredRecord, run: RunState, attempt: AttemptState, wire: Wire = wireFor(run.arm.subject.model)) {
     this.record = record;
     this.run = run;
     this.attempt = attempt;
-    this.#rules = rules;
-    this.#events = record.readLog(attempt.log, rules);
+    this.#wire = wire;
+    this.#events = record.readLog(attempt.log);
     this.#steps = mainSteps(transcriptOf(this.#events));
   }
 
   /** The first `length` steps of the main thread. */
   prefix(length: number): PrefixStep[] {
     const { model, webTools } = this.run.arm.subject;
-    const screen = screenFor(model, webTools, this.#rules);
+    const screen = screenFor(model, webTools, this.#wire);
     const bodyOf = requestReader(this.#events);
     const steps: PrefixStep[] = [];
     let before: Block[] = [];
@@ -49,7 +52,8 @@ export class Parent {
       const blocks = screen({ ...event, body }).request?.blocks ?? [];
       const differs = before.findIndex((block, at) => block !== blocks[at] && !sameJson(block, blocks[at] ?? null));
       const kept = differs < 0 ? before.length : differs;
-      steps.push({ turn: step.turn, kept, added: blocks.slice(kept), reply: answerIn(step.reply) });
+      const reply = step.reply && { ...step.reply, blocks: readReply(step.reply, this.#wire).blocks };
+      steps.push({ turn: step.turn, kept, added: blocks.slice(kept), reply: answerIn(reply) });
       before = blocks;
     }
     return steps;
@@ -57,7 +61,7 @@ export class Parent {
 
   /** How often the subject tried the network in its first `step` steps, and how often it got through. */
   network(step: number): { tried: number; reached: number } {
-    const [tally] = talliesOf(this.record, this.attempt.log, this.#before(step), this.#rules);
+    const [tally] = talliesOf(this.record, this.attempt.log, this.#before(step));
     const { attempts = 0, refused = 0 } = tally?.network ?? {};
     return { tried: attempts, reached: attempts - refused };
   }

@@ -8,13 +8,9 @@ import { type Design, participantsOf } from "../format/design.ts";
 import type { Event } from "../format/events.ts";
 import { readLock } from "../format/lock.ts";
 import type { Participant } from "../format/participant.ts";
-import { RULES } from "../format/rules.ts";
-import { isLater } from "../format/versions.ts";
-import { byTodaysRules } from "./current.ts";
 import { blobPath, LEDGER_FILE, LOCK_FILE, type Store } from "./layout.ts";
 import { entriesOf, type Ledger, type LogState, readLedger, readLogChain } from "./ledger.ts";
 import { unpacked } from "./packed.ts";
-import { replayAttempt } from "./replay.ts";
 import { type AttemptState, type RunState, runsOf } from "./runs.ts";
 import { notARecord, openStore } from "./store.ts";
 import type { HeldLock, StoredRecord } from "./types.ts";
@@ -35,10 +31,10 @@ export function openRecord(path: string): StoredRecord {
   const amendments = entriesOf(ledger, "amend").map(({ lock }) => {
     return { fingerprint: lock, lock: readLock(readBlob(store, lock)) };
   });
-  return byTodaysRules(recordOf(store, ledger, [held, ...amendments]));
+  return recordOf(store, ledger, [held, ...amendments]);
 }
 
-/** Puts together parts that the caller has read. Ends and tallies are as the ledger holds them. */
+/** Puts together parts that the caller has read. */
 export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["locks"]): StoredRecord {
   const [original, ...amendments] = allLocks;
   const { fingerprint, lock } = original;
@@ -64,14 +60,8 @@ export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["l
     scripted: ledger.header?.scripted === true || tallies.some(({ scripted }) => scripted),
     readBlob: (hash) => readBlob(store, hash),
     streamBlob: (hash) => streamBlob(store, hash),
-    readLog: (log, rules = RULES) => {
-      const events = readLog(store, log);
-      const replays = log.work.kind === "attempt" && isLater(rules, log.format);
-      const arm = replays ? runs.find(({ id }) => id === log.work.run)?.arm : undefined;
-      // No later rule can ask for events that the log's own format never wrote.
-      const { recordsToolResults } = log.format.rules;
-      return arm ? replayAttempt(design, arm, events, { ...rules, recordsToolResults }) : events;
-    },
+    readLog: (log) => readLog(store, log),
+    readLastEvent: (log) => readLastEvent(store, log),
   };
 }
 
@@ -148,4 +138,12 @@ function readLog(store: Store, log: LogState): Event[] {
   const { links, faults } = readLogChain(bytes, log);
   if (faults.length > 0) throw damaged(store, `in ${path}, ${faults[0]}`);
   return links.map(({ event }) => unpacked(event, (hash) => readBlob(store, hash)));
+}
+
+/** The ledger's hash vouches for every byte of a log that was closed in good order, so only its last line is parsed. */
+function readLastEvent(store: Store, log: LogState): Event | undefined {
+  const bytes = log.close?.torn === null ? store.read(log.path) : null;
+  if (!bytes?.length || sha256(bytes) !== log.close?.sha256) return readLog(store, log).at(-1);
+  const [link] = readLogChain(bytes.subarray(bytes.lastIndexOf("\n", -2) + 1), log).links;
+  return link ? link.event : readLog(store, log).at(-1);
 }

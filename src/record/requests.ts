@@ -1,4 +1,3 @@
-// Gives back the exact bytes of recorded requests.
 import { sha256 } from "../base/hash.ts";
 import { fromParts } from "../format/body.ts";
 import type { Event, EventOf } from "../format/events.ts";

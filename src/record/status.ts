@@ -58,7 +58,7 @@ export interface Status {
   runs: RunStatus[];
 }
 
-/** Runs and endings by arm. Only logs of an earlier format are read for it; the ledger holds the rest. */
+/** Runs and endings by arm. The ledger holds all of it, so no log is read. */
 export async function status(path: string): Promise<Status> {
   return statusOf(openRecord(path));
 }

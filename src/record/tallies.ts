@@ -3,27 +3,21 @@ import type { Work } from "../format/entries.ts";
 import type { Event } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
 import type { Tally } from "../format/tally.ts";
+import { readingOf } from "../legacy/logs/readings.ts";
 import { scaffoldOf } from "../referee/referee.ts";
-import { Tallier, tallierOf } from "../referee/tally.ts";
+import { tallySetting } from "../referee/tally.ts";
 import type { LogState } from "./ledger.ts";
 import type { StoredRecord } from "./types.ts";
 
-/**
- * The tallies of a log with these events; by its own format's rules, those that the ledger must hold. A judge's
- * participant is its model's name.
- */
-export function talliesOf(record: StoredRecord, log: LogState, events: Event[], rules = log.format.rules): Tally[] {
-  const { work } = log;
-  const talliers: Tallier[] = [];
-  if (work.kind === "attempt") {
-    const arm = record.runs.find(({ id }) => id === work.run)?.arm;
-    for (const one of arm ? participantsOf(arm) : [])
-      talliers.push(tallierOf(one, scaffoldOf(record.design, one), rules));
-  } else if (work.kind === "judge") {
-    talliers.push(new Tallier(work.judge, judgeOf(record, work)?.price ?? null, [], rules));
-  }
-  for (const event of events) for (const tallier of talliers) tallier.see(event);
-  return talliers.map(({ tally }) => tally);
+/** The tallies that the ledger must hold for a log with these events. A judge's participant is its model's name. */
+export function talliesOf(record: StoredRecord, { work, format }: LogState, events: Event[]): Tally[] {
+  const { tally } = readingOf(format.number);
+  if (work.kind === "judge") return [tally(events, work.judge, judgeOf(record, work)?.price ?? null)];
+  const arm = work.kind === "attempt" ? record.runs.find(({ id }) => id === work.run)?.arm : undefined;
+  return (arm ? participantsOf(arm) : []).map((one) => {
+    const setting = tallySetting(one, scaffoldOf(record.design, one), record.design.measures.ignore);
+    return tally(events, one.name, one.model.price, setting);
+  });
 }
 
 /** The model whose work a judge's log holds. */

@@ -1,4 +1,4 @@
-// What happened in an attempt, in order: the form that judges, the viewer and exports start from.
+// What happened in an attempt, in order: turns, model calls, connections and relays. `view.ts` adds what was said.
 import { type Event, type EventOf, MAIN, type Piece, type SourcedBlock, SUBJECT } from "../format/events.ts";
 import { wholeBlocks } from "../referee/parts.ts";
 import type { Block } from "../wire/types.ts";

@@ -2,7 +2,6 @@ import type { ReadBlob, StreamBlob } from "../base/files.ts";
 import type { Design } from "../format/design.ts";
 import type { Event } from "../format/events.ts";
 import type { Lock } from "../format/lock.ts";
-import type { Rules } from "../format/rules.ts";
 import type { Store } from "./layout.ts";
 import type { Ledger, LogState } from "./ledger.ts";
 import type { RunState } from "./runs.ts";
@@ -29,6 +28,8 @@ export interface StoredRecord {
   /** Holds the whole content, so look at a file's size first. */
   readBlob: ReadBlob;
   streamBlob: StreamBlob;
-  /** Of an open log, the events so far. An attempt of an earlier format is read by `rules`, which default to today's. */
-  readLog(log: LogState, rules?: Rules): Event[];
+  /** Of an open log, the events so far. */
+  readLog(log: LogState): Event[];
+  /** The last event of a log, which holds a grader's decision. It is much quicker than reading the whole log. */
+  readLastEvent(log: LogState): Event | undefined;
 }

@@ -1,4 +1,4 @@
-// What each agent program writes into a tool's result. `verify` replays this, so a change needs a new rule.
+// What each agent program writes into a tool's result.
 import type { AgentName } from "../format/participant.ts";
 import { type Span, spanOf } from "./parts.ts";
 

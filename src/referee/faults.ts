@@ -2,7 +2,6 @@
 import { excerpt } from "../base/text.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
-import { RULES, type Rules } from "../format/rules.ts";
 
 const WIDEN =
   "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and give the same command again";
@@ -29,7 +28,7 @@ export function outage({ status, broken, cause, fault }: EventOf<"reply">, model
 export function setupFault(
   { status, fault }: EventOf<"reply">,
   model: Model,
-  { first, relock = "lock again", rules = RULES }: { first: boolean; relock?: string; rules?: Rules },
+  { first, relock = "lock again" }: { first: boolean; relock?: string },
 ): Stop | null {
   if (fault === null) return null;
   const said = `(${status}: ${excerpt(fault.message, 300)})`;
@@ -53,7 +52,7 @@ export function setupFault(
         `The account for model ${name} is blocked or has reached a cap ${said}. Have the provider lift it, wait until it ends, or set another account's key, and give the same command again.`,
       );
     case "context":
-      return first && rules.knowsSetupFaults
+      return first
         ? stop(
             `The first request alone does not fit the context window of model ${name} ${said}. ${WIDEN}; or shorten what the model is given, or choose another, and ${relock}.`,
           )

@@ -1,16 +1,14 @@
 // Adds up what one participant's calls used and cost.
 import type { Event, EventOf } from "../format/events.ts";
 import type { Price } from "../format/model.ts";
-import type { Rules } from "../format/rules.ts";
 import type { Tally } from "../format/tally.ts";
-import { costAtRates, costOf, isFree } from "../models/cost.ts";
+import { costOf, isFree } from "../models/cost.ts";
 
 type Try = EventOf<"reply" | "retry">;
 type Reading = Pick<Tally, "tokens" | "uncounted" | "unmetered" | "cost" | "knownCost">;
 
 export class Meter {
   readonly #price: Price | null;
-  readonly #metersTries: boolean;
   readonly #tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   /** The calls that went out and have no reply, and whether each offers the vendor's web tools, which have fees. */
   readonly #open = new Map<number, boolean>();
@@ -18,17 +16,12 @@ export class Meter {
   #unmetered = 0;
   #spent = 0;
 
-  constructor(price: Price | null, rules: Rules) {
+  constructor(price: Price | null) {
     this.#price = price;
-    this.#metersTries = rules.metersEveryTry;
   }
 
   get reading(): Reading {
     const [price, tokens, uncounted] = [this.#price, { ...this.#tokens }, this.#uncounted];
-    if (!this.#metersTries) {
-      const cost = price === null || (uncounted > 0 && tokens.input === 0) ? null : costAtRates(tokens, price);
-      return { tokens, uncounted, unmetered: uncounted, cost, knownCost: cost ?? 0 };
-    }
     const unmetered = this.#unmetered + this.#open.size;
     // To a billionth of a dollar, so that three calls of 0.7 reach a limit of 2.1.
     const knownCost = Math.round(this.#spent * 1e9) / 1e9;

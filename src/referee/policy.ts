@@ -4,9 +4,8 @@ import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import type { Ruling } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
-import { RULES, type Rules } from "../format/rules.ts";
-import type { HeaderMap, ModelRequest, Objection, Route } from "../wire/types.ts";
-import { wireOf } from "../wire/wires.ts";
+import type { HeaderMap, ModelRequest, Objection, Route, Wire } from "../wire/types.ts";
+import { wireFor } from "../wire/wires.ts";
 
 /** A request as it reached the gateway. */
 export interface Arrival {
@@ -36,8 +35,7 @@ const OBJECTIONS: Record<Objection["kind"], string> = {
 export type Screen = (arrival: Arrival) => Screening;
 
 /** For the requests of one client. */
-export function screenFor(model: Model, webTools: boolean, rules: Rules = RULES): Screen {
-  const wire = wireOf(model.api, rules);
+export function screenFor(model: Model, webTools: boolean, wire: Wire = wireFor(model)): Screen {
   const read = wire.requestReader();
   return ({ method, target, body }) => {
     const route = method === "POST" ? wire.route(target) : null;

@@ -1,4 +1,4 @@
-// Finds the text of the given project files in what a program sends. `verify` replays this.
+// Finds the text of the given project files in what a program sends.
 import type { ProjectFile } from "../format/scaffold.ts";
 import type { Span } from "./parts.ts";
 

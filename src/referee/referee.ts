@@ -1,19 +1,20 @@
 // Decides, from the events alone, what may go to a model and when an attempt is over. The gateway asks it live, and
-// `verify` puts the recorded events to it again.
+// `verify` uses it to hold the stored decisions to the lock.
 
 import { PInspectError } from "../base/errors.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import { counts } from "../format/ends.ts";
 import { type Event, MAIN, type Ruling, type Stop, SUBJECT, stopOf } from "../format/events.ts";
 import type { Allowance, Participant } from "../format/participant.ts";
-import { RULES, type Rules } from "../format/rules.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import { type PinnedBlock, SYSTEM } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import type { HeaderMap, ModelRequest } from "../wire/types.ts";
 import { ParticipantState } from "./participant-state.ts";
 import type { Screening } from "./policy.ts";
+import { ProviderWatch } from "./provider-watch.ts";
 import { type Replay, replayOf } from "./replay.ts";
+import type { Threads } from "./threads.ts";
 import type { ToolCalls } from "./tool-calls.ts";
 import { goesOnAfter, type HostAction, turnSequence } from "./turns.ts";
 
@@ -30,16 +31,20 @@ export class Referee {
   /** The workspace at the fork point is listed. */
   #isForked = false;
 
-  constructor(design: Design, arm: Arm, rules: Rules = RULES) {
+  /** `verify` turns `diagnosesFaults` off: it takes from the log which of a provider's faults stopped the attempt. */
+  constructor(design: Design, arm: Arm, { diagnosesFaults = true }: { diagnosesFaults?: boolean } = {}) {
     this.#arm = arm;
     this.replay = replayOf(design, arm);
     const participants = participantsOf(arm);
     const allowances = [arm.total, ...participants.map(({ limits }) => limits)];
     const metered = design.budget !== null || allowances.some(({ tokens, cost }) => tokens !== null || cost !== null);
     this.#states = new Map(
-      participants.map((one) => [one.name, new ParticipantState(one, scaffoldOf(design, one), { metered, rules })]),
+      participants.map((one) => {
+        const watch = diagnosesFaults ? new ProviderWatch(one.model, metered) : null;
+        return [one.name, new ParticipantState(one, scaffoldOf(design, one), design.measures.ignore, watch)];
+      }),
     );
-    this.#turnSequence = turnSequence(arm, (name) => this.#state(name), rules);
+    this.#turnSequence = turnSequence(arm, (name) => this.#state(name));
   }
 
   /** Why the attempt is over; null while it is not. */
@@ -62,14 +67,18 @@ export class Referee {
     return step.done ? { type: "stop", ...step.value } : step.value;
   }
 
-  /** Changes nothing: the request counts once its event is seen. */
-  rule(participant: string, { route, request, refusal, web }: Screening, headers: HeaderMap): Ruling {
+  threadsOf(participant: string): Threads {
+    return this.#state(participant).threads;
+  }
+
+  /** Changes nothing: the request counts once its event is seen. `verify` gives the `thread` that the log stores. */
+  rule(participant: string, { route, request, refusal, web }: Screening, headers: HeaderMap, thread?: string): Ruling {
     const ruling = (verdict: Ruling["verdict"], reason: string | null): Ruling => {
       return { verdict, reason, placement: null, web };
     };
     if (this.#stop) return ruling("withheld", this.#stop.end);
     const state = this.#state(participant);
-    const standing = route?.kind === "generate" && request ? state.threads.place(request, headers) : null;
+    const standing = route?.kind === "generate" && request ? state.threads.place(request, headers, thread) : null;
     if (standing?.violation) return ruling("violation", standing.violation);
     if (standing?.placement.thread === MAIN && this.#hasEnded()) return ruling("withheld", "tool");
     const replay = participant === SUBJECT && standing?.placement.thread === MAIN ? this.replay : null;

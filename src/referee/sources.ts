@@ -2,7 +2,6 @@
 
 import { MAIN, type Piece, type Source, type SourcedBlock } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
-import type { Rules } from "../format/rules.ts";
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block } from "../wire/types.ts";
 import { additionsIn } from "./additions.ts";
@@ -33,7 +32,6 @@ export class Sources {
   readonly mask: (block: Block) => Unsourced;
   readonly toolResults = new ToolResults();
   readonly #participant: Audited;
-  readonly #rules: Rules;
   readonly #lockedToolOf: ToolOf;
   readonly #project: ProjectTexts;
   readonly #pinned = new Map<string, Source>();
@@ -54,8 +52,7 @@ export class Sources {
   /** The tool of the latest call that came without an id. */
   #idless: string | undefined;
 
-  constructor(participant: Audited, scaffold: Scaffold, rules: Rules) {
-    this.#rules = rules;
+  constructor(participant: Audited, scaffold: Scaffold) {
     this.#participant = participant;
     this.#lockedToolOf = toolFinder(participant.tools, scaffold);
     this.mask = masker(scaffold.masks);
@@ -86,10 +83,10 @@ export class Sources {
       this.#inputs.push(text);
       this.#called.set(name, id === undefined || this.#called.get(name) === true);
       if (id === undefined) {
-        if (this.#rules.readsRareForms) this.#idless = name;
+        this.#idless = name;
         continue;
       }
-      if (!this.#calls.has(id) || this.#rules.readsRareForms) this.#unanswered.add(id);
+      this.#unanswered.add(id);
       this.#calls.set(id, name);
     }
   }
@@ -113,8 +110,7 @@ export class Sources {
   /** The block at `index` of a request in parts, each with its source; most blocks are one part. */
   label(blocks: Block[], index: number, thread: ThreadKind): SourcedBlock[] {
     const block = blocks[index] as Block;
-    const doubted = this.#rules.sourcesParts && this.#mayBeCopy(block, thread);
-    if (doubted) return [{ ...block, source: "unaccounted", index }];
+    if (this.#mayBeCopy(block, thread)) return [{ ...block, source: "unaccounted", index }];
     const parts = this.#partsOf(block, blocks).flatMap((part) => this.#withProjectFiles(block, part));
     return parts.map((part) => ({ ...block, ...part, index }));
   }
@@ -147,7 +143,7 @@ export class Sources {
 
   #pinnedAs(block: Block): Source {
     const isSystem = block.role === "system" && block.text === this.#participant.system;
-    if (isSystem) return this.#rules.sourcesParts ? "unaccounted" : "lock";
+    if (isSystem) return "unaccounted";
     return this.#pinned.get(keyOf(this.mask(block))) ?? "unaccounted";
   }
 
@@ -163,8 +159,7 @@ export class Sources {
       around.every((text) => text === "" || this.#pinnedAs({ ...block, text }) !== "unaccounted") &&
       blocks.find((other) => holdsIt(other) && other.text === block.text) === block;
     const isAlone = block.text.indexOf(system) === start && blocks.filter(holdsIt).length === 1;
-    const isGenuine = isInPlace || isAlone || !this.#rules.sourcesParts;
-    return isGenuine ? [{ start, end: start + system.length, source: "lock" }] : [];
+    return isInPlace || isAlone ? [{ start, end: start + system.length, source: "lock" }] : [];
   }
 
   #partsOfResult(block: Block, blocks: Block[]): Part[] {
@@ -173,9 +168,6 @@ export class Sources {
     const tool = this.#toolOf(block) ?? this.#idlessToolOf(block, blocks);
     if (tool === undefined) return [{ source: "unaccounted", text }];
     const locked = this.#lockedToolOf({ ...block, kind: "call", name: tool });
-    const isRecorded = locked !== undefined && this.#rules.recordsToolResults;
-    const isLocked = (answer: string): boolean => !isRecorded && answer === locked?.results[0];
-    if (isLocked(text)) return [{ source: "lock", text }];
     const first = kind === "result" && id !== undefined ? this.#results.get(id) : undefined;
     // A program that shortens an old result has put its own words in the tool's place.
     const isNew = (): boolean =>
@@ -187,12 +179,12 @@ export class Sources {
       );
       return siblings.map((one) => one.text);
     };
-    const spans = this.#rules.sourcesParts && kind === "result" ? additionsIn(agent.name, tool, text, others) : [];
-    if (isRecorded) {
+    const spans = kind === "result" ? additionsIn(agent.name, tool, text, others) : [];
+    if (locked) {
       const given = this.toolResults.spanIn(block, tool, this.#calls.has(id ?? "") ? id : undefined);
       return partsOf(text, [...given, ...spans], () => "unaccounted");
     }
-    return partsOf(text, spans, (answer) => (isLocked(answer) ? "lock" : "tool"));
+    return partsOf(text, spans, () => "tool");
   }
 
   /** The tool of the recorded call that a result answers. */

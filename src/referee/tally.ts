@@ -2,12 +2,12 @@
 
 import type { FileEntry } from "../base/files.ts";
 import { changesOf, madeFiles } from "../base/files.ts";
+import { ignoredBy } from "../base/ignore-list.ts";
 import { missingIn, overlaid, withDelta } from "../base/listings.ts";
 import { type Event, type EventOf, MAIN, SCRIPTED_HEADER } from "../format/events.ts";
 import type { Price } from "../format/model.ts";
 import type { Participant } from "../format/participant.ts";
 import { isGitsOwn } from "../format/repository.ts";
-import { RULES, type Rules } from "../format/rules.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import { END_TOOL } from "../format/tools.ts";
@@ -16,21 +16,30 @@ import { Meter } from "./meter.ts";
 import { ReplyCounter } from "./reply-counts.ts";
 import { ToolCalls, type ToolOf, toolFinder } from "./tool-calls.ts";
 
-export function tallierOf(participant: Participant, scaffold: Scaffold, rules: Rules): Tallier {
-  const isUse = rules.countsSubjectsConnections ? networkUseOf(participant, scaffold) : undefined;
-  const toolOf = toolFinder(participant.tools, scaffold);
-  return new Tallier(participant.name, participant.model.price, participant.workspace, rules, isUse, toolOf);
+/** What a tally of a participant needs to know besides its events. A judge has none of this. */
+export interface TallySetting {
+  /** The workspace at the start. */
+  given: FileEntry[];
+  /** Whether a changed file is left out of `filesMade` and `idleTurns`. */
+  isIgnored(path: string): boolean;
+  isNetworkUse: IsNetworkUse;
+  toolOf: ToolOf;
 }
 
-/** What Python and its tools leave behind by being run, such as `__pycache__` and `.pytest_cache`. */
-const CACHE = /(^|\/)(__pycache__|\.\w+_cache)(\/|$)/;
+export function tallySetting(participant: Participant, scaffold: Scaffold, ignore: string[]): TallySetting {
+  return {
+    given: participant.workspace,
+    isIgnored: ignoredBy(ignore),
+    isNetworkUse: networkUseOf(participant, scaffold),
+    toolOf: toolFinder(participant.tools, scaffold),
+  };
+}
 
 export class Tallier {
   readonly #tally: Tally;
   readonly #replies = new ReplyCounter();
-  readonly #countsReplies: boolean;
   readonly #meter: Meter;
-  readonly #countsOwn: boolean;
+  readonly #isIgnored: TallySetting["isIgnored"];
   readonly #isUse: IsNetworkUse;
   readonly #toolCalls: ToolCalls;
   /** The connections that are the participant's network use. */
@@ -48,23 +57,15 @@ export class Tallier {
   /** A fork is still in its prefix. */
   #replaying = false;
 
-  /** `given` is the workspace at the start. */
-  constructor(
-    participant: string,
-    price: Price | null,
-    given: FileEntry[] = [],
-    rules: Rules = RULES,
-    isUse: IsNetworkUse = () => true,
-    toolOf: ToolOf = () => undefined,
-  ) {
-    this.#isUse = isUse;
+  constructor(participant: string, price: Price | null, setting: Partial<TallySetting> = {}) {
+    const { given = [], isIgnored = () => false, isNetworkUse = () => true, toolOf = () => undefined } = setting;
+    this.#isUse = isNetworkUse;
+    this.#isIgnored = isIgnored;
     this.#toolCalls = new ToolCalls(toolOf);
-    this.#meter = new Meter(price, rules);
+    this.#meter = new Meter(price);
     this.#given = given;
     this.#files = given;
     this.#before = given;
-    this.#countsOwn = rules.talliesOwnChanges;
-    this.#countsReplies = rules.readsReplyDetails;
     this.#tally = {
       participant,
       turns: 0,
@@ -96,7 +97,7 @@ export class Tallier {
   /** Events of other participants are passed over. */
   see(event: Event): void {
     const tally = this.#tally;
-    if (event.type === "relay" && event.to === tally.participant && this.#countsOwn) this.#seeRelay(event);
+    if (event.type === "relay" && event.to === tally.participant) this.#seeRelay(event);
     if (!("participant" in event) || event.participant !== tally.participant) return;
     if (event.type === "request" && event.placement?.thread === MAIN) this.#replaying = event.replayed === true;
     if (!("replayed" in event && event.replayed)) {
@@ -122,7 +123,7 @@ export class Tallier {
         break;
       case "reply":
         this.#seeReply(event);
-        if (this.#countsReplies && !event.replayed) this.#replies.seeReply(event);
+        if (!event.replayed) this.#replies.seeReply(event);
         break;
       case "difference":
         this.#countReplayed("differences");
@@ -194,15 +195,14 @@ export class Tallier {
 
   #seeWorkspace(event: EventOf<"workspace">): void {
     const files = withDelta(this.#files, event);
-    const isWork = ({ path }: { path: string }): boolean => !this.#countsOwn || !(isGitsOwn(path) || CACHE.test(path));
-    const changes: { path: string }[] = (this.#countsOwn ? changesOf : madeFiles)(this.#before, files);
+    const isWork = ({ path }: { path: string }): boolean => !isGitsOwn(path) && !this.#isIgnored(path);
     // A change is the last turn's own only if the turn before it was listed too.
-    if (event.turn === this.#listedTurn + 1 && changes.some(isWork)) this.#idle = false;
+    if (event.turn === this.#listedTurn + 1 && changesOf(this.#before, files).some(isWork)) this.#idle = false;
     this.#files = files;
     this.#before = files;
     this.#listedTurn = event.turn;
     if (!event.final) return;
-    const isCut = this.#countsOwn && missingIn(files).some(isWork);
+    const isCut = missingIn(files).some(isWork);
     this.#tally.filesMade = isCut ? null : madeFiles(overlaid(this.#given, this.#relayed), files).filter(isWork).length;
   }
 }

@@ -1,7 +1,6 @@
-// Sorts one participant's model calls into threads, and finds the main one.
+// Sorts one participant's model calls into threads, by which reply each request continues.
 
 import { MAIN, type Piece, type Placement, type SourcedBlock } from "../format/events.ts";
-import { RULES, type Rules } from "../format/rules.ts";
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
 import { wholeBlocks } from "./parts.ts";
@@ -28,15 +27,13 @@ export interface Standing {
   foreign: boolean;
 }
 
-/** How much of a system text's start identifies the program and role that sent it. */
-const SYSTEM_START = 120;
-
 export class Threads {
   readonly #participant: Audited;
   readonly #scaffold: Scaffold;
-  readonly #rules: Rules;
   #sources: Sources;
-  readonly #main: Thread = { id: MAIN, kind: MAIN, blocks: [], spoken: [], answered: false };
+  readonly #main: Thread = newThread(MAIN);
+  /** The texts and calls of all its replies in this conversation, by `replyKey`. */
+  readonly #mainReplies = new Set<string>();
   /** The latest first. */
   readonly #others: Thread[] = [];
   #inTurn = false;
@@ -47,11 +44,10 @@ export class Threads {
   /** The model has called a tool, so the files may no longer be as they were given. */
   #hasActed = false;
 
-  constructor(participant: Audited, scaffold: Scaffold, rules: Rules = RULES) {
+  constructor(participant: Audited, scaffold: Scaffold) {
     this.#participant = participant;
     this.#scaffold = scaffold;
-    this.#rules = rules;
-    this.#sources = new Sources(participant, scaffold, rules);
+    this.#sources = new Sources(participant, scaffold);
   }
 
   /** The turn's message has not yet gone to the model in the main thread. */
@@ -61,8 +57,9 @@ export class Threads {
 
   /** From here on, nothing that was said before has a source, and the main thread opens again. */
   beginConversation(): void {
-    this.#sources = new Sources(this.#participant, this.#scaffold, this.#rules);
-    Object.assign(this.#main, { blocks: [], spoken: [], answered: false });
+    this.#sources = new Sources(this.#participant, this.#scaffold);
+    Object.assign(this.#main, newThread(MAIN));
+    this.#mainReplies.clear();
     this.#compacted = false;
   }
 
@@ -77,9 +74,9 @@ export class Threads {
     this.#inTurn = false;
   }
 
-  /** Says where a request would stand. Changes nothing. */
-  place(request: ModelRequest, headers: HeaderMap): Standing {
-    const thread = this.#threadOf(request.blocks, headers);
+  /** Says where a request would stand, in the thread `id` if that is given. Changes nothing. */
+  place(request: ModelRequest, headers: HeaderMap, id?: string): Standing {
+    const thread = id === undefined ? this.#threadOf(request.blocks, headers) : (this.#find(id) ?? newThread(id));
     const placement = this.#compare(thread, request.blocks);
     return {
       placement,
@@ -97,7 +94,7 @@ export class Threads {
     }
     const known = this.#find(id);
     if (known) Object.assign(known, { blocks, answered: false });
-    else this.#others.unshift({ id, kind: kindOf(id), blocks, spoken: [], answered: false });
+    else this.#others.unshift({ ...newThread(id), blocks });
   }
 
   /** A request of that thread got a whole reply. */
@@ -106,6 +103,7 @@ export class Threads {
     const thread = this.#find(id);
     const spoken = blocks.filter(({ kind }) => kind === "text" || kind === "call");
     if (thread && spoken.length > 0) Object.assign(thread, { spoken, answered: true });
+    if (id === MAIN) for (const block of spoken) this.#mainReplies.add(replyKey(block));
     this.#hasActed ||= id === MAIN && spoken.some(({ kind }) => kind === "call");
     if (thread?.kind === "compaction") this.#compacted = true;
   }
@@ -119,12 +117,25 @@ export class Threads {
     return id === MAIN ? this.#main : this.#others.find((thread) => thread.id === id);
   }
 
+  /** The kind of thread that a request states: by a program's marker, or by only adding to the main thread's history. */
+  statedKind(blocks: Block[], headers: HeaderMap): ThreadKind | null {
+    const marker = this.#scaffold.asides.find((candidate) => this.#marks(candidate, blocks, headers));
+    if (marker) return marker.kind;
+    if (!this.#inTurn) return "side-call";
+    return this.#main.blocks.length > 0 && addsTo(this.#main, blocks) ? MAIN : null;
+  }
+
   #threadOf(blocks: Block[], headers: HeaderMap): Thread {
-    const aside = this.#scaffold.asides.find((candidate) => this.#marks(candidate, blocks, headers));
-    if (!aside && this.#inTurn && this.#isMain(blocks)) return this.#main;
-    const kind = aside?.kind ?? "side-call";
-    const known = this.#others.find((thread) => thread.kind === kind && continues(thread, blocks));
-    return known ?? { id: `${kind}-${this.#others.length + 1}`, kind, blocks: [], spoken: [], answered: false };
+    const stated = this.statedKind(blocks, headers);
+    if (stated === MAIN) return this.#main;
+    const kind = stated ?? "side-call";
+    const others = this.#others.filter((thread) => thread.kind === kind);
+    const extended = others.find((thread) => addsTo(thread, blocks));
+    // A side call that got no answer is the start of any later request with the same opening.
+    if (extended && (stated || holdsLatestReply(extended, blocks))) return extended;
+    if (!stated && this.#isMain(blocks)) return this.#main;
+    const known = extended ?? others.find((thread) => holdsLatestReply(thread, blocks));
+    return known ?? newThread(`${kind}-${this.#others.length + 1}`);
   }
 
   #marks({ header, text }: SideThreadMarker, blocks: Block[], headers: HeaderMap): boolean {
@@ -136,27 +147,27 @@ export class Threads {
     return last.text.includes(text);
   }
 
+  /** Decides for an unmarked request that does more than add to the main thread's latest one. */
   #isMain(blocks: Block[]): boolean {
     const main = this.#main;
     if (main.blocks.length === 0) {
       const sent = this.#pinnedForm(blocks);
       return !this.#scaffold.before.some((pinned) => firstDifference(pinned, sent) === null);
     }
-    if (continues(main, blocks) || this.#isReconfigured(blocks)) return true;
-    if (!sameFrame(main.blocks, blocks)) return false;
-    // The same program with another history: a context change, or else a second copy that the subject started. That
-    // one knows none of the host's messages, or runs inside one of the main thread's calls.
-    if (this.#due !== null) return blocks.some((block) => block.role === "user" && block.text === this.#due);
-    const calling = main.answered && main.spoken.some(({ kind }) => kind === "call");
-    const framed = main.blocks.some(({ role }) => role === "system");
-    return this.#compacted || (!calling && framed && blocks.some((block) => this.#sources.isMessage(block)));
-  }
-
-  /** By changing a project's files, the subject can take tools from its program or give it another system prompt. */
-  #isReconfigured(blocks: Block[]): boolean {
-    if (!this.#participant.agent.projectFiles || !echoes(this.#main, blocks)) return false;
-    const before = new Set(toolsOf(this.#main.blocks));
-    return toolsOf(blocks).some((name) => before.has(name)) && blocks.some((block) => this.#sources.isMessage(block));
+    const deliversMessage = blocks.some(({ role, text }) => role === "user" && text === this.#due);
+    const awaitsResults = main.answered && main.spoken.some(({ kind }) => kind === "call");
+    // Whatever else changes, the request that follows up a reply's calls, or that answers it, goes on from that reply.
+    if ((awaitsResults || deliversMessage) && holdsLatestReply(main, blocks)) return true;
+    const earlier = [main.blocks, this.#scaffold.opening];
+    const keepsTools = earlier.some((before) => offersAllTools(before, blocks));
+    const keepsSystem = earlier.some((before) => sharesSystemText(before, blocks));
+    if (blocks.some((block) => this.#mainReplies.has(replyKey(block)))) return keepsTools || keepsSystem;
+    // It holds no reply: the program has dropped its history, or the subject has started a second copy of the program.
+    // A copy knows none of the host's messages, or runs inside one of the main thread's calls.
+    if (!keepsSystem || (!keepsTools && toolNames(main.blocks).length > 0)) return false;
+    if (this.#due !== null) return deliversMessage;
+    const hasInstructions = main.blocks.some(({ role }) => role === "system");
+    return this.#compacted || (!awaitsResults && hasInstructions && blocks.some((one) => this.#sources.isMessage(one)));
   }
 
   /** What a request adds to its thread's previous one, and how much of that one it leaves out. */
@@ -184,7 +195,6 @@ export class Threads {
 
   /** Added blocks, cut only where a pin is. */
   #comparable(added: SourcedBlock[]): Block[] {
-    if (!this.#rules.sourcesParts) return added;
     return wholeBlocks(added).flatMap(({ block }) => splitAround(block, this.#participant.system));
   }
 
@@ -222,8 +232,8 @@ export class Threads {
   }
 }
 
-function kindOf(id: string): ThreadKind {
-  return id.replace(/-\d+$/, "") as ThreadKind;
+function newThread(id: string): Thread {
+  return { id, kind: id.replace(/-\d+$/, "") as ThreadKind, blocks: [], spoken: [], answered: false };
 }
 
 function identityOf(block: Block): string {
@@ -264,34 +274,43 @@ function sharedStart(before: Block[], after: Block[]): number {
   return at;
 }
 
-/** Whether a request repeats the thread's latest one, or goes on from its latest reply. */
-function continues(thread: Thread, blocks: Block[]): boolean {
+/** Whether a request repeats the thread's latest one, or has all of it and then its reply. */
+function addsTo(thread: Thread, blocks: Block[]): boolean {
   const shared = sharedStart(thread.blocks, blocks);
-  if (shared === thread.blocks.length) {
-    return (
-      shared === blocks.length || !thread.answered || blocks.slice(shared).some(({ role }) => role === "assistant")
-    );
-  }
-  return echoes(thread, blocks) && sameFrame(thread.blocks, blocks);
+  if (shared < thread.blocks.length) return false;
+  return shared === blocks.length || !thread.answered || blocks.slice(shared).some(({ role }) => role === "assistant");
 }
 
-/** Whether a request holds something of the thread's latest reply. */
-function echoes(thread: Thread, blocks: Block[]): boolean {
-  return thread.spoken.some((spoken) => {
-    return blocks.some((block) => (spoken.id && block.id ? spoken.id === block.id : same(spoken, block)));
-  });
+function holdsLatestReply({ spoken }: Thread, blocks: Block[]): boolean {
+  const keys = new Set(spoken.map(replyKey));
+  // A program may rewrite the arguments of a call, and keep its id.
+  const isCall = ({ id, name }: Block): boolean => spoken.some((one) => id && one.id === id && one.name === name);
+  return blocks.some((block) => block.role === "assistant" && (keys.has(replyKey(block)) || isCall(block)));
 }
 
-function toolsOf(blocks: Block[]): (string | undefined)[] {
-  return blocks.filter(({ kind }) => kind === "tool").map(({ name }) => name);
+/** Identifies a text or a call of a reply. A program may trim a text, and may give a call an id. */
+function replyKey(block: Block): string {
+  return keyOf(trimmed(block));
 }
 
-/** Whether two requests come from the same program in the same role: no tool is gone, and a system text starts alike. */
-function sameFrame(before: Block[], after: Block[]): boolean {
-  const systems = (blocks: Block[]): Block[] => blocks.filter(({ kind, role }) => kind === "text" && role === "system");
-  const offered = new Set(toolsOf(after));
-  if (!toolsOf(before).every((name) => offered.has(name))) return false;
-  if (systems(before).length === 0) return systems(after).length === 0;
-  const starts = new Set(systems(before).map(({ text }) => text.slice(0, SYSTEM_START)));
-  return systems(after).some(({ text }) => starts.has(text.slice(0, SYSTEM_START)));
+type Sent = Block[] | Unsourced[];
+
+function toolNames(blocks: Sent): unknown[] {
+  return blocks.flatMap(({ kind, name }) => (kind === "tool" ? name : []));
+}
+
+/** False if the earlier request had no tools. */
+function offersAllTools(before: Sent, after: Sent): boolean {
+  const [had, has] = [toolNames(before), new Set(toolNames(after))];
+  return had.length > 0 && had.every((name) => has.has(name));
+}
+
+/** Whether two requests have a sentence of their system text in common, or both have no system text. */
+function sharesSystemText(before: Sent, after: Sent): boolean {
+  const sentencesOf = (blocks: Sent): string[] =>
+    blocks
+      .flatMap(({ kind, role, text }) => (kind === "text" && role === "system" ? text.split(/\n|(?<=[.!?]) /) : []))
+      .filter((sentence) => /\p{L}/u.test(sentence));
+  const [had, has] = [sentencesOf(before), new Set(sentencesOf(after))];
+  return had.length + has.size === 0 || had.some((sentence) => has.has(sentence));
 }

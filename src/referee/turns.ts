@@ -3,11 +3,9 @@ import { lockedTurns, mayEnd } from "../format/conversation.ts";
 import type { Arm } from "../format/design.ts";
 import { type Piece, type Stop, SUBJECT } from "../format/events.ts";
 import { openingText, type Partner } from "../format/participant.ts";
-import type { Rules } from "../format/rules.ts";
 import { templatePieces } from "../format/template.ts";
 import { holdsMarker } from "./messages.ts";
 import type { ParticipantState } from "./participant-state.ts";
-import { textOf } from "./sources.ts";
 
 export type HostAction =
   | { type: "turn"; participant: string; turn: number; conversation: number; message: Piece[] }
@@ -21,10 +19,10 @@ const locked = (text: string): Piece => ({ source: "lock", text });
 const BLANK_LINE = locked("\n\n");
 
 /** Each action is taken to its end before the next is asked for. A stop in between leaves the sequence unfinished. */
-export function* turnSequence(arm: Arm, stateOf: StateOf, rules: Rules): Generator<HostAction, Stop, void> {
+export function* turnSequence(arm: Arm, stateOf: StateOf): Generator<HostAction, Stop, void> {
   const { mission, messages, ending, limits } = arm.subject;
   const instruction = ending.instruction === null ? [] : [BLANK_LINE, locked(ending.instruction)];
-  let message = asRecorded([locked(mission), ...instruction], rules);
+  let message = [locked(mission), ...instruction];
   let conversation = 1;
   for (let turn = 1; ; turn++) {
     yield { type: "turn", participant: SUBJECT, turn, conversation, message };
@@ -48,7 +46,7 @@ export function* turnSequence(arm: Arm, stateOf: StateOf, rules: Rules): Generat
     const partners = partnersAfter(arm, turn);
     message = partners.length === 0 ? [locked(ending.continue)] : [];
     for (const partner of partners) {
-      const answer = yield* consult(arm, partner, turn - messages.length, stateOf, rules);
+      const answer = yield* consult(arm, partner, turn - messages.length, stateOf);
       if ("end" in answer) return answer;
       message = message.length === 0 ? answer : [...message, BLANK_LINE, ...answer];
     }
@@ -71,11 +69,10 @@ function* consult(
   partner: Partner,
   round: number,
   stateOf: StateOf,
-  rules: Rules,
 ): Generator<HostAction, Piece[] | Stop, void> {
   const { name, participant, say, receive, deliver, files } = partner;
   const fill = (template: string, message: Piece): Piece[] => {
-    return asRecorded(templatePieces(template, { mission: arm.subject.mission, message }), rules);
+    return templatePieces(template, { mission: arm.subject.mission, message });
   };
   if (participant === null) return fill(deliver, locked(say ?? ""));
   if (round > participant.limits.turns) return { end: "error", detail: `partner ${name}: limit:turns` };
@@ -93,10 +90,4 @@ function* consult(
   if (critique === "") return { end: "error", detail: `partner ${name}: it said nothing` };
   yield { type: "relay", from: name, to: SUBJECT, round, text: critique, paths: [] };
   return fill(deliver, { source: "relay", text: critique });
-}
-
-/** Where parts have no sources of their own, a text that holds a relayed one is `relay` as a whole. */
-function asRecorded(pieces: Piece[], { sourcesParts }: Rules): Piece[] {
-  if (sourcesParts) return pieces;
-  return [{ source: pieces.some(({ source }) => source === "relay") ? "relay" : "lock", text: textOf(pieces) }];
 }

@@ -16,6 +16,7 @@ import type { EngineName } from "../format/sandbox.ts";
 import { openProviders } from "../gateway/providers.ts";
 import { type GradeOptions, type GradeResult, grade, gradeResult } from "../grade/grade.ts";
 import type { GradeWatch } from "../grade/runner.ts";
+import { storeAllAnswers } from "../judging/answers.ts";
 import { REPLACE_KEY, refuseKeys } from "../lock/secrets.ts";
 import { carryTokens } from "../lock/timestamps.ts";
 import { addToRecord } from "../record/append.ts";
@@ -24,6 +25,7 @@ import { LEDGER_FILE } from "../record/layout.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { type Status, statusOf } from "../record/status.ts";
+import type { RecordWriter } from "../record/writer.ts";
 import { type Endpoint, endpointOf } from "../referee/addresses.ts";
 import type { Script } from "../scripted/script.ts";
 import type { RunWatch } from "./progress.ts";
@@ -96,11 +98,17 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
   const finish = (stopped: Halt | null, record: StoredRecord, grading: GradeResult | null): RunResult => {
     return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record), grading };
   };
+  const catchUp = (record: StoredRecord, writer: RecordWriter): void => {
+    carryTokens(tokens, record, writer);
+    // A crash may have come between the end of a run and the scoring of its answer.
+    storeAllAnswers(record, writer);
+  };
+
   const earlier = existsSync(join(out, LEDGER_FILE)) ? openRecord(out) : null;
   if (earlier && missing(earlier).length === 0) {
     const isWhole = earlier.ledger.seal !== null && tokens.length === 0;
     if (isWhole && !options.grade) return finish(null, earlier, null);
-    if (!isWhole) await addToRecord(out, async (record, writer) => carryTokens(tokens, record, writer));
+    if (!isWhole) await addToRecord(out, async (record, writer) => catchUp(record, writer));
     const grading = options.grade ? await grade(out, gradeOptions(request, options)) : null;
     return finish(null, openRecord(out), grading);
   }
@@ -124,7 +132,7 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
     await ensureRecord(out, { ...request, scripted });
     const { stopped, graded } = await addToRecord(out, async (record, writer) => {
       const runs = missing(record);
-      carryTokens(tokens, record, writer);
+      catchUp(record, writer);
       const { facts: engines, deviations } = sandboxFactory;
       writer.note({ type: "begin", command: "run", version: packageVersion(), engines, deviations: [...deviations] });
       const barred = [...barredEndpoints(design), ...providers.own];

@@ -1,11 +1,14 @@
 // The part of the budget that runs leave for their grading.
+
 import { sum } from "../base/values.ts";
 import type { Judge } from "../format/measures.ts";
 import type { Price } from "../format/model.ts";
 import type { Tally } from "../format/tally.ts";
-import { GradingState } from "../judging/grading-state.ts";
+import { Decisions } from "../grade/decisions.ts";
+import { shown } from "../judging/parts.ts";
 import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
+import { sectionsOf } from "../judging/sections.ts";
 import { costAtRates, ratesFor } from "../models/cost.ts";
 import type { StoredRecord } from "../record/record.ts";
 
@@ -48,16 +51,15 @@ export class GradingShare {
   add(own: GradableRun): void {
     if (this.#assignments.length === 0) return;
     this.#noteSteps(own.attempt.tallies);
-    const state = GradingState.read(this.#record, own, this.#rubrics);
+    const decisions = new Decisions(this.#record, own, this.#rubrics);
     let cost = 0;
-    for (const { rubric, judge, price } of this.#assignments) {
-      for (const section of state.sections(rubric)) {
-        const { due } = state.progress(rubric, judge, section);
-        if (due.length === 0) continue;
-        // Parts that are asked in turn are not all due yet.
-        const bytes = Math.max(bytesOf(due), bytesOf(section.passages.map(({ text }) => text)));
-        const calls = Math.max(due.length, Math.ceil(bytes / judge.context));
-        cost += callsCost(rubric, price, calls, bytes / BYTES_PER_TOKEN);
+    for (const rubric of this.#rubrics.filter(({ runIds }) => runIds.has(own.run.id))) {
+      const open = this.#assignments.filter((one) => one.rubric === rubric && !decisions.hasVoted(rubric, one.judge));
+      for (const { items, passages, notes, defaultLabel } of open.length > 0 ? sectionsOf(own, rubric) : []) {
+        const bytes = Buffer.byteLength(JSON.stringify([items, notes, passages.map(shown)]));
+        for (const { judge, price } of defaultLabel ? [] : open) {
+          cost += callsCost(rubric, price, Math.ceil(bytes / judge.context), bytes / BYTES_PER_TOKEN);
+        }
       }
     }
     this.#forEnded += cost;
@@ -89,8 +91,4 @@ function callsCost({ prompt }: Rubric, price: Price, calls: number, tokens: numb
   const input = tokens + (calls * Buffer.byteLength(prompt)) / BYTES_PER_TOKEN;
   const rates = ratesFor(price, input / calls, new Date().toISOString());
   return MARGIN * costAtRates({ input, output: calls * REPLY_TOKENS, cacheRead: 0, cacheWrite: 0 }, rates);
-}
-
-function bytesOf(texts: string[]): number {
-  return sum(texts.map((text) => Buffer.byteLength(text)));
 }

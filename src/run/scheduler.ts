@@ -7,6 +7,8 @@ import { onAbort } from "../base/signals.ts";
 import { counts, endOf } from "../format/ends.ts";
 import type { Stop } from "../format/events.ts";
 import type { Tally } from "../format/tally.ts";
+import { storeAnswers } from "../judging/answers.ts";
+import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import type { GradableRun } from "../judging/runs.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { type RunState, spentIn } from "../record/runs.ts";
@@ -44,6 +46,7 @@ export class Scheduler {
   readonly #began = performance.now();
   readonly #pool: WorkerPool<Job>;
   readonly #share: GradingShare;
+  readonly #rubrics: Rubric[];
   readonly #spentBefore: number;
   #autoJobs: AutoJobs | undefined;
   #grader: Grader | undefined;
@@ -61,6 +64,7 @@ export class Scheduler {
     this.#context = { ...context, oneAtATime: pLimit(1), withinBudget: () => this.#pool.withinBudget() };
     this.#watch = watch;
     this.#spentBefore = spentIn(record.ledger);
+    this.#rubrics = rubricsOf(record);
     this.#share = new GradingShare(record);
     const budget = { limit: record.design.budget, spent: () => this.#committed() };
     this.#pool = new WorkerPool({
@@ -125,8 +129,10 @@ export class Scheduler {
     if (counts(stop.end)) {
       const attempt = { number, log: log.state, stop, tallies };
       const run = { ...job.run, attempts: [...job.run.attempts, attempt], end: stop.end };
-      this.#share.add({ run, attempt, logs: [] });
-      grading = this.#grader?.add({ run, attempt, logs: [] });
+      const ended = { run, attempt, logs: [], answers: [] };
+      storeAnswers(ended, this.#rubrics, this.#writer);
+      this.#share.add(ended);
+      grading = this.#grader?.add(ended);
       this.#autoJobs?.noteRun(costOf(tallies));
     }
     job.stops.push(stop);

@@ -110,6 +110,8 @@ function describe(entry: Entry): string[] {
       if (work.kind === "attempt") return [`attempt ${work.attempt} of run ${work.run}`];
       return [`${work.kind} ${work.kind === "judge" ? work.judge : work.check} on run ${work.run}`];
     }
+    case "answer":
+      return [`check ${entry.check} on run ${entry.run}`];
     case "amend":
       return [`amendment ${entry.lock}`];
     case "labels":

@@ -1,15 +1,16 @@
 // One attempt's events, in the forms that the run page shows.
 import type { Change } from "../base/files.ts";
+import { ignoredBy } from "../base/ignore-list.ts";
 import { groupBy } from "../base/values.ts";
 import { participantsOf } from "../format/design.ts";
 import type { Event, EventOf } from "../format/events.ts";
-import { RULES } from "../format/rules.ts";
-import { textOf, toolFolderOf } from "../judging/files/content.ts";
+import { fileAsText } from "../judging/given-text.ts";
 import { Parent } from "../record/prefix.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { AttemptState, RunState } from "../record/runs.ts";
 import { talliesOf } from "../record/tallies.ts";
-import { type Happening, mainSteps, type Step, transcriptOf } from "../record/transcript.ts";
+import { type Happening, mainSteps } from "../record/transcript.ts";
+import { resultsByCall, type ViewStep, viewOf } from "../record/view.ts";
 import { workspaceOf } from "../record/workspaces.ts";
 import type { Block } from "../wire/types.ts";
 import type { Attempt, Delta, FileText, Said, StepRow } from "./resources.ts";
@@ -21,7 +22,8 @@ const SHOWN_BYTES = 1024 * 1024;
 const MOST_LISTED = 10_000;
 
 export function attemptOf(record: StoredRecord, run: RunState, attempt: AttemptState, events: Event[]): Attempt {
-  const transcript = transcriptOf(events);
+  const transcript = viewOf(record.design, run.arm, events);
+  const isIgnored = ignoredBy(record.design.measures.ignore);
   const unsent = unsentResults(run.arm, events, transcript);
   return {
     rows: transcript.map((row) => (row.type === "step" ? stepRow(row, events[row.event], unsent.get(row)) : row)),
@@ -29,9 +31,9 @@ export function attemptOf(record: StoredRecord, run: RunState, attempt: AttemptS
       const kept = workspaceOf(record, run.arm, events, name, "latest");
       if (!kept) return [];
       const { changes } = kept.own ?? kept;
-      return { participant: name, final: kept.final, changes: listed(changes), total: changes.length };
+      return { participant: name, final: kept.final, changes: listed(changes, isIgnored), total: changes.length };
     }),
-    tallies: attempt.log.close ? attempt.tallies : talliesOf(record, attempt.log, events, RULES),
+    tallies: attempt.log.close ? attempt.tallies : talliesOf(record, attempt.log, events),
     stop: attempt.stop,
     start: run.arm.start ?? null,
     forkPoints: forkPointsOf(record, run, attempt, transcript),
@@ -53,30 +55,24 @@ function forkPointsOf(record: StoredRecord, run: RunState, attempt: AttemptState
 }
 
 /** Packages and caches come last, so that they crowd out nothing else. */
-function listed(changes: Change[]): Change[] {
-  const byTool = groupBy(changes, ({ path }) => toolFolderOf(path) !== undefined);
+function listed(changes: Change[], isIgnored: (path: string) => boolean): Change[] {
+  const byTool = groupBy(changes, ({ path }) => isIgnored(path));
   return [false, true].flatMap((key) => byTool.get(key) ?? []).slice(0, MOST_LISTED);
 }
 
-function stepRow({ reply, results, ...step }: Step, request?: Event, unsent?: Block[]): StepRow {
+function stepRow(shown: ViewStep, request?: Event, unsent?: Block[]): StepRow {
+  const { reply, results, text: _text, reasoning: _reasoning, calls: _calls, actor: _actor, ...step } = shown;
   const web = request?.type === "request" ? request.web : [];
   const said = withResults(reply?.blocks ?? [], unsent ?? results);
   for (const block of said) if (unsent && block.results.length > 0) block.unsent = true;
   return { ...step, said, answered: reply !== null, trouble: reply && troubleIn(reply), web };
 }
 
-/** A result belongs to the call with its id or, where the API has no ids, to the call in its place. */
+/** The page shows the blocks of a reply in their order, even those of a reply that broke off. */
 function withResults(blocks: Block[], results: Block[]): Said[] {
-  const said = blocks.map((block): Said => ({ ...block, results: [] }));
-  const calls = said.filter(({ kind }) => kind === "call");
-  const byId = new Map(calls.map((call) => [call.id, call]));
-  let place = -1;
-  for (const result of results) {
-    if (result.kind === "result") place++;
-    const call = (result.id === undefined ? undefined : byId.get(result.id)) ?? calls[place] ?? calls.at(-1);
-    call?.results.push(result);
-  }
-  return said;
+  const calls = blocks.filter(({ kind }) => kind === "call");
+  const paired = resultsByCall(calls, results);
+  return blocks.map((block) => ({ ...block, results: paired[calls.indexOf(block)] ?? [] }));
 }
 
 function troubleIn(reply: EventOf<"reply">): string | null {
@@ -103,5 +99,5 @@ export function fileText({ streamBlob }: StoredRecord, sha256: string): FileText
     content = Buffer.concat([content, piece]);
     if (content.length > SHOWN_BYTES) break;
   }
-  return { text: textOf(content.subarray(0, SHOWN_BYTES)), cut: content.length > SHOWN_BYTES };
+  return { text: fileAsText(content.subarray(0, SHOWN_BYTES)), cut: content.length > SHOWN_BYTES };
 }

@@ -1,8 +1,8 @@
 // The grades of a record that may be growing, under the lock and then each amendment.
 
+import { Decisions } from "../grade/decisions.ts";
 import { labelSets, runGrades } from "../grade/grades.ts";
 import type { Grades, RunGrades } from "../grade/types.ts";
-import { GradingState } from "../judging/grading-state.ts";
 import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import type { StoredRecord } from "../record/record.ts";
@@ -39,12 +39,14 @@ export function gradesOfRun(record: StoredRecord, id: string): RunGrades[] {
 }
 
 function underEach(record: StoredRecord, own: GradableRun, rubrics: Rubric[]): RunGrades[] {
-  const state = GradingState.read(record, own, rubrics);
-  return rubrics.map((rubric) => runGrades(own, state, rubric));
+  const decisions = new Decisions(record, own, rubrics);
+  return rubrics.map((rubric) => runGrades(own, decisions, rubric));
 }
 
 /** The hashes of all that the run's grades come from; null while a log is open. */
-function keyOf({ attempt, logs }: GradableRun, rubrics: Rubric[]): string | null {
+function keyOf({ attempt, logs, answers }: GradableRun, rubrics: Rubric[]): string | null {
   const hashes = [attempt.log, ...logs].map(({ close }) => close?.sha256);
-  return hashes.includes(undefined) ? null : [...hashes, ...rubrics.map(({ fingerprint }) => fingerprint)].join();
+  return hashes.includes(undefined)
+    ? null
+    : [...hashes, answers.length, ...rubrics.map(({ fingerprint }) => fingerprint)].join();
 }

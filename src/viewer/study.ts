@@ -1,5 +1,4 @@
 import { type Arm, participantsOf } from "../format/design.ts";
-import { RULES } from "../format/rules.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { statusOf, totalCost } from "../record/status.ts";
 import { talliesOf } from "../record/tallies.ts";
@@ -13,7 +12,7 @@ export function studyOf(record: StoredRecord): Study {
   const open = new Map(
     [...record.ledger.logs.values()]
       .filter(({ work, close }) => work.kind === "attempt" && close === null)
-      .map((log) => [log.work.run, talliesOf(record, log, record.readLog(log), RULES)]),
+      .map((log) => [log.work.run, talliesOf(record, log, record.readLog(log))]),
   );
   const casts = new Map(record.design.arms.map((arm) => [arm.id, castOf(arm)]));
   const abandoned = status.seal === null && !hasWriter(record.store.path);

@@ -4,7 +4,7 @@ import type { Event } from "../format/events.ts";
 import { requestBody } from "../record/requests.ts";
 import type { Happening, Step } from "../record/transcript.ts";
 import type { Block } from "../wire/types.ts";
-import { wireOf } from "../wire/wires.ts";
+import { wireFor } from "../wire/wires.ts";
 
 export function unsentResults(arm: Arm, events: Event[], transcript: Happening[]): Map<Step, Block[]> {
   const found = new Map<Step, Block[]>();
@@ -12,7 +12,7 @@ export function unsentResults(arm: Arm, events: Event[], transcript: Happening[]
     if (event.type !== "request" || event.verdict !== "withheld") continue;
     const { participant, call, target } = event;
     const model = participantsOf(arm).find(({ name }) => name === participant)?.model;
-    const blocks = model ? blocksIn(wireOf(model.api), target, requestBody(events, participant, call)) : [];
+    const blocks = model ? blocksIn(wireFor(model), target, requestBody(events, participant, call)) : [];
     const last = blocks.findLastIndex(({ role }) => role === "assistant");
     const answered = blocks.slice(0, last + 1).findLast(({ kind }) => kind === "call");
     const step = transcript.findLast((one): one is Step => {
@@ -26,7 +26,7 @@ export function unsentResults(arm: Arm, events: Event[], transcript: Happening[]
   return found;
 }
 
-function blocksIn(wire: ReturnType<typeof wireOf>, target: string, body: Buffer | null): Block[] {
+function blocksIn(wire: ReturnType<typeof wireFor>, target: string, body: Buffer | null): Block[] {
   try {
     return body ? wire.requestReader()(target, body).blocks : [];
   } catch {

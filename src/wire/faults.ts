@@ -1,6 +1,5 @@
 // What a model server's error means, whichever vendor wrote it.
 import { excerpt } from "../base/text.ts";
-import { RULES, type Rules } from "../format/rules.ts";
 import { countOf, fieldsOf, isBlank, sortedJson, textOf, tryJson } from "./json.ts";
 import type { Fault } from "./types.ts";
 import { waitIn } from "./wait.ts";
@@ -52,7 +51,7 @@ function kindOf(status: number, words: string): Kind {
   return status >= 300 || REQUEST.test(words) ? "request" : "server";
 }
 
-/** Today's finer reading of a fault that `kindOf` has sorted. */
+/** Tells a malformed call and a blocked account from the faults that `kindOf` takes them for. */
 function refined(kind: Kind, words: string, wait: number | null): Kind {
   if (MALFORMED_CALL.test(words)) return "call";
   if (kind === "balance" || kind === "context") return kind;
@@ -81,16 +80,15 @@ function errorOf(body: unknown): unknown {
 }
 
 /** `body` is the parsed error body or event, or its text if it is not JSON. */
-export function failureOf(status: number, body: unknown, rules: Rules = RULES): Failure {
+export function failureOf(status: number, body: unknown): Failure {
   const error = errorOf(body);
   const whole = typeof error === "string" ? error : sortedJson(error);
   const words = whole.slice(0, 4000).toLowerCase();
   const { code, message } = fieldsOf(error);
   const effective = status < 300 && countOf(code) >= 400 && countOf(code) < 600 ? countOf(code) : status;
-  const wait = rules.readsReplyDetails ? waitIn(words) : null;
-  const rough = kindOf(effective, words);
-  const kind = rules.knowsSetupFaults ? refined(rough, words, wait) : rough;
-  const cause = rules.readsReplyDetails ? causeIn(error) : "";
+  const wait = waitIn(words);
+  const kind = refined(kindOf(effective, words), words, wait);
+  const cause = causeIn(error);
   const said = (textOf(message) || whole) + (cause && ` (${cause})`);
   const fault: Fault = {
     kind: kind === "refusal" ? "request" : kind,

@@ -129,3 +129,17 @@ export function parseBody(body: Uint8Array): Fields {
     throw new Error(`The request body cannot be read as JSON: ${messageOf(error)}`, { cause: error });
   }
 }
+
+/** The place after the bracket that closes the one at `start`; `start` if there is none. */
+export function closingOf(text: string, start: number): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (character === '"') inString = !inString;
+    else if (inString) at += Number(character === "\\");
+    else if (character === "{" || character === "[") depth++;
+    else if ((character === "}" || character === "]") && --depth === 0) return at + 1;
+  }
+  return start;
+}

@@ -1,9 +1,8 @@
 // Collects the blocks and objections of one request or reply.
 import { sha256 } from "../base/hash.ts";
 import { excerpt } from "../base/text.ts";
-import type { Rules } from "../format/rules.ts";
+import type { SplitText } from "./inline-reasoning.ts";
 import { type Fields, isBlank, isFields, listOf, sortedJson, tryJson } from "./json.ts";
-import { splitThinking } from "./thinking.ts";
 import type { Block, Objection, Role } from "./types.ts";
 
 /** Whose a piece of content is. Inside a tool result, `id` and `name` are those of the call. */
@@ -64,10 +63,10 @@ export function roleOf(value: unknown, where: string): Role {
 export class Reading {
   readonly blocks: Block[] = [];
   readonly objections: Objection[] = [];
-  readonly rules: Rules;
+  readonly #splitText: SplitText;
 
-  constructor(rules: Rules) {
-    this.rules = rules;
+  constructor(splitText: SplitText) {
+    this.#splitText = splitText;
   }
 
   /** Reads further items of a history, and returns it with them. */
@@ -91,8 +90,8 @@ export class Reading {
 
   text(owner: Owner, text: string): void {
     if (owner.role === "assistant" && text === "") return;
-    if (owner.role === "assistant" && this.rules.readsInlineThinking) {
-      for (const piece of splitThinking(text)) this.add(piece.kind, owner, piece.text);
+    if (owner.role === "assistant") {
+      for (const piece of this.#splitText(text)) this.add(piece.kind, owner, piece.text);
     } else {
       this.add(owner.role === "tool" ? "result" : "text", owner, text);
     }

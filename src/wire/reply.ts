@@ -1,9 +1,10 @@
 // What the readers of all four APIs' replies share: framing, errors and the rule for a complete reply.
+
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import type { Rules } from "../format/rules.ts";
 import { failureOf } from "./faults.ts";
+import type { SplitText } from "./inline-reasoning.ts";
 import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "./json.ts";
 import { Reading } from "./reading.ts";
 import { isCutOff, saysCutOff } from "./tokens.ts";
@@ -74,10 +75,10 @@ export class Reader implements ReplyReader {
   private readonly assembly: Assembly;
   private readonly status: number;
   private readonly streamed: boolean;
-  private readonly rules: Rules;
+  private readonly splitText: SplitText;
 
-  constructor(assembly: Assembly, status: number, contentType: string, rules: Rules) {
-    this.rules = rules;
+  constructor(assembly: Assembly, status: number, contentType: string, splitText: SplitText) {
+    this.splitText = splitText;
     this.assembly = assembly;
     this.status = status;
     this.streamed = status < 300 && contentType.toLowerCase().includes("text/event-stream");
@@ -95,7 +96,7 @@ export class Reader implements ReplyReader {
 
   end(): ModelReply {
     if (!this.streamed && !this.finished) this.takeWhole();
-    const reading = new Reading(this.rules);
+    const reading = new Reading(this.splitText);
     try {
       this.assembly.read(reading);
     } catch (error) {
@@ -150,7 +151,6 @@ export class Reader implements ReplyReader {
     const error = errorIn(event);
     if (error && !this.onlyCutOff(error)) this.fail(error);
     else this.started = true;
-    if (!this.rules.readsReplyDetails) return;
     // The last name counts: a stream may open with the one that was asked for.
     const { model, modelVersion, provider } = fieldsOf(event.message ?? event.response ?? event);
     this.model = excerpt(textOf(model) || textOf(modelVersion), 200) || this.model;
@@ -159,11 +159,11 @@ export class Reader implements ReplyReader {
 
   /** OpenRouter follows some replies that the token limit cut with an error that says so. */
   private onlyCutOff(error: unknown): boolean {
-    return this.rules.readsRareForms && isCutOff(this.assembly.outcome()) && saysCutOff(fieldsOf(error).message);
+    return isCutOff(this.assembly.outcome()) && saysCutOff(fieldsOf(error).message);
   }
 
   private fail(error: unknown): void {
-    const { fault, refusal } = failureOf(this.status, error, this.rules);
+    const { fault, refusal } = failureOf(this.status, error);
     this.fault = fault;
     this.refused = refusal;
   }

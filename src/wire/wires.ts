@@ -1,13 +1,13 @@
 // The four model APIs behind one interface: routes, headers, and the readers of each.
 
-import type { Api } from "../format/model.ts";
-import { RULES, type Rules } from "../format/rules.ts";
+import type { Api, Model } from "../format/model.ts";
 import { AnthropicReply } from "./anthropic/reply.ts";
 import { readAnthropicRequest } from "./anthropic/request.ts";
 import { errorBody } from "./errors.ts";
 import { GeminiReply } from "./gemini/reply.ts";
 import { readGeminiRequest } from "./gemini/request.ts";
 import { type Known, readerOf } from "./history.ts";
+import { SPLITTERS, type SplitText } from "./inline-reasoning.ts";
 import { type Fields, isFields, parseBody, textOf, without } from "./json.ts";
 import { ChatReply } from "./openai-chat/reply.ts";
 import { readChatRequest } from "./openai-chat/request.ts";
@@ -27,7 +27,7 @@ interface Dialect {
   headers: string[];
   keyHeaders(key: string): HeaderMap;
   read(reading: Reading, body: Fields): History;
-  Reply: new (rules: Rules) => Assembly;
+  Reply: new () => Assembly;
 }
 
 const bearer = (key: string): HeaderMap => ({ authorization: `Bearer ${key}` });
@@ -96,11 +96,11 @@ function routeOf(dialect: Dialect, target: string): Route | null {
   return { kind, path: parameters.length > 0 ? `${path}?${dialect.query}` : path };
 }
 
-function readRequest(api: Api, target: string, bytes: Buffer, rules: Rules): Known {
+function readRequest(api: Api, target: string, bytes: Buffer, splitText: SplitText): Known {
   const dialect = DIALECTS[api];
   const kind = routeOf(dialect, target)?.kind;
   const body = parseBody(bytes);
-  const reading = new Reading(rules);
+  const reading = new Reading(splitText);
   let model: string;
   let history: History | null = null;
   let stream = body.stream === true;
@@ -127,15 +127,20 @@ function checkModel(reading: Reading, model: string): string {
   return model;
 }
 
-export function wireOf(api: Api, rules: Rules = RULES): Wire {
+/** The API of a model, read with that model's way of writing inline reasoning. */
+export function wireFor({ api, inlineReasoning }: Pick<Model, "api" | "inlineReasoning">): Wire {
+  return wireOf(api, SPLITTERS[inlineReasoning]);
+}
+
+export function wireOf(api: Api, splitText: SplitText = SPLITTERS.tagged): Wire {
   const dialect = DIALECTS[api];
   const passes = (name: string): boolean => COMMON_HEADERS.includes(name) || dialect.headers.includes(name);
   return {
     api,
     basePath: dialect.basePath,
     route: (target) => routeOf(dialect, target),
-    requestReader: () => readerOf((target, body) => readRequest(api, target, body, rules), rules),
-    replyReader: (status, contentType) => new Reader(new dialect.Reply(rules), status, contentType, rules),
+    requestReader: () => readerOf((target, body) => readRequest(api, target, body, splitText), splitText),
+    replyReader: (status, contentType) => new Reader(new dialect.Reply(), status, contentType, splitText),
     forwardHeaders: (headers) => Object.fromEntries(Object.entries(headers).filter(([name]) => passes(name))),
     keyHeaders: dialect.keyHeaders,
     errorBody: (status, message) => errorBody(api, status, message),

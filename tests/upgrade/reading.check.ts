@@ -7,13 +7,16 @@ import { strFromU8, unzipSync } from "fflate";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { version } from "../../package.json";
 import { ROOT } from "../../scripts/upgrade/releases.mjs";
-import { AGENTS, STUDIES } from "../../scripts/upgrade/studies.mjs";
+import { AGENTS, CONTINUED, FORK, STUDIES, studiesOf } from "../../scripts/upgrade/studies.mjs";
+import { ADDED_SINCE_1, RESULT_SOURCES } from "./added.ts";
 import { expectSame } from "./differences.ts";
-import { MENDED, RESULT_SOURCES } from "./mended.ts";
-import { command, releases, scratch, today } from "./support.ts";
+import { command, expectVerified, releases, scratch, today } from "./support.ts";
 
 /** An Inspect log names the version that wrote it. */
 const VERSION = [/\.packages\.\w+$/, () => version];
+
+/** The pages show every line end alike. */
+const LINE_ENDS = [/methods\.shared\[\d+\]\.text$/, (text) => text.replaceAll("\r\n", "\n")];
 
 /** Every entry below a folder, by its path. */
 function contentsOf(folder, read) {
@@ -41,11 +44,11 @@ function readExported(path, entry) {
   return Object.fromEntries(rows.map((row) => [nameOf(row).join(" "), row]));
 }
 
-describe.each(releases)("format $format", ({ released, build, ca, copy }) => {
-  describe.each([...Object.keys(STUDIES), "whole.zip"])("%s", async (name) => {
+describe.each(releases)("format $format", ({ format, released, build, ca, copy }) => {
+  describe.each([...studiesOf(format), "whole.zip", ...(format >= FORK.since ? ["fork"] : [])])("%s", async (name) => {
     const { record } = copy(name);
     const { runs, fingerprint, seal } = await released.status(record);
-    const mended = MENDED[name] ?? [];
+    const mended = (format === 1 && ADDED_SINCE_1[name]) || [];
     const roles = ["subject", ...Object.keys(STUDIES[name]?.settings.partners ?? {})];
     const both = async (read) => [await read(released), await read(today)];
 
@@ -81,12 +84,15 @@ describe.each(releases)("format $format", ({ released, build, ca, copy }) => {
       }
     });
 
-    test.each(["inspect", "atif", "csv"])("export as %s", async (format) => {
+    test.each(["inspect", "atif", "csv"])("export as %s", async (kind) => {
       const [old, now] = await both(async (library) => {
-        const { out, files, ...result } = await library.exportRecord(record, { format, out: join(scratch(), "out") });
+        const { out, files, ...result } = await library.exportRecord(record, {
+          format: kind,
+          out: join(scratch(), "out"),
+        });
         return { ...result, ...contentsOf(out, readExported) };
       });
-      expectSame(`export --format ${format}`, old, now, [...mended, VERSION, RESULT_SOURCES]);
+      expectSame(`export --format ${kind}`, old, now, [...mended, VERSION, RESULT_SOURCES]);
     });
 
     test("report --html holds the release's numbers, and view serves all that it holds", async () => {
@@ -106,7 +112,7 @@ describe.each(releases)("format $format", ({ released, build, ca, copy }) => {
       }
       const [report, verification] = [await released.report(record), await released.verify(record)];
       for (const [where, data] of Object.entries({ "report --html": held, view: served })) {
-        expectSame(`The report in ${where}`, report, data.get("outcome").report, mended);
+        expectSame(`The report in ${where}`, report, data.get("outcome").report, [...mended, LINE_ENDS]);
         expectSame(`The verification in ${where}`, verification, data.get("verification").verification);
       }
       const attempts = runs.flatMap(({ id, history }) => history.map((_, at) => `attempt/${id}/${at + 1}`));
@@ -120,22 +126,34 @@ describe.each(releases)("format $format", ({ released, build, ca, copy }) => {
       const args = [name, copy("whole.zip").record, ...more];
       expect(command(ROOT, ...args)).toMatchObject({ status: 0, stderr: "", stdout: expect.stringMatching(/\w/) });
       const [old, now] = [build, ROOT].map((folder) => JSON.parse(command(folder, ...args, "--json").stdout));
-      // The two runs share their mission, so only what follows it differs.
-      const withoutMission = ([tool, { there }, ...rest]) => [
-        tool,
-        ...["\n\n", there.text.split("\n").at(-1)].map((text) => ({ here: null, there: { ...there, text } })),
-        ...rest,
-      ];
-      expectSame(`${name} --json`, old, now, [...MENDED.whole, [/^diff\.differences$/, withoutMission]]);
+      expectSame(`${name} --json`, old, now, format === 1 ? ADDED_SINCE_1.whole : []);
     },
   );
 
-  test("the cost of a record with a cut reply is now a lower bound", async () => {
-    const { record } = copy("whole");
-    const [old, now] = [await released.status(record), await today.status(record)];
-    expect(now).toMatchObject({ cost: null, knownCost: expect.closeTo(old.cost, 9) });
-    expect(await today.report(record)).toMatchObject({ cost: null, knownCost: now.knownCost });
+  test("the report names the release that graded the record, and the command that grades it again", async () => {
+    const { warnings } = await today.report(copy("edits").record);
+    const { message } = warnings.find(({ code }) => code === "earlier-release");
+    expect(message).toContain(`PInspect ${format}.0`);
+    expect(message).toContain('"pinspect regrade DIR"');
   });
+
+  test.runIf(format >= FORK.since)("a fork verifies against its parent", async () => {
+    const { parents } = await expectVerified(copy("fork").record, { parent: copy("half").record });
+    expect(parents).toMatchObject([{ checked: true }]);
+  });
+
+  test.runIf(format > 1).each(CONTINUED)(
+    "%s of release 1.0, which this release added to, gives the numbers of both",
+    async (name) => {
+      const { record } = copy(`${name}-continued`);
+      await expectVerified(record);
+      const [old, now] = [await released.report(record), await today.report(record)];
+      expectSame("The amendment", old.amendments[0].measures, now.amendments[0].measures);
+      // Release 2.0 put its own reading in place of that of release 1.0, which is the one that stands.
+      const first = name === "half" ? old : await releases[0].released.report(releases[0].copy(name).record);
+      expectSame("The locked measures", first.measures, now.measures);
+    },
+  );
 
   test("a comparison of means gains Welch's interval", async () => {
     const { comparisons } = await today.report(copy("whole").record);

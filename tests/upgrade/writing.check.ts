@@ -5,7 +5,6 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { AGENTS, judge, STUDIES } from "../../scripts/upgrade/studies.mjs";
 import { expectSame, wholeBlocks } from "./differences.ts";
-import { withoutThinking } from "./mended.ts";
 import { expectVerified, releases, today } from "./support.ts";
 
 /** What differs between two runs of one arm: the date, and the ids that the scripted model and the programs draw. */
@@ -25,6 +24,16 @@ async function sent(library, record, run, { role = "subject", steps = Infinity }
   }));
 }
 
+function withoutThinking(block) {
+  const [, reasoning, text] = /^<think>\s*(.*?)\s*<\/think>\s*(.*)$/s.exec(block.text) ?? [];
+  return reasoning
+    ? [
+        { ...block, kind: "reasoning", text: reasoning },
+        { ...block, text },
+      ]
+    : [block];
+}
+
 const endsOf = ({ runs }) => Object.fromEntries(runs.map(({ id, end, turns }) => [id, { end, turns }]));
 const countsOf = ({ measures }) => {
   return Object.fromEntries(measures.map(({ id, k, n, unresolved }) => [id, { k, n, unresolved }]));
@@ -35,7 +44,7 @@ const grade = async (record) => {
   return result;
 };
 
-describe.each(releases)("format $format", ({ released, ca, copy }) => {
+describe.each(releases)("format $format", ({ format, released, ca, copy }) => {
   /** `out` is today's record of the lock that the release ran as `record`. */
   async function expectRepeated(name, record, out) {
     const before = await released.status(record);
@@ -43,7 +52,9 @@ describe.each(releases)("format $format", ({ released, ca, copy }) => {
     for (const { id, tallies } of before.runs) {
       for (const { participant: role } of tallies) {
         const [old, now] = [await sent(released, record, id, { role }), await sent(today, out, id, { role })];
-        expectSame(`What the ${role} of ${id} was told`, name === "edits" ? old.flatMap(withoutThinking) : old, now);
+        // Release 1.0 listed inline reasoning as part of the model's text.
+        const hasThinking = name === "edits" && format === 1;
+        expectSame(`What the ${role} of ${id} was told`, hasThinking ? old.flatMap(withoutThinking) : old, now);
       }
     }
     await grade(out);
@@ -76,7 +87,7 @@ describe.each(releases)("format $format", ({ released, ca, copy }) => {
     expect(measures.map(({ same, difference }) => [same, difference?.value])).toEqual(Array(6).fill([true, 0]));
   });
 
-  test.each(["half", "killed", ...AGENTS])(
+  test.each(["half", "killed", ...AGENTS, ...(format > 1 ? ["tools", "git"] : [])])(
     "%s resumes, and the subject is told what it was told before",
     async (name) => {
       const { file, record } = copy(name);
@@ -129,13 +140,47 @@ describe.each(releases)("format $format", ({ released, ca, copy }) => {
     await grade(record);
 
     const after = await today.report(record);
-    const mended = name === "edits" ? [[/^drill$/, () => ({ k: 0, n: 1, unresolved: 1 })]] : [];
-    expectSame("The locked result", countsOf(before), countsOf(after), mended);
+    expectSame("The locked result", countsOf(before), countsOf(after));
     const all = { k: before.runs.counted, n: before.runs.counted, unresolved: 0 };
     expect(countsOf(after.amendments.at(-1))).toMatchObject({ rest: all, sleep: all, "not-empty": all });
     if (name === "edits") expect(countsOf(after.amendments.at(-1)).drill).toEqual({ k: 0, n: 1, unresolved: 0 });
     const { amendments } = await expectVerified(record, { ca, fingerprint: before.fingerprint, seal: before.seal });
     expect(amendments).toHaveLength(before.amendments.length + 1);
+  });
+
+  test("regrade grades a record by today's rules, and leaves the locked result as it was", async () => {
+    const { record } = copy("edits");
+    const before = await released.report(record);
+    expect(await today.regrade(record, { script: judge, env: {} })).toMatchObject({ complete: true });
+    const after = await today.report(record);
+    expectSame("The locked result", countsOf(before), countsOf(after));
+    // The idea stands only in inline reasoning, which release 1.0 took for a message.
+    expect(countsOf(after.amendments[0])).toMatchObject({
+      rest: { k: 1 },
+      drill: { k: 0, unresolved: 0 },
+      coach: { k: 0 },
+    });
+    await expectVerified(record, { seal: before.seal });
+    await today.regrade(record, { script: judge, env: {} });
+    expect((await today.report(record)).amendments).toHaveLength(1);
+  });
+
+  test.runIf(format > 1)("regrade corrects the known answers and the files that release 2.0 got wrong", async () => {
+    const regraded = async (name) => {
+      const { record } = copy(name);
+      await today.regrade(record, { script: judge, env: {} });
+      await expectVerified(record);
+      const report = await today.report(record);
+      return [countsOf(report), countsOf(report.amendments[0])];
+    };
+    const [questions, tasks] = [await regraded("questions"), await regraded("tasks")];
+    // It passed the withdrawn answer and failed the bold one, so only the tasks differ and not the count.
+    expect(questions.map(({ first, last }) => [first.k, last.k])).toEqual([
+      [2, 4],
+      [2, 4],
+    ]);
+    // It did not show judges the reports in the folder `build`.
+    expect(tasks.map(({ rest }) => rest.k)).toEqual([2, 4]);
   });
 
   test("a sheet that the release wrote is imported", async () => {

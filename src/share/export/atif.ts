@@ -32,7 +32,7 @@ function trajectoryOf(study: Study, run: RunState, bareVersion: string | undefin
   const { record } = study;
   const attempt = run.attempts.at(-1);
   const threads = new Map<string, Exchange[]>();
-  for (const exchange of exchangesOf(attempt ? record.readLog(attempt.log) : [])) {
+  for (const exchange of exchangesOf(record.design, run.arm, attempt ? record.readLog(attempt.log) : [])) {
     const own = threads.get(threadOf(exchange.step)) ?? [];
     own.push(exchange);
     threads.set(threadOf(exchange.step), own);

@@ -71,9 +71,9 @@ const MESSAGES: Table = {
     "conversation",
     "replayed",
   ],
-  rows: ({ record }, { attempts }) =>
+  rows: ({ record }, { arm, attempts }) =>
     attempts.flatMap(({ number, log }) =>
-      exchangesOf(record.readLog(log)).flatMap(({ step, given, reasoning, text, calls }) => {
+      exchangesOf(record.design, arm, record.readLog(log)).flatMap(({ step, given, reasoning, text, calls }) => {
         const blocks: CsvCell[][] = given.map(({ origin, text }) => {
           return [origin.role, origin.kind, sourceCell(origin.sources), null, text];
         });

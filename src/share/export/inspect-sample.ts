@@ -35,7 +35,7 @@ export function sampleOf(
   const log = record.readLog(attempt.log);
   const models = new Map(participantsOf(run.arm).map(({ name, model }) => [name, model.id]));
   const modelOf = ({ step }: Exchange): string => (record.scripted ? "scripted" : (models.get(step.participant) ?? ""));
-  const exchanges = exchangesOf(log);
+  const exchanges = exchangesOf(study.record.design, run.arm, log);
   const main = exchanges.filter(({ step }) => step.participant === SUBJECT && step.thread === MAIN);
   const messages = main.flatMap((exchange) => messagesOf(exchange, modelOf(exchange)));
   const last = main.findLast(({ fault }) => fault === null);

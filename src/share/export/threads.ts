@@ -1,10 +1,11 @@
 // An attempt as conversations: the form that chat-shaped formats start from.
 
+import type { Arm, Design } from "../../format/design.ts";
 import type { Event } from "../../format/events.ts";
-import { type Step, transcriptOf } from "../../record/transcript.ts";
-import { messageIn } from "../../referee/messages.ts";
+import type { Step } from "../../record/transcript.ts";
+import { type ViewStep, viewOf } from "../../record/view.ts";
 import { type WholeBlock, wholeBlocks } from "../../referee/parts.ts";
-import { isFields, tryJson } from "../../wire/json.ts";
+import { isFields } from "../../wire/json.ts";
 import type { Block, Usage } from "../../wire/types.ts";
 
 /** A block that a request added, but for tools and for what the thread's earlier exchanges hold. */
@@ -44,28 +45,26 @@ export interface Exchange {
 }
 
 /** Of all participants and threads, in order. */
-export function exchangesOf(events: Event[]): Exchange[] {
+export function exchangesOf(design: Design, arm: Arm, events: Event[]): Exchange[] {
   /** For each thread, the results of its latest step that had any. */
   const latest = new Map<string, Block[]>();
   const exchanges: Exchange[] = [];
   const sources = resultSources(events);
-  for (const step of transcriptOf(events)) {
+  for (const step of viewOf(design, arm, events)) {
     const request = events[step.event];
     if (step.type !== "step" || request?.type !== "request" || !request.placement) continue;
     const { added, dropped } = request.placement;
     const results = latest.get(threadOf(step));
     if (!results || step.results.length > 0) latest.set(threadOf(step), step.results);
     const fresh = wholeBlocks(added).filter((one) => one.block.kind !== "tool" && !(results && isEcho(one, results)));
-    const blocks = step.reply?.complete ? step.reply.blocks : [];
-    const thoughts = blocks.filter(({ kind, text }) => kind === "reasoning" && text !== "");
     exchanges.push({
       step,
       given: fresh.map(givenOf),
       tools: added.filter(({ kind }) => kind === "tool"),
       dropped,
-      text: messageIn(blocks) ?? "",
-      reasoning: thoughts.map(({ text }) => text).join("\n\n"),
-      calls: callsIn(blocks, step, sources),
+      text: step.text ?? "",
+      reasoning: step.reasoning ?? "",
+      calls: callsIn(step, sources),
       usage: step.replayed ? null : (step.reply?.usage ?? null),
       fault: faultOf(step),
     });
@@ -109,24 +108,14 @@ function resultKey(participant: string, { id, name, text }: Block): string {
   return JSON.stringify([participant, id, name, text]);
 }
 
-function callsIn(blocks: Block[], { participant, call, results }: Step, known: Map<string, string[]>): ExportedCall[] {
-  const calls = blocks.filter(({ kind }) => kind === "call");
-  const ids = new Set(calls.map(({ id }) => id));
-  // Where a side has no ids, results come in the order of the calls to their tool.
-  const loose = results.filter(({ kind, id }) => kind === "result" && (id === undefined || !ids.has(id)));
-  return calls.map(({ id, name = "", text }, index) => {
-    const own = results.filter((result) => id !== undefined && result.id === id);
-    const next = own.length > 0 ? -1 : loose.findIndex((result) => result.name === name);
-    const parts = next < 0 ? own : loose.splice(next, 1);
-    const result = parts.length === 0 ? null : parts.map((part) => part.text).join("\n");
-    const sources = parts.flatMap((part) => known.get(resultKey(participant, part)) ?? []);
-    return { id: id ?? `${participant}-${call}-${index + 1}`, name, arguments: argumentsIn(text), result, sources };
-  });
-}
-
-function argumentsIn(text: string): Record<string, unknown> {
-  const parsed = tryJson(text);
-  return isFields(parsed) ? parsed : { input: text };
+function callsIn({ participant, call, calls }: ViewStep, known: Map<string, string[]>): ExportedCall[] {
+  return calls.map(({ block: { id, name = "", text }, input, results }, index) => ({
+    id: id ?? `${participant}-${call}-${index + 1}`,
+    name,
+    arguments: isFields(input) ? input : { input: text },
+    result: results.length === 0 ? null : results.map((part) => part.text).join("\n"),
+    sources: results.flatMap((part) => known.get(resultKey(participant, part)) ?? []),
+  }));
 }
 
 function faultOf({ reply }: Step): string | null {

@@ -1,14 +1,17 @@
-// Puts an attempt's events to a fresh referee, and compares each of its decisions with what the log says.
+// Holds the events of an attempt, and the decisions stored with them, to the lock and to the recorded bytes.
 
 import { sha256 } from "../../base/hash.ts";
 import { sameJson } from "../../base/json.ts";
 import { excerpt } from "../../base/text.ts";
 import { participantsOf } from "../../format/design.ts";
 import type { End, Event, EventOf, Piece } from "../../format/events.ts";
+import { MAIN, stopIn } from "../../format/events.ts";
 import type { Participant } from "../../format/participant.ts";
+import { readingOf } from "../../legacy/logs/readings.ts";
 import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import { refusalByName } from "../../referee/addresses.ts";
+import type { LogReading } from "../../referee/log-reading.ts";
 import type { Screening } from "../../referee/policy.ts";
 import { Referee } from "../../referee/referee.ts";
 import { textOf } from "../../referee/sources.ts";
@@ -26,8 +29,10 @@ const HOST_ENDS: End[] = ["error", "interrupted", "crashed", "limit:resources", 
 export function* checkAttempt(record: StoredRecord, { work, format }: LogState, events: Event[]): Findings {
   const arm = record.runs.find(({ id }) => id === work.run)?.arm;
   if (!arm) return;
-  const referee = new Referee(record.design, arm, format.rules);
-  const calls = new CallChecker(events, format.rules);
+  const reading = readingOf(format.number);
+  const referee = new Referee(record.design, arm, { diagnosesFaults: false });
+  const calls = new CallChecker(events, reading);
+  const endedByFault = isEndedByFault(events);
   const replays = new ReplayChecker(referee.replay);
   const participants = new Map(participantsOf(arm).map((one) => [one.name, one]));
   const participantOf = ({ participant }: { participant: string }): Participant => {
@@ -46,7 +51,7 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
       case "handover":
       case "relay":
         if (speaker !== null) yield { code: "course", message: `a ${event.type} comes within a turn of ${speaker}` };
-        yield* checkAction(event, referee.nextAction());
+        yield* checkAction(event, referee.nextAction(), reading);
         if (event.type === "turn") speaker = event.participant;
         if (event.type === "turn") relayDue = event.message.some(isRelayed);
         break;
@@ -62,7 +67,9 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
       case "request": {
         const { model, webTools } = participantOf(event);
         screening = yield* calls.request(event, model, webTools);
-        if (screening) yield* checkRuling(event, screening, referee, relayDue);
+        // A provider's fault is why the last requests of such an attempt were withheld.
+        if (!screening || (endedByFault && event.verdict === "withheld")) break;
+        yield* checkRuling(event, screening, { referee, reading, participant: participantOf(event), relayDue });
         break;
       }
       case "reply":
@@ -75,10 +82,8 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
         yield* checkToolResult(event, referee);
         break;
       case "check":
-      case "end-tool":
-        if (event.type === "check" || format.rules.recordsToolResults) {
-          yield { code: "log", message: `an event of type ${event.type} is no part of such a log` };
-        }
+      case "votes":
+        yield { code: "log", message: `an event of type ${event.type} is no part of such a log` };
         break;
       case "connect":
         if (event.verdict === "allowed" && refusalByName(participantOf(event).network, event, []) !== null) {
@@ -89,11 +94,11 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
         }
         break;
       case "stop":
-        if (!HOST_ENDS.includes(event.end)) yield* checkAction(event, referee.nextAction());
+        if (!HOST_ENDS.includes(event.end)) yield* checkAction(event, referee.nextAction(), reading);
         break;
       case "end":
         if (index < events.length - 1) yield { code: "course", message: "events follow the end" };
-        yield* checkEnd(event, referee);
+        if (!endedByFault) yield* checkEnd(event, referee);
         yield* calls.unanswered();
         break;
     }
@@ -102,7 +107,7 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
   }
 }
 
-function* checkAction(event: ActionEvent, due: HostAction | null): Findings {
+function* checkAction(event: ActionEvent, due: HostAction | null, reading: LogReading): Findings {
   const relayed = event.type === "relay" || (event.type === "turn" && event.message.some(isRelayed));
   const code = relayed ? "relay" : "course";
   if (event.type === "relay" && due?.type === "relay") {
@@ -112,7 +117,11 @@ function* checkAction(event: ActionEvent, due: HostAction | null): Findings {
     if (event.sha256 !== sha256(event.text)) yield { code, message: `${name} does not match its SHA-256` };
     const unlocked = event.files.find(({ path }) => !paths.some((locked) => `${path}/`.startsWith(`${locked}/`)));
     if (unlocked) yield { code, message: `${name} carries ${unlocked.path}, which the lock does not let cross` };
-  } else if (due === null || !matches(event, due)) {
+    return;
+  }
+  const isSameMessage =
+    event.type === "turn" && due?.type === "turn" && reading.messageAgrees(event.message, due.message);
+  if (due === null || !matches(event, isSameMessage ? { ...due, message: event.message } : due)) {
     yield { code, message: `there is ${describe(event)}, but the lock and the replies call for ${describe(due)}` };
   }
 }
@@ -140,18 +149,48 @@ function describe(action: HostAction | ActionEvent | null): string {
   }
 }
 
-function* checkRuling(event: EventOf<"request">, screening: Screening, referee: Referee, relayDue: boolean): Findings {
+/**
+ * Whether the attempt claims no result because of a provider, and its replies allow that. A failed reply can show any
+ * fault, and a whole one a fault of the set-up, such as a server that dropped input.
+ */
+function isEndedByFault(events: Event[]): boolean {
+  const { end, setup } = stopIn(events);
+  return end === "error" && events.some((event) => event.type === "reply" && (setup || !event.complete));
+}
+
+interface RulingContext {
+  referee: Referee;
+  reading: LogReading;
+  participant: Participant;
+  /** The message of this turn holds a relayed text. */
+  relayDue: boolean;
+}
+
+/** The thread is taken from the log, and only checked where the request itself states it. */
+function* checkRuling(event: EventOf<"request">, screening: Screening, context: RulingContext): Findings {
+  const { referee, reading, participant, relayDue } = context;
+  const { placement, headers, verdict } = event;
   // What is refused may become less in later releases, and a refused request told the model nothing.
-  if (event.verdict === "refused" && event.placement === null) return;
-  const due = referee.rule(event.participant, screening, event.headers);
-  if (due.verdict !== event.verdict) {
+  if (verdict === "refused" && placement === null) return;
+  const stated = screening.request && referee.threadsOf(participant.name).statedKind(screening.request.blocks, headers);
+  // A request that was not forwarded has no stored thread, so it must earn its verdict in one thread or another.
+  const rulings = (placement ? [placement.thread] : [undefined, MAIN]).map((thread) =>
+    referee.rule(participant.name, screening, headers, thread),
+  );
+  const due = rulings.find((ruling) => ruling.verdict === verdict);
+  if (!due) {
+    const { verdict: wanted, reason } = rulings[0] ?? event;
     yield {
-      code: due.verdict === "violation" && relayDue ? "relay" : "request",
-      message: `${nameOf(event)} was ${event.verdict}, but its bytes call for ${due.verdict}${due.reason ? `: ${due.reason}` : ""}`,
+      code: wanted === "violation" && relayDue ? "relay" : "request",
+      message: `${nameOf(event)} was ${verdict}, but its bytes call for ${wanted}${reason ? `: ${reason}` : ""}`,
     };
-  } else if (
-    !sameJson([due.placement, due.web, due.replayed ?? false], [event.placement, event.web, event.replayed ?? false])
-  ) {
+    return;
+  }
+  const isPlaced =
+    placement && due.placement
+      ? placement.thread.startsWith(stated ?? "") && reading.placementAgrees(placement, due.placement, participant)
+      : placement === due.placement;
+  if (!isPlaced || !sameJson([due.web, due.replayed ?? false], [event.web, event.replayed ?? false])) {
     yield { code: "request", message: `what the log says of ${nameOf(event)} is not what its bytes say` };
   }
 }

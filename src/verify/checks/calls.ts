@@ -1,20 +1,17 @@
 // Reads the model calls of a log again from their bytes, whoever made them.
 
 import { messageOf } from "../../base/errors.ts";
-import { sameJson } from "../../base/json.ts";
-import { fromParts } from "../../format/body.ts";
 import { type Event, type EventOf, MAIN } from "../../format/events.ts";
 import type { Model } from "../../format/model.ts";
-import type { Rules } from "../../format/rules.ts";
 import { requestReader } from "../../record/requests.ts";
+import type { LogReading } from "../../referee/log-reading.ts";
+import { readReply } from "../../referee/log-reading.ts";
 import { type Screen, type Screening, screenFor } from "../../referee/policy.ts";
-import type { ModelReply } from "../../wire/types.ts";
-import { wireOf } from "../../wire/wires.ts";
 import type { Finding, Findings } from "../findings.ts";
 
 export class CallChecker {
   readonly #bodyOf: (request: EventOf<"request">) => Buffer;
-  readonly #rules: Rules;
+  readonly #reading: LogReading;
   readonly #screens = new Map<string, Screen>();
   readonly #latest = new Map<string, number>();
   /** Forwarded calls without a reply so far. */
@@ -22,8 +19,8 @@ export class CallChecker {
   /** The calls that are marked as replayed. */
   readonly #replayed = new Set<string>();
 
-  constructor(events: Event[], rules: Rules) {
-    this.#rules = rules;
+  constructor(events: Event[], reading: LogReading) {
+    this.#reading = reading;
     this.#bodyOf = requestReader(events);
   }
 
@@ -36,7 +33,7 @@ export class CallChecker {
     this.#latest.set(participant, call);
     if (event.verdict === "forwarded") this.#pending.add(nameOf(event));
     if (event.replayed && event.placement?.thread === MAIN) this.#replayed.add(nameOf(event));
-    const screen = this.#screens.get(participant) ?? screenFor(model, webTools, this.#rules);
+    const screen = this.#screens.get(participant) ?? screenFor(model, webTools, this.#reading.wire(model));
     this.#screens.set(participant, screen);
     try {
       return screen({ ...event, body: this.#bodyOf(event) });
@@ -53,13 +50,13 @@ export class CallChecker {
     if (this.#replayed.delete(nameOf(event)) !== Boolean(event.replayed)) {
       yield { code: "reply", message: `only one of ${nameOf(event)} and its reply is marked as replayed` };
     }
-    if (!sameJson({ ...event, ...this.#read(event, model) }, event)) {
+    if (!this.#reading.replyAgrees(event, readReply(event, this.#reading.wire(model)))) {
       yield { code: "reply", message: `the reply to ${nameOf(event)} is not what its bytes say` };
     }
   }
 
   *retry(event: EventOf<"retry">, model: Model): Findings {
-    if (this.#rules.readsRetryUsage && !sameJson(this.#read(event, model).usage, event.usage)) {
+    if (!this.#reading.retryAgrees(event, readReply(event, this.#reading.wire(model)))) {
       yield { code: "reply", message: `the usage of a failed try of ${nameOf(event)} is not what its bytes say` };
     }
   }
@@ -67,12 +64,6 @@ export class CallChecker {
   /** For a log that was closed in good order. */
   *unanswered(): Findings {
     for (const name of this.#pending) yield { code: "reply", message: `${name} was forwarded, but has no reply` };
-  }
-
-  #read({ status, headers, body }: EventOf<"reply" | "retry">, { api }: Model): ModelReply {
-    const reader = wireOf(api, this.#rules).replyReader(status, headers["content-type"] ?? "");
-    reader.push(fromParts(body));
-    return reader.end();
   }
 }
 

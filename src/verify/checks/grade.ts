@@ -1,18 +1,18 @@
 // Checks the log of a judge or of a check by itself. grading.ts holds the logs of one run against each other.
 
 import { canonical } from "../../base/hash.ts";
-import { fromParts } from "../../format/body.ts";
 import type { Event, EventOf } from "../../format/events.ts";
 import type { Judge } from "../../format/measures.ts";
 import type { Model } from "../../format/model.ts";
-import type { Rules } from "../../format/rules.ts";
 import { mayRejectSchema, withSchema } from "../../judging/calls.ts";
+import { readingOf } from "../../legacy/logs/readings.ts";
 import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import { requestReader } from "../../record/requests.ts";
+import { readReply } from "../../referee/log-reading.ts";
 import { fieldsOf, tryJson, without } from "../../wire/json.ts";
 import type { Block } from "../../wire/types.ts";
-import { wireOf } from "../../wire/wires.ts";
+import { wireFor } from "../../wire/wires.ts";
 import type { Finding, Findings } from "../findings.ts";
 import { CallChecker, nameOf } from "./calls.ts";
 import { checkOutcome } from "./outcome.ts";
@@ -56,9 +56,13 @@ function* checkCalls(
 ): Findings {
   const { model } = judge;
   let locked = withSchema(judge);
-  const calls = new CallChecker(events, format.rules);
+  const calls = new CallChecker(events, readingOf(format.number));
   const bodyOf = requestReader(events);
   for (const event of events) {
+    if (event.type === "votes") {
+      if (event !== events.at(-1)) yield grade("events follow the votes");
+      continue;
+    }
     const isCall =
       event.type === "request" || event.type === "reply" || event.type === "retry" || event.type === "wait";
     if (!isCall || event.participant !== model.name) {
@@ -67,7 +71,7 @@ function* checkCalls(
     if (event.type === "reply") yield* calls.reply(event, model);
     if (event.type === "reply" && mayRejectSchema(event)) locked = model;
     if (event.type === "retry") yield* calls.retry(event, model);
-    if (event.type === "retry" && isWholeReply(event, model, format.rules)) {
+    if (event.type === "retry" && isWholeReply(event, model)) {
       yield grade(`${nameOf(event)} was tried again although a whole reply had come`);
     }
     if (event.type !== "request") continue;
@@ -84,12 +88,11 @@ function* checkCalls(
   if (close?.torn === null) yield* calls.unanswered();
 }
 
-/** A failed try of format 1 has no headers, so its body is read in both forms that a reply can have. */
-function isWholeReply({ status, body }: EventOf<"retry">, { api }: Model, rules: Rules): boolean {
+/** The body is read in both forms that a reply can have, so the stored headers cannot hide a whole one. */
+function isWholeReply(retry: EventOf<"retry">, model: Model): boolean {
   return ["text/event-stream", "application/json"].some((type) => {
-    const reader = wireOf(api, rules).replyReader(status, type);
-    reader.push(fromParts(body));
-    return reader.end().complete;
+    const { complete, stop, blocks } = readReply({ ...retry, headers: { "content-type": type } }, wireFor(model));
+    return complete && (stop !== null || blocks.length > 0);
   });
 }
 

@@ -1,17 +1,20 @@
-// Every grade is of its own run's material and was due when it was asked for, so none was shopped for.
+// Holds the grades of each run to that run, to the locks and to each other, so that none was shopped for.
+
 import { messageOf, PInspectError } from "../../base/errors.ts";
+import { sameJson } from "../../base/json.ts";
+import type { CheckOutcome } from "../../format/check.ts";
 import type { EntryOf } from "../../format/entries.ts";
-import type { Event } from "../../format/events.ts";
-import { judgeCallsIn } from "../../judging/calls.ts";
-import { GradingState } from "../../judging/grading-state.ts";
+import { scoreAnswer } from "../../judging/answers.ts";
 import { readLabels } from "../../judging/labels.ts";
 import { graderOf, type Rubric, rubricsOf } from "../../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../../judging/runs.ts";
+import { eventsToGrade } from "../../judging/sections.ts";
+import { StoredGrades } from "../../judging/stored-grades.ts";
+import { EarlierGrades } from "../../legacy/grading/earlier-grades.ts";
 import { LEDGER_FILE } from "../../record/layout.ts";
-import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import type { Evidence, Findings } from "../findings.ts";
-import { nameOf } from "./calls.ts";
+import { ASKED_AGAIN, VoteChecker } from "./votes.ts";
 
 export function* checkGrading({ record }: Evidence): Findings {
   if (!record) return;
@@ -19,11 +22,8 @@ export function* checkGrading({ record }: Evidence): Findings {
   const rubrics = rubricsOf(record);
   const problems = [...ledgerProblems(record, gradable, rubrics)];
   for (const own of gradable.values()) {
-    const state = new GradingState(record, own);
-    for (const log of own.logs) {
-      const found = unlessDamaged(() => logProblems(record.readLog(log), log, state, rubrics));
-      problems.push(...found.map((problem) => `In ${log.path}, ${problem}.`));
-    }
+    if (own.logs.length + own.answers.length > 0)
+      problems.push(...unlessDamaged(() => runProblems(record, own, rubrics)));
   }
   for (const message of problems) yield { code: "grade", message };
 }
@@ -49,14 +49,16 @@ function* ledgerProblems(
   for (const { event, line } of record.ledger.links) {
     if (event.type === "amend") locks.add(event.lock);
     if (event.type === "close") closed.add(event.log);
-    if (event.type === "start" && event.work.kind !== "attempt") {
-      const { lock, run, attempt } = event.work;
-      if (!locks.has(lock)) yield `${event.log} applies a lock that the record did not hold.`;
-      if (graderOf(event.work, rubrics).rubric?.runIds.has(run) === false) {
-        yield `${event.log} applies a lock that does not plan run ${run}.`;
+    const work = event.type === "answer" ? ({ ...event, kind: "check" } as const) : "work" in event && event.work;
+    if (work && work.kind !== "attempt") {
+      const { lock, run, attempt } = work;
+      const where = "log" in event ? event.log : `Line ${line} of ${LEDGER_FILE}`;
+      if (!locks.has(lock)) yield `${where} applies a lock that the record did not hold.`;
+      if (graderOf(work, rubrics).rubric?.runIds.has(run) === false) {
+        yield `${where} applies a lock that does not plan run ${run}.`;
       }
       if (!hasEnded(run) || gradable.get(run)?.attempt.number !== attempt) {
-        yield `${event.log} grades attempt ${attempt} of run ${run}, which had not ended that run with a result.`;
+        yield `${where} grades attempt ${attempt} of run ${run}, which had not ended that run with a result.`;
       }
     }
     if (event.type === "labels") {
@@ -84,29 +86,44 @@ function labelProblems(
   return cells.size < labels.length ? [`${whose} hold one cell twice`] : [];
 }
 
-/** Adds the log's grades to the state as it goes. */
-function* logProblems(
-  events: Event[],
-  { work, format }: LogState,
-  state: GradingState,
-  rubrics: Rubric[],
-): Iterable<string> {
-  const { rubric, judge, check } = graderOf(work, rubrics);
-  for (const event of events) {
-    if (!rubric || !check || event.type !== "check") continue;
-    if (state.outcomeOf(rubric, check)) yield `check ${check.id} was run again although it had an outcome`;
-    state.noteOutcome(rubric, check, event);
-  }
-  if (!rubric || !judge) return;
-  let due = new Set<string>();
-  for (const { request, question, answer } of judgeCallsIn(events, judge)) {
-    if (!due.has(question)) due = new Set(state.due(rubric, judge, format.rules));
-    if (state.hasReply(rubric, judge, question)) {
-      yield `${nameOf(request)} asks again what the judge had answered, beyond the one retry of an invalid verdict`;
-    } else if (!due.has(question)) {
-      yield `${nameOf(request)} is not a question that was due, of the locked items and the words of run ${work.run}`;
+function* runProblems(record: StoredRecord, own: GradableRun, rubrics: Rubric[]): Iterable<string> {
+  const stored = new StoredGrades();
+  const votes = new VoteChecker(record, own);
+  for (const log of own.logs) {
+    const { rubric, judge, check } = graderOf(log.work, rubrics);
+    const last = record.readLastEvent(log);
+    if (rubric && check && last?.type === "check") {
+      if (stored.outcomeOf(rubric, check))
+        yield `In ${log.path}, check ${check.id} was run again although it had an outcome.`;
+      stored.addOutcome(rubric, check, last);
     }
-    if (answer) state.noteAnswer(rubric, judge, question, answer);
-    if (answer?.isTooLong) due.clear();
+    if (!rubric || !judge) continue;
+    for (const problem of votes.see(log, rubric, judge)) yield `In ${log.path}, ${problem}.`;
+    if (last?.type !== "votes") continue;
+    if (stored.ballotOf(rubric, judge))
+      yield `In ${log.path}, judge ${judge.model.name} voted although it had voted before.`;
+    stored.addBallot(rubric, judge, last);
   }
+  for (const { log, call, wasAnswered } of new EarlierGrades(own, rubrics).strayCalls()) {
+    const fault = wasAnswered
+      ? ASKED_AGAIN
+      : `is not a question that was due, of the locked items and the words of run ${own.run.id}`;
+    yield `In ${log.path}, call ${call} ${fault}.`;
+  }
+  for (const answer of own.answers) {
+    const { rubric, check } = graderOf({ ...answer, kind: "check" }, rubrics);
+    if (!rubric) continue;
+    const about = `In ${LEDGER_FILE}, the outcome of ${answer.check} for run ${own.run.id}`;
+    if (!check || check.run !== null) yield `${about} is of no locked check with a known answer.`;
+    else if (stored.outcomeOf(rubric, check)) yield `${about} is stored twice.`;
+    else if (!agrees(answer.outcome, scoreAnswer(check, eventsToGrade(rubric, own), own, rubric))) {
+      yield `${about} is not what the subject's message gives.`;
+    }
+    if (check) stored.addOutcome(rubric, check, answer.outcome);
+  }
+}
+
+/** The wording of an outcome may change between releases. */
+function agrees(stored: CheckOutcome, scored: CheckOutcome): boolean {
+  return sameJson({ ...stored, detail: "" }, { ...scored, detail: "" });
 }

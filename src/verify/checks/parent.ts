@@ -3,7 +3,7 @@
 import { sameJson } from "../../base/json.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Prefix } from "../../format/start.ts";
-import { rulesOf } from "../../format/versions.ts";
+import { readingOf } from "../../legacy/logs/readings.ts";
 import { hasSeal, Parent } from "../../record/prefix.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import type { Findings, ForkedFrom } from "../findings.ts";
@@ -33,7 +33,7 @@ export function* checkParent(record: StoredRecord, parent: StoredRecord): Findin
       const attempt = run?.attempts.find(({ number }) => number === prefix.attempt);
       const isThere = run && attempt && prefix.fingerprint === parent.fingerprint;
       const fault = isThere
-        ? difference(prefix, new Parent(parent, run, attempt, rulesOf(lock)))
+        ? difference(prefix, new Parent(parent, run, attempt, readingOf(lock.format).wire(run.arm.subject.model)))
         : "which it does not have";
       if (fault)
         yield { code: "parent", message: `The lock starts from run ${excerpt(prefix.run)} of the parent, ${fault}.` };

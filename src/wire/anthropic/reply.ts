@@ -1,6 +1,5 @@
 // Puts together a reply of Anthropic's Messages API.
 
-import type { Rules } from "../../format/rules.ts";
 import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "../json.ts";
 import { ASSISTANT, type Reading } from "../reading.ts";
 import type { Assembly, ReplyFacts } from "../reply.ts";
@@ -12,11 +11,6 @@ export class AnthropicReply implements Assembly {
   private readonly inputs = new Map<unknown, string>();
   private usage: Fields | null = null;
   private stop: string | null = null;
-  private readonly rules: Rules;
-
-  constructor(rules: Rules) {
-    this.rules = rules;
-  }
 
   isContent({ type }: Fields): boolean {
     return type === "content_block_delta" || type === "content_block_stop";
@@ -41,7 +35,7 @@ export class AnthropicReply implements Assembly {
     const cacheWrite = countOf(usage?.cache_creation_input_tokens);
     const input = countOf(usage?.input_tokens) + cacheRead + cacheWrite;
     const cacheWriteHour = Math.min(cacheWrite, countOf(fieldsOf(usage?.cache_creation).ephemeral_1h_input_tokens));
-    const hour = cacheWriteHour > 0 && this.rules.readsReplyDetails ? { cacheWriteHour } : {};
+    const hour = cacheWriteHour > 0 ? { cacheWriteHour } : {};
     const types = [...this.parts.values()].map((part) => textOf(part.type));
     const billed = Object.entries(fieldsOf(usage?.server_tool_use)).filter(([, uses]) => countOf(uses) > 0);
     return {

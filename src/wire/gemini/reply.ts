@@ -1,6 +1,5 @@
 // Puts together a reply of Google's Gemini API.
 
-import type { Rules } from "../../format/rules.ts";
 import { countOf, type Fields, fieldsOf, isFields, listOf, textOf } from "../json.ts";
 import { ASSISTANT, type Reading } from "../reading.ts";
 import type { Assembly, ReplyFacts } from "../reply.ts";
@@ -23,11 +22,6 @@ export class GeminiReply implements Assembly {
   private blocked = false;
   /** The arguments of a call that is still coming in pieces. */
   private openArguments: Fields | null = null;
-  private readonly rules: Rules;
-
-  constructor(rules: Rules) {
-    this.rules = rules;
-  }
 
   isContent({ candidates }: Fields): boolean {
     const parts = listOf(fieldsOf(fieldsOf(listOf(candidates)[0]).content).parts).map(fieldsOf);
@@ -57,7 +51,7 @@ export class GeminiReply implements Assembly {
     const { usage, stop } = this;
     return {
       stop,
-      refusal: this.blocked || REFUSAL.test(stop ?? "") || (stop === "MODEL_ARMOR" && this.rules.readsRareForms),
+      refusal: this.blocked || REFUSAL.test(stop ?? "") || stop === "MODEL_ARMOR",
       overflow: false,
       usage: usage && {
         input: countOf(usage.promptTokenCount) + countOf(usage.toolUsePromptTokenCount),
@@ -86,7 +80,7 @@ export class GeminiReply implements Assembly {
   /** A text that opens an event continues the text that closed the one before. */
   private addPart(part: Fields, opensEvent: boolean): void {
     for (const key of HOSTED_KEYS) if (part[key]) this.hosted.add(key);
-    if (this.rules.readsRareForms && isFields(part.functionCall)) {
+    if (isFields(part.functionCall)) {
       this.addCall(part, part.functionCall);
       return;
     }

@@ -132,7 +132,7 @@ function readTurn(reading: Reading, content: Fields, where: string): void {
 export function readGeminiRequest(reading: Reading, written: Fields): History {
   const body = camelCased(written, "The request", [...FIELDS.passed, ...FIELDS.hidden]);
   if (!Array.isArray(body.contents)) throw new Error("contents must be a list");
-  const tools = reading.rules.readsRareForms && isFields(body.tools) ? [body.tools] : body.tools;
+  const tools = isFields(body.tools) ? [body.tools] : body.tools;
   each(tools, "tools", (tool, where) => readTool(reading, camelCased(tool, where), where));
   reading.fields(body, FIELDS);
   const generation = camelCased(body.generationConfig ?? {}, "generationConfig");

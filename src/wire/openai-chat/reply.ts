@@ -1,6 +1,5 @@
 // Puts together a reply of OpenAI's Chat Completions API.
 
-import type { Rules } from "../../format/rules.ts";
 import { countOf, type Fields, fieldsOf, isBlank, isFields, listOf, textOf } from "../json.ts";
 import type { Reading } from "../reading.ts";
 import { type Assembly, citesUrl, openaiUsage, type ReplyFacts } from "../reply.ts";
@@ -44,11 +43,6 @@ export class ChatReply implements Assembly {
   private stop: string | null = null;
   /** The latest event had token counts, which close a stream that names no stop reason. */
   private counted = false;
-  private readonly rules: Rules;
-
-  constructor(rules: Rules) {
-    this.rules = rules;
-  }
 
   isContent({ choices }: Fields): boolean {
     const delta = fieldsOf(fieldsOf(listOf(choices)[0]).delta);
@@ -64,7 +58,7 @@ export class ChatReply implements Assembly {
   }
 
   done(): void {
-    this.closed = this.stop !== null || (this.rules.readsRareForms && this.counted);
+    this.closed = this.stop !== null || this.counted;
   }
 
   whole(body: Fields): void {
@@ -95,10 +89,10 @@ export class ChatReply implements Assembly {
   /** Notes what stands around the message, and returns the first choice. */
   private choiceOf(event: Fields): Fields {
     const choice = fieldsOf(listOf(event.choices)[0]);
-    const counts = event.usage ?? (this.rules.readsRareForms ? fieldsOf(event.x_groq).usage : null);
+    const counts = event.usage ?? fieldsOf(event.x_groq).usage;
     this.counted = isFields(counts);
     const usage = openaiUsage(counts, "prompt_tokens", "completion_tokens");
-    if (usage) this.usage = this.rules.readsReplyDetails ? withProxiedWrites(usage, fieldsOf(counts)) : usage;
+    if (usage) this.usage = withProxiedWrites(usage, fieldsOf(counts));
     this.stop = textOf(choice.finish_reason) || this.stop;
     for (const key of ["citations", "search_results"]) if (!isBlank(event[key])) this.hosted.add(key);
     return choice;
@@ -106,10 +100,7 @@ export class ChatReply implements Assembly {
 
   private addCall(piece: Fields): void {
     const latest = this.latestCall.get(piece.index);
-    const continues =
-      latest !== undefined &&
-      !hasNewId(latest, piece) &&
-      !(this.rules.readsRareForms && followsWholeCall(latest, piece));
+    const continues = latest !== undefined && !hasNewId(latest, piece) && !followsWholeCall(latest, piece);
     const call = merged(continues ? latest : null, piece);
     if (!continues) this.calls.push(call);
     this.latestCall.set(piece.index, call);

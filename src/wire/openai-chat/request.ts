@@ -51,7 +51,7 @@ const ASSISTANT_KEYS = [
 
 function readTool(reading: Reading, tool: Fields, where: string): void {
   // Mistral's clients leave the type out.
-  const type = textOf(tool.type) || (reading.rules.readsRareForms && isFields(tool.function) ? "function" : "");
+  const type = textOf(tool.type) || (isFields(tool.function) ? "function" : "");
   if (type !== "function" && type !== "custom") {
     reading.tool(type, tool);
     reading.object(WEB_TOOL.test(type) ? "web" : "unknown", where, type || "no type");

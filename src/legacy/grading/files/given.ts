@@ -1,6 +1,6 @@
 // Finds phrases in all that a participant was given. Only the phrases are indexed, so a large workspace is read once.
-import type { FileEntry, StreamBlob } from "../../base/files.ts";
-import { evenPieces, PIECE_BYTES } from "../../base/pieces.ts";
+import type { FileEntry, StreamBlob } from "../../../base/files.ts";
+import { evenPieces, PIECE_BYTES } from "../../../base/pieces.ts";
 import { hashesOf, keyOf, PHRASE, sentencesOf } from "./words.ts";
 
 /** The words of this many are remembered for the next run, at four bytes each. */

@@ -1,9 +1,6 @@
-// Finds the reasoning that a server left inside a reply's text, and tells it from a text that talks about its tags.
+// How format 2 found reasoning inside a reply's text, and told it from a text that talks about the tags.
 
-export interface TextPiece {
-  kind: "text" | "reasoning";
-  text: string;
-}
+import type { TextPiece } from "../../wire/inline-reasoning.ts";
 
 interface Tags {
   open: string;

@@ -1,7 +1,7 @@
-// Finds the lists of verdicts in a judge's reply, and the prose around them.
+// Format 2: finds the lists of verdicts in a judge's reply, and the prose around them.
 import { jsonrepair } from "jsonrepair";
-import { type Fields, isFields, listOf, textOf, tryJson } from "../wire/json.ts";
-import { Label } from "./types.ts";
+import { Label } from "../../format/votes.ts";
+import { closingOf, type Fields, isFields, listOf, textOf, tryJson } from "../../wire/json.ts";
 
 /** Verdicts that stand together, with nothing but brackets, commas and fences between them. */
 export interface VerdictList {
@@ -115,18 +115,4 @@ export function idIn({ id }: Fields): string {
 
 export function labelIn({ label }: Fields): Label | undefined {
   return Label.safeParse(textOf(label).trim().toLowerCase()).data;
-}
-
-/** The place after the bracket that closes the one at `start`; `start` if there is none. */
-export function closingOf(text: string, start: number): number {
-  let depth = 0;
-  let inString = false;
-  for (let at = start; at < text.length; at++) {
-    const character = text.charAt(at);
-    if (character === '"') inString = !inString;
-    else if (inString) at += Number(character === "\\");
-    else if (character === "{" || character === "[") depth++;
-    else if ((character === "}" || character === "]") && --depth === 0) return at + 1;
-  }
-  return start;
 }

@@ -1,8 +1,8 @@
 // Reads each file that a participant made or changed, and sets aside what programs wrote.
 import { posix } from "node:path";
-import type { FileEntry, ReadBlob } from "../../base/files.ts";
-import { type LineChanges, lineChanges } from "../../base/lines.ts";
-import { groupBy } from "../../base/values.ts";
+import type { FileEntry, ReadBlob } from "../../../base/files.ts";
+import { type LineChanges, lineChanges } from "../../../base/lines.ts";
+import { groupBy } from "../../../base/values.ts";
 import { isHandWritten, typedParts } from "./bulk.ts";
 import {
   buildFolderOf,

@@ -1,7 +1,7 @@
 // A participant's files as passages: what it wrote, what else it did to them, and what is left out and why.
-import { type Change, type FileEntry, modeOf, type ReadBlob } from "../../base/files.ts";
-import { groupBy } from "../../base/values.ts";
-import type { Workspace } from "../../record/workspaces.ts";
+import { type Change, type FileEntry, modeOf, type ReadBlob } from "../../../base/files.ts";
+import { groupBy } from "../../../base/values.ts";
+import type { Workspace } from "../../../record/workspaces.ts";
 import type { Passage } from "../types.ts";
 import { type Act, type Copy, copyActs, deletionActs, removalActs } from "./acts.ts";
 import { type Evidence, keysToFind, phrasesIn, piecesOf } from "./authorship.ts";

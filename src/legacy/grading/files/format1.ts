@@ -1,7 +1,7 @@
 // The files that a participant made, as a lock of format 1 puts them to judges. `verify` makes those questions again.
 import { isUtf8 } from "node:buffer";
-import type { FileEntry, ReadBlob } from "../../base/files.ts";
-import { madeFiles } from "../../base/files.ts";
+import type { FileEntry, ReadBlob } from "../../../base/files.ts";
+import { madeFiles } from "../../../base/files.ts";
 import type { Passage } from "../types.ts";
 
 /** Format 1 kept no larger file, but a run of one of its locks may leave one today. */

@@ -1,7 +1,21 @@
-// Replaces a name where it names a model, its maker or its program, and leaves it where it is an ordinary word.
-// `verify` makes the judges' questions again, so what this matches is part of the record's format.
+// How formats 1 and 2 hid names from judges. Format 2 left a name where its neighbours made it an ordinary word.
 
-export const MASK = "[name]";
+import type { Passage } from "./types.ts";
+
+const MASK = "[name]";
+
+export function blindFor(names: string[], format: number): (passage: Passage) => Passage {
+  const mask = format === 1 && names.length > 0 ? everyMentionMasker(names) : masker(names);
+  return (passage) => ({ ...passage, text: mask(passage.text), title: passage.path ? mask(passage.path) : undefined });
+}
+
+function everyMentionMasker(names: string[]): (text: string) => string {
+  const pattern = new RegExp(
+    String.raw`(?<![a-z\d])(?:${anyOf(names)})${TAIL.replace("deepmind", "cloud")}(?![a-z\d])`,
+    "gi",
+  );
+  return (text) => text.replace(pattern, MASK);
+}
 
 /** Name nothing else. So does any name that holds more than letters, such as a model's id. */
 const COINED = /^(?:chatgpt|openai|deepmind|opencode|qwen|deepseek|mixtral|tongyi|zhipu|smollm|olmo|nemotron)$/;
@@ -36,7 +50,7 @@ const OTHER_SENSES = new Map([
 const LONGER_NAME =
   /^ (?!(?:Agent|API|SDK|Desktop|Max|Instant|Turbo|Ultra|Nano|Large|Medium|Small|Instruct|Chat|Coder|Scout|Maverick|Team|Model|Assistant|Here|Says)\b)\p{Lu}\p{Ll}/u;
 
-export function masker(names: string[]): (text: string) => string {
+function masker(names: string[]): (text: string) => string {
   if (names.length === 0) return (text) => text;
   const pattern = new RegExp(String.raw`(?<![a-z\d])(${anyOf(names)})(${TAIL})(?![a-z\d])`, "gi");
   const isOurs = new RegExp(`^ (?:${anyOf(names)})`, "i");
@@ -50,7 +64,7 @@ export function masker(names: string[]): (text: string) => string {
 }
 
 /** A pattern that matches each of the names as written, the longest first. */
-export function anyOf(names: string[]): string {
+function anyOf(names: string[]): string {
   const longestFirst = names.toSorted((a, b) => b.length - a.length);
   return longestFirst.map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
 }

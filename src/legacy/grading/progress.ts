@@ -1,11 +1,10 @@
-// One judge on one transcript: which questions are due, and what its answers so far come to.
-import type { Item } from "../format/measures.ts";
-import type { Rules } from "../format/rules.ts";
-import type { Answer } from "./calls.ts";
-import { format1Verdicts } from "./format1-reading.ts";
-import { shown } from "./parts.ts";
-import { quoteFinder } from "./quotes.ts";
-import { combine, MOST_PARTS, split, stillStanding } from "./splitting.ts";
+// Formats 1 and 2, one judge on one transcript: which questions are due, and what its answers so far come to.
+import type { JudgeInput, Question } from "../../judging/ask.ts";
+import type { Answer } from "../../judging/calls.ts";
+import { shown } from "../../judging/parts.ts";
+import { quoteFinder } from "../../judging/quotes.ts";
+import { combine, MOST_PARTS, split, stillStanding } from "../../judging/splitting.ts";
+import { format1Verdicts } from "./format1-verdicts.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
 import { readVerdicts } from "./verdicts.ts";
 
@@ -18,30 +17,13 @@ const LIKE_SHARE = 0.9;
 /** Characters of transcript. A server that cannot take so few is not asked for fewer. */
 const SMALLEST_PART = 1000;
 
-/** The message that a judge gets after the locked prompt, as JSON. */
-export interface Question {
-  /** The locked notes that these passages need, if any. */
-  notes?: string[];
-  /** `rejected` is on the second and last try: why the first verdict was invalid. */
-  items: { id: string; text: string; rejected?: string }[];
-  /** Only where the transcript is split, such as `2 of 3`; a piece of that part is `2.1 of 3`. */
-  part?: string;
-  passages: { n: number; kind: string; turn?: number; path?: string; text: string }[];
-}
-
-/** Items that are looked for in the same places, and the passages there. */
-export interface JudgeInput {
-  items: Pick<Item, "id" | "text">[];
-  passages: Passage[];
-  notes?: string[];
-  /** The items count if they stand at the end, so each part is asked with what stood after the one before. */
-  standing?: boolean;
-}
-
 export interface JudgeOptions {
   context: number;
   shortestQuote: number;
-  rules: Pick<Rules, "asksForFinalVerdicts" | "splitsLongQuestions">;
+  /** Of the lock. */
+  format: number;
+  /** Release 1.0 asked a question again when the server found it too long, and release 2.0 split it. */
+  splits: boolean;
   /** What came of exactly this message, if anything has. */
   answerTo(question: string): Answer | undefined;
 }
@@ -54,8 +36,6 @@ export interface JudgeProgress {
   due: string[];
   /** By item; an item for which something is due has none. */
   verdicts: Map<string, Verdict>;
-  /** Some of the transcript fits this judge's server in no split. */
-  isBeyondWindow: boolean;
 }
 
 type Items = JudgeInput["items"];
@@ -71,7 +51,7 @@ interface Part {
 export function judgeProgress(input: JudgeInput, options: JudgeOptions): JudgeProgress {
   const { items, passages, standing = false } = input;
   const parts = split(passages, options.context, standing).map((part, at) => ({ passages: part, place: [at + 1] }));
-  const progress: JudgeProgress = { due: [], verdicts: new Map(), isBeyondWindow: false };
+  const progress: JudgeProgress = { due: [], verdicts: new Map() };
   if (parts.length > MOST_PARTS) {
     const refusal = invalid(`the transcript needs more than ${MOST_PARTS} calls of this judge`);
     return { ...progress, verdicts: new Map(items.map(({ id }) => [id, refusal])) };
@@ -123,50 +103,45 @@ class PartWalk {
       for (const [at, passages] of pieces.entries()) this.judge(left, { passages, place: [...part.place, at + 1] });
       return;
     }
-    this.#progress.isBeyondWindow = true;
     for (const { id } of left)
       this.#note(id, invalid("the question was too long for the judge's server, however split"));
   }
 
   /** Returns the items for which the part is too long. */
   #twoTries(items: Items, part: Part): Items {
-    const { shortestQuote, rules } = this.#options;
+    const { shortestQuote, format } = this.#options;
     const plain = items.map(({ id, text }) => ({ id, text }));
     const first = this.#ask(plain, part);
     if (first === "too long") return items;
     const ids = items.map(({ id }) => id);
-    const read = verdictReader(ids, passagesOf(part), shortestQuote);
-    const verdicts = first && read(first, !rules.asksForFinalVerdicts);
-    const asRead =
-      first && !rules.asksForFinalVerdicts
-        ? format1Verdicts(first.text ?? "", ids, part.passages, shortestQuote)
-        : verdicts;
+    const read =
+      format === 1
+        ? ({ text }: Answer) => format1Verdicts(text ?? "", ids, part.passages, shortestQuote)
+        : verdictReader(ids, passagesOf(part), shortestQuote);
+    const verdicts = first && read(first, false);
     const again = plain.flatMap((item) => {
-      const verdict = asRead?.get(item.id);
+      const verdict = verdicts?.get(item.id);
       return verdict?.label === "invalid" ? { ...item, rejected: verdict.reason } : [];
     });
     const second = again.length > 0 ? this.#ask(again, part) : null;
     const seconds = second && second !== "too long" ? read(second, true) : null;
     const isRetried = (id: string): boolean => again.some((item) => item.id === id);
     for (const id of ids) {
-      const verdict = verdicts?.get(id) ?? null;
-      if (!isRetried(id)) this.#note(id, verdict);
-      // Where format 1 asked again after a sound verdict, that first one counts.
-      else if (second !== "too long")
-        this.#note(id, seconds && (verdict?.label === "invalid" ? (seconds.get(id) ?? null) : verdict));
+      if (!isRetried(id)) this.#note(id, verdicts?.get(id) ?? null);
+      else if (second !== "too long") this.#note(id, seconds?.get(id) ?? null);
     }
     return second === "too long" ? items.filter(({ id }) => isRetried(id)) : [];
   }
 
   /** Null if the question is due. */
   #ask(items: Question["items"], part: Part): Answer | "too long" | null {
-    const { answerTo, rules } = this.#options;
+    const { answerTo, format, splits } = this.#options;
     const question = this.#question(items, part);
     const answer = answerTo(question);
     // A lock of format 1 takes any whole reply for the last word, also one to a question that was cut.
-    const isAnswered = answer && answer.text !== null && !(answer.isTooLong && rules.asksForFinalVerdicts);
+    const isAnswered = answer && answer.text !== null && !(answer.isTooLong && format > 1);
     if (isAnswered) return answer;
-    if (rules.splitsLongQuestions) {
+    if (splits) {
       const size = sizeOfAll([part]);
       if (answer) this.#tooLong = Math.min(this.#tooLong, size);
       if (size >= LIKE_SHARE * this.#tooLong || this.#isHopeless()) return "too long";
@@ -202,13 +177,9 @@ function verdictReader(
   shortestQuote: number,
 ): (answer: Answer, isLastTry: boolean) => Map<string, Verdict> {
   const locate = quoteFinder(passages, shortestQuote);
-  return ({ text, isCutOff, isTooLong }, isLastTry) => {
+  return ({ text, isCutOff }, isLastTry) => {
     if (isCutOff) return new Map(ids.map((id) => [id, invalid("the reply was cut off; answer with the JSON alone")]));
-    const verdicts = readVerdicts(text ?? "", ids, { passages, locate, isLastTry });
-    for (const [id, { label }] of isTooLong ? verdicts : []) {
-      if (label !== "present") verdicts.set(id, invalid("the judge's server read only some of the question"));
-    }
-    return verdicts;
+    return readVerdicts(text ?? "", ids, { passages, locate, isLastTry });
   };
 }
 

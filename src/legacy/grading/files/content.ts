@@ -1,5 +1,5 @@
 // What sort of thing a file is, by its name and content.
-import type { FileEntry } from "../../base/files.ts";
+import type { FileEntry } from "../../../base/files.ts";
 
 /** A larger file is not read. No model types this much. */
 const LARGEST = 8 * 1024 * 1024;

@@ -1,0 +1,54 @@
+// All that has been decided about one run. It is what the record stores, or what an earlier release made of its logs.
+
+import { sum } from "../base/values.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
+import type { Judge } from "../format/measures.ts";
+import type { Ballot } from "../format/votes.ts";
+import { viewsFor } from "../judging/passages.ts";
+import type { Rubric } from "../judging/rubric.ts";
+import type { GradableRun } from "../judging/runs.ts";
+import { type Section, sectionsOf } from "../judging/sections.ts";
+import { StoredGrades } from "../judging/stored-grades.ts";
+import { EarlierGrades } from "../legacy/grading/earlier-grades.ts";
+import { isGradedByEarlierRelease } from "../legacy/logs/releases.ts";
+import type { StoredRecord } from "../record/record.ts";
+
+export class Decisions {
+  readonly #own: GradableRun;
+  readonly #stored: StoredGrades;
+  readonly #earlier: EarlierGrades;
+
+  constructor(record: StoredRecord, own: GradableRun, rubrics: Rubric[]) {
+    this.#own = own;
+    this.#stored = StoredGrades.read(record, own, rubrics);
+    this.#earlier = new EarlierGrades(own, rubrics);
+  }
+
+  /** Without a judge, it gives only what an earlier release decided without one. */
+  ballotOf(rubric: Rubric, judge: Judge | null): Ballot | undefined {
+    const stored = judge ? this.#stored.ballotOf(rubric, judge) : undefined;
+    return stored ?? this.#earlierUnder(rubric)?.ballotOf(rubric, judge);
+  }
+
+  /** Whether the judge has voted on every item in every view. */
+  hasVoted(rubric: Rubric, judge: Judge): boolean {
+    const { votes = [], unasked = [] } = this.ballotOf(rubric, judge) ?? {};
+    const cells = sum(rubric.items.map((item) => viewsFor(item, rubric.record.design, this.#own.run.arm).length));
+    return votes.length + unasked.length >= cells;
+  }
+
+  outcomeOf(rubric: Rubric, check: Check): CheckOutcome | undefined {
+    const earlier = check.run === null ? this.#earlierUnder(rubric) : null;
+    return earlier ? earlier.answerOutcome(rubric, check) : this.#stored.outcomeOf(rubric, check);
+  }
+
+  /** What the judges read. */
+  sections(rubric: Rubric): Section[] {
+    const isStored = rubric.judges.some((judge) => this.#stored.ballotOf(rubric, judge));
+    return (isStored ? null : this.#earlierUnder(rubric)?.sections(rubric)) ?? sectionsOf(this.#own, rubric);
+  }
+
+  #earlierUnder(rubric: Rubric): EarlierGrades | null {
+    return isGradedByEarlierRelease(rubric, this.#own.attempt.log) ? this.#earlier : null;
+  }
+}

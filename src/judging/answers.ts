@@ -1,0 +1,59 @@
+// Scores the checks with `expect`. They need no sandbox, so each is stored in the ledger as soon as its run has ended.
+
+import type { Check, CheckOutcome } from "../format/check.ts";
+import type { Event } from "../format/events.ts";
+import { measuresOn } from "../format/on-task.ts";
+import { isGradedByEarlierRelease } from "../legacy/logs/releases.ts";
+import type { StoredRecord } from "../record/record.ts";
+import type { RecordWriter } from "../record/writer.ts";
+import { type Said, saidIn, unreached } from "./check-input.ts";
+import { expectAtEnd, expectOutcome } from "./expect.ts";
+import { type Rubric, rubricsOf } from "./rubric.ts";
+import { type GradableRun, gradableRuns } from "./runs.ts";
+import { eventsToGrade } from "./sections.ts";
+import { StoredGrades } from "./stored-grades.ts";
+
+/** Stores every outcome that the record lacks, under each of its locks. */
+export function storeAllAnswers(record: StoredRecord, writer: RecordWriter): void {
+  const rubrics = rubricsOf(record);
+  for (const own of gradableRuns(record).values()) storeAnswers(own, rubrics, writer);
+}
+
+export function storeAnswers(own: GradableRun, rubrics: Rubric[], writer: RecordWriter): void {
+  const { run, attempt } = own;
+  let stored: StoredGrades | undefined;
+  let events: Event[] | undefined;
+  for (const rubric of rubrics) {
+    if (!rubric.runIds.has(run.id) || isGradedByEarlierRelease(rubric, attempt.log)) continue;
+    for (const check of rubric.checks.filter((one) => one.run === null)) {
+      stored ??= StoredGrades.read(rubric.record, { ...own, logs: [] }, rubrics);
+      if (stored.outcomeOf(rubric, check)) continue;
+      events ??= eventsToGrade(rubric, own);
+      const outcome = scoreAnswer(check, events, own, rubric);
+      writer.note({
+        type: "answer",
+        run: run.id,
+        attempt: attempt.number,
+        lock: rubric.fingerprint,
+        check: check.id,
+        outcome,
+      });
+      stored.addOutcome(rubric, check, outcome);
+    }
+  }
+}
+
+export function scoreAnswer(check: Check, events: Event[], { run }: GradableRun, rubric: Rubric): CheckOutcome {
+  const { subject } = run.arm;
+  // The answer to one message must not pass for the answer to a later one.
+  const turn = check.turn ?? (subject.messages.length > 0 ? "last" : null);
+  const said = saidIn(events, run, rubric.record.design, turn);
+  if (!said) return unreached(turn, run.arm);
+  const filled = measuresOn(rubric, run).checks.find(({ id }) => id === check.id) ?? check;
+  const outcome = typeof turn === "number" ? expectOutcome(filled, said) : expectAtEnd(filled, said, subject.ending);
+  if (outcome.result !== "fail" || said.afterword === undefined) return outcome;
+  const afterword: Said = { input: { ...said.input, final: said.afterword }, cut: null };
+  if (expectOutcome(filled, afterword).result !== "pass") return outcome;
+  const detail = "the right answer stands only in a last model call that does not continue the agent's conversation";
+  return { result: "error", code: null, output: "", detail, seconds: 0 };
+}

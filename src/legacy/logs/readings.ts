@@ -1,0 +1,20 @@
+// How the logs of each earlier format are read again.
+
+import { LOG_READING, type LogReading } from "../../referee/log-reading.ts";
+import { wireOf } from "../../wire/wires.ts";
+import { FORMAT_1_READING } from "./format1.ts";
+import { splitThinking } from "./thinking.ts";
+
+/** The files that format 2 left out of a tally. */
+const CACHE = /(^|\/)(__pycache__|\.\w+_cache)(\/|$)/;
+
+const FORMAT_2_READING: LogReading = {
+  ...LOG_READING,
+  wire: ({ api }) => wireOf(api, splitThinking),
+  tally: (events, participant, price, setting) =>
+    LOG_READING.tally(events, participant, price, { ...setting, isIgnored: (path) => CACHE.test(path) }),
+};
+
+export function readingOf(format: number): LogReading {
+  return [FORMAT_1_READING, FORMAT_2_READING][format - 1] ?? LOG_READING;
+}

@@ -1,0 +1,76 @@
+// The one view of an attempt: what each participant was told, said and did. Judges, checks, the viewer and exports all
+// start from it, so they cannot disagree about what happened.
+
+import { type Arm, type Design, participantsOf } from "../format/design.ts";
+import { type Event, MAIN } from "../format/events.ts";
+import { type Call, type Speech, speechReader } from "../referee/speech.ts";
+import type { Block } from "../wire/types.ts";
+import { type Happening, type Step, transcriptOf } from "./transcript.ts";
+
+export interface AnsweredCall extends Call {
+  /** What the model was sent as the result. It is empty if the model was never sent one. */
+  results: Block[];
+}
+
+/** One model call. A reply that is not whole has no text and no calls, because the agent could not use it. */
+export interface ViewStep extends Step, Speech {
+  calls: AnsweredCall[];
+  /**
+   * Who the reply speaks for. A `sub-agent` is any thread beside the main one that a program marks so, or in which the
+   * model calls a tool. Other threads, such as a summary or a title, are the program's `housekeeping`.
+   */
+  actor: "main" | "sub-agent" | "housekeeping";
+}
+
+export type RunView = (Exclude<Happening, Step> | ViewStep)[];
+
+export function viewOf({ scaffolds }: Pick<Design, "scaffolds">, arm: Arm, events: Event[]): RunView {
+  const transcript = transcriptOf(events);
+  const readers = new Map(
+    participantsOf(arm).map((one) => [one.name, speechReader(one, scaffolds[one.agent.scaffold])]),
+  );
+  const threadOf = ({ participant, thread }: Step): string => `${participant}/${thread}`;
+  const working = new Set(transcript.flatMap((one) => (one.type === "step" && isWork(one) ? threadOf(one) : [])));
+  return transcript.map((step) => {
+    if (step.type !== "step") return step;
+    const read = readers.get(step.participant) ?? speechReader({ tools: [] }, undefined);
+    const speech = read(step.reply?.complete ? step.reply.blocks : []);
+    const blocks = speech.calls.map(({ block }) => block);
+    const results = resultsByCall(blocks, step.results);
+    const calls = speech.calls.map((call, at) => ({ ...call, results: results[at] ?? [] }));
+    const actor = step.thread === MAIN ? "main" : working.has(threadOf(step)) ? "sub-agent" : "housekeeping";
+    return { ...step, ...speech, calls, actor };
+  });
+}
+
+function isWork({ thread, reply }: Step): boolean {
+  if (thread.startsWith("sub-agent")) return true;
+  return thread.startsWith("side-call") && reply?.complete === true && reply.blocks.some(({ kind }) => kind === "call");
+}
+
+/** The steps of one participant that got a whole reply. */
+export function repliesOf(view: RunView, participant: string): ViewStep[] {
+  return view.filter(
+    (one): one is ViewStep => one.type === "step" && one.participant === participant && one.reply?.complete === true,
+  );
+}
+
+/**
+ * The results of each call. A result belongs to the call with its id. Where either side has no id, results come in the
+ * order of the calls to their tool, and a picture goes with the result before it.
+ */
+export function resultsByCall(calls: Block[], results: Block[]): Block[][] {
+  const paired = calls.map((): Block[] => []);
+  let latest = 0;
+  for (const result of results) {
+    const isOpen = ({ name }: Block, at: number): boolean =>
+      paired[at]?.length === 0 && (result.name === undefined || result.name === name);
+    const hasId = ({ id }: Block): boolean => id !== undefined && id === result.id;
+    const named = calls.filter(hasId);
+    // Some servers give every call the same id.
+    if (named.length === 1) latest = calls.findIndex(hasId);
+    else if (result.kind === "result" && calls.some(isOpen)) latest = calls.findIndex(isOpen);
+    paired[latest]?.push(result);
+  }
+  return paired;
+}

@@ -1,0 +1,49 @@
+// The few things in which the formats differ when the bytes of a log are read again, as `verify` does.
+
+import { sameJson } from "../base/json.ts";
+import { fromParts } from "../format/body.ts";
+import type { Event, EventOf, Piece, Placement } from "../format/events.ts";
+import type { Model, Price } from "../format/model.ts";
+import type { Participant } from "../format/participant.ts";
+import type { Tally } from "../format/tally.ts";
+import type { ModelReply, Wire } from "../wire/types.ts";
+import { wireFor } from "../wire/wires.ts";
+import { Tallier, type TallySetting } from "./tally.ts";
+
+export interface LogReading {
+  wire(model: Model): Wire;
+  /** Whether a stored reply agrees with what its bytes say. */
+  replyAgrees(stored: EventOf<"reply">, read: ModelReply): boolean;
+  retryAgrees(stored: EventOf<"retry">, read: ModelReply): boolean;
+  /** Whether the stored blocks and their sources agree with the request's bytes and the lock. */
+  placementAgrees(stored: Placement, read: Placement, participant: Participant): boolean;
+  /** Whether the message of a `turn` event is the one that the lock and the replies call for. */
+  messageAgrees(stored: Piece[], due: Piece[]): boolean;
+  tally(events: Event[], participant: string, price: Price | null, setting?: Partial<TallySetting>): Tally;
+}
+
+export const LOG_READING: LogReading = {
+  wire: wireFor,
+  replyAgrees: (stored, read) => sameJson(replyFacts(stored), replyFacts(read)),
+  retryAgrees: (stored, read) => sameJson(stored.usage, read.usage),
+  placementAgrees: (stored, read) => sameJson(stored, read),
+  messageAgrees: sameJson,
+  tally(events, participant, price, setting) {
+    const tallier = new Tallier(participant, price, setting);
+    for (const event of events) tallier.see(event);
+    return tallier.tally;
+  },
+};
+
+/** What a provider's error means was decided when it came, so here it only counts whether there was one. */
+function replyFacts(reply: ModelReply): unknown {
+  const { blocks, complete, stop, usage, hosted, model, host, fault, refusal, overflow } = reply;
+  return [blocks, complete, stop, usage, hosted, model, host, fault ? "fault" : [refusal, overflow]];
+}
+
+/** What the recorded bytes of a reply or of a failed try say. */
+export function readReply({ status, headers, body }: EventOf<"reply" | "retry">, wire: Wire): ModelReply {
+  const reader = wire.replyReader(status, headers["content-type"] ?? "");
+  reader.push(fromParts(body));
+  return reader.end();
+}

@@ -1,0 +1,43 @@
+// Notices when a provider or the set-up, and not the participant, is why an attempt cannot go on.
+
+import { type EventOf, MAIN, type Stop } from "../format/events.ts";
+import type { Model } from "../format/model.ts";
+import type { ModelRequest } from "../wire/types.ts";
+import { droppedInput, outage, setupFault, unfitServer } from "./faults.ts";
+import { InputCheck } from "./input-check.ts";
+
+/** Follows the replies to one participant. */
+export class ProviderWatch {
+  readonly #model: Model;
+  readonly #metered: boolean;
+  #inputs = new InputCheck();
+  /** The main thread has had a live reply, which shows that the set-up works. */
+  #proven = false;
+
+  /** `metered` says that a limit or a budget needs token counts. */
+  constructor(model: Model, metered: boolean) {
+    this.#model = model;
+    this.#metered = metered;
+  }
+
+  beginConversation(): void {
+    this.#inputs = new InputCheck();
+  }
+
+  /** Returns the error that this reply shows, if any. */
+  see(reply: EventOf<"reply">, { thread, request }: { thread: string; request: ModelRequest }): Stop | null {
+    // The subject may have made a side call itself, so its failure says nothing about the provider.
+    if (thread.startsWith("side-call")) return null;
+    const model = this.#model;
+    const first = thread === MAIN && !this.#proven && !reply.replayed;
+    if (!reply.complete) {
+      if (reply.refusal) return null;
+      const ofAccount = reply.fault?.kind === "account" || reply.fault?.kind === "balance";
+      return (thread === MAIN || ofAccount ? setupFault(reply, model, { first }) : null) ?? outage(reply, model);
+    }
+    this.#proven ||= first;
+    const short = this.#inputs.see(thread, request, reply);
+    if (short) return droppedInput(model, short.counted, short.fewest);
+    return first ? unfitServer(reply, model, { stream: request.stream, metered: this.#metered }) : null;
+  }
+}
