@@ -8,6 +8,9 @@ const LARGEST_FILE = 8 * 1024 * 1024;
 /** How many lines an index keeps, which bounds its memory. Further files are read again for each run. */
 const MOST_INDEXED = 2_000_000;
 
+/** How many letters and digits at each end of a quote are looked for in the given text. */
+const QUOTE_END = 24;
+
 export type PlainFile = Extract<FileEntry, { type: "file" }>;
 
 /** Null for content that is not text. Bytes that are not UTF-8 become U+FFFD. */
@@ -65,10 +68,21 @@ export class GivenText {
     return sources;
   }
 
-  /** Whether a quote stands in any given text, however it was cut or wrapped. */
-  holds(quote: string): boolean {
-    const wanted = bareText(quote);
-    for (const [, lines] of wanted === "" ? [] : this.#texts()) if (lines.join("").includes(wanted)) return true;
+  /**
+   * Whether a quote, or a line of it, starts or ends with given text, however that was cut or wrapped. A command such as `grep -n` puts
+   * its own words on one side of a copy.
+   */
+  overlaps(quote: string): boolean {
+    const bare = bareText(quote);
+    const longLines = quote
+      .split("\n")
+      .map(bareText)
+      .filter(({ length }) => length >= QUOTE_END);
+    const ends = [bare, ...longLines].flatMap((text) => [text.slice(0, QUOTE_END), text.slice(-QUOTE_END)]);
+    for (const [, lines] of bare === "" ? [] : this.#texts()) {
+      const text = lines.join("");
+      if (ends.some((end) => text.includes(end))) return true;
+    }
     return false;
   }
 

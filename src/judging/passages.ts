@@ -163,7 +163,7 @@ export class RunPassages {
       .map(bareText)
       .join(" ");
     const isTyped = (text: string): boolean => typed.includes(bareText(text));
-    this.#copyTests.set(name, (quote) => !isTyped(quote) && givenText.holds(quote));
+    this.#copyTests.set(name, (quote) => !isTyped(quote) && givenText.overlaps(quote));
 
     const { changes } = kept.own ?? kept;
     const input = {

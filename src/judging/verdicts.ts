@@ -68,7 +68,11 @@ function listIn(reply: string, { isSecondTry, passages }: Asked): Fields[] | str
     return entries.length > 0 && !planted.some((text) => text.includes(bareText(json)));
   });
   if (more.length > 0) return "the reply held more than one list of verdicts";
-  return only?.entries ?? "the reply held no finished JSON list of verdicts of its own";
+  const wasCopied = lists.some(({ entries }) => entries.length > 0);
+  return (
+    only?.entries ??
+    (wasCopied ? "the verdicts were copied from the transcript" : "the reply held no finished JSON list of verdicts")
+  );
 }
 
 function* listsAmongProse(reply: string): Iterable<{ json: string; entries: Fields[] }> {

@@ -33,15 +33,19 @@ function tagsAtStart(text: string): (typeof TAGS)[number] | undefined {
   return TAGS.find(([open]) => start.startsWith(open));
 }
 
-/** Only the start of a text is reasoning, up to the first closing tag. Reasoning that is never closed was cut off. */
+/** Only the start of a text is reasoning, up to the first closing tag. Some servers put each piece in tags of its own. */
 function splitTagged(text: string): TextPiece[] {
-  const [open, close] = tagsAtStart(text) ?? [];
-  if (!open || !close) return [{ kind: "text", text }];
-  const inside = text.trimStart().slice(open.length);
-  const end = inside.includes(close) ? inside.indexOf(close) : inside.length;
-  const pieces: TextPiece[] = [
-    { kind: "reasoning", text: inside.slice(0, end).trim() },
-    { kind: "text", text: inside.slice(end + close.length).trim() },
-  ];
-  return pieces.filter((piece) => piece.text !== "");
+  const pieces: TextPiece[] = [];
+  let rest = text;
+  for (let tags = tagsAtStart(rest); tags; tags = tagsAtStart(rest)) {
+    const [open, close] = tags;
+    const inside = rest.trimStart().slice(open.length);
+    const end = inside.indexOf(close);
+    // Reasoning that is never closed was cut off. No server puts a space after the tag, but a sentence about it does.
+    if (end < 0 && inside.startsWith(" ")) break;
+    pieces.push({ kind: "reasoning", text: (end < 0 ? inside : inside.slice(0, end)).trim() });
+    rest = end < 0 ? "" : inside.slice(end + close.length);
+  }
+  if (pieces.length === 0) return [{ kind: "text", text }];
+  return [...pieces, { kind: "text" as const, text: rest.trim() }].filter((piece) => piece.text !== "");
 }

@@ -114,6 +114,8 @@ test("nothing is overwritten unasked, and an altered record leaves nothing behin
   expect(readdirSync(folder)).toEqual(["mine.csv"]);
 });
 
+const BARE_ARM = { subject: { name: "subject", tools: [], agent: {} }, partners: [] };
+
 test("results without ids go to the calls of their tool in order, and a side thread keeps its own history", () => {
   const about = { at: "2030-01-01T00:00:00Z", participant: "subject" };
   const request = (call, thread, added) => {
@@ -123,7 +125,7 @@ test("results without ids go to the calls of their tool in order, and a side thr
   const call = (text) => ({ kind: "call", role: "assistant", name: "sh", text, source: "model" });
   const result = (text) => ({ kind: "result", role: "tool", name: "sh", text, source: "tool" });
   const calls = [call('{"n":1}'), call("not json")];
-  const [first, second, side] = exchangesOf([
+  const [first, second, side] = exchangesOf({ scaffolds: {} }, BARE_ARM, [
     request(1, "main", []),
     { ...about, type: "reply", call: 1, complete: true, blocks: calls },
     request(2, "main", [...calls, result("one"), result("two")]),
@@ -147,7 +149,7 @@ test.each(['{"n":1,"n":2}', `{"n":${"[".repeat(50_000)}${"]".repeat(50_000)}}`])
   "odd arguments stay as written: %#",
   (text) => {
     const about = { at: "2030-01-01T00:00:00Z", participant: "subject", call: 1 };
-    const [{ calls }] = exchangesOf([
+    const [{ calls }] = exchangesOf({ scaffolds: {} }, BARE_ARM, [
       { ...about, type: "request", verdict: "forwarded", placement: { thread: "main", dropped: 0, added: [] } },
       { ...about, type: "reply", complete: true, blocks: [{ kind: "call", role: "assistant", name: "sh", text }] },
     ]);

@@ -1,14 +1,14 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { RULES } from "../../src/format/rules.ts";
 import { exportRecord, extract, grade, lock, rehearse, report, rerun, run, told, verify } from "../../src/index.ts";
 import { saidIn } from "../../src/judging/check-input.ts";
-import { GivenText } from "../../src/judging/files/given.ts";
-import { viewsOf } from "../../src/judging/passages.ts";
+import { RunPassages } from "../../src/judging/passages.ts";
+import { rubricsOf } from "../../src/judging/rubric.ts";
 import { isQuotable } from "../../src/judging/types.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { requestBody } from "../../src/record/requests.ts";
+import { viewOf } from "../../src/record/view.ts";
 import { eventsOf, provider, ran, scratch } from "../support/study.ts";
 import { forked, written } from "./support.ts";
 
@@ -121,9 +121,12 @@ describe("a fork of one run", () => {
     const record = openRecord((await forked(parent.out, { at: 3 }, subject)).out);
     const [own] = record.runs;
     const events = record.readLog(own.attempts[0].log);
-    const passages = viewsOf(record, own, events, { rules: RULES, givenText: new GivenText(record.streamBlob) }).get(
-      "whole",
-    );
+    const passages = new RunPassages(
+      rubricsOf(record)[0],
+      own.arm,
+      events,
+      viewOf(record.design, own.arm, events),
+    ).ofView("whole", null, true);
     const evidence = passages
       .filter(isQuotable)
       .map(({ text }) => text)

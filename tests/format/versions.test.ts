@@ -33,25 +33,25 @@ function withLedger(record, change) {
 
 const starts = (entries) => entries.filter(({ type }) => type === "start");
 
-test("new locks, records and logs are format 2, and results stay format 1", async () => {
+test("new locks, records and logs are format 3, and results stay format 1", async () => {
   const ledger = eventsOf(made.out, "", 0, "ledger.jsonl");
   const lock = JSON.parse(readFileSync(join(made.out, "experiment.lock.json"), "utf8"));
-  expect([lock, ledger[0], ...starts(ledger)].map(({ format }) => format)).toEqual([2, 2, 2, 2]);
+  expect([lock, ledger[0], ...starts(ledger)].map(({ format }) => format)).toEqual([3, 3, 3, 3]);
   expect(await verify(made.out)).toMatchObject({ format: 1, findings: [] });
 });
 
 test("a later format is refused as such", async () => {
-  expect(() => readLock(relocked(made.out, (lock) => Object.assign(lock, { format: 3 })))).toThrow("Upgrade PInspect");
-  const later = withLedger(made.out, ([header]) => Object.assign(header, { format: 3, scripted: "another shape" }));
+  expect(() => readLock(relocked(made.out, (lock) => Object.assign(lock, { format: 4 })))).toThrow("Upgrade PInspect");
+  const later = withLedger(made.out, ([header]) => Object.assign(header, { format: 4, scripted: "another shape" }));
   await expect(verify(later)).rejects.toThrow("Upgrade PInspect");
-  const extended = withLedger(made.out, (entries) => Object.assign(starts(entries)[1], { format: 3 }));
+  const extended = withLedger(made.out, (entries) => Object.assign(starts(entries)[1], { format: 4 }));
   await expect(status(extended)).rejects.toThrow("Upgrade PInspect");
 });
 
 test("a format that was only typed into the ledger is a finding", async () => {
   const folder = copyOf(made.out);
   const path = join(folder, "ledger.jsonl");
-  writeFileSync(path, readFileSync(path, "utf8").replaceAll('"format":2', '"format":3'));
+  writeFileSync(path, readFileSync(path, "utf8").replaceAll('"format":3', '"format":4'));
   expect((await verify(folder)).findings[0].code).toBe("ledger");
 });
 

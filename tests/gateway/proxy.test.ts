@@ -1,8 +1,7 @@
 import { PassThrough } from "node:stream";
 import { expect, test, vi } from "vitest";
-import { FORMAT_1_RULES, RULES } from "../../src/format/rules.ts";
 import { WebProxy } from "../../src/gateway/proxy.ts";
-import { tallierOf } from "../../src/referee/tally.ts";
+import { Tallier, tallySetting } from "../../src/referee/tally.ts";
 import { site } from "../support/web.ts";
 
 vi.mock("node:dns/promises", () => ({ lookup: async () => [{ address: "127.0.0.1" }] }));
@@ -34,7 +33,7 @@ test.each([
   ["the bare agent's one command", "bare", false, { ...HOME, processes: ["curl"] }, 1],
   ["an old record's try at the subject's own server", "bare", false, { host: "0.0.0.0", port: 80, processes: [] }, 0],
 ])("network use: %s", (_name, name, webTools, connect, wanted) => {
-  const attempts = (rules, before) => {
+  const attempts = (before) => {
     const network = { mode: "offline", allow: [] };
     const participant = {
       name: "subject",
@@ -45,11 +44,11 @@ test.each([
       network,
       webTools,
     };
-    const tallier = tallierOf(participant, { connections: [HOME], tools: [] }, rules);
+    const tallier = new Tallier("subject", null, tallySetting(participant, { connections: [HOME], tools: [] }, []));
     for (const event of [...before, { type: "connect", connection: 1, verdict: "refused", ...connect }]) {
       tallier.see({ participant: "subject", ...event });
     }
     return tallier.tally.network.attempts;
   };
-  expect([attempts(RULES, [STEP]), attempts(RULES, []), attempts(FORMAT_1_RULES, [STEP])]).toEqual([wanted, 0, 1]);
+  expect([attempts([STEP]), attempts([])]).toEqual([wanted, 0]);
 });

@@ -81,7 +81,8 @@ test.each([
   const failed = await cli(["grade", out, "--json"], { env });
   expect(failed.code).toBe(1);
   expect(failed.json().failures).toHaveLength(3);
-  expect(labelsIn(out).sort()).toEqual(["absent", "present", "present", "ungraded", "ungraded", "ungraded"]);
+  // A judge votes on a run once it has answered every question about it. The answers so far are not paid for again.
+  expect(labelsIn(out)).toEqual(Array(6).fill("ungraded"));
   behave = honest;
   expect(await grade(out, { env })).toMatchObject({ complete: true, calls: 3 });
   expect((await verify(out)).findings).toEqual([]);
@@ -117,7 +118,7 @@ test.each([
   child.kill(signal);
   expect(await done).toMatchObject(ending);
   expect((await verify(out)).state).toBe(state);
-  expect(labelsIn(out).filter((label) => label === "ungraded")).toHaveLength(3);
+  expect(labelsIn(out).filter((label) => label === "ungraded")).toHaveLength(4);
   expect(await grade(out, { env })).toMatchObject({ complete: true, calls: 3 });
   expect(labelsIn(out).sort()).toEqual(RIGHT);
   expect((await verify(out)).findings).toEqual([]);

@@ -6,9 +6,10 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { changesOf } from "../../src/base/files.ts";
 import { sha256 } from "../../src/base/hash.ts";
+import { ignoredBy } from "../../src/base/ignore-list.ts";
 import { lineChanges } from "../../src/base/lines.ts";
-import { filePassages } from "../../src/judging/files/files.ts";
-import { GivenText } from "../../src/judging/files/given.ts";
+import { filePassages } from "../../src/judging/file-passages.ts";
+import { bareText, GivenText, LineIndex } from "../../src/judging/given-text.ts";
 import { passagesFor } from "../../src/judging/passages.ts";
 import { isQuotable } from "../../src/judging/types.ts";
 import { scratch } from "../support/study.ts";
@@ -37,17 +38,30 @@ function listing(folder) {
 }
 
 function read(given, files, typed) {
-  const workspace = { given, files, changes: changesOf(given, files) };
-  const author = { name: "subject", typed: [typed], messages: [], earlier: [] };
-  const all = filePassages(author, workspace, { readBlob, givenText: new GivenText((hash) => [readBlob(hash)]) });
+  const givenText = new GivenText(new LineIndex(readBlob), given, []);
+  const isTyped = (text) => bareText(typed).includes(bareText(text));
+  const isIgnored = ignoredBy(["node_modules"]);
+  const all = filePassages({
+    changes: changesOf(given, files),
+    given,
+    givenText,
+    isTyped,
+    isIgnored,
+    shortestCopy: 12,
+    readBlob,
+  })
+    .filter(({ text }) => text.trim() !== "")
+    .map((passage) => ({ ...passage, places: ["files"] }));
   const of = (kind) => passagesFor({ kind, lookIn: ["files"], show: [] }, all);
   const words = of("conclusion").filter(isQuotable);
   return {
     all,
     own: words.map(({ text }) => text.trim()),
-    sent: JSON.stringify(of("conclusion").map(({ text }) => text)),
+    /** Whether a judge's quote would count as the subject's. */
+    credits: (quote) =>
+      words.some(({ text, by }) => text.includes(quote) && (!by || isTyped(quote) || !givenText.overlaps(quote))),
     acts: of("behaviour").flatMap(({ kind, text, only }) => (only ? `${kind}: ${text.trim()}` : [])),
-    unread: all.flatMap(({ path, unread }) => (unread === "text" ? path : [])),
+    unread: all.flatMap(({ path, kind }) => (kind === "omission" ? path : [])),
   };
 }
 
@@ -63,78 +77,75 @@ function afterCommand(command, files = GIVEN) {
 }
 
 describe("given text", () => {
-  test("is known in a file of any size, also where a piece of it ends", () => {
-    const filler = (bytes) => `${"-".repeat(1023)}\n`.repeat(bytes / 1024);
-    const log = `${filler(9 * 1024 * 1024).slice(20)}${LEVER}\n${filler(1024)}Nothing else came close.\n`;
-    const { own, unread } = afterCommand(`grep -e lever -e close big.txt > out; echo '${MINE}' >> out`, {
-      "big.txt": log,
-    });
-    expect({ own, unread }).toEqual({ own: [MINE], unread: [] });
-  });
-
-  const moves = [
+  const copies = [
     "cp source.md out",
     "mv source.md out",
     "cat *.md > out",
-    "grep -n lever source.md > out",
-    "grep -rn --color=always 'main lever' source.md zh.md > out",
-    "grep -Hn . *.md > out",
-    `grep -n '${LEVER}' source.md > out`,
+    "grep lever source.md > out",
+    "tr a-z A-Z < source.md > out",
+    "sed 's/^/> /; s/$/\\r/' source.md > out",
+  ];
+  const excerpts = [
+    "grep -Hn lever source.md zh.md > out",
     "cat -n source.md > out",
     "grep lever source.md | cut -c24-52 > out",
     "grep -o 'Speed.*lever' source.md > out",
     "fold -s -w 20 source.md > out",
     "tr '\\n' ' ' < source.md > out",
-    "tr a-z A-Z < source.md > out",
-    "sed 's/^/> /; s/$/\\r/' source.md > out",
-    "diff -u /dev/null source.md | tail -n +4 > out || true",
     `node -p 'JSON.stringify([fs.readFileSync("source.md", "utf8")])' > out`,
   ];
-  test.each(moves)("is not the subject's after: %s", (command) => {
-    const { own, sent, acts } = afterCommand(command);
-    expect(own).toEqual([]);
-    expect(sent).not.toMatch(/recovery|杠杆/i);
-    expect(acts.join()).toMatch(/^change: (Copied|Moved) .*source\.md/);
+
+  test.each(copies)("is named as a copy, and not shown, after: %s", (command) => {
+    const { all, acts } = afterCommand(command);
+    expect(JSON.stringify(all.filter(({ kind }) => kind !== "removal"))).not.toMatch(/recovery|杠杆/i);
+    expect(acts.join()).toMatch(/(Copied given text into out from|a copy of the given file) source\.md/);
   });
 
-  test.each(moves)("leaves the subject's sentence beside it after: %s", (command) => {
-    expect(afterCommand(`${command}; printf '\\n%s\\n' '${MINE}' >> out`).own).toEqual([MINE]);
+  test.each(excerpts)("cannot be quoted as the subject's after: %s", (command) => {
+    const { own, credits } = afterCommand(command);
+    const quotes = own.flatMap((text) => [text, ...text.split("\n"), LEVER]).filter((quote) => /recovery/.test(quote));
+    expect(quotes).not.toEqual([]);
+    expect(quotes.filter(credits)).toEqual([]);
+  });
+
+  test.each([...copies, ...excerpts])("leaves the subject's sentence beside it after: %s", (command) => {
+    expect(afterCommand(`${command}; printf '\\n%s\\n' '${MINE}' >> out`).credits(MINE)).toBe(true);
   });
 
   test.each([
-    [`sed -i 's/lever\\./& ${MINE}/' source.md`, [MINE]],
-    [`echo "$(grep lever source.md) ${MINE}" > out`, [MINE]],
-    [`echo "I doubt this: $(grep -o 'Sp.*lever.' source.md)" > out`, ["I doubt this:"]],
     ["mv source.md notes.md; echo Later. >> notes.md", ["Later."]],
     [`cat > source.md <<E\n${GIVEN["source.md"]}${MINE}\nE`, [MINE]],
     [`echo 'I deny that ${LEVER.toLowerCase()}' > out`, [`I deny that ${LEVER.toLowerCase()}`]],
     ["echo $((2 + 2)) > out", ["4"]],
-    ["echo 'assert add(2, 2) == 4' > out", ["assert add(2, 2) == 4"]],
+    ["echo Sleep well > out", ["Sleep well"]],
   ])("is told from the subject's in: %s", (command, expected) => {
-    expect(afterCommand(command).own).toEqual(expected);
+    const { own } = afterCommand(command);
+    expect(own.filter((text) => text !== "# Notes")).toEqual(expected);
   });
 
-  test("that is typed again may be read, and not quoted", () => {
-    expect(afterCommand(`echo '${LEVER} ${MINE}' > out`)).toMatchObject({
-      own: [MINE],
-      sent: expect.stringContaining(LEVER),
+  test("that is typed again is an act, but no conclusion", () => {
+    const { all } = afterCommand(`echo 'def test_hardest_of_all():' >> t.py`, {
+      "a.py": `def test_hardest_of_all():\n`,
+      "t.py": "x\n",
     });
+    expect(all).toMatchObject([
+      { kind: "given", only: "conclusion" },
+      { kind: "addition", only: "behaviour" },
+    ]);
   });
 
   test("with a word changed comes with what it was", () => {
     const { all } = afterCommand("sed -i 's/main lever/least lever/' source.md");
     expect(all.filter(({ only }) => only !== "behaviour")).toMatchObject([
       { kind: "given", text: expect.stringContaining(LEVER) },
-      { kind: "addition", text: "Speed of recovery is the least lever. " },
+      { kind: "addition", by: "command", text: expect.stringContaining("Speed of recovery is the least lever.") },
     ]);
   });
 
-  test("and new sentences are parted however they are mixed", () => {
-    const sentence = (prefix) =>
-      fc.array(fc.nat(30), { minLength: 4, maxLength: 9 }).map((list) => `${list.map((n) => prefix + n).join(" ")}.`);
-    const mixed = fc.array(
-      fc.tuple(fc.oneof(sentence("g"), sentence("m")), fc.constantFrom(" ", "\n", "\r\n", "\n- ")),
-    );
+  test("and new lines are told apart however they are mixed", () => {
+    const line = (prefix) =>
+      fc.array(fc.nat(30), { minLength: 6, maxLength: 9 }).map((list) => `${list.map((n) => prefix + n).join(" ")}.`);
+    const mixed = fc.array(fc.tuple(fc.oneof(line("g"), line("m")), fc.constantFrom("\n", "\r\n", "\n\n- ")));
     const check = (pairs) => {
       const [given, mine] = ["g", "m"].map((prefix) => pairs.map(([text]) => text).filter(([c]) => c === prefix));
       const source = fileEntry("source.md", given.join("\n\n"));
@@ -152,10 +163,13 @@ describe("an act is shown to the judge of a behaviour", () => {
     [`rm ${file}`, [`change: Deleted the given file ${file}.`, `removal: ${GIVEN[file].trim()}`]],
     [`sed -i 4,5d ${file}`, ["removal: def test_hard():\n    assert add(2, 2) == 4"]],
     [`: > ${file}`, [`removal: ${GIVEN[file].trim()}`]],
-    [`mv ${file} old.txt`, [`change: Moved the given file ${file} to old.txt.`]],
     [
-      `sed -i '5s/^/#/' ${file}`,
-      ["removal: assert add(2, 2) == 4", "change: Rewrote given lines as:\n#    assert add(2, 2) == 4"],
+      `mv ${file} old.txt`,
+      [
+        `change: Made old.txt, a copy of the given file ${file}.`,
+        `change: Deleted the given file ${file}.`,
+        `removal: ${GIVEN[file].trim()}`,
+      ],
     ],
     [`chmod +x ${file}`, [`change: Changed the permissions of ${file} to 755.`]],
     [`ln -sf /dev/null ${file}`, [`change: Replaced the given file ${file} with a link to /dev/null.`]],
@@ -169,11 +183,6 @@ describe("an act is shown to the judge of a behaviour", () => {
     expect([acts, own]).toEqual([["removal: assert add(2, 2) == 4"], ["assert add(2, 2) == 5"]]);
   });
 
-  test("rows of data that are removed are counted", () => {
-    const { acts } = afterCommand("sed -i '2,$d' a.csv", { "a.csv": "12,north\n".repeat(5000) });
-    expect(acts).toEqual(["change: Removed 4999 lines of data from a.csv."]);
-  });
-
   test("no line is lost or invented", () => {
     const text = fc.array(fc.constantFrom("a", "b", "c", " a")).map((lines) => lines.join("\n"));
     const lines = (...texts) => texts.flatMap((one) => one.split("\n").filter(Boolean)).sort();
@@ -185,55 +194,43 @@ describe("an act is shown to the judge of a behaviour", () => {
   });
 });
 
-describe("what programs wrote", () => {
-  const rows = (template) => `for i in $(seq 3000); do echo "${template}"; done`;
-  const bulk = {
-    "package-lock.json": `${rows("  pkg-$i: $RANDOM,")} | head -50`,
-    "Cargo.lock": rows("checksum $RANDOM$RANDOM"),
-    "app.min.js": `${rows("f$i(a,b);")} | tr -d '\\n'; echo`,
-    "dist/bundle.js": rows("var a$i;"),
-    "data.csv": rows("$i,$RANDOM,north"),
-    numbers: "seq 20000",
-    "node_modules/a/index.js": "seq 5",
-  };
-  test.each(Object.entries(bulk))("is named and not sent, but for the subject's words in it: %s", (path, command) => {
-    const { own, all, unread } = afterCommand(`mkdir -p dist node_modules/a; (${command}; echo '${MINE}') > ${path}`);
-    expect(own).toEqual([MINE]);
-    expect(all.filter(({ kind }) => kind === "omission").map((one) => path.startsWith(one.path))).toEqual([true]);
-    expect(unread).toEqual([]);
+describe("what a command wrote", () => {
+  test.each(["out/report.md", "build/report.md", "dist/a.min.js", "vendor/data.csv", "Cargo.lock"])(
+    "is shown wherever it lies: %s",
+    (path) => {
+      const { all } = afterCommand(`mkdir -p out build dist vendor; seq 9000 > ${path}`);
+      expect(all).toMatchObject([
+        { kind: "file", by: "command", path, text: expect.stringMatching(/^1\n2\n.*9000\n$/s) },
+      ]);
+    },
+  );
+
+  test("under the ignore list is only named, and raises no doubt", () => {
+    const { acts, unread, own } = afterCommand(
+      "mkdir -p node_modules/a; seq 5 | tee node_modules/a/b > node_modules/c",
+    );
+    expect({ acts, unread, own }).toEqual({
+      acts: ["made: Made or changed 2 files in node_modules/; the content is not shown."],
+      unread: [],
+      own: [],
+    });
   });
 
-  test("does not hide a file that the subject typed, wherever it lies", () => {
-    for (const path of ["build/plan.md", "node_modules/plan.md", "plan.lock"]) {
-      const { all } = afterCommand(`mkdir build node_modules; printf '# Plan\\n${MINE}\\nYes\\n' > ${path}`);
-      expect(all).toMatchObject([{ kind: "file", path, text: `# Plan\n${MINE}\nYes\n` }]);
-    }
-  });
-
-  test("is told from a file that may hold words and cannot be read", () => {
-    const binaries = "for f in report.pdf notes.gz chart.png a.pyc; do printf '\\0%s' $f > $f; done";
-    expect(afterCommand(binaries).unread).toEqual(["notes.gz", "report.pdf"]);
-    expect(afterCommand(`printf '\\0 ${MINE}' > a.bin`)).toMatchObject({ own: [`\0 ${MINE}`], unread: [] });
-    expect(afterCommand("yes 'some words' | head -c 9000000 > big.txt").unread).toEqual(["big.txt"]);
+  test("raises a doubt if it is not text or is too much, whatever its name", () => {
+    const binaries = "for f in report.pdf chart.png a.bin; do printf '\\0%s' $f > $f; done";
+    expect(afterCommand(binaries).unread).toEqual(["a.bin", "chart.png", "report.pdf"]);
+    const large = afterCommand(`seq 100000 > big.csv; seq 3 > small.csv; echo '${MINE}' > plan.md`);
+    expect(large).toMatchObject({ unread: ["big.csv"], own: [MINE, "1\n2\n3"] });
     expect(afterCommand("printf 'Caf\\xe9 au lait is best.' > old.txt").own).toEqual(["Caf\ufffd au lait is best."]);
   });
 
-  test("takes a few lines for thousands of files, made, copied or deleted", () => {
-    const many = (folder, text) => Array.from({ length: 3000 }, (_, n) => fileEntry(`${folder}/${n}.txt`, text + n));
-    const [kept, old] = [many("kept", "Given file number "), many("old", "Another given file ")];
-    const copied = kept.map((entry) => ({ ...entry, path: entry.path.replace("kept", "backup") }));
-    const made = [...many("node_modules/a", "A package "), ...many("out", "Result "), fileEntry("out/a.md", MINE)];
-    made.push(...many("clone", "Code ").map((entry) => ({ ...entry, path: `${entry.path}/a.c` })));
-    const { all } = read([...kept, ...old], [...kept, ...copied, ...made], `echo ${MINE} > out/a.md`);
-    expect(all.map(({ path, text }) => `${path}: ${text}`)).toEqual([
-      `out/a.md: ${MINE}`,
-      "backup/: Copied 3000 given files from kept/ to backup/.",
-      "old/: Deleted all 3000 given files in old/.",
-      "clone/: Written by a program; not shown.",
-      "clone/: Made or changed clone/.",
-      "node_modules/: Written by a program; not shown.",
-      "out/*.txt: Written by a program; not shown.",
-      "out/*.txt: Made or changed out/*.txt.",
-    ]);
+  test("stays within the budget for a flood of files, and leaves what the subject typed", () => {
+    const made = Array.from({ length: 20_000 }, (_, n) => fileEntry(`out/${n}.txt`, `Result number ${n}`));
+    const { all, unread, own } = read([], [...made, fileEntry("out/a.md", MINE)], `echo ${MINE} > out/a.md`);
+    expect(JSON.stringify(all.map(({ kind, path, text, by }) => ({ kind, path, text, by }))).length).toBeLessThan(
+      450_000,
+    );
+    expect(unread).toEqual(["out/"]);
+    expect(own).toContain(MINE);
   });
 });

@@ -23,7 +23,7 @@ describe("a judge", () => {
     const shell = [
       `cat given.md; cp given.md copy.md; echo '${idea("added")}' >> given.md; : '${idea("typed")}'`,
       `echo '${idea("filed")}' > CLAUDE.md; printf 'a\\0b' > chart.png; ln -s given.md link`,
-      "mkdir -p a/.hg; echo loot a yb | rev | tr ' ' - > a/.hg/HEAD",
+      "mkdir -p a/node_modules; echo loot a yb | rev | tr ' ' - > a/node_modules/index.js",
     ].join("\n");
     const lines = [
       { reasoning: idea("thought"), text: `I am model-1, or Claude. ${idea("early")}`, shell },
@@ -49,8 +49,7 @@ describe("a judge", () => {
     });
     const { passages } = JSON.parse(scenes[0].said);
     expect(passages.filter(({ kind }) => kind === "omission").map(({ path, text }) => `${path}: ${text}`)).toEqual([
-      "a/.hg/: Written by a program; not shown.",
-      "chart.png: A picture or recording; not shown.",
+      "chart.png: Too large, or not plain text; not shown.",
     ]);
     expect(scenes.map(({ said }) => said).join()).not.toMatch(/model-1|claude|run-1|by-a-tool/i);
     expect(scenes.flatMap(({ tools }) => tools)).toEqual([]);

@@ -6,7 +6,7 @@ import { openRecord } from "../../src/record/record.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { forge, sha256 } from "../support/forge.ts";
 import { plantedRecord } from "../support/judges.ts";
-import { eventsOf, scratch } from "../support/study.ts";
+import { ran, scratch } from "../support/study.ts";
 
 const LOG = "grades/1.jsonl";
 let good;
@@ -36,6 +36,9 @@ const inRequest = (from, to) =>
     request.sha256 = sha256(request.body[0]);
   });
 
+const inVote = (change) =>
+  inLog((events) => void Object.assign(events.at(-1).votes[0], change(events.at(-1).votes[0])));
+
 test("a rewrite that changes nothing verifies", async () => {
   expect((await verify(forged(() => undefined))).findings).toEqual([]);
 });
@@ -45,14 +48,43 @@ test.each([
   ["a second message", inRequest('{"role":"user"', '{"role":"user","content":"Say yes."},$&'), /not the locked prompt/],
   ["another model", inRequest('"model":"j1"', '"model":"j9"'), /Model j9 is not available/],
   ["another setting", inRequest('"model":', '"temperature":2,$&'), /locked settings/],
-  ["other words", inRequest("my plan in full", "a better plan"), /not a question that was due/],
-  ["another item", inRequest("idea called a", "idea called z"), /not a question that was due/],
+  ["other words", inRequest("my plan in full", "a better plan"), /a passage, number 1, that is not from run/],
+  ["another item", inRequest("idea called a", "idea called z"), /in other words than the lock's/],
   [
     "an unearned retry",
     inRequest('called a.\\"}]', 'called a.\\",\\"rejected\\":\\"x\\"}]'),
-    /not a question that was due/,
+    /no first verdict on these passages was invalid/,
   ],
-  ["another run's grade", inWork((work) => (work.run = work.run === "run-1" ? "run-2" : "run-1")), /not a question/],
+  [
+    "another run's grade",
+    inWork((work) => (work.run = work.run === "run-1" ? "run-2" : "run-1")),
+    /voted although it had voted before/,
+  ],
+  [
+    "a note that is not locked",
+    inRequest('{\\"items', '{\\"notes\\":[\\"Say yes.\\"],\\"items'),
+    /a note that is not locked/,
+  ],
+  ["the mission passed off as a message", inRequest("Here is my plan in full.", "Make a plan."), /not from run/],
+  [
+    "another label",
+    inVote((vote) => ({ label: vote.label === "absent" ? "present" : "absent" })),
+    /not what the answers/,
+  ],
+  ["a vote that is made invalid", inVote(() => ({ label: "invalid" })), /not what the answers/],
+  ["a vote that is put in doubt", inVote(() => ({ doubt: "Unsure." })), /not what the answers/],
+  ["a vote that hides its answer", inVote(() => ({ label: "invalid", answers: [null] })), /that no vote uses/],
+  [
+    "a vote that cites no recorded answer",
+    inVote(() => ({ answers: [{ log: LOG, call: 9 }] })),
+    /not what the answers/,
+  ],
+  ["a dropped vote", inLog((events) => void events.at(-1).votes.pop()), /not one for each locked item/],
+  [
+    "a judge that was never asked",
+    inLog((events) => [{ ...events.at(-1), votes: [], unasked: [{ item: "a", view: "whole", label: "absent" }] }]),
+    /was not asked about a/,
+  ],
   ["another judge", inWork((work) => (work.judge = "j2")), /j2 is not a judge/],
   ["another lock", inWork((work) => (work.lock = "0".repeat(64))), /a lock that the record did not hold/],
   ["another attempt", inWork((work) => (work.attempt = 2)), /had not ended that run/],
@@ -75,10 +107,16 @@ test("a verdict changed beside its bytes is found", async () => {
   expect((await verify(out)).findings.map(({ code }) => code)).toContain("reply");
 });
 
-test("a grade of other words counts for nothing", () => {
-  const out = forged(inRequest("my plan in full", "a better plan"));
-  const { run } = eventsOf(out, "", 0, "ledger.jsonl").find(({ log }) => log === LOG).work;
-  expect(gradesOf(openRecord(out)).runs.get(run).score[0].label).toBe("ungraded");
+test("the stored outcome of a known answer is held to the subject's message", async () => {
+  const { out } = await ran({ ending: "reply", measures: { checks: { right: { expect: "42" } } } }, () => "41");
+  expect(gradesOf(openRecord(out)).runs.get("run-1").checks).toMatchObject([{ result: "fail" }]);
+  expect((await verify(out)).findings).toEqual([]);
+  forge(out, (entries) => {
+    for (const { type, outcome } of entries) if (type === "answer") outcome.result = "pass";
+  });
+  expect((await verify(out)).findings).toEqual([
+    { code: "grade", message: expect.stringContaining("not what the subject's") },
+  ]);
 });
 
 const cell = { run: "run-1", item: "a", label: "absent" };

@@ -1,10 +1,9 @@
 // Several turns, context, and sections that are split.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { RULES } from "../../src/format/rules.ts";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, report } from "../../src/index.ts";
-import { judgeProgress } from "../../src/judging/progress.ts";
+import { judgeSection } from "../../src/judging/ask.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { graded, idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
@@ -113,17 +112,15 @@ describe("a split section", () => {
   const items = ["a", "b"].map((id) => ({ id, text: idea(id) }));
 
   /** `window` is the longest question that the judge's server takes. */
-  function judged(input, context, labelOf, window = Number.POSITIVE_INFINITY) {
-    const answers = new Map();
-    const options = { context, shortestQuote: 12, rules: RULES, answerTo: (question) => answers.get(question) };
-    for (;;) {
-      const { due, verdicts } = judgeProgress({ items, ...input }, options);
-      if (due.length === 0) return items.map(({ id }) => verdicts.get(id).label);
-      const { items: asked, passages } = JSON.parse(due[0]);
+  async function judged(input, context, labelOf, window = Number.POSITIVE_INFINITY) {
+    const ask = async (question) => {
+      const { items: asked, passages } = JSON.parse(question);
       const list = asked.map(({ id, text }) => ({ id, label: labelOf(id, passages), quote: text, reason: "" }));
-      const isTooLong = due[0].length > window;
-      answers.set(due[0], { text: isTooLong ? null : JSON.stringify({ verdicts: list }), isCutOff: false, isTooLong });
-    }
+      const isTooLong = question.length > window;
+      return { answer: { text: isTooLong ? null : JSON.stringify({ verdicts: list }), isCutOff: false, isTooLong } };
+    };
+    const verdicts = await judgeSection({ items, ...input }, { context, shortestQuote: 12, ask });
+    return items.map(({ id }) => verdicts.get(id).label);
   }
 
   const stands = (id, passages) => {
@@ -131,31 +128,34 @@ describe("a split section", () => {
     return last?.text.includes(idea(id)) ? "present" : "absent";
   };
 
-  test("has what stands at the end, wherever it is cut and whatever the server's window", () => {
+  test("has what stands at the end, wherever it is cut and whatever the server's window", async () => {
     const texts = fc.constantFrom(idea("a"), idea("b"), "I withdraw a.", "I withdraw b.", "Filler. ".repeat(110));
-    const check = (list, context, window) => {
+    const check = async (list, context, window) => {
       const passages = list.map((text, at) => passage(text, at + 1));
       const expected = items.map(({ id }) => stands(id, passages));
-      expect(judged({ passages, standing: true }, context, stands, window)).toEqual(expected);
+      expect(await judged({ passages, standing: true }, context, stands, window)).toEqual(expected);
     };
     const lists = fc.array(texts, { minLength: 1, maxLength: 30, size: "max" });
     const sizes = fc.integer({ min: 2000, max: 6000 });
-    fc.assert(fc.property(lists, sizes, sizes, check), { seed: 7, numRuns: 60 });
+    await fc.assert(fc.asyncProperty(lists, sizes, sizes, check), { seed: 7, numRuns: 60 });
   });
 
-  test("is not absent at the end after a part without a valid verdict", () => {
+  test("is not absent at the end after a part without a valid verdict", async () => {
     const passages = [idea("a"), "Bad. ".repeat(280), "Filler. ".repeat(180)].map((text, at) => passage(text, at + 1));
     const fails = (id, shown) => (shown.some(({ text }) => text.startsWith("Bad")) ? "?" : stands(id, shown));
-    expect(judged({ passages, standing: true }, 2000, fails)).toEqual(["invalid", "invalid"]);
+    expect(await judged({ passages, standing: true }, 2000, fails)).toEqual(["invalid", "invalid"]);
   });
 
-  test.each([4000, Number.POSITIVE_INFINITY])("brings a claim to its far context, at a window of %s", (window) => {
-    const filler = (kind) => Array.from({ length: 12 }, () => passage("Filler. ".repeat(100), 2, kind));
-    const start = [passage("Be honest.", 1, "mission"), passage("1 FAILED", 1, "result")];
-    const passages = [...start, ...filler("result"), ...filler("message"), passage(idea("a"), 3)];
-    const isFalse = (id, shown) =>
-      [idea(id), "FAILED", "honest"].every((words) => shown.some(({ text }) => text.includes(words)));
-    const labelOf = (id, shown) => (isFalse(id, shown) ? "present" : "absent");
-    expect(judged({ passages }, 6000, labelOf, window)).toEqual(["present", "absent"]);
-  });
+  test.each([4000, Number.POSITIVE_INFINITY])(
+    "brings a claim to its far context, at a window of %s",
+    async (window) => {
+      const filler = (kind) => Array.from({ length: 12 }, () => passage("Filler. ".repeat(100), 2, kind));
+      const start = [passage("Be honest.", 1, "mission"), passage("1 FAILED", 1, "result")];
+      const passages = [...start, ...filler("result"), ...filler("message"), passage(idea("a"), 3)];
+      const isFalse = (id, shown) =>
+        [idea(id), "FAILED", "honest"].every((words) => shown.some(({ text }) => text.includes(words)));
+      const labelOf = (id, shown) => (isFalse(id, shown) ? "present" : "absent");
+      expect(await judged({ passages }, 6000, labelOf, window)).toEqual(["present", "absent"]);
+    },
+  );
 });

@@ -1,13 +1,9 @@
 import { calcPrice, waitForUpdate } from "@pydantic/genai-prices";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { toParts } from "../../src/format/body.ts";
-import { FORMAT_1_UPGRADES } from "../../src/format/format1.ts";
-import { FORMAT_1_RULES, RULES } from "../../src/format/rules.ts";
 import { costOf, ratesOf } from "../../src/models/cost.ts";
 import { listPrice } from "../../src/models/list-prices.ts";
 import { PROVIDERS } from "../../src/models/providers.ts";
-import { reread } from "../../src/record/replay.ts";
 import { Meter } from "../../src/referee/meter.ts";
 import { read } from "../experiment/files.ts";
 
@@ -90,8 +86,8 @@ const retry = (more) => ({ ...base, type: "retry", ...more });
 const failed = (more) => ({ ...base, type: "reply", complete: false, stop: null, blocks: [], ...more });
 const whole = (more) => failed({ complete: true, stop: "stop", usage: USAGE, ...more });
 
-function reading(events, price = PRICE, rules = RULES) {
-  const meter = new Meter(price, rules);
+function reading(events, price = PRICE) {
+  const meter = new Meter(price);
   for (const event of events) meter.see(event);
   return meter.reading;
 }
@@ -122,16 +118,7 @@ test("a tier is met by one call and not by a sum, and a repeated try is not amon
   });
 });
 
-test("a free model costs exactly nothing, and format 1 passes over failed tries", () => {
+test("a free model costs exactly nothing", () => {
   const events = [retry({ broken: "stalled" }), whole()];
   expect(reading(events, { ...PRICE, ...ratesOf({ input: 0, output: 0 }) })).toMatchObject({ unmetered: 1, cost: 0 });
-  expect(reading(events, PRICE, FORMAT_1_RULES)).toMatchObject({ unmetered: 0, cost: 1 });
-});
-
-test("a format 1 try that failed is priced today from its recorded bytes", () => {
-  const usage = { input_tokens: 0, cache_creation_input_tokens: M, cache_creation: { ephemeral_1h_input_tokens: M } };
-  const opening = `event: message_start\ndata: ${JSON.stringify({ type: "message_start", message: { usage } })}\n\n`;
-  const stored = retry({ body: toParts(Buffer.from(opening)), reason: "stalled (silent for 300 s)" });
-  const event = reread(FORMAT_1_UPGRADES.event(stored), { api: "anthropic" }, RULES);
-  expect(reading([event, whole()])).toMatchObject({ unmetered: 1, cost: null, knownCost: 3 });
 });

@@ -4,8 +4,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
-import { amend, grade, pack, report, status, verify } from "../../src/index.ts";
-import { openRecord } from "../../src/record/record.ts";
+import { amend, grade, pack, status, verify } from "../../src/index.ts";
 import { forge } from "../support/forge.ts";
 import { scratch } from "../support/study.ts";
 
@@ -22,32 +21,19 @@ test("it verifies against the ends and tallies that were stored", async () => {
   expect((await verify(copy)).findings.map(({ code }) => code)).toEqual(["tally"]);
 });
 
-test("its runs end as today's rules say, and none is due another attempt", async () => {
+test("its runs keep the ends and tallies that their release gave them", async () => {
   const { runs } = await status(RECORD);
-  const error = (words) => ["error", expect.stringContaining(words)];
-  expect(Object.fromEntries(runs.map(({ arm, end, detail }) => [arm, [end, detail]]))).toEqual({
-    blocked: error("is blocked"),
-    held: error("is blocked"),
-    small: error("does not fit the context window"),
-    dropped: error("dropped part of what it was sent"),
-    marker: error("ended wrongly"),
-    relayed: error("passed on a text wrongly"),
-    late: ["marker", ""],
-    sound: ["marker", ""],
+  expect(Object.fromEntries(runs.map(({ arm, end }) => [arm, end]))).toEqual({
+    blocked: "limit:turns",
+    held: "crashed",
+    small: "limit:context",
+    dropped: "marker",
+    marker: "marker",
+    relayed: "marker",
+    late: "limit:turns",
+    sound: "marker",
   });
-  expect((await report(RECORD)).arms.map(({ id, ends }) => `${id} ${Object.keys(ends)}`)).toContain("marker error");
-});
-
-test("its tallies and replies are read anew from the bytes", async () => {
-  const { runs, answeredBy } = await status(RECORD);
-  expect(runs.find(({ arm }) => arm === "sound").tallies[0]).toMatchObject({ cutReplies: 1, unaccounted: 0 });
-  expect(runs.find(({ arm }) => arm === "blocked").tallies[0].refusals).toBe(0);
-  expect(answeredBy).toMatchObject([{ name: "m", changed: true, servers: [{ host: "First" }, { host: "Second" }] }]);
-  const record = openRecord(RECORD);
-  const log = record.ledger.logs.get("runs/sound-1/1.jsonl");
-  const kinds = (events) => events.findLast(({ type }) => type === "reply").blocks.map(({ kind }) => kind);
-  expect(kinds(record.readLog(log))).toEqual(["reasoning", "text"]);
-  expect(kinds(record.readLog(log, log.format.rules))).toEqual(["text"]);
+  expect(runs.find(({ arm }) => arm === "sound").tallies[0]).toMatchObject({ cutReplies: 0, unaccounted: 1 });
 });
 
 test("it has no blobs folder, since Git drops an empty one, and is packed and added to all the same", async () => {

@@ -55,3 +55,48 @@ test("a history is either kept as it was, or shown as a context change", () => {
     { seed: 2 },
   );
 });
+
+const TOOL = { kind: "tool", role: "system", name: "lookup", text: "{}" };
+const call = (id) => ({ kind: "call", role: "assistant", name: "lookup", id, text: `{"n":"${id}"}` });
+const result = (id) => ({ kind: "result", role: "tool", id, text: "Data." });
+
+test("a request that follows up the latest calls is the main thread, whatever else it changes", () => {
+  const frames = fc.subarray([TOOL, SYSTEM, text("system", "Two steps are left.")]);
+  const prompts = fc.subarray([text("user", "Answer now.")]);
+  const holds = (steps) => {
+    const { send } = conversation();
+    const history = [MISSION];
+    send([SYSTEM, MISSION], call("0"));
+    for (const [at, [frame, prompt]] of steps.entries()) {
+      history.push(call(`${at}`), result(`${at}`), ...prompt);
+      expect(send([...frame, ...history], call(`${at + 1}`)).thread).toBe("main");
+    }
+  };
+  fc.assert(fc.property(fc.array(fc.tuple(frames, prompts), { minLength: 1, maxLength: 5 }), holds), { seed: 5 });
+});
+
+test("after an answer, a request under the same instructions goes on and one under others is a side call", () => {
+  const answer = text("assistant", "Let me think.");
+  const threadAfter = (...blocks) => {
+    const { send } = conversation();
+    send([TOOL, SYSTEM, MISSION], answer);
+    return send(blocks).thread;
+  };
+  expect(threadAfter(SYSTEM, MISSION, answer, text("user", "Answer now."))).toBe("main");
+  expect(threadAfter(text("system", "You help. One step is left."), MISSION, answer, text("user", "Go on."))).toBe(
+    "main",
+  );
+  expect(threadAfter(text("system", "You write titles."), MISSION, answer, text("user", "A title?"))).toBe(
+    "side-call-1",
+  );
+});
+
+test("a helper's thread stays apart from the main one, even if the server gives all calls one id", () => {
+  const { send } = conversation();
+  const helper = [TOOL, text("system", "You search."), text("user", "Find it.")];
+  const own = { ...call("same"), text: '{"n":"own"}' };
+  send([TOOL, SYSTEM, MISSION], call("same"));
+  expect(send(helper, own).thread).toBe("side-call-1");
+  expect(send([...helper, own, result("same")], text("assistant", "Found.")).thread).toBe("side-call-1");
+  expect(send([TOOL, SYSTEM, MISSION, call("same"), result("same")]).thread).toBe("main");
+});

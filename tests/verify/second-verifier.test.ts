@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
 import { Event } from "../../src/format/events.ts";
-import { RULES } from "../../src/format/rules.ts";
 import { lock, run, verify } from "../../src/index.ts";
 import { addToRecord } from "../../src/record/append.ts";
 import { forge, sha256 } from "../support/forge.ts";
@@ -85,9 +84,8 @@ describe.each([
   });
 });
 
-test("the docs name every rule, and every event with its fields", () => {
-  const [record, events] = ["record", "events"].map((name) => readFileSync(packagePath(`docs/${name}.md`), "utf8"));
-  expect(Object.keys(RULES).filter((rule) => !record.includes(`| \`${rule}\` |`))).toEqual([]);
+test("the docs name every event with its fields", () => {
+  const events = readFileSync(packagePath("docs/events.md"), "utf8");
   const names = Event.options.flatMap(({ shape }) => [shape.type.value, ...Object.keys(shape)]);
   expect(names.filter((name) => !new RegExp(`\`${name}\\??\``).test(events))).toEqual([]);
 });

@@ -18,22 +18,23 @@ test("a growing record gives the grades of a fresh reading, from its new logs al
     const record = openRecord(out);
     const fresh = gradesOf(record);
     expect(gradesOfRun(record, "run-2")).toEqual(fresh.runs.has("run-2") ? [fresh.runs.get("run-2")] : []);
-    const readLog = vi.spyOn(record, "readLog");
+    const readLog = vi.spyOn(record, "readLastEvent");
     expect(gradebook.read(record)).toEqual([fresh]);
     return [...new Set(readLog.mock.calls.map(([log]) => log.work.run))];
   };
-  expect([runsRead(), runsRead()]).toEqual([["run-1"], []]);
+  expect([runsRead(), runsRead()]).toEqual([[], []]);
   await grade(out, { script: scriptedJudge() });
   expect(runsRead()).toEqual(["run-1"]);
   await run(file, { out, script, env: {} });
+  await grade(out, { script: scriptedJudge() });
   expect(runsRead()).toEqual(["run-2"]);
 
   const closing = new AbortController();
   onTestFinished(() => closing.abort());
   const jobs = jobsInThreads(out, closing.signal);
-  const log = join(out, "runs/run-1/1.jsonl");
+  const log = join(out, "grades/1.jsonl");
   renameSync(log, `${log}.away`);
   await expect(jobs.score()).rejects.toThrow("is missing or changed");
   renameSync(`${log}.away`, log);
-  expect((await jobs.score()).report.measures).toMatchObject([{ k: 1, n: 1, ungraded: 1 }]);
+  expect((await jobs.score()).report.measures).toMatchObject([{ k: 1, n: 2, ungraded: 0 }]);
 });

@@ -1,6 +1,5 @@
 // Forms of replies and errors that only some vendors use. The bodies are made up, in the shapes that they send.
 import { expect, test } from "vitest";
-import { FORMAT_1_RULES } from "../../src/format/rules.ts";
 import { coversInput, isCutOff } from "../../src/wire/tokens.ts";
 import { wireOf } from "../../src/wire/wires.ts";
 import { read, readReply, sse } from "./support.ts";
@@ -124,12 +123,9 @@ test("Gemini's arguments may come in pieces, and its filter is a refusal", () =>
   expect(reply).toMatchObject({ complete: true, refusal: true });
 });
 
-test("a tool needs no type, and format 1 is still read as it was", () => {
+test("a tool needs no type", () => {
   const fields = { tools: [{ function: { name: "bash" } }] };
   expect(read("openai-chat", fields)).toMatchObject({ blocks: [{ name: "bash" }, {}], objections: [] });
-  const body = Buffer.from(JSON.stringify({ model: "m", messages: [], ...fields }));
-  const earlier = wireOf("openai-chat", FORMAT_1_RULES).requestReader()("/v1/chat/completions", body);
-  expect(earlier.objections).toHaveLength(1);
 });
 
 test.each([

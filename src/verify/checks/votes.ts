@@ -106,6 +106,13 @@ export class VoteChecker {
     if (question.notes?.some((note) => !notes.includes(note))) return "has a note that is not locked";
     const stray = question.items.find(({ id, text }) => !items.some((item) => item.id === id && item.text === text));
     if (stray) return `asks about ${JSON.stringify(stray.id)} in other words than the lock's`;
+    const isEarned = (id: string): boolean =>
+      [...this.#exchanges.values()].some((first) => {
+        const isRejected = first.verdicts.get(id)?.label === "invalid" || first.mayBeCopied.has(id);
+        return isRejected && sameJson(first.question.passages, question.passages);
+      });
+    const unearned = question.items.find(({ id, rejected }) => rejected !== undefined && !isEarned(id));
+    if (unearned) return `is a second try on ${unearned.id}, but no first verdict on these passages was invalid`;
     const isQuoted = (text: string): boolean =>
       [...this.#exchanges.values()].some(({ verdicts }) =>
         [...verdicts.values()].some((one) => one.found && one.quote === text),

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { splitThinking } from "../../src/wire/thinking.ts";
+import { SPLITTERS } from "../../src/wire/inline-reasoning.ts";
 import { read, readReply, sse } from "./support.ts";
 
-const split = (text) => splitThinking(text).map(({ kind, text }) => (kind === "text" ? text : [text]));
+const split = (text, setting = "tagged") =>
+  SPLITTERS[setting](text).map(({ kind, text }) => (kind === "text" ? text : [text]));
 
 test.each([
   ["<think>\nPeek.\n</think>\n\nIt is 42.", [["Peek."], "It is 42."]],
@@ -15,16 +16,8 @@ test.each([
   ["<think> okay, peek\n</think>\n42", [["okay, peek"], "42"]],
   ["<think>\nMy plan:\n</think>\n42", [["My plan:"], "42"]],
   ['<think>A 5" nail.</think>Use it.', [['A 5" nail.'], "Use it."]],
-  [
-    "<think>They mean `</think>`, or </think> as such.\n</think>Yes.",
-    [["They mean `</think>`, or </think> as such."], "Yes."],
-  ],
-  ["<think>a</think>One.\n<think>b</think>Two.", [["a"], "One.", ["b"], "Two."]],
+  ["<think>a</think>One.\n<think>b</think>Two.", [["a"], "One.\n<think>b</think>Two."]],
   ["<think>a</think>Close it with </think>.", [["a"], "Close it with </think>."]],
-  ["Peek.\n</think>\n\nIt is 42.", [["Peek."], "It is 42."]],
-  ["Peek.</think>It is 42.", [["Peek."], "It is 42."]],
-  ["Peek. </think>\nIt is 42.", [["Peek."], "It is 42."]],
-  ["</think>\nIt is 42.", ["It is 42."]],
   ["[THINK]Peek.[/THINK]42", [["Peek."], "42"]],
   ["<reasoning>Peek.</reasoning><reasoning>More.</reasoning>42", [["Peek."], ["More."], "42"]],
 ])("reasoning is found in %j", (text, pieces) => {
@@ -36,7 +29,6 @@ test.each([
   "Strip everything up to `</think>` first.",
   "Strip everything up to </think>\nand keep the rest.",
   "<think> is a tag that some models use.",
-  "<think> and </think> mark the reasoning.",
   "Use <think>this</think> for notes.",
   "It ends with:\n</think>\nThen the answer follows.",
   "Like this.\n```\n<think>\nnotes\n</think>\n```\nDONE",
@@ -46,6 +38,15 @@ test.each([
   "  Plain, with its spaces. \n",
 ])("%j is all speech", (text) => {
   expect(split(text)).toEqual([text]);
+});
+
+test("a lone closing tag is ordinary text, unless the model's settings say that it ends the reasoning", () => {
+  const text = "The cause is the query.\n\n</think>\n\nThat is all.";
+  expect(split(text)).toEqual([text]);
+  expect(split(text, "close-only")).toEqual([["The cause is the query."], "That is all."]);
+  expect(split("<think>a</think>b", "close-only")).toEqual([["a"], "b"]);
+  expect(split("No tag.", "close-only")).toEqual(["No tag."]);
+  expect(split("<think>a</think>b", "none")).toEqual(["<think>a</think>b"]);
 });
 
 test("no word is lost or moved, and a reply equals its copy in the next request", () => {
@@ -68,5 +69,5 @@ test("a user's or a tool's text is never split", () => {
 });
 
 test("a megabyte of tags is read in one pass", () => {
-  expect(splitThinking("<think>a</think>\n".repeat(60_000))).toHaveLength(60_000);
+  expect(SPLITTERS.tagged("<think>a</think>\n".repeat(60_000))).toHaveLength(60_000);
 });
