@@ -1,10 +1,7 @@
 // Where the judges' keys are found. A record does not know its experiment's folder.
 import { resolve } from "node:path";
-import { parseEnv } from "node:util";
-import { PInspectError } from "../base/errors.ts";
-import { readText, unreadable } from "../base/read.ts";
 import type { Model } from "../format/model.ts";
-import { experimentFolderOf, findKey, LARGEST_ENV_FILE } from "../models/keys.ts";
+import { experimentFolderOf, findKey, readEnvFile } from "../models/keys.ts";
 
 export interface KeyOptions {
   /** Where keys are read first. Default: `process.env`. */
@@ -19,17 +16,9 @@ export function keysFor(
   record: string,
   { env = process.env, keys: file }: KeyOptions,
 ): NodeJS.ProcessEnv {
-  const given = file === undefined ? {} : readEnvFile(file);
+  const given = file === undefined ? {} : readEnvFile(file, "input");
   const beside = experimentFolderOf(record);
   const find = (name: string): string | undefined =>
     findKey(name, null, env) ?? findKey(name, beside, given) ?? findKey(name, resolve(), {});
   return Object.fromEntries(models.flatMap(({ keyEnv }) => (keyEnv === null ? [] : [[keyEnv, find(keyEnv)]])));
-}
-
-function readEnvFile(file: string): NodeJS.ProcessEnv {
-  try {
-    return parseEnv(readText(file, file, LARGEST_ENV_FILE)) as NodeJS.ProcessEnv;
-  } catch (error) {
-    throw new PInspectError("input", unreadable(file, error), { cause: error });
-  }
 }

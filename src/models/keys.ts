@@ -1,14 +1,14 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { parseEnv } from "node:util";
-import { PInspectError } from "../base/errors.ts";
+import { parse } from "dotenv";
+import { type ErrorKind, PInspectError } from "../base/errors.ts";
 import { readText, unreadable } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { own } from "../base/values.ts";
 import type { Model } from "../format/model.ts";
 
-export const LARGEST_ENV_FILE = 2 * MIB;
+const LARGEST_ENV_FILE = 2 * MIB;
 
 /** The value of a variable, from the environment or else from the `.env` in `folder`. A blank one counts as unset. */
 export function findKey(name: string, folder: string | null, env: NodeJS.ProcessEnv): string | undefined {
@@ -66,14 +66,18 @@ function isSubscriptionToken(key: string): boolean {
   return /^sk-ant-(oat|ort|sid)\d/.test(key) || claims.includes('"https://api.openai.com/auth"');
 }
 
-function readDotEnv(folder: string): Record<string, string | undefined> {
+function readDotEnv(folder: string): Record<string, string> {
   const file = join(folder, ".env");
+  // A folder of this name is a Python environment.
+  return existsSync(file) && statSync(file).isFile() ? readEnvFile(file, "setup") : {};
+}
+
+/** Reads a file of `NAME=value` lines. A file that cannot be read is an error of the given kind. */
+export function readEnvFile(file: string, kind: ErrorKind): Record<string, string> {
   try {
-    // A folder of this name is a Python environment.
-    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {};
-    return parseEnv(readText(file, file, LARGEST_ENV_FILE)) as Record<string, string | undefined>;
+    return parse(readText(file, file, LARGEST_ENV_FILE));
   } catch (error) {
-    throw new PInspectError("setup", printable(unreadable(file, error)), { cause: error });
+    throw new PInspectError(kind, printable(unreadable(file, error)), { cause: error });
   }
 }
 

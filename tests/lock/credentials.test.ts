@@ -81,6 +81,15 @@ test.each([
   expect(message).not.toContain(KEY);
 });
 
+test.each(["   ", "\t", "  # A note.", "not a setting"])(
+  "the line %j in .env does not hide the next key",
+  async (line) => {
+    const files = { ".env": `OTHER=1\n${line}\nSTUDY_KEY=${KEY}\n`, "repo/notes.txt": KEY };
+    const { file } = study({ models, workspace: "repo" }, files);
+    await expect(lock(file, { env: {} })).rejects.toThrow("notes.txt holds the key in STUDY_KEY");
+  },
+);
+
 test("a key is found wherever the pieces of a file are cut, as text, UTF-16 or Base64; a placeholder is no key", () => {
   const search = (bytes, cut, OPENAI_API_KEY) => () => {
     const parts = [{ files: [{ type: "file", path: "f", sha256: "h" }] }];
