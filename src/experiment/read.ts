@@ -14,12 +14,12 @@ import { Inputs } from "./inputs.ts";
 import { isCredential } from "./left-out.ts";
 import { writeOutLists } from "./lists.ts";
 import { MAXIMA } from "./maxima.ts";
-import { DEFAULT_SEED, planOf } from "./plan.ts";
+import { planOf } from "./plan.ts";
 import { type Complain, collecting, describeProblem, type Problem, ProblemsError } from "./problems.ts";
 import type { GivenRepository } from "./repositories.ts";
 import { type ExperimentSource, sourceOf } from "./source.ts";
 import { surroundingsOf } from "./surroundings.ts";
-import { NO_TASKS, readTasks } from "./tasks/read.ts";
+import { readTasks } from "./tasks/read.ts";
 import type { Obstacle } from "./tasks/refusal.ts";
 import type { SourceTask } from "./tasks/types.ts";
 import { validate } from "./validate.ts";
@@ -55,9 +55,7 @@ export function readExperiment(file: string, admitted: string[] = []): Experimen
       const inTasks = written.tasks?.include ?? [];
       const inputs = new Inputs(realpathSync.native(folder), complain, { inTasks, anywhere: admitted });
       const source = sourceOf(written, surroundingsOf(document, inputs, complain));
-      const { tasks, skipped } = source.tasks
-        ? readTasks(source.tasks, source.seed ?? DEFAULT_SEED, inputs, complain)
-        : NO_TASKS;
+      const { tasks, skipped } = readTasks(source, inputs, complain);
       inputs.checkHidden();
       return { source: withDigests(source, tasks), tasks, skipped, inputs };
     });

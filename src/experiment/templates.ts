@@ -1,7 +1,8 @@
 // Fills `{{name}}` in templates. A value that is not known until a run's task is gets a mark in its place, which the
 // plan carries like any text, and which becomes a `Template` of the lock at the end.
 import { isMap } from "../base/values.ts";
-import { type Template, textFrom, type Values, valueKey, valueNamed } from "../format/values.ts";
+import { outerNames, type Template, textFrom, type Values, valueKey, valueNamed } from "../format/values.ts";
+import { visitContents } from "./contents.ts";
 import { type Complain, type Path, quoted, suggestion } from "./problems.ts";
 
 const PLACEHOLDER = /\{\{([^{}\n]*)\}\}/g;
@@ -14,6 +15,18 @@ const PASSED_OVER = ["models", "values", "workspace", "files", "vary", "tasks", 
 /** How a source holds a template. It stands where a text does, and `fillTemplates` leaves none. */
 export function asTemplate(text: string): string {
   return { $template: text } as unknown as string;
+}
+
+/** The names that the templates of a source use, with the names of the values that could hold them. */
+export function namesInTemplates(source: object): string[] {
+  const names: string[] = [];
+  visitContents(source, {
+    text(text, at) {
+      if (at.at(-1) !== "$template") return;
+      for (const [, name = ""] of text.matchAll(PLACEHOLDER)) names.push(name.trim(), ...outerNames(name.trim()));
+    },
+  });
+  return names;
 }
 
 export interface Scope {
@@ -41,7 +54,9 @@ export function fillTemplates<T>(settings: T, scope: Scope, complain: Complain, 
 function fill(template: string, { values, later }: Scope, complain: Complain, path: Path): string {
   return template.replace(PLACEHOLDER, (placeholder, written: string) => {
     const name = written.trim();
-    if (later.some((other) => valueKey(other) === valueKey(name))) {
+    const isAmong = (names: string[], one: string): boolean => names.some((other) => valueKey(other) === valueKey(one));
+    const holder = [name, ...outerNames(name)].find((one) => isAmong(later, one) || isAmong(Object.keys(values), one));
+    if (holder !== undefined && isAmong(later, holder)) {
       if (!path.includes("dockerfile") && path.at(-1) !== "prompt") return MARK + name + MARK;
       complain(path, `This text is the same for every run, but {{${name}}} is not. Use a value that is.`);
       return placeholder;

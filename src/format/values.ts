@@ -1,6 +1,7 @@
 // Texts that differ by task. The lock holds each template once and each value once, so it grows with their sum.
+import { isLosslessNumber, parse, stringify } from "lossless-json";
 import * as z from "zod";
-import { own } from "../base/values.ts";
+import { isMap, own } from "../base/values.ts";
 
 export const Values = z.record(z.string(), z.string());
 export type Values = z.infer<typeof Values>;
@@ -17,13 +18,50 @@ export function valueKey(name: string): string {
   return name.toLowerCase();
 }
 
-/** From several maps of values, the last that has the name. */
+/**
+ * Looks a name up in the last of the maps that has it. A name that no map has may lead into a value that is JSON, as
+ * `answer.text`, `choices.0` and `choices[0]` do. The lock therefore holds a nested field only as part of its value.
+ */
 export function valueNamed(name: string, ...maps: Values[]): string | undefined {
-  for (const values of maps.toReversed()) {
-    const value = own(values, name) ?? Object.entries(values).find(([key]) => valueKey(key) === valueKey(name))?.[1];
-    if (value !== undefined) return value;
+  for (const outer of [name, ...outerNames(name)]) {
+    const value = maps.map((values) => fieldNamed(values, outer)).findLast((found) => found !== undefined);
+    if (value !== undefined) return outer === name ? value : nestedField(value, name.slice(outer.length));
   }
   return undefined;
+}
+
+/** The names of the values that could hold this one, the longest first: `a.b[0]` gives `a.b` and `a`. */
+export function outerNames(name: string): string[] {
+  return [...name.matchAll(/(?<=.)[.[]/g)].map(({ index }) => name.slice(0, index)).reverse();
+}
+
+/** A JSON string is its own text, null is no value, and anything else is its JSON with the numbers as written. */
+export function jsonValueText(value: unknown): string | undefined {
+  if (value === null) return undefined;
+  return typeof value === "string" ? value : stringify(value);
+}
+
+function fieldNamed<T>(fields: Record<string, T>, name: string): T | undefined {
+  return own(fields, name) ?? Object.entries(fields).find(([key]) => valueKey(key) === valueKey(name))?.[1];
+}
+
+/** `path` is the rest of a name, such as `.text` or `[0].label`. */
+function nestedField(json: string, path: string): string | undefined {
+  let node: unknown;
+  try {
+    node = parse(json);
+  } catch {
+    return undefined;
+  }
+  const [rest, ...keys] = path.replace(/\[(\d+)\]/g, ".$1").split(".");
+  if (rest !== "") return undefined;
+  for (const key of keys) {
+    if (Array.isArray(node)) node = /^\d+$/.test(key) ? node[Number(key)] : undefined;
+    else node = isMap(node) && !isLosslessNumber(node) ? fieldNamed(node, key) : undefined;
+  }
+  const text = jsonValueText(node);
+  // JSON escapes can spell characters that no locked text may hold.
+  return text === undefined || /[\0\p{Cs}]/u.test(text) ? undefined : text;
 }
 
 export function textFrom({ parts }: Pick<Template, "parts">, ...maps: Values[]): string {

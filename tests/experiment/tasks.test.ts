@@ -76,7 +76,7 @@ test.each([
   ["t.csv", "id,mission,x\n,One,1\n", /line 2, has no `id`/],
   ["t.csv", "id,mission,x\na, ,1\n", /Task "a" leaves "\{\{mission\}\}" empty/],
   ["t.csv", 'id,mission\na,"One\nb,Two\n', /line 2 cannot be read/],
-  ["t.csv", "name,mission\na,One\n", /no row with the heading "id"/],
+  ["t.csv", "name,text\na,One\n", /no row with a heading that the experiment uses: id, task_id or mission/],
   ["t.csv", "id,mission,Mission\na,One,Two\n", /"Mission" twice/],
   ["t.csv", Buffer.from("id,mission\na,Größe\n", "latin1"), /line 2, is not UTF-8/],
   ["t.jsonl", '{"id":"a","mission":"One"}\n{"id":"b",}\n', /t\.jsonl, line 2, is not valid JSON/],

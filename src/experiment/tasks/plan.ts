@@ -8,6 +8,7 @@ import type { ExperimentSource } from "../source.ts";
 import { templateFaults } from "../templates.ts";
 import type { Combination } from "../vary.ts";
 import { exceptAdvice, refusalOf } from "./refusal.ts";
+import { RepeatedFaults } from "./repeated-faults.ts";
 import type { SourceTask } from "./types.ts";
 
 export function taskOf(task: SourceTask, source: ExperimentSource, complain: Complain): PlannedTask {
@@ -77,14 +78,17 @@ export function checkValues(
   { arms, tasks }: { arms: PlannedArm[]; tasks: PlannedTask[] },
   complain: Complain,
 ): void {
-  const faults = new Set<string>();
+  const faults = new RepeatedFaults();
   for (const arm of arms) {
     for (const template of templatesOf(arm)) {
       for (const task of tasks.length > 0 ? tasks : [null]) {
-        const who = task ? `Task ${quoted(task.id)}` : `Arm ${arm.id}`;
-        for (const fault of templateFaults(template, arm.values, task?.values ?? {})) faults.add(`${who} ${fault}`);
+        const place = task ? quoted(task.id) : arm.id;
+        for (const fault of templateFaults(template, arm.values, task?.values ?? {})) {
+          faults.add(fault, place, `${task ? "Task" : "Arm"} ${place} ${fault}`);
+        }
       }
     }
   }
-  for (const fault of faults) complain([tasks.length > 0 ? "tasks" : "values"], fault);
+  const [setting, noun] = tasks.length > 0 ? ["tasks", "task"] : ["values", "arm"];
+  for (const message of faults.messages(noun)) complain([setting], message);
 }

@@ -1,18 +1,20 @@
 // Finds an experiment's tasks, chooses among them, and reads the chosen.
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { refuse } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import { unreadable } from "../../base/read.ts";
 import { count } from "../../base/text.ts";
-import { MIB } from "../../base/units.ts";
 import { byCodeUnit } from "../../base/values.ts";
 import { isRepository } from "../../format/repository.ts";
 import type { Inputs } from "../inputs.ts";
 import { MAXIMA } from "../maxima.ts";
+import { DEFAULT_SEED } from "../plan.ts";
 import { type Complain, quoted, suggestion } from "../problems.ts";
-import type { TaskChoice } from "../source.ts";
+import type { ExperimentSource, TaskChoice } from "../source.ts";
+import { namesInTemplates } from "../templates.ts";
 import { tasksInFolders } from "./folders.ts";
 import { type Obstacle, refusalOf } from "./refusal.ts";
+import { RepeatedFaults } from "./repeated-faults.ts";
 import { tasksInRows } from "./rows.ts";
 import type { FoundTask, SourceTask, TaskComplaint } from "./types.ts";
 
@@ -23,9 +25,11 @@ export interface TaskSet {
   skipped: Obstacle[];
 }
 
-export const NO_TASKS: TaskSet = { tasks: [], skipped: [] };
+const NO_TASKS: TaskSet = { tasks: [], skipped: [] };
 
-export function readTasks(choice: TaskChoice, seed: number, inputs: Inputs, complain: Complain): TaskSet {
+export function readTasks(source: ExperimentSource, inputs: Inputs, complain: Complain): TaskSet {
+  const choice = source.tasks;
+  if (!choice) return NO_TASKS;
   const { file, folder } = choice;
   const name = file ?? folder;
   let isSound = true;
@@ -43,7 +47,7 @@ export function readTasks(choice: TaskChoice, seed: number, inputs: Inputs, comp
       refuse(file ? `${name} is a folder. Write \`folder: ${name}\`.` : `${name} is a file. Write \`file: ${name}\`.`);
     }
     const found = file
-      ? tasksInRows(bytesOf(real, name), name, here)
+      ? tasksInRows(real, name, namesInTemplates(source), here)
       : tasksInFolders(real, name, choice, inputs, here);
     if (found.length === 0 && isSound) here(`${name} holds no task.`);
     if (file && (choice.git != null || choice.history != null)) {
@@ -51,7 +55,7 @@ export function readTasks(choice: TaskChoice, seed: number, inputs: Inputs, comp
     }
     checkIds(found, here);
     if (!isSound) return NO_TASKS;
-    const { chosen, skipped } = choose(found, choice, seed, complain);
+    const { chosen, skipped } = choose(found, choice, source.seed ?? DEFAULT_SEED, complain);
     const obstacles = obstaclesIn(chosen, choice);
     const other = chosen.find((task) => !task.obstacles);
     if (obstacles.length > 0) {
@@ -84,22 +88,19 @@ function obstaclesIn(tasks: FoundTask[], { include }: TaskChoice): Obstacle[] {
   );
 }
 
-function bytesOf(real: string, name: string): Buffer {
-  const stats = statSync(real);
-  if (stats.isFile() && stats.size <= MAXIMA.taskFileBytes) return readFileSync(real);
-  return refuse(`${name} must be a plain file of at most ${MAXIMA.taskFileBytes / MIB} MiB. Leave out unused columns.`);
-}
-
 function checkIds(found: FoundTask[], complain: TaskComplaint): void {
   const places = new Map<string, string>();
+  const faults = new RepeatedFaults();
   for (const { id, place } of found) {
     const earlier = places.get(id);
-    if (earlier) complain(`${place} has the id ${quoted(id)}, as ${earlier} does. Give each task its own.`);
+    const add = (kind: string, fault: string): void => faults.add(kind, place.replace(/,$/, ""), `${place} ${fault}`);
+    if (earlier) add("repeated", `has the id ${quoted(id)}, as ${earlier} does. Give each task its own.`);
     else if (id.length > MAXIMA.taskIdLength || /\p{Cc}/u.test(id)) {
-      complain(`${place} has an id of several lines or of more than ${MAXIMA.taskIdLength} characters. Shorten it.`);
+      add("long", `has an id of several lines or of more than ${MAXIMA.taskIdLength} characters. Shorten it.`);
     }
     places.set(id, earlier ?? place);
   }
+  for (const message of faults.messages("task")) complain(message);
 }
 
 /** A sample is the remaining tasks with the lowest SHA-256 of `SEED:ID`, so a larger one holds a smaller. */
