@@ -21,7 +21,8 @@ export function visitContents(value: unknown, visitor: Visitor, at: Path = []): 
   }
 }
 
-function nameOf(item: unknown): string | undefined {
+/** The name by which an item of a list is known, such as a task's id or a level's name. */
+export function nameOf(item: unknown): string | undefined {
   const name = isMap(item) ? (item.id ?? item.name) : undefined;
   return typeof name === "string" ? name : undefined;
 }

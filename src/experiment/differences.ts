@@ -2,6 +2,7 @@ import { FileEntry } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import { excerpt, printable } from "../base/text.ts";
 import { isMap, own } from "../base/values.ts";
+import { orderedMaps } from "../format/key-order.ts";
 import { isRepository } from "../format/repository.ts";
 import { asLocked } from "./checkout.ts";
 import { type Path, pathText } from "./problems.ts";
@@ -13,9 +14,41 @@ const CONTEXT = 30;
 /** Characters that cannot be seen, or that look like a space. */
 const INVISIBLE = /(?! )[\p{C}\p{Z}\p{M}\p{Default_Ignorable_Code_Point}]/gu;
 
-/** One line for each setting that differs. Empty exactly when `asLocked` gives the same canonical JSON as `locked`. */
+/** One line for each setting that differs. Empty exactly when `asLocked` gives the same as `locked`, key order included. */
 export function sourceDifferences(locked: object, now: object): string[] {
-  return compare(locked, asLocked(locked, now), []).map(printable);
+  return [...compare(locked, asLocked(locked, now), []), ...compareKeyOrders(locked, now)].map(printable);
+}
+
+function compareKeyOrders(before: object, after: object): string[] {
+  const was = new Map(orderedMaps(before).map(({ at, keys }) => [canonical(namedPath(before, at)), keys]));
+  return orderedMaps(after).flatMap(({ at, keys }) => {
+    const path = namedPath(after, at);
+    return orderChange(was.get(canonical(path)) ?? [], keys, path);
+  });
+}
+
+/** The path as the experiment file has it, with the names of levels, tools and partners in place of their positions. */
+function namedPath(source: object, at: Path): Path {
+  const path: Path[number][] = [];
+  let node: unknown = source;
+  for (let index = 0; index < at.length; index++) {
+    const key = at[index] ?? "";
+    node = Object(node)[key];
+    if (typeof key === "number" && isMap(node) && typeof node.name === "string" && at[index + 1] === "value") {
+      path.push(node.name);
+      node = node.value;
+      index++;
+    } else path.push(key);
+  }
+  return path;
+}
+
+/** Only the names that both have count, since an added or removed name has a line of its own. */
+function orderChange(before: string[], after: string[], path: Path): string[] {
+  const [was, now] = [new Set(before), new Set(after)];
+  const [oldOrder, newOrder] = [before.filter((name) => now.has(name)), after.filter((name) => was.has(name))];
+  if (oldOrder.every((name, index) => name === newOrder[index])) return [];
+  return [`${pathText(path)}: the order was ${oldOrder.join(", ")}, now ${newOrder.join(", ")}`];
 }
 
 function compare(before: unknown, after: unknown, path: Path): string[] {
@@ -48,10 +81,7 @@ function compareNamed(before: Named<unknown>, after: Named<unknown>, path: Path)
   const now = new Map(after.map(({ name, value }) => [name, value]));
   const names = new Set([...was.keys(), ...now.keys()]);
   const lines = [...names].flatMap((name) => compare(was.get(name), now.get(name), [...path, name]));
-  const [oldOrder, newOrder] = [was, now].map((map) =>
-    [...map.keys()].filter((name) => was.has(name) && now.has(name)).join(", "),
-  );
-  return oldOrder === newOrder ? lines : [...lines, `${pathText(path)}: the order was ${oldOrder}, now ${newOrder}`];
+  return [...lines, ...orderChange([...was.keys()], [...now.keys()], path)];
 }
 
 function compareFolders(before: FileEntry[], after: FileEntry[], path: Path): string[] {

@@ -5,12 +5,15 @@ import { type GitObject, idOf, lineageOf, MODES, readTree, withLineage, writeTre
 import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { byCodeUnit } from "../base/values.ts";
-import type { FolderReading } from "./disk.ts";
 import type { HostRepository, Stored } from "./git.ts";
 import { isClutter, isLeftOut } from "./left-out.ts";
 import { MAXIMA } from "./maxima.ts";
 
-export type Credentials = Pick<FolderReading, "include" | "leaveOut">;
+export interface Credentials {
+  /** The credential files to admit. */
+  include: readonly string[];
+  leaveOut(path: string): void;
+}
 
 export class History {
   /** HEAD's commit, with its parents as they are given. */
@@ -53,6 +56,11 @@ export class History {
   /** With HEAD. */
   get commits(): number {
     return this.#commits;
+  }
+
+  /** Whether a commit behind HEAD gives a file or folder at this path. */
+  holds(path: string): boolean {
+    return this.#leftOut.get(path) === false || this.#leftOut.get(`${path}/`) === false;
   }
 
   /** The versions of one path follow each other, the newest first. */

@@ -1,28 +1,39 @@
 import { statSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { PInspectError } from "../base/errors.ts";
-import type { FileEntry } from "../base/files.ts";
+import { type FileEntry, withinAny } from "../base/files.ts";
 import { checkedPieces, evenPieces, readPieces } from "../base/pieces.ts";
 import { readText, unreadable } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { byCodeUnit } from "../base/values.ts";
 import { isRepository } from "../format/repository.ts";
-import { isInside, listFolder, locate } from "./disk.ts";
+import { isInside, listEntries, locate } from "./disk.ts";
+import { GitIgnores } from "./git-ignores.ts";
 import { isClutter } from "./left-out.ts";
 import { MAXIMA } from "./maxima.ts";
-import { type Complain, type Path, pathText } from "./problems.ts";
+import { type Complain, type Path, type Problem, pathText } from "./problems.ts";
 import { type GitChoice, type GivenRepository, withRepositories } from "./repositories.ts";
+import { walkFolder } from "./walk.ts";
 
 interface Use {
   real: string;
   path: Path;
 }
 
-/** Credential files to admit where they are found, beside those that a folder's own `include` names. */
-export interface Admitted {
-  inTasks: string[];
-  anywhere: string[];
+/** How a folder is to be read. */
+interface FolderRequest extends GitChoice {
+  real: string;
+  name: string;
+  include: string[];
+  /** The setting that names the folder. */
+  path: Path;
+}
+
+interface Origin {
+  request: FolderRequest;
+  /** What was left out and could be given, relative to the folder. */
+  leftOut: string[];
 }
 
 /** Reads the texts and folders of one experiment, and remembers where they came from. */
@@ -36,24 +47,39 @@ export class Inputs {
   readonly #workspaces: Use[] = [];
   /** What no agent may find in its workspace. */
   readonly #hidden: Use[] = [];
-  readonly #admitted: Admitted;
+  readonly #origins = new Map<unknown[], Origin>();
+  readonly #ignores: GitIgnores;
+  readonly #includeInTasks: string[];
+  readonly #emptied = new Map<FolderRequest, Problem>();
+  readonly #givenByLock = new Set<string>();
   readonly #leftOut = new Set<string>();
   /** What `tasks.include` names and no task has had so far. */
   readonly #unseen: Set<string>;
   #characters = 0;
 
   /** `root` is the real path of the experiment's folder. */
-  constructor(root: string, complain: Complain, admitted: Admitted) {
+  constructor(root: string, complain: Complain, includeInTasks: string[]) {
     this.#root = root;
     this.#complain = complain;
-    this.#admitted = { ...admitted, inTasks: admitted.inTasks.map(tidy) };
-    this.#unseen = new Set(this.#admitted.inTasks);
+    this.#ignores = new GitIgnores(root);
+    this.#includeInTasks = includeInTasks.map(tidy);
+    this.#unseen = new Set(this.#includeInTasks);
   }
 
   /** What the folders hold that is not given, relative to the experiment's folder. */
   get leftOut(): string[] {
     const given = new Set(this.repositories.map(({ folder }) => `${folder}/.git`));
     return [...this.#leftOut].filter((path) => !given.has(path)).sort(byCodeUnit);
+  }
+
+  /** What `withPaths` gave although it is in `leftOut`. */
+  get givenByLock(): string[] {
+    return [...this.#givenByLock].sort(byCodeUnit);
+  }
+
+  /** The folders of which Git ignores every file. An existing lock may give those files, so reading goes on. */
+  get emptied(): Problem[] {
+    return [...this.#emptied.values()];
   }
 
   /** The folders that arrive as Git repositories. */
@@ -117,8 +143,8 @@ export class Inputs {
       }
       // A task's own folders lie in the folder of the tasks, which is hidden as a whole.
       if (use !== "task") (use === "workspace" ? this.#workspaces : this.#hidden).push({ real, path });
-      const named = use === "task" ? this.#admitted.inTasks : include.map(tidy);
-      const listing = this.#listing(real, name, [...named, ...this.#admitted.anywhere], git);
+      const named = use === "task" ? this.#includeInTasks : include.map(tidy);
+      const listing = this.#listing({ real, name, path, include: named, git: git.git, history: git.history });
       if (use === "workspace" && git.history && !listing.some(isRepository)) {
         const fault =
           git.git === false ? "`git` is false" : `${name} is not the top of a Git repository, and holds none`;
@@ -136,20 +162,56 @@ export class Inputs {
     }
   }
 
-  #listing(real: string, name: string, include: string[], { git, history }: GitChoice): FileEntry[] {
-    const key = JSON.stringify([real, include, git, history]);
-    const reading = {
+  /** Whether `folder` returned this very list. */
+  isListing(list: unknown[]): boolean {
+    return this.#origins.has(list);
+  }
+
+  /** A listing that `folder` returned, with those of the `locked` paths that it left out. */
+  withPaths(listing: FileEntry[], locked: string[]): FileEntry[] {
+    const origin = this.#origins.get(listing);
+    if (!origin) return listing;
+    const { request, leftOut } = origin;
+    const isLeftOut = withinAny(leftOut);
+    const wanted = locked.filter(isLeftOut);
+    if (wanted.length === 0) return listing;
+    try {
+      const wider = this.#listing(request, wanted);
+      const given = new Set(wider.map(({ path }) => path));
+      for (const path of leftOut) if (given.has(path)) this.#givenByLock.add(posix.join(request.name, path));
+      this.#emptied.delete(request);
+      return wider;
+    } catch (error) {
+      throw new PInspectError("input", printable(unreadable(request.name, error)), { cause: error });
+    }
+  }
+
+  #listing(request: FolderRequest, locked: string[] = []): FileEntry[] {
+    const { real, name, include, git, history } = request;
+    const key = JSON.stringify([real, include, git, history, locked]);
+    const known = this.#listings.get(key);
+    if (known) return known;
+    const { given, leftOut, ignored } = walkFolder(real, name, { ignores: this.#ignores, include, locked });
+    const keep = (hash: string, content: string | Buffer): void => void this.#blobs.set(hash, content);
+    const leaveOut = (path: string): void => void this.#leftOut.add(posix.join(name, path));
+    for (const path of leftOut) leaveOut(path);
+    if (ignored.length > 0 && given.every(({ stats }) => stats.isDirectory())) {
+      const message = `Git ignores every file in ${name}, so it would be empty. Name what to give under \`include\`, such as ${ignored[0]}.`;
+      this.#emptied.set(request, { path: request.path, message });
+    }
+    const listing = withRepositories(real, name, listEntries(real, name, given, keep), {
       include,
+      ignored,
       git,
       history,
       root: this.#root,
-      streamBlob: (hash: string) => this.streamBlob(hash),
-      keep: (hash: string, content: string | Buffer) => this.#blobs.set(hash, content),
-      leaveOut: (path: string) => this.#leftOut.add(posix.join(name, path)),
-      found: (one: GivenRepository) => this.#repositories.set(`${one.commits} ${one.folder}`, one),
-    };
-    const listing = this.#listings.get(key) ?? withRepositories(real, name, listFolder(real, name, reading), reading);
+      streamBlob: (hash) => this.streamBlob(hash),
+      keep,
+      leaveOut,
+      found: (one) => this.#repositories.set(`${one.commits} ${one.folder}`, one),
+    });
     this.#listings.set(key, listing);
+    this.#origins.set(listing, { request, leftOut: leftOut.filter((path) => !isClutter(path)) });
     return listing;
   }
 
@@ -196,6 +258,6 @@ function tidy(path: string): string {
 function notIncluded(path: string, folder: string): string {
   if (posix.basename(path) === ".git")
     return `${path} is never given as it is. For its commits, write \`history: true\`.`;
-  if (isClutter(path)) return `${path} is never given. \`include\` admits only credential files.`;
+  if (isClutter(path)) return `${path} is never given. \`include\` admits only ignored files and credential files.`;
   return `There is no ${path} in ${folder}. Give a path from the top of the folder, without wildcards.`;
 }

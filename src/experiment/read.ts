@@ -6,14 +6,15 @@ import { canonical, sha256 } from "../base/hash.ts";
 import { readText, unreadable } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import type { Plan } from "../format/design.ts";
+import { withKeyOrders } from "../format/key-order.ts";
 import type { Lock } from "../format/lock.ts";
 import { asCheckedOut } from "./checkout.ts";
-import { visitContents } from "./contents.ts";
 import { type Document, parseYaml } from "./document.ts";
 import { Inputs } from "./inputs.ts";
-import { isCredential } from "./left-out.ts";
 import { writeOutLists } from "./lists.ts";
+import { withLockedFiles } from "./locked-files.ts";
 import { MAXIMA } from "./maxima.ts";
+import { unsendableOrders } from "./numbered-properties.ts";
 import { planOf } from "./plan.ts";
 import { type Complain, collecting, describeProblem, type Problem, ProblemsError } from "./problems.ts";
 import type { GivenRepository } from "./repositories.ts";
@@ -39,46 +40,80 @@ export interface Experiment {
   repositories: GivenRepository[];
   /** The tasks that `skip_unsupported` left out, and why. */
   skipped: Obstacle[];
+  /** What a new lock would leave out, but `source` has because an existing lock lists it. */
+  givenByLock: string[];
   /** A level as it is written, with the names of its files in place of their content. */
-  writtenLevel(factor: string, level: string): string;
+  writtenLevel(factor: string, level: string): unknown;
   /** Spells out the source and its tasks, with a line and column for each problem. */
   plan(source?: ExperimentSource): Plan;
+  /** Use `readAsLocked`. */
+  withLocks(locks: Lock[]): Experiment;
 }
 
-/** `admitted` names credential files that any folder may give. */
-export function readExperiment(file: string, admitted: string[] = []): Experiment {
+/** What reading an experiment's files gave. */
+interface Reading {
+  file: string;
+  document: Document;
+  inputs: Inputs;
+  /** It does not have the digests of the tasks yet. */
+  source: ExperimentSource;
+  tasks: SourceTask[];
+  skipped: Obstacle[];
+}
+
+export function readExperiment(file: string): Experiment {
   const document = parseYaml(experimentText(file), file);
-  const folder = dirname(resolve(file));
-  const { source, tasks, skipped, inputs } = located(document, () => {
+  const reading = located(document, () => {
     const written = collecting((complain) => validated(document, complain));
-    return collecting((complain) => {
-      const inTasks = written.tasks?.include ?? [];
-      const inputs = new Inputs(realpathSync.native(folder), complain, { inTasks, anywhere: admitted });
+    return collecting((complain): Reading => {
+      const inputs = new Inputs(realpathSync.native(dirname(resolve(file))), complain, written.tasks?.include ?? []);
       const source = sourceOf(written, surroundingsOf(document, inputs, complain));
-      const { tasks, skipped } = readTasks(source, inputs, complain);
+      const taskSet = readTasks(source, inputs, complain);
       inputs.checkHidden();
-      return { source: withDigests(source, tasks), tasks, skipped, inputs };
+      return { file, document, inputs, source, ...taskSet };
     });
   });
+  return experimentOf(reading);
+}
+
+/**
+ * The experiment as these locks fixed it. Each folder has the files that a lock lists for it, even if a new lock would
+ * leave them out. If a lock lists no key orders, schemas have the default order.
+ */
+export function readAsLocked(experiment: Experiment, ...locks: Lock[]): Experiment {
+  return experiment.withLocks(locks);
+}
+
+function experimentOf(reading: Reading): Experiment {
+  const { file, document, inputs, tasks, skipped } = reading;
+  const { leftOut, givenByLock, repositories, emptied } = inputs;
+  const source = withDigests(reading.source, tasks);
+  const plan = (given: ExperimentSource = source): Plan =>
+    located(document, () => {
+      const problems = [...emptied, ...unsendableOrders(document)];
+      if (problems.length > 0) throw new ProblemsError(problems);
+      return planOf(given, tasks);
+    });
   return {
     file,
-    folder,
+    folder: dirname(resolve(file)),
     source,
     streamBlob: (hash) => inputs.streamBlob(hash),
-    leftOut: inputs.leftOut,
-    repositories: inputs.repositories,
+    leftOut,
+    givenByLock,
+    repositories,
     skipped,
-    writtenLevel: (factor, level) => canonical(Object(document.value).vary?.[factor]?.[level] ?? {}),
-    plan: (given = source) => located(document, () => planOf(given, tasks)),
+    writtenLevel: (factor, level) => Object(document.value).vary?.[factor]?.[level] ?? {},
+    plan,
+    withLocks: (locks) => experimentOf(lockedReading(reading, locks)),
   };
 }
 
-/** The experiment with the credential files that these locks list, if their release did not leave them out. */
-export function readAsLocked(experiment: Experiment, ...locks: Lock[]): Experiment {
-  const listed = new Set<string>();
-  for (const { source } of locks) visitContents(source, { entry: ({ path }) => listed.add(path) });
-  const admitted = [...listed].filter(isCredential);
-  return admitted.length > 0 ? readExperiment(experiment.file, admitted) : experiment;
+function lockedReading(reading: Reading, locks: Lock[]): Reading {
+  const locked = locks.map(({ source, resolved }) => ({ source, tasks: resolved.tasks }));
+  const { source, tasks } = withLockedFiles({ source: reading.source, tasks: reading.tasks }, locked, reading.inputs);
+  const hasKeyOrders = locks.every(({ keyOrders }) => keyOrders !== undefined);
+  return { ...reading, source: hasKeyOrders ? source : withKeyOrders(source, []), tasks };
 }
 
 /** The design holds the tasks themselves, and a lock need not hold them twice. */

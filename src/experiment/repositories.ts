@@ -5,7 +5,7 @@ import { byPath, type FileEntry, type StreamBlob } from "../base/files.ts";
 import { ignoredIn } from "../base/git/ignored.ts";
 import { sha256 } from "../base/hash.ts";
 import { entriesIn } from "../base/listings.ts";
-import { type RepositoryHeader, writeRepository } from "../format/repository.ts";
+import { emailsInRepository, type RepositoryHeader, writeRepository } from "../format/repository.ts";
 import { HostRepository, isWorkTree } from "./git.ts";
 import { type Credentials, History } from "./history.ts";
 
@@ -19,11 +19,21 @@ export interface GivenRepository {
   /** Relative to the experiment's folder. */
   folder: string;
   commits: number;
+  /** The email addresses of the authors and committers of the given history. */
+  emails: string[];
+  /** Paths that are left out because Git ignores them, but that earlier commits hold. They are relative to `folder`. */
+  ignoredInHistory: string[];
+}
+
+interface Description extends Pick<GivenRepository, "commits" | "ignoredInHistory"> {
+  content: Buffer;
 }
 
 export interface RepositoryReading extends GitChoice, Credentials {
   /** The real path of the experiment's folder. */
   root: string;
+  /** The paths that are left out because Git ignores them. */
+  ignored: readonly string[];
   streamBlob: StreamBlob;
   keep(sha256: string, content: Buffer): void;
   found(repository: GivenRepository): void;
@@ -36,7 +46,10 @@ interface Place {
   entries: FileEntry[];
 }
 
-const NEW: RepositoryHeader = { head: null, shallow: [], tracked: [], submodules: [] };
+function singleCommit(tracked: string[] = []): Description {
+  const header: RepositoryHeader = { head: null, shallow: [], tracked, submodules: [] };
+  return { content: writeRepository(header), commits: 1, ignoredInHistory: [] };
+}
 
 export function withRepositories(
   top: string,
@@ -55,15 +68,18 @@ export function withRepositories(
       name: posix.join(name, folder).replace(/\/$/, ""),
       entries: entriesIn(listing, folder),
     };
+    const inside = (paths: readonly string[]): string[] =>
+      paths.flatMap((path) => (path.startsWith(folder) ? path.slice(folder.length) : []));
     const own = {
       ...reading,
-      include: reading.include.flatMap((path) => (path.startsWith(folder) ? path.slice(folder.length) : [])),
+      include: inside(reading.include),
+      ignored: inside(reading.ignored),
       leaveOut: (path: string) => reading.leaveOut(folder + path),
     };
-    const { content, commits } = isOne ? described(place, own) : { content: writeRepository(NEW), commits: 1 };
+    const { content, commits, ignoredInHistory } = isOne ? described(place, own) : singleCommit();
     const hash = sha256(content);
     reading.keep(hash, content);
-    reading.found({ folder: place.name, commits });
+    reading.found({ folder: place.name, commits, emails: emailsInRepository([content]), ignoredInHistory });
     return [
       { type: "file", path: `${folder}.git`, sha256: hash, size: content.length, executable: false, mode: 0o644 },
     ];
@@ -71,7 +87,7 @@ export function withRepositories(
   return [...listing, ...added].sort(byPath);
 }
 
-function described(place: Place, reading: RepositoryReading): { content: Buffer; commits: number } {
+function described(place: Place, reading: RepositoryReading): Description {
   try {
     const repository = new HostRepository(place.real, place.name);
     try {
@@ -82,23 +98,19 @@ function described(place: Place, reading: RepositoryReading): { content: Buffer;
   } catch (error) {
     // The files are enough for a single commit, as when Git is missing or a linked work tree was copied.
     if (reading.history || !(error instanceof PInspectError)) throw error;
-    return { content: writeRepository(NEW), commits: 1 };
+    return singleCommit();
   }
 }
 
-function readFrom(
-  repository: HostRepository,
-  { name, entries }: Place,
-  reading: RepositoryReading,
-): { content: Buffer; commits: number } {
-  if (repository.head === null) return { content: writeRepository(NEW), commits: 1 };
+function readFrom(repository: HostRepository, { name, entries }: Place, reading: RepositoryReading): Description {
+  if (repository.head === null) return singleCommit();
   const committed = repository.files(repository.head);
   const isIgnored = ignoredIn(entries, reading.streamBlob);
   const there = new Set(entries.map(({ path }) => path));
   const tracked = committed.flatMap(({ path, isSubmodule }) =>
     there.has(path) && isIgnored(isSubmodule ? `${path}/` : path) ? path : [],
   );
-  if (!reading.history) return { content: writeRepository({ ...NEW, tracked }), commits: 1 };
+  if (!reading.history) return singleCommit(tracked);
 
   if (!repository.belongsTo(reading.root)) {
     refuse(
@@ -110,5 +122,6 @@ function readFrom(
     .map(({ path, id }) => ({ path, id }));
   const history = new History(repository, repository.head, name, reading);
   const { head, shallow, commits } = history;
-  return { content: writeRepository({ head, shallow, tracked, submodules }, history.objects()), commits };
+  const content = writeRepository({ head, shallow, tracked, submodules }, history.objects());
+  return { content, commits, ignoredInHistory: reading.ignored.filter((path) => history.holds(path)) };
 }

@@ -1,5 +1,4 @@
 // One participant's tools and MCP servers, with the defaults filled in. Paths are relative to its settings.
-import { canonical } from "../base/hash.ts";
 import { sameJson } from "../base/json.ts";
 import { folded } from "../base/values.ts";
 import {
@@ -59,8 +58,8 @@ function toolOf(name: string, written: SourceTool, complain: Complain): Tool {
   for (const key of run === null ? (["files", "seconds"] as const) : []) {
     if (written[key] != null) complain([key], "This has no use without `run`. Remove it.");
   }
-  // The lock sorts a schema's keys, and an agent must get the same before and after.
-  const input: Tool["input"] = JSON.parse(canonical({ type: "object", ...written.input }));
+  const schema = written.input ?? {};
+  const input = ("type" in schema ? schema : { type: "object", ...schema }) as Tool["input"];
   if (input.type !== "object") complain(["input", "type"], "A tool's arguments are an object. Write `type: object`.");
   const stray = Object.keys(input).filter((key) => !SCHEMA_KEYWORD.test(key));
   if (stray.length > 0) {

@@ -2,6 +2,7 @@
 import { sha256 } from "../base/hash.ts";
 import { count } from "../base/text.ts";
 import { folded, isMap } from "../base/values.ts";
+import { isOrdered } from "../format/key-order.ts";
 import { MAXIMA } from "./maxima.ts";
 import { type Complain, type Path, pathText, startsWith } from "./problems.ts";
 import type { ExperimentSource, Named, Settings } from "./source.ts";
@@ -77,7 +78,16 @@ function overlay(base: unknown, override: unknown, path: Path): unknown {
   const parts = partsOf(override, path);
   if (!merged || !parts) return override;
   for (const [key, value] of parts) merged.set(key, overlay(merged.get(key), value, [...path, key]));
-  return isNamedList(path) ? [...merged].map(([name, value]) => ({ name, value })) : Object.fromEntries(merged);
+  if (isNamedList(path)) return [...merged].map(([name, value]) => ({ name, value }));
+  const keys = isOrdered(path) ? reordered([...merged.keys()], [...parts.keys()]) : [...merged.keys()];
+  return Object.fromEntries(keys.map((key) => [key, merged.get(key)]));
+}
+
+/** The keys that a level writes share their places among `keys` in the level's order. The others stay where they are. */
+function reordered(keys: string[], written: string[]): string[] {
+  const isWritten = new Set(written);
+  let next = 0;
+  return keys.map((key) => (isWritten.has(key) ? (written[next++] ?? key) : key));
 }
 
 function leavesOf(value: unknown, path: Path): Path[] {

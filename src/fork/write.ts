@@ -1,5 +1,5 @@
 // Turns a source back into an experiment file and the folders that it names.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Document, Scalar, visit } from "yaml";
 import { Repositories } from "../agents/repositories.ts";
@@ -8,8 +8,10 @@ import { writeFiles } from "../base/extract.ts";
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { printable } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
-import { isCredential } from "../experiment/left-out.ts";
+import { GitIgnores } from "../experiment/git-ignores.ts";
+import { isClutter } from "../experiment/left-out.ts";
 import type { Named } from "../experiment/source.ts";
+import { walkFolder } from "../experiment/walk.ts";
 import { isRepository, readRepository } from "../format/repository.ts";
 
 /** A longer text gets a file of its own. */
@@ -99,13 +101,24 @@ export class SourceWriter {
     const { entries, streamBlob } = await new Repositories(this.#streamBlob).filesOf(listing);
     const [skipped] = writeFiles(entries, streamBlob, join(this.#folder, folder)).skipped;
     if (skipped) throw unwritable(folder, skipped);
-    const include = listing.filter(({ type, path }) => type !== "folder" && isCredential(path)).map((one) => one.path);
+    const include = this.#leftOutOf(folder);
     const history = listing.some(
       (one) => one.type === "file" && isRepository(one) && readRepository(this.#streamBlob(one.sha256)).head !== null,
     );
     return include.length > 0 || history
       ? { folder, ...(include.length > 0 && { include }), ...(history && { history }) }
       : folder;
+  }
+
+  /** The parent gave everything that was written here, so `include` must name whatever a lock would leave out. */
+  #leftOutOf(folder: string): string[] {
+    const root = realpathSync.native(this.#folder);
+    const { leftOut } = walkFolder(join(root, folder), folder, {
+      ignores: new GitIgnores(root),
+      include: [],
+      locked: [],
+    });
+    return leftOut.filter((path) => !isClutter(path)).sort();
   }
 
   #name(path: string[]): string {

@@ -4,6 +4,7 @@ import { canonical, Sha256, sha256 } from "../base/hash.ts";
 import { printable } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
 import { Design } from "./design.ts";
+import { KeyOrder, keyOrdersOf, withKeyOrders } from "./key-order.ts";
 import { restoreListings, SharedListing, shareListings } from "./shared-listings.ts";
 import { FORMAT, type Format, formatOf, UpgradeError } from "./versions.ts";
 
@@ -15,6 +16,8 @@ const Lock = z.object({
   /** The fingerprint of the lock that this one amends, why, and the record's seal at that moment. */
   amends: z.object({ parent: Sha256, reason: z.string(), seal: z.string() }).nullable(),
   listings: z.array(SharedListing).optional(),
+  /** A lock without this field has fixed the default order, whatever its experiment file says. */
+  keyOrders: z.array(KeyOrder).optional(),
   /** The SHA-256 of the canonical JSON of all other fields. */
   digest: Sha256,
 });
@@ -24,7 +27,8 @@ export type Lock = Omit<z.infer<typeof Lock>, "listings">;
 /** The bytes of a lock file. Their SHA-256 is the fingerprint. */
 export function writeLock({ source, resolved, amends }: Pick<Lock, "source" | "resolved" | "amends">): Buffer {
   const { rest, listings } = shareListings({ source, resolved });
-  const body = { format: FORMAT.number, ...rest, amends, ...(listings.length > 0 && { listings }) };
+  const keyOrders = keyOrdersOf(rest);
+  const body = { format: FORMAT.number, ...rest, amends, keyOrders, ...(listings.length > 0 && { listings }) };
   return Buffer.from(canonical({ ...body, digest: sha256(canonical(body)) }));
 }
 
@@ -41,7 +45,8 @@ export function readLock(bytes: Buffer): Lock {
   const unknown = unknownField(upgraded, lock.data);
   if (unknown)
     throw new UpgradeError(printable(`The lock holds ${unknown.join(".")}, which this release does not know`));
-  const { listings = [], ...whole } = lock.data;
+  const { listings = [], source, resolved, ...rest } = lock.data;
+  const whole = { ...rest, ...withKeyOrders({ source, resolved }, rest.keyOrders ?? []) };
   if (!restoreListings(whole, listings)) throw edited("listings is not valid");
   return whole;
 }

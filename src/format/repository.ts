@@ -73,6 +73,19 @@ export function* contentsOfRepository(pieces: Iterable<Buffer>): Generator<Buffe
   for (const { content } of history) yield content;
 }
 
+/** The email addresses of the authors and committers in it, sorted. */
+export function emailsInRepository(pieces: Iterable<Buffer>): string[] {
+  const { head, history } = readRepository(pieces);
+  const emails = new Set<string>();
+  const addFrom = (commit: Buffer): void => {
+    const [header = ""] = commit.toString().split("\n\n", 1);
+    for (const [, email = ""] of header.matchAll(/^(?:author|committer) [^<\n]*<([^>\n]+)>/gm)) emails.add(email);
+  };
+  addFrom(Buffer.from(head ?? "", "latin1"));
+  for (const { type, content } of history) if (type === "commit") addFrom(content);
+  return [...emails].sort();
+}
+
 /** Of a sandbox's listing: what Git writes for itself. A hook is somebody's work. */
 export function isGitsOwn(path: string): boolean {
   return /(^|\/)\.git(\/|$)/.test(path) && !/(^|\/)\.git\/hooks\/[^/]+(?<!\.sample)$/.test(path);

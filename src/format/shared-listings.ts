@@ -27,13 +27,12 @@ export function shareListings<T>(value: T): { rest: T; listings: SharedListing[]
     return listing;
   };
   const visit = (node: unknown, at: Place): unknown => {
-    // In the order of canonical JSON, so that the same lock has the same bytes however it was put together.
-    if (isMap(node))
-      return Object.fromEntries(
-        Object.keys(node)
-          .sort()
-          .map((key) => [key, visit(node[key], [...at, key])]),
-      );
+    // Keys are visited in sorted order, so that the same lock has the same bytes however it was put together.
+    if (isMap(node)) {
+      const copy = { ...node };
+      for (const key of Object.keys(node).sort()) copy[key] = visit(node[key], [...at, key]);
+      return copy;
+    }
     if (!Array.isArray(node)) return node;
     if (node.length >= LONG && !byArray.has(node)) byArray.set(node, listingOf(node));
     const listing = byArray.get(node);

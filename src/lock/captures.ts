@@ -9,6 +9,7 @@ import { canonical, sha256 } from "../base/hash.ts";
 import type { Watch } from "../base/watch.ts";
 import type { Message } from "../format/conversation.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
+import { orderedIdentity } from "../format/key-order.ts";
 import { withTask } from "../format/on-task.ts";
 import { openingText, type Participant } from "../format/participant.ts";
 import { type PinnedBlock, type Scaffold, SYSTEM } from "../format/scaffold.ts";
@@ -73,7 +74,7 @@ export async function captureScaffolds(
 
 /** Arms that differ only in network or limits are told the same, and share their captures. */
 function armKey(arm: UncapturedArm, participant: UncapturedParticipant): string {
-  return sha256(canonical([{ ...participant, network: null, limits: null }, messagesFor(arm, participant)]));
+  return sha256(orderedIdentity([{ ...participant, network: null, limits: null }, messagesFor(arm, participant)]));
 }
 
 /** What a task can change of a scaffold. The bare agent adds nothing for any text or file, but a setup may fail on any. */

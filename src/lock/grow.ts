@@ -68,7 +68,7 @@ export async function grow(locked: Design, plan: Plan, experiment: Experiment, w
     const resolved = withLockedDefaults(await resolveArm(arm, sandboxOf), {
       today: await resolveArm(sibling, sandboxOf),
       locked: lockedAs(sibling),
-      written: levels.map(([factor, level]) => JSON.parse(writtenLevel(factor, level))),
+      written: levels.map(([factor, level]) => writtenLevel(factor, level)),
     });
     const start = starts.get(arm.id);
     newArms.push({ ...resolved, ...(start && { start }) });

@@ -5,6 +5,7 @@ import { canonical, sha256 } from "../base/hash.ts";
 import { count, excerpt, printable } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
+import { keyOrdersOf, orderedIdentity } from "../format/key-order.ts";
 import { armOn } from "../format/on-task.ts";
 import type { Participant } from "../format/participant.ts";
 import { isProjectPath, unreadAmong } from "./project-files.ts";
@@ -12,7 +13,7 @@ import type { SentFields } from "./sent-settings.ts";
 
 export interface LevelFacts extends Watch {
   /** Each level as the file has it, before the files that it names are read. */
-  written(factor: string, level: string): string;
+  written(factor: string, level: string): unknown;
   /** The first request of a participant, on the first task. */
   sent(arm: string, participant: string): SentFields;
 }
@@ -35,7 +36,8 @@ export function checkLevels(design: Design, facts: LevelFacts): void {
       for (const second of levels.slice(at + 1)) {
         const [here = [], there = []] = [armsOf.get(first), armsOf.get(second)];
         const alike = here.filter((arm, index) => effects.get(arm) === effects.get(there[index] as Arm));
-        if (alike.length === 0 || facts.written(factor, first) === facts.written(factor, second)) continue;
+        const written = (level: string): string => orderedIdentity(facts.written(factor, level));
+        if (alike.length === 0 || written(first) === written(second)) continue;
         const both = printable(`The levels "${first}" and "${second}" of the factor "${factor}"`);
         if (alike.length === here.length) throw nothingDiffers(both);
         const pairs = alike.map((arm) => `${arm.id} and ${there[here.indexOf(arm)]?.id}`);
@@ -73,7 +75,8 @@ function effectOf(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts & { p
     const own = { ...rest, id: null, levels: null, values: null, templates: null, taskScaffolds: null };
     return sha256(canonical([own, inEffect(subject), others]));
   });
-  return sha256(digests.join());
+  const keyOrders = participantsOf(arm).map(({ model, tools }) => keyOrdersOf({ model, tools }));
+  return sha256(canonical([digests, keyOrders]));
 }
 
 /** About project files that not every arm gives alike, and that an arm's agent does not read. */

@@ -17,6 +17,8 @@ interface Sibling {
 export function withLockedDefaults(arm: UncapturedArm, { today, locked, written }: Sibling): UncapturedArm {
   const spelled = new Set(written.flatMap(keysIn));
   const merged = (now: unknown, base: unknown, then: unknown, key: string): unknown => {
+    // A tool's schema has no defaults inside it, and its keys must stay in their order.
+    if (key === "input" && isMap(now)) return now;
     if (isMap(now) && isMap(base) && isMap(then)) {
       // Another model has its own price, and another agent program its own version.
       const isOther = (name: string): boolean => key === name && (now.id ?? now.name) !== (base.id ?? base.name);

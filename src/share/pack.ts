@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
+import type { StreamBlob } from "../base/files.ts";
 import { count, excerpt } from "../base/text.ts";
 import { type NamedContent, zipped } from "../base/zip.ts";
+import { visitContents } from "../experiment/contents.ts";
+import { emailsInRepository, isRepository } from "../format/repository.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { REPLACE_KEY, refuseKeys } from "../lock/secrets.ts";
 import { experimentFolderOf } from "../models/keys.ts";
@@ -29,6 +32,8 @@ export interface Pack {
   seal: string;
   scripted: boolean;
   fileCount: number;
+  /** The email addresses in the commits of the given Git histories. Whoever gets the pack can read them. */
+  emails: string[];
   /** Of the zip file, like `sha256`. */
   bytes: number;
   sha256: string;
@@ -48,6 +53,7 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
   const parts = allLocks.flatMap(({ lock }) => [lock.source, lock.resolved]);
   const blobs = new Set(allLocks.flatMap(({ lock }) => [...lockedBlobs(lock.resolved)]));
   refuseKeys({ parts, streamBlob, blobs }, { env: options.env, folders: [experimentFolderOf(path), "."] }, REPLACE_KEY);
+  const emails = commitEmails(parts, blobs, streamBlob);
 
   const files = [GIT_ATTRIBUTES.path, ...store.list()].sort();
   const entries = contents(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
@@ -61,7 +67,18 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
   }
   placeWhole(out, (file) => writePieces(file, pieces()));
   const made = { fileCount: files.length, bytes: statSync(out).size, sha256: digest.digest("hex") };
-  return { format: RESULT_FORMAT, out, fingerprint, seal, scripted, ...made };
+  return { format: RESULT_FORMAT, out, fingerprint, seal, scripted, emails, ...made };
+}
+
+/** `blobs` are the files of `parts` that the record holds. */
+function commitEmails(parts: object[], blobs: ReadonlySet<string>, streamBlob: StreamBlob): string[] {
+  const histories = new Set<string>();
+  visitContents(parts, {
+    entry({ path, sha256 }) {
+      if (sha256 !== null && blobs.has(sha256) && isRepository({ type: "file", path })) histories.add(sha256);
+    },
+  });
+  return [...new Set([...histories].flatMap((hash) => emailsInRepository(streamBlob(hash))))].sort();
 }
 
 async function verifiedSeal(path: string): Promise<string> {

@@ -36,7 +36,7 @@ test("any changed byte is refused", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
   expect(() => readLock(Buffer.from(`${bytes}\n`))).toThrow("not canonical");
-  expect(() => readLock(Buffer.from('{"format":3}'))).toThrow("Upgrade");
+  expect(() => readLock(Buffer.from('{"format":99}'))).toThrow("Upgrade");
 });
 
 test("differences name the setting and show the change", () => {

@@ -47,7 +47,7 @@ test("a repository arrives with one commit of its files, which is the same anywh
   symlinkSync("a.txt", join(repo, "link"));
   const out = await arrived(file);
   expect(git(out, "log", "--format=%an %ae %s %D")).toBe("User user@localhost Initial commit HEAD -> main");
-  expect(git(out, "status", "--porcelain", "--ignored")).toBe("!! build/\n!! noise.log");
+  expect(git(out, "status", "--porcelain", "--ignored")).toBe("");
   git(repo, "add", "--all");
   const tree = git(repo, "write-tree");
   const who = "User <user@localhost> 1736154000 +0000";
@@ -199,6 +199,8 @@ test("exactly the files that Git would add are committed", async () => {
   const property = fc.asyncProperty(text, text, async (top, inner) => {
     const { file, repo } = made({ workspace: "repo" });
     write(repo, { ...Object.fromEntries(paths.map((path) => [path, path])), ".gitignore": top, "d/.gitignore": inner });
+    git(repo, "add", "-f", ".gitignore", "d/.gitignore");
+    git(repo, "commit", "-qm", "Add the rules");
     const out = await arrived(file);
     git(repo, "add", "--all");
     expect(git(out, "ls-files")).toBe(git(repo, "ls-files"));

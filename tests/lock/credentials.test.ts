@@ -4,7 +4,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isCredential } from "../../src/experiment/left-out.ts";
 import { readAsLocked, readExperiment } from "../../src/experiment/read.ts";
-import { FORMAT_1_RULES, RULES } from "../../src/format/rules.ts";
 import { amend, lock, pack, run } from "../../src/index.ts";
 import { refuseKeys } from "../../src/lock/secrets.ts";
 import { cli } from "../support/cli.ts";
@@ -123,13 +122,13 @@ test("run, amend and pack refuse a key that was not known at the lock", async ()
   await expect(amend(out, amended, { reason: "A check.", env })).rejects.toThrow(/measures\.checks\.ok\.run holds/);
 });
 
-test("a format 1 lock's folder is read with the credential files that it lists, and no others", () => {
+test("a lock's folder is read with the credential files that it lists, and no others", () => {
   const { file, folder } = study({ workspace: "repo" }, inFolder("repo", [".npmrc", ".env"]));
   const source = readExperiment(
     study({ workspace: { folder: "repo", include: [".npmrc"] } }, { "repo/.npmrc": "x" }).file,
   ).source;
   mkdirSync(join(folder, "repo/.aws"));
   writeFileSync(join(folder, "repo/.aws/credentials"), "x");
-  const given = (rules) => filesIn(readAsLocked(readExperiment(file), { source, rules }).source.workspace);
-  expect([given(FORMAT_1_RULES), given(RULES)]).toEqual([[".npmrc"], []]);
+  const experiment = readAsLocked(readExperiment(file), { source, resolved: { tasks: [] } });
+  expect([filesIn(experiment.source.workspace), experiment.givenByLock]).toEqual([[".npmrc"], ["repo/.npmrc"]]);
 });

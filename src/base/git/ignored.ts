@@ -1,22 +1,37 @@
+// Applies nested .gitignore files to paths. The path of a folder ends with a slash.
 import ignore, { type Ignore } from "ignore";
 import type { FileEntry, StreamBlob } from "../files.ts";
 
-/** Tells whether the listing's own .gitignore files ignore a path. That of a folder ends with a slash. */
-export function ignoredIn(entries: FileEntry[], streamBlob: StreamBlob): (path: string) => boolean {
-  const rules = new Map<string, Ignore>();
+export type IsIgnored = (path: string) => boolean;
+
+/** Tells whether the listing's own .gitignore files ignore a path. */
+export function ignoredIn(entries: FileEntry[], streamBlob: StreamBlob): IsIgnored {
+  const texts = new Map<string, string>();
   for (const entry of entries) {
     if (entry.type !== "file" || !/(^|\/)\.gitignore$/.test(entry.path)) continue;
-    const text = new TextDecoder().decode(Buffer.concat([...streamBlob(entry.sha256)]));
-    rules.set(folderOf(entry.path), ignore({ ignorecase: false, allowRelativePaths: true }).add(text));
+    texts.set(folderOf(entry.path), new TextDecoder().decode(Buffer.concat([...streamBlob(entry.sha256)])));
   }
+  return ignoredBy((folder) => texts.get(folder) ?? "");
+}
+
+/** `patternsIn` gives the text of a folder's .gitignore. It is asked once for a folder, and never for an ignored one. */
+export function ignoredBy(patternsIn: (folder: string) => string, ignorecase = false): IsIgnored {
+  const rules = new Map<string, Ignore | null>();
+  const rulesOf = (folder: string): Ignore | null | undefined => {
+    if (!rules.has(folder)) {
+      const patterns = patternsIn(folder);
+      rules.set(folder, patterns === "" ? null : ignore({ ignorecase, allowRelativePaths: true }).add(patterns));
+    }
+    return rules.get(folder);
+  };
   const byRules = (path: string, folder: string): boolean => {
-    const { ignored = false, unignored = false } = rules.get(folder)?.test(path.slice(folder.length)) ?? {};
+    const { ignored = false, unignored = false } = rulesOf(folder)?.test(path.slice(folder.length)) ?? {};
     return ignored || unignored || folder === "" ? ignored : byRules(path, folderOf(folder));
   };
   // An inner .gitignore may take back a folder, which the outer ones would go on ignoring with all that is in it.
   const admit = (folder: string, outer: string): void => {
     const path = folder.slice(outer.length);
-    if (rules.get(outer)?.ignores(path)) rules.get(outer)?.add(`!/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
+    if (rulesOf(outer)?.ignores(path)) rulesOf(outer)?.add(`!/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
     if (outer !== "") admit(folder, folderOf(outer));
   };
   const folders = new Map([["", false]]);
@@ -31,7 +46,7 @@ export function ignoredIn(entries: FileEntry[], streamBlob: StreamBlob): (path: 
   return isIgnored;
 }
 
-/** With a slash at its end, or empty at the top. */
-function folderOf(path: string): string {
+/** The folder that holds a path, with a slash at its end. It is empty at the top. */
+export function folderOf(path: string): string {
   return path.slice(0, path.slice(0, -1).lastIndexOf("/") + 1);
 }

@@ -9,11 +9,13 @@ import type { LockResult } from "../../lock/lock.ts";
 import type { Rehearsal, RehearsedArm } from "../../run/rehearse.ts";
 import { indented, type Lines, quoted, styled, type Text, table } from "../text.ts";
 import { checkTrialLines } from "./check-trials.ts";
+import { emailLines } from "./emails.ts";
 import { endText, scriptedLines } from "./ends.ts";
 import { describePower } from "./power.ts";
 import { accountLines, censusOf } from "./told.ts";
 
 const MOST_ARMS = 24;
+const MOST_LEFT_OUT = 20;
 
 export function lockLines(
   {
@@ -61,7 +63,20 @@ export function lockLines(
 
 function repositoryLines(repositories: LockResult["repositories"]): Lines {
   const lines = repositories.map(({ folder, commits }) => `${folder}, with ${count(commits, "commit")}`);
-  return lines.length === 0 ? [] : ["", "Given as Git repositories:", ...indented(capped(lines))];
+  if (lines.length === 0) return [];
+  const emails = [...new Set(repositories.flatMap((repository) => repository.emails))].sort();
+  const committed = repositories.flatMap(({ folder, ignoredInHistory }) =>
+    ignoredInHistory.map((path) => `${folder}/${path}`),
+  );
+  const warning =
+    "Git ignores these now, but earlier commits hold them. The subject and the record get those versions:";
+  return [
+    "",
+    "Given as Git repositories:",
+    ...indented(capped(lines)),
+    ...emailLines("The record and its pack will contain", emails),
+    ...(committed.length > 0 ? ["", styled("yellow", warning), ...indented(capped(committed))] : []),
+  ];
 }
 
 /** One line for each name, since a set of tasks may hold the same one hundreds of times. */
@@ -69,7 +84,11 @@ function leftOutLines(paths: string[]): Lines {
   if (paths.length === 0) return [];
   const byName = [...groupBy(paths, (path) => posix.basename(path).replace(/^\._.*/, "._")).values()];
   const lines = byName.map((same) => capped(same, 5).join(", "));
-  return ["", "Left out (`include` gives a credential file that you planted; --json lists all):", ...indented(lines)];
+  return [
+    "",
+    "Left out as ignored by Git, as credentials or as system files (name a path under `include` to give it; --json lists all):",
+    ...indented(capped(lines, MOST_LEFT_OUT)),
+  ];
 }
 
 export function rehearsalLines({ ok, arms, checks, findings, out }: Rehearsal, full: boolean): Lines {

@@ -4,9 +4,10 @@ import type { Pack } from "../../share/pack.ts";
 import type { Timestamp } from "../../share/timestamp.ts";
 import { indented, type Lines, quoted, styled, table } from "../text.ts";
 import { checkTrialLines } from "./check-trials.ts";
+import { emailLines } from "./emails.ts";
 import { scriptedLines } from "./ends.ts";
 
-export function packLines({ out, fileCount, bytes, fingerprint, seal, sha256, scripted }: Pack): Lines {
+export function packLines({ out, fileCount, bytes, fingerprint, seal, sha256, scripted, emails }: Pack): Lines {
   return [
     `Wrote ${out}: ${count(fileCount, "file")} in ${count(bytes, "byte")}`,
     ...scriptedLines(scripted),
@@ -16,6 +17,7 @@ export function packLines({ out, fileCount, bytes, fingerprint, seal, sha256, sc
       ["seal", seal],
       ["sha256", sha256],
     ]),
+    ...emailLines("The pack contains", emails),
     "",
     styled("dim", `Anyone can check it: pinspect verify ${quoted(out)} --seal ${seal}`),
   ];

@@ -1,0 +1,20 @@
+// JavaScript moves keys that are whole numbers to the front of a map, in PInspect and in most agent programs.
+import { isMap } from "../base/values.ts";
+import { isOrdered } from "../format/key-order.ts";
+import type { Located } from "./document.ts";
+import { type Path, type Problem, quoted } from "./problems.ts";
+
+/** Finds the `properties` of a schema that cannot be sent in their written order. */
+export function unsendableOrders({ value, spot }: Located, path: Path = []): Problem[] {
+  const inner = [...spot.parts].flatMap(([key, part]) =>
+    unsendableOrders({ value: Object(value)[key], spot: part }, [...path, key]),
+  );
+  if (!isMap(value) || path.at(-1) !== "properties" || !isOrdered(path)) return inner;
+  const written = [...spot.parts.keys()];
+  const moved = Object.keys(value).find((key, index) => key !== written[index]);
+  if (moved === undefined) return inner;
+  const message =
+    `The property ${quoted(moved)} would not be sent in its written place, because whole numbers are sent first and ` +
+    `in rising order. Start its name with a letter, such as ${quoted(`q${moved}`)}.`;
+  return [{ path, message }, ...inner];
+}
