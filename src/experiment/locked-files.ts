@@ -1,5 +1,6 @@
 // Gives each folder the files that a lock lists for it, even those that a new lock would leave out.
 import type { FileEntry } from "../base/files.ts";
+import { capped, printable } from "../base/text.ts";
 import { isMap, own } from "../base/values.ts";
 import { nameOf } from "./contents.ts";
 import type { Inputs } from "./inputs.ts";
@@ -29,4 +30,11 @@ export function withLockedFiles<T>(now: T, locked: unknown[], inputs: Inputs): T
     const counterparts = byName.map((items) => items.get(nameOf(item) ?? index));
     return withLockedFiles(item, counterparts, inputs);
   }) as T;
+}
+
+export function givenByLockNote(paths: string[]): string {
+  return printable(
+    `The lock lists ignored or credential files, so they are given and recorded: ${capped(paths).join(", ")}. ` +
+      'To leave them out, make a new lock with "pinspect lock --replace".',
+  );
 }

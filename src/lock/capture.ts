@@ -26,6 +26,7 @@ import { rehearsalScript, SCRIPTED_WORDS } from "../scripted/rehearsal.ts";
 import { wireOf } from "../wire/wires.ts";
 import { assertCanIgnore, projectFilesOf, runsProjectCode } from "./project-files.ts";
 import { buildScaffold, type Captured, CaptureError, firstMainCall } from "./scaffold.ts";
+import { findSchemas, type Schema } from "./sent-schemas.ts";
 import { assertSent, fieldsOf, type SentFields } from "./sent-settings.ts";
 import { agreedSessions, savedSessions } from "./sessions.ts";
 import { ToolTrial } from "./tool-trial.ts";
@@ -45,6 +46,7 @@ export interface Pinned {
   scaffold: Scaffold;
   /** Of the first main request. No lock holds them, as some differ in every run. */
   fields: SentFields;
+  schemas: Schema[];
 }
 
 interface Conversation {
@@ -107,11 +109,16 @@ export async function captureScaffold(capture: Capture): Promise<Pinned> {
     served: [...served],
     ...traitsOf(participant.agent.name),
   });
-  const fields = fieldsOf(firstMainCall(conversations[0] ?? [], messages[0]?.text ?? "").body);
+  const { body } = firstMainCall(conversations[0] ?? [], messages[0]?.text ?? "");
+  const fields = fieldsOf(body);
   assertSent(participant.model, fields);
   const projectFiles = projectFilesOf(participant, scaffold, capture.streamBlob);
   const saved = sessions.length > 0 && { sessions: agreedSessions(sessions) };
-  return { scaffold: { ...scaffold, projectFiles, ...saved }, fields };
+  return {
+    scaffold: { ...scaffold, projectFiles, ...saved },
+    fields,
+    schemas: findSchemas(JSON.parse(body.toString())),
+  };
 }
 
 /** A sandbox's files lie in its memory, each in whole pages. */

@@ -18,6 +18,7 @@ import { fillTemplate } from "../format/template.ts";
 import { type Capture, captureScaffold, type Pinned, type UncapturedParticipant } from "./capture.ts";
 import type { LevelFacts } from "./levels.ts";
 import { CaptureError } from "./scaffold.ts";
+import { reorderedTools } from "./sent-schemas.ts";
 
 /** An arm whose sandboxes, agents and models are resolved. */
 export type UncapturedArm = Omit<Arm, "subject" | "partners" | "taskScaffolds"> & {
@@ -67,7 +68,7 @@ export async function captureScaffolds(
     scaffolds: Object.fromEntries([...captured].map(([key, { scaffold }]) => [digests.get(key), scaffold])),
     sent(arm, name) {
       const use = uses[arms.findIndex(({ id }) => id === arm)]?.find(({ participant }) => participant === name);
-      return captured.get(use?.key ?? "")?.fields ?? new Map();
+      return captured.get(use?.key ?? "") ?? { fields: new Map(), schemas: [] };
     },
   };
 }
@@ -141,12 +142,18 @@ async function captureAll(
   context: Omit<Capture, "participant" | "messages">,
 ): Promise<Map<string, Pinned>> {
   const captured = new Map<string, Pinned>();
+  const notes = new Set<string>();
   let failure: unknown = null;
   await pLimit(CAPTURES_AT_ONCE).map(wanted, async ([key, { participant, messages, who, systemVaries }]) => {
     if (failure) return;
     try {
-      const { scaffold, fields } = await captureScaffold({ ...context, participant, messages });
-      captured.set(key, { scaffold: systemVaries ? withoutSystem(scaffold, participant.system) : scaffold, fields });
+      const { scaffold, ...sent } = await captureScaffold({ ...context, participant, messages });
+      captured.set(key, { scaffold: systemVaries ? withoutSystem(scaffold, participant.system) : scaffold, ...sent });
+      for (const tool of reorderedTools(participant.tools, sent.schemas)) {
+        notes.add(
+          `The agent ${participant.agent.name} sends the properties of the tool ${tool} in another order than you wrote. If the order matters, choose another agent.`,
+        );
+      }
     } catch (error) {
       failure ??= error instanceof CaptureError ? new PInspectError(error.kind, `${who}: ${error.message}`) : error;
     }
@@ -156,6 +163,7 @@ async function captureAll(
     }
   });
   if (failure) throw failure;
+  for (const note of notes) context.onNote?.(note);
   return captured;
 }
 

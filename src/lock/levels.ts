@@ -8,14 +8,14 @@ import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import { keyOrdersOf, orderedIdentity } from "../format/key-order.ts";
 import { armOn } from "../format/on-task.ts";
 import type { Participant } from "../format/participant.ts";
+import type { Pinned } from "./capture.ts";
 import { isProjectPath, unreadAmong } from "./project-files.ts";
-import type { SentFields } from "./sent-settings.ts";
 
 export interface LevelFacts extends Watch {
   /** Each level as the file has it, before the files that it names are read. */
   written(factor: string, level: string): unknown;
   /** The first request of a participant, on the first task. */
-  sent(arm: string, participant: string): SentFields;
+  sent(arm: string, participant: string): Pick<Pinned, "fields" | "schemas">;
 }
 
 /** Paths that one note lists. */
@@ -52,7 +52,8 @@ function nothingDiffers(both: string): PInspectError {
   return new PInspectError(
     "input",
     `${both} are written differently, but give the subject nothing different. Look for a value that no template of ` +
-      "the arm uses, a setting that is the default or has no use there, or two files with the same content. " +
+      "the arm uses, a setting that is the default or has no use there, two files with the same content, or an " +
+      "order of keys that the agent does not keep. " +
       "To compare a treatment with itself, write both levels alike.",
   );
 }
@@ -60,7 +61,7 @@ function nothingDiffers(both: string): PInspectError {
 /** A digest of all that an arm does on every task. Whatever is not known to be without effect counts. */
 function effectOf(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts & { paths: string[] }): string {
   const inEffect = ({ model, ending, ...rest }: Participant): unknown => {
-    const fields = sent(arm.id, rest.name);
+    const { fields } = sent(arm.id, rest.name);
     const { rule, marker, continue: goOn } = ending;
     const used = {
       marker: rule === "marker" ? marker : null,
@@ -75,8 +76,9 @@ function effectOf(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts & { p
     const own = { ...rest, id: null, levels: null, values: null, templates: null, taskScaffolds: null };
     return sha256(canonical([own, inEffect(subject), others]));
   });
-  const keyOrders = participantsOf(arm).map(({ model, tools }) => keyOrdersOf({ model, tools }));
-  return sha256(canonical([digests, keyOrders]));
+  // The digests ignore the order of keys. It has an effect only if the agent passes it on.
+  const orders = participantsOf(arm).map(({ name, model }) => [keyOrdersOf(model), sent(arm.id, name).schemas]);
+  return sha256(JSON.stringify([digests, orders]));
 }
 
 /** About project files that not every arm gives alike, and that an arm's agent does not read. */

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { sha256 } from "../base/hash.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
+import { givenByLockNote } from "../experiment/locked-files.ts";
 import { readAsLocked, readExperiment } from "../experiment/read.ts";
 import type { Lock } from "../format/lock.ts";
 import { matchingLock } from "../lock/lock.ts";
@@ -31,7 +32,8 @@ export async function run(file: string, options: RunOptions = {}): Promise<RunRe
   const { folder } = experiment;
   const out = outOf(lock, sha256(bytes));
   // The file says which of the record's locks is meant, and so whether runs that were added to it are.
-  const { source } = readAsLocked(experiment, lock);
+  const { source, givenByLock } = readAsLocked(experiment, lock);
+  if (givenByLock.length > 0) options.onNote?.(givenByLockNote(givenByLock));
   const matches = (one: Lock): boolean => sourceDifferences(one.source, source).length === 0;
   const amendment = matches(lock) ? undefined : amendmentsIn(out).find(matches);
   const inputs = amendment

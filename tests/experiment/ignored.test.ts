@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { sourceDifferences } from "../../src/experiment/differences.ts";
 import { readAsLocked, readExperiment } from "../../src/experiment/read.ts";
-import { lock } from "../../src/index.ts";
+import { lock, run } from "../../src/index.ts";
 import { forked } from "../fork/support.ts";
 import { cli } from "../support/cli.ts";
 import { git, repository, write } from "../support/git.ts";
@@ -139,6 +139,15 @@ test("a lock that lists ignored files matches, in just the places where it lists
   expect(sourceDifferences(before.source, now.source)).toEqual([]);
   expect(now.plan()).toEqual(before.plan());
   expect(now.givenByLock).toEqual(["tasks/a/workspace/local.json", "w/build", "w/local.json"]);
+});
+
+test("run says which ignored files its lock gives", async () => {
+  const { file, folder, out } = study({ workspace: "w" }, inFolder("w", "local.json"));
+  await lock(file);
+  write(folder, { ".gitignore": "local.json\n" });
+  const notes = [];
+  await run(file, { out, script: () => ({ end: {} }), onNote: (note) => notes.push(note) });
+  expect(notes).toContainEqual(expect.stringContaining("given and recorded: w/local.json"));
 });
 
 test("a fork gives the ignored files that its parent gave", async () => {
