@@ -198,7 +198,7 @@ test("names of models, makers, programs and arms are masked as whole words, what
   const beside = fc.constantFrom("", "As ", "# ", "the disk of ", "我是", "**", "Jean-", "\n");
   const after = fc.constantFrom("", " Review Summary", ", I checked the disk.", " partition", "。", "'s", ".md");
   const names = fc.constantFrom("Claude", "GPT", "gemini", "QWEN", "Codex");
-  const holds = (before, name, rest) => expect(mask(before + name + rest)).toBe(`${before}[name]${rest}`);
+  const holds = (before, name, rest) => mask(before + name + rest) === `${before}[name]${rest}`;
   fc.assert(fc.property(beside, names, after, holds), { seed: 3 });
 });
 

@@ -1,7 +1,9 @@
 // What an amendment may add to a design: repeats, levels and tasks. Nothing that was locked may change.
+
 import { canonical } from "../../base/hash.ts";
 import { folded, isMap } from "../../base/values.ts";
 import type { Design, Run } from "../../format/design.ts";
+import { orderedIdentity } from "../../format/key-order.ts";
 import type { Lock } from "../../format/lock.ts";
 import { prefixOf } from "../../format/start.ts";
 
@@ -39,7 +41,8 @@ function among(list: unknown, others: unknown): Record<string, unknown>[] {
 
 /** The names of the parts in which `after` does more than add to `before`. */
 export function growthFaults(before: Design, after: Design): string[] {
-  const same = (one: unknown, other: unknown): boolean => canonical([one ?? null]) === canonical([other ?? null]);
+  const same = (one: unknown, other: unknown): boolean =>
+    orderedIdentity(one ?? null) === orderedIdentity(other ?? null);
   const [arms, tasks] = [byId(after.arms), byId(after.tasks)];
   const hadTasks = byId(before.tasks);
   const holds = {
