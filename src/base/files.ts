@@ -24,6 +24,8 @@ export const FileEntry = z.discriminatedUnion("type", [
     owner,
     /** On each name of a file that has several: the first of them. */
     hardLink: z.string().optional(),
+    /** It takes less space than its size, and gets holes again wherever it is put. */
+    sparse: z.literal(true).optional(),
   }),
   z.object({ type: z.literal("folder"), path: z.string(), mode, mtime, owner }),
   z.object({ type: z.literal("link"), path: z.string(), target: z.string(), mtime, owner }),
@@ -33,6 +35,8 @@ export const FileEntry = z.discriminatedUnion("type", [
     path: z.string(),
     reason: z.string(),
     special: z.enum(["pipe", "socket", "unknown"]).optional(),
+    /** The size of a file that is too large to keep. A sandbox gets a file of that size that is one hole. */
+    size: z.int().min(0).optional(),
   }),
 ]);
 export type FileEntry = z.infer<typeof FileEntry>;

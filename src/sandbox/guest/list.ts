@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import {
   type BigIntStats,
   chmodSync,
@@ -12,10 +11,21 @@ import {
   readlinkSync,
   readSync,
 } from "node:fs";
-import { type ListCall, type Listed, PAGE_ENTRIES, PATH_BYTES, type ReadResult, type Stretch } from "./protocol.ts";
+import { decodePath, encodePath } from "./paths.ts";
+import {
+  type ListCall,
+  type Listed,
+  PAGE_ENTRIES,
+  PATH_BYTES,
+  type ReadResult,
+  type Stretch,
+  TARGET_LENGTH,
+} from "./protocol.ts";
 import { reasonOf } from "./reason.ts";
 
 export const IS_ROOT = process.getuid?.() === 0;
+/** The unit in which `stat` counts the space that a file takes. */
+const BLOCK_BYTES = 512n;
 
 /** Hands out listings a page at a time, so that a large one takes little of the sandbox's memory. */
 export class Listings {
@@ -83,11 +93,10 @@ function* walk({ folder, paths, except }: Pick<ListCall, "folder" | "paths" | "e
       if (!IS_ROOT || parent !== "." || existsSync(folder)) yield skipped(parent, reasonOf(error));
     }
     for (const name of names) {
-      const path = parent === "." ? name.toString() : `${parent}/${name}`;
+      const path = parent === "." ? decodePath(name) : `${parent}/${decodePath(name)}`;
       if (Buffer.byteLength(path) > PATH_BYTES) {
         yield skipped(Buffer.from(path).toString("utf8", 0, PATH_BYTES - 3), "its path is too long");
-      } else if (isUtf8(name)) yield* visit(path);
-      else yield skipped(path, "its name is not UTF-8");
+      } else yield* visit(path);
     }
   }
 }
@@ -97,15 +106,15 @@ function skipped(path: string, reason: string): Listed {
 }
 
 /** `folder`, then each step from it to `path`. */
-function stepsTo(folder: string, path: string): string[] {
+function stepsTo(folder: string, path: string): Buffer[] {
   const parts = [folder, ...path.split("/")];
-  return parts.map((_, index) => parts.slice(0, index + 1).join("/"));
+  return parts.map((_, index) => encodePath(parts.slice(0, index + 1).join("/")));
 }
 
 /** The subject may have taken its own permissions away. They are given back only for as long as `use` takes. */
-function reach<T>(folder: string, path: string, use: (full: string) => T): T {
+function reach<T>(folder: string, path: string, use: (full: Buffer) => T): T {
   try {
-    return use(`${folder}/${path}`);
+    return use(encodePath(`${folder}/${path}`));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
     for (const step of stepsTo(folder, path)) {
@@ -127,7 +136,7 @@ function reach<T>(folder: string, path: string, use: (full: string) => T): T {
 export function isReachable(folder: string, path: string): boolean {
   try {
     return reach(folder, path, (full) => {
-      return stepsTo(folder, path).every((step) => lstatSync(step).isDirectory() || step === full);
+      return stepsTo(folder, path).every((step) => lstatSync(step).isDirectory() || step.equals(full));
     });
   } catch {
     return false;
@@ -142,22 +151,22 @@ function describe(folder: string, path: string): Listed {
   }
 }
 
-function entryOf(path: string, full: string, stats: BigIntStats): Listed {
+function entryOf(path: string, full: Buffer, stats: BigIntStats): Listed {
   const mode = Number(stats.mode) & 0o7777;
   const owner = IS_ROOT && stats.uid + stats.gid > 0n ? `${stats.uid}:${stats.gid}` : undefined;
   const found = { path, mtime: safe(stats.mtimeNs / 1000n), ctime: safe(stats.ctimeNs / 1000n), owner };
   if (stats.isDirectory()) return { type: "folder", ...found, mode };
   if (stats.isFile()) {
     const inode = stats.nlink > 1n ? String(stats.ino) : undefined;
-    return { type: "file", ...found, size: safe(stats.size), mode, inode };
+    const sparse = stats.blocks * BLOCK_BYTES < stats.size || undefined;
+    return { type: "file", ...found, size: safe(stats.size), mode, inode, sparse };
   }
   if (!stats.isSymbolicLink()) {
     const special = stats.isFIFO() ? "pipe" : "socket";
     return { type: "skipped", path, reason: `it is a ${special}`, special };
   }
-  const target = readlinkSync(full, "buffer");
-  if (!isUtf8(target)) return skipped(path, "its target is not UTF-8");
-  return { type: "link", ...found, target: target.toString() };
+  const target = decodePath(readlinkSync(full, "buffer"));
+  return target.length > TARGET_LENGTH ? skipped(path, "its target is too long") : { type: "link", ...found, target };
 }
 
 function safe(value: bigint): number {

@@ -1,8 +1,12 @@
 // What the host and the guest say to each other. The guest's side of it is a claim, which the host checks.
 
-/** `more` adds to the file before it. A `hard-link` has as its target a path that was placed before. */
+/**
+ * `more` adds to the file before it, and a `hole` is a file that has only a size. A `hard-link` has as its target a
+ * path that was placed before.
+ */
 export type Placement =
-  | { type: "file" | "more"; path: string; size: number }
+  | { type: "file" | "more"; path: string; size: number; sparse?: true | undefined }
+  | { type: "hole"; path: string; size: number }
   | { type: "folder" | "pipe" | "socket"; path: string }
   | { type: "link" | "hard-link"; path: string; target: string };
 
@@ -19,7 +23,7 @@ type Found = { path: string; mtime: number; ctime?: number; owner?: string | und
 
 /** Only a file with several names has an `inode`, and only a listing of changes has what is `gone`. */
 export type Listed =
-  | ({ type: "file"; size: number; mode: number; inode?: string | undefined } & Found)
+  | ({ type: "file"; size: number; mode: number; inode?: string | undefined; sparse?: true | undefined } & Found)
   | ({ type: "folder"; mode: number } & Found)
   | ({ type: "link"; target: string } & Found)
   | { type: "gone"; path: string }
@@ -68,6 +72,7 @@ export interface ListCall {
 export const PAGE_ENTRIES = 500;
 /** With its folder before it, a path must stay within the system's 4,096 bytes. */
 export const PATH_BYTES = 4000;
+export const TARGET_LENGTH = 4096;
 
 /** File contents travel in the body, one after another in the order of their entries. */
 export type GuestCall =

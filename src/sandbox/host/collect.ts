@@ -5,7 +5,14 @@ import { byPath, type FileEntry, type KeepBlob, Mode, Owner } from "../../base/f
 import type { Delta } from "../../base/listings.ts";
 import { PIECE_BYTES } from "../../base/pieces.ts";
 import { grouped, MIB } from "../../base/units.ts";
-import { type ListCall, type Listed, PAGE_ENTRIES, PATH_BYTES, type Stretch } from "../guest/protocol.ts";
+import {
+  type ListCall,
+  type Listed,
+  PAGE_ENTRIES,
+  PATH_BYTES,
+  type Stretch,
+  TARGET_LENGTH,
+} from "../guest/protocol.ts";
 import type { CollectOptions } from "../types.ts";
 import { type Ask, batches, isInside } from "./transfer.ts";
 
@@ -25,10 +32,19 @@ const path = text.refine(isInside);
 const reason = z.string().max(200);
 const [mode, mtime, owner] = [Mode, z.int(), Owner.optional()];
 const Entry: z.ZodType<Listed> = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("file"), path, size: z.int().min(0), mode, mtime, owner, inode: reason.optional() }),
+  z.object({
+    type: z.literal("file"),
+    path,
+    size: z.int().min(0),
+    mode,
+    mtime,
+    owner,
+    inode: reason.optional(),
+    sparse: z.literal(true).optional(),
+  }),
   z.object({ type: z.literal("folder"), path, mode, mtime, owner }),
   z.object({ type: z.literal("gone"), path: text }),
-  z.object({ type: z.literal("link"), path, target: z.string().max(4096), mtime, owner }),
+  z.object({ type: z.literal("link"), path, target: z.string().max(TARGET_LENGTH), mtime, owner }),
   z
     .object({ type: z.literal("skipped"), path: text, reason, special: z.enum(["pipe", "socket"]).optional() })
     .refine((entry) => entry.special === undefined || isInside(entry.path)),
@@ -44,18 +60,20 @@ export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, opt
   const entries: FileEntry[] = listed.filter((entry) => entry.type !== "file" && entry.type !== "gone");
   const add = (names: Names, content: Content): void => {
     const hardLink = names.length > 1 ? { hardLink: names[0].path } : {};
-    for (const { path, mode, mtime, owner } of names) {
+    for (const { path, mode, mtime, owner, sparse } of names) {
       const attributes = { executable: (mode & 0o100) !== 0, mode, mtime, ...(owner && { owner }), ...hardLink };
       if (typeof content === "string") entries.push({ type: "skipped", path, reason: content });
-      else entries.push({ type: "file", path, ...content, ...attributes });
+      else entries.push({ type: "file", path, ...content, ...attributes, ...(sparse && { sparse }) });
     }
   };
   const small: Names[] = [];
   let room = options.disk * MIB;
-  // Only holes let files pass the size of their disk. From the smallest up, such a file crowds out no other.
-  for (const names of byInode(listed).sort(([a], [b]) => a.size - b.size)) {
+  // Sparse files can exceed the disk limit, so they come last and crowd out no other file.
+  const files = byInode(listed).sort(([a], [b]) => Number(a.sparse ?? 0) - Number(b.sparse ?? 0) || a.size - b.size);
+  const tooLarge = `with its holes filled, it does not fit the disk of ${grouped(options.disk)} MiB`;
+  for (const names of files) {
     room -= names[0].size;
-    if (room < 0) add(names, `with its holes filled, it does not fit the disk of ${grouped(options.disk)} MiB`);
+    if (room < 0) for (const { path, size } of names) entries.push({ type: "skipped", path, reason: tooLarge, size });
     else if (names[0].size <= PIECE_BYTES) small.push(names);
     else add(names, await keepLarge(ask, folder, names[0], keep));
   }

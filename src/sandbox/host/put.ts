@@ -6,7 +6,7 @@ import { type Ask, batches, isInside } from "./transfer.ts";
 type Part = Placement & { content?: Buffer };
 
 export async function putFiles(ask: Ask, folder: string, entries: FileEntry[], stream: StreamBlob): Promise<void> {
-  const kept = entries.filter((entry) => entry.type !== "skipped" || entry.special !== undefined);
+  const kept = entries.filter((entry) => entry.type !== "skipped" || (entry.special ?? entry.size) !== undefined);
   const outside = kept.find((entry) => !isInside(entry.path));
   if (outside) throw new Error(`${JSON.stringify(outside.path)} is not a path inside ${folder}.`);
   const parse = (): null => null;
@@ -37,6 +37,7 @@ function* partsOf(entries: FileEntry[], stream: StreamBlob): Generator<Part> {
     if (entry.type === "skipped" && (entry.special === "pipe" || entry.special === "socket")) {
       yield { type: entry.special, path };
     }
+    if (entry.type === "skipped" && entry.size !== undefined) yield { type: "hole", path, size: entry.size };
     if (entry.type !== "file") continue;
     const group = entry.hardLink === undefined ? null : `${entry.sha256} ${entry.hardLink}`;
     const target = group === null ? undefined : firstNames.get(group);
@@ -47,7 +48,7 @@ function* partsOf(entries: FileEntry[], stream: StreamBlob): Generator<Part> {
     if (group !== null) firstNames.set(group, path);
     let type: "file" | "more" = "file";
     for (const content of stream(entry.sha256)) {
-      yield { type, path, size: content.length, content };
+      yield { type, path, size: content.length, sparse: entry.sparse, content };
       type = "more";
     }
     if (type === "file") yield { type, path, size: 0 };
