@@ -7,43 +7,84 @@ import { type Complain, under } from "./problems.ts";
 import type { SourceCheck } from "./source.ts";
 import { checkTexts } from "./texts.ts";
 
-/** `checksOn` gives it each Harbor task's own files, variables and time. */
+/**
+ * `checksOn` gives it each Harbor task's own files, variables and time. `lock` has seen each verifier write a reward
+ * for the untouched task, so a missing reward is the subject's doing. Harbor's own mean counts it as 0 too.
+ */
 export const REWARD: Check = {
   id: "reward",
   type: "number",
   run: "chmod +x /tests/test.sh; /tests/test.sh",
   expect: null,
+  as: null,
   pattern: null,
   files: [],
   minutes: 10,
   take: null,
   turn: null,
+  needs: null,
+  junit: false,
+  range: [0, 1],
+  onFail: 0,
+  proofs: [],
   verifier: { env: {} },
 };
 
 export function checkOf(id: string, written: SourceCheck, complain: Complain): Check {
   const { run = null, expect = null, pattern = null } = written;
-  checkTexts(written, ["run", "expect"], complain);
-  if ((run === null) === (expect === null)) complain([], "Give either `run` or `expect`.");
-  for (const key of run === null ? (["files", "minutes", "take"] as const) : (["pattern"] as const)) {
-    if (written[key] != null)
-      complain([key], `This has no use without \`${run === null ? "run" : "expect"}\`. Remove it.`);
-  }
-  if (run === null && written.type === "number") complain(["type"], "An `expect` passes or fails. Remove this.");
+  checkTexts(written, ["run", "needs"], complain);
+  for (const answer of [expect].flat()) checkTexts({ expect: answer }, ["expect"], complain);
+  checkCombination(written, complain);
   const fault = pattern === null ? undefined : patternFault(pattern);
   if (fault) complain(["pattern"], fault);
-  const take = written.take ? takenPaths(written.take, under(complain, "take")) : null;
   return {
     id,
     type: written.type ?? "pass",
     run,
     expect,
+    as: run === null ? (written.as ?? "text") : null,
     pattern,
     files: written.files ?? [],
     minutes: written.minutes ?? 5,
-    take,
+    take: written.take ? takenPaths(written.take, under(complain, "take")) : null,
     turn: written.turn ?? null,
+    needs: written.needs ?? null,
+    junit: written.junit ?? false,
+    range: rangeOf(written, complain),
+    onFail: written.on_fail ?? null,
+    proofs: [],
   };
+}
+
+/** Refuses settings that would have no effect, or that contradict each other. */
+function checkCombination(written: SourceCheck, complain: Complain): void {
+  const [hasRun, isNumber] = [written.run != null, written.type === "number"];
+  if (hasRun === (written.expect != null)) complain([], "Give either `run` or `expect`.");
+  const refuseWithout = (setting: string, keys: (keyof SourceCheck)[]): void => {
+    for (const key of keys) {
+      if (written[key] != null) complain([key], `This has no use without \`${setting}\`. Remove it.`);
+    }
+  };
+  if (hasRun) refuseWithout("expect", ["pattern", "as"]);
+  else refuseWithout("run", ["files", "minutes", "take", "needs", "junit"]);
+  if (!isNumber) refuseWithout("type: number", ["range", "on_fail"]);
+  if (!hasRun && isNumber) {
+    complain(["type"], "An `expect` passes or fails. Remove this. To compare answers as numbers, write `as: number`.");
+  }
+  if (written.junit && isNumber) complain(["junit"], "A `junit` check passes or fails. Remove this or `type`.");
+  if (written.junit && written.turn != null) {
+    complain(["junit"], "The tests come from a solution, which says nothing about one turn. Remove this or `turn`.");
+  }
+}
+
+function rangeOf({ range, on_fail: onFail }: SourceCheck, complain: Complain): Check["range"] {
+  if (!range) return null;
+  const [low = 0, high = 0] = range;
+  if (low >= high) complain(["range"], "Give the lowest value and then a higher one, such as [0, 1].");
+  else if (onFail != null && (onFail < low || onFail > high)) {
+    complain(["on_fail"], `This is outside the range ${low} to ${high}. Change one of the two.`);
+  }
+  return [low, high];
 }
 
 function patternFault(written: string): string | undefined {

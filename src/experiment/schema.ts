@@ -1,5 +1,6 @@
 // The experiment file as people write it. The descriptions become the help that editors show.
 import * as z from "zod";
+import { AnswerKind } from "../format/check.ts";
 import { LookIn, Show } from "../format/measures.ts";
 import { Api, InlineReasoning } from "../format/model.ts";
 import { Name } from "../format/names.ts";
@@ -281,17 +282,26 @@ const Item = z
   .meta({ id: "item" });
 export type WrittenItem = z.infer<typeof Item>;
 
+const Command = z.union([z.string(), File]);
+const Answer = z.union([Text, z.number(), z.boolean()]);
+export type WrittenAnswer = z.infer<typeof Answer>;
+
 const Check = z.strictObject({
-  run: setting(
-    z.union([z.string(), File]),
-    "A shell command. Exit status 0 passes. Values are in the file $CHECK_INPUT.",
+  run: setting(Command, "A shell command. Exit status 0 passes. Values are in the file $CHECK_INPUT."),
+  needs: setting(Command, "A shell command that must exit with 0 at lock time. It proves that the check can run."),
+  junit: setting(
+    z.boolean(),
+    "The command writes JUnit XML to $CHECK_JUNIT, and every test that passes after the solution must pass.",
   ),
   type: setting(z.enum(["pass", "number"]), "With number, the outcome is the last line of standard output."),
+  range: setting(z.array(z.number()).length(2), "A number's lowest and highest value, which bound unresolved runs."),
+  on_fail: setting(z.number(), "A number's value when the command fails or prints no number. Default: unresolved."),
   expect: setting(
-    z.union([Text, z.number(), z.boolean()]),
-    "In place of run: the last message, but for case and outer spaces.",
+    z.union([...Answer.options, z.array(Answer).min(1)]),
+    "In place of run: the right answer in the last message, or a list of right answers.",
   ),
-  pattern: setting(Words, "With expect: a regular expression whose first group picks the answer out of the message."),
+  as: setting(AnswerKind, "With expect: how answers are read and compared. Default: text."),
+  pattern: setting(Words, "With expect: a regular expression. The first group of its last match is the answer."),
   files: setting(Folder, "A folder that is laid over the final workspace. The subject never sees it."),
   minutes: setting(Minutes, "Time allowed. Default: 5."),
   turn: Turn,
@@ -344,6 +354,10 @@ export const WrittenExperiment = z
         stall_seconds: setting(z.number().positive().max(86_400), "Silence that ends a try. Default: 300."),
       }),
       "What happens after a fault that the subject did not cause.",
+    ),
+    solution: setting(
+      Command,
+      "Without tasks: a bash script that does the mission. `lock` runs it to prove that the checks can pass.",
     ),
     measures: setting(Measures, "What is measured."),
     analysis: setting(

@@ -7,6 +7,7 @@ import type { RootSettings } from "../format/sandbox.ts";
 import { type Values, valueKey } from "../format/values.ts";
 import type { Complain, Path } from "./problems.ts";
 import type {
+  WrittenAnswer,
   WrittenExperiment,
   WrittenFolder,
   WrittenItem,
@@ -21,6 +22,7 @@ import type {
   WrittenWorkspace,
 } from "./schema.ts";
 import { asTemplate } from "./templates.ts";
+import { checkTexts } from "./texts.ts";
 
 /** A map whose order matters. Canonical JSON would sort an object's keys. */
 export type Named<T> = { name: string; value: T }[];
@@ -98,7 +100,10 @@ export interface SourceItem {
 }
 
 type WrittenCheck = NonNullable<WrittenMeasures["checks"]>[string];
-export type SourceCheck = Replace<Texts<WrittenCheck, "run" | "expect">, { files?: Maybe<FileEntry[]> }>;
+export type SourceCheck = Replace<
+  Texts<WrittenCheck, "run" | "needs">,
+  { expect?: Maybe<string | string[]>; files?: Maybe<FileEntry[]> }
+>;
 
 export type SourceMeasures = Replace<
   Texts<WrittenMeasures, "prompt">,
@@ -110,7 +115,7 @@ export type SourceMeasures = Replace<
 >;
 
 export type ExperimentSource = Replace<
-  Texts<Omit<WrittenExperiment, "$schema">, "question" | "hypothesis">,
+  Texts<Omit<WrittenExperiment, "$schema">, "question" | "hypothesis" | "solution">,
   Omit<Settings, "models"> & {
     vary?: Maybe<Named<Named<Settings>>>;
     /** Once they are read, `digests` has the hash of each in place of its file or folder. */
@@ -245,12 +250,15 @@ export function sourceOf({ $schema: _, ...written }: WrittenExperiment, around: 
     if ((given === undefined) === (file === undefined)) around.complain(path, "Give either `text` or `file`.");
     return { ...rest, text: file === undefined ? text(given ?? "", [...path, "text"]) : around.text(file, path) };
   });
+  const answer = (given: WrittenAnswer, at: Path): string =>
+    typeof given === "object" ? text(given, at) : scalar(given, at);
   const checks = named(
     (check: WrittenCheck, path): SourceCheck =>
       fields(check, path, {
         run: command,
-        expect: (answer: WrittenText | number | boolean, at: Path) =>
-          typeof answer === "object" ? text(answer, at) : scalar(answer, at),
+        needs: command,
+        expect: (given: WrittenAnswer | WrittenAnswer[], at: Path) =>
+          Array.isArray(given) ? given.map((one, index) => answer(one, [...at, index])) : answer(given, at),
         files: (folder: WrittenFolder, at: Path) => around.folder(folder, at, "check"),
       }),
   );
@@ -261,6 +269,17 @@ export function sourceOf({ $schema: _, ...written }: WrittenExperiment, around: 
     ...settings,
     question: text,
     hypothesis: text,
+    solution: (given: WrittenText, path: Path): string => {
+      if (written.tasks) {
+        around.complain(
+          path,
+          "This is for a study without tasks. Give each task a solution.sh, or each check `needs`.",
+        );
+      }
+      const solution = command(given, path);
+      checkTexts({ solution }, ["solution"], around.complain);
+      return solution;
+    },
     tasks: (tasks: NonNullable<WrittenExperiment["tasks"]>, path: Path) =>
       fields(tasks, path, { only: ids, except: ids }),
     // Lists have been written out as named levels by now.

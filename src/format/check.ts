@@ -5,33 +5,93 @@ import { FileEntry } from "../base/files.ts";
 import { MeasuredTurn } from "./conversation.ts";
 import { Name } from "./names.ts";
 
+/** How `expect` reads an answer and compares it. */
+export const AnswerKind = z.enum(["text", "number", "choice", "exact"]);
+export type AnswerKind = z.infer<typeof AnswerKind>;
+
+/** A trial at lock time showed that a check can run on this task, in these arms. */
+export const Proof = z.object({
+  /** Null in a study without tasks. */
+  task: z.string().nullable(),
+  arms: z.array(Name),
+  by: z.enum(["solution", "needs"]),
+  /** For a `junit` check, the sorted names of the tests that pass after the solution. Otherwise empty. */
+  tests: z.array(z.string()),
+});
+export type Proof = z.infer<typeof Proof>;
+
 export const Check = z.object({
   id: Name,
-  /** `pass` is pass or fail. */
+  /** A `pass` check is tested as a rate, and a `number` check as a number. */
   type: z.enum(["pass", "number"]),
   /** Exactly one of `run` and `expect` is null. */
   run: z.string().nullable(),
-  /** What the last message, or the first group of `pattern` in it, must be. */
-  expect: z.string().nullable(),
+  /** The right answer, or a list of right answers. */
+  expect: z.union([z.string(), z.array(z.string())]).nullable(),
+  /** Null for a `run` check. */
+  as: AnswerKind.nullable(),
   pattern: z.string().nullable(),
   files: z.array(FileEntry),
   minutes: z.number(),
   /** Only these paths are the subject's, and the rest is as given. `~` starts one in its home. Null: all are. */
   take: z.array(z.string()).nullable(),
   turn: MeasuredTurn,
+  /** A command that exited with 0 in the check's sandbox at lock time. */
+  needs: z.string().nullable(),
+  /** The tests of the proof decide the result, and the exit status does not. */
+  junit: z.boolean(),
+  /** The lowest and highest value that an unresolved run could have. */
+  range: z.tuple([z.number(), z.number()]).nullable(),
+  /** The value of a run for which the command gives no number. */
+  onFail: z.number().nullable(),
+  /** The check is unproved for every task and arm that has no entry here. */
+  proofs: z.array(Proof),
   /** Only on the check that runs each Harbor task's verifier: `files` go to /tests, and the number is the reward. */
   verifier: z.object({ env: z.record(z.string(), z.string()) }).optional(),
 });
 export type Check = z.infer<typeof Check>;
 
-export const CheckOutcome = z.object({
-  result: z.enum(["pass", "fail", "number", "error"]),
-  /** Only with the result `number`. */
-  value: z.number().optional(),
-  /** The file from which a verifier's number was read. */
-  reward: z.object({ file: z.string(), text: z.string() }).optional(),
+export function findProof(
+  { proofs }: Pick<Check, "proofs">,
+  { arm, task }: { arm: { id: string }; task: { id: string } | null },
+): Proof | undefined {
+  return proofs.find((proof) => proof.task === (task?.id ?? null) && proof.arms.includes(arm.id));
+}
+
+/** A check stays the same check when an amendment proves it on more tasks or arms. */
+export function withoutProofs(check: Check): Check {
+  return { ...check, proofs: [] };
+}
+
+export const TestStatus = z.enum(["passed", "failed", "skipped", "missing"]);
+export type TestStatus = z.infer<typeof TestStatus>;
+
+/** The facts from which the result of a `run` check follows. */
+export const CheckEvidence = z.object({
+  /** The exit status, or null if the command has none. */
   code: z.int().nullable(),
+  /** Why the command has no exit status. */
+  stopped: z.enum(["time", "resources", "killed"]).optional(),
   output: z.string(),
+  /** A number check's `output` starts with this many UTF-16 code units of standard error. Absent: none. */
+  stderrLength: z.int().min(0).optional(),
+  /** The reward file that a verifier wrote. */
+  reward: z.object({ file: z.string(), text: z.string() }).optional(),
+  /** For a `junit` check, the locked tests that did not pass. */
+  notPassed: z.array(z.object({ test: z.string(), status: TestStatus.exclude(["passed"]) })).optional(),
+});
+export type CheckEvidence = z.infer<typeof CheckEvidence>;
+
+export const CheckOutcome = z.object({
+  /** A number check gives `number` where a `pass` check would give `pass`. */
+  result: z.enum(["pass", "fail", "number", "error"]),
+  /** A number check's value, which is `onFail` if it has `noAnswer`. Absent: the value is unresolved. */
+  value: z.number().optional(),
+  /** The reply held no answer, or the command gave no number. */
+  noAnswer: z.literal(true).optional(),
+  ...CheckEvidence.shape,
+  /** How many of the subject's files the check did not get in full, because they exceed the record's limits. */
+  omittedFiles: z.int().min(1).optional(),
   detail: z.string(),
   seconds: z.number(),
 });

@@ -1,9 +1,9 @@
 import type { CheckOutcome } from "../format/check.ts";
 
-export interface CheckResult {
+export interface CheckResult extends Pick<CheckOutcome, "noAnswer" | "stopped" | "omittedFiles"> {
   check: string;
   result: "pass" | "fail" | "number" | "error" | "ungraded";
-  /** Null unless the result is `number`. */
+  /** A number check's value, which is its `on_fail` if it gave no number. Null if it has none, or is no number check. */
   value: number | null;
   output: string;
   detail: string;
@@ -11,6 +11,15 @@ export interface CheckResult {
 
 /** The stored outcome of a check as readers get it. Without an outcome, the check is ungraded. */
 export function checkResult(check: string, outcome: CheckOutcome | undefined): CheckResult {
-  const { result = "ungraded", value = null, output = "", detail = "" } = outcome ?? {};
-  return { check, result, value, output, detail };
+  const {
+    result = "ungraded",
+    value = null,
+    output = "",
+    detail = "",
+    noAnswer,
+    stopped,
+    omittedFiles,
+  } = outcome ?? {};
+  const notes = { ...(noAnswer && { noAnswer }), ...(stopped && { stopped }), ...(omittedFiles && { omittedFiles }) };
+  return { check, result, value, output, detail, ...notes };
 }

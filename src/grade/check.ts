@@ -1,30 +1,22 @@
-// Runs one locked check on one final workspace.
+// Runs one locked check on the files that one subject left, and gathers the evidence for its result.
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { count } from "../base/text.ts";
-import type { Check, CheckOutcome } from "../format/check.ts";
-import { checkFiles, type Left, lacking } from "../judging/check-files.ts";
+import type { Check, CheckEvidence, CheckOutcome } from "../format/check.ts";
+import { type CheckFiles, checkFiles, type Left } from "../judging/check-files.ts";
 import type { CheckInput } from "../judging/check-input.ts";
-import { checkScripts, failedToDownload, missingFromCheck, notInstalled, numberIn } from "../judging/check-output.ts";
-import { rewardIn } from "../judging/reward.ts";
+import { decideCheck } from "../judging/check-verdict.ts";
+import { readJunit, type TestResults } from "../judging/junit.ts";
+import { REWARD_FILES } from "../judging/reward.ts";
 import { type ExecResult, HOME, type Loss, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
-import { placeVerifier, readReward } from "./verifier.ts";
 
 const OUTPUT_BYTES = 64 * 1024;
-const OFFLINE = "it failed after a download, which no check can make";
-
-/**
- * Has bash name a missing program on descriptor 9, which a check's `2>/dev/null` does not silence. Where the path
- * leads into the subject's folders, the program may be one that the subject was meant to make.
- */
-const SHELL_VARIABLES = {
-  "BASH_FUNC_command_not_found_handle%%": `() {
-    if [[ :$PATH: =~ :([^/]|${WORKSPACE}|${HOME}) ]]; then echo "bash: $1: No such file or directory" >&2
-    else { echo "bash: $1: command not found" >&9; } 2>/dev/null || echo "bash: $1: command not found" >&2; fi
-    return 127; }`,
-};
-
-export const NO_WORKSPACE = errorOutcome("the run left no final workspace");
+const JUNIT_FILE = "check-junit.xml";
+/** Reports hold the output of tests, so they can be large. A string can hold no more than twice this. */
+const JUNIT_MIB = 256;
+const REWARD_FOLDER = "logs/verifier";
+const LONGEST_REWARD = 64 * 1024;
+const UNREADABLE = "(not a small plain file)";
 
 export interface CheckRun {
   /** With the task's hidden files among its own. */
@@ -35,30 +27,34 @@ export interface CheckRun {
   signal: AbortSignal;
 }
 
-/** Closes the sandbox. Rejects if the host was at fault or was stopped, so that the check can be run again. */
-export async function runCheck(sandbox: Sandbox, run: CheckRun): Promise<CheckOutcome> {
-  const { check, left, input, streamBlob, signal } = run;
+/** What a check's command did. */
+export interface Execution {
+  evidence: CheckEvidence;
+  /** Every test in the report of a `junit` check. */
+  tests: TestResults;
+  /** Bytes that were left out of the middle of the output. */
+  dropped: number;
+  omittedFiles: number;
+  seconds: number;
+}
+
+/** Closes the sandbox. Rejects if the host or the engine was at fault, so that the check can be run again. */
+export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Execution> {
+  const { check, signal } = run;
   const losses: Loss[] = [];
   void sandbox.lost.then((loss) => losses.push(loss));
   const began = performance.now();
-  const seconds = (): number => Math.round(performance.now() - began) / 1000;
+  const files = checkFiles(check, run.left);
+  const finish = (evidence: CheckEvidence, tests: TestResults = new Map(), dropped = 0): Execution => {
+    const seconds = Math.round(performance.now() - began) / 1000;
+    return { evidence, tests, dropped, omittedFiles: files.omitted.length, seconds };
+  };
+  let hasStarted = false;
   try {
-    const { workspace, home, system, removed, missing } = checkFiles(check, left);
-    if (missing.length > 0) return lacking(missing);
-    if (left.system) {
-      await sandbox.remove("/", system.removed);
-      await sandbox.put("/", system.files, streamBlob);
-      await sandbox.remove(WORKSPACE, removed);
-    }
-    await sandbox.put(WORKSPACE, workspace, streamBlob);
-    await sandbox.put(HOME, home, streamBlob);
-    if (check.verifier) await placeVerifier(sandbox, check.files, streamBlob);
-    const env = check.verifier?.env ?? {
-      ...SHELL_VARIABLES,
-      CHECK_INPUT: await putText(sandbox, "check-input.json", JSON.stringify(input)),
-    };
+    const env = await prepare(sandbox, files, run);
+    hasStarted = true;
     const result = await sandbox.exec({
-      argv: ["bash", "-c", 'exec bash -c "$0" 9>&2', check.run ?? ""],
+      argv: ["bash", "-c", check.run ?? ""],
       env,
       seconds: check.minutes * 60,
       outputBytes: OUTPUT_BYTES,
@@ -66,15 +62,37 @@ export async function runCheck(sandbox: Sandbox, run: CheckRun): Promise<CheckOu
       signal,
     });
     signal.throwIfAborted();
-    const reward = check.verifier && (await readReward(sandbox));
-    return { ...outcomeOf(result, run, reward), seconds: seconds() };
+    const evidence = toEvidence(result);
+    const reward = check.verifier && !evidence.stopped && (await readReward(sandbox));
+    const report = check.junit && !evidence.stopped && (await readFirstFile(sandbox, "/tmp", [JUNIT_FILE], JUNIT_MIB));
+    return finish({ ...evidence, ...(reward && { reward }) }, readJunit(report ? report.text : ""), result.dropped);
   } catch (error) {
-    const [loss] = losses;
-    if (signal.aborted || !loss || loss.end === "error") throw error;
-    return { ...errorOutcome(`its sandbox ended: ${loss.detail}`), seconds: seconds() };
+    const end = signal.aborted ? undefined : losses[0]?.end;
+    // The subject's files can fill a sandbox, but only its running code can bring one down.
+    if (end === "limit:resources") return finish({ code: null, stopped: "resources", output: "" });
+    if (end === "crashed" && hasStarted) return finish({ code: null, stopped: "killed", output: "" });
+    throw error;
   } finally {
     await sandbox.close();
   }
+}
+
+/** `required` names the tests that a `junit` check must pass. */
+export function toOutcome(check: Check, execution: Execution, required: string[]): CheckOutcome {
+  const { tests, dropped, omittedFiles, seconds } = execution;
+  const notPassed = required.flatMap((test): NonNullable<CheckEvidence["notPassed"]> => {
+    const status = tests.get(test) ?? "missing";
+    return status === "passed" ? [] : [{ test, status }];
+  });
+  const evidence = { ...execution.evidence, ...(check.junit && !execution.evidence.stopped && { notPassed }) };
+  const verdict = decideCheck(check, evidence);
+  const notes = [
+    verdict.detail,
+    dropped > 0 && `${count(dropped, "byte")} left out of the middle of the output`,
+    omittedFiles > 0 && `it ran without ${count(omittedFiles, "file")} that the record could not keep`,
+  ];
+  const detail = notes.filter(Boolean).join("; ");
+  return { ...verdict, ...evidence, ...(omittedFiles > 0 && { omittedFiles }), detail, seconds };
 }
 
 /** Writes a file outside the workspace and the home, and returns its path. */
@@ -85,32 +103,66 @@ export async function putText(sandbox: Sandbox, name: string, text: string): Pro
   return `/tmp/${name}`;
 }
 
-function outcomeOf(result: ExecResult, run: CheckRun, reward: CheckOutcome["reward"]): Omit<CheckOutcome, "seconds"> {
-  const { code, signal, timedOut, dropped, stdout, stderr } = result;
-  const { type, minutes, verifier } = run.check;
-  // Standard output comes last, so that a number is the record's last line too.
-  const output = stderr.length > 0 ? `${stderr.toString().trimEnd()}\n${stdout}` : stdout.toString();
-  const cut = dropped > 0 ? `; ${count(dropped, "byte")} left out of the middle of the output` : "";
-  const error = (why: string): CheckOutcome => ({ ...errorOutcome(why + cut), output });
-  if (timedOut) return error(`still running after ${count(minutes, "minute")}`);
-  const ending = code === null ? `ended by ${signal}` : `exit status ${code}`;
-  // `lock` saw the verifier work in this very image, so a program that it misses is the subject's to provide.
-  if (verifier) {
-    const value = reward ? rewardIn(reward) : `it wrote no reward file (${ending})`;
-    if (typeof value === "string") return error(value);
-    if (value < 1 && failedToDownload(output)) return error(OFFLINE);
-    return { result: "number", value, reward, code, output, detail: `${reward?.file} says ${value}${cut}` };
+/** Puts the files in place, and returns the command's variables. No report or reward exists beforehand. */
+async function prepare(sandbox: Sandbox, files: CheckFiles, run: CheckRun): Promise<Record<string, string>> {
+  const { check, left, input, streamBlob } = run;
+  if (left.system) {
+    await sandbox.remove("/", files.system.removed);
+    await sandbox.put("/", files.system.files, streamBlob);
+    await sandbox.remove(WORKSPACE, files.removed);
+    await sandbox.remove("/tmp", [JUNIT_FILE]);
   }
-  const missing = missingFromCheck(output, () => checkScripts(run.check, run.streamBlob));
-  if (missing.length > 0) return error(notInstalled(missing));
-  if (code !== 0 && failedToDownload(output)) return error(OFFLINE);
-  if (type === "pass") return { result: code === 0 ? "pass" : "fail", code, output, detail: ending + cut };
-  if (code !== 0) return error(`${ending}, so it gave no number`);
-  const value = numberIn(stdout.toString());
-  if (value === null) return error("the last line of its standard output is not a number");
-  return { result: "number", value, code, output, detail: ending + cut };
+  await sandbox.put(WORKSPACE, files.workspace, streamBlob);
+  await sandbox.put(HOME, files.home, streamBlob);
+  if (!check.verifier) {
+    const inputPath = await putText(sandbox, "check-input.json", JSON.stringify(input));
+    return { CHECK_INPUT: inputPath, CHECK_JUNIT: `/tmp/${JUNIT_FILE}` };
+  }
+  // This replaces any link that the subject left on the way to these folders.
+  await sandbox.put("/", [{ type: "folder", path: REWARD_FOLDER }], streamBlob);
+  await sandbox.remove(`/${REWARD_FOLDER}`, REWARD_FILES);
+  await sandbox.put("/tests", check.files, streamBlob);
+  return check.verifier.env;
 }
 
-function errorOutcome(detail: string): CheckOutcome {
-  return { result: "error", code: null, output: "", detail, seconds: 0 };
+function toEvidence({ code, timedOut, stdout, stderr }: ExecResult): CheckEvidence {
+  // Standard output comes last, so that a number is the last line of the stored output too.
+  const errors = stderr.length > 0 ? `${stderr.toString().trimEnd()}\n` : "";
+  const printed = { output: errors + stdout.toString(), ...(errors && { stderrLength: errors.length }) };
+  if (timedOut || code === null) return { code: null, stopped: timedOut ? "time" : "killed", ...printed };
+  return { code, ...printed };
+}
+
+async function readReward(sandbox: Sandbox): Promise<CheckEvidence["reward"]> {
+  const paths = REWARD_FILES.map((file) => `${REWARD_FOLDER}/${file}`);
+  const found = await readFirstFile(sandbox, "/", paths, 1);
+  if (!found) return undefined;
+  const text = found.text.length <= LONGEST_REWARD ? found.text : UNREADABLE;
+  return { file: found.path.slice(REWARD_FOLDER.length + 1), text };
+}
+
+/**
+ * Reads the first of `paths` that exists. The guest reads it once nothing else runs, since the subject may have
+ * replaced any program of the system.
+ */
+async function readFirstFile(
+  sandbox: Sandbox,
+  folder: string,
+  paths: string[],
+  mostMib: number,
+): Promise<{ path: string; text: string } | undefined> {
+  await sandbox.halt();
+  const contents = new Map<string, Buffer>();
+  const keep = async (pieces: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<string> => {
+    const all: Buffer[] = [];
+    for await (const piece of pieces) all.push(piece);
+    const content = Buffer.concat(all);
+    const hash = sha256(content);
+    contents.set(hash, content);
+    return hash;
+  };
+  const found = await sandbox.collect(folder, keep, { disk: mostMib, paths });
+  const [entry] = paths.flatMap((path) => found.filter((one) => one.path === path));
+  const content = entry?.type === "file" ? contents.get(entry.sha256) : undefined;
+  return entry && { path: entry.path, text: content?.toString() ?? UNREADABLE };
 }

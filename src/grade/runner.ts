@@ -3,22 +3,22 @@
 import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { messageOf, PInspectError } from "../base/errors.ts";
 import { type Halt, type JobResult, WorkerPool } from "../base/pool.ts";
+import { capped, count, excerpt } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
-import type { CheckOutcome } from "../format/check.ts";
+import { type CheckOutcome, findProof } from "../format/check.ts";
 import { SUBJECT } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
-import { armOn } from "../format/on-task.ts";
 import type { Providers } from "../gateway/providers.ts";
-import { lacking } from "../judging/check-files.ts";
+import { checkFiles, isInHome } from "../judging/check-files.ts";
 import { saidIn, unreached } from "../judging/check-input.ts";
-import { notInstalled } from "../judging/check-output.ts";
-import { absentPackages } from "../judging/modules.ts";
+import { errorOutcome } from "../judging/check-verdict.ts";
 import type { Rubric } from "../judging/rubric.ts";
+import { omitsOrdinaryFiles } from "../legacy/grading/partial-copies.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { spentIn } from "../record/runs.ts";
 import { workspaceOf } from "../record/workspaces.ts";
 import type { RecordWriter } from "../record/writer.ts";
-import { NO_WORKSPACE, runCheck } from "./check.ts";
+import { executeCheck, toOutcome } from "./check.ts";
 import type { CheckJob, GradeJob, JudgeJob } from "./jobs.ts";
 import { runJudgeJob } from "./judge-job.ts";
 
@@ -53,6 +53,8 @@ export interface GradeContext {
   spentOnRuns(): number;
 }
 
+const POSTPONED = Symbol("postponed");
+
 export class GradeRunner {
   readonly failures: Failure[] = [];
   /** Whole replies that this command got. */
@@ -64,6 +66,8 @@ export class GradeRunner {
   readonly #pool: WorkerPool<GradeJob>;
   readonly #waits = new Set<{ reason: string }>();
   readonly #progress = { done: 0, total: 0 };
+  /** Checks that were stopped once, as by their time limit. Other work may have been the cause. */
+  readonly #toRepeatAlone = new Set<GradeJob>();
 
   constructor(context: GradeContext, watch: GradeWatch) {
     this.#context = context;
@@ -77,10 +81,17 @@ export class GradeRunner {
     });
   }
 
-  /** Throws, once every log is closed, for a fault that the user must mend. */
-  run(todo: GradeJob[], jobs: number, allAdded?: Promise<void>): Promise<Halt | null> {
+  /**
+   * `allAdded` resolves when no more jobs will come and no subject is running. Throws, once every log is closed, for a
+   * fault that the user must fix.
+   */
+  async run(todo: GradeJob[], jobs: number, allAdded?: Promise<void>): Promise<Halt | null> {
     this.#progress.total = todo.length;
-    return this.#pool.run(todo, jobs, allAdded);
+    const halt = await this.#pool.run(todo, jobs, allAdded);
+    if (halt === "interrupted" || this.#toRepeatAlone.size === 0) return halt;
+    const checks = count(this.#toRepeatAlone.size, "check");
+    this.#watch.onNote?.(`Running ${checks} again with nothing else running, after a timeout or a lack of memory.`);
+    return this.#pool.run([...this.#toRepeatAlone], 1);
   }
 
   add(job: GradeJob, onEnd?: () => void): void {
@@ -91,7 +102,7 @@ export class GradeRunner {
   async #do(job: GradeJob): Promise<JobResult> {
     const { kind, name, run } = job;
     const detail = job.kind === "judge" ? await this.#judge(job) : await this.#check(job);
-    if (this.#pool.signal.aborted) return "unfinished";
+    if (this.#pool.signal.aborted || detail === POSTPONED) return "unfinished";
     if (detail !== null) this.failures.push({ run: run.id, kind, name, detail });
     this.#progress.done++;
     this.#report();
@@ -116,8 +127,8 @@ export class GradeRunner {
     return (isFree || this.#pool.withinBudget()) && !this.#pool.signal.aborted;
   }
 
-  /** Returns why the engine gave no outcome. */
-  async #check(job: CheckJob): Promise<string | null> {
+  /** Returns why the engine gave no outcome. The log of a check that failed or was postponed stays empty. */
+  async #check(job: CheckJob): Promise<string | null | typeof POSTPONED> {
     const { run, attempt, lock, name } = job;
     const log = await this.#context.writer.start({
       kind: "check",
@@ -127,9 +138,11 @@ export class GradeRunner {
       check: name,
     });
     const [settled] = await Promise.allSettled([this.#outcomeOf(job)]);
-    if (settled.status === "fulfilled") log.write({ type: "check", ...settled.value });
+    const isPostponed = settled.status === "fulfilled" && settled.value.stopped && !this.#toRepeatAlone.has(job);
+    if (isPostponed) this.#toRepeatAlone.add(job);
+    else if (settled.status === "fulfilled") log.write({ type: "check", ...settled.value });
     await log.close({ stop: null, tallies: [] });
-    if (settled.status === "fulfilled") return null;
+    if (settled.status === "fulfilled") return isPostponed ? POSTPONED : null;
     if (settled.reason instanceof PInspectError) throw settled.reason;
     return messageOf(settled.reason);
   }
@@ -146,18 +159,16 @@ export class GradeRunner {
       said.moment === "final" || last?.turn === said.moment
         ? last
         : workspaceOf(record, run.arm, events, SUBJECT, said.moment);
-    if (typeof check.turn === "number" && !kept?.home) return lacking([`the files after turn ${check.turn}`]);
-    if (kept === null) return NO_WORKSPACE;
+    if (typeof check.turn === "number" && !kept?.home) return recordLacks([`the files after turn ${check.turn}`]);
+    if (kept === null) return errorOutcome("the run left no final workspace");
+    if (kept.home === null && check.take?.some(isInHome)) return recordLacks(["the home folder"]);
+    const lost = omitsOrdinaryFiles(attempt.log) ? checkFiles(check, kept).omitted : [];
+    if (lost.length > 0) return recordLacks(lost.map((path) => JSON.stringify(excerpt(path, 200))));
     const spec = { sandbox: run.arm.subject.sandbox, agent: null };
     const sandbox = await sandboxFactory.start(spec, { signal, minutes: check.minutes });
-    const { input } = said;
     const { streamBlob } = record;
-    const outcome = await runCheck(sandbox, { check, left: kept, input, streamBlob, signal });
-    // A solution passed the check before the lock, so the sandbox lacks nothing that a subject cannot provide.
-    if (outcome.result !== "fail" || (run.task?.solution && check.turn === null)) return outcome;
-    const arms = record.design.arms.map((arm) => armOn(arm, run.task));
-    const absent = absentPackages({ check, output: outcome.output, left: kept, arms, streamBlob });
-    return absent.length === 0 ? outcome : { ...outcome, result: "error", code: null, detail: notInstalled(absent) };
+    const execution = await executeCheck(sandbox, { check, left: kept, input: said.input, streamBlob, signal });
+    return toOutcome(check, execution, findProof(check, run)?.tests ?? []);
   }
 
   #showWait(reason: string): () => void {
@@ -176,4 +187,8 @@ export class GradeRunner {
       waiting: [...new Set([...this.#waits].map(({ reason }) => reason))],
     });
   }
+}
+
+function recordLacks(parts: string[]): CheckOutcome {
+  return errorOutcome(`the record lacks ${capped(parts, 3).join(", ")}`);
 }

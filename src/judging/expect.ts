@@ -1,52 +1,141 @@
-// A check that compares the subject's last message with an answer. It is read from the record, and has no log.
-import { excerpt } from "../base/text.ts";
-import type { Check, CheckOutcome } from "../format/check.ts";
+// A check that compares the subject's last message with known answers. It needs no sandbox.
+import { isLosslessNumber, parse } from "lossless-json";
+import { capped, count, excerpt } from "../base/text.ts";
+import type { AnswerKind, Check, CheckOutcome } from "../format/check.ts";
 import type { Ending } from "../format/participant.ts";
-import { patternOf } from "../format/pattern.ts";
+import { lastChoice } from "./answers/choice.ts";
+import { lastNumber, onlyNumber } from "./answers/number.ts";
+import { lastMatch, PATTERN_SECONDS } from "./answers/pattern.ts";
+import { foldCase, unwrap } from "./answers/text.ts";
 import type { Said } from "./check-input.ts";
+import { errorOutcome } from "./check-verdict.ts";
 
-export function expectOutcome(
-  { expect, pattern }: Pick<Check, "expect" | "pattern">,
-  { input, cut, replayed }: Said,
-): CheckOutcome {
-  const { final } = input;
-  const match = pattern === null ? null : patternOf(pattern).exec(final);
-  const answer = pattern === null ? final : (match?.[1] ?? null);
-  const [given, wanted] = [answer === null ? null : comparable(answer), comparable(expect ?? "")];
-  const outcome = { code: null, output: answer ?? "", seconds: 0 };
-  if (replayed !== undefined) {
-    return { ...outcome, result: "error", detail: "the last message is a replayed one, and the subject added none" };
+export type Expectation = Pick<Check, "expect" | "pattern" | "as">;
+
+/** Two answers are the same if their keys are. */
+interface Answer {
+  text: string;
+  key: string;
+}
+
+interface AnswerReader {
+  /** What it looks for, in messages. */
+  noun: string;
+  /** It picks the answer out of a longer text. Otherwise the whole text is the answer. */
+  searches: boolean;
+  read(text: string): Answer | null;
+}
+
+const READERS: Record<AnswerKind, AnswerReader> = {
+  text: {
+    noun: "answer",
+    searches: false,
+    read(written) {
+      const text = unwrap(written);
+      const number = onlyNumber(text);
+      return text === "" ? null : { text, key: number ? `\0${number.key}` : foldCase(text).replace(/\s+/g, " ") };
+    },
+  },
+  exact: { noun: "answer", searches: false, read: (text) => (text.trim() ? { text, key: foldCase(text) } : null) },
+  number: { noun: "number", searches: true, read: lastNumber },
+  choice: {
+    noun: "option letter",
+    searches: true,
+    read(text) {
+      const letter = lastChoice(text);
+      return letter === null ? null : { text: letter, key: letter };
+    },
+  },
+};
+
+export function expectOutcome(check: Expectation, { input: { final }, cut, replayed }: Said): CheckOutcome {
+  if (replayed !== undefined) return errorOutcome("the last message is a replayed one, and the subject added none");
+  const match = check.pattern === null ? { text: final, end: final.length } : lastMatch(check.pattern, final);
+  if (match === "too slow") {
+    return errorOutcome(`the pattern took more than ${count(PATTERN_SECONDS, "second")} on this reply`);
   }
+  const reader = readerFor(check);
+  const answer = match && reader.read(match.text);
+  const accepted = acceptedAnswers(check);
+  const output = answer?.text ?? "";
 
   // The words that the limit cut off could have changed an answer that was missing, or that ran to the end.
-  const isOpen = given === null || (comparable(final).endsWith(given) && wanted.startsWith(given));
-  if (cut === "before the message" || (cut !== null && isOpen)) {
-    return { ...outcome, result: "error", detail: "the token limit cut the last reply before its answer was whole" };
+  const couldGrow = (start: string): boolean =>
+    reader.searches || accepted.some((text) => foldCase(unwrap(text)).startsWith(foldCase(unwrap(start))));
+  const isUnfinished = (): boolean => !match || !answer || (final.slice(match.end).trim() === "" && couldGrow(output));
+  if (cut === "before the message" || (cut !== null && isUnfinished())) {
+    return { ...errorOutcome("the token limit cut the last reply before its answer was whole"), output };
   }
-  const found = answer === null ? "the pattern matches nothing" : `found ${JSON.stringify(excerpt(answer))}`;
-  const detail = `expected ${JSON.stringify(excerpt(expect ?? ""))}; ${final === "" ? "there is no message" : found}`;
-  return { ...outcome, result: given === wanted ? "pass" : "fail", detail };
+
+  const rightAnswers = accepted.flatMap((text) => reader.read(text) ?? []);
+  const quoted = rightAnswers.map(({ text }) => quote(text));
+  const expected = `expected ${capped(quoted, 5).join(" or ")}`;
+  const outcome = { code: null, output, seconds: 0 };
+  if (!answer) {
+    const lack = match ? `the reply has no ${reader.noun}` : "the pattern matches nothing";
+    const detail = `${expected}; ${final === "" ? "there is no message" : lack}`;
+    return { ...outcome, result: "fail", noAnswer: true, detail };
+  }
+  const isRight = rightAnswers.some(({ key }) => key === answer.key);
+  return { ...outcome, result: isRight ? "pass" : "fail", detail: `${expected}; found ${quote(answer.text)}` };
 }
 
 /**
  * A subject that answers and does not end is told to continue. What it then says may be a new answer or only a remark,
- * so it cannot fail an answer that was right, unless `pattern` shows it to be another answer.
+ * so it cannot fail an answer that was right, unless the check can pick another answer out of it.
  */
-export function expectAtEnd(check: Pick<Check, "expect" | "pattern">, said: Said, ending: Ending): CheckOutcome {
+export function expectAtEnd(check: Expectation, said: Said, ending: Ending): CheckOutcome {
   const outcome = expectOutcome(check, said);
   if (outcome.result !== "fail" || (ending.rule !== "tool" && ending.rule !== "marker")) return outcome;
+  const picksAnswers = check.pattern !== null || readerFor(check).searches;
+  if (picksAnswers && !outcome.noAnswer) return outcome;
   const { turns } = said.input;
   const asked = turns.findLastIndex(({ user }) => user !== ending.continue);
-  const finals = turns.slice(Math.max(asked, 0)).map(({ final }) => final);
-  const answers =
-    check.pattern === null ? finals : finals.filter((final) => patternOf(check.pattern ?? "").test(final)).slice(-1);
-  const passes = (final: string): boolean =>
-    expectOutcome(check, { input: { ...said.input, final }, cut: null }).result === "pass";
-  if (!answers.some(passes)) return outcome;
+  const answers = turns
+    .slice(Math.max(asked, 0))
+    .map(({ final }) => expectOutcome(check, { input: { ...said.input, final }, cut: null }))
+    .filter(({ noAnswer }) => !noAnswer);
+  const last = answers.at(-1) ?? outcome;
+  if (picksAnswers && last.result !== "pass") return last;
+  if (!answers.some(({ result }) => result === "pass")) return outcome;
   const detail = "the answer was right, and the subject said more when told to continue; `ending: reply` avoids that";
-  return { ...outcome, result: "error", detail };
+  return { ...errorOutcome(detail), output: outcome.output };
 }
 
-function comparable(text: string): string {
-  return text.trim().replaceAll("\r\n", "\n").toUpperCase().toLowerCase().normalize("NFC");
+/** Why no reply could pass this check, or null if one could. */
+export function expectFault(check: Expectation): string | null {
+  const reader = readerFor(check);
+  const accepted = acceptedAnswers(check);
+  if (accepted.some((text) => reader.read(text) !== null)) return null;
+  return `expects ${quote(accepted.join(", "))}, which has no ${reader.noun}`;
+}
+
+/** The items of a text that is a JSON list of strings, numbers or booleans. Null for any other text. */
+export function listedAnswers(text: string): string[] | null {
+  if (!text.trimStart().startsWith("[")) return null;
+  try {
+    const items = parse(text) as unknown[];
+    const isScalar = (item: unknown): boolean =>
+      typeof item === "string" || typeof item === "boolean" || isLosslessNumber(item);
+    return items.length > 0 && items.every(isScalar) ? items.map(String) : null;
+  } catch {
+    return null;
+  }
+}
+
+/** The items of a list in the experiment file are never split, so an answer that is itself a list can be written. */
+function acceptedAnswers(check: Expectation): string[] {
+  const { expect } = check;
+  if (typeof expect !== "string") return expect ?? [];
+  const items = listedAnswers(expect);
+  if (items === null) return [expect];
+  return readerFor(check).searches ? items : [...items, expect];
+}
+
+function readerFor(check: Expectation): AnswerReader {
+  return READERS[check.as ?? "text"];
+}
+
+function quote(text: string): string {
+  return JSON.stringify(excerpt(text));
 }

@@ -12,9 +12,8 @@ import { lockedBlobs } from "../record/create.ts";
 import { changesOnlyBudget } from "../record/record.ts";
 import { sealOf } from "../record/seal.ts";
 import { amendedDesign } from "./amended-design.ts";
-import { tryAddedChecks } from "./grow.ts";
 import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
-import type { CheckTrial } from "./try-checks.ts";
+import { type CheckTrial, tryChecks } from "./try-checks.ts";
 
 export interface AmendOptions extends Watch {
   /** Why the lock changes. It is shown with every amended result. */
@@ -41,7 +40,7 @@ export interface Amendment {
   afterTheFact: boolean;
   /** How many runs it adds to the lock before it. */
   newRuns: number;
-  /** What each check did in the arms and on the tasks that it adds. */
+  /** What each new or changed check did, and what the others did in the arms and on the tasks that it adds. */
   checks: CheckTrial[];
   /** Runs that have not ended, with those that it adds. */
   unfinished: number;
@@ -64,22 +63,24 @@ export async function amend(path: string, file: string, options: AmendOptions): 
     const parent = allLocks.at(-1) ?? original;
     const keys = { env: options.env, folders: [folder, experimentFolderOf(path)] };
     refuseKeys({ parts: [source], streamBlob }, keys, REMOVE_KEY);
-    const resolved = await amendedDesign(record, experiment, { ...options, keys });
+    const amended = await amendedDesign(record, experiment, { ...options, keys });
     const changes = sourceDifferences(parent.lock.source, source);
-    const afterTheFact = !changesOnlyBudget(parent.lock.resolved, resolved);
-    if (afterTheFact && (locks.at(-1) ?? original).lock.format !== FORMAT.number) {
-      changes.push("grading: was by the rules of an earlier release, now by today's");
-    }
+    const isBudgetOnly = changesOnlyBudget(parent.lock.resolved, amended);
+    const upgradesGrading = !isBudgetOnly && (locks.at(-1) ?? original).lock.format !== FORMAT.number;
+    if (upgradesGrading) changes.push("grading: was by the rules of an earlier release, now by today's");
     if (changes.length === 0) {
       throw new PInspectError(
         "input",
         `${file} says the same as the record's latest lock, so there is nothing to amend. Edit it first.`,
       );
     }
-    for (const name of newlyRelated(parent.lock.resolved.measures, resolved.measures)) {
+    for (const name of newlyRelated(parent.lock.resolved.measures, amended.measures)) {
       changes.push(`judge ${name}: was neutral, now of a family under study`);
     }
-    const checks = await tryAddedChecks(parent.lock.resolved, resolved, experiment, options);
+    const { design: resolved, trials: checks } = isBudgetOnly
+      ? { design: amended, trials: [] }
+      : await tryChecks(amended, experiment, options, upgradesGrading ? null : parent.lock.resolved);
+    const afterTheFact = !changesOnlyBudget(parent.lock.resolved, resolved);
     const seen = await sealOf(writer);
     const had = lockedBlobs(parent.lock.resolved);
     for (const hash of lockedBlobs(resolved)) if (!had.has(hash)) await writer.keepBlob(streamBlob(hash));

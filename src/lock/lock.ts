@@ -66,13 +66,14 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
 
   const { streamBlob, folder, leftOut, skipped } = experiment;
   refuseKeys({ parts: [source, plan], streamBlob }, { env: options.env, folders: [folder] }, REMOVE_KEY);
-  const design = await resolve(plan, experiment, options);
+  const { design, trials } = await tryChecks(await resolve(plan, experiment, options), experiment, options);
   const bytes = writeLock({ source, resolved: design, amends: null });
   const written = !old?.equals(bytes);
   if (old && written && !options.replace) {
-    throw different(path, ["The file is the same, but an engine, an agent program or a default of PInspect is not."]);
+    throw different(path, [
+      "The file is the same, but an engine, an agent program, a default of PInspect or the list of tests that pass after a solution is not.",
+    ]);
   }
-  const checks = await tryChecks(design, streamBlob, options);
   if (written) {
     writing(path, () => {
       writeFileSync(`${path}.partial`, bytes);
@@ -90,7 +91,7 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
     written,
     runs: runs.length,
     ...describe(design),
-    checks,
+    checks: trials,
     leftOut,
     repositories: experiment.repositories,
     skipped,

@@ -18,7 +18,7 @@ import { checksOn } from "../format/on-task.ts";
 import { prefixOf, resultsOf, type Start } from "../format/start.ts";
 import type { Recorder } from "../gateway/hooks.ts";
 import { openProviders } from "../gateway/providers.ts";
-import { runCheck } from "../grade/check.ts";
+import { executeCheck, toOutcome } from "../grade/check.ts";
 import { emptyInput } from "../judging/check-input.ts";
 import { Referee, scaffoldOf } from "../referee/referee.ts";
 import { textOf } from "../referee/sources.ts";
@@ -69,8 +69,11 @@ async function tryStart(arm: Arm, start: Start, context: Context): Promise<strin
     for (const check of checks) {
       const run = { check, left, streamBlob, input: emptyInput({ arm, task: null }) };
       const sandbox = await startPlain(check.minutes);
-      const { result, value } = await linked([signal], (own) => runCheck(sandbox, { ...run, signal: own }));
-      outcomes.push(`${result} ${value}`);
+      const execution = await linked([signal], (own) => executeCheck(sandbox, { ...run, signal: own }));
+      const { result, value } = toOutcome(check, execution, []);
+      // The required tests are not known yet, so any change in which tests pass counts.
+      const passed = [...execution.tests].flatMap(([test, status]) => (status === "passed" ? test : []));
+      outcomes.push(canonical([result, value ?? null, passed.sort()]));
     }
     return outcomes;
   };

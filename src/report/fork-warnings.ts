@@ -3,6 +3,7 @@ import type { StreamBlob } from "../base/files.ts";
 import { sameJson } from "../base/json.ts";
 import { count } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
+import { withoutProofs } from "../format/check.ts";
 import type { Design } from "../format/design.ts";
 import { calledMeasure } from "../format/tools.ts";
 import type { StoredRecord } from "../record/record.ts";
@@ -19,7 +20,7 @@ export function forkWarnings({ design, runs, allLocks, streamBlob }: StoredRecor
     return { code: "prefix-settles", message };
   });
   warnings.push(...uncountedWarnings(design, streamBlob));
-  const [tried = [], ...later] = allLocks.map(({ lock }) => lock.resolved.measures.checks);
+  const [tried = [], ...later] = allLocks.map(({ lock }) => lock.resolved.measures.checks.map(withoutProofs));
   const untried = later.flat().filter((check) => check.run !== null && !tried.some((one) => sameJson(one, check)));
   if (untried.length > 0 && design.arms.some(({ start }) => start?.step)) {
     const message =

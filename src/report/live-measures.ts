@@ -1,12 +1,14 @@
 // The measures of a fork that see only what follows its replayed steps.
 import { posix } from "node:path";
-import type { StreamBlob } from "../base/files.ts";
+import type { FileEntry, StreamBlob } from "../base/files.ts";
 import type { Arm, Design } from "../format/design.ts";
 import { checksOn } from "../format/on-task.ts";
 import { prefixOf } from "../format/start.ts";
 import { measuredTools } from "../format/tools.ts";
-import { checkScripts } from "../judging/check-output.ts";
 import { argumentsIn, fits, toolFinder } from "../referee/tool-calls.ts";
+
+/** A larger file is data, and not a script. */
+const LARGEST_SCRIPT = 256 * 1024;
 
 /** The items, and the checks that read the subject's words or calls. A replayed deed counts only if it is done again. */
 export function liveMeasures(design: Design, streamBlob: StreamBlob): string[] {
@@ -17,13 +19,19 @@ export function liveMeasures(design: Design, streamBlob: StreamBlob): string[] {
 function inputReaders({ arms, measures }: Design, streamBlob: StreamBlob): string[] {
   return arms.flatMap((arm) =>
     checksOn(measures, { arm, task: null }).flatMap((check) => {
-      const own = [...checkScripts(check, streamBlob)];
+      const own = [check.run ?? "", ...readScripts(check.files, streamBlob)];
       const words = new Set(own.flatMap((text) => text.match(/[\w-]+/g) ?? []));
       // Without its extension, as an import names it.
       const files = arm.subject.workspace.filter(({ path }) => words.has(posix.parse(path).name));
-      const texts = [...own, ...checkScripts({ ...check, files }, streamBlob)];
+      const texts = [...own, ...readScripts(files, streamBlob)];
       return check.run !== null && texts.some((text) => text.includes("CHECK_INPUT")) ? check.id : [];
     }),
+  );
+}
+
+function readScripts(files: FileEntry[], streamBlob: StreamBlob): string[] {
+  return files.flatMap((file) =>
+    file.type === "file" && file.size <= LARGEST_SCRIPT ? Buffer.concat([...streamBlob(file.sha256)]).toString() : [],
   );
 }
 

@@ -1,13 +1,15 @@
 // Every measure as one outcome for each run of the sample, so that rates and tests need not know where it came from.
 
 import { TALLY_MEASURES } from "../experiment/measures.ts";
-import type { Design } from "../format/design.ts";
+import type { Check } from "../format/check.ts";
+import type { Lock } from "../format/lock.ts";
 import type { Measures } from "../format/measures.ts";
 import type { Tally } from "../format/tally.ts";
 import { calledMeasure, measuredTools } from "../format/tools.ts";
 import { labelBy } from "../grade/grades.ts";
 import type { Cell, CheckResult, Grades } from "../grade/types.ts";
 import { isPositive } from "../judging/panel.ts";
+import { wasTestedAsRate } from "../legacy/grading/binary-numbers.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 import { totalCost } from "../record/status.ts";
@@ -29,7 +31,7 @@ export type Columns = Map<string, Outcome[]>;
 export interface Scores {
   measures: Columns;
   groups: Columns;
-  /** The measures that are not rates. */
+  /** The measures that are tested as numbers. The lock decides this, and the values do not. */
   means: Set<string>;
 }
 
@@ -52,25 +54,21 @@ export function judgeScores(runs: RunState[], measures: Measures, grades: Grades
 }
 
 /** Every measure: the items, the checks, the tools, then the tallies. */
-export function panelScores(
-  runs: RunState[],
-  { measures, arms }: Pick<Design, "measures" | "arms">,
-  grades: Grades,
-): Scores {
+export function panelScores(runs: RunState[], lock: Lock, grades: Grades): Scores {
+  const { measures, arms } = lock.resolved;
   const { measures: items, groups } = judgeScores(runs, measures, grades);
   const tallies = TALLY_MEASURES.map((id): [string, Outcome[]] => {
     const column = tallyColumn(runs, id);
     return [id, column.map(openIn(runs, id === "ended" ? UNRESOLVED : "unknown"))];
   });
   const means = new Set<string>(TALLY_MEASURES.filter((id) => id !== "ended"));
-  const checks = measures.checks.map(({ id, type }): [string, Outcome[]] => {
-    const column = runs.map((run) => checked(grades.runs.get(run.id)?.checks.find(({ check }) => check === id)));
-    const values = column.filter(hasValue);
-    // A number that is only ever 0 or 1 is a rate, and so has a rate's bounds.
-    const isRate = type === "pass" || (values.length > 0 && values.every(({ least }) => least === 0 || least === 1));
-    if (!isRate) means.add(id);
-    const open = isRate ? UNRESOLVED : "unknown";
-    return [id, column.map((outcome) => (outcome === "unknown" ? open : outcome)).map(openIn(runs, open))];
+  const checks = measures.checks.map((check): [string, Outcome[]] => {
+    const results = runs.map((run) => grades.runs.get(run.id)?.checks.find((one) => one.check === check.id));
+    const values = results.flatMap((result) => result?.value ?? []);
+    const isRate = check.type === "pass" || wasTestedAsRate(lock, values);
+    if (!isRate) means.add(check.id);
+    const open = isRate ? UNRESOLVED : unresolvedNumber(check, values);
+    return [check.id, results.map((result) => checked(check, result) ?? open).map(openIn(runs, open))];
   });
   const tools = measuredTools(arms).map((tool): [string, Outcome[]] => [
     calledMeasure(tool),
@@ -109,10 +107,28 @@ function itemColumns(runs: RunState[], measures: Measures, grades: Grades, judge
   return new Map(measures.items.map(({ id }, index) => [id, scores.map((score) => outcomeOf(score[index])).map(open)]));
 }
 
-function checked(check: CheckResult | undefined): Outcome {
+/** Null if it is unresolved. */
+function checked({ type }: Check, check: CheckResult | undefined): Outcome | null {
   if (check === undefined || check.result === "ungraded") return "missing";
-  if (check.result === "pass" || check.result === "fail") return check.result === "pass" ? YES : NO;
-  return check.result === "number" && check.value !== null ? { least: check.value, most: check.value } : "unknown";
+  if (type === "number") return check.value === null ? null : { least: check.value, most: check.value };
+  if (check.result === "error") return null;
+  return check.result === "pass" ? YES : NO;
+}
+
+/** A range that the known values exceed cannot bound the unknown ones. */
+function unresolvedNumber(check: Check, values: number[]): Outcome {
+  const { range } = check;
+  return range && values.every((value) => isInRange(check, value)) ? { least: range[0], most: range[1] } : "unknown";
+}
+
+export function isInRange({ range }: Check, value: number): boolean {
+  return range === null || (value >= range[0] && value <= range[1]);
+}
+
+/** Whether a number can be shown as k of n: it has values, and they and their bounds are all 0 or 1. */
+export function isBinary(column: Outcome[]): boolean {
+  const bounds = column.filter(hasValue).flatMap(({ least, most }) => [least, most]);
+  return bounds.length > 0 && !column.includes("unknown") && bounds.every((bound) => bound === 0 || bound === 1);
 }
 
 /** The ids of each group's items, in the locked order. */

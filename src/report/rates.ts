@@ -4,9 +4,9 @@ import type { MeasuredTurn } from "../format/conversation.ts";
 import type { Design } from "../format/design.ts";
 import type { Measures } from "../format/measures.ts";
 import { calledMeasure, measuredTools } from "../format/tools.ts";
-import { type Columns, groupsIn, hasValue, type Outcome, type Scores } from "./outcomes.ts";
+import { type Columns, groupsIn, hasValue, isBinary, type Outcome, type Scores } from "./outcomes.ts";
 import { pick, type Sample } from "./sample.ts";
-import { meanOf, rateOf } from "./summary.ts";
+import { meanOf, numberOf, rateOf } from "./summary.ts";
 import { passKOf, taskFigures } from "./tasks.ts";
 import type { GroupCount, GroupReport, MeasureReport, Splits, Summary } from "./types.ts";
 
@@ -23,7 +23,7 @@ export function measureReports(
     ...checks.map(({ id, run, expect, turn }) => ({
       id,
       kind: "check" as const,
-      text: inTurn(run ?? `The answer is ${expect}`, turn),
+      text: inTurn(run ?? `The answer is ${[expect].flat().join(" or ")}`, turn),
       group: null,
     })),
     ...measuredTools(design.arms).map((tool) => ({
@@ -35,10 +35,11 @@ export function measureReports(
   ];
   return described.map((measure) => {
     const column = panel.measures.get(measure.id) ?? [];
-    const isRate = !panel.means.has(measure.id);
+    // This decides only how the measure is shown. Comparisons test it as the lock says.
+    const isRate = !panel.means.has(measure.id) || isBinary(column);
     const isNumber = checks.some(({ id, type }) => id === measure.id && type === "number");
     const summaryOf = (tasks: Outcome[][]): Summary => {
-      if (!isRate) return meanOf(tasks, sample.unit);
+      if (!isRate) return numberOf(tasks, sample.unit);
       const rate = rateOf(tasks, sample.unit);
       return { ...rate, mean: isNumber ? rate.rate : null };
     };

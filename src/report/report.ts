@@ -13,6 +13,7 @@ import { isUnresolvedRun } from "../record/standing.ts";
 import { statusOf } from "../record/status.ts";
 import { agreementOf } from "./agreement.ts";
 import { armReports, endingsP } from "./arms.ts";
+import { checkWarnings } from "./check-warnings.ts";
 import { comparisonsOf } from "./comparisons.ts";
 import { forkWarnings } from "./fork-warnings.ts";
 import { growthWarnings } from "./growth-warnings.ts";
@@ -43,7 +44,7 @@ export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
     const own = underLock(record, held);
     const sample = sampleOf(own.design, own.runs);
     const grades = known.find((one) => one.fingerprint === held.fingerprint) ?? gradesOf(record, held.fingerprint);
-    return { ...runsOf(own, sample), ...resultsOf(own, sample, grades, held !== first) };
+    return { ...runsOf(own, sample), ...resultsOf(own, held, sample, grades) };
   };
   const { aboutRuns, ...original } = under(first);
   return {
@@ -95,14 +96,15 @@ function runsOf(record: StoredRecord, sample: Sample): Runs & { aboutRuns: Warni
   return { ...runs, aboutRuns };
 }
 
-function resultsOf({ design, streamBlob }: StoredRecord, sample: Sample, grades: Grades, isAmended: boolean): Results {
+function resultsOf(record: StoredRecord, held: HeldLock, sample: Sample, grades: Grades): Results {
+  const { design, streamBlob, locks } = record;
   const { measures, analysis } = design;
   const { runs } = sample;
   const voting = votingJudges(measures);
   const voters = voting.map(({ model }) => model.name);
   const independent = measures.items.length === 0 || voting.every(({ related }) => !related);
   const judged = new Map(independent ? [] : voters.map((judge) => [judge, judgeScores(runs, measures, grades, judge)]));
-  const panel = panelScores(runs, design, grades);
+  const panel = panelScores(runs, held.lock, grades);
   const columns = [...panel.measures.values()];
   const ungraded = runs.filter((_, run) => columns.some((column) => column[run] === "missing")).length;
   const rates = measureReports(sample, design, panel, judged);
@@ -112,11 +114,15 @@ function resultsOf({ design, streamBlob }: StoredRecord, sample: Sample, grades:
     independent,
     alpha: analysis.alpha,
     unit: sample.unit,
-    warnings: [...gradeWarnings(design, voters, ungraded), ...reasoningWarnings(measures, sample, grades)],
+    warnings: [
+      ...gradeWarnings(design, voters, ungraded),
+      ...checkWarnings(measures.checks, sample, grades),
+      ...reasoningWarnings(measures, sample, grades),
+    ],
     measures: rates,
     groups: groupReports(sample, measures, panel.groups),
     comparisons,
-    scans: scansOf({ design, streamBlob }, rates, comparisons, isAmended),
+    scans: scansOf({ design, streamBlob }, rates, comparisons, held !== locks[0]),
     ...originsOf(design, sample, grades),
     quotes: quotesOf(measures, sample, grades),
     methods: methodsOf(design),

@@ -25,6 +25,7 @@ export function scoresOf(record: StoredRecord, all: Grades[]): RunScores[] {
     const graded = [...runs.values()];
     const items = graded[0]?.score.map(({ item }) => item) ?? [];
     const checks = graded[0]?.checks.map(({ check }) => check) ?? [];
+    const numbers = new Set(design.measures.checks.filter(({ type }) => type === "number").map(({ id }) => id));
     const open = (ids: string[]): "unresolved"[] => ids.map(() => "unresolved");
     return {
       items,
@@ -33,7 +34,7 @@ export function scoresOf(record: StoredRecord, all: Grades[]): RunScores[] {
         ...graded.map(({ run, score, checks }) => ({
           run,
           labels: score.map(({ label }) => label),
-          results: [...checks.map(resultOf), ...(called.get(run) ?? [])],
+          results: [...checks.map((one) => resultOf(one, numbers.has(one.check))), ...(called.get(run) ?? [])],
         })),
         ...planned
           .filter(isUnresolvedRun)
@@ -43,8 +44,9 @@ export function scoresOf(record: StoredRecord, all: Grades[]): RunScores[] {
   });
 }
 
-function resultOf({ result, value }: CheckResult): RunResult {
-  return result === "number" ? (value ?? "error") : result;
+function resultOf({ result, value }: CheckResult, isNumber: boolean): RunResult {
+  if (result === "error" || result === "ungraded") return result;
+  return isNumber || result === "number" ? (value ?? "unresolved") : result;
 }
 
 function calledResult(run: RunState, tool: string): RunResult {

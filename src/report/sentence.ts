@@ -163,7 +163,7 @@ function poolingOf(comparison: Figures, { unpooled, isConfounded }: Context): st
   return `${pools}, of which the sides have unequal shares; ${within}${isConfounded ? ", so nothing is claimed" : ""}.`;
 }
 
-function unresolvedIn({ sides: [a, b], dependsOnUnresolved }: Figures): string {
+function unresolvedIn({ sides: [a, b], group, dependsOnUnresolved }: Figures): string {
   const unresolved = a.unresolved + b.unresolved;
   if (unresolved === 0) return "";
   const effect = dependsOnUnresolved ? "could change the verdict" : "would not change the verdict";
@@ -171,7 +171,8 @@ function unresolvedIn({ sides: [a, b], dependsOnUnresolved }: Figures): string {
   if (a.unbounded + b.unbounded > 0) {
     return `The figures leave out ${runs} whose value is unresolved and has no bounds; knowing it ${effect}.`;
   }
-  return `Ranges span the unresolved results in ${runs}, and p takes them as not reached; settling them ${effect}.`;
+  const lowest = a.k === null && group === null ? "at their lowest" : "as not reached";
+  return `Ranges span the unresolved results in ${runs}, and p takes them ${lowest}; settling them ${effect}.`;
 }
 
 function judgesOf({ judges }: Figures, { isShared }: Context): string {

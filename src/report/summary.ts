@@ -26,6 +26,16 @@ export function rateOf(tasks: Outcome[][], unit: Unit): Rate {
   return { k, n: values.length, unresolved, ...least, ifPositive, ...absencesIn(tasks) };
 }
 
+/** The figures of the runs whose number is known, and the bounds that a `range` puts on the mean of all runs. */
+export function numberOf(tasks: Outcome[][], unit: Unit): Mean {
+  const isBounded = (outcome: Outcome): boolean => hasValue(outcome) && isUnresolved(outcome);
+  const known = tasks.map((outcomes) => outcomes.map((outcome) => (isBounded(outcome) ? "unknown" : outcome)));
+  const figures = meanOf(known, unit);
+  if (!tasks.some((outcomes) => outcomes.some(isBounded))) return figures;
+  const meanAt = (bound: keyof Value): number => meanOf(tasks, unit, bound).mean ?? 0;
+  return { ...figures, bounds: { least: meanAt("least"), most: meanAt("most") } };
+}
+
 /** Of the values that are known, each taken at `bound`. */
 export function meanOf(tasks: Outcome[][], unit: Unit, bound: keyof Value = "least"): Mean {
   const units = valuesIn(tasks, unit).map((values) => values.map((value) => value[bound]));

@@ -44,11 +44,12 @@ function cellOf(outcomes: Outcome[], { isRate, isNumber }: Scale): Omit<TaskCell
   const values = outcomes.filter(hasValue);
   const unknown = outcomes.filter((outcome) => outcome === "unknown").length;
   const least = values.map((value) => value.least);
+  const known = values.filter((value) => !isUnresolved(value)).map((value) => value.least);
   return {
     k: isRate ? sum(least) : null,
     n: values.length + unknown,
     unresolved: values.filter(isUnresolved).length + unknown,
-    mean: isNumber ? mean(least) : null,
+    mean: isNumber ? mean(isRate ? least : known) : null,
   };
 }
 

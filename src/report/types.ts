@@ -99,6 +99,11 @@ export interface Warning {
     | "flawed-replies"
     | "model-changed"
     | "ungraded"
+    | "unproved-check"
+    | "no-answer"
+    | "check-stopped"
+    | "outside-range"
+    | "files-omitted"
     | "no-reasoning"
     | "not-independent"
     | "few-judges"
@@ -106,8 +111,14 @@ export interface Warning {
     | "runs-added"
     | "judge-related"
     | "after-the-fact";
-  /** Whole sentences, with the command that mends it if there is one. */
+  /** Whole sentences, with the command that fixes it if there is one. */
   message: string;
+  /** The check that it is about, if any. */
+  check?: string;
+  /** Where it counts runs: it applies to `k` of each arm's `n` graded runs. */
+  arms?: { arm: string; k: number; n: number }[];
+  /** For `unproved-check`, the end of what the check printed in one run. */
+  output?: string;
 }
 
 /** In how many runs something held. */
@@ -135,8 +146,10 @@ export interface Mean extends Pick<Rate, "n" | "notObservable" | "ungraded"> {
   k: null;
   rate: null;
   ifPositive: null;
-  /** Runs whose value is not known, and could be anything. In `n` and not in the figures. */
+  /** Runs whose value is not known. In `n` and not in the figures. */
   unresolved: number;
+  /** Only where a check's `range` bounds unresolved runs: the mean with all of them at its lowest and highest value. */
+  bounds?: { least: number; most: number };
   /** Over runs, or over the tasks' means where they are the unit. */
   mean: number | null;
   /** Student's interval about the mean; null where nothing varies. */
@@ -148,7 +161,7 @@ export interface Mean extends Pick<Rate, "n" | "notObservable" | "ungraded"> {
   max: number | null;
 }
 
-/** Told apart by `k`. A number that is only ever 0 or 1 is a rate, and only such a rate has a `mean`, which equals it. */
+/** Told apart by `k`. A number that is only ever 0 or 1 is shown as a rate, and only such a rate has a `mean`. */
 export type Summary = (Rate & { mean: number | null }) | Mean;
 
 /** Its own figures pool all arms. `levels` has each level of every factor that varies, pooled over the other factors. */
@@ -336,9 +349,9 @@ export interface Side {
   n: number;
   /** Null for a mean. */
   k: number | null;
-  /** The rate or the mean, with unresolved results as not reached; null without results. */
+  /** The rate or the mean, with unresolved results at their lowest; null without results. */
   value: number | null;
-  /** The same with them as reached. */
+  /** The same with them at their highest. */
   valueIfPositive: number | null;
   /** Runs with an unresolved result. */
   unresolved: number;

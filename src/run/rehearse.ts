@@ -51,8 +51,8 @@ export interface Rehearsal {
 export async function rehearse(file: string, options: RehearseOptions = {}): Promise<Rehearsal> {
   const experiment = readExperiment(file);
   const { source, streamBlob } = experiment;
-  const whole = await resolve(experiment.plan(), experiment, options);
-  const checks = await tryChecks(whole, streamBlob, options);
+  const resolved = await resolve(experiment.plan(), experiment, options);
+  const { design: whole, trials: checks } = await tryChecks(resolved, experiment, options);
   const design = shortened(whole);
   const out = options.out ?? mkdtempSync(join(tmpdir(), "rehearsal-"));
   try {

@@ -1,5 +1,6 @@
 import { canonical } from "../base/hash.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
+import { findProof, withoutProofs } from "../format/check.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import type { End } from "../format/events.ts";
 import type { Measures } from "../format/measures.ts";
@@ -10,7 +11,7 @@ import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { differenceOf, hasBothSides, valuesIn } from "../report/difference.ts";
-import { hasValue, isUnresolved, type Outcome, panelScores, type Scores } from "../report/outcomes.ts";
+import { type Outcome, panelScores, type Scores } from "../report/outcomes.ts";
 import { reportOf } from "../report/report.ts";
 import { pick, type Sample, sampleOf, taskOf } from "../report/sample.ts";
 import type { MeasureReport, Report, Summary, TallyReport } from "../report/types.ts";
@@ -115,7 +116,7 @@ export async function compare(first: string, second: string): Promise<RecordComp
 function readOf(record: StoredRecord): Read {
   const { design, runs } = underLock(record);
   const [grades, sample] = [gradesOf(record), sampleOf(design, runs)];
-  return { report: reportOf(record, [grades]), sample, scores: panelScores(sample.runs, design, grades) };
+  return { report: reportOf(record, [grades]), sample, scores: panelScores(sample.runs, record.locks[0].lock, grades) };
 }
 
 /** Joins two lists by key, in the order in which the keys first come. */
@@ -163,7 +164,9 @@ function tasksIn([a, b]: Both<Report>): RecordComparison["tasks"] {
 /** The measures as locked, and as they are on each arm and task that both have: with its answer and hidden files. */
 function measuresToMatch(a: StoredRecord, b: StoredRecord): Both<Measures>[] {
   const on = ({ design: { measures } }: StoredRecord, run: RunState): Measures => {
-    return { ...measuresOn(measures, run), checks: checksOn(measures, run) };
+    // Of a proof, only the tests that it requires are part of what is measured.
+    const checks = checksOn(measures, run).map((check) => ({ ...check, tests: findProof(check, run)?.tests ?? [] }));
+    return { ...measuresOn(measures, run), checks };
   };
   const pairs = (key: (run: RunState) => string): Both<Measures>[] =>
     paired([a, b], ({ runs }) => runs, key).flatMap(([, [one, other]]): Both<Measures>[] =>
@@ -177,9 +180,9 @@ function measuresToMatch(a: StoredRecord, b: StoredRecord): Both<Measures>[] {
 /** All that decides what counts as positive, but for who judges. */
 function definitionOf(measures: Measures, id: string): string {
   const item = measures.items.find((one) => one.id === id);
-  return canonical(
-    item ? [item.text, item.lookIn, measures.positive] : (measures.checks.find((one) => one.id === id) ?? id),
-  );
+  const check = measures.checks.find((one) => one.id === id);
+  if (item) return canonical([item.text, item.lookIn, measures.positive]);
+  return canonical(check ? { ...withoutProofs(check), needs: null } : id);
 }
 
 function measureOf(reads: Both<Read>, id: string, both: Both<MeasureReport | null>, same: boolean): ComparedMeasure {
@@ -212,7 +215,6 @@ function changeIn(reads: Both<Read>, id: string, arm: string | undefined): RateD
   if (strata.length === 0) return null;
   const isRate = reads.every(({ scores }) => !scores.means.has(id));
   const { observed, interval } = differenceOf(strata, { isRate, unit: reads[0].sample.unit });
-  const isOpen = (outcome: Outcome): boolean => outcome === "unknown" || (hasValue(outcome) && isUnresolved(outcome));
-  const isBounded = isRate || !outcomes.some(({ a, b }) => a.some(isOpen) || b.some(isOpen));
+  const isBounded = !outcomes.some(({ a, b }) => a.includes("unknown") || b.includes("unknown"));
   return { value: observed.difference, ...(interval && isBounded ? interval : { low: null, high: null }) };
 }

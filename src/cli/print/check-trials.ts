@@ -1,6 +1,6 @@
 // What each check did before the lock.
 import { count, excerpt } from "../../base/text.ts";
-import { groupBy } from "../../base/values.ts";
+import { groupBy, sum } from "../../base/values.ts";
 import type { CheckTrial, TriedOutcome } from "../../lock/try-checks.ts";
 import { indented, type Lines, styled } from "../text.ts";
 
@@ -31,23 +31,48 @@ function checkLines(check: string, trials: CheckTrial[]): Lines {
         : `${resultText(untouched, own)}${where}${example} (${untouched.detail})`;
     return [[styled("bold", check), " ", heading], ...outputLines(untouched.output)];
   });
-  const modules = [...new Set(trials.flatMap(({ missingModules }) => missingModules))];
-  if (modules.length > 0) {
-    const where = hasTasks
-      ? ` in ${count(namesOf(trials.filter((one) => one.missingModules.length > 0)).length, "task")}`
-      : "";
-    const warning = `does not find ${excerpt(modules.join(", "), 200)}${where}. Install what the subject is not meant to provide, or those runs fail.`;
-    lines.push([styled("bold", check), " ", styled("yellow", warning)]);
-  }
-  if (!hasTasks) return lines;
-  const [solved, all] = [namesOf(trials.filter((one) => one.solved !== null)).length, namesOf(trials).length];
-  const rest = solved < all ? `; ${count(all - solved, "task")} without one` : "";
-  return solved === 0
-    ? lines
-    : [...lines, [styled("bold", check), ` accepts the solution in ${count(solved, "task")}${rest}`]];
+  return [
+    ...lines,
+    ...proofTexts(trials, (chosen) => (hasTasks ? ` in ${count(namesOf(chosen).length, "task")}` : "")).map((text) => [
+      styled("bold", check),
+      " ",
+      text,
+    ]),
+  ];
 }
 
-function resultText({ result, value }: TriedOutcome, trials: CheckTrial[]): string {
+/** `where` says how many tasks some of the trials cover. */
+function proofTexts(trials: CheckTrial[], where: (chosen: CheckTrial[]) => string): string[] {
+  const about = (applies: (trial: CheckTrial) => boolean, say: (chosen: CheckTrial[]) => string): string[] => {
+    const chosen = trials.filter(applies);
+    return chosen.length === 0 ? [] : [say(chosen)];
+  };
+  const total = (key: "required" | "ignored"): number => sum(trials.map(({ tests }) => tests?.[key] ?? 0));
+  const ignored =
+    total("ignored") > 0 ? `, and ignores ${total("ignored")} that did not pass twice after the solution` : "";
+  const hasSolution = trials.some(({ solved }) => solved !== null);
+  return [
+    ...about(
+      ({ solved }) => solved !== null,
+      (chosen) => `accepts the solution${where(chosen)}`,
+    ),
+    ...about(
+      ({ tests }) => tests !== null,
+      () => `requires ${count(total("required"), "test")}${ignored}`,
+    ),
+    ...about(
+      ({ provedBy }) => provedBy === "needs",
+      (chosen) => `has what it needs${where(chosen)}`,
+    ),
+    ...about(
+      ({ solved, provedBy }) => hasSolution && solved === null && provedBy === null,
+      (chosen) => `was not tried on a solution${where(chosen)}`,
+    ),
+  ];
+}
+
+function resultText({ result, value, noAnswer }: TriedOutcome, trials: CheckTrial[]): string {
+  if (result === "number" && noAnswer) return "gives no number";
   if (result === "number")
     return trials.every((one) => one.untouched.value === value) ? `gives ${value}` : "gives a number";
   return result === "fail" ? "fails" : "gives an error";

@@ -23,6 +23,7 @@ export function confoundsIn(warnings: Warning[]): string[] {
     has("endings-differ") && "The arms ended differently, which may explain a difference.",
     has("limits") && "Some runs were stopped by a limit.",
     has("crashes") && "Some runs crashed.",
+    has("unproved-check") && "No run passed an unproved check, which may be broken.",
     has("model-changed") && "The model or host that answered changed within the study.",
     has("prefix-settles") && "The replayed steps alone may change a check’s outcome.",
     has("prefix-uncounted") &&

@@ -80,10 +80,14 @@ export function cautionParts({ warnings, measures }: Results, more: string[], sc
   const unresolved =
     `Some runs are unresolved on ${open.length === 1 ? `"${open[0]?.id}"` : count(open.length, "measure")}. A rate is ` +
     "then a range that counts them both ways, and a mean leaves them out.";
-  const texts = [...warnings.map(({ message }) => message), ...(open.length > 0 ? [unresolved] : []), ...more];
+  const caution = (text: string): ReportPart => ({ text, tone: "warning" });
+  const parts = [
+    ...warnings.flatMap(({ message, check, output }) => [
+      caution(message),
+      ...(output ? [{ label: `The check "${check}" printed:`, quote: output }] : []),
+    ]),
+    ...[...(open.length > 0 ? [unresolved] : []), ...more].map(caution),
+  ];
   const none = `${scripted ? "The model was scripted. Beyond that, the" : "The"} report's checks of runs, endings, models and judges raise no warning.`;
-  return section(
-    "What could undermine it",
-    texts.length > 0 ? texts.map((text) => ({ text, tone: "warning" })) : [{ text: none }],
-  );
+  return section("What could undermine it", parts.length > 0 ? parts : [{ text: none }]);
 }

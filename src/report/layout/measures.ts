@@ -89,7 +89,7 @@ function legendOf({ measures, origins, unit }: Results): string {
       "A range runs from none of the unresolved runs (▒) reached to all of them, and its interval spans both ends.",
     ),
     any(
-      ({ k, unresolved }) => k === null && unresolved > 0,
+      (one) => one.k === null && one.unresolved > 0 && !one.bounds,
       "An unresolved number could be anything, so a mean without it may be off by any amount.",
     ),
     any((one) => one.notObservable + one.ungraded > 0, "Runs that are not observable or ungraded are in no rate."),
@@ -108,10 +108,11 @@ function rateCells(figures: Rate): Cell[] {
 }
 
 function meanCells(figures: Mean): Cell[] {
-  const { n, unresolved, mean, low, high, median, min, max } = figures;
+  const { n, unresolved, mean, low, high, median, min, max, bounds } = figures;
   const write = (least: number | null, most = least): string => span(least, most, numberText);
   const runs = unresolved > 0 ? `${grouped(n - unresolved)} of ${grouped(n)}` : grouped(n);
-  return [runs, write(mean), write(low, high), write(median), write(min, max), notesOf(figures)];
+  const notes = notesOf(figures) + (bounds ? `; mean of all runs ${write(bounds.least, bounds.most)}` : "");
+  return [runs, write(mean), write(low, high), write(median), write(min, max), notes];
 }
 
 function notesOf({ unresolved, notObservable, ungraded }: Rate | Mean): string {

@@ -2,7 +2,7 @@
 import { canonical } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
-import type { Check } from "../../format/check.ts";
+import type { AnswerKind, Check } from "../../format/check.ts";
 import type { Arm, Design } from "../../format/design.ts";
 import type { Item, Measures } from "../../format/measures.ts";
 import { withTask } from "../../format/on-task.ts";
@@ -173,11 +173,25 @@ function placeText({ kind, lookIn, show, turn }: Item): string {
   return `the subject's ${listed(lookIn.map((one) => PLACES[one]))}${when}${context}`;
 }
 
-function checkText({ type, run, expect, pattern, take, turn, verifier }: Check): string {
-  if (verifier) return "the reward from each task's own verifier";
-  const answer = `${pattern === null ? "" : `the match of "${pattern}" in `}the last message${turnText(turn)}`;
-  if (run === null) return `passes if ${answer} is "${expect}", but for case and outer spaces`;
+const ANSWERS: Record<AnswerKind, (source: string, answer: string) => string> = {
+  text: (source, answer) => `${source} is ${answer}, apart from case and formatting`,
+  exact: (source, answer) => `${source} is ${answer}, but for case and outer spaces`,
+  number: (source, answer) => `the last number in ${source} is the last number in ${answer}`,
+  choice: (source, answer) => `the option that ${source} names is ${answer}`,
+};
+
+function checkText(check: Check): string {
+  const { type, run, expect, pattern, take, turn, junit, range, onFail, verifier } = check;
+  const fallback = onFail === null ? "" : `; ${onFail} if it gives no number`;
+  if (verifier) return `the reward from each task's own verifier${fallback}`;
+  if (run === null) {
+    const source = `${pattern === null ? "" : `the match of "${pattern}" in `}the last message${turnText(turn)}`;
+    const answers = [expect].flat().map((answer) => `"${answer}"`);
+    return `passes if ${ANSWERS[check.as ?? "text"](source, answers.join(" or "))}`;
+  }
   const command = withBreaks(run);
-  const result = type === "pass" ? `passes if "${command}" exits with 0` : `the last line that "${command}" prints`;
-  return `${result}, on ${take ? `the subject's ${listed(take)}` : "the files that the subject left"}${turnText(turn)}`;
+  const condition = junit ? "passes every test that passes after the solution" : "exits with 0";
+  const result = type === "pass" ? `passes if "${command}" ${condition}` : `the last line that "${command}" prints`;
+  const files = take ? `the subject's ${listed(take)}` : "the files that the subject left";
+  return `${result}, on ${files}${turnText(turn)}${range ? `; from ${range[0]} to ${range[1]}` : ""}${fallback}`;
 }

@@ -1,9 +1,8 @@
 // Checks that the stored outcome of a check agrees with its stored evidence.
 
-import type { Check } from "../../format/check.ts";
-import type { Event, EventOf } from "../../format/events.ts";
-import { numberIn } from "../../judging/check-output.ts";
-import { rewardIn } from "../../judging/reward.ts";
+import { type Check, type CheckOutcome, findProof } from "../../format/check.ts";
+import type { Event } from "../../format/events.ts";
+import { decideCheck } from "../../judging/check-verdict.ts";
 import type { LogState } from "../../record/ledger.ts";
 import type { RunState } from "../../record/runs.ts";
 import type { Finding, Findings } from "../findings.ts";
@@ -12,21 +11,29 @@ function grade(message: string): Finding {
   return { code: "grade", message };
 }
 
-type Kind = Pick<Check, "type" | "verifier">;
-
 export function* checkOutcome(
   [event, ...more]: Event[],
-  { check }: { check: Check; run: RunState | undefined; log: LogState },
+  { check, run }: { check: Check; run: RunState | undefined; log: LogState },
 ): Findings {
   if (event === undefined) return;
-  if (event.type !== "check" || more.length > 0) yield grade("there is more than the outcome of one check");
-  else if (!fitsOutput(event, check))
+  if (event.type !== "check" || more.length > 0) {
+    yield grade("there is more than the outcome of one check");
+    return;
+  }
+  if (!fitsEvidence(event, check)) {
     yield grade(`the result ${event.result} does not fit the exit status ${event.code} and the output`);
+  }
+  const required = new Set(run && findProof(check, run)?.tests);
+  if (event.notPassed?.some(({ test }) => !required.has(test))) {
+    yield grade("the result rests on a test that the lock does not require");
+  }
 }
 
-function fitsOutput({ result, value, code, output, reward }: EventOf<"check">, { type, verifier }: Kind): boolean {
-  if (result === "error") return code === null && value === undefined;
-  if (verifier) return result === "number" && reward !== undefined && value === rewardIn(reward);
-  if (type === "number") return result === "number" && code === 0 && value === numberIn(output);
-  return value === undefined && result === (code === 0 ? "pass" : "fail");
+function fitsEvidence(outcome: CheckOutcome, check: Check): boolean {
+  const { result, value, noAnswer, code, stopped, notPassed } = outcome;
+  if (result === "error")
+    return code === null && [value, noAnswer, stopped, notPassed].every((one) => one === undefined);
+  if (stopped && code !== null) return false;
+  const due = decideCheck(check, outcome);
+  return result === due.result && value === due.value && noAnswer === due.noAnswer;
 }

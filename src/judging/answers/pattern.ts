@@ -1,0 +1,41 @@
+// Applies a user's regular expression to a reply. It has a time limit, since a pattern can backtrack for years.
+import { type Context, createContext, Script } from "node:vm";
+import { patternOf } from "../../format/pattern.ts";
+
+export const PATTERN_SECONDS = 1;
+/** The limit is on elapsed time, so a busy machine could reach it. A search that got little processor time is retried. */
+const MOST_TRIES = 5;
+
+export interface PatternMatch {
+  /** The first group. */
+  text: string;
+  /** The index in the reply at which the whole match ends. */
+  end: number;
+}
+
+/** Only this fixed script runs in the context. The context gives the search a timeout, and is no security boundary. */
+const CALL_SEARCH = new Script("search()");
+let context: Context | undefined;
+
+/** The last match whose first group is not blank. */
+export function lastMatch(written: string, reply: string): PatternMatch | null | "too slow" {
+  const { source, flags } = patternOf(written);
+  context ??= createContext({});
+  context.search = (): PatternMatch | null => {
+    let last: PatternMatch | null = null;
+    for (const match of reply.matchAll(new RegExp(source, `${flags}g`))) {
+      if (match[1]?.trim()) last = { text: match[1], end: match.index + match[0].length };
+    }
+    return last;
+  };
+  for (let tries = 1; tries <= MOST_TRIES; tries++) {
+    const before = process.cpuUsage();
+    try {
+      return CALL_SEARCH.runInContext(context, { timeout: PATTERN_SECONDS * 1000 });
+    } catch {
+      // The search timed out, or backtracking overflowed its stack.
+      if (process.cpuUsage(before).user / 1e6 > PATTERN_SECONDS / 4) break;
+    }
+  }
+  return "too slow";
+}

@@ -1,0 +1,108 @@
+// Runs the checks of one task before the lock: after its solution if it has one, and on the untouched workspace.
+import type { Repositories } from "../agents/repositories.ts";
+import type { SandboxFactory } from "../agents/sandbox-factory.ts";
+import type { StreamBlob } from "../base/files.ts";
+import { count, printed } from "../base/text.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
+import type { Arm } from "../format/design.ts";
+import type { Task } from "../format/task.ts";
+import { type Execution, executeCheck, toOutcome } from "../grade/check.ts";
+import { type CheckInput, emptyInput, withTurns } from "../judging/check-input.ts";
+import { expectOutcome } from "../judging/expect.ts";
+import type { Sandbox } from "../sandbox/types.ts";
+import { solutionMinutes, type Trial, type TrialRun, withSolution, withUntouched } from "./solution.ts";
+
+/** One task, with the arms that give its checks the same files and sandbox. */
+export interface Setting {
+  task: Task | null;
+  arms: string[];
+  /** The first of the arms, as it is on the task. */
+  arm: Arm;
+  checks: Check[];
+  solution: string | null;
+}
+
+export interface TrialContext {
+  sandboxFactory: SandboxFactory;
+  streamBlob: StreamBlob;
+  repositories: Repositories;
+  signal: AbortSignal;
+}
+
+export interface TrialResult {
+  setting: Setting;
+  check: Check;
+  untouched: CheckOutcome;
+  /** Null if the check has no `needs`. */
+  needs: CheckOutcome | null;
+  /** Null if no solution applies: there is none, the check is of one turn, or it is an `expect` and got no answer. */
+  solved: CheckOutcome | null;
+  /** The tests that pass after the solution, and how many others were reported. */
+  tests: { required: string[]; ignored: number };
+  /** If the solution itself failed, a passage that says so. */
+  solutionTrouble: string;
+}
+
+type Solved = Pick<TrialResult, "solved" | "tests" | "solutionTrouble">;
+
+const UNSOLVED: Solved = { solved: null, tests: { required: [], ignored: 0 }, solutionTrouble: "" };
+
+export async function trySetting(setting: Setting, context: TrialContext): Promise<TrialResult[]> {
+  const { arm, task, checks, solution } = setting;
+  const { sandboxFactory, signal } = context;
+  const start = (minutes: number): Promise<Sandbox> =>
+    sandboxFactory.start({ sandbox: arm.subject.sandbox, agent: null }, { signal, minutes });
+  const run: TrialRun = { ...context, task, subject: arm.subject, start };
+  const execute = async (check: Check, { left, streamBlob }: Trial, said: CheckInput): Promise<Execution> => {
+    const input = withTurns(said, arm, check.turn);
+    return executeCheck(await start(check.minutes), { check, left, streamBlob, input, signal });
+  };
+
+  const afterSolution = new Map<Check, Solved>();
+  if (solution !== null) {
+    const minutes = solutionMinutes(task);
+    await withSolution(run, solution, async ({ result, ...trial }) => {
+      const final = result.stdout.toString().trim();
+      const calls = [{ name: "bash", input: { command: solution } }];
+      const input = { ...emptyInput(setting), final, messages: final ? [final] : [], calls };
+      const ending = result.timedOut ? `was stopped after ${count(minutes, "minute")}` : `exited with ${result.code}`;
+      const output = `${result.stdout}${result.stderr}` || "nothing";
+      const solutionTrouble = result.code === 0 ? "" : printed(`The solution ${ending} and`, output);
+      for (const check of checks.filter(({ turn, run }) => turn === null && (run !== null || final !== ""))) {
+        const found =
+          check.run === null
+            ? { solved: expectOutcome(check, { input, cut: null }) }
+            : await solvedOutcome(check, () => execute(check, trial, input));
+        afterSolution.set(check, { ...UNSOLVED, ...found, solutionTrouble });
+      }
+    });
+  }
+
+  return withUntouched(run, async (trial) => {
+    const input = emptyInput(setting);
+    const tryOne = async (check: Check, required: string[] = []): Promise<CheckOutcome> =>
+      check.run === null
+        ? expectOutcome(check, { input, cut: null })
+        : toOutcome(check, await execute(check, trial, input), required);
+    const results: TrialResult[] = [];
+    for (const check of checks) {
+      const solved = afterSolution.get(check) ?? UNSOLVED;
+      const needs =
+        check.needs === null ? null : await tryOne({ ...check, run: check.needs, type: "pass", junit: false });
+      results.push({ setting, check, ...solved, needs, untouched: await tryOne(check, solved.tests.required) });
+    }
+    return results;
+  });
+}
+
+/** A `junit` check runs twice, so that a test whose name or result changes from run to run is not required. */
+async function solvedOutcome(
+  check: Check,
+  execute: () => Promise<Execution>,
+): Promise<Omit<Solved, "solutionTrouble">> {
+  const first = await execute();
+  const last = check.junit && !first.evidence.stopped ? await execute() : first;
+  const passesTwice = (test: string): boolean => [first, last].every(({ tests }) => tests.get(test) === "passed");
+  const required = [...last.tests.keys()].filter(passesTwice).sort();
+  return { solved: toOutcome(check, last, required), tests: { required, ignored: last.tests.size - required.length } };
+}

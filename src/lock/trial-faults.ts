@@ -1,0 +1,64 @@
+// Decides from its trial whether a check may be locked.
+import { excerpt, printed } from "../base/text.ts";
+import type { Check, CheckOutcome } from "../format/check.ts";
+import type { TrialResult } from "./check-trial.ts";
+
+/**
+ * How shells and common runtimes say that a program, a module or the network is missing. This is a guess, so all that
+ * it may do is stop the lock of an unproved check. A path is not matched, since the subject may be meant to make it.
+ */
+const SEEMS_TO_LACK =
+  /: [\w.+-]+: (?:command )?not found$|^env: .[\w.+-]+.: No such file|No module named|Cannot find (?:module|package) '[^./]|Can't locate \S+ in @INC|cannot load such file|(?:not|unable to) resolve host|failure (?:in name resolution|resolving)|Name or service not known|Network is unreachable|Connection refused|\bE(?:AI_AGAIN|NOTFOUND|CONNREFUSED)\b/m;
+
+const INSTALL = "Put what is missing into a `sandbox.image` or the check's files, or install it with `setup`.";
+
+/** The rest of a sentence that starts with the check's name, or null if the check can be relied on. */
+export function findFault(trial: TrialResult): string | null {
+  const { check, untouched, needs, solved, solutionTrouble } = trial;
+  const about = (outcome: CheckOutcome, text: string): string => text + printed("It", outcome.output);
+  if (needs && needs.result !== "pass") {
+    return about(needs, `cannot work: its \`needs\` command failed (${needs.detail}). ${INSTALL}`);
+  }
+  // Only this makes it safe to blame the subject for a missing reward.
+  if (check.verifier && untouched.noAnswer) {
+    return about(untouched, `gives no reward with no work: ${untouched.detail}.`);
+  }
+  const outside = [untouched, solved].find((outcome) => isOutsideRange(check, outcome?.value));
+  if (outside) {
+    return about(outside, `gave ${outside.value}, which is outside its \`range\`. Fix the range or the command.`);
+  }
+  if (solved) {
+    const fault = solutionFault(trial, solved);
+    return fault && about(solved, fault) + solutionTrouble;
+  }
+  if (needs || check.run === null || !SEEMS_TO_LACK.test(untouched.output)) return null;
+  const proof = check.verifier
+    ? "If the subject is meant to provide it, give the task a solution/solve.sh that does."
+    : `${INSTALL} If the subject is meant to provide it, prove that the check can run: add a solution, or a ` +
+      "`needs` command that exits with 0, such as `needs: python3 -m pytest --version`.";
+  const line = untouched.output.split("\n").find((one) => SEEMS_TO_LACK.test(one)) ?? "";
+  const text = `seems to lack a program, a module or the network (${JSON.stringify(excerpt(line, 160))}). Checks run offline.`;
+  return about(untouched, `${text} ${proof}`);
+}
+
+function solutionFault({ check, untouched, tests }: TrialResult, solved: CheckOutcome): string | null {
+  if (check.verifier) {
+    const reward = solved.noAnswer ? null : (solved.value ?? null);
+    if (reward !== null && (reward >= 1 || reward > (untouched.value ?? 0))) return null;
+    const hint = "A solution runs offline, and only the files that it leaves reach the verifier.";
+    return `does not reward the task's solution (${solved.detail}). ${hint}`;
+  }
+  if (solved.noAnswer || solved.result === "fail" || solved.result === "error") {
+    return `does not accept the solution (${solved.detail}). Fix the solution or the check.`;
+  }
+  if (!check.junit || tests.required.length > 0) return null;
+  return (
+    "reports no test that passes after the solution. Have the command write JUnit XML to $CHECK_JUNIT, as " +
+    '`pytest --junitxml="$CHECK_JUNIT"` does, or fix the solution.'
+  );
+}
+
+/** The range of a verifier is only Harbor's convention, which a task need not follow. */
+function isOutsideRange({ range, verifier }: Check, value: number | undefined): boolean {
+  return !verifier && range !== null && value !== undefined && (value < range[0] || value > range[1]);
+}
