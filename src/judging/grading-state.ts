@@ -1,7 +1,7 @@
 // All that is to be graded of one run, and all that has been. Grading, its readers and `verify` share it.
 
 import { canonical, sha256 } from "../base/hash.ts";
-import type { Check, CheckOutcome } from "../format/check.ts";
+import { type Check, type CheckOutcome, withoutProofs } from "../format/check.ts";
 import type { MeasuredTurn } from "../format/conversation.ts";
 import type { EventOf } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
@@ -9,7 +9,6 @@ import { measuresOn } from "../format/on-task.ts";
 import { RULES, type Rules } from "../format/rules.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { type Answer, judgeCallsIn } from "./calls.ts";
-import { standingOutcome } from "./check-files.ts";
 import { type Said, saidIn, unreached } from "./check-input.ts";
 import { expectAtEnd, expectOutcome } from "./expect.ts";
 import { type JudgeProgress, judgeProgress } from "./progress.ts";
@@ -45,8 +44,7 @@ export class GradingState {
         if (rubric && judge && answer) state.noteAnswer(rubric, judge, question, answer);
       }
       for (const event of events)
-        if (rubric && check && event.type === "check")
-          state.noteOutcome(rubric, check, standingOutcome(record, own, log, check, event));
+        if (rubric && check && event.type === "check") state.noteOutcome(rubric, check, event);
     }
     return state;
   }
@@ -115,7 +113,7 @@ export class GradingState {
 
 /** The same for checks that share an outcome. */
 export function checkKey({ rules }: Rubric, check: Check): string {
-  return canonical({ rules, check });
+  return canonical({ rules, check: withoutProofs(check) });
 }
 
 /** The settings come from a lock, so their keys are in one order already. */
