@@ -17,7 +17,6 @@ import { withLockedDefaults } from "./locked-defaults.ts";
 import { noteMissingGit } from "./missing-git.ts";
 import { resolveArm, resolveTasks, sandboxResolver } from "./resolve.ts";
 import { resolveStarts } from "./starts.ts";
-import { type CheckTrial, tryChecks } from "./try-checks.ts";
 import { tryStarts } from "./try-starts.ts";
 
 /** Finds the locked arm of the same levels. Its id may be another than a plan gives it today. */
@@ -108,24 +107,6 @@ export async function grow(locked: Design, plan: Plan, experiment: Experiment, w
   } finally {
     await sandboxFactory.close();
   }
-}
-
-/** Tries the checks wherever an arm meets a task for the first time. */
-export async function tryAddedChecks(
-  before: Design,
-  after: Design,
-  { streamBlob }: Experiment,
-  watch: Watch,
-): Promise<CheckTrial[]> {
-  const lockedAs = lockedArms(before);
-  const had = new Set(before.tasks.map(({ id }) => id));
-  const [arms, tasks] = [after.arms.filter((arm) => !lockedAs(arm)), after.tasks.filter(({ id }) => !had.has(id))];
-  return [
-    ...(arms.length > 0 ? await tryChecks({ ...after, arms }, streamBlob, watch) : []),
-    ...(tasks.length > 0
-      ? await tryChecks({ ...after, arms: after.arms.filter(lockedAs), tasks }, streamBlob, watch)
-      : []),
-  ];
 }
 
 /** The first of the arms with the most levels in common. */

@@ -6,7 +6,7 @@ import type { Watch } from "../base/watch.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import { armsOnTasks } from "../format/on-task.ts";
 import { isRepository } from "../format/repository.ts";
-import { absentIn } from "./programs.ts";
+import type { Sandbox } from "../sandbox/types.ts";
 
 /** Looks once into each kind of sandbox that is given a repository. They must have been prepared. */
 export async function noteMissingGit(
@@ -18,8 +18,7 @@ export async function noteMissingGit(
     .filter(({ workspace }) => workspace.some(isRepository));
   const kinds = groupBy(given, ({ sandbox: { engine, digest } }) => canonical([engine, digest]));
   for (const [one] of kinds.values()) {
-    if (!one || (await absentIn(await sandboxFactory.start(one, { signal, minutes: 1 }), ["git"])).length === 0)
-      continue;
+    if (!one || (await hasGit(await sandboxFactory.start(one, { signal, minutes: 1 })))) continue;
     const { engine, image } = one.sandbox;
     const remedy = engine === "bubblewrap" ? "Install it under /usr" : "Use an image that has it";
     onNote?.(
@@ -27,4 +26,10 @@ export async function noteMissingGit(
         `${remedy}, or give only the files with \`git: false\` in \`workspace\`.`,
     );
   }
+}
+
+/** Closes the sandbox. */
+async function hasGit(sandbox: Sandbox): Promise<boolean> {
+  const command = { argv: ["bash", "-c", "type git"], outputBytes: 1000, seconds: 60 };
+  return (await sandbox.exec(command).finally(() => sandbox.close())).code === 0;
 }
