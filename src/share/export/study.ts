@@ -44,7 +44,7 @@ export interface Score {
   /** 1 or 0, or a check's number. Null where it is not known. */
   value: number | null;
   /** A check's `expect`, with the run's values. */
-  expected: string | null;
+  expected: string | string[] | null;
   fingerprint: string;
   afterTheFact: boolean;
   votes: Cell["votes"];
@@ -76,9 +76,9 @@ export function scoresOf({ gradings }: Study, run: RunState): Score[] {
       const { label = absent, positive = null, votes = [] } = own?.score.find(({ item }) => item === id) ?? {};
       return { ...about(id), kind, group, label, value: bit(positive), expected: null, votes };
     });
-    const checks = measuresOn(measures, run).checks.map(({ id: check, expect }): Score => {
+    const checks = measuresOn(measures, run).checks.map(({ id: check, type, expect }): Score => {
       const { result = absent, value: number = null } = own?.checks.find((one) => one.check === check) ?? {};
-      const value = result === "pass" || result === "fail" ? bit(result === "pass") : number;
+      const value = type === "pass" && (result === "pass" || result === "fail") ? bit(result === "pass") : number;
       return { ...about(check), kind: "check", group: null, label: result, value, expected: expect, votes: [] };
     });
     const tools = measured.map((tool): Score => {
