@@ -32,6 +32,7 @@ export function settingsOf({ allLocks }: StoredRecord, { id, arm, task }: RunSta
     values: Object.fromEntries(new Map(values.map((entry) => [valueKey(entry[0]), entry])).values()),
     workspace,
     setup,
+    ...(task?.solution && !task.harbor && { solution: task.solution }),
     limits: { ...settings.limits, ...task?.limits },
     // What the parent left to defaults is spelled out where the defaults may have changed since.
     ...(isProgram && {
