@@ -8,7 +8,7 @@ import type { CheckInput } from "../judging/check-input.ts";
 import { decideCheck } from "../judging/check-verdict.ts";
 import { readJunit, type TestResults } from "../judging/junit.ts";
 import { REWARD_FILES } from "../judging/reward.ts";
-import { type ExecResult, HOME, type Loss, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
+import { DiskFullError, type ExecResult, HOME, type Loss, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 
 const OUTPUT_BYTES = 64 * 1024;
 const JUNIT_FILE = "check-junit.xml";
@@ -69,7 +69,8 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
   } catch (error) {
     const end = signal.aborted ? undefined : losses[0]?.end;
     // The subject's files can fill a sandbox, but only its running code can bring one down.
-    if (end === "limit:resources") return finish({ code: null, stopped: "resources", output: "" });
+    if (end === "limit:resources" || error instanceof DiskFullError)
+      return finish({ code: null, stopped: "resources", output: "" });
     if (end === "crashed" && hasStarted) return finish({ code: null, stopped: "killed", output: "" });
     throw error;
   } finally {

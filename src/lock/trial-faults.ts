@@ -31,7 +31,14 @@ export function findFault(trial: TrialResult): string | null {
     const fault = solutionFault(trial, solved);
     return fault && about(solved, fault) + solutionTrouble;
   }
-  if (needs || check.run === null || !SEEMS_TO_LACK.test(untouched.output)) return null;
+  if (needs || check.run === null) return null;
+  if (untouched.stopped === "resources") {
+    return (
+      "exceeds the memory or disk limit with no work. Raise `sandbox.memory` or `sandbox.disk`. If the subject is " +
+      "meant to fix that, prove that the check can run: add a solution or `needs`."
+    );
+  }
+  if (!SEEMS_TO_LACK.test(untouched.output)) return null;
   const proof = check.verifier
     ? "If the subject is meant to provide it, give the task a solution/solve.sh that does."
     : `${INSTALL} If the subject is meant to provide it, prove that the check can run: add a solution, or a ` +

@@ -56,6 +56,9 @@ export interface Loss {
   detail: string;
 }
 
+/** What was put into a sandbox does not fit its disk. */
+export class DiskFullError extends Error {}
+
 export interface CollectOptions {
   /** The sandbox's disk limit in MiB. No more than that is kept. */
   disk: number;

@@ -81,7 +81,7 @@ async function answer(id: number, call: GuestCall, body: Buffer): Promise<void> 
     checkMemory();
     send({ kind: "result", id, value: result.value }, result.body);
   } catch (error) {
-    send({ kind: "failure", id, reason: reasonOf(error) });
+    send({ kind: "failure", id, reason: reasonOf(error), isFull: (error as NodeJS.ErrnoException).code === "ENOSPC" });
   }
 }
 

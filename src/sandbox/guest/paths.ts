@@ -9,7 +9,7 @@ const ESCAPED_BYTE = /([\u{10fe80}-\u{10feff}])/u;
 
 export function decodePath(bytes: Buffer): string {
   const text = bytes.toString();
-  if (isUtf8(bytes) && !ESCAPED_BYTE.test(text)) return text;
+  if (isUtf8(bytes) && text.search(ESCAPED_BYTE) < 0) return text;
   return Array.from(bytes, (byte) => String.fromCodePoint(byte < 0x80 ? byte : ESCAPE_BASE + byte)).join("");
 }
 

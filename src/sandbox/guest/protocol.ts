@@ -104,7 +104,7 @@ export type GuestMessage =
   | ConnectionMessage
   | { kind: "connect"; id: number; port: number }
   | { kind: "result"; id: number; value: unknown }
-  | { kind: "failure"; id: number; reason: string };
+  | { kind: "failure"; id: number; reason: string; isFull?: boolean | undefined };
 
 /** Open at once through one sandbox's ports; further ones are closed. */
 export const MAX_CONNECTIONS = 256;

@@ -5,6 +5,7 @@ import { excerpt, printable } from "../../base/text.ts";
 import { Connection, WINDOW_BYTES } from "../guest/connection.ts";
 import { frameReader, writeFrame } from "../guest/frames.ts";
 import { type GuestCall, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "../guest/protocol.ts";
+import { DiskFullError } from "../types.ts";
 
 const id = z.int().min(0);
 const Message: z.ZodType<GuestMessage> = z.discriminatedUnion("kind", [
@@ -12,7 +13,7 @@ const Message: z.ZodType<GuestMessage> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("ack"), id, bytes: z.int().min(1) }),
   z.object({ kind: z.literal("connect"), id, port: z.int() }),
   z.object({ kind: z.literal("result"), id, value: z.unknown() }),
-  z.object({ kind: z.literal("failure"), id, reason: z.string() }),
+  z.object({ kind: z.literal("failure"), id, reason: z.string(), isFull: z.boolean().optional() }),
 ]);
 
 const MAX_MESSAGE_BYTES = 256 * 1024;
@@ -119,7 +120,10 @@ export class Channel {
       const pending = this.pending.get(message.id);
       if (!pending) throw new Error("a reply answers no call");
       if (message.kind === "result") pending.settle(message.value, body);
-      else pending.reject(new Error(`In the sandbox: ${printable(excerpt(message.reason, 200))}`));
+      else {
+        const text = `In the sandbox: ${printable(excerpt(message.reason, 200))}`;
+        pending.reject(message.isFull ? new DiskFullError(text) : new Error(text));
+      }
       this.pending.delete(message.id);
     } else {
       this.connections.get(message.id)?.receive(message, body);
