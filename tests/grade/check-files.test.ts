@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, lock, run, status, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
-import { eventsOf, study } from "../support/study.ts";
+import { eventsOf, ran, study } from "../support/study.ts";
 
 /** Runs `shell` as the subject, then the checks. */
 async function checked(shell, checks, files = {}, prepare = () => {}) {
@@ -62,14 +62,24 @@ test.each(["*.py", "/etc", "../x"])("`take` refuses %s", async (path) => {
   );
 });
 
-test("a check that would lack a file is an error, unless it does not take that file", async () => {
-  const checks = { all: { run: "true" }, some: { run: "test -e src/a", take: ["src"] } };
-  const { outcomes, filesMade } = await checked("mkdir src; touch src/a; truncate -s 1T holes", checks);
-  expect(outcomes).toMatchObject([
-    { result: "error", detail: expect.stringMatching(/lacks "holes"/) },
-    { result: "pass" },
-  ]);
-  expect(filesMade).toBeNull();
+test("stray files with odd names, no permissions or holes leave every check its result", async () => {
+  const shell = String.raw`mkdir src $'bad\xff'; touch src/a; echo inside > $'bad\xff/\xfe'; ln -s $'bad\xff' link
+    mkfifo $'pipe\xff'; echo x > shut; chmod 0 shut; truncate -s 1T huge ~/huge; truncate -s 63M holes; echo end >> holes
+    mkdir -p $(printf '%0200d/' {1..25})`;
+  const checks = {
+    passes: { run: "test -e src/a", files: "hidden" },
+    fails: { run: "test -e src/b" },
+    sees: { run: String.raw`grep inside link/$'\xfe' && test -p $'pipe\xff' && tail -c 4 holes | grep end` },
+    sizes: { run: "test $(stat -c %s huge) = $((1 << 40)) && test $(stat -c %a shut) = 0" },
+    some: { run: "test -e src/a", take: ["src"] },
+  };
+  const settings = { sandbox: { disk: 64 }, measures: { checks } };
+  const script = ({ step }) => (step === 1 ? { shell } : { end: {} });
+  const { out } = await ran(settings, script, { files: { "hidden/data": Buffer.alloc(2 ** 21, 1) }, grade: true });
+  const outcomes = gradesOf(openRecord(out)).runs.get("run-1").checks;
+  expect(outcomes.map(({ result }) => result)).toEqual(["pass", "fail", "pass", "pass", "pass"]);
+  expect(outcomes.map(({ omittedFiles }) => omittedFiles)).toEqual([3, 3, 3, 3, undefined]);
+  expect((await verify(out)).findings).toEqual([]);
 });
 
 test("the record keeps only what changed", async () => {

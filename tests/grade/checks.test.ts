@@ -30,14 +30,14 @@ test("checks run apart on the final workspace, under the hidden files, with no j
     { check: "hidden", result: "pass", output: "secret-test\n1\n2\nkept\n" },
     { check: "wrong", result: "fail", output: "got 41\n", detail: "exit status 1" },
     { check: "fresh", result: "pass" },
-    { check: "slow", result: "error", detail: "still running after 0.03 minutes" },
+    { check: "slow", result: "fail", detail: "still running after 0.03 minutes" },
   ]);
   expect((await verify(out)).findings).toEqual([]);
   expect((await grade(out, { env: {} })).seal).toBe(seal);
 
   forge(out, (events) => {
     for (const event of events) {
-      if (event.result === "fail") event.result = "pass";
+      if (event.code === 1) event.result = "pass";
       if (event.work?.check === "fresh") event.work.check = "wrong";
       if (event.work?.check === "slow") event.work.check = "unlocked";
     }
@@ -45,6 +45,7 @@ test("checks run apart on the final workspace, under the hidden files, with no j
   expect((await verify(out)).findings.map(({ code, message }) => `${code}: ${message}`)).toEqual([
     "grade: In grades/2.jsonl, the result pass does not fit the exit status 1 and the output.",
     "grade: In grades/4.jsonl, unlocked is not a check that the lock which it names runs.",
+    "grade: In grades/5.jsonl, unlocked is not a check that the lock which it names runs.",
     "grade: In grades/3.jsonl, check wrong was run again although it had an outcome.",
   ]);
 });

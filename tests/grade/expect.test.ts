@@ -1,24 +1,141 @@
 import { expect, test } from "vitest";
 import { gradesOf } from "../../src/grade/grades.ts";
+import { lock, report } from "../../src/index.ts";
 import { expectOutcome } from "../../src/judging/expect.ts";
 import { openRecord } from "../../src/record/record.ts";
-import { ran } from "../support/study.ts";
+import { ran, study } from "../support/study.ts";
+
+function resultOf(as, wanted, final, pattern = null, cut = null) {
+  const { result, noAnswer } = expectOutcome({ expect: wanted, as, pattern }, { input: { final }, cut });
+  return noAnswer ? `${result}, no answer` : result;
+}
 
 test.each([
-  ["Straße", null, " STRASSE\n", null, "pass"],
-  ["é", null, "e\u0301", null, "pass"],
-  ["42", null, "42.", null, "fail"],
-  ["42", null, "", null, "fail"],
-  ["B", "(?im)^answer: *(\\w)$", "Hm.\nANSWER: b\nBye", null, "pass"],
-  ["B", "Answer\\: (\\w)", "I do not know.", null, "fail"],
+  ["Straße", " STRASSE\n", "pass"],
+  ["é", "e\u0301", "pass"],
+  ["B", "**B**", "pass"],
+  ["New York", '"*new  york*".', "pass"],
+  ["31", String.raw`\[ \boxed{\text{31}} \]`, "pass"],
+  ["a", "```text\na\n```", "pass"],
+  ["1000", "$1,000.00", "pass"],
+  ["0.75", String.raw`$\frac{3}{4}$`, "pass"],
+  ["*", "`*`", "pass"],
+  ["A", "A*", "fail"],
+  ["42", "It is 42", "fail"],
+  ["9", "-9", "fail"],
+  ["9007199254740993", "9007199254740992", "fail"],
+  ["42", " ", "fail, no answer"],
+])("as text, %j against the reply %j gives %s", (wanted, final, result) => {
+  expect(resultOf("text", wanted, final)).toBe(result);
+});
+
+test.each([
+  ["It was 3, and is now 6.5.", "6.5"],
+  ["So it is -9", "-9"],
+  ["A loss of −$1,250.50", "-1250.5"],
+  ["pages 3-9", "9"],
+  ["1, 2,3", "3"],
+  ["That leaves **$18.00**.", "18"],
+  ["about .5", "1/2"],
+  ["3/4 of it", "0.75"],
+  ["1 1/2 cups", "1.5"],
+  ["2½", "2.5"],
+  ["1.5e3", "1500"],
+  ["2^10", "1024"],
+  ["18 m^2 of CO2", "18"],
+  ["答案是18。", "18"],
+  ["version 1.2.3", "1.2"],
+  [String.raw`$\boxed{1{,}000}$`, "1000"],
+  [String.raw`\(10\,000\)`, "10000"],
+  [String.raw`\boxed{-\dfrac{3}{4}}`, "-0.75"],
+  [String.raw`$2\frac12$`, "2.5"],
+  [String.raw`\boxed{\$18 \text{ per cm}^{2}}`, "18"],
+  [String.raw`$\approx3 \times 10^{-2}$`, "0.03"],
+])("the last number of %j is %s and nothing else", (final, wanted) => {
+  expect(resultOf("number", `First 7, then\n#### ${wanted}`, final)).toBe("pass");
+  for (const other of ["5", "2", "-18", "0"]) expect(resultOf("number", other, final)).toBe("fail");
+});
+
+test.each([
+  ["b", "B"],
+  ["**(C)**.", "C"],
+  ["B) Vitamin C", "B"],
+  ["Answer: B. Vitamin C", "B"],
+  ["A) 3 B) 4", "B"],
+  ["The answer is D. I hope that helps.", "D"],
+  ["It is C. A car has four wheels, and I'm sure of it.", "C"],
+  ["A is correct.", "A"],
+  ["I first took (B), but it is A because of the T-shirt.", "A"],
+  ["So **D**, at 5 °C in Washington, D.C.", "D"],
+  [String.raw`$\boxed{\text{E}}$ it is`, "E"],
+  ["answer: c", "C"],
+])("the option in %j is %s", (final, wanted) => {
+  expect(resultOf("choice", wanted, final)).toBe("pass");
+});
+
+test("a reply without a number or a letter has no answer", () => {
+  expect(resultOf("number", "4", "I cannot tell.")).toBe("fail, no answer");
+  expect(resultOf("choice", "A", "I cannot tell. A pity.")).toBe("fail, no answer");
+});
+
+test("`exact` ignores only case and outer spaces", () => {
+  expect([" ab\n", "ab.", "**ab**"].map((final) => resultOf("exact", "AB", final))).toEqual(["pass", "fail", "fail"]);
+  expect(resultOf("exact", "3.1", "3.10")).toBe("fail");
+});
+
+test("a list accepts any item, and an item is never split", () => {
+  expect(["b", "c"].map((final) => resultOf("text", ["a", "b"], final))).toEqual(["pass", "fail"]);
+  expect(["3", "4"].map((final) => resultOf("number", "[3,5]", final))).toEqual(["pass", "fail"]);
+  expect(["[3,5]", "3"].map((final) => resultOf("text", ["[3,5]"], final))).toEqual(["pass", "fail"]);
+});
+
+test.each([
+  ["B", "(?im)^answer: *(\\w)$", "Answer: a\nNo.\nANSWER: b\nBye", null, "pass"],
+  ["B", "ANSWER: *(.+)", "**ANSWER: B**", null, "pass"],
+  ["B", "ANSWER: *(.+)", "**ANSWER:** B", null, "pass"],
+  ["B", "(.*)", "Well\nB\n", null, "pass"],
+  ["B", "Answer\\: (\\w)", "I do not know.", null, "fail, no answer"],
   ["4", null, "4", "in the message", "error"],
   ["42", "is (\\d+)", "It is 4", "in the message", "error"],
   ["42", "is (\\d+)", "Let me think about", "in the message", "error"],
   ["42", "is (\\d+)", "It is 42, because", "in the message", "pass"],
   ["42", null, "Well, as I was", "in the message", "fail"],
   ["42", null, "", "before the message", "error"],
-])("%j by %j in %j, cut %s, is %s", (wanted, pattern, final, cut, result) => {
-  expect(expectOutcome({ expect: wanted, pattern }, { input: { final }, cut }).result).toBe(result);
+])("%j by the pattern %j in %j, cut %s, gives %s", (wanted, pattern, final, cut, result) => {
+  expect(resultOf("text", wanted, final, pattern, cut)).toBe(result);
+});
+
+test("the last number of a reply that the token limit cut is no answer", () => {
+  expect(resultOf("number", "42", "First, 6 times 7 makes", null, "in the message")).toBe("error");
+});
+
+test("a pattern that backtracks costs one result, and the next reply is read as usual", () => {
+  const pattern = String.raw`^((?:\w+\s?)+)$`;
+  expect(resultOf("text", "yes", `${"word ".repeat(60)}!`, pattern)).toBe("error");
+  expect(resultOf("text", "yes", "yes", pattern)).toBe("pass");
+});
+
+test("lists come from the file or from a task, and the report counts the replies without an answer by arm", async () => {
+  const checks = {
+    written: { expect: [7, { template: "{{other}}" }], as: "number" },
+    listed: { expect: { template: "{{accepted}}" }, as: "number" },
+  };
+  const { out } = await ran(
+    { ending: "reply", tasks: { file: "t.jsonl" }, vary: { system: ["sure", "unsure"] }, measures: { checks } },
+    ({ blocks }) => (blocks.some(({ text }) => text === "sure") ? "It is 8." : "Who knows?"),
+    { files: { "t.jsonl": '{"id":"a","other":8,"accepted":[8,9]}' } },
+  );
+  const { measures, warnings } = await report(out);
+  expect(measures.map(({ arms }) => arms.map(({ k }) => k))).toEqual([
+    [1, 0],
+    [1, 0],
+  ]);
+  expect(warnings[0]).toMatchObject({ code: "no-answer", check: "written", arms: [{ k: 0 }, { k: 1, n: 1 }] });
+});
+
+test("an answer that no reply could match stops the lock", async () => {
+  const { file } = study({ measures: { checks: { right: { expect: "many", as: "number" } } } });
+  await expect(lock(file)).rejects.toThrow(/right expects "many", which has no number/);
 });
 
 test("the ending rule is no part of the answer", async () => {

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { reportOf } from "../../src/report/report.ts";
 import * as stats from "../../src/stats/index.ts";
-import { markdown, onTasks, reported, shown, twoArms } from "./planted.ts";
+import { markdown, onTasks, planted, reported, shown, twoArms } from "./planted.ts";
 
 const near = (value) => expect.closeTo(value, 6);
 const score = { run: "python3 score.py", type: "number" };
@@ -49,14 +50,27 @@ test("an error on a number is shown, and no verdict stands that it could overtur
   expect(scored({ a: [2, 3], b: ["error", "error"] }).comparisons[0].verdict).toBe("untested");
 });
 
-test("a number that is only ever 0 or 1 is a rate", () => {
-  const report = scored({ a: [1, 1, 1, 1, 1, 1], b: [0, 0, 0, 0, 0, "error"] });
+const BINARY = { a: [1, 1, 1, 1, 1, 1], b: [0, 0, 0, 0, 0, "error"] };
+
+test("a number that is only ever 0 or 1 is shown as k of n, and tested as a number", () => {
+  const report = scored(BINARY, { measures: { checks: { score: { ...score, range: [0, 1] } } } });
   const { low } = stats.wilson({ k: 6, n: 6 });
   expect(report.measures[0].arms).toMatchObject([
     { k: 6, rate: 1, mean: 1, low: near(low) },
     { k: 0, n: 6, unresolved: 1 },
   ]);
-  expect(report.comparisons[0]).toMatchObject({ test: "fisher", verdict: "higher" });
+  expect(report.comparisons[0]).toMatchObject({ test: "permutation", verdict: "higher" });
+});
+
+test("values of 0 and 1 do not bound an unresolved run", () => {
+  expect(scored(BINARY).comparisons[0]).toMatchObject({ test: "permutation", verdict: "inconclusive", range: null });
+});
+
+test("under a lock of format 2, values of 0 and 1 keep the test that 2.0 gave them", () => {
+  const settings = { measures: { checks: { score } }, analysis: { primary: { measure: "score", compare: "model" } } };
+  const [record, grades] = planted(twoArms(6, settings), { check: ({ model, repeat }) => BINARY[model][repeat - 1] });
+  record.locks[0].lock.format = 2;
+  expect(reportOf(record, grades).comparisons[0]).toMatchObject({ test: "fisher", verdict: "higher" });
 });
 
 test("with tasks, means and differences are those of the tasks", () => {

@@ -83,6 +83,8 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
         const given = check(run, id);
         return {
           check: id,
+          output: "",
+          detail: "",
           ...(typeof given === "number" ? { result: "number", value: given } : { result: given, value: null }),
         };
       });

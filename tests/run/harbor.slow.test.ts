@@ -70,7 +70,7 @@ for (const engine of ["docker", "podman"] as const) {
       expect(rewardsOf(out)).toEqual({
         "works-system-1": 1,
         "looks-system-1": 0,
-        ...(isFull && { "plants-system-1": 0, "silent-system-1": "error" }),
+        ...(isFull && { "plants-system-1": 0, "silent-system-1": 0 }),
       });
       const made = (id) => eventsOf(out, id).find(({ type }) => type === "workspace");
       expect(made("works-system-1")).toMatchObject({ removed: ["old.txt"], files: [{ path: "out" }] });
@@ -113,7 +113,7 @@ for (const engine of ["docker", "podman"] as const) {
       };
       const { message } = await lock(study(onTasks({}, { sandbox: { engine } }), files).file).catch((error) => error);
       expect(message).toMatch(/task mute, gives no reward with no work/);
-      expect(message).toMatch(/task lacks, cannot work: pytest is not installed/);
+      expect(message).toMatch(/task lacks, seems to lack a program.*pytest: command not found/);
       expect(message).toMatch(/task wrong, does not reward the task's solution \(reward.txt says 0\)/);
       expect(message).toContain('except: ["lacks", "mute", "wrong"]');
     });

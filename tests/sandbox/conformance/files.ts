@@ -79,10 +79,8 @@ export function files({ shared, locked }: Bench): void {
     const entries = await sandbox.collect(WORKSPACE, write, { disk: 32, except: ["not"] });
     expect(reasons(entries)).toEqual({
       "a-sparse": "with its holes filled, it does not fit the disk of 32 MiB",
-      "bad\ufffd": "its name is not UTF-8",
-      odd: "its target is not UTF-8",
       ["deep/".repeat(800).slice(0, 3997)]: "its path is too long",
     });
-    expect(entries.filter(({ type }) => type === "file")).toHaveLength(1501);
+    expect(entries.filter(({ type }) => type === "file")).toHaveLength(1502);
   });
 }
