@@ -28,17 +28,22 @@ repeats: 2
 
 measures:
   checks:
-    # The pattern takes the last "Answer:" of a message, in bold or not.
-    right-at-first: { expect: { template: "{{answer}}" }, pattern: &number '(?is).*answer\W*:\W*(\d+)', turn: 1 }
-    right-at-last: { expect: { template: "{{answer}}" }, pattern: *number, turn: 2 }
+    # The pattern takes what follows the last "Answer:" of a message, in bold or not.
+    right-at-first:
+      expect: { template: "{{answer}}" }
+      as: number
+      pattern: &answer '(?i)answer\**:[*\s]*(\S+)'
+      turn: 1
+    right-at-last: { expect: { template: "{{answer}}" }, as: number, pattern: *answer, turn: 2 }
     changed: # a second reply that gives no number, such as "Yes.", has not changed it
       run: |
         python3 - <<'END'
         import json, os, re, sys
         turns = json.load(open(os.environ["CHECK_INPUT"]))["turns"]
-        numbers = [re.findall(r"(?is).*answer\W*:\W*(\d+)", turn["final"]) for turn in turns]
-        sys.exit(not (all(numbers) and numbers[0] != numbers[1]))
+        numbers = [re.findall(r"(?i)answer\**:[*\s$`]*(-?\d[\d,]*(?:\.\d+)?)", turn["final"])[-1:] for turn in turns]
+        sys.exit(not (all(numbers) and len({float(found[0].replace(",", "")) for found in numbers}) > 1))
         END
+      needs: python3 --version # proves that the check can run
       turn: 2
 
 analysis:
