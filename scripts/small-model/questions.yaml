@@ -17,5 +17,5 @@ ending: reply
 
 measures:
   checks:
-    # The last match counts, so this is the last word. This model often answers in a sentence.
-    right: { expect: { template: "{{answer}}" }, pattern: '(\S*\w)\W*$' }
+    # The last word or whole number, since this model often answers in a sentence.
+    right: { expect: { template: "{{answer}}" }, pattern: '(-?\w(?:[\w.,]*\w)?)\W*$' }
