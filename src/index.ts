@@ -14,6 +14,7 @@ export { type JudgeTrial, type TryJudgesOptions, tryJudges } from "./grade/try-j
 export { type Amendment, type AmendOptions, amend } from "./lock/amend.ts";
 export { type Diagnosis, type DoctorOptions, doctor } from "./lock/doctor.ts";
 export { type LockOptions, type LockResult, lock } from "./lock/lock.ts";
+export { type RegradeOptions, regrade } from "./lock/regrade.ts";
 export { type ArmStatus, type RunStatus, type Status, status } from "./record/status.ts";
 export { type Told, type ToldBlock, type ToldNote, type ToldOptions, told } from "./record/told.ts";
 export { report } from "./report/report.ts";

@@ -3,7 +3,7 @@ import { isHash } from "../base/hash.ts";
 import type { Halt } from "../base/pool.ts";
 import { counts } from "../format/ends.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { storeAllAnswers } from "../judging/answers.ts";
+import { storeAllAnswers } from "../judging/answers/store.ts";
 import { rubricNamed, rubricsOf } from "../judging/rubric.ts";
 import { addToRecord } from "../record/append.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";

@@ -14,6 +14,7 @@ import { withoutMarker } from "../referee/messages.ts";
 import { textOf } from "../referee/sources.ts";
 import { endsRun } from "../referee/speech.ts";
 import { isCutOff } from "../wire/tokens.ts";
+import { errorOutcome } from "./check-verdict.ts";
 
 export interface CheckInput {
   /** Null without tasks. */
@@ -128,5 +129,5 @@ function wordsIn(view: RunView, run: Cell): Said {
 }
 
 export function unreached(turn: MeasuredTurn, arm: Arm): CheckOutcome {
-  return { result: "error", code: null, output: "", detail: notReached(turn, arm), seconds: 0 };
+  return errorOutcome(notReached(turn, arm));
 }

@@ -1,7 +1,7 @@
 // The decisions that a record stores about one run: its judges' votes and its checks' outcomes.
 
 import { canonical } from "../base/hash.ts";
-import type { Check, CheckOutcome } from "../format/check.ts";
+import { type Check, type CheckOutcome, withoutProofs } from "../format/check.ts";
 import type { Judge } from "../format/measures.ts";
 import type { Ballot } from "../format/votes.ts";
 import type { StoredRecord } from "../record/record.ts";
@@ -50,7 +50,7 @@ export class StoredGrades {
 
 /** It is the same for checks that share an outcome. A lock of a later format runs every check again. */
 export function checkKey({ format }: Rubric, check: Check): string {
-  return canonical({ format, check });
+  return canonical({ format, check: withoutProofs(check) });
 }
 
 /** It is the same for judges that share their answers to identical questions. */

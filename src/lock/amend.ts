@@ -1,15 +1,16 @@
 import { PInspectError } from "../base/errors.ts";
 import type { Watch } from "../base/watch.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
-import { readAsLocked, readExperiment } from "../experiment/read.ts";
+import { type Experiment, readAsLocked, readExperiment } from "../experiment/read.ts";
 import { writeLock } from "../format/lock.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { FORMAT } from "../format/versions.ts";
+import { storeAllAnswers } from "../judging/answers/store.ts";
 import { newlyRelated } from "../judging/panel.ts";
 import { experimentFolderOf } from "../models/keys.ts";
 import { addToRecord } from "../record/append.ts";
 import { lockedBlobs } from "../record/create.ts";
-import { changesOnlyBudget } from "../record/record.ts";
+import { changesOnlyBudget, openRecord, type StoredRecord } from "../record/record.ts";
 import { sealOf } from "../record/seal.ts";
 import { amendedDesign } from "./amended-design.ts";
 import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
@@ -55,10 +56,21 @@ export async function amend(path: string, file: string, options: AmendOptions): 
     throw new PInspectError("input", "Say with --reason why the lock changes, in at most 10,000 characters.");
   }
   const today = readExperiment(file);
+  const asLocked = ({ allLocks }: StoredRecord): Experiment => readAsLocked(today, ...allLocks.map(({ lock }) => lock));
+  return amendWith(path, asLocked, { ...options, reason });
+}
+
+/** `experimentOf` is given the record once no other command can write to it. */
+export function amendWith(
+  path: string,
+  experimentOf: (record: StoredRecord) => Experiment,
+  options: AmendOptions,
+): Promise<Amendment> {
+  const { reason } = options;
   return addToRecord(path, async (record, writer) => {
     const { allLocks, locks, runs, scripted } = record;
-    const experiment = readAsLocked(today, ...allLocks.map(({ lock }) => lock));
-    const { source, streamBlob, folder } = experiment;
+    const experiment = experimentOf(record);
+    const { file, source, streamBlob, folder } = experiment;
     const [original] = locks;
     const parent = allLocks.at(-1) ?? original;
     const keys = { env: options.env, folders: [folder, experimentFolderOf(path)] };
@@ -87,6 +99,7 @@ export async function amend(path: string, file: string, options: AmendOptions): 
     const amends = { parent: parent.fingerprint, reason, seal: seen };
     const fingerprint = writer.writeBlob(writeLock({ source, resolved, amends }));
     writer.note({ type: "amend", lock: fingerprint });
+    storeAllAnswers(openRecord(path), writer);
     const newRuns = resolved.runs.length - runs.length;
     const unfinished = runs.filter(({ end }) => end === null).length + newRuns;
     const seal = await sealOf(writer);

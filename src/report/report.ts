@@ -23,6 +23,7 @@ import { originsOf } from "./origins.ts";
 import { judgeScores, panelScores } from "./outcomes.ts";
 import { quotesOf } from "./quotes.ts";
 import { groupReports, measureReports } from "./rates.ts";
+import { releaseWarnings } from "./release-warning.ts";
 import { replyWarnings } from "./reply-warnings.ts";
 import { type Sample, sampleOf } from "./sample.ts";
 import { scansOf } from "./scans.ts";
@@ -115,6 +116,7 @@ function resultsOf(record: StoredRecord, held: HeldLock, sample: Sample, grades:
     alpha: analysis.alpha,
     unit: sample.unit,
     warnings: [
+      ...releaseWarnings(record, held),
       ...gradeWarnings(design, voters, ungraded),
       ...checkWarnings(measures.checks, sample, grades),
       ...reasoningWarnings(measures, sample, grades),

@@ -98,6 +98,7 @@ export interface Warning {
     | "prefix-differs"
     | "flawed-replies"
     | "model-changed"
+    | "earlier-release"
     | "ungraded"
     | "unproved-check"
     | "no-answer"

@@ -16,7 +16,7 @@ import type { EngineName } from "../format/sandbox.ts";
 import { openProviders } from "../gateway/providers.ts";
 import { type GradeOptions, type GradeResult, grade, gradeResult } from "../grade/grade.ts";
 import type { GradeWatch } from "../grade/runner.ts";
-import { storeAllAnswers } from "../judging/answers.ts";
+import { storeAllAnswers } from "../judging/answers/store.ts";
 import { REPLACE_KEY, refuseKeys } from "../lock/secrets.ts";
 import { carryTokens } from "../lock/timestamps.ts";
 import { addToRecord } from "../record/append.ts";

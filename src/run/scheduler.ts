@@ -7,7 +7,7 @@ import { onAbort } from "../base/signals.ts";
 import { counts, endOf } from "../format/ends.ts";
 import type { Stop } from "../format/events.ts";
 import type { Tally } from "../format/tally.ts";
-import { storeAnswers } from "../judging/answers.ts";
+import { storeAnswers } from "../judging/answers/store.ts";
 import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import type { GradableRun } from "../judging/runs.ts";
 import type { StoredRecord } from "../record/record.ts";

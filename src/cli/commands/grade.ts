@@ -1,6 +1,8 @@
 // The commands that grade runs, and those that check the graders.
+
 import type { Command } from "commander";
 import type { EngineName } from "../../format/sandbox.ts";
+import type { GradeOptions, GradeResult } from "../../grade/grade.ts";
 import type { ExportLabelsOptions } from "../../grade/sheet.ts";
 import {
   jobsOption,
@@ -22,6 +24,8 @@ interface GradeFlags extends JsonFlag {
   engine?: EngineName | "auto";
 }
 
+type Grader = (dir: string, options: GradeOptions) => Promise<GradeResult>;
+
 export function gradeCommands(program: Command, terminal: Terminal): void {
   program
     .command("try-judges")
@@ -38,23 +42,34 @@ export function gradeCommands(program: Command, terminal: Terminal): void {
       if (!trial.ok) process.exitCode = EXIT.failed;
     });
 
-  program
-    .command("grade")
+  gradingCommand(program.command("grade"), terminal, async () => (await import("../../grade/grade.ts")).grade)
     .description("run the checks, and have the locked judges label what is not yet labelled")
+    .option("--lock <hash>", "grade only under this lock or amendment (default: all)");
+
+  gradingCommand(
+    program.command("regrade"),
+    terminal,
+    async () => (await import("../../lock/regrade.ts")).regrade,
+  ).description("grade a record of an earlier release again, by today's rules");
+
+  labelCommands(program.command("labels").description("label runs yourself, and see the panel against that"), terminal);
+}
+
+function gradingCommand(command: Command, terminal: Terminal, load: () => Promise<Grader>): Command {
+  return command
     .argument("<dir>", "the record")
     .addOption(jobsOption("judges and checks"))
     .option(
       "--keys <file>",
       "a file of NAME=key lines (default: .env beside the record or results/, or in this folder)",
     )
-    .option("--lock <hash>", "grade only under this lock or amendment (default: all)")
     .option("--trust", "allow a key to go to a remote address that is not its provider's")
     .addOption(scriptOption())
     .addOption(otherEngineOption())
     .addOption(jsonOption())
     .action(async (dir: string, flags: GradeFlags) => {
-      const [{ grade }, { gradeLines }, { watchGrading }] = await Promise.all([
-        import("../../grade/grade.ts"),
+      const [grade, { gradeLines }, { watchGrading }] = await Promise.all([
+        load(),
         import("../print/grade.ts"),
         import("../progress.ts"),
       ]);
@@ -63,8 +78,6 @@ export function gradeCommands(program: Command, terminal: Terminal): void {
       if (result.stopped === "interrupted") process.exitCode = EXIT.interrupted;
       else if (!result.complete) process.exitCode = EXIT.failed;
     });
-
-  labelCommands(program.command("labels").description("label runs yourself, and see the panel against that"), terminal);
 }
 
 function labelCommands(labels: Command, terminal: Terminal): void {

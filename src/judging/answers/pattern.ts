@@ -20,14 +20,18 @@ let context: Context | undefined;
 /** The last match whose first group is not blank. */
 export function lastMatch(written: string, reply: string): PatternMatch | null | "too slow" {
   const { source, flags } = patternOf(written);
-  context ??= createContext({});
-  context.search = (): PatternMatch | null => {
+  return withTimeLimit(() => {
     let last: PatternMatch | null = null;
     for (const match of reply.matchAll(new RegExp(source, `${flags}g`))) {
       if (match[1]?.trim()) last = { text: match[1], end: match.index + match[0].length };
     }
     return last;
-  };
+  });
+}
+
+export function withTimeLimit<T>(search: () => T): T | "too slow" {
+  context ??= createContext({});
+  context.search = search;
   for (let tries = 1; tries <= MOST_TRIES; tries++) {
     const before = process.cpuUsage();
     try {

@@ -8,8 +8,10 @@ import type { Judge } from "../../format/measures.ts";
 import { measuresOn } from "../../format/on-task.ts";
 import { FORMAT } from "../../format/versions.ts";
 import type { Ballot } from "../../format/votes.ts";
+import { withTimeLimit } from "../../judging/answers/pattern.ts";
 import { type Answer, judgeCallsIn } from "../../judging/calls.ts";
 import { unreached } from "../../judging/check-input.ts";
+import { errorOutcome } from "../../judging/check-verdict.ts";
 import { isPositive } from "../../judging/panel.ts";
 import { scoredView } from "../../judging/passages.ts";
 import { graderOf, type Rubric } from "../../judging/rubric.ts";
@@ -94,8 +96,13 @@ export class EarlierGrades {
     const turn = check.turn ?? (run.arm.subject.messages.length > 0 ? "last" : null);
     const said = saidIn(events, run, record.design, turn);
     if (!said) return unreached(turn, run.arm);
-    const filled = measuresOn(rubric, run).checks.find(({ id }) => id === check.id) ?? check;
-    return typeof turn === "number" ? expectOutcome(filled, said) : expectAtEnd(filled, said, run.arm.subject.ending);
+    const { expect, pattern } = measuresOn(rubric, run).checks.find(({ id }) => id === check.id) ?? check;
+    const known = { expect: String(expect), pattern };
+    const score = (): CheckOutcome =>
+      typeof turn === "number" ? expectOutcome(known, said) : expectAtEnd(known, said, run.arm.subject.ending);
+    // On such a pattern the release hung, and gave no number at all.
+    const outcome = pattern === null ? score() : withTimeLimit(score);
+    return outcome === "too slow" ? errorOutcome("the pattern took too long on this reply") : outcome;
   }
 
   /**

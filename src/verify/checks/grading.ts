@@ -2,9 +2,11 @@
 
 import { messageOf, PInspectError } from "../../base/errors.ts";
 import { sameJson } from "../../base/json.ts";
-import type { CheckOutcome } from "../../format/check.ts";
+import type { Check, CheckOutcome } from "../../format/check.ts";
 import type { EntryOf } from "../../format/entries.ts";
-import { scoreAnswer } from "../../judging/answers.ts";
+import type { Event } from "../../format/events.ts";
+import { PATTERN_SECONDS } from "../../judging/answers/pattern.ts";
+import { scoreAnswer } from "../../judging/answers/store.ts";
 import { readLabels } from "../../judging/labels.ts";
 import { graderOf, type Rubric, rubricsOf } from "../../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../../judging/runs.ts";
@@ -110,20 +112,34 @@ function* runProblems(record: StoredRecord, own: GradableRun, rubrics: Rubric[])
       : `is not a question that was due, of the locked items and the words of run ${own.run.id}`;
     yield `In ${log.path}, call ${call} ${fault}.`;
   }
+  let events: Event[] | undefined;
+  const eventsOf = (rubric: Rubric): Event[] => {
+    events ??= eventsToGrade(rubric, own);
+    return events;
+  };
   for (const answer of own.answers) {
     const { rubric, check } = graderOf({ ...answer, kind: "check" }, rubrics);
     if (!rubric) continue;
     const about = `In ${LEDGER_FILE}, the outcome of ${answer.check} for run ${own.run.id}`;
     if (!check || check.run !== null) yield `${about} is of no locked check with a known answer.`;
     else if (stored.outcomeOf(rubric, check)) yield `${about} is stored twice.`;
-    else if (!agrees(answer.outcome, scoreAnswer(check, eventsToGrade(rubric, own), own, rubric))) {
+    else if (!agrees(answer.outcome, check, { events: eventsOf(rubric), own, rubric })) {
       yield `${about} is not what the subject's message gives.`;
     }
     if (check) stored.addOutcome(rubric, check, answer.outcome);
   }
 }
 
-/** The wording of an outcome may change between releases. */
-function agrees(stored: CheckOutcome, scored: CheckOutcome): boolean {
+function agrees(
+  stored: CheckOutcome,
+  check: Check,
+  run: { events: Event[]; own: GradableRun; rubric: Rubric },
+): boolean {
+  const began = performance.now();
+  const scored = scoreAnswer(check, run.events, run.own, run.rubric);
+  // A pattern that comes near its time limit here may have passed it on another machine, or the other way round.
+  const isSlow = check.pattern !== null && performance.now() - began > (PATTERN_SECONDS * 1000) / 10;
+  if (isSlow && (stored.result === "error" || scored.result === "error")) return true;
+  // The wording of an outcome may change between releases.
   return sameJson({ ...stored, detail: "" }, { ...scored, detail: "" });
 }

@@ -1,17 +1,18 @@
 // Scores the checks with `expect`. They need no sandbox, so each is stored in the ledger as soon as its run has ended.
 
-import type { Check, CheckOutcome } from "../format/check.ts";
-import type { Event } from "../format/events.ts";
-import { measuresOn } from "../format/on-task.ts";
-import { isGradedByEarlierRelease } from "../legacy/logs/releases.ts";
-import type { StoredRecord } from "../record/record.ts";
-import type { RecordWriter } from "../record/writer.ts";
-import { type Said, saidIn, unreached } from "./check-input.ts";
-import { expectAtEnd, expectOutcome } from "./expect.ts";
-import { type Rubric, rubricsOf } from "./rubric.ts";
-import { type GradableRun, gradableRuns } from "./runs.ts";
-import { eventsToGrade } from "./sections.ts";
-import { StoredGrades } from "./stored-grades.ts";
+import type { Check, CheckOutcome } from "../../format/check.ts";
+import type { Event } from "../../format/events.ts";
+import { measuresOn } from "../../format/on-task.ts";
+import { isGradedByEarlierRelease } from "../../legacy/logs/releases.ts";
+import type { StoredRecord } from "../../record/record.ts";
+import type { RecordWriter } from "../../record/writer.ts";
+import { type Said, saidIn, unreached } from "../check-input.ts";
+import { errorOutcome } from "../check-verdict.ts";
+import { expectAtEnd, expectOutcome } from "../expect.ts";
+import { type Rubric, rubricsOf } from "../rubric.ts";
+import { type GradableRun, gradableRuns } from "../runs.ts";
+import { eventsToGrade } from "../sections.ts";
+import { StoredGrades } from "../stored-grades.ts";
 
 /** Stores every outcome that the record lacks, under each of its locks. */
 export function storeAllAnswers(record: StoredRecord, writer: RecordWriter): void {
@@ -55,5 +56,5 @@ export function scoreAnswer(check: Check, events: Event[], { run }: GradableRun,
   const afterword: Said = { input: { ...said.input, final: said.afterword }, cut: null };
   if (expectOutcome(filled, afterword).result !== "pass") return outcome;
   const detail = "the right answer stands only in a last model call that does not continue the agent's conversation";
-  return { result: "error", code: null, output: "", detail, seconds: 0 };
+  return errorOutcome(detail);
 }
