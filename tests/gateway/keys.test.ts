@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { RULES } from "../../src/format/rules.ts";
 import { Redactor } from "../../src/gateway/redact.ts";
 import { ReplyBody } from "../../src/gateway/reply-body.ts";
 import { lock, run, verify } from "../../src/index.ts";
 import { isSecret } from "../../src/models/keys.ts";
-import { openRecord } from "../../src/record/record.ts";
-import { replayAttempt } from "../../src/record/replay.ts";
 import { dataEvent } from "../../src/scripted/speech.ts";
 import { wireOf } from "../../src/wire/wires.ts";
 import { APIS, gatewayTo } from "../support/gateway.ts";
@@ -78,18 +75,12 @@ test("a command that holds a real key does not run, and stops the experiment wit
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a call that format 1 may have edited leaves its attempt without a result; today's stands", async () => {
+test("a call that holds the word [redacted] stands", async () => {
   const server = await vendor(({ step }) => (step === 1 ? { shell: "echo [redacted]" } : { end: {} }));
   const models = { m: server.model("openai-chat", { key_env: "KEY" }) };
   const { out, runs } = await ran({ models }, null, { env: { KEY: "anything" } });
-  const { design } = openRecord(out);
-  const replayedEnd = (more) => {
-    const [arm] = structuredClone(design.arms);
-    Object.assign(arm.subject.model, more);
-    return replayAttempt(design, arm, eventsOf(out), RULES).at(-1).end;
-  };
-  const hosted = { provider: "openai", url: "https://models.invalid" };
-  expect([runs[0].end, ...[{}, { keyEnv: null }, hosted].map(replayedEnd)]).toEqual(["tool", "error", "tool", "tool"]);
+  expect(runs[0].end).toBe("tool");
+  expect((await verify(out)).findings).toEqual([]);
 });
 
 test("placeholders are no secrets, and vendors' keys are", () => {

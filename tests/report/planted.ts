@@ -90,7 +90,7 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
       });
       return [run.id, { run: run.id, attempt: 1, cells, score, checks: results, showedReasoning: run.model === "a" }];
     });
-  const locks = [{ fingerprint: FINGERPRINT, lock: { resolved: design } }];
+  const locks = [{ fingerprint: FINGERPRINT, lock: { format: 3, resolved: design } }];
   const record = {
     design,
     runs,
