@@ -22,32 +22,31 @@ import { openToolRunner } from "./tool-runner.ts";
 import { servicesOf, toolboxOf } from "./toolbox.ts";
 import type { Agent, Setup } from "./types.ts";
 
-export interface ParticipantHandle {
-  sandbox: Sandbox;
+export interface ParticipantHandle extends Pick<ParticipantOptions, "sandbox" | "toolSandbox"> {
   agent: Agent;
   /** The plain names of its MCP servers' tools. */
   served: string[];
-  /** Once the recorder's signal has aborted: settles when every call and connection is in the record. */
+  /** Settles when every call and connection is in the log. Call it after the recorder's signal has aborted. */
   drain(): Promise<void>;
 }
 
 export interface ParticipantOptions {
   participant: Setup & Pick<Participant, "network">;
   sandbox: Sandbox;
-  /** For the commands of its tools; null if none has one. */
+  /** Runs the commands of its tools. It is null if no tool has a command. */
   toolSandbox: Sandbox | null;
-  /** Is shown each event that goes to the recorder. */
+  /** The caller must show it each event that goes to the recorder. */
   toolCalls: ToolCalls;
   hooks: GatewayHooks;
   upstream: Upstream;
-  /** What the web proxy refuses in every arm. */
+  /** The addresses that the web proxy refuses in every arm. */
   barred: Endpoint[];
   streamBlob: StreamBlob;
 }
 
 const LOCAL = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
 
-/** The same in every arm, offline too, so that the arms differ only in what the proxy answers. */
+/** Every arm gets these, even an offline one, so that arms differ only in what the proxy answers. */
 const PROXY_VARIABLES = {
   HTTP_PROXY: GATEWAY_URL,
   HTTPS_PROXY: GATEWAY_URL,
@@ -57,9 +56,9 @@ const PROXY_VARIABLES = {
   no_proxy: LOCAL.join(","),
 };
 
-/** Its files must have been given. */
+/** The participant's files must already be in the sandbox. */
 export async function startParticipant(options: ParticipantOptions): Promise<ParticipantHandle> {
-  const { participant, sandbox, hooks, upstream, barred, streamBlob } = options;
+  const { participant, sandbox, toolSandbox, hooks, upstream, barred, streamBlob } = options;
   const gateway = new Gateway(participant, upstream, hooks);
   const proxy = new WebProxy(participant.network, barred, hooks.recorder, sandbox);
   let mcp: McpEndpoint | null = null;
@@ -80,7 +79,7 @@ export async function startParticipant(options: ParticipantOptions): Promise<Par
     }),
   ]);
   const { recorder } = hooks;
-  const run = await openToolRunner(participant.tools, options.toolSandbox, streamBlob);
+  const run = await openToolRunner(participant.tools, toolSandbox, streamBlob);
   const toolServer = new ToolServer({ calls: options.toolCalls, hooks, run, replies: () => gateway.drain() });
   const servers = await startMcpServers(participant.mcp, { sandbox, env: PROXY_VARIABLES, recorder });
   // The four programs know each MCP server by its name. Other agents get all tools in one list.
@@ -100,7 +99,7 @@ export async function startParticipant(options: ParticipantOptions): Promise<Par
   const drain = async (): Promise<void> => {
     await Promise.all([gateway.drain(), proxy.drain()]);
   };
-  return { sandbox, agent, served, drain };
+  return { sandbox, toolSandbox, agent, served, drain };
 }
 
 /** Clients bypass the proxy for `localhost`, so an allowed port of the user's machine is offered at that port inside. */

@@ -15,7 +15,7 @@ export interface PoolOptions<Job> {
   /** Whether a job may start beside `running` others, within the pool's size. Asked again whenever a job ends. */
   admits?(running: number): boolean;
   /** US dollars. `spent` includes work under way, and whatever is set aside. */
-  budget: { limit: number | null; spent(): number };
+  budget?: { limit: number | null; spent(): number };
   /** The user's interruption. */
   signal?: AbortSignal;
 }
@@ -82,8 +82,8 @@ export class WorkerPool<Job> {
 
   /** To be asked before anything that costs money. A no is remembered as the reason for stopping. */
   withinBudget(): boolean {
-    const { limit, spent } = this.#options.budget;
-    if (limit === null || spent() < limit) return true;
+    const { budget } = this.#options;
+    if (!budget || budget.limit === null || budget.spent() < budget.limit) return true;
     this.#halt = "budget";
     return false;
   }
@@ -118,4 +118,28 @@ export class WorkerPool<Job> {
     const result = await this.#options.work(job);
     if (result !== "unfinished") this.#streaks.set(group, result === "done" ? 0 : streak() + 1);
   }
+}
+
+/**
+ * Maps the items, `size` at a time. After a failure, no further item is started. When the running ones have finished,
+ * it throws the error of the earliest item that failed, so that the error does not depend on timing.
+ */
+export async function mapInParallel<Item, Result>(
+  items: Item[],
+  size: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Promise<Result>[] = [];
+  const pool = new WorkerPool<Item>({
+    work(item) {
+      const result = work(item);
+      results.push(result);
+      return result.then(() => "done");
+    },
+  });
+  await pool.run(items, size).catch(async (error) => {
+    for (const result of results) await result;
+    throw error;
+  });
+  return Promise.all(results);
 }

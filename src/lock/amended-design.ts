@@ -1,4 +1,4 @@
-// The design that an edited experiment file gives a record.
+// Builds a record's amended design from an edited experiment file.
 import { PInspectError } from "../base/errors.ts";
 import { canonical } from "../base/hash.ts";
 import { capped } from "../base/text.ts";
@@ -15,10 +15,11 @@ import { resolveJudges } from "../models/chat/chat.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { budgetChange, unamendableChanges } from "../verify/checks/amendments.ts";
 import { growthFaults } from "../verify/checks/growth.ts";
-import { grow, withLockedIds } from "./grow.ts";
+import { mergeRuns, withLockedIds } from "./additions.ts";
+import { resolve } from "./resolve.ts";
 import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
 
-/** What was locked stays as it was resolved then, whatever the defaults are today. */
+/** Everything that is already locked keeps its resolved value, even if a default has changed since. */
 export async function amendedDesign(
   record: StoredRecord,
   experiment: Experiment,
@@ -32,7 +33,7 @@ export async function amendedDesign(
   const changes = [original.lock, parent].flatMap((lock) => unamendableChanges(lock, experiment.source));
   refuseChanges(file, [...new Set(changes), ...budgetChange(parent.resolved.budget, budget)]);
   const resolved = { ...parent.resolved, budget };
-  // More money alone leaves the measures as they were resolved too.
+  // If only the budget is raised, the measures are not resolved again either.
   const isRaised = budget !== parent.resolved.budget;
   if (isRaised && sourceDifferences({ ...parent.source, budget }, experiment.source).length === 0) return resolved;
 
@@ -43,12 +44,20 @@ export async function amendedDesign(
     return { ...resolved, measures, analysis: analysisOf(source, resolved, measures) };
   }
   const plan = withLockedIds(experiment.plan(source), resolved);
-  refuseChanges(file, lowered(resolved, plan));
+  refuseChanges(file, loweredRepeats(resolved, plan));
   refuseKeys({ parts: [plan], streamBlob: experiment.streamBlob }, watch.keys, REMOVE_KEY);
   const today = resolveJudges(measuresOf(source, plan));
-  const isAlike = (locks.at(-1) ?? original).lock.format === FORMAT.number && hasSameMeasures(parent, source, today);
-  const measures = isAlike ? forMoreArms(resolved, plan, today) : today;
-  const grown = await grow({ ...resolved, measures, analysis: plan.analysis }, plan, experiment, watch);
+  const keepsMeasures =
+    (locks.at(-1) ?? original).lock.format === FORMAT.number && hasSameMeasures(parent, source, today);
+  const measures = keepsMeasures ? extendMeasures(resolved, plan, today) : today;
+  const base = {
+    ...resolved,
+    measures,
+    analysis: plan.analysis,
+    factors: plan.factors,
+    runs: mergeRuns(resolved, plan),
+  };
+  const grown = await resolve(plan, experiment, watch, base);
   refuseChanges(
     file,
     growthFaults(resolved, grown).map((part) => `the locked ${part}`),
@@ -68,7 +77,7 @@ function refuseChanges(file: string, changes: string[]): void {
   );
 }
 
-function lowered({ arms }: Design, plan: Plan): string[] {
+function loweredRepeats({ arms }: Design, plan: Plan): string[] {
   const now = new Map(plan.arms.map(({ id, repeats }) => [id, repeats]));
   const fewer = arms.filter(({ id, repeats }) => (now.get(id) ?? 0) < repeats);
   return capped(
@@ -77,7 +86,7 @@ function lowered({ arms }: Design, plan: Plan): string[] {
   );
 }
 
-/** A primary comparison that names no levels stays with the two that its factor had. */
+/** If the primary comparison names no levels, it keeps comparing the two levels that were locked. */
 function withLockedPair(source: ExperimentSource, { analysis }: Design): ExperimentSource {
   const primary = source.analysis?.primary;
   const levels = source.vary?.find(({ name }) => name === primary?.compare)?.value ?? [];
@@ -94,8 +103,8 @@ function hasSameMeasures({ source: before, resolved }: Lock, source: ExperimentS
   return hasSameValues && sourceDifferences(written(before), written(source)).length === 0;
 }
 
-/** The locked measures, so that the grades so far hold, with only what follows from the new arms' names and models. */
-function forMoreArms({ measures, arms }: Design, plan: Plan, today: Measures): Measures {
+/** Keeps the locked measures, so that existing grades stay valid. Only the new arms' names and models are added. */
+function extendMeasures({ measures, arms }: Design, plan: Plan, today: Measures): Measures {
   const usual = new Set(hiddenNames(arms, measures.items));
   const added = hiddenNames(plan.arms, measures.items).filter((name) => !usual.has(name));
   return {

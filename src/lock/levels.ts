@@ -8,14 +8,14 @@ import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import { keyOrdersOf, orderedIdentity } from "../format/key-order.ts";
 import { armOn } from "../format/on-task.ts";
 import type { Participant } from "../format/participant.ts";
-import type { Pinned } from "./capture.ts";
+import type { CaptureResult } from "./capture.ts";
 import { isProjectPath, unreadAmong } from "./project-files.ts";
 
 export interface LevelFacts extends Watch {
   /** Each level as the file has it, before the files that it names are read. */
   written(factor: string, level: string): unknown;
   /** The first request of a participant, on the first task. */
-  sent(arm: string, participant: string): Pick<Pinned, "fields" | "schemas">;
+  sent(arm: string, participant: string): Pick<CaptureResult, "fields" | "schemas">;
 }
 
 /** Paths that one note lists. */

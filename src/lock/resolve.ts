@@ -1,6 +1,9 @@
-// Turns a plan into a design: fixes each sandbox and agent program, and captures each scaffold.
+// Turns a plan into a design: pins each sandbox and agent program, and captures each scaffold. `lock` resolves a whole
+// plan, and `amend` resolves only the arms and tasks that a plan adds to a locked design.
 import { checkAgent, resolveAgent, resolveModel } from "../agents/agents.ts";
+import { Repositories } from "../agents/repositories.ts";
 import { SandboxFactory } from "../agents/sandbox-factory.ts";
+import type { ResolvedParticipant } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
@@ -13,52 +16,96 @@ import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandb
 import type { PlannedTask, Task } from "../format/task.ts";
 import { resolveJudges } from "../models/chat/chat.ts";
 import { resolveSandbox } from "../sandbox/engines.ts";
-import type { UncapturedParticipant } from "./capture.ts";
+import {
+  findAdditions,
+  inPlanOrder,
+  lockedArmFinder,
+  mergePrefixes,
+  mostSimilarArm,
+  withTaskScaffolds,
+} from "./additions.ts";
 import { captureScaffolds, type UncapturedArm } from "./captures.ts";
-import { checkLevels } from "./levels.ts";
+import { checkLevels, type LevelFacts } from "./levels.ts";
+import { withLockedDefaults } from "./locked-defaults.ts";
 import { noteMissingGit } from "./missing-git.ts";
 import { resolveStarts } from "./starts.ts";
 import { tryStarts } from "./try-starts.ts";
 
 export interface ResolveOptions extends Watch {
-  /** Takes the place of `auto` in the file. */
+  /** The engine to use where the file says `auto`. */
   engine?: EngineName;
 }
 
 type SandboxResolver = (settings: SandboxSettings) => Promise<LockedSandbox>;
 
-export async function resolve(plan: Plan, experiment: Experiment, options: ResolveOptions): Promise<Design> {
+/** With `locked`, the plan must have the locked arm ids, and the result takes its runs and measures from `locked`. */
+export async function resolve(
+  plan: Plan,
+  experiment: Experiment,
+  options: ResolveOptions,
+  locked?: Design,
+): Promise<Design> {
   const { streamBlob, writtenLevel } = experiment;
-  const measures = resolveJudges(plan.measures);
-  for (const one of plan.arms.flatMap(participantsOf)) checkAgent({ ...one, agent: resolveAgent(one.agent) });
+  const base = locked ?? { ...plan, measures: resolveJudges(plan.measures), arms: [], tasks: [], scaffolds: {} };
+  const { lockedArms, added } = findAdditions(plan, base);
+  if (added.arms.length + added.tasks.length === 0) return { ...base, arms: lockedArms };
+  for (const one of added.arms.flatMap(participantsOf)) checkAgent({ ...one, agent: resolveAgent(one.agent) });
+  const { starts, prefixes } = await resolveStarts(added.arms, experiment.folder, base.prefixes);
 
-  const { starts, prefixes } = await resolveStarts(plan.arms, experiment.folder, plan.prefixes);
-
-  // One after the other, so that a missing engine fails once and an image is built once.
-  const sandboxOf = sandboxResolver(options, streamBlob);
-  const arms: UncapturedArm[] = [];
-  for (const arm of plan.arms) {
-    const start = starts.get(arm.id);
-    arms.push({ ...(await resolveArm(arm, sandboxOf)), ...(start && { start }) });
+  // Sandboxes are resolved one at a time, so that a missing engine fails once and an image is built once.
+  const pinSandbox = sandboxResolver(options, streamBlob);
+  const findLocked = lockedArmFinder(base);
+  const newArms: UncapturedArm[] = [];
+  for (const planned of added.arms) {
+    let arm = await resolveArm(planned, pinSandbox);
+    if (locked) {
+      const similar = mostSimilarArm(planned, plan.arms.filter(findLocked));
+      const levels = Object.entries(planned.levels).filter(([factor, level]) => similar.levels[factor] !== level);
+      arm = withLockedDefaults(arm, {
+        today: await resolveArm(similar, pinSandbox),
+        locked: findLocked(similar),
+        written: levels.map(([factor, level]) => writtenLevel(factor, level)),
+      });
+    }
+    const start = starts.get(planned.id);
+    newArms.push({ ...arm, ...(start && { start }) });
   }
-  const tasks = await resolveTasks(plan, sandboxOf, options.signal);
+  const newTasks = await resolveTasks({ ...plan, tasks: added.tasks }, pinSandbox, options.signal);
+  const tasks = inPlanOrder(plan.tasks, [...base.tasks, ...newTasks]);
 
-  const sandboxFactory = new SandboxFactory(options.onNote ?? (() => undefined));
+  const { signal, onNote } = options;
+  const sandboxFactory = new SandboxFactory(onNote ?? (() => undefined));
+  const context = { signal, onNote, sandboxFactory, streamBlob, repositories: new Repositories(streamBlob) };
   try {
-    await sandboxFactory.prepare(armsOnTasks({ arms, tasks }).flatMap(participantsOf), streamBlob);
-    const { sent, ...captured } = await captureScaffolds({ arms, tasks }, { ...options, sandboxFactory, streamBlob });
-    const design = { ...plan, ...captured, tasks, measures, ...(prefixes.length > 0 && { prefixes }) };
-    checkLevels(design, { ...options, sent, written: writtenLevel });
-    await noteMissingGit(design, { ...options, sandboxFactory });
-    return { ...design, arms: await tryStarts(design, { ...options, sandboxFactory, streamBlob }) };
+    // `checkLevels` needs to know what the locked arms send, so they are captured on one task even if no task is new.
+    const lockedPart = { arms: lockedArms, tasks: newTasks.length > 0 ? newTasks : tasks.slice(0, 1) };
+    const newPart = { arms: newArms, tasks };
+    await sandboxFactory.prepare([lockedPart, newPart].flatMap(armsOnTasks).flatMap(participantsOf), streamBlob);
+    const recaptured = await captureScaffolds(lockedPart, context);
+    const captured = await captureScaffolds(newPart, context);
+    const extended = lockedArms.map((arm, index) => withTaskScaffolds(arm, recaptured.arms[index] ?? arm, newTasks));
+    const design: Design = {
+      ...base,
+      tasks,
+      arms: inPlanOrder(plan.arms, [...extended, ...captured.arms]),
+      scaffolds: { ...(newTasks.length > 0 && recaptured.scaffolds), ...captured.scaffolds, ...base.scaffolds },
+      ...(prefixes.length > 0 && { prefixes: mergePrefixes(locked?.prefixes ?? [], prefixes) }),
+    };
+    const sent: LevelFacts["sent"] = (arm, name) =>
+      (newArms.some(({ id }) => id === arm) ? captured : recaptured).sent(arm, name);
+    if (newArms.length > 0) checkLevels(design, { onNote, sent, written: writtenLevel });
+    if (newTasks.length > 0) await noteMissingGit(lockedPart, context);
+    await noteMissingGit({ arms: captured.arms, tasks }, context);
+    const tried = await tryStarts({ ...design, arms: captured.arms }, context);
+    return { ...design, arms: inPlanOrder(plan.arms, [...extended, ...tried]) };
   } finally {
     await sandboxFactory.close();
   }
 }
 
-export async function resolveArm({ start: _, ...arm }: PlannedArm, sandboxOf: SandboxResolver): Promise<UncapturedArm> {
-  const resolved = async (one: PlannedParticipant): Promise<UncapturedParticipant> => {
-    const sandbox = await sandboxOf(one.sandbox);
+async function resolveArm({ start: _, ...arm }: PlannedArm, pinSandbox: SandboxResolver): Promise<UncapturedArm> {
+  const resolved = async (one: PlannedParticipant): Promise<ResolvedParticipant> => {
+    const sandbox = await pinSandbox(one.sandbox);
     return { ...one, sandbox, agent: resolveAgent(one.agent), model: resolveModel(one.agent.name, one.model) };
   };
   const subject = await resolved(arm.subject);
@@ -69,15 +116,15 @@ export async function resolveArm({ start: _, ...arm }: PlannedArm, sandboxOf: Sa
   return { ...arm, subject, partners };
 }
 
-/** A set of Harbor tasks may have many images that do not build, and one message names them all. */
-export async function resolveTasks(plan: Plan, sandboxOf: SandboxResolver, signal?: AbortSignal): Promise<Task[]> {
+/** If the images of several Harbor tasks fail to build, one error names them all. */
+async function resolveTasks(plan: Plan, pinSandbox: SandboxResolver, signal?: AbortSignal): Promise<Task[]> {
   const tasks: Task[] = [];
   const obstacles: Obstacle[] = [];
   const kinds = new Set<PInspectError["kind"]>();
   for (const task of plan.tasks) {
     signal?.throwIfAborted();
     try {
-      tasks.push(await resolveTask(task, plan, sandboxOf));
+      tasks.push(await resolveTask(task, plan, pinSandbox));
     } catch (error) {
       if (!task.harbor || !(error instanceof PInspectError)) throw error;
       obstacles.push({ task: task.id, reason: error.message });
@@ -89,12 +136,12 @@ export async function resolveTasks(plan: Plan, sandboxOf: SandboxResolver, signa
   throw new PInspectError(kinds.has("setup") ? "setup" : "input", refusalOf(obstacles, remedy));
 }
 
-/** A task with its own image or engine gets all that follows from it. No level may then set either. */
-async function resolveTask(task: PlannedTask, { arms }: Plan, sandboxOf: SandboxResolver): Promise<Task> {
+/** A task that sets an image or an engine gets its own resolved sandbox. No level may then set either. */
+async function resolveTask(task: PlannedTask, { arms }: Plan, pinSandbox: SandboxResolver): Promise<Task> {
   const [arm] = arms;
   const { engine, ...own } = task.sandbox;
   if (!arm || (engine === undefined && own.image === undefined)) return { ...task, sandbox: own };
-  const locked = await sandboxOf({ ...arm.subject.sandbox, ...task.sandbox });
+  const locked = await pinSandbox({ ...arm.subject.sandbox, ...task.sandbox });
   if (
     locked.root?.workdir === "/" &&
     [task, ...arms.map(({ subject }) => subject)].some(({ workspace }) => workspace.length > 0)
@@ -105,20 +152,20 @@ async function resolveTask(task: PlannedTask, { arms }: Plan, sandboxOf: Sandbox
   return { ...task, sandbox: { ...own, ...image } };
 }
 
-export function sandboxResolver(
+function sandboxResolver(
   { engine, onNote = () => undefined }: ResolveOptions,
   streamBlob: StreamBlob,
 ): SandboxResolver {
   const known = new Map<string, LockedSandbox>();
   return async (asked) => {
-    const settings = { ...asked, engine: engineFor(asked, engine) };
+    const settings = { ...asked, engine: chooseEngine(asked, engine) };
     const sandbox = known.get(canonical(settings)) ?? (await resolveSandbox(settings, onNote, streamBlob));
     known.set(canonical(settings), sandbox);
     return sandbox;
   };
 }
 
-function engineFor({ engine }: SandboxSettings, chosen: EngineName | undefined): EngineName | "auto" {
+function chooseEngine({ engine }: SandboxSettings, chosen: EngineName | undefined): EngineName | "auto" {
   if (chosen === undefined || engine === "auto" || engine === chosen) return chosen ?? engine;
   throw new PInspectError("input", `The file asks for the engine ${engine}. Change it there, or leave out --engine.`);
 }

@@ -13,7 +13,7 @@ import { Threads } from "../referee/threads.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
 import { listingOf } from "./tool-listing.ts";
 
-export interface Captured {
+export interface CapturedCall {
   turn: number;
   request: ModelRequest;
   headers: HeaderMap;
@@ -28,7 +28,7 @@ export interface ScaffoldInput {
   /** One for each turn. */
   messages: Message[];
   /** The scaffold is taken from the first; any others must agree with it. */
-  conversations: Captured[][];
+  conversations: CapturedCall[][];
   /** Of all the conversations, in which the model reached for nothing. */
   connections: Scaffold["connections"];
   /** The plain names of the MCP servers' tools. */
@@ -59,7 +59,7 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
   };
 
   const mask = masker(masks);
-  const pin = ({ request }: Captured): PinnedBlock[] => {
+  const pin = ({ request }: CapturedCall): PinnedBlock[] => {
     return pinnedForm(request.blocks, { message, system, mask }).map((block) => {
       const locked = block.text === MESSAGE || (block.role === "system" && block.text === system);
       const ours = locked || agent.name === "bare" ? "lock" : "scaffold";
@@ -92,7 +92,7 @@ function distinct<T>(items: T[]): T[] {
 }
 
 /** The call that carries the message and whose reply the agent goes on from. One for a title may come before it. */
-export function firstMainCall(calls: Captured[], message: string): Captured {
+export function firstMainCall(calls: CapturedCall[], message: string): CapturedCall {
   const carrying = calls.filter(({ turn, request }) => turn === 1 && carries(request, message));
   // A program may rewrite a call's arguments or drop its id.
   const marks = ({ role, id, text }: Block): string[] => [role + text, role + (id ?? text)];
@@ -109,7 +109,7 @@ export function firstMainCall(calls: Captured[], message: string): Captured {
 }
 
 /** Puts the calls to the same audit that a run will meet, and returns what the agent added beyond the scaffold. */
-function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, calls: Captured[]): Block[] {
+function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, calls: CapturedCall[]): Block[] {
   const threads = new Threads(participant, scaffold);
   let history: string[] = [];
   return messages.flatMap(({ text, newConversation }, index) => {

@@ -1,10 +1,10 @@
-// Puts a task's solution, or nobody, in the place of a subject, and keeps what is left.
+// Runs a task's solution, or nothing, in place of a subject, and keeps the resulting files.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Collector } from "../agents/collect.ts";
 import { type Giving, give, setupMinutes } from "../agents/given.ts";
-import type { StreamBlob } from "../base/files.ts";
+import type { KeepBlob, StreamBlob } from "../base/files.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Task } from "../format/task.ts";
 import { putText } from "../grade/check.ts";
@@ -24,7 +24,7 @@ export function solutionMinutes(task: Task | null): number {
 
 export interface Trial {
   left: Left;
-  /** Gives what was made, and the locked files. */
+  /** Reads the files that the trial made, as well as the locked files. */
   streamBlob: StreamBlob;
 }
 
@@ -35,14 +35,14 @@ export interface TrialRun extends Giving {
   start(minutes: number): Promise<Sandbox>;
 }
 
-/** What a subject that did nothing would leave. The files are kept until `use` has settled. */
+/** Calls `use` with the files that a subject would leave if it did nothing. They are kept until `use` has settled. */
 export async function withUntouched<T>(run: TrialRun, use: (trial: Trial) => Promise<T>): Promise<T> {
-  if (run.subject.setup?.length) return withLeft(run, 0, async () => ({}), use);
+  if (run.subject.setup?.length) return withFinalFiles(run, 0, async () => ({}), use);
   const { entries, streamBlob } = await run.repositories.filesOf(run.subject.workspace);
   return use({ left: { given: entries, files: entries, home: [] }, streamBlob });
 }
 
-/** What the task's solution leaves. */
+/** Calls `use` with the files that the task's solution leaves. */
 export function withSolution<T>(
   run: TrialRun,
   script: string,
@@ -56,32 +56,45 @@ export function withSolution<T>(
     const argv = ["bash", await putText(sandbox, "solution.sh", script)];
     return { result: await sandbox.exec({ argv, env, seconds: minutes * 60, outputBytes: OUTPUT_BYTES, signal }) };
   };
-  return withLeft(run, minutes, solve, use);
+  return withFinalFiles(run, minutes, solve, use);
 }
 
 /** Does `work` in place of a subject, and closes the sandbox before `use` is called. */
-export async function withLeft<Done, T>(
+function withFinalFiles<Done, T>(
   run: TrialRun,
   minutes: number,
   work: (sandbox: Sandbox) => Promise<Done>,
   use: (trial: Trial & Done) => Promise<T>,
 ): Promise<T> {
   const { subject, signal } = run;
-  const sandbox = await run.start(minutes + setupMinutes(subject));
+  return withTemporaryBlobs(run.streamBlob, async (keepBlob, streamBlob) => {
+    const sandbox = await run.start(minutes + setupMinutes(subject));
+    try {
+      const collector = new Collector(sandbox, subject.sandbox, keepBlob);
+      const files = await give(sandbox, subject, run);
+      const { files: given, ...givenOutside } = await collector.given(subject, files);
+      const done = await work(sandbox);
+      signal?.throwIfAborted();
+      await sandbox.halt();
+      const left = { given, givenOutside, files: await collector.workspace(), ...(await collector.outside()) };
+      await sandbox.close();
+      return await use({ ...done, left, streamBlob });
+    } finally {
+      await sandbox.close();
+    }
+  });
+}
+
+/** Gives `use` a blob store that is deleted afterwards. Reading from it also finds the locked blobs. */
+export async function withTemporaryBlobs<T>(
+  lockedBlobs: StreamBlob,
+  use: (keepBlob: KeepBlob, streamBlob: StreamBlob) => Promise<T>,
+): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "solution-"));
   try {
-    const collector = new Collector(sandbox, subject.sandbox, new BlobWriter(folder).keep);
-    const files = await give(sandbox, subject, run);
-    const { files: given, ...givenOutside } = await collector.given(subject, files);
-    const done = await work(sandbox);
-    signal?.throwIfAborted();
-    await sandbox.halt();
-    const left = { given, givenOutside, files: await collector.workspace(), ...(await collector.outside()) };
-    await sandbox.close();
     const store = folderStore(folder);
-    return await use({ ...done, left, streamBlob: (hash) => store.pieces(blobPath(hash)) ?? run.streamBlob(hash) });
+    return await use(new BlobWriter(folder).keep, (hash) => store.pieces(blobPath(hash)) ?? lockedBlobs(hash));
   } finally {
-    await sandbox.close();
     rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -1,11 +1,11 @@
 // Tries the checks of a design before it is locked, and adds to each check the proofs that it can run.
 import { availableParallelism } from "node:os";
-import pLimit from "p-limit";
 import { SetupError } from "../agents/given.ts";
 import { Repositories } from "../agents/repositories.ts";
 import { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { PInspectError } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
+import { mapInParallel } from "../base/pool.ts";
 import { linked } from "../base/signals.ts";
 import { capped, count, excerpt } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
@@ -167,7 +167,7 @@ async function trySettings(
           return [];
         });
       };
-      const all = await pLimit(Math.min(8, availableParallelism() + 1)).map(settings, async (setting) => {
+      const all = await mapInParallel(settings, Math.min(8, availableParallelism() + 1), async (setting) => {
         const results = await tryOne(setting);
         if (settings.length >= WORTH_PROGRESS && ++done % Math.ceil(settings.length / 5) === 0 && !signal.aborted) {
           watch.onNote?.(`Tried the checks: ${done} of ${settings.length}`);

@@ -1,74 +1,107 @@
-// Replays each fork's prefix before the lock: its requests must be the parent's, and it may have settled a check.
-import pLimit from "p-limit";
+// Replays each fork's prefix before locking. The requests must be the same as the parent's, and the report must know
+// if the prefix alone changes the outcome of a check.
 import { unrepeatableIn } from "../agents/agents.ts";
-import { setupMinutes } from "../agents/given.ts";
-import { startParticipant } from "../agents/participant.ts";
-import { Repositories } from "../agents/repositories.ts";
-import type { SandboxFactory } from "../agents/sandbox-factory.ts";
-import { needsSandbox } from "../agents/tool-runner.ts";
+import { planAttempt } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
-import { changesOf, type StreamBlob } from "../base/files.ts";
+import { changesOf, type KeepBlob } from "../base/files.ts";
 import { canonical, sha256 } from "../base/hash.ts";
+import { mapInParallel } from "../base/pool.ts";
 import { linked } from "../base/signals.ts";
 import { count, printable } from "../base/text.ts";
-import type { Watch } from "../base/watch.ts";
 import type { Arm, Design } from "../format/design.ts";
-import { dated, type Stop, SUBJECT } from "../format/events.ts";
+import { type Event, type Stop, SUBJECT } from "../format/events.ts";
 import { checksOn } from "../format/on-task.ts";
 import { prefixOf, resultsOf, type Start } from "../format/start.ts";
-import type { Recorder } from "../gateway/hooks.ts";
-import { openProviders } from "../gateway/providers.ts";
 import { executeCheck, toOutcome } from "../grade/check.ts";
+import type { Left } from "../judging/check-files.ts";
 import { emptyInput } from "../judging/check-input.ts";
-import { Referee, scaffoldOf } from "../referee/referee.ts";
-import { textOf } from "../referee/sources.ts";
+import { Referee } from "../referee/referee.ts";
+import type { HostAction } from "../referee/turns.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { SCRIPTED_WORDS } from "../scripted/rehearsal.ts";
-import { type Trial, type TrialRun, withLeft, withUntouched } from "./solution.ts";
+import type { ModelRequest } from "../wire/types.ts";
+import { type LockContext, runScriptedAttempt } from "./scripted-attempt.ts";
+import { type Trial, withTemporaryBlobs, withUntouched } from "./solution.ts";
 
-interface Context extends Watch {
+interface ForkContext extends LockContext {
   design: Design;
-  sandboxFactory: SandboxFactory;
-  streamBlob: StreamBlob;
-  repositories: Repositories;
   /** The outcomes of the checks on each distinct untouched workspace. */
   untouched: Map<string, Promise<string[]>>;
 }
 
-const AT_ONCE = 3;
+const PARALLEL_REPLAYS = 3;
 const DEFAULT_MINUTES = 60;
+const AT_FORK_POINT: Stop = { end: "limit:steps", detail: "the fork point is reached" };
 
-/** The arms, each with the checks that its prefix settles. Throws an input error if one does not reach its fork point. */
-export async function tryStarts(
-  design: Design,
-  given: Watch & Pick<Context, "sandboxFactory" | "streamBlob">,
-): Promise<Arm[]> {
-  const context = { ...given, design, repositories: new Repositories(given.streamBlob), untouched: new Map() };
-  const failures: unknown[] = [];
-  const arms = await pLimit(AT_ONCE).map(design.arms, async (arm, index) => {
-    if (!arm.start || failures.length > 0) return arm;
-    try {
-      return { ...arm, start: { ...arm.start, settled: await tryStart(arm, arm.start, context) } };
-    } catch (error) {
-      failures[index] = error;
-      return arm;
-    }
-  });
-  if (failures.length > 0) throw failures.find(Boolean);
-  return arms;
+/** Stops the attempt at the first request that would go to a real model, before that request is sent. */
+class PrefixReferee extends Referee {
+  override get stop(): Stop | null {
+    return super.stop ?? (this.replay?.isLive ? AT_FORK_POINT : null);
+  }
+
+  override nextAction(): HostAction | null {
+    const action = super.nextAction();
+    if (action?.type !== "relay") return action;
+    return { type: "stop", end: "error", detail: `the partner ${action.to} is due to speak` };
+  }
+
+  override see(event: Event, request?: ModelRequest | null): void {
+    if (!this.stop) super.see(event, request);
+  }
 }
 
-async function tryStart(arm: Arm, start: Start, context: Context): Promise<string[]> {
+/** Returns the arms with the checks that their prefixes settle. Throws an input error if a prefix cannot be replayed. */
+export function tryStarts(design: Design, lockContext: LockContext): Promise<Arm[]> {
+  const context = { ...lockContext, design, untouched: new Map() };
+  return mapInParallel(design.arms, PARALLEL_REPLAYS, async (arm) => {
+    const { start } = arm;
+    if (!start) return arm;
+    return withTemporaryBlobs(context.streamBlob, async (keepBlob, streamBlob) => {
+      const left = await replayPrefix(arm, start, keepBlob, context);
+      const settled = start.step === 0 ? [] : await findSettledChecks(arm, { left, streamBlob }, context);
+      return { ...arm, start: { ...start, settled } };
+    });
+  });
+}
+
+/** Returns the subject's files as the prefix leaves them. */
+async function replayPrefix(arm: Arm, start: Start, keepBlob: KeepBlob, context: ForkContext): Promise<Left> {
+  const { design, onNote } = context;
+  const { limits } = arm.subject;
+  const subject = { ...arm.subject, limits: { ...limits, minutes: limits.minutes ?? DEFAULT_MINUTES } };
+  const referee = new PrefixReferee(design, { ...arm, subject });
+  // The script only answers a program's side calls, such as for a title, which are not replayed.
+  const plan = { ...planAttempt(design, arm, keepBlob), subject, referee, script: () => SCRIPTED_WORDS };
+  const { error, members } = await runScriptedAttempt({ ...plan, retry: design.retry }, context);
+  if (error) throw error;
+  const replayed = referee.replay?.step ?? 0;
+  assertRepeatable(design, arm, start, replayed);
+  const left = members.get(SUBJECT)?.workspace?.snapshot;
+  if (referee.stop !== AT_FORK_POINT || !left) throw cannotStart(arm, start, referee.stop?.detail ?? "", replayed);
+  const differences = referee.tallies[0]?.replayed?.differences ?? 0;
+  if (differences > 0) {
+    onNote?.(
+      `In arm ${arm.id}, ${count(differences, "call")} of the prefix gave another result than in the parent. The model is sent the parent's.`,
+    );
+  }
+  return left;
+}
+
+/** Returns the ids of the checks whose outcome after the prefix differs from that on the untouched workspace. */
+async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkContext): Promise<string[]> {
   const { design, sandboxFactory, signal, onNote, untouched } = context;
   const { subject } = arm;
+  const { given, givenOutside, files, home } = afterPrefix.left;
+  if (changesOf(given, files).length + changesOf(givenOutside?.home ?? [], home ?? []).length === 0) return [];
+
   const checks = checksOn(design.measures, { arm, task: null }).filter(({ run }) => run !== null);
-  const startPlain = (minutes: number): Promise<Sandbox> =>
+  const start = (minutes: number): Promise<Sandbox> =>
     sandboxFactory.start({ sandbox: subject.sandbox, agent: null }, { signal, minutes });
-  const outcomesOf = async ({ left, streamBlob }: Trial): Promise<string[]> => {
+  const runChecks = async ({ left, streamBlob }: Trial): Promise<string[]> => {
     const outcomes: string[] = [];
     for (const check of checks) {
       const run = { check, left, streamBlob, input: emptyInput({ arm, task: null }) };
-      const sandbox = await startPlain(check.minutes);
+      const sandbox = await start(check.minutes);
       const execution = await linked([signal], (own) => executeCheck(sandbox, { ...run, signal: own }));
       const { result, value } = toOutcome(check, execution, []);
       // The required tests are not known yet, so any change in which tests pass counts.
@@ -77,112 +110,35 @@ async function tryStart(arm: Arm, start: Start, context: Context): Promise<strin
     }
     return outcomes;
   };
-  const plain: TrialRun = { ...context, task: null, subject, start: startPlain };
-  const withAgent = { ...plain, start: (minutes: number) => sandboxFactory.start(subject, { signal, minutes }) };
-  const replay = (sandbox: Sandbox): Promise<{ differences: number }> => replayIn(sandbox, arm, start, context);
-
-  return withLeft(withAgent, subject.limits.minutes ?? DEFAULT_MINUTES, replay, async (trial) => {
-    const { left, differences } = trial;
-    if (differences > 0) {
-      onNote?.(
-        `In arm ${arm.id}, ${count(differences, "call")} of the prefix gave another result than in the parent. The model is sent the parent's.`,
-      );
-    }
-    const changes = [
-      ...changesOf(left.given, left.files),
-      ...changesOf(left.givenOutside?.home ?? [], left.home ?? []),
-    ];
-    if (start.step === 0 || changes.length === 0) return [];
-    const key = sha256(canonical([subject.sandbox, subject.workspace, subject.setup ?? [], checks]));
-    const known = untouched.get(key) ?? withUntouched(plain, outcomesOf);
-    untouched.set(key, known);
-    const [before, after] = [await known, await outcomesOf(trial)];
-    const settled = checks.filter((_, at) => before[at] !== after[at]).map(({ id }) => id);
-    if (settled.length > 0) {
-      onNote?.(
-        `In arm ${arm.id}, the prefix alone changes the outcome of ${settled.join(", ")}. The report will say so.`,
-      );
-    }
-    return settled;
-  });
-}
-
-/** Runs the arm, offline, until its first live call is due. That call is not sent. */
-async function replayIn(sandbox: Sandbox, arm: Arm, start: Start, context: Context): Promise<{ differences: number }> {
-  const { design, sandboxFactory, streamBlob } = context;
-  const { subject } = arm;
-  const referee = new Referee(design, arm);
-  const over = new AbortController();
-  const minutes = subject.limits.minutes ?? DEFAULT_MINUTES;
-  const emit: Recorder["emit"] = (event, request) => {
-    if (over.signal.aborted) return;
-    referee.see(dated(event), request);
-    if (referee.stop || referee.replay?.isLive) over.abort();
-  };
-  const stop = (why: Stop): void => emit({ type: "stop", ...why });
-  // A program's side calls, such as for a title, are not replayed.
-  const script = (): string => SCRIPTED_WORDS;
-  const providers = await openProviders({ models: [], retry: design.retry, script, env: {}, folder: null });
-  const timer = setTimeout(() => stop({ end: "limit:minutes", detail: "" }), minutes * 60_000);
-  let toolSandbox: Sandbox | null = null;
-  try {
-    const asked = { signal: context.signal, minutes: minutes + setupMinutes(subject) };
-    if (needsSandbox(subject)) toolSandbox = await sandboxFactory.start({ ...subject, agent: null }, asked);
-    await linked([context.signal, over.signal], async (signal) => {
-      const { agent, drain } = await startParticipant({
-        participant: { ...subject, network: { mode: "offline", allow: [] } },
-        sandbox,
-        toolSandbox,
-        toolCalls: referee.toolCallsOf(SUBJECT),
-        hooks: {
-          recorder: { participant: SUBJECT, signal, emit },
-          policy: { rule: (screening, headers) => referee.rule(SUBJECT, screening, headers) },
-          replay: referee.replay,
-        },
-        upstream: providers.upstream(subject.model),
-        barred: [],
-        streamBlob,
-      });
-      let conversation = 1;
-      for (let action = referee.nextAction(); action && !signal.aborted; action = referee.nextAction()) {
-        if (action.type === "relay") stop({ end: "error", detail: `the partner ${action.to} is due to speak` });
-        else if (action.type !== "turn") emit(action);
-        if (action.type !== "turn") continue;
-        if (action.conversation > conversation) await agent.newConversation(scaffoldOf(design, subject).sessions ?? []);
-        conversation = action.conversation;
-        emit(action);
-        const outcome = await agent.turn(textOf(action.message), signal);
-        emit({ type: "rest", participant: SUBJECT, ...outcome, seconds: 0 });
-      }
-      await drain();
-    });
-  } finally {
-    clearTimeout(timer);
-    await Promise.all([toolSandbox?.close(), providers.close()]);
+  const key = sha256(canonical([subject.sandbox, subject.workspace, subject.setup ?? [], checks]));
+  const baseline = untouched.get(key) ?? withUntouched({ ...context, task: null, subject, start }, runChecks);
+  untouched.set(key, baseline);
+  const [before, after] = [await baseline, await runChecks(afterPrefix)];
+  const settled = checks.filter((_, index) => before[index] !== after[index]).map(({ id }) => id);
+  if (settled.length > 0) {
+    onNote?.(
+      `In arm ${arm.id}, the prefix alone changes the outcome of ${settled.join(", ")}. The report will say so.`,
+    );
   }
-  context.signal?.throwIfAborted();
-  const done = referee.replay?.step ?? 0;
-  refuseChance(design, arm, start, done);
-  if (referee.stop) throw refusal(arm, start, referee.stop.detail, done);
-  return { differences: referee.tallies[0]?.replayed?.differences ?? 0 };
+  return settled;
 }
 
-/** Throws if one of the `done` requests matched the parent's in a text that the runs will not repeat. */
-function refuseChance(design: Design, arm: Arm, start: Start, done: number): void {
+/** Throws if a replayed request contains a text, such as a timing, that matched the parent's but varies between runs. */
+function assertRepeatable(design: Design, arm: Arm, start: Start, replayed: number): void {
   const steps = prefixOf(design, start)?.steps ?? [];
-  for (let step = 1; step < done; step++) {
+  for (let step = 1; step < replayed; step++) {
     const [text] = resultsOf({ steps }, step).flatMap((result) => unrepeatableIn(arm.subject.agent.name, result) ?? []);
     if (text === undefined) continue;
     const why = `the tool result has ${JSON.stringify(text)}, which differs from run to run`;
-    throw refusal(arm, start, `the request of step ${step + 1} is the parent's only by chance: ${why}`, step);
+    throw cannotStart(arm, start, `the request of step ${step + 1} is the parent's only by chance: ${why}`, step);
   }
 }
 
-/** `done` steps were replayed faithfully. */
-function refusal({ id, subject }: Arm, { run, step }: Start, detail: string, done: number): PInspectError {
+/** `replayed` is the number of steps that were replayed faithfully. */
+function cannotStart({ id, subject }: Arm, { run, step }: Start, detail: string, replayed: number): PInspectError {
   const { name } = subject.agent;
   const why = name === "bare" ? "" : `${name} builds its own requests, and none is rewritten. `;
-  const earlier = done > 0 ? `, or fork at step ${done - 1} or before` : "";
+  const earlier = replayed > 0 ? `, or fork at step ${replayed - 1} or before` : "";
   return new PInspectError(
     "input",
     printable(

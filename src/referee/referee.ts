@@ -21,6 +21,15 @@ import { goesOnAfter, type HostAction, turnSequence } from "./turns.ts";
 /** Refused connections, and requests that are not steps, after which a sandbox counts as flooding the gateway. */
 const MOST_IDLE_REQUESTS = 2000;
 
+/** How long a participant's next turn may take. */
+export interface TimeLeft {
+  seconds: number;
+  /** The deadline is extended by this much while a provider is silent, since the provider may have stalled. */
+  graceSeconds: number;
+  /** How the attempt ends if the time runs out. */
+  limit: Stop;
+}
+
 export class Referee {
   /** Null unless the arm is a fork. */
   readonly replay: Replay | null;
@@ -65,6 +74,19 @@ export class Referee {
     if (this.#stop) return null;
     const step = this.#turnSequence.next();
     return step.done ? { type: "stop", ...step.value } : step.value;
+  }
+
+  timeLeft(name: string): TimeLeft {
+    const { participant, tallier } = this.#state(name);
+    const secondsLeft = (minutes: number | null, tallies: Tally[]): number =>
+      (minutes ?? Number.POSITIVE_INFINITY) * 60 - tallies.reduce((sum, { seconds }) => sum + seconds, 0);
+    const own = secondsLeft(participant.limits.minutes, [tallier.tally]);
+    const shared = secondsLeft(this.#arm.total.minutes, this.tallies);
+    return {
+      seconds: Math.min(own, shared),
+      graceSeconds: 60 * (participant.limits.minutes ?? this.#arm.total.minutes ?? 0),
+      limit: shared < own ? totalLimit("limit:minutes") : blame(name, { end: "limit:minutes", detail: "" }),
+    };
   }
 
   threadsOf(participant: string): Threads {
@@ -150,7 +172,7 @@ export class Referee {
 }
 
 /** A limit that the roles reached together, which is no one participant's doing. */
-export function totalLimit(end: Stop["end"]): Stop {
+function totalLimit(end: Stop["end"]): Stop {
   return { end, detail: "for all roles together" };
 }
 

@@ -1,6 +1,8 @@
 // Runs what is missing, several at a time, in the locked order.
 
-import pLimit from "p-limit";
+import { Attempt, type AttemptContext } from "../attempt/attempt.ts";
+import { Journal } from "../attempt/journal.ts";
+import { planAttempt } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
 import { type Halt, type JobResult, WorkerPool } from "../base/pool.ts";
 import { onAbort } from "../base/signals.ts";
@@ -14,10 +16,8 @@ import type { StoredRecord } from "../record/record.ts";
 import { type RunState, spentIn } from "../record/runs.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import { Referee } from "../referee/referee.ts";
-import { Attempt, type RunContext } from "./attempt.ts";
 import { AutoJobs } from "./auto-jobs.ts";
 import { GradingShare } from "./grading-share.ts";
-import { Journal } from "./journal.ts";
 import type { Activity, RunWatch } from "./progress.ts";
 
 interface Job {
@@ -40,7 +40,7 @@ const SLEPT_MS = 30_000;
 export class Scheduler {
   readonly #record: StoredRecord;
   readonly #writer: RecordWriter;
-  readonly #context: RunContext;
+  readonly #context: AttemptContext;
   readonly #watch: RunWatch;
   readonly #active = new Map<Job, { journal: Journal; attempt: Attempt }>();
   readonly #began = performance.now();
@@ -53,15 +53,10 @@ export class Scheduler {
   #spentOnEnded = 0;
   #done = 0;
 
-  constructor(
-    record: StoredRecord,
-    writer: RecordWriter,
-    context: Omit<RunContext, "oneAtATime" | "withinBudget">,
-    watch: RunWatch,
-  ) {
+  constructor(record: StoredRecord, writer: RecordWriter, context: AttemptContext, watch: RunWatch) {
     this.#record = record;
     this.#writer = writer;
-    this.#context = { ...context, oneAtATime: pLimit(1), withinBudget: () => this.#pool.withinBudget() };
+    this.#context = { ...context, oneAtATime: serialQueue(), withinBudget: () => this.#pool.withinBudget() };
     this.#watch = watch;
     this.#spentBefore = spentIn(record.ledger);
     this.#rubrics = rubricsOf(record);
@@ -112,7 +107,7 @@ export class Scheduler {
     const number = job.stops.length + 1;
     const log = await this.#writer.start({ kind: "attempt", run, attempt: number });
     const journal = new Journal(log, new Referee(design, arm));
-    const attempt = new Attempt(design, arm, journal, this.#context);
+    const attempt = new Attempt(planAttempt(design, arm, this.#writer.keepBlob), journal, this.#context);
     this.#active.set(job, { journal, attempt });
     // The others must not wait for this attempt's sandbox to close before they hear of a wrong key.
     onAbort(journal.signal, () => {
@@ -178,6 +173,15 @@ export class Scheduler {
     const secondsLeft = this.#done === 0 ? null : Math.round((seconds / this.#done) * (todo - this.#done));
     onProgress({ done: before + this.#done, total: before + todo, active, secondsLeft });
   }
+}
+
+/** Returns a function that runs each piece of work after the previous one has settled. */
+function serialQueue(): (work: () => Promise<void>) => Promise<void> {
+  let previous = Promise.resolve();
+  return (work) => {
+    previous = previous.then(work, work);
+    return previous;
+  };
 }
 
 function costOf(tallies: Tally[]): number {

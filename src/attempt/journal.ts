@@ -7,17 +7,25 @@ import type { Referee } from "../referee/referee.ts";
 import type { HostAction } from "../referee/turns.ts";
 import type { ModelRequest } from "../wire/types.ts";
 
+/** What an attempt needs from its referee. */
+export type AttemptReferee = Pick<
+  Referee,
+  "stop" | "replay" | "tallies" | "see" | "nextAction" | "rule" | "timeLeft" | "toolCallsOf"
+>;
+
+export type AttemptLog = Pick<Log, "size" | "write" | "close">;
+
 /** An attempt whose log grows past this is stopped. */
 const LOG_LIMIT = 256 * 1024 * 1024;
 
 export class Journal {
-  readonly referee: Referee;
-  readonly #log: Log;
+  readonly referee: AttemptReferee;
+  readonly #log: AttemptLog;
   readonly #over = sharedController();
   #failure: unknown = null;
   #closed = false;
 
-  constructor(log: Log, referee: Referee) {
+  constructor(log: AttemptLog, referee: AttemptReferee) {
     this.#log = log;
     this.referee = referee;
   }
@@ -41,7 +49,7 @@ export class Journal {
     }
   };
 
-  /** Stops the attempt for a reason of the host's, unless it is over already. */
+  /** Stops the attempt on the host's behalf, unless it is already over. */
   stop(stop: Stop): void {
     if (!this.signal.aborted) this.emit({ type: "stop", ...stop });
   }

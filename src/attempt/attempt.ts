@@ -1,0 +1,266 @@
+// The loop that drives agents: it starts the participants, then takes each action that the referee asks for.
+// Runs use it, and so does `lock`, to capture a scaffold and to replay a fork's prefix.
+
+import { give, type SetupOutcome, setupMinutes } from "../agents/given.ts";
+import { type ParticipantHandle, startParticipant } from "../agents/participant.ts";
+import type { Repositories } from "../agents/repositories.ts";
+import type { SandboxFactory, SandboxSpec } from "../agents/sandbox-factory.ts";
+import { needsSandbox } from "../agents/tool-runner.ts";
+import { messageOf, PInspectError } from "../base/errors.ts";
+import type { StreamBlob } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { counts } from "../format/ends.ts";
+import { type Stop, SUBJECT } from "../format/events.ts";
+import type { GatewayHooks, RequestPolicy, Wait } from "../gateway/hooks.ts";
+import type { Providers } from "../gateway/providers.ts";
+import type { Upstream } from "../gateway/upstream.ts";
+import type { Endpoint } from "../referee/addresses.ts";
+import { blame } from "../referee/referee.ts";
+import { textOf } from "../referee/sources.ts";
+import type { HostAction } from "../referee/turns.ts";
+import type { Loss, Sandbox } from "../sandbox/types.ts";
+import { withPosition } from "../scripted/position.ts";
+import { Clock } from "./clock.ts";
+import type { Journal } from "./journal.ts";
+import type { AttemptPlan, ResolvedParticipant } from "./plan.ts";
+import { WorkspaceRecorder } from "./workspace.ts";
+
+/** What all attempts of one command share. */
+export interface AttemptContext {
+  sandboxFactory: SandboxFactory;
+  providers: Providers;
+  barred: Endpoint[];
+  streamBlob: StreamBlob;
+  repositories: Repositories;
+  /** Runs `work` when no other attempt is running such work. */
+  oneAtATime?(work: () => Promise<void>): Promise<void>;
+  /** Is asked before each model call. */
+  withinBudget?(): boolean;
+  /** Is told why the start of a sandbox is delayed. */
+  onWait?: ((reason: string) => void) | undefined;
+}
+
+interface StartedSandboxes {
+  participant: ResolvedParticipant;
+  sandbox: Sandbox;
+  toolSandbox: Sandbox | null;
+}
+
+interface Member extends ParticipantHandle {
+  clock: Clock;
+  workspace: WorkspaceRecorder | null;
+  /** The turn and the conversation of its latest message. */
+  position: { turn: number; conversation: number };
+}
+
+const TOO_LARGE: Stop = { end: "limit:resources", detail: "a request is larger than the limit of 32 MiB" };
+/** How long a sandbox is reserved for a participant that has no time limit. */
+const UNLIMITED_MINUTES = 24 * 60;
+
+export class Attempt {
+  /** Why the attempt is delayed at the moment. */
+  waiting: string | null = null;
+  /** The first exception on the host. The log only holds its message. */
+  error: unknown = null;
+  /** The participants whose sandboxes were lost, by name. */
+  readonly losses = new Map<string, Loss>();
+  /** The participants that have started, by name. */
+  readonly members = new Map<string, Member>();
+  readonly #plan: AttemptPlan;
+  readonly #journal: Journal;
+  readonly #context: AttemptContext;
+  readonly #sandboxes: Sandbox[] = [];
+
+  constructor(plan: AttemptPlan, journal: Journal, context: AttemptContext) {
+    this.#plan = plan;
+    this.#journal = journal;
+    this.#context = context;
+  }
+
+  /** Rejects only if the log cannot be written. */
+  async run(): Promise<Stop> {
+    const journal = this.#journal;
+    const { participants, afterLastTurn } = this.#plan;
+    const { oneAtATime } = this.#context;
+    try {
+      const started: StartedSandboxes[] = [];
+      const startAll = async (): Promise<void> => {
+        for (const participant of participants) started.push(await this.#startSandboxes(participant));
+      };
+      // Under a cluster's quota, attempts that each held one sandbox could wait forever for their second.
+      const needsSeveral = participants.length > 1 || participants.some(needsSandbox);
+      await (needsSeveral && oneAtATime ? oneAtATime(startAll) : startAll());
+      for (const sandboxes of started) await this.#startMember(sandboxes);
+      for (let action = journal.nextAction(); action; action = journal.nextAction()) await this.#take(action);
+      await afterLastTurn?.(this.#member(SUBJECT));
+    } catch (error) {
+      this.#fail(error);
+    }
+    for (const [name, member] of this.members) await this.#finishMember(name, member);
+    const closing = Promise.all(this.#sandboxes.map((sandbox) => sandbox.close()));
+    return journal.close().finally(() => closing);
+  }
+
+  async #startSandboxes(participant: ResolvedParticipant): Promise<StartedSandboxes> {
+    const { name } = participant;
+    const journal = this.#journal;
+    const began = performance.now();
+    const sandbox = await this.#startSandbox(participant);
+    const toolSandbox = needsSandbox(participant) ? await this.#startSandbox({ ...participant, agent: null }) : null;
+    if (this.waiting !== null) {
+      const seconds = Math.round(performance.now() - began) / 1000;
+      journal.emit({ type: "wait", participant: name, reason: this.waiting, seconds });
+      this.waiting = null;
+    }
+    void sandbox.lost.then((loss) => {
+      this.losses.set(name, loss);
+      const hasBegun = [...this.members.values()].some(({ position }) => position.turn > 0);
+      journal.stop(hasBegun ? blame(name, loss) : { end: "error", detail: `before the first turn: ${loss.detail}` });
+    });
+    return { participant, sandbox, toolSandbox };
+  }
+
+  async #startSandbox(spec: SandboxSpec): Promise<Sandbox> {
+    const minutes = this.#plan.participants.reduce(
+      (sum, one) => sum + (one.limits.minutes ?? UNLIMITED_MINUTES) + setupMinutes(one),
+      0,
+    );
+    const onWait = (reason: string): void => {
+      this.waiting = reason;
+      this.#context.onWait?.(reason);
+    };
+    const sandbox = await this.#context.sandboxFactory.start(spec, { signal: this.#journal.signal, onWait, minutes });
+    this.#sandboxes.push(sandbox);
+    return sandbox;
+  }
+
+  async #startMember({ participant, sandbox, toolSandbox }: StartedSandboxes): Promise<void> {
+    const { name, model } = participant;
+    const { providers, barred, streamBlob, repositories } = this.#context;
+    const { emit, signal, referee } = this.#journal;
+    const { workspaces } = this.#plan;
+    const workspace = workspaces && new WorkspaceRecorder(participant, sandbox, workspaces, emit);
+    const onSetup = (outcome: SetupOutcome): void => emit({ type: "setup", participant: name, ...outcome });
+    const files = await give(sandbox, participant, { repositories, signal, onSetup });
+    await workspace?.recordStart(files);
+
+    const clock = new Clock();
+    const position = { turn: 0, conversation: 1 };
+    const upstream = providers.upstream(model);
+    const hooks: GatewayHooks = {
+      recorder: { participant: name, signal, emit },
+      policy: this.#requestPolicy(name),
+      replay: name === SUBJECT ? referee.replay : null,
+      clock: { pauseClock: (wait) => this.#pauseClock(clock, wait), extendDeadline: () => clock.extendDeadline() },
+    };
+    let forked: Promise<void> | undefined;
+    const send: Upstream["send"] = async (request) => {
+      if (hooks.replay?.isAtFork) {
+        // The time that the prefix took is not the subject's.
+        forked ??= workspace?.recordFork().then(() => clock.reset(), this.#fail);
+      }
+      if (forked) await forked;
+      return upstream.send(providers.own.length > 0 ? withPosition(request, position) : request);
+    };
+    const handle = await startParticipant({
+      participant,
+      sandbox,
+      toolSandbox,
+      toolCalls: referee.toolCallsOf(name),
+      hooks,
+      upstream: { ...upstream, send },
+      barred,
+      streamBlob,
+    });
+    this.members.set(name, { ...handle, clock, position, workspace });
+  }
+
+  #requestPolicy(participant: string): RequestPolicy {
+    const journal = this.#journal;
+    return {
+      rule: (screening, headers) => {
+        const ruling = journal.referee.rule(participant, screening, headers);
+        if (ruling.verdict !== "forwarded" || (this.#context.withinBudget?.() ?? true)) return ruling;
+        journal.stop({ end: "interrupted", detail: "the budget is spent" });
+        return journal.referee.rule(participant, screening, headers);
+      },
+      tooLarge: () => journal.stop(blame(participant, TOO_LARGE)),
+    };
+  }
+
+  #pauseClock(clock: Clock, { reason, since }: Wait): () => void {
+    const resume = clock.pause(since);
+    this.waiting = reason;
+    return () => {
+      this.waiting = null;
+      resume();
+    };
+  }
+
+  async #take(action: HostAction): Promise<void> {
+    const { emit } = this.#journal;
+    if (action.type === "handover" || action.type === "stop") return emit(action);
+    if (action.type === "turn") return this.#takeTurn(action);
+    const { paths, ...relay } = action;
+    const source = paths.length > 0 ? this.#member(action.from).workspace : null;
+    const files = (await source?.copyTo(this.#member(action.to).sandbox, paths, this.#context.streamBlob)) ?? [];
+    emit({ ...relay, sha256: sha256(action.text), files });
+  }
+
+  async #takeTurn(action: Extract<HostAction, { type: "turn" }>): Promise<void> {
+    const journal = this.#journal;
+    const { participant: name, turn, conversation } = action;
+    const member = this.#member(name);
+    const { agent, clock, position, workspace } = member;
+    if (conversation > position.conversation) {
+      await agent.newConversation(await this.#plan.savedSessions(member));
+      if (journal.signal.aborted) return;
+    }
+    Object.assign(position, { turn, conversation });
+    const { limit, ...timeLeft } = journal.referee.timeLeft(name);
+    journal.emit(action);
+    clock.start({ ...timeLeft, expired: () => journal.stop(limit) });
+    let outcome = { ok: false, detail: "" };
+    try {
+      outcome = await agent.turn(textOf(action.message), journal.signal);
+    } catch (error) {
+      this.#fail(error);
+    }
+    journal.emit({ type: "rest", participant: name, ...outcome, seconds: clock.stop() });
+    if (!journal.signal.aborted && workspace?.isNeededAfter(turn)) await workspace.record({ turn, final: false });
+  }
+
+  /** Waits until the last calls are in the log, then stops all processes and records the final workspace. */
+  async #finishMember(name: string, { drain, sandbox, workspace, position }: Member): Promise<void> {
+    const { emit, referee } = this.#journal;
+    await drain();
+    if (workspace === null || referee.stop === null || referee.stop.end === "interrupted") return;
+    try {
+      await sandbox.halt();
+      await workspace.record({ turn: position.turn, final: true });
+    } catch (error) {
+      this.error ??= error;
+      // If the subject itself brought its sandbox down, there is no final workspace, but the attempt keeps its end.
+      const loss = this.losses.get(name);
+      if (counts(referee.stop.end) && (loss?.end ?? "error") === "error") {
+        emit({ type: "stop", ...(loss ?? hostFault(error)) });
+      }
+    }
+  }
+
+  readonly #fail = (error: unknown): void => {
+    this.error ??= error;
+    this.#journal.stop(hostFault(error));
+  };
+
+  #member(name: string): Member {
+    const member = this.members.get(name);
+    if (!member) throw new Error(`${name} has no sandbox`);
+    return member;
+  }
+}
+
+function hostFault(error: unknown): Stop {
+  const stop: Stop = { end: "error", detail: messageOf(error) };
+  return error instanceof PInspectError ? { ...stop, setup: true } : stop;
+}
