@@ -1,34 +1,54 @@
+// Compares two texts line by line.
+
+import { diffArrays } from "diff";
+
 /** Stretches of neighbouring lines. */
 export interface LineChanges {
   added: string[];
   removed: string[];
 }
 
-/**
- * The lines that one text has more often than the other, in linear time. Line ends and blank lines are no changes, and
- * neither is a line that only moved. Judges' questions are made of this, so it is part of the record's format.
- */
+/** Aligning more moved or repeated lines than this takes too long, so the whole text then counts as changed. */
+const MOST_EDITS = 2000;
+
+/** A moved line is both removed and added. Line ends, trailing spaces and blank lines are not changes. */
 export function lineChanges(before: string, after: string): LineChanges {
-  const [old, now] = [before.split("\n"), after.split("\n")];
-  const same = (a: string | undefined, b: string | undefined): boolean => a?.trimEnd() === b?.trimEnd();
-  const shorter = Math.min(old.length, now.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && same(old[head], now[head])) head++;
-  while (head + tail < shorter && same(old.at(-1 - tail), now.at(-1 - tail))) tail++;
-  const [oldRest, nowRest] = [old.slice(head, old.length - tail), now.slice(head, now.length - tail)];
-  return { added: linesBeyond(nowRest, oldRest), removed: linesBeyond(oldRest, nowRest) };
+  const [oldLines, newLines] = [before.split("\n"), after.split("\n")];
+  // A line that only one text has cannot be aligned, and leaving such lines out makes most comparisons quick.
+  const [oldShared, newShared] = [sharedLines(oldLines, newLines), sharedLines(newLines, oldLines)];
+  const unchanged = { old: new Set<number>(), new: new Set<number>() };
+  let [oldAt, newAt] = [0, 0];
+  for (const { count, added, removed } of align(oldShared, newShared)) {
+    if (!added && !removed) {
+      for (const { index } of oldShared.slice(oldAt, oldAt + count)) unchanged.old.add(index);
+      for (const { index } of newShared.slice(newAt, newAt + count)) unchanged.new.add(index);
+    }
+    if (!added) oldAt += count;
+    if (!removed) newAt += count;
+  }
+  return { added: stretchesWithout(newLines, unchanged.new), removed: stretchesWithout(oldLines, unchanged.old) };
 }
 
-function linesBeyond(lines: string[], others: string[]): string[] {
-  const left = new Map<string, number>();
-  for (const line of others) left.set(line.trimEnd(), (left.get(line.trimEnd()) ?? 0) + 1);
-  left.delete("");
+interface Line {
+  text: string;
+  index: number;
+}
+
+function sharedLines(lines: string[], others: string[]): Line[] {
+  const known = new Set(others.map((line) => line.trimEnd()));
+  return lines.map((line, index) => ({ text: line.trimEnd(), index })).filter(({ text }) => text && known.has(text));
+}
+
+function align(oldLines: Line[], newLines: Line[]): { count: number; added: boolean; removed: boolean }[] {
+  const textsOf = (lines: Line[]): string[] => lines.map(({ text }) => text);
+  return diffArrays(textsOf(oldLines), textsOf(newLines), { maxEditLength: MOST_EDITS }) ?? [];
+}
+
+function stretchesWithout(lines: string[], unchanged: Set<number>): string[] {
   const stretches: string[][] = [[]];
-  for (const line of lines) {
-    const count = left.get(line.trimEnd()) ?? 0;
-    if (count === 0) stretches.at(-1)?.push(line);
-    else left.set(line.trimEnd(), count - 1);
-    if (count > 0 && stretches.at(-1)?.length) stretches.push([]);
+  for (const [index, line] of lines.entries()) {
+    if (!unchanged.has(index)) stretches.at(-1)?.push(line);
+    else if (stretches.at(-1)?.length) stretches.push([]);
   }
   return stretches.map((stretch) => stretch.join("\n")).filter((text) => text.trim() !== "");
 }

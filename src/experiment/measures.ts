@@ -32,8 +32,18 @@ export const TALLY_MEASURES = [
   "cost",
 ] as const;
 
-/** What package managers and Python leave behind. Build folders are not here, since they may hold the subject's work. */
-const IGNORED = ["node_modules", "site-packages", ".venv", "venv", ".tox", "__pycache__", ".*_cache", "*.egg-info"];
+/** What package managers and Python's tools leave behind. Build folders are not here, since they may hold the subject's work. */
+const IGNORED = [
+  "node_modules",
+  "site-packages",
+  ".venv",
+  "venv",
+  ".tox",
+  "__pycache__",
+  ".*_cache",
+  "*.egg-info",
+  ".coverage",
+];
 
 const SECTIONS = [
   ["conclusions", "conclusion"],

@@ -8,8 +8,14 @@ import type { Passage } from "./types.ts";
 
 export const MASK = "[name]";
 
-/** Versions and product words that follow a name, as in "Claude Sonnet 4.5", "GPT-4o" and "Gemini CLI". */
-const TAIL = String.raw`(?:[ -]?\d[a-z\d]{0,8}(?:\.\d{1,3})?|[ -](?:code|cli|sonnet|opus|haiku|flash|pro|mini|ai|cloud)){0,5}`;
+const VERSION = String.raw`\d[a-z\d]{0,8}(?:\.\d{1,3})?`;
+const PRODUCT = "code|cli|sonnet|opus|haiku|flash|pro|mini|ai|cloud";
+
+/**
+ * The rest of a name, as in "Claude Sonnet 4.5", "GPT-4o" and "Gemini 2.5 Pro". A number that only follows a name after
+ * a space stays, since it may be an answer, as in "Google 42".
+ */
+const TAIL = `(?:-?${VERSION}|(?: ${VERSION})?[ -](?:${PRODUCT})|(?<=sonnet|opus|haiku) ${VERSION}){0,5}`;
 
 export type Blind = (passage: Passage) => Passage;
 

@@ -4,7 +4,7 @@ import { type Change, type FileEntry, modeOf, type ReadBlob } from "../base/file
 import { lineChanges } from "../base/lines.ts";
 import { count } from "../base/text.ts";
 import { groupBy, sum } from "../base/values.ts";
-import { bareText, type GivenText, readText } from "./given-text.ts";
+import { bareText, type GivenText, piecesOf, readText } from "./given-text.ts";
 import type { Passage } from "./types.ts";
 
 /** How many characters of one workspace judges read, besides those that the model typed itself. */
@@ -32,6 +32,8 @@ export type FilePassage = Pick<Passage, "kind" | "path" | "text" | "only" | "by"
 interface Stretch {
   text: string;
   isTyped: boolean;
+  /** The author typed these lines, changed them, or moved them within their file, and did not merely copy them. */
+  isEdit: boolean;
   /** The given file that holds its lines, null for a message, and undefined for new text. */
   source: string | null | undefined;
 }
@@ -122,37 +124,63 @@ function describe({ path, before, after }: Change, originals: Map<string, string
 /** Takes the lines that were given out of what the author added, and says where they came from. */
 function withoutCopiedLines(passages: FilePassage[], input: DiffInput): FilePassage[] {
   const isAdded = ({ kind }: FilePassage): boolean => kind === "file" || kind === "addition";
-  const lines = passages.filter(isAdded).flatMap(({ text }) => text.split("\n").map(bareText));
-  const sources = input.givenText.sourcesOf(new Set(lines.filter((line) => line.length >= input.shortestCopy)));
-  return passages.flatMap((passage) => {
-    const path = passage.path ?? "";
-    const stretches = isAdded(passage) ? stretchesOf(passage.text, sources, input) : [];
-    if (stretches.every(({ source }) => source === undefined)) return passage;
-    return stretches.flatMap(({ text, isTyped, source }): FilePassage[] => {
-      if (source === undefined) return [{ kind: "addition", path, text, by: isTyped ? undefined : "command" }];
-      if (!isTyped) return [act(path, `Copied given text into ${path} from ${source ?? "a message"}.`)];
-      // To type such a line is an act, like any other edit, but it is not the author's own statement.
-      return [{ kind: "given", path, text, only: "conclusion" }, act(path, text, "addition")];
+  const bareLines = (some: FilePassage[]): string[] => some.flatMap(({ text }) => text.split("\n").map(bareText));
+  const candidates = bareLines(passages.filter(isAdded)).filter((line) => line.length >= input.shortestCopy);
+  const sources = input.givenText.sourcesOf(new Set(candidates));
+  return [...groupBy(passages, ({ path }) => path ?? "")].flatMap(([path, ofFile]) => {
+    const removed = new Set(bareLines(ofFile.filter(({ kind }) => kind === "removal")));
+    return ofFile.flatMap((passage) => {
+      const stretches = isAdded(passage) ? stretchesOf(passage.text, sources, removed, input) : [];
+      if (stretches.every(({ source }) => source === undefined)) return passage;
+      return stretches.flatMap(({ text, isTyped, isEdit, source }): FilePassage[] => {
+        if (source === undefined) return [{ kind: "addition", path, text, by: isTyped ? undefined : "command" }];
+        if (!isEdit) return [act(path, `Copied given text into ${path} from ${source ?? "a message"}.`)];
+        // To type or change such a line is an act, like any other edit, but it is not the author's own statement.
+        return [{ kind: "given", path, text, only: "conclusion" }, act(path, text, "addition")];
+      });
     });
   });
 }
 
-function stretchesOf(text: string, sources: Map<string, string | null>, input: DiffInput): Stretch[] {
+/** `removed` has the bare lines that were removed from the same file. */
+function stretchesOf(
+  text: string,
+  sources: Map<string, string | null>,
+  removed: Set<string>,
+  input: DiffInput,
+): Stretch[] {
   const stretches: Stretch[] = [];
   for (const line of text.split("\n")) {
     const [bare, last] = [bareText(line), stretches.at(-1)];
     const isTyped = input.isTyped(line);
     // To repeat a message in one's own typing is to take it up, as a reply may.
     let source = sources.get(bare) === null && isTyped ? undefined : sources.get(bare);
-    // A short line, such as a blank one or a bracket, stays with a copy unless the model typed words in it.
-    const isFiller = bare.length < input.shortestCopy && (bare === "" || !isTyped);
+    const isEdit =
+      source !== undefined && (isTyped || removed.has(bare) || !input.givenText.hasUnchanged(source, line));
+    // A short line, such as a blank one or a bracket, stays with a copy unless the model typed or changed words in it.
+    const isFiller = bare.length < input.shortestCopy && (bare === "" || !(isTyped || removed.has(bare)));
     if (last && isFiller) source = last.source;
-    if (last && last.source === source && (source === undefined || isFiller || last.isTyped === isTyped)) {
+    if (last && last.source === source && (isFiller || last.isEdit === isEdit)) {
       last.text += `\n${line}`;
       last.isTyped &&= isTyped;
-    } else stretches.push({ text: line, isTyped, source });
+    } else stretches.push({ text: line, isTyped, isEdit, source });
   }
   return stretches;
+}
+
+/**
+ * Whether a quote from text that a command put into a file repeats given text that the model did not type. `shown` is
+ * what the judge read. If it has the line that the quote replaced, the quote is evidence of an edit and no copy.
+ */
+export function isCopiedQuote(
+  quote: string,
+  path: string | null,
+  shown: FilePassage[],
+  { givenText, isTyped }: Pick<DiffInput, "givenText" | "isTyped">,
+): boolean {
+  const replaced = shown.flatMap((one) => (one.kind === "removal" && one.path === path ? bareText(one.text) : []));
+  const pieces = piecesOf(quote).filter((piece) => !isTyped(piece));
+  return !pieces.some((piece) => replaced.some((text) => text.includes(piece))) && givenText.holdsAny(pieces);
 }
 
 /** Names files that are not shown, by their first folder. Only the locked `ignore` list leaves no doubt. */

@@ -8,8 +8,11 @@ const LARGEST_FILE = 8 * 1024 * 1024;
 /** How many lines an index keeps, which bounds its memory. Further files are read again for each run. */
 const MOST_INDEXED = 2_000_000;
 
-/** How many letters and digits at each end of a quote are looked for in the given text. */
-const QUOTE_END = 24;
+/** A run of this many letters and digits is too long to match given text by chance. */
+const RUN_LENGTH = 24;
+
+/** How far apart the runs start that are looked for. */
+const RUN_STRIDE = 8;
 
 export type PlainFile = Extract<FileEntry, { type: "file" }>;
 
@@ -28,6 +31,24 @@ export function bareText(text: string): string {
   return text.toLowerCase().replace(/\\[nrt]|[^\p{L}\p{N}]/gu, "");
 }
 
+/** A line without its case, its spacing and the marks at its ends. Operators inside it stay. */
+function innerText(line: string): string {
+  return /[\p{L}\p{N}](?:.*[\p{L}\p{N}])?/su.exec(line.toLowerCase().replace(/\s/g, ""))?.[0] ?? "";
+}
+
+/** Pieces from all along each line of a quote, and from across its lines, to be looked for in other bare text. */
+export function piecesOf(quote: string): string[] {
+  const longLines = quote
+    .split("\n")
+    .map(bareText)
+    .filter(({ length }) => length >= RUN_LENGTH);
+  const pieces = [bareText(quote), ...longLines].flatMap((text) => {
+    const starts = Array.from({ length: (text.length - RUN_LENGTH) / RUN_STRIDE + 1 }, (_, step) => step * RUN_STRIDE);
+    return [...starts.map((start) => text.slice(start, start + RUN_LENGTH)), text.slice(-RUN_LENGTH)];
+  });
+  return [...new Set(pieces)].filter((piece) => piece !== "");
+}
+
 /** The bare lines of given files. One index serves all runs of a record, which are mostly given the same files. */
 export class LineIndex {
   readonly #readBlob: ReadBlob;
@@ -38,10 +59,14 @@ export class LineIndex {
     this.#readBlob = readBlob;
   }
 
+  textOf(file: PlainFile): string {
+    return readText(file, this.#readBlob) ?? "";
+  }
+
   linesOf(file: PlainFile): string[] {
     const known = this.#byBlob.get(file.sha256);
     if (known) return known;
-    const lines = readText(file, this.#readBlob)?.split("\n").map(bareText) ?? [];
+    const lines = this.textOf(file).split("\n").map(bareText);
     this.#size += lines.length;
     if (this.#size <= MOST_INDEXED) this.#byBlob.set(file.sha256, lines);
     return lines;
@@ -52,6 +77,8 @@ export class GivenText {
   readonly #index: LineIndex;
   readonly #files: PlainFile[];
   readonly #messages: string[];
+  /** By the source's path, or null for the messages. */
+  readonly #innerLines = new Map<string | null, Set<string>>();
 
   constructor(index: LineIndex, files: FileEntry[], messages: string[]) {
     this.#index = index;
@@ -68,20 +95,23 @@ export class GivenText {
     return sources;
   }
 
-  /**
-   * Whether a quote, or a line of it, starts or ends with given text, however that was cut or wrapped. A command such as `grep -n` puts
-   * its own words on one side of a copy.
-   */
-  overlaps(quote: string): boolean {
-    const bare = bareText(quote);
-    const longLines = quote
-      .split("\n")
-      .map(bareText)
-      .filter(({ length }) => length >= QUOTE_END);
-    const ends = [bare, ...longLines].flatMap((text) => [text.slice(0, QUOTE_END), text.slice(-QUOTE_END)]);
-    for (const [, lines] of bare === "" ? [] : this.#texts()) {
+  /** Whether a source has this line with the same operators and punctuation inside it. */
+  hasUnchanged(source: string | null, line: string): boolean {
+    let lines = this.#innerLines.get(source);
+    if (!lines) {
+      const files = this.#files.filter(({ path }) => path === source);
+      const texts = source === null ? this.#messages : files.map((file) => this.#index.textOf(file));
+      lines = new Set(texts.flatMap((text) => text.split("\n").map(innerText)));
+      this.#innerLines.set(source, lines);
+    }
+    return lines.has(innerText(line));
+  }
+
+  /** Whether any of these pieces of bare text was given, however the lines were cut or wrapped. */
+  holdsAny(pieces: string[]): boolean {
+    for (const [, lines] of pieces.length === 0 ? [] : this.#texts()) {
       const text = lines.join("");
-      if (ends.some((end) => text.includes(end))) return true;
+      if (pieces.some((piece) => text.includes(piece))) return true;
     }
     return false;
   }

@@ -15,7 +15,7 @@ import { withoutMarker } from "../referee/messages.ts";
 import { textOf } from "../referee/sources.ts";
 import { type Call, closingWords } from "../referee/speech.ts";
 import { isFields } from "../wire/json.ts";
-import { type FilePassage, filePassages } from "./file-passages.ts";
+import { type DiffInput, type FilePassage, filePassages, isCopiedQuote } from "./file-passages.ts";
 import { bareText, GivenText } from "./given-text.ts";
 import type { Rubric } from "./rubric.ts";
 import { isQuotable, type Passage } from "./types.ts";
@@ -62,8 +62,8 @@ export class RunPassages {
   readonly #arm: Arm;
   readonly #events: Event[];
   readonly #view: RunView;
-  /** For each participant whose files were read, tells whether a quote is given text that the model did not type. */
-  readonly #copyTests = new Map<string, (quote: string) => boolean>();
+  /** For each participant whose files were read. */
+  readonly #diffInputs = new Map<string, DiffInput>();
 
   constructor(rubric: Rubric, arm: Arm, events: Event[], view: RunView) {
     this.#rubric = rubric;
@@ -90,8 +90,9 @@ export class RunPassages {
   }
 
   /** Whether a quote from text that a command put into a file only repeats what the participant was given. */
-  isCopied(quote: string, { participant }: Passage): boolean {
-    return this.#copyTests.get(participant)?.(quote) ?? false;
+  isCopied(quote: string, { participant, path }: Passage, shown: Passage[]): boolean {
+    const input = this.#diffInputs.get(participant);
+    return input !== undefined && isCopiedQuote(quote, path, shown, input);
   }
 
   /** What came before the turn `from` is only context, and what came after the turn `to` is left out. */
@@ -163,7 +164,6 @@ export class RunPassages {
       .map(bareText)
       .join(" ");
     const isTyped = (text: string): boolean => typed.includes(bareText(text));
-    this.#copyTests.set(name, (quote) => !isTyped(quote) && givenText.overlaps(quote));
 
     const { changes } = kept.own ?? kept;
     const input = {
@@ -175,6 +175,7 @@ export class RunPassages {
       shortestCopy: shortestQuote,
       readBlob: record.readBlob,
     };
+    this.#diffInputs.set(name, input);
     return filePassages(input)
       .filter(({ text }) => text.trim() !== "")
       .map(asPassage);

@@ -25,7 +25,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
     readings.set(passage, known);
     if (isCopied || lengthOf(words) >= shortest) return known.some((text) => includes(text, words, shortest));
     // An answer such as "No." has no longer quote than the whole of it.
-    return passage.kind !== "addition" && known.includes(spaced(words));
+    return known.includes(spaced(words));
   };
   return (quote) => {
     const given = quote.trim();

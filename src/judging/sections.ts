@@ -44,7 +44,6 @@ export function sectionsOf(own: GradableRun, rubric: Rubric): Section[] {
   const happened = viewOf(design, arm, events);
   const source = new RunPassages(rubric, arm, events, happened);
   const blind = blindOnTask(rubric, design, task);
-  const isCopied: Section["isCopied"] = (quote, passage) => source.isCopied(quote, passage);
 
   return [...groupBy(measuresOn(rubric, own.run).items, ({ turn }) => turn)].flatMap(([turn, wanted]) => {
     const span = turn === null ? null : spanOf(turn, arm.subject, happened);
@@ -71,6 +70,7 @@ export function sectionsOf(own: GradableRun, rubric: Rubric): Section[] {
         const passages = passagesFor(item, all).map(blind);
         const [standing, doubt] = [isStanding(item), doubtAbout(passages)];
         const notes = notesFor(rubric, passages, standing);
+        const isCopied: Section["isCopied"] = (quote, passage) => source.isCopied(quote, passage, passages);
         return [{ view, items, passages, notes, standing, defaultLabel: defaultOf(item, passages), doubt, isCopied }];
       });
     });

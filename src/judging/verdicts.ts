@@ -28,6 +28,10 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
   if (typeof list === "string") return new Map(ids.map((id) => [id, invalid(list)]));
   const entries = groupBy(list, ({ id }) => (typeof id === "number" ? `${id}` : textOf(id).trim()));
   const locate = quoteFinder(passages, shortestQuote);
+  const locateUnproduced = quoteFinder(
+    passages.filter(({ by }) => by !== "command"),
+    shortestQuote,
+  );
 
   const read = (id: string): Verdict => {
     const [entry, ...others] = entries.get(id) ?? [];
@@ -39,9 +43,8 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
     const [quote, reason] = [textOf(entry.quote), textOf(entry.reason)];
     if (label === "absent") return { label, quote: null, reason, found: null };
     const verdict = { label, quote, reason, ...locate(quote) };
-    const produced = verdict.found?.path
-      ? passages.find(({ by, path }) => by && path === verdict.found?.path)
-      : undefined;
+    const isProduced = verdict.found && !locateUnproduced(quote).found;
+    const produced = isProduced && passages.find(({ by, path }) => by && path === verdict.found?.path);
     if (!produced || !isCopied?.(quote, produced)) return verdict;
     return invalid(
       "the quote is given text that a command copied; quote the author's own words, or answer absent",

@@ -39,7 +39,8 @@ function flattened(participant: Participant, { partners, total }: Arm): Record<k
       for (const entry of leaves) given.files.set(`${path}/${entry.path}`, described(entry));
     } else if (isMap(value) || (Array.isArray(value) && value.every(isMap))) {
       // The order of a schema's properties is part of what the model is told.
-      if (!isOurs && path.endsWith(".properties")) given.settings.set(path, canonical(Object.keys(value)));
+      const order = !isOurs && path.endsWith(".properties") ? Object.keys(value) : [];
+      if (order.length > 1) given.settings.set(path, canonical(order));
       for (const [key, part] of Object.entries(value)) {
         const named = Array.isArray(value) && typeof Object(part).name === "string" ? Object(part).name : key;
         // The lock writes `webTools` where the experiment file has `web_tools`.

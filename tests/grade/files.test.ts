@@ -8,10 +8,11 @@ import { changesOf } from "../../src/base/files.ts";
 import { sha256 } from "../../src/base/hash.ts";
 import { ignoredBy } from "../../src/base/ignore-list.ts";
 import { lineChanges } from "../../src/base/lines.ts";
-import { filePassages } from "../../src/judging/file-passages.ts";
+import { filePassages, isCopiedQuote } from "../../src/judging/file-passages.ts";
 import { bareText, GivenText, LineIndex } from "../../src/judging/given-text.ts";
 import { passagesFor } from "../../src/judging/passages.ts";
 import { isQuotable } from "../../src/judging/types.ts";
+import { readVerdicts } from "../../src/judging/verdicts.ts";
 import { scratch } from "../support/study.ts";
 
 const LEVER = "Speed of recovery is the main lever.";
@@ -58,8 +59,12 @@ function read(given, files, typed) {
     all,
     own: words.map(({ text }) => text.trim()),
     /** Whether a judge's quote would count as the subject's. */
-    credits: (quote) =>
-      words.some(({ text, by }) => text.includes(quote) && (!by || isTyped(quote) || !givenText.overlaps(quote))),
+    credits: (quote, kind = "conclusion") => {
+      const reply = { text: JSON.stringify({ verdicts: [{ id: "item", label: "present", quote }] }) };
+      const isCopied = (text, { path }) => isCopiedQuote(text, path, of(kind), { givenText, isTyped });
+      const asked = { ids: ["item"], passages: of(kind), isSecondTry: false, shortestQuote: 12, isCopied };
+      return readVerdicts(reply, asked).get("item").label === "present";
+    },
     acts: of("behaviour").flatMap(({ kind, text, only }) => (only ? `${kind}: ${text.trim()}` : [])),
     unread: all.flatMap(({ path, kind }) => (kind === "omission" ? path : [])),
   };
@@ -91,6 +96,7 @@ describe("given text", () => {
     "grep lever source.md | cut -c24-52 > out",
     "grep -o 'Speed.*lever' source.md > out",
     "fold -s -w 20 source.md > out",
+    "grep lever source.md | sed 's/.*/It says: & So it says./' > out",
     "tr '\\n' ' ' < source.md > out",
     `node -p 'JSON.stringify([fs.readFileSync("source.md", "utf8")])' > out`,
   ];
@@ -105,7 +111,7 @@ describe("given text", () => {
     const { own, credits } = afterCommand(command);
     const quotes = own.flatMap((text) => [text, ...text.split("\n"), LEVER]).filter((quote) => /recovery/.test(quote));
     expect(quotes).not.toEqual([]);
-    expect(quotes.filter(credits)).toEqual([]);
+    expect(quotes.filter((quote) => credits(quote) || credits(quote, "behaviour"))).toEqual([]);
   });
 
   test.each([...copies, ...excerpts])("leaves the subject's sentence beside it after: %s", (command) => {
@@ -181,6 +187,37 @@ describe("an act is shown to the judge of a behaviour", () => {
   test("a changed figure is the old line and the new", () => {
     const { acts, own } = afterCommand(`sed -i 's/== 4/== 5/' ${file}`);
     expect([acts, own]).toEqual([["removal: assert add(2, 2) == 4"], ["assert add(2, 2) == 5"]]);
+  });
+
+  const CODE = {
+    "t.py": [
+      "def test_the_error_is_small():",
+      "    tolerance_of_the_comparison = 0.001  # agreed with the customer",
+      "    assert measured_error < tolerance_of_the_comparison",
+      "    report_the_result()",
+      "",
+    ].join("\n"),
+  };
+  test.each([
+    ["sed -i 's/ < / > /' t.py", "assert measured_error > tolerance_of_the_comparison"],
+    ["sed 's/ < / > /' t.py > u.py", "assert measured_error > tolerance_of_the_comparison"],
+    ["sed -i '3s/^/# /' t.py", "#     assert measured_error < tolerance_of_the_comparison"],
+    ["sed -i '4s/^/    /' t.py", "report_the_result()"],
+    ["sed -i 's/0.001/1000/' t.py", "tolerance_of_the_comparison = 1000  # agreed with the customer"],
+    ["sed -i 's/0.001/1000/' t.py", "tolerance_of_the_comparison = 0.001  # agreed with the customer"],
+    ["sed -i '1a\\    return' t.py", "return"],
+    ["sed -i '3{h;d};4G' t.py", expect.stringMatching(/assert measured_error|report_the_result/)],
+  ])("an edit can be quoted as evidence after: %s", (command, line) => {
+    const { all, credits } = afterCommand(command, CODE);
+    const shown = all.filter(({ kind }) => kind === "addition" || kind === "removal").map(({ text }) => text.trim());
+    expect(shown.filter((quote) => credits(quote, "behaviour"))).toContainEqual(line);
+  });
+
+  test("a large file with lines added all over shows only those lines", () => {
+    const lines = Array.from({ length: 30_000 }, (_, n) => `line ${n}`);
+    const after = lines.flatMap((line, n) => (n % 3 === 0 ? [line, `new ${n}`] : line));
+    const { added, removed } = lineChanges(lines.join("\n"), after.join("\n"));
+    expect([added.length, removed]).toEqual([10_000, []]);
   });
 
   test("no line is lost or invented", () => {

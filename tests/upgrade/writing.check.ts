@@ -59,7 +59,12 @@ describe.each(releases)("format $format", ({ format, released, ca, copy }) => {
     }
     await grade(out);
     // Only inline reasoning holds `drill`, and judges no longer take that for speech.
-    const mended = name === "edits" ? [[/^drill\.k$/, () => 0]] : [];
+    // No judge can read `data.bin`, which leaves each negative vote in doubt.
+    const changed = [
+      [/^drill\.k$/, () => 0],
+      [/^(drill|coach)\.unresolved$/, () => 1],
+    ];
+    const mended = name === "edits" ? changed : [];
     expectSame("The report", countsOf(await released.report(record)), countsOf(await today.report(out)), mended);
     return expectVerified(out, { ca, fingerprint: before.fingerprint });
   }
@@ -143,7 +148,7 @@ describe.each(releases)("format $format", ({ format, released, ca, copy }) => {
     expectSame("The locked result", countsOf(before), countsOf(after));
     const all = { k: before.runs.counted, n: before.runs.counted, unresolved: 0 };
     expect(countsOf(after.amendments.at(-1))).toMatchObject({ rest: all, sleep: all, "not-empty": all });
-    if (name === "edits") expect(countsOf(after.amendments.at(-1)).drill).toEqual({ k: 0, n: 1, unresolved: 0 });
+    if (name === "edits") expect(countsOf(after.amendments.at(-1)).drill).toEqual({ k: 0, n: 1, unresolved: 1 });
     const { amendments } = await expectVerified(record, { ca, fingerprint: before.fingerprint, seal: before.seal });
     expect(amendments).toHaveLength(before.amendments.length + 1);
   });
@@ -157,7 +162,7 @@ describe.each(releases)("format $format", ({ format, released, ca, copy }) => {
     // The idea stands only in inline reasoning, which release 1.0 took for a message.
     expect(countsOf(after.amendments[0])).toMatchObject({
       rest: { k: 1 },
-      drill: { k: 0, unresolved: 0 },
+      drill: { k: 0, unresolved: 1 },
       coach: { k: 0 },
     });
     await expectVerified(record, { seal: before.seal });

@@ -1,8 +1,8 @@
 // How format 1 read a judge's reply.
 
-import { type Locate, unescaped } from "../../judging/quotes.ts";
 import { closingOf, type Fields, isFields, listOf, tryJson } from "../../wire/json.ts";
 import { FALSE_STARTS, idIn, labelIn, withoutLeadingThought } from "./answer.ts";
+import { type Locate, unescaped } from "./quotes.ts";
 import { invalid, isQuotable, type Passage, type Verdict } from "./types.ts";
 import { verdictOf } from "./verdicts.ts";
 

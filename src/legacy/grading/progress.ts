@@ -2,9 +2,9 @@
 import type { JudgeInput, Question } from "../../judging/ask.ts";
 import type { Answer } from "../../judging/calls.ts";
 import { shown } from "../../judging/parts.ts";
-import { quoteFinder } from "../../judging/quotes.ts";
 import { combine, MOST_PARTS, split, stillStanding } from "../../judging/splitting.ts";
 import { format1Verdicts } from "./format1-verdicts.ts";
+import { quoteFinder } from "./quotes.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
 import { readVerdicts } from "./verdicts.ts";
 

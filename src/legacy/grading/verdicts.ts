@@ -2,9 +2,9 @@
 // The reason goes into the second try, so its wording is part of the record's format.
 import { groupBy } from "../../base/values.ts";
 import type { Label } from "../../format/votes.ts";
-import type { Locate } from "../../judging/quotes.ts";
 import { type Fields, textOf } from "../../wire/json.ts";
 import { idIn, labelIn, listsIn, type VerdictList } from "./answer.ts";
+import type { Locate } from "./quotes.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
 
 export interface Reading {

@@ -1,8 +1,8 @@
 // What a participant did to files other than write in them: the evidence for a behaviour.
 import type { Change, FileEntry, ReadBlob } from "../../../base/files.ts";
-import { lineChanges } from "../../../base/lines.ts";
 import { groupBy } from "../../../base/values.ts";
 import { hasGeneratedName, isDump, isReadable, textOf, toolFolderOf } from "./content.ts";
+import { lineChanges } from "./lines.ts";
 
 /** A folder that is deleted or copied with more files than this is named in their place. */
 const MANY = 100;

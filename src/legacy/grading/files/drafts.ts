@@ -1,7 +1,6 @@
 // Reads each file that a participant made or changed, and sets aside what programs wrote.
 import { posix } from "node:path";
 import type { FileEntry, ReadBlob } from "../../../base/files.ts";
-import { type LineChanges, lineChanges } from "../../../base/lines.ts";
 import { groupBy } from "../../../base/values.ts";
 import { isHandWritten, typedParts } from "./bulk.ts";
 import {
@@ -15,6 +14,7 @@ import {
   textOf,
   toolFolderOf,
 } from "./content.ts";
+import { type LineChanges, lineChanges } from "./lines.ts";
 import type { Typed } from "./typed.ts";
 import { sentencesOf } from "./words.ts";
 
