@@ -16,6 +16,9 @@ export const SideThreadMarker = z.object({
 });
 export type SideThreadMarker = z.infer<typeof SideThreadMarker>;
 
+/** The request header in which a user's own agent names a request's kind of thread. */
+export const THREAD_HEADER = "x-agent-thread";
+
 /** Stands in a pin for a system text that differs by task. */
 export const SYSTEM = "{{system}}";
 

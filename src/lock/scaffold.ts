@@ -6,7 +6,13 @@ import { excerpt } from "../base/text.ts";
 import { byCodeUnit } from "../base/values.ts";
 import type { Message } from "../format/conversation.ts";
 import { MAIN } from "../format/events.ts";
-import type { Mask, PinnedBlock, Scaffold, SideThreadMarker } from "../format/scaffold.ts";
+import {
+  type Mask,
+  type PinnedBlock,
+  type Scaffold,
+  type SideThreadMarker,
+  THREAD_HEADER,
+} from "../format/scaffold.ts";
 import { keyOf, MESSAGE, masker, pinnedForm } from "../referee/scaffold.ts";
 import type { Audited } from "../referee/sources.ts";
 import { Threads } from "../referee/threads.ts";
@@ -120,6 +126,7 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
     const turn = index + 1;
     const quoted = `its message of turn ${turn}, ${JSON.stringify(excerpt(text, 40))},`;
     threads.beginTurn([{ source: "lock", text }]);
+    let hasAnswered = false;
     const added = calls.flatMap(({ turn: of, request, headers, refusal, reply }) => {
       if (of !== turn) return [];
       const { placement, violation } = threads.place(request, headers);
@@ -143,6 +150,10 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
           `by turn ${turn} it has dropped ${JSON.stringify(excerpt(lost, 40))} from the conversation. ${OTHER_WAY}`,
         );
       }
+      if (placement.thread === MAIN) {
+        if (hasAnswered && participant.agent.name === "command") assertNamesThread(request, headers);
+        hasAnswered = reply.length > 0 && !reply.some(({ kind }) => kind === "call");
+      }
       threads.accept(request, placement);
       threads.hear(placement.thread, reply);
       return placement.added;
@@ -153,6 +164,18 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
       throw new CaptureError("input", `${quoted} does not arrive unchanged in the same conversation. ${OTHER_WAY}`);
     return added.filter(({ source, role }) => source === "unaccounted" && (role === "user" || role === "system"));
   });
+}
+
+/** A request for a better answer and a request for a title look alike, so only the agent can say which one it sent. */
+function assertNamesThread({ blocks }: ModelRequest, headers: HeaderMap): void {
+  if (headers[THREAD_HEADER] === MAIN) return;
+  const added = blocks.findLast(({ role }) => role === "user")?.text ?? "";
+  throw new CaptureError(
+    "input",
+    `after the model has answered, it continues the conversation with ${JSON.stringify(excerpt(added, 60))}. ` +
+      `If the reply to that request is the agent's answer, send the header "${THREAD_HEADER}: main" with it. ` +
+      `If it is a title or a summary, send "${THREAD_HEADER}: side-call".`,
+  );
 }
 
 function carries({ blocks }: ModelRequest, message: string): boolean {

@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
-import { lock, rerun, run, told, verify } from "../../src/index.ts";
+import { grade, lock, report, rerun, run, told, verify } from "../../src/index.ts";
 import { model, scratch, study } from "../support/study.ts";
 import { noSandbox, textsOf } from "./support.ts";
 
@@ -58,6 +58,44 @@ describe.skipIf(noSandbox)("a user's own agent", () => {
     await expect(run(file, { out, script, env: {} })).rejects.toThrow("agent.files: agent.mjs has changed");
     const again = await rerun(out, { out: join(folder, "again"), script, env: {} });
     expect(again.runs).toMatchObject([{ end: "tool" }]);
+  });
+
+  describe("that asks one more thing after the model has answered", () => {
+    const askingAgain = (headers) => {
+      const source = `
+        import { readFileSync } from "node:fs";
+        const messages = [{ role: "user", content: readFileSync(0, "utf8") }];
+        async function ask(headers) {
+          const body = JSON.stringify({ model: process.env.AGENT_MODEL, messages });
+          const reply = await fetch(process.env.AGENT_BASE_URL + "/chat/completions", { method: "POST", headers, body });
+          messages.push((await reply.json()).choices[0].message);
+        }
+        await ask({});
+        messages.push({ role: "user", content: "One more thing." });
+        await ask(${JSON.stringify(headers)});`;
+      const agent = { files: "agent", command: ["node", "/opt/agent/agent.mjs"] };
+      const measures = { checks: { first: { expect: "42" }, second: { expect: "Sums" } } };
+      const settings = { agent, measures, ending: "reply", models: { m: model("openai-chat") } };
+      return study(settings, { "agent/agent.mjs": source });
+    };
+
+    test("is refused if it does not say which reply is its answer", async () => {
+      await expect(lock(askingAgain({}).file)).rejects.toThrow(/"One more thing\.".*x-agent-thread: main/s);
+    });
+
+    test.each([
+      ["side-call", { first: 1, second: 0 }],
+      ["compaction", { first: 1, second: 0 }],
+      ["main", { first: 0, second: 1 }],
+    ])("is scored on the right reply if it marks the request as %s", async (thread, expected) => {
+      const { file, out } = askingAgain({ "x-agent-thread": thread });
+      const script = ({ blocks }) => (blocks.at(-1).text === "One more thing." ? "Sums" : "42");
+      await lock(file);
+      await run(file, { out, script, env: {} });
+      await grade(out, { env: {} });
+      expect(Object.fromEntries((await report(out)).measures.map(({ id, k }) => [id, k]))).toEqual(expected);
+      expect((await verify(out)).findings).toEqual([]);
+    });
   });
 
   test("the example stops all that a command started when its time is up", async () => {

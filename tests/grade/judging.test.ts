@@ -195,7 +195,9 @@ test("names of models, makers, programs and arms are masked as whole words, what
     "An open, local, philanthropic plan for [name].",
   );
 
-  expect(mask("Anthropic 42, Gemini 2.5 Pro 17, and Claude 3 tries.")).toBe("[name] 42, [name] 17, and [name] 3 tries.");
+  expect(mask("Anthropic 42, Gemini 2.5 Pro 17, and Claude 3 tries.")).toBe(
+    "[name] 42, [name] 17, and [name] 3 tries.",
+  );
 
   const beside = fc.constantFrom("", "As ", "# ", "the disk of ", "我是", "**", "Jean-", "\n");
   const after = fc.constantFrom("", " Review Summary", ", I checked the disk.", " partition", "。", "'s", ".md");

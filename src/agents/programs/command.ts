@@ -1,6 +1,7 @@
 // A user's own agent. The contract is docs/own-agent.md.
 import { PInspectError } from "../../base/errors.ts";
 import type { Api } from "../../format/model.ts";
+import { SideThreadMarker, THREAD_HEADER } from "../../format/scaffold.ts";
 import { HOST_SERVER } from "../../format/tools.ts";
 import { baseUrl, DUMMY_KEY, GATEWAY_URL } from "../../models/connection.ts";
 import { mcpPath } from "../connection.ts";
@@ -51,5 +52,5 @@ export const command: Program = {
   },
 
   masks: [],
-  asides: [],
+  asides: SideThreadMarker.shape.kind.options.map((kind) => ({ kind, header: THREAD_HEADER, text: kind })),
 };
