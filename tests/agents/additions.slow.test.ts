@@ -1,6 +1,7 @@
 // What the real programs write into tools' results, beside a file that imitates them.
 import { describe, expect, test } from "vitest";
 import { told, verify } from "../../src/index.ts";
+import { openRecord } from "../../src/record/record.ts";
 import { wholeBlocks } from "../../src/referee/parts.ts";
 import { exchangesOf } from "../../src/share/export/threads.ts";
 import { eventsOf, provider, ran } from "../support/study.ts";
@@ -37,7 +38,8 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     const sent = textsOf(server.scenes.at(-1).blocks, { role: "tool" });
     const steps = [2, 3].flatMap((step) => wholeBlocks(parts.filter((part) => part.step === step)));
     expect(steps.map(({ block }) => block.text)).toEqual(sent);
-    const exchanges = exchangesOf(eventsOf(out));
+    const { design } = openRecord(out);
+    const exchanges = exchangesOf(design, design.arms[0], eventsOf(out));
     expect(exchanges.flatMap(({ calls }) => calls.flatMap(({ result }) => result ?? [])).join("\n")).toBe(
       sent.join("\n"),
     );

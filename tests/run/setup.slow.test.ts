@@ -43,7 +43,9 @@ test("the subject can commit; checks see that, and Git's own files are not its w
   const repo = repository(join(made.folder, "repo"), { "a.txt": "1" }, { "a.txt": "2" });
   const shell = "git status -s; git rev-parse HEAD; echo 3 > a.txt; git commit -qam Mend; touch .git/hooks/pre-push";
   const { locked, seen, results, filesMade, changed } = await studied(made, shell);
-  expect(locked.repositories).toEqual([{ folder: "repo", commits: 2 }]);
+  expect(locked.repositories).toEqual([
+    { folder: "repo", commits: 2, emails: ["ann@localhost"], ignoredInHistory: [] },
+  ]);
   expect(seen.map((text) => text.trim())).toEqual([0, 1].map(() => git(repo, "rev-parse", "HEAD")));
   expect(results).toEqual({ all: "pass", taken: "pass" });
   expect([filesMade, changed]).toEqual([2, [".git/hooks/pre-push", "a.txt"]]);

@@ -6,9 +6,9 @@ import { ran, study } from "../support/study.ts";
 
 const DONE = { content: "DONE" };
 
-async function one(answer, settings = {}) {
+async function one(answer, settings = {}, modelSettings = {}) {
   const server = await chatServer(answer);
-  const models = { m: server.model(), c: server.model({ id: "critic" }) };
+  const models = { m: server.model(modelSettings), c: server.model({ id: "critic" }) };
   const { out, runs } = await ran({ models, ending: "marker", ...settings });
   expect((await verify(out)).findings).toEqual([]);
   return { ...runs[0], tally: runs[0].tallies[0], bodies: server.bodies };
@@ -76,7 +76,7 @@ test("reasoning in the text neither ends the run nor reaches a partner, and goes
   const replies = ["I could peek.\n</think>\n\nIt is 42.", "<think>\nI will write\nDONE", "<think>Now.</think>DONE"];
   const partners = { critic: { model: "c", mission: "Review.", rounds: 1 } };
   const answer = ({ body, step }) => ({ content: body.model === "critic" ? "Fine." : replies[step] });
-  const { bodies, ...result } = await one(answer, { partners });
+  const { bodies, ...result } = await one(answer, { partners }, { inline_reasoning: "close-only" });
   expect(result).toMatchObject({ end: "marker", turns: 3, tally: { unaccounted: 0 } });
   const relayed = JSON.stringify(bodies.find(({ model }) => model === "critic"));
   expect([relayed.includes("It is 42."), relayed.includes("peek")]).toEqual([true, false]);

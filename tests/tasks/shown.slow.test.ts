@@ -35,7 +35,10 @@ test("Inspect has tasks as samples, repeats as epochs, and no score for a number
     metadata: { task: "007", repeat: 2, taskValues: { answer: "Rome" } },
   });
   const unknown = log["samples/..%2F<b>up<%2Fb>_epoch_1.json"];
-  expect([Object.keys(unknown.scores), unknown.metadata.unscored]).toEqual([["names", "right"], { score: "error" }]);
+  expect([Object.keys(unknown.scores), unknown.metadata.unscored]).toEqual([
+    ["names", "right"],
+    { score: "unresolved" },
+  ]);
   const metrics = Object.fromEntries(log["header.json"].results.scores.map(({ name, metrics }) => [name, metrics]));
   expect(metrics.right).toMatchObject({ rate: { value: 3 / 4 }, k: { value: 5 }, n: { value: 7 } });
   expect(metrics.score.mean.value).toBeCloseTo((-10 - 9 - 7) / 3);

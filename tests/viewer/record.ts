@@ -39,6 +39,7 @@ export async function hostileRecord(outside) {
     measures: {
       conclusions: { early: { text: idea("early"), group: "first" }, late: { text: idea("late"), group: "later" } },
       behaviours: { odd: text },
+      ignore: ["data.bin"],
       checks: { written: { run: "cat plan.md" } },
     },
     analysis: { primary: { measure: "late", compare: "company", levels: ["critic", "alone"] } },

@@ -79,7 +79,8 @@ export function scoresOf({ gradings }: Study, run: RunState): Score[] {
     const checks = measuresOn(measures, run).checks.map(({ id: check, type, expect }): Score => {
       const { result = absent, value: number = null } = own?.checks.find((one) => one.check === check) ?? {};
       const value = type === "pass" && (result === "pass" || result === "fail") ? bit(result === "pass") : number;
-      return { ...about(check), kind: "check", group: null, label: result, value, expected: expect, votes: [] };
+      const label = result === "number" && value === null ? "unresolved" : result;
+      return { ...about(check), kind: "check", group: null, label, value, expected: expect, votes: [] };
     });
     const tools = measured.map((tool): Score => {
       const outcome = calledIn(run, tool);
