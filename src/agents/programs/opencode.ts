@@ -22,19 +22,25 @@ const PLAIN_READS = `export const PlainReads = async () => ({
 /**
  * At every start the program edits a project's settings and installs packages beside them, which would pass for the
  * subject's work. It does neither where it cannot write, so these are read-only until its first model call.
- * It may read its settings again later, so its one edit, which adds a schema's address, is also taken back.
+ * It may read its settings again later, so the schema's address and the `.gitignore` that it then adds are taken back.
  */
 const PROTECTED_START = `for path in .opencode opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc; do
   if [ -w "$path" ] && chmod u-w "$path"; then export OPENCODE_READ_ONLY="$OPENCODE_READ_ONLY $path"; fi
 done
 exec "$0" "$@"`;
-const END_PROTECTION = String.raw`import { chmodSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+const END_PROTECTION = String.raw`import { chmodSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 export const Writable = async () => {
   const paths = process.env.OPENCODE_READ_ONLY?.match(/\S+/g) ?? [];
   delete process.env.OPENCODE_READ_ONLY;
   const files = paths.filter((path) => statSync(path).isFile());
   const given = files.map((path) => ({ path, text: readFileSync(path, "utf8"), stats: statSync(path) }));
+  const ignoreFile = ".opencode/.gitignore";
+  const hadIgnoreFile = existsSync(ignoreFile);
+  const ownIgnoreList = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore";
   const restore = () => {
+    try {
+      if (!hadIgnoreFile && readFileSync(ignoreFile, "utf8") === ownIgnoreList) rmSync(ignoreFile);
+    } catch {}
     for (const path of paths.splice(0)) chmodSync(path, statSync(path).mode | 0o200);
     for (const { path, text, stats } of given) {
       const edited = text.replace(/^\s*\{/, () => '{\n  "$schema": "https://opencode.ai/config.json",');
