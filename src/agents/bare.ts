@@ -6,7 +6,7 @@ import type { Shell } from "../format/participant.ts";
 import { MCP_NOTICES, type McpServer, serverToolName } from "../format/tools.ts";
 import type { Outcome } from "../gateway/mcp/protocol.ts";
 import { type ChatTool, openChat, type Reply, type Result, type ToolCall } from "../models/chat/chat.ts";
-import { fits } from "../referee/tool-calls.ts";
+import { acceptsArguments } from "../referee/tool-arguments.ts";
 import type { ExecResult } from "../sandbox/types.ts";
 import { fieldsOf, listOf, textOf } from "../wire/json.ts";
 import type { Agent, AgentContext } from "./types.ts";
@@ -42,7 +42,7 @@ export async function startBare({ setup, sandbox, post, toolbox, env, hooks }: A
 
   const ends = ({ name, input }: ToolCall): boolean => {
     const tool = setup.tools.find((one) => one.name === name);
-    return tool?.ends === true && input !== undefined && fits(tool, input);
+    return tool?.ends === true && input !== undefined && acceptsArguments(tool, input);
   };
 
   async function perform(call: ToolCall, signal: AbortSignal): Promise<string> {

@@ -13,6 +13,7 @@ import {
 import { type Complain, quoted, under } from "./problems.ts";
 import type { Settings, SourceTool } from "./source.ts";
 import { checkTexts } from "./texts.ts";
+import { toolSchemaProblem } from "./tool-schema.ts";
 import { END_TOOL_DESCRIPTION, END_TOOL_RESULT } from "./wording.ts";
 
 /** With the end tool last, under the ending rule `tool`. */
@@ -70,6 +71,9 @@ function toolOf(name: string, written: SourceTool, complain: Complain): Tool {
   }
   if (input.required !== undefined && !Array.isArray(input.required)) {
     complain(["input", "required"], "Give a list of names, such as [id].");
+  } else {
+    const problem = toolSchemaProblem(input);
+    if (problem) complain(["input"], problem);
   }
   return {
     ...TOOL_DEFAULTS,

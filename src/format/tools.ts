@@ -7,6 +7,8 @@ export const Tool = z.object({
   description: z.string(),
   /** A JSON Schema. */
   input: z.object({ type: z.literal("object") }).catchall(z.json()),
+  /** The schema that calls are held to, if that is not `input`. */
+  acceptedInput: z.record(z.string(), z.json()).optional(),
   /** Given in order, and the last again and again. Empty for a tool with `run`. */
   results: z.array(z.string()),
   /** A shell command that reads the arguments and prints the result, in a sandbox of the tools' own. */

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
 import { sameJson } from "../base/json.ts";
 import type { Tool } from "../format/tools.ts";
-import { argumentsIn, type ModelCall, type ToolCalls } from "../referee/tool-calls.ts";
+import { argumentsIn } from "../referee/tool-arguments.ts";
+import type { ModelCall, ToolCalls } from "../referee/tool-calls.ts";
 import type { GatewayHooks } from "./hooks.ts";
 
 /** Runs a tool's command on arguments in JSON. Rejects, with the cause, unless the command gave a result. */

@@ -45,7 +45,7 @@ function flattened(participant: Participant, { partners, total }: Arm): Record<k
         const named = Array.isArray(value) && typeof Object(part).name === "string" ? Object(part).name : key;
         // The lock writes `webTools` where the experiment file has `web_tools`.
         const spelled = isOurs && isMap(value) ? key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`) : named;
-        if (path.endsWith("agent") && key === "scaffold") continue;
+        if (isOurs && (key === "scaffold" || key === "acceptedInput")) continue;
         add(part, path === "" ? spelled : `${path}.${spelled}`, isOurs && key !== "settings" && key !== "input");
       }
     } else given.settings.set(path, canonical(value));

@@ -7,7 +7,8 @@ import { END_TOOL, type Tool } from "../format/tools.ts";
 import { tryJson } from "../wire/json.ts";
 import type { Block } from "../wire/types.ts";
 import { messageIn, summaryIn } from "./messages.ts";
-import { argumentsIn, fits, plainName, toolFinder } from "./tool-calls.ts";
+import { acceptsArguments, argumentsIn } from "./tool-arguments.ts";
+import { plainName, toolFinder } from "./tool-calls.ts";
 
 export interface Call {
   /** The call as it was on the wire. */
@@ -40,7 +41,7 @@ export function speechReader({ tools }: Pick<Participant, "tools">, scaffold: Sc
   const toolOf = toolFinder(tools, scaffold);
   const readCall = (block: Block): Call => {
     const tool = toolOf(block);
-    const accepted = tool === undefined || fits(tool, argumentsIn(block));
+    const accepted = tool === undefined || acceptsArguments(tool, argumentsIn(block));
     return {
       block,
       name: plainName(block.name ?? "", scaffold),

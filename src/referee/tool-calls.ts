@@ -1,10 +1,9 @@
 // Follows the calls that a participant's model makes of its locked tools. Only a recorded reply can make one.
-import { sameJson } from "../base/json.ts";
 import { type Event, type EventOf, MAIN } from "../format/events.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import type { Tool } from "../format/tools.ts";
-import { fieldsOf, isFields, listOf, tryJson } from "../wire/json.ts";
 import type { Block } from "../wire/types.ts";
+import { acceptsArguments, argumentsIn } from "./tool-arguments.ts";
 
 export interface ModelCall {
   tool: Tool;
@@ -30,34 +29,10 @@ export function toolFinder(tools: Tool[], scaffold: Pick<Scaffold, "tools"> | un
   return ({ kind, name }) => (kind === "call" ? byListed.get(name ?? "") : undefined);
 }
 
-/** Undefined unless they are a JSON object. Some servers write none as an empty text. */
-export function argumentsIn({ text }: Block): Record<string, unknown> | undefined {
-  const input = text.trim() === "" ? {} : tryJson(text);
-  return isFields(input) ? input : undefined;
-}
-
-/** Whether the call has each required argument, of its `type` and within its `enum`. */
-export function fits({ input, ends }: Tool, given: Record<string, unknown> | undefined): boolean {
-  const required = listOf(input.required).map(String);
-  if (given === undefined) return ends && required.length === 0;
-  return required.every((key) => {
-    if (!Object.hasOwn(given, key)) return false;
-    const { type, enum: choices } = fieldsOf(fieldsOf(input.properties)[key]);
-    const isTyped = type === undefined || [type].flat().some((one) => typesOf(given[key]).includes(String(one)));
-    return isTyped && (choices === undefined || listOf(choices).some((choice) => sameJson(choice, given[key])));
-  });
-}
-
-function typesOf(value: unknown): string[] {
-  if (value === null) return ["null"];
-  if (Array.isArray(value)) return ["array"];
-  return Number.isInteger(value) ? ["integer", "number"] : [typeof value];
-}
-
 /** Whether a block is a call that ends the run, if the main thread makes it. */
 export function isEnding(block: Block, toolOf: ToolOf): boolean {
   const tool = toolOf(block);
-  return tool?.ends === true && fits(tool, argumentsIn(block));
+  return tool?.ends === true && acceptsArguments(tool, argumentsIn(block));
 }
 
 export class ToolCalls {
@@ -111,7 +86,7 @@ export class ToolCalls {
     if (!complete || (thread !== MAIN && !thread.startsWith("sub-agent"))) return;
     const calls = blocks.flatMap((block, index): ModelCall[] => {
       const tool = this.#toolOf(block);
-      return tool ? [{ tool, call, index, block, thread, fits: fits(tool, argumentsIn(block)) }] : [];
+      return tool ? [{ tool, call, index, block, thread, fits: acceptsArguments(tool, argumentsIn(block)) }] : [];
     });
     if (calls.length > 0) this.#latest.set(thread, calls);
     for (const one of calls) {

@@ -5,7 +5,8 @@ import type { Arm, Design } from "../format/design.ts";
 import { checksOn } from "../format/on-task.ts";
 import { prefixOf } from "../format/start.ts";
 import { measuredTools } from "../format/tools.ts";
-import { argumentsIn, fits, toolFinder } from "../referee/tool-calls.ts";
+import { acceptsArguments, argumentsIn } from "../referee/tool-arguments.ts";
+import { toolFinder } from "../referee/tool-calls.ts";
 
 /** A larger file is data, and not a script. */
 const LARGEST_SCRIPT = 256 * 1024;
@@ -45,7 +46,7 @@ export function replayedTools(design: Design, arm: Arm): string[] {
     .flatMap(({ reply }) => reply?.blocks ?? []);
   const called = blocks.flatMap((block) => {
     const tool = toolOf(block);
-    return tool && fits(tool, argumentsIn(block)) ? tool.name : [];
+    return tool && acceptsArguments(tool, argumentsIn(block)) ? tool.name : [];
   });
   return measuredTools([arm]).filter((name) => called.includes(name));
 }

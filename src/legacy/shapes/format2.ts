@@ -10,14 +10,30 @@ function withReasoningTags(owner: Stored): Stored {
   return owner && { ...owner, model: { ...owner.model, inlineReasoning: "tagged" } };
 }
 
+/** Format 2 held a call only to the `type` and the `enum` of each required argument. */
+function withAcceptedInput(tool: Stored): Stored {
+  const required = [tool.input.required].filter(Array.isArray).flat().map(String);
+  const properties = required.map((key) => {
+    const { type, enum: choices } = Object(Object(tool.input.properties)[key]);
+    const byType = type !== undefined && { type: [type].flat().map(String) };
+    return [key, { ...byType, ...(choices !== undefined && { enum: Array.isArray(choices) ? choices : [] }) }];
+  });
+  const acceptedInput = { required, properties: Object.fromEntries(properties) };
+  return tool.name === "end_run" ? tool : { ...tool, acceptedInput };
+}
+
+function upgradeParticipant(participant: Stored): Stored {
+  return participant && { ...withReasoningTags(participant), tools: participant.tools.map(withAcceptedInput) };
+}
+
 export const FORMAT_2_UPGRADES: Upgrades = {
   design: ({ reservesGrading: _, ...design }) =>
     upgradeChecks({
       ...design,
       arms: design.arms.map((arm: Stored) => ({
         ...arm,
-        subject: withReasoningTags(arm.subject),
-        partners: arm.partners.map((one: Stored) => ({ ...one, participant: withReasoningTags(one.participant) })),
+        subject: upgradeParticipant(arm.subject),
+        partners: arm.partners.map((one: Stored) => ({ ...one, participant: upgradeParticipant(one.participant) })),
       })),
       measures: { ...design.measures, ignore: IGNORED, judges: design.measures.judges.map(withReasoningTags) },
     }),
