@@ -1,5 +1,3 @@
-import { stringify } from "csv-stringify/sync";
-
 export type CsvCell = string | number | boolean | null;
 
 /** What a spreadsheet takes for the start of a formula, also after blanks and in full width. */
@@ -11,10 +9,10 @@ const FORMULA = /^[\t\r]|^[\s\p{Cf}\p{Cc}]*[=+\-@＝＋－＠]/u;
  * `bom` makes Excel read the file as UTF-8.
  */
 export function writeCsv(rows: CsvCell[][], { bom = false } = {}): string {
-  return stringify(rows, {
-    bom,
-    record_delimiter: "\r\n",
-    quoted_string: true,
-    cast: { string: (text) => (FORMULA.test(text) ? `'${text}` : text), boolean: String },
-  });
+  return (bom ? "\ufeff" : "") + rows.map((row) => `${row.map(writeCell).join(",")}\r\n`).join("");
+}
+
+function writeCell(cell: CsvCell): string {
+  if (typeof cell !== "string") return String(cell ?? "");
+  return `"${FORMULA.test(cell) ? "'" : ""}${cell.replaceAll('"', '""')}"`;
 }
