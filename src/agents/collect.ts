@@ -1,27 +1,30 @@
-// Takes out what an agent, or a solution in its place, left in its sandbox.
+// Collects the files that an agent, or a solution in its place, leaves in its sandbox.
 import { posix } from "node:path";
-import type { FileEntry, KeepBlob } from "../base/files.ts";
-import type { Delta } from "../base/listings.ts";
+import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
+import { type Delta, deltaOf } from "../base/listings.ts";
 import { isGitsOwn } from "../format/repository.ts";
 import type { SandboxSettings } from "../format/sandbox.ts";
+import type { Left } from "../judging/check-files.ts";
 import { below, placesOf } from "../sandbox/places.ts";
 import { HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import type { Given } from "./given.ts";
 import type { Files } from "./repositories.ts";
 
-/** A sandbox with `root` has its home in `system`. */
-export interface Outside {
+/** The files outside the workspace. In a sandbox with `root`, the home is part of `system`. */
+interface Outside {
   home: FileEntry[] | null;
   system?: Delta;
 }
 
 export class Collector {
+  /** The files at the start, and the files as they were last collected. */
+  readonly snapshot: Left = { given: [], files: [], home: null };
   readonly #sandbox: Sandbox;
   readonly #settings: SandboxSettings;
   readonly #keep: KeepBlob;
   readonly #state: string[];
 
-  /** `state` is the agent program's own, relative to the home. It is never kept. */
+  /** `state` lists the agent program's own paths, relative to the home. They are never collected. */
   constructor(sandbox: Sandbox, settings: SandboxSettings, keep: KeepBlob, state: string[] = []) {
     this.#sandbox = sandbox;
     this.#settings = settings;
@@ -34,25 +37,46 @@ export class Collector {
     return this.#sandbox.collect(WORKSPACE, this.#keep, { disk: this.#settings.disk, except });
   }
 
-  /** All that is there at the start. `files` are those that were put there. */
-  async given({ setup }: Pick<Given, "setup">, files: Files): Promise<{ files: FileEntry[] } & Partial<Outside>> {
-    if (setup?.length) return { files: await this.workspace(), ...(await this.outside()) };
-    if (this.#settings.root) return { files: await this.workspace() };
-    for (const entry of files.entries) {
-      if (entry.type === "file" && isGitsOwn(entry.path)) await this.#keep(files.streamBlob(entry.sha256));
+  /** Collects everything that is there at the start. `copiedIn` are the files that were put there. */
+  async start({ setup = [] }: Pick<Given, "setup">, copiedIn: Files): Promise<Left> {
+    const isUnchanged = setup.length === 0 && !this.#settings.root;
+    const given = isUnchanged ? copiedIn.entries : await this.workspace();
+    for (const entry of isUnchanged ? given : []) {
+      if (entry.type === "file" && isGitsOwn(entry.path)) await this.#keep(copiedIn.streamBlob(entry.sha256));
     }
-    return { files: files.entries };
+    const givenOutside = setup.length > 0 ? await this.#outside() : {};
+    return Object.assign(this.snapshot, { given, givenOutside, files: given });
+  }
+
+  /** Updates the snapshot, and returns how the workspace has changed since the previous one. */
+  async update({ withOutside }: { withOutside: boolean }): Promise<Delta & Outside> {
+    const files = await this.workspace();
+    const outside = withOutside ? await this.#outside() : { home: null };
+    const changes = deltaOf(this.snapshot.files, files);
+    Object.assign(this.snapshot, { files, ...outside });
+    return { ...changes, ...outside };
+  }
+
+  /** Replaces `paths` in another sandbox's workspace with the files and folders that are here. Links are not copied. */
+  async copyTo(target: Sandbox, paths: string[], streamBlob: StreamBlob): Promise<FileEntry[]> {
+    const found = await this.#sandbox.collect(WORKSPACE, this.#keep, { disk: this.#settings.disk, paths });
+    const files = found.filter(({ type }) => type === "file" || type === "folder");
+    // The previous copy may contain read-only folders.
+    const remove = 'for path; do [ -L "$path" ] || chmod -R u+rwX -- "$path"; done; rm -rf -- "$@"';
+    await target.exec({ argv: ["bash", "-c", remove, "rm", ...paths], outputBytes: 0, seconds: 60 });
+    await target.put(WORKSPACE, files, streamBlob);
+    return files;
   }
 
   /** With `root`, the sandbox must have been marked at its start. */
-  async outside(): Promise<Outside> {
+  async #outside(): Promise<Outside> {
     const { root, disk } = this.#settings;
     if (!root) return { home: await this.#home() };
     const except = below("/", [placesOf(this.#settings).workspace, ...this.#statePlaces()]);
     return { home: null, system: await this.#sandbox.collectChanges(this.#keep, { disk, except }) };
   }
 
-  /** Without the folders that hold nothing but the program's state. */
+  /** Lists the home, without the folders that only hold the program's state. */
   async #home(): Promise<FileEntry[]> {
     const except = this.#state;
     const home = await this.#sandbox.collect(HOME, this.#keep, { disk: this.#settings.disk, except });

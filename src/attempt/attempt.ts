@@ -1,6 +1,8 @@
 // The loop that drives agents: it starts the participants, then takes each action that the referee asks for.
 // Runs use it, and so does `lock`, to capture a scaffold and to replay a fork's prefix.
 
+import { statePathsOf } from "../agents/agents.ts";
+import { Collector } from "../agents/collect.ts";
 import { give, type SetupOutcome, setupMinutes } from "../agents/given.ts";
 import { type ParticipantHandle, startParticipant } from "../agents/participant.ts";
 import type { Repositories } from "../agents/repositories.ts";
@@ -9,8 +11,10 @@ import { needsSandbox } from "../agents/tool-runner.ts";
 import { messageOf, PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
+import { asGiven, deltaOf } from "../base/listings.ts";
 import { counts } from "../format/ends.ts";
 import { type Stop, SUBJECT } from "../format/events.ts";
+import { isRepository } from "../format/repository.ts";
 import type { GatewayHooks, RequestPolicy, Wait } from "../gateway/hooks.ts";
 import type { Providers } from "../gateway/providers.ts";
 import type { Upstream } from "../gateway/upstream.ts";
@@ -22,8 +26,7 @@ import type { Loss, Sandbox } from "../sandbox/types.ts";
 import { withPosition } from "../scripted/position.ts";
 import { Clock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
-import type { AttemptPlan, ResolvedParticipant } from "./plan.ts";
-import { WorkspaceRecorder } from "./workspace.ts";
+import { type AttemptPlan, EVERY_TURN, type ResolvedParticipant } from "./plan.ts";
 
 /** What all attempts of one command share. */
 export interface AttemptContext {
@@ -47,8 +50,9 @@ interface StartedSandboxes {
 }
 
 interface Member extends ParticipantHandle {
+  participant: ResolvedParticipant;
   clock: Clock;
-  workspace: WorkspaceRecorder | null;
+  collector: Collector | null;
   /** The turn and the conversation of its latest message. */
   position: { turn: number; conversation: number };
 }
@@ -96,7 +100,7 @@ export class Attempt {
     } catch (error) {
       this.#fail(error);
     }
-    for (const [name, member] of this.members) await this.#finishMember(name, member);
+    for (const member of this.members.values()) await this.#finishMember(member);
     const closing = Promise.all(this.#sandboxes.map((sandbox) => sandbox.close()));
     return journal.close().finally(() => closing);
   }
@@ -136,14 +140,9 @@ export class Attempt {
 
   async #startMember({ participant, sandbox, toolSandbox }: StartedSandboxes): Promise<void> {
     const { name, model } = participant;
-    const { providers, barred, streamBlob, repositories } = this.#context;
+    const { providers, barred, streamBlob } = this.#context;
     const { emit, signal, referee } = this.#journal;
-    const { workspaces } = this.#plan;
-    const workspace = workspaces && new WorkspaceRecorder(participant, sandbox, workspaces, emit);
-    const onSetup = (outcome: SetupOutcome): void => emit({ type: "setup", participant: name, ...outcome });
-    const files = await give(sandbox, participant, { repositories, signal, onSetup });
-    await workspace?.recordStart(files);
-
+    const collector = await this.#provision(participant, sandbox);
     const clock = new Clock();
     const position = { turn: 0, conversation: 1 };
     const upstream = providers.upstream(model);
@@ -155,10 +154,7 @@ export class Attempt {
     };
     let forked: Promise<void> | undefined;
     const send: Upstream["send"] = async (request) => {
-      if (hooks.replay?.isAtFork) {
-        // The time that the prefix took is not the subject's.
-        forked ??= workspace?.recordFork().then(() => clock.reset(), this.#fail);
-      }
+      if (hooks.replay?.isAtFork && collector) forked ??= this.#recordFork(collector, clock).catch(this.#fail);
       if (forked) await forked;
       return upstream.send(providers.own.length > 0 ? withPosition(request, position) : request);
     };
@@ -172,7 +168,30 @@ export class Attempt {
       barred,
       streamBlob,
     });
-    this.members.set(name, { ...handle, clock, position, workspace });
+    this.members.set(name, { ...handle, participant, clock, position, collector });
+  }
+
+  /** Copies the participant's files in and runs its setup. The result is recorded if the lock does not list it all. */
+  async #provision(participant: ResolvedParticipant, sandbox: Sandbox): Promise<Collector | null> {
+    const { name, agent, workspace, setup } = participant;
+    const { emit, signal } = this.#journal;
+    const onSetup = (outcome: SetupOutcome): void => emit({ type: "setup", participant: name, ...outcome });
+    const files = await give(sandbox, participant, { repositories: this.#context.repositories, signal, onSetup });
+    const { keepBlob } = this.#plan;
+    if (!keepBlob) return null;
+    const collector = new Collector(sandbox, participant.sandbox, keepBlob, statePathsOf(agent.name));
+    const { given, givenOutside } = await collector.start(participant, files);
+    if (setup || participant.sandbox.root || workspace.some(isRepository)) {
+      emit({ type: "given", participant: name, ...deltaOf(asGiven(workspace), given), ...givenOutside });
+    }
+    return collector;
+  }
+
+  /** Neither the files that a fork's prefix made nor the time that it took are attributed to the subject. */
+  async #recordFork(collector: Collector, clock: Clock): Promise<void> {
+    const changes = deltaOf(collector.snapshot.given, await collector.workspace());
+    this.#journal.emit({ type: "fork", participant: SUBJECT, ...changes });
+    clock.reset();
   }
 
   #requestPolicy(participant: string): RequestPolicy {
@@ -202,7 +221,7 @@ export class Attempt {
     if (action.type === "handover" || action.type === "stop") return emit(action);
     if (action.type === "turn") return this.#takeTurn(action);
     const { paths, ...relay } = action;
-    const source = paths.length > 0 ? this.#member(action.from).workspace : null;
+    const source = paths.length > 0 ? this.#member(action.from).collector : null;
     const files = (await source?.copyTo(this.#member(action.to).sandbox, paths, this.#context.streamBlob)) ?? [];
     emit({ ...relay, sha256: sha256(action.text), files });
   }
@@ -211,7 +230,7 @@ export class Attempt {
     const journal = this.#journal;
     const { participant: name, turn, conversation } = action;
     const member = this.#member(name);
-    const { agent, clock, position, workspace } = member;
+    const { participant, agent, clock, position } = member;
     if (conversation > position.conversation) {
       await agent.newConversation(await this.#plan.savedSessions(member));
       if (journal.signal.aborted) return;
@@ -227,21 +246,30 @@ export class Attempt {
       this.#fail(error);
     }
     journal.emit({ type: "rest", participant: name, ...outcome, seconds: clock.stop() });
-    if (!journal.signal.aborted && workspace?.isNeededAfter(turn)) await workspace.record({ turn, final: false });
+    const isMeasured = name === SUBJECT && turn <= (this.#plan.recordedTurns ?? 0);
+    // A user's own agent can change files without a tool call, so its requests may not show the changes.
+    const isNeeded = isMeasured || participant.agent.name === "command";
+    if (isNeeded && !journal.signal.aborted) await this.#recordWorkspace(member, false);
+  }
+
+  async #recordWorkspace({ participant: { name }, collector, position }: Member, final: boolean): Promise<void> {
+    const withOutside = name === SUBJECT && (final || this.#plan.recordedTurns === EVERY_TURN);
+    const changes = await collector?.update({ withOutside });
+    if (changes) this.#journal.emit({ type: "workspace", participant: name, turn: position.turn, final, ...changes });
   }
 
   /** Waits until the last calls are in the log, then stops all processes and records the final workspace. */
-  async #finishMember(name: string, { drain, sandbox, workspace, position }: Member): Promise<void> {
+  async #finishMember(member: Member): Promise<void> {
     const { emit, referee } = this.#journal;
-    await drain();
-    if (workspace === null || referee.stop === null || referee.stop.end === "interrupted") return;
+    await member.drain();
+    if (!member.collector || referee.stop === null || referee.stop.end === "interrupted") return;
     try {
-      await sandbox.halt();
-      await workspace.record({ turn: position.turn, final: true });
+      await member.sandbox.halt();
+      await this.#recordWorkspace(member, true);
     } catch (error) {
       this.error ??= error;
       // If the subject itself brought its sandbox down, there is no final workspace, but the attempt keeps its end.
-      const loss = this.losses.get(name);
+      const loss = this.losses.get(member.participant.name);
       if (counts(referee.stop.end) && (loss?.end ?? "error") === "error") {
         emit({ type: "stop", ...(loss ?? hostFault(error)) });
       }

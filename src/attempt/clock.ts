@@ -1,15 +1,15 @@
-/** The longest delay that a timer takes. */
+/** The longest delay that `setTimeout` accepts. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Deadline {
-  /** What the turn may use. */
+  /** The time that the turn may use. */
   seconds: number;
-  /** How much longer a silent try may take to show whether its time is the participant's or a provider's stall. */
+  /** The deadline is extended by this much while a provider is silent, since the provider may have stalled. */
   graceSeconds: number;
   expired(): void;
 }
 
-/** One participant's own time. It runs during a turn, and is paused while a provider makes the participant wait. */
+/** Measures one participant's time. The clock runs during a turn, and is paused while a provider makes the participant wait. */
 export class Clock {
   #deadline: Deadline | null = null;
   #used = 0;
@@ -32,7 +32,7 @@ export class Clock {
     this.#resume();
   }
 
-  /** Pauses the clock from `since`, which may be past, until the returned function is called. */
+  /** Pauses the clock from `since`, which may be in the past, until the returned function is called. */
   pause(since: number): () => void {
     this.#pauses++;
     this.#stopCounting(since);
@@ -42,13 +42,13 @@ export class Clock {
     };
   }
 
-  /** Puts the deadline off by its grace until the returned function is called. The clock runs on. */
+  /** Extends the deadline by its grace period until the returned function is called. The clock keeps running. */
   extendDeadline(): () => void {
     const extension = {};
     this.#extensions.add(extension);
-    this.#arm();
+    this.#setTimer();
     return () => {
-      if (this.#extensions.delete(extension)) this.#arm();
+      if (this.#extensions.delete(extension)) this.#setTimer();
     };
   }
 
@@ -68,10 +68,10 @@ export class Clock {
   #resume(): void {
     if (this.#pauses > 0 || this.#deadline === null) return;
     this.#runningSince = performance.now();
-    this.#arm();
+    this.#setTimer();
   }
 
-  #arm(): void {
+  #setTimer(): void {
     if (this.#runningSince === null || this.#deadline === null) return;
     const { seconds, graceSeconds, expired } = this.#deadline;
     const allowed = (seconds + (this.#extensions.size > 0 ? graceSeconds : 0)) * 1000;

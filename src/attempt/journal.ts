@@ -1,7 +1,7 @@
 // Writes an attempt's events and shows each to the referee, so that the live attempt and its record cannot disagree.
 
 import { sharedController } from "../base/signals.ts";
-import type { Event, Stop, Undated } from "../format/events.ts";
+import { dated, type Event, type Stop, type Undated } from "../format/events.ts";
 import type { Log } from "../record/writer.ts";
 import type { Referee } from "../referee/referee.ts";
 import type { HostAction } from "../referee/turns.ts";
@@ -13,19 +13,18 @@ export type AttemptReferee = Pick<
   "stop" | "replay" | "tallies" | "see" | "nextAction" | "rule" | "timeLeft" | "toolCallsOf"
 >;
 
-export type AttemptLog = Pick<Log, "size" | "write" | "close">;
-
 /** An attempt whose log grows past this is stopped. */
 const LOG_LIMIT = 256 * 1024 * 1024;
 
 export class Journal {
   readonly referee: AttemptReferee;
-  readonly #log: AttemptLog;
+  readonly #log: Log | null;
   readonly #over = sharedController();
   #failure: unknown = null;
   #closed = false;
 
-  constructor(log: AttemptLog, referee: AttemptReferee) {
+  /** Without a log, the events are only shown to the referee. */
+  constructor(log: Log | null, referee: AttemptReferee) {
     this.#log = log;
     this.referee = referee;
   }
@@ -39,12 +38,12 @@ export class Journal {
   readonly emit = (event: Undated<Event>, request: ModelRequest | null = null): void => {
     if (this.#failure || this.#closed) return;
     try {
-      this.referee.see(this.#log.write(event), request);
+      this.referee.see(this.#log?.write(event) ?? dated(event), request);
     } catch (error) {
       this.#failure = error;
     }
     if (this.#failure || this.referee.stop) this.#over.abort();
-    else if (this.#log.size > LOG_LIMIT && event.type !== "stop") {
+    else if (this.#log && this.#log.size > LOG_LIMIT && event.type !== "stop") {
       this.stop({ end: "limit:resources", detail: "its log is larger than the limit of 256 MiB" });
     }
   };
@@ -63,7 +62,7 @@ export class Journal {
     if (stop) this.emit({ type: "end", ...stop });
     this.#closed = true;
     if (this.#failure || !stop) throw this.#failure ?? new Error("the attempt has no end");
-    await this.#log.close({ stop, tallies });
+    await this.#log?.close({ stop, tallies });
     return stop;
   }
 }

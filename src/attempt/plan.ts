@@ -13,26 +13,28 @@ export type ResolvedParticipant = Omit<Participant, "agent"> & Pick<Setup, "agen
 export interface AttemptPlan {
   /** The subject comes first. */
   participants: ResolvedParticipant[];
-  /** Null if the attempt records no workspaces. Otherwise, it always records them at its start and at its end. */
-  workspaces: { keepBlob: KeepBlob; afterFirstTurn: boolean; afterEveryTurn: boolean } | null;
+  /** Stores the files of the workspaces. Without it, the attempt records no workspaces. */
+  keepBlob?: KeepBlob;
+  /** The subject's workspace is recorded after each of this many turns, as well as at the end. */
+  recordedTurns?: number;
   /** Returns the paths in the subject's sandbox that must be removed before it starts a new conversation. */
   savedSessions(subject: ParticipantHandle): Promise<string[]>;
   /** Is called when the turns are over, while the sandboxes are still running. */
   afterLastTurn?(subject: ParticipantHandle): Promise<void>;
 }
 
+export const EVERY_TURN = Number.POSITIVE_INFINITY;
+
 /** Plans an attempt of a locked arm. The arm must already have its task's values. */
 export function planAttempt(design: Design, arm: Arm, keepBlob: KeepBlob): AttemptPlan {
   const { items, checks } = design.measures;
   const measuresTurns = [...items, ...checks].some(({ turn }) => typeof turn === "number");
+  // The subject's first draft, before any partner has commented on it, is graded separately.
+  const draftTurns = arm.partners.length > 0 ? 1 : 0;
   return {
     participants: participantsOf(arm),
-    workspaces: {
-      keepBlob,
-      // The subject's draft, before any partner has commented on it, is graded separately.
-      afterFirstTurn: arm.partners.length > 0,
-      afterEveryTurn: measuresTurns || arm.subject.messages.length > 0,
-    },
+    keepBlob,
+    recordedTurns: measuresTurns || arm.subject.messages.length > 0 ? EVERY_TURN : draftTurns,
     savedSessions: async () => scaffoldOf(design, arm.subject).sessions ?? [],
   };
 }

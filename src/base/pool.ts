@@ -1,10 +1,10 @@
-// Works through jobs several at a time, within a budget, and gives up on work that keeps failing.
+// Runs jobs several at a time, within a budget, and gives up on work that keeps failing.
 import { onAbort, sharedController } from "./signals.ts";
 
 /** Why a command stopped before its work was done. */
 export type Halt = "interrupted" | "budget" | "failing";
 
-/** `unfinished` work, such as work that was interrupted, says nothing of whether the next would fail. */
+/** An `unfinished` job, such as an interrupted one, counts as neither a success nor a failure. */
 export type JobResult = "done" | "failed" | "unfinished";
 
 export interface PoolOptions<Job> {
@@ -26,7 +26,7 @@ interface Queued<Job> {
 }
 
 /** After this many failures in a row, a group's other jobs are left for the next command. */
-const MOST_FAILURES = 10;
+const MAX_FAILURES = 10;
 
 export class WorkerPool<Job> {
   readonly #options: PoolOptions<Job>;
@@ -43,12 +43,12 @@ export class WorkerPool<Job> {
     this.#options = options;
   }
 
-  /** Aborted by an interruption or a fault. Work under way must then end in good order. */
+  /** Aborted by an interruption or a fault. Running jobs must then stop cleanly. */
   get signal(): AbortSignal {
     return this.#over.signal;
   }
 
-  /** Why some work has been left, so far. */
+  /** Why some jobs have been skipped so far. */
   get halt(): Halt | null {
     return this.#halt;
   }
@@ -70,17 +70,17 @@ export class WorkerPool<Job> {
   /** Puts a job at the back of the queue. `onEnd` is not called if the pool stops before the job's turn. */
   add(job: Job, onEnd?: () => void): void {
     this.#queue.push({ job, onEnd });
-    // Later, so that the failure of a job that adds itself again is counted first.
+    // The job starts later, so that the failure of a job that adds itself again is counted first.
     setImmediate(() => this.fill());
   }
 
-  /** Stops all work, without waiting for the job that met the fault to end. */
+  /** Stops all work, without waiting for the job that caused the fault to end. */
   fail(fault: unknown): void {
     this.#fault ??= fault;
-    this.#over.abort();
+    this.#over.abort(fault);
   }
 
-  /** To be asked before anything that costs money. A no is remembered as the reason for stopping. */
+  /** Call this before anything that costs money. A refusal is remembered as the reason for stopping. */
   withinBudget(): boolean {
     const { budget } = this.#options;
     if (!budget || budget.limit === null || budget.spent() < budget.limit) return true;
@@ -88,7 +88,7 @@ export class WorkerPool<Job> {
     return false;
   }
 
-  /** Starts what there is room for. Needed only when `admits` may have changed its answer. */
+  /** Starts as many jobs as there is room for. Callers need this only when `admits` may have changed its answer. */
   fill(): void {
     while (!this.signal.aborted && this.#next < this.#queue.length && this.#hasRoom()) {
       const { job, onEnd } = this.#queue[this.#next++] as Queued<Job>;
@@ -111,7 +111,7 @@ export class WorkerPool<Job> {
   async #do(job: Job): Promise<void> {
     const group = this.#options.groupOf?.(job) ?? "";
     const streak = (): number => this.#streaks.get(group) ?? 0;
-    if (streak() >= MOST_FAILURES) {
+    if (streak() >= MAX_FAILURES) {
       this.#halt ??= "failing";
       return;
     }
@@ -121,25 +121,26 @@ export class WorkerPool<Job> {
 }
 
 /**
- * Maps the items, `size` at a time. After a failure, no further item is started. When the running ones have finished,
- * it throws the error of the earliest item that failed, so that the error does not depend on timing.
+ * Maps the items, `size` at a time. A failure or an interruption starts no further item, and aborts the signal that
+ * `work` is given. When the running items have finished, the error of the earliest item that failed is thrown.
  */
 export async function mapInParallel<Item, Result>(
   items: Item[],
-  size: number,
-  work: (item: Item) => Promise<Result>,
+  { size, signal }: { size: number; signal?: AbortSignal | undefined },
+  work: (item: Item, signal: AbortSignal) => Promise<Result>,
 ): Promise<Result[]> {
   const results: Promise<Result>[] = [];
-  const pool = new WorkerPool<Item>({
-    work(item) {
-      const result = work(item);
-      results.push(result);
-      return result.then(() => "done");
+  const pool: WorkerPool<Item> = new WorkerPool({
+    signal,
+    async work(item) {
+      results.push(work(item, pool.signal));
+      await results.at(-1);
+      return "done";
     },
   });
-  await pool.run(items, size).catch(async (error) => {
-    for (const result of results) await result;
-    throw error;
-  });
+  await Promise.allSettled([pool.run(items, size)]);
+  signal?.throwIfAborted();
+  for (const result of results) await result;
+  pool.signal.throwIfAborted();
   return Promise.all(results);
 }

@@ -99,7 +99,6 @@ async function observe({ participant, messages }: CaptureRequest, context: LockC
       referee,
       script: rehearsalScript({ ...ending, rule: "none" }, tools),
       retry: NO_RETRY,
-      workspaces: null,
       async savedSessions({ sandbox }) {
         if (agent.name === "command") sessions.push(await savedSessions(sandbox, SCRIPTED_WORDS));
         return sessions.at(-1) ?? [];

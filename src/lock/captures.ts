@@ -146,7 +146,7 @@ async function captureAll(
 ): Promise<Map<string, CaptureResult>> {
   const captured = new Map<string, CaptureResult>();
   const notes = new Set<string>();
-  await mapInParallel([...needed], PARALLEL_CAPTURES, async ([key, request]) => {
+  await mapInParallel([...needed], { size: PARALLEL_CAPTURES, signal: context.signal }, async ([key, request]) => {
     const { participant, errorPrefix, systemVaries } = request;
     const { scaffold, ...sent } = await captureScaffold(request, context).catch((error) => {
       throw error instanceof CaptureError ? new PInspectError(error.kind, `${errorPrefix}: ${error.message}`) : error;

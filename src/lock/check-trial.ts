@@ -9,8 +9,14 @@ import type { Task } from "../format/task.ts";
 import { type Execution, executeCheck, toOutcome } from "../grade/check.ts";
 import { type CheckInput, emptyInput, withTurns } from "../judging/check-input.ts";
 import { expectOutcome } from "../judging/expect.ts";
-import type { Sandbox } from "../sandbox/types.ts";
-import { solutionMinutes, type Trial, type TrialRun, withSolution, withUntouched } from "./solution.ts";
+import {
+  solutionMinutes,
+  startWithoutAgent,
+  type Trial,
+  type TrialRun,
+  withSolution,
+  withUntouched,
+} from "./solution.ts";
 
 /** One task, with the arms that give its checks the same files and sandbox. */
 export interface Setting {
@@ -49,13 +55,11 @@ const UNSOLVED: Solved = { solved: null, tests: { required: [], ignored: 0 }, so
 
 export async function trySetting(setting: Setting, context: TrialContext): Promise<TrialResult[]> {
   const { arm, task, checks, solution } = setting;
-  const { sandboxFactory, signal } = context;
-  const start = (minutes: number): Promise<Sandbox> =>
-    sandboxFactory.start({ sandbox: arm.subject.sandbox, agent: null }, { signal, minutes });
-  const run: TrialRun = { ...context, task, subject: arm.subject, start };
+  const { signal } = context;
+  const run: TrialRun = { ...context, task, subject: arm.subject };
   const execute = async (check: Check, { left, streamBlob }: Trial, said: CheckInput): Promise<Execution> => {
     const input = withTurns(said, arm, check.turn);
-    return executeCheck(await start(check.minutes), { check, left, streamBlob, input, signal });
+    return executeCheck(await startWithoutAgent(run, check.minutes), { check, left, streamBlob, input, signal });
   };
 
   const afterSolution = new Map<Check, Solved>();

@@ -1,12 +1,12 @@
 // Runs an attempt for `lock`: the subject is offline, the model is scripted, and nothing is written to a record.
 
 import { Attempt, type AttemptContext } from "../attempt/attempt.ts";
-import { type AttemptLog, type AttemptReferee, Journal } from "../attempt/journal.ts";
+import { type AttemptReferee, Journal } from "../attempt/journal.ts";
 import type { AttemptPlan, ResolvedParticipant } from "../attempt/plan.ts";
 import { onAbort } from "../base/signals.ts";
 import type { Watch } from "../base/watch.ts";
 import type { Retry } from "../format/design.ts";
-import { dated, SUBJECT } from "../format/events.ts";
+import { SUBJECT } from "../format/events.ts";
 import { openProviders } from "../gateway/providers.ts";
 import type { Script } from "../scripted/script.ts";
 
@@ -20,9 +20,6 @@ interface ScriptedPlan extends Omit<AttemptPlan, "participants"> {
   retry: Retry;
 }
 
-/** The referee still sees every event. */
-const NO_LOG: AttemptLog = { size: 0, write: dated, close: async () => undefined };
-
 /** Returns the finished attempt, whatever its end. Throws if the user interrupted it. */
 export async function runScriptedAttempt(
   { subject, referee, script, retry, ...plan }: ScriptedPlan,
@@ -30,7 +27,7 @@ export async function runScriptedAttempt(
 ): Promise<Attempt> {
   const offline: ResolvedParticipant = { ...subject, name: SUBJECT, network: { mode: "offline", allow: [] } };
   const providers = await openProviders({ models: [], retry, script, env: {}, folder: null });
-  const journal = new Journal(NO_LOG, referee);
+  const journal = new Journal(null, referee);
   const shared = { ...context, providers, barred: [], onWait: onNote };
   const attempt = new Attempt({ ...plan, participants: [offline] }, journal, shared);
   const stopListening = onAbort(signal, () => journal.stop({ end: "interrupted", detail: "stopped by the user" }));

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Collector } from "../agents/collect.ts";
 import { type Giving, give, setupMinutes } from "../agents/given.ts";
+import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import type { KeepBlob, StreamBlob } from "../base/files.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Task } from "../format/task.ts";
@@ -32,7 +33,11 @@ export interface TrialRun extends Giving {
   task: Task | null;
   subject: Pick<Participant, "workspace" | "setup" | "sandbox">;
   streamBlob: StreamBlob;
-  start(minutes: number): Promise<Sandbox>;
+  sandboxFactory: SandboxFactory;
+}
+
+export function startWithoutAgent({ sandboxFactory, subject, signal }: TrialRun, minutes: number): Promise<Sandbox> {
+  return sandboxFactory.start({ sandbox: subject.sandbox, agent: null }, { signal, minutes });
 }
 
 /** Calls `use` with the files that a subject would leave if it did nothing. They are kept until `use` has settled. */
@@ -68,17 +73,16 @@ function withFinalFiles<Done, T>(
 ): Promise<T> {
   const { subject, signal } = run;
   return withTemporaryBlobs(run.streamBlob, async (keepBlob, streamBlob) => {
-    const sandbox = await run.start(minutes + setupMinutes(subject));
+    const sandbox = await startWithoutAgent(run, minutes + setupMinutes(subject));
     try {
       const collector = new Collector(sandbox, subject.sandbox, keepBlob);
-      const files = await give(sandbox, subject, run);
-      const { files: given, ...givenOutside } = await collector.given(subject, files);
+      await collector.start(subject, await give(sandbox, subject, run));
       const done = await work(sandbox);
       signal?.throwIfAborted();
       await sandbox.halt();
-      const left = { given, givenOutside, files: await collector.workspace(), ...(await collector.outside()) };
+      await collector.update({ withOutside: true });
       await sandbox.close();
-      return await use({ ...done, left, streamBlob });
+      return await use({ ...done, left: collector.snapshot, streamBlob });
     } finally {
       await sandbox.close();
     }

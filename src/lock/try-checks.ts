@@ -151,36 +151,34 @@ async function trySettings(
 ): Promise<TrialResult[]> {
   const sandboxFactory = new SandboxFactory(watch.onNote ?? (() => undefined));
   const repositories = new Repositories(streamBlob);
-  const over = new AbortController();
   let done = 0;
   try {
     await sandboxFactory.prepare(
       settings.map(({ arm }) => ({ sandbox: arm.subject.sandbox, agent: null })),
       streamBlob,
     );
-    return await linked([watch.signal, over.signal], async (signal) => {
-      const tryOne = async (setting: Setting): Promise<TrialResult[]> => {
-        if (signal.aborted) return [];
-        return trySetting(setting, { sandboxFactory, streamBlob, repositories, signal }).catch((error) => {
-          const message = `The checks cannot be tried for the subject: ${error.message}`;
-          over.abort(error instanceof SetupError ? new PInspectError("input", message) : error);
-          return [];
-        });
-      };
-      const all = await mapInParallel(settings, Math.min(8, availableParallelism() + 1), async (setting) => {
-        const results = await tryOne(setting);
-        if (settings.length >= WORTH_PROGRESS && ++done % Math.ceil(settings.length / 5) === 0 && !signal.aborted) {
-          watch.onNote?.(`Tried the checks: ${done} of ${settings.length}`);
-        }
-        return results;
+    const tryOne = (setting: Setting, signal: AbortSignal): Promise<TrialResult[]> =>
+      trySetting(setting, { sandboxFactory, streamBlob, repositories, signal }).catch((error) => {
+        // A trial that was cancelled reports the cause of the cancellation.
+        signal.throwIfAborted();
+        const message = `The checks cannot be tried for the subject: ${error.message}`;
+        throw error instanceof SetupError ? new PInspectError("input", message) : error;
       });
-      // As at grading, a trial that ran out of time or memory counts only once it has done so alone.
-      for (const [index, setting] of settings.length > 1 ? settings.entries() : []) {
-        if (all[index]?.some((result) => wasStopped(result) && findFault(result))) all[index] = await tryOne(setting);
+    const parallel = { size: Math.min(8, availableParallelism() + 1), signal: watch.signal };
+    const all = await mapInParallel(settings, parallel, async (setting, signal) => {
+      const results = await tryOne(setting, signal);
+      if (settings.length >= WORTH_PROGRESS && ++done % Math.ceil(settings.length / 5) === 0 && !signal.aborted) {
+        watch.onNote?.(`Tried the checks: ${done} of ${settings.length}`);
       }
-      signal.throwIfAborted();
-      return all.flat();
+      return results;
     });
+    // As at grading, a trial that ran out of time or memory counts only once it has done so alone.
+    for (const [index, setting] of settings.length > 1 ? settings.entries() : []) {
+      if (!all[index]?.some((result) => wasStopped(result) && findFault(result))) continue;
+      all[index] = await linked([watch.signal], (signal) => tryOne(setting, signal));
+      watch.signal?.throwIfAborted();
+    }
+    return all.flat();
   } finally {
     await sandboxFactory.close();
   }

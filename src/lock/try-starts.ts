@@ -17,11 +17,10 @@ import type { Left } from "../judging/check-files.ts";
 import { emptyInput } from "../judging/check-input.ts";
 import { Referee } from "../referee/referee.ts";
 import type { HostAction } from "../referee/turns.ts";
-import type { Sandbox } from "../sandbox/types.ts";
 import { SCRIPTED_WORDS } from "../scripted/rehearsal.ts";
 import type { ModelRequest } from "../wire/types.ts";
 import { type LockContext, runScriptedAttempt } from "./scripted-attempt.ts";
-import { type Trial, withTemporaryBlobs, withUntouched } from "./solution.ts";
+import { startWithoutAgent, type Trial, withTemporaryBlobs, withUntouched } from "./solution.ts";
 
 interface ForkContext extends LockContext {
   design: Design;
@@ -53,7 +52,7 @@ class PrefixReferee extends Referee {
 /** Returns the arms with the checks that their prefixes settle. Throws an input error if a prefix cannot be replayed. */
 export function tryStarts(design: Design, lockContext: LockContext): Promise<Arm[]> {
   const context = { ...lockContext, design, untouched: new Map() };
-  return mapInParallel(design.arms, PARALLEL_REPLAYS, async (arm) => {
+  return mapInParallel(design.arms, { size: PARALLEL_REPLAYS, signal: context.signal }, async (arm) => {
     const { start } = arm;
     if (!start) return arm;
     return withTemporaryBlobs(context.streamBlob, async (keepBlob, streamBlob) => {
@@ -76,7 +75,7 @@ async function replayPrefix(arm: Arm, start: Start, keepBlob: KeepBlob, context:
   if (error) throw error;
   const replayed = referee.replay?.step ?? 0;
   assertRepeatable(design, arm, start, replayed);
-  const left = members.get(SUBJECT)?.workspace?.snapshot;
+  const left = members.get(SUBJECT)?.collector?.snapshot;
   if (referee.stop !== AT_FORK_POINT || !left) throw cannotStart(arm, start, referee.stop?.detail ?? "", replayed);
   const differences = referee.tallies[0]?.replayed?.differences ?? 0;
   if (differences > 0) {
@@ -89,19 +88,18 @@ async function replayPrefix(arm: Arm, start: Start, keepBlob: KeepBlob, context:
 
 /** Returns the ids of the checks whose outcome after the prefix differs from that on the untouched workspace. */
 async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkContext): Promise<string[]> {
-  const { design, sandboxFactory, signal, onNote, untouched } = context;
+  const { design, signal, onNote, untouched } = context;
   const { subject } = arm;
   const { given, givenOutside, files, home } = afterPrefix.left;
   if (changesOf(given, files).length + changesOf(givenOutside?.home ?? [], home ?? []).length === 0) return [];
 
+  const trialRun = { ...context, task: null, subject };
   const checks = checksOn(design.measures, { arm, task: null }).filter(({ run }) => run !== null);
-  const start = (minutes: number): Promise<Sandbox> =>
-    sandboxFactory.start({ sandbox: subject.sandbox, agent: null }, { signal, minutes });
   const runChecks = async ({ left, streamBlob }: Trial): Promise<string[]> => {
     const outcomes: string[] = [];
     for (const check of checks) {
       const run = { check, left, streamBlob, input: emptyInput({ arm, task: null }) };
-      const sandbox = await start(check.minutes);
+      const sandbox = await startWithoutAgent(trialRun, check.minutes);
       const execution = await linked([signal], (own) => executeCheck(sandbox, { ...run, signal: own }));
       const { result, value } = toOutcome(check, execution, []);
       // The required tests are not known yet, so any change in which tests pass counts.
@@ -111,7 +109,7 @@ async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkCont
     return outcomes;
   };
   const key = sha256(canonical([subject.sandbox, subject.workspace, subject.setup ?? [], checks]));
-  const baseline = untouched.get(key) ?? withUntouched({ ...context, task: null, subject, start }, runChecks);
+  const baseline = untouched.get(key) ?? withUntouched(trialRun, runChecks);
   untouched.set(key, baseline);
   const [before, after] = [await baseline, await runChecks(afterPrefix)];
   const settled = checks.filter((_, index) => before[index] !== after[index]).map(({ id }) => id);

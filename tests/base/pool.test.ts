@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { WorkerPool } from "../../src/base/pool.ts";
+import { mapInParallel, WorkerPool } from "../../src/base/pool.ts";
 
 const NO_BUDGET = { limit: null, spent: () => 0 };
 const numbers = (n) => Array.from({ length: n }, (_, index) => index);
@@ -87,4 +87,31 @@ test("takes jobs that are added while it waits, and starts them as far as they a
   expect(await pool.run([0, 1, 2, 3, 4], 6, adding())).toBe(null);
   expect(done.toSorted((a, b) => a - b)).toEqual([...Array(20).keys()]);
   expect(most).toBe(6);
+});
+
+test("mapInParallel returns the results in the order of the items", async () => {
+  const double = (item) => sleep(10 - item, 2 * item);
+  expect(await mapInParallel(numbers(5), { size: 3 }, double)).toEqual([0, 2, 4, 6, 8]);
+  expect(await mapInParallel([], { size: 3 }, double)).toEqual([]);
+});
+
+test("after a failure, mapInParallel starts nothing, waits for the running items and throws the earliest error", async () => {
+  const finished = [];
+  const work = async (item, signal) => {
+    for (let tick = item; tick < 3; tick++) await sleep(1);
+    finished.push([item, signal.reason?.message]);
+    if (item > 0) throw new Error(`item ${item}`);
+  };
+  await expect(mapInParallel(numbers(9), { size: 3 }, work)).rejects.toThrow("item 1");
+  expect(finished).toEqual([
+    [2, undefined],
+    [1, "item 2"],
+    [0, "item 2"],
+  ]);
+});
+
+test("mapInParallel throws the reason for an interruption instead of returning some of the results", async () => {
+  const user = new AbortController();
+  const work = async () => user.abort(new Error("interrupted"));
+  await expect(mapInParallel(numbers(3), { size: 1, signal: user.signal }, work)).rejects.toThrow("interrupted");
 });
