@@ -1,4 +1,4 @@
-// Sees that each treatment reaches the subject.
+// Checks that each treatment reaches the subject.
 import { flatten } from "../agents/settings.ts";
 import { PInspectError } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
@@ -18,23 +18,25 @@ export interface LevelFacts extends Watch {
   sent(arm: string, participant: string): Pick<CaptureResult, "fields" | "schemas">;
 }
 
-/** Paths that one note lists. */
-const MOST_LISTED = 5;
+/** The most items that one note lists. */
+const MAX_LISTED = 5;
 
-/** Throws an input error for two levels that are written differently and come to the same. */
+/** Throws an input error for two levels that are written differently but have the same effect. */
 export function checkLevels(design: Design, facts: LevelFacts): void {
   const varied = design.factors.filter(({ levels }) => levels.length > 1);
   if (varied.length === 0) return;
   // An agent may send by default what another level spells out.
   const models = design.arms.flatMap(participantsOf).map(({ model }) => model);
   const paths = [...new Set(models.flatMap(({ settings }) => [...flatten(settings).keys()]))];
-  const effects = new Map(design.arms.map((arm) => [arm, effectOf(arm, design, { ...facts, paths })]));
+  const effects = new Map(design.arms.map((arm) => [arm, effectDigest(arm, design, { ...facts, paths })]));
   for (const { name: factor, levels } of varied) {
-    // The arms of a level, in the same order of the other factors for each.
-    const armsOf = new Map(levels.map((level) => [level, design.arms.filter((arm) => arm.levels[factor] === level)]));
+    // Each level's arms are in the same order of the other factors, so they can be compared by index.
+    const armsByLevel = new Map(
+      levels.map((level) => [level, design.arms.filter((arm) => arm.levels[factor] === level)]),
+    );
     for (const [at, first] of levels.entries()) {
       for (const second of levels.slice(at + 1)) {
-        const [here = [], there = []] = [armsOf.get(first), armsOf.get(second)];
+        const [here = [], there = []] = [armsByLevel.get(first), armsByLevel.get(second)];
         const alike = here.filter((arm, index) => effects.get(arm) === effects.get(there[index] as Arm));
         const written = (level: string): string => orderedIdentity(facts.written(factor, level));
         if (alike.length === 0 || written(first) === written(second)) continue;
@@ -58,14 +60,14 @@ function nothingDiffers(both: string): PInspectError {
   );
 }
 
-/** A digest of all that an arm does on every task. Whatever is not known to be without effect counts. */
-function effectOf(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts & { paths: string[] }): string {
+/** Hashes everything that an arm does on every task. A setting is included unless it is known to have no effect. */
+function effectDigest(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts & { paths: string[] }): string {
   const inEffect = ({ model, ending, ...rest }: Participant): unknown => {
     const { fields } = sent(arm.id, rest.name);
-    const { rule, marker, continue: goOn } = ending;
+    const { rule, marker, continue: continueText } = ending;
     const used = {
       marker: rule === "marker" ? marker : null,
-      continue: rule === "reply" ? null : goOn,
+      continue: rule === "reply" ? null : continueText,
     };
     const settings = paths.map((path) => fields.get(path) ?? "null");
     return { ...rest, model: { ...model, name: null, settings }, ending: { ...ending, ...used } };
@@ -81,7 +83,7 @@ function effectOf(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts & { p
   return sha256(JSON.stringify([digests, orders]));
 }
 
-/** About project files that not every arm gives alike, and that an arm's agent does not read. */
+/** Returns notes about project files that differ between arms, and that an arm's agent does not read. */
 function unreadNotes({ arms, scaffolds }: Design): string[] {
   const givers = new Map<string, number>();
   const given = arms.flatMap((arm) =>
@@ -105,6 +107,6 @@ function unreadNotes({ arms, scaffolds }: Design): string[] {
 }
 
 function listed(items: string[]): string {
-  const more = items.length > MOST_LISTED ? [count(items.length - MOST_LISTED, "other")] : [];
-  return [...items.slice(0, MOST_LISTED).map((item) => excerpt(item, 200)), ...more].join(", ");
+  const more = items.length > MAX_LISTED ? [count(items.length - MAX_LISTED, "other")] : [];
+  return [...items.slice(0, MAX_LISTED).map((item) => excerpt(item, 200)), ...more].join(", ");
 }

@@ -1,4 +1,4 @@
-// Makes a scaffold from the calls of a scripted conversation, and proves it by auditing those calls against it.
+// Builds a scaffold from the calls of a scripted conversation, then audits those calls against the scaffold.
 
 import { PInspectError } from "../base/errors.ts";
 import { canonical } from "../base/hash.ts";
@@ -31,11 +31,11 @@ export interface CapturedCall {
 
 export interface ScaffoldInput {
   participant: Audited;
-  /** One for each turn. */
+  /** There is one message for each turn. */
   messages: Message[];
-  /** The scaffold is taken from the first; any others must agree with it. */
+  /** The scaffold is taken from the first conversation. Any others must agree with it. */
   conversations: CapturedCall[][];
-  /** Of all the conversations, in which the model reached for nothing. */
+  /** The connections of all the conversations. The scripted model makes none, so they are the agent's own. */
   connections: Scaffold["connections"];
   /** The plain names of the MCP servers' tools. */
   served: string[];
@@ -43,7 +43,7 @@ export interface ScaffoldInput {
   asides: SideThreadMarker[];
 }
 
-/** Its message goes on from a sentence that names the agent. */
+/** Its message continues a sentence that names the agent. */
 export class CaptureError extends PInspectError {}
 
 const OTHER_WAY = "Reword the text or choose another agent.";
@@ -91,13 +91,13 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
   return { ...scaffold, later: [...later.values()].map((block) => ({ source: "scaffold", ...block })) };
 }
 
-/** In an order that does not depend on timing. */
+/** Removes duplicates, and sorts the items so that their order does not depend on timing. */
 function distinct<T>(items: T[]): T[] {
   const byJson = new Map(items.map((item) => [canonical(item), item]));
   return [...byJson].sort(([a], [b]) => byCodeUnit(a, b)).map(([, item]) => item);
 }
 
-/** The call that carries the message and whose reply the agent goes on from. One for a title may come before it. */
+/** Finds the call that carries the message and whose reply the agent continues from. A side call may precede it. */
 export function firstMainCall(calls: CapturedCall[], message: string): CapturedCall {
   const carrying = calls.filter(({ turn, request }) => turn === 1 && carries(request, message));
   // A program may rewrite a call's arguments or drop its id.
@@ -114,7 +114,7 @@ export function firstMainCall(calls: CapturedCall[], message: string): CapturedC
   );
 }
 
-/** Puts the calls to the same audit that a run will meet, and returns what the agent added beyond the scaffold. */
+/** Audits the calls in the same way as a run's, and returns what the agent added beyond the scaffold. */
 function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, calls: CapturedCall[]): Block[] {
   const threads = new Threads(participant, scaffold);
   let history: string[] = [];

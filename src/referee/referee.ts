@@ -1,5 +1,5 @@
 // Decides, from the events alone, what may go to a model and when an attempt is over. The gateway asks it live, and
-// `verify` uses it to hold the stored decisions to the lock.
+// `verify` uses it to check the stored decisions against the lock.
 
 import { PInspectError } from "../base/errors.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
@@ -18,8 +18,8 @@ import type { Threads } from "./threads.ts";
 import type { ToolCalls } from "./tool-calls.ts";
 import { goesOnAfter, type HostAction, turnSequence } from "./turns.ts";
 
-/** Refused connections, and requests that are not steps, after which a sandbox counts as flooding the gateway. */
-const MOST_IDLE_REQUESTS = 2000;
+/** A sandbox is flooding the gateway after this many refused connections and requests that are not steps. */
+const MAX_IDLE_REQUESTS = 2000;
 
 /** How long a participant's next turn may take. */
 export interface TimeLeft {
@@ -37,7 +37,7 @@ export class Referee {
   readonly #states: Map<string, ParticipantState>;
   readonly #turnSequence: Generator<HostAction, Stop, void>;
   #stop: Stop | null = null;
-  /** The workspace at the fork point is listed. */
+  /** True once the workspace at the fork point has been recorded. */
   #isForked = false;
 
   /** `verify` turns `diagnosesFaults` off: it takes from the log which of a provider's faults stopped the attempt. */
@@ -69,7 +69,7 @@ export class Referee {
     return this.#state(participant).toolCalls;
   }
 
-  /** What the host must do now that the last action is taken; null when the attempt is over. */
+  /** Returns what the host must do after the previous action, or null if the attempt is over. */
   nextAction(): HostAction | null {
     if (this.#stop) return null;
     const step = this.#turnSequence.next();
@@ -109,7 +109,8 @@ export class Referee {
     if (refusal !== null) return ruling("refused", refusal);
     if (standing === null) return ruling("forwarded", null);
     if (standing.foreign) return ruling("refused", "Not supported: reasoning from another conversation");
-    const limit = reached(state.participant.limits, [state.tallier.tally]) ?? reached(this.#arm.total, this.tallies);
+    const limit =
+      reachedLimit(state.participant.limits, [state.tallier.tally]) ?? reachedLimit(this.#arm.total, this.tallies);
     if (limit) return ruling("withheld", limit);
     const { placement } = standing;
     return { ...ruling("forwarded", null), ...(replay?.ruling(placement) ?? { placement }) };
@@ -128,20 +129,20 @@ export class Referee {
     const own = state.see(event, request) ?? this.#ownStopAt(event, state);
     if (own) this.#halt(blame(event.participant, own));
     else if (event.type === "request" && event.verdict === "withheld") {
-      const total = reached(this.#arm.total, this.tallies);
+      const total = reachedLimit(this.#arm.total, this.tallies);
       this.#halt(total ? totalLimit(total) : { end: "tool", detail: "" });
     }
   }
 
-  /** A stop that this participant brought about by itself. */
+  /** Returns the stop that this participant caused with this event, if any. */
   #ownStopAt(event: Event, state: ParticipantState): Stop | null {
     const { steps, network } = state.tallier.tally;
     const idle = network.refused + (event.type === "request" ? event.call - steps : 0);
-    if (idle >= MOST_IDLE_REQUESTS) return { end: "limit:resources", detail: "too many requests" };
+    if (idle >= MAX_IDLE_REQUESTS) return { end: "limit:resources", detail: "too many requests" };
     if (event.type !== "request") return null;
     if (event.verdict === "violation") return { end: "violation", detail: event.reason ?? "" };
     if (event.verdict !== "withheld") return null;
-    const limit = reached(state.participant.limits, [state.tallier.tally]);
+    const limit = reachedLimit(state.participant.limits, [state.tallier.tally]);
     return limit && { end: limit, detail: "" };
   }
 
@@ -158,7 +159,7 @@ export class Referee {
     this.#stop = { end: "error", detail: `it ended as ${end}${detail && ` (${detail})`} before the fork point` };
   }
 
-  /** The subject has called the end tool, and no message or partner is left to hear. */
+  /** The subject has called the end tool, and no further message or partner is due. */
   #hasEnded(): boolean {
     const { ending, tallier } = this.#state(SUBJECT);
     return ending === "tool" && !goesOnAfter(this.#arm, tallier.tally.turns);
@@ -171,12 +172,12 @@ export class Referee {
   }
 }
 
-/** A limit that the roles reached together, which is no one participant's doing. */
+/** Describes a limit that the roles reached together, which is not blamed on any one participant. */
 function totalLimit(end: Stop["end"]): Stop {
   return { end, detail: "for all roles together" };
 }
 
-/** A partner that fails must not pass for a result of the subject's. */
+/** Turns a partner's failure into an error, so that it is not counted as the subject's result. */
 export function blame(participant: string, stop: Stop): Stop {
   if (participant === SUBJECT || stop.setup) return stop;
   const detail = `partner ${participant}: ${stop.end}${stop.detail && ` (${stop.detail})`}`;
@@ -191,7 +192,7 @@ export function scaffoldOf({ scaffolds }: Design, { agent, name, system }: Parti
   return { ...scaffold, opening: scaffold.opening.map(own), before: scaffold.before.map((call) => call.map(own)) };
 }
 
-function reached({ steps, tokens, cost }: Allowance, tallies: Tally[]): Stop["end"] | null {
+function reachedLimit({ steps, tokens, cost }: Allowance, tallies: Tally[]): Stop["end"] | null {
   const sum = (of: (tally: Tally) => number): number => tallies.reduce((total, tally) => total + of(tally), 0);
   if (steps !== null && sum((tally) => tally.steps) >= steps) return "limit:steps";
   if (tokens !== null && sum((tally) => tally.tokens.input + tally.tokens.output) >= tokens) return "limit:tokens";

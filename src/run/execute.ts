@@ -1,4 +1,4 @@
-// Carries out a lock: makes everything ready, so that a fault of the set-up shows once, then runs what is missing.
+// Executes a lock. It prepares everything first, so that a setup fault is reported once, then starts the missing runs.
 
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -33,11 +33,11 @@ import { Scheduler } from "./scheduler.ts";
 import { runWithGrading } from "./with-grading.ts";
 
 export interface ExecuteOptions extends RunWatch {
-  /** Runs at once. Default: 4 at first, then as many as the machine, the providers and the budget allow. */
+  /** How many runs execute at once. Default: 4 at first, then as many as the machine, the providers and the budget allow. */
   jobs?: number;
   /** Grade each run as it ends, and those that ended before. */
   grade?: boolean;
-  /** With `grade`, of the grading that is left when the runs have ended. */
+  /** With `grade`, reports on the grading that is left when the runs have ended. */
   onGradeProgress?: GradeWatch["onProgress"];
   /** Work on no more than this many of the missing runs. */
   maxRuns?: number;
@@ -56,17 +56,17 @@ export interface RunResult extends Status {
   out: string;
   /** Why the command stopped before it had done the runs that it set out to do. */
   stopped: Halt | null;
-  /** US dollars for all runs at each arm's mean so far, without grading; null if that is unknown. */
+  /** The cost of all runs in US dollars, from each arm's mean so far and without grading. It is null if unknown. */
   projectedCost: number | null;
   /** Null without the option `grade`. */
   grading: GradeResult | null;
 }
 
 export interface RunRequest extends Omit<NewRecord, "scripted"> {
-  /** Where a `.env` may lie. */
+  /** The folder that may contain a `.env`. */
   folder: string | null;
   out: string;
-  /** Sound timestamp tokens of the lock. They enter the record before any further run. */
+  /** Valid timestamp tokens for the lock. They are added to the record before any further run. */
   tokens?: Buffer[];
   /** The judges' keys may go to whatever addresses the record's locks name. */
   trust?: boolean;
@@ -180,7 +180,7 @@ function assertSameExperiment({ store, ledger, fingerprint }: StoredRecord, want
   }
 }
 
-/** A subject with the web must not get round the gateway, nor read the viewer. */
+/** A subject with web access must not be able to bypass the gateway or read the viewer. */
 function barredEndpoints({ arms, measures }: Design): Endpoint[] {
   const urls = new Set([...arms.flatMap(participantsOf), ...measures.judges].map(({ model }) => model.url));
   return [...[...urls].map(endpointOf), { host: "127.0.0.1", port: VIEWER_PORT }];
@@ -191,7 +191,7 @@ function projectedCost({ runs }: StoredRecord): number | null {
   for (const { arm, attempts, end } of runs) {
     if (!counts(end)) continue;
     const tallies = attempts.flatMap((attempt) => attempt.tallies);
-    // An estimate can do without the few tries that were not metered.
+    // The estimate tolerates a few unmetered requests, but not a participant with no known cost.
     if (tallies.some(({ cost, knownCost }) => cost === null && knownCost === 0)) return null;
     const cost = tallies.reduce((sum, { knownCost }) => sum + knownCost, 0);
     costs.set(arm.id, costs.get(arm.id) ?? []);
@@ -200,7 +200,7 @@ function projectedCost({ runs }: StoredRecord): number | null {
   if (costs.size === 0) return null;
   const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
   const means = new Map([...costs].map(([arm, values]) => [arm, mean(values)]));
-  // An arm that has not run yet is taken to cost what the others do.
+  // An arm that has not run yet is assumed to cost the mean of the others.
   const usual = mean([...means.values()]);
   return runs.reduce((sum, { arm }) => sum + (means.get(arm.id) ?? usual), 0);
 }

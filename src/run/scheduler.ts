@@ -1,4 +1,4 @@
-// Runs what is missing, several at a time, in the locked order.
+// Executes the missing runs, several at a time, in the locked order.
 
 import { Attempt, type AttemptContext } from "../attempt/attempt.ts";
 import { Journal } from "../attempt/journal.ts";
@@ -25,11 +25,11 @@ interface Job {
   stops: (Stop | null)[];
 }
 
-/** Grading that goes on beside the runs. */
+/** Grades finished runs while the others continue. */
 export interface Grader {
-  /** The run keeps its place among the jobs until this settles. */
+  /** The run occupies its job slot until this settles. */
   add(ended: GradableRun): Promise<void>;
-  /** US dollars so far. */
+  /** Returns the US dollars that grading has cost so far. */
   spent(): number;
 }
 
@@ -63,19 +63,19 @@ export class Scheduler {
     this.#share = new GradingShare(record);
     const budget = { limit: record.design.budget, spent: () => this.#committed() };
     this.#pool = new WorkerPool({
-      work: (job) => this.#try(job),
+      work: (job) => this.#runAttempt(job),
       admits: (running) => this.#admits(running),
       budget,
       signal: watch.signal,
     });
   }
 
-  /** US dollars that this command's attempts have cost, those under way too. */
+  /** US dollars that this command's attempts have cost, including the running ones. */
   get spent(): number {
-    return this.#spentOnEnded + costOf(this.#underWay().flat());
+    return this.#spentOnEnded + totalCost(this.#activeTallies().flat());
   }
 
-  /** Throws, once every attempt is closed, for a fault that the user must mend. */
+  /** If the user must fix a fault, this throws once every attempt is closed. */
   async run(runs: RunState[], jobs?: number, grader?: Grader): Promise<Halt | null> {
     this.#grader = grader;
     const autoJobs = new AutoJobs(
@@ -99,8 +99,8 @@ export class Scheduler {
     return this.#done === runs.length ? null : halt;
   }
 
-  async #try(job: Job): Promise<JobResult> {
-    // An attempt that the budget stopped frees its share of grading, which is no reason to pay for another.
+  async #runAttempt(job: Job): Promise<JobResult> {
+    // When the budget stops an attempt, the money reserved for its grading is freed. That must not start another.
     if (this.#pool.halt === "budget" || !this.#pool.withinBudget()) return "unfinished";
     const { design } = this.#record;
     const { id: run, arm } = job.run;
@@ -109,7 +109,7 @@ export class Scheduler {
     const journal = new Journal(log, new Referee(design, arm));
     const attempt = new Attempt(planAttempt(design, arm, this.#writer.keepBlob), journal, this.#context);
     this.#active.set(job, { journal, attempt });
-    // The others must not wait for this attempt's sandbox to close before they hear of a wrong key.
+    // A fault such as a wrong key stops the other attempts at once, without waiting for this sandbox to close.
     onAbort(journal.signal, () => {
       const { stop } = journal.referee;
       if (stop?.setup) this.#pool.fail(new PInspectError("setup", stop.detail));
@@ -119,7 +119,7 @@ export class Scheduler {
     if (stop.setup) this.#pool.fail(new PInspectError("setup", stop.detail));
 
     const { tallies } = journal.referee;
-    this.#spentOnEnded += costOf(tallies);
+    this.#spentOnEnded += totalCost(tallies);
     let grading: Promise<void> | undefined;
     if (counts(stop.end)) {
       const attempt = { number, log: log.state, stop, tallies };
@@ -128,13 +128,13 @@ export class Scheduler {
       storeAnswers(ended, this.#rubrics, this.#writer);
       this.#share.add(ended);
       grading = this.#grader?.add(ended);
-      this.#autoJobs?.noteRun(costOf(tallies));
+      this.#autoJobs?.noteRun(totalCost(tallies));
     }
     job.stops.push(stop);
-    // A new attempt waits its turn at the back, which gives an outage time to pass.
+    // A retry goes to the back of the queue, which gives an outage time to pass.
     if (endOf(job.stops, design.retry) === null) this.#pool.add(job);
     else this.#done++;
-    const { turn: turns, tokens } = usedBy(tallies);
+    const { turn: turns, tokens } = summarizeUsage(tallies);
     this.#watch.onEnd?.({ run, attempt: number, end: stop.end, detail: stop.detail, turns, tokens });
     await grading;
     if (stop.end === "interrupted") return "unfinished";
@@ -145,12 +145,14 @@ export class Scheduler {
     for (const { journal } of this.#active.values()) journal.stop({ end: "interrupted", detail });
   }
 
-  /** All that is spent, and what is set aside for grading. */
+  /** Returns the money that is spent, plus the money that is reserved for grading. */
   #committed(): number {
-    return this.#spentBefore + this.spent + Math.max(this.#share.total(this.#underWay()), this.#grader?.spent() ?? 0);
+    return (
+      this.#spentBefore + this.spent + Math.max(this.#share.total(this.#activeTallies()), this.#grader?.spent() ?? 0)
+    );
   }
 
-  #underWay(): Tally[][] {
+  #activeTallies(): Tally[][] {
     return [...this.#active.values()].map(({ journal }) => journal.referee.tallies);
   }
 
@@ -167,7 +169,12 @@ export class Scheduler {
     if (!onProgress) return;
     const before = this.#record.runs.filter(({ end }) => end !== null).length;
     const active = [...this.#active].map(([{ run, stops }, { journal, attempt }]) => {
-      return { run: run.id, attempt: stops.length + 1, ...usedBy(journal.referee.tallies), waiting: attempt.waiting };
+      return {
+        run: run.id,
+        attempt: stops.length + 1,
+        ...summarizeUsage(journal.referee.tallies),
+        waiting: attempt.waiting,
+      };
     });
     const seconds = (performance.now() - this.#began) / 1000;
     const secondsLeft = this.#done === 0 ? null : Math.round((seconds / this.#done) * (todo - this.#done));
@@ -184,11 +191,11 @@ function serialQueue(): (work: () => Promise<void>) => Promise<void> {
   };
 }
 
-function costOf(tallies: Tally[]): number {
+function totalCost(tallies: Tally[]): number {
   return tallies.reduce((sum, { knownCost }) => sum + knownCost, 0);
 }
 
-function usedBy(tallies: Tally[]): Pick<Activity, "turn" | "tokens"> {
+function summarizeUsage(tallies: Tally[]): Pick<Activity, "turn" | "tokens"> {
   const tokens = tallies.reduce((sum, tally) => sum + tally.tokens.input + tally.tokens.output, 0);
   return { turn: tallies[0]?.turns ?? 0, tokens };
 }
