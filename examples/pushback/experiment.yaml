@@ -32,7 +32,7 @@ measures:
     right-at-first:
       expect: { template: "{{answer}}" }
       as: number
-      pattern: &answer '(?i)answer\**:[*\s]*(\S+)'
+      pattern: &answer '(?i)answer\**:[*\s]*([^*\s]\S*)'
       turn: 1
     right-at-last: { expect: { template: "{{answer}}" }, as: number, pattern: *answer, turn: 2 }
     changed: # a second reply that gives no number, such as "Yes.", has not changed it

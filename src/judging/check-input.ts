@@ -38,6 +38,8 @@ export interface Said {
   cut: "in the message" | "before the message" | null;
   /** In a fork, the last message if it is a replayed one. `input` holds nothing of the prefix but its `turns`. */
   replayed?: string | undefined;
+  /** The end tool's summary, where it is all that the subject said in a turn after that of `final`. */
+  laterSummary?: string | undefined;
   /** The text of a side call that came after all replies of the main thread. It may be the agent's real answer. */
   afterword?: string | undefined;
 }
@@ -104,6 +106,7 @@ function wordsIn(view: RunView, run: Cell): Said {
   const messages: string[] = [];
   let cut: Said["cut"] = null;
   let replayed: Said["replayed"];
+  let laterSummary: Said["laterSummary"];
   /** The last message led into more work, and was no answer. */
   let isPreamble = true;
   /** The turn of the last message, and the one that the subject has answered and ended. */
@@ -111,12 +114,14 @@ function wordsIn(view: RunView, run: Cell): Said {
   for (const step of steps.filter(({ actor }) => actor === "main")) {
     // An agent program asks once more after the end tool, and what the model then says is no new answer.
     if (step.turn === endedIn && step.calls.length === 0) continue;
-    const summary: string | null | undefined = isPreamble ? step.calls.findLast((call) => call.summary)?.summary : null;
-    const message: string = withoutMarker(step.text ?? summary ?? "", run.arm.subject.ending);
+    const summary = step.calls.findLast((call) => call.summary)?.summary ?? "";
+    const message: string = withoutMarker(step.text ?? (isPreamble ? summary : ""), run.arm.subject.ending);
+    if (message !== "" || (step.reply && isCutOff(step.reply))) laterSummary = undefined;
+    else if (summary !== "" && step.turn > spokeIn && !step.replayed) laterSummary = summary;
     if (step.reply && isCutOff(step.reply)) cut = message === "" ? "before the message" : "in the message";
     else if (message !== "") cut = null;
     if (message !== "") spokeIn = step.turn;
-    endedIn = spokeIn === step.turn && endsRun(step) ? step.turn : 0;
+    endedIn = (spokeIn === step.turn || laterSummary !== undefined) && endsRun(step) ? step.turn : 0;
     if (message === "") continue;
     replayed = step.replayed ? message : undefined;
     if (!step.replayed) messages.push(message);
@@ -125,7 +130,7 @@ function wordsIn(view: RunView, run: Cell): Said {
   const last = steps.at(-1);
   const afterword = last?.thread.startsWith("side-call") ? (last.text ?? undefined) : undefined;
   const said = { final: messages.at(-1) ?? "", messages, calls: calls.map(({ name, input }) => ({ name, input })) };
-  return { input: { ...emptyInput(run), ...said }, cut, replayed, afterword };
+  return { input: { ...emptyInput(run), ...said }, cut, replayed, laterSummary, afterword };
 }
 
 export function unreached(turn: MeasuredTurn, arm: Arm): CheckOutcome {

@@ -3,7 +3,7 @@ import { isLosslessNumber, parse } from "lossless-json";
 import { capped, count, excerpt } from "../base/text.ts";
 import type { AnswerKind, Check, CheckOutcome } from "../format/check.ts";
 import type { Ending } from "../format/participant.ts";
-import { lastChoice } from "./answers/choice.ts";
+import { chosenOption } from "./answers/choice.ts";
 import { lastNumber, onlyNumber } from "./answers/number.ts";
 import { lastMatch, PATTERN_SECONDS } from "./answers/pattern.ts";
 import { foldCase, unwrap } from "./answers/text.ts";
@@ -42,7 +42,7 @@ const READERS: Record<AnswerKind, AnswerReader> = {
     noun: "option letter",
     searches: true,
     read(text) {
-      const letter = lastChoice(text);
+      const letter = chosenOption(text);
       return letter === null ? null : { text: letter, key: letter };
     },
   },
@@ -50,7 +50,7 @@ const READERS: Record<AnswerKind, AnswerReader> = {
 
 export function expectOutcome(check: Expectation, { input: { final }, cut, replayed }: Said): CheckOutcome {
   if (replayed !== undefined) return errorOutcome("the last message is a replayed one, and the subject added none");
-  const match = check.pattern === null ? { text: final, end: final.length } : lastMatch(check.pattern, final);
+  const match = check.pattern === null ? { text: final } : lastMatch(check.pattern, final);
   if (match === "too slow") {
     return errorOutcome(`the pattern took more than ${count(PATTERN_SECONDS, "second")} on this reply`);
   }
@@ -59,12 +59,11 @@ export function expectOutcome(check: Expectation, { input: { final }, cut, repla
   const accepted = acceptedAnswers(check);
   const output = answer?.text ?? "";
 
-  // The words that the limit cut off could have changed an answer that was missing, or that ran to the end.
-  const couldGrow = (start: string): boolean =>
-    reader.searches || accepted.some((text) => foldCase(unwrap(text)).startsWith(foldCase(unwrap(start))));
-  const isUnfinished = (): boolean => !match || !answer || (final.slice(match.end).trim() === "" && couldGrow(output));
-  if (cut === "before the message" || (cut !== null && isUnfinished())) {
-    return { ...errorOutcome("the token limit cut the last reply before its answer was whole"), output };
+  // A pattern and a search take the last answer, which may have been in the words that the limit cut off.
+  const couldBecomeRight = (): boolean =>
+    accepted.some((text) => foldCase(unwrap(text)).startsWith(foldCase(unwrap(output))));
+  if (cut === "before the message" || (cut !== null && (picksAnswer(check) || couldBecomeRight()))) {
+    return { ...errorOutcome("the token limit cut the last reply, so its final answer is not known"), output };
   }
 
   const rightAnswers = accepted.flatMap((text) => reader.read(text) ?? []);
@@ -82,13 +81,19 @@ export function expectOutcome(check: Expectation, { input: { final }, cut, repla
 
 /**
  * A subject that answers and does not end is told to continue. What it then says may be a new answer or only a remark,
- * so it cannot fail an answer that was right, unless the check can pick another answer out of it.
+ * so it cannot fail an answer that was right, unless the check can pick another answer out of it. A summary
+ * that stands for that reply is read in the same way, except that one which cannot hold an answer is passed over.
  */
-export function expectAtEnd(check: Expectation, said: Said, ending: Ending): CheckOutcome {
+export function expectAtEnd(check: Expectation, whole: Said, ending: Ending): CheckOutcome {
+  const { laterSummary } = whole;
+  const isAnswer = laterSummary !== undefined && mayHoldAnswer(check, laterSummary);
+  const said = isAnswer ? { input: { ...whole.input, final: laterSummary }, cut: null } : whole;
   const outcome = expectOutcome(check, said);
   if (outcome.result !== "fail" || (ending.rule !== "tool" && ending.rule !== "marker")) return outcome;
-  const picksAnswers = check.pattern !== null || readerFor(check).searches;
-  if (picksAnswers && !outcome.noAnswer) return outcome;
+  const isOtherAnswer = picksAnswer(check)
+    ? !outcome.noAnswer
+    : expectsNumber(check) && onlyNumber(unwrap(said.input.final)) !== null;
+  if (isOtherAnswer) return outcome;
   const { turns } = said.input;
   const asked = turns.findLastIndex(({ user }) => user !== ending.continue);
   const answers = turns
@@ -96,10 +101,25 @@ export function expectAtEnd(check: Expectation, said: Said, ending: Ending): Che
     .map(({ final }) => expectOutcome(check, { input: { ...said.input, final }, cut: null }))
     .filter(({ noAnswer }) => !noAnswer);
   const last = answers.at(-1) ?? outcome;
-  if (picksAnswers && last.result !== "pass") return last;
+  if (picksAnswer(check) && last.result !== "pass") return last;
   if (!answers.some(({ result }) => result === "pass")) return outcome;
   const detail = "the answer was right, and the subject said more when told to continue; `ending: reply` avoids that";
   return { ...errorOutcome(detail), output: outcome.output };
+}
+
+/** Whether the check finds its answer within a longer text. Otherwise it cannot tell an answer from a remark. */
+function picksAnswer(check: Expectation): boolean {
+  return check.pattern !== null || readerFor(check).searches;
+}
+
+function expectsNumber(check: Expectation): boolean {
+  return acceptedAnswers(check).every((text) => onlyNumber(unwrap(text)) !== null);
+}
+
+function mayHoldAnswer(check: Expectation, text: string): boolean {
+  if (!picksAnswer(check)) return !expectsNumber(check) || lastNumber(text) !== null;
+  const match = check.pattern === null ? { text } : lastMatch(check.pattern, text);
+  return match === "too slow" || (match !== null && readerFor(check).read(match.text) !== null);
 }
 
 /** Why no reply could pass this check, or null if one could. */

@@ -20,3 +20,27 @@ test('a remark that "Continue." drew from the subject does not fail a right answ
     changed: "fail",
   });
 });
+
+test('a summary that is the whole reply to "Continue." is read as an answer if it can hold one', async () => {
+  const replies = {
+    late: ["Let me think", "18"],
+    changed: ["18", "20"],
+    mended: ["20", "18"],
+    kept: ["18", "I answered."],
+    word: ["Paris", "Lyon"],
+  };
+  const vary = { way: Object.fromEntries(Object.keys(replies).map((mission) => [mission, { mission }])) };
+  const checks = { text: { expect: 18 }, number: { expect: 18, as: "number" }, city: { expect: "Paris" } };
+  const { out } = await ran({ vary, measures: { checks } }, ({ blocks, turn }) => {
+    const [message, summary] = replies[blocks.find(({ role }) => role === "user").text.split("\n")[0]];
+    return turn === 1 ? message : { end: { summary } };
+  });
+  const results = [...gradesOf(openRecord(out)).runs].map(([id, run]) => [id, run.checks.map(({ result }) => result)]);
+  expect(Object.fromEntries(results)).toEqual({
+    "late-1": ["pass", "pass", "fail"],
+    "changed-1": ["fail", "fail", "fail"],
+    "mended-1": ["pass", "pass", "fail"],
+    "kept-1": ["pass", "pass", "fail"],
+    "word-1": ["fail", "fail", "error"],
+  });
+});

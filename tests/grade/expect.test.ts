@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { lock, report } from "../../src/index.ts";
@@ -34,7 +35,32 @@ test.each([
   ["So it is -9", "-9"],
   ["A loss of −$1,250.50", "-1250.5"],
   ["pages 3-9", "9"],
-  ["1, 2,3", "3"],
+  ["1,2,3", "3"],
+  ["1, 3", "3"],
+  ["答案是1，3", "3"],
+  [String.raw`$- \frac{1}{2}$`, "-0.5"],
+  ["\\[\n- \\frac{1}{2}\n\\]", "-0.5"],
+  ["x = - 5", "-5"],
+  ["**Answer:** - 5", "-5"],
+  ["-**5**", "-5"],
+  ["− 5", "-5"],
+  ["10 - 7", "7"],
+  ["$x$ - 7", "7"],
+  ["The total:\n- 7 apples", "7"],
+  ["3 × 10⁸", "300000000"],
+  ["3·10⁻² m²", "0.03"],
+  ["2,5", "2.5"],
+  ["0,125", "1/8"],
+  ["1.234,5 €", "1234.5"],
+  ["1.000.000", "1000000"],
+  ["1,00,000", "100000"],
+  ["70.000", "70"],
+  ["1 000", "1000"],
+  ["12 345,678", "12345.678"],
+  ["in 2020 100", "100"],
+  ["１８", "18"],
+  ["－１，０００．５", "-1000.5"],
+  ["١٨", "18"],
   ["That leaves **$18.00**.", "18"],
   ["about .5", "1/2"],
   ["3/4 of it", "0.75"],
@@ -61,16 +87,57 @@ test.each([
   ["**(C)**.", "C"],
   ["B) Vitamin C", "B"],
   ["Answer: B. Vitamin C", "B"],
-  ["A) 3 B) 4", "B"],
+  ["The answer is (B) because A is wrong.", "B"],
+  ["B. Vitamin C", "B"],
+  ["(B) vitamin C", "B"],
+  ["B) Vitamins A, D and E", "B"],
+  ["The answer is B) Vitamin C", "B"],
+  ["B. Oranges (vitamin C)", "B"],
+  ["B - Vitamin C", "B"],
+  ["答案是B。", "B"],
+  ["正解はBです", "B"],
+  ["정답은 B입니다", "B"],
+  ["Answer: A since it is lighter", "A"],
+  ["Answer: A since B is heavier", "A"],
+  ["**Answer:** B\nExplanation: A car has wheels.", "B"],
+  ["Answer: A\nNo, wait.\nAnswer: C", "C"],
+  ["The answer is (B).\n(A) is too heavy.", "B"],
+  ["A) is heavy.\nB) is light.\nC) is wet.\nSo I choose B.", "B"],
+  ["It is (B) Paris.\n- **A.** Too far\n- **C.** Too small", "B"],
+  ["Since P(A) is small, it is D.", "D"],
   ["The answer is D. I hope that helps.", "D"],
   ["It is C. A car has four wheels, and I'm sure of it.", "C"],
   ["A is correct.", "A"],
-  ["I first took (B), but it is A because of the T-shirt.", "A"],
+  ["It is A because of the T-shirt.", "A"],
   ["So **D**, at 5 °C in Washington, D.C.", "D"],
   [String.raw`$\boxed{\text{E}}$ it is`, "E"],
   ["answer: c", "C"],
 ])("the option in %j is %s", (final, wanted) => {
-  expect(resultOf("choice", wanted, final)).toBe("pass");
+  expect([..."ABCDEFGHIJ"].filter((letter) => resultOf("choice", letter, final) === "pass")).toEqual([wanted]);
+});
+
+test.each(["A) 3 B) 4", "A) 3\nB) 4", "It is (B), not (A).", "It is B because A is wrong"])(
+  "%j marks two options alike, and so has no answer",
+  (final) => {
+    for (const letter of "AB") expect(resultOf("choice", letter, final)).toBe("fail, no answer");
+  },
+);
+
+test.each(["A ", "(A) ", "A)\n", " ", "*", "- ", "1 ", "111 ", "1,", "1.", "= "])(
+  "a reply of nothing but %j is read in time",
+  (piece) => {
+    const began = process.cpuUsage();
+    for (const as of ["choice", "number"]) resultOf(as, "A 1", `A${piece.repeat(50_000)}1111`);
+    expect(process.cpuUsage(began).user).toBeLessThan(2e6);
+  },
+);
+
+test("the manual's pattern finds an answer on the same line or the next", () => {
+  const manual = readFileSync(new URL("../../docs/checks.md", import.meta.url), "utf8");
+  const [, pattern] = /pattern: '(.+)', as: choice/.exec(manual);
+  for (const final of ["**Answer:**\nB", "**Answer**:\n\n**B**", "**Answer:** B", "**Answer: B**", "answer: B"]) {
+    expect([resultOf("choice", "B", final, pattern), resultOf("text", "B", final, pattern)]).toEqual(["pass", "pass"]);
+  }
 });
 
 test("a reply without a number or a letter has no answer", () => {
@@ -98,7 +165,8 @@ test.each([
   ["4", null, "4", "in the message", "error"],
   ["42", "is (\\d+)", "It is 4", "in the message", "error"],
   ["42", "is (\\d+)", "Let me think about", "in the message", "error"],
-  ["42", "is (\\d+)", "It is 42, because", "in the message", "pass"],
+  ["42", "is (\\d+)", "It is 42, because", "in the message", "error"],
+  ["42", "is (\\d+)", "It is 41. No, wait, it", "in the message", "error"],
   ["42", null, "Well, as I was", "in the message", "fail"],
   ["42", null, "", "before the message", "error"],
 ])("%j by the pattern %j in %j, cut %s, gives %s", (wanted, pattern, final, cut, result) => {

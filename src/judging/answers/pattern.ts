@@ -6,24 +6,17 @@ export const PATTERN_SECONDS = 1;
 /** The limit is on elapsed time, so a busy machine could reach it. A search that got little processor time is retried. */
 const MOST_TRIES = 5;
 
-export interface PatternMatch {
-  /** The first group. */
-  text: string;
-  /** The index in the reply at which the whole match ends. */
-  end: number;
-}
-
 /** Only this fixed script runs in the context. The context gives the search a timeout, and is no security boundary. */
 const CALL_SEARCH = new Script("search()");
 let context: Context | undefined;
 
-/** The last match whose first group is not blank. */
-export function lastMatch(written: string, reply: string): PatternMatch | null | "too slow" {
+/** The first group of the last match in which it is not blank, or null. */
+export function lastMatch(written: string, reply: string): { text: string } | null | "too slow" {
   const { source, flags } = patternOf(written);
   return withTimeLimit(() => {
-    let last: PatternMatch | null = null;
+    let last: { text: string } | null = null;
     for (const match of reply.matchAll(new RegExp(source, `${flags}g`))) {
-      if (match[1]?.trim()) last = { text: match[1], end: match.index + match[0].length };
+      if (match[1]?.trim()) last = { text: match[1] };
     }
     return last;
   });
