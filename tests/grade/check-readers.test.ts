@@ -28,6 +28,7 @@ test("a JUnit report gives each test's status, whatever the tests printed", () =
   expect(Object.fromEntries(readJunit(xml))).toEqual({
     "outer > a <> b > c": "passed",
     "outer > inner > twin": "failed",
+    "outer > inner > twin (number 2 of that name)": "passed",
     "outer > later": "skipped",
     "outer > off": "skipped",
     "second > K > m": "passed",

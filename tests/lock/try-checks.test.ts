@@ -92,6 +92,32 @@ test("with `junit`, exactly the tests that pass after the solution decide a run"
   expect((await verify(out)).findings.map(({ code }) => code)).toEqual(["grade", "grade"]);
 });
 
+const NODE_TESTS = `import assert from "node:assert";
+import { existsSync } from "node:fs";
+import { describe, test } from "node:test";
+test("parent", async (t) => {
+  await t.test("child", () => t.diagnostic("pass 99"));
+  assert.ok(existsSync("parent"));
+});
+test("twin", { skip: true }, () => {});
+test("twin", () => assert.ok(existsSync("twin")));
+describe("broken", () => test("always", () => assert.fail()));`;
+
+test("Node's report decides a run by a parent test's own failure, and by a test with a skipped namesake", async () => {
+  const work = { both: "touch parent twin", parent: "touch parent", twin: "touch twin" };
+  const vary = { way: Object.fromEntries(Object.entries(work).map(([name, mission]) => [name, { mission }])) };
+  const run = '/opt/runtime/node --test --test-reporter=junit --test-reporter-destination="$CHECK_JUNIT"';
+  const settings = withCheck({ run, junit: true }, { workspace: "w", solution: work.both, vary });
+  const script = ({ step, said }) => (step === 1 ? { shell: said } : { end: {} });
+  const { out } = await ran(settings, script, { files: { "w/all.test.mjs": NODE_TESTS }, grade: true });
+  const details = [...gradesOf(openRecord(out)).runs].map(([id, { checks }]) => [id, checks[0].detail]);
+  expect(Object.fromEntries(details)).toEqual({
+    "both-1": "every required test passed",
+    "parent-1": "1 required test did not pass: test > twin (failed)",
+    "twin-1": "1 required test did not pass: a test that has subtests (failed)",
+  });
+});
+
 test("`amend` tries what is new or changed, and keeps the other proofs and results", async () => {
   const kept = { run: "true", needs: "true" };
   const settings = { tasks: { file: "t.csv", only: ["a"] }, measures: { checks: { kept } } };
