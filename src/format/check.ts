@@ -92,6 +92,8 @@ export const CheckOutcome = z.object({
   ...CheckEvidence.shape,
   /** How many of the subject's files the check did not get in full, because they exceed the record's limits. */
   omittedFiles: z.int().min(1).optional(),
+  /** Where a check with `take` ran: those of its paths at which nothing was given and nothing was left. */
+  absentPaths: z.array(z.string()).optional(),
   detail: z.string(),
   seconds: z.number(),
 });

@@ -1,6 +1,6 @@
 import type { CheckOutcome } from "../format/check.ts";
 
-export interface CheckResult extends Pick<CheckOutcome, "noAnswer" | "stopped" | "omittedFiles"> {
+export interface CheckResult extends Pick<CheckOutcome, "noAnswer" | "stopped" | "omittedFiles" | "absentPaths"> {
   check: string;
   result: "pass" | "fail" | "number" | "error" | "ungraded";
   /** A number check's value, which is its `on_fail` if it gave no number. Null if it has none, or is no number check. */
@@ -19,7 +19,8 @@ export function checkResult(check: string, outcome: CheckOutcome | undefined): C
     noAnswer,
     stopped,
     omittedFiles,
+    absentPaths,
   } = outcome ?? {};
   const notes = { ...(noAnswer && { noAnswer }), ...(stopped && { stopped }), ...(omittedFiles && { omittedFiles }) };
-  return { check, result, value, output, detail, ...notes };
+  return { check, result, value, output, detail, ...notes, ...(absentPaths && { absentPaths }) };
 }

@@ -35,6 +35,7 @@ export interface Execution {
   /** Bytes that were left out of the middle of the output. */
   dropped: number;
   omittedFiles: number;
+  absentPaths: string[];
   seconds: number;
 }
 
@@ -47,7 +48,7 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
   const files = checkFiles(check, run.left);
   const finish = (evidence: CheckEvidence, tests: TestResults = new Map(), dropped = 0): Execution => {
     const seconds = Math.round(performance.now() - began) / 1000;
-    return { evidence, tests, dropped, omittedFiles: files.omitted.length, seconds };
+    return { evidence, tests, dropped, omittedFiles: files.omitted.length, absentPaths: files.absent, seconds };
   };
   let hasStarted = false;
   try {
@@ -80,7 +81,7 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
 
 /** `required` names the tests that a `junit` check must pass. */
 export function toOutcome(check: Check, execution: Execution, required: string[]): CheckOutcome {
-  const { tests, dropped, omittedFiles, seconds } = execution;
+  const { tests, dropped, omittedFiles, absentPaths, seconds } = execution;
   const notPassed = required.flatMap((test): NonNullable<CheckEvidence["notPassed"]> => {
     const status = tests.get(test) ?? "missing";
     return status === "passed" ? [] : [{ test, status }];
@@ -91,9 +92,11 @@ export function toOutcome(check: Check, execution: Execution, required: string[]
     verdict.detail,
     dropped > 0 && `${count(dropped, "byte")} left out of the middle of the output`,
     omittedFiles > 0 && `it ran without ${count(omittedFiles, "file")} that the record could not keep`,
+    absentPaths.length > 0 && `\`take\` found nothing at ${absentPaths.map((path) => JSON.stringify(path)).join(", ")}`,
   ];
   const detail = notes.filter(Boolean).join("; ");
-  return { ...verdict, ...evidence, ...(omittedFiles > 0 && { omittedFiles }), detail, seconds };
+  const aboutFiles = { ...(omittedFiles > 0 && { omittedFiles }), ...(check.take && { absentPaths }) };
+  return { ...verdict, ...evidence, ...aboutFiles, detail, seconds };
 }
 
 /** Writes a file outside the workspace and the home, and returns its path. */

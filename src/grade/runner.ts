@@ -10,7 +10,8 @@ import { SUBJECT } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
 import type { Providers } from "../gateway/providers.ts";
 import { checkFiles, isInHome } from "../judging/check-files.ts";
-import { saidIn, unreached } from "../judging/check-input.ts";
+import { saidIn } from "../judging/check-input.ts";
+import { lostFilesOutcome, missedTurnOutcome } from "../judging/check-shortfall.ts";
 import { errorOutcome } from "../judging/check-verdict.ts";
 import type { Rubric } from "../judging/rubric.ts";
 import { omitsOrdinaryFiles } from "../legacy/grading/partial-copies.ts";
@@ -152,13 +153,15 @@ export class GradeRunner {
     const { signal } = this.#pool;
     const events = record.readLog(attempt.log);
     const said = saidIn(events, run, record.design, check.turn);
-    if (said === null) return unreached(check.turn, run.arm);
+    if (said === null) return missedTurnOutcome(check, check.turn, run.arm, events);
     // Where the run ended in that turn, the final listing is the one after it.
     const last = workspaceOf(record, run.arm, events, SUBJECT);
     const kept =
       said.moment === "final" || last?.turn === said.moment
         ? last
         : workspaceOf(record, run.arm, events, SUBJECT, said.moment);
+    const lostFiles = kept === null && lostFilesOutcome(check, events);
+    if (lostFiles) return lostFiles;
     if (typeof check.turn === "number" && !kept?.home) return recordLacks([`the files after turn ${check.turn}`]);
     if (kept === null) return errorOutcome("the run left no final workspace");
     if (kept.home === null && check.take?.some(isInHome)) return recordLacks(["the home folder"]);

@@ -26,6 +26,8 @@ export interface CheckFiles {
   removed: string[];
   /** The paths that the check takes and that the record does not hold in full. */
   omitted: string[];
+  /** The paths of `take` at which nothing was given and nothing was left. */
+  absent: string[];
 }
 
 /** Nothing that the subject did there reaches a verifier. */
@@ -54,7 +56,15 @@ export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, le
     ...omittedPaths(left.home ?? [], inHome).map((path) => `~/${path}`),
     ...omittedPaths(system.files, ["."]).map((path) => `/${path}`),
   ];
-  return { workspace, home, system, removed: left.system ? deltaOf(left.given, workspace).removed : [], omitted };
+  const removed = left.system ? deltaOf(left.given, workspace).removed : [];
+  return { workspace, home, system, removed, omitted, absent: take?.filter((path) => isAbsent(path, left)) ?? [] };
+}
+
+function isAbsent(path: string, { given, files, givenOutside, home }: Left): boolean {
+  const lists = isInHome(path) ? [givenOutside?.home ?? [], home ?? []] : [given, files];
+  const top = isInHome(path) ? path.slice(2) || "." : path;
+  const isTaken = withinAny([top]);
+  return top !== "." && !lists.some((entries) => entries.some((entry) => isTaken(entry.path)));
 }
 
 /** `paths` as in `left`, even where that means gone, and the rest as in `given`. */

@@ -37,6 +37,13 @@ export function errorOutcome(detail: string): CheckOutcome {
   return { result: "error", code: null, output: "", detail, seconds: 0 };
 }
 
+/** The outcome of a check for which the subject, by its own doing, left nothing to read. */
+export function failedOutcome(check: Check, reason: string): CheckOutcome {
+  const failed = { result: "fail" as const, detail: reason, ...(check.run === null && { noAnswer: true as const }) };
+  const verdict = check.type === "number" ? withoutNumber(check, "fail", reason) : failed;
+  return { ...verdict, code: null, output: "", seconds: 0 };
+}
+
 function withoutNumber({ onFail }: Check, result: "fail" | "number", reason: string): CheckVerdict {
   if (onFail === null) return { result, noAnswer: true, detail: `${reason}, so it has no value` };
   return { result, value: onFail, noAnswer: true, detail: `${reason}, so it counts as ${onFail}` };

@@ -20,7 +20,11 @@ export function checkWarnings(checks: Check[], sample: Sample, grades: Grades): 
       const found = grades.runs.get(run.id)?.checks.find((one) => one.check === check.id);
       return found && found.result !== "ungraded" ? [{ ...found, run }] : [];
     });
-    return [...unprovedWarning(check, graded), ...countedWarnings(check, graded, [...sample.arms.keys()])];
+    return [
+      ...unprovedWarning(check, graded),
+      ...takeWarning(check, graded),
+      ...countedWarnings(check, graded, [...sample.arms.keys()]),
+    ];
   });
 }
 
@@ -40,6 +44,17 @@ function unprovedWarning(check: Check, graded: GradedRun[]): Warning[] {
     `broken. A solution or \`needs\` would show that. In run ${example.run.id}: ${example.detail}.`;
   const output = example.output.trim().slice(-SHOWN.characters).split("\n").slice(-SHOWN.lines).join("\n");
   return [{ code: "unproved-check", message, check: check.id, output }];
+}
+
+/** A subject may be meant to make a path, so only one that no run had is likely to be mistyped. */
+function takeWarning({ id, take }: Check, graded: GradedRun[]): Warning[] {
+  const lists = graded.flatMap(({ absentPaths }) => (absentPaths ? [absentPaths] : []));
+  const paths = take?.filter((path) => lists.length > 0 && lists.every((absent) => absent.includes(path))) ?? [];
+  if (paths.length === 0) return [];
+  const message =
+    `The check "${id}" takes ${listed(paths.map((path) => JSON.stringify(path)))}, which no run was given and no run ` +
+    "made. If `take` is mistyped, the check did not see the subject's work. Amend the record to correct it.";
+  return [{ code: "nothing-taken", message, check: id }];
 }
 
 /** The warnings that count runs by arm. */

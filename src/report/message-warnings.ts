@@ -20,6 +20,6 @@ export function messageWarnings(record: StoredRecord): Warning[] {
   if (short.length === 0) return [];
   const message =
     `Runs were stopped before the subject had answered every message (${listed(short.map(([arm, runs]) => `${runs.length} in ${arm}`))}). ` +
-    "Measures of the turns that they missed are unresolved, and the others count these runs as they stood.";
+    "On the turns that they missed, they pass no check and are unresolved for judges. Other measures count them as they stood.";
   return [{ code: "messages-unanswered", message }];
 }

@@ -101,6 +101,7 @@ export interface Warning {
     | "earlier-release"
     | "ungraded"
     | "unproved-check"
+    | "nothing-taken"
     | "no-answer"
     | "check-stopped"
     | "outside-range"

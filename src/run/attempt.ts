@@ -313,7 +313,7 @@ export class Attempt {
     } catch (error) {
       // A sandbox that the subject itself brought down leaves no workspace, and the end stands.
       const loss = this.#losses.get(name);
-      if (counts(referee.stop.end) && (loss?.end ?? "error") === "error") {
+      if (counts(referee.stop.end) && loss?.end !== referee.stop.end) {
         emit({ type: "stop", ...(loss ?? hostFault(error)) });
       }
     }

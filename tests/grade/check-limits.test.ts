@@ -1,7 +1,7 @@
 // Checks that do not end well: they run out of time or memory, give no number, or were never proved.
 import { expect, test } from "vitest";
 import { gradesOf } from "../../src/grade/grades.ts";
-import { grade, report, verify } from "../../src/index.ts";
+import { grade, lock, report, verify } from "../../src/index.ts";
 import { entriesOf } from "../../src/record/ledger.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { cli } from "../support/cli.ts";
@@ -90,4 +90,55 @@ test("a subject that leaves no room for the check's files fails", async () => {
   const settings = { mission: "cat /dev/zero > full", sandbox: { disk: 32 }, measures: { checks } };
   const { out } = await ran(settings, obey, { files: { "hidden/data": Buffer.alloc(2 ** 20, 1) }, grade: true });
   expect(firstChecks(out)["run-1"]).toMatchObject({ result: "fail", stopped: "resources" });
+});
+
+test("a subject that runs out of memory fails the checks of the files that were lost with its sandbox", async () => {
+  const checks = {
+    works: { run: "true" },
+    score: { run: "echo 1", type: "number", on_fail: 0 },
+    first: { run: "true", turn: 1 },
+    second: { run: "true", turn: 2 },
+    third: { run: "true", turn: 3 },
+  };
+  const shell = `python3 -c 'import time; a = b"x" * 400_000_000; time.sleep(20)'`;
+  const settings = { ending: "reply", messages: ["More.", "Again."], sandbox: { memory: 256 }, measures: { checks } };
+  const { out, runs } = await ran(settings, ({ turn }) => (turn === 1 ? "Done." : { shell }), { grade: true });
+  expect(runs[0].end).toBe("limit:resources");
+  expect(gradesOf(openRecord(out)).runs.get("run-1").checks).toMatchObject([
+    { result: "fail", detail: "the subject's files were lost with its sandbox (limit:resources)" },
+    { result: "fail", value: 0 },
+    { result: "pass" },
+    { result: "fail" },
+    { result: "fail" },
+  ]);
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test("a turn that the subject used up its steps before is a fail, and one that it could not have is an error", async () => {
+  const messages = ["Sure?"];
+  const vary = { way: { spent: { messages, limits: { steps: 2 } }, unasked: { limits: { steps: 2 } } } };
+  const checks = { said: { expect: 42, turn: 2 }, score: { run: "echo 1", type: "number", on_fail: 0, turn: 2 } };
+  const { out } = await ran({ ending: "reply", vary, measures: { checks } }, () => ({ shell: "true" }), {
+    grade: true,
+  });
+  const { runs } = gradesOf(openRecord(out));
+  expect(runs.get("spent-1").checks).toMatchObject([
+    { result: "fail", noAnswer: true },
+    { result: "fail", value: 0 },
+  ]);
+  expect(runs.get("unasked-1").checks).toMatchObject([{ result: "error" }, { result: "error", value: null }]);
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test("a `take` path that nothing was ever at is named by the lock and on the report's first screen", async () => {
+  const check = { run: "test -f src/made", needs: "true" };
+  const checks = { mistyped: { ...check, take: ["scr", "old"] }, right: { ...check, take: ["src", "old"] } };
+  const vary = ways({ works: "mkdir src; touch src/made; rm old", idles: "rm old" });
+  const settings = { vary, workspace: "w", measures: { checks } };
+  const { out, file } = await ran(settings, obey, { files: { "w/old": "" }, grade: true });
+  expect((await lock(file)).checks[0].untouched.detail).toContain('`take` found nothing at "scr"');
+  const warnings = (await report(out)).warnings.filter(({ check }) => check);
+  expect(warnings).toMatchObject([{ code: "nothing-taken", check: "mistyped" }]);
+  const { stdout } = await cli(["report", out]);
+  expect(stdout.slice(0, stdout.indexOf("\nResults"))).toMatch(/"mistyped"\s+takes\s+"scr",\s+which/);
 });

@@ -53,7 +53,7 @@ test("every message is sent under every rule, however early the subject ends", a
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a measure reads the words and files of its turn, and is unresolved where the run fell short", async () => {
+test("a measure reads the words and files of its turn, and a run that fell short passes none of it", async () => {
   const item = (id, turn, more) => ({ text: idea(id), turn, ...more });
   const measures = {
     judges: ["j1"],
@@ -110,7 +110,7 @@ test("a measure reads the words and files of its turn, and is unresolved where t
   expect(resultsOf(out, "tight-t-1")).toEqual({
     ...first,
     ...{ "a-second": "unresolved", "b-last": "unresolved", "file-second": "unresolved" },
-    ...{ after: "error", end: "error", now: "error", changed: "error" },
+    ...{ after: "fail", end: "fail", now: "fail", changed: "fail" },
   });
   const warning = (await report(out)).warnings.find(({ code }) => code === "messages-unanswered");
   expect(warning.message).toContain("1 in tight");
