@@ -270,7 +270,7 @@ export class Attempt {
       this.error ??= error;
       // If the subject itself brought its sandbox down, there is no final workspace, but the attempt keeps its end.
       const loss = this.losses.get(member.participant.name);
-      if (counts(referee.stop.end) && (loss?.end ?? "error") === "error") {
+      if (counts(referee.stop.end) && loss?.end !== referee.stop.end) {
         emit({ type: "stop", ...(loss ?? hostFault(error)) });
       }
     }
