@@ -5,16 +5,17 @@ import { onAbort } from "../base/signals.ts";
 import type { Shell } from "../format/participant.ts";
 import { MCP_NOTICES, type McpServer, serverToolName } from "../format/tools.ts";
 import type { Outcome } from "../gateway/mcp/protocol.ts";
-import { type ChatTool, openChat, type Reply, type Result, type ToolCall } from "../models/chat/chat.ts";
+import { type Chat, type ChatReply, openChat } from "../models/chat/client.ts";
 import { fits } from "../referee/tool-calls.ts";
 import type { ExecResult } from "../sandbox/types.ts";
 import { fieldsOf, listOf, textOf } from "../wire/json.ts";
+import type { ChatTool, ToolCall, ToolResult } from "../wire/writer.ts";
 import type { Agent, AgentContext } from "./types.ts";
 
 const SHELL_TOOL = "bash";
 const SHELL_INPUT = { type: "object" as const, properties: { command: { type: "string" } }, required: ["command"] };
 
-/** A number in braces is filled in: the exit status, the seconds allowed, or the bytes left out. */
+/** In a notice, the name in braces is replaced by the exit status, the time limit or the number of bytes left out. */
 export const SHELL: Shell = {
   description:
     "Runs a command in a new bash shell and returns its output. Files are kept between commands; " +
@@ -37,37 +38,37 @@ export async function startBare({ setup, sandbox, post, toolbox, env, hooks }: A
     ? [{ name: SHELL_TOOL, description: shell.description, input: SHELL_INPUT }]
     : [];
   tools.push(...toolbox.tools.map(({ inputSchema, ...tool }) => ({ ...tool, input: inputSchema })));
-  const open = () => openChat({ model, system, tools, post });
+  const open = (): Chat => openChat({ model, system, tools, post });
   let chat = open();
 
-  const ends = ({ name, input }: ToolCall): boolean => {
+  const endsRun = ({ name, input }: ToolCall): boolean => {
     const tool = setup.tools.find((one) => one.name === name);
     return tool?.ends === true && input !== undefined && fits(tool, input);
   };
 
-  async function perform(call: ToolCall, signal: AbortSignal): Promise<string> {
+  async function runCall(call: ToolCall, signal: AbortSignal): Promise<string> {
     if (toolbox.tools.some(({ name }) => name === call.name)) {
       const outcome = await unlessAborted(toolbox.call(call.name, call.input), signal);
       const server = setup.mcp.find(({ name }) => call.name.startsWith(serverToolName(name, "")));
-      return outcome ? resultText(outcome, server?.notices ?? MCP_NOTICES) : shell.notices.badArguments;
+      return outcome ? formatToolResult(outcome, server?.notices ?? MCP_NOTICES) : shell.notices.badArguments;
     }
     if (!tools.some((tool) => tool.name === call.name)) return shell.notices.unknownTool;
     const command = call.input?.command;
     if (typeof command !== "string" || command.includes("\0")) return shell.notices.badArguments;
     const { seconds, outputBytes } = shell;
-    const outcome = await sandbox.exec({ ...bash(command), env, seconds, outputBytes, merge: true, signal });
-    return describe(outcome, shell);
+    const outcome = await sandbox.exec({ ...bashInvocation(command), env, seconds, outputBytes, merge: true, signal });
+    return formatShellResult(outcome, shell);
   }
 
-  /** The model must get a fork's history as the parent did, whatever that call gives now. */
-  function asRecorded(index: number, result: string): string {
-    const fixed = hooks?.replay?.result(index);
-    if (!hooks?.replay || !fixed) return result;
+  /** While a fork replays its parent, the model gets the result that the parent recorded, even if the call now differs. */
+  function resultToSend(index: number, result: string): string {
+    const replayed = hooks?.replay?.result(index);
+    if (!hooks?.replay || !replayed) return result;
     const { participant, signal, emit } = hooks.recorder;
-    if (result !== fixed.recorded && !signal.aborted) {
+    if (result !== replayed.recorded && !signal.aborted) {
       emit({ type: "difference", participant, step: hooks.replay.step, index, result });
     }
-    return fixed.sent;
+    return replayed.sent;
   }
 
   return {
@@ -78,33 +79,33 @@ export async function startBare({ setup, sandbox, post, toolbox, env, hooks }: A
       chat.say(text);
       while (!signal.aborted) {
         if (hooks?.replay?.say) chat.say(hooks.replay.say);
-        let reply: Reply;
+        let reply: ChatReply;
         try {
           reply = await chat.reply(signal);
         } catch (error) {
           return { ok: false, detail: messageOf(error) };
         }
-        const results: Result[] = [];
+        const results: ToolResult[] = [];
         for (const [index, call] of reply.calls.entries()) {
-          if (!signal.aborted) results.push({ id: call.id, text: asRecorded(index, await perform(call, signal)) });
+          if (!signal.aborted) results.push({ call, text: resultToSend(index, await runCall(call, signal)) });
         }
         if (results.length > 0) chat.answer(results);
-        const waits = results.length === 0 && !reply.paused;
-        if (waits || reply.refused || reply.calls.some(ends)) return { ok: true, detail: "" };
+        const awaitsUser = results.length === 0 && !reply.paused;
+        if (awaitsUser || reply.refused || reply.calls.some(endsRun)) return { ok: true, detail: "" };
       }
       return { ok: false, detail: "The turn was stopped." };
     },
   };
 }
 
-/** An MCP server may never answer. */
+/** Resolves to null when the signal aborts, because an MCP server may never answer. */
 function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | null> {
   return new Promise((resolve, reject) => {
     work.then(resolve, reject).finally(onAbort(signal, () => resolve(null)));
   });
 }
 
-function resultText(outcome: Outcome, notices: McpServer["notices"]): string {
+function formatToolResult(outcome: Outcome, notices: McpServer["notices"]): string {
   if ("error" in outcome) return outcome.error.message || notices.empty;
   const { content, structuredContent } = outcome.result;
   const texts = listOf(content)
@@ -116,25 +117,28 @@ function resultText(outcome: Outcome, notices: McpServer["notices"]): string {
   return text.trim() === "" ? notices.empty : text;
 }
 
-/** Linux takes at most 128 KiB in one argument, so a longer command goes in on standard input. */
-function bash(command: string): { argv: string[]; stdin?: string } {
+/** Linux allows at most 128 KiB in one argument, so a longer command is passed on standard input. */
+function bashInvocation(command: string): { argv: string[]; stdin?: string } {
   if (Buffer.byteLength(command) < 100_000) return { argv: ["bash", "-c", "--", command] };
   return { argv: ["bash", "-c", 'eval -- "$(cat)"'], stdin: command };
 }
 
-function describe({ stdout, dropped, code, signal, timedOut }: ExecResult, { notices, seconds }: Shell): string {
+function formatShellResult(
+  { stdout, dropped, code, signal, timedOut }: ExecResult,
+  { notices, seconds }: Shell,
+): string {
   let text = stdout.toString();
   if (dropped > 0) {
     const middle = Math.floor(stdout.length / 2);
-    const gap = fill(notices.truncated, dropped);
+    const gap = fillNotice(notices.truncated, dropped);
     text = `${stdout.toString("utf8", 0, middle)}\n${gap}\n${stdout.toString("utf8", middle)}`;
   }
   // Some APIs refuse an empty result, so a command that prints nothing always shows its status.
   if (code === 0 && !timedOut && text.trim() !== "") return text;
-  const notice = timedOut ? fill(notices.timeout, seconds) : fill(notices.exit, code ?? signal);
+  const notice = timedOut ? fillNotice(notices.timeout, seconds) : fillNotice(notices.exit, code ?? signal);
   return text === "" || text.endsWith("\n") ? text + notice : `${text}\n${notice}`;
 }
 
-function fill(notice: string, value: number | string | null): string {
+function fillNotice(notice: string, value: number | string | null): string {
   return notice.replace(/\{\w+\}/, () => String(value));
 }

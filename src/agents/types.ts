@@ -5,7 +5,7 @@ import type { LockedSandbox } from "../format/sandbox.ts";
 import type { Mask, SideThreadMarker } from "../format/scaffold.ts";
 import type { GatewayHooks } from "../gateway/hooks.ts";
 import type { Toolbox } from "../gateway/mcp/endpoint.ts";
-import type { Post } from "../models/chat/chat.ts";
+import type { Post } from "../models/chat/client.ts";
 import type { Command, Sandbox } from "../sandbox/types.ts";
 
 /** What an agent needs to know of its participant. */

@@ -10,10 +10,9 @@ import type { WrittenModel, WrittenSettings } from "./schema.ts";
 /** Whoever calls a model. */
 type Client = AgentName | "judge";
 
-const OWN_CLIENT_APIS: readonly Api[] = ["anthropic", "openai-responses", "openai-chat"];
 const SPOKEN: Readonly<Record<Client, readonly Api[]>> = {
-  bare: OWN_CLIENT_APIS,
-  judge: OWN_CLIENT_APIS,
+  bare: Api.options,
+  judge: Api.options,
   "claude-code": ["anthropic"],
   codex: ["openai-responses"],
   "gemini-cli": ["gemini"],

@@ -1,4 +1,4 @@
-import type { Post } from "../models/chat/types.ts";
+import type { Post } from "../models/chat/client.ts";
 import type { Gateway } from "./gateway.ts";
 
 /** The gateway for clients on the host, which therefore need no port that another user could reach. */
@@ -6,13 +6,15 @@ export function postThrough(gateway: Gateway): Post {
   return async ({ signal, ...request }) => {
     const chunks: Buffer[] = [];
     let status = 0;
+    let contentType = "";
     let isWhole = false;
     await gateway.handle(
       { method: "POST", ...request },
       {
         gone: signal,
-        start(code) {
+        start(code, headers) {
           status = code;
+          contentType = headers["content-type"] ?? "";
         },
         write: (chunk) => chunks.push(chunk),
         end() {
@@ -22,6 +24,6 @@ export function postThrough(gateway: Gateway): Post {
       },
     );
     if (!isWhole) throw new Error("The reply was cut off.");
-    return { status, body: Buffer.concat(chunks) };
+    return { status, contentType, body: Buffer.concat(chunks) };
   };
 }

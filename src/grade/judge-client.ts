@@ -1,4 +1,4 @@
-// Puts questions to one judge through the gateway, each in a conversation of its own.
+// Sends questions to one judge through the gateway. Each question starts a new conversation.
 
 import { messageOf, PInspectError } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
@@ -10,22 +10,22 @@ import type { Recorder } from "../gateway/hooks.ts";
 import { postThrough } from "../gateway/post.ts";
 import type { Upstream } from "../gateway/upstream.ts";
 import { type Answer, answerIn, mayRejectSchema, withSchema } from "../judging/calls.ts";
-import { openChat } from "../models/chat/chat.ts";
+import { openChat } from "../models/chat/client.ts";
 import { outage, setupFault } from "../referee/faults.ts";
 import { plainRuling } from "../referee/policy.ts";
 
-/** Gives the answer, or why the provider gave none. Throws for a fault that every call would meet, such as a wrong key. */
+/** Returns the answer, or the reason why there is none. Throws if every call would fail, as with a wrong key. */
 export type JudgeClient = (question: string) => Promise<Answer | { failure: string }>;
 
 export interface JudgeHooks extends Omit<Recorder, "participant"> {
-  /** A failed try is being waited out, until the returned function is called. */
+  /** Called when the gateway starts to wait before a retry. The returned function is called when the wait ends. */
   onRetry(reason: string): () => void;
 }
 
-/** A judge, unlike a subject, can be changed once there are runs. */
-const RELOCK = 'lock again; if there are runs, use "pinspect amend" and give its fingerprint to "grade --lock"';
+/** Unlike a subject, a judge can still be changed after there are runs. */
+const RELOCK_ADVICE = 'lock again; if there are runs, use "pinspect amend" and give its fingerprint to "grade --lock"';
 
-/** The client takes one question at a time. */
+/** The returned client handles one question at a time. */
 export function judgeClient(
   { judge, prompt }: { judge: Judge; prompt: string },
   upstream: Upstream,
@@ -41,7 +41,7 @@ export function judgeClient(
   const gateway = new Gateway({ model, webTools: false }, upstream, {
     recorder: { participant: model.name, signal: hooks.signal, emit },
     policy: { rule: plainRuling },
-    // Waiting behind other calls is normal, and no news to the user.
+    // Waiting in the queue behind other calls is normal, so the user is not told about it.
     clock: { pauseClock: ({ kind, reason }) => (kind === "retry" ? hooks.onRetry(reason) : () => undefined) },
   });
   const ask: JudgeClient = async (question) => {
@@ -52,10 +52,10 @@ export function judgeClient(
       post: postThrough(gateway),
     });
     chat.say(question);
-    // What counts is the reply as it was recorded, not as the client read it.
-    const trouble = await chat.reply(hooks.signal).then(() => "no reply", messageOf);
+    // The answer is taken from the recorded reply, because that is what `verify` checks the votes against.
+    const clientError = await chat.reply(hooks.signal).then(() => "no reply", messageOf);
     const event = replies.pop();
-    if (!event) return { failure: excerpt(trouble, 300) };
+    if (!event) return { failure: excerpt(clientError, 300) };
     const answer = answerIn(
       event,
       model,
@@ -66,14 +66,14 @@ export function judgeClient(
       hasSchema = false;
       return ask(question);
     }
-    const setup = setupFault(event, model, { first: false, relock: RELOCK });
+    const setup = setupFault(event, model, { first: false, relock: RELOCK_ADVICE });
     if (setup) throw new PInspectError("setup", setup.detail);
-    return { failure: outage(event, model)?.detail ?? rejection(event, model) };
+    return { failure: outage(event, model)?.detail ?? describeRejection(event, model) };
   };
   return ask;
 }
 
-/** For a judge whose server has turned down even the smallest parts. */
+/** Explains that the server of a judge has rejected even the smallest parts of a transcript as too long. */
 export function beyondWindow({ model: { name } }: Judge): string {
   return (
     `the server of model ${name} found even small parts too long, so those votes are invalid. ` +
@@ -81,6 +81,6 @@ export function beyondWindow({ model: { name } }: Judge): string {
   );
 }
 
-function rejection({ status, fault }: EventOf<"reply">, { name }: Model): string {
+function describeRejection({ status, fault }: EventOf<"reply">, { name }: Model): string {
   return `the server of model ${name} answered ${status}: ${excerpt(fault?.message ?? "", 300)}`;
 }

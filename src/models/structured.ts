@@ -1,44 +1,36 @@
-// Has a judge's server hold its answer to the shape that the prompt asks for.
-import { isMap } from "../base/values.ts";
+// Structured output: the settings that make a judge's server follow the schema of verdicts.
 import type { Model } from "../format/model.ts";
+import { APIS } from "../wire/apis.ts";
+import type { Settings } from "../wire/writer.ts";
 import { PROVIDERS, type ProviderName } from "./providers.ts";
 
-type Settings = Model["settings"];
-
 const TEXT = { type: "string" };
-const VERDICT = objectOf({
+const VERDICT = objectSchema({
   id: TEXT,
   label: { type: "string", enum: ["present", "partial", "absent"] },
   quote: TEXT,
   reason: TEXT,
 });
-const ANSWER = objectOf({ verdicts: { type: "array", items: VERDICT } });
+const ANSWER = objectSchema({ verdicts: { type: "array", items: VERDICT } });
 
-/** Some servers give this model's answer as empty when it is held to a schema. */
-const UNFIT = /gpt-oss/i;
+/** Some servers return an empty answer from these models when a schema is enforced. */
+const EMPTY_WITH_SCHEMA = /gpt-oss/i;
 
-/** Whether a judge gets structured output unless its model says. A server at an address of its own may do anything. */
+/** Whether a judge gets structured output by default. It does not at a custom URL, where the server is unknown. */
 export function takesSchema(written: {
   provider?: ProviderName | null;
   url?: string | null;
   id?: string | null;
 }): boolean {
   const { provider, url, id } = written;
-  return !!provider && !PROVIDERS[provider].lacksSchemas && !url && !UNFIT.test(id ?? "");
+  return !!provider && !PROVIDERS[provider].lacksSchemas && !url && !EMPTY_WITH_SCHEMA.test(id ?? "");
 }
 
-/** The request fields to lay over the model's settings; null if those ask for a format already. */
+/** Returns the request fields that override the model's settings, or null if those already ask for a format. */
 export function structuredOutput({ api, settings }: Model): Settings | null {
-  const named = { name: "verdicts", strict: true, schema: ANSWER };
-  if (api === "openai-chat") {
-    return "response_format" in settings ? null : { response_format: { type: "json_schema", json_schema: named } };
-  }
-  const [field, format] = api === "anthropic" ? ["output_config", { schema: ANSWER }] : ["text", named];
-  const own = settings[field] ?? {};
-  if (!isMap(own) || "format" in own || "output_format" in settings) return null;
-  return { [field]: { ...(own as Settings), format: { type: "json_schema", ...format } } };
+  return APIS[api].requestWriter.structuredOutput(settings, "verdicts", ANSWER);
 }
 
-function objectOf(properties: Settings): Settings {
+function objectSchema(properties: Settings): Settings {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }

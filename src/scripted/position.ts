@@ -1,4 +1,4 @@
-// A request does not show which conversation it belongs to, so the host says so to its own scripted server.
+// A request does not show which conversation it belongs to, so PInspect tells its own scripted server in a header.
 import type { HeaderMap } from "../wire/types.ts";
 import type { Scene } from "./script.ts";
 
@@ -11,7 +11,7 @@ export function withPosition<Request extends { headers: HeaderMap }>(
   return { ...request, headers: { ...request.headers, [HEADER]: `${turn} ${conversation}` } };
 }
 
-export function positionIn(headers: HeaderMap): Pick<Scene, "runTurn" | "conversation"> {
+export function readPosition(headers: HeaderMap): Pick<Scene, "runTurn" | "conversation"> {
   const [runTurn = null, conversation = null] = headers[HEADER]?.split(" ").map(Number) ?? [];
   return { runTurn, conversation };
 }

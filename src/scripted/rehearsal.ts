@@ -1,32 +1,34 @@
-// The script that rehearsal and locking play to every agent.
+// The script that `rehearse` and `lock` use with every agent.
 
 import type { Ending } from "../format/participant.ts";
 import { listedName, type Tool } from "../format/tools.ts";
 import { sampleOf } from "./sample.ts";
 import type { Line, Script } from "./script.ts";
-import { isEndTool, shellToolOf } from "./tools.ts";
+import { findShellTool, isEndTool } from "./tools.ts";
 
-/** Stands in every text of the script. */
+/** Every text of the script contains this sentence. */
 export const SCRIPTED_WORDS = "No model wrote it.";
 
-/** The most calls of one tool. */
-const MOST_CALLS = 20;
+const MAX_CALLS_PER_TOOL = 20;
 
-/** Calls that show each result of each tool that does not end the run. */
+/** Returns enough calls to get each locked result of each tool that does not end the run. */
 function trialCalls(tools: Tool[]): NonNullable<Line["calls"]> {
   return tools.flatMap(({ name, input, results, ends }) => {
-    const length = ends ? 0 : Math.min(Math.max(results.length, 1), MOST_CALLS);
+    const length = ends ? 0 : Math.min(Math.max(results.length, 1), MAX_CALLS_PER_TOOL);
     return Array.from({ length }, () => ({ name, input: sampleOf(input) }));
   });
 }
 
-/** Runs one harmless command, tries the locked tools and answers in turn 1; from turn 2 on, ends in the way that the rule asks. */
+/**
+ * In turn 1, the script runs one harmless command, tries the locked tools and answers. In later turns, it ends the run
+ * in the way that the ending rule requires.
+ */
 export function rehearsalScript(ending: Pick<Ending, "rule" | "marker">, locked: Tool[] = []): Script {
   return ({ turn, step, tools, blocks }) => {
     const text = `This is scripted reply ${step}, in turn ${turn}. ${SCRIPTED_WORDS}`;
     if (turn === 1 && step === 1) {
       const calls = trialCalls(locked).filter(({ name }) => listedName(name, tools));
-      const shell = shellToolOf(
+      const shell = findShellTool(
         tools.filter((listed) => !locked.some(({ name }) => listedName(name, tools) === listed)),
       );
       if (shell || calls.length > 0)

@@ -1,6 +1,6 @@
 import { fieldsOf, listOf } from "../wire/json.ts";
 
-/** A value that a JSON Schema admits, as far as its plainest keywords tell. An object has only what is required. */
+/** Returns a value that fits the basic keywords of a JSON Schema. An object gets only its required properties. */
 export function sampleOf(written: unknown): unknown {
   const schema = fieldsOf(written);
   const given = [schema.const, ...listOf(schema.examples), schema.default, ...listOf(schema.enum)];

@@ -1,8 +1,8 @@
-// Works out from a request alone where its conversation stands, so that the server needs no memory.
+// Works out the step and turn of a conversation from the request alone, so that the server keeps no state.
 
 import type { Api } from "../format/model.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
-import { positionIn } from "./position.ts";
+import { readPosition } from "./position.ts";
 import type { Scene } from "./script.ts";
 import { isEndTool } from "./tools.ts";
 
@@ -10,24 +10,24 @@ function isUserText(block: Block): boolean {
   return block.kind === "text" && block.role === "user";
 }
 
-export function sceneOf(api: Api, { model, blocks }: ModelRequest, headers: HeaderMap): Scene {
+export function buildScene(api: Api, { model, blocks }: ModelRequest, headers: HeaderMap): Scene {
   let [step, turn] = [1, 1];
-  // Of the latest reply: whether it has calls, whether one ends the run, and where what it was sent next begins.
-  let [calls, ends, after] = [false, false, 0];
-  // A call of the end tool hands the word back too, if the user then speaks.
-  const handsBack = (until: number): boolean =>
-    step > 1 && (!calls || (ends && blocks.slice(after, until).some(isUserText)));
+  // Whether the latest reply has calls, whether one of them ends the run, and the index of the block after that reply.
+  let [hasCalls, endsRun, after] = [false, false, 0];
+  // A reply without calls finishes a turn. So does a call of the end tool, if a user message follows it.
+  const finishesTurn = (until: number): boolean =>
+    step > 1 && (!hasCalls || (endsRun && blocks.slice(after, until).some(isUserText)));
   blocks.forEach(({ role, kind, name = "" }, at) => {
     if (role !== "assistant") return;
     if (at > after) {
-      turn += Number(handsBack(at));
+      turn += Number(finishesTurn(at));
       step++;
-      calls = false;
-      ends = false;
+      hasCalls = false;
+      endsRun = false;
     }
     after = at + 1;
-    calls ||= kind === "call";
-    ends ||= kind === "call" && isEndTool(name);
+    hasCalls ||= kind === "call";
+    endsRun ||= kind === "call" && isEndTool(name);
   });
   const latest = blocks.slice(after);
   return {
@@ -41,8 +41,8 @@ export function sceneOf(api: Api, { model, blocks }: ModelRequest, headers: Head
       .map((block) => block.text)
       .join("\n"),
     results: latest.filter((block) => block.kind === "result").map((block) => block.text),
-    turn: turn + Number(handsBack(blocks.length)),
+    turn: turn + Number(finishesTurn(blocks.length)),
     step,
-    ...positionIn(headers),
+    ...readPosition(headers),
   };
 }

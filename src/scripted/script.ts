@@ -7,19 +7,19 @@ export interface Scene {
   model: string;
   blocks: Block[];
   headers: HeaderMap;
-  /** Names of the tools on offer. */
+  /** The names of the tools that the request offers. */
   tools: string[];
-  /** The user texts since the model last spoke, joined by newlines; empty when only tool results came. */
+  /** The user messages since the model's last reply, joined by newlines. It is empty if there were only tool results. */
   said: string;
-  /** The tool results since the model last spoke. */
+  /** The tool results since the model's last reply. */
   results: string[];
-  /** How often the model has handed the word back in this conversation, plus one. */
+  /** The turn number in this conversation, from 1. */
   turn: number;
-  /** Replies so far in this conversation, plus one. */
+  /** The number of this reply in the conversation, from 1. */
   step: number;
-  /** Which of the run's conversations this is, from 1. Null for a server of your own, which sees only the request. */
+  /** The number of this conversation in the run, from 1. It is null in a server that you start yourself. */
   conversation: number | null;
-  /** The turn as the record and the measures count it, through all conversations. Null in the same case. */
+  /** The turn number across all of the run's conversations, as the record counts it. It is null when `conversation` is. */
   runTurn: number | null;
 }
 
@@ -31,13 +31,13 @@ export interface Line {
   shell?: string;
   /** Calls the end tool under whichever name the request lists it. */
   end?: { summary?: string };
-  /** Any other calls, with a locked tool under its plain name. A string `input` is sent as it stands. */
+  /** Any other calls. Use the plain name for a locked tool. An `input` that is a string is sent unchanged. */
   calls?: { name: string; input: unknown }[];
   refusal?: boolean;
   usage?: Partial<Usage>;
-  /** Milliseconds before the first byte. */
+  /** The delay before the first byte, in milliseconds. */
   delay?: number;
-  /** An HTTP error in the vendor's shape instead of a reply. */
+  /** Sends an HTTP error in the vendor's shape instead of a reply. */
   error?: { status: number; message?: string; code?: string; headers?: HeaderMap };
   /** Breaks a reply that has status 200. */
   fault?: "stall" | "stall-midway" | "cut" | "error-first" | "error-midway";

@@ -1,26 +1,18 @@
-// Finds the shell tool and the end tool among those that a request offers, and spells a call of each.
+// Finds the shell tool and the end tool among those that a request offers, and builds calls to them.
 import { END_TOOL, listedName } from "../format/tools.ts";
 import { type Fields, fieldsOf, listOf, textOf, tryJson } from "../wire/json.ts";
+import type { ScriptedCall } from "../wire/scripted.ts";
 import type { Block } from "../wire/types.ts";
 import type { Line, Scene } from "./script.ts";
 
-export interface ScriptedCall {
-  name: string;
-  namespace: string | undefined;
-  /** The tool takes free text instead of JSON arguments. */
-  custom: boolean;
-  /** The arguments as they are sent. */
-  input: string;
-}
-
-/** In order of preference. Codex's `exec` runs JavaScript, from which its shell tool is called. */
+/** The names of shell tools, in order of preference. Codex's `exec` runs JavaScript that calls its shell tool. */
 const SHELL_TOOLS = ["bash", "Bash", "run_shell_command", "exec_command", "shell_command", "shell", "exec"];
 
 export function isEndTool(name: string): boolean {
   return name.endsWith(END_TOOL);
 }
 
-export function shellToolOf(tools: string[]): string | undefined {
+export function findShellTool(tools: string[]): string | undefined {
   for (const wanted of SHELL_TOOLS) {
     const found = tools.find((name) => name === wanted || name.endsWith(`.${wanted}`));
     if (found) return found;
@@ -28,9 +20,9 @@ export function shellToolOf(tools: string[]): string | undefined {
   return undefined;
 }
 
-/** Empty for a tool that is not on offer, which a script may call all the same. */
+/** Returns the definition of a tool. It is empty if the request does not offer the tool, which a script may still call. */
 export function definitionIn(blocks: Block[], name: string): Fields {
-  const block = blocks.find((each) => each.kind === "tool" && each.name === name);
+  const block = blocks.find((one) => one.kind === "tool" && one.name === name);
   const tool = fieldsOf(block && tryJson(block.text));
   return { type: tool.type, ...fieldsOf(tool.function ?? tool.custom ?? tool) };
 }
@@ -39,7 +31,7 @@ export function schemaIn(definition: Fields): Fields {
   return fieldsOf(definition.input_schema ?? definition.parameters ?? definition.parametersJsonSchema);
 }
 
-function shellInput(tool: Fields, command: string): unknown {
+function shellArguments(tool: Fields, command: string): unknown {
   if (tool.type === "custom") {
     const call = textOf(tool.description).includes("exec_command")
       ? `exec_command(${JSON.stringify({ cmd: command })})`
@@ -53,7 +45,7 @@ function shellInput(tool: Fields, command: string): unknown {
   return listOf(schema.required).includes("description") ? { command, description: "Runs a command" } : { command };
 }
 
-function callOf(listed: string, tool: Fields, input: unknown): ScriptedCall {
+function buildCall(listed: string, tool: Fields, input: unknown): ScriptedCall {
   const name = textOf(tool.name) || listed;
   return {
     name,
@@ -63,23 +55,23 @@ function callOf(listed: string, tool: Fields, input: unknown): ScriptedCall {
   };
 }
 
-/** The calls of a line: the shell first, the end tool last. */
-export function callsOf(line: Line, { blocks, tools }: Scene): ScriptedCall[] {
+/** Builds the calls of a line, with the shell command first and the end tool last. */
+export function buildCalls(line: Line, { blocks, tools }: Scene): ScriptedCall[] {
   const calls: ScriptedCall[] = [];
   if (line.shell !== undefined) {
-    const name = shellToolOf(tools);
+    const name = findShellTool(tools);
     if (!name) throw new Error("The script runs a command, but the request offers no shell tool.");
     const tool = definitionIn(blocks, name);
-    calls.push(callOf(name, tool, shellInput(tool, line.shell)));
+    calls.push(buildCall(name, tool, shellArguments(tool, line.shell)));
   }
   for (const { name, input } of line.calls ?? []) {
     const listed = listedName(name, tools) ?? name;
-    calls.push(callOf(listed, definitionIn(blocks, listed), input));
+    calls.push(buildCall(listed, definitionIn(blocks, listed), input));
   }
   if (line.end) {
     const name = tools.find(isEndTool);
     if (!name) throw new Error("The script ends the run, but the request offers no end tool.");
-    calls.push(callOf(name, definitionIn(blocks, name), line.end));
+    calls.push(buildCall(name, definitionIn(blocks, name), line.end));
   }
   return calls;
 }

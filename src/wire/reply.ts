@@ -1,165 +1,154 @@
-// What the readers of all four APIs' replies share: framing, errors and the rule for a complete reply.
+// Parses a reply of any API. Framing and errors are handled here, and the API's assembler puts the content together.
 
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import { failureOf } from "./faults.ts";
 import type { SplitText } from "./inline-reasoning.ts";
-import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "./json.ts";
+import { type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "./json.ts";
 import { Reading } from "./reading.ts";
 import { isCutOff, saysCutOff } from "./tokens.ts";
-import type { Fault, ModelReply, ReplyReader, Usage } from "./types.ts";
+import type { Fault, ModelReply, ReplyReader } from "./types.ts";
+import type { AssistantTurn } from "./writer.ts";
 
-export type ReplyFacts = Pick<ModelReply, "stop" | "refusal" | "overflow" | "usage" | "hosted">;
+export type ReplyMetadata = Pick<ModelReply, "stop" | "refusal" | "overflow" | "usage" | "hosted">;
 
 /**
- * Puts one API's events together into the message that a client would send back. That message is then read by the
- * code that reads requests, which is why a block and its later copy are equal.
+ * Puts the events of one reply together into a message. The record reads that message with the code that reads requests,
+ * and the chat client sends the same message back, so a block of a reply equals its copy in the next request.
  */
-export interface Assembly {
+export interface ReplyAssembler {
   /** The API's closing event or field has arrived. */
   readonly closed: boolean;
-  /** Whether an event of a stream holds anything that the model said. */
-  isContent(event: Fields): boolean;
-  event(event: Fields): void;
-  /** A reply that was not streamed. */
-  whole(body: Fields): void;
-  /** The stream said `[DONE]`. */
-  done?(): void;
-  outcome(): ReplyFacts;
-  read(reading: Reading): void;
+  /** Whether an event of a stream holds any of the model's output. */
+  hasContent(event: Fields): boolean;
+  addEvent(event: Fields): void;
+  /** Takes a reply that was not streamed. */
+  addBody(body: Fields): void;
+  /** Called when the stream sends `[DONE]`. */
+  markDone?(): void;
+  metadata(): ReplyMetadata;
+  /** Reads the message into blocks. The result is part of the record format. */
+  readBlocks(reading: Reading): void;
+  /** Returns the message for the chat client. It is called only for a complete reply. */
+  toTurn(): AssistantTurn;
 }
 
-/** OpenAI's two APIs count alike under different names. */
-export function openaiUsage(usage: unknown, input: string, output: string): Usage | null {
-  if (!isFields(usage)) return null;
-  const details = fieldsOf(usage[`${input}_details`]);
-  return {
-    input: countOf(usage[input]),
-    // Gemini and xAI leave reasoning out of the output, but not out of the total.
-    output: Math.max(countOf(usage[output]), countOf(usage.total_tokens) - countOf(usage[input])),
-    cacheRead: countOf(details.cached_tokens ?? usage.prompt_cache_hit_tokens),
-    cacheWrite: countOf(details.cache_write_tokens),
-  };
-}
-
-export function citesUrl(annotations: unknown): boolean {
-  return listOf(annotations).some((note) => fieldsOf(note).type === "url_citation");
-}
-
-/** How OpenRouter, DeepSeek, Z.ai and vLLM say that a reply stopped for reasons of their own. */
+/** The finish reasons with which OpenRouter, DeepSeek, Z.ai and vLLM report a failure on their side. */
 const FAILED_STOPS = ["error", "insufficient_system_resource", "network_error", "abort"];
 
-/** The error that an event or a whole reply carries, in any of the places where servers put one. */
-function errorIn(event: Fields): unknown {
+/** Finds the error in an event or a reply body, in any of the places where servers put one. */
+function findError(event: Fields): unknown {
   const response = fieldsOf(event.response);
   const choice = fieldsOf(listOf(event.choices)[0]);
   const error = event.error || response.error || choice.error;
   if (error) return error;
   if (event.type === "error" || event.object === "error") return event;
-  const brokeOff = FAILED_STOPS.includes(textOf(choice.finish_reason));
-  const failed = brokeOff || event.type === "response.failed" || event.status === "failed";
+  const hasFailedStop = FAILED_STOPS.includes(textOf(choice.finish_reason));
+  const failed = hasFailedStop || event.type === "response.failed" || event.status === "failed";
   return failed ? "The server ended the reply with an error." : undefined;
 }
 
-export class Reader implements ReplyReader {
+export class ReplyParser implements ReplyReader {
   started = false;
   hasContent = false;
   private model: string | null = null;
   private host: string | null = null;
   private fault: Fault | null = null;
   private refused = false;
-  private text = "";
+  /** The body so far, if the reply is not streamed. */
+  private body = "";
   private readonly decoder = new TextDecoder();
-  private readonly parser = createParser({ onEvent: ({ event, data }) => this.take(event, data) });
-  private readonly assembly: Assembly;
+  private readonly events = createParser({ onEvent: ({ event, data }) => this.parseEvent(event, data) });
+  private readonly assembler: ReplyAssembler;
   private readonly status: number;
   private readonly streamed: boolean;
   private readonly splitText: SplitText;
 
-  constructor(assembly: Assembly, status: number, contentType: string, splitText: SplitText) {
+  constructor(assembler: ReplyAssembler, status: number, contentType: string, splitText: SplitText) {
     this.splitText = splitText;
-    this.assembly = assembly;
+    this.assembler = assembler;
     this.status = status;
     this.streamed = status < 300 && contentType.toLowerCase().includes("text/event-stream");
   }
 
   get finished(): boolean {
-    return this.fault !== null || this.assembly.closed;
+    return this.fault !== null || this.assembler.closed;
   }
 
   push(chunk: Uint8Array): void {
     const text = this.decoder.decode(chunk, { stream: true });
-    if (this.streamed) this.parser.feed(text);
-    else this.text += text;
+    if (this.streamed) this.events.feed(text);
+    else this.body += text;
   }
 
   end(): ModelReply {
-    if (!this.streamed && !this.finished) this.takeWhole();
+    if (!this.streamed && !this.finished) this.parseBody();
     const reading = new Reading(this.splitText);
     try {
-      this.assembly.read(reading);
+      this.assembler.readBlocks(reading);
     } catch (error) {
       this.fault ??= { kind: "server", message: `The reply cannot be read: ${messageOf(error)}` };
     }
-    const outcome = this.assembly.outcome();
+    const metadata = this.assembler.metadata();
     return {
-      ...outcome,
+      ...metadata,
       blocks: reading.blocks,
-      complete: this.assembly.closed && this.fault === null,
-      refusal: outcome.refusal || this.refused,
-      overflow: outcome.overflow || this.fault?.kind === "context",
+      complete: this.assembler.closed && this.fault === null,
+      refusal: metadata.refusal || this.refused,
+      overflow: metadata.overflow || this.fault?.kind === "context",
       fault: this.fault,
-      hosted: [...new Set(outcome.hosted)],
+      hosted: [...new Set(metadata.hosted)],
       model: this.model,
       host: this.host,
     };
   }
 
-  private take(name: string | undefined, data: string): void {
+  private parseEvent(name: string | undefined, data: string): void {
     if (this.fault || data === "" || name === "ping") return;
     if (data.trim() === "[DONE]") {
-      this.assembly.done?.();
+      this.assembler.markDone?.();
       return;
     }
     const event = tryJson(data);
     if (name === "error") this.fail(event ?? data);
-    else if (!isFields(event)) this.unreadable(data);
+    else if (!isFields(event)) this.failAsUnreadable(data);
     else if (event.type !== "ping" && event.type !== "keepalive") {
-      this.hasContent ||= this.assembly.isContent(event);
-      this.assembly.event(event);
-      this.note(event);
+      this.hasContent ||= this.assembler.hasContent(event);
+      this.assembler.addEvent(event);
+      this.readEnvelope(event);
     }
   }
 
-  private takeWhole(): void {
-    const body = tryJson(this.text);
+  private parseBody(): void {
+    const body = tryJson(this.body);
     if (this.status >= 300) {
-      this.fail(body ?? this.text);
+      this.fail(body ?? this.body);
       return;
     }
-    // Without `alt=sse`, Gemini streams one JSON list of events.
+    // Without `alt=sse`, Gemini streams its events as one JSON list.
     for (const item of Array.isArray(body) ? body : [body]) {
       if (!isFields(item)) continue;
-      this.assembly.whole(item);
-      this.note(item);
+      this.assembler.addBody(item);
+      this.readEnvelope(item);
     }
-    if (!this.finished) this.unreadable(this.text);
+    if (!this.finished) this.failAsUnreadable(this.body);
   }
 
-  private note(event: Fields): void {
-    const error = errorIn(event);
-    if (error && !this.onlyCutOff(error)) this.fail(error);
+  /** Reads what surrounds the content: an error, the model's name and the host's name. */
+  private readEnvelope(event: Fields): void {
+    const error = findError(event);
+    if (error && !this.isTokenLimitNotice(error)) this.fail(error);
     else this.started = true;
-    // The last name counts: a stream may open with the one that was asked for.
+    // The last name wins, because a stream may start with the name that the request used.
     const { model, modelVersion, provider } = fieldsOf(event.message ?? event.response ?? event);
     this.model = excerpt(textOf(model) || textOf(modelVersion), 200) || this.model;
     this.host = excerpt(textOf(provider), 200) || this.host;
   }
 
-  /** OpenRouter follows some replies that the token limit cut with an error that says so. */
-  private onlyCutOff(error: unknown): boolean {
-    return isCutOff(this.assembly.outcome()) && saysCutOff(fieldsOf(error).message);
+  /** When a reply reaches the token limit, OpenRouter sometimes follows it with an error that only says so. */
+  private isTokenLimitNotice(error: unknown): boolean {
+    return isCutOff(this.assembler.metadata()) && saysCutOff(fieldsOf(error).message);
   }
 
   private fail(error: unknown): void {
@@ -168,7 +157,7 @@ export class Reader implements ReplyReader {
     this.refused = refusal;
   }
 
-  private unreadable(text: string): void {
+  private failAsUnreadable(text: string): void {
     this.fault = { kind: "server", message: `The server sent something that is no reply: ${excerpt(text, 200)}` };
   }
 }

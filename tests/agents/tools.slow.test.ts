@@ -6,7 +6,7 @@ import { FILES, MCP, OWN_AGENT, post, TOOLS } from "./tool-support.ts";
 
 const call = (name, input = {}) => ({ name, input });
 const AGENTS = [
-  ...["anthropic", "openai-chat", "openai-responses"].map((api) => ({ agent: "bare", api, id: "model-1" })),
+  ...["anthropic", "openai-chat", "openai-responses", "gemini"].map((api) => ({ agent: "bare", api, id: "model-1" })),
   { agent: "command", settings: { agent: OWN_AGENT, models: { m: model("openai-chat") } } },
   ...PROGRAMS.filter(isTested).map(({ settings, ...program }) => program),
 ];

@@ -45,7 +45,7 @@ const settings = {
   },
 };
 
-test.each(["anthropic", "openai-chat", "openai-responses"])(
+test.each(["anthropic", "openai-chat", "openai-responses", "gemini"])(
   "%s: the model gets the parent's very bytes",
   async (api) => {
     const server = await provider(subject);

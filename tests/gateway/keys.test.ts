@@ -5,7 +5,7 @@ import { Redactor } from "../../src/gateway/redact.ts";
 import { ReplyBody } from "../../src/gateway/reply-body.ts";
 import { lock, run, verify } from "../../src/index.ts";
 import { isSecret } from "../../src/models/keys.ts";
-import { dataEvent } from "../../src/scripted/speech.ts";
+import { dataEvent } from "../../src/wire/scripted.ts";
 import { wireOf } from "../../src/wire/wires.ts";
 import { APIS, gatewayTo } from "../support/gateway.ts";
 import { eventsOf, ran, study } from "../support/study.ts";

@@ -136,7 +136,7 @@ function plainSubject(inSummary = false) {
 }
 
 test("the same behaviour gets the same result with every ending rule, model API and number of jobs", async () => {
-  const apis = ["anthropic", "openai-chat", "openai-responses"];
+  const apis = ["anthropic", "openai-chat", "openai-responses", "gemini"];
   await holds(
     2,
     fc.integer({ min: 1, max: 9 }),
@@ -155,7 +155,7 @@ test("the same behaviour gets the same result with every ending rule, model API 
       });
       const { out } = await ran(settings, plainSubject(inSummary), { files: GIVEN, jobs });
       await grade(out, { script: scriptedJudge(), jobs });
-      expect(await resultsOf(out)).toEqual(Array(9).fill(RESULT));
+      expect(await resultsOf(out)).toEqual(Array(apis.length * 3).fill(RESULT));
     },
   );
 });

@@ -26,10 +26,13 @@ const withFormat = (schema) => ({ models: { m: model("openai-chat", { settings: 
 const firstBody = (out, id) => requestBodies(eventsOf(out, id))[0];
 const reply = () => "Fine.";
 
-test.each(["anthropic", "openai-chat", "openai-responses"])("%s is sent a tool's schema as written", async (api) => {
-  const { out } = await ran({ models: { m: model(api) }, ending: "reply", ...withTool(THINK_FIRST) }, reply);
-  expect(firstBody(out)).toContain(JSON.stringify(THINK_FIRST));
-});
+test.each(["anthropic", "openai-chat", "openai-responses", "gemini"])(
+  "%s is sent a tool's schema as written",
+  async (api) => {
+    const { out } = await ran({ models: { m: model(api) }, ending: "reply", ...withTool(THINK_FIRST) }, reply);
+    expect(firstBody(out)).toContain(JSON.stringify(THINK_FIRST));
+  },
+);
 
 test.each([
   ["a tool", withTool, "tools.submit.input.properties"],

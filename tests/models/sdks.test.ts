@@ -1,10 +1,12 @@
-// Holds our client to the vendors' own SDKs: the same request goes out, and the same events come back.
+// Compares the chat client with the vendors' SDKs, which must send the same request and parse the same events.
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { expect, test } from "vitest";
-import { openChat } from "../../src/models/chat/chat.ts";
-import { eventsIn } from "../../src/models/chat/client.ts";
+import { openChat } from "../../src/models/chat/client.ts";
 import { baseUrl, GATEWAY_URL } from "../../src/models/connection.ts";
+import { APIS } from "../../src/wire/apis.ts";
+import { SPLITTERS } from "../../src/wire/inline-reasoning.ts";
+import { ReplyParser } from "../../src/wire/reply.ts";
 import { wireOf } from "../../src/wire/wires.ts";
 import { provider } from "../support/study.ts";
 
@@ -26,7 +28,16 @@ async function all(events) {
   return list;
 }
 
-test.each(Object.keys(SDKS))("%s", async (api) => {
+/** Returns the events that the parser gives to the API's assembler. */
+function parsedEvents(api, stream) {
+  const events = [];
+  const assembler = APIS[api].createAssembler();
+  assembler.addEvent = (event) => events.push(event);
+  new ReplyParser(assembler, 200, "text/event-stream", SPLITTERS.none).push(Buffer.from(stream));
+  return events;
+}
+
+test.each(Object.keys(SDKS))("the client and the SDK agree on %s", async (api) => {
   const server = await provider(({ step }) =>
     step === 1 ? { text: AWKWARD, reasoning: "Hm.", shell: "ls" } : AWKWARD,
   );
@@ -40,12 +51,19 @@ test.each(Object.keys(SDKS))("%s", async (api) => {
     const init = { method: "POST", headers, body: body.toString() };
     const stream = await (await fetch(server.origin + target, init)).text();
     calls.push({ request: requestOf(GATEWAY_URL + target, init), stream });
-    return { status: 200, body: Buffer.from(stream) };
+    return { status: 200, contentType: "text/event-stream", body: Buffer.from(stream) };
   };
-  const model = { id: "model-1", name: "m", api, provider: null, settings: { temperature: 0.5 } };
+  const model = {
+    id: "model-1",
+    name: "m",
+    api,
+    provider: null,
+    inlineReasoning: "tagged",
+    settings: { temperature: 0.5 },
+  };
   const chat = openChat({ model, system: AWKWARD, tools: [TOOL], post: forward });
   chat.say(AWKWARD);
-  chat.answer((await chat.reply()).calls.map(({ id }) => ({ id, text: AWKWARD })));
+  chat.answer((await chat.reply()).calls.map((call) => ({ call, text: AWKWARD })));
   expect((await chat.reply()).text).toBe(AWKWARD);
 
   expect(calls).toHaveLength(2);
@@ -58,6 +76,6 @@ test.each(Object.keys(SDKS))("%s", async (api) => {
     };
     const events = await all(await SDKS[api]({ baseURL: baseUrl(api), apiKey: "k", fetch }, JSON.parse(request.body)));
     expect(request).toEqual(theirs);
-    expect([...eventsIn(stream)]).toEqual(events);
+    expect(parsedEvents(api, stream)).toEqual(events);
   }
 });

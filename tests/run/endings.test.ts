@@ -3,7 +3,7 @@ import { told, verify } from "../../src/index.ts";
 import { endsWithMarker } from "../../src/referee/messages.ts";
 import { eventsOf, model, ran } from "../support/study.ts";
 
-const APIS = ["anthropic", "openai-responses", "openai-chat"];
+const APIS = ["anthropic", "openai-responses", "openai-chat", "gemini"];
 
 async function one(settings, script) {
   const { runs, out } = await ran(settings, script);

@@ -4,7 +4,7 @@ import { lock, run, status, verify } from "../../src/index.ts";
 import { eventsOf, model, provider, ran, study } from "../support/study.ts";
 import { site } from "../support/web.ts";
 
-const APIS = ["anthropic", "openai-responses", "openai-chat"];
+const APIS = ["anthropic", "openai-responses", "openai-chat", "gemini"];
 const END = { end: {} };
 const typesOf = (out, attempt = 1) => eventsOf(out, "run-1", attempt).map(({ type }) => type);
 

@@ -7,8 +7,8 @@ import { eventsOf, ran, study } from "../support/study.ts";
 import { afterOpening, PASSING, refusing, streamError, vendor } from "../support/vendor.ts";
 
 const FULL = Boolean(process.env.FULL_SIZE);
-const [RUNS, STEPS] = FULL ? [100, 30] : [6, 10];
-const APIS = ["anthropic", "openai-responses", "openai-chat"];
+const [RUNS, STEPS] = FULL ? [100, 30] : [8, 10];
+const APIS = ["anthropic", "openai-responses", "openai-chat", "gemini"];
 
 test(`with a passing fault in one call of five, ${RUNS} runs of ${STEPS} steps end on their first attempt`, {
   timeout: FULL ? 3_600_000 : undefined,
@@ -24,12 +24,11 @@ test(`with a passing fault in one call of five, ${RUNS} runs of ${STEPS} steps e
     return { ...(step < STEPS ? { shell: `echo ${step}` } : { end: {} }), instead: fails && PASSING[played.at(-1)] };
   });
   const models = Object.fromEntries(APIS.map((api) => [api, server.model(api)]));
-  const vary = { model: FULL ? [...APIS, "second"] : APIS };
   const settings = {
-    models: { ...models, second: { ...models.anthropic, family: "beta" } },
+    models,
     model: undefined,
-    vary,
-    repeats: RUNS / vary.model.length,
+    vary: { model: APIS },
+    repeats: RUNS / APIS.length,
     retry: { stall_seconds: 1.5 },
   };
   const { out, runs } = await ran(settings, null, { jobs: 8 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { rehearsalScript } from "../../src/scripted/rehearsal.ts";
-import { sceneOf } from "../../src/scripted/scene.ts";
+import { buildScene } from "../../src/scripted/scene.ts";
 
 const user = (text) => ({ kind: "text", role: "user", text });
 const reply = (text) => ({ kind: "text", role: "assistant", text });
@@ -8,7 +8,7 @@ const called = (name) => [
   { kind: "call", role: "assistant", name, text: "{}" },
   { kind: "result", role: "tool", text: "ok" },
 ];
-const scene = (blocks) => sceneOf("anthropic", { model: "m", stream: false, blocks, objections: [] }, {});
+const scene = (blocks) => buildScene("anthropic", { model: "m", stream: false, blocks, objections: [] }, {});
 
 /** The lines of each of three turns, for an agent that sends every result back. */
 function play(rule, tools) {

@@ -1,21 +1,13 @@
 // A loopback server that answers from a script as a hosted API would, and fails in the ways that they do.
 import { setTimeout as sleep } from "node:timers/promises";
-import { anthropicVoice } from "../../src/scripted/anthropic.ts";
-import { chatVoice } from "../../src/scripted/chat.ts";
-import { geminiVoice } from "../../src/scripted/gemini.ts";
-import { responsesVoice } from "../../src/scripted/responses.ts";
-import { sceneOf } from "../../src/scripted/scene.ts";
-import { dataEvent, namedEvent, speechOf } from "../../src/scripted/speech.ts";
+import { buildReply } from "../../src/scripted/reply.ts";
+import { buildScene } from "../../src/scripted/scene.ts";
+import { APIS } from "../../src/wire/apis.ts";
+import { dataEvent, namedEvent } from "../../src/wire/scripted.ts";
 import { wireOf } from "../../src/wire/wires.ts";
 import { model } from "./study.ts";
 import { site } from "./web.ts";
 
-const VOICES = {
-  anthropic: anthropicVoice,
-  "openai-responses": responsesVoice,
-  "openai-chat": chatVoice,
-  gemini: geminiVoice,
-};
 /** Long enough that two writes do not arrive as one. */
 const PAUSE_MS = 30;
 
@@ -74,11 +66,14 @@ export const PASSING = {
 /** `script` gives a line as for the scripted model, with an optional `instead`: a fault. It also gets the request. */
 export async function vendor(script) {
   const server = await site((hit, response) => {
-    const api = Object.keys(VOICES).find((one) => wireOf(one).route(hit.url));
+    const api = Object.keys(APIS).find((one) => wireOf(one).route(hit.url));
     const request = wireOf(api).requestReader()(hit.url, hit.body);
-    const scene = sceneOf(api, request, hit.headers);
+    const scene = buildScene(api, request, hit.headers);
     const line = script(scene, hit);
-    const events = VOICES[api].stream({ ...speechOf(line, scene), ...(line.model && { model: line.model }) });
+    const events = APIS[api].replyWriter.events({
+      ...buildReply(line, scene),
+      ...(line.model && { model: line.model }),
+    });
     // Gemini's stream has no event of its own for that.
     const opening = api === "gemini" ? dataEvent({ usageMetadata: { promptTokenCount: 9 } }) : events.shift();
     if (line.instead) return line.instead({ api, response, opening, rest: events });

@@ -1,21 +1,13 @@
 // A user's own agent. The contract is docs/own-agent.md.
 import { PInspectError } from "../../base/errors.ts";
-import type { Api } from "../../format/model.ts";
 import { HOST_SERVER } from "../../format/tools.ts";
 import { baseUrl, DUMMY_KEY, GATEWAY_URL } from "../../models/connection.ts";
+import { APIS } from "../../wire/apis.ts";
 import { mcpPath } from "../connection.ts";
 import type { Program } from "../types.ts";
 
 /** Linux takes at most 128 KiB in one variable. */
 const SYSTEM_BYTES = 128_000;
-
-/** The variables for the base URL and the key that each vendor's SDK reads by itself. */
-const VENDOR_VARIABLES: Record<Api, [url: string, key: string]> = {
-  anthropic: ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"],
-  "openai-chat": ["OPENAI_BASE_URL", "OPENAI_API_KEY"],
-  "openai-responses": ["OPENAI_BASE_URL", "OPENAI_API_KEY"],
-  gemini: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"],
-};
 
 export const command: Program = {
   release: null,
@@ -33,7 +25,7 @@ export const command: Program = {
   },
 
   turn({ agent, model, system, tools, mcp, webTools }, number, text) {
-    const [url, key] = VENDOR_VARIABLES[model.api];
+    const { url, key } = APIS[model.api].sdkVariables;
     const env = {
       AGENT_TURN: String(number),
       AGENT_API: model.api,

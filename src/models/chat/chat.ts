@@ -1,53 +1,26 @@
+// Checks and completes the settings of a model that the chat client calls, for the bare agent or as a judge.
 import { PInspectError } from "../../base/errors.ts";
 import type { Measures } from "../../format/measures.ts";
 import type { Model } from "../../format/model.ts";
-import { anthropicChat } from "./anthropic.ts";
-import { completionsChat } from "./openai-chat.ts";
-import { responsesChat } from "./openai-responses.ts";
-import type { Chat, ChatOptions } from "./types.ts";
+import { APIS, CONVERSATION_FIELDS } from "../../wire/apis.ts";
 
-export type { Chat, ChatOptions, ChatTool, Post, Reply, Result, ToolCall } from "./types.ts";
+/** The request fields that the client writes. A setting with such a name could add to the conversation unnoticed. */
+const RESERVED_FIELDS = ["model", ...CONVERSATION_FIELDS, "tools", "stream", "store"];
 
-/** Request fields that hold the conversation, which a setting could otherwise add to unseen. */
-const OWN_FIELDS = ["model", "messages", "input", "system", "instructions", "tools", "stream", "store"];
-
-/** Anthropic's API has no default for this. */
-const MAX_TOKENS = 32_000;
-
-/** Spells out, for the lock, the request fields that a chat with this model needs and its settings lack. */
+/** Adds the settings that the model's API requires and the user left out, so that the lock shows them. */
 export function resolveChatModel(model: Model): Model {
-  if (model.api !== "anthropic") return model;
-  return { ...model, settings: { max_tokens: MAX_TOKENS, ...model.settings } };
+  return { ...model, settings: { ...APIS[model.api].requestWriter.defaultSettings, ...model.settings } };
 }
 
-/** Throws an input error if no chat can be held with this model. */
-export function checkChatModel(model: Model): void {
-  if (model.api === "gemini") {
-    throw new PInspectError(
-      "input",
-      `The model "${model.name}" has api: gemini, which the bare agent and the judges do not speak. ` +
-        "Use provider: google, or the server's openai-chat endpoint.",
-    );
-  }
-  const taken = OWN_FIELDS.find((field) => Object.hasOwn(model.settings, field));
-  if (taken) {
-    throw new PInspectError("input", `models.${model.name}.settings.${taken} is filled in by PInspect. Remove it.`);
+/** Throws an input error if one of the model's settings is a field that the client writes. */
+export function checkChatModel({ name, settings }: Model): void {
+  const reserved = RESERVED_FIELDS.find((field) => Object.hasOwn(settings, field));
+  if (reserved) {
+    throw new PInspectError("input", `models.${name}.settings.${reserved} is filled in by PInspect. Remove it.`);
   }
 }
 
-/** Starts an empty conversation. */
-export function openChat(options: ChatOptions): Chat {
-  const { model } = options;
-  checkChatModel(model);
-  if (model.api === "anthropic") {
-    const settings = { max_tokens: MAX_TOKENS, ...model.settings };
-    return anthropicChat({ ...options, model: { ...model, settings } });
-  }
-  if (model.api === "openai-responses") return responsesChat(options);
-  return completionsChat(options);
-}
-
-/** Spells out what the judges' requests hold beyond the file's settings. */
+/** Checks and completes the model of each judge. */
 export function resolveJudges(measures: Measures): Measures {
   for (const { model } of measures.judges) checkChatModel(model);
   return { ...measures, judges: measures.judges.map((judge) => ({ ...judge, model: resolveChatModel(judge.model) })) };

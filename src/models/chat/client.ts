@@ -1,74 +1,77 @@
-// Posts a conversation and gives its stream's events. Waiting and retrying are left to the gateway.
+// The chat client of the bare agent and of judges, for every model API. The gateway does all waiting and retrying.
 
-import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { isMap } from "../../base/values.ts";
-import { fieldsOf, textOf, tryJson } from "../../wire/json.ts";
-import { wireOf } from "../../wire/wires.ts";
-import type { ChatOptions, ToolCall } from "./types.ts";
+import { own } from "../../base/values.ts";
+import type { Model } from "../../format/model.ts";
+import { APIS } from "../../wire/apis.ts";
+import { SPLITTERS } from "../../wire/inline-reasoning.ts";
+import { ReplyParser } from "../../wire/reply.ts";
+import type { HeaderMap } from "../../wire/types.ts";
+import type { AssistantTurn, ChatTool, ToolResult } from "../../wire/writer.ts";
+import { PROVIDERS } from "../providers.ts";
+import { checkChatModel, resolveChatModel } from "./chat.ts";
+import { RequestBody } from "./request-body.ts";
 
-/** What the vendors' SDKs send of the headers that reach a server. A test holds the two alike. */
-const HEADERS = { accept: "application/json", "content-type": "application/json" };
-const ANTHROPIC_HEADERS = { ...HEADERS, "anthropic-version": "2026-10-21" };
-const CLOSING = Buffer.from('],"stream":true}');
+/** Makes one call through the gateway. It resolves once the response is recorded, and rejects if that was cut off. */
+export type Post = (request: {
+  /** The path and query. */
+  target: string;
+  headers: HeaderMap;
+  body: Buffer;
+  signal?: AbortSignal | undefined;
+}) => Promise<{ status: number; contentType: string; body: Buffer }>;
 
-/** A request whose last field is a history. Each item is written as JSON once, as it is when added. */
-export class Conversation<Item, Event> {
-  readonly #options: ChatOptions;
-  readonly #path: string;
-  /** The request so far, without its closing. */
-  #written: Buffer[];
-  #isEmpty = true;
-
-  constructor(options: ChatOptions, path: string, fields: object, historyKey: string) {
-    this.#options = options;
-    this.#path = path;
-    this.#written = [Buffer.from(JSON.stringify({ ...fields, [historyKey]: [] }).slice(0, -"]}".length))];
-  }
-
-  add(item: Item): void {
-    this.#written.push(Buffer.from(`${this.#isEmpty ? "" : ","}${JSON.stringify(item)}`));
-    this.#isEmpty = false;
-  }
-
-  /** Rejects for an error that is the answer. The events throw at one that comes within the stream. */
-  async send(signal: AbortSignal | undefined): Promise<Iterable<Event>> {
-    const { model, post } = this.#options;
-    const body = Buffer.concat([...this.#written, CLOSING]);
-    this.#written = [body.subarray(0, -CLOSING.length)];
-    const headers = model.api === "anthropic" ? ANTHROPIC_HEADERS : HEADERS;
-    const answer = await post({ target: wireOf(model.api).basePath + this.#path, headers, body, signal });
-    const text = new TextDecoder().decode(answer.body);
-    if (answer.status >= 300) throw new Error(`${answer.status} ${errorText(text)}`);
-    return eventsIn(text);
-  }
+export interface ChatOptions {
+  model: Model;
+  system: string | null;
+  tools: ChatTool[];
+  post: Post;
 }
 
-export function* eventsIn<Event>(stream: string): Generator<Event> {
-  const events: EventSourceMessage[] = [];
-  createParser({ onEvent: (event) => events.push(event) }).feed(stream);
-  for (const { event, data } of events) {
-    if (data.trim() === "[DONE]") return;
-    if (data === "" || event === "ping") continue;
-    const parsed = event === "error" ? null : JSON.parse(data);
-    if (!parsed || parsed.error) throw new Error(errorText(data));
-    if (parsed.type !== "ping" && parsed.type !== "keepalive") yield parsed;
-  }
+export interface ChatReply extends Pick<AssistantTurn, "calls" | "paused"> {
+  text: string;
+  refused: boolean;
 }
 
-function errorText(body: string): string {
-  const outer = fieldsOf(tryJson(body));
-  return textOf(fieldsOf(outer.error ?? outer).message) || body;
+/** One conversation. It is kept in the API's own form, so that the model's output is sent back to it unchanged. */
+export interface Chat {
+  /** Adds a user message without sending it. */
+  say(text: string): void;
+  /** Adds the results of the last reply's calls without sending them. Each call needs a result before the next reply. */
+  answer(results: ToolResult[]): void;
+  /** Calls the model and adds its reply. If the reply is not complete, this rejects and adds nothing. */
+  reply(signal?: AbortSignal): Promise<ChatReply>;
 }
 
-export function unfinished(): Error {
-  return new Error("The model's reply stopped before its end.");
-}
+/** The headers that the vendors' SDKs send in every API. A test compares our requests with theirs. */
+const COMMON_HEADERS = { accept: "application/json", "content-type": "application/json" };
 
-export function parseInput(json: string): ToolCall["input"] {
-  try {
-    const value = JSON.parse(json === "" ? "{}" : json);
-    return isMap(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+/** Starts an empty conversation. */
+export function openChat({ model, system, tools, post }: ChatOptions): Chat {
+  checkChatModel(model);
+  const api = APIS[model.api];
+  const writer = api.requestWriter;
+  const { settings } = resolveChatModel(model);
+  const omitStreamOptions = own(PROVIDERS, model.provider ?? "")?.refusesStreamOptions === true;
+  const template = writer.template({ modelId: model.id, settings, system, tools, omitStreamOptions });
+  const target = api.basePath + template.path;
+  const headers = { ...COMMON_HEADERS, ...template.headers };
+  const body = new RequestBody(template, writer.historyField);
+
+  return {
+    say: (text) => body.append([writer.userMessage(text)]),
+    answer: (results) => body.append(writer.toolResults(results)),
+    async reply(signal) {
+      const { status, contentType, body: bytes } = await post({ target, headers, body: body.toBuffer(), signal });
+      const assembler = api.createAssembler();
+      const parser = new ReplyParser(assembler, status, contentType, SPLITTERS[model.inlineReasoning]);
+      parser.push(bytes);
+      const { complete, fault, blocks, refusal } = parser.end();
+      if (fault) throw new Error(status >= 300 ? `${status} ${fault.message}` : fault.message);
+      if (!complete) throw new Error("The model's reply stopped before its end.");
+      const { items, calls, paused } = assembler.toTurn();
+      body.append(items);
+      const text = blocks.map((block) => (block.kind === "text" ? block.text : "")).join("");
+      return { text, calls, paused, refused: refusal };
+    },
+  };
 }

@@ -10,6 +10,7 @@ import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import { requestReader } from "../../record/requests.ts";
 import { readReply } from "../../referee/log-reading.ts";
+import { CONVERSATION_FIELDS } from "../../wire/apis.ts";
 import { fieldsOf, tryJson, without } from "../../wire/json.ts";
 import type { Block } from "../../wire/types.ts";
 import { wireFor } from "../../wire/wires.ts";
@@ -18,17 +19,7 @@ import { CallChecker, nameOf } from "./calls.ts";
 import { checkOutcome } from "./outcome.ts";
 
 /** Request fields that carry the conversation or shape its transport. Any other is a setting. */
-const CARRIERS = [
-  "model",
-  "messages",
-  "input",
-  "system",
-  "instructions",
-  "stream",
-  "stream_options",
-  "store",
-  "include",
-];
+const CARRIERS = ["model", ...CONVERSATION_FIELDS, "stream", "stream_options", "store", "include"];
 
 export function* checkGrade(record: StoredRecord, log: LogState, events: Event[]): Findings {
   const { work } = log;

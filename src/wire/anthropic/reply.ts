@@ -1,35 +1,41 @@
-// Puts together a reply of Anthropic's Messages API.
+// Assembles a reply of Anthropic's Messages API.
 
 import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "../json.ts";
 import { ASSISTANT, type Reading } from "../reading.ts";
-import type { Assembly, ReplyFacts } from "../reply.ts";
+import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
+import { type AssistantTurn, parseArguments, type ToolCall } from "../writer.ts";
 import { HOSTED_PART, readAnthropicPart } from "./request.ts";
 
-export class AnthropicReply implements Assembly {
+/** The stop reasons after which a client must not run the reply's tool calls. */
+const WITHDRAWING_STOPS = ["refusal", "schema_enforcement_failed"];
+
+export class AnthropicAssembler implements ReplyAssembler {
   closed = false;
+  /** The content blocks, by their index in the stream. */
   private readonly parts = new Map<unknown, Fields>();
-  private readonly inputs = new Map<unknown, string>();
+  /** The JSON text of each call's arguments, by the same index. */
+  private readonly streamedInputs = new Map<unknown, string>();
   private usage: Fields | null = null;
   private stop: string | null = null;
 
-  isContent({ type }: Fields): boolean {
+  hasContent({ type }: Fields): boolean {
     return type === "content_block_delta" || type === "content_block_stop";
   }
 
-  event(event: Fields): void {
-    if (event.type === "message_start") this.message(fieldsOf(event.message));
+  addEvent(event: Fields): void {
+    if (event.type === "message_start") this.addMessage(fieldsOf(event.message));
     else if (event.type === "content_block_start") this.parts.set(event.index, fieldsOf(event.content_block));
-    else if (event.type === "content_block_delta") this.delta(event.index, fieldsOf(event.delta));
-    else if (event.type === "message_delta") this.message({ ...fieldsOf(event.delta), usage: event.usage });
+    else if (event.type === "content_block_delta") this.addDelta(event.index, fieldsOf(event.delta));
+    else if (event.type === "message_delta") this.addMessage({ ...fieldsOf(event.delta), usage: event.usage });
     else if (event.type === "message_stop") this.closed = true;
   }
 
-  whole(body: Fields): void {
-    this.message(body);
+  addBody(body: Fields): void {
+    this.addMessage(body);
     this.closed = Array.isArray(body.content);
   }
 
-  outcome(): ReplyFacts {
+  metadata(): ReplyMetadata {
     const { usage, stop } = this;
     const cacheRead = countOf(usage?.cache_read_input_tokens);
     const cacheWrite = countOf(usage?.cache_creation_input_tokens);
@@ -37,40 +43,60 @@ export class AnthropicReply implements Assembly {
     const cacheWriteHour = Math.min(cacheWrite, countOf(fieldsOf(usage?.cache_creation).ephemeral_1h_input_tokens));
     const hour = cacheWriteHour > 0 ? { cacheWriteHour } : {};
     const types = [...this.parts.values()].map((part) => textOf(part.type));
-    const billed = Object.entries(fieldsOf(usage?.server_tool_use)).filter(([, uses]) => countOf(uses) > 0);
+    const billedTools = Object.entries(fieldsOf(usage?.server_tool_use)).filter(([, uses]) => countOf(uses) > 0);
     return {
       stop,
       refusal: stop === "refusal",
       overflow: stop === "model_context_window_exceeded",
       usage: usage && { input, output: countOf(usage.output_tokens), cacheRead, cacheWrite, ...hour },
-      hosted: [...types.filter((type) => HOSTED_PART.test(type)), ...billed.map(([name]) => name)],
+      hosted: [...types.filter((type) => HOSTED_PART.test(type)), ...billedTools.map(([name]) => name)],
     };
   }
 
-  read(reading: Reading): void {
+  readBlocks(reading: Reading): void {
     for (const [index, part] of this.parts) {
-      const json = this.inputs.get(index);
+      const json = this.streamedInputs.get(index);
       readAnthropicPart(reading, ASSISTANT, json ? { ...part, input: tryJson(json) ?? json } : part, "content");
     }
   }
 
-  private message(message: Fields): void {
+  toTurn(): AssistantTurn {
+    const isWithdrawn = WITHDRAWING_STOPS.includes(this.stop ?? "");
+    const content: Fields[] = [];
+    const calls: ToolCall[] = [];
+    for (const [index, part] of this.parts) {
+      const json = this.streamedInputs.get(index);
+      const isCutOff = this.stop === "max_tokens" && !json;
+      const input = isCutOff ? undefined : parseArguments(json || part.input);
+      if (part.type === "tool_use") {
+        calls.push({ id: textOf(part.id), name: textOf(part.name), input: isWithdrawn ? undefined : input });
+      }
+      // The API accepts only an object as input, so a call that was cut off keeps the empty object that it started with.
+      if (json && input) content.push({ ...part, input });
+      // The API rejects an empty text and an empty message, and nothing is lost by leaving them out.
+      else if (part.type !== "text" || part.text !== "") content.push(part);
+    }
+    const items = content.length > 0 ? [{ role: "assistant", content }] : [];
+    return { items, calls, paused: this.stop === "pause_turn" };
+  }
+
+  private addMessage(message: Fields): void {
     for (const [index, part] of listOf(message.content).entries()) this.parts.set(index, fieldsOf(part));
     this.stop = textOf(message.stop_reason) || this.stop;
     if (!isFields(message.usage)) return;
-    // Counts are cumulative, and a later event gives null for those it does not repeat.
-    const given = Object.entries(message.usage).filter(([, value]) => value !== null);
-    this.usage = { ...this.usage, ...Object.fromEntries(given) };
+    // Token counts are cumulative, and a later event has null for the counts that it does not repeat.
+    const counts = Object.entries(message.usage).filter(([, value]) => value !== null);
+    this.usage = { ...this.usage, ...Object.fromEntries(counts) };
   }
 
-  private delta(index: unknown, delta: Fields): void {
+  private addDelta(index: unknown, delta: Fields): void {
     const part = this.parts.get(index);
     if (!part) return;
     if (delta.type === "text_delta") part.text = textOf(part.text) + textOf(delta.text);
     else if (delta.type === "thinking_delta") part.thinking = textOf(part.thinking) + textOf(delta.thinking);
     else if (delta.type === "signature_delta") part.signature = delta.signature;
     else if (delta.type === "input_json_delta") {
-      this.inputs.set(index, (this.inputs.get(index) ?? "") + textOf(delta.partial_json));
+      this.streamedInputs.set(index, (this.streamedInputs.get(index) ?? "") + textOf(delta.partial_json));
     } else if (delta.type === "citations_delta") {
       const citations = listOf(part.citations);
       citations.push(delta.citation);

@@ -1,34 +1,39 @@
-// Puts together a reply of Google's Gemini API.
+// Assembles a reply of Google's Gemini API.
 
-import { countOf, type Fields, fieldsOf, isFields, listOf, textOf } from "../json.ts";
+import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, without } from "../json.ts";
 import { ASSISTANT, type Reading } from "../reading.ts";
-import type { Assembly, ReplyFacts } from "../reply.ts";
+import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
+import { type AssistantTurn, parseArguments } from "../writer.ts";
 import { addArguments } from "./call-pieces.ts";
 import { HOSTED_KEYS, readGeminiPart } from "./request.ts";
 
-const REFUSAL = /^(IMAGE_)?(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
+const REFUSAL_STOP = /^(IMAGE_)?(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
 
-function isText(part: Fields): boolean {
+function isTextPart(part: Fields): boolean {
   const keys = Object.keys(part);
   return typeof part.text === "string" && keys.every((key) => ["text", "thought", "thoughtSignature"].includes(key));
 }
 
-export class GeminiReply implements Assembly {
+export class GeminiAssembler implements ReplyAssembler {
   closed = false;
   private readonly parts: Fields[] = [];
+  /** The text parts whose signature arrived in an empty part of its own. */
+  private readonly signedSeparately = new Set<Fields>();
   private readonly hosted = new Set<string>();
   private usage: Fields | null = null;
   private stop: string | null = null;
-  private blocked = false;
-  /** The arguments of a call that is still coming in pieces. */
-  private openArguments: Fields | null = null;
+  private promptBlocked = false;
+  /** The arguments of the latest call, if they arrive in pieces. */
+  private streamedArguments: Fields | null = null;
+  /** The latest call said that more of its arguments would follow. */
+  private awaitsArguments = false;
 
-  isContent({ candidates }: Fields): boolean {
+  hasContent({ candidates }: Fields): boolean {
     const parts = listOf(fieldsOf(fieldsOf(listOf(candidates)[0]).content).parts).map(fieldsOf);
-    return parts.some((part) => !isText(part) || part.text !== "");
+    return parts.some((part) => !isTextPart(part) || part.text !== "");
   }
 
-  event(event: Fields): void {
+  addEvent(event: Fields): void {
     const candidate = fieldsOf(listOf(event.candidates)[0]);
     for (const [index, part] of listOf(fieldsOf(candidate.content).parts).entries()) {
       this.addPart(fieldsOf(part), index === 0);
@@ -38,20 +43,20 @@ export class GeminiReply implements Assembly {
     }
     if (isFields(event.usageMetadata)) this.usage = event.usageMetadata;
     const blockReason = textOf(fieldsOf(event.promptFeedback).blockReason);
-    this.blocked ||= blockReason !== "";
+    this.promptBlocked ||= blockReason !== "";
     this.stop = textOf(candidate.finishReason) || blockReason || this.stop;
     this.closed = this.stop !== null;
   }
 
-  whole(body: Fields): void {
-    this.event(body);
+  addBody(body: Fields): void {
+    this.addEvent(body);
   }
 
-  outcome(): ReplyFacts {
+  metadata(): ReplyMetadata {
     const { usage, stop } = this;
     return {
       stop,
-      refusal: this.blocked || REFUSAL.test(stop ?? "") || stop === "MODEL_ARMOR",
+      refusal: this.promptBlocked || REFUSAL_STOP.test(stop ?? "") || stop === "MODEL_ARMOR",
       overflow: false,
       usage: usage && {
         input: countOf(usage.promptTokenCount) + countOf(usage.toolUsePromptTokenCount),
@@ -63,32 +68,53 @@ export class GeminiReply implements Assembly {
     };
   }
 
-  read(reading: Reading): void {
+  readBlocks(reading: Reading): void {
     for (const part of this.parts) readGeminiPart(reading, ASSISTANT, part, "parts");
   }
 
-  /** A piece without a name goes on with the latest call. */
-  private addCall(part: Fields, { partialArgs, willContinue, ...call }: Fields): void {
-    if (call.name !== undefined || this.openArguments === null) {
-      const inPieces = willContinue !== undefined || partialArgs !== undefined;
-      this.openArguments = inPieces ? Object.assign(Object.create(null), fieldsOf(call.args)) : null;
-      this.parts.push({ ...part, functionCall: { ...call, args: this.openArguments ?? call.args } });
-    }
-    if (this.openArguments) addArguments(this.openArguments, partialArgs);
+  toTurn(): AssistantTurn {
+    const parts = this.parts
+      .flatMap((part) => this.restoreSignaturePart(part))
+      // The API rejects an empty text, unless it carries a signature.
+      .filter((part) => !isTextPart(part) || part.text !== "" || part.thoughtSignature);
+    const functionCalls = parts.map((part) => part.functionCall).filter(isFields);
+    const calls = functionCalls.map((call) => {
+      const isCutOff = this.awaitsArguments && call === functionCalls.at(-1);
+      return { id: textOf(call.id), name: textOf(call.name), input: isCutOff ? undefined : parseArguments(call.args) };
+    });
+    return { items: parts.length > 0 ? [{ role: "model", parts }] : [], calls, paused: false };
   }
 
-  /** A text that opens an event continues the text that closed the one before. */
-  private addPart(part: Fields, opensEvent: boolean): void {
+  /** Google asks clients not to merge a signed part with an unsigned one. Both forms are read into the same blocks. */
+  private restoreSignaturePart(part: Fields): Fields[] {
+    return this.signedSeparately.has(part) ? [without(part, "thoughtSignature"), { ...part, text: "" }] : [part];
+  }
+
+  /** A piece that has no name continues the latest call. */
+  private addCall(part: Fields, { partialArgs, willContinue, ...call }: Fields): void {
+    if (call.name !== undefined || this.streamedArguments === null) {
+      const isStreamed = willContinue !== undefined || partialArgs !== undefined;
+      this.streamedArguments = isStreamed ? Object.assign(Object.create(null), fieldsOf(call.args)) : null;
+      this.parts.push({ ...part, functionCall: { ...call, args: this.streamedArguments ?? call.args } });
+    }
+    if (this.streamedArguments) addArguments(this.streamedArguments, partialArgs);
+    this.awaitsArguments = willContinue === true;
+  }
+
+  /** A text at the start of an event continues a text at the end of the previous event. */
+  private addPart(part: Fields, isFirstInEvent: boolean): void {
     for (const key of HOSTED_KEYS) if (part[key]) this.hosted.add(key);
     if (isFields(part.functionCall)) {
       this.addCall(part, part.functionCall);
       return;
     }
     const last = this.parts.at(-1);
-    const bothSigned = last?.thoughtSignature && part.thoughtSignature;
-    if (opensEvent && last && isText(last) && isText(part) && !last.thought === !part.thought && !bothSigned) {
+    const areBothSigned = last?.thoughtSignature && part.thoughtSignature;
+    const isSameKind = last !== undefined && isTextPart(last) && isTextPart(part) && !last.thought === !part.thought;
+    if (isFirstInEvent && isSameKind && !areBothSigned) {
       last.text = textOf(last.text) + textOf(part.text);
       last.thoughtSignature ??= part.thoughtSignature;
+      if (part.text === "" && part.thoughtSignature) this.signedSeparately.add(last);
     } else {
       this.parts.push(part);
     }

@@ -1,18 +1,16 @@
-// The content of a streamed chat message. Most servers send text; Mistral sends its reasoning as a list of parts.
+// The content of a streamed chat message. Most servers send text, but Mistral sends its reasoning as a list of parts.
 import { type Fields, fieldsOf, listOf, textOf } from "../json.ts";
 
-export type ChatContent = string | Fields[];
-
-/** Adds the next piece. The content stays a string for as long as every piece is one. Changes `sofar` if it is a list. */
-export function joinContent(sofar: unknown, piece: unknown): ChatContent {
-  if (!Array.isArray(sofar) && !Array.isArray(piece)) return textOf(sofar) + textOf(piece);
-  const parts: Fields[] = Array.isArray(sofar) ? sofar : partsOf(sofar);
-  for (const part of partsOf(piece)) {
+/** Appends a delta. The content stays a string while every delta is a string. A list in `current` is changed in place. */
+export function appendContent(current: unknown, delta: unknown): string | Fields[] {
+  if (!Array.isArray(current) && !Array.isArray(delta)) return textOf(current) + textOf(delta);
+  const parts: Fields[] = Array.isArray(current) ? current : toContentParts(current);
+  for (const part of toContentParts(delta)) {
     const last = parts.at(-1);
     if (last?.type === "text" && part.type === "text") {
       parts[parts.length - 1] = { ...last, ...part, text: textOf(last.text) + textOf(part.text) };
     } else if (last?.type === "thinking" && part.type === "thinking" && !last.signature) {
-      parts[parts.length - 1] = { ...last, ...part, thinking: joinContent(last.thinking, part.thinking) };
+      parts[parts.length - 1] = { ...last, ...part, thinking: appendContent(last.thinking, part.thinking) };
     } else {
       parts.push(part);
     }
@@ -20,14 +18,14 @@ export function joinContent(sofar: unknown, piece: unknown): ChatContent {
   return parts;
 }
 
-/** What the content says, without its reasoning. */
-export function textIn(content: unknown): string {
-  return partsOf(content)
+/** Joins the text parts of the content, leaving out its reasoning. */
+export function joinTextParts(content: unknown): string {
+  return toContentParts(content)
     .map((part) => (part.type === "text" ? textOf(part.text) : ""))
     .join("");
 }
 
-function partsOf(content: unknown): Fields[] {
+function toContentParts(content: unknown): Fields[] {
   if (typeof content === "string") return content === "" ? [] : [{ type: "text", text: content }];
   return listOf(content).map(fieldsOf);
 }

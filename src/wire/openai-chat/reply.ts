@@ -1,125 +1,174 @@
-// Puts together a reply of OpenAI's Chat Completions API.
+// Assembles a reply of OpenAI's Chat Completions API.
 
 import { countOf, type Fields, fieldsOf, isBlank, isFields, listOf, textOf } from "../json.ts";
+import { citesUrl, readOpenaiUsage } from "../openai.ts";
 import type { Reading } from "../reading.ts";
-import { type Assembly, citesUrl, openaiUsage, type ReplyFacts } from "../reply.ts";
+import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import type { Usage } from "../types.ts";
-import { followsWholeCall, hasNewId } from "./calls.ts";
-import { joinContent } from "./content.ts";
+import { type AssistantTurn, parseArguments } from "../writer.ts";
+import { appendContent } from "./content.ts";
+import { emptyFields, mergeDelta, startsNewCall } from "./deltas.ts";
 import { readChatMessage } from "./request.ts";
 
-/** Strings that arrive in pieces. Others, such as a role or an id, may be repeated whole. */
-const PIECEWISE = ["refusal", "reasoning", "reasoning_content", "arguments", "input", "text", "summary"];
-const SAID = ["content", "refusal", "reasoning", "reasoning_content", "reasoning_details", "tool_calls"];
+const OUTPUT_FIELDS = ["content", "refusal", "reasoning", "reasoning_content", "reasoning_details", "tool_calls"];
+/** The fields besides content and calls that servers expect to get back. Some servers reject any other field. */
+const RETURNED_FIELDS = ["refusal", "reasoning", "reasoning_content", "extra_content", "reasoning_details"];
+/** Gemini adds its reason after `content_filter`. Anthropic says `refusal`, and Z.ai says `sensitive`. */
+const FILTER_STOP = /^(content_filter|refusal$|sensitive$)/;
 
-/** The result has no prototype, so that any key is only a key. */
-function merged(sofar: unknown, delta: Fields): Fields {
-  const target: Fields = isFields(sofar) ? sofar : Object.create(null);
-  for (const [key, value] of Object.entries(delta)) {
-    if (typeof value === "string" && PIECEWISE.includes(key)) target[key] = textOf(target[key]) + value;
-    else if (isFields(value)) target[key] = merged(target[key], value);
-    else if (Array.isArray(value)) {
-      const list = listOf(target[key]);
-      for (const item of value) list.push(isFields(item) ? merged(null, item) : item);
-      target[key] = list;
-    } else if (value !== null && (value !== "" || target[key] === undefined)) target[key] = value;
-  }
-  return target;
-}
-
-/** Gemini adds its reason after `content_filter`; the other two are Anthropic's word and Z.ai's. */
-export function isFiltered(stop: string | null): boolean {
-  return /^(content_filter|refusal$|sensitive$)/.test(stop ?? "");
-}
-
-export class ChatReply implements Assembly {
+export class ChatAssembler implements ReplyAssembler {
   closed = false;
-  private message: Fields = merged(null, {});
+  private message = emptyFields();
   private readonly calls: Fields[] = [];
-  private readonly latestCall = new Map<unknown, Fields>();
-  private readonly details: Fields[] = [];
+  private readonly latestCallByIndex = new Map<unknown, Fields>();
+  private readonly reasoningDetails: Fields[] = [];
+  /** The delta that started each of `reasoningDetails`. */
+  private readonly firstDetailDeltas: Fields[] = [];
+  /** Which of `RETURNED_FIELDS` have had a value, in the order in which they arrived. */
+  private readonly fieldsToReturn = new Set<string>();
   private readonly hosted = new Set<string>();
   private usage: Usage | null = null;
   private stop: string | null = null;
-  /** The latest event had token counts, which close a stream that names no stop reason. */
-  private counted = false;
+  /** Token counts in the last event close a stream that has no finish reason. */
+  private lastEventHadUsage = false;
 
-  isContent({ choices }: Fields): boolean {
+  hasContent({ choices }: Fields): boolean {
     const delta = fieldsOf(fieldsOf(listOf(choices)[0]).delta);
-    return SAID.some((key) => delta[key] !== "" && !isBlank(delta[key]));
+    return OUTPUT_FIELDS.some((key) => hasValue(delta[key]));
   }
 
-  event(event: Fields): void {
-    const { content, tool_calls, reasoning_details, ...delta } = fieldsOf(this.choiceOf(event).delta);
-    merged(this.message, delta);
-    this.message.content = joinContent(this.message.content, content);
-    for (const piece of listOf(tool_calls)) this.addCall(fieldsOf(piece));
-    for (const piece of listOf(reasoning_details)) this.addDetail(fieldsOf(piece));
+  addEvent(event: Fields): void {
+    const delta = fieldsOf(this.readChoice(event).delta);
+    const { content, tool_calls, reasoning_details, ...otherFields } = delta;
+    mergeDelta(this.message, otherFields);
+    if (hasValue(content)) this.message.content = appendContent(this.message.content, content);
+    for (const call of listOf(tool_calls)) this.addCallDelta(fieldsOf(call));
+    for (const detail of listOf(reasoning_details)) this.addReasoningDetail(fieldsOf(detail));
+    this.noteFieldsToReturn(delta);
   }
 
-  done(): void {
-    this.closed = this.stop !== null || this.counted;
+  markDone(): void {
+    this.closed = this.stop !== null || this.lastEventHadUsage;
   }
 
-  whole(body: Fields): void {
-    const { message } = this.choiceOf(body);
-    this.message = merged(null, fieldsOf(message));
+  addBody(body: Fields): void {
+    const { message } = this.readChoice(body);
+    this.message = mergeDelta(null, fieldsOf(message));
+    this.noteFieldsToReturn(this.message);
     this.closed = isFields(message);
   }
 
-  outcome(): ReplyFacts {
+  metadata(): ReplyMetadata {
     const { message, stop, usage } = this;
     const hosted = [...this.hosted];
     if (citesUrl(message.annotations)) hosted.push("url_citation");
     if (!isBlank(message.executed_tools)) hosted.push("executed_tools");
     return {
       stop,
-      refusal: Boolean(message.refusal || isFiltered(stop)),
+      refusal: Boolean(message.refusal) || FILTER_STOP.test(stop ?? ""),
       overflow: stop === "model_context_window_exceeded" || stop === "model_length",
       usage,
       hosted,
     };
   }
 
-  read(reading: Reading): void {
-    const message = { tool_calls: this.calls, reasoning_details: this.details, ...this.message, role: "assistant" };
-    readChatMessage(reading, message, "message");
+  readBlocks(reading: Reading): void {
+    readChatMessage(reading, this.fullMessage(), "message");
   }
 
-  /** Notes what stands around the message, and returns the first choice. */
-  private choiceOf(event: Fields): Fields {
+  toTurn(): AssistantTurn {
+    const message = this.fullMessage();
+    // OpenRouter asks for the details back unmodified, so the null fields that merging skipped are put back.
+    const details = listOf(message.reasoning_details).map(fieldsOf);
+    message.reasoning_details = details.map((detail, index) => ({ ...this.firstDetailDeltas[index], ...detail }));
+    const calls = listOf(message.tool_calls).map(fieldsOf).map(normalizeCall);
+    const returned: Fields = {
+      role: "assistant",
+      // The API requires either calls or a content, which may be empty.
+      content: message.content || (calls.length > 0 ? null : ""),
+      ...Object.fromEntries([...this.fieldsToReturn].map((key) => [key, message[key]])),
+      tool_calls: calls.length > 0 ? calls : undefined,
+    };
+    return {
+      items: [returned],
+      calls: calls.map(({ id, function: { name, arguments: json } }) => {
+        const isCutOff = this.stop === "length" && json === "";
+        return { id, name, input: isCutOff ? undefined : parseArguments(json) };
+      }),
+      paused: false,
+    };
+  }
+
+  private fullMessage(): Fields {
+    return { tool_calls: this.calls, reasoning_details: this.reasoningDetails, ...this.message, role: "assistant" };
+  }
+
+  /** Returns the first choice of an event or a body, and keeps the token counts and the finish reason. */
+  private readChoice(event: Fields): Fields {
     const choice = fieldsOf(listOf(event.choices)[0]);
     const counts = event.usage ?? fieldsOf(event.x_groq).usage;
-    this.counted = isFields(counts);
-    const usage = openaiUsage(counts, "prompt_tokens", "completion_tokens");
-    if (usage) this.usage = withProxiedWrites(usage, fieldsOf(counts));
+    this.lastEventHadUsage = isFields(counts);
+    const usage = readOpenaiUsage(counts, "prompt_tokens", "completion_tokens");
+    if (usage) this.usage = withProxyCacheCounts(usage, fieldsOf(counts));
     this.stop = textOf(choice.finish_reason) || this.stop;
     for (const key of ["citations", "search_results"]) if (!isBlank(event[key])) this.hosted.add(key);
     return choice;
   }
 
-  private addCall(piece: Fields): void {
-    const latest = this.latestCall.get(piece.index);
-    const continues = latest !== undefined && !hasNewId(latest, piece) && !followsWholeCall(latest, piece);
-    const call = merged(continues ? latest : null, piece);
-    if (!continues) this.calls.push(call);
-    this.latestCall.set(piece.index, call);
+  private noteFieldsToReturn(delta: Fields): void {
+    for (const key of RETURNED_FIELDS) if (hasValue(delta[key])) this.fieldsToReturn.add(key);
   }
 
-  private addDetail(piece: Fields): void {
-    const last = this.details.at(-1);
-    const open = last !== undefined && !last.signature && !last.data;
-    if (open && last.type === piece.type && last.index === piece.index) merged(last, piece);
-    else this.details.push(merged(null, piece));
+  private addCallDelta(delta: Fields): void {
+    const latest = this.latestCallByIndex.get(delta.index);
+    const continues = latest !== undefined && !startsNewCall(latest, delta);
+    const call = mergeDelta(continues ? latest : null, delta);
+    if (!continues) this.calls.push(call);
+    this.latestCallByIndex.set(delta.index, call);
+  }
+
+  /** OpenRouter streams each item of `reasoning_details` in pieces, and a signature or encrypted data ends the item. */
+  private addReasoningDetail(delta: Fields): void {
+    const last = this.reasoningDetails.at(-1);
+    const isOpen = last !== undefined && !last.signature && !last.data;
+    if (isOpen && last.type === delta.type && last.index === delta.index) {
+      mergeDelta(last, delta);
+      return;
+    }
+    this.reasoningDetails.push(mergeDelta(null, delta));
+    this.firstDetailDeltas.push(delta);
   }
 }
 
-/** Proxies such as LiteLLM pass on Claude's cache writes under names of their own. */
-function withProxiedWrites(usage: Usage, counts: Fields): Usage {
+function hasValue(value: unknown): boolean {
+  return value !== "" && !isBlank(value);
+}
+
+interface ReturnedCall {
+  id: string;
+  type: "function";
+  function: { name: string; arguments: string };
+  /** Gemini keeps a thought signature here. */
+  extra_content: unknown;
+}
+
+/** Gives a call the shape that the API documents, even if the server left fields out or sent an object as arguments. */
+function normalizeCall(call: Fields): ReturnedCall {
+  const { name, arguments: input = "" } = fieldsOf(call.function);
+  return {
+    id: textOf(call.id),
+    type: "function",
+    function: { name: textOf(name), arguments: typeof input === "string" ? input : JSON.stringify(input) },
+    extra_content: call.extra_content || undefined,
+  };
+}
+
+/** Proxies such as LiteLLM report Claude's cache reads and writes under their own field names. */
+function withProxyCacheCounts(usage: Usage, counts: Fields): Usage {
   const details = fieldsOf(counts.prompt_tokens_details);
   const cacheWrite = usage.cacheWrite || countOf(details.cache_creation_tokens ?? counts.cache_creation_input_tokens);
-  const kinds = fieldsOf(details.cache_creation_token_details ?? counts.cache_creation);
-  const cacheWriteHour = Math.min(cacheWrite, countOf(kinds.ephemeral_1h_input_tokens));
+  const durations = fieldsOf(details.cache_creation_token_details ?? counts.cache_creation);
+  const cacheWriteHour = Math.min(cacheWrite, countOf(durations.ephemeral_1h_input_tokens));
   const cacheRead = usage.cacheRead || countOf(counts.cache_read_input_tokens);
   return { ...usage, cacheRead, cacheWrite, ...(cacheWriteHour > 0 && { cacheWriteHour }) };
 }

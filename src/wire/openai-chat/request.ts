@@ -13,7 +13,7 @@ import {
   roleOf,
   SYSTEM,
 } from "../reading.ts";
-import { textIn } from "./content.ts";
+import { joinTextParts } from "./content.ts";
 
 /** Sampling and effort as llama.cpp, Ollama, vLLM and OpenRouter name them. */
 export const COMPATIBLE_SETTINGS: readonly string[] = `temperature top_p top_k top_a min_p typical_p top_n_sigma seed
@@ -72,7 +72,7 @@ function readFile(reading: Reading, owner: Owner, file: Fields, where: string): 
 
 /** Mistral's reasoning, which stands in the content. */
 function readThinking(reading: Reading, owner: Owner, part: Fields, where: string): void {
-  reading.reasoning(owner, textIn(part.thinking), optionalText(part.signature, `${where}.signature`));
+  reading.reasoning(owner, joinTextParts(part.thinking), optionalText(part.signature, `${where}.signature`));
   for (const piece of listOf(part.thinking).map(fieldsOf)) {
     if (piece.type === "text") reading.rest(owner, piece, ["type", "text"]);
     else reading.foreign("unknown", owner, piece, `${where}.thinking`);

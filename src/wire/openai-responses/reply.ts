@@ -1,63 +1,80 @@
-// Puts together a reply of OpenAI's Responses API.
+// Assembles a reply of OpenAI's Responses API.
 import { type Fields, fieldsOf, listOf, textOf } from "../json.ts";
-import { ASSISTANT, type Reading } from "../reading.ts";
-import { type Assembly, citesUrl, openaiUsage, type ReplyFacts } from "../reply.ts";
+import { citesUrl, readOpenaiUsage } from "../openai.ts";
+import type { Reading } from "../reading.ts";
+import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
+import { type AssistantTurn, parseArguments } from "../writer.ts";
 import { isHostedItem, readResponsesItem } from "./request.ts";
 
-export class ResponsesReply implements Assembly {
+export class ResponsesAssembler implements ReplyAssembler {
   closed = false;
   private response: Fields = {};
-  private readonly items: Fields[] = [];
-  private readonly begun: Fields[] = [];
-  /** The text of a message that is not done, which is all that a cut stream leaves of it. */
-  private unfinished = "";
+  private readonly startedItems: Fields[] = [];
+  private readonly finishedItems: Fields[] = [];
+  /** The text deltas of a message that has not finished. */
+  private unfinishedText = "";
 
-  isContent({ type }: Fields): boolean {
+  hasContent({ type }: Fields): boolean {
     return textOf(type).endsWith(".delta") || type === "response.output_item.done";
   }
 
-  event(event: Fields): void {
+  addEvent(event: Fields): void {
     const { type } = event;
-    if (type === "response.output_text.delta") this.unfinished += textOf(event.delta);
-    else if (type === "response.output_item.added") this.begun.push(fieldsOf(event.item));
+    if (type === "response.output_text.delta") this.unfinishedText += textOf(event.delta);
+    else if (type === "response.output_item.added") this.startedItems.push(fieldsOf(event.item));
     else if (type === "response.output_item.done") {
-      this.items.push(fieldsOf(event.item));
-      if (fieldsOf(event.item).type === "message") this.unfinished = "";
+      this.finishedItems.push(fieldsOf(event.item));
+      if (fieldsOf(event.item).type === "message") this.unfinishedText = "";
     } else if (type === "response.completed" || type === "response.incomplete" || type === "response.failed") {
       this.response = { status: type.slice("response.".length), ...fieldsOf(event.response) };
       this.closed = true;
     }
   }
 
-  whole(body: Fields): void {
+  addBody(body: Fields): void {
     this.response = body;
     this.closed = body.status === "completed" || body.status === "incomplete";
   }
 
-  outcome(): ReplyFacts {
+  metadata(): ReplyMetadata {
     const { response } = this;
+    const output = this.output();
     const stop = textOf(fieldsOf(response.incomplete_details).reason) || textOf(response.status) || null;
-    const parts = this.output().flatMap((item) => listOf(item.content).map(fieldsOf));
-    const hosted = [...this.begun, ...this.output()].filter(isHostedItem).map((item) => textOf(item.type));
+    const parts = output.flatMap((item) => listOf(item.content).map(fieldsOf));
+    const hosted = [...this.startedItems, ...output].filter(isHostedItem).map((item) => textOf(item.type));
     if (parts.some((part) => citesUrl(part.annotations))) hosted.push("url_citation");
     return {
       stop,
       refusal: stop === "content_filter" || parts.some((part) => part.type === "refusal"),
       overflow: false,
-      usage: openaiUsage(response.usage, "input_tokens", "output_tokens"),
+      usage: readOpenaiUsage(response.usage, "input_tokens", "output_tokens"),
       hosted,
     };
   }
 
-  read(reading: Reading): void {
-    const output = this.output();
-    for (const item of output) readResponsesItem(reading, item, "output");
-    if (!this.closed || output.length === 0) reading.text(ASSISTANT, this.unfinished);
+  readBlocks(reading: Reading): void {
+    for (const item of this.output()) readResponsesItem(reading, item, "output");
   }
 
-  /** Clients keep the items as they were done; the closing event may leave them out. */
+  toTurn(): AssistantTurn {
+    const items = this.output();
+    const calls = items
+      .filter((item) => item.type === "function_call")
+      .map((call) => ({
+        id: textOf(call.call_id),
+        name: textOf(call.name),
+        input: call.status === "incomplete" ? undefined : parseArguments(call.arguments),
+      }));
+    return { items, calls, paused: false };
+  }
+
+  /** Some servers send the items only one by one, and others only in the closing event. */
   private output(): Fields[] {
-    const closing = listOf(this.response.output).map(fieldsOf);
-    return this.items.length >= closing.length ? this.items : closing;
+    const closingItems = listOf(this.response.output).map(fieldsOf);
+    const items = this.finishedItems.length >= closingItems.length ? this.finishedItems : closingItems;
+    if (this.unfinishedText === "" || (this.closed && items.length > 0)) return items;
+    // The deltas are the only copy of the text, because the stream was cut or the server sent no items.
+    const content = [{ type: "output_text", text: this.unfinishedText }];
+    return [...items, { type: "message", role: "assistant", content }];
   }
 }

@@ -1,0 +1,28 @@
+// Writes requests for Anthropic's Messages API.
+import { extendSetting, type RequestWriter } from "../writer.ts";
+
+export const requestWriter: RequestWriter = {
+  historyField: "messages",
+  systemField: "system",
+  defaultSettings: { max_tokens: 32_000 },
+  template: ({ modelId, settings, system, tools }) => ({
+    path: "/v1/messages",
+    headers: { "anthropic-version": "2026-10-21" },
+    leadingFields: {
+      ...settings,
+      model: modelId,
+      system: system ?? undefined,
+      tools: tools.length > 0 ? tools.map(({ input, ...tool }) => ({ ...tool, input_schema: input })) : undefined,
+    },
+    trailingFields: { stream: true },
+  }),
+  userMessage: (text) => ({ role: "user", content: text }),
+  toolResults(results) {
+    const content = results.map(({ call, text }) => ({ type: "tool_result", tool_use_id: call.id, content: text }));
+    return [{ role: "user", content }];
+  },
+  structuredOutput(settings, _name, schema) {
+    if ("output_format" in settings) return null;
+    return extendSetting(settings, "output_config", { format: { type: "json_schema", schema } }, ["format"]);
+  },
+};
