@@ -6,7 +6,7 @@ import type { Shell } from "../format/participant.ts";
 import { MCP_NOTICES, type McpServer, serverToolName } from "../format/tools.ts";
 import type { Outcome } from "../gateway/mcp/protocol.ts";
 import { type Chat, type ChatReply, openChat } from "../models/chat/client.ts";
-import { fits } from "../referee/tool-calls.ts";
+import { acceptsArguments } from "../referee/tool-arguments.ts";
 import type { ExecResult } from "../sandbox/types.ts";
 import { fieldsOf, listOf, textOf } from "../wire/json.ts";
 import type { ChatTool, ToolCall, ToolResult } from "../wire/writer.ts";
@@ -43,7 +43,7 @@ export async function startBare({ setup, sandbox, post, toolbox, env, hooks }: A
 
   const endsRun = ({ name, input }: ToolCall): boolean => {
     const tool = setup.tools.find((one) => one.name === name);
-    return tool?.ends === true && input !== undefined && fits(tool, input);
+    return tool?.ends === true && input !== undefined && acceptsArguments(tool, input);
   };
 
   async function runCall(call: ToolCall, signal: AbortSignal): Promise<string> {
