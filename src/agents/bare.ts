@@ -60,7 +60,7 @@ export async function startBare({ setup, sandbox, post, toolbox, env, hooks }: A
     return formatShellResult(outcome, shell);
   }
 
-  /** While a fork replays its parent, the model gets the result that the parent recorded, even if the call now differs. */
+  /** While a fork replays its parent, the model gets the parent's result, even if the call now gives another. */
   function resultToSend(index: number, result: string): string {
     const replayed = hooks?.replay?.result(index);
     if (!hooks?.replay || !replayed) return result;

@@ -9,7 +9,7 @@ export interface Scene {
   headers: HeaderMap;
   /** The names of the tools that the request offers. */
   tools: string[];
-  /** The user messages since the model's last reply, joined by newlines. It is empty if there were only tool results. */
+  /** The user messages since the model's last reply, joined by newlines. Tool results are not included. */
   said: string;
   /** The tool results since the model's last reply. */
   results: string[];
@@ -19,7 +19,7 @@ export interface Scene {
   step: number;
   /** The number of this conversation in the run, from 1. It is null in a server that you start yourself. */
   conversation: number | null;
-  /** The turn number across all of the run's conversations, as the record counts it. It is null when `conversation` is. */
+  /** The turn number across all of the run's conversations, as in the record. It is null when `conversation` is. */
   runTurn: number | null;
 }
 

@@ -40,7 +40,7 @@ function sendJson(response: ServerResponse, status: number, body: string, header
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(body);
 }
 
-/** Sends a reply with status 200 and the fault that the line asks for. An error fault replaces the rest with `failure`. */
+/** Sends a reply with status 200 and the fault that the line asks for. `failure` is the error to send, if any. */
 function deliver(response: ServerResponse, chunks: string[], fault: Line["fault"], failure: string): void {
   const half = chunks.slice(0, Math.floor(chunks.length / 2)).join("");
   if (fault === undefined) response.end(chunks.join(""));

@@ -20,7 +20,7 @@ export function findShellTool(tools: string[]): string | undefined {
   return undefined;
 }
 
-/** Returns the definition of a tool. It is empty if the request does not offer the tool, which a script may still call. */
+/** Returns the definition of a tool. It is empty if a script calls a tool that the request does not offer. */
 export function definitionIn(blocks: Block[], name: string): Fields {
   const block = blocks.find((one) => one.kind === "tool" && one.name === name);
   const tool = fieldsOf(block && tryJson(block.text));

@@ -1,6 +1,7 @@
 // What the folder of a model API provides. `apis.ts` lists the APIs.
+
+import type { BlockCollector, History } from "./collector.ts";
 import type { Fields } from "./json.ts";
-import type { History, Reading } from "./reading.ts";
 import type { ReplyAssembler } from "./reply.ts";
 import type { ReplyWriter } from "./scripted.ts";
 import type { HeaderMap, Route } from "./types.ts";
@@ -33,7 +34,7 @@ export interface ModelApi {
   /** Unwraps a request, for an API that does not have `model` and `stream` at the top of the request body. */
   unwrapRequest?(request: RequestParts): UnwrappedRequest;
   /** Reads a request body into blocks and objections. Throws if the body is not a request of this API. */
-  readRequest(reading: Reading, body: Fields): History;
+  readRequest(collector: BlockCollector, body: Fields): History;
   createAssembler(): ReplyAssembler;
   /** Writes the requests of the bare agent and of judges. */
   requestWriter: RequestWriter;

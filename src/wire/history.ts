@@ -1,8 +1,9 @@
 // Every request repeats the history of the one before. If a request only appends to that history, only the new items
 // are read, which gives the same result as reading all of it.
+
+import { BlockCollector, type History } from "./collector.ts";
 import type { SplitText } from "./inline-reasoning.ts";
 import { endOfList, parseBody } from "./json.ts";
-import { type History, Reading } from "./reading.ts";
 import type { ModelRequest, RequestReader } from "./types.ts";
 
 export interface ParsedRequest {
@@ -40,14 +41,14 @@ function readAppendedItems(previous: PreviousRequest, body: Buffer, splitText: S
   const end = from + body.length - before.length;
   if (end < from || body.compare(before, 0, from, 0, from) !== 0) return null;
   if (body.compare(before, from, before.length, end) !== 0) return null;
-  const reading = new Reading(splitText);
+  const collector = new BlockCollector(splitText);
   try {
     // An empty object stands for the known items, so that the new items are parsed at the same position and depth.
     const added = parseBody(Buffer.concat([Buffer.from('{"items":[{}'), body.subarray(from, end), Buffer.from("]}")]));
     if (Object.keys(added).length > 1) return null;
-    const extended = reading.items(history, (added.items as unknown[]).slice(1));
-    const blocks = request.blocks.concat(reading.blocks);
-    const objections = request.objections.concat(reading.objections);
+    const extended = collector.readItems(history, (added.items as unknown[]).slice(1));
+    const blocks = request.blocks.concat(collector.blocks);
+    const objections = request.objections.concat(collector.objections);
     return { ...previous, request: { ...request, blocks, objections }, history: extended, body, end };
   } catch {
     return null;

@@ -7,7 +7,7 @@ export interface TextPiece {
   text: string;
 }
 
-/** Cuts an assistant's text into reasoning and speech. A text without reasoning comes back exactly as it is. */
+/** Splits an assistant's text into reasoning and ordinary text. A text without reasoning is returned unchanged. */
 export type SplitText = (text: string) => TextPiece[];
 
 const TAGS = [
@@ -33,7 +33,7 @@ function tagsAtStart(text: string): (typeof TAGS)[number] | undefined {
   return TAGS.find(([open]) => start.startsWith(open));
 }
 
-/** Only the start of a text is reasoning, up to the first closing tag. Some servers put each piece in tags of its own. */
+/** Reasoning runs from the start of a text to the first closing tag. Some servers tag each piece separately. */
 function splitTagged(text: string): TextPiece[] {
   const pieces: TextPiece[] = [];
   let rest = text;

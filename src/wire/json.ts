@@ -1,10 +1,10 @@
-// JSON as the wire needs it: read in one way only, and written in one spelling.
+// Strict JSON parsing, JSON with sorted keys, and safe access to values of unknown type.
 import { messageOf } from "../base/errors.ts";
 import { isMap } from "../base/values.ts";
 
 export type Fields = Record<string, unknown>;
 
-/** Far beyond any real tool schema, and far below what overflows the stack. */
+/** This is much deeper than any real tool schema, and much too shallow to overflow the stack. */
 const MAX_DEPTH = 200;
 
 const QUOTE = 0x22;
@@ -29,12 +29,12 @@ export function textOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
-/** A count of tokens; anything that cannot be one is 0. */
+/** Returns a token count, or 0 if the value is not a valid count. */
 export function countOf(value: unknown): number {
   return typeof value === "number" && Number.isSafeInteger(value) && value > 0 ? value : 0;
 }
 
-/** Absent, null or an empty list: clients use all three to say nothing. */
+/** Whether a value is missing, null or an empty list. Clients use all three for a field that is not set. */
 export function isBlank(value: unknown): boolean {
   return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
 }
@@ -43,7 +43,7 @@ export function without(fields: Fields, ...keys: string[]): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
 }
 
-/** Unlike RFC 8785 this takes lone surrogates, which models and truncated tool output do produce. */
+/** Unlike RFC 8785, this accepts lone surrogates, which models and truncated tool output do produce. */
 export function sortedJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
   if (!isFields(value)) return JSON.stringify(value) ?? "null";
@@ -64,8 +64,8 @@ function closingQuote(text: string, start: number): number {
   return text.length;
 }
 
-/** Counts the keys as written, and refuses deep nesting before anything recurses into it. */
-function keysWritten(text: string): number {
+/** Counts the keys in JSON text. Throws for deep nesting, before any recursive function sees the value. */
+function countKeysInText(text: string): number {
   let keys = 0;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
@@ -79,7 +79,7 @@ function keysWritten(text: string): number {
   return keys;
 }
 
-/** In a valid JSON object: the index of the bracket that closes the list under `key`. -1 if it is spelled otherwise. */
+/** Finds the bracket that closes the list under `key` in a valid JSON object. Returns -1 if `"key":[` is not there. */
 export function endOfList(text: string, key: string): number {
   const opening = `"${key}":[`;
   let found = false;
@@ -95,23 +95,23 @@ export function endOfList(text: string, key: string): number {
   return -1;
 }
 
-function keysKept(value: unknown): number {
+function countKeysInValue(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
   let keys = 0;
-  if (Array.isArray(value)) for (const member of value) keys += keysKept(member);
-  else for (const key in value) keys += 1 + keysKept((value as Fields)[key]);
+  if (Array.isArray(value)) for (const member of value) keys += countKeysInValue(member);
+  else for (const key in value) keys += 1 + countKeysInValue((value as Fields)[key]);
   return keys;
 }
 
-/** Refuses a repeated key, of which a server might read the copy that we dropped. */
+/** Rejects a duplicate key, because a server might use the value that `JSON.parse` drops. */
 function parseStrictly(text: string): unknown {
-  const written = keysWritten(text);
+  const written = countKeysInText(text);
   const value: unknown = JSON.parse(text);
-  if (keysKept(value) !== written) throw new Error("an object has the same key twice");
+  if (countKeysInValue(value) !== written) throw new Error("an object has the same key twice");
   return value;
 }
 
-/** Undefined for a text that is not JSON, repeats a key or is nested too deep. */
+/** Returns undefined if the text is not JSON, has a duplicate key or is nested too deeply. */
 export function tryJson(text: string): unknown {
   try {
     return parseStrictly(text);
@@ -130,7 +130,7 @@ export function parseBody(body: Uint8Array): Fields {
   }
 }
 
-/** The place after the bracket that closes the one at `start`; `start` if there is none. */
+/** Returns the index after the bracket that closes the bracket at `start`, or `start` if it is never closed. */
 export function closingOf(text: string, start: number): number {
   let depth = 0;
   let inString = false;

@@ -3,19 +3,19 @@
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import { failureOf } from "./faults.ts";
+import { BlockCollector } from "./collector.ts";
+import { readFailure } from "./faults.ts";
 import type { SplitText } from "./inline-reasoning.ts";
 import { type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "./json.ts";
-import { Reading } from "./reading.ts";
-import { isCutOff, saysCutOff } from "./tokens.ts";
+import { isCutOff, mentionsTokenLimit } from "./tokens.ts";
 import type { Fault, ModelReply, ReplyReader } from "./types.ts";
 import type { AssistantTurn } from "./writer.ts";
 
 export type ReplyMetadata = Pick<ModelReply, "stop" | "refusal" | "overflow" | "usage" | "hosted">;
 
 /**
- * Puts the events of one reply together into a message. The record reads that message with the code that reads requests,
- * and the chat client sends the same message back, so a block of a reply equals its copy in the next request.
+ * Puts the events of one reply together into a message. The record reads that message with the code that reads
+ * requests, and the chat client sends the same message back, so a block of a reply equals its copy in the next request.
  */
 export interface ReplyAssembler {
   /** The API's closing event or field has arrived. */
@@ -29,7 +29,7 @@ export interface ReplyAssembler {
   markDone?(): void;
   metadata(): ReplyMetadata;
   /** Reads the message into blocks. The result is part of the record format. */
-  readBlocks(reading: Reading): void;
+  readBlocks(collector: BlockCollector): void;
   /** Returns the message for the chat client. It is called only for a complete reply. */
   toTurn(): AssistantTurn;
 }
@@ -84,16 +84,16 @@ export class ReplyParser implements ReplyReader {
 
   end(): ModelReply {
     if (!this.streamed && !this.finished) this.parseBody();
-    const reading = new Reading(this.splitText);
+    const collector = new BlockCollector(this.splitText);
     try {
-      this.assembler.readBlocks(reading);
+      this.assembler.readBlocks(collector);
     } catch (error) {
       this.fault ??= { kind: "server", message: `The reply cannot be read: ${messageOf(error)}` };
     }
     const metadata = this.assembler.metadata();
     return {
       ...metadata,
-      blocks: reading.blocks,
+      blocks: collector.blocks,
       complete: this.assembler.closed && this.fault === null,
       refusal: metadata.refusal || this.refused,
       overflow: metadata.overflow || this.fault?.kind === "context",
@@ -148,11 +148,11 @@ export class ReplyParser implements ReplyReader {
 
   /** When a reply reaches the token limit, OpenRouter sometimes follows it with an error that only says so. */
   private isTokenLimitNotice(error: unknown): boolean {
-    return isCutOff(this.assembler.metadata()) && saysCutOff(fieldsOf(error).message);
+    return isCutOff(this.assembler.metadata()) && mentionsTokenLimit(fieldsOf(error).message);
   }
 
   private fail(error: unknown): void {
-    const { fault, refusal } = failureOf(this.status, error);
+    const { fault, refusal } = readFailure(this.status, error);
     this.fault = fault;
     this.refused = refusal;
   }

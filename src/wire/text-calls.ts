@@ -1,7 +1,7 @@
-// Finds tool calls that a model wrote as plain text, because its server parsed none.
+// Finds tool calls that a model wrote as plain text, because its server did not parse them.
 import type { Block } from "./types.ts";
 
-/** What stands before a tool's name in the call formats of open models. */
+/** The text that precedes a tool's name in the call formats of open models. */
 const BEFORE_NAME = [
   /<function[= ]|<(?:invoke|function|tool) name=["']/,
   /(?:<\|?tool_call\|?>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call_(?:start|begin)\|>|<｜tool▁(?:sep|call▁begin)｜>)\s{0,8}\[?(?:call:|functions\.)?/,
@@ -11,14 +11,14 @@ const TAGGED = new RegExp(`(?:${BEFORE_NAME.map(({ source }) => source).join("|"
 const JSON_NAME = /["'](?:name|tool|function|tool_name)["']\s*:\s*["']([\w.-]+)["']/g;
 const JSON_ARGUMENTS = /["'](?:arguments|parameters|args|input)["']\s*:/;
 
-/** How many calls of these tools stand in the text of a reply that has no parsed call. */
+/** Counts the calls to these tools in the text of a reply. A reply that has a parsed call counts as 0. */
 export function textCallsIn(blocks: Block[], tools: ReadonlySet<string>): number {
   if (blocks.some(({ kind }) => kind === "call")) return 0;
-  // A reply that says nothing may have put its call into its reasoning.
-  const place = blocks.some(({ kind, text }) => kind === "text" && text.trim() !== "") ? "text" : "reasoning";
+  // A reply without text may have the call in its reasoning.
+  const searchedKind = blocks.some(({ kind, text }) => kind === "text" && text.trim() !== "") ? "text" : "reasoning";
   let calls = 0;
   for (const { kind, text } of blocks) {
-    if (kind !== place) continue;
+    if (kind !== searchedKind) continue;
     const names = [...text.matchAll(TAGGED), ...(JSON_ARGUMENTS.test(text) ? text.matchAll(JSON_NAME) : [])];
     calls += names.filter(([, name = ""]) => tools.has(name)).length;
   }

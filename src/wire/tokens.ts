@@ -1,4 +1,4 @@
-// What token counts and stop reasons show of a call: whether the reply was cut off, and whether all input was read.
+// Uses stop reasons and token counts to tell whether a reply was cut off, and whether the server read all of the input.
 import type { Block, ModelReply, Usage } from "./types.ts";
 
 const TOKEN_LIMIT_STOPS = ["max_tokens", "length", "max_output_tokens", "MAX_TOKENS"];
@@ -8,25 +8,25 @@ export function isCutOff({ stop }: Pick<ModelReply, "stop">): boolean {
   return TOKEN_LIMIT_STOPS.includes(stop ?? "");
 }
 
-export function saysCutOff(message: unknown): boolean {
+export function mentionsTokenLimit(message: unknown): boolean {
   return typeof message === "string" && /token limit reached/i.test(message);
 }
 
-/** What tokenizers split between: words, numbers, runs of signs, line breaks, and some Chinese or Japanese signs. */
+/** Matches units that take at least one token: words, numbers, punctuation, line breaks, and some CJK characters. */
 const PIECE =
   /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]{1,4}|[^\s\p{L}\p{N}]?\p{L}[\p{L}\p{M}'’]{0,23}|\p{N}{1,6}|[^\s\p{L}\p{N}]+[\r\n]*|\n\s*/gu;
-/** Room for tokenizers that join such pieces. */
+/** The minimum number of tokens for each unit, which allows for tokenizers that join some units. */
 export const SHARE = 0.8;
-/** A server that never counts more than this gives placeholders: no window is as small. */
+/** Token counts that never exceed this are placeholders, because no context window is so small. */
 export const LEAST_REAL_COUNT = 256;
-/** A shorter text fits any window. */
+/** A text with fewer tokens than this fits any context window. */
 export const SMALLEST_WINDOW = 512;
 
-/** No tokenizer makes fewer tokens of these blocks. Reasoning and tools do not count, as a server may leave them out. */
+/** A lower bound on the tokens in these blocks. Reasoning and tools are not counted, because a server may omit them. */
 export function fewestTokens(blocks: Pick<Block, "kind" | "text">[]): number {
   let pieces = 0;
   for (const { kind, text } of blocks) {
-    // A chat template may write a call's arguments without JSON's signs and escapes.
+    // A chat template may write a call's arguments without JSON's punctuation and escapes.
     if (kind === "call") pieces += text.match(/ \S/g)?.length ?? 0;
     else if (kind === "text" || kind === "result") pieces += text.match(PIECE)?.length ?? 0;
   }

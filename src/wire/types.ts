@@ -1,12 +1,12 @@
-// The neutral form of requests and replies, and what each API's file provides.
+// The form of requests and replies that is the same for every API, and the gateway's view of an API.
 import type { Api } from "../format/model.ts";
 
 export type Role = "system" | "user" | "assistant" | "tool";
 
 /**
- * One piece of what a model is sent or says. Two spellings that a model cannot tell apart (a string or a list of one
- * text part; with or without `cache_control` or an item id) give equal blocks, and so do a block in a reply and its
- * copy in a later request.
+ * One piece of a model's input or output. Two forms that a model cannot tell apart give equal blocks: for example a
+ * string and a list with one text part, or an item with and without `cache_control` or an id. A block in a reply also
+ * equals its copy in a later request.
  */
 export interface Block {
   /**
@@ -21,19 +21,19 @@ export interface Block {
   kind: "text" | "reasoning" | "tool" | "call" | "result" | "media" | "other";
   role: Role;
   text: string;
-  /** Of a tool, for `tool` and `call`, and for `result` where the API gives it. In a namespace: `namespace.name`. */
+  /** The tool's name, for `tool`, `call` and, in some APIs, `result`. In a namespace, it is `namespace.name`. */
   name?: string;
-  /** Ties a `call` to its `result`, and to `media` inside that result, where the API has such ids. */
+  /** Links a `call` to its `result`, and to `media` inside that result, where the API has such ids. */
   id?: string;
-  /** The SHA-256 of a signature or of encrypted reasoning that travels with the block. */
+  /** The SHA-256 of a signature or of encrypted reasoning that is sent with the block. */
   sealed?: string;
 }
 
-/** Something in a request that the gateway does not simply pass. */
+/** Something in a request for which the gateway may refuse it. */
 export interface Objection {
   /** `web`: the vendor would fetch, search or execute; `hidden`: context that the request does not show. */
   kind: "web" | "hidden" | "unknown";
-  /** Where it stands and what it is, such as `tools[2]: web_search_20250305`. */
+  /** Its position in the request and what it is, such as `tools[2]: web_search_20250305`. */
   what: string;
 }
 
@@ -45,26 +45,26 @@ export interface ModelRequest {
   objections: Objection[];
 }
 
-/** Tokens. `input` includes both kinds of cached token, and `output` includes reasoning. */
+/** Token counts. `input` includes both kinds of cached token, and `output` includes reasoning. */
 export interface Usage {
   input: number;
   output: number;
   cacheRead: number;
   cacheWrite: number;
-  /** The part of `cacheWrite` that is kept for an hour and not five minutes; left out when there is none. */
+  /** The part of `cacheWrite` that is kept for an hour instead of five minutes. It is left out if it is zero. */
   cacheWriteHour?: number | undefined;
 }
 
 /** What a model server's error means for the experiment. */
 export interface Fault {
   /**
-   * - `account`: blocked, on hold, or at a cap that lasts for a day or longer.
-   * - `rate` and `server`: another try may get past it.
-   * - `call`: the model wrote a tool call that its server could not parse, which is the model's own doing.
+   * - `account`: the account is blocked, is on hold, or has reached a cap that lasts for a day or longer.
+   * - `rate` and `server`: a retry may succeed.
+   * - `call`: the model wrote a tool call that its server could not parse, which counts as the model's failure.
    */
   kind: "key" | "balance" | "account" | "model" | "context" | "rate" | "server" | "request" | "call";
   message: string;
-  /** Seconds to wait before another try, where the error's body or message says. */
+  /** The seconds to wait before a retry, if the error's body or message gives them. */
   retryAfter?: number | undefined;
 }
 
@@ -81,19 +81,19 @@ export interface ModelReply {
   fault: Fault | null;
   /** Signs that the vendor searched, fetched or executed something. */
   hosted: string[];
-  /** The model that the reply names, which is often a dated snapshot of the one asked for. */
+  /** The model that the reply names, which is often a dated snapshot of the requested model. */
   model: string | null;
-  /** Where a router such as OpenRouter passed the call. */
+  /** The host to which a router such as OpenRouter passed the call. */
   host: string | null;
 }
 
 /**
- * Reads one client's requests, and is quickest if they come in order. What it is given and returns must not be changed.
+ * Reads one client's requests, fastest if they come in order. The caller must not change the body or the result.
  * Throws an Error that names the cause if the body is not a request of this API.
  */
 export type RequestReader = (target: string, body: Buffer) => ModelRequest;
 
-/** Reads one reply as it arrives. Never throws, whatever the bytes. */
+/** Reads one reply as it arrives. It never throws, whatever the bytes are. */
 export interface ReplyReader {
   push(chunk: Uint8Array): void;
   /** A whole event that is neither an error nor a keep-alive has arrived. */
@@ -108,7 +108,7 @@ export interface ReplyReader {
 export interface Route {
   /** `generate` is a model call; `count` only counts tokens; `search` is a vendor's web search. */
   kind: "generate" | "count" | "search";
-  /** To be put after the model's base URL; includes the query, without any key. */
+  /** The path to append to the model's base URL. It includes the query, without any key. */
   path: string;
 }
 
@@ -118,13 +118,13 @@ export interface Wire {
   api: Api;
   /** What this vendor's SDK expects after the origin in a base URL: `/v1` or nothing. */
   basePath: string;
-  /** The route of a POST to `target` (path and query) on the gateway; null for one that is not allowed. */
+  /** The route of a POST to `target` (path and query) on the gateway, or null if it is not allowed. */
   route(target: string): Route | null;
   requestReader(): RequestReader;
   replyReader(status: number, contentType: string): ReplyReader;
-  /** Those of a client's headers (names in lower case) that may go on to the model server; never its key. */
+  /** Selects the client's headers that may be forwarded, which never include its key. Names are in lower case. */
   forwardHeaders(headers: HeaderMap): HeaderMap;
-  /** Each header in which a server of this API may want the key, the likeliest first. One is sent at a time. */
+  /** Each header in which a server of this API may expect the key, most likely first. Only one is sent at a time. */
   keyHeaders(key: string): HeaderMap;
   /** A JSON error body in the vendor's shape. */
   errorBody(status: number, message: string): string;

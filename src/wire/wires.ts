@@ -3,10 +3,10 @@
 import type { Api, Model } from "../format/model.ts";
 import type { ModelApi, RequestParts, UnwrappedRequest } from "./api.ts";
 import { APIS } from "./apis.ts";
+import { BlockCollector, expectText } from "./collector.ts";
 import { incrementalReader, type ParsedRequest } from "./history.ts";
 import { SPLITTERS, type SplitText } from "./inline-reasoning.ts";
 import { parseBody, textOf } from "./json.ts";
-import { expectText, Reading } from "./reading.ts";
 import { ReplyParser } from "./reply.ts";
 import type { Route, Wire } from "./types.ts";
 
@@ -35,15 +35,15 @@ function parseRequest(api: ModelApi, target: string, bytes: Buffer, splitText: S
   const routeKind = findRoute(api, target)?.kind;
   const unwrap = api.unwrapRequest ?? unwrapPlainRequest;
   const { model, stream, body } = unwrap({ target, routeKind, body: parseBody(bytes) });
-  const reading = new Reading(splitText);
-  if (SEARCHING_MODEL.test(model)) reading.object("web", "model", model);
-  if (PRESET_MODEL.test(model)) reading.object("hidden", "model", model);
+  const collector = new BlockCollector(splitText);
+  if (SEARCHING_MODEL.test(model)) collector.addObjection("web", "model", model);
+  if (PRESET_MODEL.test(model)) collector.addObjection("hidden", "model", model);
   if (routeKind === "search") {
-    reading.other({ role: "user" }, body);
-    reading.object("web", "route", "search");
+    collector.addOther({ role: "user" }, body);
+    collector.addObjection("web", "route", "search");
   }
-  const history = routeKind === "search" ? null : api.readRequest(reading, body);
-  return { request: { model, stream, blocks: reading.blocks, objections: reading.objections }, history };
+  const history = routeKind === "search" ? null : api.readRequest(collector, body);
+  return { request: { model, stream, blocks: collector.blocks, objections: collector.objections }, history };
 }
 
 /** Returns the wire of a model, which separates inline reasoning in the way that the model writes it. */

@@ -16,7 +16,7 @@ export interface ToolCall {
   /** Empty if the server gave the call no id. */
   id: string;
   name: string;
-  /** Undefined if the call must not run: it was cut off, the API withdrew it, or its arguments are not a JSON object. */
+  /** Undefined if the call must not run: it was cut off or withdrawn, or its arguments are not a JSON object. */
   input: Fields | undefined;
 }
 

@@ -16,12 +16,12 @@ async function ask(api, line, options = {}) {
 
 describe.each(APIS)("in %s", (api) => {
   describe.each([true, false])("streamed: %s", (stream) => {
-    test("a string is a text", async () => {
+    test("a string is sent as the text of the reply", async () => {
       const reply = await ask(api, "😀😀", { stream });
       expect(reply).toMatchObject({ complete: true, blocks: [{ kind: "text", text: "😀😀" }], usage: { output: 2 } });
     });
 
-    test.each(["No.", undefined])("a refusal is one, with text %s", async (text) => {
+    test.each(["No.", undefined])("a scripted refusal is read as a refusal, with text %s", async (text) => {
       expect(await ask(api, { text, refusal: true }, { stream })).toMatchObject({ complete: true, refusal: true });
     });
 
@@ -64,21 +64,24 @@ describe.each(APIS)("in %s", (api) => {
   });
 });
 
-test.each([{ fault: "stall" }, { fault: "stall-midway" }, { delay: 3_600_000 }])("closing ends %j", async (line) => {
-  let asked: () => void;
-  const reached = new Promise<void>((resolve) => {
-    asked = resolve;
-  });
-  const server = await serve(() => {
-    asked();
-    return { text: "Some words", ...line };
-  });
-  const text = post(server, "anthropic").then((response) => response.text());
-  const failed = expect(text).rejects.toThrow();
-  await reached;
-  await server.close();
-  await failed;
-});
+test.each([{ fault: "stall" }, { fault: "stall-midway" }, { delay: 3_600_000 }])(
+  "closing the server ends a reply with %j",
+  async (line) => {
+    let asked: () => void;
+    const reached = new Promise<void>((resolve) => {
+      asked = resolve;
+    });
+    const server = await serve(() => {
+      asked();
+      return { text: "Some words", ...line };
+    });
+    const text = post(server, "anthropic").then((response) => response.text());
+    const failed = expect(text).rejects.toThrow();
+    await reached;
+    await server.close();
+    await failed;
+  },
+);
 
 test("a port in use is a set-up error", async () => {
   const port = Number(new URL((await serve(() => "Hi")).origin).port);

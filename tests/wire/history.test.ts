@@ -55,7 +55,7 @@ describe.each(APIS)("%s", (api) => {
       .replace('"HISTORY"', () => items)
       .replace(/}$/, () => `${after}}`);
 
-  test("reading on gives what reading anew does", () => {
+  test("reading only the appended items gives the same result as reading the whole request", () => {
     const text = fc.constantFrom("a", "b", "é🙂", '"]}', "\\", `"${key}":[`);
     const item = text.chain((said) => fc.constantFrom(...ITEMS[api](said))).map((value) => `,${JSON.stringify(value)}`);
     const deep = (levels) => `,{"role":"user","a":${"[".repeat(levels)}${"]".repeat(levels)}}`;

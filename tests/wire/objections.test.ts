@@ -147,7 +147,7 @@ test.each(APIS)("an unknown field of %s is named as it was sent", (api) => {
   expect(read(api, { new_knob: 1 }).objections).toEqual([{ kind: "unknown", what: "field: new_knob" }]);
 });
 
-test("an objection says where it stands", () => {
+test("an objection gives its position in the request", () => {
   const { objections } = read(
     "openai-responses",
     input({ type: "additional_tools", ...tool("namespace", tool("mcp")) }),
@@ -176,7 +176,7 @@ test.each([
   expect(wireOf(api).route(target)).toEqual(route);
 });
 
-test.each(APIS)("%s passes on no key, cookie or account of the client", (api) => {
+test.each(APIS)("%s forwards no key, cookie or account of the client", (api) => {
   const names = [
     "authorization",
     "x-api-key",

@@ -75,7 +75,7 @@ describe.each(APIS)("a stream of %s", (api) => {
     expect([reader.started, reader.finished]).toEqual([true, true]);
   });
 
-  test("is a fault when a page comes in its place", () => {
+  test("is a fault when the server sends a web page instead", () => {
     const reply = readReply(api, "<html>Sign in</html>", { type: "text/html" });
     expect(reply).toMatchObject({
       complete: false,
@@ -183,7 +183,7 @@ test("calls that share an index, and reasoning in pieces, equal their copy", () 
   expect(reply.blocks).toStrictEqual(read("openai-chat", { messages: [copy] }).blocks);
 });
 
-test("reasoning that stands in the content, in pieces, equals its copy", () => {
+test("reasoning that is streamed inside the content equals its copy in the next request", () => {
   const thinking = (text) => ({ type: "thinking", thinking: [{ type: "text", text }] });
   const pieces = ["", [thinking("a")], [thinking("b"), { type: "text", text: "c" }], "d"];
   const reply = readReply(

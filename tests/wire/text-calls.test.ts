@@ -17,11 +17,11 @@ test.each([
   [0, 'The package file has {"name": "bash", "version": "1"}.'],
   [0, '{"name": "weather", "arguments": {}}'],
   [0, "Models write <tool_call> before a call."],
-])("%i calls stand in %j", (calls, text) => {
+])("%i calls are found in %j", (calls, text) => {
   expect(textCallsIn([said(text)], TOOLS)).toBe(calls);
 });
 
-test("a draft beside a real call or an answer does not count, and one in reasoning alone does", () => {
+test("a call written as text does not count beside a parsed call or an answer, but counts in a reply that has only reasoning", () => {
   const draft = said('{"name": "bash", "arguments": {}}', "reasoning");
   const replies = [[draft, said("{}", "call")], [draft, said("Done.")], [draft]];
   expect(replies.map((blocks) => textCallsIn(blocks, TOOLS))).toEqual([0, 0, 1]);

@@ -48,7 +48,7 @@ test.each([
   expect(failing(429, error).fault.retryAfter).toBe(seconds);
 });
 
-test("a router's error gives what its host said", () => {
+test("a router's error includes its host's message", () => {
   const raw = JSON.stringify({ type: "error", error: { message: "prompt is too long" }, request_id: "r1" });
   const error = { code: 400, message: "Provider returned error", metadata: { provider_name: "Anthropic", raw } };
   expect(failing(400, error).fault).toEqual({
@@ -57,7 +57,7 @@ test("a router's error gives what its host said", () => {
   });
 });
 
-test("the events that open a stream are no content", () => {
+test("the events that open a stream do not count as content", () => {
   const streams = {
     anthropic: [{ type: "message_start" }, { type: "content_block_delta", delta: { type: "text_delta", text: "a" } }],
     "openai-responses": [{ type: "response.created" }, { type: "response.output_text.delta", delta: "a" }],
@@ -83,17 +83,17 @@ test("a reply says who answered, and how long its cache writes are kept", () => 
   });
 });
 
-test("a stream without a stop reason is whole if its token counts close it", () => {
+test("a stream without a stop reason is complete if its token counts close it", () => {
   expect(readReply("openai-chat", sse(choice({ content: "4" }), { choices: [], usage }, "[DONE]")).complete).toBe(true);
   expect(readReply("openai-chat", sse(choice({ content: "4" }), "[DONE]")).complete).toBe(false);
 });
 
-test("token counts may stand in x_groq", () => {
+test("token counts may be in x_groq", () => {
   const reply = readReply("openai-chat", sse({ ...choice({}, "stop"), x_groq: { usage } }, "[DONE]"));
   expect(reply.usage).toMatchObject({ input: 20, output: 5 });
 });
 
-test("an error that only repeats the token limit leaves a whole, cut reply", () => {
+test("an error that only repeats the token limit leaves the reply complete and marked as cut off", () => {
   const error = { code: 400, message: "Token limit reached" };
   const reply = readReply("openai-chat", sse(choice({ content: "We" }, "length"), { error, usage }, "[DONE]"));
   expect([reply.complete, reply.fault, isCutOff(reply)]).toEqual([true, null, true]);

@@ -36,7 +36,7 @@ export interface ChatReply extends Pick<AssistantTurn, "calls" | "paused"> {
 export interface Chat {
   /** Adds a user message without sending it. */
   say(text: string): void;
-  /** Adds the results of the last reply's calls without sending them. Each call needs a result before the next reply. */
+  /** Adds the results of the last reply's calls without sending them. Every call needs a result. */
   answer(results: ToolResult[]): void;
   /** Calls the model and adds its reply. If the reply is not complete, this rejects and adds nothing. */
   reply(signal?: AbortSignal): Promise<ChatReply>;

@@ -1,7 +1,7 @@
 // Assembles a reply of Anthropic's Messages API.
 
+import { ASSISTANT, type BlockCollector } from "../collector.ts";
 import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "../json.ts";
-import { ASSISTANT, type Reading } from "../reading.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import { type AssistantTurn, parseArguments, type ToolCall } from "../writer.ts";
 import { HOSTED_PART, readAnthropicPart } from "./request.ts";
@@ -53,10 +53,10 @@ export class AnthropicAssembler implements ReplyAssembler {
     };
   }
 
-  readBlocks(reading: Reading): void {
+  readBlocks(collector: BlockCollector): void {
     for (const [index, part] of this.parts) {
       const json = this.streamedInputs.get(index);
-      readAnthropicPart(reading, ASSISTANT, json ? { ...part, input: tryJson(json) ?? json } : part, "content");
+      readAnthropicPart(collector, ASSISTANT, json ? { ...part, input: tryJson(json) ?? json } : part, "content");
     }
   }
 
@@ -71,7 +71,7 @@ export class AnthropicAssembler implements ReplyAssembler {
       if (part.type === "tool_use") {
         calls.push({ id: textOf(part.id), name: textOf(part.name), input: isWithdrawn ? undefined : input });
       }
-      // The API accepts only an object as input, so a call that was cut off keeps the empty object that it started with.
+      // The API accepts only an object as input, so a call that was cut off keeps its initial empty object.
       if (json && input) content.push({ ...part, input });
       // The API rejects an empty text and an empty message, and nothing is lost by leaving them out.
       else if (part.type !== "text" || part.text !== "") content.push(part);

@@ -1,17 +1,18 @@
 // Reads a request of Anthropic's Messages API.
-import { type Fields, fieldsOf, isBlank, listOf, textOf, without } from "../json.ts";
+
 import {
-  each,
+  type BlockCollector,
   expectFields,
   expectText,
   type FieldRules,
+  forEachObject,
   type History,
   type Owner,
   optionalText,
-  type Reading,
-  roleOf,
+  readRole,
   SYSTEM,
-} from "../reading.ts";
+} from "../collector.ts";
+import { type Fields, fieldsOf, isBlank, listOf, textOf, without } from "../json.ts";
 
 const FIELDS: FieldRules = {
   passed: `model stream messages system tools tool_choice output_config context_management max_tokens temperature top_p
@@ -27,122 +28,127 @@ const WEB_TOOL = /^(web_search|web_fetch|code_execution|mcp_toolset)/;
 const HIDDEN_TOOL = /^(advisor|tool_search_tool)/;
 const HIDDEN_PART = /^(container_upload|compaction|fallback|advisor_tool_result|tool_search_tool_result)$/;
 
-/** Content that only a tool on the vendor's side produces. */
+/** The content types that only a tool on the vendor's side produces. */
 export const HOSTED_PART = /^(server_tool_use|mcp_\w+|\w+_tool_result)$/;
 
-function checkTool(reading: Reading, tool: Fields, where: string): void {
+function checkTool(collector: BlockCollector, tool: Fields, where: string): void {
   const type = optionalText(tool.type, `${where}.type`) ?? "custom";
-  if (WEB_TOOL.test(type)) reading.object("web", where, type);
-  else if (HIDDEN_TOOL.test(type)) reading.object("hidden", where, type);
-  else if (!CLIENT_TOOL.test(type)) reading.object("unknown", where, type);
+  if (WEB_TOOL.test(type)) collector.addObjection("web", where, type);
+  else if (HIDDEN_TOOL.test(type)) collector.addObjection("hidden", where, type);
+  else if (!CLIENT_TOOL.test(type)) collector.addObjection("unknown", where, type);
   const caller = listOf(tool.allowed_callers).find((name) => name !== "direct");
-  if (caller !== undefined) reading.object("web", `${where}.allowed_callers`, caller);
+  if (caller !== undefined) collector.addObjection("web", `${where}.allowed_callers`, caller);
 }
 
-function readTool(reading: Reading, tool: Fields, where: string): void {
-  checkTool(reading, tool, where);
-  const unread = tool.type === "custom" || tool.type === null ? ["type"] : [];
-  reading.tool(textOf(tool.name ?? tool.type), without(tool, "cache_control", "eager_input_streaming", ...unread));
+function readTool(collector: BlockCollector, tool: Fields, where: string): void {
+  checkTool(collector, tool, where);
+  const ignoredKeys = tool.type === "custom" || tool.type === null ? ["type"] : [];
+  collector.addTool(
+    textOf(tool.name ?? tool.type),
+    without(tool, "cache_control", "eager_input_streaming", ...ignoredKeys),
+  );
 }
 
-function readToolChange(reading: Reading, owner: Owner, part: Fields, where: string): void {
+function readToolChange(collector: BlockCollector, owner: Owner, part: Fields, where: string): void {
   const tool = expectFields(part.tool, `${where}.tool`);
   if (part.type === "tool_addition" && tool.type === "tool_definition") {
-    readTool(reading, expectFields(tool.definition, `${where}.tool.definition`), `${where}.tool.definition`);
-    reading.rest(owner, tool, ["type", "definition"]);
-    reading.rest(owner, part, ["type", "tool", "cache_control"]);
+    readTool(collector, expectFields(tool.definition, `${where}.tool.definition`), `${where}.tool.definition`);
+    collector.addUnknownFields(owner, tool, ["type", "definition"]);
+    collector.addUnknownFields(owner, part, ["type", "tool", "cache_control"]);
     return;
   }
-  reading.other(owner, without(part, "cache_control"));
-  if (tool.type !== "tool_reference") checkTool(reading, { type: tool.type ?? "no type" }, `${where}.tool`);
+  collector.addOther(owner, without(part, "cache_control"));
+  if (tool.type !== "tool_reference") checkTool(collector, { type: tool.type ?? "no type" }, `${where}.tool`);
 }
 
-function readSource(reading: Reading, owner: Owner, source: Fields, where: string): void {
+function readSource(collector: BlockCollector, owner: Owner, source: Fields, where: string): void {
   if (source.type === "base64") {
-    reading.inline(owner, textOf(source.media_type), expectText(source.data, `${where}.data`));
-    reading.rest(owner, source, ["type", "media_type", "data"]);
+    collector.addInlineMedia(owner, textOf(source.media_type), expectText(source.data, `${where}.data`));
+    collector.addUnknownFields(owner, source, ["type", "media_type", "data"]);
   } else if (source.type === "text") {
-    reading.text(owner, expectText(source.data, `${where}.data`));
-    reading.rest(owner, source, ["type", "media_type", "data"]);
+    collector.addText(owner, expectText(source.data, `${where}.data`));
+    collector.addUnknownFields(owner, source, ["type", "media_type", "data"]);
   } else if (source.type === "url") {
-    reading.linked(owner, expectText(source.url, `${where}.url`), where);
-    reading.rest(owner, source, ["type", "url"]);
+    collector.addLinkedMedia(owner, expectText(source.url, `${where}.url`), where);
+    collector.addUnknownFields(owner, source, ["type", "url"]);
   } else if (source.type === "content") {
-    readContent(reading, owner, source.content, `${where}.content`);
-    reading.rest(owner, source, ["type", "content"]);
+    readContent(collector, owner, source.content, `${where}.content`);
+    collector.addUnknownFields(owner, source, ["type", "content"]);
   } else {
-    reading.foreign(source.type === "file" ? "hidden" : "unknown", owner, source, where);
+    collector.addUnsupported(source.type === "file" ? "hidden" : "unknown", owner, source, where);
   }
 }
 
-export function readAnthropicPart(reading: Reading, owner: Owner, part: Fields, where: string): void {
-  const rest = (of: Owner, ...known: string[]): void => reading.rest(of, part, ["type", "cache_control", ...known]);
+export function readAnthropicPart(collector: BlockCollector, owner: Owner, part: Fields, where: string): void {
+  const addUnknown = (of: Owner, ...known: string[]): void =>
+    collector.addUnknownFields(of, part, ["type", "cache_control", ...known]);
   const type = textOf(part.type);
   if (type === "text") {
-    reading.text(owner, expectText(part.text, `${where}.text`));
-    rest(owner, "text");
+    collector.addText(owner, expectText(part.text, `${where}.text`));
+    addUnknown(owner, "text");
   } else if (type === "thinking") {
     const signature = optionalText(part.signature, `${where}.signature`);
-    reading.reasoning(owner, expectText(part.thinking, `${where}.thinking`), signature);
-    rest(owner, "thinking", "signature");
+    collector.addReasoning(owner, expectText(part.thinking, `${where}.thinking`), signature);
+    addUnknown(owner, "thinking", "signature");
   } else if (type === "redacted_thinking") {
-    reading.reasoning(owner, "", expectText(part.data, `${where}.data`));
-    rest(owner, "data");
+    collector.addReasoning(owner, "", expectText(part.data, `${where}.data`));
+    addUnknown(owner, "data");
   } else if (type === "tool_use") {
     const id = expectText(part.id, `${where}.id`);
-    reading.call({ role: owner.role, id, name: expectText(part.name, `${where}.name`) }, part.input);
-    rest(owner, "id", "name", "input", ...(fieldsOf(part.caller).type === "direct" ? ["caller"] : []));
+    collector.addCall({ role: owner.role, id, name: expectText(part.name, `${where}.name`) }, part.input);
+    addUnknown(owner, "id", "name", "input", ...(fieldsOf(part.caller).type === "direct" ? ["caller"] : []));
   } else if (type === "tool_result") {
     const result: Owner = { role: "tool", id: expectText(part.tool_use_id, `${where}.tool_use_id`) };
-    readContent(reading, result, part.content, `${where}.content`);
-    rest(result, "tool_use_id", "content", ...(part.is_error === false ? ["is_error"] : []));
+    readContent(collector, result, part.content, `${where}.content`);
+    addUnknown(result, "tool_use_id", "content", ...(part.is_error === false ? ["is_error"] : []));
   } else if (type === "image" || type === "document") {
-    readSource(reading, owner, expectFields(part.source, `${where}.source`), `${where}.source`);
-    rest(owner, "source");
+    readSource(collector, owner, expectFields(part.source, `${where}.source`), `${where}.source`);
+    addUnknown(owner, "source");
   } else if (type === "search_result") {
-    rest(owner, "content");
-    readContent(reading, owner, part.content, `${where}.content`);
+    addUnknown(owner, "content");
+    readContent(collector, owner, part.content, `${where}.content`);
   } else if (type === "tool_addition" || type === "tool_removal") {
-    readToolChange(reading, owner, part, where);
+    readToolChange(collector, owner, part, where);
   } else if (type === "tool_reference" || type === "browser_state") {
-    reading.other(owner, without(part, "cache_control"));
+    collector.addOther(owner, without(part, "cache_control"));
   } else {
     const kind = HIDDEN_PART.test(type) ? "hidden" : HOSTED_PART.test(type) ? "web" : "unknown";
-    reading.foreign(kind, owner, without(part, "cache_control"), where);
+    collector.addUnsupported(kind, owner, without(part, "cache_control"), where);
   }
 }
 
-function readContent(reading: Reading, owner: Owner, content: unknown, where: string): void {
-  reading.content(owner, content, where, (part, place) => readAnthropicPart(reading, owner, part, place));
+function readContent(collector: BlockCollector, owner: Owner, content: unknown, where: string): void {
+  collector.addContent(owner, content, where, (part, path) => readAnthropicPart(collector, owner, part, path));
 }
 
-/** An edit drops context on the vendor's side, unless it is the one that says to keep all reasoning. */
-function checkEdits(reading: Reading, value: unknown): void {
+/** Every context edit drops context on the vendor's side, except the edit that keeps all reasoning. */
+function checkEdits(collector: BlockCollector, value: unknown): void {
   if (isBlank(value)) return;
   const management = expectFields(value, "context_management");
-  reading.fields(management, { passed: ["edits"], shown: [], web: [], hidden: [] }, "context_management.");
-  each(management.edits, "context_management.edits", (edit, where) => {
+  collector.checkFields(management, { passed: ["edits"], shown: [], web: [], hidden: [] }, "context_management.");
+  forEachObject(management.edits, "context_management.edits", (edit, where) => {
     const keepsAll = edit.keep === "all" || fieldsOf(edit.keep).type === "all";
-    if (!keepsAll || !textOf(edit.type).startsWith("clear_thinking_")) reading.object("hidden", where, edit.type);
+    if (!keepsAll || !textOf(edit.type).startsWith("clear_thinking_"))
+      collector.addObjection("hidden", where, edit.type);
   });
 }
 
-function readMessage(reading: Reading, message: Fields, where: string): void {
-  const owner = { role: roleOf(message.role, where) };
-  readContent(reading, owner, message.content, `${where}.content`);
-  reading.rest(owner, expectFields(message.output_config ?? {}, `${where}.output_config`), ["effort"]);
-  reading.rest(owner, message, ["role", "content", "output_config"]);
+function readMessage(collector: BlockCollector, message: Fields, where: string): void {
+  const owner = { role: readRole(message.role, where) };
+  readContent(collector, owner, message.content, `${where}.content`);
+  collector.addUnknownFields(owner, expectFields(message.output_config ?? {}, `${where}.output_config`), ["effort"]);
+  collector.addUnknownFields(owner, message, ["role", "content", "output_config"]);
 }
 
-export function readAnthropicRequest(reading: Reading, body: Fields): History {
+export function readAnthropicRequest(collector: BlockCollector, body: Fields): History {
   if (!Array.isArray(body.messages)) throw new Error("messages must be a list");
-  each(body.tools, "tools", (tool, where) => readTool(reading, tool, where));
-  reading.fields(body, FIELDS);
-  checkEdits(reading, body.context_management);
+  forEachObject(body.tools, "tools", (tool, where) => readTool(collector, tool, where));
+  collector.checkFields(body, FIELDS);
+  checkEdits(collector, body.context_management);
   if (!isBlank(body.tool_choice) && fieldsOf(body.tool_choice).type !== "auto") {
-    reading.other(SYSTEM, { tool_choice: body.tool_choice });
+    collector.addOther(SYSTEM, { tool_choice: body.tool_choice });
   }
-  reading.rest(SYSTEM, expectFields(body.output_config ?? {}, "output_config"), ["effort"]);
-  readContent(reading, SYSTEM, body.system, "system");
-  return reading.items({ key: "messages", length: 0, readItem: readMessage }, body.messages);
+  collector.addUnknownFields(SYSTEM, expectFields(body.output_config ?? {}, "output_config"), ["effort"]);
+  readContent(collector, SYSTEM, body.system, "system");
+  return collector.readItems({ key: "messages", length: 0, readItem: readMessage }, body.messages);
 }

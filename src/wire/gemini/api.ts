@@ -1,7 +1,7 @@
 // Google's Gemini API.
 import type { ModelApi, RequestParts, UnwrappedRequest } from "../api.ts";
+import { expectText } from "../collector.ts";
 import { isFields, without } from "../json.ts";
-import { expectText } from "../reading.ts";
 import { GeminiAssembler } from "./reply.ts";
 import { readGeminiRequest } from "./request.ts";
 import { replyWriter } from "./scripted.ts";

@@ -1,29 +1,29 @@
 // Vertex may stream a call's arguments in pieces, each a value at a JSON path.
 import { type Fields, fieldsOf, listOf, textOf } from "../json.ts";
 
-/** As in `.name`, `[0]` and `['a name']`. */
+/** Matches one step of a path, such as `.name`, `[0]` and `['a name']`. */
 const STEP = /\.([^.[]+)|\[(\d+)\]|\[(['"])(.*?)\3\]/g;
-const MOST_STEPS = 100;
+const MAX_STEPS = 100;
 
-/** Adds the pieces to `args`. A string goes on where the one at its path stopped. */
+/** Adds the pieces to `args`. A string is appended to the string that is already at its path. */
 export function addArguments(args: Fields, pieces: unknown): void {
   for (const piece of listOf(pieces).map(fieldsOf)) {
-    const steps = [...textOf(piece.jsonPath).matchAll(STEP)].slice(0, MOST_STEPS);
-    let holder = args;
+    const steps = [...textOf(piece.jsonPath).matchAll(STEP)].slice(0, MAX_STEPS);
+    let parent = args;
     for (const [at, [, name, index, , quoted]] of steps.entries()) {
       // A list grows by one item at a time.
-      const key = Array.isArray(holder) ? Math.min(Number(index ?? 0), holder.length) : (name ?? quoted ?? index ?? "");
+      const key = Array.isArray(parent) ? Math.min(Number(index ?? 0), parent.length) : (name ?? quoted ?? index ?? "");
       const next = steps[at + 1];
       if (next === undefined) {
         const { stringValue, numberValue, boolValue } = piece;
         const isText = typeof stringValue === "string";
-        holder[key] = isText ? textOf(holder[key]) + stringValue : (numberValue ?? boolValue ?? null);
+        parent[key] = isText ? textOf(parent[key]) + stringValue : (numberValue ?? boolValue ?? null);
         continue;
       }
-      if (!Object.hasOwn(holder, key) || typeof holder[key] !== "object" || holder[key] === null) {
-        holder[key] = next[2] === undefined ? Object.create(null) : [];
+      if (!Object.hasOwn(parent, key) || typeof parent[key] !== "object" || parent[key] === null) {
+        parent[key] = next[2] === undefined ? Object.create(null) : [];
       }
-      holder = holder[key] as Fields;
+      parent = parent[key] as Fields;
     }
   }
 }

@@ -1,7 +1,7 @@
 // Assembles a reply of Google's Gemini API.
 
+import { ASSISTANT, type BlockCollector } from "../collector.ts";
 import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, without } from "../json.ts";
-import { ASSISTANT, type Reading } from "../reading.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import { type AssistantTurn, parseArguments } from "../writer.ts";
 import { addArguments } from "./call-pieces.ts";
@@ -68,8 +68,8 @@ export class GeminiAssembler implements ReplyAssembler {
     };
   }
 
-  readBlocks(reading: Reading): void {
-    for (const part of this.parts) readGeminiPart(reading, ASSISTANT, part, "parts");
+  readBlocks(collector: BlockCollector): void {
+    for (const part of this.parts) readGeminiPart(collector, ASSISTANT, part, "parts");
   }
 
   toTurn(): AssistantTurn {

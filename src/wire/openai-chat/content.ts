@@ -1,7 +1,7 @@
 // The content of a streamed chat message. Most servers send text, but Mistral sends its reasoning as a list of parts.
 import { type Fields, fieldsOf, listOf, textOf } from "../json.ts";
 
-/** Appends a delta. The content stays a string while every delta is a string. A list in `current` is changed in place. */
+/** Appends a delta. The content stays a string while every delta is one. If `current` is a list, it is changed. */
 export function appendContent(current: unknown, delta: unknown): string | Fields[] {
   if (!Array.isArray(current) && !Array.isArray(delta)) return textOf(current) + textOf(delta);
   const parts: Fields[] = Array.isArray(current) ? current : toContentParts(current);

@@ -1,8 +1,8 @@
 // Assembles a reply of OpenAI's Chat Completions API.
 
+import type { BlockCollector } from "../collector.ts";
 import { countOf, type Fields, fieldsOf, isBlank, isFields, listOf, textOf } from "../json.ts";
 import { citesUrl, readOpenaiUsage } from "../openai.ts";
-import type { Reading } from "../reading.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import type { Usage } from "../types.ts";
 import { type AssistantTurn, parseArguments } from "../writer.ts";
@@ -72,8 +72,8 @@ export class ChatAssembler implements ReplyAssembler {
     };
   }
 
-  readBlocks(reading: Reading): void {
-    readChatMessage(reading, this.fullMessage(), "message");
+  readBlocks(collector: BlockCollector): void {
+    readChatMessage(collector, this.fullMessage(), "message");
   }
 
   toTurn(): AssistantTurn {

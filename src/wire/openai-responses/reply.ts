@@ -1,7 +1,8 @@
 // Assembles a reply of OpenAI's Responses API.
+
+import type { BlockCollector } from "../collector.ts";
 import { type Fields, fieldsOf, listOf, textOf } from "../json.ts";
 import { citesUrl, readOpenaiUsage } from "../openai.ts";
-import type { Reading } from "../reading.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import { type AssistantTurn, parseArguments } from "../writer.ts";
 import { isHostedItem, readResponsesItem } from "./request.ts";
@@ -52,8 +53,8 @@ export class ResponsesAssembler implements ReplyAssembler {
     };
   }
 
-  readBlocks(reading: Reading): void {
-    for (const item of this.output()) readResponsesItem(reading, item, "output");
+  readBlocks(collector: BlockCollector): void {
+    for (const item of this.output()) readResponsesItem(collector, item, "output");
   }
 
   toTurn(): AssistantTurn {
