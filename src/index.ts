@@ -2,7 +2,6 @@
 
 export { type ErrorKind, PInspectError } from "./base/errors.ts";
 export { type Draft, type DraftOptions, draft } from "./draft/draft.ts";
-export { type InitOptions, type InitResult, init } from "./experiment/init.ts";
 export { type Fork, type ForkOptions, fork } from "./fork/fork.ts";
 export type { End, Source } from "./format/events.ts";
 export type { EngineName } from "./format/sandbox.ts";
@@ -11,6 +10,7 @@ export { type GradeOptions, type GradeResult, grade } from "./grade/grade.ts";
 export { type ImportLabelsOptions, importLabels, type LabelImport } from "./grade/labels.ts";
 export { type ExportLabelsOptions, exportLabels, type Sheet } from "./grade/sheet.ts";
 export { type JudgeTrial, type TryJudgesOptions, tryJudges } from "./grade/try-judges.ts";
+export { type InitOptions, type InitResult, init } from "./init/init.ts";
 export { type Amendment, type AmendOptions, amend } from "./lock/amend.ts";
 export { type Diagnosis, type DoctorOptions, doctor } from "./lock/doctor.ts";
 export { type LockOptions, type LockResult, lock } from "./lock/lock.ts";

@@ -7,14 +7,14 @@ import { readText, unreadable } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { byCodeUnit } from "../base/values.ts";
+import { isInside, listEntries, locate } from "../folders/disk.ts";
+import { GitIgnores } from "../folders/git-ignores.ts";
+import { isClutter } from "../folders/left-out.ts";
+import { type GitChoice, type GivenRepository, withRepositories } from "../folders/repositories.ts";
+import { walkFolder } from "../folders/walk.ts";
 import { isRepository } from "../format/repository.ts";
-import { isInside, listEntries, locate } from "./disk.ts";
-import { GitIgnores } from "./git-ignores.ts";
-import { isClutter } from "./left-out.ts";
 import { MAXIMA } from "./maxima.ts";
 import { type Complain, type Path, type Problem, pathText } from "./problems.ts";
-import { type GitChoice, type GivenRepository, withRepositories } from "./repositories.ts";
-import { walkFolder } from "./walk.ts";
 
 interface Use {
   real: string;

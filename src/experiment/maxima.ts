@@ -8,11 +8,6 @@ export const MAXIMA = {
   /** Values in the file once its aliases are expanded. */
   values: 100_000,
   textBytes: 8 * MIB,
-  folderEntries: 200_000,
-  folderBytes: 8192 * MIB,
-  /** Of a repository's history: its commits, trees and blobs, and their size when unpacked. */
-  historyObjects: 1_000_000,
-  historyBytes: 2048 * MIB,
   /** Texts, counted each time they are used, and the listings of folders. */
   lockBytes: 128 * MIB,
   nameLength: 64,

@@ -8,10 +8,10 @@ import { writeFiles } from "../base/extract.ts";
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { printable } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
-import { GitIgnores } from "../experiment/git-ignores.ts";
-import { isClutter } from "../experiment/left-out.ts";
 import type { Named } from "../experiment/source.ts";
-import { walkFolder } from "../experiment/walk.ts";
+import { GitIgnores } from "../folders/git-ignores.ts";
+import { isClutter } from "../folders/left-out.ts";
+import { walkFolder } from "../folders/walk.ts";
 import { isRepository, readRepository } from "../format/repository.ts";
 
 /** A longer text gets a file of its own. */

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { examples } from "../../src/experiment/examples.ts";
-import { init } from "../../src/experiment/init.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
 import { participantsOf } from "../../src/format/design.ts";
+import { examples } from "../../src/init/examples.ts";
+import { init } from "../../src/init/init.ts";
 import { readKeys } from "../../src/models/keys.ts";
 import { isStandard, ProviderName } from "../../src/models/providers.ts";
 import { folderWith, read } from "../experiment/files.ts";

@@ -3,9 +3,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
-import { examples } from "../../src/experiment/examples.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
 import { init } from "../../src/index.ts";
+import { examples } from "../../src/init/examples.ts";
 import { cli } from "../support/cli.ts";
 import { scratch } from "../support/study.ts";
 

@@ -16,7 +16,7 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
     .option("--example [name]", "start from this study; without a name, list them")
     .addOption(jsonOption())
     .action(async (dir: string, { example, ...flags }: JsonFlag & { example?: string | true }) => {
-      const { exampleLines, init, listExamples } = await import("../../experiment/init.ts");
+      const { exampleLines, init, listExamples } = await import("../../init/init.ts");
       if (example === true) return terminal.result(listExamples(), flags, ({ examples }) => exampleLines(examples));
       terminal.result(await init(dir, { example }), flags, ({ file, written }) => [
         ...(written.length > MOST_NAMED

@@ -1,7 +1,7 @@
 // What keeps a Harbor task from running here as it was meant to. Each is said in the same words for every task.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { isCredential, isLeftOut } from "../left-out.ts";
+import { isCredential, isLeftOut } from "../../folders/left-out.ts";
 import type { HarborSettings } from "./harbor-settings.ts";
 
 /** A larger file is data. */

@@ -7,7 +7,7 @@ import { MIB } from "../base/units.ts";
 import { byCodeUnit } from "../base/values.ts";
 import type { HostRepository, Stored } from "./git.ts";
 import { isClutter, isLeftOut } from "./left-out.ts";
-import { MAXIMA } from "./maxima.ts";
+import { FOLDER_LIMITS } from "./limits.ts";
 
 export interface Credentials {
   /** The credential files to admit. */
@@ -37,10 +37,10 @@ export class History {
     this.#credentials = credentials;
     const stored = repository.reachable(head);
     if (
-      stored.length > MAXIMA.historyObjects ||
-      stored.reduce((sum, { size }) => sum + size, 0) > MAXIMA.historyBytes
+      stored.length > FOLDER_LIMITS.historyObjects ||
+      stored.reduce((sum, { size }) => sum + size, 0) > FOLDER_LIMITS.historyBytes
     ) {
-      const limit = `${count(MAXIMA.historyObjects, "object")} or ${MAXIMA.historyBytes / MIB} MiB`;
+      const limit = `${count(FOLDER_LIMITS.historyObjects, "object")} or ${FOLDER_LIMITS.historyBytes / MIB} MiB`;
       refuse(`The history of ${name} holds more than ${limit}. Give less of it: clone it with --depth.`);
     }
     this.#stored = new Map(stored.map((object) => [object.id, object]));

@@ -11,7 +11,7 @@ import type { FoundEntry } from "./disk.ts";
 import { isWorkTree } from "./git.ts";
 import type { GitIgnores } from "./git-ignores.ts";
 import { isClutter, isLeftOut } from "./left-out.ts";
-import { MAXIMA } from "./maxima.ts";
+import { FOLDER_LIMITS } from "./limits.ts";
 
 export interface Selection {
   ignores: GitIgnores;
@@ -46,8 +46,8 @@ export function walkFolder(top: string, name: string, { ignores, include, locked
     if (!stats) refuse(`The name of ${join(name, path)} is not UTF-8. Rename it.`);
     if (stats.isFile()) bytes += stats.size;
     given.push({ path, stats });
-    if (given.length > MAXIMA.folderEntries || bytes > MAXIMA.folderBytes) {
-      const limit = `${count(MAXIMA.folderEntries, "entry", "entries")} or ${MAXIMA.folderBytes / MIB} MiB`;
+    if (given.length > FOLDER_LIMITS.folderEntries || bytes > FOLDER_LIMITS.folderBytes) {
+      const limit = `${count(FOLDER_LIMITS.folderEntries, "entry", "entries")} or ${FOLDER_LIMITS.folderBytes / MIB} MiB`;
       refuse(`${name} holds more than ${limit}. Put large data in the sandbox's image.`);
     }
   };
