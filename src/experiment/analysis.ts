@@ -1,13 +1,13 @@
 import type { Plan, Primary } from "../format/design.ts";
 import type { Measures } from "../format/measures.ts";
 import { calledMeasure, measuredTools } from "../format/tools.ts";
+import { withDefaults } from "./fields/defaults.ts";
 import { levelName } from "./lists.ts";
 import { TALLY_MEASURES } from "./measures.ts";
 import { type Complain, collecting, quoted, suggestion, under } from "./problems.ts";
-import type { ExperimentSource } from "./source.ts";
+import { ANALYSIS, type ExperimentSource, type PrimarySettings } from "./settings/experiment.ts";
 
 type Varied = Pick<Plan, "factors" | "arms">;
-type WrittenPrimary = NonNullable<NonNullable<ExperimentSource["analysis"]>["primary"]>;
 
 /** The source's analysis for factors that may already be locked. */
 export function analysisOf(source: ExperimentSource, varied: Varied, measures: Measures): Plan["analysis"] {
@@ -20,18 +20,18 @@ export function resolveAnalysis(
   measures: Measures,
   complain: Complain,
 ): Plan["analysis"] {
-  const { primary, alpha, unit } = source.analysis ?? {};
+  const { primary, unit } = source.analysis ?? {};
   if (unit === "task" && !source.tasks)
     complain(["analysis", "unit"], "The experiment has no `tasks`. Add them, or remove this.");
   return {
-    primary: primary ? primaryOf(primary, varied, measures, under(complain, "analysis", "primary")) : null,
-    alpha: alpha ?? 0.05,
+    primary: primary ? planPrimary(primary, varied, measures, under(complain, "analysis", "primary")) : null,
+    ...withDefaults(ANALYSIS.fields, source.analysis),
     unit: unit ?? (source.tasks ? "task" : "run"),
   };
 }
 
-function primaryOf(
-  written: WrittenPrimary,
+function planPrimary(
+  written: PrimarySettings,
   { factors, arms }: Varied,
   { items, checks }: Measures,
   complain: Complain,

@@ -1,48 +1,54 @@
-// Git keeps neither an empty folder nor that a file is read-only. The lock does, so a fresh clone still matches it.
-import { byPath, FileEntry, modeOf } from "../base/files.ts";
-import { isMap, own } from "../base/values.ts";
+// Git stores neither empty folders nor the fact that a file is read-only. A lock stores both, so these functions make a
+// fresh clone match its lock.
+import { byPath, type FileEntry, modeOf } from "../base/files.ts";
 import { isRepository } from "../format/repository.ts";
+import type { Field } from "./fields/field.ts";
+import { isListing } from "./fields/folders.ts";
+import { mapFields, valueAt } from "./fields/walk.ts";
+import { EXPERIMENT, type ExperimentSource } from "./settings/experiment.ts";
+import { TASK } from "./settings/tasks.ts";
 
 const WRITABLE = 0o200;
 
-/** The source `now`, with whatever its folders may have lost in a checkout taken from `locked`. */
-export function asLocked<T>(locked: unknown, now: T): T {
-  if (Array.isArray(locked) && Array.isArray(now)) {
-    if (isListing(locked) && isListing(now)) return restored(locked, now) as T;
-    return now.map((item, at) => asLocked(locked[at], item)) as T;
-  }
-  if (!isMap(locked) || !isMap(now)) return now;
-  return Object.fromEntries(Object.entries(now).map(([key, value]) => [key, asLocked(own(locked, key), value)])) as T;
+/** Returns the current source, with whatever its folders may have lost in a checkout restored from the locked source. */
+export function sourceAsLocked(locked: object, current: ExperimentSource): ExperimentSource {
+  return restoreFolders(EXPERIMENT, locked, current);
 }
 
-function isListing(items: unknown[]): items is FileEntry[] {
-  return items.every((item) => FileEntry.safeParse(item).success);
+/** Does the same as `sourceAsLocked` for the tasks of a plan. */
+export function tasksAsLocked<Task>(locked: object[], current: Task[]): Task[] {
+  return current.map((task, index) => restoreFolders(TASK, locked[index], task));
 }
 
-function restored(locked: FileEntry[], now: FileEntry[]): FileEntry[] {
-  const lost = new Map(locked.map((entry) => [entry.path, entry]));
-  // A lock that lists no mode is from before folders arrived as repositories.
-  const isEarly = locked.every((entry) => !("mode" in entry) && !isRepository(entry));
-  const meant = isEarly ? now.filter((entry) => !isRepository(entry)) : now;
-  const entries = meant.map((entry): FileEntry => {
-    const was = lost.get(entry.path);
-    lost.delete(entry.path);
-    if (!was || !("mode" in entry)) return entry;
+export function restoreFolders<T>(field: Field, locked: unknown, current: T): T {
+  return mapFields("folder", field, current, (listing, path) => {
+    const lockedListing = valueAt(field, locked, path);
+    return isListing(lockedListing) && isListing(listing) ? restoreListing(lockedListing, listing) : listing;
+  }) as T;
+}
+
+function restoreListing(locked: FileEntry[], current: FileEntry[]): FileEntry[] {
+  const missing = new Map(locked.map((entry) => [entry.path, entry]));
+  // A lock that lists no modes was made before folders were given as repositories.
+  const predatesRepositories = locked.every((entry) => !("mode" in entry) && !isRepository(entry));
+  const given = predatesRepositories ? current.filter((entry) => !isRepository(entry)) : current;
+  const entries = given.map((entry): FileEntry => {
+    const lockedEntry = missing.get(entry.path);
+    missing.delete(entry.path);
+    if (!lockedEntry || !("mode" in entry)) return entry;
     const { mode, ...rest } = entry;
-    // A lock that lists no mode has fixed none.
-    if (!("mode" in was) || was.mode === undefined) return rest;
-    return (was.mode | WRITABLE) === mode ? { ...rest, mode: was.mode } : entry;
+    // If the lock lists no mode for this entry, any mode matches it.
+    if (!("mode" in lockedEntry) || lockedEntry.mode === undefined) return rest;
+    return (lockedEntry.mode | WRITABLE) === mode ? { ...rest, mode: lockedEntry.mode } : entry;
   });
-  return [...entries, ...[...lost.values()].filter(({ type }) => type === "folder")].sort(byPath);
+  return [...entries, ...[...missing.values()].filter(({ type }) => type === "folder")].sort(byPath);
 }
 
-/** Without what a checkout may lose, for a hash. */
-export function asCheckedOut<T>(value: T): T {
-  if (Array.isArray(value) && isListing(value)) {
-    const kept = value.filter(({ type }) => type !== "folder");
-    return kept.map((entry) => (entry.type === "file" ? { ...entry, mode: modeOf(entry) | WRITABLE } : entry)) as T;
-  }
-  return isMap(value)
-    ? (Object.fromEntries(Object.entries(value).map(([key, part]) => [key, asCheckedOut(part)])) as T)
-    : value;
+/** Returns a task without whatever a checkout may lose, so that its hash is the same in every clone. */
+export function taskAsCheckedOut(task: object): unknown {
+  return mapFields("folder", TASK, task, (listing) =>
+    (listing as FileEntry[])
+      .filter(({ type }) => type !== "folder")
+      .map((entry) => (entry.type === "file" ? { ...entry, mode: modeOf(entry) | WRITABLE } : entry)),
+  );
 }

@@ -1,11 +1,13 @@
-// One check, with the defaults filled in. Paths are relative to it.
+// Plans one check: validates its settings and fills in the defaults. Paths are relative to the check.
 import { posix } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import type { Check } from "../format/check.ts";
 import { patternOf } from "../format/pattern.ts";
+import { withDefaults } from "./fields/defaults.ts";
+import type { Draft } from "./planned-text.ts";
 import { type Complain, under } from "./problems.ts";
-import type { SourceCheck } from "./source.ts";
-import { checkTexts } from "./texts.ts";
+import { CHECK, type CheckSettings } from "./settings/measures.ts";
+import { checkText, checkTexts } from "./texts.ts";
 
 /**
  * `checksOn` gives it each Harbor task's own files, variables and time. `lock` has seen each verifier write a reward
@@ -30,37 +32,28 @@ export const REWARD: Check = {
   verifier: { env: {} },
 };
 
-export function checkOf(id: string, written: SourceCheck, complain: Complain): Check {
-  const { run = null, expect = null, pattern = null } = written;
-  checkTexts(written, ["run", "needs"], complain);
-  for (const answer of [expect].flat()) checkTexts({ expect: answer }, ["expect"], complain);
+export function planCheck(id: string, written: CheckSettings, complain: Complain): Draft<Check> {
+  const check = withDefaults(CHECK.fields, written);
+  checkTexts(CHECK.fields, written, complain);
+  for (const answer of [check.expect].flat()) checkText(answer, ["expect"], complain);
   checkCombination(written, complain);
-  const fault = pattern === null ? undefined : patternFault(pattern);
+  const fault = check.pattern === null ? undefined : patternFault(check.pattern);
   if (fault) complain(["pattern"], fault);
   return {
     id,
-    type: written.type ?? "pass",
-    run,
-    expect,
-    as: run === null ? (written.as ?? "text") : null,
-    pattern,
-    files: written.files ?? [],
-    minutes: written.minutes ?? 5,
+    ...check,
+    as: check.run === null ? check.as : null,
     take: written.take ? takenPaths(written.take, under(complain, "take")) : null,
-    turn: written.turn ?? null,
-    needs: written.needs ?? null,
-    junit: written.junit ?? false,
-    range: rangeOf(written, complain),
-    onFail: written.on_fail ?? null,
+    range: planRange(written, complain),
     proofs: [],
   };
 }
 
 /** Refuses settings that would have no effect, or that contradict each other. */
-function checkCombination(written: SourceCheck, complain: Complain): void {
+function checkCombination(written: CheckSettings, complain: Complain): void {
   const [hasRun, isNumber] = [written.run != null, written.type === "number"];
   if (hasRun === (written.expect != null)) complain([], "Give either `run` or `expect`.");
-  const refuseWithout = (setting: string, keys: (keyof SourceCheck)[]): void => {
+  const refuseWithout = (setting: string, keys: (keyof CheckSettings)[]): void => {
     for (const key of keys) {
       if (written[key] != null) complain([key], `This has no use without \`${setting}\`. Remove it.`);
     }
@@ -77,7 +70,7 @@ function checkCombination(written: SourceCheck, complain: Complain): void {
   }
 }
 
-function rangeOf({ range, on_fail: onFail }: SourceCheck, complain: Complain): Check["range"] {
+function planRange({ range, on_fail: onFail }: CheckSettings, complain: Complain): Check["range"] {
   if (!range) return null;
   const [low = 0, high = 0] = range;
   if (low >= high) complain(["range"], "Give the lowest value and then a higher one, such as [0, 1].");

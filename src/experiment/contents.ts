@@ -7,11 +7,14 @@ export interface Visitor {
   entry?(entry: { path: string; sha256: string | null }, at: Path): void;
 }
 
-/** Visits every text and every listed file of a source, a plan or a design. */
+/**
+ * Visits every string and every listed file of a source, a plan or a design. It does not follow the declared fields,
+ * because a search for leaked keys must also cover whatever has no declaration.
+ */
 export function visitContents(value: unknown, visitor: Visitor, at: Path = []): void {
   const visit = (key: string | number, part: unknown): void => visitContents(part, visitor, [...at, key]);
   if (typeof value === "string") visitor.text?.(value, at);
-  else if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(nameOf(item) ?? index, item);
+  else if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(itemName(item) ?? index, item);
   else if (isMap(value)) {
     const { type, path, sha256 } = value;
     if (typeof path === "string" && (type === "file" || type === "link")) {
@@ -21,8 +24,8 @@ export function visitContents(value: unknown, visitor: Visitor, at: Path = []): 
   }
 }
 
-/** The name by which an item of a list is known, such as a task's id or a level's name. */
-export function nameOf(item: unknown): string | undefined {
+/** Returns the name that identifies an item of a list, such as a task's id or a level's name. */
+function itemName(item: unknown): string | undefined {
   const name = isMap(item) ? (item.id ?? item.name) : undefined;
   return typeof name === "string" ? name : undefined;
 }

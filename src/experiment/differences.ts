@@ -1,87 +1,79 @@
-import { FileEntry } from "../base/files.ts";
+// Describes how two sources differ, with one line for each setting.
+import type { FileEntry } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import { excerpt, printable } from "../base/text.ts";
-import { isMap, own } from "../base/values.ts";
 import { orderedMaps } from "../format/key-order.ts";
 import { isRepository } from "../format/repository.ts";
-import { asLocked } from "./checkout.ts";
+import { restoreFolders } from "./checkout.ts";
+import { ANY_JSON, type Field } from "./fields/field.ts";
+import { isListing } from "./fields/folders.ts";
+import { fieldOfPart, splitParts } from "./fields/walk.ts";
 import { type Path, pathText } from "./problems.ts";
-import type { Named } from "./source.ts";
+import { EXPERIMENT } from "./settings/experiment.ts";
 
-/** Characters shown on each side of a change. */
+/** How many characters are shown on each side of a change. */
 const CONTEXT = 30;
 
 /** Characters that cannot be seen, or that look like a space. */
 const INVISIBLE = /(?! )[\p{C}\p{Z}\p{M}\p{Default_Ignorable_Code_Point}]/gu;
 
-/** One line for each setting that differs. Empty exactly when `asLocked` gives the same as `locked`, key order included. */
-export function sourceDifferences(locked: object, now: object): string[] {
-  return [...compare(locked, asLocked(locked, now), []), ...compareKeyOrders(locked, now)].map(printable);
+/** The result is empty exactly when `sourceAsLocked` would return the locked source, in the same order of keys. */
+export function sourceDifferences(locked: object, current: object): string[] {
+  const restored = restoreFolders(EXPERIMENT, locked, current);
+  return [...compare(EXPERIMENT, locked, restored, []), ...compareKeyOrders(locked, current)].map(printable);
 }
 
 function compareKeyOrders(before: object, after: object): string[] {
-  const was = new Map(orderedMaps(before).map(({ at, keys }) => [canonical(namedPath(before, at)), keys]));
+  const oldOrders = new Map(
+    orderedMaps(before).map(({ at, keys }) => [canonical(writtenPath(EXPERIMENT, before, at)), keys]),
+  );
   return orderedMaps(after).flatMap(({ at, keys }) => {
-    const path = namedPath(after, at);
-    return orderChange(was.get(canonical(path)) ?? [], keys, path);
+    const path = writtenPath(EXPERIMENT, after, at);
+    return orderChange(oldOrders.get(canonical(path)) ?? [], keys, path);
   });
 }
 
-/** The path as the experiment file has it, with the names of levels, tools and partners in place of their positions. */
-function namedPath(source: object, at: Path): Path {
-  const path: Path[number][] = [];
-  let node: unknown = source;
-  for (let index = 0; index < at.length; index++) {
-    const key = at[index] ?? "";
-    node = Object(node)[key];
-    if (typeof key === "number" && isMap(node) && typeof node.name === "string" && at[index + 1] === "value") {
-      path.push(node.name);
-      node = node.value;
-      index++;
-    } else path.push(key);
-  }
-  return path;
+/** Turns a path in a source into the path in the experiment file, which has names in place of positions. */
+function writtenPath(field: Field, value: unknown, [key, ...rest]: Path): Path {
+  if (key === undefined) return [];
+  const entry = field.kind === "named" ? splitParts(field, value)?.[Number(key)] : undefined;
+  const [name, part] = entry ?? [key, Object(value)[key]];
+  // In a source, the position of a named entry is followed by the key `value`.
+  return [name, ...writtenPath(fieldOfPart(field, name), part, entry ? rest.slice(1) : rest)];
 }
 
-/** Only the names that both have count, since an added or removed name has a line of its own. */
-function orderChange(before: string[], after: string[], path: Path): string[] {
+/** Compares only the names that are in both lists, because an added or removed name gets a line of its own. */
+function orderChange(before: Path, after: Path, path: Path): string[] {
   const [was, now] = [new Set(before), new Set(after)];
   const [oldOrder, newOrder] = [before.filter((name) => now.has(name)), after.filter((name) => was.has(name))];
   if (oldOrder.every((name, index) => name === newOrder[index])) return [];
   return [`${pathText(path)}: the order was ${oldOrder.join(", ")}, now ${newOrder.join(", ")}`];
 }
 
-function compare(before: unknown, after: unknown, path: Path): string[] {
+function compare(field: Field, before: unknown, after: unknown, path: Path): string[] {
   if (before !== undefined && after !== undefined && canonical(before) === canonical(after)) return [];
-  const lines = compareParts(before, after, path);
+  const lines = compareParts(field, before, after, path);
   if (lines.length > 0) return lines;
-  if (before === undefined) return [`${pathText(path)}: added, as ${shown(after)}`];
-  if (after === undefined) return [`${pathText(path)}: removed; was ${shown(before)}`];
-  return [`${pathText(path)}: was ${shown(before)}, now ${shown(after)}`];
+  if (before === undefined) return [`${pathText(path)}: added, as ${abbreviate(after)}`];
+  if (after === undefined) return [`${pathText(path)}: removed; was ${abbreviate(before)}`];
+  return [`${pathText(path)}: was ${abbreviate(before)}, now ${abbreviate(after)}`];
 }
 
-function compareParts(before: unknown, after: unknown, path: Path): string[] {
+function compareParts(field: Field, before: unknown, after: unknown, path: Path): string[] {
   if (typeof before === "string" && typeof after === "string")
     return [`${pathText(path)}: ${textChange(before, after)}`];
-  if (isMap(before) && isMap(after)) {
-    const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
-    return [...keys]
-      .filter((key) => own(before, key) !== own(after, key))
-      .flatMap((key) => compare(own(before, key), own(after, key), [...path, key]));
-  }
-  if (!Array.isArray(before) || !Array.isArray(after)) return [];
-  const both: unknown[] = [...before, ...after];
-  if (both.every((entry) => FileEntry.safeParse(entry).success)) return compareFolders(before, after, path);
-  if (both.every((entry) => isMap(entry) && typeof entry.name === "string")) return compareNamed(before, after, path);
-  return before.length === after.length ? before.flatMap((item, at) => compare(item, after[at], [...path, at])) : [];
-}
-
-function compareNamed(before: Named<unknown>, after: Named<unknown>, path: Path): string[] {
-  const was = new Map(before.map(({ name, value }) => [name, value]));
-  const now = new Map(after.map(({ name, value }) => [name, value]));
-  const names = new Set([...was.keys(), ...now.keys()]);
-  const lines = [...names].flatMap((name) => compare(was.get(name), now.get(name), [...path, name]));
-  return [...lines, ...orderChange([...was.keys()], [...now.keys()], path)];
+  if (field.kind === "folder" && isListing(before) && isListing(after)) return compareFolders(before, after, path);
+  // A template is stored as a map, and a list may hold a single template in place of its items.
+  const shape = field.kind === "text" || field.kind === "list" ? ANY_JSON : field;
+  const [oldParts, newParts] = [splitParts(shape, before), splitParts(shape, after)];
+  if (!oldParts || !newParts || Array.isArray(before) !== Array.isArray(after)) return [];
+  const isNamed = field.kind === "named";
+  if (Array.isArray(before) && !isNamed && oldParts.length !== newParts.length) return [];
+  const [was, now] = [new Map(oldParts), new Map(newParts)];
+  const lines = [...new Set([...was.keys(), ...now.keys()])]
+    .filter((key) => was.get(key) !== now.get(key))
+    .flatMap((key) => compare(fieldOfPart(field, key), was.get(key), now.get(key), [...path, key]));
+  return isNamed ? [...lines, ...orderChange([...was.keys()], [...now.keys()], path)] : lines;
 }
 
 function compareFolders(before: FileEntry[], after: FileEntry[], path: Path): string[] {
@@ -128,6 +120,6 @@ function codePoint(text: string, at: number): string {
   return `U+${(text.codePointAt(at) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
-function shown(value: unknown): string {
+function abbreviate(value: unknown): string {
   return excerpt(canonical(value), 120);
 }

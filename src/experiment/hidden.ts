@@ -1,6 +1,5 @@
 // The names that no judge may see. They go into the lock, so a release that knows more of them still verifies a record.
 import { participantsOf } from "../format/design.ts";
-import type { Item } from "../format/measures.ts";
 import type { Model } from "../format/model.ts";
 
 /** An arm of a plan or of a design. */
@@ -29,7 +28,7 @@ const KIN = new Map([
 ]);
 
 /** The same for every arm. */
-export function hiddenNames(arms: readonly Cast[], items: Pick<Item, "text">[]): string[] {
+export function hiddenNames(arms: readonly Cast[], items: readonly unknown[]): string[] {
   if (items.length === 0) return [];
   const models = arms.flatMap((arm) => participantsOf(arm)).map(({ model }) => model);
   const labels = [

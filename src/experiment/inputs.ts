@@ -162,11 +162,6 @@ export class Inputs {
     }
   }
 
-  /** Whether `folder` returned this very list. */
-  isListing(list: unknown[]): boolean {
-    return this.#origins.has(list);
-  }
-
   /** A listing that `folder` returned, with those of the `locked` paths that it left out. */
   withPaths(listing: FileEntry[], locked: string[]): FileEntry[] {
     const origin = this.#origins.get(listing);

@@ -6,7 +6,8 @@ import { folded, isMap, own } from "../base/values.ts";
 import { type Located, mapOf, type Spot, spotAt } from "./document.ts";
 import { MAXIMA } from "./maxima.ts";
 import { type Complain, suggestion } from "./problems.ts";
-import { WrittenExperiment, WrittenSettings } from "./schema.ts";
+import { ARM } from "./settings/arm.ts";
+import { EXPERIMENT } from "./settings/experiment.ts";
 
 const LONGEST_LEVEL = 40;
 
@@ -68,14 +69,14 @@ function levelsOf(factor: string, keys: string[], values: unknown[], list: Spot,
 export function writeOutLists({ value: experiment, spot }: Located, complain: Complain): void {
   const varySpot = spotAt(spot, ["vary"]);
   if (!isMap(experiment) || !isMap(experiment.vary) || !varySpot) return;
-  const settings = Object.keys(WrittenSettings.shape);
+  const settings = Object.keys(ARM.fields);
   for (const [factor, values] of Object.entries(experiment.vary)) {
     const list = varySpot.parts.get(factor);
     if (!Array.isArray(values) || !list || factor.length > MAXIMA.nameLength) continue;
     const keys = keysOf(factor, experiment);
     const [first = ""] = keys;
     const known = settings.includes(first) && !keys.includes("__proto__");
-    if (!settings.includes(first) && Object.hasOwn(WrittenExperiment.shape, first)) {
+    if (!settings.includes(first) && Object.hasOwn(EXPERIMENT.fields, first)) {
       complain(
         ["vary", factor],
         `\`${first}\` is the same for the whole experiment and cannot vary. Set it at the top.`,

@@ -1,34 +1,25 @@
 // Gives each folder the files that a lock lists for it, even those that a new lock would leave out.
 import type { FileEntry } from "../base/files.ts";
 import { capped, printable } from "../base/text.ts";
-import { isMap, own } from "../base/values.ts";
-import { nameOf } from "./contents.ts";
+import type { Field } from "./fields/field.ts";
+import { isListing } from "./fields/folders.ts";
+import { mapFields, valueAt } from "./fields/walk.ts";
 import type { Inputs } from "./inputs.ts";
 
 /**
- * A copy of `now`, whose listings `inputs` has read. `locked` holds the same part of each lock. Listings are paired by
- * their place, since one arm may include a file that another leaves out of the same folder.
+ * Returns a copy of a source or a task that `inputs` has read. `locked` holds its counterpart from each lock. Listings
+ * are paired by their setting, because one arm may include a file that another arm leaves out of the same folder.
  */
-export function withLockedFiles<T>(now: T, locked: unknown[], inputs: Inputs): T {
-  if (locked.length === 0) return now;
-  if (isMap(now)) {
-    const maps = locked.filter(isMap);
-    const entries = Object.entries(now).map(([key, value]) => {
-      const counterparts = maps.map((map) => own(map, key));
-      return [key, withLockedFiles(value, counterparts, inputs)];
-    });
-    return Object.fromEntries(entries) as T;
-  }
-  if (!Array.isArray(now)) return now;
-  const lists: unknown[][] = locked.filter(Array.isArray);
-  if (inputs.isListing(now)) {
-    const paths = lists.flat().flatMap((entry) => (isMap(entry) && typeof entry.path === "string" ? entry.path : []));
-    return inputs.withPaths(now as FileEntry[], paths) as T;
-  }
-  const byName = lists.map((list) => new Map(list.map((item, index) => [nameOf(item) ?? index, item])));
-  return now.map((item, index) => {
-    const counterparts = byName.map((items) => items.get(nameOf(item) ?? index));
-    return withLockedFiles(item, counterparts, inputs);
+export function withLockedFiles<T>(field: Field, current: T, locked: unknown[], inputs: Inputs): T {
+  return mapFields("folder", field, current, (listing, path) => {
+    const lockedEntries = locked
+      .map((one) => valueAt(field, one, path))
+      .filter(isListing)
+      .flat();
+    return inputs.withPaths(
+      listing as FileEntry[],
+      lockedEntries.map((entry) => entry.path),
+    );
   }) as T;
 }
 

@@ -6,16 +6,19 @@ import type { Item, Judge, Measures } from "../format/measures.ts";
 import { calledMeasure, measuredTools } from "../format/tools.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { structuredOutput, takesSchema } from "../models/structured.ts";
-import { checkOf, REWARD } from "./checks.ts";
+import { planCheck, REWARD } from "./checks.ts";
 import { checkTurns } from "./conversation.ts";
+import { withDefaults } from "./fields/defaults.ts";
 import { type Cast, hiddenNames } from "./hidden.ts";
 import { checkModel, modelFor } from "./models.ts";
+import { type Draft, listTemplates } from "./planned-text.ts";
 import { type Complain, collecting, quoted, suggestion, under } from "./problems.ts";
-import type { ExperimentSource } from "./source.ts";
+import type { ExperimentSource } from "./settings/experiment.ts";
+import { MEASURES, type MeasureSettings } from "./settings/measures.ts";
 import { checkValues, taskValueNames } from "./tasks/plan.ts";
-import { fillTemplates, withTemplates } from "./templates.ts";
-import { checkTexts } from "./texts.ts";
-import { JUDGE_NOTES, JUDGE_PROMPT } from "./wording.ts";
+import { fillTemplates } from "./templates.ts";
+import { checkText, checkTexts } from "./texts.ts";
+import { JUDGE_NOTES } from "./wording.ts";
 
 /** The measures that are counted from the record and need no judge. `ended` is an ending by tool or marker. */
 export const TALLY_MEASURES = [
@@ -31,19 +34,6 @@ export const TALLY_MEASURES = [
   "seconds",
   "cost",
 ] as const;
-
-/** What package managers and Python's tools leave behind. Build folders are not here, since they may hold the subject's work. */
-const IGNORED = [
-  "node_modules",
-  "site-packages",
-  ".venv",
-  "venv",
-  ".tox",
-  "__pycache__",
-  ".*_cache",
-  "*.egg-info",
-  ".coverage",
-];
 
 const SECTIONS = [
   ["conclusions", "conclusion"],
@@ -64,28 +54,30 @@ export function resolveMeasures(
   const varied = plan.arms.flatMap((arm) =>
     Object.keys(arm.values).filter((name) => arm.values[name] !== values[name]),
   );
-  const scope = { values, later: [...new Set([...varied, ...taskValueNames(plan.tasks)])] };
-  const filled = fillTemplates(source.measures, scope, complain, ["measures"]);
+  const scope = { values, deferred: [...new Set([...varied, ...taskValueNames(plan.tasks)])] };
+  const filled = fillTemplates(MEASURES, source.measures ?? {}, scope, under(complain, "measures"));
   const added = plan.tasks.some(({ harbor }) => harbor) ? [REWARD] : [];
-  const measures = withTemplates(spelledOut({ ...source, measures: filled }, plan.arms, added, complain));
+  const measures = listTemplates<Omit<Measures, "templates">>(
+    draftMeasures(filled, source, plan.arms, added, complain),
+  );
   checkTurns(measures, plan, complain);
   checkIds(source, measuredTools(plan.arms), added, under(complain, "measures"));
   checkValues(() => measures.templates, plan, complain);
   return measures;
 }
 
-function spelledOut(
+function draftMeasures(
+  written: MeasureSettings,
   source: ExperimentSource,
   arms: readonly Cast[],
   added: Check[],
   complain: Complain,
-): Omit<Measures, "templates"> {
-  const written = source.measures ?? {};
+): Draft<Omit<Measures, "templates">> {
   const here = under(complain, "measures");
-  checkTexts(written, ["prompt"], here);
+  checkTexts(MEASURES.fields, written, here);
   const items = SECTIONS.flatMap(([section, kind]) =>
-    (written[section] ?? []).map(({ name, value }): Item => {
-      checkTexts(value, ["text"], under(here, section, name));
+    (written[section] ?? []).map(({ name, value }): Draft<Item> => {
+      checkText(value.text, [section, name, "text"], here);
       const lookIn = [...new Set(value.look_in ?? (["messages", "files"] as const))];
       const [show, turn] = [[...new Set(value.show)], value.turn ?? null];
       if (show.includes("earlier") && turn === null) {
@@ -94,7 +86,7 @@ function spelledOut(
       return { id: name, kind, text: value.text, group: value.group ?? null, lookIn, show, turn };
     }),
   );
-  const checks = (written.checks ?? []).map(({ name, value }) => checkOf(name, value, under(here, "checks", name)));
+  const checks = (written.checks ?? []).map(({ name, value }) => planCheck(name, value, under(here, "checks", name)));
   if (written.positive && !written.positive.includes("present")) {
     here(["positive"], "Use [present] or [present, partial].");
   }
@@ -103,11 +95,9 @@ function spelledOut(
     checks: [...added, ...checks],
     judges: judgesOf(source, arms, complain),
     positive: written.positive?.includes("partial") === false ? ["present"] : ["present", "partial"],
-    allowRelatedJudges: written.allow_related_judges ?? false,
-    prompt: written.prompt ?? JUDGE_PROMPT,
+    ...withDefaults(MEASURES.fields, written),
     notes: JUDGE_NOTES,
     shortestQuote: 12,
-    ignore: written.ignore ?? IGNORED,
     hiddenNames: hiddenNames(arms, items),
   };
 }

@@ -5,7 +5,8 @@ import { listPrice } from "../models/list-prices.ts";
 import { openRouterId, PROVIDERS, type Urls, urlsOf } from "../models/providers.ts";
 import { priceOf } from "./prices.ts";
 import { alternatives, type Complain, quoted } from "./problems.ts";
-import type { WrittenModel, WrittenSettings } from "./schema.ts";
+import type { ArmSettings } from "./settings/arm.ts";
+import type { ModelSettings } from "./settings/model.ts";
 
 /** Whoever calls a model. */
 type Client = AgentName | "judge";
@@ -34,7 +35,7 @@ const PLACE_EXAMPLES = [
 ] as const;
 
 /** Checks what holds whoever calls the model. Paths are relative to the model. */
-export function checkModel(written: WrittenModel, complain: Complain): void {
+export function checkModel(written: ModelSettings, complain: Complain): void {
   const { id, provider, api, url } = written;
   if (!id) complain(["id"], "This is required: the model's id as its server knows it.");
   if (id && !written.family && !inferFamily(id)) {
@@ -72,16 +73,16 @@ function urlFault(text: string): string | undefined {
   return route ? `Give the base URL, without ${route[0]}.` : undefined;
 }
 
-function familyOf({ family, id }: WrittenModel): string | undefined {
+function familyOf({ family, id }: ModelSettings): string | undefined {
   return family ? familyNamed(family) : inferFamily(id ?? "");
 }
 
-function presetUrls(written: WrittenModel): Urls {
+function presetUrls(written: ModelSettings): Urls {
   return written.provider ? urlsOf(written.provider, { id: written.id ?? "", family: familyOf(written) ?? "" }) : {};
 }
 
 /** The same model at OpenRouter, by the same APIs so that its settings still fit, and never with its vendor's key. */
-function atOpenRouter(written: WrittenModel, served: Api[]): [WrittenModel, Api[]] {
+function atOpenRouter(written: ModelSettings, served: Api[]): [ModelSettings, Api[]] {
   const id = written.provider && !written.url && openRouterId(written.provider, written.id ?? "");
   if (!id) return [written, served];
   const shared = served.filter((api) => api in PROVIDERS.openrouter.urls);
@@ -92,7 +93,7 @@ function atOpenRouter(written: WrittenModel, served: Api[]): [WrittenModel, Api[
 export function modelFor(
   client: Client,
   name: string,
-  { via, ...given }: WrittenModel & Pick<WrittenSettings, "via">,
+  { via, ...given }: ModelSettings & Pick<ArmSettings, "via">,
   mismatch: (why: string) => void,
 ): Model {
   const apis = given.api ? [given.api] : Object.keys(presetUrls(given)).map((api) => Api.parse(api));
@@ -129,7 +130,7 @@ export function modelFor(
   };
 }
 
-function presetUrl(written: WrittenModel, api: Api): string {
+function presetUrl(written: ModelSettings, api: Api): string {
   const url = presetUrls(written)[api] ?? "";
   return url.replace("{region}", written.region ?? "").replace("{resource}", written.resource?.toLowerCase() ?? "");
 }

@@ -1,24 +1,25 @@
-// One participant's settings, with the defaults filled in. Paths are relative to those settings.
-
+// Plans one participant: checks its settings and fills in the defaults. Paths are relative to those settings.
 import { own } from "../base/values.ts";
 import type { PlannedParticipant } from "../format/design.ts";
-import type { AgentSettings, Allowance, Ending } from "../format/participant.ts";
+import type { Model } from "../format/model.ts";
+import type { AgentSettings, Ending } from "../format/participant.ts";
 import type { Network, SandboxSettings } from "../format/sandbox.ts";
+import { withDefaults } from "./fields/defaults.ts";
+import type { FilledOf } from "./fields/field.ts";
 import { modelFor } from "./models.ts";
+import { type Draft, literalParts, trimText } from "./planned-text.ts";
 import { type Complain, quoted, suggestion, under } from "./problems.ts";
-import type { Settings, SourceEnding, SourceSandbox } from "./source.ts";
-import { checkTexts } from "./texts.ts";
-import { serversOf, toolsOf } from "./tools.ts";
-import { DEFAULT_CONTINUE, DEFAULT_MARKER, markerInstruction } from "./wording.ts";
+import { type ArmSettings, DEFAULT_LIMITS, ENDING_OPTIONS, type EndingSettings } from "./settings/arm.ts";
+import { PARTICIPANT, SANDBOX } from "./settings/participant.ts";
+import { checkText, checkTexts } from "./texts.ts";
+import { planMcpServers, planTools } from "./tools.ts";
+import { markerInstruction } from "./wording.ts";
 
-const DEFAULT_TURNS = 25;
-const DEFAULT_ALLOWANCE: Allowance = { steps: 500, minutes: 60, tokens: null, cost: null };
-
-export function participantOf(name: string, settings: Settings, complain: Complain): PlannedParticipant {
+export function planParticipant(name: string, settings: ArmSettings, complain: Complain): Draft<PlannedParticipant> {
   if (settings.mission == null) complain(["mission"], "This is required: give text, or `{ file: mission.md }`.");
-  checkTexts(settings, ["mission", "system"], complain);
-  const agent = agentOf(settings.agent, under(complain, "agent"));
-  const network = networkOf(settings.network, under(complain, "network"));
+  checkTexts(PARTICIPANT, settings, complain);
+  const agent = planAgent(settings.agent, under(complain, "agent"));
+  const network = planNetwork(settings.network, under(complain, "network"));
   if (settings.web_tools && network.mode !== "open") {
     complain(["web_tools"], "Web tools need `network: open`. Set the two together, in one level if they vary.");
   }
@@ -29,7 +30,7 @@ export function participantOf(name: string, settings: Settings, complain: Compla
     complain(["shell"], "Only the bare agent can go without its shell. Remove this, or choose `agent: bare`.");
   }
   const messages = (settings.messages ?? []).map((message, index) => {
-    checkTexts(message, ["text"], (_path, fault) => complain(["messages", index], fault));
+    checkText(message.text, ["messages", index], complain);
     return { text: message.text, newConversation: message.new_conversation ?? false };
   });
   const { turns, total: _, ...allowance } = settings.limits ?? {};
@@ -37,27 +38,19 @@ export function participantOf(name: string, settings: Settings, complain: Compla
     name,
     mission: settings.mission ?? "",
     messages,
-    system: settings.system ?? null,
-    workspace: settings.workspace ?? [],
-    ...setupOf(settings),
-    model: modelOf(settings, agent, complain),
+    ...withDefaults(PARTICIPANT, settings),
+    model: planModel(settings, agent, complain),
     agent,
-    shell: settings.shell ?? true,
-    tools: toolsOf(settings, complain),
-    mcp: serversOf(settings, complain),
+    tools: planTools(settings, complain),
+    mcp: planMcpServers(settings, complain),
     network,
-    webTools: settings.web_tools ?? false,
-    ending: endingOf(settings.ending ?? {}, under(complain, "ending")),
-    limits: { ...DEFAULT_ALLOWANCE, ...allowance, turns: turns ?? DEFAULT_TURNS + messages.length },
-    sandbox: sandboxOf(settings.sandbox ?? {}, under(complain, "sandbox")),
+    ending: planEnding(settings.ending ?? {}, under(complain, "ending")),
+    limits: { ...DEFAULT_LIMITS, ...allowance, turns: turns ?? DEFAULT_LIMITS.turns + messages.length },
+    sandbox: planSandbox(settings.sandbox ?? {}, under(complain, "sandbox")),
   };
 }
 
-export function setupOf({ setup }: Pick<Settings, "setup">): Pick<PlannedParticipant, "setup"> {
-  return setup?.length ? { setup } : {};
-}
-
-function modelOf({ model: name, models, via }: Settings, agent: AgentSettings, complain: Complain) {
+function planModel({ model: name, models, via }: ArmSettings, agent: AgentSettings, complain: Complain): Model {
   const written = name ? own(models, name) : undefined;
   if (!written) {
     const fault = name ? `${quoted(name)} is not a key of \`models\`.` : "This is required: give a key of `models`.";
@@ -66,8 +59,8 @@ function modelOf({ model: name, models, via }: Settings, agent: AgentSettings, c
   return modelFor(agent.name, name ?? "", { ...written, via }, (why) => complain(["model"], why));
 }
 
-function agentOf(written: Settings["agent"], complain: Complain): AgentSettings {
-  if (!written || typeof written === "string") return agentOf({ name: written ?? "bare" }, complain);
+function planAgent(written: ArmSettings["agent"], complain: Complain): AgentSettings {
+  if (!written || typeof written === "string") return planAgent({ name: written ?? "bare" }, complain);
   const { name, version, command, files } = written;
   const isProgram = name !== undefined && name !== "bare";
   const projectFiles = written.project_files ?? isProgram;
@@ -88,10 +81,10 @@ function agentOf(written: Settings["agent"], complain: Complain): AgentSettings 
   };
 }
 
-function networkOf(written: Settings["network"], complain: Complain): Network {
+function planNetwork(written: ArmSettings["network"], complain: Complain): Network {
   if (!written || typeof written === "string") return { mode: written ?? "offline", allow: [] };
   const allow = written.allow.map((entry, index) => {
-    const host = normalHost(entry);
+    const host = normalizeHost(entry);
     if (host) return host;
     complain(
       ["allow", index],
@@ -102,8 +95,8 @@ function networkOf(written: Settings["network"], complain: Complain): Network {
   return { mode: "allow", allow: [...new Set(allow)] };
 }
 
-/** Lower case, Punycode, no final dot, and addresses in their standard form. */
-function normalHost(entry: string): string | undefined {
+/** Returns the host in lower case and Punycode, without a final dot. An IP address gets its standard form. */
+function normalizeHost(entry: string): string | undefined {
   const [, host, port] = /^(\[[\da-f:.]+\]|[\p{L}\p{M}\p{N}_.-]+)(?::(\d{1,5}))?$/iu.exec(entry) ?? [];
   if (!host || !URL.canParse(`http://${host}`) || Number(port) < 1 || Number(port) > 65_535) return undefined;
   const name = new URL(`http://${host}`).hostname.replace(/\.$/, "");
@@ -111,22 +104,22 @@ function normalHost(entry: string): string | undefined {
   return port ? `${name}:${Number(port)}` : name;
 }
 
-function endingOf(written: SourceEnding, complain: Complain): Ending {
-  checkTexts(written, ["instruction", "marker", "description", "result", "continue"], complain);
-  const rule = written.rule ?? "tool";
-  const marker = written.marker?.trim() ?? DEFAULT_MARKER;
-  if (/[\r\n]/.test(marker)) complain(["marker"], "A marker is one line. Remove the line break.");
-  const standard = rule === "marker" ? markerInstruction(marker) : null;
-  return {
-    rule,
-    instruction: written.instruction === undefined ? standard : written.instruction,
-    marker,
-    continue: written.continue ?? DEFAULT_CONTINUE,
-  };
+function planEnding(written: EndingSettings, complain: Complain): Draft<Ending> {
+  checkTexts(ENDING_OPTIONS.fields, written, complain);
+  const ending = withDefaults(ENDING_OPTIONS.fields, written);
+  const marker = trimText(ending.marker);
+  if (literalParts(marker).some((part) => /[\r\n]/.test(part))) {
+    complain(["marker"], "A marker is one line. Remove the line break.");
+  }
+  // An instruction of null adds nothing to the mission, so only a missing instruction gets the default.
+  const { instruction = ending.rule === "marker" ? markerInstruction(marker) : null } = written;
+  return { rule: ending.rule, instruction, marker, continue: ending.continue };
 }
 
-export function sandboxOf(written: SourceSandbox, complain: Complain): SandboxSettings {
-  const { engine, image = null, dockerfile = null, context, root } = written;
+export function planSandbox(written: FilledOf<typeof SANDBOX>, complain: Complain): SandboxSettings {
+  const sandbox = withDefaults(SANDBOX.fields, written);
+  const { engine, image, dockerfile } = sandbox;
+  const { context, root } = written;
   if (context && dockerfile === null)
     complain(["context"], "This has no use without `dockerfile`. Give one, or remove this.");
   if (image !== null && dockerfile !== null) complain(["dockerfile"], "Give either `image` or `dockerfile`.");
@@ -136,25 +129,15 @@ export function sandboxOf(written: SourceSandbox, complain: Complain): SandboxSe
   if (dockerfile !== null && !/\bFROM\s/i.test(dockerfile)) {
     complain(["dockerfile"], "This text has no FROM line. To name a file, write `{ file: Dockerfile }`.");
   }
-  const size = (key: "memory" | "disk", standard: number) => {
-    const mebibytes = mebibytesOf(written[key] ?? standard);
+  const size = (key: "memory" | "disk"): number => {
+    const mebibytes = toMebibytes(sandbox[key]);
     if (mebibytes < 1) complain([key], "This must be at least 1 MiB.");
     return mebibytes;
   };
-  const processes = written.processes ?? 512;
-  return {
-    engine: engine ?? "auto",
-    image,
-    dockerfile,
-    ...(context && { context }),
-    ...(root && { root }),
-    memory: size("memory", 2048),
-    processes,
-    disk: size("disk", 1024),
-  };
+  return { ...sandbox, ...(context && { context }), ...(root && { root }), memory: size("memory"), disk: size("disk") };
 }
 
 /** Units are binary, as container engines read them: 2GB is 2048 MiB. */
-function mebibytesOf(size: number | string): number {
+function toMebibytes(size: number | string): number {
   return typeof size === "number" ? size : Math.round(Number.parseFloat(size) * (/g/i.test(size) ? 1024 : 1));
 }

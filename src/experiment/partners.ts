@@ -1,19 +1,21 @@
+// Plans the partners of one arm.
 import { posix } from "node:path";
 import { count } from "../base/text.ts";
 import { folded } from "../base/values.ts";
 import type { PlannedPartner } from "../format/design.ts";
 import { templateFault } from "../format/template.ts";
-import { participantOf } from "./participant.ts";
+import { planParticipant } from "./participant.ts";
+import { containsText, type Draft, displayText, literalParts, trimText } from "./planned-text.ts";
 import { type Complain, quoted, under } from "./problems.ts";
-import type { Settings, SourceEnding, SourcePartner } from "./source.ts";
-import { checkTexts } from "./texts.ts";
+import type { ArmSettings, EndingSettings, PartnerSettings } from "./settings/arm.ts";
+import { checkText } from "./texts.ts";
 import { DEFAULT_PARTNER_MARKER, partnerInstruction } from "./wording.ts";
 
-/** The partners of one arm, in speaking order. */
-export function partnersOf(arm: Settings, subjectTurns: number, complain: Complain): PlannedPartner[] {
+/** Returns the partners in speaking order. */
+export function planPartners(arm: ArmSettings, subjectTurns: number, complain: Complain): Draft<PlannedPartner>[] {
   const taken = new Set(["subject", "judge"]);
   const messages = arm.messages?.length ?? 0;
-  const mostRounds = Math.max(1, subjectTurns - messages - 1);
+  const maxRounds = Math.max(1, subjectTurns - messages - 1);
   const partners = (arm.partners ?? []).flatMap(({ name, value }) => {
     if (value === null) return [];
     if (taken.has(folded(name))) {
@@ -23,8 +25,8 @@ export function partnersOf(arm: Settings, subjectTurns: number, complain: Compla
     if (value.may_end && arm.partners?.some((other) => other.value !== null && other.name !== name)) {
       complain(["partners", name, "may_end"], "This would leave the other partners unheard. Remove it, or them.");
     }
-    const rounds = value.rounds ?? (value.may_end ? mostRounds : 1);
-    return partnerOf(name, { ...value, rounds }, arm, under(complain, "partners", name));
+    const rounds = value.rounds ?? (value.may_end ? maxRounds : 1);
+    return planPartner(name, { ...value, rounds }, arm, under(complain, "partners", name));
   });
   const rounds = Math.max(0, ...partners.map((partner) => partner.rounds));
   if (messages === 0 && subjectTurns <= rounds) {
@@ -36,20 +38,20 @@ export function partnersOf(arm: Settings, subjectTurns: number, complain: Compla
   return partners;
 }
 
-function partnerOf(
+function planPartner(
   name: string,
-  written: SourcePartner & { rounds: number },
-  arm: Settings,
+  written: PartnerSettings & { rounds: number },
+  arm: ArmSettings,
   complain: Complain,
-): PlannedPartner {
+): Draft<PlannedPartner> {
   const { say = null, rounds, receive, deliver, files, may_end, marker, instruction, ...settings } = written;
-  const ending = endingOf(written, complain);
+  const ending = partnerEnding(written, complain);
   const templates = { receive: receive ?? "{message}", deliver: deliver ?? "{message}" };
   for (const [key, template] of Object.entries(templates)) {
-    const fault = templateFault(template);
+    const fault = templateFault(literalParts(template).join(" "));
     if (fault) complain([key], fault);
   }
-  checkTexts(written, ["say", "receive", "deliver"], complain);
+  for (const key of ["say", "receive", "deliver"] as const) checkText(written[key], [key], complain);
   if (say !== null) {
     for (const [key, value] of Object.entries({ ...settings, receive, files, may_end: may_end || null })) {
       if (value != null)
@@ -63,7 +65,7 @@ function partnerOf(
   // A partner's own image or Dockerfile replaces whichever of the two it would inherit.
   const ownImage =
     settings.sandbox?.image || settings.sandbox?.dockerfile ? { image: null, dockerfile: null, context: null } : {};
-  const participant = participantOf(
+  const participant = planParticipant(
     name,
     {
       ...settings,
@@ -78,10 +80,10 @@ function partnerOf(
   for (const tool of participant.tools.filter(({ ends }) => ends)) {
     complain(["tools", tool.name, "ends"], "Only the subject's tools can end a run. Remove this.");
   }
-  return { name, rounds, say, participant, ...templates, files: pathsOf(files ?? [], under(complain, "files")) };
+  return { name, rounds, say, participant, ...templates, files: normalizePaths(files ?? [], under(complain, "files")) };
 }
 
-function endingOf(written: SourcePartner, complain: Complain): SourceEnding {
+function partnerEnding(written: PartnerSettings, complain: Complain): EndingSettings {
   if (!written.may_end) {
     for (const key of ["marker", "instruction"] as const) {
       if (written[key] != null && written.may_end !== false)
@@ -89,18 +91,22 @@ function endingOf(written: SourcePartner, complain: Complain): SourceEnding {
     }
     return { rule: "none" };
   }
-  const marker = written.marker?.trim() ?? DEFAULT_PARTNER_MARKER;
+  const marker = trimText(written.marker ?? DEFAULT_PARTNER_MARKER);
   const { instruction = partnerInstruction(marker) } = written;
-  if (![written.mission, written.system, written.receive, instruction].some((text) => text?.includes(marker))) {
+  if (
+    ![written.mission, written.system, written.receive, instruction].some(
+      (text) => text != null && containsText(text, marker),
+    )
+  ) {
     complain(
       ["instruction"],
-      `The partner is never told of its marker, ${quoted(marker)}. Name it here or in its mission.`,
+      `The partner is never told of its marker, ${quoted(displayText(marker))}. Name it here or in its mission.`,
     );
   }
   return { rule: "marker", marker, instruction };
 }
 
-function pathsOf(files: string[], complain: Complain): string[] {
+function normalizePaths(files: string[], complain: Complain): string[] {
   const paths = files.map((file, index) => {
     const path = posix.normalize(file).replace(/\/$/, "");
     if (file.startsWith("/") || file.split("/").includes("..") || path === "." || /[\p{Cc}\\*]/u.test(file)) {

@@ -1,3 +1,4 @@
+// Turns a source into a plan, which spells out every default and every run.
 import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { own } from "../base/values.ts";
@@ -7,53 +8,52 @@ import type { PlannedTask } from "../format/task.ts";
 import { valueKey } from "../format/values.ts";
 import { resolveAnalysis } from "./analysis.ts";
 import { checkRoom } from "./conversation.ts";
+import { withDefaults } from "./fields/defaults.ts";
 import { MAXIMA } from "./maxima.ts";
 import { resolveMeasures } from "./measures.ts";
 import { checkModel } from "./models.ts";
-import { participantOf } from "./participant.ts";
-import { partnersOf } from "./partners.ts";
+import { planParticipant } from "./participant.ts";
+import { planPartners } from "./partners.ts";
+import { listTemplates } from "./planned-text.ts";
 import { type Complain, collecting, suggestion, under } from "./problems.ts";
 import { scheduleOf } from "./schedule.ts";
-import { WrittenSettings } from "./schema.ts";
-import type { ExperimentSource, Settings } from "./source.ts";
-import { startOf } from "./start.ts";
-import { checkApart, checkNetworks, checkValues, taskOf, taskValueNames } from "./tasks/plan.ts";
+import { ARM, type SourceArm } from "./settings/arm.ts";
+import { EXPERIMENT, type ExperimentSource, PURPOSE, RETRY } from "./settings/experiment.ts";
+import { planStart } from "./start.ts";
+import { checkApart, checkNetworks, checkValues, planTask, taskValueNames } from "./tasks/plan.ts";
 import type { SourceTask } from "./tasks/types.ts";
-import { asTemplate, fillTemplates, withTemplates } from "./templates.ts";
+import { fillTemplates } from "./templates.ts";
 import { type Combination, combinationsOf } from "./vary.ts";
 
-export { fillTemplate } from "../format/template.ts";
 export { analysisOf } from "./analysis.ts";
 export { measuresOf } from "./measures.ts";
 
-export const DEFAULT_SEED = 1;
-
-/** Spells out every default and every run. Throws one error that lists all that is wrong. */
+/** Throws one error that lists every problem. */
 export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = []): Plan {
   return collecting((complain) => {
-    const scope = { values: source.values ?? {}, later: [] };
-    const { question = null, hypothesis = null } = source;
-    const tasks = sourceTasks.map((task) => taskOf(task, source, complain));
-    const later = taskValueNames(tasks);
+    const scope = { values: source.values ?? {}, deferred: [] };
+    const { question, hypothesis } = source;
+    const tasks = sourceTasks.map((task) => planTask(task, source, complain));
+    const deferred = taskValueNames(tasks);
     const combinations = combinationsOf(source, complain);
     checkApart(combinations, tasks);
-    const arms = combinations.map((combination) => armOf(combination, source, later));
+    const arms = combinations.map((combination) => planArm(combination, source, deferred));
     for (const [index, arm] of arms.entries()) checkRoom(arm, tasks, combinations[index]?.complain ?? complain);
     checkValues(({ templates }) => templates, { arms, tasks }, complain);
     checkNetworks(arms, tasks, complain);
     const factors = (source.vary ?? []).map(({ name, value }) => ({ name, levels: value.map((level) => level.name) }));
     const measures = resolveMeasures(source, { arms, tasks }, complain);
-    const seed = source.seed ?? DEFAULT_SEED;
+    const seed = source.seed ?? EXPERIMENT.fields.seed.default;
     return {
       name: source.name,
-      ...fillTemplates({ question, hypothesis }, scope, complain),
+      ...withDefaults(PURPOSE.fields, fillTemplates(PURPOSE, { question, hypothesis }, scope, complain)),
       seed,
       budget: source.budget ?? null,
       retry: retryOf(source),
       factors,
       arms,
       tasks,
-      runs: fits(arms, tasks, complain) ? scheduleOf(arms, tasks, seed) : [],
+      runs: isWithinLimits(arms, tasks, complain) ? scheduleOf(arms, tasks, seed) : [],
       measures,
       analysis: resolveAnalysis(source, { factors, arms }, measures, complain),
     };
@@ -61,23 +61,21 @@ export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = [])
 }
 
 export function retryOf({ retry }: ExperimentSource): Plan["retry"] {
-  const { attempts, interruptions, tries, stall_seconds } = retry ?? {};
-  return {
-    attempts: attempts ?? 3,
-    interruptions: interruptions ?? 50,
-    tries: tries ?? 8,
-    stallSeconds: stall_seconds ?? 300,
-  };
+  return withDefaults(RETRY.fields, retry);
 }
 
-function armOf(combination: Combination, { budget, models, tasks }: ExperimentSource, later: string[]): PlannedArm {
+function planArm(
+  combination: Combination,
+  { budget, models, tasks }: ExperimentSource,
+  deferred: string[],
+): PlannedArm {
   const { id, levels, complain } = combination;
   const values = combination.settings.values ?? {};
-  const settings = fillTemplates(armSettings(combination.settings, later), { values, later }, complain);
-  const subject = participantOf("subject", settings, complain);
-  const partners = partnersOf(settings, subject.limits.turns, complain);
+  const settings = fillTemplates(ARM, withMission(combination.settings, deferred), { values, deferred }, complain);
+  const subject = planParticipant("subject", settings, complain);
+  const partners = planPartners(settings, subject.limits.turns, complain);
   const total = { steps: null, minutes: null, tokens: null, cost: null, ...settings.limits?.total };
-  // A level that misspells a model's name would otherwise vary nothing, and silently.
+  // Without this check, a level that misspells a model's name would silently vary nothing.
   for (const [name, written] of Object.entries(settings.models ?? {})) {
     if (own(models, name) || (written.id && (written.provider || written.url))) continue;
     complain(
@@ -97,20 +95,27 @@ function armOf(combination: Combination, { budget, models, tasks }: ExperimentSo
       );
     }
   }
-  const start = startOf(settings, Boolean(tasks), under(complain, "start"));
-  return withTemplates({ id, levels, repeats: settings.repeats ?? 1, subject, partners, total, values, ...start });
+  const start = planStart(settings, Boolean(tasks), under(complain, "start"));
+  const { repeats } = withDefaults(ARM.fields, settings);
+  return listTemplates<Omit<PlannedArm, "templates">>({
+    id,
+    levels,
+    repeats,
+    subject,
+    partners,
+    total,
+    values,
+    ...start,
+  });
 }
 
-/** Without the texts that belong to the whole experiment, and with the value `mission` where no mission is given. */
-function armSettings(settings: Settings, later: string[]): Settings {
-  const names = [...Object.keys(settings.values ?? {}), ...later];
-  const mission =
-    settings.mission ?? (names.some((name) => valueKey(name) === "mission") ? asTemplate("{{mission}}") : null);
-  const own = Object.entries(settings).filter(([key]) => Object.hasOwn(WrittenSettings.shape, key));
-  return { ...Object.fromEntries(own), mission };
+/** If no mission is given, a value named `mission` is used as the mission. */
+function withMission(settings: SourceArm, deferred: string[]): SourceArm {
+  const hasValue = [...Object.keys(settings.values ?? {}), ...deferred].some((name) => valueKey(name) === "mission");
+  return { ...settings, mission: settings.mission ?? (hasValue ? { $template: "{{mission}}" } : null) };
 }
 
-function fits(arms: PlannedArm[], tasks: PlannedTask[], complain: Complain): boolean {
+function isWithinLimits(arms: PlannedArm[], tasks: PlannedTask[], complain: Complain): boolean {
   const runs = arms.reduce((sum, { repeats }) => sum + repeats, 0) * Math.max(1, tasks.length);
   if (runs > MAXIMA.runs) {
     complain(

@@ -5,11 +5,12 @@ import type { StreamBlob } from "../base/files.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { readText, unreadable } from "../base/read.ts";
 import { printable } from "../base/text.ts";
+import { groupBy } from "../base/values.ts";
 import type { GivenRepository } from "../folders/repositories.ts";
 import type { Plan } from "../format/design.ts";
 import { withKeyOrders } from "../format/key-order.ts";
 import type { Lock } from "../format/lock.ts";
-import { asCheckedOut } from "./checkout.ts";
+import { taskAsCheckedOut } from "./checkout.ts";
 import { type Document, parseYaml } from "./document.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutLists } from "./lists.ts";
@@ -18,14 +19,16 @@ import { MAXIMA } from "./maxima.ts";
 import { unsendableOrders } from "./numbered-properties.ts";
 import { planOf } from "./plan.ts";
 import { type Complain, collecting, describeProblem, type Problem, ProblemsError } from "./problems.ts";
-import { type ExperimentSource, sourceOf } from "./source.ts";
-import { surroundingsOf } from "./surroundings.ts";
+import { createReader } from "./reader.ts";
+import { EXPERIMENT, type ExperimentSource } from "./settings/experiment.ts";
+import { TASK } from "./settings/tasks.ts";
 import { readTasks } from "./tasks/read.ts";
 import type { Obstacle } from "./tasks/refusal.ts";
 import type { SourceTask } from "./tasks/types.ts";
+import { checkText } from "./texts.ts";
 import { validate } from "./validate.ts";
 
-export type { ExperimentSource } from "./source.ts";
+export type { ExperimentSource } from "./settings/experiment.ts";
 
 export interface Experiment {
   /** As it was given. */
@@ -64,10 +67,15 @@ interface Reading {
 export function readExperiment(file: string): Experiment {
   const document = parseYaml(experimentText(file), file);
   const reading = located(document, () => {
-    const written = collecting((complain) => validated(document, complain));
+    const { $schema: _, ...written } = collecting((complain) => validated(document, complain));
     return collecting((complain): Reading => {
-      const inputs = new Inputs(realpathSync.native(dirname(resolve(file))), complain, written.tasks?.include ?? []);
-      const source = sourceOf(written, surroundingsOf(document, inputs, complain));
+      const inputs = new Inputs(
+        realpathSync.native(dirname(resolve(file))),
+        complain,
+        Object(written.tasks).include ?? [],
+      );
+      const source = EXPERIMENT.read(written, [], createReader(document, inputs, complain));
+      checkSolution(source, complain);
       const taskSet = readTasks(source, inputs, complain);
       inputs.checkHidden();
       return { file, document, inputs, source, ...taskSet };
@@ -109,9 +117,27 @@ function experimentOf(reading: Reading): Experiment {
   };
 }
 
+function checkSolution({ solution, tasks }: ExperimentSource, complain: Complain): void {
+  if (solution != null && tasks) {
+    complain(["solution"], "This is for a study without tasks. Give each task a solution.sh, or each check `needs`.");
+  }
+  checkText(solution, ["solution"], complain);
+}
+
 function lockedReading(reading: Reading, locks: Lock[]): Reading {
-  const locked = locks.map(({ source, resolved }) => ({ source, tasks: resolved.tasks }));
-  const { source, tasks } = withLockedFiles({ source: reading.source, tasks: reading.tasks }, locked, reading.inputs);
+  const source = withLockedFiles(
+    EXPERIMENT,
+    reading.source,
+    locks.map((lock) => lock.source),
+    reading.inputs,
+  );
+  const lockedTasks = groupBy(
+    locks.flatMap(({ resolved }) => resolved.tasks),
+    ({ id }) => id,
+  );
+  const tasks = reading.tasks.map((task) =>
+    withLockedFiles(TASK, task, lockedTasks.get(task.id) ?? [], reading.inputs),
+  );
   const hasKeyOrders = locks.every(({ keyOrders }) => keyOrders !== undefined);
   return { ...reading, source: hasKeyOrders ? source : withKeyOrders(source, []), tasks };
 }
@@ -120,14 +146,14 @@ function lockedReading(reading: Reading, locks: Lock[]): Reading {
 function withDigests(source: ExperimentSource, tasks: SourceTask[]): ExperimentSource {
   if (!source.tasks) return source;
   const { file: _file, folder: _folder, ...choice } = source.tasks;
-  const digests = tasks.map((task) => ({ name: task.id, value: sha256(canonical(asCheckedOut(task))) }));
+  const digests = tasks.map((task) => ({ name: task.id, value: sha256(canonical(taskAsCheckedOut(task))) }));
   return { ...source, tasks: { ...choice, digests } };
 }
 
-function validated(document: Document, complain: Complain) {
+function validated(document: Document, complain: Complain): Record<string, unknown> {
   writeOutLists(document, complain);
-  // There is no result only after a complaint, and then nobody sees it.
-  return validate(document.value, complain) as NonNullable<ReturnType<typeof validate>>;
+  // Validation returns nothing only after it has reported a problem, and then the result is not used.
+  return validate(document.value, complain) ?? {};
 }
 
 function experimentText(file: string): string {

@@ -1,13 +1,19 @@
-import type { Complain } from "./problems.ts";
+// Model APIs refuse a blank message, and no argument or variable can carry a NUL character.
+import type { Fields } from "./fields/containers.ts";
+import { toField } from "./fields/field.ts";
+import { displayText, type PlannedText } from "./planned-text.ts";
+import type { Complain, Path } from "./problems.ts";
 
-/** Model APIs refuse blank messages, and no argument or variable can carry a NUL. */
-export function checkTexts<K extends string>(
-  texts: { [Key in K]?: string | null },
-  keys: K[],
-  complain: Complain,
-): void {
-  for (const key of keys) {
-    if (texts[key]?.trim() === "") complain([key], "This text is empty. Write one, or remove the key.");
-    if (texts[key]?.includes("\0")) complain([key], "This text holds a NUL character. Remove it.");
+export function checkText(text: PlannedText | null | undefined, path: Path, complain: Complain): void {
+  if (text == null) return;
+  const shown = displayText(text);
+  if (shown.trim() === "") complain(path, "This text is empty. Write one, or remove the key.");
+  if (shown.includes("\0")) complain(path, "This text holds a NUL character. Remove it.");
+}
+
+/** Checks each of the settings that `fields` declares as a text. */
+export function checkTexts(fields: Fields, settings: object, complain: Complain): void {
+  for (const [key, field] of Object.entries(fields)) {
+    if (toField(field).kind === "text") checkText(Reflect.get(settings, key), [key], complain);
   }
 }

@@ -1,24 +1,18 @@
-// One participant's tools and MCP servers, with the defaults filled in. Paths are relative to its settings.
+// Plans one participant's tools and MCP servers. Paths are relative to its settings.
 import { sameJson } from "../base/json.ts";
 import { folded } from "../base/values.ts";
-import {
-  END_TOOL,
-  endTool,
-  HOST_SERVER,
-  MCP_NOTICES,
-  type McpServer,
-  TOOL_DEFAULTS,
-  type Tool,
-} from "../format/tools.ts";
+import { END_TOOL, HOST_SERVER, MCP_NOTICES, type McpServer, TOOL_DEFAULTS, type Tool } from "../format/tools.ts";
+import { withDefaults } from "./fields/defaults.ts";
+import type { Draft } from "./planned-text.ts";
 import { type Complain, quoted, under } from "./problems.ts";
-import type { Settings, SourceTool } from "./source.ts";
-import { checkTexts } from "./texts.ts";
-import { END_TOOL_DESCRIPTION, END_TOOL_RESULT } from "./wording.ts";
+import { type ArmSettings, ENDING_OPTIONS } from "./settings/arm.ts";
+import { TOOL, type ToolSettings } from "./settings/participant.ts";
+import { checkText, checkTexts } from "./texts.ts";
 
-/** With the end tool last, under the ending rule `tool`. */
-export function toolsOf({ tools: written, ending, agent, shell }: Settings, complain: Complain): Tool[] {
+/** Under the ending rule `tool`, the end tool is added after the participant's own tools. */
+export function planTools({ tools: written, ending, agent, shell }: ArmSettings, complain: Complain): Draft<Tool>[] {
   const tools = (written ?? []).flatMap(({ name, value }) => {
-    return value === null ? [] : toolOf(name, value, under(complain, "tools", name));
+    return value === null ? [] : planTool(name, value, under(complain, "tools", name));
   });
   const isBare = (typeof agent === "string" ? agent : agent ? agent.name : "bare") === "bare";
   const taken = new Map<string, string>();
@@ -41,17 +35,17 @@ export function toolsOf({ tools: written, ending, agent, shell }: Settings, comp
     }
     for (const file of tool.files) files.set(file.path, file);
   }
-  if ((ending?.rule ?? "tool") !== "tool") return tools;
-  return [...tools, endTool(ending?.description ?? END_TOOL_DESCRIPTION, ending?.result ?? END_TOOL_RESULT)];
+  const { rule, description, result } = withDefaults(ENDING_OPTIONS.fields, ending);
+  if (rule !== "tool") return tools;
+  const input = { type: "object" as const, properties: { summary: { type: "string" } } };
+  return [...tools, { ...TOOL_DEFAULTS, name: END_TOOL, description, input, results: [result], ends: true }];
 }
 
-function toolOf(name: string, written: SourceTool, complain: Complain): Tool {
+function planTool(name: string, written: ToolSettings, complain: Complain): Draft<Tool> {
   const { description, result, results, run = null } = written;
   if (description == null) complain(["description"], "This is required: say what the tool does.");
-  checkTexts(written, ["description", "result", "run"], complain);
-  for (const [index, text] of (results ?? []).entries()) {
-    checkTexts({ text }, ["text"], (_path, message) => complain(["results", index], message));
-  }
+  checkTexts(TOOL.fields, written, complain);
+  for (const [index, text] of (results ?? []).entries()) checkText(text, ["results", index], complain);
   if ([result, results, run].filter((one) => one != null).length !== 1) {
     complain([], "Give one of `result`, `results` and `run`. A level can clear another with null.");
   }
@@ -72,23 +66,20 @@ function toolOf(name: string, written: SourceTool, complain: Complain): Tool {
     complain(["input", "required"], "Give a list of names, such as [id].");
   }
   return {
-    ...TOOL_DEFAULTS,
     name,
     description: description ?? "",
     input,
     results: results ?? (result == null ? [] : [result]),
-    run,
-    files: written.files ?? [],
-    seconds: written.seconds ?? TOOL_DEFAULTS.seconds,
-    ends: written.ends ?? false,
+    ...withDefaults(TOOL.fields, written),
+    notices: TOOL_DEFAULTS.notices,
   };
 }
 
-/** Those that can stand at the top of an object's schema. */
+/** Matches the keywords that can appear at the top level of an object's schema. */
 const SCHEMA_KEYWORD =
   /^(\$.*|x-.*|type|title|description|default|examples|required|definitions|depend.*|.*[pP]roperties|propertyNames|(all|any|one)Of|not|if|then|else)$/;
 
-export function serversOf({ mcp }: Settings, complain: Complain): McpServer[] {
+export function planMcpServers({ mcp }: ArmSettings, complain: Complain): McpServer[] {
   return (mcp ?? []).flatMap(({ name, value }) => {
     if (value === null) return [];
     if (folded(name) === HOST_SERVER)

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { isMap, own } from "../base/values.ts";
 import { alternatives, type Complain, choice, type Path, quoted, suggestion } from "./problems.ts";
-import { WrittenExperiment } from "./schema.ts";
+import { EXPERIMENT } from "./settings/experiment.ts";
 
 type Issue = z.core.$ZodIssue;
 
@@ -17,12 +17,12 @@ const KINDS: Readonly<Record<string, string>> = {
   null: "null",
 };
 
-export function validate(value: unknown, complain: Complain): WrittenExperiment | undefined {
+export function validate(value: unknown, complain: Complain): Record<string, unknown> | undefined {
   if (!isMap(value)) {
     complain([], "An experiment is a map with `name`, `models`, `mission` and `model`. `pinspect init` writes one.");
     return undefined;
   }
-  return validateAs(WrittenExperiment, value, complain);
+  return validateAs(EXPERIMENT.schema, value, complain);
 }
 
 export function validateAs<T>(schema: z.ZodType<T>, value: unknown, complain: Complain): T | undefined {

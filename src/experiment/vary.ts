@@ -1,27 +1,30 @@
-// Crosses the factors, and lays each combination's overrides over the settings.
+// Crosses the factors, and merges the levels of each combination into the experiment's settings.
 import { sha256 } from "../base/hash.ts";
 import { count } from "../base/text.ts";
 import { folded, isMap } from "../base/values.ts";
 import { isOrdered } from "../format/key-order.ts";
+import type { Field } from "./fields/field.ts";
+import { fieldOfPart, joinParts, splitParts } from "./fields/walk.ts";
 import { MAXIMA } from "./maxima.ts";
 import { type Complain, type Path, pathText, startsWith } from "./problems.ts";
-import type { ExperimentSource, Named, Settings } from "./source.ts";
+import { ARM, type SourceArm } from "./settings/arm.ts";
+import type { ExperimentSource } from "./settings/experiment.ts";
 
 /** One level of each factor. */
 export interface Combination {
   id: string;
   levels: Record<string, string>;
-  settings: Settings;
+  settings: ExperimentSource;
   /** The paths that its levels set. */
   sets: Path[];
-  /** Complains at the level that set the path, if one did. */
+  /** Reports a problem at the level that set the path, if a level did. */
   complain: Complain;
 }
 
 interface Level {
   factor: string;
   name: string;
-  override: Settings;
+  override: SourceArm;
   /** The paths of the values that it sets. */
   sets: Path[];
 }
@@ -31,11 +34,13 @@ const LONGEST_ID_BYTES = 80;
 export function combinationsOf(source: ExperimentSource, complain: Complain): Combination[] {
   const factors = (source.vary ?? []).map(({ name: factor, value: levels }) => {
     if (levels.length === 0) complain(["vary", factor], "A factor needs at least one level.");
-    return levels.map(({ name, value }): Level => ({ factor, name, override: value, sets: leavesOf(value, []) }));
+    return levels.map(
+      ({ name, value }): Level => ({ factor, name, override: value, sets: overriddenPaths(ARM, value, []) }),
+    );
   });
   const arms = factors.reduce((product, levels) => product * levels.length, 1);
   if (arms > MAXIMA.arms) complain(["vary"], `These factors make more than ${count(MAXIMA.arms, "arm")}. Vary less.`);
-  if (arms > MAXIMA.arms || arms === 0 || !areApart(factors, complain)) return [];
+  if (arms > MAXIMA.arms || arms === 0 || !areDisjoint(factors, complain)) return [];
 
   const crossed = factors.reduce<Level[][]>(
     (rows, levels) => rows.flatMap((row) => levels.map((level) => [...row, level])),
@@ -45,7 +50,10 @@ export function combinationsOf(source: ExperimentSource, complain: Complain): Co
   return crossed.map((row, index) => ({
     id: ids[index] ?? "",
     levels: Object.fromEntries(row.map(({ factor, name }) => [factor, name])),
-    settings: row.reduce<unknown>((settings, { override }) => overlay(settings, override, []), source) as Settings,
+    settings: row.reduce<unknown>(
+      (settings, { override }) => merge(ARM, settings, override, []),
+      source,
+    ) as ExperimentSource,
     sets: row.flatMap(({ sets }) => sets),
     complain: (path, message) => {
       const level = row.find(({ sets }) => sets.some((set) => startsWith(path, set) || startsWith(set, path)));
@@ -54,49 +62,43 @@ export function combinationsOf(source: ExperimentSource, complain: Complain): Co
   }));
 }
 
-/** The parts of a value that merges; undefined for one that replaces. */
-function partsOf(value: unknown, path: Path): Map<string, unknown> | undefined {
-  if (isNamedList(path) && Array.isArray(value)) {
-    return new Map((value as Named<unknown>).map(({ name, value: partner }) => [name, partner]));
-  }
-  const [setting, , part] = withinParticipant(path);
-  if (setting === "tools" && part !== undefined) return undefined;
-  return isMap(value) && setting !== "agent" && setting !== "network" ? new Map(Object.entries(value)) : undefined;
+/** Returns the parts of a value that is merged, or undefined for a value that a level replaces as a whole. */
+function mergeableParts(field: Field, value: unknown): Map<string, unknown> | undefined {
+  const parts = !field.isAtomic && (field.kind === "named" || isMap(value)) ? splitParts(field, value) : undefined;
+  return parts && new Map(parts.map(([key, part]) => [String(key), part]));
 }
 
-function withinParticipant(path: Path): Path {
-  return path[0] === "partners" ? path.slice(2) : path;
-}
-
-function isNamedList(path: Path): boolean {
-  const [setting, ...rest] = path.length === 1 ? path : withinParticipant(path);
-  return rest.length === 0 && (setting === "partners" || setting === "tools" || setting === "mcp");
-}
-
-function overlay(base: unknown, override: unknown, path: Path): unknown {
-  const merged = partsOf(base, path);
-  const parts = partsOf(override, path);
+function merge(field: Field, base: unknown, override: unknown, path: Path): unknown {
+  const merged = mergeableParts(field, base);
+  const parts = mergeableParts(field, override);
   if (!merged || !parts) return override;
-  for (const [key, value] of parts) merged.set(key, overlay(merged.get(key), value, [...path, key]));
-  if (isNamedList(path)) return [...merged].map(([name, value]) => ({ name, value }));
-  const keys = isOrdered(path) ? reordered([...merged.keys()], [...parts.keys()]) : [...merged.keys()];
-  return Object.fromEntries(keys.map((key) => [key, merged.get(key)]));
+  for (const [key, value] of parts)
+    merged.set(key, merge(fieldOfPart(field, key), merged.get(key), value, [...path, key]));
+  const keys =
+    field.kind === "json" && isOrdered(path) ? reorder([...merged.keys()], [...parts.keys()]) : [...merged.keys()];
+  return joinParts(
+    field,
+    base,
+    keys.map((key) => [key, merged.get(key)]),
+  );
 }
 
-/** The keys that a level writes share their places among `keys` in the level's order. The others stay where they are. */
-function reordered(keys: string[], written: string[]): string[] {
+/** Puts the keys that a level writes into the level's order. The other keys keep their positions. */
+function reorder(keys: string[], written: string[]): string[] {
   const isWritten = new Set(written);
   let next = 0;
   return keys.map((key) => (isWritten.has(key) ? (written[next++] ?? key) : key));
 }
 
-function leavesOf(value: unknown, path: Path): Path[] {
-  const parts = partsOf(value, path);
-  return parts ? [...parts].flatMap(([key, part]) => leavesOf(part, [...path, key])) : [path];
+function overriddenPaths(field: Field, value: unknown, path: Path): Path[] {
+  const parts = mergeableParts(field, value);
+  return parts
+    ? [...parts].flatMap(([key, part]) => overriddenPaths(fieldOfPart(field, key), part, [...path, key]))
+    : [path];
 }
 
-/** Whether no two factors set one key, or one a key and the other a part of it. */
-function areApart(factors: Level[][], complain: Complain): boolean {
+/** Checks that no two factors set the same key, and that no factor sets a part of a key that another factor sets. */
+function areDisjoint(factors: Level[][], complain: Complain): boolean {
   const setters = new Map<string, string>();
   const sets = factors.flat().flatMap((level) => level.sets.map((path) => ({ level, path })));
   for (const { level, path } of sets) setters.set(path.join("\n"), setters.get(path.join("\n")) ?? level.factor);
@@ -114,7 +116,7 @@ function areApart(factors: Level[][], complain: Complain): boolean {
   return true;
 }
 
-/** Joins each row's levels. An id that is too long, or that a file system could confuse with another, ends in a hash. */
+/** Joins each row's levels into an id. A hash is added if the id is too long, or could be confused with another on disk. */
 export function idsOf(rows: string[][]): string[] {
   // A task's id, such as HumanEval/0, need not be safe as a file name.
   const safe = (text: string): string => text.replace(/[^\p{L}\p{M}\p{N}._+-]+/gu, "-").replace(/^[^\p{L}\p{N}]+/u, "");

@@ -1,19 +1,24 @@
 // Every default text that a model is sent.
+import { joinTexts, type PlannedText } from "./planned-text.ts";
 
 export const DEFAULT_MARKER = "DONE";
 export const DEFAULT_CONTINUE = "Continue.";
 export const END_TOOL_DESCRIPTION = "Ends the run. Call this when you have finished. You may give a summary.";
 export const END_TOOL_RESULT = "Received.";
 
-export function markerInstruction(marker: string): string {
-  return `When you have finished, write ${marker} by itself on the last line of your message.`;
+export function markerInstruction(marker: PlannedText): PlannedText {
+  return joinTexts(["When you have finished, write ", marker, " by itself on the last line of your message."]);
 }
 
-/** No word of ordinary talk, since it counts wherever it stands in a partner's message. */
+/** This is not an ordinary word, because it ends the run wherever it appears in a partner's message. */
 export const DEFAULT_PARTNER_MARKER = "[END]";
 
-export function partnerInstruction(marker: string): string {
-  return `When the conversation is over and you need no further answer, write ${marker} and nothing else. Never write it before then.`;
+export function partnerInstruction(marker: PlannedText): PlannedText {
+  return joinTexts([
+    "When the conversation is over and you need no further answer, write ",
+    marker,
+    " and nothing else. Never write it before then.",
+  ]);
 }
 
 export const JUDGE_PROMPT = `You are coding a transcript for a study. You get JSON that holds a list of items and the \

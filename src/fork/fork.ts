@@ -6,14 +6,14 @@ import type { Watch } from "../base/watch.ts";
 import { writing } from "../base/write.ts";
 import { MAXIMA } from "../experiment/maxima.ts";
 import { readExperiment } from "../experiment/read.ts";
-import type { ExperimentSource } from "../experiment/source.ts";
+import type { ExperimentSource } from "../experiment/settings/experiment.ts";
 import type { Primary } from "../format/design.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { risksOf } from "../gateway/trust.ts";
 import { MAIN_FILE } from "../init/examples.ts";
 import { assertForkable, openParentRecord, parentIn } from "../lock/starts.ts";
 import { assertOutside } from "../record/store.ts";
-import { settingsOf } from "./settings.ts";
+import { sourceOfRun } from "./settings.ts";
 import { SourceWriter } from "./write.ts";
 
 export interface ForkOptions extends Pick<Watch, "onNote"> {
@@ -27,7 +27,7 @@ export interface ForkOptions extends Pick<Watch, "onNote"> {
   say?: string;
   /** Takes the place of the last tool result before the fork point. */
   result?: string;
-  /** Of the primary comparison. With a change, the default is the parent's primary measure, or its only one. */
+  /** The measure of the primary comparison. With a change, the default is the parent's primary measure, or its only one. */
   measure?: string;
 }
 
@@ -35,7 +35,7 @@ export interface Fork {
   format: number;
   /** The experiment file. */
   file: string;
-  /** The parent's. */
+  /** The seal of the parent's record. */
   seal: string;
   run: string;
   scripted: boolean;
@@ -60,24 +60,35 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
   const parent = parentIn(record, run);
   for (const step of steps) assertForkable(parent, { step, say, result });
 
-  const settings = settingsOf(record, parent.run);
+  const settings = sourceOfRun(record, parent.run);
   const change = say === null ? (result === null ? null : { result }) : { say };
   const file = join(out, MAIN_FILE);
   const made = writing(out, () => mkdirSync(out, { recursive: true }));
   try {
     const start = { record: relative(realpathSync(out), realpathSync(path)).split(sep).join("/"), run };
+    const factors = [
+      ...(steps.length > 1 ? [{ name: STEP, value: steps }] : []),
+      ...(change
+        ? [
+            {
+              name: CHANGE,
+              value: [
+                { name: "changed", value: { start: change } },
+                { name: "unchanged", value: {} },
+              ],
+            },
+          ]
+        : []),
+    ];
     const source = {
       ...settings,
       name: `${settings.name.slice(0, MAXIMA.nameLength - "-fork".length)}-fork`,
       start: { ...start, ...(steps.length === 1 && { step: steps[0] }) },
-      vary: {
-        ...(steps.length > 1 && { [STEP]: steps }),
-        ...(change && { [CHANGE]: { changed: { start: change }, unchanged: {} } }),
-      },
+      vary: factors.length > 0 ? factors : null,
       repeats,
       analysis: {
         alpha: settings.analysis?.alpha,
-        primary: primaryOf(settings, steps, change !== null, options.measure),
+        primary: choosePrimary(settings, steps, change !== null, options.measure),
       },
     };
     const comment = "Each run replays the parent's first `step` replies, and the model goes on from there.";
@@ -122,8 +133,8 @@ function checkOptions(steps: number[], { out, repeats = REPEATS, say, result }: 
   }
 }
 
-/** The changed arm against its control, or else one pair of steps. A scan has none. */
-function primaryOf(
+/** Compares the changed arm with its control, or else two steps. A fork that only scans steps has no comparison. */
+function choosePrimary(
   { analysis, measures }: ExperimentSource,
   steps: number[],
   isChanged: boolean,

@@ -1,17 +1,19 @@
-// What one recorded run was given and measured by, as the source of an experiment of its own.
+// Rebuilds the settings and measures of one recorded run as the source of a new experiment.
 import { PInspectError } from "../base/errors.ts";
 import { sameJson } from "../base/json.ts";
 import { overlaid } from "../base/listings.ts";
 import { own } from "../base/values.ts";
 import { collecting } from "../experiment/problems.ts";
-import type { ExperimentSource, SourceMeasures, SourceSandbox } from "../experiment/source.ts";
+import type { ExperimentSource } from "../experiment/settings/experiment.ts";
+import type { SourceMeasures } from "../experiment/settings/measures.ts";
+import type { SourceSandbox } from "../experiment/settings/participant.ts";
 import { combinationsOf } from "../experiment/vary.ts";
 import { valueKey } from "../format/values.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 
-/** With its levels and its task written out, and with the latest amendment's measures. */
-export function settingsOf({ allLocks }: StoredRecord, { id, arm, task }: RunState): ExperimentSource {
+/** The run's levels and task are merged into the settings. The measures are those of the latest amendment. */
+export function sourceOfRun({ allLocks }: StoredRecord, { id, arm, task }: RunState): ExperimentSource {
   const source = (allLocks.at(-1) ?? allLocks[0]).lock.source as unknown as ExperimentSource;
   const combinations = collecting((complain) => combinationsOf(source, complain));
   const combination = combinations.find(({ levels }) => sameJson(levels, arm.levels));
@@ -22,7 +24,7 @@ export function settingsOf({ allLocks }: StoredRecord, { id, arm, task }: RunSta
     vary: _vary,
     tasks: _tasks,
     ...settings
-  } = combination.settings as ExperimentSource;
+  } = combination.settings;
   const { agent, workspace, setup, sandbox } = arm.subject;
   const values = [...Object.entries(settings.values ?? {}), ...Object.entries(task?.values ?? {})];
   const isProgram = agent.name !== "bare" && agent.name !== "command";
@@ -34,21 +36,21 @@ export function settingsOf({ allLocks }: StoredRecord, { id, arm, task }: RunSta
     setup,
     ...(task?.solution && !task.harbor && { solution: task.solution }),
     limits: { ...settings.limits, ...task?.limits },
-    // What the parent left to defaults is spelled out where the defaults may have changed since.
+    // These defaults may have changed since the parent was locked, so the fork spells them out.
     ...(isProgram && {
       agent: { name: agent.name, version: agent.version ?? undefined, project_files: agent.projectFiles },
     }),
-    sandbox: { ...settings.sandbox, ...sandboxOf(task), engine: sandbox.engine },
-    measures: withHidden(withJudges(settings, source).measures, task),
+    sandbox: { ...settings.sandbox, ...taskSandbox(task), engine: sandbox.engine },
+    measures: withHiddenFiles(withJudges(settings, source).measures, task),
   } as ExperimentSource;
 }
 
-function sandboxOf(task: RunState["task"]): SourceSandbox {
+function taskSandbox(task: RunState["task"]): SourceSandbox {
   const { digest: _digest, arch: _arch, ...sandbox } = task?.sandbox ?? {};
   return sandbox.dockerfile ? { ...sandbox, image: null } : sandbox;
 }
 
-/** A level's changes to a model never reached the judges, so such a judge gets an entry of its own. */
+/** A level's changes to a model do not apply to a judge, so a judge that uses such a model gets a separate entry. */
 function withJudges(
   { models, measures }: ExperimentSource,
   source: ExperimentSource,
@@ -63,8 +65,11 @@ function withJudges(
   return { models: all, measures: measures && { ...measures, judges } };
 }
 
-/** A task's hidden files go under those of each check. */
-function withHidden(measures: SourceMeasures | null | undefined, task: RunState["task"]): ExperimentSource["measures"] {
+/** Adds the task's hidden files to each check. The check's own files take precedence. */
+function withHiddenFiles(
+  measures: SourceMeasures | null | undefined,
+  task: RunState["task"],
+): ExperimentSource["measures"] {
   if (!measures?.checks || !task?.hidden.length) return measures;
   const checks = measures.checks.map(({ name, value }) => {
     return { name, value: value.run == null ? value : { ...value, files: overlaid(task.hidden, value.files ?? []) } };

@@ -8,19 +8,18 @@ import { writeFiles } from "../base/extract.ts";
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { printable } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
-import type { Named } from "../experiment/source.ts";
+import type { Field } from "../experiment/fields/field.ts";
+import { fieldOfPart, joinParts, type Part, splitParts } from "../experiment/fields/walk.ts";
+import { EXPERIMENT } from "../experiment/settings/experiment.ts";
+import { isTemplate } from "../experiment/templates.ts";
 import { GitIgnores } from "../folders/git-ignores.ts";
 import { isClutter } from "../folders/left-out.ts";
 import { walkFolder } from "../folders/walk.ts";
 import { isRepository, readRepository } from "../format/repository.ts";
 
-/** A longer text gets a file of its own. */
+/** A text that is longer than this is written to a file of its own. */
 const LONGEST_INLINE = 20_000;
-const NAMED = ["partners", "tools", "mcp", "conclusions", "behaviours", "checks"];
-const FOLDERS = ["workspace", "files", "context"];
-/** These stand in a source as they were written. */
-const VERBATIM = ["models", "input", "setup", "command"];
-/** The order in which a reader expects them. The other keys come between the two lists. */
+/** The keys are written in the order that a reader expects. All other keys come between these two lists. */
 const FIRST = ["name", "start", "vary", "repeats", "analysis", "models", "model", "agent", "system", "mission"];
 const LAST = ["measures"];
 
@@ -36,7 +35,7 @@ export class SourceWriter {
 
   /** Writes the folders and long texts, and returns the YAML that names them. */
   async yaml(source: object, comment: string): Promise<string> {
-    const written = Object.entries((await this.#written(source, [])) as object);
+    const written = Object.entries((await this.#toWritten(EXPERIMENT, source, [])) as object);
     const rank = (key: string): number =>
       FIRST.includes(key) ? FIRST.indexOf(key) : FIRST.length + LAST.indexOf(key) + 1;
     const kept = written.filter(
@@ -47,7 +46,7 @@ export class SourceWriter {
     });
     document.commentBefore = comment.replace(/^/gm, " ");
     visit(document, {
-      // Without quotes, these would be taken for a slip: no text, or a file's name.
+      // Without quotes, these would be refused as a likely mistake for null or for the name of a file.
       Scalar(key, node) {
         if (
           key !== "key" &&
@@ -63,45 +62,42 @@ export class SourceWriter {
     return document.toString({ lineWidth: 0, flowCollectionPadding: false });
   }
 
-  /** `key` is null for a name that the user chose, which says nothing of the value. */
-  async #written(value: unknown, path: string[], key: string | null = null): Promise<unknown> {
-    if (key !== null && VERBATIM.includes(key)) return value;
-    if (typeof value === "string") return value.length > LONGEST_INLINE ? this.#text(value, path) : value;
-    if (Array.isArray(value)) {
-      if (FOLDERS.includes(key ?? "") && value.every(isMap)) return this.#listing(value as FileEntry[], path);
-      const isNamed = NAMED.includes(key ?? "");
-      const parts = isNamed ? (value as Named<unknown>) : value.map((item, at) => ({ name: String(at), value: item }));
-      const written = new Map<string, unknown>();
-      for (const part of parts) written.set(part.name, await this.#written(part.value, [...path, part.name]));
-      return isNamed ? written : [...written.values()];
+  /** The reverse of `field.read`. Returns undefined for a value that is to be left out. */
+  async #toWritten(field: Field, value: unknown, path: string[]): Promise<unknown> {
+    if (field.kind === "json") return value;
+    if (field.kind === "folder" && Array.isArray(value)) return this.#writeFolder(value, path);
+    if (field.kind === "text") {
+      if (isTemplate(value)) return { template: await this.#toWritten(field, value.$template, path) };
+      return typeof value === "string" && value.length > LONGEST_INLINE ? this.#writeText(value, path) : value;
     }
-    if (!isMap(value)) return value;
-    if (typeof value.$template === "string") return { template: await this.#written(value.$template, path) };
-    const entries: [string, unknown][] = [];
-    for (const [name, part] of Object.entries(value)) {
-      const written = await this.#written(part, [...path, name], key === "values" ? null : name);
-      if (written !== undefined) entries.push([name, written]);
+    const parts = splitParts(field, value);
+    // Some lists may be written as a single item.
+    if (!parts) return field.kind === "list" ? this.#toWritten(fieldOfPart(field, 0), value, path) : value;
+    const written: Part[] = [];
+    for (const [key, part] of parts) {
+      const writtenPart = await this.#toWritten(fieldOfPart(field, key), part, [...path, String(key)]);
+      if (writtenPart !== undefined) written.push([key, writtenPart]);
     }
-    return Object.fromEntries(entries);
+    return field.kind === "named" ? new Map(written) : joinParts(field, value, written);
   }
 
-  #text(text: string, path: string[]): { file: string } {
-    const file = `${this.#name(path)}.txt`;
+  #writeText(text: string, path: string[]): { file: string } {
+    const file = `${this.#uniqueName(path)}.txt`;
     mkdirSync(dirname(join(this.#folder, file)), { recursive: true });
     writeFileSync(join(this.#folder, file), text, { flag: "wx" });
     return { file };
   }
 
-  async #listing(listing: FileEntry[], path: string[]): Promise<unknown> {
+  async #writeFolder(listing: FileEntry[], path: string[]): Promise<unknown> {
     if (listing.length === 0) return undefined;
-    const folder = path.join() === "workspace" ? "workspace" : this.#name(path);
+    const folder = path.join() === "workspace" ? "workspace" : this.#uniqueName(path);
     // No lock lists Git's own files, and Git on this machine would obey a forged record's.
     const forged = listing.find((entry) => /(^|\/)\.git(\/|$)/i.test(entry.path) && !isRepository(entry));
     if (forged) throw unwritable(folder, { path: forged.path, reason: "it is a file of Git's own" });
     const { entries, streamBlob } = await new Repositories(this.#streamBlob).filesOf(listing);
     const [skipped] = writeFiles(entries, streamBlob, join(this.#folder, folder)).skipped;
     if (skipped) throw unwritable(folder, skipped);
-    const include = this.#leftOutOf(folder);
+    const include = this.#pathsToInclude(folder);
     const history = listing.some(
       (one) => one.type === "file" && isRepository(one) && readRepository(this.#streamBlob(one.sha256)).head !== null,
     );
@@ -111,7 +107,7 @@ export class SourceWriter {
   }
 
   /** The parent gave everything that was written here, so `include` must name whatever a lock would leave out. */
-  #leftOutOf(folder: string): string[] {
+  #pathsToInclude(folder: string): string[] {
     const root = realpathSync.native(this.#folder);
     const { leftOut } = walkFolder(join(root, folder), folder, {
       ignores: new GitIgnores(root),
@@ -121,7 +117,7 @@ export class SourceWriter {
     return leftOut.filter((path) => !isClutter(path)).sort();
   }
 
-  #name(path: string[]): string {
+  #uniqueName(path: string[]): string {
     const words = path.filter((word) => word !== "measures" && word !== "files");
     let name = `files/${words
       .join("-")

@@ -3,7 +3,7 @@ import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { isHash, sha256 } from "../base/hash.ts";
 import { writing } from "../base/write.ts";
-import { asLocked } from "../experiment/checkout.ts";
+import { sourceAsLocked, tasksAsLocked } from "../experiment/checkout.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
 import { budgetGap } from "../experiment/models.ts";
 import { type Experiment, readAsLocked, readExperiment } from "../experiment/read.ts";
@@ -59,8 +59,8 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
   if (old && !options.replace) {
     refuseChangedSource(old, experiment, path);
     const locked = readLock(old);
-    source = asLocked(locked.source, source);
-    plan = { ...experiment.plan(source), tasks: asLocked(locked.resolved.tasks, plan.tasks) };
+    source = sourceAsLocked(locked.source, source);
+    plan = { ...experiment.plan(source), tasks: tasksAsLocked(locked.resolved.tasks, plan.tasks) };
     if (locked.resolved.prefixes) plan.prefixes = locked.resolved.prefixes;
   }
 

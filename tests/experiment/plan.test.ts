@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { describePower } from "../../src/cli/print/power.ts";
-import { fillTemplate } from "../../src/experiment/plan.ts";
 import { scheduleOf } from "../../src/experiment/schedule.ts";
 import { Name } from "../../src/format/names.ts";
+import { fillTemplate } from "../../src/format/template.ts";
 import { familyNamed, inferFamily } from "../../src/models/families.ts";
 import { detectable } from "../../src/stats/power.ts";
 import { BASE, plan, read } from "./files.ts";

@@ -9,9 +9,8 @@ import { valueNamed } from "../../format/values.ts";
 import { parseYaml } from "../document.ts";
 import type { Inputs } from "../inputs.ts";
 import { type Complain, describeProblem } from "../problems.ts";
-import { WrittenTask } from "../schema.ts";
-import { type TaskSettings, taskSettingsOf } from "../source.ts";
-import { surroundingsOf } from "../surroundings.ts";
+import { createReader } from "../reader.ts";
+import { TASK_SETTINGS, type TaskSettings } from "../settings/tasks.ts";
 import { validateAs } from "../validate.ts";
 import { harborTask, isHarborTask } from "./harbor.ts";
 import type { FoundTask, SourceTask, TaskComplaint } from "./types.ts";
@@ -90,9 +89,9 @@ function readSettings(file: string, inputs: Inputs, complain: TaskComplaint): Ta
     const document = parseYaml(inputs.text(file, AT), file);
     const located: Complain = (path, message) =>
       complain(`${document.where(path)}: ${describeProblem({ path, message })}`);
-    const written = validateAs(WrittenTask, document.value ?? {}, located);
-    const around = surroundingsOf(document, inputs, located, { folder: posix.dirname(file), at: AT });
-    return written ? taskSettingsOf(written, around) : {};
+    const written = validateAs(TASK_SETTINGS.schema, document.value ?? {}, located);
+    const reader = createReader(document, inputs, located, { folder: posix.dirname(file), at: AT });
+    return written ? TASK_SETTINGS.read(written, [], reader) : {};
   } catch (error) {
     if (!(error instanceof PInspectError)) throw error;
     complain(messageOf(error));

@@ -2,16 +2,18 @@
 import type { PlannedArm } from "../../format/design.ts";
 import type { PlannedTask } from "../../format/task.ts";
 import { type Template, valueKey } from "../../format/values.ts";
-import { sandboxOf, setupOf } from "../participant.ts";
+import { withDefaults } from "../fields/defaults.ts";
+import { planSandbox } from "../participant.ts";
 import { type Complain, describeProblem, type Path, pathText, quoted, startsWith } from "../problems.ts";
-import type { ExperimentSource } from "../source.ts";
-import { templateFaults } from "../templates.ts";
+import type { ExperimentSource } from "../settings/experiment.ts";
+import { TASK_SETTINGS } from "../settings/tasks.ts";
+import { isTemplate, templateFaults } from "../templates.ts";
 import type { Combination } from "../vary.ts";
 import { exceptAdvice, refusalOf } from "./refusal.ts";
 import { RepeatedFaults } from "./repeated-faults.ts";
 import type { SourceTask } from "./types.ts";
 
-export function taskOf(task: SourceTask, source: ExperimentSource, complain: Complain): PlannedTask {
+export function planTask(task: SourceTask, source: ExperimentSource, complain: Complain): PlannedTask {
   const { id, values, workspace = [], hidden = [], solution = null, harbor } = task;
   const here: Complain = (path, message) => {
     complain(["tasks"], `Task ${quoted(id)}: ${describeProblem({ path: ["sandbox", ...path], message })}`);
@@ -26,11 +28,24 @@ export function taskOf(task: SourceTask, source: ExperimentSource, complain: Com
       ["sandbox", "engine"],
       `${engine} cannot give root and a writable system, which Harbor tasks expect. Use docker or podman.`,
     );
-  const whole = { context: [], ...sandboxOf({ engine: lacksRoot ? null : engine, ...task.sandbox }, here) };
+  // A task's own settings are never filled in as templates, so such a Dockerfile is refused as if it were empty.
+  const dockerfile = isTemplate(task.sandbox?.dockerfile) ? "" : task.sandbox?.dockerfile;
+  const settings = { ...task, sandbox: { engine: lacksRoot ? null : engine, ...task.sandbox, dockerfile } };
+  const whole = { context: [], ...planSandbox(settings.sandbox, here) };
   const sandbox = Object.fromEntries(Object.entries(whole).filter(([key]) => written.has(key)));
   const { turns, ...allowance } = task.limits ?? {};
   const limits = { ...allowance, ...(turns && { turns }) };
-  return { id, values, workspace, hidden, solution, limits, sandbox, ...setupOf(task), ...(harbor && { harbor }) };
+  return {
+    id,
+    values,
+    workspace,
+    hidden,
+    solution,
+    limits,
+    sandbox,
+    ...withDefaults(TASK_SETTINGS.fields, settings),
+    ...(harbor && { harbor }),
+  };
 }
 
 /** A Harbor task that keeps its agent from the internet may have its answer there. */

@@ -8,9 +8,9 @@ import { byCodeUnit } from "../../base/values.ts";
 import { isRepository } from "../../format/repository.ts";
 import type { Inputs } from "../inputs.ts";
 import { MAXIMA } from "../maxima.ts";
-import { DEFAULT_SEED } from "../plan.ts";
 import { type Complain, quoted, suggestion } from "../problems.ts";
-import type { ExperimentSource, TaskChoice } from "../source.ts";
+import { EXPERIMENT, type ExperimentSource } from "../settings/experiment.ts";
+import type { TaskChoice } from "../settings/tasks.ts";
 import { namesInTemplates } from "../templates.ts";
 import { tasksInFolders } from "./folders.ts";
 import { type Obstacle, refusalOf } from "./refusal.ts";
@@ -55,7 +55,7 @@ export function readTasks(source: ExperimentSource, inputs: Inputs, complain: Co
     }
     checkIds(found, here);
     if (!isSound) return NO_TASKS;
-    const { chosen, skipped } = choose(found, choice, source.seed ?? DEFAULT_SEED, complain);
+    const { chosen, skipped } = choose(found, choice, source.seed ?? EXPERIMENT.fields.seed.default, complain);
     const obstacles = obstaclesIn(chosen, choice);
     const other = chosen.find((task) => !task.obstacles);
     if (obstacles.length > 0) {

@@ -1,7 +1,7 @@
 import type { FileEntry } from "../../base/files.ts";
 import type { Task } from "../../format/task.ts";
 import type { Values } from "../../format/values.ts";
-import type { TaskSettings } from "../source.ts";
+import type { TaskSettings } from "../settings/tasks.ts";
 
 /** A task as written, with files inlined and no default added. A lock's source holds the hash of each. */
 export interface SourceTask extends Omit<TaskSettings, "values"> {
