@@ -110,7 +110,7 @@ export const PARTICIPANT = {
   system: setting(TEXT, "System text. Default: none.", { default: null, label: "system prompt" }),
   workspace: setting(WORKSPACE, "A folder that is copied into each sandbox.", { default: [], label: "workspace" }),
   setup: setting(
-    z.array(z.string().refine((text) => text.trim() !== "" && !text.includes("\0"), "Give a command, such as make.")),
+    list(z.string().refine((text) => text.trim() !== "" && !text.includes("\0"), "Give a command, such as make.")),
     "Shell commands that run in the workspace, offline, before the mission. The agent is not told of them.",
     { omitIfEmpty: true, label: "setup" },
   ),

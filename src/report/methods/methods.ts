@@ -1,4 +1,4 @@
-// What a lock fixes, in words: the settings that the arms share, those in which they differ, and the measuring.
+// Describes a lock in words: the settings that the arms share, the settings in which they differ, and the measures.
 import { canonical } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
@@ -9,19 +9,19 @@ import { withTask } from "../../format/on-task.ts";
 import { votingJudges } from "../../judging/panel.ts";
 import { listed, withBreaks } from "../figures.ts";
 import { forkScope } from "../fork-scope.ts";
-import { modelText, type Setting, settingsOf } from "./settings.ts";
+import { describeArm, modelText, type Setting } from "./settings.ts";
 import type { Methods, Statement } from "./types.ts";
 
 export function methodsOf(design: Design): Methods {
   const { arms } = design;
-  const byArm = new Map(arms.map((arm) => [arm, new Map(settingsOf(arm).map((one) => [one.name, one]))]));
+  const byArm = new Map(arms.map((arm) => [arm, new Map(describeArm(arm).map((one) => [one.name, one]))]));
   const names = new Set([...byArm.values()].flatMap((settings) => [...settings.keys()]));
   const methods: Methods = {
-    design: designOf(design),
+    design: describeDesign(design),
     shared: [],
     varied: [],
-    measuring: measuringOf(design),
-    scope: scopeOf(design),
+    measuring: describeMeasures(design),
+    scope: describeScope(design),
   };
   for (const name of names) {
     const settingOf = (arm?: Arm): Setting | undefined => arm && byArm.get(arm)?.get(name);
@@ -32,7 +32,7 @@ export function methodsOf(design: Design): Methods {
     for (const [n, own] of groups.entries()) {
       const { text = null, exact = false, summary } = settingOf(own[0]) ?? {};
       if (text === null) continue;
-      // Arms may differ in what no text tells, such as the content of a file.
+      // Two arms may have the same description and still differ, for example in the content of a file.
       const alike = texts.filter((other) => other === text).length > 1;
       const version = alike
         ? ` (version ${texts.slice(0, n + 1).filter((other) => other === text).length}; the lock has the difference)`
@@ -45,19 +45,19 @@ export function methodsOf(design: Design): Methods {
           essential: summary !== "never",
           exact,
           arms: own.map(({ id }) => id),
-          where: whereOf(own, design),
+          where: describeGroup(own, design),
         });
     }
   }
   return methods;
 }
 
-function scopeOf(design: Design): string {
+function describeScope(design: Design): string {
   const isOnThese = design.tasks.length > 0 && design.analysis.unit === "run";
   return forkScope(design) || (isOnThese ? "This speaks of these tasks only." : "");
 }
 
-function whereOf(own: Arm[], { arms, factors }: Design): string {
+function describeGroup(own: Arm[], { arms, factors }: Design): string {
   for (const { name } of factors) {
     const levels = new Set(own.map(({ levels }) => levels[name] ?? ""));
     if (arms.filter((arm) => levels.has(arm.levels[name] ?? "")).length === own.length) {
@@ -71,7 +71,7 @@ function statements(texts: Record<string, string | false>, essential = true): St
   return Object.entries(texts).flatMap(([name, text]) => (text ? { name, text, exact: false, essential } : []));
 }
 
-function designOf({ arms, factors, tasks, runs, seed, retry }: Design): Statement[] {
+function describeDesign({ arms, factors, tasks, runs, seed, retry }: Design): Statement[] {
   const levels = factors.map(({ name, levels }) => `${name} (${levels.join(", ")})`);
   const ids = listed(
     tasks.map(({ id }) => id),
@@ -117,7 +117,7 @@ function designOf({ arms, factors, tasks, runs, seed, retry }: Design): Statemen
   ];
 }
 
-function measuringOf({ measures, analysis: { primary, alpha, unit }, tasks }: Design): Statement[] {
+function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks }: Design): Statement[] {
   const { items, checks, judges, positive } = measures;
   const voting = votingJudges(measures);
   const judgeText = (judge: Measures["judges"][number]): string => {

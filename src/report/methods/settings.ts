@@ -1,6 +1,10 @@
-// Each setting of an arm, in words.
+// Describes each setting of an arm in words.
+import type { FileEntry } from "../../base/files.ts";
 import { count } from "../../base/text.ts";
 import { dollars } from "../../base/units.ts";
+import { lockedName } from "../../experiment/fields/defaults.ts";
+import type { Field } from "../../experiment/fields/field.ts";
+import { PARTICIPANT } from "../../experiment/settings/participant.ts";
 import type { Arm } from "../../format/design.ts";
 import type { Model } from "../../format/model.ts";
 import type { Allowance, Ending, Participant, Partner } from "../../format/participant.ts";
@@ -9,13 +13,13 @@ import { listed, withBreaks } from "../figures.ts";
 
 export interface Setting {
   name: string;
-  /** Null where there is none. */
+  /** This is null if the arm does not have the setting. */
   text: string | null;
-  /** The text is the lock's own, word for word. */
+  /** The text is quoted from the lock word for word. */
   exact: boolean;
-  /** All that the lock holds of it, which may be more than the text tells. */
+  /** The setting's whole value in the lock, which may hold more than the text says. */
   locked: unknown;
-  /** When a summary of the methods has it. */
+  /** Says when a summary of the methods includes the setting. */
   summary: "always" | "if-varied" | "never";
 }
 
@@ -31,17 +35,17 @@ function essential(setting: Setting): Setting {
   return { ...setting, summary: "always" };
 }
 
-export function settingsOf({ subject, partners, total, start, repeats, templates, values }: Arm): Setting[] {
+export function describeArm({ subject, partners, total, start, repeats, templates, values }: Arm): Setting[] {
   const used = new Set(
     templates.flatMap(({ parts }) => parts.flatMap((one) => (typeof one === "string" ? [] : one.value))),
   );
   return [
-    ...participantSettings(subject),
+    ...describeParticipant(subject),
     ...Object.entries(values).flatMap(([name, text]) =>
       used.has(name) ? verbatim(`value ${name}, unless a task has its own`, text) : [],
     ),
     essential(described("partners", partners.map(partnerText).join("; "))),
-    ...partners.flatMap(partnerSettings),
+    ...partners.flatMap(describePartner),
     described("limits of all roles together", allowanceText(total)),
     described(
       "start",
@@ -53,16 +57,32 @@ export function settingsOf({ subject, partners, total, start, repeats, templates
   ];
 }
 
-function participantSettings(participant: Participant): Setting[] {
-  const { mission, system, messages, model, agent, shell, tools, mcp, workspace, setup = [] } = participant;
-  const { ending, limits, network, webTools, sandbox } = participant;
-  const { scaffold: _, shell: ownShell, ...program } = agent;
-  const { name: __, price: ___, keyEnv: ____, ...served } = model;
-  const files = workspace.map(({ path }) => path);
+/** Describes the settings that declare a label. */
+function describeLabelled(participant: Participant, isWanted: (field: Field) => boolean): Setting[] {
+  return Object.entries(PARTICIPANT).flatMap(([key, field]) =>
+    "label" in field && isWanted(field)
+      ? describeValue(field.label, field, Reflect.get(participant, lockedName(key)))
+      : [],
+  );
+}
+
+function describeValue(label: string, field: Field, value: unknown): Setting[] {
+  // An absent setting keeps its place, so the rows have the same order whichever arm comes first.
+  if (value == null) return field.kind === "list" ? [] : [described(label, null)];
+  if (field.kind === "folder") return [described(label, listed((value as FileEntry[]).map(({ path }) => path)), value)];
+  const asText = (one: unknown): string => (typeof one === "string" ? one : JSON.stringify(one));
+  if (field.kind === "list")
+    return (value as unknown[]).map((item, index) => verbatim(`${label} ${index + 1}`, asText(item)));
+  return [field.kind === "text" ? verbatim(label, asText(value)) : described(label, asText(value), value)];
+}
+
+function describeParticipant(participant: Participant): Setting[] {
+  const { messages, model, agent, shell, tools, mcp, ending, limits, network, webTools, sandbox } = participant;
+  const { scaffold: _scaffold, shell: ownShell, ...program } = agent;
+  const { name: _name, price: _price, keyEnv: _keyEnv, ...served } = model;
   const reach = network.mode === "allow" ? `only ${listed(network.allow)}` : network.mode;
   return [
-    verbatim("mission", mission),
-    verbatim("system prompt", system),
+    ...describeLabelled(participant, ({ kind }) => kind === "text"),
     ...messages.map(({ text, newConversation }, n) => {
       return verbatim(`message ${n + 1}${newConversation ? ", in a new conversation" : ""}`, text);
     }),
@@ -75,8 +95,7 @@ function participantSettings(participant: Participant): Setting[] {
     ),
     ...tools.map((tool) => described(`tool ${tool.name}`, toolText(tool), tool)),
     ...mcp.map((server) => described(`MCP server ${server.name}`, server.command.join(" "), server)),
-    described("workspace", listed(files), workspace),
-    ...setup.map((command, n) => verbatim(`setup ${n + 1}`, command)),
+    ...describeLabelled(participant, ({ kind }) => kind !== "text"),
     essential(described("ending rule", endingText(ending))),
     verbatim("added to the mission", ending.instruction),
     described("limits", `${count(limits.turns, "turn")}, ${allowanceText(limits)}`.replace(/, $/, "")),
@@ -123,8 +142,8 @@ function partnerText({ name, rounds, participant, files }: Partner): string {
   return `${name} (${participant ? "a model" : "a fixed text"}) speaks for up to ${count(rounds, "round")}${passed}`;
 }
 
-function partnerSettings({ name, say, participant, receive, deliver }: Partner): Setting[] {
-  const own = participant ? participantSettings(participant) : [];
+function describePartner({ name, say, participant, receive, deliver }: Partner): Setting[] {
+  const own = participant ? describeParticipant(participant) : [];
   const ending = participant?.ending.rule === "marker" ? `it may end the run with ${participant.ending.marker}` : null;
   return [
     verbatim("text", say),
