@@ -8,6 +8,7 @@ import { type Complain, quoted, under } from "./problems.ts";
 import { type ArmSettings, ENDING_OPTIONS } from "./settings/arm.ts";
 import { TOOL, type ToolSettings } from "./settings/participant.ts";
 import { checkText, checkTexts } from "./texts.ts";
+import { toolSchemaProblem } from "./tool-schema.ts";
 
 /** Under the ending rule `tool`, the end tool is added after the participant's own tools. */
 export function planTools({ tools: written, ending, agent, shell }: ArmSettings, complain: Complain): Draft<Tool>[] {
@@ -64,6 +65,9 @@ function planTool(name: string, written: ToolSettings, complain: Complain): Draf
   }
   if (input.required !== undefined && !Array.isArray(input.required)) {
     complain(["input", "required"], "Give a list of names, such as [id].");
+  } else {
+    const problem = toolSchemaProblem(input);
+    if (problem) complain(["input"], problem);
   }
   return {
     name,

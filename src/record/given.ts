@@ -54,8 +54,8 @@ function listGiven(participant: Participant, { partners, total }: Arm): Record<k
       const order = !schema && path.endsWith(".properties") ? Object.keys(value) : [];
       if (order.length > 1) given.settings.set(path, canonical(order));
       for (const [key, part] of Object.entries(value)) {
-        if (schema === Participant.shape.agent && key === "scaffold") continue;
         const partSchema = schema instanceof z.ZodObject ? own<z.ZodType>(schema.shape, key) : undefined;
+        if (partSchema && (key === "scaffold" || key === "acceptedInput")) continue;
         const written = partSchema ? writtenName(key) : key;
         add(part, partSchema, path === "" ? written : `${path}.${written}`);
       }
