@@ -9,7 +9,7 @@ import { ANALYSIS, type ExperimentSource, type PrimarySettings } from "./setting
 
 type Varied = Pick<Plan, "factors" | "arms">;
 
-/** The source's analysis for factors that may already be locked. */
+/** Plans the source's analysis for factors that may already be locked. */
 export function analysisOf(source: ExperimentSource, varied: Varied, measures: Measures): Plan["analysis"] {
   return collecting((complain) => resolveAnalysis(source, varied, measures, complain));
 }

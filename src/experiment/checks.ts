@@ -10,7 +10,7 @@ import { CHECK, type CheckSettings } from "./settings/measures.ts";
 import { checkText, checkTexts } from "./texts.ts";
 
 /**
- * `checksOn` gives it each Harbor task's own files, variables and time. `lock` has seen each verifier write a reward
+ * `checksOn` gives this check each Harbor task's own files, variables and time. `lock` has seen each verifier write a reward
  * for the untouched task, so a missing reward is the subject's doing. Harbor's own mean counts it as 0 too.
  */
 export const REWARD: Check = {
@@ -92,7 +92,7 @@ function patternFault(written: string): string | undefined {
   }
 }
 
-/** A path that could match nothing would make every run's work vanish unseen. */
+/** Refuses a path that can never match, because the check would then silently ignore every run's work. */
 function takenPaths(written: string[], complain: Complain): string[] {
   return written.map((text, index) => {
     const path = posix.normalize(text).replace(/(?<=.)\/$/, "");

@@ -10,11 +10,11 @@ export interface Cast {
   partners: { participant: { model: Model } | null }[];
 }
 
-/** An agent program may tell any model that it is one of these, so they go whichever family is studied. */
+/** An agent program may tell any model that it is one of these, so they are hidden in every study. */
 const ALWAYS = ["claude", "anthropic", "chatgpt", "gpt", "openai", "codex", "gemini", "deepmind", "opencode"];
 
-/** What else a family calls itself or its maker. Most are everyday words too, so they go only where it is studied. */
-const KIN = new Map([
+/** Other names of a family or its maker. Most are everyday words, so they are hidden only if that family is studied. */
+const OTHER_NAMES = new Map([
   ["claude", ["sonnet", "opus", "haiku"]],
   ["gemini", ["gemma", "google"]],
   ["llama", ["meta"]],
@@ -27,7 +27,7 @@ const KIN = new Map([
   ["smollm", ["hugging face"]],
 ]);
 
-/** The same for every arm. */
+/** The same names are hidden in every arm. */
 export function hiddenNames(arms: readonly Cast[], items: readonly unknown[]): string[] {
   if (items.length === 0) return [];
   const models = arms.flatMap((arm) => participantsOf(arm)).map(({ model }) => model);
@@ -39,7 +39,7 @@ export function hiddenNames(arms: readonly Cast[], items: readonly unknown[]): s
     ...ALWAYS,
     // An id as short as "o3" is a name; "m" is a letter.
     ...models
-      .flatMap(({ id, family }) => [id, family, ...(KIN.get(family) ?? [])])
+      .flatMap(({ id, family }) => [id, family, ...(OTHER_NAMES.get(family) ?? [])])
       .filter((name) => name.length > 2 || /^\p{L}\d$/u.test(name)),
     // No agent is told these labels, so "open" or "read-only" in its text is only that word.
     ...labels.filter((label) => label.length > 2 && /\p{L}/u.test(label) && /[\d._+]/.test(label)),

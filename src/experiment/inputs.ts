@@ -21,7 +21,7 @@ interface Use {
   path: Path;
 }
 
-/** How a folder is to be read. */
+/** Says how a folder is to be read. */
 interface FolderRequest extends GitChoice {
   real: string;
   name: string;
@@ -32,7 +32,7 @@ interface FolderRequest extends GitChoice {
 
 interface Origin {
   request: FolderRequest;
-  /** What was left out and could be given, relative to the folder. */
+  /** The paths that were left out but could be included, relative to the folder. */
   leftOut: string[];
 }
 
@@ -45,7 +45,7 @@ export class Inputs {
   readonly #repositories = new Map<string, GivenRepository>();
   readonly #listings = new Map<string, FileEntry[]>();
   readonly #workspaces: Use[] = [];
-  /** What no agent may find in its workspace. */
+  /** The files and folders that no agent may find in its workspace. */
   readonly #hidden: Use[] = [];
   readonly #origins = new Map<unknown[], Origin>();
   readonly #ignores: GitIgnores;
@@ -53,7 +53,7 @@ export class Inputs {
   readonly #emptied = new Map<FolderRequest, Problem>();
   readonly #givenByLock = new Set<string>();
   readonly #leftOut = new Set<string>();
-  /** What `tasks.include` names and no task has had so far. */
+  /** The paths in `tasks.include` that have not been found in any task so far. */
   readonly #unseen: Set<string>;
   #characters = 0;
 
@@ -66,13 +66,13 @@ export class Inputs {
     this.#unseen = new Set(this.#includeInTasks);
   }
 
-  /** What the folders hold that is not given, relative to the experiment's folder. */
+  /** The paths in the folders that are not given, relative to the experiment's folder. */
   get leftOut(): string[] {
     const given = new Set(this.repositories.map(({ folder }) => `${folder}/.git`));
     return [...this.#leftOut].filter((path) => !given.has(path)).sort(byCodeUnit);
   }
 
-  /** What `withPaths` gave although it is in `leftOut`. */
+  /** The paths that `withPaths` included although they are in `leftOut`. */
   get givenByLock(): string[] {
     return [...this.#givenByLock].sort(byCodeUnit);
   }
@@ -108,7 +108,7 @@ export class Inputs {
     }
   }
 
-  /** Refuses a text without quotes that was hardly meant to be sent as it stands. */
+  /** Refuses an unquoted text that is probably a mistake for null or for `{ file: ... }`. */
   checkUnquoted(text: string, path: Path): void {
     const otherwise = "To send these very characters, put them in quotes.";
     if (/^none$/i.test(text)) this.#complain(path, `For no text, write null. ${otherwise}`);
@@ -124,7 +124,7 @@ export class Inputs {
     }
   }
 
-  /** With `git`, the repositories in it arrive as such. */
+  /** Lists a folder. `git` says whether the Git repositories in it are given as repositories. */
   folder(
     name: string,
     path: Path,
@@ -162,7 +162,7 @@ export class Inputs {
     }
   }
 
-  /** A listing that `folder` returned, with those of the `locked` paths that it left out. */
+  /** Takes a listing that `folder` returned, and adds the `locked` paths that the listing left out. */
   withPaths(listing: FileEntry[], locked: string[]): FileEntry[] {
     const origin = this.#origins.get(listing);
     if (!origin) return listing;
@@ -217,7 +217,7 @@ export class Inputs {
     return real;
   }
 
-  /** Call once everything is read. */
+  /** Call this after everything has been read. */
   checkHidden(): void {
     for (const one of this.#unseen) this.#complain(["tasks", "include"], notIncluded(one, "any task's folders"));
     for (const workspace of this.#workspaces) {

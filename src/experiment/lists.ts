@@ -11,7 +11,7 @@ import { EXPERIMENT } from "./settings/experiment.ts";
 
 const LONGEST_LEVEL = 40;
 
-/** The name of the level that a plain value makes; undefined where the value gives no readable one. */
+/** Names the level that a plain value makes. Returns undefined if the value gives no readable name. */
 export function levelName(value: unknown): string | undefined {
   if (value === null) return "none";
   if (Array.isArray(value)) return undefined;
@@ -28,7 +28,7 @@ export function levelName(value: unknown): string | undefined {
 }
 
 /** Splits a dotted factor into keys. The name of a model or partner may hold dots itself. */
-function keysOf(factor: string, experiment: Record<string, unknown>): string[] {
+function splitFactor(factor: string, experiment: Record<string, unknown>): string[] {
   const [first = "", ...rest] = factor.split(".");
   const section = own(experiment, first);
   for (let length = rest.length; isMap(section) && length > 1; length--) {
@@ -38,12 +38,12 @@ function keysOf(factor: string, experiment: Record<string, unknown>): string[] {
   return [first, ...rest];
 }
 
-/** Maps that are one value, and not a set of settings. */
+/** Tells whether a value is a single value. Some maps are, but most are a set of settings. */
 function isPlain(value: unknown, key: string | undefined): boolean {
   return !isMap(value) || "file" in value || "template" in value || key === "agent" || key === "network";
 }
 
-function levelsOf(factor: string, keys: string[], values: unknown[], list: Spot, complain: Complain): Located {
+function toNamedLevels(factor: string, keys: string[], values: unknown[], list: Spot, complain: Complain): Located {
   const levels = new Map<string, Located>();
   const names = new Set<string>();
   const seen = new Set<string>();
@@ -73,7 +73,7 @@ export function writeOutLists({ value: experiment, spot }: Located, complain: Co
   for (const [factor, values] of Object.entries(experiment.vary)) {
     const list = varySpot.parts.get(factor);
     if (!Array.isArray(values) || !list || factor.length > MAXIMA.nameLength) continue;
-    const keys = keysOf(factor, experiment);
+    const keys = splitFactor(factor, experiment);
     const [first = ""] = keys;
     const known = settings.includes(first) && !keys.includes("__proto__");
     if (!settings.includes(first) && Object.hasOwn(EXPERIMENT.fields, first)) {
@@ -93,7 +93,7 @@ export function writeOutLists({ value: experiment, spot }: Located, complain: Co
       const named = `Or name the levels: \`${factor}: { a: { model: ... }, b: { model: ... } }\`.`;
       complain(["vary", factor], `A list varies the setting of that name. ${suggestion(first, settings)} ${named}`);
     } else {
-      const levels = levelsOf(factor, keys, values, list, complain);
+      const levels = toNamedLevels(factor, keys, values, list, complain);
       experiment.vary[factor] = levels.value;
       varySpot.parts.set(factor, levels.spot);
     }

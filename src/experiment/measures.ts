@@ -40,7 +40,7 @@ const SECTIONS = [
   ["behaviours", "behaviour"],
 ] as const;
 
-/** The source's measures for arms that may already be locked. */
+/** Plans the source's measures for arms that may already be locked. */
 export function measuresOf(source: ExperimentSource, plan: Pick<Plan, "arms" | "tasks">): Measures {
   return collecting((complain) => resolveMeasures(source, plan, complain));
 }
@@ -93,7 +93,7 @@ function draftMeasures(
   return {
     items,
     checks: [...added, ...checks],
-    judges: judgesOf(source, arms, complain),
+    judges: planJudges(source, arms, complain),
     positive: written.positive?.includes("partial") === false ? ["present"] : ["present", "partial"],
     ...withDefaults(MEASURES.fields, written),
     notes: JUDGE_NOTES,
@@ -115,7 +115,7 @@ function checkIds({ measures }: ExperimentSource, tools: string[], added: Check[
   }
 }
 
-/** A model as a judge reaches it. `mismatch` hears why a judge cannot. */
+/** Plans a model as a judge. If a judge cannot use the model, `mismatch` is called with the reason. */
 export function judgeOf(
   name: string,
   written: Parameters<typeof modelFor>[2],
@@ -129,7 +129,7 @@ export function judgeOf(
   return { model, context, structuredOutput: isStructured ? structuredOutput(model) : null };
 }
 
-function judgesOf({ measures, models, via }: ExperimentSource, arms: readonly Cast[], complain: Complain): Judge[] {
+function planJudges({ measures, models, via }: ExperimentSource, arms: readonly Cast[], complain: Complain): Judge[] {
   const studied = new Set(arms.flatMap((arm) => participantsOf(arm).map(({ model }) => model.family)));
   const names = measures?.judges ?? [];
   const seen = new Set<string>();

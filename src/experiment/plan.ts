@@ -20,7 +20,7 @@ import { scheduleOf } from "./schedule.ts";
 import { ARM, type SourceArm } from "./settings/arm.ts";
 import { EXPERIMENT, type ExperimentSource, PURPOSE, RETRY } from "./settings/experiment.ts";
 import { planStart } from "./start.ts";
-import { checkApart, checkNetworks, checkValues, planTask, taskValueNames } from "./tasks/plan.ts";
+import { checkNetworks, checkTaskOverlap, checkValues, planTask, taskValueNames } from "./tasks/plan.ts";
 import type { SourceTask } from "./tasks/types.ts";
 import { fillTemplates } from "./templates.ts";
 import { type Combination, combinationsOf } from "./vary.ts";
@@ -36,7 +36,7 @@ export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = [])
     const tasks = sourceTasks.map((task) => planTask(task, source, complain));
     const deferred = taskValueNames(tasks);
     const combinations = combinationsOf(source, complain);
-    checkApart(combinations, tasks);
+    checkTaskOverlap(combinations, tasks);
     const arms = combinations.map((combination) => planArm(combination, source, deferred));
     for (const [index, arm] of arms.entries()) checkRoom(arm, tasks, combinations[index]?.complain ?? complain);
     checkValues(({ templates }) => templates, { arms, tasks }, complain);

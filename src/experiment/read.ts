@@ -31,34 +31,34 @@ import { validate } from "./validate.ts";
 export type { ExperimentSource } from "./settings/experiment.ts";
 
 export interface Experiment {
-  /** As it was given. */
+  /** The path of the experiment file, as the caller gave it. */
   file: string;
-  /** Absolute. */
+  /** The absolute path of the experiment's folder. */
   folder: string;
   source: ExperimentSource;
-  /** The content of the files that `source` lists. Throws if one has changed since. */
+  /** Reads a file that `source` lists. Throws if the file has changed since it was listed. */
   streamBlob: StreamBlob;
-  /** What its folders hold that is not given, relative to `folder`. */
+  /** The paths in its folders that are not given to any agent or check, relative to `folder`. */
   leftOut: string[];
   repositories: GivenRepository[];
   /** The tasks that `skip_unsupported` left out, and why. */
   skipped: Obstacle[];
-  /** What a new lock would leave out, but `source` has because an existing lock lists it. */
+  /** The paths that a new lock would leave out, but that `source` includes because an existing lock lists them. */
   givenByLock: string[];
-  /** A level as it is written, with the names of its files in place of their content. */
+  /** Returns a level as it was written, with the names of its files in place of their content. */
   writtenLevel(factor: string, level: string): unknown;
-  /** Spells out the source and its tasks, with a line and column for each problem. */
+  /** Plans the source and its tasks. Each problem is reported with its line and column. */
   plan(source?: ExperimentSource): Plan;
-  /** Use `readAsLocked`. */
+  /** Call this through `readAsLocked`. */
   withLocks(locks: Lock[]): Experiment;
 }
 
-/** What reading an experiment's files gave. */
+/** The result of reading an experiment's files. */
 interface Reading {
   file: string;
   document: Document;
   inputs: Inputs;
-  /** It does not have the digests of the tasks yet. */
+  /** The digests of the tasks have not been added yet. */
   source: ExperimentSource;
   tasks: SourceTask[];
   skipped: Obstacle[];
@@ -66,8 +66,8 @@ interface Reading {
 
 export function readExperiment(file: string): Experiment {
   const document = parseYaml(experimentText(file), file);
-  const reading = located(document, () => {
-    const { $schema: _, ...written } = collecting((complain) => validated(document, complain));
+  const reading = withLocations(document, () => {
+    const { $schema: _, ...written } = collecting((complain) => validateDocument(document, complain));
     return collecting((complain): Reading => {
       const inputs = new Inputs(
         realpathSync.native(dirname(resolve(file))),
@@ -81,23 +81,23 @@ export function readExperiment(file: string): Experiment {
       return { file, document, inputs, source, ...taskSet };
     });
   });
-  return experimentOf(reading);
+  return toExperiment(reading);
 }
 
 /**
- * The experiment as these locks fixed it. Each folder has the files that a lock lists for it, even if a new lock would
+ * Returns the experiment as these locks fixed it. Each folder has the files that a lock lists for it, even if a new lock would
  * leave them out. If a lock lists no key orders, schemas have the default order.
  */
 export function readAsLocked(experiment: Experiment, ...locks: Lock[]): Experiment {
   return experiment.withLocks(locks);
 }
 
-function experimentOf(reading: Reading): Experiment {
+function toExperiment(reading: Reading): Experiment {
   const { file, document, inputs, tasks, skipped } = reading;
   const { leftOut, givenByLock, repositories, emptied } = inputs;
   const source = withDigests(reading.source, tasks);
   const plan = (given: ExperimentSource = source): Plan =>
-    located(document, () => {
+    withLocations(document, () => {
       const problems = [...emptied, ...unsendableOrders(document)];
       if (problems.length > 0) throw new ProblemsError(problems);
       return planOf(given, tasks);
@@ -113,7 +113,7 @@ function experimentOf(reading: Reading): Experiment {
     skipped,
     writtenLevel: (factor, level) => Object(document.value).vary?.[factor]?.[level] ?? {},
     plan,
-    withLocks: (locks) => experimentOf(lockedReading(reading, locks)),
+    withLocks: (locks) => toExperiment(lockedReading(reading, locks)),
   };
 }
 
@@ -142,7 +142,7 @@ function lockedReading(reading: Reading, locks: Lock[]): Reading {
   return { ...reading, source: hasKeyOrders ? source : withKeyOrders(source, []), tasks };
 }
 
-/** The design holds the tasks themselves, and a lock need not hold them twice. */
+/** A lock's design holds the tasks themselves, so its source holds only their hashes. */
 function withDigests(source: ExperimentSource, tasks: SourceTask[]): ExperimentSource {
   if (!source.tasks) return source;
   const { file: _file, folder: _folder, ...choice } = source.tasks;
@@ -150,7 +150,7 @@ function withDigests(source: ExperimentSource, tasks: SourceTask[]): ExperimentS
   return { ...source, tasks: { ...choice, digests } };
 }
 
-function validated(document: Document, complain: Complain): Record<string, unknown> {
+function validateDocument(document: Document, complain: Complain): Record<string, unknown> {
   writeOutLists(document, complain);
   // Validation returns nothing only after it has reported a problem, and then the result is not used.
   return validate(document.value, complain) ?? {};
@@ -172,7 +172,7 @@ function experimentText(file: string): string {
 }
 
 /** Puts the file, line and column before each problem that the work throws. */
-function located<T>(document: Document, work: () => T): T {
+function withLocations<T>(document: Document, work: () => T): T {
   try {
     return work();
   } catch (error) {

@@ -31,7 +31,7 @@ export function validateAs<T>(schema: z.ZodType<T>, value: unknown, complain: Co
   return result.data;
 }
 
-/** Passes the valid keys along as the message, since only here is the failing map's schema at hand. */
+/** Passes the valid keys along as the message, because the failing map's schema is available only here. */
 function unknownKeys(issue: z.core.$ZodRawIssue): string | undefined {
   const known = issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject ? issue.inst.shape : undefined;
   return known && Object.keys(known).join(" ");
@@ -58,20 +58,20 @@ function explain(issue: Issue, above: Path, complain: Complain): void {
   }
 }
 
-/** Whether a branch of a union wanted another kind of value altogether. */
+/** Tells whether a branch of a union expected a different kind of value. */
 function isOtherKind(issue: Issue): boolean {
   if (issue.path.length > 0) return false;
   if (issue.code === "invalid_union") return issue.errors.every((issues) => issues.some(isOtherKind));
   return issue.code === "invalid_type" || issue.code === "invalid_value";
 }
 
-function leavesOf(issue: Issue): Issue[] {
-  return issue.code === "invalid_union" ? issue.errors.flat().filter(isOtherKind).flatMap(leavesOf) : [issue];
+function leafIssues(issue: Issue): Issue[] {
+  return issue.code === "invalid_union" ? issue.errors.flat().filter(isOtherKind).flatMap(leafIssues) : [issue];
 }
 
 function mismatch(issue: Issue): string {
   const { input } = issue;
-  const leaves = leavesOf(issue);
+  const leaves = leafIssues(issue);
   const words = leaves.flatMap((leaf) => (leaf.code === "invalid_value" ? leaf.values.map(String) : []));
   const kinds = leaves.flatMap((leaf) => (leaf.code === "invalid_type" ? (own(KINDS, leaf.expected) ?? []) : []));
   const expected = alternatives([...new Set([...words, ...kinds])]);

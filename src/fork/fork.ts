@@ -42,7 +42,7 @@ export interface Fork {
   steps: number[];
   arms: string[];
   runs: number;
-  /** Null if the fork is exploration. */
+  /** This is null if the fork is exploratory. */
   primary: Primary | null;
 }
 
@@ -50,7 +50,7 @@ const REPEATS = 10;
 const STEP = "start.step";
 const CHANGE = "change";
 
-/** Starts no sandbox and calls no model. If it fails, it leaves nothing. */
+/** Starts no sandbox and calls no model. If it fails, it removes what it has written. */
 export async function fork(path: string, run: string, options: ForkOptions): Promise<Fork> {
   const { out, repeats = REPEATS, say = null, result = null } = options;
   const steps = [...new Set([options.at].flat())].sort((a, b) => a - b);

@@ -91,7 +91,7 @@ export class SourceWriter {
   async #writeFolder(listing: FileEntry[], path: string[]): Promise<unknown> {
     if (listing.length === 0) return undefined;
     const folder = path.join() === "workspace" ? "workspace" : this.#uniqueName(path);
-    // No lock lists Git's own files, and Git on this machine would obey a forged record's.
+    // No real lock lists files inside .git. If a forged record did, Git on this machine would obey them.
     const forged = listing.find((entry) => /(^|\/)\.git(\/|$)/i.test(entry.path) && !isRepository(entry));
     if (forged) throw unwritable(folder, { path: forged.path, reason: "it is a file of Git's own" });
     const { entries, streamBlob } = await new Repositories(this.#streamBlob).filesOf(listing);

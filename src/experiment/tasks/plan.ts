@@ -1,4 +1,4 @@
-// Spells out the tasks, and checks that every arm can meet each.
+// Plans the tasks, and checks that every arm can run on every task.
 import type { PlannedArm } from "../../format/design.ts";
 import type { PlannedTask } from "../../format/task.ts";
 import { type Template, valueKey } from "../../format/values.ts";
@@ -48,7 +48,7 @@ export function planTask(task: SourceTask, source: ExperimentSource, complain: C
   };
 }
 
-/** A Harbor task that keeps its agent from the internet may have its answer there. */
+/** Refuses more network access than a Harbor task allows, because its answer may be on the internet. */
 export function checkNetworks(arms: PlannedArm[], tasks: PlannedTask[], complain: Complain): void {
   const modes = new Set(arms.map(({ subject }) => subject.network.mode));
   const obstacles = tasks.flatMap(({ id, harbor }) => {
@@ -65,8 +65,8 @@ export function taskValueNames(tasks: Pick<PlannedTask, "values">[]): string[] {
   return [...new Set(tasks.flatMap(({ values }) => Object.keys(values)))];
 }
 
-/** A task that set what a level sets would undo the treatment. */
-export function checkApart(combinations: Combination[], tasks: PlannedTask[]): void {
+/** Refuses a setting that both a task and a level set, because the task would undo the treatment. */
+export function checkTaskOverlap(combinations: Combination[], tasks: PlannedTask[]): void {
   const setters = new Map<string, { path: Path; task: string }>();
   for (const { id, values, limits, sandbox } of tasks) {
     const ownEngine = sandbox.image || sandbox.dockerfile ? ["engine"] : [];

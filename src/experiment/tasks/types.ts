@@ -16,9 +16,9 @@ export interface SourceTask extends Omit<TaskSettings, "values"> {
 /** A task whose id is known. The rest is read only if it is chosen. */
 export interface FoundTask {
   id: string;
-  /** For messages: a file and its line, or a folder. */
+  /** Says in a message where the task is: a file and its line, or a folder. */
   place: string;
-  /** Only a Harbor task has this: why it cannot be run here, given the credential files that may be given. */
+  /** Lists why a Harbor task cannot be run here. `include` names the credential files that may be given. */
   obstacles?(include: string[]): string[];
   read(): SourceTask;
 }

@@ -1,19 +1,19 @@
 export interface Statement {
   name: string;
   text: string;
-  /** The text is the lock's own, word for word. */
+  /** The text is quoted from the lock word for word. */
   exact: boolean;
-  /** It belongs in a summary. */
+  /** The statement belongs in a summary. */
   essential: boolean;
 }
 
 export interface Methods {
   design: Statement[];
-  /** The same in every arm. */
+  /** The settings that are the same in every arm. */
   shared: Statement[];
-  /** Each value of each setting that is not. `where` names the arms that have it, by their level if that says it. */
+  /** Each value of each setting that differs. `where` names the arms that have the value, by their level if possible. */
   varied: (Statement & { arms: string[]; where: string })[];
   measuring: Statement[];
-  /** What a comparison is limited to, as a sentence; empty if nothing needs saying. */
+  /** A sentence that says what a comparison is limited to. It is empty if there is no such limit. */
   scope: string;
 }
