@@ -4,8 +4,9 @@ import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { writing } from "../base/write.ts";
-import { type Design, participantsOf } from "../format/design.ts";
+import { Design } from "../format/design.ts";
 import { dated } from "../format/events.ts";
+import { findListings } from "../format/listings.ts";
 import { FORMAT } from "../format/versions.ts";
 import { BlobWriter } from "./blobs.ts";
 import { chainLine } from "./chain.ts";
@@ -26,21 +27,8 @@ export interface NewRecord {
 }
 
 /** The files that a lock lists by hash. A record holds them all, so that it can be run again by itself. */
-export function lockedBlobs({ arms, tasks, measures }: Design): Set<string> {
-  const workspaces = arms
-    .flatMap(participantsOf)
-    .flatMap(({ workspace, agent, tools, sandbox }) => [
-      ...workspace,
-      ...agent.files,
-      ...tools.flatMap(({ files }) => files),
-      ...(sandbox.context ?? []),
-    ]);
-  const entries = [
-    ...workspaces,
-    ...tasks.flatMap(({ workspace, hidden, sandbox }) => [...workspace, ...hidden, ...(sandbox.context ?? [])]),
-    ...tasks.flatMap(({ harbor }) => (harbor ? [...harbor.verifier.files, ...harbor.solution.files] : [])),
-    ...measures.checks.flatMap(({ files }) => files),
-  ];
+export function lockedBlobs(design: Design): Set<string> {
+  const entries = findListings(Design, design).flat();
   return new Set(entries.flatMap((entry) => (entry.type === "file" ? entry.sha256 : [])));
 }
 

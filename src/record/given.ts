@@ -1,11 +1,12 @@
 // Lists the settings and files that a run was given, apart from the texts that its requests show.
 import * as z from "zod";
-import { FileEntry, modeOf } from "../base/files.ts";
+import { type FileEntry, modeOf } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import { count } from "../base/text.ts";
 import { isMap, own } from "../base/values.ts";
 import { type Arm, participantsOf } from "../format/design.ts";
 import { SUBJECT } from "../format/events.ts";
+import { isListingSchema } from "../format/listings.ts";
 import { Allowance, Limits, Participant, Partner } from "../format/participant.ts";
 import { participantIn, type StoredRecord } from "./record.ts";
 import type { RunState } from "./runs.ts";
@@ -42,7 +43,7 @@ function listGiven(participant: Participant, { partners, total }: Arm): Record<k
   const add = (value: unknown, schema: z.core.$ZodType | undefined, path: string): void => {
     if (value === null || value === undefined || (Array.isArray(value) && value.length === 0)) return;
     if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) add(value, schema.unwrap(), path);
-    else if (schema instanceof z.ZodArray && schema.element === FileEntry) {
+    else if (isListingSchema(schema)) {
       for (const entry of withoutParents(value as FileEntry[]))
         given.files.set(`${path}/${entry.path}`, describeEntry(entry));
     } else if (Array.isArray(value) && value.every(isMap)) {
