@@ -1,7 +1,15 @@
 // Plans one participant's tools and MCP servers. Paths are relative to its settings.
 import { sameJson } from "../base/json.ts";
 import { folded } from "../base/values.ts";
-import { END_TOOL, HOST_SERVER, MCP_NOTICES, type McpServer, TOOL_DEFAULTS, type Tool } from "../format/tools.ts";
+import {
+  END_TOOL,
+  endTool,
+  HOST_SERVER,
+  MCP_NOTICES,
+  type McpServer,
+  TOOL_DEFAULTS,
+  type Tool,
+} from "../format/tools.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import type { Draft } from "./planned-text.ts";
 import { type Complain, quoted, under } from "./problems.ts";
@@ -37,9 +45,7 @@ export function planTools({ tools: written, ending, agent, shell }: ArmSettings,
     for (const file of tool.files) files.set(file.path, file);
   }
   const { rule, description, result } = withDefaults(ENDING_OPTIONS.fields, ending);
-  if (rule !== "tool") return tools;
-  const input = { type: "object" as const, properties: { summary: { type: "string" } } };
-  return [...tools, { ...TOOL_DEFAULTS, name: END_TOOL, description, input, results: [result], ends: true }];
+  return rule === "tool" ? [...tools, endTool(description, result)] : tools;
 }
 
 function planTool(name: string, written: ToolSettings, complain: Complain): Draft<Tool> {

@@ -46,6 +46,15 @@ export const TOOL_DEFAULTS = {
 
 export const MCP_NOTICES = { empty: TOOL_DEFAULTS.notices.empty, notText: "[left out: not text]" };
 
+/** The texts may have any type, because a plan does not yet have every text as a string. */
+export function endTool<Text>(
+  description: Text,
+  result: Text,
+): Omit<Tool, "description" | "results"> & { description: Text; results: Text[] } {
+  const input = { type: "object" as const, properties: { summary: { type: "string" } } };
+  return { ...TOOL_DEFAULTS, name: END_TOOL, description, input, results: [result], ends: true };
+}
+
 /** The plain name of a tool of an MCP server, in the characters that model APIs take. */
 export function serverToolName(server: string, tool: string): string {
   return `${server}__${tool.replace(/[^\w-]/g, "_")}`;
