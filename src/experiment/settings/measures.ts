@@ -20,7 +20,17 @@ import { JUDGE_PROMPT } from "../wording.ts";
 import { Count, Key, Minutes, NonEmpty } from "./scalars.ts";
 
 /** What package managers and Python leave behind. Build folders are not listed, because they may hold the subject's work. */
-const IGNORED = ["node_modules", "site-packages", ".venv", "venv", ".tox", "__pycache__", ".*_cache", "*.egg-info"];
+const IGNORED = [
+  "node_modules",
+  "site-packages",
+  ".venv",
+  "venv",
+  ".tox",
+  "__pycache__",
+  ".*_cache",
+  "*.egg-info",
+  ".coverage",
+];
 
 const TURN = setting(
   z.union([Count, z.literal("last")]),
