@@ -11,10 +11,9 @@ import type { ModelSettings } from "./settings/model.ts";
 /** Whoever calls a model. */
 type Client = AgentName | "judge";
 
-const OWN_CLIENT_APIS: readonly Api[] = ["anthropic", "openai-responses", "openai-chat"];
 const SPOKEN: Readonly<Record<Client, readonly Api[]>> = {
-  bare: OWN_CLIENT_APIS,
-  judge: OWN_CLIENT_APIS,
+  bare: Api.options,
+  judge: Api.options,
   "claude-code": ["anthropic"],
   codex: ["openai-responses"],
   "gemini-cli": ["gemini"],

@@ -19,7 +19,7 @@ import type { PlannedText } from "../planned-text.ts";
 import { JUDGE_PROMPT } from "../wording.ts";
 import { Count, Key, Minutes, NonEmpty } from "./scalars.ts";
 
-/** What package managers and Python leave behind. Build folders are not listed, because they may hold the subject's work. */
+/** Package managers and Python's tools leave these behind. Build folders are not listed, because they may hold the subject's work. */
 const IGNORED = [
   "node_modules",
   "site-packages",
