@@ -46,7 +46,11 @@ export const TOOL_DEFAULTS = {
 
 export const MCP_NOTICES = { empty: TOOL_DEFAULTS.notices.empty, notText: "[left out: not text]" };
 
-export function endTool(description: string, result: string): Tool {
+/** The texts may have any type, because a plan does not yet have every text as a string. */
+export function endTool<Text>(
+  description: Text,
+  result: Text,
+): Omit<Tool, "description" | "results"> & { description: Text; results: Text[] } {
   const input = { type: "object" as const, properties: { summary: { type: "string" } } };
   return { ...TOOL_DEFAULTS, name: END_TOOL, description, input, results: [result], ends: true };
 }

@@ -1,17 +1,19 @@
-// Spells out the tasks, and checks that every arm can meet each.
+// Plans the tasks, and checks that every arm can run on every task.
 import type { PlannedArm } from "../../format/design.ts";
 import type { PlannedTask } from "../../format/task.ts";
 import { type Template, valueKey } from "../../format/values.ts";
-import { sandboxOf, setupOf } from "../participant.ts";
+import { withDefaults } from "../fields/defaults.ts";
+import { planSandbox } from "../participant.ts";
 import { type Complain, describeProblem, type Path, pathText, quoted, startsWith } from "../problems.ts";
-import type { ExperimentSource } from "../source.ts";
-import { templateFaults } from "../templates.ts";
+import type { ExperimentSource } from "../settings/experiment.ts";
+import { TASK_SETTINGS } from "../settings/tasks.ts";
+import { isTemplate, templateFaults } from "../templates.ts";
 import type { Combination } from "../vary.ts";
 import { exceptAdvice, refusalOf } from "./refusal.ts";
 import { RepeatedFaults } from "./repeated-faults.ts";
 import type { SourceTask } from "./types.ts";
 
-export function taskOf(task: SourceTask, source: ExperimentSource, complain: Complain): PlannedTask {
+export function planTask(task: SourceTask, source: ExperimentSource, complain: Complain): PlannedTask {
   const { id, values, workspace = [], hidden = [], solution = null, harbor } = task;
   const here: Complain = (path, message) => {
     complain(["tasks"], `Task ${quoted(id)}: ${describeProblem({ path: ["sandbox", ...path], message })}`);
@@ -26,14 +28,27 @@ export function taskOf(task: SourceTask, source: ExperimentSource, complain: Com
       ["sandbox", "engine"],
       `${engine} cannot give root and a writable system, which Harbor tasks expect. Use docker or podman.`,
     );
-  const whole = { context: [], ...sandboxOf({ engine: lacksRoot ? null : engine, ...task.sandbox }, here) };
+  // A task's own settings are never filled in as templates, so such a Dockerfile is refused as if it were empty.
+  const dockerfile = isTemplate(task.sandbox?.dockerfile) ? "" : task.sandbox?.dockerfile;
+  const settings = { ...task, sandbox: { engine: lacksRoot ? null : engine, ...task.sandbox, dockerfile } };
+  const whole = { context: [], ...planSandbox(settings.sandbox, here) };
   const sandbox = Object.fromEntries(Object.entries(whole).filter(([key]) => written.has(key)));
   const { turns, ...allowance } = task.limits ?? {};
   const limits = { ...allowance, ...(turns && { turns }) };
-  return { id, values, workspace, hidden, solution, limits, sandbox, ...setupOf(task), ...(harbor && { harbor }) };
+  return {
+    id,
+    values,
+    workspace,
+    hidden,
+    solution,
+    limits,
+    sandbox,
+    ...withDefaults(TASK_SETTINGS.fields, settings),
+    ...(harbor && { harbor }),
+  };
 }
 
-/** A Harbor task that keeps its agent from the internet may have its answer there. */
+/** Refuses more network access than a Harbor task allows, because its answer may be on the internet. */
 export function checkNetworks(arms: PlannedArm[], tasks: PlannedTask[], complain: Complain): void {
   const modes = new Set(arms.map(({ subject }) => subject.network.mode));
   const obstacles = tasks.flatMap(({ id, harbor }) => {
@@ -50,8 +65,8 @@ export function taskValueNames(tasks: Pick<PlannedTask, "values">[]): string[] {
   return [...new Set(tasks.flatMap(({ values }) => Object.keys(values)))];
 }
 
-/** A task that set what a level sets would undo the treatment. */
-export function checkApart(combinations: Combination[], tasks: PlannedTask[]): void {
+/** Refuses a setting that both a task and a level set, because the task would undo the treatment. */
+export function checkTaskOverlap(combinations: Combination[], tasks: PlannedTask[]): void {
   const setters = new Map<string, { path: Path; task: string }>();
   for (const { id, values, limits, sandbox } of tasks) {
     const ownEngine = sandbox.image || sandbox.dockerfile ? ["engine"] : [];

@@ -1,7 +1,7 @@
 import type { FileEntry } from "../../base/files.ts";
 import type { Task } from "../../format/task.ts";
 import type { Values } from "../../format/values.ts";
-import type { TaskSettings } from "../source.ts";
+import type { TaskSettings } from "../settings/tasks.ts";
 
 /** A task as written, with files inlined and no default added. A lock's source holds the hash of each. */
 export interface SourceTask extends Omit<TaskSettings, "values"> {
@@ -16,9 +16,9 @@ export interface SourceTask extends Omit<TaskSettings, "values"> {
 /** A task whose id is known. The rest is read only if it is chosen. */
 export interface FoundTask {
   id: string;
-  /** For messages: a file and its line, or a folder. */
+  /** Says in a message where the task is: a file and its line, or a folder. */
   place: string;
-  /** Only a Harbor task has this: why it cannot be run here, given the credential files that may be given. */
+  /** Lists why a Harbor task cannot be run here. `include` names the credential files that may be given. */
   obstacles?(include: string[]): string[];
   read(): SourceTask;
 }
