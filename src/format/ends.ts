@@ -1,8 +1,36 @@
-// What the ends of attempts mean for their run.
+// The ways in which an attempt can end, and what each means for its run.
 import type { Retry } from "./design.ts";
 import type { End, Stop } from "./events.ts";
 
-/** The end of a run whose attempts stopped like this, or null if it gets another. */
+/**
+ * A `normal` end is one that the experiment provides for. A run that hit a `limit` or a `crash` was stopped early, but
+ * still has results. A `failure` gives no results.
+ */
+export type EndClass = "normal" | "limit" | "crash" | "failure";
+
+export const ENDS: Record<End, { class: EndClass; name: string }> = {
+  tool: { class: "normal", name: "end tool" },
+  marker: { class: "normal", name: "marker" },
+  reply: { class: "normal", name: "reply" },
+  partner: { class: "normal", name: "partner" },
+  "limit:turns": { class: "limit", name: "turn limit" },
+  "limit:steps": { class: "limit", name: "step limit" },
+  "limit:minutes": { class: "limit", name: "time limit" },
+  "limit:tokens": { class: "limit", name: "token limit" },
+  "limit:cost": { class: "limit", name: "cost limit" },
+  "limit:context": { class: "limit", name: "context limit" },
+  "limit:resources": { class: "limit", name: "resource limit" },
+  crashed: { class: "crash", name: "crashed" },
+  violation: { class: "failure", name: "violation" },
+  error: { class: "failure", name: "error" },
+  interrupted: { class: "failure", name: "interrupted" },
+};
+
+export function isNormalEnd(end: End | null): boolean {
+  return end !== null && ENDS[end].class === "normal";
+}
+
+/** The end of a run whose attempts stopped in these ways, or null if the run gets another attempt. */
 export function endOf(stops: (Stop | null)[], retry: Retry): End | null {
   const end = stops.at(-1)?.end ?? null;
   if ((end !== "error" && end !== "interrupted") || stops.at(-1)?.final) return end;
@@ -13,5 +41,5 @@ export function endOf(stops: (Stop | null)[], retry: Retry): End | null {
 
 /** Whether a run that ended like this counts in rates. */
 export function counts(end: End | null): boolean {
-  return end !== null && end !== "violation" && end !== "error" && end !== "interrupted";
+  return end !== null && ENDS[end].class !== "failure";
 }

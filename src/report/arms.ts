@@ -1,20 +1,20 @@
-// How each arm's runs ended, and what can be counted without a judge.
+// How each arm's runs ended, and their tallies.
 
 import { groupBy } from "../base/values.ts";
-import { TALLY_MEASURES } from "../experiment/measures.ts";
 import type { Design } from "../format/design.ts";
-import { counts } from "../format/ends.ts";
+import { counts, isNormalEnd } from "../format/ends.ts";
+import { readOutcome } from "../measures/outcome.ts";
+import { TALLIES } from "../measures/tallies.ts";
 import { flawsIn } from "../record/replies.ts";
 import type { RunState } from "../record/runs.ts";
 import type { ArmStatus } from "../record/status.ts";
 import { association } from "../stats/association.ts";
 import { kaplanMeier } from "../stats/index.ts";
-import { hasEnded, tallyColumn } from "./outcomes.ts";
 import { pick, type Sample, taskOf } from "./sample.ts";
 import { meanOf, rateOf } from "./summary.ts";
 import type { ArmReport, TallyReport } from "./types.ts";
 
-/** A product of fractions that is one half may come out a hair above it. */
+/** Rounding can put a product of fractions that is exactly one half slightly above 0.5. */
 const HALF = 0.5 + 1e-9;
 
 /** `statuses` are in the order of the design's arms. */
@@ -23,7 +23,7 @@ export function armReports({ arms }: Design, statuses: ArmStatus[], sample: Samp
     const all = pick(sample.arms.get(id) ?? [], sample.runs);
     const tasks = all.map((own) => own.filter(({ end }) => counts(end)));
     const runs = tasks.flat();
-    const curve = curveOf(runs);
+    const curve = survivalCurve(runs);
     return {
       id,
       levels,
@@ -35,33 +35,36 @@ export function armReports({ arms }: Design, statuses: ArmStatus[], sample: Samp
       flaws: statuses[index]?.flaws ?? flawsIn([]),
       curve,
       medianEndTurn: curve.find(({ survival }) => survival <= HALF)?.turn ?? null,
-      tallies: TALLY_MEASURES.map((measure) => tallyReport(tasks, measure, sample)),
+      tallies: TALLIES.map((measure) => tallyReport(tasks, measure, sample)),
     };
   });
 }
 
 /**
- * The chance of endings as unlike between the arms as these, if the arm made no difference on any task. All runs that
- * ended as their arm's rule foresees ended alike.
+ * The p-value for the hypothesis that the arm has no effect on how runs end, on any task. All runs that ended as their
+ * arm's ending rule intends count as having ended in the same way.
  */
 export function endingsP(runs: RunState[]): number {
-  const kindOf = (run: RunState): string | null =>
-    hasEnded(run) || (run.arm.subject.ending.rule === "none" && run.end === "limit:turns") ? "by rule" : run.end;
+  const classifyEnd = (run: RunState): string | null =>
+    isNormalEnd(run.end) || (run.arm.subject.ending.rule === "none" && run.end === "limit:turns") ? "by rule" : run.end;
   const ended = runs.filter(({ end }) => end !== null);
   const tasks = [...groupBy(ended, taskOf).values()];
-  return association(tasks.map((own) => own.map((run) => ({ group: run.arm.id, kind: kindOf(run) ?? "" })))).p;
+  return association(tasks.map((own) => own.map((run) => ({ group: run.arm.id, kind: classifyEnd(run) ?? "" })))).p;
 }
 
 /** A run without a recorded turn is missing, not censored. */
-function curveOf(runs: RunState[]): ArmReport["curve"] {
-  const turnsOf = ({ attempts }: RunState): number => attempts.at(-1)?.tallies[0]?.turns ?? 0;
-  const known = runs.filter((run) => turnsOf(run) > 0);
-  return known.length === 0 ? [] : kaplanMeier({ turns: known.map(turnsOf), ended: known.map(hasEnded) }).curve;
+function survivalCurve(runs: RunState[]): ArmReport["curve"] {
+  const countTurns = ({ attempts }: RunState): number => attempts.at(-1)?.tallies[0]?.turns ?? 0;
+  const known = runs.filter((run) => countTurns(run) > 0);
+  return known.length === 0
+    ? []
+    : kaplanMeier({ turns: known.map(countTurns), ended: known.map(({ end }) => isNormalEnd(end)) }).curve;
 }
 
-function tallyReport(tasks: RunState[][], id: TallyReport["id"], { unit }: Sample): TallyReport {
-  const outcomes = tasks.map((runs) => tallyColumn(runs, id));
+function tallyReport(tasks: RunState[][], measure: (typeof TALLIES)[number], { unit }: Sample): TallyReport {
+  const { id, scale } = measure;
+  const outcomes = tasks.map((runs) => runs.map((run) => readOutcome(measure, run)));
   const { n, unresolved, mean, median, min, max, ...ofMean } = meanOf(outcomes, unit);
-  const { low, high } = id === "ended" && n > 0 ? rateOf(outcomes, unit) : ofMean;
+  const { low, high } = scale.statistic === "rate" && n > 0 ? rateOf(outcomes, unit) : ofMean;
   return { id, n: n - unresolved, unknown: unresolved, mean, low: low && Math.max(0, low), high, median, min, max };
 }

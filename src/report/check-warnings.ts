@@ -3,9 +3,9 @@ import { count } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
 import { type Check, findProof } from "../format/check.ts";
 import type { CheckResult, Grades } from "../grade/types.ts";
+import { findCheckResult, isInRange } from "../measures/checks.ts";
 import type { RunState } from "../record/runs.ts";
 import { listed } from "./figures.ts";
-import { isInRange } from "./outcomes.ts";
 import type { Sample } from "./sample.ts";
 import type { Warning } from "./types.ts";
 
@@ -17,7 +17,7 @@ const SHOWN = { lines: 8, characters: 800 };
 export function checkWarnings(checks: Check[], sample: Sample, grades: Grades): Warning[] {
   return checks.flatMap((check) => {
     const graded = sample.runs.flatMap((run): GradedRun[] => {
-      const found = grades.runs.get(run.id)?.checks.find((one) => one.check === check.id);
+      const found = findCheckResult(grades, run.id, check);
       return found && found.result !== "ungraded" ? [{ ...found, run }] : [];
     });
     return [...unprovedWarning(check, graded), ...countedWarnings(check, graded, [...sample.arms.keys()])];

@@ -1,11 +1,12 @@
-// Which comparisons are made, by the panel and by each judge alone.
+// Chooses the comparisons and makes them, for the panel and for each judge alone.
 
-import { TALLY_MEASURES } from "../experiment/measures.ts";
 import type { Design, Primary } from "../format/design.ts";
+import { hasValue, type Outcome } from "../measures/outcome.ts";
+import { TALLIES } from "../measures/tallies.ts";
+import { type Column, type GroupColumn, type MeasureColumn, readColumn } from "./columns.ts";
 import { type Contrast, contrastsOf } from "./contrasts.ts";
 import type { Method, Stratum } from "./difference.ts";
 import { forkScope } from "./fork-scope.ts";
-import { groupsIn, hasValue, type Outcome, type Scores } from "./outcomes.ts";
 import type { Sample } from "./sample.ts";
 import { scanFactor } from "./scan-factor.ts";
 import { sentenceOf } from "./sentence.ts";
@@ -13,39 +14,49 @@ import { isBalanced, strataOf, tested } from "./tested.ts";
 import type { Comparison } from "./types.ts";
 import { type Answer, decide } from "./verdicts.ts";
 
-/** Time and cost mostly restate tokens, with the machine's load and the prices added. Either can be the primary. */
-const EXPLORED = TALLY_MEASURES.filter((id) => id !== "seconds" && id !== "cost");
+/** Time and cost mostly restate tokens, so they are compared only if the lock names one as the primary measure. */
+const NOT_EXPLORED = ["seconds", "cost"];
 
-type Target = Pick<Primary, "measure" | "group">;
+/** A measure or a group that can be compared. */
+interface Target extends Pick<Primary, "measure" | "group">, Column {
+  isRate: boolean;
+  isJudged: boolean;
+}
 
 interface Question extends Primary, Method, Pick<Comparison, "role" | "test" | "pooled"> {
+  column: Column;
+  /** The runs to compare, as indices into the sample. */
   places: Stratum<number>[];
-  /** The same runs, within the pooled factors too. */
+  /** The same runs, also stratified by the pooled factors. */
   matched: Stratum<number>[];
-  /** Runs at its levels that have yet to end. */
+  /** The number of runs at the compared levels that have not ended yet. */
   waiting: number;
-  /** False for what only judges can grade, under a lock that names none. */
+  /** False if the measure needs judges and the lock names none. */
   isGradable: boolean;
 }
 
-/** `judged` has each judge's own scores if the panel is not independent, and is empty otherwise. */
-export function comparisonsOf(
+/** `judges` are the judges whose results are also reported separately, because grading is not independent. */
+export function makeComparisons(
   design: Design,
   sample: Sample,
-  panel: Scores,
-  judged: Map<string, Scores>,
+  columns: { measures: MeasureColumn[]; groups: GroupColumn[] },
+  judges: string[],
 ): Comparison[] {
   const { alpha } = design.analysis;
   const scope = forkScope(design);
-  const answers = questionsOf(design, sample, panel).map((question) => ask(question, panel));
-  const byJudge = [...judged].map(([judge, scores]) => {
-    const own = answers.map((answer) => (columnIn(scores, answer) ? ask(answer, scores) : answer));
-    return { judge, scores, decided: decide(own, alpha) };
+  const questions = listQuestions(design, sample, columns.measures, columns.groups);
+  const answers = questions.map((question) => answerQuestion(question, question.column.outcomes));
+  const decisionsByJudge = judges.map((judge) => {
+    const judged = answers.map((answer) => {
+      const outcomes = answer.column.byJudge.get(judge);
+      return outcomes ? answerQuestion(answer, outcomes) : answer;
+    });
+    return { judge, decisions: decide(judged, alpha) };
   });
-  return decide(answers, alpha).map((decided, index) => {
-    const judges = byJudge.flatMap(({ judge, scores, decided: all }) => {
-      const own = columnIn(scores, decided) && all[index];
-      return own ? [{ judge, difference: own.difference, p: own.p, verdict: own.verdict }] : [];
+  return decide(answers, alpha).map(({ column, ...decided }, index) => {
+    const judges = decisionsByJudge.flatMap(({ judge, decisions }) => {
+      const alone = column.byJudge.has(judge) && decisions[index];
+      return alone ? [{ judge, difference: alone.difference, p: alone.p, verdict: alone.verdict }] : [];
     });
     const { levels, places, matched, waiting, isGradable, isRate, extremes, ungraded, varies, ...rest } = decided;
     const { omitted, reachable, withheld, unpooled, isConfounded, ...figures } = rest;
@@ -58,61 +69,59 @@ export function comparisonsOf(
   });
 }
 
-function questionsOf(design: Design, sample: Sample, panel: Scores): Question[] {
-  const { measures, analysis, factors } = design;
+function toTarget({ measure, ...column }: MeasureColumn): Target {
+  const { id, scale, isJudged } = measure;
+  return { ...column, measure: id, group: null, isRate: scale.statistic === "rate", isJudged };
+}
+
+function listQuestions(design: Design, sample: Sample, measures: MeasureColumn[], groups: GroupColumn[]): Question[] {
+  const { analysis, factors } = design;
   const { primary } = analysis;
   const { runs, unit } = sample;
-  const tallies = EXPLORED.filter((id) => varies(panel.measures.get(id) ?? []));
-  const graded = [...panel.measures.keys()].filter((measure) => !TALLY_MEASURES.some((id) => id === measure));
-  // Counts differ between a fork's steps by design, and would only weaken the tests of its measures.
-  const scanned = graded.length > 0 ? scanFactor(design)?.name : undefined;
-  const targetsOf = ({ compare }: Contrast): Target[] => [
-    ...[...groupsIn(measures).keys()].map((group) => ({ measure: null, group })),
-    ...[...graded, ...(compare === scanned ? [] : tallies)].map((measure) => ({ measure, group: null })),
+  const locked: Target[] = [
+    ...groups.map(({ id, ...column }) => ({ ...column, measure: null, group: id, isRate: false, isJudged: true })),
+    ...measures.map(toTarget),
   ];
-  const askerOf = (role: Question["role"], contrast: Contrast): ((target: Target) => Question) => {
+  const tallies = TALLIES.map((tally) => toTarget(readColumn(tally, runs)));
+  const explored = tallies.filter(({ measure, outcomes }) => !NOT_EXPLORED.includes(measure ?? "") && varies(outcomes));
+  // Tallies differ between a fork's steps by design, so comparing them would only weaken the tests of its measures.
+  const scanned = measures.length > 0 ? scanFactor(design)?.name : undefined;
+  const askAbout = (role: Question["role"], contrast: Contrast, targets: Target[]): Question[] => {
     const { compare, levels, within } = contrast;
     const places = strataOf(runs, contrast);
     const waiting = sample.waiting.filter(({ arm }) => levels.includes(arm.levels[compare] ?? "")).length;
     const others = factors.filter(({ name, levels }) => levels.length > 1 && name !== compare);
     const pooled = others.map(({ name }) => name).filter((name) => !within.includes(name));
     const matched = strataOf(runs, { ...contrast, within: [...within, ...pooled] });
-    const ofRates = within.length > 0 || sample.tasks.length > 0 ? "stratified" : "fisher";
-    return ({ measure, group }) => {
-      const isRate = measure !== null && !panel.means.has(measure);
-      const test = unit === "task" ? "sign-flip" : isRate ? ofRates : "permutation";
-      const isJudged = measure === null || measures.items.some(({ id }) => id === measure);
-      const isGradable = !isJudged || measures.judges.length > 0;
+    const rateTest = within.length > 0 || sample.tasks.length > 0 ? "stratified" : "fisher";
+    return targets.map(({ measure, group, isRate, isJudged, ...column }) => {
+      const test = unit === "task" ? "sign-flip" : isRate ? rateTest : "permutation";
+      const isGradable = !isJudged || design.measures.judges.length > 0;
       const method = { unit, isRate, test, places, matched } as const;
-      return { role, measure, group, compare, levels, within, pooled, ...method, waiting, isGradable };
-    };
+      return { role, measure, group, compare, levels, within, pooled, ...method, column, waiting, isGradable };
+    });
   };
-  const exploratory = contrastsOf(design).flatMap((contrast, index) =>
-    targetsOf(contrast)
-      .filter(({ measure, group }) => !(index === 0 && measure === primary?.measure && group === primary.group))
-      .map(askerOf("exploratory", contrast)),
-  );
-  return primary ? [askerOf("primary", primary)(primary), ...exploratory] : exploratory;
+  const isPrimary = ({ measure, group }: Target): boolean => measure === primary?.measure && group === primary.group;
+  const exploratory = contrastsOf(design).flatMap((contrast, index) => {
+    const targets = contrast.compare === scanned ? locked : [...locked, ...explored];
+    return askAbout("exploratory", contrast, index === 0 ? targets.filter((target) => !isPrimary(target)) : targets);
+  });
+  return [...(primary ? askAbout("primary", primary, [...locked, ...tallies].filter(isPrimary)) : []), ...exploratory];
 }
 
-/** Whether a tally varies at all is blind to the arms, so leaving out the others keeps the tests valid. */
-function varies(column: Outcome[]): boolean {
-  const values = column.filter(hasValue).filter(({ least, most }) => least === most);
+/** This check ignores the arms, so leaving out the tallies that never vary keeps the tests valid. */
+function varies(outcomes: Outcome[]): boolean {
+  const values = outcomes.filter(hasValue).filter(({ least, most }) => least === most);
   return values.some(({ least }) => least !== values[0]?.least);
 }
 
-function columnIn({ measures, groups }: Scores, { measure, group }: Target): Outcome[] | undefined {
-  return measure === null ? groups.get(group ?? "") : measures.get(measure);
-}
-
-function ask(question: Question, scores: Scores): Question & Answer {
+function answerQuestion(question: Question, outcomes: Outcome[]): Question & Answer {
   const { levels, places, matched, waiting, isGradable } = question;
-  const column = columnIn(scores, question) ?? [];
-  const result = tested(question, levels, places, column);
+  const result = tested(question, levels, places, outcomes);
   return {
     ...question,
     ...result,
-    unpooled: isBalanced(places, matched, column) ? null : tested(question, levels, matched, column),
+    unpooled: isBalanced(places, matched, outcomes) ? null : tested(question, levels, matched, outcomes),
     missing: isGradable ? { runs: waiting, grades: result.ungraded } : { runs: 0, grades: 0 },
   };
 }

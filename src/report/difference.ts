@@ -1,12 +1,13 @@
 // How far one side lies above another, with its interval.
 
 import { groupBy, sum } from "../base/values.ts";
+import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
+import type { Bounds } from "../measures/types.ts";
 import { meanInterval, newcombe } from "../stats/index.ts";
 import type { Table } from "../stats/input.ts";
 import { type Interval, stratifiedInterval } from "../stats/intervals.ts";
 import { isSame, type MeanInterval, weightedWelch } from "../stats/student.ts";
 import { pairedInterval } from "../stats/tasks.ts";
-import { hasValue, isUnresolved, type Outcome, type Value } from "./outcomes.ts";
 import type { Sample } from "./sample.ts";
 import type { Comparison } from "./types.ts";
 
@@ -43,7 +44,7 @@ export function gapBetween(a: number, b: number): number {
   return isSame(a, b) ? 0 : a - b;
 }
 
-export function valuesIn(strata: Stratum<Outcome>[]): Stratum<Value>[] {
+export function valuesIn(strata: Stratum<Outcome>[]): Stratum<Bounds>[] {
   return strata.map(({ task, a, b }) => ({ task, a: a.filter(hasValue), b: b.filter(hasValue) }));
 }
 
@@ -52,8 +53,8 @@ export function hasBothSides({ a, b }: Stratum<unknown>): boolean {
 }
 
 /** There is at least one stratum, and each has both sides. The interval spans every way of settling. */
-export function differenceOf(strata: Stratum<Value>[], method: Method): Difference {
-  const settle = (forA: keyof Value, forB: keyof Value): Settled =>
+export function differenceOf(strata: Stratum<Bounds>[], method: Method): Difference {
+  const settle = (forA: keyof Bounds, forB: keyof Bounds): Settled =>
     settledOf(
       strata.map(({ task, a, b }) => ({ task, a: a.map((value) => value[forA]), b: b.map((value) => value[forB]) })),
       method,

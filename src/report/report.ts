@@ -7,6 +7,7 @@ import { compareLabels } from "../grade/agreement.ts";
 import { gradesOf } from "../grade/grades.ts";
 import type { Grades } from "../grade/types.ts";
 import { votingJudges } from "../judging/panel.ts";
+import { listMeasures } from "../measures/kinds.ts";
 import { type HeldLock, openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
@@ -14,15 +15,15 @@ import { statusOf } from "../record/status.ts";
 import { agreementOf } from "./agreement.ts";
 import { armReports, endingsP } from "./arms.ts";
 import { checkWarnings } from "./check-warnings.ts";
-import { comparisonsOf } from "./comparisons.ts";
+import { readColumn, sumGroups } from "./columns.ts";
+import { makeComparisons } from "./comparisons.ts";
 import { forkWarnings } from "./fork-warnings.ts";
 import { growthWarnings } from "./growth-warnings.ts";
 import { messageWarnings } from "./message-warnings.ts";
 import { methodsOf } from "./methods/methods.ts";
 import { originsOf } from "./origins.ts";
-import { judgeScores, panelScores } from "./outcomes.ts";
 import { quotesOf } from "./quotes.ts";
-import { groupReports, measureReports } from "./rates.ts";
+import { reportGroup, reportMeasure } from "./rates.ts";
 import { releaseWarnings } from "./release-warning.ts";
 import { replyWarnings } from "./reply-warnings.ts";
 import { type Sample, sampleOf } from "./sample.ts";
@@ -103,13 +104,14 @@ function resultsOf(record: StoredRecord, held: HeldLock, sample: Sample, grades:
   const { runs } = sample;
   const voting = votingJudges(measures);
   const voters = voting.map(({ model }) => model.name);
-  const independent = measures.items.length === 0 || voting.every(({ related }) => !related);
-  const judged = new Map(independent ? [] : voters.map((judge) => [judge, judgeScores(runs, measures, grades, judge)]));
-  const panel = panelScores(runs, held.lock, grades);
-  const columns = [...panel.measures.values()];
-  const ungraded = runs.filter((_, run) => columns.some((column) => column[run] === "missing")).length;
-  const rates = measureReports(sample, design, panel, judged);
-  const comparisons = comparisonsOf(design, sample, panel, judged);
+  const all = listMeasures(held.lock, grades);
+  const independent = all.every(({ isJudged }) => !isJudged) || voting.every(({ related }) => !related);
+  const separateJudges = independent ? [] : voters;
+  const columns = all.map((measure) => readColumn(measure, runs, separateJudges));
+  const groups = sumGroups(columns, runs, separateJudges);
+  const ungraded = runs.filter((_, run) => columns.some(({ outcomes }) => outcomes[run] === "missing")).length;
+  const rates = columns.map((column) => reportMeasure(column, sample, design));
+  const comparisons = makeComparisons(design, sample, { measures: columns, groups }, separateJudges);
   return {
     fingerprint: grades.fingerprint,
     independent,
@@ -122,7 +124,7 @@ function resultsOf(record: StoredRecord, held: HeldLock, sample: Sample, grades:
       ...reasoningWarnings(measures, sample, grades),
     ],
     measures: rates,
-    groups: groupReports(sample, measures, panel.groups),
+    groups: groups.map((group) => reportGroup(group, sample)),
     comparisons,
     scans: scansOf({ design, streamBlob }, rates, comparisons, held !== locks[0]),
     ...originsOf(design, sample, grades),

@@ -23,7 +23,7 @@ export interface Sample {
 }
 
 export function sampleOf({ arms, factors, analysis, ...design }: Design, planned: RunState[]): Sample {
-  const runs = planned.filter((run) => counts(run.end) || isUnresolvedRun(run));
+  const runs = planned.filter(isInRates);
   const tasks = design.tasks.map(({ id }) => id);
   const taskAt = new Map(tasks.map((id, index) => [id, index]));
   const slicesBy = (keys: string[], keyOf: (run: RunState) => string | undefined): Map<string, Slice> => {
@@ -52,7 +52,11 @@ export function sampleOf({ arms, factors, analysis, ...design }: Design, planned
   };
 }
 
-/** Empty without tasks. */
+export function isInRates(run: RunState): boolean {
+  return counts(run.end) || isUnresolvedRun(run);
+}
+
+/** The id of the run's task, or an empty string in a study without tasks. */
 export function taskOf({ task }: RunState): string {
   return task?.id ?? "";
 }

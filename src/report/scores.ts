@@ -1,57 +1,37 @@
-// Every run's own results, for the figures that show single runs.
-import { calledMeasure, measuredTools } from "../format/tools.ts";
-import type { Cell, CheckResult, Grades } from "../grade/types.ts";
+// The result of every run on every measure, for the figures and pages that show single runs.
+import type { Grades } from "../grade/types.ts";
+import { listMeasures } from "../measures/kinds.ts";
+import { readResult } from "../measures/outcome.ts";
+import type { Measure, Result } from "../measures/types.ts";
 import { type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
-import { isUnresolvedRun } from "../record/standing.ts";
-import { calledIn, hasValue, isUnresolved } from "./outcomes.ts";
+import { isInRates } from "./sample.ts";
 
-/** Of one run on one measure. */
-export type RunResult = Cell["label"] | "pass" | "fail" | "error" | number;
+/** A label, or the value of a measure that gives a number. */
+export type RunResult = Exclude<Result["label"], "yes" | "no" | "number"> | number;
 
-/** By run: the labels in the order of `items`, the results in that of `checks`. */
 export interface RunScores {
-  items: string[];
-  checks: string[];
-  runs: { run: string; labels: Cell["label"][]; results: RunResult[] }[];
+  measures: string[];
+  /** The runs that are in the rates. Their results are in the order of `measures`. */
+  runs: { run: string; results: RunResult[] }[];
 }
 
-/** `all` has the grades under the lock and then each amendment. */
-export function scoresOf(record: StoredRecord, all: Grades[]): RunScores[] {
-  return all.map(({ runs }, n) => {
-    const { design, runs: planned } = underLock(record, record.locks[n]);
-    const tools = measuredTools(design.arms);
-    const called = new Map(planned.map((run) => [run.id, tools.map((tool) => calledResult(run, tool))]));
-    const graded = [...runs.values()];
-    const items = graded[0]?.score.map(({ item }) => item) ?? [];
-    const checks = graded[0]?.checks.map(({ check }) => check) ?? [];
-    const numbers = new Set(design.measures.checks.filter(({ type }) => type === "number").map(({ id }) => id));
-    const open = (ids: string[]): "unresolved"[] => ids.map(() => "unresolved");
+/** `grades` and the returned list have one entry for the lock and then one for each amendment. */
+export function listRunScores(record: StoredRecord, grades: Grades[]): RunScores[] {
+  return record.locks.flatMap((held, index) => {
+    if (!grades[index]) return [];
+    const measures = listMeasures(held.lock, grades[index]);
+    const runs = underLock(record, held).runs.filter(isInRates);
     return {
-      items,
-      checks: [...checks, ...tools.map(calledMeasure)],
-      runs: [
-        ...graded.map(({ run, score, checks }) => ({
-          run,
-          labels: score.map(({ label }) => label),
-          results: [...checks.map((one) => resultOf(one, numbers.has(one.check))), ...(called.get(run) ?? [])],
-        })),
-        ...planned
-          .filter(isUnresolvedRun)
-          .map(({ id }) => ({ run: id, labels: open(items), results: [...open(checks), ...(called.get(id) ?? [])] })),
-      ],
+      measures: measures.map(({ id }) => id),
+      runs: runs.map((run) => ({ run: run.id, results: measures.map((measure) => showResult(measure, run)) })),
     };
   });
 }
 
-function resultOf({ result, value }: CheckResult, isNumber: boolean): RunResult {
-  if (result === "error" || result === "ungraded") return result;
-  return isNumber || result === "number" ? (value ?? "unresolved") : result;
-}
-
-function calledResult(run: RunState, tool: string): RunResult {
-  const outcome = calledIn(run, tool);
-  if (!hasValue(outcome)) return "not-observable";
-  if (isUnresolved(outcome)) return "unresolved";
-  return outcome.least === 1 ? "present" : "absent";
+function showResult(measure: Measure, run: RunState): RunResult {
+  const { label, value } = readResult(measure, run);
+  if (label === "error" || label === "ungraded" || label === "not-observable") return label;
+  if (measure.scale.isNumber || label === "number") return value ?? "unresolved";
+  return label === "yes" ? "present" : label === "no" ? "absent" : label;
 }

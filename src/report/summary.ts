@@ -1,7 +1,8 @@
 // Outcomes as one rate or one mean, with its interval. They come as a list for each task.
 import { sum } from "../base/values.ts";
+import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
+import type { Bounds } from "../measures/types.ts";
 import { clusteredRate, meanInterval, wilson } from "../stats/index.ts";
-import { hasValue, isUnresolved, type Outcome, type Value } from "./outcomes.ts";
 import { mean, type Sample } from "./sample.ts";
 import type { Mean, Rate } from "./types.ts";
 
@@ -10,7 +11,7 @@ type Unit = Sample["unit"];
 /** Any value above 0 is positive. */
 export function rateOf(tasks: Outcome[][], unit: Unit): Rate {
   const units = valuesIn(tasks, unit);
-  const shareOf = (bound: keyof Value): Rate["ifPositive"] => {
+  const shareOf = (bound: keyof Bounds): Rate["ifPositive"] => {
     const counts = units.map((values) => ({ k: values.filter((value) => value[bound] > 0).length, n: values.length }));
     const [only] = counts;
     if (only === undefined) return { rate: null, low: 0, high: 1 };
@@ -32,12 +33,12 @@ export function numberOf(tasks: Outcome[][], unit: Unit): Mean {
   const known = tasks.map((outcomes) => outcomes.map((outcome) => (isBounded(outcome) ? "unknown" : outcome)));
   const figures = meanOf(known, unit);
   if (!tasks.some((outcomes) => outcomes.some(isBounded))) return figures;
-  const meanAt = (bound: keyof Value): number => meanOf(tasks, unit, bound).mean ?? 0;
+  const meanAt = (bound: keyof Bounds): number => meanOf(tasks, unit, bound).mean ?? 0;
   return { ...figures, bounds: { least: meanAt("least"), most: meanAt("most") } };
 }
 
 /** Of the values that are known, each taken at `bound`. */
-export function meanOf(tasks: Outcome[][], unit: Unit, bound: keyof Value = "least"): Mean {
+export function meanOf(tasks: Outcome[][], unit: Unit, bound: keyof Bounds = "least"): Mean {
   const units = valuesIn(tasks, unit).map((values) => values.map((value) => value[bound]));
   const sorted = units.flat().sort((a, b) => a - b);
   const values = unit === "task" ? units.map((own) => sum(own) / own.length) : sorted;
@@ -58,7 +59,7 @@ export function meanOf(tasks: Outcome[][], unit: Unit, bound: keyof Value = "lea
 }
 
 /** Each task that has values, or all values together where the run is the unit. */
-function valuesIn(tasks: Outcome[][], unit: Unit): Value[][] {
+function valuesIn(tasks: Outcome[][], unit: Unit): Bounds[][] {
   const lists = unit === "task" ? tasks : [tasks.flat()];
   return lists.map((outcomes) => outcomes.filter(hasValue)).filter(({ length }) => length > 0);
 }

@@ -1,7 +1,9 @@
 // The table of tasks against arms, as the terminal and the viewer show it.
+
 import { count } from "../base/text.ts";
 import { grouped } from "../base/units.ts";
 import { groupBy } from "../base/values.ts";
+import { kindStyle } from "../measures/styles.ts";
 import { listed, numberText, runsText, share, span } from "./figures.ts";
 import type { MeasureReport, PassK, Results, TaskCell, TaskGap } from "./types.ts";
 
@@ -38,7 +40,7 @@ export function triesRows(results: Results): string[][] {
 
 function rankOf({ id, kind }: MeasureReport, { comparisons }: Results): number {
   if (id === comparisons.find(({ role }) => role === "primary")?.measure) return 0;
-  return kind === "check" ? 1 : 2;
+  return kindStyle(kind).hasPassK ? 1 : 2;
 }
 
 /** The widest gap first; then the tasks with unresolved runs; then the lowest. */

@@ -1,18 +1,19 @@
 // A measure task by task: the table of tasks against arms, where the arms part, and pass@k.
 import { sum } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
+import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
+import type { Bounds } from "../measures/types.ts";
 import { passK } from "../stats/index.ts";
 import { scoreInterval } from "../stats/intervals.ts";
 import { contrastsOf } from "./contrasts.ts";
 import { gapBetween } from "./difference.ts";
-import { hasValue, isUnresolved, type Outcome, type Value } from "./outcomes.ts";
 import { mean, pick, type Sample } from "./sample.ts";
 import type { MeasureReport, PassK, TaskCell, TaskGap } from "./types.ts";
 
 /** The values of k that are given, beside the most that the runs allow. */
 const TRIES = [1, 2, 3, 4, 5, 10, 20, 50, 100];
 
-interface Scale {
+interface Display {
   isRate: boolean;
   isNumber: boolean;
 }
@@ -21,7 +22,7 @@ export function taskFigures(
   design: Design,
   sample: Sample,
   column: Outcome[],
-  scale: Scale,
+  display: Display,
 ): Pick<MeasureReport, "tasks" | "taskGaps"> {
   const arms = [...sample.arms].map(([arm, slice]) => ({ arm, outcomes: pick(slice, column) }));
   const rows = sample.tasks.map((task, index) => {
@@ -32,7 +33,7 @@ export function taskFigures(
   const lean = ({ higher }: TaskGap): number => Number(higher === first?.id);
   return {
     tasks: rows.flatMap(({ task, cells }) =>
-      cells.map(({ arm, outcomes }) => ({ task, arm, ...cellOf(outcomes, scale) })),
+      cells.map(({ arm, outcomes }) => ({ task, arm, ...cellOf(outcomes, display) })),
     ),
     taskGaps: rows
       .flatMap(({ task, cells }) => gapIn(task, cells) ?? [])
@@ -40,7 +41,7 @@ export function taskFigures(
   };
 }
 
-function cellOf(outcomes: Outcome[], { isRate, isNumber }: Scale): Omit<TaskCell, "task" | "arm"> {
+function cellOf(outcomes: Outcome[], { isRate, isNumber }: Display): Omit<TaskCell, "task" | "arm"> {
   const values = outcomes.filter(hasValue);
   const unknown = outcomes.filter((outcome) => outcome === "unknown").length;
   const least = values.map((value) => value.least);
@@ -57,7 +58,7 @@ function cellOf(outcomes: Outcome[], { isRate, isNumber }: Scale): Omit<TaskCell
 function gapIn(task: string, cells: { arm: string; outcomes: Outcome[] }[]): TaskGap | null {
   const known = cells.flatMap(({ arm, outcomes }) => {
     const values = outcomes.filter(hasValue);
-    const at = (bound: keyof Value): number => mean(values.map((value) => value[bound])) ?? 0;
+    const at = (bound: keyof Bounds): number => mean(values.map((value) => value[bound])) ?? 0;
     return values.length === 0 || outcomes.includes("unknown") ? [] : [{ arm, least: at("least"), most: at("most") }];
   });
   if (known.length < 2) return null;
@@ -74,7 +75,7 @@ export function passKOf({ tasks, arms }: Sample, column: Outcome[]): PassK[] {
     const most = values.reduce((longest, { length }) => Math.max(longest, length), 0);
     return (most === 0 ? [] : [...TRIES.filter((tries) => tries < most), most]).map((tries) => {
       const enough = values.filter(({ length }) => length >= tries);
-      const at = (bound: keyof Value): ReturnType<typeof passK> => {
+      const at = (bound: keyof Bounds): ReturnType<typeof passK> => {
         const counts = enough.map((own) => ({ k: sum(own.map((value) => value[bound])), n: own.length }));
         return passK({ tasks: counts, tries });
       };

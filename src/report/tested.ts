@@ -1,5 +1,7 @@
 // One measure at two levels of a factor, by an exact test.
 import { sum } from "../base/values.ts";
+import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
+import type { Bounds } from "../measures/types.ts";
 import type { RunState } from "../record/runs.ts";
 import type { TestResult } from "../stats/choices.ts";
 import { permutation, signFlip, stratifiedExact } from "../stats/index.ts";
@@ -14,7 +16,6 @@ import {
   tablesOf,
   valuesIn,
 } from "./difference.ts";
-import { hasValue, isUnresolved, type Outcome, type Value } from "./outcomes.ts";
 import { mean, taskOf } from "./sample.ts";
 import type { Comparison, Side } from "./types.ts";
 
@@ -96,7 +97,7 @@ export function tested(
   const resultOf = (settled: Settled): Result => {
     return { difference: settled.difference, resamples: null, ...testOf(settled, method) };
   };
-  const differs = ({ least, most }: Value): boolean => least !== first.least || most !== first.least;
+  const differs = ({ least, most }: Bounds): boolean => least !== first.least || most !== first.least;
   const isBounded = sides.every(({ unbounded }) => unbounded === 0);
   return {
     sides,
@@ -112,11 +113,11 @@ export function tested(
   };
 }
 
-function sideOf(strata: Stratum<Value>[], side: "a" | "b", unbounded: number, method: Method): Omit<Side, "level"> {
-  const valuesOf = (own: Stratum<Value>[]): Value[] => own.flatMap((stratum) => stratum[side]);
+function sideOf(strata: Stratum<Bounds>[], side: "a" | "b", unbounded: number, method: Method): Omit<Side, "level"> {
+  const valuesOf = (own: Stratum<Bounds>[]): Bounds[] => own.flatMap((stratum) => stratum[side]);
   const values = valuesOf(strata);
   const units = method.unit === "task" ? byTask(strata).map(valuesOf) : [values];
-  const valueAt = (bound: keyof Value): number | null =>
+  const valueAt = (bound: keyof Bounds): number | null =>
     mean(units.flatMap((own) => mean(own.map((value) => value[bound])) ?? []));
   return {
     n: values.length + unbounded,
@@ -142,7 +143,7 @@ function leaningsOf(differences: number[]): Comparison["tasks"] {
  * The chance of the one assignment that parts the levels completely. Tests of signs and of means double it; those of
  * rates do so where the mirror image is as unlikely, which is when both sides are equally large.
  */
-function smallestP(strata: Stratum<Value>[], { isRate, unit }: Method): number {
+function smallestP(strata: Stratum<Bounds>[], { isRate, unit }: Method): number {
   if (unit === "task") return 2 ** (1 - byTask(strata).length);
   let p = !isRate || strata.every(({ a, b }) => a.length === b.length) ? 2 : 1;
   for (const { a, b } of strata) for (let taken = 1; taken <= a.length; taken++) p *= taken / (b.length + taken);

@@ -1,8 +1,10 @@
 // The report as `pinspect report --json` prints it. Shares run from 0 to 1; intervals are 95% and unadjusted.
-import type { TALLY_MEASURES } from "../experiment/measures.ts";
+
 import type { End } from "../format/events.ts";
 import type { Ending } from "../format/participant.ts";
 import type { LabelComparison } from "../grade/agreement.ts";
+import type { MeasureKind } from "../measures/kinds.ts";
+import type { TallyId } from "../measures/tallies.ts";
 import type { AnsweredBy, Flaws } from "../record/replies.ts";
 import type { Course } from "./courses.ts";
 import type { Methods } from "./methods/types.ts";
@@ -170,7 +172,7 @@ export type Splits<T> = T & { arms: (T & { arm: string })[]; levels: (T & { fact
 
 export type MeasureReport = Splits<Summary> & {
   id: string;
-  kind: "conclusion" | "behaviour" | "check" | "tool";
+  kind: MeasureKind;
   /** What the judges look for, or the check's command. */
   text: string;
   group: string | null;
@@ -260,7 +262,7 @@ export interface ArmReport {
 /** A measure that needs no judge, over an arm's counted runs. The figures are null when `n` is 0. */
 export interface TallyReport extends Pick<Mean, "mean" | "low" | "high" | "median" | "min" | "max"> {
   /** `ended` is 1 for an ending by the tool or the marker. Tokens, seconds and cost include partners. */
-  id: (typeof TALLY_MEASURES)[number];
+  id: TallyId;
   n: number;
   /** Runs without a value, such as a cost at an unknown price. Not in `n`. */
   unknown: number;

@@ -1,17 +1,16 @@
 import { canonical } from "../base/hash.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
-import { findProof, withoutProofs } from "../format/check.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import type { End } from "../format/events.ts";
-import type { Measures } from "../format/measures.ts";
-import { checksOn, measuresOn } from "../format/on-task.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { gradesOf } from "../grade/grades.ts";
+import { listMeasures } from "../measures/kinds.ts";
+import type { Outcome } from "../measures/outcome.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
+import { type MeasureColumn, readColumn } from "../report/columns.ts";
 import { differenceOf, hasBothSides, valuesIn } from "../report/difference.ts";
-import { type Outcome, panelScores, type Scores } from "../report/outcomes.ts";
 import { reportOf } from "../report/report.ts";
 import { pick, type Sample, sampleOf, taskOf } from "../report/sample.ts";
 import type { MeasureReport, Report, Summary, TallyReport } from "../report/types.ts";
@@ -47,10 +46,11 @@ export interface RateDifference {
 }
 
 /** A record as it is compared. */
-interface Read {
+interface OpenedRecord {
   report: Report;
   sample: Sample;
-  scores: Scores;
+  /** By measure id. */
+  columns: Map<string, MeasureColumn>;
 }
 
 /** Its own figures pool all arms. */
@@ -78,49 +78,44 @@ export interface RecordComparison {
 /** Two records side by side, such as a study and its rerun. It describes, and tests nothing. */
 export async function compare(first: string, second: string): Promise<RecordComparison> {
   const [a, b] = [openRecord(first), openRecord(second)];
-  const reads: Both<Read> = [readOf(a), readOf(b)];
-  const reports: Both<Report> = [reads[0].report, reads[1].report];
-  const arms = paired(
+  const records: Both<OpenedRecord> = [prepareRecord(a), prepareRecord(b)];
+  const reports: Both<Report> = [records[0].report, records[1].report];
+  const arms = joinByKey(
     reports,
     (report) => report.arms,
     ({ id }) => id,
   );
-  const measures = paired(
+  const measures = joinByKey(
     reports,
     (report) => report.measures,
     ({ id }) => id,
   );
-  const alike = measuresToMatch(underLock(a), underLock(b));
+  const runPairs = pairRuns(underLock(a), underLock(b));
   return {
     format: RESULT_FORMAT,
-    records: [summaryOf(a, reports[0], b), summaryOf(b, reports[1], a)],
+    records: [describeRecord(a, reports[0], b), describeRecord(b, reports[1], a)],
     sameLock: a.fingerprint === b.fingerprint,
     differences: lockDifferences(underLock(a), underLock(b)),
-    tasks: tasksIn(reports),
+    tasks: matchTasks(reports),
     arms: arms.map(([id, [one, other]]) => ({
       id,
       ends: [one?.ends ?? null, other?.ends ?? null],
       tallies: [one?.tallies ?? null, other?.tallies ?? null],
     })),
-    measures: measures.map(([id, both]) =>
-      measureOf(
-        reads,
-        id,
-        both,
-        !both.includes(null) && alike.every(([one, other]) => definitionOf(one, id) === definitionOf(other, id)),
-      ),
-    ),
+    measures: measures.map(([id, both]) => compareMeasure(records, id, both, isSameMeasure(records, id, runPairs))),
   };
 }
 
-function readOf(record: StoredRecord): Read {
+function prepareRecord(record: StoredRecord): OpenedRecord {
   const { design, runs } = underLock(record);
   const [grades, sample] = [gradesOf(record), sampleOf(design, runs)];
-  return { report: reportOf(record, [grades]), sample, scores: panelScores(sample.runs, record.locks[0].lock, grades) };
+  const measures = listMeasures(record.locks[0].lock, grades);
+  const columns = new Map(measures.map((measure) => [measure.id, readColumn(measure, sample.runs)]));
+  return { report: reportOf(record, [grades]), sample, columns };
 }
 
 /** Joins two lists by key, in the order in which the keys first come. */
-function paired<Owner, T>(
+function joinByKey<Owner, T>(
   owners: Both<Owner>,
   list: (owner: Owner) => T[],
   key: (one: T) => string,
@@ -131,7 +126,7 @@ function paired<Owner, T>(
   return [...keys].map((id) => [id, [first.get(id) ?? null, second.get(id) ?? null]]);
 }
 
-function summaryOf({ store, ledger }: StoredRecord, report: Report, other: StoredRecord): ComparedRecord {
+function describeRecord({ store, ledger }: StoredRecord, report: Report, other: StoredRecord): ComparedRecord {
   const { name, fingerprint, seal, scripted, runs, deviations, warnings } = report;
   const repeatsOther = other.ledger.links.some(({ hash }) => hash === ledger.header?.rerunOf);
   const amended = { code: "amended", message: "It has amendments; its original runs and measures are compared." };
@@ -153,7 +148,7 @@ function lockDifferences(a: StoredRecord, b: StoredRecord): string[] {
   return lines.length > 0 ? [...new Set(lines)] : ["the same file, but it was locked with other defaults"];
 }
 
-function tasksIn([a, b]: Both<Report>): RecordComparison["tasks"] {
+function matchTasks([a, b]: Both<Report>): RecordComparison["tasks"] {
   const [inA, inB] = [new Set(a.tasks), new Set(b.tasks)];
   return {
     shared: a.tasks.filter((task) => inB.has(task)),
@@ -161,60 +156,60 @@ function tasksIn([a, b]: Both<Report>): RecordComparison["tasks"] {
   };
 }
 
-/** The measures as locked, and as they are on each arm and task that both have: with its answer and hidden files. */
-function measuresToMatch(a: StoredRecord, b: StoredRecord): Both<Measures>[] {
-  const on = ({ design: { measures } }: StoredRecord, run: RunState): Measures => {
-    // Of a proof, only the tests that it requires are part of what is measured.
-    const checks = checksOn(measures, run).map((check) => ({ ...check, tests: findProof(check, run)?.tests ?? [] }));
-    return { ...measuresOn(measures, run), checks };
-  };
-  const pairs = (key: (run: RunState) => string): Both<Measures>[] =>
-    paired([a, b], ({ runs }) => runs, key).flatMap(([, [one, other]]): Both<Measures>[] =>
-      one && other ? [[on(a, one), on(b, other)]] : [],
+/** One run of each record for every combination of arm and task that both records have. */
+function pairRuns(a: StoredRecord, b: StoredRecord): Both<RunState>[] {
+  const pairBy = (key: (run: RunState) => string): Both<RunState>[] =>
+    joinByKey([a, b], ({ runs }) => runs, key).flatMap(([, [one, other]]): Both<RunState>[] =>
+      one && other ? [[one, other]] : [],
     );
-  const cells = pairs((run) => `${run.arm.id} ${taskOf(run)}`);
-  // Records with no arm in common are still compared as wholes.
-  return [[a.design.measures, b.design.measures], ...(cells.length > 0 ? cells : pairs(taskOf))];
+  const pairs = pairBy((run) => `${run.arm.id} ${taskOf(run)}`);
+  // Records that have no arm in common are still compared as wholes.
+  return pairs.length > 0 ? pairs : pairBy(taskOf);
 }
 
-/** All that decides what counts as positive, but for who judges. */
-function definitionOf(measures: Measures, id: string): string {
-  const item = measures.items.find((one) => one.id === id);
-  const check = measures.checks.find((one) => one.id === id);
-  if (item) return canonical([item.text, item.lookIn, measures.positive]);
-  return canonical(check ? { ...withoutProofs(check), needs: null } : id);
+/** The definitions must match as locked, and also with the answers and hidden files of each pair of runs. */
+function isSameMeasure(records: Both<OpenedRecord>, id: string, runPairs: Both<RunState>[]): boolean {
+  const [a, b] = records.map(({ columns }) => columns.get(id)?.measure);
+  if (!a || !b) return false;
+  return [[], ...runPairs].every(([one, other]) => canonical(a.definition(one)) === canonical(b.definition(other)));
 }
 
-function measureOf(reads: Both<Read>, id: string, both: Both<MeasureReport | null>, same: boolean): ComparedMeasure {
-  const arms = paired(
+function compareMeasure(
+  records: Both<OpenedRecord>,
+  id: string,
+  both: Both<MeasureReport | null>,
+  same: boolean,
+): ComparedMeasure {
+  const arms = joinByKey(
     both,
     (measure) => measure?.arms ?? [],
     ({ arm }) => arm,
   );
   const figuresOf = ([a, b]: Both<Summary | null>, arm?: string): RateDifference => {
     const brief = (one: Summary | null) => one && { k: one.k, n: one.n, unresolved: one.unresolved, mean: one.mean };
-    const isAwaited = ({ sample }: Read): boolean => sample.waiting.some((run) => (arm ?? run.arm.id) === run.arm.id);
+    const isAwaited = ({ sample }: OpenedRecord): boolean =>
+      sample.waiting.some((run) => (arm ?? run.arm.id) === run.arm.id);
     return {
       rates: [brief(a), brief(b)],
-      difference: same && a && b ? changeIn(reads, id, arm) : null,
-      interim: reads.some(isAwaited) || [a, b].some((one) => (one?.ungraded ?? 0) > 0),
+      difference: same && a && b ? measureChange(records, id, arm) : null,
+      interim: records.some(isAwaited) || [a, b].some((one) => (one?.ungraded ?? 0) > 0),
     };
   };
   return { id, same, ...figuresOf(both), arms: arms.map(([arm, rates]) => ({ arm, ...figuresOf(rates, arm) })) };
 }
 
 /** Of one arm, or of all. */
-function changeIn(reads: Both<Read>, id: string, arm: string | undefined): RateDifference["difference"] {
-  const byTask = ({ sample, scores }: Read): Map<string, Outcome[]> => {
+function measureChange(records: Both<OpenedRecord>, id: string, arm: string | undefined): RateDifference["difference"] {
+  const byTask = ({ sample, columns }: OpenedRecord): Map<string, Outcome[]> => {
     const slice = arm === undefined ? sample.all : (sample.arms.get(arm) ?? []);
-    return new Map(pick(slice, scores.measures.get(id) ?? []).map((own, index) => [sample.tasks[index] ?? "", own]));
+    return new Map(pick(slice, columns.get(id)?.outcomes ?? []).map((own, index) => [sample.tasks[index] ?? "", own]));
   };
-  const [first, second] = [byTask(reads[0]), byTask(reads[1])];
+  const [first, second] = [byTask(records[0]), byTask(records[1])];
   const outcomes = [...second].map(([task, own]) => ({ task, a: own, b: first.get(task) ?? [] }));
   const strata = valuesIn(outcomes).filter(hasBothSides);
   if (strata.length === 0) return null;
-  const isRate = reads.every(({ scores }) => !scores.means.has(id));
-  const { observed, interval } = differenceOf(strata, { isRate, unit: reads[0].sample.unit });
+  const isRate = records.every(({ columns }) => columns.get(id)?.measure.scale.statistic === "rate");
+  const { observed, interval } = differenceOf(strata, { isRate, unit: records[0].sample.unit });
   const isBounded = !outcomes.some(({ a, b }) => a.includes("unknown") || b.includes("unknown"));
   return { value: observed.difference, ...(interval && isBounded ? interval : { low: null, high: null }) };
 }

@@ -15,7 +15,7 @@ import { whole } from "../report/layout/linear.ts";
 import { markdownLines } from "../report/layout/markdown.ts";
 import { reportParts } from "../report/layout/report.ts";
 import { reportOf } from "../report/report.ts";
-import { scoresOf } from "../report/scores.ts";
+import { listRunScores } from "../report/scores.ts";
 import { verify } from "../verify/verify.ts";
 
 const POST = "report.md";
@@ -38,7 +38,7 @@ export async function writePost(path: string, folder: string): Promise<Post> {
   const record = openRecord(path);
   const grades = record.locks.map(({ fingerprint }) => gradesOf(record, fingerprint));
   const report = reportOf(record, grades);
-  const material = { report, runs: statusOf(record).runs, scores: scoresOf(record, grades) };
+  const material = { report, runs: statusOf(record).runs, scores: listRunScores(record, grades) };
   const figures = new Map<string, string>();
   const parts = whole(reportParts(report), (figure) =>
     sheetsOf(figure, material).map((sheet) => {

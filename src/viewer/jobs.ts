@@ -3,7 +3,7 @@
 import type { Grades } from "../grade/types.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { reportOf } from "../report/report.ts";
-import { scoresOf } from "../report/scores.ts";
+import { listRunScores } from "../report/scores.ts";
 import { verify } from "../verify/verify.ts";
 import { Gradebook } from "./gradebook.ts";
 import type { Checked, ResourceResult } from "./resources.ts";
@@ -34,5 +34,5 @@ export async function check(path: string): Promise<Checked> {
 
 /** `all` has the grades under the lock and then each amendment. */
 export function outcomeOf(record: StoredRecord, all: Grades[]): ResourceResult {
-  return { report: reportOf(record, all), scores: scoresOf(record, all) };
+  return { report: reportOf(record, all), scores: listRunScores(record, all) };
 }

@@ -18,12 +18,11 @@ const RUNS = [
   run("b-2", "y", null, 0),
 ];
 const SCORES = {
-  items: ["idea"],
-  checks: ["score"],
+  measures: ["idea", "score"],
   runs: [
-    { run: "a-10", labels: ["present"], results: [0] },
-    { run: "b-1", labels: ["absent"], results: [-1.5] },
-    { run: "b-2", labels: ["unresolved"], results: ["error"] },
+    { run: "a-10", results: ["present", 0] },
+    { run: "b-1", results: ["absent", -1.5] },
+    { run: "b-2", results: ["unresolved", "error"] },
   ],
 };
 

@@ -3,6 +3,7 @@ import { PInspectError } from "../../base/errors.ts";
 import { WEB_NOTE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { costText, dollars, duration, grouped } from "../../base/units.ts";
+import { isNormalEnd } from "../../format/ends.ts";
 import type { End } from "../../format/events.ts";
 import type { Tally } from "../../format/tally.ts";
 import { answeredText, changeNotices, flawNotices, flawTexts } from "../../record/reply-notes.ts";
@@ -10,7 +11,7 @@ import { type ArmStatus, type RunStatus, type Status, totalCost } from "../../re
 import { indented, type Lines, styled, type Text, table } from "../text.ts";
 import { endText, scriptedLines } from "./ends.ts";
 
-/** Of a task set with more runs than this, only as many are listed, and only those that need a look. */
+/** If a study with tasks has more runs than this, only the unusual runs are listed, up to this many. */
 const MOST_RUNS = 60;
 
 export function statusLines(status: Status, { task, all }: { task?: string; all?: boolean } = {}): Lines {
@@ -18,8 +19,11 @@ export function statusLines(status: Status, { task, all }: { task?: string; all?
   if (task !== undefined) return [...summaryLines(status), "", ...runLines(runsOn(task, runs))];
   if (all || runs.length <= MOST_RUNS || runs[0]?.task === null)
     return [...summaryLines(status), "", ...runLines(runs)];
-  const isWell = ({ end }: RunStatus): boolean => end === null || end === "tool" || end === "marker" || end === "reply";
-  const noted = [...runs.filter((run) => !isWell(run)), ...runs.filter((run) => isWell(run) && notesOf(run) !== "")];
+  const isOrdinary = ({ end }: RunStatus): boolean => end === null || isNormalEnd(end);
+  const noted = [
+    ...runs.filter((run) => !isOrdinary(run)),
+    ...runs.filter((run) => isOrdinary(run) && notesOf(run) !== ""),
+  ];
   const shown = noted.slice(0, MOST_RUNS);
   const found = `${shown.length < noted.length ? `${shown.length} of the` : "The"} ${count(noted.length, "run")}`;
   return [

@@ -1,3 +1,4 @@
+import { kindStyle } from "../../measures/styles.ts";
 import { amount, share } from "../figures.ts";
 import { answerOf } from "../layout/answer.ts";
 import type { ArmReport, Comparison, GroupReport, Results } from "../types.ts";
@@ -36,7 +37,7 @@ export function comparisonSheet(comparison: Comparison, results: Results, arms: 
       ? SHARES
       : ticksOver(items === undefined ? bars.flatMap(({ value, reach }) => [value ?? 0, reach ?? 0]) : [items]),
   };
-  const text = results.measures.find(({ id, kind }) => id === measure && kind !== "check")?.text;
+  const text = results.measures.find(({ id, kind }) => id === measure && kindStyle(kind).text !== "command")?.text;
   const what =
     group === null
       ? isRate && text !== undefined

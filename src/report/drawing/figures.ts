@@ -1,10 +1,12 @@
 // The drawings for each of the layout's figures, which the viewer and the post share.
+
 import { groupBy } from "../../base/values.ts";
 import type { RunStatus } from "../../record/status.ts";
 import type { FigurePart } from "../layout/parts.ts";
+import type { RunScores } from "../scores.ts";
 import type { Report } from "../types.ts";
 import { comparisonSheet } from "./comparison.ts";
-import { type Labels, matrixOf, matrixSheet, pagesOf } from "./matrix.tsx";
+import { matrixOf, matrixSheet, pagesOf } from "./matrix.tsx";
 import { meansSheet } from "./means.ts";
 import { type CourseLink, originsSheet } from "./origins.tsx";
 import { ratesSheet, type Split } from "./shares.ts";
@@ -20,7 +22,7 @@ export interface Material {
   report: Report;
   runs: RunStatus[];
   /** For the lock and then each amendment. */
-  scores: Labels[];
+  scores: RunScores[];
   /** By default, by arm. */
   split?: Split;
   /** The addresses that a figure on a page leads to. */
@@ -74,7 +76,7 @@ function drawingsOf({ figure, results, lock }: FigurePart, material: Material): 
       return [originsSheet(results, links?.course)];
     case "grid": {
       const labels = scores[lock];
-      const pages = labels?.items.length ? pagesOf(runs, labels) : [];
+      const pages = labels ? pagesOf(runs, labels, measures) : [];
       if (!labels || pages.length > MOST_PAGES) return [];
       return pages.map((page) => matrixSheet(matrixOf(page, labels, measures), page));
     }

@@ -1,18 +1,15 @@
 // The grid of runs and measures as a drawing, for saving.
+
 import type { VNode } from "preact";
 import { grouped } from "../../base/units.ts";
 import { groupBy } from "../../base/values.ts";
 import type { Cell } from "../../grade/types.ts";
+import { kindStyle } from "../../measures/styles.ts";
 import type { RunStatus } from "../../record/status.ts";
+import type { RunResult, RunScores } from "../scores.ts";
 import type { MeasureReport } from "../types.ts";
 import type { Sheet } from "./sheet.tsx";
 import { at, colour, type Drawing, Label, legend, PLAIN, paragraph, QUIET, STRONG, stack, widest } from "./text.tsx";
-
-/** The panel's labels of each run that is in the rates, in the order of `items`. */
-export interface Labels {
-  items: string[];
-  runs: { run: string; labels: Cell["label"][] }[];
-}
 
 export interface Page {
   /** Empty if it is the only one. */
@@ -41,8 +38,9 @@ const UPRIGHT = 240;
 const ORDER: Cell["label"][] = ["present", "partial", "absent", "unresolved", "not-observable", "ungraded"];
 
 /** With tasks, a page has the runs of one task. */
-export function pagesOf(all: RunStatus[], labels: Labels): Page[] {
-  const counted = new Set(labels.runs.map(({ run }) => run));
+export function pagesOf(all: RunStatus[], scores: RunScores, measures: MeasureReport[]): Page[] {
+  if (!measures.some(({ kind }) => kindStyle(kind).hasQuotes)) return [];
+  const counted = new Set(scores.runs.map(({ run }) => run));
   const pages = [
     ...groupBy(
       all.filter(({ id }) => counted.has(id)),
@@ -59,18 +57,19 @@ export function pagesOf(all: RunStatus[], labels: Labels): Page[] {
   return pages.map((page, n) => ({ ...page, number: n + 1 }));
 }
 
-export function matrixOf({ runs }: Page, scores: Labels, measures: MeasureReport[]): Matrix {
-  const labels = new Map(scores.runs.map(({ run, labels }) => [run, labels]));
-  const own = scores.items.map((item) => measures.find(({ id }) => id === item));
+export function matrixOf({ runs }: Page, scores: RunScores, measures: MeasureReport[]): Matrix {
+  const shown = measures.filter(({ kind }) => kindStyle(kind).hasQuotes);
+  const indices = shown.map(({ id }) => scores.measures.indexOf(id));
+  const pickLabels = (results: RunResult[]): Cell["label"][] =>
+    indices.map((index) => ORDER.find((label) => label === results[index]) ?? "ungraded");
+  const labels = new Map(scores.runs.map(({ run, results }) => [run, pickLabels(results)]));
   return {
     arms: [...groupBy(runs, ({ arm }) => arm)].map(([id, own]) => ({
       id,
       runs: own.map(({ id }) => ({ id, repeat: id.split("-").at(-1) ?? "", labels: labels.get(id) ?? [] })),
     })),
-    rows: scores.items.map((item, n) => {
-      const [before, measure] = [own[n - 1], own[n]];
-      const apart = n > 0 && (before?.group !== measure?.group || before?.kind !== measure?.kind);
-      return { item, text: measure?.text ?? "", apart };
+    rows: shown.map(({ id, text, group, kind }, n) => {
+      return { item: id, text, apart: n > 0 && (shown[n - 1]?.group !== group || shown[n - 1]?.kind !== kind) };
     }),
   };
 }

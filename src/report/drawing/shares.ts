@@ -1,5 +1,7 @@
 // In how many runs each measure held.
+
 import { groupBy } from "../../base/values.ts";
+import { kindStyle } from "../../measures/styles.ts";
 import { share } from "../figures.ts";
 import type { Mean, MeasureReport, Rate, Results } from "../types.ts";
 import { type Bar, drawBars, type Entry, type Section, SHARES } from "./bars.tsx";
@@ -7,13 +9,6 @@ import type { Sheet } from "./sheet.tsx";
 
 /** Groups also have headings, so the colours may repeat. */
 const PAINTS = ["blue", "amber", "green", "purple"];
-
-const TITLES = {
-  conclusion: "Conclusions that the runs reached",
-  behaviour: "Behaviours that the runs showed",
-  check: "Checks that the runs passed",
-  tool: "Tools that the runs called",
-};
 
 export type Split = "pooled" | "arm" | "judge";
 
@@ -25,12 +20,12 @@ export function ratesSheet(
   asked: Split,
   unit: Results["unit"],
 ): Sheet {
-  // No judge votes on a check.
-  const split = (kind === "check" || kind === "tool") && asked === "judge" ? "pooled" : asked;
+  const { heading, verb } = kindStyle(kind);
+  const split = asked === "judge" && measures.every(({ judges }) => judges.length === 0) ? "pooled" : asked;
   const sections = sectionsOf(measures, (measure) => ({ text: textOf(measure), bars: barsOf(measure, split) }));
   return {
     name: split === "pooled" ? `${kind}s` : `${kind}s-by-${split}`,
-    title: TITLES[kind],
+    title: `${heading} that the runs ${verb}`,
     subtitle: `Share of runs ${SUBTITLES[split]}${unit === "task" ? ", averaged over tasks" : ""}, with Wilson’s 95% interval.`,
     draw: (width) => drawBars({ sections, columns: ["runs", "share", "interval"], ticks: SHARES }, width),
   };
@@ -41,14 +36,14 @@ export function sectionsOf(measures: MeasureReport[], entryOf: (measure: Measure
   const groups = groupBy(measures, ({ group }) => group);
   return [...groups].map(([group, own]) => ({
     heading: group ?? (groups.size > 1 ? "in no group" : null),
-    colour: own[0]?.kind === "conclusion" ? paintOf(group, measures) : "slate",
+    colour: own.some(({ kind }) => kindStyle(kind).hasColours) ? paintOf(group, measures) : "slate",
     entries: own.map(entryOf),
   }));
 }
 
 /** The colour of a group of conclusions, the same in every figure. */
 export function paintOf(group: string | null, measures: MeasureReport[]): string {
-  const groups = new Set(measures.filter(({ kind }) => kind === "conclusion").map((measure) => measure.group));
+  const groups = new Set(measures.filter(({ kind }) => kindStyle(kind).hasColours).map((measure) => measure.group));
   return PAINTS[[...groups].indexOf(group) % PAINTS.length] ?? "slate";
 }
 
@@ -56,7 +51,7 @@ function textOf({ kind, id, text, unresolved, notObservable, ungraded }: Measure
   const apart = Object.entries({ unresolved, "not observable": notObservable, ungraded })
     .filter(([, n]) => n > 0)
     .map(([what, n]) => `${n} ${what}`);
-  return (kind === "check" ? id : text) + (apart.length > 0 ? ` (${apart.join(", ")})` : "");
+  return (kindStyle(kind).text === "command" ? id : text) + (apart.length > 0 ? ` (${apart.join(", ")})` : "");
 }
 
 function barsOf(measure: MeasureReport, split: Split): Bar[] {

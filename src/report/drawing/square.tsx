@@ -1,47 +1,34 @@
-// The square that stands for a run. Each way to end has its own shape as well as its colour.
+// The square that stands for a run. Each kind of ending has its own shape as well as its own colour.
 import type { VNode } from "preact";
-import type { State } from "./states.ts";
+import { STATES, type State } from "./states.ts";
 import { colour, Label } from "./text.tsx";
 
-export type Look = "tool" | "marker" | "reply" | "partner" | "limit" | "crashed" | "left-out" | "open" | "waiting";
-
-export const LOOKS: Record<Look, string> = {
+/** The legend for each shape. All limits share one shape, and so do all failures. */
+export const LOOKS = {
   tool: "called the end tool",
   marker: "wrote the marker",
   reply: "answered",
   partner: "ended by the partner",
   limit: "stopped at a limit",
   crashed: "crashed",
-  "left-out": "without a result",
+  failure: "without a result",
   open: "under way, or cut off",
   waiting: "to run",
 };
 
+export type Look = keyof typeof LOOKS;
+
 export function lookOf(state: State): Look {
-  switch (state) {
-    case "violation":
-    case "error":
-    case "interrupted":
-      return "left-out";
-    case "tool":
-    case "marker":
-    case "reply":
-    case "partner":
-    case "crashed":
-    case "open":
-    case "waiting":
-      return state;
-    default:
-      return "limit";
-  }
+  if (state in LOOKS) return state as Look;
+  return STATES[state].class === "limit" ? "limit" : "failure";
 }
 
-export function Square({ look, size, text = "" }: { look: Look; size: number; text?: string }): VNode {
-  const isFilled = look === "tool" || look === "marker" || look === "reply" || look === "partner";
+export function Square({ state, size, text = "" }: { state: State; size: number; text?: string }): VNode {
+  const look = lookOf(state);
   const pen = {
     size: Math.min(size * 0.42, (size * 1.3) / text.length),
     bold: true,
-    colour: isFilled ? "card" : "ink",
+    colour: STATES[state].class === "normal" ? "card" : "ink",
   };
   return (
     <g>
@@ -83,7 +70,7 @@ function shapeOf(look: Look, size: number): VNode {
           <path d={`M1 1H${corner + 1}L1 ${corner + 1}Z`} fill={colour("red")} />
         </g>
       );
-    case "left-out":
+    case "failure":
       return (
         <g>
           <rect {...box} fill={colour("line")} />

@@ -1,7 +1,9 @@
 // One square for each run, by arm.
+
 import type { VNode } from "preact";
 import { grouped } from "../../base/units.ts";
 import { groupBy } from "../../base/values.ts";
+import { isNormalEnd } from "../../format/ends.ts";
 import type { RunStatus } from "../../record/status.ts";
 import type { Sheet } from "./sheet.tsx";
 import { LOOKS, lookOf, Square } from "./square.tsx";
@@ -14,11 +16,10 @@ const NARROW = 560;
 /** With less room beside the squares, an arm's counts stand below them. */
 const TALLY_WIDTH = 180;
 
-/** A task set with more runs has squares only for those that need a look, and at most `MOST_SQUARES` in each arm. */
+/** If a study with tasks has more runs than this, only unusual runs get a square, up to `MOST_SQUARES` in each arm. */
 const MANY = 200;
 const MOST_SQUARES = 60;
 const BRIEF = `A square for each run that met a limit, failed or is under way, up to ${MOST_SQUARES} in an arm.`;
-const ORDINARY: State[] = ["tool", "marker", "reply", "waiting"];
 
 type Link = ((run: string) => string) | undefined;
 
@@ -37,7 +38,9 @@ function isBrief(runs: RunStatus[]): boolean {
 
 function drawStrip(runs: RunStatus[], width: number, linkTo: Link): Drawing {
   const drawnOf = (own: RunStatus[]): RunStatus[] =>
-    isBrief(runs) ? own.filter((run) => !ORDINARY.includes(stateOf(run))).slice(0, MOST_SQUARES) : own;
+    isBrief(runs)
+      ? own.filter((run) => !isNormalEnd(run.end) && stateOf(run) !== "waiting").slice(0, MOST_SQUARES)
+      : own;
   const size = runs.length > MANY ? 22 : runs.length > 48 || width < NARROW ? 28 : 34;
   const byArm = [...groupBy(runs, ({ arm }) => arm)];
   const drawn = byArm.flatMap(([, own]) => drawnOf(own));
@@ -47,7 +50,7 @@ function drawStrip(runs: RunStatus[], width: number, linkTo: Link): Drawing {
   const right = left + Math.max(...byArm.map(([, own]) => drawnOf(own).length)) * (size + GAP) + 14;
   const arms = byArm.flatMap(([arm, own]) => {
     const ends = [...groupBy(own, stateOf)]
-      .map(([state, { length }]) => `${grouped(length)} ${phraseOf(state)}`)
+      .map(([state, { length }]) => `${grouped(length)} ${describeState(state)}`)
       .join(", ");
     const name = paragraph(arm, nameWidth + 1, STRONG);
     const squares = drawSquares(drawnOf(own), size, width - left, linkTo, drawn[0]);
@@ -59,17 +62,17 @@ function drawStrip(runs: RunStatus[], width: number, linkTo: Link): Drawing {
     const nodes = <g>{[beside(0, name), at(left, 0, body), hasRoom && beside(right, tally)]}</g>;
     return [{ height: Math.max(size, name.height, body.height, tally.height), nodes }, hasRoom ? 8 : 14];
   });
-  const looks = [...new Set(drawn.map((run) => lookOf(stateOf(run))))];
-  const keys = looks.map((look) => ({ key: <Square look={look} size={16} />, text: LOOKS[look] }));
+  const examples = new Map(drawn.map(stateOf).map((state) => [lookOf(state), state]));
+  const keys = [...examples].map(([look, state]) => ({ key: <Square state={state} size={16} />, text: LOOKS[look] }));
   return stack([...arms, 8, legend(keys, width)]);
 }
 
-/** Follows a number of runs. */
-function phraseOf(state: State): string {
-  if (state === "tool" || state === "marker" || state === "reply" || state === "partner")
-    return `by the ${STATES[state]}`;
-  if (state === "violation" || state === "error") return `in ${state}`;
-  return state.startsWith("limit:") ? `at the ${STATES[state]}` : STATES[state];
+/** The words after a number of runs, as in "3 at the turn limit". */
+function describeState(state: State): string {
+  const { class: endClass, name } = STATES[state];
+  if (endClass === "normal") return `by the ${name}`;
+  if (endClass === "limit") return `at the ${name}`;
+  return state === "violation" || state === "error" ? `in ${name}` : name;
 }
 
 /** `first` is where the Tab key enters the figure. */
@@ -79,13 +82,13 @@ function drawSquares(runs: RunStatus[], size: number, width: number, linkTo: Lin
   const squares = runs.map((run, n) => {
     const state = stateOf(run);
     const text = state === "waiting" ? "" : String(run.turns);
-    const description = `${run.id}: ${STATES[state]}${text && `, turn ${text}`}`;
+    const description = `${run.id}: ${STATES[state].name}${text && `, turn ${text}`}`;
     const link = { href: linkTo?.(run.id), "aria-label": description, tabindex: run === first ? 0 : -1 };
     return (
       <a key={run.id} data-cell {...link}>
         <g transform={`translate(${(n % perLine) * pitch} ${Math.floor(n / perLine) * pitch})`}>
           <title>{description}</title>
-          <Square look={lookOf(state)} size={size} text={text} />
+          <Square state={state} size={size} text={text} />
         </g>
       </a>
     );

@@ -1,5 +1,7 @@
 // The first screen: the answer with its interval, and what could undermine it.
+
 import { count, excerpt } from "../../base/text.ts";
+import { kindStyle } from "../../measures/styles.ts";
 import { amount, listed, numberText, pEquals, runsText, share, signed, span, withBreaks } from "../figures.ts";
 import { differenceText, sentenceAfterInterval } from "../sentence.ts";
 import type { Comparison, Results, Summary } from "../types.ts";
@@ -41,7 +43,9 @@ export function answerParts(results: Results): ReportPart[] {
 /** The answer names its measure only by an id. */
 function meaningOf({ measure, group }: Comparison, { measures }: Results): ReportPart[] {
   const own = measures.filter((one) => (group === null ? one.id === measure : one.group === group));
-  const texts = own.filter(({ kind }) => kind !== "tool").map(({ text }) => `"${excerpt(withBreaks(text), 160)}"`);
+  const texts = own
+    .filter(({ kind }) => kindStyle(kind).text !== "restatement")
+    .map(({ text }) => `"${excerpt(withBreaks(text), 160)}"`);
   if (texts.length === 0) return [];
   const name = group === null ? `The ${own[0]?.kind} "${measure}"` : `The "${group}" items`;
   return [{ text: `${name}: ${listed(texts, 4)}`, tone: "aside" }];

@@ -1,5 +1,8 @@
 // Rates, groups and origins.
+
 import { grouped } from "../../base/units.ts";
+import { groupBy } from "../../base/values.ts";
+import { kindStyle } from "../../measures/styles.ts";
 import { COURSE_NAMES, COURSE_TERMS, type Course } from "../courses.ts";
 import { numberText, runsText, span, withBreaks } from "../figures.ts";
 import type { GroupCount, Mean, MeasureReport, Rate, Results, Splits } from "../types.ts";
@@ -7,8 +10,6 @@ import { type Cell, detail, filled, type ReportPart, section, trimmed } from "./
 
 const RATE_HEADER = ["", "runs", "rate", "95% interval", "notes"];
 const MEAN_HEADER = ["runs", "mean", "95% interval", "median", "range", "notes"];
-
-const KINDS = { conclusion: "Conclusions", behaviour: "Behaviours", check: "Checks", tool: "Tools" };
 
 /** By arm, since arms are unlike by design and a figure that pools them describes none. */
 export function measureParts(results: Results): ReportPart[] {
@@ -41,10 +42,9 @@ function hasArms({ measures }: Results): boolean {
 }
 
 function pooledParts({ measures }: Results): ReportPart[] {
-  return Object.entries(KINDS).flatMap(([kind, heading]) => {
-    const own = measures.filter((one) => one.kind === kind);
+  return [...groupBy(measures, ({ kind }) => kind)].flatMap(([kind, own]) => {
     return section(
-      heading,
+      kindStyle(kind).heading,
       tablesOf(own, "group", (one) => [[one.group ?? "", one]]),
       3,
     );

@@ -1,5 +1,6 @@
 import { excerpt } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
+import { kindStyle } from "../../measures/styles.ts";
 import { withBreaks } from "../figures.ts";
 import type { Methods, Statement } from "../methods/types.ts";
 import type { Results, Runs } from "../types.ts";
@@ -51,7 +52,7 @@ function statementParts(statements: Statement[]): ReportPart[] {
 }
 
 export function quoteParts({ quotes, measures }: Results): ReportPart[] {
-  const judged = measures.filter(({ kind }) => kind === "conclusion" || kind === "behaviour");
+  const judged = measures.filter(({ kind }) => kindStyle(kind).hasQuotes);
   if (judged.length === 0) return [];
   const introduction =
     "Each quote is a judge's evidence from the first run, in running order, that showed the measure. Code found it " +

@@ -1,10 +1,10 @@
 // Tidy tables: one row for each observation, and the same leading columns in all.
 import { type CsvCell, writeCsv } from "../../base/csv.ts";
-import { TALLY_MEASURES } from "../../experiment/measures.ts";
 import { counts } from "../../format/ends.ts";
+import { TALLIES } from "../../measures/tallies.ts";
+import type { Measure } from "../../measures/types.ts";
 import { serverText } from "../../record/reply-notes.ts";
 import type { RunState } from "../../record/runs.ts";
-import { tallyColumn } from "../../report/outcomes.ts";
 import { type Output, type Study, scoresOf } from "./study.ts";
 import { exchangesOf } from "./threads.ts";
 
@@ -22,12 +22,12 @@ function replyCells({ attempts }: RunState): CsvCell[] {
 }
 
 const RUNS: Table = {
-  columns: ["attempts", "detail", ...TALLY_MEASURES.map((id) => id.replaceAll("-", "_")), ...REPLY_COLUMNS],
+  columns: ["attempts", "detail", ...TALLIES.map(({ id }) => id.replaceAll("-", "_")), ...REPLY_COLUMNS],
   rows: (_study, run) => [
     [
       run.attempts.length,
       run.attempts.at(-1)?.stop?.detail ?? "",
-      ...TALLY_MEASURES.map((id) => tallied(run, id)),
+      ...TALLIES.map((tally) => tallyCell(tally, run)),
       ...replyCells(run),
     ],
   ],
@@ -36,7 +36,7 @@ const RUNS: Table = {
 const MEASURES: Table = {
   columns: ["amendment", "measure", "kind", "group", "label", "value"],
   rows: (study, run) => [
-    ...TALLY_MEASURES.map((id) => [null, id, "tally", null, null, counts(run.end) ? tallied(run, id) : null]),
+    ...TALLIES.map((tally) => [null, tally.id, tally.kind, null, null, counts(run.end) ? tallyCell(tally, run) : null]),
     ...scoresOf(study, run).map(({ afterTheFact, fingerprint, measure, kind, group, label, value }) => {
       return [afterTheFact ? fingerprint : null, measure, kind, group, label, value];
     }),
@@ -134,8 +134,8 @@ function* written(study: Study, { columns, rows }: Table): Iterable<string> {
   }
 }
 
-/** Sums of seconds and dollars carry the noise of binary fractions in their last digits. */
-function tallied(run: RunState, id: (typeof TALLY_MEASURES)[number]): number | null {
-  const [outcome] = run.end === null ? [] : tallyColumn([run], id);
-  return typeof outcome === "object" ? Number(outcome.least.toPrecision(12)) : null;
+/** Rounds away the floating-point error in sums of seconds and dollars. */
+function tallyCell(tally: Measure, run: RunState): number | null {
+  const value = run.end === null ? null : tally.result(run).value;
+  return value === null ? null : Number(value.toPrecision(12));
 }

@@ -3,7 +3,6 @@
 import { participantsOf } from "../../format/design.ts";
 import { counts } from "../../format/ends.ts";
 import { type Event, MAIN, SUBJECT } from "../../format/events.ts";
-import { measuresOn } from "../../format/on-task.ts";
 import { openingText } from "../../format/participant.ts";
 import type { Tally } from "../../format/tally.ts";
 import type { AttemptState, RunState } from "../../record/runs.ts";
@@ -46,7 +45,7 @@ export function sampleOf(
     value !== null || (label !== "ungraded" && label !== "not-observable" && scorers.get(name)?.k !== null);
   const scores = all.filter(isScored);
   const unscored = Object.fromEntries(all.filter((score) => !isScored(score)).map(({ name, label }) => [name, label]));
-  const targets = [...new Set(measuresOn(record.design.measures, run).checks.flatMap(({ expect }) => expect ?? []))];
+  const targets = [...new Set(study.gradings[0]?.measures.flatMap((measure) => measure.expected?.(run) ?? []))];
   const { startedAt, close } = attempt.log;
   const shared = {
     ...place,

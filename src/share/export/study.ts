@@ -2,24 +2,23 @@
 
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { counts } from "../../format/ends.ts";
-import type { Measures } from "../../format/measures.ts";
-import { measuresOn } from "../../format/on-task.ts";
-import { calledMeasure, measuredTools } from "../../format/tools.ts";
 import { gradesOf } from "../../grade/grades.ts";
-import type { Cell, Grades } from "../../grade/types.ts";
+import type { Grades, Vote } from "../../grade/types.ts";
+import { listMeasures, type MeasureKind } from "../../measures/kinds.ts";
+import { readResult } from "../../measures/outcome.ts";
+import type { Measure } from "../../measures/types.ts";
 import { deviationsIn } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import type { RunState } from "../../record/runs.ts";
 import { isUnresolvedRun } from "../../record/standing.ts";
-import { calledIn, hasValue, isUnresolved } from "../../report/outcomes.ts";
+import { isInRates } from "../../report/sample.ts";
 
 /** The grades under one of the record's locks. */
 interface Grading {
   grades: Grades;
-  measures: Measures;
+  measures: Measure<MeasureKind>[];
   /** The runs that the lock plans. */
   runIds: Set<string>;
-  tools: string[];
   afterTheFact: boolean;
 }
 
@@ -33,28 +32,28 @@ export interface Study {
 /** A file of an export: its path within the export, and its content in pieces. */
 export type Output = [name: string, pieces: Iterable<Uint8Array | string>];
 
-/** One run's result on one conclusion, behaviour, check or tool. */
+/** One run's result on one measure. */
 export interface Score {
   /** The measure's id; under an amendment, followed by `@` and the start of its fingerprint. */
   name: string;
   measure: string;
-  kind: "conclusion" | "behaviour" | "check" | "tool";
+  kind: MeasureKind;
   group: string | null;
   label: string;
-  /** 1 or 0, or a check's number. Null where it is not known. */
+  /** A number, or 1 or 0 for a rate. It is null if the value is not known. */
   value: number | null;
-  /** A check's `expect`, with the run's values. */
+  /** The known answer for this run, if the measure has one. */
   expected: string | string[] | null;
   fingerprint: string;
   afterTheFact: boolean;
-  votes: Cell["votes"];
+  votes: Vote[];
 }
 
 export function studyOf(record: StoredRecord): Study {
   const gradings = record.locks.map(({ fingerprint, lock }, index) => {
-    const { measures, runs, arms } = lock.resolved;
-    const [runIds, tools] = [new Set(runs.map(({ id }) => id)), measuredTools(arms)];
-    return { grades: gradesOf(record, fingerprint), measures, runIds, tools, afterTheFact: index > 0 };
+    const grades = gradesOf(record, fingerprint);
+    const runIds = new Set(lock.resolved.runs.map(({ id }) => id));
+    return { grades, measures: listMeasures(lock, grades), runIds, afterTheFact: index > 0 };
   });
   return { record, gradings, notice: record.scripted ? SCRIPTED_NOTICE : null };
 }
@@ -63,31 +62,16 @@ export function scoreName(measure: string, fingerprint: string, afterTheFact: bo
   return afterTheFact ? `${measure}@${fingerprint.slice(0, 12)}` : measure;
 }
 
-/** Empty for a run that is in no rate. */
+/** Returns no scores for a run that is not in the rates. */
 export function scoresOf({ gradings }: Study, run: RunState): Score[] {
-  return gradings.flatMap(({ grades: { fingerprint, runs }, measures, runIds, tools: measured, afterTheFact }) => {
-    const own = runs.get(run.id);
-    if (!runIds.has(run.id) || (!own && !isUnresolvedRun(run))) return [];
-    const absent = own ? "ungraded" : "unresolved";
-    const about = (measure: string) => {
-      return { name: scoreName(measure, fingerprint, afterTheFact), measure, fingerprint, afterTheFact };
-    };
-    const items = measures.items.map(({ id, kind, group }): Score => {
-      const { label = absent, positive = null, votes = [] } = own?.score.find(({ item }) => item === id) ?? {};
-      return { ...about(id), kind, group, label, value: bit(positive), expected: null, votes };
+  return gradings.flatMap(({ grades: { fingerprint }, measures, runIds, afterTheFact }) => {
+    if (!runIds.has(run.id) || !isInRates(run)) return [];
+    return measures.map((measure): Score => {
+      const { id, kind, group } = measure;
+      const { label, value, votes = [] } = readResult(measure, run);
+      const [name, expected] = [scoreName(id, fingerprint, afterTheFact), measure.expected?.(run) ?? null];
+      return { name, measure: id, fingerprint, afterTheFact, kind, group, label, value, expected, votes };
     });
-    const checks = measuresOn(measures, run).checks.map(({ id: check, type, expect }): Score => {
-      const { result = absent, value: number = null } = own?.checks.find((one) => one.check === check) ?? {};
-      const value = type === "pass" && (result === "pass" || result === "fail") ? bit(result === "pass") : number;
-      return { ...about(check), kind: "check", group: null, label: result, value, expected: expect, votes: [] };
-    });
-    const tools = measured.map((tool): Score => {
-      const outcome = calledIn(run, tool);
-      const value = hasValue(outcome) && !isUnresolved(outcome) ? outcome.least : null;
-      const label = value === null ? (hasValue(outcome) ? "unresolved" : outcome) : value ? "yes" : "no";
-      return { ...about(calledMeasure(tool)), kind: "tool", group: null, label, value, expected: null, votes: [] };
-    });
-    return [...items, ...checks, ...tools];
   });
 }
 
@@ -127,9 +111,4 @@ export function aboutRun(run: RunState): Record<string, unknown> {
 export function json(value: unknown, indent?: number): string {
   const escapes = /\\\\|\\ud[89a-f][0-9a-f]{2}/g;
   return JSON.stringify(value, null, indent).replace(escapes, (found) => (found === "\\\\" ? found : "\ufffd"));
-}
-
-function bit(positive: boolean | null): 0 | 1 | null {
-  if (positive === null) return null;
-  return positive ? 1 : 0;
 }

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { lookOf, Square } from "../../../report/drawing/square.tsx";
+import { Square } from "../../../report/drawing/square.tsx";
 import { STATES, type State } from "../../../report/drawing/states.ts";
 
 /** A run's state in running text. */
@@ -7,9 +7,9 @@ export function Ending({ state }: { state: State }): VNode {
   return (
     <span class="ending">
       <svg width={14} height={14} aria-hidden="true">
-        <Square look={lookOf(state)} size={14} />
+        <Square state={state} size={14} />
       </svg>
-      {STATES[state]}
+      {STATES[state].name}
     </span>
   );
 }

@@ -30,7 +30,7 @@ export function Grid({ part, outcome, route }: GridProps): VNode | null {
   const { lock, results } = part;
   const scores = outcome.scores[lock];
   const [run = "", item = ""] = route.query.get("at")?.split("/") ?? [];
-  const pages = useMemo(() => (scores?.items.length ? pagesOf(study.runs, scores) : []), [study.runs, scores]);
+  const pages = useMemo(() => (scores ? pagesOf(study.runs, scores, results.measures) : []), [study.runs, scores]);
   const place = pages.findIndex(({ runs }) => runs.some(({ id }) => id === run));
   const open = place === -1 ? null : { run, item };
   const [turned, setTurned] = useState(0);

@@ -154,10 +154,10 @@ function Rows({ measure, rows, scores, sort, go, route }: RowsProps): VNode {
   );
 }
 
-/** By run; none for a run that is in no rate. */
-function resultsIn({ items, checks, runs }: Scores, measure: string): Map<string, RunResult | undefined> {
-  const place = [...items, ...checks].indexOf(measure);
-  return new Map(runs.map(({ run, labels, results }) => [run, [...labels, ...results][place]]));
+/** The results by run id. A run that is not in the rates has no entry. */
+function resultsIn({ measures, runs }: Scores, measure: string): Map<string, RunResult | undefined> {
+  const index = measures.indexOf(measure);
+  return new Map(runs.map(({ run, results }) => [run, results[index]]));
 }
 
 const CHECK_MARKS = { pass: "present", fail: "absent", error: "unresolved" } as const;

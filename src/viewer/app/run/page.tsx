@@ -47,7 +47,7 @@ export function RunPage({ route: { path, query } }: { route: Route }): VNode {
   const cast = arms.find(({ id }) => id === run.arm)?.cast ?? [];
   const place = { run: run.id, attempt, isOpen: end === null, cast, query };
   const attempts = run.history.map((end, n) => ({
-    text: `Attempt ${n + 1}: ${STATES[end ?? "open"]}`,
+    text: `Attempt ${n + 1}: ${STATES[end ?? "open"].name}`,
     href: linkIn({ ...place, attempt: n + 1 }, tab === "request" ? "told" : tab),
     current: n + 1 === attempt,
   }));

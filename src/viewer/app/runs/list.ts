@@ -50,10 +50,8 @@ export function scoresIn(outcome: ResourceResult | undefined, query: URLSearchPa
 }
 
 export function linesOf(runs: StudyRun[], scores: Scores | undefined, measure: string | null): Line[] {
-  const [item, check] = [scores?.items, scores?.checks].map((ids) => ids?.indexOf(measure ?? "") ?? -1);
-  const results = new Map(
-    scores?.runs.map(({ run, labels, results }) => [run, labels[item ?? -1] ?? results[check ?? -1]]),
-  );
+  const index = scores?.measures.indexOf(measure ?? "") ?? -1;
+  const results = new Map(scores?.runs.map(({ run, results }) => [run, results[index]]));
   return runs.map((run) => ({ run, result: results.get(run.id) ?? null }));
 }
 

@@ -35,7 +35,7 @@ export function RunsPage({ route }: { route: Route }): VNode {
   const outcome = useResource("outcome");
   const scores = scoresIn(outcome.value, query);
   const measure = query.get("measure");
-  const measures = [...(scores?.items ?? []), ...(scores?.checks ?? [])];
+  const measures = scores?.measures ?? [];
   const all = useMemo(() => linesOf(runs, scores, measure), [runs, measure && scores, measure]);
   const lines = useMemo(() => chosen(all, query), [all, query]);
   const go = (change: Query): void => location.replace(changed(route, change));
@@ -62,7 +62,7 @@ export function RunsPage({ route }: { route: Route }): VNode {
       <div class="tools start">
         {filter("arm", "Arm")}
         {filter("task", "Task")}
-        {filter("end", "Ending", (state) => STATES[state as State] ?? state)}
+        {filter("end", "Ending", (state) => STATES[state as State]?.name ?? state)}
         <Select
           label="Measure"
           none="none"
