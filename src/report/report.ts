@@ -14,41 +14,40 @@ import { isUnresolvedRun } from "../record/standing.ts";
 import { statusOf } from "../record/status.ts";
 import { agreementOf } from "./agreement.ts";
 import { armReports, endingsP } from "./arms.ts";
-import { checkWarnings } from "./check-warnings.ts";
 import { readColumn, sumGroups } from "./columns.ts";
 import { makeComparisons } from "./comparisons.ts";
-import { forkWarnings } from "./fork-warnings.ts";
-import { growthWarnings } from "./growth-warnings.ts";
-import { messageWarnings } from "./message-warnings.ts";
 import { methodsOf } from "./methods/methods.ts";
 import { originsOf } from "./origins.ts";
 import { quotesOf } from "./quotes.ts";
 import { reportGroup, reportMeasure } from "./rates.ts";
-import { releaseWarnings } from "./release-warning.ts";
-import { replyWarnings } from "./reply-warnings.ts";
 import { type Sample, sampleOf } from "./sample.ts";
 import { scansOf } from "./scans.ts";
 import { selfPreferences } from "./self-preference.ts";
-import type { Report, Results, Runs, Warning } from "./types.ts";
-import { AFTER_THE_FACT, gradeWarnings, reasoningWarnings, runWarnings } from "./warnings.ts";
+import type { Report, Results, Runs } from "./types.ts";
+import { checkWarnings } from "./warnings/checks.ts";
+import { forkWarnings } from "./warnings/forks.ts";
+import { gradeWarnings, reasoningWarnings } from "./warnings/grading.ts";
+import { amendmentWarnings, releaseWarnings } from "./warnings/locks.ts";
+import { messageWarnings, replyWarnings, runWarnings } from "./warnings/runs.ts";
+import type { Warning } from "./warnings/table.ts";
 
 /** An unfinished or ungraded record is reported as it stands. */
 export async function report(path: string): Promise<Report> {
   return reportOf(openRecord(path));
 }
 
-/** `known` saves reading those locks' grades again. */
+/** `known` holds grades that the caller has already read, so that they are not read again. */
 export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
   const { design, locks } = record;
   const [first, ...later] = locks;
   const { seal, scripted, cost, knownCost, deviations, answeredBy } = statusOf(record);
-  const under = (held: HeldLock): Results & Runs & { aboutRuns: Warning[] } => {
+  const reportUnderLock = (held: HeldLock): Results & Runs & { aboutRuns: Warning[] } => {
     const own = underLock(record, held);
     const sample = sampleOf(own.design, own.runs);
     const grades = known.find((one) => one.fingerprint === held.fingerprint) ?? gradesOf(record, held.fingerprint);
-    return { ...runsOf(own, sample), ...resultsOf(own, held, sample, grades) };
+    return { ...reportRuns(own, sample), ...reportResults(own, held, sample, grades) };
   };
-  const { aboutRuns, ...original } = under(first);
+  const { aboutRuns, ...original } = reportUnderLock(first);
   return {
     format: RESULT_FORMAT,
     name: design.name,
@@ -61,51 +60,51 @@ export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
     seal,
     ...original,
     warnings: [...aboutRuns, ...original.warnings],
-    failedAttempts: record.runs.flatMap(failedAttemptsOf),
+    failedAttempts: record.runs.flatMap(listFailedAttempts),
     deviations,
     amendments: later.map((held) => {
-      const { aboutRuns, ...results } = under(held);
+      const { aboutRuns, ...results } = reportUnderLock(held);
       const addedRuns = results.runs.planned - original.runs.planned;
-      const marks =
-        addedRuns > 0 ? [...growthWarnings(first.lock.resolved, held.lock.resolved), ...aboutRuns] : [AFTER_THE_FACT];
+      const aboutLock = amendmentWarnings(first.lock.resolved, held.lock.resolved);
       return {
         reason: held.lock.amends?.reason ?? "",
         addedRuns,
         ...results,
-        warnings: [...marks, ...results.warnings],
+        warnings: [...aboutLock, ...(addedRuns > 0 ? aboutRuns : []), ...results.warnings],
       };
     }),
   };
 }
 
-function runsOf(record: StoredRecord, sample: Sample): Runs & { aboutRuns: Warning[] } {
+function reportRuns(record: StoredRecord, sample: Sample): Runs & { aboutRuns: Warning[] } {
   const { design } = record;
-  const { seal, answeredBy, arms } = statusOf(record);
-  const leftOut = record.runs.filter(({ end }) => !counts(end)).map(leftOutOf);
+  const status = statusOf(record);
+  const leftOut = record.runs.filter(({ end }) => !counts(end)).map(describeLeftOut);
   const planned = record.runs.length;
   const runs = {
     runs: { planned, counted: planned - leftOut.length, unresolved: leftOut.filter((run) => run.unresolved).length },
     tasks: sample.tasks,
-    arms: armReports(design, arms, sample),
+    arms: armReports(design, status.arms, sample),
     leftOut,
   };
   const aboutRuns = [
-    ...runWarnings({ seal, ...runs }, endingsP(record.runs) < design.analysis.alpha),
+    ...runWarnings({ seal: status.seal, ...runs }, endingsP(record.runs) < design.analysis.alpha),
     ...messageWarnings(record),
     ...forkWarnings(record),
-    ...replyWarnings(arms, answeredBy),
+    ...replyWarnings(status),
   ];
   return { ...runs, aboutRuns };
 }
 
-function resultsOf(record: StoredRecord, held: HeldLock, sample: Sample, grades: Grades): Results {
+function reportResults(record: StoredRecord, held: HeldLock, sample: Sample, grades: Grades): Results {
   const { design, streamBlob, locks } = record;
   const { measures, analysis } = design;
   const { runs } = sample;
   const voting = votingJudges(measures);
   const voters = voting.map(({ model }) => model.name);
   const all = listMeasures(held.lock, grades);
-  const independent = all.every(({ isJudged }) => !isJudged) || voting.every(({ related }) => !related);
+  const isJudged = all.some((measure) => measure.isJudged);
+  const independent = !isJudged || voting.every(({ related }) => !related);
   const separateJudges = independent ? [] : voters;
   const columns = all.map((measure) => readColumn(measure, runs, separateJudges));
   const groups = sumGroups(columns, runs, separateJudges);
@@ -119,7 +118,7 @@ function resultsOf(record: StoredRecord, held: HeldLock, sample: Sample, grades:
     unit: sample.unit,
     warnings: [
       ...releaseWarnings(record, held),
-      ...gradeWarnings(design, voters, ungraded),
+      ...gradeWarnings(design, isJudged, ungraded),
       ...checkWarnings(measures.checks, sample, grades),
       ...reasoningWarnings(measures, sample, grades),
     ],
@@ -136,22 +135,24 @@ function resultsOf(record: StoredRecord, held: HeldLock, sample: Sample, grades:
   };
 }
 
-function leftOutOf(state: RunState): Report["leftOut"][number] {
+function describeLeftOut(state: RunState): Report["leftOut"][number] {
   const { id, arm, end, attempts } = state;
   const run = { run: id, arm: arm.id, end, unresolved: isUnresolvedRun(state) };
   const last = attempts.at(-1);
   if (last === undefined) return { ...run, reason: "It has not started." };
   if (last.stop === null) return { ...run, reason: "It is going on, or was cut off." };
-  return { ...run, reason: end === null ? "It is due another attempt." : reasonFor(last.stop) };
+  return { ...run, reason: end === null ? "It is due another attempt." : describeStop(last.stop) };
 }
 
-function failedAttemptsOf({ id, attempts }: RunState): Report["failedAttempts"] {
+function listFailedAttempts({ id, attempts }: RunState): Report["failedAttempts"] {
   const failures: End[] = ["error", "interrupted"];
   return attempts.flatMap(({ number, stop }) =>
-    stop && failures.includes(stop.end) ? [{ run: id, attempt: number, end: stop.end, reason: reasonFor(stop) }] : [],
+    stop && failures.includes(stop.end)
+      ? [{ run: id, attempt: number, end: stop.end, reason: describeStop(stop) }]
+      : [],
   );
 }
 
-function reasonFor({ end, detail }: Stop): string {
+function describeStop({ end, detail }: Stop): string {
   return detail || (end === "interrupted" ? "It was interrupted." : "No detail was recorded.");
 }

@@ -9,6 +9,7 @@ import type { AnsweredBy, Flaws } from "../record/replies.ts";
 import type { Course } from "./courses.ts";
 import type { Methods } from "./methods/types.ts";
 import type { Quote } from "./quotes.ts";
+import type { Warning } from "./warnings/table.ts";
 
 export interface Report extends Results {
   format: number;
@@ -83,45 +84,6 @@ export interface AmendedResults extends Results, Runs {
   /** How many of its runs the original lock does not plan. */
   addedRuns: number;
   reason: string;
-}
-
-export interface Warning {
-  /** The list may grow. */
-  code:
-    | "unsealed"
-    | "unfinished"
-    | "left-out"
-    | "endings-differ"
-    | "limits"
-    | "crashes"
-    | "messages-unanswered"
-    | "prefix-settles"
-    | "prefix-uncounted"
-    | "prefix-differs"
-    | "flawed-replies"
-    | "model-changed"
-    | "earlier-release"
-    | "ungraded"
-    | "unproved-check"
-    | "no-answer"
-    | "check-stopped"
-    | "outside-range"
-    | "files-omitted"
-    | "no-reasoning"
-    | "not-independent"
-    | "few-judges"
-    | "many-levels"
-    | "runs-added"
-    | "judge-related"
-    | "after-the-fact";
-  /** Whole sentences, with the command that fixes it if there is one. */
-  message: string;
-  /** The check that it is about, if any. */
-  check?: string;
-  /** Where it counts runs: it applies to `k` of each arm's `n` graded runs. */
-  arms?: { arm: string; k: number; n: number }[];
-  /** For `unproved-check`, the end of what the check printed in one run. */
-  output?: string;
 }
 
 /** In how many runs something held. */

@@ -3,7 +3,7 @@ import { terminalLines } from "../../src/cli/print/report.ts";
 import { render } from "../../src/cli/text.ts";
 import { short } from "../../src/report/layout/linear.ts";
 import { reportParts } from "../../src/report/layout/report.ts";
-import { runWarnings } from "../../src/report/warnings.ts";
+import { runWarnings } from "../../src/report/warnings/runs.ts";
 import { markdown, reported, twoArms } from "./planted.ts";
 
 const terminal = (report) =>

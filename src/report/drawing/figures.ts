@@ -5,6 +5,7 @@ import type { RunStatus } from "../../record/status.ts";
 import type { FigurePart } from "../layout/parts.ts";
 import type { RunScores } from "../scores.ts";
 import type { Report } from "../types.ts";
+import { figureCautions } from "../warnings/captions.ts";
 import { comparisonSheet } from "./comparison.ts";
 import { matrixOf, matrixSheet, pagesOf } from "./matrix.tsx";
 import { meansSheet } from "./means.ts";
@@ -13,7 +14,6 @@ import { ratesSheet, type Split } from "./shares.ts";
 import type { Sheet } from "./sheet.tsx";
 import { stepsSheet } from "./steps.ts";
 import { stripSheet } from "./strip.tsx";
-import { cautionsOf, confoundsIn } from "./warnings.ts";
 
 /** A grid of more pages than this is left to the viewer. */
 const MOST_PAGES = 3;
@@ -39,7 +39,7 @@ export function marked(sheet: Sheet, { results, lock }: FigurePart, report: Repo
     ...sheet,
     name: lock > 0 ? `amendment-${lock}-${sheet.name}` : sheet.name,
     fingerprint: results.fingerprint,
-    cautions: [...cautionsOf(results, lock), ...confoundsIn([...report.warnings, ...results.warnings])],
+    cautions: figureCautions(results, lock, report.warnings),
   };
 }
 

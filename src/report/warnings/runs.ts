@@ -1,0 +1,53 @@
+// Finds the warnings about how the runs went.
+import { groupBy, sum } from "../../base/values.ts";
+import { counts, ENDS, type EndClass, isNormalEnd } from "../../format/ends.ts";
+import { End } from "../../format/events.ts";
+import type { StoredRecord } from "../../record/record.ts";
+import { changeNotices, flawNotices } from "../../record/reply-notes.ts";
+import type { RunState } from "../../record/runs.ts";
+import type { Status } from "../../record/status.ts";
+import { transcriptOf } from "../../record/transcript.ts";
+import { spanOf } from "../../record/turns.ts";
+import type { Report } from "../types.ts";
+import { type ArmCount, affectsAnyRun, type Warning, warnIf } from "./table.ts";
+
+/** `endedDifferently` comes from a statistical test, because even identical arms seldom end in the same proportions. */
+export function runWarnings(
+  { seal, runs, arms, leftOut }: Pick<Report, "seal" | "runs" | "arms" | "leftOut">,
+  endedDifferently: boolean,
+): Warning[] {
+  const waiting = leftOut.filter(({ end }) => end === null).length;
+  const countEnds = (endClass: EndClass): ArmCount[] => {
+    const wanted = End.options.filter((end) => ENDS[end].class === endClass);
+    return arms.map(({ id, ends, counted }) => ({ arm: id, k: sum(wanted.map((end) => ends[end] ?? 0)), n: counted }));
+  };
+  const [limited, crashed] = [countEnds("limit"), countEnds("crash")];
+  return [
+    ...warnIf(seal === null, "unsealed"),
+    ...warnIf(waiting > 0, "unfinished", waiting, runs.planned),
+    ...warnIf(leftOut.length > waiting, "left-out", runs.unresolved, leftOut.length - waiting - runs.unresolved),
+    ...warnIf(endedDifferently, "endings-differ"),
+    ...warnIf(affectsAnyRun(limited), "limits", limited),
+    ...warnIf(affectsAnyRun(crashed), "crashes", crashed),
+  ];
+}
+
+/** A message may be the treatment, so a reader must know about runs that count although they never answered it. */
+export function messageWarnings(record: StoredRecord): Warning[] {
+  const missedMessages = ({ arm: { subject }, attempts, end }: RunState): boolean => {
+    const last = attempts.at(-1);
+    if (!last || subject.messages.length === 0 || !counts(end) || isNormalEnd(end)) return false;
+    return spanOf("last", subject, transcriptOf(record.readLog(last.log))) === null;
+  };
+  const byArm = groupBy(record.runs.filter(missedMessages), ({ arm }) => arm.id);
+  const arms = [...byArm].map(([arm, runs]) => ({ arm, k: runs.length }));
+  return warnIf(arms.length > 0, "messages-unanswered", arms);
+}
+
+export function replyWarnings({ arms, answeredBy }: Status): Warning[] {
+  const [changes, flaws] = [changeNotices(answeredBy), flawNotices(arms)];
+  return [
+    ...warnIf(changes.length > 0, "model-changed", changes),
+    ...warnIf(flaws.length > 0, "flawed-replies", flaws),
+  ];
+}
