@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
-import { matrixSheet } from "../../src/report/drawing/matrix.tsx";
+import { gridSheet } from "../../src/report/drawing/grid.tsx";
 import { svgFile } from "../../src/report/drawing/sheet.tsx";
 import { COLOURS } from "../../src/report/drawing/svg.ts";
 import { widthOf } from "../../src/report/drawing/widths.ts";
@@ -11,10 +11,10 @@ const SOURCE = { name: "study", fingerprint: "f".repeat(64), seal: "5", scripted
 function grid(text) {
   const arms = Array.from({ length: 12 }, (_, n) => ({
     id: `claude-code-with-a-critic-${n}`,
-    runs: [1, 2, 3].map((repeat) => ({ id: `${n}-${repeat}`, repeat: `${repeat}`, labels: ["present"] })),
+    runs: [1, 2, 3].map((repeat) => ({ id: `${n}-${repeat}`, repeat: `${repeat}`, results: ["present"] })),
   }));
-  const matrix = { arms, rows: [{ item: "idea", text, apart: false }] };
-  return { arms, svg: svgFile(matrixSheet(matrix, { name: "", number: 1 }), SOURCE) };
+  const page = { name: "", number: 1, arms, rows: [{ item: "idea", text, startsGroup: false }] };
+  return { arms, svg: svgFile(gridSheet(page), SOURCE) };
 }
 
 test("a saved grid of 12 arms has each name whole, and a key from ids to texts", () => {

@@ -97,8 +97,10 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows("critic-1critic-2", page.locator(".origin-runs:focus"));
     await page.getByRole("button", { name: "critic-1, late: present" }).click();
     await shows("In the subject’s draft: absent From a partner: present", page.locator(".quotes .views"));
-    const cut = (heads) => heads.filter((head) => head.scrollWidth > head.clientWidth).length;
-    expect(await page.locator(".grid .arm").evaluateAll(cut)).toBe(0);
+    const heads = await page.locator(".grid .arms text[font-weight=bold]").all();
+    expect((await Promise.all(heads.map((head) => head.textContent()))).sort()).toEqual(["alone", "critic"]);
+    const [first, second] = await Promise.all(heads.map((head) => head.boundingBox()));
+    expect(first.x + first.width).toBeLessThan(second.x);
     expect(await figure("conclusions").textContent()).not.toContain("After the fact");
     await page.getByRole("link", { name: "Amendment 1" }).click();
     await shows("We thought of one more.");

@@ -7,7 +7,8 @@ import type { RunScores } from "../scores.ts";
 import type { Report } from "../types.ts";
 import { figureCautions } from "../warnings/captions.ts";
 import { comparisonSheet } from "./comparison.ts";
-import { matrixOf, matrixSheet, pagesOf } from "./matrix.tsx";
+import { gridSheet } from "./grid.tsx";
+import { listGridPages } from "./grid-pages.ts";
 import { meansSheet } from "./means.ts";
 import { type CourseLink, originsSheet } from "./origins.tsx";
 import { ratesSheet, type Split } from "./shares.ts";
@@ -75,10 +76,8 @@ function drawingsOf({ figure, results, lock }: FigurePart, material: Material): 
     case "origins":
       return [originsSheet(results, links?.course)];
     case "grid": {
-      const labels = scores[lock];
-      const pages = labels ? pagesOf(runs, labels, measures) : [];
-      if (!labels || pages.length > MOST_PAGES) return [];
-      return pages.map((page) => matrixSheet(matrixOf(page, labels, measures), page));
+      const pages = scores[lock] ? listGridPages(runs, scores[lock], measures) : [];
+      return pages.length > MOST_PAGES ? [] : pages.map(gridSheet);
     }
     case "tasks":
       return [];

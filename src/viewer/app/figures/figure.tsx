@@ -1,10 +1,12 @@
 // A figure on the page, drawn for the width that it has there.
+
 import type { ComponentChild, VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { type Sheet, svgFile, svgOf } from "../../../report/drawing/sheet.tsx";
 import { useShown } from "../data.ts";
 import { moveWithArrows } from "../parts/arrows.ts";
 import { save } from "../parts/save.ts";
+import { useWidth } from "./width.ts";
 
 interface FigureProps {
   sheet: Sheet;
@@ -15,20 +17,7 @@ interface FigureProps {
 export function Figure({ sheet, children }: FigureProps): VNode {
   const { study } = useShown();
   const frame = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    const measure = (): void => setWidth(frame.current?.clientWidth ?? 0);
-    const observer = new ResizeObserver(measure);
-    // One far below the window is drawn after the page has been shown.
-    const isFar = (frame.current?.getBoundingClientRect().top ?? 0) > 2 * innerHeight;
-    const start = (): void => {
-      if (frame.current) observer.observe(frame.current);
-      measure();
-    };
-    if (isFar) requestAnimationFrame(() => setTimeout(start));
-    else start();
-    return () => observer.disconnect();
-  }, []);
+  const width = useWidth(frame);
   return (
     <figure class="card" data-figure={sheet.name} onKeyDown={moveWithArrows}>
       <div ref={frame}>{width > 0 && svgOf(sheet, study, width)}</div>

@@ -1,17 +1,20 @@
-// Every run against every conclusion and behaviour. A cell opens its votes below its row, and has an address.
-import { Fragment, type VNode } from "preact";
+// The grid of runs against judged measures. A cell has its own address, and opens its votes below its row.
+import { type ComponentChild, Fragment, type VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { RunGrades } from "../../../grade/types.ts";
 import { marked } from "../../../report/drawing/figures.ts";
-import { labelsIn, type Matrix, matrixOf, matrixSheet, type Page, pagesOf } from "../../../report/drawing/matrix.tsx";
+import { drawGrid, type GridCell, gridSheet } from "../../../report/drawing/grid.tsx";
+import { type GridPage, listGridPages } from "../../../report/drawing/grid-pages.ts";
+import { FONT, stack } from "../../../report/drawing/text.tsx";
 import type { FigurePart } from "../../../report/layout/parts.ts";
 import type { ResourceResult } from "../../resources.ts";
 import { useResource, useShown } from "../data.ts";
 import { SaveButton } from "../figures/figure.tsx";
+import { useWidth } from "../figures/width.ts";
 import { moveWithArrows } from "../parts/arrows.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Pending } from "../parts/pending.tsx";
-import { LABELS, Mark, Verdict, Votes } from "../parts/votes.tsx";
+import { LABELS, Verdict, Votes } from "../parts/votes.tsx";
 import { changed, href, type Route } from "../route.ts";
 
 interface GridProps {
@@ -20,18 +23,21 @@ interface GridProps {
   route: Route;
 }
 
-interface Spot {
-  run: string;
-  item: string;
-}
+type Spot = Pick<GridCell, "run" | "item">;
+
+/** The same condition as in touch.css, and the size of a cell under it. */
+const TOUCH = { query: "(pointer: coarse), (max-width: 600px)", pitch: 43 };
 
 export function Grid({ part, outcome, route }: GridProps): VNode | null {
   const { study } = useShown();
   const { lock, results } = part;
   const scores = outcome.scores[lock];
   const [run = "", item = ""] = route.query.get("at")?.split("/") ?? [];
-  const pages = useMemo(() => (scores ? pagesOf(study.runs, scores, results.measures) : []), [study.runs, scores]);
-  const place = pages.findIndex(({ runs }) => runs.some(({ id }) => id === run));
+  const pages = useMemo(
+    () => (scores ? listGridPages(study.runs, scores, results.measures) : []),
+    [study.runs, scores],
+  );
+  const place = pages.findIndex(({ arms }) => arms.some(({ runs }) => runs.some(({ id }) => id === run)));
   const open = place === -1 ? null : { run, item };
   const [turned, setTurned] = useState(0);
   const page = open ? place : turned;
@@ -41,20 +47,14 @@ export function Grid({ part, outcome, route }: GridProps): VNode | null {
   };
 
   const shown = pages[page];
-  if (!scores || !shown) return null;
-  const matrix = matrixOf(shown, scores, results.measures);
-  const sheet = marked(matrixSheet(matrix, shown), part, outcome.report);
+  if (!shown) return null;
+  const sheet = marked(gridSheet(shown), part, outcome.report);
   return (
     <section class="card" data-figure="grid">
       <h2>{sheet.title}</h2>
       <p class="hint">{sheet.subtitle} Open a cell to read the judges’ quotes.</p>
-      <Cells matrix={matrix} lock={lock} open={open} show={show} />
+      <Cells page={shown} lock={lock} open={open} show={show} />
       <div class="tools">
-        <p class="key">
-          {labelsIn(matrix).map((label) => (
-            <Verdict label={label} />
-          ))}
-        </p>
         {pages.length > 1 && <Pager pages={pages} page={page} turnTo={(n) => show(null, n)} />}
         <SaveButton sheet={sheet} />
       </div>
@@ -63,87 +63,97 @@ export function Grid({ part, outcome, route }: GridProps): VNode | null {
 }
 
 interface CellsProps {
-  matrix: Matrix;
+  page: GridPage;
   lock: number;
   open: Spot | null;
   show(spot: Spot | null): void;
 }
 
-function Cells({ matrix: { arms, rows }, lock, open, show }: CellsProps): VNode {
-  const table = useRef<HTMLTableElement>(null);
-  const focusOpen = (): void => table.current?.querySelector<HTMLElement>("[aria-expanded=true]")?.focus();
-  // Also brings into view a cell that is opened by its address, as on the way back from a quoted message.
-  useEffect(focusOpen, [open?.run, open?.item]);
+function Cells({ page, lock, open, show }: CellsProps): VNode {
+  const frame = useRef<HTMLElement>(null);
+  const frameWidth = useWidth(frame);
+  const focusOpen = (): void => frame.current?.querySelector<SVGElement>("[aria-expanded=true]")?.focus();
+  // This also scrolls to a cell that is opened by its address, such as on the way back from a quoted message.
+  useEffect(focusOpen, [open?.run, open?.item, frameWidth > 0]);
   const onKey = (event: KeyboardEvent): void => {
     moveWithArrows(event);
     if (event.key !== "Escape") return;
     if (document.activeElement?.closest(".quotes")) focusOpen();
     show(null);
   };
-  const columns = arms.flatMap(({ runs }) => runs.map((run, n) => ({ ...run, look: n === 0 ? "cell first" : "cell" })));
-  const lines = rows.map(({ item, text, apart }, row) => (
-    <Fragment key={item}>
-      <tr class={apart ? "apart" : undefined}>
-        <th scope="row" title={text}>
-          {item}
-        </th>
-        {columns.map(({ id: run, labels, look }, column) => {
-          const label = labels[row] ?? "ungraded";
-          const isOpen = open?.run === run && open.item === item;
-          return (
-            <td key={run} class={look}>
-              <button
-                type="button"
-                data-cell
-                tabIndex={row + column === 0 ? 0 : -1}
-                aria-label={`${run}, ${item}: ${LABELS[label]}`}
-                aria-expanded={isOpen}
-                onClick={() => show(isOpen ? null : { run, item })}
-              >
-                <Mark label={label} />
-              </button>
-            </td>
-          );
-        })}
-        <td class="rest">{text}</td>
-      </tr>
-      {open?.item === item && (
-        <tr>
-          <td colSpan={columns.length + 2}>
-            <Quotes {...open} lock={lock} text={text} />
-          </td>
-        </tr>
-      )}
-    </Fragment>
-  ));
+  const wrapCell = ({ run, item, label }: GridCell, mark: VNode): VNode => {
+    const isOpen = open?.run === run && open.item === item;
+    const isFirst = run === page.arms[0]?.runs[0]?.id && item === page.rows[0]?.item;
+    const toggle = (event: Event): void => {
+      if (event instanceof KeyboardEvent && event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      show(isOpen ? null : { run, item });
+    };
+    const name = `${run}, ${item}: ${LABELS[label]}`;
+    const button = {
+      role: "button",
+      tabindex: isFirst ? 0 : -1,
+      "aria-label": name,
+      "aria-expanded": isOpen,
+      onClick: toggle,
+      onKeyDown: toggle,
+    } as const;
+    return (
+      <g data-cell {...button}>
+        <title>{name}</title>
+        {mark}
+      </g>
+    );
+  };
+  const pitch = matchMedia(TOUCH.query).matches ? TOUCH.pitch : undefined;
+  const { nameWidth, width, header, rows, footer } = drawGrid(page, frameWidth, { pitch, wrapCell });
+  const key = stack(footer);
   return (
-    <div class="scroll">
-      <table ref={table} class="grid" onKeyDown={onKey}>
-        <thead>
-          <tr>
-            <td />
-            {arms.map(({ id, runs }) => (
-              <th scope="colgroup" colSpan={runs.length} class="arm first">
-                {id}
-              </th>
-            ))}
-          </tr>
-          <tr>
-            <td />
-            {columns.map(({ id, repeat, look }) => (
-              <th scope="col" class={look} title={id}>
-                {repeat}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>{lines}</tbody>
-      </table>
-    </div>
+    <section ref={frame} class="grid" aria-label="Labels by run" onKeyDown={onKey}>
+      <div class="scroll">
+        <div style={{ minWidth: width }}>
+          <Piece class="arms" width={width} height={header.height}>
+            {header.nodes}
+          </Piece>
+          {rows.map(({ item, gap, height, name, cells }, row) => (
+            <Fragment key={item}>
+              <div class="line" style={{ marginTop: gap }}>
+                <Piece width={width} height={height}>
+                  {cells}
+                </Piece>
+                <Piece class="name" width={nameWidth} height={height}>
+                  {name}
+                </Piece>
+              </div>
+              {open?.item === item && <Quotes {...open} lock={lock} text={page.rows[row]?.text ?? ""} />}
+            </Fragment>
+          ))}
+        </div>
+      </div>
+      <Piece width={frameWidth} height={key.height}>
+        {key.nodes}
+      </Piece>
+    </section>
   );
 }
 
-function Pager({ pages, page, turnTo }: { pages: Page[]; page: number; turnTo: (page: number) => void }): VNode {
+function Piece({
+  children,
+  ...props
+}: {
+  class?: string;
+  width: number;
+  height: number;
+  children: ComponentChild;
+}): VNode {
+  return (
+    <svg role="presentation" font-family={FONT} {...props}>
+      {children}
+    </svg>
+  );
+}
+
+function Pager({ pages, page, turnTo }: { pages: GridPage[]; page: number; turnTo: (page: number) => void }): VNode {
   return (
     <select aria-label="Runs shown" value={page} onChange={({ currentTarget }) => turnTo(Number(currentTarget.value))}>
       {pages.map(({ name }, n) => (
@@ -174,7 +184,7 @@ function Quotes({ run, item, lock, text }: Spot & { lock: number; text: string }
 
 const VIEWS = { draft: "In the subject’s draft", partner: "From a partner" };
 
-/** With partners, the score is only the end of the story. */
+/** With partners, the scored view is the final one. These are the labels of the earlier views. */
 function OtherViews({ item, grades }: { item: string; grades: RunGrades }): VNode {
   const cells = Object.entries(VIEWS).flatMap(([view, name]) => {
     const cell = grades.cells.find((one) => one.item === item && one.view === view);

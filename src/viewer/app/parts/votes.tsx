@@ -1,6 +1,8 @@
 // Labels, and the votes behind them.
+
 import type { VNode } from "preact";
 import type { Cell, RunGrades, Vote } from "../../../grade/types.ts";
+import { drawMark } from "../../../report/drawing/mark.tsx";
 import { callAnchor, fileAnchor, href } from "../route.ts";
 
 type AnyLabel = Cell["label"] | Vote["label"];
@@ -16,7 +18,11 @@ export const LABELS: Record<AnyLabel, string> = {
 };
 
 export function Mark({ label }: { label: AnyLabel }): VNode {
-  return <span class={`mark ${label}`} />;
+  return (
+    <svg class="mark" viewBox="0 0 16 16" aria-hidden="true">
+      {drawMark(label === "invalid" ? "unresolved" : label, 16)}
+    </svg>
+  );
 }
 
 export function Verdict({ label }: { label: AnyLabel }): VNode {
