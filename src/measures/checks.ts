@@ -18,6 +18,7 @@ export function checkMeasures(inputs: MeasureInputs): Measure<"check">[] {
     isJudged: false,
     result(run) {
       const { result: label = "ungraded", value = null } = findCheckResult(inputs.grades, run.id, check) ?? {};
+      if (label === "number" && value === null) return { label: "unresolved", value };
       const isVerdict = check.type === "pass" && (label === "pass" || label === "fail");
       return { label, value: isVerdict ? Number(label === "pass") : value };
     },
