@@ -9,7 +9,7 @@ import type { Method, Stratum } from "./difference.ts";
 import { forkScope } from "./fork-scope.ts";
 import type { Sample } from "./sample.ts";
 import { scanFactor } from "./scan-factor.ts";
-import { sentenceOf } from "./sentence.ts";
+import { describeComparison } from "./sentence.ts";
 import { isBalanced, strataOf, tested } from "./tested.ts";
 import type { Comparison } from "./types.ts";
 import { type Answer, decide } from "./verdicts.ts";
@@ -65,7 +65,7 @@ export function makeComparisons(
     const comparison = { ...figures, verdict: isShared ? figures.verdict : "inconclusive", judges };
     const hasTasks = sample.tasks.length > 0;
     const context = { alpha, omitted, reachable, withheld, unpooled, isConfounded, isShared, hasTasks };
-    return { ...comparison, sentence: `${sentenceOf(comparison, context)} ${scope}`.trimEnd() };
+    return { ...comparison, sentence: `${describeComparison(comparison, context)} ${scope}`.trimEnd() };
   });
 }
 

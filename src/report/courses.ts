@@ -14,5 +14,6 @@ export const COURSE_NAMES: Record<Course, string> = {
 };
 
 export const COURSE_TERMS =
-  "Numbers are runs. Found: in the subject's draft, before any partner spoke. Handed: not in the draft, and a partner " +
-  "said it first. Found later: the subject's own, after the draft. Dropped: gone at the end, which is the score.";
+  'The numbers count runs. "Found" means that the conclusion was in the agent\'s draft, before any partner spoke. ' +
+  '"Handed" means that a partner said it first. "Found later" means that the agent reached it alone, after the draft. ' +
+  '"Dropped" means that it was gone at the end of the run, so it does not count in the rates.';

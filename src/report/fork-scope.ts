@@ -9,5 +9,5 @@ export function forkScope({ arms }: Design): string {
 }
 
 export function onlyOf(runs: string[]): string {
-  return `This speaks of ${runs.length > 1 ? "runs" : "run"} ${listed(runs)} only, and not of the agent in general.`;
+  return `This result applies only to ${runs.length > 1 ? "runs" : "run"} ${listed(runs)}, and not to the agent in general.`;
 }

@@ -139,9 +139,9 @@ function describeLeftOut(state: RunState): Report["leftOut"][number] {
   const { id, arm, end, attempts } = state;
   const run = { run: id, arm: arm.id, end, unresolved: isUnresolvedRun(state) };
   const last = attempts.at(-1);
-  if (last === undefined) return { ...run, reason: "It has not started." };
-  if (last.stop === null) return { ...run, reason: "It is going on, or was cut off." };
-  return { ...run, reason: end === null ? "It is due another attempt." : describeStop(last.stop) };
+  if (last === undefined) return { ...run, reason: "The run has not started." };
+  if (last.stop === null) return { ...run, reason: "The run is in progress, or was cut off." };
+  return { ...run, reason: end === null ? "The run is waiting for another attempt." : describeStop(last.stop) };
 }
 
 function listFailedAttempts({ id, attempts }: RunState): Report["failedAttempts"] {
@@ -154,5 +154,5 @@ function listFailedAttempts({ id, attempts }: RunState): Report["failedAttempts"
 }
 
 function describeStop({ end, detail }: Stop): string {
-  return detail || (end === "interrupted" ? "It was interrupted." : "No detail was recorded.");
+  return detail || (end === "interrupted" ? "The attempt was interrupted." : "No detail was recorded.");
 }

@@ -91,9 +91,9 @@ function fallNote(design: Design, live: string[], measure: string, point: ScanPo
   const isReplayed = ({ arm }: ScanPoint): boolean =>
     design.arms.some((one) => one.id === arm && replayedTools(design, one).map(calledMeasure).includes(measure));
   if (isReplayed(point) && !isReplayed(before))
-    return " From there on the parent's own call is replayed, and only a further call counts.";
+    return " From that step on, the parent's own call is replayed, and only a further call counts.";
   return live.includes(measure)
-    ? " Replayed steps do not count, so the cause may only be that the parent had done it by then."
+    ? " Replayed steps do not count, so the rate may fall only because the parent had already done this."
     : "";
 }
 
@@ -123,14 +123,14 @@ function sentenceOf(
   const isTested = changes.some(({ p }) => p !== null);
   return [
     ...moves,
-    isOneOfMany && "Neighbouring steps are compared over all series together, under the comparisons.",
-    isInterim && "Interim: some steps wait for runs or grades.",
+    isOneOfMany && "Neighbouring steps are compared over all series together, in the exploratory comparisons.",
+    isInterim && "Interim result: some steps are still waiting for runs or grades.",
     isTested &&
       !isInterim &&
       moves.length === 0 &&
       `No change in the rate of "${measure}" between neighbouring steps is significant, which does not show that no step matters.`,
     changes.some(({ locked }) => !locked) &&
-      `${changes.some(({ locked }) => locked) ? "But for the locked pair, this" : "This"} is exploration${isAdjusted ? ", adjusted by Holm's method" : ""}: to confirm a step, lock that one pair and run it afresh.`,
+      `${changes.some(({ locked }) => locked) ? "Except for the locked pair, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, lock that one pair of steps and run it again.`,
     onlyOf([run]),
   ]
     .filter(Boolean)

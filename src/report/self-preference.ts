@@ -86,15 +86,15 @@ function estimateOf(
 function sentenceOf({ judge, family, reference, own, other, estimate, p }: Omit<SelfPreference, "sentence">): string {
   const start = `Self-preference of ${judge}`;
   if (reference === null) {
-    return `${start} cannot be estimated: that takes a neutral judge, or your own labels, on runs of its family and of another.`;
+    return `${start} cannot be estimated. That needs labels from a neutral judge or from you, on runs of this judge's model family and of another family.`;
   }
   if (estimate === null) {
-    return `${start} cannot be estimated: that takes graded runs of its family, ${family}, and of another.`;
+    return `${start} cannot be estimated. That needs graded runs of this judge's model family (${family}) and of another family.`;
   }
   const against = reference === "labels" ? "your labels" : "the neutral judges";
   return (
-    `${start} is estimated at ${signed(estimate)} (${pEquals(p)}): against ${against}, its share of positive labels ` +
-    `is ${signed(own.gap)} on ${count(own.n, "run")} of its own family and ${signed(other.gap)} on ` +
-    `${count(other.n, "other run")}. This changes no result, and rates near 0 or 1 can distort it.`
+    `${start} is estimated at ${signed(estimate)} (${pEquals(p)}). Compared with ${against}, this judge's share of positive labels ` +
+    `differs by ${signed(own.gap)} on ${count(own.n, "run")} of its own family and ${signed(other.gap)} on ` +
+    `${count(other.n, "other run")}. The estimate changes no result, and is unreliable for rates near 0 or 1.`
   );
 }

@@ -1,4 +1,4 @@
-// A comparison in plain words. A result that is not significant is never called "no difference".
+// Describes a comparison in sentences. A result that is not significant is never called "no difference".
 import { count } from "../base/text.ts";
 import { grouped } from "../base/units.ts";
 import { amount, listed, pEquals, runsText, share, signed, span } from "./figures.ts";
@@ -11,13 +11,13 @@ interface Context {
   hasTasks: boolean;
   omitted: number;
   reachable: boolean;
-  /** It is significant, but not however the unresolved runs are settled. */
+  /** The result is significant, but the unresolved runs could change that. */
   withheld: boolean;
   /** The test within the pooled factors, if the sides have unequal shares of their levels. */
   unpooled: Pick<Comparison, "difference" | "range" | "p"> | null;
-  /** It is significant, and that test is not. */
+  /** The pooled test is significant, and the test in `unpooled` is not. */
   isConfounded: boolean;
-  /** Every judge alone comes to the panel's verdict. */
+  /** Each judge's votes alone give the same verdict as the panel. */
   isShared: boolean;
 }
 
@@ -28,55 +28,59 @@ const TESTS: Record<Comparison["test"], string> = {
   "sign-flip": "sign-flip test",
 };
 
-export function sentenceOf(comparison: Figures, context: Context): string {
+export function describeComparison(comparison: Figures, context: Context): string {
   const { compare, sides, verdict, role } = comparison;
   const [a, b] = sides;
-  if (verdict === "interim") return interimOf(comparison);
+  if (verdict === "interim") return describeInterim(comparison);
   if (verdict === "untested") {
     const empty = sides.filter(({ value }) => value === null).map(({ level }) => `"${level}"`);
     const part = context.hasTasks ? "task" : "stratum";
     const why = empty.length > 0 ? `no run with ${empty.join(" or ")} has a result` : `no ${part} has results for both`;
-    return `The ${subjectOf(comparison)} cannot be compared between ${compare} "${a.level}" and "${b.level}": ${why}.`;
+    return `The ${nameStatistic(comparison)} cannot be compared between ${compare} "${a.level}" and "${b.level}": ${why}.`;
   }
   const parts = [
-    `The ${figuresOf(comparison)} (${evidenceOf(comparison, context)}).`,
-    leaningsOf(comparison),
-    readingOf(comparison, context),
-    questionOf(comparison, context),
-    intervalOf(comparison),
-    unresolvedIn(comparison),
-    context.omitted > 0 ? `${count(context.omitted, "run")} could not be compared, for lack of results.` : "",
-    poolingOf(comparison, context),
-    judgesOf(comparison, context),
-    role === "exploratory" && verdict !== "inconclusive" ? "This is exploratory: confirm it in a new experiment." : "",
+    `The ${describeSides(comparison)} (${describeTest(comparison, context)}).`,
+    describeTasks(comparison),
+    describeVerdict(comparison, context),
+    describeScope(comparison, context),
+    describeInterval(comparison),
+    describeUnresolved(comparison),
+    context.omitted > 0
+      ? `The test leaves out ${count(context.omitted, "run")} with no result or with no run to compare against.`
+      : "",
+    describePooling(comparison, context),
+    describeJudges(comparison, context),
+    role === "exploratory" && verdict !== "inconclusive"
+      ? "This result is exploratory, so confirm it in a new experiment."
+      : "",
   ];
   return parts.filter(Boolean).join(" ");
 }
 
-/** It gives no p, since a study that is stopped when p looks good is no test. */
-function interimOf(comparison: Figures): string {
+/** No p-value is given, because stopping a study when the p-value looks good invalidates the test. */
+function describeInterim(comparison: Figures): string {
   const { missing, compare, sides, p } = comparison;
   const awaited = [
     ...(missing.runs > 0 ? [`${count(missing.runs, "run")} to end`] : []),
     ...(missing.grades > 0 ? [`${count(missing.grades, "run")} to be graded`] : []),
   ];
-  const waits = `it waits for ${listed(awaited) || "the comparisons that it is adjusted with"}`;
-  if (p !== null) return `Interim, with no verdict: ${waits}. So far, the ${figuresOf(comparison)}.`;
+  const waits = `Interim result: the verdict is waiting for ${listed(awaited) || "the other exploratory comparisons"}.`;
+  if (p !== null) return `${waits} So far, the ${describeSides(comparison)}.`;
   const between = `${compare} "${sides[0].level}" and "${sides[1].level}"`;
-  return `Interim, with no verdict: the ${subjectOf(comparison)} cannot yet be compared between ${between}; ${waits}.`;
+  return `${waits} The ${nameStatistic(comparison)} cannot be compared between ${between} yet.`;
 }
 
-function subjectOf({ measure, group, sides }: Figures): string {
+function nameStatistic({ measure, group, sides }: Figures): string {
   if (group !== null) return `mean count of "${group}" items per run`;
   return `${sides[0].k === null ? "mean" : "rate"} of "${measure}"`;
 }
 
-function figuresOf(comparison: Figures): string {
+function describeSides(comparison: Figures): string {
   const { compare, measure, sides } = comparison;
   const [a, b] = sides;
   const text = (side: Side): string =>
     sideText(measure, side) + (side.k === null ? ` over ${count(side.n - side.unbounded, "run")}` : "");
-  return `${subjectOf(comparison)} was ${text(a)} with ${compare} "${a.level}" and ${text(b)} with "${b.level}"`;
+  return `${nameStatistic(comparison)} was ${text(a)} with ${compare} "${a.level}" and ${text(b)} with "${b.level}"`;
 }
 
 /** `4 of 8` or a mean; with unresolved runs, their range. */
@@ -85,7 +89,10 @@ export function sideText(measure: string | null, { k, n, value, valueIfPositive,
   return span(value, valueIfPositive, (size) => amount(measure, size));
 }
 
-function evidenceOf({ test, within, tasks, p, resamples, adjustedP, adjustedFor }: Figures, context: Context): string {
+function describeTest(
+  { test, within, tasks, p, resamples, adjustedP, adjustedFor }: Figures,
+  context: Context,
+): string {
   const names = context.hasTasks && tasks === null ? ["task", ...within] : within;
   const over = tasks === null ? "" : ` over ${count(tasks.n, "task")}`;
   const strata = names.length > 0 ? ` within ${listed(names)}` : "";
@@ -94,91 +101,97 @@ function evidenceOf({ test, within, tasks, p, resamples, adjustedP, adjustedFor 
   return `${TESTS[test]}${over}${strata}${sampled}, ${pEquals(p)}${adjusted}`;
 }
 
-function leaningsOf({ tasks, sides }: Figures): string {
+function describeTasks({ tasks, sides: [a, b] }: Figures): string {
   if (tasks === null) return "";
   const { n, higher, lower } = tasks;
-  const rest = `lower on ${grouped(lower)} and the same on ${grouped(n - higher - lower)}`;
-  return `With "${sides[0].level}" it was higher on ${count(higher, "task")}, ${rest}.`;
+  const rest = `"${b.level}" scored higher on ${grouped(lower)}, and they tied on ${grouped(n - higher - lower)}`;
+  return `"${a.level}" scored higher on ${count(higher, "task")}, ${rest}.`;
 }
 
-function readingOf({ verdict, sides, smallestP, adjustedFor, unit, tasks }: Figures, context: Context): string {
+function describeVerdict({ verdict, sides, smallestP, adjustedFor, unit, tasks }: Figures, context: Context): string {
   const { alpha, reachable, withheld, isConfounded, isShared } = context;
   if (verdict !== "inconclusive")
-    return `It is significantly ${verdict} with "${sides[0].level}", at the ${alpha} level.`;
-  if (withheld || isConfounded || !isShared) return "This is inconclusive, which does not show that the two are alike.";
-  const reading = `That is not significant at the ${alpha} level, which does not show that the two are alike.`;
+    return `The result is significantly ${verdict} with "${sides[0].level}", at the ${alpha} level.`;
+  if (withheld || isConfounded || !isShared)
+    return "The result is inconclusive, which does not show that the two are equal.";
+  const reading = `The difference is not significant at the ${alpha} level, which does not show that the two are equal.`;
   if (!reachable) {
     const adjusted = adjustedFor === 0 ? "" : " before adjustment";
-    return `${reading} With so few ${unit}s no result could have been: the most extreme gives ${pEquals(smallestP)}${adjusted}.`;
+    return `${reading} With so few ${unit}s, no result could have been significant: even the most extreme one gives ${pEquals(smallestP)}${adjusted}.`;
   }
   const needed = Math.floor(Math.log2(2 / alpha)) + 1;
   const isShort = tasks !== null && tasks.higher + tasks.lower < needed;
-  return isShort ? `${reading} It takes at least ${needed} tasks that differ.` : reading;
+  return isShort
+    ? `${reading} The arms must differ on at least ${needed} tasks for any result to be significant.`
+    : reading;
 }
 
-function questionOf({ unit, compare }: Figures, { hasTasks }: Context): string {
+function describeScope({ tasks }: Figures, { hasTasks }: Context): string {
   if (!hasTasks) return "";
-  return unit === "task"
-    ? `The question was whether ${compare} tends one way on tasks like these.`
-    : `The question was whether ${compare} matters on these tasks, which says nothing of other tasks.`;
+  return tasks === null
+    ? "This test applies only to these tasks, and says nothing about other tasks."
+    : `This test treats the ${count(tasks.n, "task")} as a sample of similar tasks.`;
 }
 
-/** For a place where the difference and its interval have just been given. */
+/** The sentence without the difference and its interval, for a place where those have just been printed. */
 export function sentenceAfterInterval(comparison: Comparison): string {
-  const given = intervalOf(comparison);
-  const note = `The interval is approximate and unadjusted${clashIn(comparison)}.`;
+  const given = describeInterval(comparison);
+  const note = describeIntervalLimits(comparison);
   return given === "" ? comparison.sentence : comparison.sentence.replace(given, note);
 }
 
-function intervalOf(comparison: Figures): string {
+function describeInterval(comparison: Figures): string {
   const { interval, measure, sides } = comparison;
   if (interval === null) return "";
   const { low, high } = interval;
-  const clash = clashIn(comparison);
   const ends = span(low, high, sides[0].k === null ? (size) => amount(measure, size) : share);
-  return `The difference is ${differenceText(comparison)}; its approximate, unadjusted 95% interval is ${ends}${clash}.`;
+  return `The difference is ${differenceText(comparison)}, and its 95% interval is ${ends}. ${describeIntervalLimits(comparison)}`;
 }
 
-function clashIn({ interval, verdict, sides }: Figures): string {
-  const isApart = interval !== null && (interval.low > 0 || interval.high < 0);
+function describeIntervalLimits({ interval, verdict, sides }: Figures): string {
+  const excludesZero = interval !== null && (interval.low > 0 || interval.high < 0);
   const isBounded = sides.every(({ unbounded }) => unbounded === 0);
-  return isBounded && isApart === (verdict === "inconclusive") ? ", and only the test decides" : "";
+  const disagrees = isBounded && excludesZero === (verdict === "inconclusive");
+  const limits = "The interval is approximate and is not adjusted for multiple comparisons.";
+  return disagrees
+    ? `${limits} The interval and the test disagree here, and only the test decides the verdict.`
+    : limits;
 }
 
-/** Signed; with unresolved runs, its range. */
+/** The difference with its sign, or its range if there are unresolved runs. */
 export function differenceText({ difference, range, measure, sides }: Figures): string {
   const write = sides[0].k === null ? (size: number): string => amount(measure, size) : share;
   return span(range?.least ?? difference, range?.most ?? difference, (value) => signed(value, write));
 }
 
-function poolingOf(comparison: Figures, { unpooled, isConfounded }: Context): string {
+function describePooling(comparison: Figures, { unpooled, isConfounded }: Context): string {
   if (comparison.pooled.length === 0) return "";
   const pools = `The test pools the levels of ${listed(comparison.pooled)}`;
-  if (unpooled === null) return `${pools}, so what they change counts as noise.`;
+  if (unpooled === null) return `${pools}, so any variation between those levels counts as noise.`;
   const { difference, range, p } = unpooled;
   const within =
     p === null
-      ? "none of them has results for both"
-      : `within them the difference is ${differenceText({ ...comparison, difference, range })} (${pEquals(p)})`;
-  return `${pools}, of which the sides have unequal shares; ${within}${isConfounded ? ", so nothing is claimed" : ""}.`;
+      ? "No level has results for both sides"
+      : `Within those levels, the difference is ${differenceText({ ...comparison, difference, range })} (${pEquals(p)})`;
+  return `${pools}, and the two sides have a different mix of them. ${within}${isConfounded ? ", so the verdict is inconclusive" : ""}.`;
 }
 
-function unresolvedIn({ sides: [a, b], group, dependsOnUnresolved }: Figures): string {
+function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: Figures): string {
   const unresolved = a.unresolved + b.unresolved;
   if (unresolved === 0) return "";
   const effect = dependsOnUnresolved ? "could change the verdict" : "would not change the verdict";
   const runs = count(unresolved, "run");
   if (a.unbounded + b.unbounded > 0) {
-    return `The figures leave out ${runs} whose value is unresolved and has no bounds; knowing it ${effect}.`;
+    return `The figures leave out ${runs} whose value is unknown and could be any number. The missing values ${effect}.`;
   }
-  const lowest = a.k === null && group === null ? "at their lowest" : "as not reached";
-  return `Ranges span the unresolved results in ${runs}, and p takes them ${lowest}; settling them ${effect}.`;
+  const lowest = a.k === null && group === null ? "the lowest possible value" : "a negative result";
+  return `The result is unresolved in ${runs}. The ranges cover every possible result, and the p-value assumes ${lowest}. Resolving these runs ${effect}.`;
 }
 
-function judgesOf({ judges }: Figures, { isShared }: Context): string {
+function describeJudges({ judges }: Figures, { isShared }: Context): string {
   if (judges.length === 0) return "";
-  if (judges.length === 1) return "Grading was not independent: the one judge is of a family under study.";
-  if (isShared) return "Grading was not independent; each judge alone comes to this verdict.";
+  if (judges.length === 1) return "Grading was not independent: the only judge is from a model family under study.";
+  if (isShared) return "Grading was not independent, but each judge's votes alone give the same verdict.";
   const each = judges.map(({ judge, verdict }) => `${judge}: ${verdict}`).join(", ");
-  return `Grading was not independent, and not every judge alone comes to the panel's verdict (${each}), so nothing is claimed.`;
+  return `Grading was not independent, and the judges' separate verdicts do not all match the panel's (${each}), so the verdict is inconclusive.`;
 }

@@ -20,7 +20,7 @@ export function withTasks(results: Results): MeasureReport[] {
 }
 
 export const TRIES_LEGEND =
-  "pass@k is the chance that at least one of k runs of a task passes, and pass^k that all k do.";
+  "pass@k is the chance that at least one of k runs of a task passes. pass^k is the chance that all k runs pass.";
 
 /** Of the primary measure and the checks: measure, arm, k, tasks, then pass@k and pass^k, each with its interval. */
 export function triesRows(results: Results): string[][] {
@@ -46,37 +46,50 @@ function rankOf({ id, kind }: MeasureReport, { comparisons }: Results): number {
 /** The widest gap first; then the tasks with unresolved runs; then the lowest. */
 export function rowsOf({ tasks, taskGaps }: MeasureReport): TaskRow[] {
   const byTask = groupBy(tasks, ({ task }) => task);
-  const parted = taskGaps.map((gap) => ({ task: gap.task, cells: byTask.get(gap.task) ?? [], gap }));
+  const differing = taskGaps.map((gap) => ({ task: gap.task, cells: byTask.get(gap.task) ?? [], gap }));
   for (const { task } of taskGaps) byTask.delete(task);
   const rest = [...byTask].map(([task, cells]) => {
     const values = cells.flatMap((cell) => cellValue(cell) ?? []);
     return { task, cells, gap: undefined, isOpen: isOpen(cells), lowest: Math.min(Number.MAX_VALUE, ...values) };
   });
-  return [...parted, ...rest.sort((a, b) => Number(b.isOpen) - Number(a.isOpen) || a.lowest - b.lowest)];
+  return [...differing, ...rest.sort((a, b) => Number(b.isOpen) - Number(a.isOpen) || a.lowest - b.lowest)];
 }
 
 function isOpen(cells: TaskCell[]): boolean {
   return cells.some(({ unresolved }) => unresolved > 0);
 }
 
-/** Where the arms part, all that share the first place. */
+/** On a task where the arms differ, the arms that share the highest result. */
 export function highestIn({ cells, gap }: Pick<TaskRow, "cells" | "gap">): string[] {
   const first = cells.find(({ arm }) => arm === gap?.higher);
   return first ? cells.filter((cell) => cellValue(cell) === cellValue(first)).map(({ arm }) => arm) : [];
 }
 
 export function summaryOf({ arms, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
-  const where = (holds: (cell: TaskCell) => boolean): string =>
-    count(rows.filter(({ cells }) => cells.every((cell) => cell.n > 0 && holds(cell))).length, "task");
-  const [all, none] = [where((cell) => cell.k === cell.n), where((cell) => cell.k === 0 && cell.unresolved === 0)];
-  const ends = k === null ? "" : ` It always held on ${all}, and never on ${none}.`;
-  if (arms.length === 1) return `Of ${count(rows.length, "task")}, the lowest come first.${ends}`;
-  const leads = [...groupBy(rows.flatMap(highestIn), (arm) => arm)].map(
-    ([arm, own]) => `${arm} on ${grouped(own.length)}`,
+  const countTasks = (holds: (cell: TaskCell) => boolean): number =>
+    rows.filter(({ cells }) => cells.every((cell) => cell.n > 0 && holds(cell))).length;
+  const [always, never] = [
+    countTasks(({ k, n }) => k === n),
+    countTasks(({ k, unresolved }) => k === 0 && unresolved === 0),
+  ];
+  const extremes = [
+    ...(always > 0 ? [`in every run on ${count(always, "task")}`] : []),
+    ...(never > 0 ? [`in no run on ${count(never, "task")}`] : []),
+  ];
+  const leaders = [...groupBy(rows.flatMap(highestIn), (arm) => arm)].map(
+    ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${grouped(led.length)}`,
   );
-  const who = leads.length === 0 ? "" : ` (${arms.length === 2 ? "higher" : "highest"}: ${listed(leads)})`;
-  const open = rows.some(({ cells }) => isOpen(cells)) ? " A difference is the least that unresolved runs leave." : "";
-  return `The arms part on ${grouped(taskGaps.length)} of ${count(rows.length, "task")}${who}.${ends}${open}`;
+  const tasks = count(rows.length, "task");
+  const hasUnresolved = arms.length > 1 && rows.some(({ cells }) => isOpen(cells));
+  return [
+    arms.length === 1
+      ? `The table of ${tasks} starts with the lowest results.`
+      : `The arms differ on ${grouped(taskGaps.length)} of ${tasks}${leaders.length > 0 ? `: ${listed(leaders)}` : ""}.`,
+    k !== null && extremes.length > 0 && `The result was positive ${extremes.join(", and ")}.`,
+    hasUnresolved && "Where runs are unresolved, the table shows the smallest possible difference.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function cellText(cell: TaskCell | undefined): string {
@@ -86,7 +99,7 @@ export function cellText(cell: TaskCell | undefined): string {
   return (mean === null ? "-" : numberText(mean)) + (unresolved > 0 ? ` (${grouped(unresolved)} unresolved)` : "");
 }
 
-/** Its rate or mean; null without results. */
+/** The cell's rate or mean, or null if it has no results. */
 export function cellValue({ k, n, mean }: TaskCell): number | null {
   if (k === null) return mean;
   return n === 0 ? null : k / n;

@@ -1,4 +1,4 @@
-// A measure task by task: the table of tasks against arms, where the arms part, and pass@k.
+// A measure task by task: the table of tasks against arms, where the arms differ, and pass@k.
 import { sum } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
@@ -54,7 +54,7 @@ function cellOf(outcomes: Outcome[], { isRate, isNumber }: Display): Omit<TaskCe
   };
 }
 
-/** Only what is certain: a gap that unresolved runs could close is none. */
+/** A gap that unresolved runs could close is not reported. */
 function gapIn(task: string, cells: { arm: string; outcomes: Outcome[] }[]): TaskGap | null {
   const known = cells.flatMap(({ arm, outcomes }) => {
     const values = outcomes.filter(hasValue);

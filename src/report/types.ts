@@ -142,7 +142,7 @@ export type MeasureReport = Splits<Summary> & {
   judges: (Rate & { judge: string })[];
   /** Every arm on every task, in the locked order. Empty without tasks. */
   tasks: TaskCell[];
-  /** The tasks on which the arms part, the widest gap first. */
+  /** The tasks on which the arms differ, the widest gap first. */
   taskGaps: TaskGap[];
   /** By arm, then by `tries`. Empty for a mean, and without tasks. */
   passK: PassK[];

@@ -63,7 +63,7 @@ test("arms that tie on a task are both highest, a measure names its turn, and a 
     { files: { "tasks.csv": "id\nsum\n" } },
   );
   const [measure] = (await report(out)).measures;
-  expect(summaryOf(measure, rowsOf(measure))).toContain("(highest: a on 1 and b on 1)");
+  expect(summaryOf(measure, rowsOf(measure))).toContain('"a" scored highest on 1 and "b" scored highest on 1');
   expect(measure.text).toBe("In turn 2: The answer is 42");
   const { diff } = await told(out, "a-sum-1", { diff: "b-sum-1" });
   expect(diff).toMatchObject({ settings: [], differences: [{ here: { text: "Again." } }] });

@@ -26,7 +26,7 @@ test("two rates: Fisher decides, even where Newcombe's interval leaves out 0", (
 
 test("a design that could not have reached significance says so", () => {
   expect(primaryOf(twoArms(3), reaching(3, 0)).sentence).toContain(
-    "no result could have been: the most extreme gives p = 0.100",
+    "no result could have been significant: even the most extreme one gives p = 0.100",
   );
   expect(primaryOf(twoArms(4), reaching(2, 1)).sentence).not.toContain("could have been");
 });
@@ -83,7 +83,7 @@ test("the other comparisons are exploratory, and decided by their adjusted p", (
   const { adjusted } = holm({ p: others.slice(0, 2).map(({ p }) => p) });
   expect(others.map(({ adjustedP }) => adjustedP)).toEqual([...adjusted, 1, 1]);
   expect(others.map(({ adjustedFor }) => adjustedFor)).toEqual([2, 2, 0, 0]);
-  expect(others[0].sentence).toContain("This is exploratory");
+  expect(others[0].sentence).toContain("This result is exploratory");
   const strict = twoArms(6, { measures: { conclusions, judges }, analysis: { alpha: 0.01 } });
   expect(reported(strict, { label }).comparisons[2]).toMatchObject({ p: near(0.01515), verdict: "inconclusive" });
 });
@@ -118,7 +118,7 @@ test("with related judges, only what each of them finds is claimed", () => {
 test("agreement: unanimous cells, alpha, invalid votes, and a small panel", () => {
   const same = reported(twoArms(3));
   expect(same.agreement).toMatchObject({ alpha: null, cells: 6, items: [{ unanimous: 6, n: 6 }] });
-  expect(shown(same)).toContain("undefined: no variation");
+  expect(shown(same)).toMatch(/undefined:\s+no\s+variation/);
   const votes = { "a-1": { x: "partial" }, "a-2": { y: "invalid" } };
   const { agreement } = reported(twoArms(6), { label: ({ id }) => ({ label: "present", votes: votes[id] }) });
   expect(agreement).toMatchObject({ alpha: near(0), items: [{ unanimous: 11, n: 12 }] });

@@ -25,7 +25,9 @@ test("commands on separate lines never read as one", () => {
 
 test("a crash is among what could undermine the answer", () => {
   const outcome = ({ model, repeat }) => (model === "b" && repeat === 1 ? { end: "crashed" } : {});
-  expect(terminal(reported(twoArms(4), { outcome }))).toMatch(/undermine it.*Runs crashed \(1 of 4 in b\).*Results/s);
+  expect(terminal(reported(twoArms(4), { outcome }))).toMatch(
+    /undermine it.*Some runs crashed \(1 of 4 in arm "b"\).*Results/s,
+  );
 });
 
 test("the headline says when unresolved runs withhold the verdict, and the table keeps an id whole", () => {
@@ -48,7 +50,7 @@ test("the answer gives its interval once, and says that it is approximate", () =
   });
   const [answer] = terminal(report).replace(/\s+/g, " ").split("What could undermine it");
   expect(answer.match(/95% interval/g)).toHaveLength(1);
-  expect(answer).toContain("The interval is approximate and unadjusted.");
+  expect(answer).toContain("The interval is approximate and is not adjusted for multiple comparisons.");
   expect(report.comparisons[0].sentence).toContain("95% interval is");
 });
 

@@ -29,11 +29,11 @@ test("the answer comes first with its interval, and an unfinished study has none
   const label = ({ model }) => model === "a";
   const top = (report) => shown(report).split("Results")[0].replace(/\s+/g, " ");
   expect(top(reported(twoArms(6), { label }))).toContain(
-    'With model "a", the rate of "idea" is higher than with "b": +1.00 (95% interval +0.45 to +1.00; p = 0.0022).',
+    'The rate of "idea" is higher with model "a" than with "b". The difference is +1.00 (95% interval +0.45 to +1.00; p = 0.0022).',
   );
   const outcome = ({ repeat }) => (repeat === 6 ? { end: null, attempts: [] } : {});
   const interim = top(reported(twoArms(6), { label, outcome }));
-  expect(interim).toMatch(/No answer yet.*What could undermine it.*Not yet ended/);
+  expect(interim).toMatch(/No answer yet.*What could undermine it.*still waiting for 2 of 12 runs/);
   expect(interim).not.toContain("p =");
 });
 

@@ -45,7 +45,7 @@ test("an error on a number is shown, and no verdict stands that it could overtur
   const report = scored({ a: [...a, 9], b: [...b, "error"] });
   expect(report.measures[0].arms[1]).toMatchObject({ n: 7, unresolved: 1, mean: near(-0.55) });
   expect(report.comparisons[0]).toMatchObject({ verdict: "inconclusive", dependsOnUnresolved: true, range: null });
-  expect(report.comparisons[0].sentence).toContain("leave out 1 run whose value is unresolved");
+  expect(report.comparisons[0].sentence).toContain("leave out 1 run whose value is unknown");
   expect(shown(report)).toMatch(/6 of 7 .* 1 unresolved/);
   expect(scored({ a: [2, 3], b: ["error", "error"] }).comparisons[0].verdict).toBe("untested");
 });

@@ -10,10 +10,12 @@ test("a difference that comes from unequal shares of a pooled factor is not clai
   const primary = primaryWith((run) => (isLost(run) ? "not-observable" : run.network === "open"));
   expect(primary.p).toBeLessThan(0.001);
   expect(primary.verdict).toBe("inconclusive");
-  expect(primary.sentence).toMatch(/unequal shares; within them the difference is 0.00 .*nothing is claimed/);
+  expect(primary.sentence).toMatch(
+    /different mix of them. Within those levels, the difference is 0.00 .*verdict is inconclusive/,
+  );
 });
 
-test("one that holds within its levels is", () => {
+test("a difference that holds within every level of a pooled factor is significant", () => {
   expect(primaryWith((run) => (isLost(run) ? "not-observable" : run.model === "a")).verdict).toBe("higher");
   expect(primaryWith(({ model }) => model === "a").sentence).toMatch(/counts as noise/);
 });

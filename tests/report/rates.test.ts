@@ -63,7 +63,7 @@ test("a limit censors, and unlike endings are warned of", () => {
   ]);
   expect(codesOf(report)).toEqual(["limits"]);
   expect(codesOf(reported(twoArms(8), { outcome }))).toEqual(["endings-differ", "limits"]);
-  expect(shown(report)).toMatch(/Answer.*What could undermine it.*3 of 4 in b.*Results.*Endings/s);
+  expect(shown(report)).toMatch(/Answer.*What could undermine it.*3 of 4 in arm "b".*Results.*Endings/s);
   expect(codesOf(reported(twoArms(4)))).toEqual([]);
 });
 
@@ -93,8 +93,8 @@ test("every run is counted or listed with its reason, and failed attempts are ke
   expect(Object.fromEntries(report.leftOut.map(({ run, reason }) => [run, reason]))).toEqual({
     "a-1": "The mission was changed.",
     "a-2": "The server said 500.",
-    "b-1": "It has not started.",
-    "b-2": "It is going on, or was cut off.",
+    "b-1": "The run has not started.",
+    "b-2": "The run is in progress, or was cut off.",
   });
   expect(report.failedAttempts.map(({ run, attempt }) => `${run} ${attempt}`).sort()).toEqual([
     "a-2 1",
@@ -140,14 +140,14 @@ test("the user's labels are set against the panel, and change no rate", () => {
   }));
   const report = reported(twoArms(2), { label: ({ model }) => model === "a", labels: [{ name: "mine", labels: own }] });
   expect(report).toMatchObject({ measures: [{ k: 2 }], labels: [{ name: "mine", agreed: 3, kappa: 0.5 }] });
-  expect(shown(report)).toMatch(/mine: present +2 +0 +1\n.*agree on 3 of 4 cells\. Cohen's kappa is 0\.50/s);
+  expect(shown(report)).toMatch(/mine: present +2 +0 +1\n.*agree on 3 of 4 labels\. Cohen's kappa is 0\.50/s);
 });
 
 test("it is said where an item that also looks in reasoning had none to look in", () => {
   const warningsFor = (look_in) =>
     reported(twoArms(2, { measures: { behaviours: { idea: { text: "An idea.", look_in } }, judges } })).warnings;
   expect(warningsFor(["messages", "reasoning"])).toEqual([
-    { code: "no-reasoning", message: expect.stringContaining("(2 of 2 in b). For idea they") },
+    { code: "no-reasoning", message: expect.stringContaining('(2 of 2 in arm "b"). Judges graded "idea" without') },
   ]);
   expect(warningsFor(["messages", "files"])).toEqual([]);
 });

@@ -32,8 +32,10 @@ test("a scan finds the step, by Holm's method over neighbours, and grows by a st
     { step: 1, k: 0, n: 5, change: { verdict: "inconclusive" } },
     { step: 2, k: 5, n: 5, change: { role: "exploratory", verdict: "higher", p: expect.closeTo(2 / 252, 9) } },
   ]);
-  expect(sentence).toMatch(/rises with step 2 \(bash echo hint\), from 0 of 5 to 5 of 5.*exploration.*run run-1 only/);
-  expect(comparisons[1].sentence).toMatch(/run run-1 only/);
+  expect(sentence).toMatch(
+    /rises with step 2 \(bash echo hint\), from 0 of 5 to 5 of 5.*exploratory.*only to run run-1/,
+  );
+  expect(comparisons[1].sentence).toMatch(/only to run run-1/);
 
   const settings = parse(readFileSync(file, "utf8"));
   settings.vary["start.step"].push(3);
@@ -52,14 +54,14 @@ test("a locked pair is no exploration, whichever way round it is named", async (
   const [{ points, sentence }] = (await report(out)).scans;
   expect(points[1].change).toMatchObject({ role: "primary", verdict: "higher" });
   expect(sentence).toMatch(/rises over steps 1 to 2.*the locked pair/);
-  expect(sentence).not.toMatch(/exploration/);
+  expect(sentence).not.toMatch(/exploratory/);
 
   // An amendment's pair is chosen with the results in view.
   writeFileSync(file, stringify({ ...parse(readFileSync(file, "utf8")), analysis: { ...analysis, alpha: 0.1 } }));
   await amend(out, file, { reason: "A wider test." });
   const [amended] = (await report(out)).amendments[0].scans;
   expect([points[1].change.locked, amended.points[1].change.locked]).toEqual([true, false]);
-  expect(amended.sentence).toMatch(/after the fact, unadjusted.*This is exploration: to confirm/);
+  expect(amended.sentence).toMatch(/after the fact, unadjusted.*These comparisons are exploratory\. To confirm/);
   expect(amended.sentence).not.toMatch(/locked pair/);
 });
 
@@ -74,7 +76,7 @@ test("a rate that falls because the parent's own call is replayed says so", asyn
   const { scans, warnings } = await report(out);
   expect(scans[0].sentence).toMatch(/"called-send" falls with step 2.*the parent's own call is replayed/);
   expect(warnings.filter(({ code }) => code === "prefix-uncounted").map(({ message }) => message)).toEqual([
-    "In arm 2, the replayed steps call send. There called-send shows how often the subject called it again.",
+    "In arm 2, the replayed steps call send. In those runs, called-send shows how often the agent called the tool again.",
   ]);
 });
 

@@ -27,7 +27,9 @@ test("a prompt that changes 4 of 30 tasks has the p of four tasks", () => {
       tasks: { n: 30, higher: 4, lower: 0 },
     },
   ]);
-  expect(report.comparisons[0].sentence).toMatch(/higher on 4 tasks.*at least 6 tasks.*on tasks like these/);
+  expect(report.comparisons[0].sentence).toMatch(
+    /higher on 4 tasks.*at least 6 tasks.*30 tasks as a sample of similar tasks/,
+  );
   const wide = stats.wilson({ k: 16, n: 30 });
   expect(report.measures[0].arms[0]).toMatchObject({ k: 32, n: 60, low: near(wide.low), high: near(wide.high) });
   expect(report.arms).toMatchObject([{ planned: 60 }, { planned: 60 }]);
@@ -36,7 +38,7 @@ test("a prompt that changes 4 of 30 tasks has the p of four tasks", () => {
     { task: "t13", arm: "a", k: 2, n: 2 },
     { task: "t13", arm: "b", k: 0, n: 2 },
   ]);
-  expect(shown(report)).toMatch(/part on 4 of 30 tasks.*\nt13 +2 of 2 +0 of 2 +1\.00 +a\n/s);
+  expect(shown(report)).toMatch(/differ on 4 of 30 tasks.*\nt13 +2 of 2 +0 of 2 +1\.00 +a\n/s);
   expect(markdown(report)).toContain("| t16 | 2 of 2 | 0 of 2 | 1.00 | a |");
 });
 
@@ -44,7 +46,7 @@ test("`unit: run` asks about these tasks, within each", () => {
   const [primary] = reported(...onTasks(30, 2, { check: fourTasks }, { unit: "run" })).comparisons;
   expect(primary).toMatchObject({ unit: "run", test: "stratified", p: near(2 / 6 ** 4), verdict: "higher" });
   expect(primary.interval.low).toBeGreaterThan(0);
-  expect(primary.sentence).toMatch(/within task.*matters on these tasks/);
+  expect(primary.sentence).toMatch(/within task.*applies only to these tasks/);
 });
 
 test("tasks weigh the same, and arms are compared only on tasks that both have", () => {
@@ -57,7 +59,7 @@ test("tasks weigh the same, and arms are compared only on tasks that both have",
     tasks: { n: 2 },
     sides: [{ value: 0.5 }, { value: 0.5 }],
   });
-  expect(report.comparisons[0].sentence).toMatch(/so few tasks.*4 runs could not be compared/);
+  expect(report.comparisons[0].sentence).toMatch(/so few tasks.*leaves out 4 runs/);
 });
 
 test("an unresolved run makes no gap between arms, and can hold back a verdict", () => {

@@ -113,7 +113,7 @@ test("a measure reads the words and files of its turn, and is unresolved where t
     ...{ after: "error", end: "error", now: "error", changed: "error" },
   });
   const warning = (await report(out)).warnings.find(({ code }) => code === "messages-unanswered");
-  expect(warning.message).toContain("1 in tight");
+  expect(warning.message).toContain('1 in arm "tight"');
   const { passages } = questions.find(({ items }) => items[0].id === "a-second");
   expect(passages.map(({ kind, turn }) => `${kind} ${turn}`)).toEqual(["before 1", "before 1", "user 2", "message 2"]);
   expect((await verify(out)).findings).toEqual([]);

@@ -32,7 +32,9 @@ test("a study and its rerun", async () => {
   const { stdout } = await cli(["compare", base.out, out]);
   expect(stdout).toContain(SCRIPTED_NOTICE);
   expect(stdout).toMatch(/turns +steps.*\n.* A +1\.00 +1\.00 .*\n +B +1\.00 +1\.00 /);
-  expect(stdout).toMatch(/a +3 of 3 +0 of 3 +-1.00 +-1.00 to -0.21 +lower in B\n +b +1 of 3 +1 of 3 .* not told apart/);
+  expect(stdout).toMatch(
+    /a +3 of 3 +0 of 3 +-1.00 +-1.00 to -0.21 +lower in B\n +b +1 of 3 +1 of 3 .* no clear difference/,
+  );
 });
 
 test("other locks are told apart by setting, and a reworded measure gets no difference", async () => {

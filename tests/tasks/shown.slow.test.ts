@@ -69,7 +69,13 @@ test("the labels sheet has each statement with its run's values", async () => {
 test("status lists only the runs of a large set that need a look", async () => {
   const small = await status(out);
   const well = small.runs.filter(({ end }) => end === "reply");
-  const copies = Array.from({ length: 2000 }, (_, n) => ({ ...well[0], id: `r-${n}`, task: `t${n >> 1}` }));
+  const ends = ["tool", "marker", "reply", "partner"];
+  const copies = Array.from({ length: 2000 }, (_, n) => ({
+    ...well[0],
+    end: ends[n % 4],
+    id: `r-${n}`,
+    task: `t${n >> 1}`,
+  }));
   const large = { ...small, runs: [...copies, ...small.runs] };
   const text = (options) => statusLines(large, options).map((line) => render(line, false));
   expect(text().length).toBeLessThan(20);
@@ -100,7 +106,7 @@ test.skipIf(!hasChromium())("the viewer sorts tasks by difference, one click fro
   const order = () => card.locator("[scope=row]").allTextContents();
   await expect.poll(order).toEqual([IDS[0], IDS[1], IDS[3], IDS[2]]);
   await card.getByLabel("Measure").selectOption("right");
-  await shows("The arms part on 1 of 4 tasks", card);
+  await shows("The arms differ on 1 of 4 tasks", card);
   expect((await order())[0]).toBe("007");
   await card.getByRole("button", { name: "Task" }).click();
   await expect.poll(async () => (await order()).slice(2)).toEqual(["007", "HumanEval/0"]);

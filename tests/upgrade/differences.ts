@@ -6,6 +6,7 @@ const WORDING = [
   /(^|\.)(sentence|detail|notice|notes)$/,
   /\b(findings|warnings|proved|notProved)\[[\w-]+\]\.message$/,
   /\b(leftOut|failedAttempts)\[\d+\]\.reason$/,
+  /\bmethods\.scope$/,
   /^notes\[\d+\]\.text$/,
 ];
 /** Lists that may gain entries, and the field that names an entry. */

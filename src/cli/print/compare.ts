@@ -26,7 +26,7 @@ export function compareLines({ records, sameLock, differences, tasks, arms, meas
     ...recordLines("A", a, "B"),
     ...recordLines("B", b, "A"),
     "",
-    sameLock ? styled("green", "Both answer to the same lock.") : styled("yellow", "The locks differ. From A to B:"),
+    sameLock ? styled("green", "Both records have the same lock.") : styled("yellow", "The locks differ. From A to B:"),
     ...indented(differences.slice(0, MOST_DIFFERENCES)),
     ...indented(unlisted > 0 ? [`${count(unlisted, "more difference")}: see "--json".`] : []),
     ...taskLines(tasks),
@@ -100,6 +100,6 @@ function rateCells({ rates, difference, interim }: RateDifference, same: boolean
   const { value, low, high } = difference;
   const write = (size: number): string => signed(size, rates[0]?.k === null ? numberText : undefined);
   if (low === null || high === null) return [...cells, write(value), "-", interim ? "interim" : "no interval"];
-  const words = low <= 0 && high >= 0 ? "not told apart" : `${low > 0 ? "higher" : "lower"} in B`;
+  const words = low <= 0 && high >= 0 ? "no clear difference" : `${low > 0 ? "higher" : "lower"} in B`;
   return [...cells, write(value), `${write(low)} to ${write(high)}`, interim ? "interim" : words];
 }

@@ -10,9 +10,9 @@ import { scriptedLines } from "./ends.ts";
 const HALTS: Record<Halt, string> = {
   interrupted: "Interrupted. The same command resumes.",
   budget: 'Stopped: the budget is spent, so no judge is called any more. To go on, raise it with "pinspect amend".',
-  failing: "Stopped: a judge or check failed on ten runs in a row. Once that is mended, the same command resumes.",
+  failing: "Stopped: a judge or check failed on ten runs in a row. Once that is fixed, the same command resumes.",
 };
-const UNFINISHED = "Some of it is ungraded. The same command tries that again, and repeats nothing else.";
+const UNFINISHED = "Some results are still ungraded. Run the same command again to retry only those.";
 
 export function gradeLines(result: GradeResult, dir: string): Lines {
   const { scripted, runs, calls, cost, seal } = result;
@@ -85,7 +85,7 @@ export function trialLines({ ok, scripted, cost, judges }: JudgeTrial): Lines {
     ...table(rows, ["judge", ...(judges[0]?.texts ?? []).map(({ id }) => id)]),
     "",
     ...faults,
-    ok ? "Every judge got every text right." : "A judge failed. Choose another before you lock, or mend its server.",
+    ok ? "Every judge got every text right." : "A judge failed. Choose another before you lock, or fix its server.",
     `Cost: ${dollars(cost)}.`,
   ];
 }

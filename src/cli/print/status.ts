@@ -30,8 +30,8 @@ export function statusLines(status: Status, { task, all }: { task?: string; all?
     ...summaryLines(status),
     "",
     ...(noted.length === 0
-      ? ["No run failed, met a limit or has a note."]
-      : [`${found} that failed, met a limit or got a note:`, ...runLines(shown)]),
+      ? ["No run failed, hit a limit or has a note."]
+      : [`${found} that failed, hit a limit or got a note:`, ...runLines(shown)]),
     styled("dim", '"--task ID" lists the runs of one task, and "--all" every run.'),
   ];
 }

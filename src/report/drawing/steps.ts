@@ -14,7 +14,7 @@ export function stepsSheet(scan: Scan, place: number): Sheet {
   return {
     name: `rate-by-step-${place + 1}`,
     title: `Rate by step: ${scanName(scan)}`,
-    subtitle: `${SCAN_LEGEND} With Wilson’s 95% interval. It speaks of run ${scan.run} only.`,
+    subtitle: `${SCAN_LEGEND} With Wilson’s 95% interval. This applies only to run ${scan.run}.`,
     draw: (width) => drawBars({ sections, columns: ["runs", "share", "interval"], ticks: SHARES }, width),
   };
 }

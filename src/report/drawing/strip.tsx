@@ -19,7 +19,7 @@ const TALLY_WIDTH = 180;
 /** If a study with tasks has more runs than this, only unusual runs get a square, up to `MOST_SQUARES` in each arm. */
 const MANY = 200;
 const MOST_SQUARES = 60;
-const BRIEF = `A square for each run that met a limit, failed or is under way, up to ${MOST_SQUARES} in an arm.`;
+const BRIEF = `A square for each run that hit a limit, failed or is under way, up to ${MOST_SQUARES} in an arm.`;
 
 type Link = ((run: string) => string) | undefined;
 

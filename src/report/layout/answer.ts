@@ -5,7 +5,7 @@ import { kindStyle } from "../../measures/styles.ts";
 import { amount, listed, numberText, pEquals, runsText, share, signed, span, withBreaks } from "../figures.ts";
 import { differenceText, sentenceAfterInterval } from "../sentence.ts";
 import type { Comparison, Results, Summary } from "../types.ts";
-import { type ReportPart, section } from "./parts.ts";
+import { capitalised, type ReportPart, section } from "./parts.ts";
 import { scanName } from "./scans.ts";
 
 /** Without a primary comparison, the answer is this many rates at most. */
@@ -22,36 +22,36 @@ export function answerParts(results: Results): ReportPart[] {
     return section("Answer", [
       { text: answerOf(primary, results), tone: "lead" },
       { text: sentenceAfterInterval(primary) },
-      ...meaningOf(primary, results),
+      ...definitionParts(primary, results),
       ...scans,
     ]);
   const measures = results.measures.filter(({ n }) => n > 0);
   const arms = measures[0]?.arms.length ?? 1;
   const shown = measures.slice(0, Math.floor(MOST_ROWS / arms));
-  const rows = shown.flatMap(({ id, arms }) => arms.map((one, n) => [n ? "" : id, one.arm, ...cellsOf(one)]));
+  const rows = shown.flatMap(({ id, arms }) => arms.map((one, n) => [n ? "" : id, one.arm, ...summaryCells(one)]));
   const first =
     shown.length > 0 && shown.length < measures.length
       ? ` These are the first ${shown.length} of ${measures.length} measures.`
       : "";
   const explored = arms > 1 ? ", so every comparison is exploratory" : "";
   return section("Answer", [
-    { text: `The lock names no primary comparison${explored}.${first}` },
+    { text: `The experiment names no primary comparison${explored}.${first}` },
     { header: ["measure", "arm", "result", "95% interval"], rows },
   ]);
 }
 
-/** The answer names its measure only by an id. */
-function meaningOf({ measure, group }: Comparison, { measures }: Results): ReportPart[] {
+/** The answer names its measure only by id, so this adds the measure's text. */
+function definitionParts({ measure, group }: Comparison, { measures }: Results): ReportPart[] {
   const own = measures.filter((one) => (group === null ? one.id === measure : one.group === group));
   const texts = own
     .filter(({ kind }) => kindStyle(kind).text !== "restatement")
     .map(({ text }) => `"${excerpt(withBreaks(text), 160)}"`);
   if (texts.length === 0) return [];
-  const name = group === null ? `The ${own[0]?.kind} "${measure}"` : `The "${group}" items`;
+  const name = group === null ? `The ${own[0]?.kind} "${measure}" is defined as` : `The "${group}" items are`;
   return [{ text: `${name}: ${listed(texts, 4)}`, tone: "aside" }];
 }
 
-function cellsOf(one: Summary): string[] {
+function summaryCells(one: Summary): string[] {
   if (one.k === null) return [`mean ${span(one.mean, one.mean, numberText)}`, span(one.low, one.high, numberText)];
   return one.n === 0 ? ["-", "-"] : [runsText(one), span(one.low, one.ifPositive.high)];
 }
@@ -73,17 +73,17 @@ export function answerOf(comparison: Comparison, { groups }: Results): string {
   const size = `${differenceText(comparison)} (${ends}`;
   if (verdict === "inconclusive") {
     const why = comparison.dependsOnUnresolved ? " The verdict depends on runs that are unresolved." : "";
-    return `Inconclusive. With ${first} against ${second}, the difference in ${what} is ${size}).${why}`;
+    return `Inconclusive. The difference in ${what} between ${first} and ${second} is ${size}).${why}`;
   }
-  return `With ${first}, ${what} is ${verdict} than with ${second}: ${size}; ${pEquals(p)}).`;
+  return `${capitalised(what)} is ${verdict} with ${first} than with ${second}. The difference is ${size}; ${pEquals(p)}).`;
 }
 
-/** `more` are those that the results do not know of. */
+/** `more` holds cautions that are not among the warnings of `results`. */
 export function cautionParts({ warnings, measures }: Results, more: string[], scripted: boolean): ReportPart[] {
   const open = measures.filter(({ unresolved }) => unresolved > 0);
   const unresolved =
-    `Some runs are unresolved on ${open.length === 1 ? `"${open[0]?.id}"` : count(open.length, "measure")}. A rate is ` +
-    "then a range that counts them both ways, and a mean leaves them out.";
+    `Some runs are unresolved on ${open.length === 1 ? `"${open[0]?.id}"` : count(open.length, "measure")}: their result could not be decided. ` +
+    "Rates are shown as ranges that cover both possible results, and means leave these runs out.";
   const caution = (text: string): ReportPart => ({ text, tone: "warning" });
   const parts = [
     ...warnings.flatMap(({ message, check, output }) => [
@@ -92,6 +92,6 @@ export function cautionParts({ warnings, measures }: Results, more: string[], sc
     ]),
     ...[...(open.length > 0 ? [unresolved] : []), ...more].map(caution),
   ];
-  const none = `${scripted ? "The model was scripted. Beyond that, the" : "The"} report's checks of runs, endings, models and judges raise no warning.`;
+  const none = `${scripted ? "The model was scripted. There are no other" : "There are no"} warnings about the runs, endings, models or judges.`;
   return section("What could undermine it", parts.length > 0 ? parts : [{ text: none }]);
 }

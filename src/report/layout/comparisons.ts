@@ -34,12 +34,15 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
   const isHopeless = isFinal && comparisons.every(({ smallestP }) => (smallestP ?? 1) * (family.length || 1) >= alpha);
   // For a tally its row says enough: arms often differ in turns or tokens by design.
   const isTally = (measure: string | null): boolean => measure !== null && measures.every(({ id }) => id !== measure);
-  const onTasks = unit === "task" ? "They ask about tasks like these. " : "They ask about these tasks only. ";
+  const onTasks =
+    unit === "task"
+      ? "The tests treat the tasks as a sample of similar tasks. "
+      : "The tests apply only to these tasks. ";
   const introduction =
-    `Not named in the lock, and adjusted by Holm's method for ${count(family.length, "comparison")}` +
-    `${family.length < comparisons.length ? ": those in which anything varies" : ""}. ` +
+    `These comparisons were not planned in advance. Their p-values are adjusted by Holm's method for ${count(family.length, "comparison")}` +
+    `${family.length < comparisons.length ? ", leaving out those in which every run has the same value" : ""}. ` +
     (measures.some(({ tasks }) => tasks.length > 0) ? onTasks : "") +
-    `A verdict is about the first level, and "inconclusive" does not show that the two are alike. ` +
+    `"Higher" and "lower" describe the first level, and "inconclusive" does not show that the two are equal. ` +
     (isHopeless
       ? `With so few ${unit}s, none of these could have been significant at ${alpha}.`
       : "Confirm any difference in a new experiment.");

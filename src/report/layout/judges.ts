@@ -29,10 +29,10 @@ function judgeRow({ judge, family, related, counts, votes, invalid }: JudgeRepor
 }
 
 function alphaOf({ alpha, cells }: Agreement): string {
-  if (cells === 0) return "Agreement cannot be measured: no cell has two valid votes.";
-  const start = `Krippendorff's ordinal alpha over ${count(cells, "cell")} is`;
+  if (cells === 0) return "Agreement between the judges cannot be measured, because no label has two valid votes.";
+  const start = `Agreement between the judges (Krippendorff's ordinal alpha over ${count(cells, "label")}) is`;
   if (alpha === null) return `${start} ${UNDEFINED}.`;
-  return `${start} ${share(alpha)}. Pooling measures that are not equally common flatters it.`;
+  return `${start} ${share(alpha)}. This figure pools all measures, which overstates agreement if some are much more common than others.`;
 }
 
 function labelParts({
@@ -46,12 +46,14 @@ function labelParts({
 }: LabelComparison): ReportPart[] {
   const heading = `The panel against the labels of ${name}`;
   const others =
-    labelled > compared ? `The panel has no label for ${labelled - compared} of the ${labelled} cells.` : "";
+    labelled > compared
+      ? `The panel has no label to compare with ${labelled - compared} of these ${labelled} labels.`
+      : "";
   if (compared === 0) return section(heading, [{ text: others }], 3);
   const [all, positive] = [kappa, positiveKappa].map((value) => (value === null ? UNDEFINED : share(value)));
   const rows = LABELS.map((own) => [`${name}: ${own}`, ...LABELS.map((panel) => grouped(confusion[own][panel]))]);
   const text =
-    `They agree on ${grouped(agreed)} of ${count(compared, "cell")}. Cohen's kappa is ${all}; over positive or not, ` +
-    `it is ${positive}. ${others}`;
+    `The two sets agree on ${grouped(agreed)} of ${count(compared, "label")}. Cohen's kappa is ${all}. Counting only ` +
+    `whether a label is positive, kappa is ${positive}. ${others}`;
   return section(heading, [{ header: ["", ...LABELS.map((label) => `panel: ${label}`)], rows }, { text }], 3);
 }

@@ -49,5 +49,5 @@ export function short(parts: ReportPart[]): PlainPart[] {
   const { main } = linear(parts.flatMap((part) => ("long" in part ? section(part.long, part.summary) : part)));
   const names = parts.flatMap((part) => ("detail" in part ? part.detail : "long" in part ? part.long : []));
   const plain = new Set(names.map((name) => name.toLowerCase().replace(/ \(.*\)$/, "")));
-  return [...main, { text: `"--full" has more: ${[...plain].join("; ")}.`, tone: "aside" }];
+  return [...main, { text: `Add "--full" to see these sections in full: ${[...plain].join("; ")}.`, tone: "aside" }];
 }

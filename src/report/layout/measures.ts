@@ -11,18 +11,18 @@ import { type Cell, detail, filled, type ReportPart, section, trimmed } from "./
 const RATE_HEADER = ["", "runs", "rate", "95% interval", "notes"];
 const MEAN_HEADER = ["runs", "mean", "95% interval", "median", "range", "notes"];
 
-/** By arm, since arms are unlike by design and a figure that pools them describes none. */
+/** Results are shown by arm, because the arms differ by design and a pooled figure describes none of them. */
 export function measureParts(results: Results): ReportPart[] {
   const { measures } = results;
-  const legend: ReportPart = { text: legendOf(results), tone: "aside" };
+  const legend: ReportPart = { text: describeIntervals(results), tone: "aside" };
   const byArm = tablesOf(measures, "arm", ({ arms }) => arms.map((one) => [one.arm, one]));
   return filled([...(hasArms(results) ? byArm : pooledParts(results)), legend]);
 }
 
 /** Why there are no rates, if there are none. */
 export function absenceOf({ measures }: Results): string | null {
-  if (measures.length === 0) return "The lock has no conclusions, behaviours or checks.";
-  return measures.every(({ n, notObservable }) => n + notObservable === 0) ? "No run is graded yet." : null;
+  if (measures.length === 0) return "The experiment has no conclusions, behaviours or checks.";
+  return measures.every(({ n, notObservable }) => n + notObservable === 0) ? "No run has been graded yet." : null;
 }
 
 export function splitParts(results: Results): ReportPart[] {
@@ -76,23 +76,31 @@ function tablesOf(
   return [tableOf(RATE_HEADER, rates), tableOf(MEAN_HEADER, means)];
 }
 
-function legendOf({ measures, origins, unit }: Results): string {
+function describeIntervals({ measures, origins, unit }: Results): string {
   const any = (holds: (measure: MeasureReport) => boolean, text: string): string => (measures.some(holds) ? text : "");
-  const names = [any(({ k }) => k !== null, "Wilson's"), any(({ k }) => k === null, "Student's")].filter(Boolean);
-  const over = unit === "task" ? ", over tasks, which weigh the same" : "";
+  const names = [
+    any(({ k }) => k !== null, "Wilson's method for rates"),
+    any(({ k }) => k === null, "Student's t for means"),
+  ].filter(Boolean);
   return [
-    `Intervals are ${names.join(" and ")}${over}.`,
-    unit === "run" ? any(({ tasks }) => tasks.length > 0, "They are about these tasks only.") : "",
-    origins.length > 0 ? "In every arm, a conclusion counts if it stands at the end, and a behaviour in any turn." : "",
+    `The 95% confidence intervals use ${names.join(" and ")}.`,
+    unit === "task" ? "Each task counts as one observation, and all tasks have equal weight." : "",
+    unit === "run" ? any(({ tasks }) => tasks.length > 0, "The intervals apply only to these tasks.") : "",
+    origins.length > 0
+      ? "In every arm, a conclusion counts if the agent still holds it at the end, and a behaviour counts if it occurs in any turn."
+      : "",
     any(
       ({ k, unresolved }) => k !== null && unresolved > 0,
-      "A range runs from none of the unresolved runs (▒) reached to all of them, and its interval spans both ends.",
+      "A range goes from counting all unresolved runs (▒) as negative to counting them all as positive. Its interval covers both cases.",
     ),
     any(
       (one) => one.k === null && one.unresolved > 0 && !one.bounds,
-      "An unresolved number could be anything, so a mean without it may be off by any amount.",
+      "An unresolved number could have any value, so a mean that leaves it out may be wrong by any amount.",
     ),
-    any((one) => one.notObservable + one.ungraded > 0, "Runs that are not observable or ungraded are in no rate."),
+    any(
+      (one) => one.notObservable + one.ungraded > 0,
+      "Rates leave out runs that are ungraded, and runs in which the measure could not be observed.",
+    ),
   ].join(" ");
 }
 

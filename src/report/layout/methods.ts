@@ -15,7 +15,10 @@ export function methodParts({ methods, arms }: Results & Runs, before?: Methods)
   const varied = [...groupBy(fresh("varied"), ({ where }) => where)];
   const settings = [...groupBy(methods.varied, ({ name }) => name).values()];
   const isPartial = varied.length > 0 && settings.some((own) => own.flatMap((one) => one.arms).length < arms.length);
-  const others: ReportPart = { text: "An arm that is not named for a setting has none of it.", tone: "aside" };
+  const others: ReportPart = {
+    text: "An arm that is not listed for a setting does not use that setting.",
+    tone: "aside",
+  };
   return [
     ...section("Design", statementParts(fresh("design")), 3),
     ...section(methods.varied.length > 0 ? "The same in every arm" : "The subject", statementParts(fresh("shared")), 3),
@@ -55,7 +58,7 @@ export function quoteParts({ quotes, measures }: Results): ReportPart[] {
   const judged = measures.filter(({ kind }) => kindStyle(kind).hasQuotes);
   if (judged.length === 0) return [];
   const introduction =
-    "Each quote is a judge's evidence from the first run, in running order, that showed the measure. Code found it " +
+    "Each quote is a judge's evidence from the first run that showed the measure. PInspect checked that the quote is " +
     "in the record. Judges see [name] in place of a model's name.";
   const parts = judged.map(({ id, text, k }): ReportPart => {
     const quote = quotes.find(({ item }) => item === id);

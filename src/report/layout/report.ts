@@ -53,7 +53,7 @@ function noticeOf({ scripted }: Report): ReportPart[] {
 
 function lockedChapter(report: Report): Chapter {
   const { name, hypothesis, amendments, deviations, scripted, answeredBy } = report;
-  const amended = `This is the original result. The study has ${count(amendments.length, "amendment")}, made after runs existed.`;
+  const amended = `This is the original result. The study has ${count(amendments.length, "amendment")}, made after runs had been recorded.`;
   const cautions = [...deviations.map((text) => `Deviation: ${text}`), ...(amendments.length > 0 ? [amended] : [])];
   const facts = factsOf({
     study: name,
@@ -88,7 +88,7 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
     .filter(({ id, text }) => !report.measures.some((one) => one.id === id && one.text === text))
     .map(({ id, kind, text }) => factsOf({ [`${kind} ${id}`]: text }));
   const shared =
-    report.warnings.length > 0 && !isGrown ? ["The original result's warnings about the runs hold here too."] : [];
+    report.warnings.length > 0 && !isGrown ? ["The original result's warnings about the runs also apply here."] : [];
   return {
     name: `Amendment ${lock}: after the fact`,
     opening: [
@@ -150,8 +150,9 @@ function detailParts(results: Results): ReportPart[] {
 function checkParts({ fingerprint, seal }: Report, facts: ReportPart): ReportPart[] {
   const command = ["pinspect verify RECORD", `--fingerprint ${fingerprint}`, ...(seal ? [`--seal ${seal}`] : [])];
   const text =
-    "With the record's folder or pack in place of RECORD, this checks offline that the methods are those of the lock " +
-    `with this fingerprint${seal ? ", and that all which this seal covers is unchanged" : ". The record has no seal yet"}. ` +
-    'It also lists what it cannot prove. "pinspect report RECORD" then gives the same numbers.';
+    "To check the record offline, run the command below with the record's folder or pack in place of RECORD. It " +
+    "confirms that the study used the settings that were locked before the first run (identified by the fingerprint)" +
+    `${seal ? ", and that the recorded data have not changed (identified by the seal)" : ". The record has no seal yet"}. ` +
+    'It also lists what it cannot prove. "pinspect report RECORD" then reproduces the numbers in this report.';
   return section("The record, and how to check it", [facts, { text }, { command: command.join(" \\\n  ") }]);
 }

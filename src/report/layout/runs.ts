@@ -13,6 +13,10 @@ const MOST_STEPS = 8;
 /** A longer table of runs that are left out is detail. */
 const MOST_LEFT_OUT = 10;
 
+const ENDINGS_LEGEND =
+  "The last two columns show the turn by which half of the runs had ended, and the share of runs still going after " +
+  "each turn. They are Kaplan-Meier estimates, in which a run that hit a limit or crashed does not count as ended.";
+
 export function runsText({ runs, arms, tasks }: Runs): string {
   const open = runs.unresolved > 0 ? ` and ${grouped(runs.unresolved)} unresolved` : "";
   const on = tasks.length > 0 ? `, on ${count(tasks.length, "task")}` : "";
@@ -23,7 +27,7 @@ export function endingParts({ arms }: Runs): ReportPart[] {
   return [
     { header: ["arm", "rule", "runs", "endings", "median end", "still going after turn"], rows: arms.map(endingRow) },
     {
-      text: "End turns are Kaplan-Meier estimates and only descriptive: a limit or a crash is no ending.",
+      text: ENDINGS_LEGEND,
       tone: "aside",
     },
   ];
@@ -68,7 +72,7 @@ export function leftOutParts({ leftOut }: Runs): ReportPart[] {
     waiting.get(reason)?.push(run);
   }
   for (const [reason, runs] of waiting) rows.push([listed(runs, 24), "not ended", reason, "no"]);
-  if (rows.length === 0) return detail("Runs left out", [{ text: "None: every planned run counts." }]);
+  if (rows.length === 0) return detail("Runs left out", [{ text: "No run was left out." }]);
   const parts = [{ header: ["run", "end", "reason", "in rates"], rows }];
   return (rows.length > MOST_LEFT_OUT ? detail : section)("Runs left out", parts);
 }

@@ -6,7 +6,8 @@ import { type Cell, type ReportPart, section, trimmed } from "./parts.ts";
 
 const HEADER = ["step", "the parent did", "", "runs", "rate", "95% interval", "against the step before"];
 
-export const SCAN_LEGEND = "The rate at a step is that of fresh runs which go on from the parent's steps up to it.";
+export const SCAN_LEGEND =
+  "The rate at each step comes from new runs that replay the parent run up to that step and then continue.";
 
 export function scanParts({ scans }: Results): ReportPart[] {
   const parts = scans.flatMap((scan) => {

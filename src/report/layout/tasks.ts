@@ -1,4 +1,4 @@
-// Measures task by task: where the arms part, and pass@k.
+// Measures task by task: where the arms differ, and pass@k.
 import { count } from "../../base/text.ts";
 import { listed } from "../figures.ts";
 import {
@@ -25,7 +25,7 @@ const MOST_COLUMNS = 6;
 export function taskParts(results: Results): ReportPart[] {
   const ranked = withTasks(results);
   const others = ranked.slice(MOST_TABLES).map(({ id }) => id);
-  const rest: ReportPart = { text: `"--json" has the same for ${listed(others)}.`, tone: "aside" };
+  const rest: ReportPart = { text: `Use "--json" for the results by task of ${listed(others)}.`, tone: "aside" };
   return [...ranked.slice(0, MOST_TABLES).flatMap(tableParts), ...(others.length > 0 ? [rest] : [])];
 }
 
@@ -51,7 +51,7 @@ function tableParts(measure: MeasureReport): ReportPart[] {
   };
   const header = isWide ? ["highest", "lowest", "difference"] : [...arms, "difference", "higher"];
   const more: ReportPart = {
-    text: `${count(rows.length - shown.length, "more task")} are in "--json".`,
+    text: `Use "--json" to see ${count(rows.length - shown.length, "more task")}.`,
     tone: "aside",
   };
   return section(

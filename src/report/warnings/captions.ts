@@ -11,10 +11,10 @@ export function figureCautions(results: Results & Runs, lock: number, originalWa
   const isProvisional = failed < leftOut.length || warnings.some(({ code }) => code === "ungraded");
   return [
     lock > 0 &&
-      `After the fact: amendment ${lock} ${isGrown ? "added runs once results had been seen" : "changed the measures when runs existed"}.`,
-    !independent && "Not independent: a judge of a subject’s or partner’s family voted.",
+      `After the fact: amendment ${lock} ${isGrown ? "added runs after results had been seen" : "changed the measures after runs had been recorded"}.`,
+    !independent && "Not independent: a judge from a model family under study voted.",
     isProvisional && "Interim: not every run has ended and been graded.",
-    runs.unresolved > 0 && `Unresolved: ${count(runs.unresolved, "run")} that failed after the subject had acted.`,
+    runs.unresolved > 0 && `Unresolved: ${count(runs.unresolved, "run")} that failed after the agent had acted.`,
     failed > runs.unresolved && `Left out: ${count(failed - runs.unresolved, "run")} that failed.`,
     ...listCaptions([...originalWarnings, ...warnings]),
   ].filter((caution) => caution !== false);

@@ -34,55 +34,60 @@ interface Wording {
 const WARNINGS = {
   unsealed: {
     message: () =>
-      'The record has no seal, so it does not verify: it is being written, or was cut off or added to. "pinspect run FILE" ' +
-      "resumes and seals it.",
+      "The record has no seal, so it does not verify. It is still being written, was cut off, or was added to after " +
+      'it was sealed. Use "pinspect run FILE" to resume and seal it.',
   },
   unfinished: {
     message: (waiting: number, planned: number) =>
-      `Not yet ended: ${waiting} of ${count(planned, "run")}. Comparisons are interim, and stopping because ` +
-      'of them would void the tests. "pinspect run FILE" runs what is missing.',
+      `The study is still waiting for ${waiting} of ${count(planned, "run")} to end, so all comparisons are interim. ` +
+      'Stopping early because of an interim result would invalidate the tests. Use "pinspect run FILE" to finish the study.',
   },
   "left-out": {
     message: (unresolved: number, failed: number) =>
       joinSentences(
         unresolved > 0 &&
-          `Unresolved in every rate: ${count(unresolved, "run")} that failed after the subject had acted.`,
+          `${count(unresolved, "run")} failed after the agent had acted. Every rate counts such a run as unresolved.`,
         failed > 0 &&
-          `Left out of every rate: ${count(failed, "run")} in which the subject never acted. If what befell them depends ` +
-            "on the arm, comparisons are biased.",
+          `${count(failed, "run")} failed before the agent acted. Every rate leaves out such a run, so comparisons are ` +
+            "biased if these failures depend on the arm.",
       ),
   },
   "endings-differ": {
     message: () =>
-      "The arms ended differently, so a difference between them may come from how and when their runs ended.",
+      "The runs ended in different ways in different arms. A difference between the arms may come from how and when " +
+      "their runs ended.",
     caption: "The arms ended differently, which may explain a difference.",
   },
   limits: {
     message: (arms: ArmCount[]) =>
-      `Runs were stopped by a limit (${listArms(arms)}), so the ending rule or the limit may be what is being measured.`,
+      `Some runs were stopped by a limit (${listArms(arms)}). The results may reflect the limit or the ending rule ` +
+      "rather than what the agent would have done.",
     caption: "Some runs were stopped by a limit.",
   },
   crashes: {
     message: (arms: ArmCount[]) =>
-      `Runs crashed (${listArms(arms)}). They count with what they had done by then, so a rate may be lower for that reason.`,
+      `Some runs crashed (${listArms(arms)}). They are graded on what they did before the crash, which may lower a rate.`,
     caption: "Some runs crashed.",
   },
   "messages-unanswered": {
     message: (arms: Omit<ArmCount, "n">[]) =>
-      `Runs were stopped before the subject had answered every message (${listed(arms.map(({ arm, k }) => `${k} in ${arm}`))}). ` +
-      "Measures of the turns that they missed are unresolved, and the others count these runs as they stood.",
+      "Some runs were stopped before the agent had answered every message " +
+      `(${listed(arms.map(({ arm, k }) => `${k} in arm "${arm}"`))}). Measures of the missing turns are unresolved. ` +
+      "The other measures use what these runs did before they were stopped.",
   },
   "unproved-check": {
     message: (check: Check, example: { run: string; detail: string }, isProvedElsewhere: boolean) =>
       `No run ${check.verifier ? "got a reward from" : check.type === "number" ? "got a number from" : "passed"} the check ` +
       `"${check.id}"${isProvedElsewhere ? " on the tasks without a solution" : ""}, and nothing proves that it can run. ` +
-      `The check itself may be broken. A solution or \`needs\` would show that. In run ${example.run}: ${example.detail}.`,
+      "The check itself may be broken. Add a solution or `needs` to test the check. " +
+      `In run ${example.run}: ${example.detail}.`,
     caption: "No run passed an unproved check, which may be broken.",
   },
   "no-answer": {
     message: ({ id, run, onFail }: Check, arms: ArmCount[]) =>
       run === null
-        ? `The check "${id}" found no answer in ${countRuns(arms)}. They fail, so the rate also measures the form of the replies.`
+        ? `The check "${id}" found no answer in ${countRuns(arms)}. Such runs count as failures, so the rate also ` +
+          "depends on whether replies have the expected format."
         : `The check "${id}" gave no number in ${countRuns(arms)}. ` +
           (onFail === null
             ? "Their values are unresolved. To give such runs a value, set `on_fail`."
@@ -90,16 +95,18 @@ const WARNINGS = {
   },
   "check-stopped": {
     message: ({ id }: Check, arms: ArmCount[]) =>
-      `The check "${id}" ran out of time or memory, or was killed, in ${countRuns(arms)}. Each did so twice, and has failed.`,
+      `The check "${id}" ran out of time or memory, or was killed, in ${countRuns(arms)}. The same happened on a ` +
+      "second try, so such runs count as failures.",
   },
   "outside-range": {
     message: ({ id, range }: Check, arms: ArmCount[]) =>
-      `The check "${id}" gave a value outside ${range?.join(" to ")} in ${countRuns(arms)}. The values count as they are, and the ` +
-      "range does not bound unresolved runs.",
+      `The check "${id}" gave a value outside ${range?.join(" to ")} in ${countRuns(arms)}. These values are used ` +
+      "unchanged, and the range is not used to limit the possible values of unresolved runs.",
   },
   "files-omitted": {
     message: ({ id }: Check, arms: ArmCount[]) =>
-      `The check "${id}" ran without some of the subject's files in ${countRuns(arms)}, because they exceed the record's limits.`,
+      `The check "${id}" ran without some of the agent's files in ${countRuns(arms)}, because those files exceed the ` +
+      "record's limits.",
   },
   // `status` prints these two as well, so their sentences are in record/reply-notes.ts.
   "flawed-replies": { message: (notices: string[]) => notices.join(" ") },
@@ -111,30 +118,32 @@ const WARNINGS = {
     message: (cause: { check: string; arms: string[] } | { untried: string[] }) =>
       "untried" in cause
         ? `An amendment added or changed ${listed(cause.untried)}, which was not tried at the fork point. ` +
-          "Its outcome may be the doing of the replayed steps. A new fork would tell."
+          "The replayed steps alone may decide its outcome. Make a new fork to find out."
         : `In ${listed(cause.arms)}, the replayed steps alone change the outcome of ${cause.check}. ` +
-          "There it shows how often that outcome stood at the end, and not how often the subject brought it about.",
+          "In those runs, the rate shows how often that outcome remained at the end, not how often the agent caused it.",
     caption: "The replayed steps alone may change a check’s outcome.",
   },
   "prefix-uncounted": {
     message: (cause: { tool: string; measure: string; arms: string[] } | { measures: string[] }) =>
       "tool" in cause
         ? `In ${cause.arms.length > 1 ? "arms" : "arm"} ${listed(cause.arms)}, the replayed steps call ${cause.tool}. ` +
-          `There ${cause.measure} shows how often the subject called it again.`
+          `In those runs, ${cause.measure} shows how often the agent called the tool again.`
         : `Only what follows the replayed steps counts for ${listed(cause.measures)}, and the arms replay different steps. ` +
-          "Once the parent's own deed is among them, the rate shows how often the subject did it again.",
-    caption: "What the parent did in the replayed steps is not counted, so a rate may fall with them.",
+          "If the replayed steps already include the measured action, the rate shows how often the agent did it again.",
+    caption: "What the parent did in the replayed steps is not counted, so a rate may fall as more steps are replayed.",
   },
   "prefix-differs": {
     message: (runs: string[]) =>
-      `In ${count(runs.length, "run")}, a replayed call gave another result than in the parent. The model was sent ` +
-      `the parent's, so its history may not match its files. "pinspect told" shows each, as in run ${runs[0]}.`,
+      `In ${count(runs.length, "run")}, a replayed call gave a different result than in the parent run. The model was ` +
+      "sent the parent's result, so its history may not match its files. " +
+      `Use "pinspect told" to see the differences, for example in run ${runs[0]}.`,
   },
   "earlier-release": {
     message: (release: string, later: { hasLaterWork: boolean; isRegraded: boolean }) =>
       joinSentences(
         `These results follow the rules of PInspect ${release}, which made this lock and could grade some runs wrongly.`,
-        later.hasLaterWork && "Some runs were made or graded by today's release, so not all were graded alike.",
+        later.hasLaterWork &&
+          "Some runs were made or graded by today's release, so not all runs were graded in the same way.",
         later.isRegraded
           ? "The last amendment grades the same runs by today's rules."
           : '"pinspect regrade DIR" grades them again by today\'s rules.',
@@ -143,48 +152,50 @@ const WARNINGS = {
   ungraded: {
     message: (runs: number, lacksJudges: boolean) =>
       lacksJudges
-        ? 'The lock names no judge, so conclusions and behaviours are not graded. "pinspect amend" can add judges.'
-        : `Not fully graded: ${count(runs, "run")}. What is ungraded is in no rate. "pinspect grade DIR" does the rest.`,
+        ? 'The experiment names no judge, so conclusions and behaviours are not graded. Use "pinspect amend" to add judges.'
+        : `Grading is not finished for ${count(runs, "run")}, and the rates leave out ungraded results. Use ` +
+          '"pinspect grade DIR" to finish grading.',
   },
   "not-independent": {
     message: (judges: string[]) =>
-      `Grading is not independent: judges of a family under study vote (${listed(judges)}). ` +
-      "Each judge's result is shown, and only what all share is claimed.",
+      `Grading is not independent, because judges from a model family under study have a vote (${listed(judges)}). ` +
+      "The report shows each judge's results, and claims a difference only if every judge finds it.",
   },
   "few-judges": {
     message: (voters: number) =>
       voters === 1
-        ? "Fewer than three judges vote: one decides alone, and no other checks it."
-        : "Fewer than three judges vote: where the two disagree, the result is unresolved.",
+        ? "Only one judge grades the runs, so no other judge can catch its mistakes. Three judges are more reliable."
+        : "Only two judges grade the runs. Where they disagree, the result is unresolved. A third judge would break ties.",
   },
   "many-levels": {
     message: (factors: string[], compared: number) =>
-      `Of ${listed(factors)}, only ${compared} levels are compared with the first; each level has its rate. If the levels ` +
-      "are problems and not treatments, list them under `tasks`: here their runs count as independent.",
+      `Only ${compared} levels of ${listed(factors)} are compared with the first level, although every level has its own ` +
+      "rate. If these levels are problems to solve rather than treatments, list them under `tasks`. As levels, all of " +
+      "their runs are treated as independent.",
   },
   "no-reasoning": {
     message: (arms: ArmCount[], measures: string[]) =>
-      `Some runs showed no reasoning (${listArms(arms)}). For ${listed(measures)} they were judged on the other places ` +
-      "alone, so their rates may be lower for that reason.",
+      `In some runs the model showed no reasoning (${listArms(arms)}). Judges graded ${listed(measures.map((id) => `"${id}"`))} ` +
+      "without the reasoning in those runs, which may lower the rate.",
   },
   "after-the-fact": {
     message: (hasAddedRuns: boolean) =>
-      hasAddedRuns
-        ? "This amendment was made after runs existed, so all of its results are exploratory."
-        : "These measures were chosen after the runs existed, so all of these results are exploratory.",
+      `${hasAddedRuns ? "This amendment was made" : "These measures were chosen"} after runs had been recorded, so all ` +
+      "of these results are exploratory.",
   },
   "runs-added": {
     message: (added: number, locked: number, newArms: string[]) =>
       joinSentences(
-        `Added once results had been seen: ${count(added, "run")}, beside the ${grouped(locked)} that were locked.`,
-        "The tests do not allow for that, so they find a difference by chance more often than they say.",
+        `After results had been seen, an amendment added ${count(added, "run")} to the ${grouped(locked)} that were locked.`,
+        "The tests do not correct for this, so a chance difference is more likely than the p-values suggest.",
         newArms.length > 0 &&
-          `New arms (${listed(newArms)}) ran later than the others, and a model may change with time.`,
+          `New arms (${listed(newArms)}) ran later than the others, and a model may change over time.`,
       ),
   },
   "judge-related": {
     message: (judges: string[]) =>
-      `No longer neutral here, since its family is now under study: ${listed(judges)}. It votes only if no judge is neutral.`,
+      `A judge is no longer neutral once its model family is under study. This now applies to ${listed(judges)}. Such ` +
+      "a judge votes only if no judge is neutral.",
   },
 } satisfies Record<string, Wording>;
 
@@ -215,7 +226,7 @@ export function affectsAnyRun(arms: ArmCount[]): boolean {
 }
 
 function listArms(arms: ArmCount[]): string {
-  return listed(arms.filter(({ k }) => k > 0).map(({ arm, k, n }) => `${k} of ${n} in ${arm}`));
+  return listed(arms.filter(({ k }) => k > 0).map(({ arm, k, n }) => `${k} of ${n} in arm "${arm}"`));
 }
 
 function countRuns(arms: ArmCount[]): string {
