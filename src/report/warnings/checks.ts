@@ -34,8 +34,15 @@ export function checkWarnings(checks: Check[], sample: Sample, grades: Grades): 
       });
       return affectsAnyRun(arms) ? { ...warn(code, check, arms), check: check.id, arms } : [];
     });
-    return [...unprovedWarnings(check, graded), ...counted];
+    return [...unprovedWarnings(check, graded), ...takeWarnings(check, graded), ...counted];
   });
+}
+
+/** The subject may be meant to create a path, so only a path that no run had is likely to be mistyped. */
+function takeWarnings(check: Check, graded: GradedRun[]): Warning[] {
+  const lists = graded.flatMap(({ absentPaths }) => (absentPaths ? [absentPaths] : []));
+  const paths = check.take?.filter((path) => lists.length > 0 && lists.every((absent) => absent.includes(path))) ?? [];
+  return paths.length > 0 ? [{ ...warn("nothing-taken", check, paths), check: check.id }] : [];
 }
 
 /** A run that passes proves a check just as a solution does. */

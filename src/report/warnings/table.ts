@@ -72,7 +72,7 @@ const WARNINGS = {
   "messages-unanswered": {
     message: (arms: Omit<ArmCount, "n">[]) =>
       "Some runs were stopped before the agent had answered every message " +
-      `(${listed(arms.map(({ arm, k }) => `${k} in arm "${arm}"`))}). Measures of the missing turns are unresolved. ` +
+      `(${listed(arms.map(({ arm, k }) => `${k} in arm "${arm}"`))}). On the missing turns, they pass no check and their judged measures are unresolved. ` +
       "The other measures use what these runs did before they were stopped.",
   },
   "unproved-check": {
@@ -82,6 +82,11 @@ const WARNINGS = {
       "The check itself may be broken. Add a solution or `needs` to test the check. " +
       `In run ${example.run}: ${example.detail}.`,
     caption: "No run passed an unproved check, which may be broken.",
+  },
+  "nothing-taken": {
+    message: ({ id }: Check, paths: string[]) =>
+      `The check "${id}" takes ${listed(paths.map((path) => JSON.stringify(path)))}, which no run was given and no run ` +
+      "made. If `take` is mistyped, the check did not see the agent's work. Amend the record to correct it.",
   },
   "no-answer": {
     message: ({ id, run, onFail }: Check, arms: ArmCount[]) =>
