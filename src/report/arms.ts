@@ -11,7 +11,7 @@ import type { ArmStatus } from "../record/status.ts";
 import { association } from "../stats/association.ts";
 import { kaplanMeier } from "../stats/index.ts";
 import { pick, type Sample, taskOf } from "./sample.ts";
-import { meanOf, rateOf } from "./summary.ts";
+import { summariseMean, summariseRate } from "./summary.ts";
 import type { ArmReport, TallyReport } from "./types.ts";
 
 /** Rounding can put a product of fractions that is exactly one half slightly above 0.5. */
@@ -64,7 +64,7 @@ function survivalCurve(runs: RunState[]): ArmReport["curve"] {
 function tallyReport(tasks: RunState[][], measure: (typeof TALLIES)[number], { unit }: Sample): TallyReport {
   const { id, scale } = measure;
   const outcomes = tasks.map((runs) => runs.map((run) => readOutcome(measure, run)));
-  const { n, unresolved, mean, median, min, max, ...ofMean } = meanOf(outcomes, unit);
-  const { low, high } = scale.statistic === "rate" && n > 0 ? rateOf(outcomes, unit) : ofMean;
+  const { n, unresolved, mean, median, min, max, ...ofMean } = summariseMean(outcomes, unit);
+  const { low, high } = scale.statistic === "rate" && n > 0 ? summariseRate(outcomes, unit) : ofMean;
   return { id, n: n - unresolved, unknown: unresolved, mean, low: low && Math.max(0, low), high, median, min, max };
 }

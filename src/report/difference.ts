@@ -1,4 +1,4 @@
-// How far one side lies above another, with its interval.
+// The difference between the two sides of a comparison, with its interval.
 
 import { groupBy, sum } from "../base/values.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
@@ -23,7 +23,7 @@ export interface Method {
   unit: Sample["unit"];
 }
 
-/** One way of settling the unresolved runs. */
+/** The data under one assumption about the unresolved runs. */
 export interface Settled {
   strata: Stratum<number>[];
   difference: number;
@@ -32,9 +32,9 @@ export interface Settled {
 }
 
 export interface Difference extends Pick<Comparison, "interval"> {
-  /** With the unresolved runs as not reached. */
+  /** With every unresolved run at its lowest value. */
   observed: Settled;
-  /** With them settled most for the second side, and most for the first. Each is `observed` where it changes nothing. */
+  /** The cases that most favour the second side and the first side. Each is the `observed` object if it is the same. */
   lowest: Settled;
   highest: Settled;
 }
@@ -52,17 +52,19 @@ export function hasBothSides({ a, b }: Stratum<unknown>): boolean {
   return a.length > 0 && b.length > 0;
 }
 
-/** There is at least one stratum, and each has both sides. The interval spans every way of settling. */
+/** Needs at least one stratum, each with both sides. The interval covers every result of the unresolved runs. */
 export function differenceOf(strata: Stratum<Bounds>[], method: Method): Difference {
   const settle = (forA: keyof Bounds, forB: keyof Bounds): Settled =>
-    settledOf(
+    computeDifference(
       strata.map(({ task, a, b }) => ({ task, a: a.map((value) => value[forA]), b: b.map((value) => value[forB]) })),
       method,
     );
   const observed = settle("least", "least");
   const lowest = strata.some(({ b }) => b.some(isUnresolved)) ? settle("least", "most") : observed;
   const highest = strata.some(({ a }) => a.some(isUnresolved)) ? settle("most", "least") : observed;
-  const intervals = [...new Set([lowest, observed, highest])].flatMap((settled) => intervalOf(settled, method) ?? []);
+  const intervals = [...new Set([lowest, observed, highest])].flatMap(
+    (settled) => computeInterval(settled, method) ?? [],
+  );
   const low = Math.min(lowest.difference, ...intervals.map((interval) => interval.low));
   const high = Math.max(highest.difference, ...intervals.map((interval) => interval.high));
   return { observed, lowest, highest, interval: intervals.length > 0 ? { low, high } : null };
@@ -76,17 +78,17 @@ export function byTask<T>(strata: Stratum<T>[]): Stratum<T>[][] {
   return [...groupBy(strata, ({ task }) => task).values()];
 }
 
-function settledOf(strata: Stratum<number>[], { unit }: Method): Settled {
+function computeDifference(strata: Stratum<number>[], { unit }: Method): Settled {
   if (unit === "run") return { strata, difference: weightedGap(strata), byTask: [] };
   const differences = byTask(strata).map(weightedGap);
   return { strata, difference: sum(differences) / differences.length, byTask: differences };
 }
 
-/** With Mantel and Haenszel's weights the difference points the way that the test does. */
+/** Mantel-Haenszel weights give the difference the same sign as the test statistic. */
 function weighted(strata: Stratum<number>[]): (Stratum<number> & { weight: number })[] {
-  const weightOf = ({ a, b }: Stratum<number>): number => (a.length * b.length) / (a.length + b.length);
-  const total = sum(strata.map(weightOf));
-  return strata.map((stratum) => ({ ...stratum, weight: weightOf(stratum) / total }));
+  const weigh = ({ a, b }: Stratum<number>): number => (a.length * b.length) / (a.length + b.length);
+  const total = sum(strata.map(weigh));
+  return strata.map((stratum) => ({ ...stratum, weight: weigh(stratum) / total }));
 }
 
 function weightedGap(strata: Stratum<number>[]): number {
@@ -94,20 +96,20 @@ function weightedGap(strata: Stratum<number>[]): number {
   return gapBetween(sum(parts.filter((part) => part > 0)), -sum(parts.filter((part) => part < 0)));
 }
 
-function intervalOf({ strata, difference, byTask }: Settled, { isRate, unit }: Method): Interval | null {
-  if (unit === "task") return isRate ? pairedInterval(byTask) : whole(meanInterval({ values: byTask }));
+function computeInterval({ strata, difference, byTask }: Settled, { isRate, unit }: Method): Interval | null {
+  if (unit === "task") return isRate ? pairedInterval(byTask) : toInterval(meanInterval({ values: byTask }));
   if (isRate) {
     const tables = tablesOf(strata);
     return tables.length === 1 && tables[0] ? newcombe(tables[0]) : stratifiedInterval(tables);
   }
-  if (strata.every(({ a, b }) => a.length > 1 && b.length > 1)) return whole(weightedWelch(weighted(strata)));
-  // A side of one run shows no spread of its own, so that between the strata stands in for it.
+  if (strata.every(({ a, b }) => a.length > 1 && b.length > 1)) return toInterval(weightedWelch(weighted(strata)));
+  // A side with one run has no variance of its own, so the variance between the strata is used instead.
   const values = weighted(strata).map(
     (one) => difference + strata.length * one.weight * (weightedGap([one]) - difference),
   );
-  return whole(meanInterval({ values }));
+  return toInterval(meanInterval({ values }));
 }
 
-function whole({ low, high }: MeanInterval): Interval | null {
+function toInterval({ low, high }: MeanInterval): Interval | null {
   return low === null || high === null ? null : { low, high };
 }

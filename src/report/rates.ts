@@ -4,8 +4,8 @@ import type { MeasureKind } from "../measures/kinds.ts";
 import { hasValue, type Outcome } from "../measures/outcome.ts";
 import type { GroupColumn, MeasureColumn } from "./columns.ts";
 import { pick, type Sample } from "./sample.ts";
-import { meanOf, numberOf, rateOf } from "./summary.ts";
-import { passKOf, taskFigures } from "./tasks.ts";
+import { summariseMean, summariseNumber, summariseRate } from "./summary.ts";
+import { computePassK, taskFigures } from "./tasks.ts";
 import type { GroupCount, GroupReport, MeasureReport, Splits, Summary } from "./types.ts";
 
 export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample, design: Design): MeasureReport {
@@ -14,8 +14,8 @@ export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample
   // This decides only how the measure is shown. Comparisons test it as its scale says.
   const isRate = scale.statistic === "rate" || isBinary(outcomes);
   const summarise = (tasks: Outcome[][]): Summary => {
-    if (!isRate) return numberOf(tasks, sample.unit);
-    const rate = rateOf(tasks, sample.unit);
+    if (!isRate) return summariseNumber(tasks, sample.unit);
+    const rate = summariseRate(tasks, sample.unit);
     return { ...rate, mean: scale.isNumber ? rate.rate : null };
   };
   return {
@@ -24,8 +24,8 @@ export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample
     text,
     group,
     ...summariseSplits(sample, outcomes, summarise),
-    judges: [...byJudge].map(([judge, judged]) => ({ judge, ...rateOf(pick(sample.all, judged), sample.unit) })),
-    passK: isRate ? passKOf(sample, outcomes) : [],
+    judges: [...byJudge].map(([judge, judged]) => ({ judge, ...summariseRate(pick(sample.all, judged), sample.unit) })),
+    passK: isRate ? computePassK(sample, outcomes) : [],
     ...taskFigures(design, sample, outcomes, { isRate, isNumber: scale.isNumber }),
   };
 }
@@ -55,7 +55,7 @@ function summariseSplits<T>(
 function summariseCounts(tasks: Outcome[][], { unit }: Sample, items: number): GroupCount {
   const histogram = Array.from({ length: items + 1 }, () => 0);
   for (const { least } of tasks.flat().filter(hasValue)) histogram[least] = (histogram[least] ?? 0) + 1;
-  const [least, most] = [meanOf(tasks, unit), meanOf(tasks, unit, "most")];
+  const [least, most] = [summariseMean(tasks, unit), summariseMean(tasks, unit, "most")];
   const isKnown = least.low !== null || most.low !== null;
   const ends = [least, most].flatMap(({ mean, low, high }) => [low ?? mean ?? 0, high ?? mean ?? 0]);
   return {
@@ -65,6 +65,6 @@ function summariseCounts(tasks: Outcome[][], { unit }: Sample, items: number): G
     low: isKnown ? Math.max(0, Math.min(...ends)) : null,
     high: isKnown ? Math.min(items, Math.max(...ends)) : null,
     histogram,
-    any: rateOf(tasks, unit),
+    any: summariseRate(tasks, unit),
   };
 }

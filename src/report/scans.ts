@@ -30,7 +30,7 @@ export function scansOf(
     if (!last?.start) return [];
     const { run, step: highest } = last.start;
     const steps = (prefixOf(design, last.start)?.steps ?? []).slice(0, highest);
-    const parent = steps.map((one, at) => ({ step: at + 1, did: deedsOf(one) }));
+    const parent = steps.map((one, at) => ({ step: at + 1, did: describeStep(one) }));
     const levels = Object.fromEntries(Object.entries(last.levels).filter(([other]) => other !== name));
     return measures.flatMap((measure) => {
       // With several series a test is of all together, so it belongs to none.
@@ -40,28 +40,29 @@ export function scansOf(
         const rate = measure.arms.find((one) => one.arm === arm.id);
         if (!rate || rate.k === null || !arm.start) return [];
         const settled = arm.start.settled.includes(measure.id);
-        const found = changeOf(own, name, arm, arms[at - 1]);
+        const found = findChange(own, name, arm, arms[at - 1]);
         const change = found && { ...found, locked: found.role === "primary" && !isAmended };
         return [{ ...rate, step: arm.start.step, settled, change }];
       });
       const scan = { measure: measure.id, factor: name, levels, run, parent, points };
-      const fallOf = (point: ScanPoint, before: ScanPoint): string => fallNote(design, live, measure.id, point, before);
-      return points.length > 0 ? { ...scan, sentence: sentenceOf(scan, series.length > 1, fallOf) } : [];
+      const explainFall = (point: ScanPoint, before: ScanPoint): string =>
+        fallNote(design, live, measure.id, point, before);
+      return points.length > 0 ? { ...scan, sentence: describeScan(scan, series.length > 1, explainFall) } : [];
     });
   });
 }
 
-/** Its calls or, where it made none, its words. */
-function deedsOf({ reply }: PrefixStep): string {
+/** The step's tool calls, or its text if it made no call. */
+function describeStep({ reply }: PrefixStep): string {
   const blocks = reply?.blocks ?? [];
   const calls = blocks
     .filter(({ kind }) => kind === "call")
-    .map(({ name, text }) => `${name} ${argumentsOf(text)}`.trim());
+    .map(({ name, text }) => `${name} ${formatArguments(text)}`.trim());
   const words = blocks.filter(({ kind }) => kind === "text").map(({ text }) => text);
   return excerpt((calls.join("; ") || words.join(" ")).replace(/\s+/g, " ").trim(), SHOWN) || "no words and no call";
 }
 
-function argumentsOf(text: string): string {
+function formatArguments(text: string): string {
   try {
     const parsed: unknown = JSON.parse(text);
     const values = isMap(parsed) ? Object.values(parsed) : [parsed];
@@ -71,7 +72,7 @@ function argumentsOf(text: string): string {
   }
 }
 
-function changeOf(
+function findChange(
   comparisons: Comparison[],
   factor: string,
   arm: Arm,
@@ -97,10 +98,10 @@ function fallNote(design: Design, live: string[], measure: string, point: ScanPo
     : "";
 }
 
-function sentenceOf(
+function describeScan(
   { measure, run, parent, points }: Omit<Scan, "sentence">,
   isOneOfMany: boolean,
-  fallOf: (point: ScanPoint, before: ScanPoint) => string,
+  explainFall: (point: ScanPoint, before: ScanPoint) => string,
 ): string {
   const moves = points.flatMap((point, at) => {
     const [before, { change, step }] = [points[at - 1], point];
@@ -114,7 +115,7 @@ function sentenceOf(
       change.role === "primary" ? `${pair}, ${pEquals(change.p)}` : `adjusted ${pEquals(change.adjustedP)}`;
     const way = change.verdict === "higher" ? "rises" : "falls";
     const settled = point.settled && !before.settled ? " The replayed steps alone change its outcome there." : "";
-    const fall = way === "falls" ? fallOf(point, before) : "";
+    const fall = way === "falls" ? explainFall(point, before) : "";
     return `The rate of "${measure}" ${way} ${where}, from ${runsText(before)} to ${runsText(point)} (${evidence}).${settled}${fall}`;
   });
   const changes = points.flatMap(({ change }) => change ?? []);

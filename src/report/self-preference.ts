@@ -24,14 +24,18 @@ export function selfPreferences(
   independent: boolean,
 ): SelfPreference[] {
   if (measures.items.length === 0) return [];
-  const references = [labelsIn(grades, measures)];
+  const references = [labelReference(grades, measures)];
   if (independent) references.push({ name: "panel", positive: (_, cell) => cell.positive });
   const estimate = ({ model: { name, family } }: Judge, reference: Reference | null): SelfPreference => {
-    const gapsOf = (isOwn: boolean): number[] =>
+    const listGaps = (isOwn: boolean): number[] =>
       runs
         .filter(({ arm }) => (arm.subject.model.family === family) === isOwn)
-        .flatMap(({ id }) => (reference ? (gapIn(id, grades, name, reference, measures) ?? []) : []));
-    return estimateOf({ judge: name, family, reference: reference?.name ?? null }, gapsOf(true), gapsOf(false));
+        .flatMap(({ id }) => (reference ? (computeGap(id, grades, name, reference, measures) ?? []) : []));
+    return computeEstimate(
+      { judge: name, family, reference: reference?.name ?? null },
+      listGaps(true),
+      listGaps(false),
+    );
   };
   const families = new Set(runs.map(({ arm }) => arm.subject.model.family));
   return measures.judges
@@ -43,7 +47,7 @@ export function selfPreferences(
 }
 
 /** Where several sets label one cell, the last counts. */
-function labelsIn({ labels: sets }: Grades, measures: Measures): Reference {
+function labelReference({ labels: sets }: Grades, measures: Measures): Reference {
   const labels = new Map(sets.flatMap((set) => set.labels).map(({ run, item, label }) => [`${run}/${item}`, label]));
   return {
     name: "labels",
@@ -55,7 +59,13 @@ function labelsIn({ labels: sets }: Grades, measures: Measures): Reference {
 }
 
 /** Over the cells that both the judge and the reference labelled. */
-function gapIn(run: string, grades: Grades, judge: string, reference: Reference, measures: Measures): number | null {
+function computeGap(
+  run: string,
+  grades: Grades,
+  judge: string,
+  reference: Reference,
+  measures: Measures,
+): number | null {
   const gaps: number[] = [];
   for (const cell of grades.runs.get(run)?.score ?? []) {
     const label = labelBy(judge, cell) ?? "invalid";
@@ -66,7 +76,7 @@ function gapIn(run: string, grades: Grades, judge: string, reference: Reference,
   return mean(gaps);
 }
 
-function estimateOf(
+function computeEstimate(
   who: Pick<SelfPreference, "judge" | "family" | "reference">,
   own: number[],
   other: number[],
@@ -80,10 +90,18 @@ function estimateOf(
     estimate,
     p: estimate === null ? null : permutation({ strata: [{ a: own, b: other }] }).p,
   };
-  return { ...figures, sentence: sentenceOf(figures) };
+  return { ...figures, sentence: describeEstimate(figures) };
 }
 
-function sentenceOf({ judge, family, reference, own, other, estimate, p }: Omit<SelfPreference, "sentence">): string {
+function describeEstimate({
+  judge,
+  family,
+  reference,
+  own,
+  other,
+  estimate,
+  p,
+}: Omit<SelfPreference, "sentence">): string {
   const start = `Self-preference of ${judge}`;
   if (reference === null) {
     return `${start} cannot be estimated. That needs labels from a neutral judge or from you, on runs of this judge's model family and of another family.`;

@@ -1,4 +1,4 @@
-// Outcomes as one rate or one mean, with its interval. They come as a list for each task.
+// Summarises outcomes as a rate or a mean, with its interval. The outcomes come as one list for each task.
 import { sum } from "../base/values.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
 import type { Bounds } from "../measures/types.ts";
@@ -9,9 +9,9 @@ import type { Mean, Rate } from "./types.ts";
 type Unit = Sample["unit"];
 
 /** Any value above 0 is positive. */
-export function rateOf(tasks: Outcome[][], unit: Unit): Rate {
-  const units = valuesIn(tasks, unit);
-  const shareOf = (bound: keyof Bounds): Rate["ifPositive"] => {
+export function summariseRate(tasks: Outcome[][], unit: Unit): Rate {
+  const units = groupByUnit(tasks, unit);
+  const rateAt = (bound: keyof Bounds): Rate["ifPositive"] => {
     const counts = units.map((values) => ({ k: values.filter((value) => value[bound] > 0).length, n: values.length }));
     const [only] = counts;
     if (only === undefined) return { rate: null, low: 0, high: 1 };
@@ -22,27 +22,27 @@ export function rateOf(tasks: Outcome[][], unit: Unit): Rate {
   const values = units.flat();
   const k = values.filter(({ least }) => least > 0).length;
   const unresolved = values.filter((value) => value.least === 0 && isUnresolved(value)).length;
-  const least = shareOf("least");
-  const ifPositive = unresolved > 0 ? shareOf("most") : least;
-  return { k, n: values.length, unresolved, ...least, ifPositive, ...absencesIn(tasks) };
+  const least = rateAt("least");
+  const ifPositive = unresolved > 0 ? rateAt("most") : least;
+  return { k, n: values.length, unresolved, ...least, ifPositive, ...countAbsences(tasks) };
 }
 
 /** The figures of the runs whose number is known, and the bounds that a `range` puts on the mean of all runs. */
-export function numberOf(tasks: Outcome[][], unit: Unit): Mean {
+export function summariseNumber(tasks: Outcome[][], unit: Unit): Mean {
   const isBounded = (outcome: Outcome): boolean => hasValue(outcome) && isUnresolved(outcome);
   const known = tasks.map((outcomes) => outcomes.map((outcome) => (isBounded(outcome) ? "unknown" : outcome)));
-  const figures = meanOf(known, unit);
+  const figures = summariseMean(known, unit);
   if (!tasks.some((outcomes) => outcomes.some(isBounded))) return figures;
-  const meanAt = (bound: keyof Bounds): number => meanOf(tasks, unit, bound).mean ?? 0;
+  const meanAt = (bound: keyof Bounds): number => summariseMean(tasks, unit, bound).mean ?? 0;
   return { ...figures, bounds: { least: meanAt("least"), most: meanAt("most") } };
 }
 
-/** Of the values that are known, each taken at `bound`. */
-export function meanOf(tasks: Outcome[][], unit: Unit, bound: keyof Bounds = "least"): Mean {
-  const units = valuesIn(tasks, unit).map((values) => values.map((value) => value[bound]));
+/** Summarises the known values, taking each at `bound`. */
+export function summariseMean(tasks: Outcome[][], unit: Unit, bound: keyof Bounds = "least"): Mean {
+  const units = groupByUnit(tasks, unit).map((values) => values.map((value) => value[bound]));
   const sorted = units.flat().sort((a, b) => a - b);
   const values = unit === "task" ? units.map((own) => sum(own) / own.length) : sorted;
-  const unresolved = countOf(tasks, "unknown");
+  const unresolved = countOutcomes(tasks, "unknown");
   const known = sorted.length;
   return {
     k: null,
@@ -54,21 +54,21 @@ export function meanOf(tasks: Outcome[][], unit: Unit, bound: keyof Bounds = "le
     min: sorted.at(0) ?? null,
     max: sorted.at(-1) ?? null,
     ifPositive: null,
-    ...absencesIn(tasks),
+    ...countAbsences(tasks),
   };
 }
 
-/** Each task that has values, or all values together where the run is the unit. */
-function valuesIn(tasks: Outcome[][], unit: Unit): Bounds[][] {
+/** One list for each task that has values, or a single list if the run is the unit. */
+function groupByUnit(tasks: Outcome[][], unit: Unit): Bounds[][] {
   const lists = unit === "task" ? tasks : [tasks.flat()];
   return lists.map((outcomes) => outcomes.filter(hasValue)).filter(({ length }) => length > 0);
 }
 
-function absencesIn(tasks: Outcome[][]): Pick<Rate, "notObservable" | "ungraded"> {
-  return { notObservable: countOf(tasks, "not-observable"), ungraded: countOf(tasks, "missing") };
+function countAbsences(tasks: Outcome[][]): Pick<Rate, "notObservable" | "ungraded"> {
+  return { notObservable: countOutcomes(tasks, "not-observable"), ungraded: countOutcomes(tasks, "missing") };
 }
 
-function countOf(tasks: Outcome[][], wanted: Outcome): number {
+function countOutcomes(tasks: Outcome[][], wanted: Outcome): number {
   let count = 0;
   for (const outcomes of tasks) for (const outcome of outcomes) if (outcome === wanted) count++;
   return count;

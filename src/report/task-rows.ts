@@ -16,7 +16,7 @@ export interface TaskRow {
 /** The measures that have results on tasks: the primary one, then checks, then the rest. */
 export function withTasks(results: Results): MeasureReport[] {
   const measures = results.measures.filter(({ n, tasks }) => n > 0 && tasks.length > 0);
-  return measures.sort((a, b) => rankOf(a, results) - rankOf(b, results));
+  return measures.sort((a, b) => rankMeasure(a, results) - rankMeasure(b, results));
 }
 
 export const TRIES_LEGEND =
@@ -24,8 +24,8 @@ export const TRIES_LEGEND =
 
 /** Of the primary measure and the checks: measure, arm, k, tasks, then pass@k and pass^k, each with its interval. */
 export function triesRows(results: Results): string[][] {
-  const measures = withTasks(results).filter((measure) => rankOf(measure, results) < 2);
-  const cellsOf = ({ rate, low, ifPositive }: PassK["any"]): string[] => [
+  const measures = withTasks(results).filter((measure) => rankMeasure(measure, results) < 2);
+  const formatShare = ({ rate, low, ifPositive }: PassK["any"]): string[] => [
     span(rate, ifPositive.rate),
     span(low, ifPositive.high),
   ];
@@ -33,29 +33,38 @@ export function triesRows(results: Results): string[][] {
     passK
       .filter(({ tries }) => tries > 1)
       .map(({ arm, tries, tasks, any, all }, index) => {
-        return [index === 0 ? id : "", arm, `${tries}`, grouped(tasks), ...cellsOf(any), ...cellsOf(all)];
+        return [index === 0 ? id : "", arm, `${tries}`, grouped(tasks), ...formatShare(any), ...formatShare(all)];
       }),
   );
 }
 
-function rankOf({ id, kind }: MeasureReport, { comparisons }: Results): number {
+function rankMeasure({ id, kind }: MeasureReport, { comparisons }: Results): number {
   if (id === comparisons.find(({ role }) => role === "primary")?.measure) return 0;
   return kindStyle(kind).hasPassK ? 1 : 2;
 }
 
 /** The widest gap first; then the tasks with unresolved runs; then the lowest. */
-export function rowsOf({ tasks, taskGaps }: MeasureReport): TaskRow[] {
+export function listTaskRows({ tasks, taskGaps }: MeasureReport): TaskRow[] {
   const byTask = groupBy(tasks, ({ task }) => task);
   const differing = taskGaps.map((gap) => ({ task: gap.task, cells: byTask.get(gap.task) ?? [], gap }));
   for (const { task } of taskGaps) byTask.delete(task);
   const rest = [...byTask].map(([task, cells]) => {
     const values = cells.flatMap((cell) => cellValue(cell) ?? []);
-    return { task, cells, gap: undefined, isOpen: isOpen(cells), lowest: Math.min(Number.MAX_VALUE, ...values) };
+    return {
+      task,
+      cells,
+      gap: undefined,
+      hasUnresolvedRuns: hasUnresolvedRuns(cells),
+      lowest: Math.min(Number.MAX_VALUE, ...values),
+    };
   });
-  return [...differing, ...rest.sort((a, b) => Number(b.isOpen) - Number(a.isOpen) || a.lowest - b.lowest)];
+  return [
+    ...differing,
+    ...rest.sort((a, b) => Number(b.hasUnresolvedRuns) - Number(a.hasUnresolvedRuns) || a.lowest - b.lowest),
+  ];
 }
 
-function isOpen(cells: TaskCell[]): boolean {
+function hasUnresolvedRuns(cells: TaskCell[]): boolean {
   return cells.some(({ unresolved }) => unresolved > 0);
 }
 
@@ -65,7 +74,7 @@ export function highestIn({ cells, gap }: Pick<TaskRow, "cells" | "gap">): strin
   return first ? cells.filter((cell) => cellValue(cell) === cellValue(first)).map(({ arm }) => arm) : [];
 }
 
-export function summaryOf({ arms, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
+export function describeTaskTable({ arms, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
   const countTasks = (holds: (cell: TaskCell) => boolean): number =>
     rows.filter(({ cells }) => cells.every((cell) => cell.n > 0 && holds(cell))).length;
   const [always, never] = [
@@ -80,7 +89,7 @@ export function summaryOf({ arms, taskGaps, k }: MeasureReport, rows: TaskRow[])
     ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${grouped(led.length)}`,
   );
   const tasks = count(rows.length, "task");
-  const hasUnresolved = arms.length > 1 && rows.some(({ cells }) => isOpen(cells));
+  const hasUnresolved = arms.length > 1 && rows.some(({ cells }) => hasUnresolvedRuns(cells));
   return [
     arms.length === 1
       ? `The table of ${tasks} starts with the lowest results.`

@@ -33,15 +33,15 @@ export function taskFigures(
   const lean = ({ higher }: TaskGap): number => Number(higher === first?.id);
   return {
     tasks: rows.flatMap(({ task, cells }) =>
-      cells.map(({ arm, outcomes }) => ({ task, arm, ...cellOf(outcomes, display) })),
+      cells.map(({ arm, outcomes }) => ({ task, arm, ...summariseCell(outcomes, display) })),
     ),
     taskGaps: rows
-      .flatMap(({ task, cells }) => gapIn(task, cells) ?? [])
+      .flatMap(({ task, cells }) => findGap(task, cells) ?? [])
       .sort((a, b) => gapBetween(b.difference, a.difference) || lean(b) - lean(a)),
   };
 }
 
-function cellOf(outcomes: Outcome[], { isRate, isNumber }: Display): Omit<TaskCell, "task" | "arm"> {
+function summariseCell(outcomes: Outcome[], { isRate, isNumber }: Display): Omit<TaskCell, "task" | "arm"> {
   const values = outcomes.filter(hasValue);
   const unknown = outcomes.filter((outcome) => outcome === "unknown").length;
   const least = values.map((value) => value.least);
@@ -55,7 +55,7 @@ function cellOf(outcomes: Outcome[], { isRate, isNumber }: Display): Omit<TaskCe
 }
 
 /** A gap that unresolved runs could close is not reported. */
-function gapIn(task: string, cells: { arm: string; outcomes: Outcome[] }[]): TaskGap | null {
+function findGap(task: string, cells: { arm: string; outcomes: Outcome[] }[]): TaskGap | null {
   const known = cells.flatMap(({ arm, outcomes }) => {
     const values = outcomes.filter(hasValue);
     const at = (bound: keyof Bounds): number => mean(values.map((value) => value[bound])) ?? 0;
@@ -68,7 +68,7 @@ function gapIn(task: string, cells: { arm: string; outcomes: Outcome[] }[]): Tas
   return difference > 0 ? { task, difference, higher: higher.arm, lower: lower.arm } : null;
 }
 
-export function passKOf({ tasks, arms }: Sample, column: Outcome[]): PassK[] {
+export function computePassK({ tasks, arms }: Sample, column: Outcome[]): PassK[] {
   if (tasks.length === 0) return [];
   return [...arms].flatMap(([arm, slice]) => {
     const values = pick(slice, column).map((outcomes) => outcomes.filter(hasValue));
@@ -80,12 +80,12 @@ export function passKOf({ tasks, arms }: Sample, column: Outcome[]): PassK[] {
         return passK({ tasks: counts, tries });
       };
       const [least, ifPositive] = [at("least"), at("most")];
-      const shareOf = (rate: number): PassK["any"]["ifPositive"] => {
+      const withInterval = (rate: number): PassK["any"]["ifPositive"] => {
         return { rate, ...scoreInterval(rate * enough.length, enough.length) };
       };
       const both = (key: "any" | "all"): PassK["any"] => ({
-        ...shareOf(least[key]),
-        ifPositive: shareOf(ifPositive[key]),
+        ...withInterval(least[key]),
+        ifPositive: withInterval(ifPositive[key]),
       });
       return { arm, tries, tasks: enough.length, any: both("any"), all: both("all") };
     });

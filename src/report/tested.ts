@@ -1,4 +1,4 @@
-// One measure at two levels of a factor, by an exact test.
+// Tests one measure between two levels of a factor.
 import { sum } from "../base/values.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
 import type { Bounds } from "../measures/types.ts";
@@ -22,7 +22,7 @@ import type { Comparison, Side } from "./types.ts";
 export type Result = Pick<Comparison, "difference" | "p" | "resamples">;
 
 export interface Tested extends Result, Pick<Comparison, "sides" | "range" | "interval" | "tasks" | "smallestP"> {
-  /** With the unresolved runs settled most for one level or the other. */
+  /** The results if the unresolved runs all favour one level, or all favour the other. */
   extremes: Result[];
   /** Runs at these levels that have yet to be graded. */
   ungraded: number;
@@ -42,7 +42,7 @@ const UNTESTED = {
   smallestP: null,
 };
 
-/** Each run is given as its place in `runs`. Runs of different tasks are never compared. */
+/** Each run is given as its index in `runs`. Runs of different tasks are never compared. */
 export function strataOf(runs: RunState[], { compare, levels, within }: Contrast): Stratum<number>[] {
   const strata = new Map<string, Stratum<number>>();
   for (const [index, run] of runs.entries()) {
@@ -85,8 +85,8 @@ export function tested(
   const strata = all.filter(hasBothSides);
   const shown = strata.length > 0 ? strata : all;
   const sides: [Side, Side] = [
-    { level: levels[0], ...sideOf(shown, "a", count("a", "unknown"), method) },
-    { level: levels[1], ...sideOf(shown, "b", count("b", "unknown"), method) },
+    { level: levels[0], ...summariseSide(shown, "a", count("a", "unknown"), method) },
+    { level: levels[1], ...summariseSide(shown, "b", count("b", "unknown"), method) },
   ];
   const ungraded = count("a", "missing") + count("b", "missing");
   const omitted = sum(places.map(({ a, b }) => a.length + b.length)) - sides[0].n - sides[1].n - ungraded;
@@ -94,8 +94,8 @@ export function tested(
   if (first === undefined) return { sides, ungraded, omitted, ...UNTESTED, extremes: [], varies: false };
 
   const { observed, lowest, highest, interval } = differenceOf(strata, method);
-  const resultOf = (settled: Settled): Result => {
-    return { difference: settled.difference, resamples: null, ...testOf(settled, method) };
+  const toResult = (settled: Settled): Result => {
+    return { difference: settled.difference, resamples: null, ...runTest(settled, method) };
   };
   const differs = ({ least, most }: Bounds): boolean => least !== first.least || most !== first.least;
   const isBounded = sides.every(({ unbounded }) => unbounded === 0);
@@ -103,20 +103,25 @@ export function tested(
     sides,
     ungraded,
     omitted,
-    ...resultOf(observed),
+    ...toResult(observed),
     range: isBounded ? { least: lowest.difference, most: highest.difference } : null,
     interval,
-    tasks: method.unit === "task" ? leaningsOf(observed.byTask) : null,
+    tasks: method.unit === "task" ? countDirections(observed.byTask) : null,
     smallestP: smallestP(strata, method),
-    extremes: [lowest, highest].filter((settled) => settled !== observed).map(resultOf),
+    extremes: [lowest, highest].filter((settled) => settled !== observed).map(toResult),
     varies: strata.some(({ a, b }) => a.some(differs) || b.some(differs)),
   };
 }
 
-function sideOf(strata: Stratum<Bounds>[], side: "a" | "b", unbounded: number, method: Method): Omit<Side, "level"> {
-  const valuesOf = (own: Stratum<Bounds>[]): Bounds[] => own.flatMap((stratum) => stratum[side]);
-  const values = valuesOf(strata);
-  const units = method.unit === "task" ? byTask(strata).map(valuesOf) : [values];
+function summariseSide(
+  strata: Stratum<Bounds>[],
+  side: "a" | "b",
+  unbounded: number,
+  method: Method,
+): Omit<Side, "level"> {
+  const sideValues = (own: Stratum<Bounds>[]): Bounds[] => own.flatMap((stratum) => stratum[side]);
+  const values = sideValues(strata);
+  const units = method.unit === "task" ? byTask(strata).map(sideValues) : [values];
   const valueAt = (bound: keyof Bounds): number | null =>
     mean(units.flatMap((own) => mean(own.map((value) => value[bound])) ?? []));
   return {
@@ -129,19 +134,19 @@ function sideOf(strata: Stratum<Bounds>[], side: "a" | "b", unbounded: number, m
   };
 }
 
-function testOf({ strata, byTask: differences }: Settled, { isRate, unit }: Method): TestResult {
+function runTest({ strata, byTask: differences }: Settled, { isRate, unit }: Method): TestResult {
   if (unit === "task") return signFlip({ differences });
   return isRate ? stratifiedExact({ strata: tablesOf(strata) }) : permutation({ strata });
 }
 
-function leaningsOf(differences: number[]): Comparison["tasks"] {
+function countDirections(differences: number[]): Comparison["tasks"] {
   const higher = differences.filter((difference) => difference > 0).length;
   return { n: differences.length, higher, lower: differences.filter((difference) => difference < 0).length };
 }
 
 /**
- * The chance of the one assignment that parts the levels completely. Tests of signs and of means double it; those of
- * rates do so where the mirror image is as unlikely, which is when both sides are equally large.
+ * The probability of the one assignment that separates the levels completely. The sign-flip and permutation tests double
+ * it. The tests of rates double it only if the mirror image is equally unlikely, which is when both sides have equal size.
  */
 function smallestP(strata: Stratum<Bounds>[], { isRate, unit }: Method): number {
   if (unit === "task") return 2 ** (1 - byTask(strata).length);

@@ -75,7 +75,7 @@ export interface RecordComparison {
   measures: ComparedMeasure[];
 }
 
-/** Two records side by side, such as a study and its rerun. It describes, and tests nothing. */
+/** Describes two records side by side, such as a study and its rerun. It makes no statistical test. */
 export async function compare(first: string, second: string): Promise<RecordComparison> {
   const [a, b] = [openRecord(first), openRecord(second)];
   const records: Both<OpenedRecord> = [prepareRecord(a), prepareRecord(b)];
@@ -134,7 +134,7 @@ function describeRecord({ store, ledger }: StoredRecord, report: Report, other: 
   return { path: store.path, name, fingerprint, seal, scripted, repeatsOther, runs, deviations, warnings: all };
 }
 
-/** What the files say differently; if nothing, what `lock` spelled out differently. */
+/** The differences between the experiment files or, if there are none, between the settings that `lock` resolved. */
 function lockDifferences(a: StoredRecord, b: StoredRecord): string[] {
   const written = sourceDifferences(a.locks[0].lock.source, b.locks[0].lock.source);
   if (written.length > 0 || a.fingerprint === b.fingerprint) return written;
@@ -198,7 +198,7 @@ function compareMeasure(
   return { id, same, ...figuresOf(both), arms: arms.map(([arm, rates]) => ({ arm, ...figuresOf(rates, arm) })) };
 }
 
-/** Of one arm, or of all. */
+/** The change in one arm, or in all arms if `arm` is undefined. */
 function measureChange(records: Both<OpenedRecord>, id: string, arm: string | undefined): RateDifference["difference"] {
   const byTask = ({ sample, columns }: OpenedRecord): Map<string, Outcome[]> => {
     const slice = arm === undefined ? sample.all : (sample.arms.get(arm) ?? []);

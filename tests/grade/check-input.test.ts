@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportRecord, grade, lock, report, told } from "../../src/index.ts";
-import { rowsOf, summaryOf } from "../../src/report/task-rows.ts";
+import { describeTaskTable, listTaskRows } from "../../src/report/task-rows.ts";
 import { ran, study } from "../support/study.ts";
 
 const python = (expression) =>
@@ -63,7 +63,9 @@ test("arms that tie on a task are both highest, a measure names its turn, and a 
     { files: { "tasks.csv": "id\nsum\n" } },
   );
   const [measure] = (await report(out)).measures;
-  expect(summaryOf(measure, rowsOf(measure))).toContain('"a" scored highest on 1 and "b" scored highest on 1');
+  expect(describeTaskTable(measure, listTaskRows(measure))).toContain(
+    '"a" scored highest on 1 and "b" scored highest on 1',
+  );
   expect(measure.text).toBe("In turn 2: The answer is 42");
   const { diff } = await told(out, "a-sum-1", { diff: "b-sum-1" });
   expect(diff).toMatchObject({ settings: [], differences: [{ here: { text: "Again." } }] });

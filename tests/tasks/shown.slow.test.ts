@@ -66,7 +66,7 @@ test("the labels sheet has each statement with its run's values", async () => {
   expect(rows.find(({ text }) => text.includes("Milan")).statement).toBe("It is Rome, as far as I know");
 });
 
-test("status lists only the runs of a large set that need a look", async () => {
+test("for a large task set, status lists only the runs that did not end normally", async () => {
   const small = await status(out);
   const well = small.runs.filter(({ end }) => end === "reply");
   const ends = ["tool", "marker", "reply", "partner"];

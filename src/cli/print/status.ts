@@ -22,7 +22,7 @@ export function statusLines(status: Status, { task, all }: { task?: string; all?
   const isOrdinary = ({ end }: RunStatus): boolean => end === null || isNormalEnd(end);
   const noted = [
     ...runs.filter((run) => !isOrdinary(run)),
-    ...runs.filter((run) => isOrdinary(run) && notesOf(run) !== ""),
+    ...runs.filter((run) => isOrdinary(run) && formatNotes(run) !== ""),
   ];
   const shown = noted.slice(0, MOST_RUNS);
   const found = `${shown.length < noted.length ? `${shown.length} of the` : "The"} ${count(noted.length, "run")}`;
@@ -92,7 +92,7 @@ export function summaryLines(status: Status): Lines {
     ),
     "",
     ...table(
-      arms.map((arm) => [arm.id, String(arm.runs), endsOf(arm), networkOf(arm, byArm.get(arm.id) ?? [])]),
+      arms.map((arm) => [arm.id, String(arm.runs), formatEnds(arm), formatNetwork(arm, byArm.get(arm.id) ?? [])]),
       ["arm", "runs", "endings", "network"],
     ),
     ...(runs.some(({ tallies }) => tallies.length > 0) ? [styled("dim", WEB_NOTE)] : []),
@@ -105,14 +105,14 @@ function addedRows(runs: RunStatus[]): string[][] {
   return added > 0 ? [["added", `${count(added, "run")} of these, by amendment`]] : [];
 }
 
-function endsOf({ ends, runs }: ArmStatus): Text {
+function formatEnds({ ends, runs }: ArmStatus): Text {
   const counted = Object.entries(ends) as [End | null, number][];
   const missing = runs - counted.reduce((sum, [, n]) => sum + n, 0);
   if (missing > 0) counted.push([null, missing]);
   return counted.map(([end, n], index) => [index > 0 ? ", " : "", `${n} `, endText(end)]);
 }
 
-function networkOf({ network }: ArmStatus, tallies: Tally[]): string {
+function formatNetwork({ network }: ArmStatus, tallies: Tally[]): string {
   const tried = tallies.filter((tally) => tally.network.attempts > 0).length;
   const used = tallies.filter((tally) => tally.network.attempts > tally.network.refused).length;
   if (tallies.length === 0) return network;
@@ -125,7 +125,7 @@ function summing(tallies: Tally[]): (of: (tally: Tally) => number) => number {
   return (of) => tallies.reduce((sum, tally) => sum + of(tally), 0);
 }
 
-function notesOf({ end, detail, history, tallies }: RunStatus): string {
+function formatNotes({ end, detail, history, tallies }: RunStatus): string {
   const all = summing(tallies);
   const notes = [
     history.length > 1 || (end === null && history.length > 0)
@@ -161,5 +161,5 @@ function runRow(run: RunStatus): Text[] {
         costText({ cost: totalCost(tallies), knownCost: all(({ knownCost }) => knownCost), scripted: false }),
       ]
     : Array.from({ length: 10 }, () => "");
-  return [id, ...(task === null ? [] : [excerpt(task, 40)]), endText(end), ...figures, notesOf(run)];
+  return [id, ...(task === null ? [] : [excerpt(task, 40)]), endText(end), ...figures, formatNotes(run)];
 }

@@ -22,7 +22,10 @@ export function ratesSheet(
 ): Sheet {
   const { heading, verb } = kindStyle(kind);
   const split = asked === "judge" && measures.every(({ judges }) => judges.length === 0) ? "pooled" : asked;
-  const sections = sectionsOf(measures, (measure) => ({ text: textOf(measure), bars: barsOf(measure, split) }));
+  const sections = sectionsOf(measures, (measure) => ({
+    text: captionMeasure(measure),
+    bars: listBars(measure, split),
+  }));
   return {
     name: split === "pooled" ? `${kind}s` : `${kind}s-by-${split}`,
     title: `${heading} that the runs ${verb}`,
@@ -31,7 +34,7 @@ export function ratesSheet(
   };
 }
 
-/** One for each group. The measures are all of one kind. */
+/** One section for each group. The measures must all be of one kind. */
 export function sectionsOf(measures: MeasureReport[], entryOf: (measure: MeasureReport) => Entry): Section[] {
   const groups = groupBy(measures, ({ group }) => group);
   return [...groups].map(([group, own]) => ({
@@ -47,14 +50,14 @@ export function paintOf(group: string | null, measures: MeasureReport[]): string
   return PAINTS[[...groups].indexOf(group) % PAINTS.length] ?? "slate";
 }
 
-function textOf({ kind, id, text, unresolved, notObservable, ungraded }: MeasureReport): string {
+function captionMeasure({ kind, id, text, unresolved, notObservable, ungraded }: MeasureReport): string {
   const apart = Object.entries({ unresolved, "not observable": notObservable, ungraded })
     .filter(([, n]) => n > 0)
     .map(([what, n]) => `${n} ${what}`);
   return (kindStyle(kind).text === "command" ? id : text) + (apart.length > 0 ? ` (${apart.join(", ")})` : "");
 }
 
-function barsOf(measure: MeasureReport, split: Split): Bar[] {
+function listBars(measure: MeasureReport, split: Split): Bar[] {
   if (split === "arm") return measure.arms.map((rate) => barOf(rate.arm, rate));
   if (split === "judge" && measure.judges.length > 0) return measure.judges.map((rate) => barOf(rate.judge, rate));
   return [barOf("", measure)];
@@ -63,7 +66,7 @@ function barsOf(measure: MeasureReport, split: Split): Bar[] {
 export function barOf(name: string, figures: Rate | Mean): Bar {
   if (figures.k === null || figures.n === 0) return { name, value: null, numbers: ["–"] };
   const { rate, low, ifPositive } = figures;
-  const numbers = [runsOf(figures), dashed(share(rate), share(ifPositive.rate)), intervalOf(figures)];
+  const numbers = [runsOf(figures), dashed(share(rate), share(ifPositive.rate)), formatInterval(figures)];
   return { name, value: rate, interval: { low, high: ifPositive.high }, reach: ifPositive.rate, numbers };
 }
 
@@ -72,8 +75,8 @@ export function runsOf({ k, n, unresolved }: Pick<Rate, "k" | "n" | "unresolved"
   return `${dashed(`${k}`, `${k + unresolved}`)}/${n}`;
 }
 
-/** It spans the unresolved runs. */
-function intervalOf({ low, ifPositive }: Rate): string {
+/** The interval covers every result of the unresolved runs. */
+function formatInterval({ low, ifPositive }: Rate): string {
   return `${share(low)}–${share(ifPositive.high)}`;
 }
 

@@ -16,7 +16,7 @@ export function judgeParts({ agreement, selfPreference, labels }: Results): Repo
     .map(({ id, unanimous, n }) => [id, `${grouped(unanimous)} of ${grouped(n)}`]);
   return detail("Judges", [
     { header: ["judge", "family", "role", "invalid votes"], rows: agreement.judges.map(judgeRow) },
-    { text: alphaOf(agreement) },
+    { text: describeAlpha(agreement) },
     { header: ["measure", "unanimous"], rows: unanimous },
     ...selfPreference.map(({ sentence }) => ({ text: sentence })),
     ...labels.flatMap(labelParts),
@@ -28,7 +28,7 @@ function judgeRow({ judge, family, related, counts, votes, invalid }: JudgeRepor
   return [judge, family, `${related ? "related" : "neutral"}, ${role}`, `${grouped(invalid)} of ${grouped(votes)}`];
 }
 
-function alphaOf({ alpha, cells }: Agreement): string {
+function describeAlpha({ alpha, cells }: Agreement): string {
   if (cells === 0) return "Agreement between the judges cannot be measured, because no label has two valid votes.";
   const start = `Agreement between the judges (Krippendorff's ordinal alpha over ${count(cells, "label")}) is`;
   if (alpha === null) return `${start} ${UNDEFINED}.`;

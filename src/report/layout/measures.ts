@@ -15,7 +15,7 @@ const MEAN_HEADER = ["runs", "mean", "95% interval", "median", "range", "notes"]
 export function measureParts(results: Results): ReportPart[] {
   const { measures } = results;
   const legend: ReportPart = { text: describeIntervals(results), tone: "aside" };
-  const byArm = tablesOf(measures, "arm", ({ arms }) => arms.map((one) => [one.arm, one]));
+  const byArm = summaryTables(measures, "arm", ({ arms }) => arms.map((one) => [one.arm, one]));
   return filled([...(hasArms(results) ? byArm : pooledParts(results)), legend]);
 }
 
@@ -28,11 +28,11 @@ export function absenceOf({ measures }: Results): string | null {
 export function splitParts(results: Results): ReportPart[] {
   const { measures } = results;
   return [
-    ...detail("Measures by level", tablesOf(measures, "level", levelsOf)),
+    ...detail("Measures by level", summaryTables(measures, "level", crossedLevels)),
     ...detail("Measures, all arms together", hasArms(results) ? pooledParts(results) : []),
     ...detail(
       "Measures by each judge alone",
-      tablesOf(measures, "judge", ({ judges }) => judges.map((one) => [one.judge, one])),
+      summaryTables(measures, "judge", ({ judges }) => judges.map((one) => [one.judge, one])),
     ),
   ];
 }
@@ -45,20 +45,20 @@ function pooledParts({ measures }: Results): ReportPart[] {
   return [...groupBy(measures, ({ kind }) => kind)].flatMap(([kind, own]) => {
     return section(
       kindStyle(kind).heading,
-      tablesOf(own, "group", (one) => [[one.group ?? "", one]]),
+      summaryTables(own, "group", (one) => [[one.group ?? "", one]]),
       3,
     );
   });
 }
 
 /** With one factor the levels are the arms, and are not shown again. */
-function levelsOf<T>({ levels }: { levels: Splits<T>["levels"] }): [string, T][] {
+function crossedLevels<T>({ levels }: { levels: Splits<T>["levels"] }): [string, T][] {
   const isCrossed = levels.some(({ factor }) => factor !== levels[0]?.factor);
   return isCrossed ? levels.map((one) => [`${one.factor}: ${one.level}`, one]) : [];
 }
 
 /** One of rates and one of means. */
-function tablesOf(
+function summaryTables(
   measures: MeasureReport[],
   name: string,
   figuresOf: (measure: MeasureReport) => [string, Rate | Mean][],
@@ -111,7 +111,7 @@ function rateCells(figures: Rate): Cell[] {
     runsText(figures),
     span(rate, ifPositive.rate),
     n === 0 ? "-" : span(Math.min(low, ifPositive.low), Math.max(figures.high, ifPositive.high)),
-    notesOf(figures),
+    formatNotes(figures),
   ];
 }
 
@@ -119,11 +119,11 @@ function meanCells(figures: Mean): Cell[] {
   const { n, unresolved, mean, low, high, median, min, max, bounds } = figures;
   const write = (least: number | null, most = least): string => span(least, most, numberText);
   const runs = unresolved > 0 ? `${grouped(n - unresolved)} of ${grouped(n)}` : grouped(n);
-  const notes = notesOf(figures) + (bounds ? `; mean of all runs ${write(bounds.least, bounds.most)}` : "");
+  const notes = formatNotes(figures) + (bounds ? `; mean of all runs ${write(bounds.least, bounds.most)}` : "");
   return [runs, write(mean), write(low, high), write(median), write(min, max), notes];
 }
 
-function notesOf({ unresolved, notObservable, ungraded }: Rate | Mean): string {
+function formatNotes({ unresolved, notObservable, ungraded }: Rate | Mean): string {
   const notes = Object.entries({ unresolved, "not observable": notObservable, ungraded }).filter(([, n]) => n > 0);
   return notes.map(([what, n]) => `${grouped(n)} ${what}`).join("; ");
 }
@@ -133,7 +133,7 @@ export function groupParts({ groups }: Results): ReportPart[] {
     .filter(({ n }) => n > 0)
     .flatMap((group) => {
       const arms = group.arms.length > 1 ? group.arms.map((one): [string, GroupCount] => [one.arm, one]) : [];
-      const parts: [string, GroupCount][] = [...arms, ...levelsOf<GroupCount>(group), ["all arms", group]];
+      const parts: [string, GroupCount][] = [...arms, ...crossedLevels<GroupCount>(group), ["all arms", group]];
       return parts.map(([label, one], index) => [index ? "" : group.id, label, ...groupCells(one, group.items.length)]);
     });
   const header = ["group", "arm", "", "mean per run", "95% interval", "at least one", "95% interval", "notes"];

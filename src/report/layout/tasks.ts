@@ -3,10 +3,10 @@ import { count } from "../../base/text.ts";
 import { listed } from "../figures.ts";
 import {
   cellText,
+  describeTaskTable,
   gapText,
   highestIn,
-  rowsOf,
-  summaryOf,
+  listTaskRows,
   type TaskRow,
   TRIES_LEGEND,
   triesRows,
@@ -39,7 +39,7 @@ export function passKParts(results: Results): ReportPart[] {
 }
 
 function tableParts(measure: MeasureReport): ReportPart[] {
-  const rows = rowsOf(measure);
+  const rows = listTaskRows(measure);
   const shown = rows.length > WHOLE_LIST ? rows.slice(0, SHORT_LIST) : rows;
   const arms = measure.arms.map(({ arm }) => arm);
   const isWide = arms.length > MOST_COLUMNS;
@@ -57,7 +57,7 @@ function tableParts(measure: MeasureReport): ReportPart[] {
   return section(
     `Task by task: ${measure.id}`,
     [
-      { text: summaryOf(measure, rows) },
+      { text: describeTaskTable(measure, rows) },
       trimmed(
         ["task", ...header],
         shown.map((row) => [row.task, ...cellsOf(row)]),

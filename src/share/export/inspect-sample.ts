@@ -17,18 +17,18 @@ type Json = Record<string, unknown>;
 
 const SUMMARY_INPUT = 1000;
 
-/** Where a run stands in its log. */
-export interface Place {
+/** Identifies a run within its log. */
+export interface SampleKey {
   id: string;
   epoch: number;
 }
 
 /** The messages are the subject's main thread. The events also have partners and side threads. */
-export function sampleOf(
+export function buildSample(
   study: Study,
   run: RunState,
   attempt: AttemptState,
-  { place, scorers }: { place: Place; scorers: Scorers },
+  { key, scorers }: { key: SampleKey; scorers: Scorers },
 ): { sample: Json; summary: Json } {
   const { record, notice } = study;
   const log = record.readLog(attempt.log);
@@ -40,7 +40,7 @@ export function sampleOf(
   const last = main.findLast(({ fault }) => fault === null);
   const input = openingText(run.arm.subject);
   const all = scoresOf(study, run);
-  // Inspect takes a word for 0. That is how a rate counts an unresolved run, but it would bend a mean.
+  // Inspect reads an unknown word as 0. A rate counts an unresolved run that way too, but a mean would be biased.
   const isScored = ({ name, label, value }: Score): boolean =>
     value !== null || (label !== "ungraded" && label !== "not-observable" && scorers.get(name)?.k !== null);
   const scores = all.filter(isScored);
@@ -48,7 +48,7 @@ export function sampleOf(
   const targets = [...new Set(study.gradings[0]?.measures.flatMap((measure) => measure.expected?.(run) ?? []))];
   const { startedAt, close } = attempt.log;
   const shared = {
-    ...place,
+    ...key,
     target: targets.length > 1 ? targets : (targets[0] ?? ""),
     metadata: { ...(notice === null ? {} : { notice }), fingerprint: record.fingerprint, ...aboutRun(run), unscored },
     model_usage: usageByModel(exchanges, modelOf),
@@ -66,14 +66,14 @@ export function sampleOf(
     input,
     messages,
     output: last && outputOf(last, modelOf(last)),
-    scores: Object.fromEntries(scores.map((score) => [score.name, { ...verdictOf(score), ...groundsOf(score) }])),
+    scores: Object.fromEntries(scores.map((score) => [score.name, { ...scoreValue(score), ...scoreDetails(score) }])),
     events: [...(notice === null ? [] : [info(startedAt, "notice", notice)]), ...eventsOf(log, exchanges, modelOf)],
     error: error && { message: error, traceback: error, traceback_ansi: error },
   };
   const summary = {
     ...shared,
     input: input.slice(0, SUMMARY_INPUT),
-    scores: Object.fromEntries(scores.map((score) => [score.name, verdictOf(score)])),
+    scores: Object.fromEntries(scores.map((score) => [score.name, scoreValue(score)])),
     error,
     limit,
     completed: run.end !== null,
@@ -83,11 +83,11 @@ export function sampleOf(
 }
 
 /** A run without a verdict keeps its label as the value, so that it is never taken for a 0 or a 1. */
-function verdictOf({ value, label }: Score): Json {
+function scoreValue({ value, label }: Score): Json {
   return { value: value ?? label, answer: label };
 }
 
-function groundsOf({ votes, kind, group, fingerprint, afterTheFact }: Score): Json {
+function scoreDetails({ votes, kind, group, fingerprint, afterTheFact }: Score): Json {
   const lines = votes.map(
     ({ judge, label, reason, counts }) => `${judge}${counts ? "" : " (no vote)"}: ${label}. ${reason}`,
   );
@@ -168,9 +168,9 @@ function usageByModel(exchanges: Exchange[], modelOf: (exchange: Exchange) => st
 }
 
 function eventsOf(log: Event[], exchanges: Exchange[], modelOf: (exchange: Exchange) => string): Json[] {
-  const byPlace = new Map(exchanges.map((exchange) => [exchange.step.event, exchange]));
+  const byEvent = new Map(exchanges.map((exchange) => [exchange.step.event, exchange]));
   const events = transcriptOf(log).flatMap((happening) => {
-    const exchange = byPlace.get(happening.event);
+    const exchange = byEvent.get(happening.event);
     return exchange ? callEvents(exchange, modelOf(exchange)) : asideEvents(happening);
   });
   const end = log.at(-1);

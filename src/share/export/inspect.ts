@@ -6,13 +6,13 @@ import type { Arm } from "../../format/design.ts";
 import { counts } from "../../format/ends.ts";
 import type { RunState } from "../../record/runs.ts";
 import { resultsOf, type Scorers, scorersOf } from "./inspect-results.ts";
-import { type Place, sampleOf } from "./inspect-sample.ts";
+import { buildSample, type SampleKey } from "./inspect-sample.ts";
 import { aboutRecord, json, type Output, type Study } from "./study.ts";
 
-/** The runs of one log, each with its place there. With no arm, all are pooled. */
+/** The runs of one log, each with its key there. With no arm, all are pooled. */
 interface Log {
   arm: Arm | undefined;
-  places: Map<RunState, Place>;
+  sampleKeys: Map<RunState, SampleKey>;
   scorers: Scorers;
 }
 
@@ -24,20 +24,22 @@ export function* inspectLogs(study: Study): Iterable<Output> {
 
 export function inspectLog(study: Study, arm?: Arm, scorers = scorersOf(study)): Iterable<Uint8Array> {
   const runs = study.record.runs.filter((run) => arm === undefined || run.arm.id === arm.id);
-  return zipped(entriesOf(study, { arm, places: placesOf(runs, arm ? [arm] : study.record.design.arms), scorers }));
+  return zipped(
+    zipEntries(study, { arm, sampleKeys: assignSampleKeys(runs, arm ? [arm] : study.record.design.arms), scorers }),
+  );
 }
 
 /** A task is a sample, and its epochs are the repeats of one arm after another. Without tasks, a run is a sample. */
-function placesOf(runs: RunState[], arms: Arm[]): Log["places"] {
+function assignSampleKeys(runs: RunState[], arms: Arm[]): Log["sampleKeys"] {
   const before = new Map<string, number>();
   let epochs = 0;
   for (const { id, repeats } of arms) {
     before.set(id, epochs);
     epochs += repeats;
   }
-  const placeOf = ({ id, arm, task, repeat }: RunState): Place =>
+  const toKey = ({ id, arm, task, repeat }: RunState): SampleKey =>
     task ? { id: sampleId(task.id), epoch: (before.get(arm.id) ?? 0) + repeat } : { id, epoch: 1 };
-  return new Map(runs.map((run) => [run, placeOf(run)]));
+  return new Map(runs.map((run) => [run, toKey(run)]));
 }
 
 /** Inspect names a file in the zip after it, which must not lead out of the folder that it is unpacked in. */
@@ -45,23 +47,23 @@ function sampleId(task: string): string {
   return /\.\.[/\\]/.test(task) ? task.replace(/[%/\\]/g, encodeURIComponent) : task;
 }
 
-function* entriesOf(study: Study, log: Log): Iterable<NamedContent> {
+function* zipEntries(study: Study, log: Log): Iterable<NamedContent> {
   const summaries: unknown[] = [];
-  for (const [run, place] of log.places) {
+  for (const [run, key] of log.sampleKeys) {
     const attempt = run.attempts.at(-1);
     if (!attempt) continue;
-    const { sample, summary } = sampleOf(study, run, attempt, { place, scorers: log.scorers });
+    const { sample, summary } = buildSample(study, run, attempt, { key, scorers: log.scorers });
     summaries.push(summary);
-    yield [`samples/${place.id}_epoch_${place.epoch}.json`, json(sample)];
+    yield [`samples/${key.id}_epoch_${key.epoch}.json`, json(sample)];
   }
   yield ["summaries.json", json(summaries)];
-  yield ["header.json", json(headerOf(study, log))];
+  yield ["header.json", json(buildHeader(study, log))];
 }
 
-function headerOf(study: Study, { arm, places, scorers }: Log): unknown {
-  const runs = [...places.keys()];
-  const ids = [...new Set([...places.values()].map(({ id }) => id))];
-  const epochs = [...places.values()].reduce((most, { epoch }) => Math.max(most, epoch), 1);
+function buildHeader(study: Study, { arm, sampleKeys, scorers }: Log): unknown {
+  const runs = [...sampleKeys.keys()];
+  const ids = [...new Set([...sampleKeys.values()].map(({ id }) => id))];
+  const epochs = [...sampleKeys.values()].reduce((most, { epoch }) => Math.max(most, epoch), 1);
   const { design, ledger, scripted } = study.record;
   const task = arm && design.arms.length > 1 ? `${design.name}/${arm.id}` : design.name;
   const head = ledger.links.at(-1);

@@ -8,10 +8,10 @@ import { numberText } from "../../../report/figures.ts";
 import {
   cellText,
   cellValue,
+  describeTaskTable,
   gapText,
   highestIn,
-  rowsOf,
-  summaryOf,
+  listTaskRows,
   type TaskRow,
   withTasks,
 } from "../../../report/task-rows.ts";
@@ -34,7 +34,7 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
   const go: Go = (change) =>
     location.replace(changed(route, { page: undefined, at: undefined, from: undefined, ...change }));
   const [sort, find] = [route.query.get("sort") ?? "", route.query.get("find") ?? ""];
-  const all = rowsOf(measure);
+  const all = listTaskRows(measure);
   const rows = sorted(all, sort).filter(({ task }) => task.toLowerCase().includes(find.trim().toLowerCase()));
   const pages = Math.max(1, Math.ceil(rows.length / PAGE));
   const page = Math.min(pages, Math.max(1, Math.floor(Number(route.query.get("page"))) || 1));
@@ -42,7 +42,7 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
   return (
     <section class="card" data-figure="tasks">
       <h2>Task by task: {measure.id}</h2>
-      <p class="hint">{summaryOf(measure, all)} Each run is a link to its transcript.</p>
+      <p class="hint">{describeTaskTable(measure, all)} Each run is a link to its transcript.</p>
       <div class="tools start">
         {measures.length > 1 && (
           <select aria-label="Measure" value={measure.id} onChange={(e) => go({ measure: e.currentTarget.value })}>
