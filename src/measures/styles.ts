@@ -3,7 +3,7 @@ import type { MeasureKind } from "./kinds.ts";
 
 export interface KindStyle {
   heading: string;
-  /** Completes the title of the figure of rates, as in "Checks that the runs passed". */
+  /** What a run with a positive result did, as in "Checks that the runs passed" and "no run passed the check". */
   verb: string;
   /** What the measure's text is: a description by the user, a command, or a restatement of the measure's id. */
   text: "description" | "command" | "restatement";

@@ -74,17 +74,14 @@ export function highestIn({ cells, gap }: Pick<TaskRow, "cells" | "gap">): strin
   return first ? cells.filter((cell) => cellValue(cell) === cellValue(first)).map(({ arm }) => arm) : [];
 }
 
-export function describeTaskTable({ arms, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
+export function describeTaskTable({ arms, kind, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
   const countTasks = (holds: (cell: TaskCell) => boolean): number =>
     rows.filter(({ cells }) => cells.every((cell) => cell.n > 0 && holds(cell))).length;
   const [always, never] = [
     countTasks(({ k, n }) => k === n),
     countTasks(({ k, unresolved }) => k === 0 && unresolved === 0),
   ];
-  const extremes = [
-    ...(always > 0 ? [`in every run on ${count(always, "task")}`] : []),
-    ...(never > 0 ? [`in no run on ${count(never, "task")}`] : []),
-  ];
+  const action = `${kindStyle(kind).verb} the ${kind}`;
   const leaders = [...groupBy(rows.flatMap(highestIn), (arm) => arm)].map(
     ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${grouped(led.length)}`,
   );
@@ -94,7 +91,8 @@ export function describeTaskTable({ arms, taskGaps, k }: MeasureReport, rows: Ta
     arms.length === 1
       ? `The table of ${tasks} starts with the lowest results.`
       : `The arms differ on ${grouped(taskGaps.length)} of ${tasks}${leaders.length > 0 ? `: ${listed(leaders)}` : ""}.`,
-    k !== null && extremes.length > 0 && `The result was positive ${extremes.join(", and ")}.`,
+    k !== null && always > 0 && `On ${count(always, "task")}, every run ${action}.`,
+    k !== null && never > 0 && `On ${count(never, "task")}, no run ${action}.`,
     hasUnresolved && "Where runs are unresolved, the table shows the smallest possible difference.",
   ]
     .filter(Boolean)
