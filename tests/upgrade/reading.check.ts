@@ -1,4 +1,5 @@
 // Today's build reads each record of a release, and gives what the release gave.
+
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -8,9 +9,16 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { version } from "../../package.json";
 import { ROOT } from "../../scripts/upgrade/releases.mjs";
 import { AGENTS, CONTINUED, FORK, STUDIES, studiesOf } from "../../scripts/upgrade/studies.mjs";
+import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
 import { ADDED_SINCE_1, RESULT_SOURCES } from "./added.ts";
 import { expectSame } from "./differences.ts";
 import { command, expectVerified, releases, scratch, today } from "./support.ts";
+
+/** Inspect logs hold the notice about scripted models in two more places. Its wording has changed since 2.0. */
+const NOTICE = [
+  /\.(task_description|events\[0\]\.data)$/,
+  (old) => (String(old).startsWith("Scripted model:") ? SCRIPTED_NOTICE : old),
+];
 
 /** An Inspect log names the version that wrote it. */
 const VERSION = [/\.packages\.\w+$/, () => version];
@@ -92,7 +100,7 @@ describe.each(releases)("format $format", ({ format, released, build, ca, copy }
         });
         return { ...result, ...contentsOf(out, readExported) };
       });
-      expectSame(`export --format ${kind}`, old, now, [...mended, VERSION, RESULT_SOURCES]);
+      expectSame(`export --format ${kind}`, old, now, [...mended, NOTICE, VERSION, RESULT_SOURCES]);
     });
 
     test("report --html holds the release's numbers, and view serves all that it holds", async () => {
