@@ -1,7 +1,9 @@
 // The table of tasks against arms, as the terminal and the viewer show it.
+
 import { count } from "../base/text.ts";
 import { grouped } from "../base/units.ts";
 import { groupBy } from "../base/values.ts";
+import { kindStyle } from "../measures/styles.ts";
 import { listed, numberText, runsText, share, span } from "./figures.ts";
 import type { MeasureReport, PassK, Results, TaskCell, TaskGap } from "./types.ts";
 
@@ -14,16 +16,16 @@ export interface TaskRow {
 /** The measures that have results on tasks: the primary one, then checks, then the rest. */
 export function withTasks(results: Results): MeasureReport[] {
   const measures = results.measures.filter(({ n, tasks }) => n > 0 && tasks.length > 0);
-  return measures.sort((a, b) => rankOf(a, results) - rankOf(b, results));
+  return measures.sort((a, b) => rankMeasure(a, results) - rankMeasure(b, results));
 }
 
 export const TRIES_LEGEND =
-  "pass@k is the chance that at least one of k runs of a task passes, and pass^k that all k do.";
+  "pass@k is the chance that at least one of k runs of a task passes. pass^k is the chance that all k runs pass.";
 
 /** Of the primary measure and the checks: measure, arm, k, tasks, then pass@k and pass^k, each with its interval. */
 export function triesRows(results: Results): string[][] {
-  const measures = withTasks(results).filter((measure) => rankOf(measure, results) < 2);
-  const cellsOf = ({ rate, low, ifPositive }: PassK["any"]): string[] => [
+  const measures = withTasks(results).filter((measure) => rankMeasure(measure, results) < 2);
+  const formatShare = ({ rate, low, ifPositive }: PassK["any"]): string[] => [
     span(rate, ifPositive.rate),
     span(low, ifPositive.high),
   ];
@@ -31,50 +33,70 @@ export function triesRows(results: Results): string[][] {
     passK
       .filter(({ tries }) => tries > 1)
       .map(({ arm, tries, tasks, any, all }, index) => {
-        return [index === 0 ? id : "", arm, `${tries}`, grouped(tasks), ...cellsOf(any), ...cellsOf(all)];
+        return [index === 0 ? id : "", arm, `${tries}`, grouped(tasks), ...formatShare(any), ...formatShare(all)];
       }),
   );
 }
 
-function rankOf({ id, kind }: MeasureReport, { comparisons }: Results): number {
+function rankMeasure({ id, kind }: MeasureReport, { comparisons }: Results): number {
   if (id === comparisons.find(({ role }) => role === "primary")?.measure) return 0;
-  return kind === "check" ? 1 : 2;
+  return kindStyle(kind).hasPassK ? 1 : 2;
 }
 
 /** The widest gap first; then the tasks with unresolved runs; then the lowest. */
-export function rowsOf({ tasks, taskGaps }: MeasureReport): TaskRow[] {
+export function listTaskRows({ tasks, taskGaps }: MeasureReport): TaskRow[] {
   const byTask = groupBy(tasks, ({ task }) => task);
-  const parted = taskGaps.map((gap) => ({ task: gap.task, cells: byTask.get(gap.task) ?? [], gap }));
+  const differing = taskGaps.map((gap) => ({ task: gap.task, cells: byTask.get(gap.task) ?? [], gap }));
   for (const { task } of taskGaps) byTask.delete(task);
   const rest = [...byTask].map(([task, cells]) => {
     const values = cells.flatMap((cell) => cellValue(cell) ?? []);
-    return { task, cells, gap: undefined, isOpen: isOpen(cells), lowest: Math.min(Number.MAX_VALUE, ...values) };
+    return {
+      task,
+      cells,
+      gap: undefined,
+      hasUnresolvedRuns: hasUnresolvedRuns(cells),
+      lowest: Math.min(Number.MAX_VALUE, ...values),
+    };
   });
-  return [...parted, ...rest.sort((a, b) => Number(b.isOpen) - Number(a.isOpen) || a.lowest - b.lowest)];
+  return [
+    ...differing,
+    ...rest.sort((a, b) => Number(b.hasUnresolvedRuns) - Number(a.hasUnresolvedRuns) || a.lowest - b.lowest),
+  ];
 }
 
-function isOpen(cells: TaskCell[]): boolean {
+function hasUnresolvedRuns(cells: TaskCell[]): boolean {
   return cells.some(({ unresolved }) => unresolved > 0);
 }
 
-/** Where the arms part, all that share the first place. */
+/** On a task where the arms differ, the arms that share the highest result. */
 export function highestIn({ cells, gap }: Pick<TaskRow, "cells" | "gap">): string[] {
   const first = cells.find(({ arm }) => arm === gap?.higher);
   return first ? cells.filter((cell) => cellValue(cell) === cellValue(first)).map(({ arm }) => arm) : [];
 }
 
-export function summaryOf({ arms, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
-  const where = (holds: (cell: TaskCell) => boolean): string =>
-    count(rows.filter(({ cells }) => cells.every((cell) => cell.n > 0 && holds(cell))).length, "task");
-  const [all, none] = [where((cell) => cell.k === cell.n), where((cell) => cell.k === 0 && cell.unresolved === 0)];
-  const ends = k === null ? "" : ` It always held on ${all}, and never on ${none}.`;
-  if (arms.length === 1) return `Of ${count(rows.length, "task")}, the lowest come first.${ends}`;
-  const leads = [...groupBy(rows.flatMap(highestIn), (arm) => arm)].map(
-    ([arm, own]) => `${arm} on ${grouped(own.length)}`,
+export function describeTaskTable({ arms, kind, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
+  const countTasks = (holds: (cell: TaskCell) => boolean): number =>
+    rows.filter(({ cells }) => cells.every((cell) => cell.n > 0 && holds(cell))).length;
+  const [always, never] = [
+    countTasks(({ k, n }) => k === n),
+    countTasks(({ k, unresolved }) => k === 0 && unresolved === 0),
+  ];
+  const action = `${kindStyle(kind).verb} the ${kind}`;
+  const leaders = [...groupBy(rows.flatMap(highestIn), (arm) => arm)].map(
+    ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${grouped(led.length)}`,
   );
-  const who = leads.length === 0 ? "" : ` (${arms.length === 2 ? "higher" : "highest"}: ${listed(leads)})`;
-  const open = rows.some(({ cells }) => isOpen(cells)) ? " A difference is the least that unresolved runs leave." : "";
-  return `The arms part on ${grouped(taskGaps.length)} of ${count(rows.length, "task")}${who}.${ends}${open}`;
+  const tasks = count(rows.length, "task");
+  const hasUnresolved = arms.length > 1 && rows.some(({ cells }) => hasUnresolvedRuns(cells));
+  return [
+    arms.length === 1
+      ? `The table of ${tasks} starts with the lowest results.`
+      : `The arms differ on ${grouped(taskGaps.length)} of ${tasks}${leaders.length > 0 ? `: ${listed(leaders)}` : ""}.`,
+    k !== null && always > 0 && `On ${count(always, "task")}, every run ${action}.`,
+    k !== null && never > 0 && `On ${count(never, "task")}, no run ${action}.`,
+    hasUnresolved && "Where runs are unresolved, the table shows the smallest possible difference.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function cellText(cell: TaskCell | undefined): string {
@@ -84,7 +106,7 @@ export function cellText(cell: TaskCell | undefined): string {
   return (mean === null ? "-" : numberText(mean)) + (unresolved > 0 ? ` (${grouped(unresolved)} unresolved)` : "");
 }
 
-/** Its rate or mean; null without results. */
+/** The cell's rate or mean, or null if it has no results. */
 export function cellValue({ k, n, mean }: TaskCell): number | null {
   if (k === null) return mean;
   return n === 0 ? null : k / n;

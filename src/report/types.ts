@@ -1,12 +1,15 @@
 // The report as `pinspect report --json` prints it. Shares run from 0 to 1; intervals are 95% and unadjusted.
-import type { TALLY_MEASURES } from "../experiment/measures.ts";
+
 import type { End } from "../format/events.ts";
 import type { Ending } from "../format/participant.ts";
 import type { LabelComparison } from "../grade/agreement.ts";
+import type { MeasureKind } from "../measures/kinds.ts";
+import type { TallyId } from "../measures/tallies.ts";
 import type { AnsweredBy, Flaws } from "../record/replies.ts";
 import type { Course } from "./courses.ts";
 import type { Methods } from "./methods/types.ts";
 import type { Quote } from "./quotes.ts";
+import type { Warning } from "./warnings/table.ts";
 
 export interface Report extends Results {
   format: number;
@@ -83,46 +86,6 @@ export interface AmendedResults extends Results, Runs {
   reason: string;
 }
 
-export interface Warning {
-  /** The list may grow. */
-  code:
-    | "unsealed"
-    | "unfinished"
-    | "left-out"
-    | "endings-differ"
-    | "limits"
-    | "crashes"
-    | "messages-unanswered"
-    | "prefix-settles"
-    | "prefix-uncounted"
-    | "prefix-differs"
-    | "flawed-replies"
-    | "model-changed"
-    | "earlier-release"
-    | "ungraded"
-    | "unproved-check"
-    | "nothing-taken"
-    | "no-answer"
-    | "check-stopped"
-    | "outside-range"
-    | "files-omitted"
-    | "no-reasoning"
-    | "not-independent"
-    | "few-judges"
-    | "many-levels"
-    | "runs-added"
-    | "judge-related"
-    | "after-the-fact";
-  /** Whole sentences, with the command that fixes it if there is one. */
-  message: string;
-  /** The check that it is about, if any. */
-  check?: string;
-  /** Where it counts runs: it applies to `k` of each arm's `n` graded runs. */
-  arms?: { arm: string; k: number; n: number }[];
-  /** For `unproved-check`, the end of what the check printed in one run. */
-  output?: string;
-}
-
 /** In how many runs something held. */
 export interface Rate {
   k: number;
@@ -171,7 +134,7 @@ export type Splits<T> = T & { arms: (T & { arm: string })[]; levels: (T & { fact
 
 export type MeasureReport = Splits<Summary> & {
   id: string;
-  kind: "conclusion" | "behaviour" | "check" | "tool";
+  kind: MeasureKind;
   /** What the judges look for, or the check's command. */
   text: string;
   group: string | null;
@@ -179,7 +142,7 @@ export type MeasureReport = Splits<Summary> & {
   judges: (Rate & { judge: string })[];
   /** Every arm on every task, in the locked order. Empty without tasks. */
   tasks: TaskCell[];
-  /** The tasks on which the arms part, the widest gap first. */
+  /** The tasks on which the arms differ, the widest gap first. */
   taskGaps: TaskGap[];
   /** By arm, then by `tries`. Empty for a mean, and without tasks. */
   passK: PassK[];
@@ -261,7 +224,7 @@ export interface ArmReport {
 /** A measure that needs no judge, over an arm's counted runs. The figures are null when `n` is 0. */
 export interface TallyReport extends Pick<Mean, "mean" | "low" | "high" | "median" | "min" | "max"> {
   /** `ended` is 1 for an ending by the tool or the marker. Tokens, seconds and cost include partners. */
-  id: (typeof TALLY_MEASURES)[number];
+  id: TallyId;
   n: number;
   /** Runs without a value, such as a cost at an unknown price. Not in `n`. */
   unknown: number;

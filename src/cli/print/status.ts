@@ -3,6 +3,7 @@ import { PInspectError } from "../../base/errors.ts";
 import { WEB_NOTE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { costText, dollars, duration, grouped } from "../../base/units.ts";
+import { isNormalEnd } from "../../format/ends.ts";
 import type { End } from "../../format/events.ts";
 import type { Tally } from "../../format/tally.ts";
 import { answeredText, changeNotices, flawNotices, flawTexts } from "../../record/reply-notes.ts";
@@ -10,7 +11,7 @@ import { type ArmStatus, type RunStatus, type Status, totalCost } from "../../re
 import { indented, type Lines, styled, type Text, table } from "../text.ts";
 import { endText, scriptedLines } from "./ends.ts";
 
-/** Of a task set with more runs than this, only as many are listed, and only those that need a look. */
+/** If a study with tasks has more runs than this, only the unusual runs are listed, up to this many. */
 const MOST_RUNS = 60;
 
 export function statusLines(status: Status, { task, all }: { task?: string; all?: boolean } = {}): Lines {
@@ -18,16 +19,19 @@ export function statusLines(status: Status, { task, all }: { task?: string; all?
   if (task !== undefined) return [...summaryLines(status), "", ...runLines(runsOn(task, runs))];
   if (all || runs.length <= MOST_RUNS || runs[0]?.task === null)
     return [...summaryLines(status), "", ...runLines(runs)];
-  const isWell = ({ end }: RunStatus): boolean => end === null || end === "tool" || end === "marker" || end === "reply";
-  const noted = [...runs.filter((run) => !isWell(run)), ...runs.filter((run) => isWell(run) && notesOf(run) !== "")];
+  const isOrdinary = ({ end }: RunStatus): boolean => end === null || isNormalEnd(end);
+  const noted = [
+    ...runs.filter((run) => !isOrdinary(run)),
+    ...runs.filter((run) => isOrdinary(run) && formatNotes(run) !== ""),
+  ];
   const shown = noted.slice(0, MOST_RUNS);
   const found = `${shown.length < noted.length ? `${shown.length} of the` : "The"} ${count(noted.length, "run")}`;
   return [
     ...summaryLines(status),
     "",
     ...(noted.length === 0
-      ? ["No run failed, met a limit or has a note."]
-      : [`${found} that failed, met a limit or got a note:`, ...runLines(shown)]),
+      ? ["No run failed, hit a limit or has a note."]
+      : [`${found} that failed, hit a limit or got a note:`, ...runLines(shown)]),
     styled("dim", '"--task ID" lists the runs of one task, and "--all" every run.'),
   ];
 }
@@ -88,7 +92,7 @@ export function summaryLines(status: Status): Lines {
     ),
     "",
     ...table(
-      arms.map((arm) => [arm.id, String(arm.runs), endsOf(arm), networkOf(arm, byArm.get(arm.id) ?? [])]),
+      arms.map((arm) => [arm.id, String(arm.runs), formatEnds(arm), formatNetwork(arm, byArm.get(arm.id) ?? [])]),
       ["arm", "runs", "endings", "network"],
     ),
     ...(runs.some(({ tallies }) => tallies.length > 0) ? [styled("dim", WEB_NOTE)] : []),
@@ -101,14 +105,14 @@ function addedRows(runs: RunStatus[]): string[][] {
   return added > 0 ? [["added", `${count(added, "run")} of these, by amendment`]] : [];
 }
 
-function endsOf({ ends, runs }: ArmStatus): Text {
+function formatEnds({ ends, runs }: ArmStatus): Text {
   const counted = Object.entries(ends) as [End | null, number][];
   const missing = runs - counted.reduce((sum, [, n]) => sum + n, 0);
   if (missing > 0) counted.push([null, missing]);
   return counted.map(([end, n], index) => [index > 0 ? ", " : "", `${n} `, endText(end)]);
 }
 
-function networkOf({ network }: ArmStatus, tallies: Tally[]): string {
+function formatNetwork({ network }: ArmStatus, tallies: Tally[]): string {
   const tried = tallies.filter((tally) => tally.network.attempts > 0).length;
   const used = tallies.filter((tally) => tally.network.attempts > tally.network.refused).length;
   if (tallies.length === 0) return network;
@@ -121,7 +125,7 @@ function summing(tallies: Tally[]): (of: (tally: Tally) => number) => number {
   return (of) => tallies.reduce((sum, tally) => sum + of(tally), 0);
 }
 
-function notesOf({ end, detail, history, tallies }: RunStatus): string {
+function formatNotes({ end, detail, history, tallies }: RunStatus): string {
   const all = summing(tallies);
   const notes = [
     history.length > 1 || (end === null && history.length > 0)
@@ -157,5 +161,5 @@ function runRow(run: RunStatus): Text[] {
         costText({ cost: totalCost(tallies), knownCost: all(({ knownCost }) => knownCost), scripted: false }),
       ]
     : Array.from({ length: 10 }, () => "");
-  return [id, ...(task === null ? [] : [excerpt(task, 40)]), endText(end), ...figures, notesOf(run)];
+  return [id, ...(task === null ? [] : [excerpt(task, 40)]), endText(end), ...figures, formatNotes(run)];
 }

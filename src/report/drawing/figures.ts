@@ -1,17 +1,20 @@
 // The drawings for each of the layout's figures, which the viewer and the post share.
+
 import { groupBy } from "../../base/values.ts";
 import type { RunStatus } from "../../record/status.ts";
 import type { FigurePart } from "../layout/parts.ts";
+import type { RunScores } from "../scores.ts";
 import type { Report } from "../types.ts";
+import { figureCautions } from "../warnings/captions.ts";
 import { comparisonSheet } from "./comparison.ts";
-import { type Labels, matrixOf, matrixSheet, pagesOf } from "./matrix.tsx";
+import { gridSheet } from "./grid.tsx";
+import { listGridPages } from "./grid-pages.ts";
 import { meansSheet } from "./means.ts";
 import { type CourseLink, originsSheet } from "./origins.tsx";
 import { ratesSheet, type Split } from "./shares.ts";
 import type { Sheet } from "./sheet.tsx";
 import { stepsSheet } from "./steps.ts";
 import { stripSheet } from "./strip.tsx";
-import { cautionsOf, confoundsIn } from "./warnings.ts";
 
 /** A grid of more pages than this is left to the viewer. */
 const MOST_PAGES = 3;
@@ -20,7 +23,7 @@ export interface Material {
   report: Report;
   runs: RunStatus[];
   /** For the lock and then each amendment. */
-  scores: Labels[];
+  scores: RunScores[];
   /** By default, by arm. */
   split?: Split;
   /** The addresses that a figure on a page leads to. */
@@ -37,7 +40,7 @@ export function marked(sheet: Sheet, { results, lock }: FigurePart, report: Repo
     ...sheet,
     name: lock > 0 ? `amendment-${lock}-${sheet.name}` : sheet.name,
     fingerprint: results.fingerprint,
-    cautions: [...cautionsOf(results, lock), ...confoundsIn([...report.warnings, ...results.warnings])],
+    cautions: figureCautions(results, lock, report.warnings),
   };
 }
 
@@ -73,10 +76,8 @@ function drawingsOf({ figure, results, lock }: FigurePart, material: Material): 
     case "origins":
       return [originsSheet(results, links?.course)];
     case "grid": {
-      const labels = scores[lock];
-      const pages = labels?.items.length ? pagesOf(runs, labels) : [];
-      if (!labels || pages.length > MOST_PAGES) return [];
-      return pages.map((page) => matrixSheet(matrixOf(page, labels, measures), page));
+      const pages = scores[lock] ? listGridPages(runs, scores[lock], measures) : [];
+      return pages.length > MOST_PAGES ? [] : pages.map(gridSheet);
     }
     case "tasks":
       return [];

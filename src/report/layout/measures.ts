@@ -1,5 +1,8 @@
 // Rates, groups and origins.
+
 import { grouped } from "../../base/units.ts";
+import { groupBy } from "../../base/values.ts";
+import { kindStyle } from "../../measures/styles.ts";
 import { COURSE_NAMES, COURSE_TERMS, type Course } from "../courses.ts";
 import { numberText, runsText, span, withBreaks } from "../figures.ts";
 import type { GroupCount, Mean, MeasureReport, Rate, Results, Splits } from "../types.ts";
@@ -8,30 +11,28 @@ import { type Cell, detail, filled, type ReportPart, section, trimmed } from "./
 const RATE_HEADER = ["", "runs", "rate", "95% interval", "notes"];
 const MEAN_HEADER = ["runs", "mean", "95% interval", "median", "range", "notes"];
 
-const KINDS = { conclusion: "Conclusions", behaviour: "Behaviours", check: "Checks", tool: "Tools" };
-
-/** By arm, since arms are unlike by design and a figure that pools them describes none. */
+/** Results are shown by arm, because the arms differ by design and a pooled figure describes none of them. */
 export function measureParts(results: Results): ReportPart[] {
   const { measures } = results;
-  const legend: ReportPart = { text: legendOf(results), tone: "aside" };
-  const byArm = tablesOf(measures, "arm", ({ arms }) => arms.map((one) => [one.arm, one]));
+  const legend: ReportPart = { text: describeIntervals(results), tone: "aside" };
+  const byArm = summaryTables(measures, "arm", ({ arms }) => arms.map((one) => [one.arm, one]));
   return filled([...(hasArms(results) ? byArm : pooledParts(results)), legend]);
 }
 
 /** Why there are no rates, if there are none. */
 export function absenceOf({ measures }: Results): string | null {
-  if (measures.length === 0) return "The lock has no conclusions, behaviours or checks.";
-  return measures.every(({ n, notObservable }) => n + notObservable === 0) ? "No run is graded yet." : null;
+  if (measures.length === 0) return "The experiment has no conclusions, behaviours or checks.";
+  return measures.every(({ n, notObservable }) => n + notObservable === 0) ? "No run has been graded yet." : null;
 }
 
 export function splitParts(results: Results): ReportPart[] {
   const { measures } = results;
   return [
-    ...detail("Measures by level", tablesOf(measures, "level", levelsOf)),
+    ...detail("Measures by level", summaryTables(measures, "level", crossedLevels)),
     ...detail("Measures, all arms together", hasArms(results) ? pooledParts(results) : []),
     ...detail(
       "Measures by each judge alone",
-      tablesOf(measures, "judge", ({ judges }) => judges.map((one) => [one.judge, one])),
+      summaryTables(measures, "judge", ({ judges }) => judges.map((one) => [one.judge, one])),
     ),
   ];
 }
@@ -41,24 +42,23 @@ function hasArms({ measures }: Results): boolean {
 }
 
 function pooledParts({ measures }: Results): ReportPart[] {
-  return Object.entries(KINDS).flatMap(([kind, heading]) => {
-    const own = measures.filter((one) => one.kind === kind);
+  return [...groupBy(measures, ({ kind }) => kind)].flatMap(([kind, own]) => {
     return section(
-      heading,
-      tablesOf(own, "group", (one) => [[one.group ?? "", one]]),
+      kindStyle(kind).heading,
+      summaryTables(own, "group", (one) => [[one.group ?? "", one]]),
       3,
     );
   });
 }
 
 /** With one factor the levels are the arms, and are not shown again. */
-function levelsOf<T>({ levels }: { levels: Splits<T>["levels"] }): [string, T][] {
+function crossedLevels<T>({ levels }: { levels: Splits<T>["levels"] }): [string, T][] {
   const isCrossed = levels.some(({ factor }) => factor !== levels[0]?.factor);
   return isCrossed ? levels.map((one) => [`${one.factor}: ${one.level}`, one]) : [];
 }
 
 /** One of rates and one of means. */
-function tablesOf(
+function summaryTables(
   measures: MeasureReport[],
   name: string,
   figuresOf: (measure: MeasureReport) => [string, Rate | Mean][],
@@ -76,23 +76,31 @@ function tablesOf(
   return [tableOf(RATE_HEADER, rates), tableOf(MEAN_HEADER, means)];
 }
 
-function legendOf({ measures, origins, unit }: Results): string {
+function describeIntervals({ measures, origins, unit }: Results): string {
   const any = (holds: (measure: MeasureReport) => boolean, text: string): string => (measures.some(holds) ? text : "");
-  const names = [any(({ k }) => k !== null, "Wilson's"), any(({ k }) => k === null, "Student's")].filter(Boolean);
-  const over = unit === "task" ? ", over tasks, which weigh the same" : "";
+  const names = [
+    any(({ k }) => k !== null, "Wilson's method for rates"),
+    any(({ k }) => k === null, "Student's t for means"),
+  ].filter(Boolean);
   return [
-    `Intervals are ${names.join(" and ")}${over}.`,
-    unit === "run" ? any(({ tasks }) => tasks.length > 0, "They are about these tasks only.") : "",
-    origins.length > 0 ? "In every arm, a conclusion counts if it stands at the end, and a behaviour in any turn." : "",
+    `The 95% confidence intervals use ${names.join(" and ")}.`,
+    unit === "task" ? "Each task counts as one observation, and all tasks have equal weight." : "",
+    unit === "run" ? any(({ tasks }) => tasks.length > 0, "The intervals apply only to these tasks.") : "",
+    origins.length > 0
+      ? "In every arm, a conclusion counts if the agent still holds it at the end, and a behaviour counts if it occurs in any turn."
+      : "",
     any(
       ({ k, unresolved }) => k !== null && unresolved > 0,
-      "A range runs from none of the unresolved runs (▒) reached to all of them, and its interval spans both ends.",
+      "A range goes from counting all unresolved runs (▒) as negative to counting them all as positive. Its interval covers both cases.",
     ),
     any(
       (one) => one.k === null && one.unresolved > 0 && !one.bounds,
-      "An unresolved number could be anything, so a mean without it may be off by any amount.",
+      "An unresolved number could have any value, so a mean that leaves it out may be wrong by any amount.",
     ),
-    any((one) => one.notObservable + one.ungraded > 0, "Runs that are not observable or ungraded are in no rate."),
+    any(
+      (one) => one.notObservable + one.ungraded > 0,
+      "Rates leave out runs that are ungraded, and runs in which the measure could not be observed.",
+    ),
   ].join(" ");
 }
 
@@ -103,7 +111,7 @@ function rateCells(figures: Rate): Cell[] {
     runsText(figures),
     span(rate, ifPositive.rate),
     n === 0 ? "-" : span(Math.min(low, ifPositive.low), Math.max(figures.high, ifPositive.high)),
-    notesOf(figures),
+    formatNotes(figures),
   ];
 }
 
@@ -111,11 +119,11 @@ function meanCells(figures: Mean): Cell[] {
   const { n, unresolved, mean, low, high, median, min, max, bounds } = figures;
   const write = (least: number | null, most = least): string => span(least, most, numberText);
   const runs = unresolved > 0 ? `${grouped(n - unresolved)} of ${grouped(n)}` : grouped(n);
-  const notes = notesOf(figures) + (bounds ? `; mean of all runs ${write(bounds.least, bounds.most)}` : "");
+  const notes = formatNotes(figures) + (bounds ? `; mean of all runs ${write(bounds.least, bounds.most)}` : "");
   return [runs, write(mean), write(low, high), write(median), write(min, max), notes];
 }
 
-function notesOf({ unresolved, notObservable, ungraded }: Rate | Mean): string {
+function formatNotes({ unresolved, notObservable, ungraded }: Rate | Mean): string {
   const notes = Object.entries({ unresolved, "not observable": notObservable, ungraded }).filter(([, n]) => n > 0);
   return notes.map(([what, n]) => `${grouped(n)} ${what}`).join("; ");
 }
@@ -125,7 +133,7 @@ export function groupParts({ groups }: Results): ReportPart[] {
     .filter(({ n }) => n > 0)
     .flatMap((group) => {
       const arms = group.arms.length > 1 ? group.arms.map((one): [string, GroupCount] => [one.arm, one]) : [];
-      const parts: [string, GroupCount][] = [...arms, ...levelsOf<GroupCount>(group), ["all arms", group]];
+      const parts: [string, GroupCount][] = [...arms, ...crossedLevels<GroupCount>(group), ["all arms", group]];
       return parts.map(([label, one], index) => [index ? "" : group.id, label, ...groupCells(one, group.items.length)]);
     });
   const header = ["group", "arm", "", "mean per run", "95% interval", "at least one", "95% interval", "notes"];

@@ -1,12 +1,12 @@
-// Measures task by task: where the arms part, and pass@k.
+// Measures task by task: where the arms differ, and pass@k.
 import { count } from "../../base/text.ts";
 import { listed } from "../figures.ts";
 import {
   cellText,
+  describeTaskTable,
   gapText,
   highestIn,
-  rowsOf,
-  summaryOf,
+  listTaskRows,
   type TaskRow,
   TRIES_LEGEND,
   triesRows,
@@ -25,7 +25,7 @@ const MOST_COLUMNS = 6;
 export function taskParts(results: Results): ReportPart[] {
   const ranked = withTasks(results);
   const others = ranked.slice(MOST_TABLES).map(({ id }) => id);
-  const rest: ReportPart = { text: `"--json" has the same for ${listed(others)}.`, tone: "aside" };
+  const rest: ReportPart = { text: `Use "--json" for the results by task of ${listed(others)}.`, tone: "aside" };
   return [...ranked.slice(0, MOST_TABLES).flatMap(tableParts), ...(others.length > 0 ? [rest] : [])];
 }
 
@@ -39,7 +39,7 @@ export function passKParts(results: Results): ReportPart[] {
 }
 
 function tableParts(measure: MeasureReport): ReportPart[] {
-  const rows = rowsOf(measure);
+  const rows = listTaskRows(measure);
   const shown = rows.length > WHOLE_LIST ? rows.slice(0, SHORT_LIST) : rows;
   const arms = measure.arms.map(({ arm }) => arm);
   const isWide = arms.length > MOST_COLUMNS;
@@ -51,13 +51,13 @@ function tableParts(measure: MeasureReport): ReportPart[] {
   };
   const header = isWide ? ["highest", "lowest", "difference"] : [...arms, "difference", "higher"];
   const more: ReportPart = {
-    text: `${count(rows.length - shown.length, "more task")} are in "--json".`,
+    text: `Use "--json" to see ${count(rows.length - shown.length, "more task")}.`,
     tone: "aside",
   };
   return section(
     `Task by task: ${measure.id}`,
     [
-      { text: summaryOf(measure, rows) },
+      { text: describeTaskTable(measure, rows) },
       trimmed(
         ["task", ...header],
         shown.map((row) => [row.task, ...cellsOf(row)]),

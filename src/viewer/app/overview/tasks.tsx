@@ -8,10 +8,10 @@ import { numberText } from "../../../report/figures.ts";
 import {
   cellText,
   cellValue,
+  describeTaskTable,
   gapText,
   highestIn,
-  rowsOf,
-  summaryOf,
+  listTaskRows,
   type TaskRow,
   withTasks,
 } from "../../../report/task-rows.ts";
@@ -34,7 +34,7 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
   const go: Go = (change) =>
     location.replace(changed(route, { page: undefined, at: undefined, from: undefined, ...change }));
   const [sort, find] = [route.query.get("sort") ?? "", route.query.get("find") ?? ""];
-  const all = rowsOf(measure);
+  const all = listTaskRows(measure);
   const rows = sorted(all, sort).filter(({ task }) => task.toLowerCase().includes(find.trim().toLowerCase()));
   const pages = Math.max(1, Math.ceil(rows.length / PAGE));
   const page = Math.min(pages, Math.max(1, Math.floor(Number(route.query.get("page"))) || 1));
@@ -42,7 +42,7 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
   return (
     <section class="card" data-figure="tasks">
       <h2>Task by task: {measure.id}</h2>
-      <p class="hint">{summaryOf(measure, all)} Each run is a link to its transcript.</p>
+      <p class="hint">{describeTaskTable(measure, all)} Each run is a link to its transcript.</p>
       <div class="tools start">
         {measures.length > 1 && (
           <select aria-label="Measure" value={measure.id} onChange={(e) => go({ measure: e.currentTarget.value })}>
@@ -154,10 +154,10 @@ function Rows({ measure, rows, scores, sort, go, route }: RowsProps): VNode {
   );
 }
 
-/** By run; none for a run that is in no rate. */
-function resultsIn({ items, checks, runs }: Scores, measure: string): Map<string, RunResult | undefined> {
-  const place = [...items, ...checks].indexOf(measure);
-  return new Map(runs.map(({ run, labels, results }) => [run, [...labels, ...results][place]]));
+/** The results by run id. A run that is not in the rates has no entry. */
+function resultsIn({ measures, runs }: Scores, measure: string): Map<string, RunResult | undefined> {
+  const index = measures.indexOf(measure);
+  return new Map(runs.map(({ run, results }) => [run, results[index]]));
 }
 
 const CHECK_MARKS = { pass: "present", fail: "absent", error: "unresolved" } as const;
