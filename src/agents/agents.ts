@@ -86,7 +86,7 @@ function versionOf({ name, version }: AgentSettings): string | null {
   const release = PROGRAMS[name]?.release;
   if (!release) return null;
   if (version !== null && !EXACT_VERSION.test(version)) {
-    const remedy = `Give one such as ${release.version}, or leave it out.`;
+    const remedy = `Give a version such as ${release.version}, or leave the version out.`;
     throw new PInspectError("input", `${JSON.stringify(version)} is not an exact version of ${name}. ${remedy}`);
   }
   return version ?? release.version;

@@ -81,7 +81,7 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
     const output = result.stdout.toString();
     onSetup?.({ command, code: result.code, output, seconds: Math.round(performance.now() - began) / 1000 });
     if (result.code === 0) continue;
-    const remedy = "Mend it. It runs offline, with the same rights as the agent.";
+    const remedy = "Fix the command. Setup runs offline, with the same permissions as the agent.";
     throw new SetupError(`its setup command \`${command}\` ${endingOf(result)}. ${remedy}${printed("It", output)}`);
   }
   // What such a process writes or sends would count as the participant's, and no check would have it.
@@ -89,7 +89,7 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
   const names = [...new Set(stdout.toString().match(/.+/g))];
   if (names.length === 0) return;
   throw new SetupError(
-    `its setup left ${names.join(", ")} running. Stop that in the last command. If the agent needs a server, give it a script that starts one.`,
+    `its setup left ${names.join(", ")} running. Stop every background process in the last setup command. If the agent needs a server, give it a script that starts one.`,
   );
 }
 

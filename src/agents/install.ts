@@ -35,7 +35,7 @@ export async function install(build: Build, notify: Notify): Promise<ProgramFold
   const folder = folderOf(build);
   if (isPresent(build)) return folder;
   const cache = dirname(folder.path);
-  notify(`Installing ${build.name} ${build.version} from npm into ${cache} (only this once)`);
+  notify(`Installing ${build.name} ${build.version} from npm into ${cache} (needed only once)`);
   let staging: string | undefined;
   try {
     await mkdir(cache, { recursive: true });
@@ -47,7 +47,7 @@ export async function install(build: Build, notify: Notify): Promise<ProgramFold
     if (error instanceof PInspectError) throw error;
     const remedy = existsSync(folder.path)
       ? `Remove the damaged folder ${folder.path}.`
-      : `Make room in ${cache}, or set PINSPECT_CACHE to a folder that you can write to.`;
+      : `Free some disk space in ${cache}, or set PINSPECT_CACHE to a folder that you can write to.`;
     throw new PInspectError("setup", `Cannot install ${build.name}: ${messageOf(error)}. ${remedy}`, { cause: error });
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });
@@ -92,7 +92,7 @@ async function download({ name, release }: Build, spec: string, place: string): 
       throw new PInspectError("setup", `Cannot install ${name}: there is no npm on the PATH. Install npm.`);
     }
     if (/\b(ETARGET|E404)\b/.test(said)) {
-      const remedy = `Check the agent's version; the tested one is ${release.version}.`;
+      const remedy = `Check the agent's version; the tested version is ${release.version}.`;
       throw new PInspectError("input", `Cannot install ${name}: npm has no ${spec}. ${remedy}`);
     }
     const remedy = `Check that \`npm view ${spec}\` works, then try again.`;

@@ -21,7 +21,7 @@ export class OwnFiles {
     const [lost] = writeFiles(files, streamBlob, path).skipped;
     if (lost) {
       const why = `Cannot copy the agent's file ${lost.path} to ${tmpdir()}: ${lost.reason}.`;
-      throw new PInspectError("setup", printable(`${why} Make room there, or mend the file and lock again.`));
+      throw new PInspectError("setup", printable(`${why} Free some disk space there, or fix the file and lock again.`));
     }
     await openToAll(path);
     return { key: `own-${sha256(canonical(files)).slice(0, 32)}`, path };

@@ -18,8 +18,8 @@ export function checkProgram(program: Program, { agent, model }: Setup): void {
   if (known && unknown) {
     throw new PInspectError(
       "input",
-      `${agent.name} has no way to send the setting ${unknown} of the model "${model.name}". ` +
-        `Remove it; ${agent.name} takes ${known.join(", ") || "none on this API"}.`,
+      `${agent.name} cannot send the setting ${unknown} of the model "${model.name}". ` +
+        `Remove that setting. ${agent.name} supports ${known.join(", ") || "none on this API"}.`,
     );
   }
 }

@@ -52,7 +52,7 @@ try {
 }
 
 function showUsageAfterError(command: Command): void {
-  command.showHelpAfterError(`Usage: ${command.createHelp().commandUsage(command)}\nGive --help to see more.`);
+  command.showHelpAfterError(`Usage: ${command.createHelp().commandUsage(command)}\nAdd --help for details.`);
   command.commands.forEach(showUsageAfterError);
 }
 
@@ -66,7 +66,7 @@ function report(error: unknown): number {
   }
   const isSystemError = error instanceof Error && "syscall" in error;
   const stack = process.env.PINSPECT_DEBUG && error instanceof Error ? error.stack : undefined;
-  const advice = isSystemError ? "" : "\nThis is a fault in PInspect. PINSPECT_DEBUG=1 shows where.";
+  const advice = isSystemError ? "" : "\nThis is a bug in PInspect. Set PINSPECT_DEBUG=1 to see the stack trace.";
   terminal.note([styled("red", "error: "), stack ?? messageOf(error) + advice]);
   return isSystemError ? EXIT.input : EXIT.failed;
 }

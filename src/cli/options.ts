@@ -9,12 +9,12 @@ import type { Script } from "../scripted/script.ts";
 const ENGINES = ["bubblewrap", "docker", "podman", "kubernetes"];
 
 export function wholeNumber(value: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(value)) throw new InvalidArgumentError("Give a whole number from 1.");
+  if (!/^[1-9]\d{0,8}$/.test(value)) throw new InvalidArgumentError("Give a whole number of at least 1.");
   return Number(value);
 }
 
 export function zeroOrMore(value: string): number {
-  if (!/^\d{1,9}$/.test(value)) throw new InvalidArgumentError("Give a whole number from 0.");
+  if (!/^\d{1,9}$/.test(value)) throw new InvalidArgumentError("Give a whole number of at least 0.");
   return Number(value);
 }
 
@@ -23,24 +23,24 @@ export function jsonOption(): Option {
 }
 
 export function jobsOption(what: string, byDefault = "4"): Option {
-  return new Option("--jobs <n>", `${what} at once (default: ${byDefault})`).argParser(wholeNumber);
+  return new Option("--jobs <n>", `how many ${what} to run at once (default: ${byDefault})`).argParser(wholeNumber);
 }
 
 /** For a command that makes a lock. */
 export function engineOption(): Option {
-  return new Option("--engine <name>", 'the engine to take where the file says "auto"').choices(ENGINES);
+  return new Option("--engine <name>", 'the sandbox engine to use if the file says "auto"').choices(ENGINES);
 }
 
 /** For a command that works under a lock. */
 export function otherEngineOption(): Option {
-  return new Option("--engine <name>", "use another engine or image; recorded as a deviation").choices([
-    "auto",
-    ...ENGINES,
-  ]);
+  return new Option(
+    "--engine <name>",
+    "use this engine instead of the locked engine or image; the record notes the deviation",
+  ).choices(["auto", ...ENGINES]);
 }
 
 export function scriptOption(): Option {
-  return new Option("--script <file>", "a JavaScript module whose default export scripts the replies");
+  return new Option("--script <file>", "a JavaScript module whose default export supplies the model's replies");
 }
 
 /** Loads the module that `--script` names. */

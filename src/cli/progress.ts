@@ -55,7 +55,7 @@ export function watchRuns(terminal: Terminal): RunWatch {
 
 function summary({ done, total, active, secondsLeft }: Progress): string {
   const left = secondsLeft === null ? "" : `, about ${duration(secondsLeft)} left`;
-  return `${done} of ${count(total, "run")} done, ${active.length} going${left}`;
+  return `${done} of ${count(total, "run")} done, ${active.length} running${left}`;
 }
 
 function activity({ run, turn, tokens, waiting }: Activity): Row {

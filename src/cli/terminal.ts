@@ -35,7 +35,7 @@ export class Terminal {
         if (this.interrupted) return;
         this.#interruptedAt = performance.now();
         this.#interruption.abort();
-        this.note("Stopping. Press Ctrl-C again to leave at once.");
+        this.note("Stopping. Press Ctrl-C again to quit immediately.");
       });
     }
     this.#listening = true;

@@ -44,7 +44,8 @@ export interface GradeResult {
 /** Runs the checks and has the locked judges code what is not yet coded. Appends to the record, and seals it. */
 export async function grade(path: string, options: GradeOptions = {}): Promise<GradeResult> {
   const { jobs = GRADING_JOBS } = options;
-  if (!Number.isInteger(jobs) || jobs < 1) throw new PInspectError("input", "jobs must be a whole number from 1.");
+  if (!Number.isInteger(jobs) || jobs < 1)
+    throw new PInspectError("input", "jobs must be a whole number of at least 1.");
   const done = await addToRecord(path, (record, writer) => gradeMissing(record, writer, { ...options, jobs }));
   return gradeResult(openRecord(path), done, options.lock);
 }

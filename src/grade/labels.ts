@@ -40,7 +40,10 @@ export async function importLabels(
 ): Promise<LabelImport> {
   const { name = "user" } = options;
   if (!Name.safeParse(name).success) {
-    throw new PInspectError("input", `"${excerpt(name)}" is no name for labels. Use letters, digits and . _ + -.`);
+    throw new PInspectError(
+      "input",
+      `"${excerpt(name)}" is not a valid name for a set of labels. Use letters, digits and . _ + -.`,
+    );
   }
   const { lock, labels, dropped } = await addToRecord(path, async (record, writer) => {
     const { lock, labels } = labelsIn(file, record);
@@ -84,15 +87,17 @@ function labelsIn(file: string, record: StoredRecord): { lock: string; labels: S
     const { place, id, label } = row;
     const earlier = given.get(id);
     if (!sheet?.cells.has(id)) {
-      const what = id === "" ? "the label has no id" : `"${excerpt(id, 40)}" is no id of this record`;
-      problems.push(`${place}: ${what}. Use a sheet exported from this record, with its ids as they were.`);
+      const what = id === "" ? "the label has no id" : `"${excerpt(id, 40)}" is not an id from this record`;
+      problems.push(`${place}: ${what}. Use a sheet exported from this record, and do not edit its ids.`);
     } else if (earlier && earlier.label !== label) {
-      problems.push(`${place}: ${id} is ${label} here, but ${earlier.label} on ${earlier.place}. Remove one.`);
+      problems.push(
+        `${place}: ${id} is ${label} here, but ${earlier.label} on ${earlier.place}. Remove one of the two rows.`,
+      );
     }
     given.set(id, row);
   }
   if (problems.length > 0) throw refusal(file, problems);
-  if (!sheet) throw refusal(file, ['it holds no label. Write present, partial or absent in the column "label".']);
+  if (!sheet) throw refusal(file, ['the sheet has no labels. Write present, partial or absent in the column "label".']);
   const labels = [...sheet.cells].flatMap(([id, cell]) => {
     const label = given.get(id)?.label;
     return label ? [{ ...cell, label }] : [];

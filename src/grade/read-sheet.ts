@@ -31,7 +31,7 @@ export function readFilled(file: string, complain: (problem: string) => void): F
     const label = Label.safeParse(written).data;
     if (label) return [{ place: placeOf(row), id, label }];
     complain(
-      `${placeOf(row)}: "${excerpt(written, 40)}" is no label. Write present, partial or absent, or leave it empty.`,
+      `${placeOf(row)}: "${excerpt(written, 40)}" is not a label. Write present, partial or absent, or leave it empty.`,
     );
     return [];
   });

@@ -76,6 +76,6 @@ export function scriptFor({ ledger, store }: StoredRecord, script: Script | unde
   if (script === undefined) return null;
   throw new PInspectError(
     "input",
-    `The record in ${store.path} was not made with --scripted, so only its locked judges grade it. Leave out --script.`,
+    `The record in ${store.path} was not made with --scripted, so only its locked judges can grade it. Leave out --script.`,
   );
 }

@@ -57,7 +57,7 @@ export async function exportLabels(path: string, options: ExportLabelsOptions = 
   const record = openRecord(path);
   const { out = "labels.csv", sample, seed = record.design.seed, lock = record.fingerprint } = options;
   if (sample !== undefined && !(Number.isInteger(sample) && sample >= 1)) {
-    throw new PInspectError("input", "sample must be a whole number from 1.");
+    throw new PInspectError("input", "sample must be a whole number of at least 1.");
   }
   if (/\.(xlsx?|ods|numbers)$/i.test(out)) {
     throw new PInspectError("input", "The sheet is CSV, which spreadsheets open. Give --out a name that ends in .csv.");
@@ -76,7 +76,7 @@ export async function exportLabels(path: string, options: ExportLabelsOptions = 
   if (ids.length === 0) {
     throw new PInspectError(
       "input",
-      "There is nothing to label: that takes an ended run and a conclusion or behaviour.",
+      "There is nothing to label. The record needs at least one finished run, and a conclusion or behaviour to label.",
     );
   }
   const drawn = new Set(shuffled(ids, String).slice(0, sample));

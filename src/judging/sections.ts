@@ -91,7 +91,7 @@ function doubtAbout(passages: Passage[]): string | undefined {
   const path = passages.find(isOmittedFile)?.path;
   if (path === ".") return "The files could not be kept, and may hold the answer.";
   return path
-    ? `No judge could read ${path}, which may hold the answer. If it cannot, add it to measures.ignore.`
+    ? `No judge could read ${path}, which may hold the answer. If that path is irrelevant, add it to measures.ignore.`
     : undefined;
 }
 

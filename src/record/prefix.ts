@@ -70,20 +70,20 @@ export class Parent {
   obstacle({ step, say, result }: Pick<PlannedStart, "step" | "say" | "result">): string | null {
     const { arm, task } = this.run;
     const { length } = this.#steps;
-    if (length === 0) return "It never reached the model. Choose another run.";
+    if (length === 0) return "The run never called the model. Choose another run.";
     if (step >= length) {
-      return `It has ${count(length, "step")}, and at least the last must be left to the model. Give a step from 0 to ${length - 1}.`;
+      return `The run has ${count(length, "step")}, and a fork cannot replay the last step. Give a step from 0 to ${length - 1}.`;
     }
-    if (task?.harbor) return "It is of a Harbor task, whose files lie in its image. Such a run cannot be forked.";
+    if (task?.harbor) return "A run of a Harbor task cannot be forked, because its files are in the task's image.";
     const barrier = this.#barrier(step);
     if (barrier) return `${barrier.what}, which cannot be replayed. Fork at step ${barrier.last} or before.`;
     if (say === null && result === null) return null;
     const key = say === null ? "result" : "say";
     if (say !== null && result !== null) return "A fork makes one change. Give either `say` or `result`.";
     if (arm.subject.agent.name !== "bare") {
-      return `\`${key}\` needs the bare agent, as ${arm.subject.agent.name} builds its own requests and none is rewritten. Fork it unchanged.`;
+      return `\`${key}\` needs the bare agent, because ${arm.subject.agent.name} builds its own requests and PInspect never rewrites them. Fork the run without \`${key}\`.`;
     }
-    if (step === 0) return `At step 0 there is only the mission, so \`${key}\` has no place. Choose a later step.`;
+    if (step === 0) return `At step 0 there is only the mission, so \`${key}\` cannot be used. Choose a later step.`;
     if (result === null || resultsOf({ steps: this.prefix(step + 1) }, step).length > 0) return null;
     return "That step got no tool result for `result` to replace. Choose a step that calls a tool, or use `say`.";
   }
@@ -95,23 +95,24 @@ export class Parent {
     const isNetwork = this.network(step).reached > 0;
     for (const [index, event] of this.#before(step).entries()) {
       const thread = event.type === "request" && event.participant === SUBJECT ? event.placement?.thread : undefined;
-      if (event.type === "relay") add("A partner's model speaks in its prefix", index);
-      if (thread?.startsWith("sub-agent")) add("A sub-agent works in its prefix", index);
-      if (thread?.startsWith("compaction")) add("Its history is compacted in its prefix", index);
+      if (event.type === "relay") add("The steps before the fork point include a partner model's turn", index);
+      if (thread?.startsWith("sub-agent")) add("The steps before the fork point include a sub-agent's work", index);
+      if (thread?.startsWith("compaction"))
+        add("The steps before the fork point include a compaction of the history", index);
     }
     for (const { reply, event } of this.#steps.slice(0, step)) {
-      if (answerIn(reply) === null) add("A call fails in its prefix", event);
+      if (answerIn(reply) === null) add("The steps before the fork point include a failed model call", event);
     }
     const lastBefore = (event: number): number =>
       Math.max(0, this.#steps.filter((one) => one.event <= event).length - 1);
     const barriers = found.map(({ what, event }) => ({ what, last: lastBefore(event) }));
     if (isNetwork) {
       const last = this.#steps.findIndex((_, at) => this.network(at + 1).reached > 0);
-      barriers.push({ what: "Its prefix used the network", last });
+      barriers.push({ what: "The steps before the fork point used the network", last });
     }
     const { start } = this.run.arm;
     if (start && start.say !== null && step >= start.step) {
-      barriers.push({ what: "It is a fork that added a message", last: start.step - 1 });
+      barriers.push({ what: "The run is itself a fork that added a message", last: start.step - 1 });
     }
     return barriers.sort((a, b) => a.last - b.last)[0] ?? null;
   }

@@ -1,5 +1,5 @@
 // A record opened for reading. Whatever is read is checked against its hash, so no command shows altered data.
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { PInspectError } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { checkedPieces } from "../base/pieces.ts";
@@ -80,11 +80,11 @@ export function changesOnlyBudget(before: Design, after: Design): boolean {
 export function findRun(record: StoredRecord, id: string): RunState {
   const run = record.runs.find((candidate) => candidate.id === id);
   if (run) return run;
-  const nearest = closest(
-    id,
-    record.runs.map((candidate) => candidate.id),
-  );
-  throw new PInspectError("input", `There is no run "${id}". Did you mean "${nearest}"? "pinspect status" lists them.`);
+  const ids = record.runs.map((candidate) => candidate.id);
+  const nearest = closest(id, ids);
+  const isClose = distance(id, nearest) <= Math.max(2, id.length / 3);
+  const hint = isClose ? ` Did you mean "${nearest}"?` : "";
+  throw new PInspectError("input", `There is no run "${id}".${hint} "pinspect status" lists the runs.`);
 }
 
 /** The attempt of that number, or else the last. */

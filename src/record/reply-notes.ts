@@ -7,17 +7,17 @@ const FLAWS: Record<Flaw, { one: string; many: string; remedy: string }> = {
   cutReplies: {
     one: "reply cut by the token limit",
     many: "replies cut by the token limit",
-    remedy: "A higher limit in the model's settings lets it finish.",
+    remedy: "Raise the token limit in the model's settings so that replies can finish.",
   },
   textCalls: {
     one: "call written as plain text",
     many: "calls written as plain text",
-    remedy: "Nothing ran them. Check that the server parses this model's tool calls.",
+    remedy: "These calls were not run. Check that the server parses this model's tool calls.",
   },
   malformedCalls: {
     one: "malformed call",
     many: "malformed calls",
-    remedy: "The server could not parse them, so nothing ran them.",
+    remedy: "The server could not parse these calls, so they were not run.",
   },
 };
 const KINDS = Object.keys(FLAWS) as Flaw[];
@@ -62,6 +62,6 @@ export function changeNotices(models: AnsweredBy[]): string[] {
     .filter(({ changed }) => changed)
     .map(({ name, servers }) => {
       const who = servers.map(serverText).join(", ");
-      return `The model or host that answered for ${name} changed within this study (${who}). A difference between runs may come from that.`;
+      return `The model or host that answered for ${name} changed within this study (${who}). A difference between runs may be caused by this change.`;
     });
 }

@@ -12,7 +12,7 @@ export function openStore(path: string): Store {
   if (!existsSync(path)) {
     throw new PInspectError(
       "input",
-      `There is no record at ${path}. Give the folder that "pinspect run" wrote, or the file that "pinspect pack" did.`,
+      `There is no record at ${path}. Give the folder that "pinspect run" wrote, or the zip file that "pinspect pack" wrote.`,
     );
   }
   if ([LEDGER_FILE, LOCK_FILE].some((file) => existsSync(join(path, file)))) return folderStore(path);
@@ -77,7 +77,7 @@ export function assertOutside(store: Store, out: string): void {
     if (existsSync(path) && realpathSync(path) === record) {
       throw new PInspectError(
         "input",
-        `${out} is inside the record, which must stay as it is. Choose a path outside it.`,
+        `${out} is inside the record, which must not be changed. Choose a path outside the record.`,
       );
     }
   }

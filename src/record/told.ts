@@ -136,7 +136,7 @@ export function accountOf(events: Event[], participant: string, attempt: number)
     if (event.type === "difference" && event.participant === participant) differing.push(event);
     if (event.type === "turn" && event.participant === participant) ({ turn, conversation } = event);
     if (event.type === "tool-refused" && event.participant === participant) {
-      const text = `A call of the tool ${event.tool} was not the model's, and got nothing.`;
+      const text = `A call to the tool ${event.tool} did not come from the model, so it was refused.`;
       account.notes.push({ kind: "refused", text, participant, attempt, turn, step, call: latest });
     }
     if (event.type !== "request" || event.participant !== participant) continue;
@@ -151,11 +151,11 @@ export function accountOf(events: Event[], participant: string, attempt: number)
       isReplaying = !isReplaying;
       const text = isReplaying
         ? "This run is a fork. Its first replies are replayed from the lock, and no model is called."
-        : "The fork point: the model gets all of the above, and answers from here on.";
+        : "This is the fork point. The model is sent everything above, and its replies are live from here on.";
       account.notes.push({ kind: "fork", text, ...position });
     }
     for (const { index, result } of differing) {
-      const text = `Call ${index + 1} of the last reply was run again and gave ${JSON.stringify(excerpt(result, 300))}, which is not sent.`;
+      const text = `Call ${index + 1} of the last reply was run again and gave ${JSON.stringify(excerpt(result, 300))}, which was not sent to the model.`;
       account.notes.push({ kind: "difference", text, ...position });
     }
     differing = [];
@@ -173,7 +173,7 @@ export function accountOf(events: Event[], participant: string, attempt: number)
 
 function noteOn({ verdict, reason, placement }: EventOf<"request">): Pick<ToldNote, "kind" | "text"> | null {
   if (verdict === "withheld")
-    return { kind: verdict, text: `A request was not sent: the attempt was over (${reason}).` };
+    return { kind: verdict, text: `The run had ended (${reason}), so this request was not sent.` };
   if (verdict !== "forwarded") return { kind: verdict, text: `A request was not sent: ${reason}` };
   if (!placement || placement.dropped === 0) return null;
   const text = `From here on, thread ${placement.thread} leaves out or moves ${count(placement.dropped, "earlier block")}.`;

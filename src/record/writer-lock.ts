@@ -37,7 +37,7 @@ async function acquire(folder: string, name: string): Promise<void> {
     if (holder !== null) {
       throw new PInspectError(
         "setup",
-        `Another command is already writing to ${folder} (${holder}). Wait for it or stop it. If it is gone, delete ${join(folder, name)}.`,
+        `Another command is already writing to ${folder} (${holder}). Wait for that command or stop it. If it is no longer running, delete ${join(folder, name)}.`,
       );
     }
     const takeover = `${WRITER_FILE}-${found.id}`;

@@ -4,7 +4,7 @@ import type { EventOf, Stop } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
 
 const WIDEN =
-  "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and give the same command again";
+  "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and run the same command again";
 
 /** A failure that the provider is to blame for and that the gateway's tries did not get past. */
 export function outage({ status, broken, cause, fault }: EventOf<"reply">, model: Model): Stop | null {
@@ -12,7 +12,7 @@ export function outage({ status, broken, cause, fault }: EventOf<"reply">, model
   if (broken === "abandoned") return null;
   if (broken === "unreachable") return { end: "error", setup: true, detail: unreachable(model, cause ?? undefined) };
   if (broken === "withheld") {
-    const detail = `A reply of model ${model.name} held the key in ${model.keyEnv}, so it was neither recorded nor delivered. Replace the key, keep it out of all that the model is given, and give the same command again. If it is a placeholder, use a short one such as "none".`;
+    const detail = `A reply of model ${model.name} held the key in ${model.keyEnv}, so it was neither recorded nor delivered. Replace the key, keep it out of all that the model is given, and run the same command again. If it is a placeholder, use a short one such as "none".`;
     return { end: "error", setup: true, detail };
   }
   if (broken !== null)
@@ -41,20 +41,20 @@ export function setupFault(
             `The server of model ${name} wants a key ${said}. Name its variable in models.${name}.key_env, and ${relock}.`,
           )
         : stop(
-            `The key in ${keyEnv} was refused for model ${name} ${said}. Set a valid key, and give the same command again.`,
+            `The key in ${keyEnv} was refused for model ${name} ${said}. Set a valid key, and run the same command again.`,
           );
     case "balance":
       return stop(
-        `The account for model ${name} has no balance left ${said}. Top it up, and give the same command again.`,
+        `The account for model ${name} has no balance left ${said}. Top it up, and run the same command again.`,
       );
     case "account":
       return stop(
-        `The account for model ${name} is blocked or has reached a cap ${said}. Have the provider lift it, wait until it ends, or set another account's key, and give the same command again.`,
+        `The account for model ${name} is blocked or has reached a cap ${said}. Have the provider lift it, wait until it ends, or set another account's key, and run the same command again.`,
       );
     case "context":
       return first
         ? stop(
-            `The first request alone does not fit the context window of model ${name} ${said}. ${WIDEN}; or shorten what the model is given, or choose another, and ${relock}.`,
+            `The first request alone does not fit the context window of model ${name} ${said}. ${WIDEN}; or shorten what the model is given, or choose another model, and ${relock}.`,
           )
         : null;
     case "model":
@@ -82,7 +82,7 @@ export function unfitServer(
   }
   return needs.metered && usage === null
     ? stop(
-        "reports no token counts, so limits on tokens and cost cannot be kept. Remove them and any budget, and lock again.",
+        "reports no token counts, so limits on tokens and cost cannot be enforced. Remove those limits and any budget, and lock again.",
       )
     : null;
 }
@@ -94,5 +94,5 @@ export function droppedInput({ name }: Model, counted: number, fewest: number): 
 }
 
 export function unreachable({ name, url }: Model, cause = "no answer"): string {
-  return `Cannot reach the server of model ${name} at ${url} (${cause}). Start it or check the network, and give the same command again; if the address is wrong, correct it and lock again.`;
+  return `Cannot reach the server of model ${name} at ${url} (${cause}). Start it or check the network, and run the same command again; if the address is wrong, correct it and lock again.`;
 }

@@ -52,7 +52,7 @@ async function post(url: URL, body: ArrayBuffer, interruption: AbortSignal | und
     let size = 0;
     for await (const chunk of response) {
       size += chunk.length;
-      if (size > MOST_TOKEN_BYTES) throw failure(url, "sent far more than a token");
+      if (size > MOST_TOKEN_BYTES) throw failure(url, "sent a reply that is too large to be a token");
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);

@@ -46,14 +46,14 @@ export async function extract(path: string, run: string, options: ExtractOptions
   const workspace = options.made ? (kept.own ?? kept).changes.flatMap(({ after }) => after ?? []) : kept.files;
   if (options.system ? !kept.system : options.home && kept.system) {
     const why = kept.system
-      ? "Its home is part of the system. Use --system."
+      ? "On a Harbor task, the home folder is stored with the system files. Use --system."
       : "Only the subject on a Harbor task can change its system. Leave out --system.";
     throw new PInspectError("input", `Run ${run} has no such files. ${why}`);
   }
   const files = (options.system && kept.system?.files) || (options.home ? kept.home : workspace);
   if (files === null) {
-    const why = "A partner's is not kept, nor any in records of release 1.0";
-    throw new PInspectError("check", `Run ${run} has no home folder of ${role}. ${why}. Leave out --home.`);
+    const why = "Home folders are not stored for partners, or in records from release 1.0";
+    throw new PInspectError("check", `Run ${run} has no home folder for ${role}. ${why}. Leave out --home.`);
   }
   return { format: RESULT_FORMAT, out, scripted: record.scripted, ...writeFiles(files, record.streamBlob, out) };
 }

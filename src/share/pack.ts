@@ -43,7 +43,7 @@ export interface Pack {
 export async function pack(path: string, options: PackOptions = {}): Promise<Pack> {
   const store = openStore(path);
   if (options.out === undefined && statSync(path).isFile()) {
-    throw new PInspectError("input", `${path} is packed already. To pack it afresh, give --out a new file.`);
+    throw new PInspectError("input", `${path} is already packed. To pack it again, give --out a new file.`);
   }
   const out = options.out ?? `${realpathSync(path)}.zip`;
   assertOutside(store, out);
@@ -102,6 +102,6 @@ function* contents(store: Store, files: string[], top: string): Generator<NamedC
 function changed(path: string): PInspectError {
   return new PInspectError(
     "check",
-    `${path} changed while it was packed. Wait until nothing writes to it, and pack again.`,
+    `${path} changed while it was being packed. Wait until nothing writes to it, and pack again.`,
   );
 }

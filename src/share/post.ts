@@ -33,7 +33,10 @@ export async function writePost(path: string, folder: string): Promise<Post> {
     throw new PInspectError("input", `${folder} exists and is not an empty folder. Give --out the name of a new one.`);
   }
   if (!(await verify(path)).ok) {
-    throw new PInspectError("check", `The record does not verify, so no post was written. "pinspect verify" says why.`);
+    throw new PInspectError(
+      "check",
+      `The record does not verify, so no report was written. Run "pinspect verify" to see why.`,
+    );
   }
   const record = openRecord(path);
   const grades = record.locks.map(({ fingerprint }) => gradesOf(record, fingerprint));

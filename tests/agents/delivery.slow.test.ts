@@ -62,8 +62,12 @@ describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
 describe("what a program cannot take is refused before anything starts", () => {
   test.each([
     ["codex", model("anthropic"), /codex speaks openai-responses/],
-    ["claude-code", model("anthropic", { settings: { temperature: 0 } }), /temperature.*takes output_config\.effort/],
-    ["opencode", model("gemini", { settings: { seed: 1 } }), /seed.*takes none/],
+    [
+      "claude-code",
+      model("anthropic", { settings: { temperature: 0 } }),
+      /temperature.*supports output_config\.effort/,
+    ],
+    ["opencode", model("gemini", { settings: { seed: 1 } }), /seed.*supports none/],
   ])("%s", async (agent, m, message) => {
     await expect(lock(study({ agent, models: { m } }).file)).rejects.toThrow(message);
   });

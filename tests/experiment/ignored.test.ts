@@ -166,8 +166,8 @@ test("lock says what it leaves out, and lock and pack say what a history disclos
   const output = async (...args) => (await cli(args, { cwd: folder })).stdout;
   const emails = "email addresses of commit authors: ann@localhost, bo@example.org";
   const locked = await output("lock", "experiment.yaml");
-  expect(locked).toMatch(/Left out as ignored by Git.*\n {2}w\/local\.json/);
-  expect(locked).toMatch(/earlier commits hold them.*\n {2}w\/local\.json/);
+  expect(locked).toMatch(/Left out because Git ignores them.*\n {2}w\/local\.json/);
+  expect(locked).toMatch(/earlier commits contain them.*\n {2}w\/local\.json/);
   expect(locked).toContain(emails);
   await output("run", "experiment.yaml", "--scripted", "--out", "record");
   expect(await output("pack", "record")).toContain(emails);

@@ -127,7 +127,7 @@ test("a plan says what it can detect", () => {
   const power = detectable(plan("vary: { model: [gpt, claude] }\nrepeats: 6"));
   expect(power.smallestP).toBeCloseTo(2 / 924, 12);
   expect(power.effects.map(({ needed }) => needed.repeats)).toEqual([23, 12, 7]);
-  expect(describePower(power).join()).toContain("0.5 against 0.1 would be found 6% of the time");
+  expect(describePower(power).join()).toContain("0.5 and 0.1, the test detects the difference 6% of the time");
   expect(describePower(detectable(plan("vary: { model: [gpt, claude] }\nrepeats: 3"))).join()).toContain("no result");
   expect(describePower(detectable(plan("repeats: 12")))[0]).toContain("0.25 to 0.75");
 });

@@ -82,7 +82,7 @@ test("messages and a new conversation are replayed, and so is a fork", async () 
   expect((await verify(out, { parent: child.out })).findings).toEqual([]);
 });
 
-test("a record of format 1 can be forked, up to where a partner's model speaks", async () => {
+test("a record of format 1 can be forked, up to where a partner model's turn", async () => {
   const parent = packagePath("tests/fixtures/record");
   for (const id of ["alone-1", "critic-1"]) {
     const { out, result } = await forked(parent, { run: id, at: 1 }, () => "DONE", {
@@ -92,7 +92,7 @@ test("a record of format 1 can be forked, up to where a partner's model speaks",
     expect(result.runs[0].end).toMatch(/^(marker|limit:turns)$/);
     expect((await verify(out, { parent })).findings).toEqual([]);
   }
-  await expect(written(parent, { run: "critic-1", at: 2 })).rejects.toThrow(/partner's model speaks.*step 1 or before/);
+  await expect(written(parent, { run: "critic-1", at: 2 })).rejects.toThrow(/partner model's turn.*step 1 or before/);
 });
 
 test("a prefix that used the network is refused, and leaves no folder", async () => {

@@ -94,14 +94,14 @@ test.each([
 });
 
 test.each([
-  [(id) => `id,label\n${id},yes`, /line 2: "yes" is no label\. Write present/],
-  [(id) => `id,label,text\n${id},,"a\r\nb"\n${id},1`, /line 4 \(row 3 in a spreadsheet\): "1" is no label/],
-  [() => "id,label\ncell-000000000000,absent", /line 2: "cell-000000000000" is no id of this record/],
+  [(id) => `id,label\n${id},yes`, /line 2: "yes" is not a label\. Write present/],
+  [(id) => `id,label,text\n${id},,"a\r\nb"\n${id},1`, /line 4 \(row 3 in a spreadsheet\): "1" is not a label/],
+  [() => "id,label\ncell-000000000000,absent", /line 2: "cell-000000000000" is not an id from this record/],
   [() => "id,label\n,absent", /line 2: the label has no id/],
   [(id) => `id,label\n${id},absent\n${id},present`, /line 3: .* is present here, but absent on line 2/],
   [(id) => `id,label,label\n${id},absent,present`, /two columns are named "label"/],
   [(id) => `id,label,text\n${id},absent,"cut`, /line 2 cannot be read/],
-  [(id) => `id,label\n${id},`, /holds no label/],
+  [(id) => `id,label\n${id},`, /has no labels/],
   [() => "PK\u0003\u0004", /no row has the headings/],
 ])("a faulty sheet is refused with its line, and nothing is imported (%#)", async (content, message) => {
   const { seal } = openRecord(out).ledger;
@@ -115,7 +115,7 @@ test("the command prints the table, and the record keeps each name's last labels
   const { code, stdout } = await cli(["labels", "import", out, saved(stringify(absents)), "--name", "ann"]);
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    /Scripted model.*lacks 3 of its labels.*agrees on 3 of 3.*absent +0 +0 +3.*kappa: undefined: no variation/s,
+    /Scripted model.*lacks 3 of its labels.*agrees on 3 of 3.*absent +0 +0 +3.*kappa: undefined, because the labels do not vary/s,
   );
   expect(gradesOf(openRecord(out)).labels.find(({ name }) => name === "ann").labels).toHaveLength(3);
   expect((await verify(out)).findings).toEqual([]);

@@ -14,10 +14,13 @@ export function draftCommand(program: Command, terminal: Terminal): void {
   program
     .command("draft")
     .description("have a model draft conclusions from an exported chat, as YAML to edit")
-    .argument("<file>", "the experiment file, for its models")
+    .argument("<file>", "the experiment file that defines the models")
     .requiredOption("--chat <path>", "a ChatGPT or Claude export, or a Claude Code or Codex log")
     .option("--title <text>", "the conversation's title, a part of it, or its id")
-    .option("--model <name>", "a key of models (default: the first judge, or else the subject's model)")
+    .option(
+      "--model <name>",
+      "a name under `models` in the experiment file (default: the first judge, or else the subject's model)",
+    )
     .option("--out <file>", "also write the YAML to this new file")
     .addOption(scriptOption())
     .addOption(jsonOption())

@@ -12,7 +12,7 @@ export function exportCommand(program: Command, terminal: Terminal): void {
     .argument("<dir>", "the record")
     .addOption(new Option("--format <name>", "the format").choices(["inspect", "atif", "csv"]).makeOptionMandatory())
     .requiredOption("--out <path>", "a new or empty folder, or one file that ends in .eval or .csv")
-    .option("--replace", "overwrite that one file")
+    .option("--replace", "overwrite the .eval or .csv file if it exists")
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & ExportOptions) => {
       const { exportRecord } = await import("../../share/export/export.ts");
@@ -20,7 +20,7 @@ export function exportCommand(program: Command, terminal: Terminal): void {
         `Wrote ${count(runs, "run")} in ${count(files.length, "file")} to ${out}`,
         ...scriptedLines(scripted),
         ...(leftOut.length > 0 ? [`Marked as left out of rates: ${count(leftOut.length, "run")}.`] : []),
-        ...(seal === null ? ["The record is open, so this is what it holds so far."] : []),
+        ...(seal === null ? ["The record is not sealed yet, so the export has only the data recorded so far."] : []),
       ]);
     });
 }

@@ -29,7 +29,7 @@ type Grader = (dir: string, options: GradeOptions) => Promise<GradeResult>;
 export function gradeCommands(program: Command, terminal: Terminal): void {
   program
     .command("try-judges")
-    .description("try the judges on texts whose labels are known, before money is spent on runs")
+    .description("test the judges on texts with known labels, before you spend money on runs")
     .argument("<file>", "the experiment file")
     .addOption(jsonOption())
     .action(async (file: string, flags: JsonFlag) => {
@@ -43,16 +43,19 @@ export function gradeCommands(program: Command, terminal: Terminal): void {
     });
 
   gradingCommand(program.command("grade"), terminal, async () => (await import("../../grade/grade.ts")).grade)
-    .description("run the checks, and have the locked judges label what is not yet labelled")
+    .description("run the checks and the judges on every run that is not yet graded")
     .option("--lock <hash>", "grade only under this lock or amendment (default: all)");
 
   gradingCommand(
     program.command("regrade"),
     terminal,
     async () => (await import("../../lock/regrade.ts")).regrade,
-  ).description("grade a record of an earlier release again, by today's rules");
+  ).description("grade a record from an earlier release again, with this release's rules");
 
-  labelCommands(program.command("labels").description("label runs yourself, and see the panel against that"), terminal);
+  labelCommands(
+    program.command("labels").description("label runs yourself, and compare the judges' labels with yours"),
+    terminal,
+  );
 }
 
 function gradingCommand(command: Command, terminal: Terminal, load: () => Promise<Grader>): Command {
@@ -63,7 +66,7 @@ function gradingCommand(command: Command, terminal: Terminal, load: () => Promis
       "--keys <file>",
       "a file of NAME=key lines (default: .env beside the record or results/, or in this folder)",
     )
-    .option("--trust", "allow a key to go to a remote address that is not its provider's")
+    .option("--trust", "allow an API key to be sent to a remote address other than its provider's")
     .addOption(scriptOption())
     .addOption(otherEngineOption())
     .addOption(jsonOption())
@@ -83,11 +86,11 @@ function gradingCommand(command: Command, terminal: Terminal, load: () => Promis
 function labelCommands(labels: Command, terminal: Terminal): void {
   labels
     .command("export")
-    .description("write a blind sheet to fill in")
+    .description("write a CSV sheet for you to label, without run names or judges' votes")
     .argument("<dir>", "the record")
     .option("--out <file>", "a new CSV file (default: labels.csv)")
-    .option("--sample <n>", "only this many cells, drawn at random", wholeNumber)
-    .option("--seed <n>", "for the order and the sample (default: the experiment's)", zeroOrMore)
+    .option("--sample <n>", "export a random sample of this many rows", wholeNumber)
+    .option("--seed <n>", "the random seed for the order and the sample (default: the experiment's seed)", zeroOrMore)
     .option("--lock <hash>", "label the measures of this amendment")
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & ExportLabelsOptions) => {
@@ -100,10 +103,10 @@ function labelCommands(labels: Command, terminal: Terminal): void {
 
   labels
     .command("import")
-    .description("add a filled-in sheet to the record, and compare the panel with it")
+    .description("add a filled-in sheet to the record, and compare the judges' labels with it")
     .argument("<dir>", "the record")
     .argument("<file>", "the sheet, saved as CSV")
-    .option("--name <name>", "whose labels they are (default: user)")
+    .option("--name <name>", "the name of the person who labelled the sheet (default: user)")
     .addOption(jsonOption())
     .action(async (dir: string, file: string, flags: JsonFlag & { name?: string }) => {
       const [{ importLabels }, { importLines }] = await Promise.all([

@@ -11,9 +11,9 @@ const MOST_NAMED = 12;
 export function prepareCommands(program: Command, terminal: Terminal): void {
   program
     .command("init")
-    .description("write a commented starter experiment, or another shipped study")
-    .argument("[dir]", "where to write it", ".")
-    .option("--example [name]", "start from this study; without a name, list them")
+    .description("create a starter experiment with comments, or copy an example")
+    .argument("[dir]", "the folder to write to", ".")
+    .option("--example [name]", "copy this example; leave out the name to list the examples")
     .addOption(jsonOption())
     .action(async (dir: string, { example, ...flags }: JsonFlag & { example?: string | true }) => {
       const { exampleLines, init, listExamples } = await import("../../experiment/init.ts");
@@ -29,9 +29,9 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
 
   program
     .command("doctor")
-    .description("check engines, agent programs and keys, and say how to mend each")
+    .description("check sandbox engines, agent programs and API keys, and say how to fix any problem")
     .argument("[file]", "check what this experiment needs")
-    .option("--live", "also make one tiny paid call, with a tool, to each of its models")
+    .option("--live", "also send one small paid request, with a tool, to each of the experiment's models")
     .addOption(jsonOption())
     .action(async (file: string | undefined, flags: JsonFlag & { live?: boolean }) => {
       const [{ doctor }, { doctorLines }] = await Promise.all([
@@ -45,9 +45,9 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
 
   program
     .command("rehearse")
-    .description("run every arm once with the scripted model: does it end, and what is it told?")
+    .description("run each arm once with the scripted model, to check that it ends and to show its prompts")
     .argument("<file>", "the experiment file")
-    .option("--full", "show long scaffold too")
+    .option("--full", "show the agent program's own prompts and tool definitions in full")
     .option("--out <dir>", "keep the rehearsal's record here")
     .addOption(jobsOption("arms"))
     .addOption(engineOption())
@@ -67,9 +67,9 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
 
   program
     .command("lock")
-    .description("fix everything that is told and measured, and print the fingerprint")
+    .description("freeze the prompts, files, measures and analysis in a lock file, and print its fingerprint")
     .argument("<file>", "the experiment file")
-    .option("--replace", "overwrite a lock that differs")
+    .option("--replace", "overwrite the existing lock if the experiment has changed")
     .addOption(engineOption())
     .addOption(jsonOption())
     .action(async (file: string, flags: JsonFlag & { replace?: boolean; engine?: EngineName }) => {

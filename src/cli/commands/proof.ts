@@ -18,10 +18,10 @@ function verifyCommand(program: Command, terminal: Terminal): void {
     .command("verify")
     .description("check the whole record offline, and say what it proves")
     .argument("<dir>", "the record")
-    .option("--fingerprint <hash>", "the fingerprint that was published")
-    .option("--seal <hash>", "a seal that was published")
+    .option("--fingerprint <hash>", "check that the record's lock has this published fingerprint")
+    .option("--seal <hash>", "check the record against this published seal")
     .option("--ca <file>", "root certificates of the timestamp authorities that you trust")
-    .option("--parent <dir>", "for a fork: the record that it starts from")
+    .option("--parent <dir>", "the record that this record was forked from")
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & VerifyOptions) => {
       const [{ verify }, { verifyLines }] = await Promise.all([
@@ -37,10 +37,10 @@ function verifyCommand(program: Command, terminal: Terminal): void {
 function packCommand(program: Command, terminal: Terminal): void {
   program
     .command("pack")
-    .description("make one zip file of a record, which every reading command accepts")
+    .description("pack a record into one zip file, which works with every command that only reads a record")
     .argument("<dir>", "the record")
     .option("--out <file>", "the zip file (default: DIR.zip)")
-    .option("--replace", "overwrite a file that is there")
+    .option("--replace", "overwrite the zip file if it exists")
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & PackOptions) => {
       const [{ pack }, { packLines }] = await Promise.all([import("../../share/pack.ts"), import("../print/proof.ts")]);
@@ -51,9 +51,9 @@ function packCommand(program: Command, terminal: Terminal): void {
 function timestampCommand(program: Command, terminal: Terminal): void {
   program
     .command("timestamp")
-    .description("have an outside authority stamp an experiment's lock or a record's seal")
+    .description("get a signed timestamp for an experiment's lock or a record's seal")
     .argument("<path>", "an experiment file or a record")
-    .requiredOption("--authority <url>", "an RFC 3161 service; it is sent only a hash")
+    .requiredOption("--authority <url>", "the URL of an RFC 3161 timestamp service, which receives only a hash")
     .addOption(jsonOption())
     .action(async (path: string, flags: JsonFlag & { authority: string }) => {
       const [{ timestamp }, { timestampLines }] = await Promise.all([
@@ -68,10 +68,10 @@ function timestampCommand(program: Command, terminal: Terminal): void {
 function amendCommand(program: Command, terminal: Terminal): void {
   program
     .command("amend")
-    .description("change a record's measures, judges or analysis openly, add runs, or raise its budget")
+    .description("record a change to the measures, judges or analysis, add runs, or raise the budget")
     .argument("<dir>", "the record")
     .argument("<file>", "the edited experiment file")
-    .requiredOption("--reason <text>", "why; kept in the record")
+    .requiredOption("--reason <text>", "the reason for the change, which is stored in the record")
     .addOption(jsonOption())
     .action(async (dir: string, file: string, flags: JsonFlag & AmendOptions) => {
       const [{ amend }, { amendmentLines }] = await Promise.all([
@@ -87,11 +87,17 @@ function amendCommand(program: Command, terminal: Terminal): void {
 function rerunCommand(program: Command, terminal: Terminal): void {
   const command = program
     .command("rerun")
-    .description("run a record's experiment from the record alone")
+    .description("run an experiment again, using only its record")
     .argument("<record>", "a record or a pack")
-    .requiredOption("--out <dir>", "the new record's folder, or the record's own to resume it")
-    .option("--fingerprint <hash>", "refuse any lock but this one")
-    .option("--trust", "allow the key addresses, hosts and Dockerfile that rerun lists without it");
+    .requiredOption(
+      "--out <dir>",
+      "a folder for the new record; give the original record's folder to resume that record",
+    )
+    .option("--fingerprint <hash>", "run only if the lock has this fingerprint")
+    .option(
+      "--trust",
+      "let the lock use its own API addresses, network hosts and Dockerfile; run without --trust to list them",
+    );
   withRunFlags(command).action(async (record: string, flags: RunFlags & { out: string }) => {
     const { rerun } = await import("../../run/rerun.ts");
     await conductWith(flags, terminal, (options) => rerun(record, options));

@@ -10,7 +10,7 @@ import type { JsonFlag, Terminal } from "../terminal.ts";
 export function readCommands(program: Command, terminal: Terminal): void {
   program
     .command("status")
-    .description("show runs and endings by arm")
+    .description("show how many runs of each arm have ended, and how they ended")
     .argument("<dir>", "the record")
     .option("--task <id>", "list only this task's runs")
     .option("--all", "list every run of a large task set")
@@ -25,13 +25,13 @@ export function readCommands(program: Command, terminal: Terminal): void {
 
   program
     .command("told")
-    .description("show everything that a run's model was sent, each block with its source")
+    .description("show everything that was sent to a run's model, and where each part came from")
     .argument("<dir>", "the record")
     .argument("<run>", "a run's id")
-    .option("--role <name>", "a partner instead of the subject")
-    .option("--attempt <n>", "only this attempt", wholeNumber)
+    .option("--role <name>", "use this partner instead of the subject")
+    .option("--attempt <n>", "show only this attempt", wholeNumber)
     .option("--diff <run>", "show how another run differs")
-    .option("--full", "show long scaffold too")
+    .option("--full", "show the agent program's own prompts and tool definitions in full")
     .addOption(jsonOption())
     .action(async (dir: string, run: string, flags: JsonFlag & ToldOptions & { full?: boolean }) => {
       const [{ told }, { toldLines }] = await Promise.all([import("../../record/told.ts"), import("../print/told.ts")]);
@@ -44,11 +44,11 @@ export function readCommands(program: Command, terminal: Terminal): void {
     .argument("<dir>", "the record")
     .argument("<run>", "a run's id")
     .requiredOption("--out <dir>", "a new or empty folder")
-    .option("--made", "only the files that the agent made or changed")
-    .option("--home", "the subject's home folder instead of the workspace")
-    .option("--system", "on a Harbor task, what the subject made or changed outside the workspace")
-    .option("--role <name>", "a partner instead of the subject")
-    .option("--attempt <n>", "this attempt instead of the last", wholeNumber)
+    .option("--made", "extract only the files that the agent made or changed")
+    .option("--home", "extract the subject's home folder instead of the workspace")
+    .option("--system", "for a Harbor task, extract the files that the subject made or changed outside the workspace")
+    .option("--role <name>", "use this partner instead of the subject")
+    .option("--attempt <n>", "use this attempt instead of the last attempt", wholeNumber)
     .addOption(jsonOption())
     .action(async (dir: string, run: string, flags: JsonFlag & ExtractOptions) => {
       const { extract } = await import("../../share/extract.ts");

@@ -19,11 +19,13 @@ export function reportCommand(program: Command, terminal: Terminal): void {
     .command("report")
     .description("show the answer, what could undermine it, the results and the methods")
     .argument("<dir>", "the record")
-    .addOption(new Option("--brief", "only the answer and what could undermine it").conflicts(["full", "out", "html"]))
-    .option("--full", "also the exploratory comparisons and all other detail")
+    .addOption(
+      new Option("--brief", "show only the answer and what could undermine it").conflicts(["full", "out", "html"]),
+    )
+    .option("--full", "also show the exploratory comparisons and all other details")
     .addOption(new Option("--markdown", "print the whole report as Markdown").conflicts("html"))
-    .option("--out <folder>", "with --markdown: write a post and its figures into this new folder")
-    .option("--html <file>", "write the viewer's pages as one file instead")
+    .option("--out <folder>", "with --markdown: write the report and its figures into this new folder")
+    .option("--html <file>", "write the report and the viewer's other pages to one HTML file")
     .addOption(jsonOption())
     .action(async (dir: string, flags: ReportFlags) => {
       if (flags.out !== undefined) return writeFolder(dir, flags.out, flags, terminal);
@@ -43,7 +45,8 @@ export function reportCommand(program: Command, terminal: Terminal): void {
 }
 
 async function writeFolder(dir: string, folder: string, flags: ReportFlags, terminal: Terminal): Promise<void> {
-  if (!flags.markdown) throw new PInspectError("input", "--out is the folder of a post. Give --markdown with it.");
+  if (!flags.markdown)
+    throw new PInspectError("input", "--out works only with --markdown. Add --markdown, or use --html FILE.");
   const { writePost } = await import("../../share/post.ts");
   terminal.result(await writePost(dir, folder), flags, ({ file, figures }) => [
     `Wrote ${file}, and ${count(figures.length, "figure")} beside it.`,
@@ -53,7 +56,7 @@ async function writeFolder(dir: string, folder: string, flags: ReportFlags, term
 async function writeHtml(dir: string, file: string, flags: JsonFlag, terminal: Terminal): Promise<void> {
   const { writeHtmlReport } = await import("../../viewer/html.ts");
   const written = await writeHtmlReport(dir, file);
-  const holds = written.altered ? "holds only the findings" : "says so on every page";
+  const holds = written.altered ? "contains only the problems that were found" : "says so on every page";
   const warning = `The record does not verify, so the file ${holds}. See: pinspect verify ${quoted(dir)}`;
   terminal.result(written, flags, ({ bytes, verified }) => [
     `Wrote ${written.file} (${grouped(Math.ceil(bytes / 1024))} KiB). It opens in a browser, without a network.`,

@@ -16,10 +16,10 @@ export interface RunFlags extends JsonFlag {
 export function runCommand(program: Command, terminal: Terminal): void {
   const command = program
     .command("run")
-    .description("check the lock, then run what is missing from the record")
+    .description("check the experiment against its lock, then do the runs that are not yet in the record")
     .argument("<file>", "the experiment file")
     .option("--out <dir>", "the record's folder (default: results/NAME-FINGERPRINT beside the file)")
-    .option("--fingerprint <hash>", "refuse any lock but this one");
+    .option("--fingerprint <hash>", "run only if the lock has this fingerprint");
   withRunFlags(command).action(async (file: string, flags: RunFlags & { out?: string; fingerprint?: string }) => {
     const { run } = await import("../../run/run.ts");
     await conductWith(flags, terminal, (options) => run(file, options));
@@ -29,10 +29,10 @@ export function runCommand(program: Command, terminal: Terminal): void {
 /** The flags of every command that runs subjects. */
 export function withRunFlags(command: Command): Command {
   return command
-    .addOption(jobsOption("runs", "4, then what the machine, provider and budget allow"))
+    .addOption(jobsOption("agents", "starts at 4, then adapts to the machine, the provider and the budget"))
     .option("--grade", "grade each run as it ends")
-    .option("--max-runs <n>", "do only this many more runs, and project the cost of all", wholeNumber)
-    .option("--scripted", "let the scripted model stand in for every model; needs no key")
+    .option("--max-runs <n>", "do only this many more runs, and estimate the cost of all runs", wholeNumber)
+    .option("--scripted", "replace every model with the scripted model, which needs no API key")
     .addOption(scriptOption())
     .addOption(otherEngineOption())
     .addOption(jsonOption());

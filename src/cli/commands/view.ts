@@ -7,9 +7,9 @@ import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 export function viewCommand(program: Command, terminal: Terminal): void {
   program
     .command("view")
-    .description("serve the record's pages to a browser on this machine, live while runs go on")
+    .description("browse a record in a local web viewer, which updates while runs are in progress")
     .argument("<dir>", "the record")
-    .option("--port <n>", `the port; 0 takes any free one (default: ${VIEWER_PORT})`, zeroOrMore)
+    .option("--port <n>", `the port to listen on; 0 picks a free port (default: ${VIEWER_PORT})`, zeroOrMore)
     .addOption(jsonOption())
     .action(async (dir: string, flags: JsonFlag & { port?: number }) => {
       const { view } = await import("../../viewer/view.ts");

@@ -10,7 +10,11 @@ const MOST_NAMES = 20;
 export function checkTrialLines(trials: CheckTrial[]): Lines {
   if (trials.length === 0) return [];
   const checks = [...groupBy(trials, ({ check }) => check)];
-  return ["", "Checks, tried before any work", ...indented(checks.flatMap(([check, own]) => checkLines(check, own)))];
+  return [
+    "",
+    "Checks, tried on the untouched workspace",
+    ...indented(checks.flatMap(([check, own]) => checkLines(check, own))),
+  ];
 }
 
 function checkLines(check: string, trials: CheckTrial[]): Lines {
@@ -62,7 +66,7 @@ function proofTexts(trials: CheckTrial[], where: (chosen: CheckTrial[]) => strin
     ),
     ...about(
       ({ provedBy }) => provedBy === "needs",
-      (chosen) => `has what it needs${where(chosen)}`,
+      (chosen) => `passes its "needs" command${where(chosen)}`,
     ),
     ...about(
       ({ solved, provedBy }) => hasSolution && solved === null && provedBy === null,

@@ -4,26 +4,26 @@ import { grouped } from "../../base/units.ts";
 import { span } from "../../report/figures.ts";
 import { ENOUGH, type OverRuns, type OverTasks, type Power, type Precision } from "../../stats/power.ts";
 
-const CAVEAT = "These figures are for a yes/no measure with perfect grading.";
+const CAVEAT = "These figures assume a yes/no measure and no grading errors.";
 
 export function describePower(power: Power): string[] {
   if (power.kind === "interval") return [describePrecision(power), CAVEAT];
   const { factor, levels, runs, tasks, alpha, smallestP } = power;
-  const opening = power.primary ? "The primary comparison" : "No primary comparison is locked. The first one";
+  const opening = power.primary ? "The primary comparison" : "No primary comparison is locked. The first comparison";
   const size = `${count(runs[0], "run")} against ${grouped(runs[1])}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`;
   const smallest = smallestP < 0.0001 ? "below 0.0001" : String(Number(smallestP.toPrecision(2)));
   const isHopeless = smallestP * (1 + 1e-12) >= alpha;
   return [
-    `${opening}, ${levels[0]} against ${levels[1]} of ${factor}, has ${size}.`,
-    `The smallest p it can give is ${smallest}${isHopeless ? `, so no result can be significant at ${alpha}` : ""}.`,
+    `${opening}, ${factor}=${levels[0]} against ${factor}=${levels[1]}, has ${size}.`,
+    `The smallest possible p-value is ${smallest}${isHopeless ? `, so no result can be significant at ${alpha}` : ""}.`,
     ...(power.kind === "paired" ? overTasks(power, isHopeless) : overRuns(power, isHopeless)),
-    runs[0] === runs[1] ? CAVEAT : `${CAVEAT} They take both sides to be as small as the smaller one.`,
+    runs[0] === runs[1] ? CAVEAT : `${CAVEAT} They treat both sides as having the smaller number of runs.`,
   ];
 }
 
 function describePrecision({ k, n, unit, low, high }: Precision): string {
   const [result, bound] =
-    unit === "task" ? [count(n, "task"), " at the widest; more tasks narrow it"] : [grouped(n), ""];
+    unit === "task" ? [count(n, "task"), " at the widest. More tasks would narrow the interval"] : [grouped(n), ""];
   const interval = `a 95% interval of ${span(low, high)}${bound}`;
   return `With one arm there is no comparison. A result of ${grouped(k)} of ${result} would have ${interval}.`;
 }
@@ -32,11 +32,13 @@ function overRuns({ effects, tasks }: OverRuns, isHopeless: boolean): string[] {
   const lines = effects.flatMap(({ needed, ...effect }) => {
     return describeEffect(
       effect,
-      needed && `${count(needed.runsPerSide, "run")} a side (repeats: ${needed.repeats})`,
+      needed && `${count(needed.runsPerSide, "run")} per side (repeats: ${needed.repeats})`,
       isHopeless,
     );
   });
-  return tasks > 0 ? [...lines, "It asks about these tasks only, so more repeats help as much as more tasks."] : lines;
+  return tasks > 0
+    ? [...lines, "The test applies to these tasks only, so more repeats help as much as more tasks."]
+    : lines;
 }
 
 function overTasks({ effects, smallestDifference, doubled }: OverTasks, isHopeless: boolean): string[] {
@@ -44,25 +46,25 @@ function overTasks({ effects, smallestDifference, doubled }: OverTasks, isHopele
     return describeEffect(effect, needed && `about ${count(needed.tasks, "task")}`, isHopeless);
   });
   const model =
-    "It asks about tasks like these. Tasks are taken to differ in difficulty, and in which side they favour.";
+    "The test treats the tasks as a sample of similar tasks, which differ in difficulty and in which side they favour.";
   if (isHopeless) {
     return [
       ...lines,
-      'More repeats cannot help: add tasks, or ask about these tasks only with "analysis.unit: run".',
+      'More repeats cannot help: add tasks, or set "analysis.unit: run" to draw conclusions about these tasks only.',
       model,
     ];
   }
   const { p1, p2, power, withTasks, withRepeats } = doubled;
   const advice =
     Math.abs(withTasks - withRepeats) < 0.03
-      ? "More tasks and more repeats would help alike"
+      ? "More tasks and more repeats would help equally"
       : `More ${withTasks > withRepeats ? "tasks would help more than repeats" : "repeats would help more than tasks"}`;
   return [
     ...lines,
     ...(smallestDifference === null
       ? []
-      : [`The smallest difference that would be found 80% of the time is about ${smallestDifference.toFixed(2)}.`]),
-    `${advice}: ${p1} against ${p2} would be found ${percent(power)} of the time now,`,
+      : [`The smallest difference that would be detected 80% of the time is about ${smallestDifference.toFixed(2)}.`]),
+    `${advice}. A difference of ${p1} against ${p2} would be detected ${percent(power)} of the time now,`,
     `${percent(withTasks)} with twice the tasks, and ${percent(withRepeats)} with twice the repeats.`,
     model,
   ];
@@ -74,9 +76,9 @@ function describeEffect(
   needed: string | null,
   isHopeless: boolean,
 ): string[] {
-  if (isHopeless) return needed ? [`To find a true rate of ${p1} against ${p2} 80% of the time takes ${needed}.`] : [];
-  const finding = `A true rate of ${p1} against ${p2} would be found ${percent(power)} of the time`;
-  return [power >= ENOUGH || needed === null ? `${finding}.` : `${finding}; 80% takes ${needed}.`];
+  if (isHopeless) return needed ? [`If the true rates are ${p1} and ${p2}, you need ${needed} for 80% power.`] : [];
+  const finding = `If the true rates are ${p1} and ${p2}, the test detects the difference ${percent(power)} of the time`;
+  return [power >= ENOUGH || needed === null ? `${finding}.` : `${finding}. For 80%, you need ${needed}.`];
 }
 
 function percent(share: number): string {

@@ -56,7 +56,7 @@ export function lockLines(
     ...checkTrialLines(checks),
     ...(power ? ["", ...describePower(power)] : []),
     "",
-    styled("dim", `See that each model answers: pinspect doctor ${quoted(file)} --live`),
+    styled("dim", `Check that each model answers: pinspect doctor ${quoted(file)} --live`),
     styled("dim", `Publish the fingerprint, then: pinspect run ${quoted(file)}`),
   ];
 }
@@ -69,7 +69,7 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
     ignoredInHistory.map((path) => `${folder}/${path}`),
   );
   const warning =
-    "Git ignores these now, but earlier commits hold them. The subject and the record get those versions:";
+    "Git ignores these files now, but earlier commits contain them. The subject and the record get those versions:";
   return [
     "",
     "Given as Git repositories:",
@@ -86,7 +86,7 @@ function leftOutLines(paths: string[]): Lines {
   const lines = byName.map((same) => capped(same, 5).join(", "));
   return [
     "",
-    "Left out as ignored by Git, as credentials or as system files (name a path under `include` to give it; --json lists all):",
+    "Left out because Git ignores them, or they are credentials or system files (to keep a path, add it to `include`; --json lists all):",
     ...indented(capped(lines, MOST_LEFT_OUT)),
   ];
 }
@@ -112,8 +112,8 @@ export function rehearsalLines({ ok, arms, checks, findings, out }: Rehearsal, f
     ...checkTrialLines(checks),
     ...findings.map(({ code, message }) => styled("red", `[${code}] ${message}`)),
     "",
-    ok ? "Every arm ends as its rule says, with the scripted model." : styled("red", "The rehearsal failed."),
-    ...(out === null ? [] : [`Its record is in ${out}.`]),
+    ok ? "With the scripted model, every arm ends as its ending rule says." : styled("red", "The rehearsal failed."),
+    ...(out === null ? [] : [`The rehearsal's record is in ${out}.`]),
   ];
 }
 
@@ -123,5 +123,5 @@ export function doctorLines({ ok, checks }: Diagnosis): Lines {
     const [first = "", ...rest] = detail.split("\n");
     return [[marks[state], kind, name, first], ...rest.map((line) => ["", "", "", line])];
   });
-  return [...table(rows), "", ok ? "Ready." : styled("red", "Not ready: mend what failed.")];
+  return [...table(rows), "", ok ? "Ready." : styled("red", "Not ready. Fix the problems marked FAILED.")];
 }

@@ -26,10 +26,12 @@ export function packLines({ out, fileCount, bytes, fingerprint, seal, sha256, sc
 export function timestampLines({ of, digest, time, signer, token, written, seal }: Timestamp, path: string): Lines {
   const next =
     of === "lock"
-      ? `Keep the token beside the lock: "pinspect run" carries it into the record.`
-      : `Check it against the authority's root certificate: pinspect verify ${quoted(path)} --ca ROOT.pem`;
+      ? `Keep the token beside the lock: "pinspect run" copies it into the record.`
+      : `Check the timestamp against the authority's root certificate: pinspect verify ${quoted(path)} --ca ROOT.pem`;
   return [
-    written ? `Stamped the ${of}.` : "The lock has a token already. It is kept, since an earlier time proves more.",
+    written
+      ? `Stamped the ${of}.`
+      : "The lock already has a timestamp token. That token is kept, because an earlier time is stronger evidence.",
     "",
     ...table([
       [of === "lock" ? "fingerprint" : "stamped seal", digest],
@@ -50,10 +52,12 @@ export function amendmentLines(amendment: Amendment, path: string, file: string)
   return [
     afterTheFact
       ? "Amended. The original results stay, and the new ones are marked as after the fact."
-      : "Amended. The budget is raised, which marks no result.",
+      : "Amended. Only the budget was raised, so no result is marked as after the fact.",
     ...scriptedLines(scripted),
     ...indented(changes),
-    ...(newRuns > 0 ? [`This adds ${count(newRuns, "run")}. The locked result stays on the locked runs alone.`] : []),
+    ...(newRuns > 0
+      ? [`This adds ${count(newRuns, "run")}. The original result still uses only the original runs.`]
+      : []),
     ...checkTrialLines(checks),
     "",
     ...table([
@@ -62,7 +66,7 @@ export function amendmentLines(amendment: Amendment, path: string, file: string)
       ["seal", seal],
     ]),
     "",
-    "The amendment is in the record. Leave the lock beside the file as it is.",
+    "The amendment is stored in the record. Do not change or replace the experiment's lock file.",
     ...(unfinished > 0 ? [`${count(unfinished, "run")} still to do. Resume with: ${resume}`] : []),
     ...(unfinished > 0 && scripted
       ? ['If the record was made with "--script FILE", give that instead of "--scripted".']

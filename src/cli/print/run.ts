@@ -9,10 +9,10 @@ import { gradesLines } from "./grade.ts";
 import { summaryLines } from "./status.ts";
 
 const HALTS: Record<Halt, string> = {
-  interrupted: "Interrupted. The same command resumes.",
+  interrupted: "Interrupted. Run the same command to resume.",
   budget:
-    'Stopped: the budget is spent, but for any share that grading needs. To go on, raise it with "pinspect amend".',
-  failing: "Stopped: ten attempts in a row gave no result. Once the cause is mended, the same command resumes.",
+    'Stopped: the budget is spent, apart from any amount reserved for grading. To continue, raise the budget with "pinspect amend".',
+  failing: "Stopped: ten attempts in a row gave no result. Fix the cause, then run the same command to resume.",
 };
 
 export function runLines(result: RunResult): Lines {
@@ -21,7 +21,7 @@ export function runLines(result: RunResult): Lines {
   const failed = runs.filter(({ end }) => end === "violation" || end === "error" || end === "crashed");
   const next =
     missing > 0
-      ? `the same command does more runs, and "pinspect view ${quoted(out)}" shows these`
+      ? `repeat the command to do more runs, or see the finished runs with "pinspect view ${quoted(out)}"`
       : grading
         ? `pinspect report ${quoted(out)}  (or verify, status, told, view)`
         : `pinspect verify ${quoted(out)}  (or status, told, grade, report, view)`;
@@ -42,9 +42,9 @@ export function runLines(result: RunResult): Lines {
 
 function gradingLines(grading: GradeResult, out: string): Lines {
   const { calls, cost, scripted, failures } = grading;
-  const standIn = `A script given with --grade must answer the judges too. "pinspect grade ${quoted(out)}" has a stand-in do that.`;
+  const standIn = `A script given with --grade must answer the judges too. To use the built-in scripted judge instead, run "pinspect grade ${quoted(out)}".`;
   return [
-    ...(calls > 0 ? ["", `${count(calls, "judge call")} by this command. Cost of grading: ${dollars(cost)}.`] : []),
+    ...(calls > 0 ? ["", `This command made ${count(calls, "judge call")}. Cost of grading: ${dollars(cost)}.`] : []),
     ...gradesLines(grading),
     ...(scripted && failures.some(({ kind }) => kind === "judge") ? [styled("yellow", standIn)] : []),
   ];

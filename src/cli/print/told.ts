@@ -39,7 +39,7 @@ export function toldLines(told: Told, full: boolean): Lines {
       ["End: ", endText(end)],
     ]),
     censusOf(blocks),
-    ...(folded ? [styled("dim", "Long scaffold is folded; --full shows it.")] : []),
+    ...(folded ? [styled("dim", "The agent program's long texts are shortened here. Add --full to see them.")] : []),
   ];
 }
 
@@ -113,7 +113,7 @@ export function censusOf(blocks: ToldBlock[]): Text {
     const n = blocks.filter((block) => block.source === source).length;
     return n > 0 || source === "unaccounted" ? [n > 0 ? styled(STYLES[source], `${n} ${source}`) : `0 ${source}`] : [];
   });
-  return ["Blocks: ", parts.map((part, index) => [index > 0 ? ", " : "", part])];
+  return ["Blocks by source: ", parts.map((part, index) => [index > 0 ? ", " : "", part])];
 }
 
 function diffOf(here: string, diff: NonNullable<Told["diff"]>, full: boolean): Lines {
@@ -144,7 +144,7 @@ function givenLines(kind: "setting" | "file", differences: GivenDifference[], fu
       ...(here === null ? [] : quote(here, styled("red", "- "))),
       ...(there === null ? [] : quote(there, styled("green", "+ "))),
     ]),
-    ...(more > 0 ? ["", styled("dim", `${count(more, `more ${kind}`)}; --full shows all.`)] : []),
+    ...(more > 0 ? ["", styled("dim", `${count(more, `more ${kind}`)}. Add --full to see them all.`)] : []),
   ];
 }
 
@@ -163,7 +163,7 @@ function differenceLines({ here, there }: Difference, full: boolean): Lines {
     ...changes.flatMap(({ value, added, removed }) => {
       const lines = quote(value.slice(0, -1), added ? plus : removed ? minus : "  ");
       if (added || removed || full || lines.length <= 2 * CONTEXT_LINES + 1) return lines;
-      const gap = styled("dim", `    … ${lines.length - 2 * CONTEXT_LINES} equal lines`);
+      const gap = styled("dim", `    … ${lines.length - 2 * CONTEXT_LINES} unchanged lines`);
       return [...lines.slice(0, CONTEXT_LINES), gap, ...lines.slice(-CONTEXT_LINES)];
     }),
   ];
