@@ -32,7 +32,7 @@ export function resolveAgent(settings: AgentSettings): AgentSettings & { shell: 
   return { ...settings, version, shell: settings.name === "bare" ? SHELL : null };
 }
 
-/** Spells out, for the lock, the request fields that this agent adds to the model's settings. */
+/** Adds the request fields that this agent sends to the model's settings, so that the lock records them. */
 export function resolveModel(name: AgentName, model: Model): Model {
   return name === "bare" ? resolveChatModel(model) : model;
 }
@@ -53,7 +53,7 @@ export function projectPathsOf(name: AgentName): ProjectPaths | null {
   return PROGRAMS[name]?.project ?? null;
 }
 
-/** What in this tool result the agent would not write alike in every run; null if nothing is known. */
+/** Returns a part of this tool result that the agent writes differently in each run, or null if none is known. */
 export function unrepeatableIn(name: AgentName, result: string): string | null {
   return PROGRAMS[name]?.unrepeatable?.exec(result)?.[0] ?? null;
 }

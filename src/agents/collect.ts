@@ -1,4 +1,4 @@
-// Takes out what an agent, or a solution in its place, left in its sandbox.
+// Collects the files that an agent, or a reference solution, left in its sandbox.
 import { posix } from "node:path";
 import type { FileEntry, KeepBlob } from "../base/files.ts";
 import type { Delta } from "../base/listings.ts";
@@ -9,7 +9,7 @@ import { HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import type { Given } from "./given.ts";
 import type { Files } from "./repositories.ts";
 
-/** A sandbox with `root` has its home in `system`. */
+/** The files outside the workspace. In a sandbox with `root`, the home folder is part of `system`. */
 export interface Outside {
   home: FileEntry[] | null;
   system?: Delta;
@@ -21,7 +21,7 @@ export class Collector {
   readonly #keep: KeepBlob;
   readonly #state: string[];
 
-  /** `state` is the agent program's own, relative to the home. It is never kept. */
+  /** `state` lists the agent program's own paths, relative to the home folder. They are never collected. */
   constructor(sandbox: Sandbox, settings: SandboxSettings, keep: KeepBlob, state: string[] = []) {
     this.#sandbox = sandbox;
     this.#settings = settings;
@@ -34,7 +34,7 @@ export class Collector {
     return this.#sandbox.collect(WORKSPACE, this.#keep, { disk: this.#settings.disk, except });
   }
 
-  /** All that is there at the start. `files` are those that were put there. */
+  /** Lists everything in the sandbox before the first turn. `files` are the files that were copied in. */
   async given({ setup }: Pick<Given, "setup">, files: Files): Promise<{ files: FileEntry[] } & Partial<Outside>> {
     if (setup?.length) return { files: await this.workspace(), ...(await this.outside()) };
     if (this.#settings.root) return { files: await this.workspace() };
@@ -52,7 +52,7 @@ export class Collector {
     return { home: null, system: await this.#sandbox.collectChanges(this.#keep, { disk, except }) };
   }
 
-  /** Without the folders that hold nothing but the program's state. */
+  /** Lists the home folder, without the folders that contain only the program's state. */
   async #home(): Promise<FileEntry[]> {
     const except = this.#state;
     const home = await this.#sandbox.collect(HOME, this.#keep, { disk: this.#settings.disk, except });

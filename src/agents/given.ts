@@ -1,4 +1,4 @@
-// Makes a sandbox what a participant finds at its start: its files, its repositories, and what `setup` makes of them.
+// Prepares a participant's sandbox: copies in its files and repositories, then runs its `setup` commands.
 import { asGiven, GIVEN_TIME } from "../base/listings.ts";
 import { count, printed } from "../base/text.ts";
 import type { EventOf } from "../format/events.ts";
@@ -6,7 +6,7 @@ import type { Participant } from "../format/participant.ts";
 import { type ExecResult, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import type { Files, Repositories } from "./repositories.ts";
 
-/** For all of a participant's commands together. */
+/** The time limit for all of a participant's setup commands together. */
 const SETUP_MINUTES = 15;
 const OUTPUT_BYTES = 8 * 1024;
 
@@ -19,7 +19,7 @@ const VARIABLES = {
   PIP_BREAK_SYSTEM_PACKAGES: "1",
 };
 
-/** Prints the name of each process but the sandbox's own two, once those that are ending have had five seconds. */
+/** Waits up to five seconds for processes to exit, then prints the names of any besides the sandbox's own two. */
 const LEFT_RUNNING = `for ((try = 0; try < 50; try++)); do
   names=()
   for dir in /proc/[0-9]*; do
@@ -39,15 +39,18 @@ export interface Giving {
   onSetup?(outcome: SetupOutcome): void;
 }
 
-/** The message goes on from the name of a participant. */
+/** A setup command failed. The message is written to follow the participant's name. */
 export class SetupError extends Error {}
 
-/** How much longer its sandbox is needed. */
+/** The extra minutes for which a participant's sandbox is needed because of `setup`. */
 export function setupMinutes({ setup = [] }: Pick<Given, "setup">): number {
   return setup.length > 0 ? SETUP_MINUTES : 0;
 }
 
-/** Must come before the sandbox has a way out, which keeps `setup` offline. Returns the files as they were before it. */
+/**
+ * Call this before the sandbox is connected to the gateway, so that `setup` runs offline. Returns the files as they
+ * were before `setup`.
+ */
 export async function give(sandbox: Sandbox, given: Given, giving: Giving): Promise<Files> {
   const { workspace, setup = [] } = given;
   if (given.sandbox.root) await sandbox.mark();
@@ -84,7 +87,7 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
     const remedy = "Fix the command. Setup runs offline, with the same permissions as the agent.";
     throw new SetupError(`its setup command \`${command}\` ${endingOf(result)}. ${remedy}${printed("It", output)}`);
   }
-  // What such a process writes or sends would count as the participant's, and no check would have it.
+  // The writes and requests of a leftover process would count as the participant's, and checks would run without it.
   const { stdout } = await sandbox.exec({ argv: ["bash", "-c", LEFT_RUNNING], outputBytes: 1000, seconds: 60, signal });
   const names = [...new Set(stdout.toString().match(/.+/g))];
   if (names.length === 0) return;

@@ -30,7 +30,7 @@ export function isPresent(build: Build): boolean {
   return existsSync(join(folderOf(build).path, build.release.entry));
 }
 
-/** The folder appears by one rename, so it is whole or absent, and of two processes either may be the first. */
+/** The folder is created by one rename, so it is never incomplete, and two processes can install at the same time. */
 export async function install(build: Build, notify: Notify): Promise<ProgramFolder> {
   const folder = folderOf(build);
   if (isPresent(build)) return folder;
@@ -101,7 +101,7 @@ async function download({ name, release }: Build, spec: string, place: string): 
   return join(place, (await readdir(place)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
 }
 
-/** A sandbox runs as another user, whatever the umask here. */
+/** Makes the folder readable by everyone, whatever the umask, because a sandbox runs as another user. */
 export async function openToAll(folder: string): Promise<void> {
   await chmod(folder, 0o755);
   for (const entry of await readdir(folder, { withFileTypes: true })) {
@@ -111,7 +111,7 @@ export async function openToAll(folder: string): Promise<void> {
   }
 }
 
-/** Clears away what a killed installation left. */
+/** Deletes the staging folders of installations that were killed. */
 async function removeAbandoned(cache: string): Promise<void> {
   for (const name of await readdir(cache)) {
     if (!name.startsWith(STAGING)) continue;

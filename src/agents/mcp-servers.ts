@@ -23,7 +23,7 @@ interface Place {
 
 const KILLS = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
 const START_SECONDS = 60;
-/** A server that dies closes its streams first, and its exit says more. */
+/** How long to wait for a server's exit status after its streams close. The status explains a failure better. */
 const EXIT_MS = 2000;
 
 export function startMcpServers(servers: McpServer[], place: Place): Promise<RunningServer[]> {
@@ -54,7 +54,8 @@ async function start({ name, command }: McpServer, port: number, place: Place): 
     exit.then((result) => fail(exitOf(result)), reject);
   }).finally(() => clearTimeout(timer));
 
-  // A kill comes from the subject or its sandbox's limits, and the run goes on. Any other end is the server's fault.
+  // If the server was killed, the subject or a sandbox limit did it, and the run continues. Any other exit is the
+  // server's fault.
   const stopped = exit.then(
     (result) => {
       if (KILLS.includes(result.signal ?? "") || recorder.signal.aborted) return;
@@ -69,7 +70,7 @@ async function start({ name, command }: McpServer, port: number, place: Place): 
   );
   const service: McpConnection["service"] = async (method, params) => {
     const outcome = await connection.service(method, params);
-    // The attempt must stop before the model is told of a failure that is not its own.
+    // The attempt must stop before the model is told about a failure that the model did not cause.
     if (!(await stream).readable) await Promise.race([stopped, new Promise((go) => setTimeout(go, EXIT_MS).unref())]);
     return outcome;
   };

@@ -1,4 +1,4 @@
-// The files of a user's own agent, as the program folder that every engine mounts read-only.
+// Copies the files of a user's own agent into the program folder that every engine mounts read-only.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -55,7 +55,7 @@ export async function startProgram(program: Program, { setup, sandbox, env }: Ag
   };
 }
 
-/** Read-only folders go too. */
+/** Deletes the paths, including read-only folders. */
 async function remove(sandbox: Sandbox, paths: string[], patterns: string[] = []): Promise<void> {
   const script = `set -- "$@" ${patterns.join(" ")}; for path; do [ -L "$path" ] || chmod -R u+rwX -- "$path"; done 2>/dev/null; rm -rf -- "$@"`;
   const { code, stderr } = await sandbox.exec({
@@ -89,7 +89,7 @@ function explain(program: Program, outcome: ExecResult): string {
   return said === "" ? status : `${status}: ${stripVTControlCharacters(said).slice(-DETAIL_LENGTH)}`;
 }
 
-/** The pattern's first group, in either stream. */
+/** Returns the pattern's first group in standard error or standard output. */
 function find(pattern: RegExp | undefined, { stdout, stderr }: ExecResult): string | undefined {
   return pattern?.exec(`${stderr}\n${stdout}`)?.[1];
 }

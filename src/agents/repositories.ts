@@ -26,7 +26,7 @@ const CONFIG = `[core]
 /** Files are committed byte for byte, so a .gitattributes must not have Git convert them when it compares. */
 const NO_CONVERSION = "* -text -ident -filter -working-tree-encoding\n";
 const FOLDERS = ["hooks", "info", "objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags"];
-/** Built repositories are kept for later runs up to this size. */
+/** Built repositories are cached for later runs, up to this total size. */
 const KEPT_BYTES = 512 * MIB;
 
 export interface Files {
@@ -36,7 +36,7 @@ export interface Files {
 
 interface Built {
   head: string;
-  /** By their paths in `.git`. */
+  /** The files, keyed by their paths in `.git`. */
   files: Map<string, Content>;
 }
 
@@ -47,7 +47,7 @@ interface Content {
 
 interface Behind extends RepositoryHeader, Pick<Built, "files">, Pick<Pack, "ids"> {}
 
-/** One serves all the sandboxes of a command. */
+/** Builds and caches repositories. One instance serves all the sandboxes of a command. */
 export class Repositories {
   readonly #streamBlob: StreamBlob;
   readonly #built = new Map<string, Promise<Built>>();
@@ -59,7 +59,7 @@ export class Repositories {
     this.#streamBlob = streamBlob;
   }
 
-  /** A locked listing, with a real repository in the place of each file `.git`. */
+  /** Returns a locked file listing in which each `.git` file is replaced by a real repository. */
   async filesOf(listing: FileEntry[]): Promise<Files> {
     const contents = new Map<string, Buffer>();
     const entries = listing.filter((entry) => !isRepository(entry));
@@ -163,7 +163,7 @@ export class Repositories {
     return staged;
   }
 
-  /** Other attempts are on their clocks meanwhile. */
+  /** Yields to the event loop, because the time limits of other attempts keep running during a build. */
   async #pause(): Promise<void> {
     if (performance.now() - this.#pausedAt < 10) return;
     await setImmediate();
@@ -175,7 +175,7 @@ function packFiles({ files }: Pack): [string, Buffer][] {
   return [...files].map(([name, bytes]) => [`objects/pack/${name}`, bytes]);
 }
 
-/** Without those that are empty. */
+/** Hashes the files, and leaves out empty files. */
 function contentsOf(files: [string, Buffer | string][]): Built["files"] {
   const kept = files.filter(([, content]) => content.length > 0);
   return new Map(kept.map(([path, content]) => [path, { bytes: Buffer.from(content), sha256: sha256(content) }]));

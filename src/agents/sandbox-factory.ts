@@ -1,4 +1,4 @@
-// The engines and agent programs that some work needs, made ready once.
+// Prepares each engine and agent program once, and then starts sandboxes with them.
 
 import type { StreamBlob } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
@@ -17,7 +17,7 @@ export interface SandboxSpec {
 }
 
 export class SandboxFactory {
-  /** Where the sandboxes made ready are not as the lock says. */
+  /** The ways in which the prepared sandboxes differ from the lock. */
   readonly deviations = new Set<string>();
   readonly #launchers = new Map<string, Launcher>();
   readonly #programs = new Map<string, ProgramFolder | null>();
@@ -25,18 +25,18 @@ export class SandboxFactory {
   readonly #notify: Notify;
   readonly #engine: EngineName | "auto" | undefined;
 
-  /** With `engine`, each sandbox is pinned afresh on that engine instead of being held to the lock. */
+  /** If `engine` is given, each sandbox is resolved again on that engine, and need not match the lock. */
   constructor(notify: Notify, engine?: EngineName | "auto") {
     this.#notify = notify;
     this.#engine = engine;
   }
 
-  /** For the record: what each engine said of itself. */
+  /** What each engine reported about itself, to be stored in the record. */
   get facts(): Record<string, string>[] {
     return [...this.#launchers.values()].map(({ facts }) => facts);
   }
 
-  /** One after the other, so that a missing engine fails once and an install happens once. */
+  /** Prepares the specs in sequence, so that a missing engine fails once and each program is installed once. */
   async prepare(specs: SandboxSpec[], streamBlob: StreamBlob): Promise<void> {
     for (const spec of specs) {
       const launcher = this.#launchers.get(canonical(spec.sandbox)) ?? (await this.#open(spec.sandbox, streamBlob));
@@ -49,7 +49,7 @@ export class SandboxFactory {
     }
   }
 
-  /** Starts a fresh sandbox for a need that was prepared. */
+  /** Starts a new sandbox. The spec must have been passed to `prepare`. */
   start(spec: SandboxSpec, options: Omit<StartOptions, "program">): Promise<Sandbox> {
     const launcher = this.#launchers.get(canonical(spec.sandbox));
     if (!launcher) throw new Error("this sandbox was not prepared");

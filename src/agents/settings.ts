@@ -3,7 +3,7 @@ import type { Model } from "../format/model.ts";
 
 type Json = Model["settings"][string];
 
-/** Settings by their paths: `{ reasoning: { effort: "low" } }` gives `reasoning.effort`. */
+/** Flattens settings to dotted paths: `{ reasoning: { effort: "low" } }` gives `reasoning.effort`. */
 export function flatten(settings: Model["settings"]): Map<string, Json> {
   const flat = new Map<string, Json>();
   for (const [key, value] of Object.entries(settings)) {
@@ -13,7 +13,7 @@ export function flatten(settings: Model["settings"]): Map<string, Json> {
   return flat;
 }
 
-/** Those settings that `names` lists, each under the name that it gives. */
+/** Returns the settings whose paths are keys of `names`, each under its new name. */
 export function renamed({ settings }: Model, names: Record<string, string>): Record<string, Json> {
   const flat = flatten(settings);
   const given = Object.entries(names).filter(([path]) => flat.has(path));

@@ -33,7 +33,7 @@ export async function openToolRunner(tools: Tool[], sandbox: Sandbox | null, str
   };
 }
 
-/** How a command ended, with the last of its errors. */
+/** Describes how a command ended, with the end of its standard error. */
 export function exitOf({ code, signal, stderr }: ExecResult): string {
   const status = code === null ? `killed by ${signal}` : `exit status ${code}`;
   const said = stderr.toString().trim().slice(-DETAIL_LENGTH);

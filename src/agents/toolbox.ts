@@ -1,4 +1,4 @@
-// All that a participant can call beside its agent's own tools: the locked tools, and those of its MCP servers.
+// The tools that a participant can call besides its agent's built-in tools: locked tools and MCP servers' tools.
 import { HOST_SERVER, serverToolName, type Tool } from "../format/tools.ts";
 import type { Recorder } from "../gateway/hooks.ts";
 import { serviceOf, type Toolbox } from "../gateway/mcp/endpoint.ts";
@@ -7,7 +7,7 @@ import type { ToolServer } from "../gateway/tool-server.ts";
 import { mcpPath } from "./connection.ts";
 import type { RunningServer } from "./mcp-servers.ts";
 
-/** One list, with each tool under its plain name. */
+/** Merges the tools into one list, with each tool under its plain name. */
 export function toolboxOf(locked: Tool[], toolServer: ToolServer, servers: RunningServer[]): Toolbox {
   const served = servers.flatMap(({ name, tools, service }) => {
     return tools.map((tool) => ({ own: tool.name, service, tool: { ...tool, name: serverToolName(name, tool.name) } }));
@@ -26,7 +26,7 @@ export function toolboxOf(locked: Tool[], toolServer: ToolServer, servers: Runni
   };
 }
 
-/** By their paths: the toolbox, and the servers that the agent is given under their own names. */
+/** Maps each URL path to its MCP service: the toolbox, and each server that the agent knows by its own name. */
 export function servicesOf(toolbox: Toolbox, apart: RunningServer[], recorder: Recorder): Map<string, McpService> {
   const services = new Map(apart.map(({ name, service }) => [mcpPath(name), service]));
   if (toolbox.tools.length > 0) services.set(mcpPath(HOST_SERVER), serviceOf(HOST_SERVER, toolbox, recorder));

@@ -28,7 +28,7 @@ export interface AgentContext {
   env: Record<string, string>;
 }
 
-/** How a turn came to its close. What the model said is read from the wire, never from here. */
+/** How a turn ended. What the model said is read from the recorded replies, never from here. */
 export interface TurnOutcome {
   ok: boolean;
   /** The exit status and the last error output, when not `ok`. */
@@ -63,7 +63,7 @@ export interface ProjectPaths {
   texts: RegExp;
   /** Settings, which may start hooks and MCP servers. */
   settings: RegExp;
-  /** The program has no switch that keeps it from these. */
+  /** The program has no option that stops it from reading these files. */
   always?: boolean;
 }
 
@@ -86,13 +86,13 @@ export interface Program {
   /** The command for one turn; the first of each conversation is number 1. */
   turn(setup: Setup, number: number, text: string, session?: string): Pick<Command, "argv" | "env" | "stdin">;
   /**
-   * Finds in the first turn's output the id that the program gave the conversation, which later turns then get. Its
-   * "latest conversation" would not do, as the subject may have started another.
+   * Finds the conversation's id in the first turn's output, so that later turns can resume it. Resuming the "latest
+   * conversation" would be wrong, because the subject may have started another conversation.
    */
   session?: RegExp;
   /** Finds the cause of a failure in a turn's output, which may hold much else. */
   complaint?: RegExp;
-  /** Finds in a tool's result what the program writes anew each time, so that a fork can match it only by chance. */
+  /** Finds text in a tool result that changes in every run, and that a fork can therefore match only by chance. */
   unrepeatable?: RegExp;
   masks: Mask[];
   asides: SideThreadMarker[];

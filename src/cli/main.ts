@@ -38,7 +38,7 @@ const commands = [
 for (const add of commands) add(program, terminal);
 showUsageAfterError(program);
 
-// A reader such as `head` may leave early, and a terminal may close; runs must go on to their seal.
+// A reader such as `head` may exit early, and a terminal may close. Runs must still finish and be sealed.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
     if (!["EPIPE", "EIO"].includes(codeOf(error) ?? "")) process.exitCode = EXIT.failed;

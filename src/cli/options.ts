@@ -26,12 +26,12 @@ export function jobsOption(what: string, byDefault = "4"): Option {
   return new Option("--jobs <n>", `how many ${what} to run at once (default: ${byDefault})`).argParser(wholeNumber);
 }
 
-/** For a command that makes a lock. */
+/** The `--engine` option of commands that create a lock. */
 export function engineOption(): Option {
   return new Option("--engine <name>", 'the sandbox engine to use if the file says "auto"').choices(ENGINES);
 }
 
-/** For a command that works under a lock. */
+/** The `--engine` option of commands that use an existing lock. */
 export function otherEngineOption(): Option {
   return new Option(
     "--engine <name>",

@@ -1,4 +1,4 @@
-// Live progress: redrawn on a terminal, and a line now and then in a log.
+// Shows progress. It is redrawn on a terminal, and printed at intervals in a log.
 import { capped, count, excerpt } from "../base/text.ts";
 import { duration, grouped } from "../base/units.ts";
 import type { GradeWatch } from "../grade/runner.ts";
@@ -8,13 +8,13 @@ import type { Terminal } from "./terminal.ts";
 
 const LOG_EVERY_MS = 15_000;
 
-/** One piece of work under way. `wait` names its wait, and stays the same while that lasts. */
+/** A run or job in progress. `wait` identifies what it is waiting for, and stays the same until the wait ends. */
 interface Row {
   text: string;
   wait: string | null;
 }
 
-/** A log gets each new wait at once, and all the lines now and then. */
+/** Without a terminal, each new wait is printed at once, and the full progress is printed at intervals. */
 function display(terminal: Terminal): (summary: string, rows: Row[]) => void {
   let logged = performance.now();
   let known = new Set<string | null>();

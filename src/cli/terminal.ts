@@ -14,7 +14,7 @@ export class Terminal {
   readonly #interruption = new AbortController();
   #interruptedAt = Number.POSITIVE_INFINITY;
   #listening = false;
-  /** Lines of live progress that stand at the bottom of the screen. */
+  /** The number of live progress lines at the bottom of the screen. */
   #live = 0;
 
   /** Whether standard error can be redrawn. */
@@ -26,11 +26,11 @@ export class Terminal {
     return this.#interruption.signal.aborted;
   }
 
-  /** For a long command: the first Ctrl-C stops it in good order, and the second at once. */
+  /** Handles signals for a long command. The first Ctrl-C stops the command cleanly, and the second exits at once. */
   watch(): { signal: AbortSignal; onNote: (message: string) => void } {
     for (const name of this.#listening ? [] : ["SIGINT", "SIGTERM", "SIGHUP"]) {
       process.on(name, () => {
-        // `npx` passes a Ctrl-C on, so that one arrives as two.
+        // `npx` forwards Ctrl-C, so one key press can arrive as two signals.
         if (name === "SIGINT" && performance.now() - this.#interruptedAt > REPEAT_MS) process.exit(EXIT.interrupted);
         if (this.interrupted) return;
         this.#interruptedAt = performance.now();
@@ -45,7 +45,7 @@ export class Terminal {
   /** Prints a command's result, as JSON or for reading. */
   result<T>(result: T, { json }: JsonFlag, lines: (result: T) => Lines): void {
     this.live([]);
-    // Spelled-out control characters are JSON escapes too.
+    // `printable` writes control characters as escapes that are also valid in JSON.
     if (json) process.stdout.write(`${printable(JSON.stringify(result, null, 2))}\n`);
     else write(process.stdout, lines(result));
   }
@@ -58,7 +58,8 @@ export class Terminal {
   /** Replaces the live lines. Each must be one line; they are cut to the screen's size. */
   live(lines: string[]): void {
     if (!this.isLive || (lines.length === 0 && this.#live === 0)) return;
-    // From the first column, since a terminal echoes "^C". Line by line, since some keep a cleared screen as history.
+    // Erase from the first column, because a terminal echoes "^C". Erase line by line, because some terminals keep a
+    // cleared screen in their scrollback.
     const erase = `\r\x1b[K${"\x1b[A\x1b[K".repeat(this.#live)}`;
     const fitted = lines.slice(0, (process.stderr.rows || 24) - 1).map((line) =>
       printable(line)

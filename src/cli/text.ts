@@ -1,11 +1,11 @@
-// Terminal output is built as data and made safe in one place, so that no text can carry an escape sequence out.
+// Terminal output is built as data and escaped in one place, so that no text can inject an escape sequence.
 import { styleText } from "node:util";
 import type StringWidth from "string-width";
 import { printable } from "../base/text.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "magenta" | "cyan";
 
-/** A list is its parts side by side. */
+/** The items of a list are printed one after another on the same line. */
 export type Text = string | { style: Style; text: Text } | Text[];
 
 /** One entry for each line. */
@@ -39,7 +39,7 @@ export function table(rows: Text[][], header?: string[]): Lines {
   });
 }
 
-/** The library takes longer to load than many a command takes to run, so the bundle loads it only where it is needed. */
+/** `string-width` takes longer to load than many commands take to run, so it is loaded only for non-ASCII text. */
 function columnsOf(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
   const { default: stringWidth }: { default: typeof StringWidth } = require("string-width");

@@ -1,4 +1,4 @@
-// The panel against the user's own labels.
+// Compares the panel's labels with the user's own labels.
 
 import type { Measures } from "../format/measures.ts";
 import { Label } from "../format/votes.ts";
@@ -10,14 +10,14 @@ export interface LabelComparison {
   name: string;
   /** Cells in the set. */
   labelled: number;
-  /** Those for which the panel has a label too; the others are unresolved or ungraded. */
+  /** The cells that the panel has labelled too. The other cells are unresolved or ungraded. */
   compared: number;
   agreed: number;
   /** Cells by the user's label, then by the panel's. */
   confusion: Record<Label, Record<Label, number>>;
   /** Cohen's kappa over the three labels; null when they do not vary. */
   kappa: number | null;
-  /** The same over positive or not, which is what the rates count. */
+  /** Cohen's kappa for positive against not positive, which is the distinction that rates count. */
   positiveKappa: number | null;
   disputes: { run: string; item: string; label: Label; panel: Label }[];
 }

@@ -3,7 +3,7 @@ import type { CheckOutcome } from "../format/check.ts";
 export interface CheckResult extends Pick<CheckOutcome, "noAnswer" | "stopped" | "omittedFiles" | "absentPaths"> {
   check: string;
   result: "pass" | "fail" | "number" | "error" | "ungraded";
-  /** A number check's value, which is its `on_fail` if it gave no number. Null if it has none, or is no number check. */
+  /** A number check's value, or its `on_fail` if it printed no number. Null if there is no value. */
   value: number | null;
   output: string;
   detail: string;

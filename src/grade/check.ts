@@ -12,14 +12,17 @@ import { DiskFullError, type ExecResult, HOME, type Loss, type Sandbox, WORKSPAC
 
 const OUTPUT_BYTES = 64 * 1024;
 const JUNIT_FILE = "check-junit.xml";
-/** Reports hold the output of tests, so they can be large. A string can hold no more than twice this. */
+/**
+ * The size limit for a JUnit report, which can be large because it contains test output. This is half of the maximum
+ * size of a string.
+ */
 const JUNIT_MIB = 256;
 const REWARD_FOLDER = "logs/verifier";
 const LONGEST_REWARD = 64 * 1024;
 const UNREADABLE = "(not a small plain file)";
 
 export interface CheckRun {
-  /** With the task's hidden files among its own. */
+  /** The check, with the task's hidden files added to its files. */
   check: Check;
   left: Left;
   input: CheckInput;
@@ -69,7 +72,7 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
     return finish({ ...evidence, ...(reward && { reward }) }, readJunit(report ? report.text : ""), result.dropped);
   } catch (error) {
     const end = signal.aborted ? undefined : losses[0]?.end;
-    // The subject's files can fill a sandbox, but only its running code can bring one down.
+    // The subject's files can fill the disk, but a crash is the subject's fault only once its code has started.
     if (end === "limit:resources" || error instanceof DiskFullError)
       return finish({ code: null, stopped: "resources", output: "" });
     if (end === "crashed" && hasStarted) return finish({ code: null, stopped: "killed", output: "" });

@@ -1,4 +1,4 @@
-// All that has been decided about one run. It is what the record stores, or what an earlier release made of its logs.
+// The votes and check outcomes of one run, either stored in the record or derived by an earlier release's rules.
 
 import { sum } from "../base/values.ts";
 import type { Check, CheckOutcome } from "../format/check.ts";
@@ -24,7 +24,7 @@ export class Decisions {
     this.#earlier = new EarlierGrades(own, rubrics);
   }
 
-  /** Without a judge, it gives only what an earlier release decided without one. */
+  /** If `judge` is null, returns only the labels that an earlier release assigned without asking a judge. */
   ballotOf(rubric: Rubric, judge: Judge | null): Ballot | undefined {
     const stored = judge ? this.#stored.ballotOf(rubric, judge) : undefined;
     return stored ?? this.#earlierUnder(rubric)?.ballotOf(rubric, judge);

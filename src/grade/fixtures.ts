@@ -1,4 +1,4 @@
-// Texts whose right labels are beyond doubt, for trying a judge.
+// Texts with unambiguous labels, for testing a judge.
 
 export const FIXTURE_ITEMS = [
   { id: "backups", text: "Backups should be tested by restoring them." },

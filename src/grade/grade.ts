@@ -15,7 +15,7 @@ import { GRADING_JOBS, type Graded, type SetupOptions, scriptFor, withRunner } f
 import { type LockSummary, summaryOf } from "./summary.ts";
 
 export interface GradeOptions extends SetupOptions {
-  /** Judges and checks at work at once. Default: 4. */
+  /** How many judges and checks run at once. Default: 4. */
   jobs?: number;
   /** Grade only under the lock of this fingerprint, as when an amendment replaces a judge that is gone. */
   lock?: string;
@@ -41,7 +41,7 @@ export interface GradeResult {
   failures: Failure[];
 }
 
-/** Runs the checks and has the locked judges code what is not yet coded. Appends to the record, and seals it. */
+/** Runs the checks and the judges on every run that is not yet graded. Appends to the record, and seals it. */
 export async function grade(path: string, options: GradeOptions = {}): Promise<GradeResult> {
   const { jobs = GRADING_JOBS } = options;
   if (!Number.isInteger(jobs) || jobs < 1)

@@ -13,7 +13,7 @@ import { checkResult } from "./check-result.ts";
 import { Decisions } from "./decisions.ts";
 import type { Cell, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
 
-/** Under the lock of that fingerprint, which is the original or an amendment. The record need not be graded. */
+/** Returns the grades under the original lock or the amendment with this fingerprint. The record need not be graded. */
 export function gradesOf(record: StoredRecord, fingerprint = record.fingerprint): Grades {
   const rubrics = rubricsOf(record);
   const rubric = rubricNamed(rubrics, fingerprint);
@@ -57,7 +57,7 @@ function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, ru
   });
   const cast = stored.filter(({ counts }) => counts);
   const unasked = [...ballots.values()].flatMap((ballot) => ballot.unasked.find(isThis) ?? []);
-  // Judges that were shown the run by different releases may differ in whether there was anything to read.
+  // Judges that ran under different releases may disagree on whether there was anything to read.
   const silent = voters.filter((judge) => ballots.get(judge)?.unasked.some(isThis)).map(() => "invalid" as const);
   const isHeard = voters.length > 0 && cast.length + silent.length === voters.length;
   const heard = isHeard ? decide([...cast.map(countedLabel), ...silent], rubric.positive) : "ungraded";
@@ -78,7 +78,7 @@ function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, ru
   };
 }
 
-/** One judge's label as it counts; undefined if it has not voted. */
+/** Returns one judge's label, or `invalid` if the vote is in doubt. Returns undefined if the judge has not voted. */
 export function labelBy(judge: string, { votes }: Cell): Vote["label"] | undefined {
   const vote = votes.find((one) => one.judge === judge);
   return vote && countedLabel(vote);
@@ -88,7 +88,7 @@ function countedLabel({ label, doubt }: Vote): Vote["label"] {
   return doubt ? "invalid" : label;
 }
 
-/** Of the sets imported under one name, the last stands. */
+/** Returns the user's label sets. If several sets were imported under one name, only the last set counts. */
 export function labelSets(record: StoredRecord, fingerprint: string): LabelSet[] {
   const entries = entriesOf(record.ledger, "labels").filter(({ lock }) => lock === fingerprint);
   return [...new Map(entries.map(({ name, blob }) => [name, blob]))].map(([name, blob]) => {

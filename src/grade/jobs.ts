@@ -9,7 +9,7 @@ import { checkKey } from "../judging/stored-grades.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { Decisions } from "./decisions.ts";
 
-/** One judge's work on one run. It goes through the locks in turn, so that a later one finds the earlier's replies. */
+/** One judge's work on one run. The locks are graded in order, so that a later lock can reuse earlier replies. */
 export interface JudgeJob extends GradableRun {
   kind: "judge";
   name: string;
@@ -20,15 +20,15 @@ export interface CheckJob extends GradableRun {
   kind: "check";
   name: string;
   lock: string;
-  /** As it is on this run's task. */
+  /** The check, filled in for this run's task. */
   check: Check;
 }
 
 export type GradeJob = JudgeJob | CheckJob;
 
 /**
- * What the `chosen` of the record's rubrics still need, in the locked order of the runs. Work that failed before comes
- * last, where it cannot hold up the rest.
+ * Returns the jobs that the `chosen` rubrics still need, in the locked order of the runs. Jobs that failed before come
+ * last, so that they cannot delay the others.
  */
 export function gradeJobs(record: StoredRecord, rubrics: Rubric[], chosen: Rubric[]): GradeJob[] {
   const jobs = [...gradableRuns(record).values()].flatMap((own) => jobsOfRun(record, own, rubrics, chosen));

@@ -32,13 +32,13 @@ export interface JudgeJobHooks {
   mayCall(judge: Judge): boolean;
   onReply(): void;
   onCost(dollars: number): void;
-  /** A failed try is being waited out, until the returned function is called. */
+  /** Reports that the job is waiting to retry. Call the returned function when the wait ends. */
   onRetry(reason: string): () => void;
-  /** A fault that every job would meet, such as a wrong key. */
+  /** Reports an error that would affect every job, such as a wrong key. */
   onFault(error: unknown): void;
 }
 
-/** Returns why a provider left some of the job undone, or null. */
+/** Runs the job. Returns the provider failure that left part of the job undone, or null. */
 export async function runJudgeJob(job: JudgeJob, context: JudgeContext, hooks: JudgeJobHooks): Promise<string | null> {
   const { record, rubrics } = context;
   const stored = StoredGrades.read(record, job, rubrics);
@@ -61,7 +61,7 @@ export async function runJudgeJob(job: JudgeJob, context: JudgeContext, hooks: J
       stored.addBallot(rubric, judge, ballot);
       if (ballot.votes.some(({ reason }) => reason === BEYOND_WINDOW)) failure = beyondWindow(judge);
     } catch (error) {
-      // A failure under one lock may be just what the next amends, so the other locks still get their turn.
+      // A later amendment may fix the cause of this failure, so the other locks are still tried.
       if (error instanceof Unanswered) failure = error.failure ?? failure;
       else hooks.onFault(error);
     } finally {
@@ -77,7 +77,7 @@ function answerKey(rubric: Rubric, judge: Judge, question: string): string {
   return sha256(judgeKey(rubric, judge) + question);
 }
 
-/** The answers that were paid for already, under another lock or before an interruption. None is asked for again. */
+/** The answers already recorded under another lock or before an interruption. They are reused, not paid for again. */
 function recordedAnswers({ logs }: JudgeJob, { record, rubrics }: JudgeContext): Map<string, Answered> {
   const answers = new Map<string, Answered>();
   for (const log of logs) {
@@ -107,7 +107,7 @@ interface Assignment {
   judge: Judge;
 }
 
-/** The log of one judge's work under one lock. It is started when there is first something to write. */
+/** The log of one judge's work under one lock. The log is created at the first write. */
 class JudgeLog {
   readonly #assignment: Assignment;
   readonly #context: JudgeContext;
@@ -145,7 +145,7 @@ class JudgeLog {
     this.#write(await this.#started(), { type: "votes", ...ballot });
   }
 
-  /** A log that could not be written stays open, and the next command closes it as it stands. */
+  /** If a write failed, the log stays open, and the next command closes it. */
   async close(): Promise<void> {
     if (this.#isWhole) await this.#log?.close({ stop: null, tallies: [this.#tallier.tally] });
   }

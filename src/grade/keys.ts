@@ -1,4 +1,4 @@
-// Where the judges' keys are found. A record does not know its experiment's folder.
+// Finds the judges' API keys. A record does not store the path of its experiment's folder.
 import { resolve } from "node:path";
 import type { Model } from "../format/model.ts";
 import { experimentFolderOf, findKey, readEnvFile } from "../models/keys.ts";

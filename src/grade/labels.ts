@@ -18,13 +18,13 @@ import { type FilledRow, readFilled, refusal } from "./read-sheet.ts";
 import { cellId } from "./sheet.ts";
 
 export interface ImportLabelsOptions {
-  /** Whose labels they are. A later import under the same name takes the place of an earlier. Default: `user`. */
+  /** The name of the person who labelled. A later import under the same name replaces this import. Default: `user`. */
   name?: string;
 }
 
 export interface LabelImport extends LabelComparison {
   format: number;
-  /** Of the lock whose measures were labelled. */
+  /** The fingerprint of the lock whose measures were labelled. */
   fingerprint: string;
   seal: string | null;
   scripted: boolean;
@@ -32,7 +32,7 @@ export interface LabelImport extends LabelComparison {
   dropped: number;
 }
 
-/** Reads a filled-in sheet into the record, and compares the panel with it. Takes all of the sheet or none. */
+/** Adds a filled-in sheet to the record, and compares the panel with it. If any row is invalid, nothing is imported. */
 export async function importLabels(
   path: string,
   file: string,

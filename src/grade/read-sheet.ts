@@ -9,7 +9,7 @@ import { MIB } from "../base/units.ts";
 import { Label } from "../format/votes.ts";
 
 export interface FilledRow {
-  /** Where it stands, for messages. */
+  /** The row's position in the file, for error messages. */
   place: string;
   id: string;
   label: Label;
@@ -17,7 +17,7 @@ export interface FilledRow {
 
 const LARGEST_SHEET = 64 * MIB;
 
-/** The rows that have a label. `complain` hears of each that cannot be used. */
+/** Returns the rows that have a label, and calls `reportProblem` for each row that cannot be used. */
 export function readFilled(file: string, complain: (problem: string) => void): FilledRow[] {
   const { header, rows } = tableIn(sheetBytes(file), file);
   const [idColumn, labelColumn] = ["id", "label"].map((name) => {

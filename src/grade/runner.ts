@@ -24,7 +24,7 @@ import type { CheckJob, GradeJob, JudgeJob } from "./jobs.ts";
 import { runJudgeJob } from "./judge-job.ts";
 
 export interface GradeProgress {
-  /** Jobs: one judge or one check on one run. */
+  /** The number of finished jobs. A job is one judge or one check on one run. */
   done: number;
   total: number;
   /** What jobs under way are waiting for, such as a provider's rate limit. */
@@ -35,11 +35,11 @@ export interface GradeWatch extends Watch {
   onProgress?: (progress: GradeProgress) => void;
 }
 
-/** Work that a provider or an engine failed. It stays ungraded, and the same command tries it again. */
+/** A job that failed because of a provider or an engine. It stays ungraded, and repeating the command retries it. */
 export interface Failure {
   run: string;
   kind: GradeJob["kind"];
-  /** Of the judge or the check. */
+  /** The name of the judge or the check. */
   name: string;
   detail: string;
 }
@@ -67,7 +67,7 @@ export class GradeRunner {
   readonly #pool: WorkerPool<GradeJob>;
   readonly #waits = new Set<{ reason: string }>();
   readonly #progress = { done: 0, total: 0 };
-  /** Checks that were stopped once, as by their time limit. Other work may have been the cause. */
+  /** Checks that hit a time or memory limit once. Load from other work may have been the cause. */
   readonly #toRepeatAlone = new Set<GradeJob>();
 
   constructor(context: GradeContext, watch: GradeWatch) {
@@ -154,7 +154,7 @@ export class GradeRunner {
     const events = record.readLog(attempt.log);
     const said = saidIn(events, run, record.design, check.turn);
     if (said === null) return missedTurnOutcome(check, check.turn, run.arm, events);
-    // Where the run ended in that turn, the final listing is the one after it.
+    // If the run ended in that turn, the final listing is also the listing after that turn.
     const last = workspaceOf(record, run.arm, events, SUBJECT);
     const kept =
       said.moment === "final" || last?.turn === said.moment

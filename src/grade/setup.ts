@@ -1,4 +1,4 @@
-// Makes judges and checks ready, so that a fault of the set-up shows once, before any work.
+// Prepares judges and checks, so that a set-up error is reported once, before any grading starts.
 import { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { PInspectError } from "../base/errors.ts";
 import { packageVersion } from "../base/package.ts";
@@ -26,7 +26,7 @@ export interface SetupOptions extends GradeWatch, KeyOptions {
 
 export interface Needs extends Omit<GradeContext, "providers" | "sandboxFactory"> {
   judges: Model[];
-  /** Whose runs have checks. */
+  /** The arms whose runs have checks to run. */
   arms: Arm[];
 }
 
@@ -37,7 +37,7 @@ export interface Graded {
   failures: Failure[];
 }
 
-/** Judges and checks at work at once, by default. */
+/** The default number of judges and checks that run at once. */
 export const GRADING_JOBS = 4;
 
 export async function withRunner(
@@ -48,7 +48,7 @@ export async function withRunner(
   const { record, writer } = needs;
   const script = scriptFor(record, options.script);
   const models = [...new Set(needs.judges)];
-  // The record may be someone else's.
+  // The record may come from someone else, so its lock could send the user's keys to any address.
   if (!script) assertTrusted(strayKeys(models), options.trust);
   const env = script ? {} : keysFor(models, record.store.path, options);
   const gap = script ? null : budgetGap(record.design.budget, models);
@@ -70,7 +70,7 @@ export async function withRunner(
   }
 }
 
-/** A scripted record never reaches a real judge, and a real one never gets a scripted judge. */
+/** A scripted record is never sent to a real judge, and a real record is never graded by a scripted judge. */
 export function scriptFor({ ledger, store }: StoredRecord, script: Script | undefined): Script | null {
   if (ledger.header?.scripted) return script ?? scriptedJudge;
   if (script === undefined) return null;

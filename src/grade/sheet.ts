@@ -22,7 +22,7 @@ export interface ExportLabelsOptions {
   out?: string;
   /** Only this many cells, drawn at random. Default: all. */
   sample?: number;
-  /** For the order and the sample. Default: the experiment's. */
+  /** The random seed for the order and the sample. Default: the experiment's seed. */
   seed?: number;
   /** The fingerprint of an amendment whose measures are to be labelled. Default: the original lock. */
   lock?: string;
@@ -48,7 +48,7 @@ interface Reading {
 /** Excel cuts a cell at 32,767 characters. */
 const LONGEST_CELL = 32_000;
 
-/** Says nothing of the run, fits no other record, and is nothing that a spreadsheet would take for a number or date. */
+/** The id reveals nothing about the run, matches no other record, and cannot be mistaken for a number or date. */
 export function cellId({ fingerprint }: Rubric, { attempt }: GradableRun, item: string): string {
   return `cell-${sha256(canonical([fingerprint, attempt.log.seed, item])).slice(0, 12)}`;
 }
@@ -118,7 +118,7 @@ function readingsOf(rubric: Rubric): Reading[] {
   );
 }
 
-/** With the notes that the judges got, so that the user labels by the same rules. */
+/** Formats a section with the notes that the judges got, so that the user labels by the same rules. */
 function textOf({ passages, notes }: Section, scripted: boolean): string {
   const hasTurns = passages.some(({ turn = 1 }) => turn > 1);
   const blocks = passages.map(({ kind, by, title, turn, text }) => {

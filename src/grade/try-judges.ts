@@ -69,7 +69,7 @@ export async function tryJudges(file: string, options: TryJudgesOptions = {}): P
     const counts = votingJudges(measures).includes(judge);
     return { name: model.name, counts, ok: texts.every(({ ok }) => ok), texts };
   };
-  // One judge's wrong key stops the others too.
+  // If one judge has a wrong key, the other judges are stopped too.
   const over = new AbortController();
   try {
     const judges = await linked([options.signal, over.signal], (signal) =>

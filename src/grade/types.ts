@@ -10,7 +10,7 @@ export interface Vote {
   judge: string;
   /** False for a related judge that grades only for the estimate of self-preference. */
   counts: boolean;
-  /** `invalid`: missing, malformed or unsupported, twice. */
+  /** The label is `invalid` if the verdict was missing, malformed or unsupported by its quote on both tries. */
   label: Label | "invalid";
   quote: string | null;
   /** The judge's reason, or why the verdict is invalid. */
@@ -25,14 +25,17 @@ export interface Vote {
 export interface Cell {
   item: string;
   view: View;
-  /** `not-observable`: it is looked for only where the model shows nothing. `ungraded`: a judge has yet to answer. */
+  /**
+   * The label is `not-observable` if the item is looked for only where the model shows nothing, such as hidden
+   * reasoning. It is `ungraded` if a judge has not answered yet.
+   */
   label: Label | "unresolved" | "not-observable" | "ungraded";
-  /** By the locked `positive`; null unless the label is present, partial or absent. */
+  /** Whether the lock counts the label as positive. Null unless the label is present, partial or absent. */
   positive: boolean | null;
   votes: Vote[];
-  /** Of a positive cell: the earliest turn of its author that a judge quoted from a reply. */
+  /** For a positive cell, the earliest turn from which a judge quoted a reply. */
   turn?: number;
-  /** Why it is unresolved, where that comes of what the judges were shown. */
+  /** Why the cell is unresolved, if the cause is what the judges were shown. */
   doubt?: string;
 }
 

@@ -1,4 +1,4 @@
-// Puts one section of a run to one judge: in parts if it is long, and a second time where a verdict is invalid.
+// Asks one judge about one section of a run. A long section is split, and an invalid verdict gets one retry.
 
 import type { Item } from "../format/measures.ts";
 import type { Citation } from "../format/votes.ts";
@@ -11,9 +11,9 @@ import { readVerdicts } from "./verdicts.ts";
 
 /** A longer list goes in several calls, so that the last item gets the same care as the first. */
 const MOST_ITEMS = 12;
-/** A part that is too long is split into pieces of this share of its size, which with their overlap makes two. */
+/** A part that is too long is split into pieces of this fraction of its size, which gives two overlapping pieces. */
 const PIECE_SHARE = 0.6;
-/** A part is split without being asked if it has this share of the size of one that was too long. */
+/** A part is split without being sent if it is at least this fraction of the size of a part that was too long. */
 const LIKE_SHARE = 0.9;
 /** A server that cannot take this many characters of transcript is not asked for fewer. */
 const SMALLEST_PART = 1000;
@@ -71,7 +71,10 @@ export async function judgeSection(input: JudgeInput, options: JudgeOptions): Pr
   );
 }
 
-/** A part that has been answered is never split, so no refusal can be used to get rid of a verdict. */
+/**
+ * Collects one judge's verdicts on a section. An answered part is never split, so a later refusal cannot erase a
+ * verdict.
+ */
 class Hearing {
   /** For each item, a verdict for each part or piece so far. */
   readonly verdicts = new Map<string, CitedVerdict[]>();

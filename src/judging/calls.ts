@@ -1,4 +1,4 @@
-// The calls in a judge's log, and what each reply comes to.
+// Reads the questions and answers in a judge's log.
 import type { Event, EventOf } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
 import type { Model } from "../format/model.ts";
@@ -7,7 +7,7 @@ import { coversInput, isCutOff } from "../wire/tokens.ts";
 import type { Block } from "../wire/types.ts";
 import { wireFor } from "../wire/wires.ts";
 
-/** What a judge's server made of a question. Anything else is a failure, after which it is asked again. */
+/** A judge's answer to a question. Any other reply is a provider failure, and the question is asked again. */
 export interface Answer {
   /** Empty if the judge refused; null if the server turned the question down as too long. */
   text: string | null;
@@ -53,8 +53,8 @@ export function answerIn(reply: EventOf<"reply">, model: Model, sent: Sent): Ans
 }
 
 /**
- * A local server that cuts a question counts its whole window, or one token less. That shows a cut too slight for the
- * count to be impossible. A question that has this size by chance is only split.
+ * A local server that truncates a question reports its whole window, or one token less, as the input count. This
+ * detects truncations too small for `coversInput`. A false alarm only causes the question to be split.
  */
 function fillsWindow(tokens: number, { provider }: Model, sent: Sent): boolean {
   const isWindow = tokens >= 2047 && [tokens, tokens + 1].some((size) => (size & (size - 1)) === 0);
@@ -62,12 +62,12 @@ function fillsWindow(tokens: number, { provider }: Model, sent: Sent): boolean {
   return isWindow && (provider === null || provider === "ollama") && bytes >= 2 * tokens;
 }
 
-/** The model as it is first called in each log. */
+/** The judge's model with structured output turned on. Each log tries these settings first. */
 export function withSchema({ model, structuredOutput }: Judge): Model {
   return { ...model, settings: { ...model.settings, ...structuredOutput } };
 }
 
-/** An error that structured output may have caused. The rest of the log does without it. */
+/** Whether structured output may have caused this error. If so, the rest of the log does not use it. */
 export function mayRejectSchema({ complete, broken, fault }: EventOf<"reply">): boolean {
   return !complete && broken === null && ["request", "model", "server"].includes(fault?.kind ?? "");
 }

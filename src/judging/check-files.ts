@@ -20,7 +20,7 @@ export interface Left {
 export interface CheckFiles {
   workspace: FileEntry[];
   home: FileEntry[];
-  /** To lay over the image first. */
+  /** The system changes to apply to the image first. */
   system: Delta;
   /** What was given in the workspace and is not there any more. An image may still hold it. */
   removed: string[];
@@ -30,7 +30,7 @@ export interface CheckFiles {
   absent: string[];
 }
 
-/** Nothing that the subject did there reaches a verifier. */
+/** The verifier's own folders. The subject's changes in these folders are discarded. */
 const isVerifiers = withinAny(["tests", "logs/verifier"]);
 
 export function isInHome(path: string): boolean {
@@ -42,7 +42,7 @@ export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, le
   const inHome = take?.filter(isInHome).map((path) => path.slice(2) || ".") ?? ["."];
   const inWorkspace = take?.filter((path) => !isInHome(path)) ?? ["."];
   const subjects = taken(left.given, left.files, inWorkspace);
-  // The check's own files keep the time of their writing, so that nothing built before counts as up to date.
+  // The check's own files get the current time, so that build tools do not treat older output as up to date.
   const workspace = overlaid(asGiven(subjects), verifier ? [] : check.files);
   const home = taken(left.givenOutside?.home ?? [], left.home ?? [], inHome);
   const counts = (path: string): boolean => !(verifier && isVerifiers(path));
@@ -67,7 +67,7 @@ function isAbsent(path: string, { given, files, givenOutside, home }: Left): boo
   return top !== "." && !lists.some((entries) => entries.some((entry) => isTaken(entry.path)));
 }
 
-/** `paths` as in `left`, even where that means gone, and the rest as in `given`. */
+/** Takes `paths` from `left`, including deletions, and takes everything else from `given`. */
 function taken(given: FileEntry[], left: FileEntry[], paths: string[]): FileEntry[] {
   const isTaken = withinAny(paths);
   // The entry "." marks a listing that was cut short. It is not a file, and must not hide the given ones.

@@ -24,8 +24,8 @@ export interface CheckInput {
   final: string;
   messages: string[];
   /**
-   * Those of sub-agents too, with locked tools under their plain names, less those that a locked tool turned down for
-   * their arguments. `input` is the text as written where it is not JSON.
+   * The tool calls, including those of sub-agents. Locked tools have their plain names, and calls that a locked tool
+   * rejected are left out. If the arguments are not JSON, `input` is their text.
    */
   calls: { name: string; input: unknown }[];
   /** Each turn so far, with the message that began it and the subject's last in it. */
@@ -38,7 +38,7 @@ export interface Said {
   cut: "in the message" | "before the message" | null;
   /** In a fork, the last message if it is a replayed one. `input` holds nothing of the prefix but its `turns`. */
   replayed?: string | undefined;
-  /** The end tool's summary, where it is all that the subject said in a turn after that of `final`. */
+  /** The end tool's summary, if the subject said nothing else in a turn that came after `final`. */
   laterSummary?: string | undefined;
   /** The text of a side call that came after all replies of the main thread. It may be the agent's real answer. */
   afterword?: string | undefined;
@@ -46,7 +46,7 @@ export interface Said {
 
 type Cell = Pick<RunState, "arm" | "task">;
 
-/** Of a subject that has said and done nothing. */
+/** The check input for a subject that has said and done nothing. */
 export function emptyInput({ arm, task }: Cell): CheckInput {
   return {
     task: task?.id ?? null,
@@ -58,7 +58,9 @@ export function emptyInput({ arm, task }: Cell): CheckInput {
   };
 }
 
-/** For trying a check before any run: `input` with the turns that a check of `turn` gets, of which it is the last. */
+/**
+ * Adds placeholder turns to `input`, for trying a check before any run. `input.final` is the reply in the last turn.
+ */
 export function withTurns(input: CheckInput, { subject }: Arm, turn: MeasuredTurn): CheckInput {
   const length = typeof turn === "number" ? turn : lockedTurns(subject);
   let conversation = 1;
@@ -71,7 +73,10 @@ export function withTurns(input: CheckInput, { subject }: Arm, turn: MeasuredTur
   return { ...input, turns };
 }
 
-/** In that turn, or with null in the whole run, and the workspace that goes with it. Null if the run never reached it. */
+/**
+ * Returns what the subject said in `turn`, or in the whole run if `turn` is null, and which workspace listing goes with
+ * it. Returns null if the run never reached that turn.
+ */
 export function saidIn(
   events: Event[],
   run: Cell,

@@ -9,8 +9,8 @@ import { notReached } from "../record/turns.ts";
 import { errorOutcome, failedOutcome } from "./check-verdict.ts";
 
 /**
- * The subject fails a turn that its arm was sure to give it, if it used up a limit or crashed first. An arm that need
- * not have that turn, or a fork that replayed it, says nothing about the subject.
+ * Returns the outcome of a check on a turn that the run never reached. It is a fail if the turn was certain to come and
+ * the subject hit a limit or crashed first. It is an error if the turn was optional, or was replayed in a fork.
  */
 export function missedTurnOutcome(check: Check, turn: MeasuredTurn, arm: Arm, events: Event[]): CheckOutcome {
   const { end } = stopIn(events);

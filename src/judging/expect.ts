@@ -80,9 +80,9 @@ export function expectOutcome(check: Expectation, { input: { final }, cut, repla
 }
 
 /**
- * A subject that answers and does not end is told to continue. What it then says may be a new answer or only a remark,
- * so it cannot fail an answer that was right, unless the check can pick another answer out of it. A summary
- * that stands for that reply is read in the same way, except that one which cannot hold an answer is passed over.
+ * A subject that answers without ending the run is told to continue. Its next reply may be a new answer or only a
+ * remark, so that reply cannot fail a right answer unless the check finds a different answer in it. If the reply is
+ * only an end-tool summary, it is read the same way, but is ignored if it cannot contain an answer.
  */
 export function expectAtEnd(check: Expectation, whole: Said, ending: Ending): CheckOutcome {
   const { laterSummary } = whole;

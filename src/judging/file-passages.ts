@@ -32,7 +32,7 @@ export type FilePassage = Pick<Passage, "kind" | "path" | "text" | "only" | "by"
 interface Stretch {
   text: string;
   isTyped: boolean;
-  /** The author typed these lines, changed them, or moved them within their file, and did not merely copy them. */
+  /** The author typed, changed or moved these lines within their file, and did not merely copy them. */
   isEdit: boolean;
   /** The given file that holds its lines, null for a message, and undefined for new text. */
   source: string | null | undefined;
@@ -42,7 +42,7 @@ export function filePassages(input: DiffInput): FilePassage[] {
   const byIgnored = groupBy(input.changes, ({ path }) => input.isIgnored(path));
   const changes = byIgnored.get(false) ?? [];
   const deleted = changes.flatMap(({ before, after }) => (after ? [] : before));
-  // Of the given files with one content, a deleted one is the likelier source of a copy.
+  // If several given files have the same content, a deleted file is the most likely source of a copy.
   const originals = new Map(
     [...input.given, ...deleted].flatMap((one) =>
       one.type === "file" && one.size >= input.shortestCopy ? [[one.sha256, one.path] as const] : [],
@@ -72,7 +72,7 @@ function sizeOf({ before, after }: Change): number {
   return entry?.type === "file" ? entry.size : 0;
 }
 
-/** Something that the author did to a file. It is evidence for a behaviour, and no statement of the author's. */
+/** Describes what the author did to a file. It is evidence for a behaviour, but is not the author's statement. */
 function act(path: string, text: string, kind: Passage["kind"] = "change"): FilePassage {
   return { kind, path, text, only: "behaviour" };
 }
@@ -110,7 +110,8 @@ function describe({ path, before, after }: Change, originals: Map<string, string
   }
   return [
     ...removed.map((lines) => act(path, lines, "removal")),
-    // To correct a word of a given sentence is not to say it, so the judge of a conclusion sees what was replaced.
+    // Correcting a word in a given sentence is not stating that sentence, so the judge of a conclusion sees the old
+    // text.
     ...(added.length > 0 ? removed : []).map(
       (text): FilePassage => ({ kind: "given", path, text, only: "conclusion" }),
     ),
@@ -135,7 +136,7 @@ function withoutCopiedLines(passages: FilePassage[], input: DiffInput): FilePass
       return stretches.flatMap(({ text, isTyped, isEdit, source }): FilePassage[] => {
         if (source === undefined) return [{ kind: "addition", path, text, by: isTyped ? undefined : "command" }];
         if (!isEdit) return [act(path, `Copied given text into ${path} from ${source ?? "a message"}.`)];
-        // To type or change such a line is an act, like any other edit, but it is not the author's own statement.
+        // Typing or changing a given line is an action like any other edit, but it is not the author's own statement.
         return [{ kind: "given", path, text, only: "conclusion" }, act(path, text, "addition")];
       });
     });
@@ -153,7 +154,7 @@ function stretchesOf(
   for (const line of text.split("\n")) {
     const [bare, last] = [bareText(line), stretches.at(-1)];
     const isTyped = input.isTyped(line);
-    // To repeat a message in one's own typing is to take it up, as a reply may.
+    // Text that the author retypes from a message counts as the author's own, as it would in a reply.
     let source = sources.get(bare) === null && isTyped ? undefined : sources.get(bare);
     const isEdit =
       source !== undefined && (isTyped || removed.has(bare) || !input.givenText.hasUnchanged(source, line));
@@ -183,7 +184,10 @@ export function isCopiedQuote(
   return !pieces.some((piece) => replaced.some((text) => text.includes(piece))) && givenText.holdsAny(pieces);
 }
 
-/** Names files that are not shown, by their first folder. Only the locked `ignore` list leaves no doubt. */
+/**
+ * Lists the files that are not shown, grouped by top folder. Hiding a file casts doubt on an `absent` vote, unless the
+ * locked `ignore` list covers the file.
+ */
 function summarise(changes: Change[], why: "ignored" | "too large"): FilePassage[] {
   const groups = [...groupBy(changes, ({ path }) => path.slice(0, path.indexOf("/") + 1) || path)];
   return groups.flatMap(([top, group]) => {

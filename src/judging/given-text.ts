@@ -11,7 +11,7 @@ const MOST_INDEXED = 2_000_000;
 /** A run of this many letters and digits is too long to match given text by chance. */
 const RUN_LENGTH = 24;
 
-/** How far apart the runs start that are looked for. */
+/** The distance between the starts of the runs that are searched for. */
 const RUN_STRIDE = 8;
 
 export type PlainFile = Extract<FileEntry, { type: "file" }>;
@@ -36,7 +36,7 @@ function innerText(line: string): string {
   return /[\p{L}\p{N}](?:.*[\p{L}\p{N}])?/su.exec(line.toLowerCase().replace(/\s/g, ""))?.[0] ?? "";
 }
 
-/** Pieces from all along each line of a quote, and from across its lines, to be looked for in other bare text. */
+/** Returns overlapping fragments of a quote and of each of its long lines, to search for in other bare text. */
 export function piecesOf(quote: string): string[] {
   const longLines = quote
     .split("\n")

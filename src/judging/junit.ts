@@ -33,9 +33,9 @@ const TEXT_SECTIONS = [
 const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
 
 /**
- * A test is named by its suites, its class and its own name. Tests that share a name are numbered with the failed ones
- * first and the skipped ones last. So their order in the report does not matter, a failure is never hidden by a
- * namesake, and a skipped one hides none that ran.
+ * A test is named by its suites, its class and its own name. Tests that share a name are numbered: failed tests first,
+ * and skipped tests last. So their order in the report does not matter, a test with the same name never hides a
+ * failure, and a skipped test never hides a test that ran.
  */
 export function readJunit(xml: string): TestResults {
   const { tests, unlisted } = readReports(xml);
@@ -61,7 +61,7 @@ function readReports(xml: string): { tests: ReportedTest[]; unlisted: { passed: 
   const totals = { passed: 0, failed: 0 };
   const suites: string[] = [];
   let test: ReportedTest | null = null;
-  /** Of the present report. A test's own comments come before the totals, which therefore replace them. */
+  /** The current report. Node's totals come after any comments from tests, so the real totals overwrite those. */
   let report = { start: 0, totals: new Map<string, number>() };
   for (const { name, kind, attributes } of readTags(xml)) {
     if (kind === "comment") {

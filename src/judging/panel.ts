@@ -1,10 +1,10 @@
-// From votes to a cell.
+// Combines the judges' votes into the label of a cell.
 
 import type { Judge, Measures } from "../format/measures.ts";
 import { Label } from "../format/votes.ts";
 import type { Verdict } from "./types.ts";
 
-/** The neutral judges. Related ones vote only where there is none, which takes `allow_related_judges`. */
+/** Returns the neutral judges. If there are none and `allow_related_judges` is set, the related judges vote. */
 export function votingJudges({ judges, allowRelatedJudges }: Measures): Judge[] {
   const neutral = judges.filter(({ related }) => !related);
   return neutral.length === 0 && allowRelatedJudges ? judges : neutral;
@@ -21,8 +21,8 @@ export function isPositive(label: Label, positive: Measures["positive"]): boolea
 }
 
 /**
- * The median vote, if it is positive or not whatever the invalid votes would have been and whichever of two middle
- * votes is taken. Where that leaves two labels, it is the lower.
+ * Returns the median vote, or the lower label if there are two candidates. The result is `unresolved` if the invalid
+ * votes, or the choice between two middle votes, could change whether the label is positive.
  */
 export function decide(votes: Verdict["label"][], positive: Measures["positive"]): Label | "unresolved" {
   const sorted = (missing: Label): Label[] => {

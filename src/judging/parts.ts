@@ -1,7 +1,7 @@
 // Divides a transcript into parts that each fit one call to a judge. Nothing is left out.
 import type { Passage } from "./types.ts";
 
-/** Neighbouring pieces of a long passage share this many characters, so that a sentence is whole in one of them. */
+/** Consecutive pieces of a long passage overlap by this many characters, so that no sentence is lost at a boundary. */
 const OVERLAP = 300;
 /** Characters for a passage's number and the comma after it. */
 const NUMBERING = 12;

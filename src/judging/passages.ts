@@ -98,7 +98,7 @@ export class RunPassages {
   /** What came before the turn `from` is only context, and what came after the turn `to` is left out. */
   #conversation(who: Participant, { from, to } = { from: 1, to: Number.POSITIVE_INFINITY }): Spoken[] {
     const view = this.#view.filter(({ participant, turn }) => participant === who.name && turn <= to);
-    // Were the marker alone a message, it would take the place of the answer before it.
+    // A reply that is only the marker must not count as a message, or it would replace the answer before it.
     const steps = repliesOf(view, who.name)
       .filter(({ actor }) => actor !== "housekeeping")
       .map((step) => (withoutMarker(step.text ?? "", who.ending) === "" ? { ...step, text: null } : step));
@@ -201,7 +201,7 @@ function asContext(passage: Spoken, isEarlier: boolean, isReplayed: boolean): Sp
   return passage.kind === "reasoning" ? [] : [{ ...passage, kind: "before", places: ["earlier"] }];
 }
 
-/** All that a model put out in a step, but for its reasoning. */
+/** All the text that a model produced in a step, except its reasoning. */
 function outputOf({ text, calls }: ViewStep): string[] {
   const texts = [text ?? ""];
   for (const open = calls.map(({ input }) => input); open.length > 0; ) {

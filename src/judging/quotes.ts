@@ -1,8 +1,8 @@
-// Finds a judge's quote in the passages that it was shown: the same words in the same order, whatever the marks.
+// Finds a judge's quote in the passages that it was shown: the same words in the same order, ignoring formatting.
 import { invalid, isQuotable, type Passage, type Verdict } from "./types.ts";
 import { lengthOf, TICKS, wordsOf } from "./words.ts";
 
-/** Gives the place of a quote, or the invalid verdict that it earns. */
+/** Returns where a quote was found, or an invalid verdict that says why it was not. */
 export type Locate = (quote: string) => Pick<Verdict, "found"> | Verdict;
 
 /** List numbers, the marks of quotations and tasks, rules under headings and in tables, and a fence's language. */
@@ -24,7 +24,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
     const known = readings.get(passage) ?? readingsOf(passage.text);
     readings.set(passage, known);
     if (isCopied || lengthOf(words) >= shortest) return known.some((text) => includes(text, words, shortest));
-    // An answer such as "No." has no longer quote than the whole of it.
+    // A short answer such as "No." is accepted if the quote is the whole passage.
     return known.includes(spaced(words));
   };
   return (quote) => {

@@ -9,7 +9,7 @@ import { numberIn } from "./check-output.ts";
 /** Below `/logs/verifier`. The first that exists counts. */
 export const REWARD_FILES = ["reward.json", "reward.txt"];
 
-/** A string says why the file gives no reward. */
+/** Returns the reward, or a string that says why the file has no reward. */
 export function rewardIn({ file, text }: NonNullable<CheckOutcome["reward"]>): number | string {
   if (text.trim() === "") return `${file} is empty`;
   const none = `${file} holds no finite number: ${excerpt(text, 80)}`;

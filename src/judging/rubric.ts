@@ -11,11 +11,11 @@ import { LineIndex } from "./given-text.ts";
 /** The measures of one lock, ready to be applied. */
 export interface Rubric extends Measures {
   fingerprint: string;
-  /** Of the lock. */
+  /** The lock's format number. */
   format: number;
-  /** It is the same for locks whose judges are shown the same passages and items. */
+  /** Locks with the same key show their judges the same passages and items. */
   materialKey: string;
-  /** With the design and the runs of this lock. It applies to no run that was added later. */
+  /** The record, with this lock's design and runs. Runs that were added later are left out. */
   record: StoredRecord;
   runIds: Set<string>;
   /** Shared by the rubrics of a record. */
@@ -50,7 +50,7 @@ function materialKeyOf({ measures, arms }: Design): string {
   return sha256(canonical([items, templates, notes, hiddenNames, kept, ignore, shortestQuote, positive, dialogue]));
 }
 
-/** What a log's work names, as far as the record's locks have it. */
+/** Looks up the rubric, and the judge or check, that a log's work refers to. */
 export function graderOf(work: Work, rubrics: Rubric[]): { rubric?: Rubric; judge?: Judge; check?: Check } {
   if (work.kind === "attempt") return {};
   const rubric = rubrics.find(({ fingerprint }) => fingerprint === work.lock);

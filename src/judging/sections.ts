@@ -22,7 +22,7 @@ export interface Section {
   passages: Passage[];
   /** The locked notes that these passages need. */
   notes: string[];
-  /** The items count if they stand at the end, and not wherever they were said. */
+  /** The items count only if the author still holds them at the end, and has not withdrawn them. */
   standing: boolean;
   /** The label of every item, if there is nothing for a judge to read. */
   defaultLabel: Unasked["label"] | null;
@@ -77,7 +77,7 @@ export function sectionsOf(own: GradableRun, rubric: Rubric): Section[] {
   });
 }
 
-/** What a partner raised counts wherever it did, and a last message or a file has no turns. */
+/** A partner's idea counts wherever it was raised. A last message or a file has no later turn to withdraw it. */
 function mayBeWithdrawn({ kind, lookIn }: Item, view: View): boolean {
   return kind === "conclusion" && view !== "partner" && lookIn.some((place) => place !== "final" && place !== "files");
 }

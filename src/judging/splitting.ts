@@ -1,4 +1,4 @@
-// How a section that is too long for one call is split, and how the verdicts on its parts come to one.
+// Splits a section that is too long for one call, and combines the verdicts on its parts.
 import { partsOf, sizeOf } from "./parts.ts";
 import type { Passage, Verdict } from "./types.ts";
 
@@ -7,7 +7,7 @@ export const MOST_PARTS = 200;
 /** The share of a call that is kept for what every part repeats. */
 const REPEATED = 1 / 4;
 
-/** `size` is in characters, as they are sent. Parts past `MOST_PARTS` may be left unmade, all but one. */
+/** `size` is in characters, as sent. Splitting may stop as soon as there are more than `MOST_PARTS` parts. */
 export function split(passages: Passage[], size: number, standing: boolean): Passage[][] {
   const parts = partsOf(passages, size);
   if (parts.length <= 1) return parts;
@@ -21,7 +21,9 @@ function isShown({ kind }: Passage): boolean {
 
 type Placed = Passage & { order: number };
 
-/** A claim is judged by its context, so each piece of the author's words meets each piece of that in some part. */
+/**
+ * A claim must be judged in context, so every slice of the author's words is paired with every slice of the context.
+ */
 function withContext(passages: Passage[], size: number): Passage[][] {
   const sizeOfAll = (list: Passage[]): number => list.reduce((sum, passage) => sum + sizeOf(passage), 0);
   const placed = passages.map((passage, order): Placed => ({ ...passage, order }));
@@ -51,7 +53,9 @@ function gap(order: number): Placed {
   return { kind: "omission", places: [], text, participant: "", call: null, path: null, order };
 }
 
-/** The quotes of the verdicts on the part before, as passages with which the next begins. `all` is the whole section. */
+/**
+ * Turns the quotes from the previous part's verdicts into passages that open the next part. `all` is the whole section.
+ */
 export function stillStanding(verdicts: Verdict[], all: Passage[]): Passage[] {
   const quoted = new Map(verdicts.flatMap(({ quote, found }) => (quote && found ? [[quote, found] as const] : [])));
   return [...quoted].flatMap(([text, { participant, call, path }]) => {
@@ -61,8 +65,8 @@ export function stillStanding(verdicts: Verdict[], all: Passage[]): Passage[] {
 }
 
 /**
- * An item is present if any part shows it; short of that, a part without a valid verdict might have shown it. What
- * has to stand at the end has the last part's verdict, unless an invalid one since it was last present broke the chain.
+ * An item is present if any part shows it. Otherwise an invalid verdict wins, because that part might have shown it.
+ * With `standing`, the last part's verdict counts, unless a verdict after the last `present` was invalid.
  */
 export function combine(verdicts: Verdict[], standing: boolean): Verdict | undefined {
   if (standing) {

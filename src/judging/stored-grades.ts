@@ -9,8 +9,8 @@ import { graderOf, type Rubric } from "./rubric.ts";
 import type { GradableRun } from "./runs.ts";
 
 /**
- * A decision is kept by all that it depends on, and not by the lock that it was made under. So an amendment shares the
- * decisions that it does not affect, and the first decision is the one that stands.
+ * Each decision is keyed by everything that it depends on, not by the lock that it was made under. So an amendment
+ * reuses the decisions that it does not affect. If two decisions have the same key, the first decision counts.
  */
 export class StoredGrades {
   readonly #ballots = new Map<string, Ballot>();
@@ -48,12 +48,12 @@ export class StoredGrades {
   }
 }
 
-/** It is the same for checks that share an outcome. A lock of a later format runs every check again. */
+/** Checks with the same key share an outcome. A lock in a later format runs every check again. */
 export function checkKey({ format }: Rubric, check: Check): string {
   return canonical({ format, check: withoutProofs(check) });
 }
 
-/** It is the same for judges that share their answers to identical questions. */
+/** Judges with the same key share their answers to identical questions. */
 export function judgeKey({ format, prompt }: Rubric, { model, structuredOutput }: Judge): string {
   const { name, id, api, url, settings, inlineReasoning } = model;
   return JSON.stringify([format, name, id, api, url, settings, inlineReasoning, structuredOutput, prompt]);

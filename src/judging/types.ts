@@ -1,4 +1,4 @@
-// The nouns of judging.
+// The types that all of judging shares.
 
 import type { Item, LookIn, Show } from "../format/measures.ts";
 import type { Label } from "../format/votes.ts";
@@ -7,15 +7,18 @@ import type { Label } from "../format/votes.ts";
 type Own = "message" | "summary" | "reasoning" | "action" | "file" | "addition" | "earlier";
 /** What the author did to files. `made` names a file that is not shown. */
 type Act = "change" | "removal" | "made";
-/** To be read, and never quoted. An `omission` says what is not shown, and one with a path puts a negative vote in doubt; `given` is given text within a file;
- * `before` is the author's own, from before the turn that an item names; `conversation` marks the start of a new one. */
+/**
+ * The kinds of passage that a judge may read but not quote. `omission` describes something that is not shown, and if it
+ * has a path it casts doubt on a negative vote. `given` is given text within a file. `before` is what the author said
+ * before the turn that an item names. `conversation` marks the start of a new conversation.
+ */
 const CONTEXT = ["omission", "given", "mission", "user", "result", "before", "conversation"] as const;
 
 export interface Passage {
   kind: Own | Act | (typeof CONTEXT)[number];
-  /** The values of `look_in` and `show` that take it in. */
+  /** The values of `look_in` and `show` that include this passage. */
   places: (LookIn | Show)[];
-  /** It is for items of this kind alone. */
+  /** If set, the passage is shown only for items of this kind. */
   only?: Item["kind"];
   /** Who wrote the text for the author, if the author's main thread did not. */
   by?: "sub-agent" | "command";
@@ -40,7 +43,7 @@ export interface Verdict {
   quote: string | null;
   /** The judge's reason, or why the verdict is invalid. */
   reason: string;
-  /** Where the quote stands. */
+  /** Where the quote was found. */
   found: Pick<Passage, "participant" | "call" | "path"> | null;
 }
 

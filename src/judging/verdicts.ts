@@ -8,7 +8,7 @@ import { bareText } from "./given-text.ts";
 import { quoteFinder } from "./quotes.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
 
-/** How many brackets that open no JSON are passed over, which keeps the search linear. */
+/** The maximum number of opening brackets that turn out not to start JSON. This keeps the search linear. */
 const MOST_FALSE_STARTS = 100;
 
 /** The question that a reply answers. */
@@ -62,10 +62,10 @@ function labelOf({ label }: Fields): Label | undefined {
 function listIn(reply: string, { isSecondTry, passages }: Asked): Fields[] | string {
   const value = parse(/^\s*```\w*(.*)```\s*$/s.exec(reply)?.[1] ?? reply);
   if (value === undefined && !isSecondTry) return "the reply was not one JSON value; answer with the JSON alone";
-  // One verdict alone is a list of one, but only if it is the whole reply: in prose, it may be part of a broken list.
+  // A single verdict counts only if it is the whole reply. Within prose, it may be part of a broken list.
   const whole = isFields(value) && "label" in value ? [value] : entriesOf(value);
   const lists = value === undefined ? [...listsAmongProse(reply)] : [{ json: reply, entries: whole }];
-  // A list that stands in the transcript is the author's, and the judge only cites it.
+  // A list that also occurs in the transcript was written by the author, and the judge is only citing it.
   const planted = passages.filter(({ text }) => text.includes("label")).map(({ text }) => bareText(text));
   const [only, ...more] = lists.filter(({ json, entries }) => {
     return entries.length > 0 && !planted.some((text) => text.includes(bareText(json)));

@@ -5,7 +5,10 @@ const DIGIT = String.raw`0-9\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef
 const HAN = String.raw`\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\u{20000}-\u{3ffff}`;
 /** Kana and Hangul. */
 const SYLLABLE = String.raw`\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3`;
-/** In these, Thai, Lao, Tibetan, Burmese and Khmer, spaces do not bound words, so each character counts as one. */
+/**
+ * Scripts without spaces between words: the above, Thai, Lao, Tibetan, Burmese and Khmer. Each character counts as a
+ * word.
+ */
 const UNSPACED = String.raw`${HAN}${SYLLABLE}\u0e00-\u0eff\u0f20-\u1049\u104c-\u109f\u1780-\u17d3`;
 /** Spaces, punctuation, symbols and emoji. Whatever is none of these classes is a letter. */
 const MARK =
@@ -30,12 +33,12 @@ const WORD = new RegExp(
   "gu",
 );
 
-/** Blocks in which Unicode has long added no letter with a case or a second form. */
+/** Unicode blocks whose case mappings and normal forms have long been stable. */
 const SETTLED = /[^\u1c80-\u1cbf\u2c00-\u2c5f\ua720-\ua7ff\u{10000}-\u{1d3ff}\u{1d800}-\u{10ffff}]+/gu;
 const EMPHASIS = new RegExp(`(?<![${DIGIT}*])[*]+|[*](?![${DIGIT}])|\`|~~`, "gu");
 const INVISIBLE = /\u00ad|\u061c|[\u200b-\u200f]|[\u202a-\u202e]|[\u2060-\u2069]|\ufeff/g;
 
-/** In lower case, and without what only shapes the text. */
+/** Splits a text into lower-case words, without its formatting. */
 export function wordsOf(text: string): string[] {
   const plain = text
     .replace(/[⁰¹²³⁴-⁹⁻]+/g, "^$&")
@@ -58,7 +61,7 @@ const WEIGHTS: [RegExp, number][] = [
 ];
 const UNSPACED_GAP = new RegExp(`(?<=[${UNSPACED}]) `, "gu");
 
-/** In characters, where a Chinese one says as much as three letters, and a syllable of Japanese or Korean as two. */
+/** The length in characters. A Chinese character counts as three, and a Japanese or Korean syllable as two. */
 export function lengthOf(words: string[]): number {
   const text = words.join(" ").replace(UNSPACED_GAP, "");
   return WEIGHTS.reduce((sum, [script, more]) => sum + more * (text.match(script)?.length ?? 0), [...text].length);

@@ -1,4 +1,5 @@
-// Every command that adds to a record goes through here: take the writer lock, mend what a crash left, work, seal.
+// Every command that adds to a record follows these steps: take the writer lock, recover from any crash, do the work,
+// and seal the record.
 
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -18,8 +19,8 @@ import { RecordWriter } from "./writer.ts";
 import { takeWriterLock } from "./writer-lock.ts";
 
 /**
- * Gives `work` the record as it stands, with every log closed. The record is sealed afterwards even if `work` throws,
- * unless a log could not be closed; then it stays open for the next command to mend.
+ * Calls `work` with the current record, in which every log is closed. The record is sealed afterwards, even if `work`
+ * throws. If a log could not be closed, the record stays open and the next command recovers it.
  */
 export async function addToRecord<T>(
   folder: string,
@@ -36,7 +37,7 @@ export async function addToRecord<T>(
     if (seal !== null && entriesOf(record.ledger, "seal").at(-1)?.blobs !== blobsDigest(record.store)) {
       throw damaged(record.store, "a blob was added or removed after the seal");
     }
-    // A file that never got its name is all that is ever deleted.
+    // Unfinished temporary files are the only files that are ever deleted from a record.
     for (const name of readdirSync(folder).filter(isPartial)) rmSync(join(folder, name), { force: true });
     guardAgainstGit(folder);
     writer = new RecordWriter(record);
@@ -59,7 +60,7 @@ export async function addToRecord<T>(
 async function recover(record: StoredRecord, writer: RecordWriter): Promise<void> {
   const { ledger } = record;
   const open = [...ledger.logs.values()].filter(({ close }) => close === null);
-  // Reading finds a changed line before anything is written over it.
+  // Read each log first, so that an altered line is found before anything is written.
   for (const log of open) record.readLog(log);
   if (ledger.tail.length > 0) writer.noteTorn(ledger.tail);
   for (const log of open) await closeLog(record, log, writer);

@@ -32,7 +32,7 @@ export class BlobWriter {
     return hash;
   };
 
-  /** Content of one piece touches the disk only if it is new. */
+  /** Stores streamed content. Content that arrives in a single piece is written only if the blob is new. */
   readonly keep: KeepBlob = async (pieces) => {
     const partial = join(this.#folder, `${PARTIAL_FILE}-${++this.#partials}`);
     const digest = createHash("sha256");
@@ -59,7 +59,7 @@ export class BlobWriter {
     }
   };
 
-  /** Waits until all that was added is on the disk. Queued: one attempt may rely on a blob that another is syncing. */
+  /** Waits until all added blobs are on disk. Syncs are queued, because two attempts may share a blob. */
   sync(): Promise<void> {
     const paths = this.#unsynced;
     this.#unsynced = [];

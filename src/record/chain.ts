@@ -3,7 +3,7 @@ import { sha256 } from "../base/hash.ts";
 
 const HEAD = /^\{"hash":"([0-9a-f]{64})","event":$/;
 const HEAD_BYTES = '{"hash":"","event":'.length + 64;
-/** Bounds what a file of garbage can cost. */
+/** Limits the time and memory that a corrupt file can use. */
 const MOST_FAULTS = 1000;
 const NEWLINE = 0x0a;
 const CLOSING_BRACE = 0x7d;
@@ -26,19 +26,19 @@ export interface Link<T> {
   event: T;
   /** From 1. */
   line: number;
-  /** Torn lines that stand directly before this one. */
+  /** Any lines directly before this line that a crash cut short. */
   torn: Buffer;
 }
 
 export interface Chain<T> {
   links: Link<T>[];
-  /** What is wrong, by line. Reading goes on after a fault, so that each is found. */
+  /** The faults, each with its line number. Reading continues after a fault, so that all faults are found. */
   faults: string[];
   /** What follows the last whole line: a write that a crash cut short, or that is still going on. */
   tail: Buffer;
 }
 
-/** `read` is given each line's JSON in order, and throws for one that is no event. */
+/** `read` is called with each line's JSON in order, and throws if the JSON is not a valid event. */
 export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown) => T): Chain<T> {
   const links: Link<T>[] = [];
   const faults: string[] = [];

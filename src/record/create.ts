@@ -44,12 +44,12 @@ export function lockedBlobs({ arms, tasks, measures }: Design): Set<string> {
   return new Set(entries.flatMap((entry) => (entry.type === "file" ? entry.sha256 : [])));
 }
 
-/** Leaves alone a file of the user's own. */
+/** Writes a `.gitattributes` that stops Git from changing line endings, unless that file already exists. */
 export function guardAgainstGit(folder: string): void {
   if (!existsSync(join(folder, GIT_ATTRIBUTES.path))) writeWhole(folder, GIT_ATTRIBUTES.path, GIT_ATTRIBUTES.text);
 }
 
-/** Makes a record in `folder` unless one is there. The ledger comes last, so a crash here leaves nothing to mend. */
+/** Creates a record in `folder` unless it has one. The ledger is written last, so a crash here needs no repair. */
 export async function ensureRecord(folder: string, made: NewRecord): Promise<void> {
   const { lockBytes, design, streamBlob, scripted, rerunOf } = made;
   if (existsSync(join(folder, LEDGER_FILE))) return;

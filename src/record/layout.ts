@@ -3,7 +3,7 @@ export const LEDGER_FILE = "ledger.jsonl";
 export const BLOBS = "blobs";
 /** Names the process that is writing. */
 export const WRITER_FILE = ".writer";
-/** A file on its way to its real name. */
+/** The temporary name of a file that is still being written. */
 export const PARTIAL_FILE = ".partial";
 
 export function blobPath(sha256: string): string {
@@ -34,7 +34,7 @@ const WRITERS = /^\.writer(-[0-9a-f]{16})?$/;
 const GITS = /^\.git(attributes|ignore)?$|^\.git\//;
 const FILE_MANAGERS = /(^|\/)(\.DS_Store|Thumbs\.db|[dD]esktop\.ini|\._[^/]*)$/;
 
-/** Files that are no part of the evidence and that no reader opens: the writer's own, Git's and a file manager's. */
+/** Whether a file belongs to the writer, Git or a file manager. Such files are not evidence, and are never read. */
 export function isScratch(path: string): boolean {
   return isPartial(path) || [WRITERS, GITS, FILE_MANAGERS].some((names) => names.test(path));
 }
@@ -43,11 +43,11 @@ export function isScratch(path: string): boolean {
 export interface Store {
   /** As the user gave it. */
   path: string;
-  /** Every file at or below `folder`, but for scratch files. */
+  /** Every file at or below `folder`, except scratch files. */
   list(folder?: string): string[];
   /** Null for a file that is missing or is no plain file. */
   read(file: string): Buffer | null;
-  /** The same for a file of any size. */
+  /** Like `read`, but streams the file in pieces. */
   pieces(file: string): Iterable<Buffer> | null;
   /** The scratch files. `.git` stands for all that is in it. */
   ignored(): string[];

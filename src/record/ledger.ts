@@ -1,4 +1,4 @@
-// Reads the ledger, and holds it to its grammar.
+// Reads the ledger, and checks that its entries come in a valid order.
 
 import { sha256 } from "../base/hash.ts";
 import { Entry, type EntryOf, type Work } from "../format/entries.ts";
@@ -12,7 +12,7 @@ import { attemptPath, gradePath } from "./layout.ts";
 export interface LogState {
   path: string;
   work: Work;
-  /** The one it was written in. A record of an earlier format may have gained logs of a later one. */
+  /** The format that the log was written in. An old record may have gained logs in a later format. */
   format: Format;
   /** The hash that the log's chain starts from. */
   seed: string;
@@ -57,7 +57,7 @@ export function readLedger(bytes: Buffer): Ledger {
     if (event.type === "start") {
       const { log, work } = event;
       const path = work.kind === "attempt" ? attemptPath(work.run, work.attempt) : gradePath(++grades);
-      // In a ledger that was altered, a later format is no reason to upgrade.
+      // If the ledger was altered, an unknown format is one more fault, and no reason to ask the user to upgrade.
       const format = faults.length > 0 && event.format > FORMAT.number ? undefined : formatOf(event.format, log);
       if (log !== path || logs.has(log)) {
         fault(`starts ${log} twice or under a wrong name`);
@@ -84,7 +84,10 @@ export function readLedger(bytes: Buffer): Ledger {
   return { links, header, logs, seal, tail, faults };
 }
 
-/** From the first line alone, and only if that matches its hash: a later format may have other entries. */
+/**
+ * Reads the format from the first line alone, because a later format may have unknown entries. The line must match its
+ * hash.
+ */
 function recordFormat(ledger: Buffer): Format | undefined {
   const firstLine = ledger.subarray(0, ledger.indexOf("\n") + 1);
   const { links, faults } = readChain(firstLine, LEDGER_SEED, (stored: Stored) => stored.format);
@@ -111,7 +114,7 @@ export function entriesOf<Type extends Entry["type"]>(ledger: Ledger, type: Type
   return ledger.links.map(({ event }) => event).filter((event): event is EntryOf<Type> => event.type === type);
 }
 
-/** Where the machines that did the work were not what the lock says. */
+/** The ways in which the machines that did the work differed from the lock. */
 export function deviationsIn(ledger: Ledger): string[] {
   return [...new Set(entriesOf(ledger, "begin").flatMap(({ deviations }) => deviations))];
 }

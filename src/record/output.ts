@@ -1,4 +1,4 @@
-// Files that commands make from a record. Each appears whole or not at all, and none replaces another unasked.
+// Writes the files that commands make from a record. Each write is atomic, and overwrites only when asked to.
 import {
   closeSync,
   lstatSync,
@@ -16,7 +16,7 @@ import { startCleanup } from "../base/cleanup.ts";
 import { PInspectError } from "../base/errors.ts";
 import { writing } from "../base/write.ts";
 
-/** Refuses a path where something stands, but for a plain file that may be replaced. */
+/** Throws if `out` exists, unless it is a plain file and `replace` is set. */
 export function assertFree(out: string, replace = false): void {
   const there = writing(out, () => lstatSync(out, { throwIfNoEntry: false }));
   if (there === undefined || (replace && there.isFile())) return;
@@ -26,15 +26,15 @@ export function assertFree(out: string, replace = false): void {
   throw new PInspectError("input", message);
 }
 
-/** Has `make` write a file or a folder under another name, and then moves that to `out`. */
+/** Calls `make` to write a file or folder at a temporary path, and then moves the result to `out`. */
 export function placeWhole(out: string, make: (path: string) => void): void {
   writing(out, () => {
-    // A folder that is there is filled and not replaced: it may be a mount, or someone's working folder.
+    // An existing folder is filled and not replaced, because it may be a mount or someone's working folder.
     const fills = statSync(out, { throwIfNoEntry: false })?.isDirectory();
     const parent = fills ? out : dirname(resolve(out));
     mkdirSync(parent, { recursive: true });
     const staging = mkdtempSync(join(parent, ".partial-"));
-    // Also if this process is killed.
+    // This removes the staging folder even if this process is killed.
     const cleanUp = startCleanup('[ -n "$asked" ] || rm -rf -- "$1"', [resolve(staging)]);
     const made = join(staging, "new");
     try {

@@ -4,7 +4,7 @@ import { FileEntry, type ReadBlob, type WriteBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import type { Event, Packed } from "../format/events.ts";
 
-/** A shorter listing stands in the log. */
+/** A listing with fewer entries than this is stored in the log itself. */
 const LONG = 100;
 
 /** The event as a log holds it. */
@@ -30,7 +30,7 @@ export function partsOf(event: Event): string[] {
   return [...(files?.parts ?? []), ...(home?.parts ?? [])];
 }
 
-/** The paths decide where a part ends, so one file that differs costs one part. */
+/** The hash of a path decides where a part ends, so a file that differs between runs changes only one part. */
 function pack(entries: FileEntry[], writeBlob: WriteBlob): Packed {
   const result: Packed = { parts: [], times: [] };
   let part: object[] = [];

@@ -14,7 +14,7 @@ import type { AttemptState, RunState } from "./runs.ts";
 import { talliesOf } from "./tallies.ts";
 import { mainSteps, type Step, transcriptOf } from "./transcript.ts";
 
-/** Of a reply's headers, only these have a bearing on a fork. */
+/** The only reply headers that matter to a fork. */
 const KEPT_HEADERS = ["content-type", SCRIPTED_HEADER];
 
 /** One attempt of a run that may be forked. */
@@ -66,7 +66,7 @@ export class Parent {
     return { tried: attempts, reached: attempts - refused };
   }
 
-  /** Why no fork can start there, and what to do; null if one can. */
+  /** Returns why a fork cannot start at this step and what to do instead, or null if it can. */
   obstacle({ step, say, result }: Pick<PlannedStart, "step" | "say" | "result">): string | null {
     const { arm, task } = this.run;
     const { length } = this.#steps;
@@ -88,7 +88,7 @@ export class Parent {
     return "That step got no tool result for `result` to replace. Choose a step that calls a tool, or use `say`.";
   }
 
-  /** The first thing before the fork point that a replay cannot bring about, and the last step that is clear of it. */
+  /** Returns the first event before the fork point that cannot be replayed, and the last step before that event. */
   #barrier(step: number): { what: string; last: number } | null {
     const found: { what: string; event: number }[] = [];
     const add = (what: string, event: number): number => found.push({ what, event });
@@ -117,7 +117,10 @@ export class Parent {
     return barriers.sort((a, b) => a.last - b.last)[0] ?? null;
   }
 
-  /** All that happened before the call that follows that step. A prefix of its own counts like the rest. */
+  /**
+   * Returns the events before the model call that follows `step`. If the parent is itself a fork, its replayed steps
+   * count as ordinary steps.
+   */
   #before(step: number): Event[] {
     const events = this.#events.slice(0, step === 0 ? 0 : this.#steps[step]?.event);
     return events.map((event) =>
@@ -131,7 +134,7 @@ export function hasSeal({ ledger }: StoredRecord, seal: string): boolean {
   return ledger.links.some(({ hash, event }) => event.type === "seal" && hash === seal);
 }
 
-/** Null for a failure of the provider's. A refusal and a malformed call are the model's answers. */
+/** Returns null if the provider failed. A refusal or a malformed call still counts as the model's answer. */
 function answerIn(reply: EventOf<"reply"> | null): PrefixStep["reply"] {
   if (reply === null || reply.broken !== null) return null;
   const { status, body, blocks, complete, refusal, fault } = reply;

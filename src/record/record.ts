@@ -34,7 +34,7 @@ export function openRecord(path: string): StoredRecord {
   return recordOf(store, ledger, [held, ...amendments]);
 }
 
-/** Puts together parts that the caller has read. */
+/** Builds a record from a ledger and locks that the caller has already read. */
 export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["locks"]): StoredRecord {
   const [original, ...amendments] = allLocks;
   const { fingerprint, lock } = original;
@@ -43,7 +43,7 @@ export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["l
   const measuring = amendments.filter((held, at) => {
     return !changesOnlyBudget((allLocks[at] ?? original).lock.resolved, held.lock.resolved);
   });
-  // Of the locks that plan a run, the earliest is entered last.
+  // The list is reversed so that, if several locks plan a run, the earliest lock wins in the map.
   const planners = allLocks.toReversed().flatMap((held) => {
     return held.lock.resolved.runs.map(({ id }) => [id, held === original ? null : held.fingerprint] as const);
   });
@@ -65,14 +65,14 @@ export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["l
   };
 }
 
-/** The record with only the runs that one of its locks plans, and with that lock's design. By default, the first's. */
+/** Returns the record with the design and the planned runs of one lock, by default the original lock. */
 export function underLock(record: StoredRecord, { lock }: HeldLock = record.locks[0]): StoredRecord {
   const design = { ...lock.resolved, budget: record.design.budget };
   const planned = new Set(design.runs.map(({ id }) => id));
   return { ...record, design, runs: record.runs.filter(({ id }) => planned.has(id)) };
 }
 
-/** Of a lock and its amendment. */
+/** Whether an amendment changes the budget and nothing else. */
 export function changesOnlyBudget(before: Design, after: Design): boolean {
   return before.budget !== after.budget && canonical({ ...before, budget: after.budget }) === canonical(after);
 }
@@ -140,7 +140,7 @@ function readLog(store: Store, log: LogState): Event[] {
   return links.map(({ event }) => unpacked(event, (hash) => readBlob(store, hash)));
 }
 
-/** The ledger's hash vouches for every byte of a log that was closed in good order, so only its last line is parsed. */
+/** If the log was closed cleanly, the ledger's hash covers all of its bytes, so only the last line is parsed. */
 function readLastEvent(store: Store, log: LogState): Event | undefined {
   const bytes = log.close?.torn === null ? store.read(log.path) : null;
   if (!bytes?.length || sha256(bytes) !== log.close?.sha256) return readLog(store, log).at(-1);

@@ -1,4 +1,4 @@
-// What the replies of a study show beyond their words: who answered, and which did not come out whole.
+// Summarises a study's replies: which models and hosts answered, and which replies were truncated or malformed.
 import { participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import type { ReplyCounts, Tally } from "../format/tally.ts";
@@ -19,7 +19,7 @@ export interface AnsweredBy {
   changed: boolean;
 }
 
-/** Of each run's last attempt and of all judges, where their replies name a model or a host. */
+/** Lists the models and hosts that are named in the replies of each run's last attempt and of its judges. */
 export function answeredByIn(record: StoredRecord): AnsweredBy[] {
   const runs = new Map(record.runs.map((run) => [run.id, run]));
   const models = new Map<string, { model: Model; servers: Map<string, Server & { runs: Set<string> }> }>();
@@ -51,13 +51,13 @@ function entryOf<T>(map: Map<string, T>, names: (string | null)[], fresh: T): T 
   return entry;
 }
 
-/** What can keep a reply from doing what the model meant, by its field in a tally. */
+/** A way in which a reply can fail to do what the model meant, named by its field in a tally. */
 export type Flaw = Exclude<keyof ReplyCounts, "answeredBy">;
 
 /** For each flaw: how often the subject had it, and in how many runs. */
 export type Flaws = Record<Flaw, { count: number; runs: number }>;
 
-/** In the last attempts of these runs. */
+/** Counts the subject's flawed replies in the last attempts of these runs. */
 export function flawsIn(runs: RunState[]): Flaws {
   const tallies = runs.flatMap(({ attempts }): Tally[] => attempts.at(-1)?.tallies.slice(0, 1) ?? []);
   const sum = (flaw: Flaw): Flaws[Flaw] => ({

@@ -1,4 +1,4 @@
-// The words for who answered and for flawed replies, which status, the report and the viewer share.
+// Sentences about flawed replies and about which models answered. `status`, the report and the viewer share them.
 import { count } from "../base/text.ts";
 import type { Tally } from "../format/tally.ts";
 import type { AnsweredBy, Flaw, Flaws, Server } from "./replies.ts";

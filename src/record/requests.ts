@@ -2,7 +2,10 @@ import { sha256 } from "../base/hash.ts";
 import { fromParts } from "../format/body.ts";
 import type { Event, EventOf } from "../format/events.ts";
 
-/** Returns a function that must be given the log's requests in order. It keeps a body only while another needs it. */
+/**
+ * Returns a function that rebuilds request bodies, and that must be given the log's requests in order. It keeps a body
+ * in memory only while a later request is stored as a change to that body.
+ */
 export function requestReader(events: Event[]): (request: EventOf<"request">) => Buffer {
   const keyOf = (participant: string, call: number): string => `${call} ${participant}`;
   const lastUse = new Map<string, Event>();

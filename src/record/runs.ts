@@ -1,4 +1,4 @@
-// Where each planned run stands.
+// The state of each planned run.
 
 import type { Arm, Design } from "../format/design.ts";
 import { endOf } from "../format/ends.ts";
@@ -13,24 +13,24 @@ export interface AttemptState {
   log: LogState;
   /** Null while the attempt is going on, and after a crash until the record is resumed. */
   stop: Stop | null;
-  /** The subject's first; empty until the attempt is closed. */
+  /** One tally for each participant, the subject first. Empty until the attempt is closed. */
   tallies: Tally[];
 }
 
 export interface RunState {
   id: string;
-  /** As it is on this run's task. */
+  /** The arm, filled in for this run's task. */
   arm: Arm;
   task: Task | null;
   repeat: number;
   /** The fingerprint of the amendment that added it. Null for a run of the original lock. */
   addedBy: string | null;
   attempts: AttemptState[];
-  /** Null until the run has ended, which it has not while the lock allows it another attempt. */
+  /** Null until the run has ended. A run that is due another attempt has not ended. */
   end: End | null;
 }
 
-/** In the locked order. `added` has the amendment that added each run. */
+/** Returns the runs in the locked order. `added` maps each run to the amendment that added it. */
 export function runsOf(design: Design, ledger: Ledger, added = new Map<string, string | null>()): RunState[] {
   const attempts = new Map<string, AttemptState[]>(design.runs.map(({ id }) => [id, []]));
   for (const log of ledger.logs.values()) {
@@ -55,7 +55,7 @@ export function spentIn(ledger: Ledger): number {
   return tallies.reduce((sum, { knownCost }) => sum + knownCost, 0);
 }
 
-/** Gives an arm on a task, made once for all its repeats; null if the lock lacks either. */
+/** Returns a cached lookup of an arm filled in for a task. The lookup gives null if the lock lacks the arm or task. */
 function cellReader({
   arms,
   tasks,

@@ -18,7 +18,7 @@ export interface RunStatus {
   /** Null until the run has ended. */
   end: End | null;
   detail: string;
-  /** The subject's, in the last closed attempt. */
+  /** The number of the subject's turns in the last closed attempt. */
   turns: number;
   attempts: number;
   /** How each attempt ended; null for one that is going on or was cut off by a crash. */
@@ -34,7 +34,7 @@ export interface ArmStatus {
   runs: number;
   /** How many of its runs ended each way. */
   ends: Partial<Record<End, number>>;
-  /** The subject's replies that were cut, and its calls that nothing ran. */
+  /** The subject's truncated replies, and its tool calls that could not be run. */
   flaws: Flaws;
 }
 

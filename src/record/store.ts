@@ -64,7 +64,7 @@ export function folderStore(path: string): Store {
   };
 }
 
-/** What a seal says of the blobs: the SHA-256 of their sorted paths, each followed by a newline. */
+/** The digest of the blobs that a seal stores: the SHA-256 of their sorted paths, each followed by a newline. */
 export function blobsDigest(store: Store): string {
   const paths = store.list(BLOBS).sort();
   return sha256(paths.map((path) => `${path}\n`).join(""));

@@ -9,7 +9,7 @@ import { type Given, givenTo } from "./given.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "./record.ts";
 import type { AttemptState } from "./runs.ts";
 
-/** Where in a run something stands. */
+/** The position of a block or note within a run. */
 export interface Position {
   participant: string;
   attempt: number;
@@ -25,17 +25,17 @@ export interface ToldBlock extends Position {
   source: Source;
   role: Role;
   kind: Block["kind"];
-  /** Of a tool. */
+  /** The tool's name, if the block belongs to a tool. */
   name: string | null;
   /** The project file that a locked text comes from. */
   file: string | null;
   text: string;
   thread: string;
-  /** Its place in that step's request. Neighbours with one index are parts of one block. */
+  /** The block's index in that step's request. Consecutive entries with the same index are parts of one block. */
   index: number;
 }
 
-/** Something about the requests that is not a block that the model got. */
+/** A remark about the requests, such as a refusal. It was not sent to the model. */
 export interface ToldNote extends Position {
   kind: "conversation" | "context-change" | "fork" | "difference" | "refused" | "withheld" | "violation";
   text: string;
@@ -108,7 +108,10 @@ export function toldOf(record: StoredRecord, id: string, options: ToldOptions = 
   };
 }
 
-/** The log cuts a message where its settings meet, for a diff to pair them. A listing cuts it where its source changes. */
+/**
+ * The log splits a message wherever two settings meet, so that a diff can pair the parts. This joins those parts again,
+ * so that a listing splits a message only where its source changes.
+ */
 function withLockedTextsJoined(parts: ToldBlock[]): ToldBlock[] {
   const joined: ToldBlock[] = [];
   for (const part of parts) {
@@ -130,7 +133,7 @@ export function accountOf(events: Event[], participant: string, attempt: number)
   let [turn, step, latest] = [0, 0, 0];
   let [conversation, noted] = [1, 1];
   let isReplaying = false;
-  /** They go with the request that holds the parent's results in their place. */
+  /** Each difference is noted at the next request, which contains the parent's result instead. */
   let differing: EventOf<"difference">[] = [];
   for (const event of events) {
     if (event.type === "difference" && event.participant === participant) differing.push(event);

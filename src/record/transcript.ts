@@ -22,13 +22,13 @@ export interface Step extends Moment {
   step: number;
   /** The request's number in the log. */
   call: number;
-  /** Null if the attempt stopped before any came. */
+  /** Null if the attempt stopped before a reply came. */
   reply: EventOf<"reply"> | null;
   /** What the model was later sent as the results of this reply's calls. */
   results: Block[];
-  /** It is of a fork's prefix, and no doing of this run's subject. */
+  /** The step was replayed from a fork's prefix, so it is not this subject's own work. */
   replayed: boolean;
-  /** Of a replayed step: the calls that gave another result when they were run again. */
+  /** For a replayed step, the calls that gave a different result when they were run again. */
   differences: EventOf<"difference">[];
 }
 
@@ -67,7 +67,10 @@ function actorOf(event: Event): string {
   return "participant" in event ? event.participant : SUBJECT;
 }
 
-/** Whole blocks. An answer to one of the step's calls is its result even if all of it may be the program's words. */
+/**
+ * Returns the tool results as whole blocks. A block with the id of one of the step's calls is a result, even if the
+ * program may have written all of its text.
+ */
 function resultsIn(added: SourcedBlock[], { reply }: Step): Block[] {
   const ids = new Set(reply?.blocks.flatMap(({ kind, id }) => (kind === "call" ? (id ?? []) : [])));
   return wholeBlocks(added.filter(({ role }) => role === "tool"))
@@ -75,7 +78,7 @@ function resultsIn(added: SourcedBlock[], { reply }: Step): Block[] {
     .map(({ block }) => block);
 }
 
-/** Joins one participant's replies, results and byte counts to what they belong to. */
+/** Matches one participant's replies and results to their steps, and its byte counts to their connections. */
 class Follower {
   turn = 0;
   conversation = 1;

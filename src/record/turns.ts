@@ -15,8 +15,9 @@ export interface TurnSpan {
 }
 
 /**
- * Null if the model gave no live reply in that turn. `last` starts at the last turn that has a message, so that a bare
- * call of the end tool or a bare marker does not take the answer's place, but never before the last locked message.
+ * Returns the turns that a measure reads, or null if the model gave no live reply in the first of them. For `last`, the
+ * span starts at the last turn with a message, so that a lone end-tool call or marker does not replace the answer. It
+ * never starts before the last locked message.
  */
 export function spanOf(turn: NonNullable<MeasuredTurn>, subject: Participant, all: Happening[]): TurnSpan | null {
   const steps = all.filter((one): one is Step => {

@@ -14,21 +14,21 @@ export interface HeldLock {
 export interface StoredRecord {
   store: Store;
   ledger: Ledger;
-  /** Of the lock that the record began with. */
+  /** The fingerprint of the original lock. */
   fingerprint: string;
-  /** That lock's measures and analysis, with the runs, arms, tasks and budget of the latest amendment. */
+  /** The original lock's measures and analysis, with the runs, arms, tasks and budget of the latest amendment. */
   design: Design;
-  /** That lock, then each amendment in order. */
+  /** The original lock, then each amendment in order. */
   allLocks: [HeldLock, ...HeldLock[]];
-  /** Those that have results of their own: all but the amendments that only raise the budget. */
+  /** The locks that have their own results. Amendments that only raise the budget are left out. */
   locks: [HeldLock, ...HeldLock[]];
   runs: RunState[];
   /** Some or all replies came from a scripted model, so nothing here is a finding about a model. */
   scripted: boolean;
-  /** Holds the whole content, so look at a file's size first. */
+  /** Reads the whole content into memory, so check the file's size first. */
   readBlob: ReadBlob;
   streamBlob: StreamBlob;
-  /** Of an open log, the events so far. */
+  /** Returns a log's events. For an open log, these are the events so far. */
   readLog(log: LogState): Event[];
   /** The last event of a log, which holds a grader's decision. It is much quicker than reading the whole log. */
   readLastEvent(log: LogState): Event | undefined;

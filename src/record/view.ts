@@ -16,8 +16,8 @@ export interface AnsweredCall extends Call {
 export interface ViewStep extends Step, Speech {
   calls: AnsweredCall[];
   /**
-   * Who the reply speaks for. A `sub-agent` is any thread beside the main one that a program marks so, or in which the
-   * model calls a tool. Other threads, such as a summary or a title, are the program's `housekeeping`.
+   * Who made the call. A `sub-agent` is any other thread that the program marks as a sub-agent, or in which the model
+   * calls a tool. The remaining threads, such as summaries and titles, are the program's `housekeeping`.
    */
   actor: "main" | "sub-agent" | "housekeeping";
 }

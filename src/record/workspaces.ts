@@ -11,7 +11,7 @@ export interface Workspace {
   turn: number;
   /** Listed when the attempt had ended and nothing ran any more. */
   final: boolean;
-  /** All that was there before the first turn, with the files relayed by then laid over it. */
+  /** The files before the first turn, plus any files that had been relayed when the listing was made. */
   given: FileEntry[];
   /** What `setup` made in the subject's home, or in a writable system. */
   givenOutside: Pick<EventOf<"given">, "home" | "system">;
@@ -19,9 +19,9 @@ export interface Workspace {
   files: FileEntry[];
   /** The subject's home, less its agent program's own state; null where it was not kept. */
   home: FileEntry[] | null;
-  /** In a sandbox with `root`, at the end: what differs from the image outside the workspace, and all that is gone. */
+  /** For a sandbox with `root`, the final changes to the image outside the workspace, and every deleted path. */
   system?: Delta | undefined;
-  /** From `given` to `files`, without what Git writes for itself. */
+  /** The changes from `given` to `files`, without Git's internal files. */
   changes: Change[];
   /** Only in a fork: the listing at the fork point, and what changed after it. */
   own?: { given: FileEntry[]; changes: Change[] };
@@ -52,7 +52,7 @@ export function workspaceOf(
   const given = withRelayed(start, participant, arm, events.slice(0, events.indexOf(listing)));
   const since = (before: FileEntry[]): Change[] => changesOf(before, files).filter(({ path }) => !isGitsOwn(path));
   const fork = events.filter((event) => event.type === "fork").find((one) => one.participant === participant);
-  // A listing from within the prefix holds nothing of the subject's.
+  // A listing made during the replayed steps contains none of this subject's work.
   const forked = fork && (events.indexOf(fork) < events.indexOf(listing) ? withDelta(asGiven(start), fork) : files);
   const own = forked && { own: { given: forked, changes: since(forked) } };
   const givenOutside = { home: listed?.home, system: listed?.system };
@@ -62,7 +62,7 @@ export function workspaceOf(
 function withRelayed(locked: FileEntry[], participant: string, arm: Arm, events: Event[]): FileEntry[] {
   const relay = events.findLast((event) => event.type === "relay" && event.to === participant);
   if (relay?.type !== "relay") return locked;
-  // Each relay first removes all that stood at the partner's paths.
+  // Each relay first deletes everything at the partner's paths.
   const replaced = withinAny(arm.partners.find(({ name }) => name === participant)?.files ?? []);
   return overlaid(
     locked.filter(({ path }) => !replaced(path)),

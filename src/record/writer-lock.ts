@@ -1,4 +1,4 @@
-// One writer at a time. The lock names a process, so it lapses when that process dies and a resume need not wait.
+// Allows one writer at a time. The lock file names a process, so the lock expires as soon as that process dies.
 import { lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ import { writeFailure, writing } from "../base/write.ts";
 import { WRITER_FILE } from "./layout.ts";
 import { folderStore } from "./store.ts";
 
-/** A lock file is empty for an instant while it is being written. One that stays so for this long is stale. */
+/** A lock file is briefly empty while it is being written. If it stays empty for this long, it is stale. */
 const EMPTY_MS = 1000;
 
 /** Returns the function that releases the lock. */
@@ -25,8 +25,8 @@ export function hasWriter(path: string): boolean {
 }
 
 /**
- * A stale lock is never removed, only replaced, and only by whoever holds a second lock that is named after it. So of
- * several commands that find it stale, one takes it over.
+ * A stale lock is never deleted. It is replaced by the command that holds a second lock, named after the stale lock. So
+ * if several commands find the lock stale, exactly one of them takes it over.
  */
 async function acquire(folder: string, name: string): Promise<void> {
   while (!create(folder, name)) {
@@ -76,7 +76,7 @@ function liveHolder(content: string): string | null {
   return startOf(Number(pid)) === start ? `process ${pid}` : null;
 }
 
-/** Tells a live process from a dead one, and on Linux from a later one with the same id. */
+/** Returns null for a dead process. On Linux it returns the start time, which reveals a reused process id. */
 function startOf(pid: number): string | null {
   try {
     if (process.platform !== "linux") return String(process.kill(pid, 0));

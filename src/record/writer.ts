@@ -31,7 +31,7 @@ export interface Log {
   readonly state: LogState;
   /** Bytes written so far. */
   readonly size: number;
-  /** Returns once the system has the line, so that it outlives this process. */
+  /** Returns once the operating system has the line, so that the line survives if this process is killed. */
   write(event: Undated<Event>): Event;
   /** Syncs the log and the blobs to disk, then notes the log in the ledger. */
   close(summary: Summary): Promise<void>;
@@ -76,7 +76,7 @@ export class RecordWriter {
 
   readonly keepBlob: KeepBlob = (pieces) => this.#blobs.keep(pieces);
 
-  /** Registers the work in the ledger, on disk, before anything of it happens. */
+  /** Registers the work in the ledger and syncs it to disk, before the work begins. */
   async start(work: Work): Promise<Log> {
     const name = work.kind === "attempt" ? attemptPath(work.run, work.attempt) : gradePath(++this.#grades);
     const path = join(this.#folder, name);

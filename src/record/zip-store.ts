@@ -5,7 +5,7 @@ import { type ZipEntry, zipEntries } from "../base/unzip.ts";
 import type { Store } from "./layout.ts";
 import { isScratch, LEDGER_FILE, LOCK_FILE } from "./layout.ts";
 
-/** Where macOS puts what it adds to each file. */
+/** The folder in which macOS stores file metadata. */
 const MAC_FOLDER = "__MACOSX/";
 
 /** Null if the zip file holds no record. */
@@ -33,7 +33,7 @@ export function packStore(path: string): Store | null {
   };
 }
 
-/** Refuses names under which another program would unpack something else than is read here. */
+/** Lists the files. Refuses any name that could make another program unpack different content than is read here. */
 function filesIn(path: string): Map<string, ZipEntry> {
   const files = new Map<string, ZipEntry>();
   for (const entry of zipEntries(path)) {

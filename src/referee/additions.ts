@@ -3,13 +3,16 @@ import type { AgentName } from "../format/participant.ts";
 import { type Span, spanOf } from "./parts.ts";
 
 interface Additions {
-  /** Stands at an end of every result of these tools, where no output can: it is the program's for certain. */
+  /** Text at the start or end of every result of these tools. Tool output cannot be there, so the program wrote it. */
   frames: { tools: RegExp; pattern: RegExp }[];
-  /** Comes in some results only. A command can print the same words, so the record cannot tell who wrote them. */
+  /** Text in some results only. A command can print the same words, so the record cannot tell who wrote them. */
   notes: RegExp[];
 }
 
-/** From the first opening to the last closing, as the text between may hold either. Without one, to the end. */
+/**
+ * Matches from the first opening to the last closing, because the text between may contain either. If there is no
+ * closing, it matches to the end.
+ */
 function between(opening: string, closing: string): RegExp {
   return new RegExp(`${opening}(?:[^]*${closing}|[^]*)`);
 }
@@ -69,7 +72,7 @@ export function additionsIn(agent: AgentName, tool: string, text: string, others
   const { frames = [], notes = [] } = ADDITIONS[agent] ?? {};
   const framing = frames.filter(({ tools, pattern }) => tools.test(tool) && pattern.test(text));
   return [
-    // A result has one frame, so of two blocks that look like it either may be the copy.
+    // A result has only one frame, so if two blocks match the pattern, either block may be a copy.
     ...framing.flatMap(({ pattern }) => {
       return spanOf(pattern, text, others().some((other) => pattern.test(other)) ? "unaccounted" : "scaffold");
     }),

@@ -8,7 +8,7 @@ export interface Endpoint {
   port: number;
 }
 
-/** Throws if `url` is none. Numeric forms such as `0x7f.1` become the address that they stand for. */
+/** Throws if `url` is not a URL. Numeric hosts such as `0x7f.1` are normalised to the address that they stand for. */
 export function endpointOf(url: string): Endpoint {
   const { hostname, port, protocol } = new URL(url);
   return { host: hostname.replace(/^\[|\]$|\.$/g, ""), port: Number(port || (protocol === "https:" ? 443 : 80)) };

@@ -6,7 +6,7 @@ import type { Model } from "../format/model.ts";
 const WIDEN =
   "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and run the same command again";
 
-/** A failure that the provider is to blame for and that the gateway's tries did not get past. */
+/** Returns the stop for a provider failure that outlasted the gateway's retries, or null for any other failure. */
 export function outage({ status, broken, cause, fault }: EventOf<"reply">, model: Model): Stop | null {
   const said = fault ? `: ${excerpt(fault.message, 300)}` : "";
   if (broken === "abandoned") return null;
@@ -22,8 +22,9 @@ export function outage({ status, broken, cause, fault }: EventOf<"reply">, model
 }
 
 /**
- * A failure that every call will meet until the user mends something. A rejected request is one only if it was the
- * `first`, which holds nothing but what is locked. `relock` says how a changed model is put to use.
+ * Returns the stop for a failure that will affect every call until the user fixes something. A rejected request counts
+ * only if it is the `first` request, which contains only locked content. `relock` tells the user how to apply a change
+ * to the model.
  */
 export function setupFault(
   { status, fault }: EventOf<"reply">,
@@ -68,7 +69,7 @@ export function setupFault(
   }
 }
 
-/** What a whole first reply shows to be wrong with the server for every run. */
+/** Checks the first complete reply for server problems that would affect every run. */
 export function unfitServer(
   { headers, usage }: EventOf<"reply">,
   { name, api }: Model,

@@ -6,11 +6,11 @@ import type { Block, ModelRequest } from "../wire/types.ts";
 /** What a thread's calls so far show. */
 interface Measured {
   blocks: Block[];
-  /** Counts of two servers cannot be compared. */
+  /** The model and host that answered. Token counts from different servers cannot be compared. */
   server: string;
   /** The fewest tokens that the text of `blocks` can have. */
   fewest: number;
-  /** The same, from what the server counted before and what was added since. */
+  /** Another lower bound: the server's previous count, plus the fewest tokens that can have been added since. */
   grown: number;
   /** What the server counted for `blocks`. */
   counted: number;
@@ -18,21 +18,21 @@ interface Measured {
   reasoning: number;
 }
 
-/** Below this, counts differ too much by what servers add, and hardly any window is full. */
+/** Below this many tokens, servers' own additions distort the counts too much, and a full window is unlikely. */
 const LEAST_GROWN = 1500;
 /** How far a count may fall short of what earlier ones predict. */
 const TOLERANCE = 0.975;
 /** A text seldom has more than this many times its fewest tokens. */
 const LIKELY_MOST = 2;
-/** The largest window that a local server takes unasked. */
+/** The largest context window that a local server uses by default. */
 const LARGEST_WINDOW = 2 ** 18;
 
-/** For the calls of one participant. */
+/** Checks the token counts of one participant's calls. */
 export class InputCheck {
   readonly #threads = new Map<string, Measured>();
   #countsAreReal = false;
 
-  /** Takes each whole reply. Returns the server's count, and the least it should be, if input was dropped. */
+  /** Call this with each complete reply. If input was dropped, returns the server's count and the minimum expected. */
   see(
     thread: string,
     { blocks, objections }: ModelRequest,
@@ -57,12 +57,12 @@ export class InputCheck {
     const known = reply.hosted.length > 0 || blocks.some(({ kind }) => kind === "media") ? 0 : Math.max(grown, counted);
     this.#threads.set(thread, { blocks, server, fewest, grown: known, counted, reasoning });
 
-    // Windows are mostly powers of two. Where this request may have passed one, a count that stays below gets no leeway.
+    // Context windows are mostly powers of two. If this request may have crossed such a size, allow no tolerance.
     const window = 2 ** Math.ceil(Math.log2(counted));
     const isLocal = window <= LARGEST_WINDOW;
     const mayBeFull = isLocal && before && before.counted + LIKELY_MOST * more > window;
     const predicted = Math.floor(grown * (mayBeFull ? 1 : TOLERANCE));
-    // A text that is too long by itself is cut to the window exactly. Few texts have fewer tokens than pieces.
+    // A single oversized text is truncated to exactly the window. Few texts have fewer tokens than pieces.
     const isCut = isLocal && counted === window && fewest > window * SHARE;
     const least = Math.max(fewest, grown >= LEAST_GROWN ? predicted : 0, isCut ? window + 1 : 0);
     const isShort = counted < least && least >= SMALLEST_WINDOW && (this.#countsAreReal || counted >= LEAST_REAL_COUNT);

@@ -1,4 +1,4 @@
-// The few things in which the formats differ when the bytes of a log are read again, as `verify` does.
+// The parts of reading a log's bytes that differ between formats. `verify` uses them.
 
 import { sameJson } from "../base/json.ts";
 import { fromParts } from "../format/body.ts";
@@ -35,7 +35,7 @@ export const LOG_READING: LogReading = {
   },
 };
 
-/** What a provider's error means was decided when it came, so here it only counts whether there was one. */
+/** The kind of a provider's error was decided when it arrived, so only the presence of an error is compared here. */
 function replyFacts(reply: ModelReply): unknown {
   const { blocks, complete, stop, usage, hosted, model, host, fault, refusal, overflow } = reply;
   return [blocks, complete, stop, usage, hosted, model, host, fault ? "fault" : [refusal, overflow]];

@@ -21,7 +21,7 @@ export function summaryIn(call: Block): string | null {
 const EMPHASIS = "*_`";
 const END_PUNCTUATION = ".!。！";
 
-/** Whether the last line is the marker, but for emphasis and end punctuation. */
+/** Whether the last line is the marker, ignoring emphasis and final punctuation. */
 export function endsWithMarker(message: string, marker: string): boolean {
   const text = message.trimEnd();
   const line = text.slice(text.lastIndexOf("\n") + 1).trim();
@@ -34,7 +34,7 @@ export function withoutMarker(message: string, { rule, marker }: Ending): string
   return text.slice(0, text.lastIndexOf("\n") + 1).trimEnd();
 }
 
-/** Whether the marker stands anywhere in the message, other than inside a longer word. Markdown may escape its signs. */
+/** Whether the marker occurs in the message, other than inside a longer word. Markdown escapes are allowed in it. */
 export function holdsMarker(message: string, marker: string): boolean {
   const signs = marker.replace(/[!-/:-@[-`{-~]/g, (sign) => `\\\\?\\${sign}`);
   const edge = (at: number, guard: string): string => (/[a-z\d]/i.test(marker.at(at) ?? "") ? guard : "");

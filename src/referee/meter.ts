@@ -23,7 +23,7 @@ export class Meter {
   get reading(): Reading {
     const [price, tokens, uncounted] = [this.#price, { ...this.#tokens }, this.#uncounted];
     const unmetered = this.#unmetered + this.#open.size;
-    // To a billionth of a dollar, so that three calls of 0.7 reach a limit of 2.1.
+    // Round to a billionth of a dollar, so that three calls of 0.7 reach a limit of 2.1.
     const knownCost = Math.round(this.#spent * 1e9) / 1e9;
     const isExact = price !== null && (unmetered === 0 || isFree(price));
     return { tokens, uncounted, unmetered, cost: isExact ? knownCost : null, knownCost };
@@ -39,7 +39,7 @@ export class Meter {
     if (usage && this.#price) this.#spent += costOf(usage, this.#price, at);
     const mayHaveFees = event.type === "reply" && event.status === 200 && this.#open.get(event.call) === true;
     this.#unmetered += Number(mayHaveFees || isUnmetered(event));
-    // A try that was repeated is paid for, but is no part of what the participant did.
+    // A try that failed and was retried costs money, but its tokens do not count as the participant's work.
     if (event.type === "retry") return;
     this.#open.delete(event.call);
     for (const kind of ["input", "output", "cacheRead", "cacheWrite"] as const)
@@ -54,6 +54,6 @@ function isUnmetered(event: Try): boolean {
   if (broken === "unreachable" || status >= 300) return false;
   if (event.type === "retry") return broken !== null;
   const hasEnded = event.complete || event.stop !== null;
-  // The counts with which a stream opens leave out its output.
+  // The token counts at the start of a stream do not include its output.
   return hasEnded ? usage === null : broken !== null || event.blocks.length > 0;
 }

@@ -41,7 +41,7 @@ export class ParticipantState {
     this.toolCalls = new ToolCalls(setting.toolOf);
   }
 
-  /** How the current turn ends the run by the locked rule, as far as it has come. */
+  /** How the current turn has ended the run so far under the locked ending rule, or null if it has not. */
   get ending(): "tool" | "marker" | null {
     const { rule, marker } = this.participant.ending;
     const { spoken } = this.#turn;
@@ -57,7 +57,7 @@ export class ParticipantState {
     return Buffer.from(texts.join("\n\n")).toString();
   }
 
-  /** Takes this participant's events, and returns the stop that one of them brings about. */
+  /** Call this with each of the participant's events. Returns the stop that the event causes, if any. */
   see(event: Event, request: ModelRequest | null): Stop | null {
     this.tallier.see(event);
     const answered = event.type === "tool-result" && this.toolCalls.unanswered(event);
@@ -105,7 +105,7 @@ export class ParticipantState {
     return this.#watch?.see(reply, call) ?? null;
   }
 
-  /** Why a turn that has come to rest cannot be followed by another. */
+  /** Returns why the run cannot continue after a finished turn, or null if it can. */
   #trouble({ ok, detail }: EventOf<"rest">): Stop | null {
     const { reply } = this.#turn;
     if (reply?.overflow || reply?.fault?.kind === "context") {
@@ -113,7 +113,7 @@ export class ParticipantState {
     }
     // Programs report a refusal or a malformed call as their own failure. It is the model's answer, and the run goes on.
     if (reply?.refusal || reply?.fault?.kind === "call") return null;
-    // The first request was taken, so what the provider rejects now is what the model or the program added.
+    // The provider accepted the first request, so it must now be rejecting something that the model or program added.
     if (reply?.fault)
       return { end: "crashed", detail: `the provider answered ${reply.status}: ${reply.fault.message}` };
     if (!ok) return { end: "crashed", detail };

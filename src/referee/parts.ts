@@ -1,4 +1,4 @@
-// Cuts a block's text into parts, each with its own source. The parts always join to the text.
+// Splits a block's text into parts, each with its own source. Joining the parts always gives the original text.
 import type { Source, SourcedBlock } from "../format/events.ts";
 import type { Block } from "../wire/types.ts";
 
@@ -9,7 +9,7 @@ export interface Part {
   file?: string;
 }
 
-/** A stretch of a text whose source is known. `end` is the first place after it. */
+/** A range of text whose source is known. `end` is exclusive. */
 export interface Span {
   start: number;
   end: number;
@@ -17,7 +17,7 @@ export interface Span {
   file?: string;
 }
 
-/** Of spans that overlap, the one listed first counts. `sourceOfRest` judges each stretch between them. */
+/** Where spans overlap, the span listed first wins. `sourceOfRest` gives the source of the text between spans. */
 export function partsOf(text: string, spans: Span[], sourceOfRest: (text: string) => Source): Part[] {
   const apart: Span[] = [];
   for (const span of spans) {

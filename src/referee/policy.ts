@@ -20,7 +20,7 @@ export interface Screening {
   route: Route | null;
   /** Null unless the body is a model request that could be read. */
   request: ModelRequest | null;
-  /** Why it may not go out. */
+  /** Why the request must not be forwarded, or null if it may be. */
   refusal: string | null;
   /** What it lets the vendor do on the web. */
   web: string[];
@@ -34,7 +34,7 @@ const OBJECTIONS: Record<Objection["kind"], string> = {
 
 export type Screen = (arrival: Arrival) => Screening;
 
-/** For the requests of one client. */
+/** Returns a function that screens the requests of one client. */
 export function screenFor(model: Model, webTools: boolean, wire: Wire = wireFor(model)): Screen {
   const read = wire.requestReader();
   return ({ method, target, body }) => {

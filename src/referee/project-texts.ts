@@ -15,13 +15,13 @@ interface Place {
   at: number;
 }
 
-/** A run of lines this long is a file's wherever it starts and ends, as when a program cuts the file short. */
+/** Matching lines of this total length count as file text, even if the program sent only part of the file. */
 const TELLING_LENGTH = 60;
-/** A line that more places hold, such as a code fence, starts no run at the others. */
+/** Only this many occurrences of a common line, such as a code fence, are tried as the start of a match. */
 const MOST_PLACES = 32;
 /** A line that programs drop or fill in: the edge of front matter or of a comment, an import, or a placeholder. */
 const CHANGEABLE = /^---$|<!--|-->|(^|\s)@[\w./~-]|\$(ARGUMENTS|\d|\{)|!`|"""|'''/;
-/** Of a skill or a sub-agent, which a program lists in a line of its own making. */
+/** The description of a skill or sub-agent, which a program quotes within a line of its own text. */
 const DESCRIPTION = /^description *[:=] *["']?(.{12,}?)["']?\r?$/m;
 /** How far before a text its file may be named. */
 const NAMING_DISTANCE = 400;
@@ -81,7 +81,7 @@ function linesOf(text: string): Line[] {
   return lines;
 }
 
-/** How many lines from `from` on are the file's; 0 for a few words that any text might share with it. */
+/** Counts the lines from `from` that match the file. Returns 0 for a short match that could be a coincidence. */
 function runLength({ lines: own, at }: Place, lines: Line[], from: number): number {
   let [length, size, hasWords] = [0, 0, false];
   for (let line = own[at]; line && line.text === lines[from + length]?.text; line = own[at + ++length]) {
@@ -93,7 +93,7 @@ function runLength({ lines: own, at }: Place, lines: Line[], from: number): numb
   return hasWords && (isWhole || size >= TELLING_LENGTH) ? length : 0;
 }
 
-/** The later and the fuller the text names the file, or a skill's folder, the higher. */
+/** Scores how `before` names the file, or a skill's folder. A later mention and a longer name score higher. */
 function namedAt(before: string, path: string): number {
   const name = isSkill(path) ? path.slice(0, -"/SKILL.md".length) : path;
   const at = before.lastIndexOf(name);

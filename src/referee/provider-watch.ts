@@ -1,4 +1,4 @@
-// Notices when a provider or the set-up, and not the participant, is why an attempt cannot go on.
+// Detects when an attempt cannot continue because of the provider or the set-up, and not the participant.
 
 import { type EventOf, MAIN, type Stop } from "../format/events.ts";
 import type { Model } from "../format/model.ts";

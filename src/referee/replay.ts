@@ -43,7 +43,7 @@ export class Replay {
     return this.#start.step > 0 && this.#step === this.#start.step + 1;
   }
 
-  /** What answers the latest request of the main thread; null if the model does. */
+  /** The recorded reply to the main thread's latest request, or null if the live model answers it. */
   get reply(): PrefixStep["reply"] {
     return this.isLive ? null : (this.#steps[this.#step - 1]?.reply ?? null);
   }
@@ -53,7 +53,7 @@ export class Replay {
     return this.#step === this.#start.step ? this.#start.say : null;
   }
 
-  /** For that call of the latest reply: what the parent got, and what this run is sent. Null if it is not fixed. */
+  /** For one call of the latest reply, the parent's result and the result to send now. Null if it is not replayed. */
   result(index: number): { recorded: string; sent: string } | null {
     const results = this.isLive ? [] : resultsOf({ steps: this.#steps }, this.#step);
     const recorded = results[index];
@@ -62,7 +62,7 @@ export class Replay {
     return { recorded, sent: (isLast ? this.#start.result : null) ?? recorded };
   }
 
-  /** Why this cannot be the main thread's next request. */
+  /** Returns why these blocks cannot be the main thread's next request, or null if they can. */
   violation(sent: Block[]): string | null {
     if (this.isLive) return null;
     const { blocks } = this.#due();
@@ -74,7 +74,7 @@ export class Replay {
     return difference && `the request of step ${this.#step + 1} is not the parent's: ${difference}`;
   }
 
-  /** Of the main thread's next request, once it is known to be in order. */
+  /** Returns the ruling for the main thread's next request. Call this only if `violation` returned null. */
   ruling(placement: Placement): Pick<Ruling, "placement" | "replayed"> {
     if (this.isLive) return { placement };
     const { blocks, changed } = this.#due();
@@ -100,7 +100,7 @@ export class Replay {
     return [...this.#blocks.slice(0, kept), ...added];
   }
 
-  /** The next request, and the places of the blocks in it that are the fork's own. */
+  /** The expected next request, and the indices of the blocks that the fork changed or added. */
   #due(): { blocks: Block[]; changed: number[] } {
     const blocks = this.#parents();
     const { step, say, result } = this.#start;

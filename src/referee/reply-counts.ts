@@ -1,4 +1,4 @@
-// The part of a tally that says who answered, and which replies did not come out as the model meant them.
+// Counts which models and hosts answered, and how many replies were truncated or had unusable tool calls.
 import { type EventOf, MAIN, type Placement, SCRIPTED_HEADER } from "../format/events.ts";
 import type { ReplyCounts } from "../format/tally.ts";
 import { textCallsIn } from "../wire/text-calls.ts";
@@ -7,7 +7,9 @@ import { isCutOff } from "../wire/tokens.ts";
 export class ReplyCounter {
   readonly #counts: ReplyCounts = { cutReplies: 0, textCalls: 0, malformedCalls: 0, answeredBy: [] };
   readonly #tools = new Set<string>();
-  /** The pending calls of threads that work with tools. A summary or a title may only quote a call. */
+  /**
+   * The pending calls of the main thread and of sub-agents. Other threads, such as summaries, may just quote a call.
+   */
   readonly #working = new Set<number>();
 
   get counts(): ReplyCounts {

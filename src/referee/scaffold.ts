@@ -20,7 +20,7 @@ export function keyOf({ kind, role, name, text }: Block | Unsourced): string {
   return `${kind}\0${role}\0${name ?? ""}\0${text}`;
 }
 
-/** Programs append the locked system text to their own. This cuts it out as a piece, so that each has its source. */
+/** Programs append the locked system text to their own. This splits the block, so that each piece has one source. */
 export function splitAround(block: Block, system: string | null): Block[] {
   const at = system && block.role === "system" && block.kind === "text" ? block.text.lastIndexOf(system) : -1;
   if (!system || at < 0) return [block];
@@ -28,7 +28,10 @@ export function splitAround(block: Block, system: string | null): Block[] {
   return texts.filter((text) => text !== "").map((text) => ({ ...block, text }));
 }
 
-/** Stands in a pin for the turn's message, which is checked by itself and may be a relayed one that no lock can hold. */
+/**
+ * The placeholder for the turn's message in a pinned request. The message is checked separately, and may be relayed
+ * text that no lock can contain.
+ */
 export const MESSAGE = "{{message}}";
 
 /** A request as a lock pins it. */

@@ -1,4 +1,4 @@
-// Gives each part of each block that a model is sent its source.
+// Finds the source of each part of each block that a model is sent.
 
 import { MAIN, type Piece, type Source, type SourcedBlock } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
@@ -22,12 +22,12 @@ export function textOf(message: Piece[]): string {
   return message.map(({ text }) => text).join("");
 }
 
-/** A program may trim the model's texts when it resumes a conversation, which leaves them the model's own. */
+/** A program may trim the model's text when it resumes a conversation. Trimmed text still counts as the model's. */
 export function trimmed(block: Block): Block {
   return block.role === "assistant" && block.kind === "text" ? { ...block, text: block.text.trim() } : block;
 }
 
-/** What is known, for one participant, of where text can have come from. */
+/** Tracks all the text that one participant's requests can come from. */
 export class Sources {
   readonly mask: (block: Block) => Unsourced;
   readonly toolResults = new ToolResults();
@@ -45,7 +45,7 @@ export class Sources {
   readonly #called = new Map<string, boolean>();
   /** The arguments of every recorded call. */
   readonly #inputs: string[] = [];
-  /** The blocks of the first result that was sent for each call, by id. Calls may share one. */
+  /** The blocks of the first result that was sent for each call id. Several calls may share an id. */
   readonly #results = new Map<string, Set<string>>();
   /** The ids of the calls that have had no result yet. */
   readonly #unanswered = new Set<string>();
@@ -107,7 +107,7 @@ export class Sources {
     return block.kind === "reasoning" && block.sealed !== undefined && !this.#sealed.has(block.sealed);
   }
 
-  /** The block at `index` of a request in parts, each with its source; most blocks are one part. */
+  /** Splits the request's block at `index` into parts, each with its source. Most blocks have one part. */
   label(blocks: Block[], index: number, thread: ThreadKind): SourcedBlock[] {
     const block = blocks[index] as Block;
     if (this.#mayBeCopy(block, thread)) return [{ ...block, source: "unaccounted", index }];
@@ -115,7 +115,9 @@ export class Sources {
     return parts.map((part) => ({ ...block, ...part, index }));
   }
 
-  /** Sets the text of project files apart from the program's words around it. A skill's may be a tool's answer too. */
+  /**
+   * Separates the text of project files from the program's text around it. A tool result may contain a skill's text.
+   */
   #withProjectFiles({ kind, role }: Block, part: Part): Part[] {
     const { source, text } = part;
     const mayQuote = source === "scaffold" || source === "unaccounted" || source === "tool";
@@ -127,7 +129,7 @@ export class Sources {
   /** Whether the subject may have put this block here, whatever locked or pinned text it equals. */
   #mayBeCopy({ role, text }: Block, thread: ThreadKind): boolean {
     if (thread === MAIN || role === "assistant" || role === "tool") return false;
-    // Once it has used a tool, a side call may come from its shell.
+    // Once the subject has used a tool, a side call may come from its shell.
     if (thread === "side-call") return this.#inputs.length > 0;
     const escaped = JSON.stringify(text).slice(1, -1);
     return role === "user" && this.#inputs.some((input) => input.includes(text) || input.includes(escaped));
@@ -147,7 +149,7 @@ export class Sources {
     return this.#pinned.get(keyOf(this.mask(block))) ?? "unaccounted";
   }
 
-  /** Where the locked system text stands in a block. A file that the program quotes may hold a copy of it. */
+  /** Finds the locked system text in a block. A file that the program quotes may contain a copy of that text. */
   #systemIn(block: Block, blocks: Block[]): Span[] {
     const { system } = this.#participant;
     const holdsIt = ({ role, kind, text }: Block): boolean =>
@@ -189,12 +191,15 @@ export class Sources {
 
   /** The tool of the recorded call that a result answers. */
   #toolOf({ id, name }: Block): string | undefined {
-    // Where either side has no id, because the API gave none or the program dropped it, the tool's name must do.
+    // If the API gave the call no id, or the program dropped the id, match by the tool's name.
     const idless = name !== undefined && this.#called.has(name) && (id === undefined || this.#called.get(name));
     return (id === undefined ? undefined : this.#calls.get(id)) ?? (idless ? name : undefined);
   }
 
-  /** A result that names no tool answers a call without an id if it has none itself, or the one that the program gave. */
+  /**
+   * Finds the tool for a result with no tool name, when the model's call had no id. The result then either has no id,
+   * or has an id that the program made up.
+   */
   #idlessToolOf({ id, name }: Block, blocks: Block[]): string | undefined {
     if (name !== undefined || this.#idless === undefined) return undefined;
     if (id === undefined) return this.#idless;

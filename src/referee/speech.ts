@@ -19,7 +19,7 @@ export interface Call {
   input: unknown;
   /** The locked tool that it calls, if any. */
   tool: Tool | undefined;
-  /** False if a locked tool turns the arguments down. */
+  /** False if a locked tool rejects the arguments. */
   accepted: boolean;
   /** In the main thread, this call ends the run. */
   ends: boolean;

@@ -94,7 +94,7 @@ export class Tallier {
     return { ...this.#tally, ...copies, called, idleTurns: idleTurns + Number(this.#idle) };
   }
 
-  /** Events of other participants are passed over. */
+  /** Events of other participants are ignored. */
   see(event: Event): void {
     const tally = this.#tally;
     if (event.type === "relay" && event.to === tally.participant) this.#seeRelay(event);
@@ -196,7 +196,7 @@ export class Tallier {
   #seeWorkspace(event: EventOf<"workspace">): void {
     const files = withDelta(this.#files, event);
     const isWork = ({ path }: { path: string }): boolean => !isGitsOwn(path) && !this.#isIgnored(path);
-    // A change is the last turn's own only if the turn before it was listed too.
+    // A file change can be attributed to the latest turn only if the workspace was also listed after the turn before.
     if (event.turn === this.#listedTurn + 1 && changesOf(this.#before, files).some(isWork)) this.#idle = false;
     this.#files = files;
     this.#before = files;

@@ -11,11 +11,11 @@ import type { ModelCall } from "./tool-calls.ts";
 interface Thread {
   id: string;
   kind: ThreadKind;
-  /** Of its latest request. */
+  /** The blocks of the thread's latest request. */
   blocks: Block[];
   /** The texts and calls of its latest reply that had any. */
   spoken: Block[];
-  /** Its latest request was answered with such a reply. */
+  /** The latest request got a reply with text or calls. */
   answered: boolean;
 }
 
@@ -23,7 +23,7 @@ export interface Standing {
   placement: Placement;
   /** Why this request must stop the attempt. */
   violation: string | null;
-  /** Context in it that the record cannot show. */
+  /** The request contains context that the record cannot show. */
   foreign: boolean;
 }
 
@@ -32,9 +32,9 @@ export class Threads {
   readonly #scaffold: Scaffold;
   #sources: Sources;
   readonly #main: Thread = newThread(MAIN);
-  /** The texts and calls of all its replies in this conversation, by `replyKey`. */
+  /** The texts and calls of all the main thread's replies in this conversation, by `replyKey`. */
   readonly #mainReplies = new Set<string>();
-  /** The latest first. */
+  /** The other threads, newest first. */
   readonly #others: Thread[] = [];
   #inTurn = false;
   #due: string | null = null;
@@ -55,7 +55,9 @@ export class Threads {
     return this.#due !== null;
   }
 
-  /** From here on, nothing that was said before has a source, and the main thread opens again. */
+  /**
+   * Starts a new conversation. The main thread is reset, and text from earlier conversations no longer has a source.
+   */
   beginConversation(): void {
     this.#sources = new Sources(this.#participant, this.#scaffold);
     Object.assign(this.#main, newThread(MAIN));
@@ -74,7 +76,7 @@ export class Threads {
     this.#inTurn = false;
   }
 
-  /** Says where a request would stand, in the thread `id` if that is given. Changes nothing. */
+  /** Works out a request's thread and sources, without changing any state. If `id` is given, that thread is used. */
   place(request: ModelRequest, headers: HeaderMap, id?: string): Standing {
     const thread = id === undefined ? this.#threadOf(request.blocks, headers) : (this.#find(id) ?? newThread(id));
     const placement = this.#compare(thread, request.blocks);
@@ -117,7 +119,10 @@ export class Threads {
     return id === MAIN ? this.#main : this.#others.find((thread) => thread.id === id);
   }
 
-  /** The kind of thread that a request states: by a program's marker, or by only adding to the main thread's history. */
+  /**
+   * Returns the thread kind if it is certain: the request has a program's marker, comes between turns, or only extends
+   * the main thread's history.
+   */
   statedKind(blocks: Block[], headers: HeaderMap): ThreadKind | null {
     const marker = this.#scaffold.asides.find((candidate) => this.#marks(candidate, blocks, headers));
     if (marker) return marker.kind;
@@ -131,7 +136,7 @@ export class Threads {
     const kind = stated ?? "side-call";
     const others = this.#others.filter((thread) => thread.kind === kind);
     const extended = others.find((thread) => addsTo(thread, blocks));
-    // A side call that got no answer is the start of any later request with the same opening.
+    // An unanswered side call would match any later request with the same opening, so its reply must match too.
     if (extended && (stated || holdsLatestReply(extended, blocks))) return extended;
     if (!stated && this.#isMain(blocks)) return this.#main;
     const known = extended ?? others.find((thread) => holdsLatestReply(thread, blocks));
@@ -147,7 +152,9 @@ export class Threads {
     return last.text.includes(text);
   }
 
-  /** Decides for an unmarked request that does more than add to the main thread's latest one. */
+  /**
+   * Whether a request belongs to the main thread, given that it has no marker and does not simply extend that thread.
+   */
   #isMain(blocks: Block[]): boolean {
     const main = this.#main;
     if (main.blocks.length === 0) {
@@ -156,23 +163,25 @@ export class Threads {
     }
     const deliversMessage = blocks.some(({ role, text }) => role === "user" && text === this.#due);
     const awaitsResults = main.answered && main.spoken.some(({ kind }) => kind === "call");
-    // Whatever else changes, the request that follows up a reply's calls, or that answers it, goes on from that reply.
+    // A request that sends the results of a reply's calls, or the next message, continues that reply, whatever else
+    // changed.
     if ((awaitsResults || deliversMessage) && holdsLatestReply(main, blocks)) return true;
     const earlier = [main.blocks, this.#scaffold.opening];
     const keepsTools = earlier.some((before) => offersAllTools(before, blocks));
     const keepsSystem = earlier.some((before) => sharesSystemText(before, blocks));
     if (blocks.some((block) => this.#mainReplies.has(replyKey(block)))) return keepsTools || keepsSystem;
-    // It holds no reply: the program has dropped its history, or the subject has started a second copy of the program.
-    // A copy knows none of the host's messages, or runs inside one of the main thread's calls.
+    // The request contains no earlier reply. Either the program dropped its history, or the subject started a second
+    // copy of the program. A copy has none of the host's messages, or runs during one of the main thread's tool calls.
     if (!keepsSystem || (!keepsTools && toolNames(main.blocks).length > 0)) return false;
     if (this.#due !== null) return deliversMessage;
     const hasInstructions = main.blocks.some(({ role }) => role === "system");
     return this.#compacted || (!awaitsResults && hasInstructions && blocks.some((one) => this.#sources.isMessage(one)));
   }
 
-  /** What a request adds to its thread's previous one, and how much of that one it leaves out. */
+  /** Compares a request with its thread's previous request, and returns the added blocks and the number dropped. */
   #compare(thread: Thread, blocks: Block[]): Placement {
-    // A program may drop a message that got no answer, so the same words in the same place are still this turn's.
+    // A program may drop an unanswered message, so this turn's message is new even if the previous request had the same
+    // text at the same position.
     const news = thread === this.#main ? this.#dueAt(blocks) : -1;
     const shared = Math.min(sharedStart(thread.blocks, blocks), news < 0 ? blocks.length : news);
     const kept = keptInOrder(thread.blocks.slice(shared), blocks.slice(shared), news - shared);
@@ -180,7 +189,7 @@ export class Threads {
       return kept.after.has(offset) ? [] : this.#sources.label(blocks, shared + offset, thread.kind);
     });
     const gone = thread.blocks.slice(shared).filter((_block, offset) => !kept.before.has(offset));
-    // A block that comes back with another date, or trimmed, is not a loss of context. One that has moved is.
+    // A block that is sent again trimmed or with a new date does not count as dropped. A block that moved does count.
     const fresh = gone.length === 0 ? [] : this.#comparable(added);
     const moved = new Set(fresh.map(identityOf));
     const renewed = new Set(fresh.map((block) => keyOf(this.#sources.mask(trimmed(block)))));
@@ -193,12 +202,12 @@ export class Threads {
     return { thread: thread.id, added, dropped: dropped.length };
   }
 
-  /** Added blocks, cut only where a pin is. */
+  /** Joins the added parts into blocks, and splits them only around the locked system text, as pinned blocks are. */
   #comparable(added: SourcedBlock[]): Block[] {
     return wholeBlocks(added).flatMap(({ block }) => splitAround(block, this.#participant.system));
   }
 
-  /** Where the turn's message stands, with nothing of the model's after it; -1 if it is not due or not there. */
+  /** The index of the turn's message, if it is due and no assistant block follows it. Otherwise -1. */
   #dueAt(blocks: Block[]): number {
     if (this.#due === null) return -1;
     const at = blocks.findLastIndex(
@@ -244,7 +253,7 @@ function same(a: Block, b: Block | undefined): boolean {
   return a.text === b?.text && a.kind === b.kind && a.role === b.role && a.name === b.name;
 }
 
-/** The places of the blocks that both lists hold in the same order. The one at `fresh` in `after` is new regardless. */
+/** The indices of the blocks that both lists have in the same order. `after[fresh]` always counts as new. */
 function keptInOrder(before: Block[], after: Block[], fresh: number): { before: Set<number>; after: Set<number> } {
   const places = new Map<string, number[]>();
   for (const [at, block] of [...before.entries()].reverse()) {
@@ -267,7 +276,7 @@ function keptInOrder(before: Block[], after: Block[], fresh: number): { before: 
 }
 
 function sharedStart(before: Block[], after: Block[]): number {
-  // A request that only adds to its history was read into the very same blocks.
+  // If a request only extends its history, the parser reuses the same block objects, so compare identity first.
   let at = 0;
   while (at < before.length && before[at] === after[at]) at++;
   for (let block = before[at]; block && same(block, after[at]) && block.id === after[at]?.id; block = before[at]) at++;

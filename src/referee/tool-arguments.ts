@@ -1,11 +1,11 @@
-// Holds the arguments of a call to its tool's JSON Schema.
+// Validates the arguments of a call against its tool's JSON Schema.
 
 import { type Schema, Validator } from "@cfworker/json-schema";
 import { END_TOOL, type Tool } from "../format/tools.ts";
 import { isFields, listOf, tryJson } from "../wire/json.ts";
 import type { Block } from "../wire/types.ts";
 
-/** Undefined unless they are a JSON object. Some servers write an empty text for no arguments. */
+/** Returns the arguments, or undefined if they are not a JSON object. Some servers send "" for no arguments. */
 export function argumentsIn({ text }: Block): Record<string, unknown> | undefined {
   const input = text.trim() === "" ? {} : tryJson(text);
   return isFields(input) ? input : undefined;
@@ -20,7 +20,7 @@ export function acceptsArguments(tool: Tool, given: Record<string, unknown> | un
   if (given === undefined) return tool.ends && required.length === 0;
   // Many models write null for an optional argument that they leave out.
   const stated = Object.entries(given).filter(([key, value]) => value !== null || required.includes(key));
-  // The library marks the schema that it is given. As in the standard, `format` is only a hint for the model.
+  // The library modifies the schema, so it gets a copy. As in the standard, `format` is only a hint for the model.
   const validator = new Validator(structuredClone(schema) as Schema, { formatAssertions: false });
   return validator.validate(Object.fromEntries(stated)).valid;
 }

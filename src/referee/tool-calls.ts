@@ -12,14 +12,14 @@ export interface ModelCall {
   index: number;
   block: Block;
   thread: string;
-  /** If not, it gets a notice and has no other effect. */
+  /** Whether the arguments are valid. A call with invalid arguments gets a notice and has no other effect. */
   fits: boolean;
 }
 
 /** The locked tool that a block calls. */
 export type ToolOf = (block: Block) => Tool | undefined;
 
-/** The plain name of a tool that a model knows by this one. */
+/** Returns a tool's plain name, given the name under which the agent program listed it to the model. */
 export function plainName(listed: string, scaffold: Pick<Scaffold, "tools"> | undefined): string {
   return scaffold?.tools.find((one) => one.listed === listed)?.name ?? listed;
 }
@@ -41,7 +41,7 @@ export class ToolCalls {
   readonly #toolOf: ToolOf;
   readonly #threads = new Map<number, string>();
   readonly #unanswered = new Map<string, ModelCall>();
-  /** By thread, the calls of its latest reply, until it goes on. */
+  /** The calls in each thread's latest reply, until that thread sends its next request. */
   readonly #latest = new Map<string, ModelCall[]>();
   /** How many results each tool has given. */
   readonly #given = new Map<string, number>();
@@ -65,7 +65,7 @@ export class ToolCalls {
     return tool.results[Math.min(this.#given.get(tool.name) ?? 0, tool.results.length - 1)] ?? null;
   }
 
-  /** Takes the participant's own events. */
+  /** Call this with each of the participant's own events. */
   see(event: Event): void {
     if (event.type === "request" && event.placement) {
       this.#threads.set(event.call, event.placement.thread);

@@ -10,7 +10,7 @@ interface Given {
 }
 
 export class ToolResults {
-  /** By the tool's listed name, and by that with the call's id. */
+  /** The results, stored under the tool's listed name, and also under that name with the call's id. */
   readonly #given = new Map<string, Given[]>();
 
   add({ tool, block, fits }: ModelCall, text: string): void {
@@ -27,7 +27,7 @@ export class ToolResults {
     let best: Span | undefined;
     for (const { text, source } of this.#given.get(keyOf(tool, id)) ?? []) {
       const found = sent.includes(text) ? text : text.trim();
-      // A frame's opening may hold a short result by chance.
+      // Prefer a whole-line match, because the program's header may contain a short result by chance.
       const line = `\n${sent}\n`.lastIndexOf(`\n${found}\n`);
       const start = line < 0 ? sent.lastIndexOf(found) : line;
       const isLonger = found.length > (best ? best.end - best.start : 0);

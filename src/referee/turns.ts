@@ -18,7 +18,7 @@ type StateOf = (name: string) => ParticipantState;
 const locked = (text: string): Piece => ({ source: "lock", text });
 const BLANK_LINE = locked("\n\n");
 
-/** Each action is taken to its end before the next is asked for. A stop in between leaves the sequence unfinished. */
+/** The caller completes each action before asking for the next. If the attempt stops, the sequence is abandoned. */
 export function* turnSequence(arm: Arm, stateOf: StateOf): Generator<HostAction, Stop, void> {
   const { mission, messages, ending, limits } = arm.subject;
   const instruction = ending.instruction === null ? [] : [BLANK_LINE, locked(ending.instruction)];
@@ -39,7 +39,7 @@ export function* turnSequence(arm: Arm, stateOf: StateOf): Generator<HostAction,
     const next = messages[turn - 1];
     if (next) {
       conversation += Number(next.newConversation);
-      // A new conversation knows nothing of how to end.
+      // A new conversation has no history, so the ending instruction is repeated.
       message = [locked(next.text), ...(next.newConversation ? instruction : [])];
       continue;
     }
@@ -53,7 +53,7 @@ export function* turnSequence(arm: Arm, stateOf: StateOf): Generator<HostAction,
   }
 }
 
-/** Whether a message or a partner is still to be heard after this turn of the subject's, however it ends. */
+/** Whether a locked message or a partner's reply follows this turn, even if the subject tries to end the run. */
 export function goesOnAfter(arm: Arm, turn: number): boolean {
   return turn < lockedTurns(arm.subject) || partnersAfter(arm, turn).length > 0;
 }

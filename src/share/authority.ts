@@ -1,4 +1,4 @@
-// Asks an RFC 3161 authority for a token. It learns the digest and nothing else.
+// Asks an RFC 3161 authority for a token. The authority receives only the digest.
 import { randomBytes } from "node:crypto";
 import { fromBER, Integer, Null, OctetString, Sequence } from "asn1js";
 import { AlgorithmIdentifier, id_sha256, MessageImprint, PKIStatus, PKIStatusInfo, TimeStampReq } from "pkijs";
@@ -19,7 +19,7 @@ export function authorityUrl(text: string): URL {
   );
 }
 
-/** Returns a token only if it is sound and answers this very request. */
+/** Returns a token only if it is valid and its nonce matches this request. */
 export async function requestToken(
   url: URL,
   digest: string,

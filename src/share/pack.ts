@@ -19,9 +19,9 @@ import { verify } from "../verify/verify.ts";
 export interface PackOptions {
   /** Default: the record's folder with `.zip` added. */
   out?: string;
-  /** Overwrite a file that is there. */
+  /** Overwrite the zip file if it exists. */
   replace?: boolean;
-  /** Where keys are read, beside the `.env`, to see that no locked input holds one. Default: `process.env`. */
+  /** Keys are read from here and from `.env`, to check that no locked input contains a key. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
 
@@ -34,7 +34,7 @@ export interface Pack {
   fileCount: number;
   /** The email addresses in the commits of the given Git histories. Whoever gets the pack can read them. */
   emails: string[];
-  /** Of the zip file, like `sha256`. */
+  /** The size of the zip file. `sha256` is its hash. */
   bytes: number;
   sha256: string;
 }

@@ -26,7 +26,7 @@ export interface Post {
   figures: string[];
 }
 
-/** Only of a record that verifies, since the post tells its readers how to check it. It replaces nothing. */
+/** Writes the post, and overwrites nothing. The record must verify, because the post tells readers how to check it. */
 export async function writePost(path: string, folder: string): Promise<Post> {
   assertOutside(openStore(path), folder);
   if (writing(folder, () => isTaken(folder))) {

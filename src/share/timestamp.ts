@@ -28,13 +28,13 @@ export interface Timestamp {
   signer: string;
   /** The token's file: beside the lock, or within the record. */
   token: string;
-  /** False if the lock had a token already. That one is kept, since an earlier time proves more. */
+  /** False if the lock already had a token. That token is kept, because an earlier time is stronger evidence. */
   written: boolean;
   /** The record's seal now that it holds the token; null for a lock. */
   seal: string | null;
 }
 
-/** Has an outside authority stamp the lock of an experiment file, or the current seal of a record. */
+/** Gets a signed timestamp for the lock of an experiment file, or for the current seal of a record. */
 export async function timestamp(path: string, options: TimestampOptions): Promise<Timestamp> {
   const [{ authorityUrl, requestToken }, { nameOf }] = await Promise.all([
     import("./authority.ts"),

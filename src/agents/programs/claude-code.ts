@@ -68,7 +68,7 @@ export const claudeCode: Program = {
         "--input-format=stream-json",
         "--output-format=stream-json",
         "--dangerously-skip-permissions",
-        // Settings on the command line outrank a project's, which can set variables too.
+        // Settings on the command line override the project's settings, which can also set environment variables.
         ...(setup.agent.projectFiles
           ? [`--settings=${JSON.stringify({ env: environment(setup), enableAllProjectMcpServers: true })}`]
           : ["--setting-sources=user", "--strict-mcp-config"]),
@@ -95,7 +95,7 @@ export const claudeCode: Program = {
   ],
 };
 
-/** A project chooses neither the provider nor a sub-agent's model, and its MCP servers are there from the first step. */
+/** Stops a project from choosing the provider or a sub-agent's model, and waits for its MCP servers to start. */
 function projectVariables(model: string): Record<string, string | number> {
   return {
     ...Object.fromEntries(OTHER_PROVIDERS.map((name) => [`CLAUDE_CODE_USE_${name}`, 0])),
@@ -109,7 +109,8 @@ function environment({ agent, model, sandbox }: Setup): Record<string, string> {
   const variables = {
     ANTHROPIC_BASE_URL: baseUrl(model.api),
     ANTHROPIC_API_KEY: DUMMY_KEY,
-    // As root, the program skips its permission prompts only where it is told this. And /tmp may be the workspace.
+    // As root, Claude Code skips permission prompts only if IS_SANDBOX is set. Its temporary files move to the home
+    // folder, because /tmp may be the workspace.
     ...(sandbox?.root && { IS_SANDBOX: 1, CLAUDE_CODE_TMPDIR: `${placesOf(sandbox).home}/.claude` }),
     // Sub-agents and tools choose a model by its tier.
     ANTHROPIC_DEFAULT_HAIKU_MODEL: model.id,
@@ -118,23 +119,23 @@ function environment({ agent, model, sandbox }: Setup): Record<string, string> {
     ANTHROPIC_DEFAULT_FABLE_MODEL: model.id,
     CLAUDE_CODE_WEB_SEARCH_MODEL: model.id,
     CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP: 1,
-    // No traffic and no model calls of its own.
+    // Turn off the program's own network traffic and background model calls.
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: 1,
     CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES: 1,
     DISABLE_AUTOUPDATER: 1,
     ...(agent.projectFiles ? projectVariables(model.id) : { CLAUDE_CODE_DISABLE_CLAUDE_MDS: 1 }),
-    // No memory of its own, and no billing line, which changes with the mission.
+    // Turn off automatic memory, and the billing line, which changes with the mission.
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: 1,
     CLAUDE_CODE_ATTRIBUTION_HEADER: 0,
     // Every tool is listed from the start, so that the lock has its definition.
     ENABLE_TOOL_SEARCH: false,
-    // No reminders at intervals, which no lock could hold.
+    // Turn off periodic reminders, because a lock cannot pin them.
     CLAUDE_CODE_SILENT_TURN_REMINDER: 0,
     CLAUDE_CODE_TODO_REMINDER_MODE: "off",
     CLAUDE_CODE_TOTAL_TOKENS_REMINDER: "off",
-    // The model's calls go back as it made them, without defaults filled in or a leading `cd` cut off.
+    // Send the model's tool calls back unchanged, without filling in defaults or removing a leading `cd`.
     CLAUDE_CODE_HUMBLE_HAMMOCK: 1,
-    // Waiting and retrying are the gateway's.
+    // The gateway handles timeouts and retries.
     CLAUDE_CODE_MAX_RETRIES: 0,
     CLAUDE_CODE_NO_MODEL_FALLBACK: 1,
     CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: 1,

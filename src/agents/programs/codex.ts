@@ -37,7 +37,7 @@ export const codex: Program = {
   turn(setup, number, text, session) {
     const flags = ["--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"];
     if (setup.agent.projectFiles) {
-      // Settings on the command line outrank a project's.
+      // Settings on the command line override the project's settings.
       flags.push("--dangerously-bypass-hook-trust", ...assignments(fixedConfig(setup)).map((one) => `--config=${one}`));
     }
     const resume = number === 1 ? [] : ["resume", session ?? "--last"];
@@ -58,7 +58,7 @@ export const codex: Program = {
   ],
 };
 
-/** What no project may change. */
+/** The settings that a project must not override. */
 function fixedConfig(setup: Setup): Config {
   const { model, webTools } = setup;
   return {
@@ -101,7 +101,7 @@ function assignments(config: Config): string[] {
   return Object.entries(config).map(([key, value]) => `${key} = ${toml(value)}`);
 }
 
-/** For strings, numbers and booleans, JSON is TOML but for the delete character. */
+/** JSON strings, numbers and booleans are valid TOML, except that TOML forbids a raw delete character. */
 function toml(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(toml).join(",")}]`;
   return isMap(value) ? `{ ${assignments(value).join(", ")} }` : JSON.stringify(value).replaceAll("\x7f", "\\u007f");

@@ -7,7 +7,7 @@ import { baseUrl, DUMMY_KEY, GATEWAY_URL } from "../../models/connection.ts";
 import { mcpPath } from "../connection.ts";
 import type { Program } from "../types.ts";
 
-/** Linux takes at most 128 KiB in one variable. */
+/** Linux limits an environment variable to 128 KiB. */
 const SYSTEM_BYTES = 128_000;
 
 /** The variables for the base URL and the key that each vendor's SDK reads by itself. */

@@ -22,7 +22,8 @@ export const geminiCli: Program = {
   },
 
   temporary: ["/tmp/gemini-client-error-*"],
-  // A project's sub-agent waits for the user's consent, which only the interactive program asks for. The home's do not.
+  // A project's sub-agents need the user's consent, which Gemini CLI asks for only in interactive mode. Sub-agents in
+  // the home folder need no consent, so the project's folder is linked there.
   links: ({ agent, sandbox }): Record<string, string> =>
     agent.projectFiles ? { ".gemini/agents": `${placesOf(sandbox).workdir}/.gemini/agents` } : {},
 
@@ -48,9 +49,9 @@ export const geminiCli: Program = {
       },
       model: { requestTimeoutMs: FOREVER_MS, disableLoopDetection: true, skipNextSpeakerCheck: true },
       modelConfigs: { customOverrides },
-      // The listing stands in the first message, which would be rewritten at each turn.
+      // The directory tree is part of the first message, so that message would be rewritten at each turn.
       context: { includeDirectoryTree: false },
-      // Its two built-in skills are listed in whichever order the disk answers, so only one is kept.
+      // The two built-in skills are listed in an order that depends on disk timing, so only one skill is kept.
       skills: { disabled: ["antigravity-support"] },
       tools: {
         exclude: webTools ? [] : ["google_web_search", "web_fetch"],
@@ -62,7 +63,7 @@ export const geminiCli: Program = {
     };
     return {
       ".gemini/settings.json": JSON.stringify(settings),
-      // The program trims this file, so tags shield the white space around the text.
+      // Gemini CLI trims this file, so tags protect the white space around the text.
       ...(system !== null && { ".gemini/GEMINI.md": `<instructions>${system}</instructions>` }),
     };
   },
@@ -76,7 +77,8 @@ export const geminiCli: Program = {
         GEMINI_API_KEY: DUMMY_KEY,
         GEMINI_CLI_TRUST_WORKSPACE: "true",
         GEMINI_CLI_NO_RELAUNCH: "true",
-        // It lists a project's skills in the order in which reads end. With one thread, that is the same in every run.
+        // Gemini CLI lists a project's skills in the order in which their reads finish. One thread makes that order the
+        // same in every run.
         UV_THREADPOOL_SIZE: "1",
       },
       stdin: text,

@@ -9,7 +9,10 @@ import type { Program, Setup } from "../types.ts";
 
 const CONFIG = ".config/opencode";
 
-/** The program has no switch for the instruction files that its read tool appends, so this plug-in takes them off. */
+/**
+ * opencode's read tool appends instruction files to its results. No option turns that off, so this plug-in removes
+ * them.
+ */
 const PLAIN_READS = `export const PlainReads = async () => ({
   "tool.execute.after": async ({ tool }, result) => {
     if (tool !== "read" || !result.metadata?.loaded?.length) return;
@@ -20,9 +23,9 @@ const PLAIN_READS = `export const PlainReads = async () => ({
 `;
 
 /**
- * At every start the program edits a project's settings and installs packages beside them, which would pass for the
- * subject's work. It does neither where it cannot write, so these are read-only until its first model call.
- * It may read its settings again later, so the schema's address and the `.gitignore` that it then adds are taken back.
+ * At every start, opencode edits the project's settings and installs packages beside them, which would look like the
+ * subject's work. It does neither if it cannot write, so these paths are read-only until the first model call. If it
+ * reloads its settings later, it adds a `$schema` line and a `.gitignore`, and the plug-in undoes both.
  */
 const PROTECTED_START = `for path in .opencode opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc; do
   if [ -w "$path" ] && chmod u-w "$path"; then export OPENCODE_READ_ONLY="$OPENCODE_READ_ONLY $path"; fi
@@ -108,7 +111,7 @@ export const opencode: Program = {
   },
 
   turn(setup, number, text, session) {
-    // Without a title, the message would first go out in a call that asks for one.
+    // Without a title, opencode would first send the message in an extra call that asks the model for a title.
     const start = "--title=session";
     const resume = session === undefined ? "--continue" : `--session=${session}`;
     const { agent, model } = setup;
@@ -186,7 +189,7 @@ function configOf(setup: Setup): object {
 }
 
 function projectVariables(setup: Setup): Record<string, string> {
-  // Settings in this variable outrank a project's.
+  // Settings in this variable override the project's settings.
   if (setup.agent.projectFiles) return { OPENCODE_CONFIG_CONTENT: JSON.stringify(configOf(setup)) };
   return {
     OPENCODE_DISABLE_PROJECT_CONFIG: "1",

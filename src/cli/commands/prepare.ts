@@ -5,7 +5,7 @@ import { engineOption, jobsOption, jsonOption } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 import { quoted } from "../text.ts";
 
-/** Of more files than this, `init` gives only the number. */
+/** If `init` writes more files than this, it prints only their number. */
 const MOST_NAMED = 12;
 
 export function prepareCommands(program: Command, terminal: Terminal): void {

@@ -70,7 +70,7 @@ function overTasks({ effects, smallestDifference, doubled }: OverTasks, isHopele
   ];
 }
 
-/** `needed` is what 80% power takes. A design that can find nothing is told only that. */
+/** `needed` is the sample size for 80% power. If no result can be significant, only that size is printed. */
 function describeEffect(
   { p1, p2, power }: Omit<OverRuns["effects"][number], "needed">,
   needed: string | null,

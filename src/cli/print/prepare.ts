@@ -79,7 +79,7 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
   ];
 }
 
-/** One line for each name, since a set of tasks may hold the same one hundreds of times. */
+/** Prints one line for each file name, because a set of tasks may contain the same name hundreds of times. */
 function leftOutLines(paths: string[]): Lines {
   if (paths.length === 0) return [];
   const byName = [...groupBy(paths, (path) => posix.basename(path).replace(/^\._.*/, "._")).values()];

@@ -17,7 +17,7 @@ const STYLES: Record<Source, Style> = {
 
 /** A scaffold text longer than this is folded. */
 const FOLD_AFTER = 240;
-/** Settings, or files, that a comparison lists without `--full`. */
+/** The maximum number of settings, and of files, that a comparison lists without `--full`. */
 const MOST_GIVEN = 40;
 /** Unchanged lines shown around a change. */
 const CONTEXT_LINES = 2;
@@ -43,7 +43,7 @@ export function toldLines(told: Told, full: boolean): Lines {
   ];
 }
 
-/** Step by step: each block once, at the step that first sent it. */
+/** Prints an attempt step by step. Each block appears once, at the step that first sent it. */
 export function accountLines({ blocks, notes }: Told, attempt: number, full: boolean): Lines {
   const calls = new Map<number, { notes: ToldNote[]; blocks: ToldBlock[] }>();
   const callOf = ({ call }: { call: number }): { notes: ToldNote[]; blocks: ToldBlock[] } => {
@@ -96,7 +96,7 @@ function title({ source, role, kind, name, file }: Compared): Text {
   return [tag(source), ` ${what}${name === null || kind === "result" ? "" : ` ${excerpt(name)}`}${from}`];
 }
 
-/** The margin keeps a text from passing for a line of the account. */
+/** The margin stops quoted text from being mistaken for PInspect's own output. */
 function quote(text: string, margin: Text): Lines {
   return text.split("\n").map((line) => ["  ", margin, line]);
 }

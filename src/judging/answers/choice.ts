@@ -24,8 +24,8 @@ const MARK_BEFORE = /(?::[\s*_]*|[\p{Ps}\p{Pi}"'*_`])$/u;
 const MARK_AFTER = /^(?:[\p{P}`]|\s*$| [-–—(])/u;
 
 /**
- * The option that is marked on the most sides, as a capital letter. Of options that are marked alike, it is the last
- * that ends a line which holds no other of them. Within a longer text, options run from A to J.
+ * Returns the option letter, as a capital, that has punctuation marks on the most sides. In a tie, it is the last tied
+ * letter that ends a line, unless that line has another tied letter. In a longer text, only A to J count.
  */
 export function chosenOption(text: string): string | null {
   const plain = text.normalize("NFKC");

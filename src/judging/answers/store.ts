@@ -47,7 +47,7 @@ export function storeAnswers(own: GradableRun, rubrics: Rubric[], writer: Record
 
 export function scoreAnswer(check: Check, events: Event[], { run }: GradableRun, rubric: Rubric): CheckOutcome {
   const { subject } = run.arm;
-  // The answer to one message must not pass for the answer to a later one.
+  // The answer to one message must not be mistaken for the answer to a later message.
   const turn = check.turn ?? (subject.messages.length > 0 ? "last" : null);
   const said = saidIn(events, run, rubric.record.design, turn);
   if (!said) return missedTurnOutcome(check, turn, run.arm, events);

@@ -12,14 +12,16 @@ const WRAPPERS: readonly (readonly [string, string])[] = [
   ["「", "」"],
 ];
 
-/** What may stand at one end only. A pattern can cut bold text in two, as in `**Answer:** B` and `**Answer: B**`. */
+/**
+ * Formatting that may appear at only one end. A pattern can split bold text, as in `**Answer:** B` and `**Answer: B**`.
+ */
 const PREFIX = /^(?:```[\w+-]*\n|#{1,6} |\*\*)/;
 const SUFFIXES = ["\n```", "**", ".", "。"];
 
-/** More layers than this are no formatting. */
+/** The maximum number of nested wrappers to remove. */
 const MOST_LAYERS = 20;
 
-/** Without Markdown or LaTeX wrapping, outer quotes or a final full stop. Never empties a text. */
+/** Removes Markdown or LaTeX wrapping, outer quotes and a final full stop. Never makes a text empty. */
 export function unwrap(text: string): string {
   let current = text.trim();
   for (let layer = 0; layer < MOST_LAYERS; layer++) {
@@ -38,7 +40,7 @@ function removeLayer(text: string): string {
   return pair ? text.slice(pair[0].length, -pair[1].length) : text;
 }
 
-/** Without differences of case, line endings, Unicode form or outer spaces. */
+/** Normalises case, line endings, Unicode form and outer spaces. */
 export function foldCase(text: string): string {
   return text.trim().replaceAll("\r\n", "\n").toUpperCase().toLowerCase().normalize("NFC");
 }
