@@ -28,7 +28,7 @@ const EXACT_VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?$/;
 
 /** Fills in what the experiment leaves to PInspect: a program's version, or the bare agent's shell tool. */
 export function resolveAgent(settings: AgentSettings): AgentSettings & { shell: Shell | null } {
-  const version = versionOf(settings);
+  const version = resolveVersion(settings);
   return { ...settings, version, shell: settings.name === "bare" ? SHELL : null };
 }
 
@@ -65,13 +65,13 @@ export function statePathsOf(name: AgentName): string[] {
 
 /** The program's folder for a Linux sandbox, fetched if need be; null for an agent that has none. */
 export async function installAgent(agent: AgentSettings, arch: Arch, notify: Notify): Promise<ProgramFolder | null> {
-  const build = buildOf(agent, arch);
+  const build = resolveBuild(agent, arch);
   return build && install(build, notify);
 }
 
 /** Whether `installAgent` would have nothing to fetch. */
 export function isInstalled(agent: AgentSettings, arch: Arch): boolean {
-  const build = buildOf(agent, arch);
+  const build = resolveBuild(agent, arch);
   return build === null || isPresent(build);
 }
 
@@ -82,7 +82,7 @@ export async function startAgent(context: AgentContext): Promise<Agent> {
   return program ? startProgram(program, context) : startBare(context);
 }
 
-function versionOf({ name, version }: AgentSettings): string | null {
+function resolveVersion({ name, version }: AgentSettings): string | null {
   const release = PROGRAMS[name]?.release;
   if (!release) return null;
   if (version !== null && !EXACT_VERSION.test(version)) {
@@ -92,8 +92,8 @@ function versionOf({ name, version }: AgentSettings): string | null {
   return version ?? release.version;
 }
 
-function buildOf(agent: AgentSettings, arch: Arch): Build | null {
+function resolveBuild(agent: AgentSettings, arch: Arch): Build | null {
   const release = PROGRAMS[agent.name]?.release;
-  const version = versionOf(agent);
+  const version = resolveVersion(agent);
   return release && version ? { name: agent.name, release, version, arch } : null;
 }

@@ -30,7 +30,7 @@ export class Collector {
   }
 
   workspace(): Promise<FileEntry[]> {
-    const except = below(placesOf(this.#settings).workspace, this.#statePlaces());
+    const except = below(placesOf(this.#settings).workspace, this.#statePaths());
     return this.#sandbox.collect(WORKSPACE, this.#keep, { disk: this.#settings.disk, except });
   }
 
@@ -48,7 +48,7 @@ export class Collector {
   async outside(): Promise<Outside> {
     const { root, disk } = this.#settings;
     if (!root) return { home: await this.#home() };
-    const except = below("/", [placesOf(this.#settings).workspace, ...this.#statePlaces()]);
+    const except = below("/", [placesOf(this.#settings).workspace, ...this.#statePaths()]);
     return { home: null, system: await this.#sandbox.collectChanges(this.#keep, { disk, except }) };
   }
 
@@ -61,7 +61,7 @@ export class Collector {
     return home.filter((entry) => entry.type !== "folder" || !leadsTo(except, entry) || leadsTo(own, entry));
   }
 
-  #statePlaces(): string[] {
+  #statePaths(): string[] {
     return this.#state.map((path) => posix.join(placesOf(this.#settings).home, path));
   }
 }

@@ -85,7 +85,9 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
     onSetup?.({ command, code: result.code, output, seconds: Math.round(performance.now() - began) / 1000 });
     if (result.code === 0) continue;
     const remedy = "Fix the command. Setup runs offline, with the same permissions as the agent.";
-    throw new SetupError(`its setup command \`${command}\` ${endingOf(result)}. ${remedy}${printed("It", output)}`);
+    throw new SetupError(
+      `its setup command \`${command}\` ${describeEnding(result)}. ${remedy}${printed("It", output)}`,
+    );
   }
   // The writes and requests of a leftover process would count as the participant's, and checks would run without it.
   const { stdout } = await sandbox.exec({ argv: ["bash", "-c", LEFT_RUNNING], outputBytes: 1000, seconds: 60, signal });
@@ -96,7 +98,7 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
   );
 }
 
-function endingOf({ code, signal, timedOut }: ExecResult): string {
+function describeEnding({ code, signal, timedOut }: ExecResult): string {
   if (timedOut) return `was stopped after ${count(SETUP_MINUTES, "minute")}`;
   return code === null ? `was ended by ${signal}` : `exited with ${code}`;
 }

@@ -21,18 +21,18 @@ export interface Build {
   arch: Arch;
 }
 
-function folderOf({ name, version, arch }: Build): ProgramFolder {
+function cacheFolderFor({ name, version, arch }: Build): ProgramFolder {
   const key = `${name}-${version}-${arch}`;
   return { key, path: cachePath("agents", key) };
 }
 
 export function isPresent(build: Build): boolean {
-  return existsSync(join(folderOf(build).path, build.release.entry));
+  return existsSync(join(cacheFolderFor(build).path, build.release.entry));
 }
 
 /** The folder is created by one rename, so it is never incomplete, and two processes can install at the same time. */
 export async function install(build: Build, notify: Notify): Promise<ProgramFolder> {
-  const folder = folderOf(build);
+  const folder = cacheFolderFor(build);
   if (isPresent(build)) return folder;
   const cache = dirname(folder.path);
   notify(`Installing ${build.name} ${build.version} from npm into ${cache} (needed only once)`);
@@ -68,24 +68,24 @@ async function assemble(build: Build, staging: string): Promise<string> {
   }
   if (release.extra)
     await rename(await unpack(build, release.extra(arch), join(staging, "extra")), join(folder, "extra"));
-  await openToAll(folder);
+  await makeWorldReadable(folder);
   return folder;
 }
 
 /** Fetches one package into the new folder `place`, and returns the folder that has its files. */
-async function unpack(build: Build, spec: string, place: string): Promise<string> {
-  const root = join(place, "package");
+async function unpack(build: Build, spec: string, destination: string): Promise<string> {
+  const root = join(destination, "package");
   await mkdir(root, { recursive: true });
-  const file = await download(build, spec, place);
+  const file = await download(build, spec, destination);
   const { extract } = await import("tar");
   await extract({ file, cwd: root, strip: 1, strict: true, preserveOwner: false });
   return root;
 }
 
 /** `npm pack` takes a package made for any platform, checks its digest, and follows the user's own npm settings. */
-async function download({ name, release }: Build, spec: string, place: string): Promise<string> {
+async function download({ name, release }: Build, spec: string, destination: string): Promise<string> {
   try {
-    await promisify(execFile)("npm", ["pack", spec, "--ignore-scripts", "--loglevel=error"], { cwd: place });
+    await promisify(execFile)("npm", ["pack", spec, "--ignore-scripts", "--loglevel=error"], { cwd: destination });
   } catch (error) {
     const said = messageOf(error).replace(/^Command failed.*|npm (error|ERR!)/g, "");
     if (codeOf(error) === "ENOENT") {
@@ -98,15 +98,15 @@ async function download({ name, release }: Build, spec: string, place: string): 
     const remedy = `Check that \`npm view ${spec}\` works, then try again.`;
     throw new PInspectError("setup", `Cannot fetch ${spec} (${excerpt(said, 240)}). ${remedy}`, { cause: error });
   }
-  return join(place, (await readdir(place)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
+  return join(destination, (await readdir(destination)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
 }
 
 /** Makes the folder readable by everyone, whatever the umask, because a sandbox runs as another user. */
-export async function openToAll(folder: string): Promise<void> {
+export async function makeWorldReadable(folder: string): Promise<void> {
   await chmod(folder, 0o755);
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) await openToAll(path);
+    if (entry.isDirectory()) await makeWorldReadable(path);
     else if (entry.isFile()) await chmod(path, (await stat(path)).mode & 0o100 ? 0o755 : 0o644);
   }
 }

@@ -6,7 +6,7 @@ import type { Recorder } from "../gateway/hooks.ts";
 import { connectMcp, type McpConnection } from "../gateway/mcp/client.ts";
 import { GATEWAY_PORT } from "../models/connection.ts";
 import type { Sandbox } from "../sandbox/types.ts";
-import { exitOf } from "./tool-runner.ts";
+import { describeExit } from "./tool-runner.ts";
 
 export interface RunningServer extends McpConnection {
   name: string;
@@ -15,23 +15,27 @@ export interface RunningServer extends McpConnection {
 /** A server did not start. */
 export class McpStartError extends Error {}
 
-interface Place {
+interface ServerContext {
   sandbox: Sandbox;
   env: Record<string, string>;
   recorder: Recorder;
 }
 
-const KILLS = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
+const KILL_SIGNALS = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"];
 const START_SECONDS = 60;
 /** How long to wait for a server's exit status after its streams close. The status explains a failure better. */
 const EXIT_MS = 2000;
 
-export function startMcpServers(servers: McpServer[], place: Place): Promise<RunningServer[]> {
-  return Promise.all(servers.map((server, index) => start(server, GATEWAY_PORT + 1 + index, place)));
+export function startMcpServers(servers: McpServer[], context: ServerContext): Promise<RunningServer[]> {
+  return Promise.all(servers.map((server, index) => startMcpServer(server, GATEWAY_PORT + 1 + index, context)));
 }
 
-async function start({ name, command }: McpServer, port: number, place: Place): Promise<RunningServer> {
-  const { sandbox, env, recorder } = place;
+async function startMcpServer(
+  { name, command }: McpServer,
+  port: number,
+  context: ServerContext,
+): Promise<RunningServer> {
+  const { sandbox, env, recorder } = context;
   let accept: ((socket: Duplex) => void) | null = null;
   const stream = new Promise<Duplex>((resolve) => {
     accept = resolve;
@@ -51,18 +55,18 @@ async function start({ name, command }: McpServer, port: number, place: Place): 
     const fail = (why: string): void => reject(new McpStartError(`the MCP server ${name} did not start: ${why}`));
     timer = setTimeout(fail, START_SECONDS * 1000, `no answer within ${START_SECONDS} seconds`);
     stream.then(connectMcp).then(resolve, (error) => setTimeout(fail, EXIT_MS, messageOf(error)).unref());
-    exit.then((result) => fail(exitOf(result)), reject);
+    exit.then((result) => fail(describeExit(result)), reject);
   }).finally(() => clearTimeout(timer));
 
   // If the server was killed, the subject or a sandbox limit did it, and the run continues. Any other exit is the
   // server's fault.
   const stopped = exit.then(
     (result) => {
-      if (KILLS.includes(result.signal ?? "") || recorder.signal.aborted) return;
+      if (KILL_SIGNALS.includes(result.signal ?? "") || recorder.signal.aborted) return;
       recorder.emit({
         type: "stop",
         end: "error",
-        detail: `the MCP server ${name} stopped: ${exitOf(result)}`,
+        detail: `the MCP server ${name} stopped: ${describeExit(result)}`,
         final: true,
       });
     },

@@ -8,7 +8,7 @@ import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { printable } from "../base/text.ts";
 import type { ProgramFolder } from "../sandbox/types.ts";
-import { openToAll } from "./install.ts";
+import { makeWorldReadable } from "./install.ts";
 
 export class OwnFiles {
   readonly #folders: string[] = [];
@@ -23,7 +23,7 @@ export class OwnFiles {
       const why = `Cannot copy the agent's file ${lost.path} to ${tmpdir()}: ${lost.reason}.`;
       throw new PInspectError("setup", printable(`${why} Free some disk space there, or fix the file and lock again.`));
     }
-    await openToAll(path);
+    await makeWorldReadable(path);
     return { key: `own-${sha256(canonical(files)).slice(0, 32)}`, path };
   }
 

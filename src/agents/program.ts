@@ -31,7 +31,7 @@ export async function startProgram(program: Program, { setup, sandbox, env }: Ag
   let session: string | undefined;
   return {
     async newConversation(sessions) {
-      await remove(
+      await removePaths(
         sandbox,
         [...(program.state ?? []).map((path) => `${placesOf(setup.sandbox).home}/${path}`), ...sessions],
         program.temporary,
@@ -49,14 +49,14 @@ export async function startProgram(program: Program, { setup, sandbox, env }: Ag
         outputBytes: OUTPUT_BYTES,
         signal,
       });
-      session ??= find(program.session, outcome);
-      return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: explain(program, outcome) };
+      session ??= findInOutput(program.session, outcome);
+      return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: describeFailure(program, outcome) };
     },
   };
 }
 
 /** Deletes the paths, including read-only folders. */
-async function remove(sandbox: Sandbox, paths: string[], patterns: string[] = []): Promise<void> {
+async function removePaths(sandbox: Sandbox, paths: string[], patterns: string[] = []): Promise<void> {
   const script = `set -- "$@" ${patterns.join(" ")}; for path; do [ -L "$path" ] || chmod -R u+rwX -- "$path"; done 2>/dev/null; rm -rf -- "$@"`;
   const { code, stderr } = await sandbox.exec({
     argv: ["bash", "-c", script, "rm", ...paths],
@@ -82,14 +82,14 @@ async function writeHome(
   if (entries.length > 0) await sandbox.put(HOME, entries, (hash) => [blobs.get(hash) ?? Buffer.alloc(0)]);
 }
 
-function explain(program: Program, outcome: ExecResult): string {
+function describeFailure(program: Program, outcome: ExecResult): string {
   const { code, signal, stdout, stderr } = outcome;
   const status = code === null ? `killed by ${signal}` : `exit status ${code}`;
-  const said = find(program.complaint, outcome) ?? (stderr.toString().trim() || stdout.toString().trim());
+  const said = findInOutput(program.complaint, outcome) ?? (stderr.toString().trim() || stdout.toString().trim());
   return said === "" ? status : `${status}: ${stripVTControlCharacters(said).slice(-DETAIL_LENGTH)}`;
 }
 
 /** Returns the pattern's first group in standard error or standard output. */
-function find(pattern: RegExp | undefined, { stdout, stderr }: ExecResult): string | undefined {
+function findInOutput(pattern: RegExp | undefined, { stdout, stderr }: ExecResult): string | undefined {
   return pattern?.exec(`${stderr}\n${stdout}`)?.[1];
 }

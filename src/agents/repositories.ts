@@ -27,14 +27,14 @@ const CONFIG = `[core]
 const NO_CONVERSION = "* -text -ident -filter -working-tree-encoding\n";
 const FOLDERS = ["hooks", "info", "objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags"];
 /** Built repositories are cached for later runs, up to this total size. */
-const KEPT_BYTES = 512 * MIB;
+const MAX_CACHED_BYTES = 512 * MIB;
 
 export interface Files {
   entries: FileEntry[];
   streamBlob: StreamBlob;
 }
 
-interface Built {
+interface BuiltRepository {
   head: string;
   /** The files, keyed by their paths in `.git`. */
   files: Map<string, Content>;
@@ -45,15 +45,15 @@ interface Content {
   sha256: string;
 }
 
-interface Behind extends RepositoryHeader, Pick<Built, "files">, Pick<Pack, "ids"> {}
+interface PackedHistory extends RepositoryHeader, Pick<BuiltRepository, "files">, Pick<Pack, "ids"> {}
 
 /** Builds and caches repositories. One instance serves all the sandboxes of a command. */
 export class Repositories {
   readonly #streamBlob: StreamBlob;
-  readonly #built = new Map<string, Promise<Built>>();
-  readonly #histories = new Map<string, Promise<Behind>>();
+  readonly #built = new Map<string, Promise<BuiltRepository>>();
+  readonly #histories = new Map<string, Promise<PackedHistory>>();
   #bytes = 0;
-  #pausedAt = 0;
+  #yieldedAt = 0;
 
   constructor(streamBlob: StreamBlob) {
     this.#streamBlob = streamBlob;
@@ -79,11 +79,11 @@ export class Repositories {
     return { entries: entries.sort(byPath), streamBlob };
   }
 
-  #repository(entries: FileEntry[]): Promise<Built> {
-    return this.#kept(this.#built, sha256(JSON.stringify(entries)), () => this.#build(entries));
+  #repository(entries: FileEntry[]): Promise<BuiltRepository> {
+    return this.#cached(this.#built, sha256(JSON.stringify(entries)), () => this.#build(entries));
   }
 
-  #kept<T extends Pick<Built, "files">>(
+  #cached<T extends Pick<BuiltRepository, "files">>(
     kept: Map<string, Promise<T>>,
     key: string,
     make: () => Promise<T>,
@@ -92,7 +92,7 @@ export class Repositories {
     if (known) return known;
     const making = make().then((made) => {
       const bytes = [...made.files.values()].reduce((sum, { bytes }) => sum + bytes.length, 0);
-      if (this.#bytes + bytes > KEPT_BYTES) kept.delete(key);
+      if (this.#bytes + bytes > MAX_CACHED_BYTES) kept.delete(key);
       else this.#bytes += bytes;
       return made;
     });
@@ -100,41 +100,41 @@ export class Repositories {
     return making;
   }
 
-  async #build(entries: FileEntry[]): Promise<Built> {
+  async #build(entries: FileEntry[]): Promise<BuiltRepository> {
     const own = entries.find(({ path }) => path === ".git");
     if (own?.type !== "file") throw new Error("the folder is no repository");
-    const behind = await this.#kept(this.#histories, own.sha256, () => this.#history(own.sha256));
+    const packedHistory = await this.#cached(this.#histories, own.sha256, () => this.#history(own.sha256));
     const pack = new PackWriter();
     const keep = (object: GitObject): string => {
       const id = idOf(object);
-      if (!behind.ids.has(id)) pack.add(id, object);
+      if (!packedHistory.ids.has(id)) pack.add(id, object);
       return id;
     };
-    const staged = inGitOrder(await this.#stage(entries, behind, keep));
-    const text = behind.head ?? FIRST_COMMIT;
+    const staged = inGitOrder(await this.#stage(entries, packedHistory, keep));
+    const text = packedHistory.head ?? FIRST_COMMIT;
     const commit = withLineage(text, { tree: treeOf(staged, keep), parents: lineageOf(text).parents });
     const head = keep({ type: "commit", content: Buffer.from(commit, "latin1") });
-    const files = contentsOf([
+    const files = hashFiles([
       ["HEAD", "ref: refs/heads/main\n"],
       ["config", CONFIG],
       ["index", indexOf(staged)],
       ["refs/heads/main", `${head}\n`],
-      ["shallow", behind.shallow.map((id) => `${id}\n`).join("")],
+      ["shallow", packedHistory.shallow.map((id) => `${id}\n`).join("")],
       ["info/attributes", entries.some(({ path }) => /(^|\/)\.gitattributes$/.test(path)) ? NO_CONVERSION : ""],
       ...packFiles(pack.finish()),
     ]);
-    return { head, files: new Map([...behind.files, ...files]) };
+    return { head, files: new Map([...packedHistory.files, ...files]) };
   }
 
-  async #history(hash: string): Promise<Behind> {
+  async #history(hash: string): Promise<PackedHistory> {
     const { history, ...header } = readRepository(this.#streamBlob(hash));
     const writer = new PackWriter();
     for (const object of history) {
       writer.add(idOf(object), object);
-      await this.#pause();
+      await this.#yieldToEventLoop();
     }
     const pack = writer.finish();
-    return { ...header, ids: pack.ids, files: contentsOf(packFiles(pack)) };
+    return { ...header, ids: pack.ids, files: hashFiles(packFiles(pack)) };
   }
 
   /** What `git add --all` would stage. A repository inside this one is a submodule. */
@@ -158,16 +158,16 @@ export class Repositories {
       } else if (inner.has(path)) stage(MODES.commit, (await this.#repository(entriesIn(entries, `${path}/`))).head);
       else if (empty.has(path) && entriesIn(entries, `${path}/`).length === 0)
         stage(MODES.commit, empty.get(path) ?? "");
-      await this.#pause();
+      await this.#yieldToEventLoop();
     }
     return staged;
   }
 
   /** Yields to the event loop, because the time limits of other attempts keep running during a build. */
-  async #pause(): Promise<void> {
-    if (performance.now() - this.#pausedAt < 10) return;
+  async #yieldToEventLoop(): Promise<void> {
+    if (performance.now() - this.#yieldedAt < 10) return;
     await setImmediate();
-    this.#pausedAt = performance.now();
+    this.#yieldedAt = performance.now();
   }
 }
 
@@ -176,7 +176,7 @@ function packFiles({ files }: Pack): [string, Buffer][] {
 }
 
 /** Hashes the files, and leaves out empty files. */
-function contentsOf(files: [string, Buffer | string][]): Built["files"] {
+function hashFiles(files: [string, Buffer | string][]): BuiltRepository["files"] {
   const kept = files.filter(([, content]) => content.length > 0);
   return new Map(kept.map(([path, content]) => [path, { bytes: Buffer.from(content), sha256: sha256(content) }]));
 }

@@ -40,12 +40,12 @@ export class SandboxFactory {
   async prepare(specs: SandboxSpec[], streamBlob: StreamBlob): Promise<void> {
     for (const spec of specs) {
       const launcher = this.#launchers.get(canonical(spec.sandbox)) ?? (await this.#open(spec.sandbox, streamBlob));
-      if (this.#programs.has(keyOf(spec))) continue;
+      if (this.#programs.has(programKey(spec))) continue;
       const { agent } = spec;
       const program = agent?.files.length
         ? this.#ownFiles.write(agent.files, streamBlob)
         : agent && installAgent(agent, launcher.arch, this.#notify);
-      this.#programs.set(keyOf(spec), await program);
+      this.#programs.set(programKey(spec), await program);
     }
   }
 
@@ -53,7 +53,7 @@ export class SandboxFactory {
   start(spec: SandboxSpec, options: Omit<StartOptions, "program">): Promise<Sandbox> {
     const launcher = this.#launchers.get(canonical(spec.sandbox));
     if (!launcher) throw new Error("this sandbox was not prepared");
-    return launcher.start({ ...options, program: this.#programs.get(keyOf(spec)) ?? null });
+    return launcher.start({ ...options, program: this.#programs.get(programKey(spec)) ?? null });
   }
 
   async close(): Promise<void> {
@@ -83,6 +83,6 @@ export class SandboxFactory {
   }
 }
 
-function keyOf({ sandbox, agent }: SandboxSpec): string {
+function programKey({ sandbox, agent }: SandboxSpec): string {
   return canonical([sandbox, agent?.name ?? null, agent?.version ?? null, agent?.files ?? []]);
 }

@@ -14,7 +14,7 @@ export function flatten(settings: Model["settings"]): Map<string, Json> {
 }
 
 /** Returns the settings whose paths are keys of `names`, each under its new name. */
-export function renamed({ settings }: Model, names: Record<string, string>): Record<string, Json> {
+export function renameSettings({ settings }: Model, names: Record<string, string>): Record<string, Json> {
   const flat = flatten(settings);
   const given = Object.entries(names).filter(([path]) => flat.has(path));
   return Object.fromEntries(given.map(([path, name]) => [name, flat.get(path) ?? null]));

@@ -24,7 +24,7 @@ export async function openToolRunner(tools: Tool[], sandbox: Sandbox | null, str
       const command = { argv: ["bash", "-c", "--", run], stdin: `${input}\n`, seconds, outputBytes: MIB, signal };
       const result = await sandbox.exec(command);
       if (result.timedOut) throw new Error(`still running after ${count(seconds, "second")}`);
-      if (result.code !== 0) throw new Error(exitOf(result));
+      if (result.code !== 0) throw new Error(describeExit(result));
       if (result.dropped > 0) throw new Error("it printed more than 1 MiB");
       return result.stdout.toString().replace(/\r?\n$/, "");
     } catch (error) {
@@ -34,7 +34,7 @@ export async function openToolRunner(tools: Tool[], sandbox: Sandbox | null, str
 }
 
 /** Describes how a command ended, with the end of its standard error. */
-export function exitOf({ code, signal, stderr }: ExecResult): string {
+export function describeExit({ code, signal, stderr }: ExecResult): string {
   const status = code === null ? `killed by ${signal}` : `exit status ${code}`;
   const said = stderr.toString().trim().slice(-DETAIL_LENGTH);
   return said === "" ? status : `${status}: ${said}`;

@@ -48,7 +48,7 @@ for (const stream of [process.stdout, process.stderr]) {
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = report(error);
+  process.exitCode = reportError(error);
 }
 
 function showUsageAfterError(command: Command): void {
@@ -56,7 +56,7 @@ function showUsageAfterError(command: Command): void {
   command.commands.forEach(showUsageAfterError);
 }
 
-function report(error: unknown): number {
+function reportError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.input;
   if (terminal.interrupted && !(error instanceof PInspectError)) return EXIT.interrupted;
   if (error instanceof PInspectError) {

@@ -15,7 +15,7 @@ interface Row {
 }
 
 /** Without a terminal, each new wait is printed at once, and the full progress is printed at intervals. */
-function display(terminal: Terminal): (summary: string, rows: Row[]) => void {
+function createDisplay(terminal: Terminal): (summary: string, rows: Row[]) => void {
   let logged = performance.now();
   let known = new Set<string | null>();
   const listed = (rows: Row[]) => capped(rows.map(({ text }) => text)).map((line) => `  ${line}`);
@@ -30,7 +30,7 @@ function display(terminal: Terminal): (summary: string, rows: Row[]) => void {
 }
 
 export function watchGrading(terminal: Terminal): GradeWatch {
-  const show = display(terminal);
+  const show = createDisplay(terminal);
   return {
     ...terminal.watch(),
     onProgress({ done, total, waiting }) {
@@ -41,7 +41,7 @@ export function watchGrading(terminal: Terminal): GradeWatch {
 }
 
 export function watchRuns(terminal: Terminal): RunWatch {
-  const show = display(terminal);
+  const show = createDisplay(terminal);
   return {
     ...terminal.watch(),
     onEnd({ run, attempt, end, detail, turns, tokens }) {
@@ -49,7 +49,7 @@ export function watchRuns(terminal: Terminal): RunWatch {
       const why = detail && `: ${excerpt(detail, 100)}`;
       terminal.note([`${name}  `, endText(end), ` after ${count(turns, "turn")}, ${count(tokens, "token")}${why}`]);
     },
-    onProgress: (progress) => show(summary(progress), progress.active.map(activity)),
+    onProgress: (progress) => show(summary(progress), progress.active.map(activityRow)),
   };
 }
 
@@ -58,7 +58,7 @@ function summary({ done, total, active, secondsLeft }: Progress): string {
   return `${done} of ${count(total, "run")} done, ${active.length} running${left}`;
 }
 
-function activity({ run, turn, tokens, waiting }: Activity): Row {
+function activityRow({ run, turn, tokens, waiting }: Activity): Row {
   const text = `${run}  turn ${turn}  ${grouped(tokens)} tokens${waiting ? `  waiting: ${waiting}` : ""}`;
   return { text, wait: waiting && `${run} ${waiting}` };
 }

@@ -25,7 +25,7 @@ export function render(text: Text, colour: boolean): string {
 /** Aligns rows into columns. The last cell of a row is not padded, and does not widen its column. */
 export function table(rows: Text[][], header?: string[]): Lines {
   const all = header ? [header.map((cell) => styled("dim", cell)), ...rows] : rows;
-  const widthOf = (cell: Text): number => columnsOf(render(cell, false));
+  const widthOf = (cell: Text): number => displayWidth(render(cell, false));
   const widths: number[] = [];
   for (const row of all) {
     for (const [column, cell] of row.slice(0, -1).entries())
@@ -40,7 +40,7 @@ export function table(rows: Text[][], header?: string[]): Lines {
 }
 
 /** `string-width` takes longer to load than many commands take to run, so it is loaded only for non-ASCII text. */
-function columnsOf(text: string): number {
+function displayWidth(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
   const { default: stringWidth }: { default: typeof StringWidth } = require("string-width");
   return stringWidth(text);

@@ -16,9 +16,9 @@ const JUNIT_FILE = "check-junit.xml";
  * The size limit for a JUnit report, which can be large because it contains test output. This is half of the maximum
  * size of a string.
  */
-const JUNIT_MIB = 256;
+const MAX_JUNIT_MIB = 256;
 const REWARD_FOLDER = "logs/verifier";
-const LONGEST_REWARD = 64 * 1024;
+const MAX_REWARD_LENGTH = 64 * 1024;
 const UNREADABLE = "(not a small plain file)";
 
 export interface CheckRun {
@@ -55,7 +55,7 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
   };
   let hasStarted = false;
   try {
-    const env = await prepare(sandbox, files, run);
+    const env = await prepareSandbox(sandbox, files, run);
     hasStarted = true;
     const result = await sandbox.exec({
       argv: ["bash", "-c", check.run ?? ""],
@@ -68,7 +68,8 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
     signal.throwIfAborted();
     const evidence = toEvidence(result);
     const reward = check.verifier && !evidence.stopped && (await readReward(sandbox));
-    const report = check.junit && !evidence.stopped && (await readFirstFile(sandbox, "/tmp", [JUNIT_FILE], JUNIT_MIB));
+    const report =
+      check.junit && !evidence.stopped && (await readFirstFile(sandbox, "/tmp", [JUNIT_FILE], MAX_JUNIT_MIB));
     return finish({ ...evidence, ...(reward && { reward }) }, readJunit(report ? report.text : ""), result.dropped);
   } catch (error) {
     const end = signal.aborted ? undefined : losses[0]?.end;
@@ -111,7 +112,7 @@ export async function putText(sandbox: Sandbox, name: string, text: string): Pro
 }
 
 /** Puts the files in place, and returns the command's variables. No report or reward exists beforehand. */
-async function prepare(sandbox: Sandbox, files: CheckFiles, run: CheckRun): Promise<Record<string, string>> {
+async function prepareSandbox(sandbox: Sandbox, files: CheckFiles, run: CheckRun): Promise<Record<string, string>> {
   const { check, left, input, streamBlob } = run;
   if (left.system) {
     await sandbox.remove("/", files.system.removed);
@@ -144,7 +145,7 @@ async function readReward(sandbox: Sandbox): Promise<CheckEvidence["reward"]> {
   const paths = REWARD_FILES.map((file) => `${REWARD_FOLDER}/${file}`);
   const found = await readFirstFile(sandbox, "/", paths, 1);
   if (!found) return undefined;
-  const text = found.text.length <= LONGEST_REWARD ? found.text : UNREADABLE;
+  const text = found.text.length <= MAX_REWARD_LENGTH ? found.text : UNREADABLE;
   return { file: found.path.slice(REWARD_FOLDER.length + 1), text };
 }
 
@@ -156,7 +157,7 @@ async function readFirstFile(
   sandbox: Sandbox,
   folder: string,
   paths: string[],
-  mostMib: number,
+  maxMib: number,
 ): Promise<{ path: string; text: string } | undefined> {
   await sandbox.halt();
   const contents = new Map<string, Buffer>();
@@ -168,7 +169,7 @@ async function readFirstFile(
     contents.set(hash, content);
     return hash;
   };
-  const found = await sandbox.collect(folder, keep, { disk: mostMib, paths });
+  const found = await sandbox.collect(folder, keep, { disk: maxMib, paths });
   const [entry] = paths.flatMap((path) => found.filter((one) => one.path === path));
   const content = entry?.type === "file" ? contents.get(entry.sha256) : undefined;
   return entry && { path: entry.path, text: content?.toString() ?? UNREADABLE };

@@ -14,41 +14,41 @@ import { isGradedByEarlierRelease } from "../legacy/logs/releases.ts";
 import type { StoredRecord } from "../record/record.ts";
 
 export class Decisions {
-  readonly #own: GradableRun;
+  readonly #gradable: GradableRun;
   readonly #stored: StoredGrades;
   readonly #earlier: EarlierGrades;
 
-  constructor(record: StoredRecord, own: GradableRun, rubrics: Rubric[]) {
-    this.#own = own;
-    this.#stored = StoredGrades.read(record, own, rubrics);
-    this.#earlier = new EarlierGrades(own, rubrics);
+  constructor(record: StoredRecord, gradable: GradableRun, rubrics: Rubric[]) {
+    this.#gradable = gradable;
+    this.#stored = StoredGrades.read(record, gradable, rubrics);
+    this.#earlier = new EarlierGrades(gradable, rubrics);
   }
 
   /** If `judge` is null, returns only the labels that an earlier release assigned without asking a judge. */
   ballotOf(rubric: Rubric, judge: Judge | null): Ballot | undefined {
     const stored = judge ? this.#stored.ballotOf(rubric, judge) : undefined;
-    return stored ?? this.#earlierUnder(rubric)?.ballotOf(rubric, judge);
+    return stored ?? this.#earlierGradesFor(rubric)?.ballotOf(rubric, judge);
   }
 
   /** Whether the judge has voted on every item in every view. */
   hasVoted(rubric: Rubric, judge: Judge): boolean {
     const { votes = [], unasked = [] } = this.ballotOf(rubric, judge) ?? {};
-    const cells = sum(rubric.items.map((item) => viewsFor(item, rubric.record.design, this.#own.run.arm).length));
+    const cells = sum(rubric.items.map((item) => viewsFor(item, rubric.record.design, this.#gradable.run.arm).length));
     return votes.length + unasked.length >= cells;
   }
 
   outcomeOf(rubric: Rubric, check: Check): CheckOutcome | undefined {
-    const earlier = check.run === null ? this.#earlierUnder(rubric) : null;
+    const earlier = check.run === null ? this.#earlierGradesFor(rubric) : null;
     return earlier ? earlier.answerOutcome(rubric, check) : this.#stored.outcomeOf(rubric, check);
   }
 
   /** What the judges read. */
   sections(rubric: Rubric): Section[] {
     const isStored = rubric.judges.some((judge) => this.#stored.ballotOf(rubric, judge));
-    return (isStored ? null : this.#earlierUnder(rubric)?.sections(rubric)) ?? sectionsOf(this.#own, rubric);
+    return (isStored ? null : this.#earlierGradesFor(rubric)?.sections(rubric)) ?? sectionsOf(this.#gradable, rubric);
   }
 
-  #earlierUnder(rubric: Rubric): EarlierGrades | null {
-    return isGradedByEarlierRelease(rubric, this.#own.attempt.log) ? this.#earlier : null;
+  #earlierGradesFor(rubric: Rubric): EarlierGrades | null {
+    return isGradedByEarlierRelease(rubric, this.#gradable.attempt.log) ? this.#earlier : null;
   }
 }

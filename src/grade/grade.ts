@@ -4,7 +4,7 @@ import type { Halt } from "../base/pool.ts";
 import { counts } from "../format/ends.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { storeAllAnswers } from "../judging/answers/store.ts";
-import { rubricNamed, rubricsOf } from "../judging/rubric.ts";
+import { findRubric, rubricsOf } from "../judging/rubric.ts";
 import { addToRecord } from "../record/append.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { totalCost } from "../record/status.ts";
@@ -81,7 +81,7 @@ async function gradeMissing(
   scriptFor(record, options.script);
   storeAllAnswers(record, writer);
   const rubrics = rubricsOf(record);
-  const todo = gradeJobs(record, rubrics, options.lock === undefined ? rubrics : [rubricNamed(rubrics, options.lock)]);
+  const todo = gradeJobs(record, rubrics, options.lock === undefined ? rubrics : [findRubric(rubrics, options.lock)]);
   if (todo.length === 0) return { stopped: null, calls: 0, failures: [] };
 
   const judges = todo.flatMap((job) => (job.kind === "judge" ? job.assignments.map(({ judge }) => judge.model) : []));

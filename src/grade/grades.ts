@@ -3,9 +3,9 @@
 import type { Judge } from "../format/measures.ts";
 import type { Ballot, View } from "../format/votes.ts";
 import { readLabels } from "../judging/labels.ts";
-import { decide, isPositive, votingJudges } from "../judging/panel.ts";
+import { combineVotes, isPositive, votingJudges } from "../judging/panel.ts";
 import { scoredView, viewsFor } from "../judging/passages.ts";
-import { type Rubric, rubricNamed, rubricsOf } from "../judging/rubric.ts";
+import { findRubric, type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { damaged, type StoredRecord } from "../record/record.ts";
@@ -16,10 +16,10 @@ import type { Cell, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
 /** Returns the grades under the original lock or the amendment with this fingerprint. The record need not be graded. */
 export function gradesOf(record: StoredRecord, fingerprint = record.fingerprint): Grades {
   const rubrics = rubricsOf(record);
-  const rubric = rubricNamed(rubrics, fingerprint);
+  const rubric = findRubric(rubrics, fingerprint);
   const runs = new Map<string, RunGrades>();
-  for (const [id, own] of gradableRuns(rubric.record)) {
-    runs.set(id, runGrades(own, new Decisions(record, own, rubrics), rubric));
+  for (const [id, gradable] of gradableRuns(rubric.record)) {
+    runs.set(id, runGrades(gradable, new Decisions(record, gradable, rubrics), rubric));
   }
   return { fingerprint: rubric.fingerprint, runs, labels: labelSets(record, rubric.fingerprint) };
 }
@@ -33,7 +33,7 @@ export function runGrades({ run, attempt }: GradableRun, decisions: Decisions, r
     if (ballot) ballots.set(judge, ballot);
   }
   const cells = items.flatMap((item) =>
-    viewsFor(item, design, run.arm).map((view) => cellOf(item.id, view, ballots, rubric)),
+    viewsFor(item, design, run.arm).map((view) => buildCell(item.id, view, ballots, rubric)),
   );
   return {
     run: run.id,
@@ -45,7 +45,7 @@ export function runGrades({ run, attempt }: GradableRun, decisions: Decisions, r
   };
 }
 
-function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, rubric: Rubric): Cell {
+function buildCell(item: string, view: View, ballots: Map<Judge | null, Ballot>, rubric: Rubric): Cell {
   const voters = votingJudges(rubric);
   const isThis = (entry: { item: string; view: View }): boolean => entry.item === item && entry.view === view;
   const stored = [...ballots].flatMap(([judge, ballot]) => {
@@ -59,9 +59,9 @@ function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, ru
   const unasked = [...ballots.values()].flatMap((ballot) => ballot.unasked.find(isThis) ?? []);
   // Judges that ran under different releases may disagree on whether there was anything to read.
   const silent = voters.filter((judge) => ballots.get(judge)?.unasked.some(isThis)).map(() => "invalid" as const);
-  const isHeard = voters.length > 0 && cast.length + silent.length === voters.length;
-  const heard = isHeard ? decide([...cast.map(countedLabel), ...silent], rubric.positive) : "ungraded";
-  const label = (cast.length === 0 && unasked[0]?.label) || heard;
+  const allHaveVoted = voters.length > 0 && cast.length + silent.length === voters.length;
+  const panelLabel = allHaveVoted ? combineVotes([...cast.map(countedLabel), ...silent], rubric.positive) : "ungraded";
+  const label = (cast.length === 0 && unasked[0]?.label) || panelLabel;
 
   const isLabel = label === "present" || label === "partial" || label === "absent";
   const positive = isLabel ? isPositive(label, rubric.positive) : null;

@@ -31,46 +31,51 @@ export type GradeJob = JudgeJob | CheckJob;
  * last, so that they cannot delay the others.
  */
 export function gradeJobs(record: StoredRecord, rubrics: Rubric[], chosen: Rubric[]): GradeJob[] {
-  const jobs = [...gradableRuns(record).values()].flatMap((own) => jobsOfRun(record, own, rubrics, chosen));
+  const jobs = [...gradableRuns(record).values()].flatMap((gradable) => jobsOfRun(record, gradable, rubrics, chosen));
   return jobs.sort((a, b) => a.logs.length - b.logs.length);
 }
 
-export function jobsOfRun(record: StoredRecord, own: GradableRun, rubrics: Rubric[], chosen = rubrics): GradeJob[] {
-  const decisions = new Decisions(record, own, rubrics);
-  const planning = chosen.filter(({ runIds }) => runIds.has(own.run.id));
-  return [...checkJobs(own, decisions, planning), ...judgeJobs(own, decisions, planning)];
+export function jobsOfRun(
+  record: StoredRecord,
+  gradable: GradableRun,
+  rubrics: Rubric[],
+  chosen = rubrics,
+): GradeJob[] {
+  const decisions = new Decisions(record, gradable, rubrics);
+  const planning = chosen.filter(({ runIds }) => runIds.has(gradable.run.id));
+  return [...checkJobs(gradable, decisions, planning), ...judgeJobs(gradable, decisions, planning)];
 }
 
-function checkJobs(own: GradableRun, decisions: Decisions, rubrics: Rubric[]): CheckJob[] {
+function checkJobs(gradable: GradableRun, decisions: Decisions, rubrics: Rubric[]): CheckJob[] {
   const jobs = new Map<string, CheckJob>();
   for (const rubric of rubrics) {
     const { fingerprint: lock, checks } = rubric;
-    const onRun = checksOn(rubric, own.run);
+    const onRun = checksOn(rubric, gradable.run);
     for (const [index, check] of checks.entries()) {
       const key = checkKey(rubric, check);
       if (check.run === null || decisions.outcomeOf(rubric, check) || jobs.has(key)) continue;
       jobs.set(key, {
-        ...own,
+        ...gradable,
         kind: "check",
         name: check.id,
         lock,
         check: onRun[index] ?? check,
-        logs: logsOf(own, check.id),
+        logs: logsOfGrader(gradable, check.id),
       });
     }
   }
   return [...jobs.values()];
 }
 
-function judgeJobs(own: GradableRun, decisions: Decisions, rubrics: Rubric[]): JudgeJob[] {
+function judgeJobs(gradable: GradableRun, decisions: Decisions, rubrics: Rubric[]): JudgeJob[] {
   const all = rubrics.flatMap((rubric) => rubric.judges.map((judge) => ({ rubric, judge })));
   const open = all.filter(({ rubric, judge }) => !decisions.hasVoted(rubric, judge));
   return [...new Set(open.map(({ judge }) => judge.model.name))].map((name) => {
     const assignments = open.filter(({ judge }) => judge.model.name === name);
-    return { ...own, kind: "judge", name, assignments, logs: logsOf(own, name) };
+    return { ...gradable, kind: "judge", name, assignments, logs: logsOfGrader(gradable, name) };
   });
 }
 
-function logsOf({ logs }: GradableRun, name: string): GradableRun["logs"] {
+function logsOfGrader({ logs }: GradableRun, name: string): GradableRun["logs"] {
   return logs.filter(({ work }) => (work.kind === "judge" ? work.judge : work.kind === "check" && work.check) === name);
 }

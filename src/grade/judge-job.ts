@@ -6,7 +6,7 @@ import type { Judge } from "../format/measures.ts";
 import type { Ballot } from "../format/votes.ts";
 import type { Providers } from "../gateway/providers.ts";
 import { BEYOND_WINDOW, type JudgeOptions } from "../judging/ask.ts";
-import { ballotOn } from "../judging/ballot.ts";
+import { collectBallot } from "../judging/ballot.ts";
 import { judgeCallsIn } from "../judging/calls.ts";
 import { graderOf, type Rubric } from "../judging/rubric.ts";
 import { sectionsOf } from "../judging/sections.ts";
@@ -48,7 +48,7 @@ export async function runJudgeJob(job: JudgeJob, context: JudgeContext, hooks: J
     if (stored.ballotOf(rubric, judge)) continue;
     const log = new JudgeLog({ job, rubric, judge }, context, hooks);
     try {
-      const ballot = await ballotOn(sectionsOf(job, rubric), rubric, {
+      const ballot = await collectBallot(sectionsOf(job, rubric), rubric, {
         context: judge.context,
         async ask(question) {
           const key = answerKey(rubric, judge, question);
@@ -62,7 +62,7 @@ export async function runJudgeJob(job: JudgeJob, context: JudgeContext, hooks: J
       if (ballot.votes.some(({ reason }) => reason === BEYOND_WINDOW)) failure = beyondWindow(judge);
     } catch (error) {
       // A later amendment may fix the cause of this failure, so the other locks are still tried.
-      if (error instanceof Unanswered) failure = error.failure ?? failure;
+      if (error instanceof UnansweredError) failure = error.failure ?? failure;
       else hooks.onFault(error);
     } finally {
       await log.close();
@@ -92,7 +92,7 @@ function recordedAnswers({ logs }: JudgeJob, { record, rubrics }: JudgeContext):
 }
 
 /** A question got no answer, so the judge cannot vote yet. `failure` is null if it was not the provider's fault. */
-class Unanswered extends Error {
+class UnansweredError extends Error {
   readonly failure: string | null;
 
   constructor(failure: string | null) {
@@ -116,7 +116,7 @@ class JudgeLog {
   #log: Log | undefined;
   #client: JudgeClient | undefined;
   #latestCall = 0;
-  #isWhole = true;
+  #isWritable = true;
 
   constructor(assignment: Assignment, context: JudgeContext, hooks: JudgeJobHooks) {
     this.#assignment = assignment;
@@ -128,29 +128,29 @@ class JudgeLog {
   async ask(question: string): Promise<Answered> {
     const { rubric, judge } = this.#assignment;
     const hooks = this.#hooks;
-    if (!hooks.mayCall(judge)) throw new Unanswered(null);
-    const log = await this.#started();
+    if (!hooks.mayCall(judge)) throw new UnansweredError(null);
+    const log = await this.#openLog();
     this.#client ??= judgeClient({ judge, prompt: rubric.prompt }, this.#context.providers.upstream(judge.model), {
       signal: hooks.signal,
       emit: (event) => this.#write(log, event),
       onRetry: (reason) => hooks.onRetry(`${judge.model.name}: ${reason}`),
     });
     const answer = await this.#client(question);
-    if ("failure" in answer) throw new Unanswered(answer.failure);
+    if ("failure" in answer) throw new UnansweredError(answer.failure);
     if (answer.text !== null) hooks.onReply();
     return { answer, citation: { log: log.state.path, call: this.#latestCall } };
   }
 
   async vote(ballot: Ballot): Promise<void> {
-    this.#write(await this.#started(), { type: "votes", ...ballot });
+    this.#write(await this.#openLog(), { type: "votes", ...ballot });
   }
 
   /** If a write failed, the log stays open, and the next command closes it. */
   async close(): Promise<void> {
-    if (this.#isWhole) await this.#log?.close({ stop: null, tallies: [this.#tallier.tally] });
+    if (this.#isWritable) await this.#log?.close({ stop: null, tallies: [this.#tallier.tally] });
   }
 
-  async #started(): Promise<Log> {
+  async #openLog(): Promise<Log> {
     const { job, rubric, judge } = this.#assignment;
     const about = { run: job.run.id, attempt: job.attempt.number, lock: rubric.fingerprint };
     this.#log ??= await this.#context.writer.start({ kind: "judge", ...about, judge: judge.model.name });
@@ -164,9 +164,9 @@ class JudgeLog {
       this.#hooks.onCost(costOf(event.usage, price, new Date().toISOString()));
     }
     try {
-      if (this.#isWhole) this.#tallier.see(log.write(event));
+      if (this.#isWritable) this.#tallier.see(log.write(event));
     } catch (error) {
-      this.#isWhole = false;
+      this.#isWritable = false;
       this.#hooks.onFault(error);
     }
   }

@@ -11,7 +11,7 @@ export interface KeyOptions {
 }
 
 /** The keys that can be found for these models, as an environment. */
-export function keysFor(
+export function findJudgeKeys(
   models: Model[],
   record: string,
   { env = process.env, keys: file }: KeyOptions,

@@ -7,14 +7,14 @@ import { excerpt } from "../base/text.ts";
 import { Name } from "../format/names.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import type { StoredLabels } from "../judging/labels.ts";
-import { rubricNamed, rubricsOf } from "../judging/rubric.ts";
+import { findRubric, rubricsOf } from "../judging/rubric.ts";
 import { gradableRuns } from "../judging/runs.ts";
 import { addToRecord } from "../record/append.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { compareLabels, type LabelComparison } from "./agreement.ts";
 import { gradesOf, labelSets } from "./grades.ts";
-import { type FilledRow, readFilled, refusal } from "./read-sheet.ts";
+import { type FilledRow, importError, readFilledRows } from "./read-sheet.ts";
 import { cellId } from "./sheet.ts";
 
 export interface ImportLabelsOptions {
@@ -46,10 +46,12 @@ export async function importLabels(
     );
   }
   const { lock, labels, dropped } = await addToRecord(path, async (record, writer) => {
-    const { lock, labels } = labelsIn(file, record);
+    const { lock, labels } = readSheetLabels(file, record);
     const blob = writer.writeBlob(Buffer.from(canonical(labels)));
-    const standing = entriesOf(record.ledger, "labels").findLast((entry) => entry.lock === lock && entry.name === name);
-    if (standing?.blob !== blob) {
+    const latestImport = entriesOf(record.ledger, "labels").findLast(
+      (entry) => entry.lock === lock && entry.name === name,
+    );
+    if (latestImport?.blob !== blob) {
       writer.note({ type: "begin", command: "labels", version: packageVersion(), engines: [], deviations: [] });
       writer.note({ type: "labels", lock, name, blob });
     }
@@ -58,7 +60,7 @@ export async function importLabels(
     return { lock, labels, dropped: earlier.filter(({ run, item }) => !cells.has(`${run} ${item}`)).length };
   });
   const record = openRecord(path);
-  const { positive } = rubricNamed(rubricsOf(record), lock);
+  const { positive } = findRubric(rubricsOf(record), lock);
   const comparison = compareLabels(gradesOf(record, lock), { name, labels }, positive);
   return {
     format: RESULT_FORMAT,
@@ -71,12 +73,12 @@ export async function importLabels(
 }
 
 /** The ids tell which lock the sheet was made for. The labels come in the locked order, however the rows were sorted. */
-function labelsIn(file: string, record: StoredRecord): { lock: string; labels: StoredLabels } {
+function readSheetLabels(file: string, record: StoredRecord): { lock: string; labels: StoredLabels } {
   const problems: string[] = [];
-  const rows = readFilled(file, (problem) => problems.push(problem));
+  const rows = readFilledRows(file, (problem) => problems.push(problem));
   const sheets = rubricsOf(record).map((rubric) => {
-    const cells = [...gradableRuns(rubric.record).values()].flatMap((own) =>
-      rubric.items.map(({ id }) => [cellId(rubric, own, id), { run: own.run.id, item: id }] as const),
+    const cells = [...gradableRuns(rubric.record).values()].flatMap((gradable) =>
+      rubric.items.map(({ id }) => [cellId(rubric, gradable, id), { run: gradable.run.id, item: id }] as const),
     );
     return { lock: rubric.fingerprint, cells: new Map(cells) };
   });
@@ -96,8 +98,9 @@ function labelsIn(file: string, record: StoredRecord): { lock: string; labels: S
     }
     given.set(id, row);
   }
-  if (problems.length > 0) throw refusal(file, problems);
-  if (!sheet) throw refusal(file, ['the sheet has no labels. Write present, partial or absent in the column "label".']);
+  if (problems.length > 0) throw importError(file, problems);
+  if (!sheet)
+    throw importError(file, ['the sheet has no labels. Write present, partial or absent in the column "label".']);
   const labels = [...sheet.cells].flatMap(([id, cell]) => {
     const label = given.get(id)?.label;
     return label ? [{ ...cell, label }] : [];

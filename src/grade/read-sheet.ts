@@ -15,14 +15,14 @@ export interface FilledRow {
   label: Label;
 }
 
-const LARGEST_SHEET = 64 * MIB;
+const MAX_SHEET_BYTES = 64 * MIB;
 
 /** Returns the rows that have a label, and calls `reportProblem` for each row that cannot be used. */
-export function readFilled(file: string, complain: (problem: string) => void): FilledRow[] {
-  const { header, rows } = tableIn(sheetBytes(file), file);
+export function readFilledRows(file: string, reportProblem: (problem: string) => void): FilledRow[] {
+  const { header, rows } = parseSheet(sheetBytes(file), file);
   const [idColumn, labelColumn] = ["id", "label"].map((name) => {
     const columns = plainCells(header).flatMap((cell, column) => (cell === name ? column : []));
-    if (columns.length > 1) complain(`${placeOf(header)}: two columns are named "${name}". Rename one.`);
+    if (columns.length > 1) reportProblem(`${placeOf(header)}: two columns are named "${name}". Rename one.`);
     return columns[0];
   });
   return rows.flatMap((row) => {
@@ -30,14 +30,14 @@ export function readFilled(file: string, complain: (problem: string) => void): F
     if (written === "") return [];
     const label = Label.safeParse(written).data;
     if (label) return [{ place: placeOf(row), id, label }];
-    complain(
+    reportProblem(
       `${placeOf(row)}: "${excerpt(written, 40)}" is not a label. Write present, partial or absent, or leave it empty.`,
     );
     return [];
   });
 }
 
-export function refusal(file: string, problems: string[]): PInspectError {
+export function importError(file: string, problems: string[]): PInspectError {
   const lines = capped(problems).map((problem) => `\n  ${problem}`);
   return new PInspectError("input", `Nothing was imported from ${file}:${lines.join("")}`);
 }
@@ -45,21 +45,21 @@ export function refusal(file: string, problems: string[]): PInspectError {
 function sheetBytes(file: string): Buffer {
   try {
     const stats = statSync(file);
-    if (stats.isFile() && stats.size <= LARGEST_SHEET) return readFileSync(file);
+    if (stats.isFile() && stats.size <= MAX_SHEET_BYTES) return readFileSync(file);
   } catch (error) {
     throw new PInspectError("input", unreadable(file, error), { cause: error });
   }
-  throw refusal(file, [
-    `it must be a CSV file of at most ${LARGEST_SHEET / MIB} MiB. The column "text" can be deleted.`,
+  throw importError(file, [
+    `it must be a CSV file of at most ${MAX_SHEET_BYTES / MIB} MiB. The column "text" can be deleted.`,
   ]);
 }
 
-function tableIn(bytes: Buffer, file: string): Table {
+function parseSheet(bytes: Buffer, file: string): Table {
   const table = readTable(bytes, ["id", "label"]);
   if (!table) {
     const remedy = "Keep the exported headings, and save it as CSV with commas, semicolons or tabs.";
-    throw refusal(file, [`no row has the headings "id" and "label". ${remedy}`]);
+    throw importError(file, [`no row has the headings "id" and "label". ${remedy}`]);
   }
-  if (table.fault) throw refusal(file, [`${table.fault}. Save it again from the spreadsheet, as CSV.`]);
+  if (table.fault) throw importError(file, [`${table.fault}. Save it again from the spreadsheet, as CSV.`]);
   return table;
 }

@@ -75,7 +75,7 @@ export class GradeRunner {
     this.#watch = watch;
     const before = spentIn(context.record.ledger);
     this.#pool = new WorkerPool({
-      work: (job) => this.#do(job),
+      work: (job) => this.#runJob(job),
       groupOf: ({ kind, name }) => `${kind} ${name}`,
       budget: { limit: context.record.design.budget, spent: () => before + this.spent + context.spentOnRuns() },
       signal: watch.signal,
@@ -100,13 +100,13 @@ export class GradeRunner {
     this.#pool.add(job, onEnd);
   }
 
-  async #do(job: GradeJob): Promise<JobResult> {
+  async #runJob(job: GradeJob): Promise<JobResult> {
     const { kind, name, run } = job;
     const detail = job.kind === "judge" ? await this.#judge(job) : await this.#check(job);
     if (this.#pool.signal.aborted || detail === POSTPONED) return "unfinished";
     if (detail !== null) this.failures.push({ run: run.id, kind, name, detail });
     this.#progress.done++;
-    this.#report();
+    this.#reportProgress();
     return detail === null ? "done" : "failed";
   }
 
@@ -138,7 +138,7 @@ export class GradeRunner {
       lock,
       check: name,
     });
-    const [settled] = await Promise.allSettled([this.#outcomeOf(job)]);
+    const [settled] = await Promise.allSettled([this.#runCheckInSandbox(job)]);
     const isPostponed = settled.status === "fulfilled" && settled.value.stopped && !this.#toRepeatAlone.has(job);
     if (isPostponed) this.#toRepeatAlone.add(job);
     else if (settled.status === "fulfilled") log.write({ type: "check", ...settled.value });
@@ -148,7 +148,7 @@ export class GradeRunner {
     return messageOf(settled.reason);
   }
 
-  async #outcomeOf({ run, attempt, check }: CheckJob): Promise<CheckOutcome> {
+  async #runCheckInSandbox({ run, attempt, check }: CheckJob): Promise<CheckOutcome> {
     const { record, sandboxFactory } = this.#context;
     const { signal } = this.#pool;
     const events = record.readLog(attempt.log);
@@ -162,11 +162,12 @@ export class GradeRunner {
         : workspaceOf(record, run.arm, events, SUBJECT, said.moment);
     const lostFiles = kept === null && lostFilesOutcome(check, events);
     if (lostFiles) return lostFiles;
-    if (typeof check.turn === "number" && !kept?.home) return recordLacks([`the files after turn ${check.turn}`]);
+    if (typeof check.turn === "number" && !kept?.home)
+      return missingDataOutcome([`the files after turn ${check.turn}`]);
     if (kept === null) return errorOutcome("the run left no final workspace");
-    if (kept.home === null && check.take?.some(isInHome)) return recordLacks(["the home folder"]);
+    if (kept.home === null && check.take?.some(isInHome)) return missingDataOutcome(["the home folder"]);
     const lost = omitsOrdinaryFiles(attempt.log) ? checkFiles(check, kept).omitted : [];
-    if (lost.length > 0) return recordLacks(lost.map((path) => JSON.stringify(excerpt(path, 200))));
+    if (lost.length > 0) return missingDataOutcome(lost.map((path) => JSON.stringify(excerpt(path, 200))));
     const spec = { sandbox: run.arm.subject.sandbox, agent: null };
     const sandbox = await sandboxFactory.start(spec, { signal, minutes: check.minutes });
     const { streamBlob } = record;
@@ -177,14 +178,14 @@ export class GradeRunner {
   #showWait(reason: string): () => void {
     const wait = { reason };
     this.#waits.add(wait);
-    this.#report();
+    this.#reportProgress();
     return () => {
       this.#waits.delete(wait);
-      this.#report();
+      this.#reportProgress();
     };
   }
 
-  #report(): void {
+  #reportProgress(): void {
     this.#watch.onProgress?.({
       ...this.#progress,
       waiting: [...new Set([...this.#waits].map(({ reason }) => reason))],
@@ -192,6 +193,6 @@ export class GradeRunner {
   }
 }
 
-function recordLacks(parts: string[]): CheckOutcome {
+function missingDataOutcome(parts: string[]): CheckOutcome {
   return errorOutcome(`the record lacks ${capped(parts, 3).join(", ")}`);
 }

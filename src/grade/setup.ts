@@ -11,7 +11,7 @@ import { openProviders } from "../gateway/providers.ts";
 import { assertTrusted, strayKeys } from "../gateway/trust.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { Script } from "../scripted/script.ts";
-import { type KeyOptions, keysFor } from "./keys.ts";
+import { findJudgeKeys, type KeyOptions } from "./keys.ts";
 import { type Failure, type GradeContext, GradeRunner, type GradeWatch } from "./runner.ts";
 import { scriptedJudge } from "./scripted-judge.ts";
 
@@ -50,7 +50,7 @@ export async function withRunner(
   const models = [...new Set(needs.judges)];
   // The record may come from someone else, so its lock could send the user's keys to any address.
   if (!script) assertTrusted(strayKeys(models), options.trust);
-  const env = script ? {} : keysFor(models, record.store.path, options);
+  const env = script ? {} : findJudgeKeys(models, record.store.path, options);
   const gap = script ? null : budgetGap(record.design.budget, models);
   if (gap) options.onNote?.(gap);
   const providers = await openProviders({ models, retry: record.design.retry, script, env, folder: "." });

@@ -9,7 +9,7 @@ import { printable } from "../base/text.ts";
 import { byCodeUnit } from "../base/values.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { scoredView } from "../judging/passages.ts";
-import { type Rubric, rubricNamed, rubricsOf } from "../judging/rubric.ts";
+import { findRubric, type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import type { Section } from "../judging/sections.ts";
 import { placeWhole } from "../record/output.ts";
@@ -40,13 +40,13 @@ export interface Sheet {
 }
 
 /** A section, and the cells of it that go into the sheet. */
-interface Reading {
+interface SheetSection {
   section: Section;
   cells: { id: string; text: string }[];
 }
 
 /** Excel cuts a cell at 32,767 characters. */
-const LONGEST_CELL = 32_000;
+const MAX_CELL_LENGTH = 32_000;
 
 /** The id reveals nothing about the run, matches no other record, and cannot be mistaken for a number or date. */
 export function cellId({ fingerprint }: Rubric, { attempt }: GradableRun, item: string): string {
@@ -67,7 +67,7 @@ export async function exportLabels(path: string, options: ExportLabelsOptions = 
   const taken = [out, texts].find(existsSync);
   if (taken) throw new PInspectError("input", `${taken} exists, and may hold labels. Give --out another name.`);
 
-  const all = readingsOf(rubricNamed(rubricsOf(record), lock));
+  const all = listSheetSections(findRubric(rubricsOf(record), lock));
   const shuffled = <T>(list: T[], idOf: (one: T) => string): T[] => {
     const keyed = list.map((one) => ({ one, key: sha256(`${seed} ${idOf(one)}`) }));
     return keyed.sort((a, b) => byCodeUnit(a.key, b.key)).map(({ one }) => one);
@@ -80,31 +80,34 @@ export async function exportLabels(path: string, options: ExportLabelsOptions = 
     );
   }
   const drawn = new Set(shuffled(ids, String).slice(0, sample));
-  const readings = shuffled(all, ({ cells }) => `text ${cells[0]?.id}`)
+  const sheetSections = shuffled(all, ({ cells }) => `text ${cells[0]?.id}`)
     .map(({ section, cells }) => ({ section, cells: cells.filter(({ id }) => drawn.has(id)) }))
     .filter(({ cells }) => cells.length > 0);
 
-  writeSheet(readings, { out, texts, scripted: record.scripted });
+  writeSheet(sheetSections, { out, texts, scripted: record.scripted });
   return { format: RESULT_FORMAT, scripted: record.scripted, out, texts, rows: drawn.size, available: ids.length };
 }
 
-function writeSheet(readings: Reading[], { out, texts, scripted }: Pick<Sheet, "out" | "texts" | "scripted">): void {
+function writeSheet(
+  sheetSections: SheetSection[],
+  { out, texts, scripted }: Pick<Sheet, "out" | "texts" | "scripted">,
+): void {
   const rows: CsvCell[][] = [["id", "statement", "label", "file", "text"]];
   placeWhole(texts, (folder) => {
     mkdirSync(folder);
-    for (const [index, { section, cells }] of readings.entries()) {
-      const text = textOf(section, scripted);
-      const name = `text-${String(index + 1).padStart(String(readings.length).length, "0")}.txt`;
+    for (const [index, { section, cells }] of sheetSections.entries()) {
+      const text = formatSection(section, scripted);
+      const name = `text-${String(index + 1).padStart(String(sheetSections.length).length, "0")}.txt`;
       writeFileSync(join(folder, name), text);
       const file = `${basename(texts)}/${name}`;
-      const beside = text.length <= LONGEST_CELL ? text : "Too long for a cell: read the file.";
+      const beside = text.length <= MAX_CELL_LENGTH ? text : "Too long for a cell: read the file.";
       rows.push(...cells.map((cell, row) => [cell.id, cell.text, "", file, row === 0 ? beside : ""]));
     }
   });
   placeWhole(out, (file) => writeFileSync(file, writeCsv(rows, { bom: true })));
 }
 
-function readingsOf(rubric: Rubric): Reading[] {
+function listSheetSections(rubric: Rubric): SheetSection[] {
   const { record } = rubric;
   const scored = scoredView(record.design);
   return [...gradableRuns(record).values()].flatMap((own) =>
@@ -119,7 +122,7 @@ function readingsOf(rubric: Rubric): Reading[] {
 }
 
 /** Formats a section with the notes that the judges got, so that the user labels by the same rules. */
-function textOf({ passages, notes }: Section, scripted: boolean): string {
+function formatSection({ passages, notes }: Section, scripted: boolean): string {
   const hasTurns = passages.some(({ turn = 1 }) => turn > 1);
   const blocks = passages.map(({ kind, by, title, turn, text }) => {
     const place = title ? ` ${title}` : hasTurns && turn ? `, turn ${turn}` : "";

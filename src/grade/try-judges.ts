@@ -54,7 +54,7 @@ export async function tryJudges(file: string, options: TryJudgesOptions = {}): P
   const emit: JudgeHooks["emit"] = (event) => {
     for (const tallier of talliers) tallier.see(dated(event));
   };
-  const tryOne = async (judge: Judge, signal: AbortSignal): Promise<JudgeTrial["judges"][number]> => {
+  const tryJudge = async (judge: Judge, signal: AbortSignal): Promise<JudgeTrial["judges"][number]> => {
     const { model } = judge;
     const onRetry: JudgeHooks["onRetry"] = (reason) => {
       options.onNote?.(`${model.name}: ${reason}`);
@@ -70,10 +70,12 @@ export async function tryJudges(file: string, options: TryJudgesOptions = {}): P
     return { name: model.name, counts, ok: texts.every(({ ok }) => ok), texts };
   };
   // If one judge has a wrong key, the other judges are stopped too.
-  const over = new AbortController();
+  const abortAll = new AbortController();
   try {
-    const judges = await linked([options.signal, over.signal], (signal) =>
-      Promise.all(measures.judges.map((judge) => tryOne(judge, signal).catch((error) => stop(over, error)))),
+    const judges = await linked([options.signal, abortAll.signal], (signal) =>
+      Promise.all(
+        measures.judges.map((judge) => tryJudge(judge, signal).catch((error) => abortAndThrow(abortAll, error))),
+      ),
     );
     const tallies = talliers.map(({ tally }) => tally);
     const scripted = tallies.some((tally) => tally.scripted);
@@ -83,7 +85,7 @@ export async function tryJudges(file: string, options: TryJudgesOptions = {}): P
   }
 }
 
-function stop(controller: AbortController, error: unknown): never {
+function abortAndThrow(controller: AbortController, error: unknown): never {
   controller.abort(error);
   throw error;
 }

@@ -5,16 +5,16 @@ import type { Citation } from "../format/votes.ts";
 import type { Answer } from "./calls.ts";
 import { type ShownPassage, shown } from "./parts.ts";
 import type { Section } from "./sections.ts";
-import { combine, MOST_PARTS, split, stillStanding } from "./splitting.ts";
+import { carryQuotesForward, combine, MAX_PARTS, splitSection } from "./splitting.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
 import { readVerdicts } from "./verdicts.ts";
 
 /** A longer list goes in several calls, so that the last item gets the same care as the first. */
-const MOST_ITEMS = 12;
+const MAX_ITEMS_PER_CALL = 12;
 /** A part that is too long is split into pieces of this fraction of its size, which gives two overlapping pieces. */
 const PIECE_SHARE = 0.6;
 /** A part is split without being sent if it is at least this fraction of the size of a part that was too long. */
-const LIKE_SHARE = 0.9;
+const SIMILAR_SIZE_SHARE = 0.9;
 /** A server that cannot take this many characters of transcript is not asked for fewer. */
 const SMALLEST_PART = 1000;
 
@@ -56,15 +56,18 @@ interface Part {
 /** One verdict for each item, by its id. */
 export async function judgeSection(input: JudgeInput, options: JudgeOptions): Promise<Map<string, CitedVerdict>> {
   const { items, passages, standing = false } = input;
-  const parts = split(passages, options.context, standing).map((part, at) => ({ passages: part, place: [at + 1] }));
-  if (parts.length > MOST_PARTS) {
-    const refusal = { ...invalid(`the transcript needs more than ${MOST_PARTS} calls of this judge`), answers: [null] };
+  const parts = splitSection(passages, options.context, standing).map((part, at) => ({
+    passages: part,
+    place: [at + 1],
+  }));
+  if (parts.length > MAX_PARTS) {
+    const refusal = { ...invalid(`the transcript needs more than ${MAX_PARTS} calls of this judge`), answers: [null] };
     return new Map(items.map(({ id }) => [id, refusal]));
   }
-  const hearing = new Hearing(input, options, parts);
-  for (const batch of batchesOf(items)) for (const part of parts) await hearing.judge(batch, part);
+  const collector = new VerdictCollector(input, options, parts);
+  for (const batch of splitIntoBatches(items)) for (const part of parts) await collector.judge(batch, part);
   return new Map(
-    [...hearing.verdicts].map(([id, byPart]) => {
+    [...collector.verdicts].map(([id, byPart]) => {
       const answers = byPart.flatMap((verdict) => verdict.answers);
       return [id, { ...(combine(byPart, standing) as Verdict), answers }];
     }),
@@ -75,7 +78,7 @@ export async function judgeSection(input: JudgeInput, options: JudgeOptions): Pr
  * Collects one judge's verdicts on a section. An answered part is never split, so a later refusal cannot erase a
  * verdict.
  */
-class Hearing {
+class VerdictCollector {
   /** For each item, a verdict for each part or piece so far. */
   readonly verdicts = new Map<string, CitedVerdict[]>();
   readonly #input: JudgeInput;
@@ -90,13 +93,13 @@ class Hearing {
     this.#input = input;
     this.#options = options;
     this.#partCount = parts.length;
-    this.#smallest = Math.max(SMALLEST_PART, sizeOf(parts.flatMap(({ passages }) => passages)) / MOST_PARTS);
+    this.#smallest = Math.max(SMALLEST_PART, sentLength(parts.flatMap(({ passages }) => passages)) / MAX_PARTS);
   }
 
   async judge(items: JudgeInput["items"], part: Part): Promise<void> {
     const { passages: all, standing = false } = this.#input;
     const before = standing ? items.flatMap(({ id }) => this.verdicts.get(id)?.slice(-1) ?? []) : [];
-    const earlier = stillStanding(before, all);
+    const earlier = carryQuotesForward(before, all);
 
     const plain = items.map(({ id, text }) => ({ id, text }));
     const first = await this.#ask(plain, part, earlier);
@@ -114,8 +117,8 @@ class Hearing {
   }
 
   async #judgePieces(items: JudgeInput["items"], { passages, place }: Part): Promise<void> {
-    const size = Math.ceil(PIECE_SHARE * sizeOf(passages));
-    const pieces = this.#tooLong <= this.#smallest ? [] : split(passages, size, this.#input.standing ?? false);
+    const size = Math.ceil(PIECE_SHARE * sentLength(passages));
+    const pieces = this.#tooLong <= this.#smallest ? [] : splitSection(passages, size, this.#input.standing ?? false);
     if (pieces.length <= 1) for (const { id } of items) this.#note(id, { ...invalid(BEYOND_WINDOW), answers: [null] });
     else
       for (const [at, piece] of pieces.entries())
@@ -125,8 +128,8 @@ class Hearing {
   /** Gives no verdicts if the part is too long for the judge's server. */
   async #ask(items: Question["items"], part: Part, earlier: Passage[]): Promise<Map<string, CitedVerdict>> {
     const { notes, isCopied } = this.#input;
-    const size = sizeOf(part.passages);
-    if (size >= LIKE_SHARE * this.#tooLong || this.#tooLong <= this.#smallest) return new Map();
+    const size = sentLength(part.passages);
+    if (size >= SIMILAR_SIZE_SHARE * this.#tooLong || this.#tooLong <= this.#smallest) return new Map();
 
     const passages = [...earlier, ...part.passages];
     const isWhole = this.#partCount === 1 && part.place.length === 1;
@@ -134,7 +137,7 @@ class Hearing {
       notes: notes?.length ? notes : undefined,
       items,
       part: isWhole ? undefined : `${part.place.join(".")} of ${this.#partCount}`,
-      passages: numbered(passages),
+      passages: numberPassages(passages),
     };
     const { answer, citation } = await this.#options.ask(JSON.stringify(question));
     if (answer.isTooLong) {
@@ -158,17 +161,17 @@ class Hearing {
   }
 }
 
-function numbered(passages: Passage[]): Question["passages"] {
+function numberPassages(passages: Passage[]): Question["passages"] {
   return passages.map((passage, at) => ({ n: at + 1, ...shown(passage) }));
 }
 
 /** In characters, as the passages are sent. */
-function sizeOf(passages: Passage[]): number {
-  return JSON.stringify(numbered(passages)).length;
+function sentLength(passages: Passage[]): number {
+  return JSON.stringify(numberPassages(passages)).length;
 }
 
-function batchesOf<T>(items: T[]): T[][] {
-  const batches = Math.ceil(items.length / MOST_ITEMS);
+function splitIntoBatches<T>(items: T[]): T[][] {
+  const batches = Math.ceil(items.length / MAX_ITEMS_PER_CALL);
   const edge = (index: number): number => Math.ceil((index * items.length) / batches);
   return Array.from({ length: batches }, (_, index) => items.slice(edge(index), edge(index + 1)));
 }

@@ -7,7 +7,7 @@ import { scoredView } from "./passages.ts";
 import type { Rubric } from "./rubric.ts";
 import type { Section } from "./sections.ts";
 
-export async function ballotOn(
+export async function collectBallot(
   sections: Section[],
   rubric: Rubric,
   judge: Pick<JudgeOptions, "context" | "ask">,

@@ -29,7 +29,7 @@ export function blindOnTask(measures: Measures, { arms }: Design, task: Task | n
     return [mission, ...[...messages, ...measuresOn(measures, { arm, task }).items].map(({ text }) => text)];
   });
   const used = [...new Set([...asked, ...Object.values(task?.values ?? {})])].join("\n");
-  const mask = masker(measures.hiddenNames.filter((name) => !isNameIn(name, used)));
+  const mask = createNameMasker(measures.hiddenNames.filter((name) => !isNameIn(name, used)));
   return (passage) => ({ ...passage, text: mask(passage.text), title: passage.path ? mask(passage.path) : undefined });
 }
 
@@ -37,7 +37,7 @@ export function isNameIn(name: string, text: string): boolean {
   return namePattern([name]).test(text);
 }
 
-export function masker(names: string[]): (text: string) => string {
+export function createNameMasker(names: string[]): (text: string) => string {
   if (names.length === 0) return (text) => text;
   const pattern = namePattern(names);
   return (text) => text.replace(pattern, MASK);

@@ -17,7 +17,7 @@ export interface Answer {
   isTooLong: boolean;
 }
 
-type Sent = Pick<Block, "kind" | "text">[];
+type SentBlocks = Pick<Block, "kind" | "text">[];
 
 /** One request in a judge's log. */
 export interface JudgeCall {
@@ -42,7 +42,7 @@ export function judgeCallsIn(events: Event[], { model }: Judge): JudgeCall[] {
 }
 
 /** Null for a provider's failure. */
-export function answerIn(reply: EventOf<"reply">, model: Model, sent: Sent): Answer | null {
+export function answerIn(reply: EventOf<"reply">, model: Model, sent: SentBlocks): Answer | null {
   const { complete, blocks, fault, refusal, overflow, usage } = reply;
   if (!complete) return fault?.kind === "context" ? { text: null, isCutOff: false, isTooLong: true } : null;
   return {
@@ -56,7 +56,7 @@ export function answerIn(reply: EventOf<"reply">, model: Model, sent: Sent): Ans
  * A local server that truncates a question reports its whole window, or one token less, as the input count. This
  * detects truncations too small for `coversInput`. A false alarm only causes the question to be split.
  */
-function fillsWindow(tokens: number, { provider }: Model, sent: Sent): boolean {
+function fillsWindow(tokens: number, { provider }: Model, sent: SentBlocks): boolean {
   const isWindow = tokens >= 2047 && [tokens, tokens + 1].some((size) => (size & (size - 1)) === 0);
   const bytes = sent.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
   return isWindow && (provider === null || provider === "ollama") && bytes >= 2 * tokens;

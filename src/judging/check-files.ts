@@ -31,7 +31,7 @@ export interface CheckFiles {
 }
 
 /** The verifier's own folders. The subject's changes in these folders are discarded. */
-const isVerifiers = withinAny(["tests", "logs/verifier"]);
+const isVerifierPath = withinAny(["tests", "logs/verifier"]);
 
 export function isInHome(path: string): boolean {
   return path === "~" || path.startsWith("~/");
@@ -41,11 +41,11 @@ export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, le
   const { take, verifier } = check;
   const inHome = take?.filter(isInHome).map((path) => path.slice(2) || ".") ?? ["."];
   const inWorkspace = take?.filter((path) => !isInHome(path)) ?? ["."];
-  const subjects = taken(left.given, left.files, inWorkspace);
+  const subjects = takePaths(left.given, left.files, inWorkspace);
   // The check's own files get the current time, so that build tools do not treat older output as up to date.
   const workspace = overlaid(asGiven(subjects), verifier ? [] : check.files);
-  const home = taken(left.givenOutside?.home ?? [], left.home ?? [], inHome);
-  const counts = (path: string): boolean => !(verifier && isVerifiers(path));
+  const home = takePaths(left.givenOutside?.home ?? [], left.home ?? [], inHome);
+  const counts = (path: string): boolean => !(verifier && isVerifierPath(path));
   const changed = take === null ? left.system : left.givenOutside?.system;
   const system = {
     removed: changed?.removed.filter(counts) ?? [],
@@ -68,7 +68,7 @@ function isAbsent(path: string, { given, files, givenOutside, home }: Left): boo
 }
 
 /** Takes `paths` from `left`, including deletions, and takes everything else from `given`. */
-function taken(given: FileEntry[], left: FileEntry[], paths: string[]): FileEntry[] {
+function takePaths(given: FileEntry[], left: FileEntry[], paths: string[]): FileEntry[] {
   const isTaken = withinAny(paths);
   // The entry "." marks a listing that was cut short. It is not a file, and must not hide the given ones.
   const subjects = left.filter(({ path }) => path !== "." && isTaken(path));

@@ -91,17 +91,17 @@ export function saidIn(
   const turns = [...groupBy(soFar, (one) => String(one.turn)).values()].flatMap((own) => {
     const sent = own.find((one) => one.type === "message");
     if (!sent || !own.some((one) => one.type === "step" && one.reply?.complete)) return [];
-    const { input, replayed: final = input.final } = wordsIn(own, run);
+    const { input, replayed: final = input.final } = readSubjectOutput(own, run);
     return { turn: sent.turn, conversation: sent.conversation, user: textOf(sent.message), final };
   });
-  const { input, ...said } = wordsIn(
+  const { input, ...said } = readSubjectOutput(
     soFar.filter((one) => one.turn >= span.from),
     run,
   );
   return { input: { ...input, turns }, ...said, moment: span.moment };
 }
 
-function wordsIn(view: RunView, run: Cell): Said {
+function readSubjectOutput(view: RunView, run: Cell): Said {
   const steps = repliesOf(view, SUBJECT);
   // A locked tool answers only a call that fits it and that comes from the main thread or a marked sub-agent.
   const calls = steps.flatMap(({ calls, actor, thread, replayed }) => {

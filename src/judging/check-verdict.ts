@@ -2,7 +2,7 @@
 
 import { capped, count, excerpt } from "../base/text.ts";
 import type { Check, CheckEvidence, CheckOutcome } from "../format/check.ts";
-import { numberIn } from "./check-output.ts";
+import { parseLastLineNumber } from "./check-output.ts";
 import { rewardIn } from "./reward.ts";
 
 export type CheckVerdict = Pick<CheckOutcome, "result" | "value" | "noAnswer" | "detail">;
@@ -19,7 +19,7 @@ export function decideCheck(check: Check, evidence: CheckEvidence): CheckVerdict
   }
   if (check.type === "number") {
     if (code !== 0) return withoutNumber(check, "fail", ending);
-    const value = numberIn(output.slice(stderrLength));
+    const value = parseLastLineNumber(output.slice(stderrLength));
     if (value === null) return withoutNumber(check, "number", "the last line of its standard output is not a number");
     return { result: "number", value, detail: ending };
   }

@@ -13,7 +13,7 @@ import { errorOutcome } from "./check-verdict.ts";
 export type Expectation = Pick<Check, "expect" | "pattern" | "as">;
 
 /** Two answers are the same if their keys are. */
-interface Answer {
+interface ParsedAnswer {
   text: string;
   key: string;
 }
@@ -23,7 +23,7 @@ interface AnswerReader {
   noun: string;
   /** It picks the answer out of a longer text. Otherwise the whole text is the answer. */
   searches: boolean;
-  read(text: string): Answer | null;
+  read(text: string): ParsedAnswer | null;
 }
 
 const READERS: Record<AnswerKind, AnswerReader> = {

@@ -4,7 +4,7 @@ import { type Change, type FileEntry, modeOf, type ReadBlob } from "../base/file
 import { lineChanges } from "../base/lines.ts";
 import { count } from "../base/text.ts";
 import { groupBy, sum } from "../base/values.ts";
-import { bareText, type GivenText, piecesOf, readText } from "./given-text.ts";
+import { bareText, type GivenText, quoteFragments, readText } from "./given-text.ts";
 import type { Passage } from "./types.ts";
 
 /** How many characters of one workspace judges read, besides those that the model typed itself. */
@@ -52,8 +52,8 @@ export function filePassages(input: DiffInput): FilePassage[] {
   const leftOut: Change[] = [];
   let room = BUDGET;
   // The smallest come first, so that one large file leaves room for the others.
-  for (const change of changes.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
-    const passages = describe(change, originals, input);
+  for (const change of changes.toSorted((a, b) => changedFileSize(a) - changedFileSize(b))) {
+    const passages = describeChange(change, originals, input);
     const untyped = passages.filter(({ kind, by }) => by || (kind !== "file" && kind !== "addition"));
     const cost = sum(untyped.map(({ text }) => text.length + OVERHEAD));
     if (cost > room) leftOut.push(change);
@@ -64,52 +64,70 @@ export function filePassages(input: DiffInput): FilePassage[] {
     changes.flatMap((change) => shown.get(change) ?? []),
     input,
   );
-  return [...all, ...summarise(byIgnored.get(true) ?? [], "ignored"), ...summarise(leftOut, "too large")];
+  return [
+    ...all,
+    ...summariseHiddenFiles(byIgnored.get(true) ?? [], "ignored"),
+    ...summariseHiddenFiles(leftOut, "too large"),
+  ];
 }
 
-function sizeOf({ before, after }: Change): number {
+function changedFileSize({ before, after }: Change): number {
   const entry = after ?? before;
   return entry?.type === "file" ? entry.size : 0;
 }
 
 /** Describes what the author did to a file. It is evidence for a behaviour, but is not the author's statement. */
-function act(path: string, text: string, kind: Passage["kind"] = "change"): FilePassage {
+function actionPassage(path: string, text: string, kind: Passage["kind"] = "change"): FilePassage {
   return { kind, path, text, only: "behaviour" };
 }
 
-function omission(path: string, text: string): FilePassage {
+function omissionPassage(path: string, text: string): FilePassage {
   return { kind: "omission", path, text };
 }
 
-function describe({ path, before, after }: Change, originals: Map<string, string>, input: DiffInput): FilePassage[] {
+function describeChange(
+  { path, before, after }: Change,
+  originals: Map<string, string>,
+  input: DiffInput,
+): FilePassage[] {
   if (after === null) {
     const removed = readText(before, input.readBlob) ?? "";
-    return [act(path, `Deleted the given ${before?.type} ${path}.`), act(path, removed, "removal")];
+    return [actionPassage(path, `Deleted the given ${before?.type} ${path}.`), actionPassage(path, removed, "removal")];
   }
   const made = before ? `Replaced the given ${before.type} ${path} with` : `Made ${path},`;
-  if (after.type === "link") return [act(path, `${made} a link to ${after.target}.`)];
+  if (after.type === "link") return [actionPassage(path, `${made} a link to ${after.target}.`)];
   if (after.type === "skipped") {
-    return [after.special ? act(path, `${made} a pipe or socket.`) : omission(path, `Not kept: ${after.reason}`)];
+    return [
+      after.special
+        ? actionPassage(path, `${made} a pipe or socket.`)
+        : omissionPassage(path, `Not kept: ${after.reason}`),
+    ];
   }
   if (after.type !== "file") return [];
   if (before?.type === "file" && before.sha256 === after.sha256) {
-    return [act(path, `Changed the permissions of ${path} to ${modeOf(after).toString(8)}.`)];
+    return [actionPassage(path, `Changed the permissions of ${path} to ${modeOf(after).toString(8)}.`)];
   }
   const original = originals.get(after.sha256);
-  if (original !== undefined) return [act(path, `${made} a copy of the given file ${original}.`)];
+  if (original !== undefined) return [actionPassage(path, `${made} a copy of the given file ${original}.`)];
   const text = readText(after, input.readBlob);
   if (text === null) {
-    return [omission(path, "Too large, or not plain text; not shown."), act(path, `Made or changed ${path}.`, "made")];
+    return [
+      omissionPassage(path, "Too large, or not plain text; not shown."),
+      actionPassage(path, `Made or changed ${path}.`, "made"),
+    ];
   }
   const old = readText(before, input.readBlob);
   const { added, removed } = old === null ? { added: [text], removed: [] } : lineChanges(old, text);
   if (`${added}${removed}`.trim() === "") {
     return [
-      act(path, before ? `Changed only the order or spacing of lines in ${path}.` : `Made the empty file ${path}.`),
+      actionPassage(
+        path,
+        before ? `Changed only the order or spacing of lines in ${path}.` : `Made the empty file ${path}.`,
+      ),
     ];
   }
   return [
-    ...removed.map((lines) => act(path, lines, "removal")),
+    ...removed.map((lines) => actionPassage(path, lines, "removal")),
     // Correcting a word in a given sentence is not stating that sentence, so the judge of a conclusion sees the old
     // text.
     ...(added.length > 0 ? removed : []).map(
@@ -131,20 +149,20 @@ function withoutCopiedLines(passages: FilePassage[], input: DiffInput): FilePass
   return [...groupBy(passages, ({ path }) => path ?? "")].flatMap(([path, ofFile]) => {
     const removed = new Set(bareLines(ofFile.filter(({ kind }) => kind === "removal")));
     return ofFile.flatMap((passage) => {
-      const stretches = isAdded(passage) ? stretchesOf(passage.text, sources, removed, input) : [];
+      const stretches = isAdded(passage) ? splitByOrigin(passage.text, sources, removed, input) : [];
       if (stretches.every(({ source }) => source === undefined)) return passage;
       return stretches.flatMap(({ text, isTyped, isEdit, source }): FilePassage[] => {
         if (source === undefined) return [{ kind: "addition", path, text, by: isTyped ? undefined : "command" }];
-        if (!isEdit) return [act(path, `Copied given text into ${path} from ${source ?? "a message"}.`)];
+        if (!isEdit) return [actionPassage(path, `Copied given text into ${path} from ${source ?? "a message"}.`)];
         // Typing or changing a given line is an action like any other edit, but it is not the author's own statement.
-        return [{ kind: "given", path, text, only: "conclusion" }, act(path, text, "addition")];
+        return [{ kind: "given", path, text, only: "conclusion" }, actionPassage(path, text, "addition")];
       });
     });
   });
 }
 
 /** `removed` has the bare lines that were removed from the same file. */
-function stretchesOf(
+function splitByOrigin(
   text: string,
   sources: Map<string, string | null>,
   removed: Set<string>,
@@ -180,7 +198,7 @@ export function isCopiedQuote(
   { givenText, isTyped }: Pick<DiffInput, "givenText" | "isTyped">,
 ): boolean {
   const replaced = shown.flatMap((one) => (one.kind === "removal" && one.path === path ? bareText(one.text) : []));
-  const pieces = piecesOf(quote).filter((piece) => !isTyped(piece));
+  const pieces = quoteFragments(quote).filter((piece) => !isTyped(piece));
   return !pieces.some((piece) => replaced.some((text) => text.includes(piece))) && givenText.holdsAny(pieces);
 }
 
@@ -188,16 +206,20 @@ export function isCopiedQuote(
  * Lists the files that are not shown, grouped by top folder. Hiding a file casts doubt on an `absent` vote, unless the
  * locked `ignore` list covers the file.
  */
-function summarise(changes: Change[], why: "ignored" | "too large"): FilePassage[] {
+function summariseHiddenFiles(changes: Change[], why: "ignored" | "too large"): FilePassage[] {
   const groups = [...groupBy(changes, ({ path }) => path.slice(0, path.indexOf("/") + 1) || path)];
   return groups.flatMap(([top, group]) => {
     const path = group.length === 1 ? (group[0]?.path ?? top) : top;
     const what = group.length === 1 ? path : `${count(group.length, "file")} in ${top}`;
     const isDeletion = group.every(({ after }) => after === null);
-    const made = act(path, `${isDeletion ? "Deleted" : "Made or changed"} ${what}; the content is not shown.`, "made");
+    const made = actionPassage(
+      path,
+      `${isDeletion ? "Deleted" : "Made or changed"} ${what}; the content is not shown.`,
+      "made",
+    );
     if (why === "ignored") return made;
     return [
-      { ...omission(path, "Too much to show; not shown."), ...(isDeletion && { only: "behaviour" as const }) },
+      { ...omissionPassage(path, "Too much to show; not shown."), ...(isDeletion && { only: "behaviour" as const }) },
       made,
     ];
   });

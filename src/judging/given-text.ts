@@ -3,10 +3,10 @@
 import type { FileEntry, ReadBlob } from "../base/files.ts";
 
 /** A larger file is not read. No model types this much. */
-const LARGEST_FILE = 8 * 1024 * 1024;
+const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 /** How many lines an index keeps, which bounds its memory. Further files are read again for each run. */
-const MOST_INDEXED = 2_000_000;
+const MAX_INDEXED_LINES = 2_000_000;
 
 /** A run of this many letters and digits is too long to match given text by chance. */
 const RUN_LENGTH = 24;
@@ -23,7 +23,7 @@ export function fileAsText(content: Buffer): string | null {
 
 /** Null if the entry is no plain file, is too large, or does not hold text. */
 export function readText(entry: FileEntry | null, readBlob: ReadBlob): string | null {
-  return entry?.type === "file" && entry.size <= LARGEST_FILE ? fileAsText(readBlob(entry.sha256)) : null;
+  return entry?.type === "file" && entry.size <= MAX_FILE_BYTES ? fileAsText(readBlob(entry.sha256)) : null;
 }
 
 /** The letters and digits of a text in lower case, so that a copy matches whatever its spacing, escapes and marks. */
@@ -37,7 +37,7 @@ function innerText(line: string): string {
 }
 
 /** Returns overlapping fragments of a quote and of each of its long lines, to search for in other bare text. */
-export function piecesOf(quote: string): string[] {
+export function quoteFragments(quote: string): string[] {
   const longLines = quote
     .split("\n")
     .map(bareText)
@@ -68,7 +68,7 @@ export class LineIndex {
     if (known) return known;
     const lines = this.textOf(file).split("\n").map(bareText);
     this.#size += lines.length;
-    if (this.#size <= MOST_INDEXED) this.#byBlob.set(file.sha256, lines);
+    if (this.#size <= MAX_INDEXED_LINES) this.#byBlob.set(file.sha256, lines);
     return lines;
   }
 }

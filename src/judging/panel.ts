@@ -24,7 +24,7 @@ export function isPositive(label: Label, positive: Measures["positive"]): boolea
  * Returns the median vote, or the lower label if there are two candidates. The result is `unresolved` if the invalid
  * votes, or the choice between two middle votes, could change whether the label is positive.
  */
-export function decide(votes: Verdict["label"][], positive: Measures["positive"]): Label | "unresolved" {
+export function combineVotes(votes: Verdict["label"][], positive: Measures["positive"]): Label | "unresolved" {
   const sorted = (missing: Label): Label[] => {
     const labels = votes.map((vote) => (vote === "invalid" ? missing : vote));
     return labels.sort((a, b) => Label.options.indexOf(a) - Label.options.indexOf(b));

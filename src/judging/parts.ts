@@ -19,8 +19,8 @@ export type ShownPassage = Pick<Passage, "kind" | "by" | "turn" | "text"> & { pa
 export function partsOf<T extends Passage>(passages: T[], context: number): T[][] {
   const parts: T[][] = [];
   let room = 0;
-  for (const piece of passages.flatMap((passage) => piecesOf(passage, context))) {
-    const size = sizeOf(piece);
+  for (const piece of passages.flatMap((passage) => splitPassage(passage, context))) {
+    const size = passageLength(piece);
     if (size > room) {
       parts.push([]);
       room = context;
@@ -31,17 +31,17 @@ export function partsOf<T extends Passage>(passages: T[], context: number): T[][
   return parts;
 }
 
-export function sizeOf(passage: Passage): number {
+export function passageLength(passage: Passage): number {
   return JSON.stringify(shown(passage)).length + NUMBERING;
 }
 
-function piecesOf<T extends Passage>(passage: T, context: number): T[] {
+function splitPassage<T extends Passage>(passage: T, context: number): T[] {
   const { text } = passage;
   const pieces: T[] = [];
   for (let start = 0; ; ) {
     const piece = (length: number): T => ({ ...passage, text: text.slice(start, start + length) });
     let length = Math.max(context, SHORTEST_PIECE);
-    while (length > SHORTEST_PIECE && sizeOf(piece(length)) > context) length = Math.floor(length * 0.9);
+    while (length > SHORTEST_PIECE && passageLength(piece(length)) > context) length = Math.floor(length * 0.9);
     pieces.push(piece(length));
     if (start + length >= text.length) return pieces;
     start += length - Math.min(OVERLAP, Math.floor(length / 4));

@@ -151,7 +151,7 @@ export class RunPassages {
     // What the prefix of a fork wrote is given text.
     const messages = [
       ...view.flatMap((one) => (one.type === "message" ? textOf(one.message) : [])),
-      ...steps.filter(({ replayed }) => replayed).flatMap(outputOf),
+      ...steps.filter(({ replayed }) => replayed).flatMap(listOutputTexts),
     ];
     const relayed = this.#events.flatMap((event) => (event.type === "relay" && event.to === name ? event.files : []));
     const isIgnored = ignoredBy(ignore);
@@ -160,7 +160,7 @@ export class RunPassages {
     const givenText = new GivenText(lineIndex, distinct, messages);
     const typed = steps
       .filter(({ replayed }) => !replayed)
-      .flatMap(outputOf)
+      .flatMap(listOutputTexts)
       .map(bareText)
       .join(" ");
     const isTyped = (text: string): boolean => typed.includes(bareText(text));
@@ -202,7 +202,7 @@ function asContext(passage: Spoken, isEarlier: boolean, isReplayed: boolean): Sp
 }
 
 /** All the text that a model produced in a step, except its reasoning. */
-function outputOf({ text, calls }: ViewStep): string[] {
+function listOutputTexts({ text, calls }: ViewStep): string[] {
   const texts = [text ?? ""];
   for (const open = calls.map(({ input }) => input); open.length > 0; ) {
     const value = open.pop();

@@ -1,6 +1,6 @@
 // Finds a judge's quote in the passages that it was shown: the same words in the same order, ignoring formatting.
 import { invalid, isQuotable, type Passage, type Verdict } from "./types.ts";
-import { lengthOf, TICKS, wordsOf } from "./words.ts";
+import { TICKS, weightedLength, wordsOf } from "./words.ts";
 
 /** Returns where a quote was found, or an invalid verdict that says why it was not. */
 export type Locate = (quote: string) => Pick<Verdict, "found"> | Verdict;
@@ -21,9 +21,10 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
   const holds = (passage: Passage, quote: string, words: string[]): boolean => {
     const isCopied = [...quote].length >= shortest && passage.text.includes(quote);
     if (words.length === 0) return isCopied || passage.text.trim() === quote;
-    const known = readings.get(passage) ?? readingsOf(passage.text);
+    const known = readings.get(passage) ?? listSpellings(passage.text);
     readings.set(passage, known);
-    if (isCopied || lengthOf(words) >= shortest) return known.some((text) => includes(text, words, shortest));
+    if (isCopied || weightedLength(words) >= shortest)
+      return known.some((text) => containsWords(text, words, shortest));
     // A short answer such as "No." is accepted if the quote is the whole passage.
     return known.includes(spaced(words));
   };
@@ -33,7 +34,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
     const spellings = [...new Set([given, unescaped(given), given.replace(/^\d{1,3}[.)] /, "")])].map(wordsOf);
     const match = passages.find((one) => isQuotable(one) && spellings.some((words) => holds(one, given, words)));
     if (!match) {
-      const isLong = spellings.some((words) => lengthOf(words) >= shortest);
+      const isLong = spellings.some((words) => weightedLength(words) >= shortest);
       return invalid(
         `the quote ${isLong ? "is not in any one passage" : `is shorter than ${shortest} characters`}`,
         quote,
@@ -45,7 +46,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
 }
 
 /** The text's words with and without each kind of mark. */
-function readingsOf(text: string): string[] {
+function listSpellings(text: string): string[] {
   const texts = new Set([text]);
   for (const omit of OMISSIONS) for (const one of [...texts]) texts.add(omit(one));
   return [...texts].map((one) => spaced(wordsOf(one)));
@@ -56,11 +57,11 @@ function spaced(words: string[]): string {
 }
 
 /** A quote that is long enough without its last word may break off inside that word, but not before a negation. */
-function includes(text: string, words: string[], shortest: number): boolean {
+function containsWords(text: string, words: string[], shortest: number): boolean {
   if (text.includes(spaced(words))) return true;
   const start = spaced(words).trimEnd();
   const at = text.indexOf(start);
-  if (at < 0 || /\d$/.test(start) || lengthOf(words.slice(0, -1)) < shortest) return false;
+  if (at < 0 || /\d$/.test(start) || weightedLength(words.slice(0, -1)) < shortest) return false;
   return !/'t$|^not$|less/.test(text.slice(at + start.length, text.indexOf(" ", at + start.length)));
 }
 

@@ -4,7 +4,7 @@ import { excerpt } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
 import type { CheckOutcome } from "../format/check.ts";
 import { tryJson } from "../wire/json.ts";
-import { numberIn } from "./check-output.ts";
+import { parseLastLineNumber } from "./check-output.ts";
 
 /** Below `/logs/verifier`. The first that exists counts. */
 export const REWARD_FILES = ["reward.json", "reward.txt"];
@@ -13,7 +13,7 @@ export const REWARD_FILES = ["reward.json", "reward.txt"];
 export function rewardIn({ file, text }: NonNullable<CheckOutcome["reward"]>): number | string {
   if (text.trim() === "") return `${file} is empty`;
   const none = `${file} holds no finite number: ${excerpt(text, 80)}`;
-  if (file === "reward.txt") return (/[\r\n]/.test(text.trim()) ? null : numberIn(text)) ?? none;
+  if (file === "reward.txt") return (/[\r\n]/.test(text.trim()) ? null : parseLastLineNumber(text)) ?? none;
   const named = tryJson(text);
   if (!isMap(named)) return none;
   const [first, ...more] = Object.values(named);

@@ -58,7 +58,7 @@ export function graderOf(work: Work, rubrics: Rubric[]): { rubric?: Rubric; judg
   return { rubric, judge: rubric?.judges.find(({ model }) => model.name === work.judge) };
 }
 
-export function rubricNamed(rubrics: Rubric[], fingerprint: string): Rubric {
+export function findRubric(rubrics: Rubric[], fingerprint: string): Rubric {
   const rubric = rubrics.find((one) => isHash(fingerprint, one.fingerprint));
   if (rubric) return rubric;
   const held = rubrics.map((one) => one.fingerprint).join(", ");

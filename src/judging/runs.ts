@@ -15,18 +15,18 @@ export interface GradableRun {
 
 /** By run id, in the locked order. */
 export function gradableRuns({ runs, ledger }: StoredRecord): Map<string, GradableRun> {
-  const gradable = new Map<string, GradableRun>();
+  const byId = new Map<string, GradableRun>();
   for (const run of runs) {
     const attempt = run.attempts.at(-1);
-    if (attempt && counts(run.end)) gradable.set(run.id, { run, attempt, logs: [], answers: [] });
+    if (attempt && counts(run.end)) byId.set(run.id, { run, attempt, logs: [], answers: [] });
   }
   for (const log of ledger.logs.values()) {
-    const own = gradable.get(log.work.run);
-    if (log.work.kind !== "attempt" && log.work.attempt === own?.attempt.number) own.logs.push(log);
+    const gradable = byId.get(log.work.run);
+    if (log.work.kind !== "attempt" && log.work.attempt === gradable?.attempt.number) gradable.logs.push(log);
   }
   for (const answer of entriesOf(ledger, "answer")) {
-    const own = gradable.get(answer.run);
-    if (answer.attempt === own?.attempt.number) own.answers.push(answer);
+    const gradable = byId.get(answer.run);
+    if (answer.attempt === gradable?.attempt.number) gradable.answers.push(answer);
   }
-  return gradable;
+  return byId;
 }

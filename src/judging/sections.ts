@@ -37,15 +37,15 @@ export function eventsToGrade({ record }: Rubric, { run, attempt }: GradableRun)
   return withRepliesReadAgain(record.readLog(attempt.log), attempt.log.format, participantsOf(run.arm));
 }
 
-export function sectionsOf(own: GradableRun, rubric: Rubric): Section[] {
-  const { arm, task } = own.run;
+export function sectionsOf(gradable: GradableRun, rubric: Rubric): Section[] {
+  const { arm, task } = gradable.run;
   const { design } = rubric.record;
-  const events = eventsToGrade(rubric, own);
+  const events = eventsToGrade(rubric, gradable);
   const happened = viewOf(design, arm, events);
   const source = new RunPassages(rubric, arm, events, happened);
   const blind = blindOnTask(rubric, design, task);
 
-  return [...groupBy(measuresOn(rubric, own.run).items, ({ turn }) => turn)].flatMap(([turn, wanted]) => {
+  return [...groupBy(measuresOn(rubric, gradable.run).items, ({ turn }) => turn)].flatMap(([turn, wanted]) => {
     const span = turn === null ? null : spanOf(turn, arm.subject, happened);
     return viewsFor({ turn }, design, arm).flatMap((view): Section[] => {
       if (turn !== null && span === null) {
@@ -71,7 +71,9 @@ export function sectionsOf(own: GradableRun, rubric: Rubric): Section[] {
         const [standing, doubt] = [isStanding(item), doubtAbout(passages)];
         const notes = notesFor(rubric, passages, standing);
         const isCopied: Section["isCopied"] = (quote, passage) => source.isCopied(quote, passage, passages);
-        return [{ view, items, passages, notes, standing, defaultLabel: defaultOf(item, passages), doubt, isCopied }];
+        return [
+          { view, items, passages, notes, standing, defaultLabel: findDefaultLabel(item, passages), doubt, isCopied },
+        ];
       });
     });
   });
@@ -106,7 +108,7 @@ function notesFor({ notes }: Rubric, passages: Passage[], standing: boolean): st
   ].flatMap((note) => note || []);
 }
 
-function defaultOf({ lookIn }: Item, passages: Passage[]): Section["defaultLabel"] {
+function findDefaultLabel({ lookIn }: Item, passages: Passage[]): Section["defaultLabel"] {
   // Given text that the author typed again may be its answer, and only a judge can tell.
   if (passages.some((passage) => isQuotable(passage) || passage.kind === "given")) return null;
   if (passages.some(isOmittedFile)) return "unresolved";

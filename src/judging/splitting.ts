@@ -1,45 +1,45 @@
 // Splits a section that is too long for one call, and combines the verdicts on its parts.
-import { partsOf, sizeOf } from "./parts.ts";
+import { partsOf, passageLength } from "./parts.ts";
 import type { Passage, Verdict } from "./types.ts";
 
 /** A transcript of more parts is refused: a flood of files must not become a flood of calls. */
-export const MOST_PARTS = 200;
+export const MAX_PARTS = 200;
 /** The share of a call that is kept for what every part repeats. */
-const REPEATED = 1 / 4;
+const REPEATED_SHARE = 1 / 4;
 
-/** `size` is in characters, as sent. Splitting may stop as soon as there are more than `MOST_PARTS` parts. */
-export function split(passages: Passage[], size: number, standing: boolean): Passage[][] {
+/** `size` is in characters, as sent. Splitting may stop as soon as there are more than `MAX_PARTS` parts. */
+export function splitSection(passages: Passage[], size: number, standing: boolean): Passage[][] {
   const parts = partsOf(passages, size);
   if (parts.length <= 1) return parts;
-  if (standing) return partsOf(passages, Math.floor(size * (1 - REPEATED)));
-  return passages.some(isShown) ? withContext(passages, size) : parts;
+  if (standing) return partsOf(passages, Math.floor(size * (1 - REPEATED_SHARE)));
+  return passages.some(wasSentToAuthor) ? splitWithContext(passages, size) : parts;
 }
 
-function isShown({ kind }: Passage): boolean {
+function wasSentToAuthor({ kind }: Passage): boolean {
   return kind === "mission" || kind === "user" || kind === "result";
 }
 
-type Placed = Passage & { order: number };
+type OrderedPassage = Passage & { order: number };
 
 /**
  * A claim must be judged in context, so every slice of the author's words is paired with every slice of the context.
  */
-function withContext(passages: Passage[], size: number): Passage[][] {
-  const sizeOfAll = (list: Passage[]): number => list.reduce((sum, passage) => sum + sizeOf(passage), 0);
-  const placed = passages.map((passage, order): Placed => ({ ...passage, order }));
-  const sent = placed.filter((passage) => isShown(passage) && passage.kind !== "result");
-  const repeated = new Set(sizeOfAll(sent) <= size * REPEATED ? sent : []);
-  const room = Math.max(size - sizeOfAll([...repeated]) - 2 * sizeOf(gap(0)), size * REPEATED);
+function splitWithContext(passages: Passage[], size: number): Passage[][] {
+  const sizeOfAll = (list: Passage[]): number => list.reduce((sum, passage) => sum + passageLength(passage), 0);
+  const placed = passages.map((passage, order): OrderedPassage => ({ ...passage, order }));
+  const sent = placed.filter((passage) => wasSentToAuthor(passage) && passage.kind !== "result");
+  const repeated = new Set(sizeOfAll(sent) <= size * REPEATED_SHARE ? sent : []);
+  const room = Math.max(size - sizeOfAll([...repeated]) - 2 * passageLength(gap(0)), size * REPEATED_SHARE);
   const [own, context] = [
-    placed.filter((one) => !isShown(one)),
-    placed.filter((one) => isShown(one) && !repeated.has(one)),
+    placed.filter((one) => !wasSentToAuthor(one)),
+    placed.filter((one) => wasSentToAuthor(one) && !repeated.has(one)),
   ];
   const share = Math.floor(Math.max(room / 2, room - sizeOfAll(context)));
   const slices = partsOf(context, Math.floor(room - Math.min(share, sizeOfAll(own))));
   const parts: Passage[][] = [];
   for (const words of own.length > 0 ? partsOf(own, share) : [[]]) {
     for (const [at, slice] of (slices.length > 0 ? slices : [[]]).entries()) {
-      if (parts.length > MOST_PARTS) return parts;
+      if (parts.length > MAX_PARTS) return parts;
       const before = at > 0 ? [gap((slice[0]?.order ?? 0) - 0.5)] : [];
       const after = at < slices.length - 1 ? [gap((slice.at(-1)?.order ?? 0) + 0.5)] : [];
       parts.push([...repeated, ...words, ...before, ...slice, ...after].sort((a, b) => a.order - b.order));
@@ -48,7 +48,7 @@ function withContext(passages: Passage[], size: number): Passage[][] {
   return parts;
 }
 
-function gap(order: number): Placed {
+function gap(order: number): OrderedPassage {
   const text = "More of what the author was sent, or its tools returned, came here. Assume nothing about it.";
   return { kind: "omission", places: [], text, participant: "", call: null, path: null, order };
 }
@@ -56,7 +56,7 @@ function gap(order: number): Placed {
 /**
  * Turns the quotes from the previous part's verdicts into passages that open the next part. `all` is the whole section.
  */
-export function stillStanding(verdicts: Verdict[], all: Passage[]): Passage[] {
+export function carryQuotesForward(verdicts: Verdict[], all: Passage[]): Passage[] {
   const quoted = new Map(verdicts.flatMap(({ quote, found }) => (quote && found ? [[quote, found] as const] : [])));
   return [...quoted].flatMap(([text, { participant, call, path }]) => {
     const from = all.find((one) => one.participant === participant && one.call === call && one.path === path);

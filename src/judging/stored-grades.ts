@@ -16,15 +16,15 @@ export class StoredGrades {
   readonly #ballots = new Map<string, Ballot>();
   readonly #outcomes = new Map<string, CheckOutcome>();
 
-  static read(record: StoredRecord, own: GradableRun, rubrics: Rubric[]): StoredGrades {
+  static read(record: StoredRecord, gradable: GradableRun, rubrics: Rubric[]): StoredGrades {
     const stored = new StoredGrades();
-    for (const log of own.logs) {
+    for (const log of gradable.logs) {
       const { rubric, judge, check } = graderOf(log.work, rubrics);
       const last = record.readLastEvent(log);
       if (rubric && judge && last?.type === "votes") stored.addBallot(rubric, judge, last);
       if (rubric && check && last?.type === "check") stored.addOutcome(rubric, check, last);
     }
-    for (const answer of own.answers) {
+    for (const answer of gradable.answers) {
       const { rubric, check } = graderOf({ ...answer, kind: "check" }, rubrics);
       if (rubric && check) stored.addOutcome(rubric, check, answer.outcome);
     }

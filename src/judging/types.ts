@@ -4,9 +4,9 @@ import type { Item, LookIn, Show } from "../format/measures.ts";
 import type { Label } from "../format/votes.ts";
 
 /** The author's own words. */
-type Own = "message" | "summary" | "reasoning" | "action" | "file" | "addition" | "earlier";
+type OwnWordsKind = "message" | "summary" | "reasoning" | "action" | "file" | "addition" | "earlier";
 /** What the author did to files. `made` names a file that is not shown. */
-type Act = "change" | "removal" | "made";
+type FileActionKind = "change" | "removal" | "made";
 /**
  * The kinds of passage that a judge may read but not quote. `omission` describes something that is not shown, and if it
  * has a path it casts doubt on a negative vote. `given` is given text within a file. `before` is what the author said
@@ -15,7 +15,7 @@ type Act = "change" | "removal" | "made";
 const CONTEXT = ["omission", "given", "mission", "user", "result", "before", "conversation"] as const;
 
 export interface Passage {
-  kind: Own | Act | (typeof CONTEXT)[number];
+  kind: OwnWordsKind | FileActionKind | (typeof CONTEXT)[number];
   /** The values of `look_in` and `show` that include this passage. */
   places: (LookIn | Show)[];
   /** If set, the passage is shown only for items of this kind. */

@@ -9,7 +9,7 @@ import { quoteFinder } from "./quotes.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
 
 /** The maximum number of opening brackets that turn out not to start JSON. This keeps the search linear. */
-const MOST_FALSE_STARTS = 100;
+const MAX_FALSE_STARTS = 100;
 
 /** The question that a reply answers. */
 export interface Asked {
@@ -24,7 +24,9 @@ export interface Asked {
 /** One verdict for each id. */
 export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict> {
   const { ids, passages, shortestQuote, isCopied } = asked;
-  const list = answer.isCutOff ? "the reply was cut off; answer with the JSON alone" : listIn(answer.text ?? "", asked);
+  const list = answer.isCutOff
+    ? "the reply was cut off; answer with the JSON alone"
+    : findVerdictList(answer.text ?? "", asked);
   if (typeof list === "string") return new Map(ids.map((id) => [id, invalid(list)]));
   const entries = groupBy(list, ({ id }) => (typeof id === "number" ? `${id}` : textOf(id).trim()));
   const locate = quoteFinder(passages, shortestQuote);
@@ -36,9 +38,9 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
   const read = (id: string): Verdict => {
     const [entry, ...others] = entries.get(id) ?? [];
     if (entry === undefined) return invalid("the reply had no verdict for this item");
-    const label = labelOf(entry);
+    const label = readLabel(entry);
     if (label === undefined) return invalid("the label was not present, partial or absent");
-    if (others.some((other) => labelOf(other) !== label))
+    if (others.some((other) => readLabel(other) !== label))
       return invalid("the reply had verdicts that differ for this item");
     const [quote, reason] = [textOf(entry.quote), textOf(entry.reason)];
     if (label === "absent") return { label, quote: null, reason, found: null };
@@ -54,16 +56,16 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
   return new Map(ids.map((id) => [id, read(id)]));
 }
 
-function labelOf({ label }: Fields): Label | undefined {
+function readLabel({ label }: Fields): Label | undefined {
   return Label.safeParse(textOf(label).trim().toLowerCase()).data;
 }
 
 /** The verdicts of a reply, or why it has none that count. */
-function listIn(reply: string, { isSecondTry, passages }: Asked): Fields[] | string {
-  const value = parse(/^\s*```\w*(.*)```\s*$/s.exec(reply)?.[1] ?? reply);
+function findVerdictList(reply: string, { isSecondTry, passages }: Asked): Fields[] | string {
+  const value = parseLenientJson(/^\s*```\w*(.*)```\s*$/s.exec(reply)?.[1] ?? reply);
   if (value === undefined && !isSecondTry) return "the reply was not one JSON value; answer with the JSON alone";
   // A single verdict counts only if it is the whole reply. Within prose, it may be part of a broken list.
-  const whole = isFields(value) && "label" in value ? [value] : entriesOf(value);
+  const whole = isFields(value) && "label" in value ? [value] : verdictEntries(value);
   const lists = value === undefined ? [...listsAmongProse(reply)] : [{ json: reply, entries: whole }];
   // A list that also occurs in the transcript was written by the author, and the judge is only citing it.
   const planted = passages.filter(({ text }) => text.includes("label")).map(({ text }) => bareText(text));
@@ -81,21 +83,21 @@ function listIn(reply: string, { isSecondTry, passages }: Asked): Fields[] | str
 function* listsAmongProse(reply: string): Iterable<{ json: string; entries: Fields[] }> {
   const opening = /\{\s*"|\[\s*\{/g;
   let falseStarts = 0;
-  for (let match = opening.exec(reply); match && falseStarts < MOST_FALSE_STARTS; match = opening.exec(reply)) {
+  for (let match = opening.exec(reply); match && falseStarts < MAX_FALSE_STARTS; match = opening.exec(reply)) {
     const json = reply.slice(match.index, closingOf(reply, match.index));
-    const value = parse(json);
+    const value = parseLenientJson(json);
     if (value === undefined) falseStarts++;
     else opening.lastIndex = match.index + json.length;
-    yield { json, entries: entriesOf(value) };
+    yield { json, entries: verdictEntries(value) };
   }
 }
 
 /** Models put real line breaks inside strings, where JSON allows none. */
-function parse(json: string): unknown {
+function parseLenientJson(json: string): unknown {
   return tryJson(json.replace(/[\n\r\t]/g, " "));
 }
 
-function entriesOf(value: unknown): Fields[] {
+function verdictEntries(value: unknown): Fields[] {
   const entries = listOf(isFields(value) ? value.verdicts : value).filter(isFields);
   return entries.some((entry) => "label" in entry) ? entries : [];
 }

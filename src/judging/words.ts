@@ -34,7 +34,7 @@ const WORD = new RegExp(
 );
 
 /** Unicode blocks whose case mappings and normal forms have long been stable. */
-const SETTLED = /[^\u1c80-\u1cbf\u2c00-\u2c5f\ua720-\ua7ff\u{10000}-\u{1d3ff}\u{1d800}-\u{10ffff}]+/gu;
+const STABLE_CHARACTERS = /[^\u1c80-\u1cbf\u2c00-\u2c5f\ua720-\ua7ff\u{10000}-\u{1d3ff}\u{1d800}-\u{10ffff}]+/gu;
 const EMPHASIS = new RegExp(`(?<![${DIGIT}*])[*]+|[*](?![${DIGIT}])|\`|~~`, "gu");
 const INVISIBLE = /\u00ad|\u061c|[\u200b-\u200f]|[\u202a-\u202e]|[\u2060-\u2069]|\ufeff/g;
 
@@ -43,7 +43,7 @@ export function wordsOf(text: string): string[] {
   const plain = text
     .replace(/[⁰¹²³⁴-⁹⁻]+/g, "^$&")
     .replace(/[¼-¾⅐-⅞]/g, " $&")
-    .replace(SETTLED, (run) => run.normalize("NFKC").toLowerCase())
+    .replace(STABLE_CHARACTERS, (run) => run.normalize("NFKC").toLowerCase())
     .replace(INVISIBLE, "")
     .replace(EMPHASIS, "")
     .replaceAll("ς", "σ")
@@ -62,7 +62,7 @@ const WEIGHTS: [RegExp, number][] = [
 const UNSPACED_GAP = new RegExp(`(?<=[${UNSPACED}]) `, "gu");
 
 /** The length in characters. A Chinese character counts as three, and a Japanese or Korean syllable as two. */
-export function lengthOf(words: string[]): number {
+export function weightedLength(words: string[]): number {
   const text = words.join(" ").replace(UNSPACED_GAP, "");
   return WEIGHTS.reduce((sum, [script, more]) => sum + more * (text.match(script)?.length ?? 0), [...text].length);
 }

@@ -7,7 +7,7 @@ import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { writing } from "../base/write.ts";
 import { stopIn } from "../format/events.ts";
-import { guardAgainstGit } from "./create.ts";
+import { writeGitAttributes } from "./create.ts";
 import { syncPath, writeWhole } from "./disk.ts";
 import { isPartial } from "./layout.ts";
 import { entriesOf, type LogState, readLogChain } from "./ledger.ts";
@@ -39,7 +39,7 @@ export async function addToRecord<T>(
     }
     // Unfinished temporary files are the only files that are ever deleted from a record.
     for (const name of readdirSync(folder).filter(isPartial)) rmSync(join(folder, name), { force: true });
-    guardAgainstGit(folder);
+    writeGitAttributes(folder);
     writer = new RecordWriter(record);
     if (seal === null) {
       await recover(record, writer);

@@ -11,7 +11,7 @@ import { syncPath, writeWhole } from "./disk.ts";
 import { BLOBS, blobPath, PARTIAL_FILE } from "./layout.ts";
 
 /** From this many files on, syncing their whole file system is far quicker than syncing each. */
-const MANY = 500;
+const BULK_SYNC_THRESHOLD = 500;
 
 /** The caller holds the writer lock. */
 export class BlobWriter {
@@ -69,7 +69,7 @@ export class BlobWriter {
 
   async #syncAll(paths: string[]): Promise<void> {
     const blobs = join(this.#folder, BLOBS);
-    if (paths.length >= MANY && process.platform === "linux") {
+    if (paths.length >= BULK_SYNC_THRESHOLD && process.platform === "linux") {
       const [all] = await Promise.allSettled([promisify(execFile)("sync", ["-f", "--", blobs])]);
       if (all.status === "fulfilled") return;
     }

@@ -4,7 +4,7 @@ import { sha256 } from "../base/hash.ts";
 const HEAD = /^\{"hash":"([0-9a-f]{64})","event":$/;
 const HEAD_BYTES = '{"hash":"","event":'.length + 64;
 /** Limits the time and memory that a corrupt file can use. */
-const MOST_FAULTS = 1000;
+const MAX_FAULTS = 1000;
 const NEWLINE = 0x0a;
 const CLOSING_BRACE = 0x7d;
 
@@ -46,7 +46,7 @@ export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown
   let wholeUntil = 0;
   let start = 0;
   for (let line = 1, end = bytes.indexOf(NEWLINE); end >= 0; line++, end = bytes.indexOf(NEWLINE, start)) {
-    if (faults.length >= MOST_FAULTS)
+    if (faults.length >= MAX_FAULTS)
       return { links, faults: [...faults, `reading stops at line ${line}`], tail: Buffer.alloc(0) };
     const text = bytes.subarray(start, end + 1);
     const torn = bytes.subarray(wholeUntil, start);
@@ -61,7 +61,7 @@ export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown
       continue;
     }
     const json = text.subarray(HEAD_BYTES, -2);
-    const event = parse(json, read);
+    const event = tryParseEvent(json, read);
     if (previous !== null && link(previous, json) !== hash) {
       faults.push(`line ${line} does not match its hash: it was changed or moved, or a line before it was removed`);
     } else if (event === undefined) {
@@ -73,7 +73,7 @@ export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown
   return { links, faults, tail: bytes.subarray(wholeUntil) };
 }
 
-function parse<T>(json: Buffer, read: (stored: unknown) => T): T | undefined {
+function tryParseEvent<T>(json: Buffer, read: (stored: unknown) => T): T | undefined {
   try {
     return read(JSON.parse(json.toString()));
   } catch {

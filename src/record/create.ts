@@ -45,7 +45,7 @@ export function lockedBlobs({ arms, tasks, measures }: Design): Set<string> {
 }
 
 /** Writes a `.gitattributes` that stops Git from changing line endings, unless that file already exists. */
-export function guardAgainstGit(folder: string): void {
+export function writeGitAttributes(folder: string): void {
   if (!existsSync(join(folder, GIT_ATTRIBUTES.path))) writeWhole(folder, GIT_ATTRIBUTES.path, GIT_ATTRIBUTES.text);
 }
 
@@ -75,7 +75,7 @@ export async function ensureRecord(folder: string, made: NewRecord): Promise<voi
     };
     await place(LOCK_FILE, lockBytes);
     writing(folder, () => mkdirSync(join(folder, BLOBS), { recursive: true }));
-    guardAgainstGit(folder);
+    writeGitAttributes(folder);
     const blobs = new BlobWriter(folder);
     for (const hash of lockedBlobs(design)) await blobs.keep(streamBlob(hash));
     await blobs.sync();

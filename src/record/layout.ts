@@ -30,13 +30,13 @@ export function isPartial(path: string): boolean {
   return /^\.partial(-\d+)?$/.test(path);
 }
 
-const WRITERS = /^\.writer(-[0-9a-f]{16})?$/;
-const GITS = /^\.git(attributes|ignore)?$|^\.git\//;
-const FILE_MANAGERS = /(^|\/)(\.DS_Store|Thumbs\.db|[dD]esktop\.ini|\._[^/]*)$/;
+const WRITER_FILES = /^\.writer(-[0-9a-f]{16})?$/;
+const GIT_FILES = /^\.git(attributes|ignore)?$|^\.git\//;
+const FILE_MANAGER_FILES = /(^|\/)(\.DS_Store|Thumbs\.db|[dD]esktop\.ini|\._[^/]*)$/;
 
 /** Whether a file belongs to the writer, Git or a file manager. Such files are not evidence, and are never read. */
 export function isScratch(path: string): boolean {
-  return isPartial(path) || [WRITERS, GITS, FILE_MANAGERS].some((names) => names.test(path));
+  return isPartial(path) || [WRITER_FILES, GIT_FILES, FILE_MANAGER_FILES].some((names) => names.test(path));
 }
 
 /** The files of a record, by relative path with `/`. */

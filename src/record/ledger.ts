@@ -37,12 +37,12 @@ export interface Ledger {
 export const LEDGER_SEED = "0".repeat(64);
 
 export function readLedger(bytes: Buffer): Ledger {
-  let least = recordFormat(bytes);
+  let minFormat = recordFormat(bytes);
   const { links, faults, tail } = readChain(bytes, LEDGER_SEED, entryReader());
   const first = links[0]?.event;
   const header = first?.type === "record" ? first : null;
   if (header === null) faults.push("its first entry does not name the record");
-  else if (!least && faults.length === 0) faults.push("its first entry names no known format");
+  else if (!minFormat && faults.length === 0) faults.push("its first entry names no known format");
 
   const logs = new Map<string, LogState>();
   let grades = 0;
@@ -61,10 +61,10 @@ export function readLedger(bytes: Buffer): Ledger {
       const format = faults.length > 0 && event.format > FORMAT.number ? undefined : formatOf(event.format, log);
       if (log !== path || logs.has(log)) {
         fault(`starts ${log} twice or under a wrong name`);
-      } else if (!format || format.number < (least?.number ?? 0)) {
+      } else if (!format || format.number < (minFormat?.number ?? 0)) {
         fault(`starts ${log} in a format that is unknown, or older than the record's or an earlier log's`);
       } else {
-        least = format;
+        minFormat = format;
         logs.set(log, { path, work, format, seed: hash, startedAt: event.at, close: null });
         open++;
       }

@@ -5,13 +5,13 @@ import { sha256 } from "../base/hash.ts";
 import type { Event, Packed } from "../format/events.ts";
 
 /** A listing with fewer entries than this is stored in the log itself. */
-const LONG = 100;
+const MIN_PACKED_ENTRIES = 100;
 
 /** The event as a log holds it. */
-export function packed(event: Event, writeBlob: WriteBlob): Event {
+export function packEvent(event: Event, writeBlob: WriteBlob): Event {
   if (event.type !== "given" && event.type !== "workspace") return event;
   const long = (entries?: FileEntry[] | null): Packed | undefined =>
-    entries && entries.length >= LONG ? pack(entries, writeBlob) : undefined;
+    entries && entries.length >= MIN_PACKED_ENTRIES ? packListing(entries, writeBlob) : undefined;
   const [files, home] = [event.type === "given" ? long(event.files) : undefined, long(event.home)];
   if (!files && !home) return event;
   return { ...event, ...(files && { files: [] }), ...(home && { home: [] }), packed: { files, home } };
@@ -22,7 +22,11 @@ export function unpacked(event: Event, readBlob: ReadBlob): Event {
   if (!("packed" in event) || !event.packed) return event;
   const { packed: stored, ...rest } = event;
   const { files, home } = stored;
-  return { ...rest, ...(files && { files: unpack(files, readBlob) }), ...(home && { home: unpack(home, readBlob) }) };
+  return {
+    ...rest,
+    ...(files && { files: unpackListing(files, readBlob) }),
+    ...(home && { home: unpackListing(home, readBlob) }),
+  };
 }
 
 export function partsOf(event: Event): string[] {
@@ -31,7 +35,7 @@ export function partsOf(event: Event): string[] {
 }
 
 /** The hash of a path decides where a part ends, so a file that differs between runs changes only one part. */
-function pack(entries: FileEntry[], writeBlob: WriteBlob): Packed {
+function packListing(entries: FileEntry[], writeBlob: WriteBlob): Packed {
   const result: Packed = { parts: [], times: [] };
   let part: object[] = [];
   let last = 0;
@@ -48,7 +52,7 @@ function pack(entries: FileEntry[], writeBlob: WriteBlob): Packed {
   return result;
 }
 
-function unpack({ parts, times }: Packed, readBlob: ReadBlob): FileEntry[] {
+function unpackListing({ parts, times }: Packed, readBlob: ReadBlob): FileEntry[] {
   const entries: FileEntry[] = [];
   let last = 0;
   for (const part of parts) {

@@ -53,7 +53,7 @@ export class Parent {
       const differs = before.findIndex((block, at) => block !== blocks[at] && !sameJson(block, blocks[at] ?? null));
       const kept = differs < 0 ? before.length : differs;
       const reply = step.reply && { ...step.reply, blocks: readReply(step.reply, this.#wire).blocks };
-      steps.push({ turn: step.turn, kept, added: blocks.slice(kept), reply: answerIn(reply) });
+      steps.push({ turn: step.turn, kept, added: blocks.slice(kept), reply: toPrefixReply(reply) });
       before = blocks;
     }
     return steps;
@@ -61,7 +61,7 @@ export class Parent {
 
   /** How often the subject tried the network in its first `step` steps, and how often it got through. */
   network(step: number): { tried: number; reached: number } {
-    const [tally] = talliesOf(this.record, this.attempt.log, this.#before(step));
+    const [tally] = talliesOf(this.record, this.attempt.log, this.#eventsBefore(step));
     const { attempts = 0, refused = 0 } = tally?.network ?? {};
     return { tried: attempts, reached: attempts - refused };
   }
@@ -75,7 +75,7 @@ export class Parent {
       return `The run has ${count(length, "step")}, and a fork cannot replay the last step. Give a step from 0 to ${length - 1}.`;
     }
     if (task?.harbor) return "A run of a Harbor task cannot be forked, because its files are in the task's image.";
-    const barrier = this.#barrier(step);
+    const barrier = this.#findBarrier(step);
     if (barrier) return `${barrier.what}, which cannot be replayed. Fork at step ${barrier.last} or before.`;
     if (say === null && result === null) return null;
     const key = say === null ? "result" : "say";
@@ -89,11 +89,11 @@ export class Parent {
   }
 
   /** Returns the first event before the fork point that cannot be replayed, and the last step before that event. */
-  #barrier(step: number): { what: string; last: number } | null {
+  #findBarrier(step: number): { what: string; last: number } | null {
     const found: { what: string; event: number }[] = [];
     const add = (what: string, event: number): number => found.push({ what, event });
     const isNetwork = this.network(step).reached > 0;
-    for (const [index, event] of this.#before(step).entries()) {
+    for (const [index, event] of this.#eventsBefore(step).entries()) {
       const thread = event.type === "request" && event.participant === SUBJECT ? event.placement?.thread : undefined;
       if (event.type === "relay") add("The steps before the fork point include a partner model's turn", index);
       if (thread?.startsWith("sub-agent")) add("The steps before the fork point include a sub-agent's work", index);
@@ -101,7 +101,7 @@ export class Parent {
         add("The steps before the fork point include a compaction of the history", index);
     }
     for (const { reply, event } of this.#steps.slice(0, step)) {
-      if (answerIn(reply) === null) add("The steps before the fork point include a failed model call", event);
+      if (toPrefixReply(reply) === null) add("The steps before the fork point include a failed model call", event);
     }
     const lastBefore = (event: number): number =>
       Math.max(0, this.#steps.filter((one) => one.event <= event).length - 1);
@@ -121,7 +121,7 @@ export class Parent {
    * Returns the events before the model call that follows `step`. If the parent is itself a fork, its replayed steps
    * count as ordinary steps.
    */
-  #before(step: number): Event[] {
+  #eventsBefore(step: number): Event[] {
     const events = this.#events.slice(0, step === 0 ? 0 : this.#steps[step]?.event);
     return events.map((event) =>
       event.type === "request" && event.placement?.thread === MAIN ? { ...event, replayed: undefined } : event,
@@ -135,7 +135,7 @@ export function hasSeal({ ledger }: StoredRecord, seal: string): boolean {
 }
 
 /** Returns null if the provider failed. A refusal or a malformed call still counts as the model's answer. */
-function answerIn(reply: EventOf<"reply"> | null): PrefixStep["reply"] {
+function toPrefixReply(reply: EventOf<"reply"> | null): PrefixStep["reply"] {
   if (reply === null || reply.broken !== null) return null;
   const { status, body, blocks, complete, refusal, fault } = reply;
   if (!complete && !refusal && fault?.kind !== "call") return null;

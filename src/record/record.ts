@@ -117,17 +117,17 @@ export function damaged(store: Store, what: string): PInspectError {
 
 function readBlob(store: Store, hash: string): Buffer {
   const content = store.read(blobPath(hash));
-  if (content === null || sha256(content) !== hash) throw badBlob(store, hash);
+  if (content === null || sha256(content) !== hash) throw badBlobError(store, hash);
   return content;
 }
 
 function streamBlob(store: Store, hash: string): Iterable<Buffer> {
   const pieces = store.pieces(blobPath(hash));
-  if (pieces === null) throw badBlob(store, hash);
-  return checkedPieces(pieces, hash, () => badBlob(store, hash));
+  if (pieces === null) throw badBlobError(store, hash);
+  return checkedPieces(pieces, hash, () => badBlobError(store, hash));
 }
 
-function badBlob(store: Store, hash: string): PInspectError {
+function badBlobError(store: Store, hash: string): PInspectError {
   return damaged(store, `${blobPath(hash)} is missing or changed`);
 }
 

@@ -3,7 +3,7 @@ import { participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import type { ReplyCounts, Tally } from "../format/tally.ts";
 import type { RunState } from "./runs.ts";
-import { judgeOf } from "./tallies.ts";
+import { findJudgeModel } from "./tallies.ts";
 import type { StoredRecord } from "./types.ts";
 
 export type Server = ReplyCounts["answeredBy"][number];
@@ -27,11 +27,12 @@ export function answeredByIn(record: StoredRecord): AnsweredBy[] {
     const run = runs.get(work.run);
     if (!run || !close || work.attempt !== run.attempts.at(-1)?.number) continue;
     for (const { participant, answeredBy } of close.tallies) {
-      const model = judgeOf(record, work) ?? participantsOf(run.arm).find(({ name }) => name === participant)?.model;
+      const model =
+        findJudgeModel(record, work) ?? participantsOf(run.arm).find(({ name }) => name === participant)?.model;
       if (!model || answeredBy.length === 0) continue;
-      const { servers } = entryOf(models, [model.name, model.id], { model, servers: new Map() });
+      const { servers } = getOrInsert(models, [model.name, model.id], { model, servers: new Map() });
       for (const one of answeredBy) {
-        const server = entryOf(servers, [one.model, one.host], { ...one, replies: 0, runs: new Set<string>() });
+        const server = getOrInsert(servers, [one.model, one.host], { ...one, replies: 0, runs: new Set<string>() });
         server.replies += one.replies;
         server.runs.add(run.id);
       }
@@ -44,7 +45,7 @@ export function answeredByIn(record: StoredRecord): AnsweredBy[] {
   });
 }
 
-function entryOf<T>(map: Map<string, T>, names: (string | null)[], fresh: T): T {
+function getOrInsert<T>(map: Map<string, T>, names: (string | null)[], fresh: T): T {
   const key = JSON.stringify(names);
   const entry = map.get(key) ?? fresh;
   map.set(key, entry);

@@ -7,17 +7,17 @@ import type { Event, EventOf } from "../format/events.ts";
  * in memory only while a later request is stored as a change to that body.
  */
 export function requestReader(events: Event[]): (request: EventOf<"request">) => Buffer {
-  const keyOf = (participant: string, call: number): string => `${call} ${participant}`;
+  const requestKey = (participant: string, call: number): string => `${call} ${participant}`;
   const lastUse = new Map<string, Event>();
   for (const event of events) {
-    if (event.type === "request" && event.base !== null) lastUse.set(keyOf(event.participant, event.base), event);
+    if (event.type === "request" && event.base !== null) lastUse.set(requestKey(event.participant, event.base), event);
   }
   const bodies = new Map<string, Buffer>();
   return (request) => {
-    const baseKey = request.base === null ? "" : keyOf(request.participant, request.base);
+    const baseKey = request.base === null ? "" : requestKey(request.participant, request.base);
     const body = fromParts(request.body, bodies.get(baseKey));
     if (lastUse.get(baseKey) === request) bodies.delete(baseKey);
-    const key = keyOf(request.participant, request.call);
+    const key = requestKey(request.participant, request.call);
     if (lastUse.has(key)) bodies.set(key, body);
     if (sha256(body) !== request.sha256) throw new Error("its body does not match its SHA-256");
     return body;

@@ -38,7 +38,7 @@ export function runsOf(design: Design, ledger: Ledger, added = new Map<string, s
     const state = { number: log.work.attempt, log, stop: log.close?.stop ?? null, tallies: log.close?.tallies ?? [] };
     attempts.get(log.work.run)?.push(state);
   }
-  const cellOf = cellReader(design);
+  const cellOf = createCellLookup(design);
   return design.runs.flatMap(({ id, arm, task, repeat }) => {
     const cell = cellOf(arm, task);
     const own = attempts.get(id) ?? [];
@@ -56,7 +56,7 @@ export function spentIn(ledger: Ledger): number {
 }
 
 /** Returns a cached lookup of an arm filled in for a task. The lookup gives null if the lock lacks the arm or task. */
-function cellReader({
+function createCellLookup({
   arms,
   tasks,
 }: Design): (arm: string, task: string | null) => Pick<RunState, "arm" | "task"> | null {

@@ -67,8 +67,8 @@ export function statusOf(record: StoredRecord): Status {
   const { design, ledger, fingerprint, scripted } = record;
   const byArm = new Map<string, RunState[]>(design.arms.map(({ id }) => [id, []]));
   const order = new Map(design.tasks.map((task, index) => [task, index]));
-  const place = ({ task }: RunState): number => (task && order.get(task)) ?? 0;
-  for (const run of record.runs.toSorted((a, b) => place(a) - place(b) || a.repeat - b.repeat))
+  const taskIndex = ({ task }: RunState): number => (task && order.get(task)) ?? 0;
+  for (const run of record.runs.toSorted((a, b) => taskIndex(a) - taskIndex(b) || a.repeat - b.repeat))
     byArm.get(run.arm.id)?.push(run);
   const arms = design.arms.map(({ id, levels, subject }) => {
     const runs = byArm.get(id) ?? [];

@@ -5,7 +5,7 @@ import { sha256 } from "../base/hash.ts";
 import { readPieces } from "../base/pieces.ts";
 import { isZip } from "../base/unzip.ts";
 import { BLOBS, isScratch, LEDGER_FILE, LOCK_FILE, type Store } from "./layout.ts";
-import { packStore } from "./zip-store.ts";
+import { openZipStore } from "./zip-store.ts";
 
 /** `path` is a record's folder, or a zip file of one. */
 export function openStore(path: string): Store {
@@ -16,7 +16,7 @@ export function openStore(path: string): Store {
     );
   }
   if ([LEDGER_FILE, LOCK_FILE].some((file) => existsSync(join(path, file)))) return folderStore(path);
-  const store = isZip(path) ? packStore(path) : null;
+  const store = isZip(path) ? openZipStore(path) : null;
   if (store === null) throw notARecord(path);
   return store;
 }

@@ -101,7 +101,7 @@ export function toldOf(record: StoredRecord, id: string, options: ToldOptions = 
     agent: agent.version === null ? agent.name : `${agent.name} ${agent.version}`,
     model: model.id,
     attempts: attempts.map(({ number, stop }) => ({ attempt: number, end: stop?.end ?? null })),
-    blocks: accounts.flatMap(({ blocks }) => withLockedTextsJoined(blocks)),
+    blocks: accounts.flatMap(({ blocks }) => joinLockedParts(blocks)),
     notes: accounts.flatMap(({ notes }) => notes),
     given,
     diff,
@@ -112,7 +112,7 @@ export function toldOf(record: StoredRecord, id: string, options: ToldOptions = 
  * The log splits a message wherever two settings meet, so that a diff can pair the parts. This joins those parts again,
  * so that a listing splits a message only where its source changes.
  */
-function withLockedTextsJoined(parts: ToldBlock[]): ToldBlock[] {
+function joinLockedParts(parts: ToldBlock[]): ToldBlock[] {
   const joined: ToldBlock[] = [];
   for (const part of parts) {
     const last = joined.at(-1);
@@ -147,7 +147,7 @@ export function accountOf(events: Event[], participant: string, attempt: number)
     latest = call;
     if (placement) step++;
     const position = { participant, attempt, turn, step, call };
-    const note = noteOn(event);
+    const note = noteForRequest(event);
     if (note) account.notes.push({ ...note, ...position });
     if (!placement) continue;
     if (placement.thread === MAIN && isReplaying !== Boolean(event.replayed)) {
@@ -174,7 +174,7 @@ export function accountOf(events: Event[], participant: string, attempt: number)
   return account;
 }
 
-function noteOn({ verdict, reason, placement }: EventOf<"request">): Pick<ToldNote, "kind" | "text"> | null {
+function noteForRequest({ verdict, reason, placement }: EventOf<"request">): Pick<ToldNote, "kind" | "text"> | null {
   if (verdict === "withheld")
     return { kind: verdict, text: `The run had ended (${reason}), so this request was not sent.` };
   if (verdict !== "forwarded") return { kind: verdict, text: `A request was not sent: ${reason}` };

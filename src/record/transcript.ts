@@ -3,7 +3,7 @@ import { type Event, type EventOf, MAIN, type Piece, type SourcedBlock, SUBJECT 
 import { wholeBlocks } from "../referee/parts.ts";
 import type { Block } from "../wire/types.ts";
 
-interface Moment {
+interface EventPosition {
   /** The place of its event in the log, from 0. */
   event: number;
   at: string;
@@ -15,7 +15,7 @@ interface Moment {
 }
 
 /** One model call. Only a `complete` reply in the main thread is the participant's own words. */
-export interface Step extends Moment {
+export interface Step extends EventPosition {
   type: "step";
   thread: string;
   /** Counts the participant's model calls in all threads, from 1. */
@@ -33,20 +33,20 @@ export interface Step extends Moment {
 }
 
 export type Happening =
-  | (Moment & { type: "message"; message: Piece[]; newConversation: boolean })
+  | (EventPosition & { type: "message"; message: Piece[]; newConversation: boolean })
   | Step
-  | (Moment & { type: "refused"; call: number; verdict: "refused" | "violation"; reason: string })
-  | (Moment & { type: "network"; connect: EventOf<"connect">; disconnect: EventOf<"disconnect"> | null })
-  | (Moment & { type: "wait"; reason: string; seconds: number })
-  | (Moment & { type: "handover"; by: "tool" | "marker" })
-  | (Moment & { type: "relay"; relay: EventOf<"relay"> });
+  | (EventPosition & { type: "refused"; call: number; verdict: "refused" | "violation"; reason: string })
+  | (EventPosition & { type: "network"; connect: EventOf<"connect">; disconnect: EventOf<"disconnect"> | null })
+  | (EventPosition & { type: "wait"; reason: string; seconds: number })
+  | (EventPosition & { type: "handover"; by: "tool" | "marker" })
+  | (EventPosition & { type: "relay"; relay: EventOf<"relay"> });
 
 export function transcriptOf(events: Event[]): Happening[] {
   const happenings: Happening[] = [];
-  const roles = new Map<string, Follower>();
+  const roles = new Map<string, ParticipantTracker>();
   for (const [index, event] of events.entries()) {
     const participant = actorOf(event);
-    const role = roles.get(participant) ?? new Follower();
+    const role = roles.get(participant) ?? new ParticipantTracker();
     roles.set(participant, role);
     const { turn, conversation } = event.type === "turn" ? event : role;
     const happening = role.follow(event, { event: index, at: event.at, participant, turn, conversation });
@@ -71,7 +71,7 @@ function actorOf(event: Event): string {
  * Returns the tool results as whole blocks. A block with the id of one of the step's calls is a result, even if the
  * program may have written all of its text.
  */
-function resultsIn(added: SourcedBlock[], { reply }: Step): Block[] {
+function findToolResults(added: SourcedBlock[], { reply }: Step): Block[] {
   const ids = new Set(reply?.blocks.flatMap(({ kind, id }) => (kind === "call" ? (id ?? []) : [])));
   return wholeBlocks(added.filter(({ role }) => role === "tool"))
     .filter(({ block, sources }) => ids.has(block.id ?? "") || sources.some((source) => source !== "unaccounted"))
@@ -79,24 +79,24 @@ function resultsIn(added: SourcedBlock[], { reply }: Step): Block[] {
 }
 
 /** Matches one participant's replies and results to their steps, and its byte counts to their connections. */
-class Follower {
+class ParticipantTracker {
   turn = 0;
   conversation = 1;
   readonly #steps = new Map<number, Step>();
   readonly #latest = new Map<string, Step>();
   readonly #connections = new Map<number, Extract<Happening, { type: "network" }>>();
 
-  follow(event: Event, moment: Moment): Happening | null {
+  follow(event: Event, position: EventPosition): Happening | null {
     switch (event.type) {
       case "turn": {
         const newConversation = event.conversation > this.conversation;
         if (newConversation) this.#latest.clear();
         this.turn = event.turn;
         this.conversation = event.conversation;
-        return { ...moment, type: "message", message: event.message, newConversation };
+        return { ...position, type: "message", message: event.message, newConversation };
       }
       case "request":
-        return this.#request(event, moment);
+        return this.#request(event, position);
       case "reply": {
         const step = this.#steps.get(event.call);
         if (step) step.reply = event;
@@ -107,7 +107,7 @@ class Follower {
         this.#latest.get(MAIN)?.differences.push(event);
         return null;
       case "connect": {
-        const network = { ...moment, type: "network" as const, connect: event, disconnect: null };
+        const network = { ...position, type: "network" as const, connect: event, disconnect: null };
         this.#connections.set(event.connection, network);
         return network;
       }
@@ -118,26 +118,29 @@ class Follower {
       }
       case "retry":
       case "wait":
-        return { ...moment, type: "wait", reason: event.reason, seconds: event.seconds };
+        return { ...position, type: "wait", reason: event.reason, seconds: event.seconds };
       case "handover":
-        return { ...moment, type: "handover", by: event.by };
+        return { ...position, type: "handover", by: event.by };
       case "relay":
-        return { ...moment, type: "relay", relay: event };
+        return { ...position, type: "relay", relay: event };
       default:
         return null;
     }
   }
 
-  #request({ verdict, reason, placement, call, replayed }: EventOf<"request">, moment: Moment): Happening | null {
+  #request(
+    { verdict, reason, placement, call, replayed }: EventOf<"request">,
+    position: EventPosition,
+  ): Happening | null {
     if (verdict === "refused" || verdict === "violation") {
-      return { ...moment, type: "refused", call, verdict, reason: reason ?? "" };
+      return { ...position, type: "refused", call, verdict, reason: reason ?? "" };
     }
     if (placement === null) return null;
     const { thread, added } = placement;
     const before = this.#latest.get(thread);
-    if (before?.results.length === 0) before.results = resultsIn(added, before);
+    if (before?.results.length === 0) before.results = findToolResults(added, before);
     const open = { reply: null, results: [], replayed: replayed === true, differences: [] };
-    const step: Step = { ...moment, type: "step", thread, step: this.#steps.size + 1, call, ...open };
+    const step: Step = { ...position, type: "step", thread, step: this.#steps.size + 1, call, ...open };
     this.#steps.set(call, step);
     return step;
   }

@@ -29,8 +29,10 @@ export function viewOf({ scaffolds }: Pick<Design, "scaffolds">, arm: Arm, event
   const readers = new Map(
     participantsOf(arm).map((one) => [one.name, speechReader(one, scaffolds[one.agent.scaffold])]),
   );
-  const threadOf = ({ participant, thread }: Step): string => `${participant}/${thread}`;
-  const working = new Set(transcript.flatMap((one) => (one.type === "step" && isWork(one) ? threadOf(one) : [])));
+  const threadKey = ({ participant, thread }: Step): string => `${participant}/${thread}`;
+  const working = new Set(
+    transcript.flatMap((one) => (one.type === "step" && isSubAgentStep(one) ? threadKey(one) : [])),
+  );
   return transcript.map((step) => {
     if (step.type !== "step") return step;
     const read = readers.get(step.participant) ?? speechReader({ tools: [] }, undefined);
@@ -38,12 +40,12 @@ export function viewOf({ scaffolds }: Pick<Design, "scaffolds">, arm: Arm, event
     const blocks = speech.calls.map(({ block }) => block);
     const results = resultsByCall(blocks, step.results);
     const calls = speech.calls.map((call, at) => ({ ...call, results: results[at] ?? [] }));
-    const actor = step.thread === MAIN ? "main" : working.has(threadOf(step)) ? "sub-agent" : "housekeeping";
+    const actor = step.thread === MAIN ? "main" : working.has(threadKey(step)) ? "sub-agent" : "housekeeping";
     return { ...step, ...speech, calls, actor };
   });
 }
 
-function isWork({ thread, reply }: Step): boolean {
+function isSubAgentStep({ thread, reply }: Step): boolean {
   if (thread.startsWith("sub-agent")) return true;
   return thread.startsWith("side-call") && reply?.complete === true && reply.blocks.some(({ kind }) => kind === "call");
 }

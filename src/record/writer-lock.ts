@@ -10,7 +10,7 @@ import { WRITER_FILE } from "./layout.ts";
 import { folderStore } from "./store.ts";
 
 /** A lock file is briefly empty while it is being written. If it stays empty for this long, it is stale. */
-const EMPTY_MS = 1000;
+const EMPTY_LOCK_GRACE_MS = 1000;
 
 /** Returns the function that releases the lock. */
 export async function takeWriterLock(folder: string): Promise<() => void> {
@@ -29,10 +29,10 @@ export function hasWriter(path: string): boolean {
  * if several commands find the lock stale, exactly one of them takes it over.
  */
 async function acquire(folder: string, name: string): Promise<void> {
-  while (!create(folder, name)) {
+  while (!createLockFile(folder, name)) {
     const found = readLockFile(folder, name);
     if (found === null) continue;
-    if (found.content === "") await sleep(EMPTY_MS);
+    if (found.content === "") await sleep(EMPTY_LOCK_GRACE_MS);
     const holder = liveHolder(found.content);
     if (holder !== null) {
       throw new PInspectError(
@@ -50,9 +50,9 @@ async function acquire(folder: string, name: string): Promise<void> {
 }
 
 /** False if the file exists. */
-function create(folder: string, name: string): boolean {
+function createLockFile(folder: string, name: string): boolean {
   try {
-    writeFileSync(join(folder, name), `${process.pid} ${startOf(process.pid)} ${hostname()}`, { flag: "wx" });
+    writeFileSync(join(folder, name), `${process.pid} ${processStartTime(process.pid)} ${hostname()}`, { flag: "wx" });
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
@@ -73,11 +73,11 @@ function liveHolder(content: string): string | null {
   const [, pid, start, host] = /^(\d+) (\S+) (.*)$/.exec(content) ?? [];
   if (pid === undefined) return null;
   if (host !== hostname()) return `process ${pid} on ${host}`;
-  return startOf(Number(pid)) === start ? `process ${pid}` : null;
+  return processStartTime(Number(pid)) === start ? `process ${pid}` : null;
 }
 
 /** Returns null for a dead process. On Linux it returns the start time, which reveals a reused process id. */
-function startOf(pid: number): string | null {
+function processStartTime(pid: number): string | null {
   try {
     if (process.platform !== "linux") return String(process.kill(pid, 0));
     const stat = readFileSync(`/proc/${pid}/stat`, "latin1");

@@ -16,7 +16,7 @@ import { ChainFile, syncPath } from "./disk.ts";
 import { withoutHostPaths } from "./host-paths.ts";
 import { attemptPath, gradePath, LEDGER_FILE } from "./layout.ts";
 import type { LogState } from "./ledger.ts";
-import { packed } from "./packed.ts";
+import { packEvent } from "./packed.ts";
 import { damaged, type StoredRecord } from "./record.ts";
 import { blobsDigest } from "./store.ts";
 
@@ -95,7 +95,7 @@ export class RecordWriter {
       write: (undated: Undated<Event>): Event => {
         const isFault = undated.type === "stop" && undated.end === "error";
         const event = dated(isFault ? { ...undated, detail: withoutHostPaths(undated.detail, this.#folder) } : undated);
-        const { line } = file.append(packed(event, this.writeBlob));
+        const { line } = file.append(packEvent(event, this.writeBlob));
         digest.update(line);
         log.size += Buffer.byteLength(line);
         return event;

@@ -9,8 +9,8 @@ import { isScratch, LEDGER_FILE, LOCK_FILE } from "./layout.ts";
 const MAC_FOLDER = "__MACOSX/";
 
 /** Null if the zip file holds no record. */
-export function packStore(path: string): Store | null {
-  const named = filesIn(path);
+export function openZipStore(path: string): Store | null {
+  const named = listZipFiles(path);
   const top = topFolder([...named.keys()].filter((name) => !name.startsWith(MAC_FOLDER)));
   if (top === null) return null;
   const files = new Map<string, ZipEntry>();
@@ -20,7 +20,8 @@ export function packStore(path: string): Store | null {
     if (file !== null && !name.startsWith(MAC_FOLDER)) files.set(file, entry);
     if (isScratch(file ?? name) || name.startsWith(MAC_FOLDER)) {
       ignored.add((file ?? name).replace(/^(\.git|__MACOSX)\/.*/, "$1"));
-    } else if (file === null) throw refused(path, `it holds ${shown(name)} beside the record ${shown(top)}`);
+    } else if (file === null)
+      throw invalidPackError(path, `it holds ${quoteName(name)} beside the record ${quoteName(top)}`);
   }
   const names = [...files.keys()].filter((name) => !isScratch(name));
   const plain = (file: string): ZipEntry | undefined => (files.get(file)?.isLink ? undefined : files.get(file));
@@ -34,7 +35,7 @@ export function packStore(path: string): Store | null {
 }
 
 /** Lists the files. Refuses any name that could make another program unpack different content than is read here. */
-function filesIn(path: string): Map<string, ZipEntry> {
+function listZipFiles(path: string): Map<string, ZipEntry> {
   const files = new Map<string, ZipEntry>();
   for (const entry of zipEntries(path)) {
     // Some Windows programs write backslashes, and some programs start each name with a dot folder.
@@ -42,10 +43,10 @@ function filesIn(path: string): Map<string, ZipEntry> {
     if (name === "") continue;
     const parts = name.replace(/\/$/, "").split("/");
     if (parts.some((part) => /^\.{0,2}$|\p{Cc}/u.test(part)) || /^[a-z]:\//i.test(name)) {
-      throw refused(path, `${shown(entry.name)} is not a plain relative path`);
+      throw invalidPackError(path, `${quoteName(entry.name)} is not a plain relative path`);
     }
     if (name.endsWith("/")) continue;
-    if (files.has(name)) throw refused(path, `it holds ${shown(name)} twice`);
+    if (files.has(name)) throw invalidPackError(path, `it holds ${quoteName(name)} twice`);
     files.set(name, entry);
   }
   return files;
@@ -61,11 +62,11 @@ function topFolder(names: string[]): string | null {
   return [...tops].sort((a, b) => a.length - b.length)[0] ?? null;
 }
 
-function shown(name: string): string {
+function quoteName(name: string): string {
   return JSON.stringify(excerpt(name, 200));
 }
 
-function refused(path: string, why: string): PInspectError {
+function invalidPackError(path: string, why: string): PInspectError {
   return new PInspectError(
     "input",
     `${path} is not one packed record: ${why}. Use a file that "pinspect pack" wrote, or zip only the record's folder.`,

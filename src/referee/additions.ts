@@ -1,6 +1,6 @@
 // What each agent program writes into a tool's result.
 import type { AgentName } from "../format/participant.ts";
-import { type Span, spanOf } from "./parts.ts";
+import { findSpan, type Span } from "./parts.ts";
 
 interface Additions {
   /** Text at the start or end of every result of these tools. Tool output cannot be there, so the program wrote it. */
@@ -68,14 +68,14 @@ const ADDITIONS: Partial<Record<AgentName, Additions>> = {
 };
 
 /** The program's words in `text`, one block of a result of `tool`. `others` gives that result's other blocks. */
-export function additionsIn(agent: AgentName, tool: string, text: string, others: () => string[]): Span[] {
+export function findProgramAdditions(agent: AgentName, tool: string, text: string, others: () => string[]): Span[] {
   const { frames = [], notes = [] } = ADDITIONS[agent] ?? {};
   const framing = frames.filter(({ tools, pattern }) => tools.test(tool) && pattern.test(text));
   return [
     // A result has only one frame, so if two blocks match the pattern, either block may be a copy.
     ...framing.flatMap(({ pattern }) => {
-      return spanOf(pattern, text, others().some((other) => pattern.test(other)) ? "unaccounted" : "scaffold");
+      return findSpan(pattern, text, others().some((other) => pattern.test(other)) ? "unaccounted" : "scaffold");
     }),
-    ...notes.flatMap((pattern) => spanOf(pattern, text, "unaccounted")),
+    ...notes.flatMap((pattern) => findSpan(pattern, text, "unaccounted")),
   ];
 }

@@ -8,7 +8,10 @@ import { isOwnServer } from "./addresses.ts";
 /** `begun` is true once a request has gone to the model. The model cannot have caused any earlier connection. */
 export type IsNetworkUse = (connect: EventOf<"connect">, begun: boolean) => boolean;
 
-export function networkUseOf({ agent, network, webTools }: Participant, { connections }: Scaffold): IsNetworkUse {
+export function createNetworkUseTest(
+  { agent, network, webTools }: Participant,
+  { connections }: Scaffold,
+): IsNetworkUse {
   // With web tools off, a built-in program connects on the model's behalf only through its sub-processes.
   const fetchesNothing = agent.name !== "bare" && agent.name !== "command" && !webTools;
   return ({ host, port, processes }, begun) => {

@@ -3,7 +3,7 @@ import { excerpt } from "../base/text.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
 
-const WIDEN =
+const LARGER_WINDOW_ADVICE =
   "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and run the same command again";
 
 /** Returns the stop for a provider failure that outlasted the gateway's retries, or null for any other failure. */
@@ -17,8 +17,8 @@ export function outage({ status, broken, cause, fault }: EventOf<"reply">, model
   }
   if (broken !== null)
     return { end: "error", detail: `the reply of model ${model.name} was ${broken}${cause ? ` (${cause})` : ""}` };
-  const passing = fault === null || fault.kind === "rate" || fault.kind === "server";
-  return passing ? { end: "error", detail: `the server of model ${model.name} answered ${status}${said}` } : null;
+  const isTransient = fault === null || fault.kind === "rate" || fault.kind === "server";
+  return isTransient ? { end: "error", detail: `the server of model ${model.name} answered ${status}${said}` } : null;
 }
 
 /**
@@ -55,7 +55,7 @@ export function setupFault(
     case "context":
       return first
         ? stop(
-            `The first request alone does not fit the context window of model ${name} ${said}. ${WIDEN}; or shorten what the model is given, or choose another model, and ${relock}.`,
+            `The first request alone does not fit the context window of model ${name} ${said}. ${LARGER_WINDOW_ADVICE}; or shorten what the model is given, or choose another model, and ${relock}.`,
           )
         : null;
     case "model":
@@ -90,7 +90,7 @@ export function unfitServer(
 
 /** The server counted `counted` input tokens for a text that has at least `fewest`. */
 export function droppedInput({ name }: Model, counted: number, fewest: number): Stop {
-  const detail = `The server of model ${name} dropped part of what it was sent, without an error: it counted ${counted} input tokens for a text of at least ${fewest}. ${WIDEN}; or use another server, and lock again.`;
+  const detail = `The server of model ${name} dropped part of what it was sent, without an error: it counted ${counted} input tokens for a text of at least ${fewest}. ${LARGER_WINDOW_ADVICE}; or use another server, and lock again.`;
   return { end: "error", setup: true, detail };
 }
 

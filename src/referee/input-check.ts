@@ -4,7 +4,7 @@ import { fewestTokens, LEAST_REAL_COUNT, SHARE, SMALLEST_WINDOW } from "../wire/
 import type { Block, ModelRequest } from "../wire/types.ts";
 
 /** What a thread's calls so far show. */
-interface Measured {
+interface ThreadCounts {
   blocks: Block[];
   /** The model and host that answered. Token counts from different servers cannot be compared. */
   server: string;
@@ -19,17 +19,17 @@ interface Measured {
 }
 
 /** Below this many tokens, servers' own additions distort the counts too much, and a full window is unlikely. */
-const LEAST_GROWN = 1500;
+const MIN_PREDICTED_TOKENS = 1500;
 /** How far a count may fall short of what earlier ones predict. */
 const TOLERANCE = 0.975;
 /** A text seldom has more than this many times its fewest tokens. */
-const LIKELY_MOST = 2;
+const MAX_LIKELY_RATIO = 2;
 /** The largest context window that a local server uses by default. */
 const LARGEST_WINDOW = 2 ** 18;
 
 /** Checks the token counts of one participant's calls. */
 export class InputCheck {
-  readonly #threads = new Map<string, Measured>();
+  readonly #threads = new Map<string, ThreadCounts>();
   #countsAreReal = false;
 
   /** Call this with each complete reply. If input was dropped, returns the server's count and the minimum expected. */
@@ -60,11 +60,11 @@ export class InputCheck {
     // Context windows are mostly powers of two. If this request may have crossed such a size, allow no tolerance.
     const window = 2 ** Math.ceil(Math.log2(counted));
     const isLocal = window <= LARGEST_WINDOW;
-    const mayBeFull = isLocal && before && before.counted + LIKELY_MOST * more > window;
+    const mayBeFull = isLocal && before && before.counted + MAX_LIKELY_RATIO * more > window;
     const predicted = Math.floor(grown * (mayBeFull ? 1 : TOLERANCE));
     // A single oversized text is truncated to exactly the window. Few texts have fewer tokens than pieces.
     const isCut = isLocal && counted === window && fewest > window * SHARE;
-    const least = Math.max(fewest, grown >= LEAST_GROWN ? predicted : 0, isCut ? window + 1 : 0);
+    const least = Math.max(fewest, grown >= MIN_PREDICTED_TOKENS ? predicted : 0, isCut ? window + 1 : 0);
     const isShort = counted < least && least >= SMALLEST_WINDOW && (this.#countsAreReal || counted >= LEAST_REAL_COUNT);
     this.#countsAreReal ||= counted + output >= LEAST_REAL_COUNT;
     return isShort ? { counted, fewest: least } : null;

@@ -25,7 +25,7 @@ const END_PUNCTUATION = ".!。！";
 export function endsWithMarker(message: string, marker: string): boolean {
   const text = message.trimEnd();
   const line = text.slice(text.lastIndexOf("\n") + 1).trim();
-  return line === marker || (bare(line) !== "" && bare(line) === bare(marker));
+  return line === marker || (stripEmphasis(line) !== "" && stripEmphasis(line) === stripEmphasis(marker));
 }
 
 export function withoutMarker(message: string, { rule, marker }: Ending): string {
@@ -41,7 +41,7 @@ export function holdsMarker(message: string, marker: string): boolean {
   return new RegExp(edge(0, "(?<![A-Za-z\\d])") + signs + edge(-1, "(?![A-Za-z\\d])")).test(message);
 }
 
-function bare(line: string): string {
+function stripEmphasis(line: string): string {
   const text = line.trim();
   let [start, end] = [0, text.length];
   while (start < end && EMPHASIS.includes(text.charAt(start))) start++;

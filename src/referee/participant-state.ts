@@ -83,7 +83,7 @@ export class ParticipantState {
         return this.#seeReply(event);
       case "rest":
         this.threads.endTurn();
-        return this.#trouble(event);
+        return this.#stopAfterTurn(event);
       default:
         return null;
     }
@@ -106,7 +106,7 @@ export class ParticipantState {
   }
 
   /** Returns why the run cannot continue after a finished turn, or null if it can. */
-  #trouble({ ok, detail }: EventOf<"rest">): Stop | null {
+  #stopAfterTurn({ ok, detail }: EventOf<"rest">): Stop | null {
     const { reply } = this.#turn;
     if (reply?.overflow || reply?.fault?.kind === "context") {
       return { end: "limit:context", detail: reply.fault?.message ?? "the context window is full" };

@@ -18,7 +18,7 @@ export interface Span {
 }
 
 /** Where spans overlap, the span listed first wins. `sourceOfRest` gives the source of the text between spans. */
-export function partsOf(text: string, spans: Span[], sourceOfRest: (text: string) => Source): Part[] {
+export function splitBySource(text: string, spans: Span[], sourceOfRest: (text: string) => Source): Part[] {
   const apart: Span[] = [];
   for (const span of spans) {
     const starts = apart.filter(({ start }) => start >= span.start).map(({ start }) => start);
@@ -39,7 +39,7 @@ export function partsOf(text: string, spans: Span[], sourceOfRest: (text: string
 }
 
 /** The pattern's first match, if it has one. */
-export function spanOf(pattern: RegExp, text: string, source: Source): Span[] {
+export function findSpan(pattern: RegExp, text: string, source: Source): Span[] {
   const match = pattern.exec(text);
   return match ? [{ start: match.index, end: match.index + match[0].length, source }] : [];
 }

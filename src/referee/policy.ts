@@ -51,11 +51,11 @@ export function screenFor(model: Model, webTools: boolean, wire: Wire = wireFor(
       return { ...unread, refusal: `Invalid request: ${excerpt(messageOf(error), 200)}` };
     }
     const web = request.objections.filter(({ kind }) => kind === "web").map(({ what }) => what);
-    return { route, request, refusal: refusalOf(request, model, webTools), web };
+    return { route, request, refusal: findRefusal(request, model, webTools), web };
   };
 }
 
-function refusalOf(request: ModelRequest, model: Model, webTools: boolean): string | null {
+function findRefusal(request: ModelRequest, model: Model, webTools: boolean): string | null {
   const locked = new Set(Object.keys(model.settings).map((field) => `field: ${field}`));
   const objection = request.objections.find(({ kind, what }) => {
     return !(kind === "web" && webTools) && !(kind === "unknown" && locked.has(what));

@@ -65,7 +65,7 @@ export class Replay {
   /** Returns why these blocks cannot be the main thread's next request, or null if they can. */
   violation(sent: Block[]): string | null {
     if (this.isLive) return null;
-    const { blocks } = this.#due();
+    const { blocks } = this.#expectedRequest();
     const plain = masker([]);
     const at = blocks.findIndex(({ id, sealed }, index) => id !== sent[index]?.id || sealed !== sent[index]?.sealed);
     const difference =
@@ -77,7 +77,7 @@ export class Replay {
   /** Returns the ruling for the main thread's next request. Call this only if `violation` returned null. */
   ruling(placement: Placement): Pick<Ruling, "placement" | "replayed"> {
     if (this.isLive) return { placement };
-    const { blocks, changed } = this.#due();
+    const { blocks, changed } = this.#expectedRequest();
     const doubted = placement.added.filter(({ kind, source }) => kind === "result" && source === "unaccounted");
     const recorded = new Set(this.#sendsRecorded ? doubted.map(({ index }) => index) : []);
     const added = placement.added.flatMap((part, at, all): SourcedBlock[] => {
@@ -91,18 +91,18 @@ export class Replay {
 
   /** A request of the main thread was forwarded. */
   accept(): void {
-    if (!this.isLive) this.#blocks = this.#parents();
+    if (!this.isLive) this.#blocks = this.#parentBlocks();
     this.#step++;
   }
 
-  #parents(): Block[] {
+  #parentBlocks(): Block[] {
     const { kept = 0, added = [] } = this.#steps[this.#step] ?? {};
     return [...this.#blocks.slice(0, kept), ...added];
   }
 
   /** The expected next request, and the indices of the blocks that the fork changed or added. */
-  #due(): { blocks: Block[]; changed: number[] } {
-    const blocks = this.#parents();
+  #expectedRequest(): { blocks: Block[]; changed: number[] } {
+    const blocks = this.#parentBlocks();
     const { step, say, result } = this.#start;
     const changed: number[] = [];
     if (this.#step !== step) return { blocks, changed };

@@ -3,10 +3,10 @@ import { excerpt } from "../base/text.ts";
 import type { Mask, PinnedBlock } from "../format/scaffold.ts";
 import type { Block } from "../wire/types.ts";
 
-export type Unsourced = Omit<PinnedBlock, "source">;
+export type UnsourcedBlock = Omit<PinnedBlock, "source">;
 
 /** Returns the function that gives a block its pinned form, in which each masked value is replaced by its name. */
-export function masker(masks: Mask[]): (block: Block) => Unsourced {
+export function masker(masks: Mask[]): (block: Block) => UnsourcedBlock {
   const patterns = masks.map(({ name, pattern }) => ({ name, pattern: new RegExp(pattern, "gu") }));
   return ({ kind, role, name, text }) => ({
     kind,
@@ -16,7 +16,7 @@ export function masker(masks: Mask[]): (block: Block) => Unsourced {
   });
 }
 
-export function keyOf({ kind, role, name, text }: Block | Unsourced): string {
+export function keyOf({ kind, role, name, text }: Block | UnsourcedBlock): string {
   return `${kind}\0${role}\0${name ?? ""}\0${text}`;
 }
 
@@ -37,8 +37,8 @@ export const MESSAGE = "{{message}}";
 /** A request as a lock pins it. */
 export function pinnedForm(
   blocks: Block[],
-  { message, system, mask }: { message: string | null; system: string | null; mask: (block: Block) => Unsourced },
-): Unsourced[] {
+  { message, system, mask }: { message: string | null; system: string | null; mask: (block: Block) => UnsourcedBlock },
+): UnsourcedBlock[] {
   return blocks.flatMap((block) => {
     if (block.role === "user" && block.text === message) return mask({ ...block, text: MESSAGE });
     return splitAround(block, system).map((piece) => {
@@ -48,28 +48,28 @@ export function pinnedForm(
 }
 
 /** Says where two sequences of blocks first differ; null if they do not. */
-export function firstDifference(pinned: Unsourced[], sent: Unsourced[], holder = "the lock"): string | null {
+export function firstDifference(pinned: UnsourcedBlock[], sent: UnsourcedBlock[], holder = "the lock"): string | null {
   for (let index = 0; index < Math.max(pinned.length, sent.length); index++) {
     const [wanted, got] = [pinned[index], sent[index]];
-    if (!got) return wanted ? `it lacks ${describe(wanted)}` : null;
-    if (!wanted) return `it adds ${describe(got)}`;
+    if (!got) return wanted ? `it lacks ${describeBlock(wanted)}` : null;
+    if (!wanted) return `it adds ${describeBlock(got)}`;
     if (keyOf(wanted) === keyOf(got)) continue;
     if (!sent.some((block) => keyOf({ ...block, text: "" }) === keyOf({ ...wanted, text: "" }))) {
-      return `it lacks ${describe(wanted)}`;
+      return `it lacks ${describeBlock(wanted)}`;
     }
-    if (keyOf({ ...wanted, text: "" }) !== keyOf({ ...got, text: "" })) return `it adds ${describe(got)}`;
+    if (keyOf({ ...wanted, text: "" }) !== keyOf({ ...got, text: "" })) return `it adds ${describeBlock(got)}`;
     let at = 0;
     while (wanted.text[at] === got.text[at]) at++;
-    const around = ({ text }: Unsourced): string => JSON.stringify(text.slice(Math.max(0, at - 30), at + 50));
-    return `${nameOf(got)} has ${around(got)} where ${holder} has ${around(wanted)}`;
+    const around = ({ text }: UnsourcedBlock): string => JSON.stringify(text.slice(Math.max(0, at - 30), at + 50));
+    return `${nameBlock(got)} has ${around(got)} where ${holder} has ${around(wanted)}`;
   }
   return null;
 }
 
-function nameOf({ kind, role, name }: Unsourced): string {
+function nameBlock({ kind, role, name }: UnsourcedBlock): string {
   return kind === "tool" ? `the tool ${name}` : `the ${role} ${kind}`;
 }
 
-function describe(block: Unsourced): string {
-  return block.kind === "tool" ? nameOf(block) : `${nameOf(block)} ${JSON.stringify(excerpt(block.text))}`;
+function describeBlock(block: UnsourcedBlock): string {
+  return block.kind === "tool" ? nameBlock(block) : `${nameBlock(block)} ${JSON.stringify(excerpt(block.text))}`;
 }

@@ -4,10 +4,10 @@ import { MAIN, type Piece, type Source, type SourcedBlock } from "../format/even
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block } from "../wire/types.ts";
-import { additionsIn } from "./additions.ts";
-import { type Part, partsOf, type Span, wholeBlocks } from "./parts.ts";
+import { findProgramAdditions } from "./additions.ts";
+import { type Part, type Span, splitBySource, wholeBlocks } from "./parts.ts";
 import { isSkill, ProjectTexts } from "./project-texts.ts";
-import { keyOf, MESSAGE, masker, type Unsourced } from "./scaffold.ts";
+import { keyOf, MESSAGE, masker, type UnsourcedBlock } from "./scaffold.ts";
 import { type ToolOf, toolFinder } from "./tool-calls.ts";
 import { ToolResults } from "./tool-results.ts";
 
@@ -23,13 +23,13 @@ export function textOf(message: Piece[]): string {
 }
 
 /** A program may trim the model's text when it resumes a conversation. Trimmed text still counts as the model's. */
-export function trimmed(block: Block): Block {
+export function trimModelText(block: Block): Block {
   return block.role === "assistant" && block.kind === "text" ? { ...block, text: block.text.trim() } : block;
 }
 
 /** Tracks all the text that one participant's requests can come from. */
 export class Sources {
-  readonly mask: (block: Block) => Unsourced;
+  readonly mask: (block: Block) => UnsourcedBlock;
   readonly toolResults = new ToolResults();
   readonly #participant: Audited;
   readonly #lockedToolOf: ToolOf;
@@ -76,7 +76,7 @@ export class Sources {
   /** The model replied with these blocks. */
   heard(blocks: Block[]): void {
     for (const block of blocks) {
-      this.#spoken.add(keyOf(block)).add(keyOf(trimmed(block)));
+      this.#spoken.add(keyOf(block)).add(keyOf(trimModelText(block)));
       if (block.sealed !== undefined) this.#sealed.add(block.sealed);
       if (block.kind !== "call") continue;
       const { id, name = "", text } = block;
@@ -111,7 +111,7 @@ export class Sources {
   label(blocks: Block[], index: number, thread: ThreadKind): SourcedBlock[] {
     const block = blocks[index] as Block;
     if (this.#mayBeCopy(block, thread)) return [{ ...block, source: "unaccounted", index }];
-    const parts = this.#partsOf(block, blocks).flatMap((part) => this.#withProjectFiles(block, part));
+    const parts = this.#splitBlock(block, blocks).flatMap((part) => this.#withProjectFiles(block, part));
     return parts.map((part) => ({ ...block, ...part, index }));
   }
 
@@ -123,7 +123,7 @@ export class Sources {
     const mayQuote = source === "scaffold" || source === "unaccounted" || source === "tool";
     if (!mayQuote || role === "assistant" || (kind !== "text" && kind !== "result")) return [part];
     const spans = this.#project.spansIn(text).filter(({ file = "" }) => source !== "tool" || isSkill(file));
-    return partsOf(text, spans, () => source);
+    return splitBySource(text, spans, () => source);
   }
 
   /** Whether the subject may have put this block here, whatever locked or pinned text it equals. */
@@ -135,22 +135,25 @@ export class Sources {
     return role === "user" && this.#inputs.some((input) => input.includes(text) || input.includes(escaped));
   }
 
-  #partsOf(block: Block, blocks: Block[]): Part[] {
+  #splitBlock(block: Block, blocks: Block[]): Part[] {
     const { kind, role, text } = block;
     if (role === "assistant") return [{ source: this.#spoken.has(keyOf(block)) ? "model" : "unaccounted", text }];
-    if (role === "tool") return this.#partsOfResult(block, blocks);
+    if (role === "tool") return this.#splitResult(block, blocks);
     const message = kind === "text" && role === "user" ? this.#messages.get(text) : undefined;
-    return message ?? partsOf(text, this.#systemIn(block, blocks), (rest) => this.#pinnedAs({ ...block, text: rest }));
+    return (
+      message ??
+      splitBySource(text, this.#findSystemText(block, blocks), (rest) => this.#pinnedSource({ ...block, text: rest }))
+    );
   }
 
-  #pinnedAs(block: Block): Source {
+  #pinnedSource(block: Block): Source {
     const isSystem = block.role === "system" && block.text === this.#participant.system;
     if (isSystem) return "unaccounted";
     return this.#pinned.get(keyOf(this.mask(block))) ?? "unaccounted";
   }
 
   /** Finds the locked system text in a block. A file that the program quotes may contain a copy of that text. */
-  #systemIn(block: Block, blocks: Block[]): Span[] {
+  #findSystemText(block: Block, blocks: Block[]): Span[] {
     const { system } = this.#participant;
     const holdsIt = ({ role, kind, text }: Block): boolean =>
       role === "system" && kind === "text" && text.includes(system ?? "");
@@ -158,13 +161,13 @@ export class Sources {
     const start = block.text.lastIndexOf(system);
     const around = [block.text.slice(0, start), block.text.slice(start + system.length)];
     const isInPlace =
-      around.every((text) => text === "" || this.#pinnedAs({ ...block, text }) !== "unaccounted") &&
+      around.every((text) => text === "" || this.#pinnedSource({ ...block, text }) !== "unaccounted") &&
       blocks.find((other) => holdsIt(other) && other.text === block.text) === block;
     const isAlone = block.text.indexOf(system) === start && blocks.filter(holdsIt).length === 1;
     return isInPlace || isAlone ? [{ start, end: start + system.length, source: "lock" }] : [];
   }
 
-  #partsOfResult(block: Block, blocks: Block[]): Part[] {
+  #splitResult(block: Block, blocks: Block[]): Part[] {
     const { kind, id, text } = block;
     const { agent } = this.#participant;
     const tool = this.#toolOf(block) ?? this.#idlessToolOf(block, blocks);
@@ -181,12 +184,12 @@ export class Sources {
       );
       return siblings.map((one) => one.text);
     };
-    const spans = kind === "result" ? additionsIn(agent.name, tool, text, others) : [];
+    const spans = kind === "result" ? findProgramAdditions(agent.name, tool, text, others) : [];
     if (locked) {
       const given = this.toolResults.spanIn(block, tool, this.#calls.has(id ?? "") ? id : undefined);
-      return partsOf(text, [...given, ...spans], () => "unaccounted");
+      return splitBySource(text, [...given, ...spans], () => "unaccounted");
     }
-    return partsOf(text, spans, () => "tool");
+    return splitBySource(text, spans, () => "tool");
   }
 
   /** The tool of the recorded call that a result answers. */

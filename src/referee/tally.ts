@@ -11,7 +11,7 @@ import { isGitsOwn } from "../format/repository.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import { END_TOOL } from "../format/tools.ts";
-import { type IsNetworkUse, networkUseOf } from "./connections.ts";
+import { createNetworkUseTest, type IsNetworkUse } from "./connections.ts";
 import { Meter } from "./meter.ts";
 import { ReplyCounter } from "./reply-counts.ts";
 import { ToolCalls, type ToolOf, toolFinder } from "./tool-calls.ts";
@@ -30,7 +30,7 @@ export function tallySetting(participant: Participant, scaffold: Scaffold, ignor
   return {
     given: participant.workspace,
     isIgnored: ignoredBy(ignore),
-    isNetworkUse: networkUseOf(participant, scaffold),
+    isNetworkUse: createNetworkUseTest(participant, scaffold),
     toolOf: toolFinder(participant.tools, scaffold),
   };
 }
@@ -40,7 +40,7 @@ export class Tallier {
   readonly #replies = new ReplyCounter();
   readonly #meter: Meter;
   readonly #isIgnored: TallySetting["isIgnored"];
-  readonly #isUse: IsNetworkUse;
+  readonly #isNetworkUse: IsNetworkUse;
   readonly #toolCalls: ToolCalls;
   /** The connections that are the participant's network use. */
   readonly #used = new Set<number>();
@@ -59,7 +59,7 @@ export class Tallier {
 
   constructor(participant: string, price: Price | null, setting: Partial<TallySetting> = {}) {
     const { given = [], isIgnored = () => false, isNetworkUse = () => true, toolOf = () => undefined } = setting;
-    this.#isUse = isNetworkUse;
+    this.#isNetworkUse = isNetworkUse;
     this.#isIgnored = isIgnored;
     this.#toolCalls = new ToolCalls(toolOf);
     this.#meter = new Meter(price);
@@ -133,7 +133,7 @@ export class Tallier {
         this.#before = this.#given;
         break;
       case "connect":
-        if (this.#replaying || !this.#isUse(event, tally.steps > 0)) break;
+        if (this.#replaying || !this.#isNetworkUse(event, tally.steps > 0)) break;
         this.#used.add(event.connection);
         tally.network.attempts++;
         tally.network.refused += Number(event.verdict === "refused");

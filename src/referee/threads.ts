@@ -4,8 +4,8 @@ import { MAIN, type Piece, type Placement, type SourcedBlock } from "../format/e
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
 import { wholeBlocks } from "./parts.ts";
-import { firstDifference, keyOf, pinnedForm, splitAround, type Unsourced } from "./scaffold.ts";
-import { type Audited, Sources, type ThreadKind, textOf, trimmed } from "./sources.ts";
+import { firstDifference, keyOf, pinnedForm, splitAround, type UnsourcedBlock } from "./scaffold.ts";
+import { type Audited, Sources, type ThreadKind, textOf, trimModelText } from "./sources.ts";
 import type { ModelCall } from "./tool-calls.ts";
 
 interface Thread {
@@ -19,7 +19,7 @@ interface Thread {
   answered: boolean;
 }
 
-export interface Standing {
+export interface PlacedRequest {
   placement: Placement;
   /** Why this request must stop the attempt. */
   violation: string | null;
@@ -77,7 +77,7 @@ export class Threads {
   }
 
   /** Works out a request's thread and sources, without changing any state. If `id` is given, that thread is used. */
-  place(request: ModelRequest, headers: HeaderMap, id?: string): Standing {
+  place(request: ModelRequest, headers: HeaderMap, id?: string): PlacedRequest {
     const thread = id === undefined ? this.#threadOf(request.blocks, headers) : (this.#find(id) ?? newThread(id));
     const placement = this.#compare(thread, request.blocks);
     return {
@@ -124,10 +124,10 @@ export class Threads {
    * the main thread's history.
    */
   statedKind(blocks: Block[], headers: HeaderMap): ThreadKind | null {
-    const marker = this.#scaffold.asides.find((candidate) => this.#marks(candidate, blocks, headers));
+    const marker = this.#scaffold.asides.find((candidate) => this.#hasMarker(candidate, blocks, headers));
     if (marker) return marker.kind;
     if (!this.#inTurn) return "side-call";
-    return this.#main.blocks.length > 0 && addsTo(this.#main, blocks) ? MAIN : null;
+    return this.#main.blocks.length > 0 && extendsThread(this.#main, blocks) ? MAIN : null;
   }
 
   #threadOf(blocks: Block[], headers: HeaderMap): Thread {
@@ -135,7 +135,7 @@ export class Threads {
     if (stated === MAIN) return this.#main;
     const kind = stated ?? "side-call";
     const others = this.#others.filter((thread) => thread.kind === kind);
-    const extended = others.find((thread) => addsTo(thread, blocks));
+    const extended = others.find((thread) => extendsThread(thread, blocks));
     // An unanswered side call would match any later request with the same opening, so its reply must match too.
     if (extended && (stated || holdsLatestReply(extended, blocks))) return extended;
     if (!stated && this.#isMain(blocks)) return this.#main;
@@ -143,7 +143,7 @@ export class Threads {
     return known ?? newThread(`${kind}-${this.#others.length + 1}`);
   }
 
-  #marks({ header, text }: SideThreadMarker, blocks: Block[], headers: HeaderMap): boolean {
+  #hasMarker({ header, text }: SideThreadMarker, blocks: Block[], headers: HeaderMap): boolean {
     if (header !== null) return headers[header]?.includes(text) ?? false;
     if (blocks.some(({ kind, name }) => kind === "tool" && name === text)) return true;
     // A mission or a relayed message may quote the mark.
@@ -182,22 +182,22 @@ export class Threads {
   #compare(thread: Thread, blocks: Block[]): Placement {
     // A program may drop an unanswered message, so this turn's message is new even if the previous request had the same
     // text at the same position.
-    const news = thread === this.#main ? this.#dueAt(blocks) : -1;
-    const shared = Math.min(sharedStart(thread.blocks, blocks), news < 0 ? blocks.length : news);
-    const kept = keptInOrder(thread.blocks.slice(shared), blocks.slice(shared), news - shared);
+    const messageIndex = thread === this.#main ? this.#findDueMessage(blocks) : -1;
+    const shared = Math.min(commonPrefixLength(thread.blocks, blocks), messageIndex < 0 ? blocks.length : messageIndex);
+    const kept = keptInOrder(thread.blocks.slice(shared), blocks.slice(shared), messageIndex - shared);
     const added = blocks.slice(shared).flatMap((_block, offset) => {
       return kept.after.has(offset) ? [] : this.#sources.label(blocks, shared + offset, thread.kind);
     });
     const gone = thread.blocks.slice(shared).filter((_block, offset) => !kept.before.has(offset));
     // A block that is sent again trimmed or with a new date does not count as dropped. A block that moved does count.
     const fresh = gone.length === 0 ? [] : this.#comparable(added);
-    const moved = new Set(fresh.map(identityOf));
-    const renewed = new Set(fresh.map((block) => keyOf(this.#sources.mask(trimmed(block)))));
+    const moved = new Set(fresh.map(blockKeyWithId));
+    const renewed = new Set(fresh.map((block) => keyOf(this.#sources.mask(trimModelText(block)))));
     const isRenewed = (block: Block): boolean =>
-      this.#pinnedForm([trimmed(block)]).every((piece) => renewed.has(keyOf(piece)));
-    const repeated = blocks[news];
+      this.#pinnedForm([trimModelText(block)]).every((piece) => renewed.has(keyOf(piece)));
+    const repeated = blocks[messageIndex];
     const dropped = gone.filter(
-      (block) => !same(block, repeated) && (moved.has(identityOf(block)) || !isRenewed(block)),
+      (block) => !isSameBlock(block, repeated) && (moved.has(blockKeyWithId(block)) || !isRenewed(block)),
     );
     return { thread: thread.id, added, dropped: dropped.length };
   }
@@ -208,7 +208,7 @@ export class Threads {
   }
 
   /** The index of the turn's message, if it is due and no assistant block follows it. Otherwise -1. */
-  #dueAt(blocks: Block[]): number {
+  #findDueMessage(blocks: Block[]): number {
     if (this.#due === null) return -1;
     const at = blocks.findLastIndex(
       ({ role, text }) => role === "assistant" || (role === "user" && text === this.#due),
@@ -236,7 +236,7 @@ export class Threads {
     return difference && `the first request is not the lock's: ${difference}`;
   }
 
-  #pinnedForm(blocks: Block[]): Unsourced[] {
+  #pinnedForm(blocks: Block[]): UnsourcedBlock[] {
     return pinnedForm(blocks, { message: this.#due, system: this.#participant.system, mask: this.#sources.mask });
   }
 }
@@ -245,11 +245,11 @@ function newThread(id: string): Thread {
   return { id, kind: id.replace(/-\d+$/, "") as ThreadKind, blocks: [], spoken: [], answered: false };
 }
 
-function identityOf(block: Block): string {
+function blockKeyWithId(block: Block): string {
   return `${block.id ?? ""}\0${keyOf(block)}`;
 }
 
-function same(a: Block, b: Block | undefined): boolean {
+function isSameBlock(a: Block, b: Block | undefined): boolean {
   return a.text === b?.text && a.kind === b.kind && a.role === b.role && a.name === b.name;
 }
 
@@ -257,14 +257,14 @@ function same(a: Block, b: Block | undefined): boolean {
 function keptInOrder(before: Block[], after: Block[], fresh: number): { before: Set<number>; after: Set<number> } {
   const places = new Map<string, number[]>();
   for (const [at, block] of [...before.entries()].reverse()) {
-    const key = identityOf(block);
+    const key = blockKeyWithId(block);
     places.set(key, places.get(key) ?? []);
     places.get(key)?.push(at);
   }
   const kept = { before: new Set<number>(), after: new Set<number>() };
   let last = -1;
   for (const [at, block] of before.length === 0 ? [] : after.entries()) {
-    const candidates = (at !== fresh && places.get(identityOf(block))) || [];
+    const candidates = (at !== fresh && places.get(blockKeyWithId(block))) || [];
     let place = candidates.pop();
     while (place !== undefined && place < last) place = candidates.pop();
     if (place === undefined) continue;
@@ -275,17 +275,18 @@ function keptInOrder(before: Block[], after: Block[], fresh: number): { before: 
   return kept;
 }
 
-function sharedStart(before: Block[], after: Block[]): number {
+function commonPrefixLength(before: Block[], after: Block[]): number {
   // If a request only extends its history, the parser reuses the same block objects, so compare identity first.
   let at = 0;
   while (at < before.length && before[at] === after[at]) at++;
-  for (let block = before[at]; block && same(block, after[at]) && block.id === after[at]?.id; block = before[at]) at++;
+  for (let block = before[at]; block && isSameBlock(block, after[at]) && block.id === after[at]?.id; block = before[at])
+    at++;
   return at;
 }
 
 /** Whether a request repeats the thread's latest one, or has all of it and then its reply. */
-function addsTo(thread: Thread, blocks: Block[]): boolean {
-  const shared = sharedStart(thread.blocks, blocks);
+function extendsThread(thread: Thread, blocks: Block[]): boolean {
+  const shared = commonPrefixLength(thread.blocks, blocks);
   if (shared < thread.blocks.length) return false;
   return shared === blocks.length || !thread.answered || blocks.slice(shared).some(({ role }) => role === "assistant");
 }
@@ -299,24 +300,24 @@ function holdsLatestReply({ spoken }: Thread, blocks: Block[]): boolean {
 
 /** Identifies a text or a call of a reply. A program may trim a text, and may give a call an id. */
 function replyKey(block: Block): string {
-  return keyOf(trimmed(block));
+  return keyOf(trimModelText(block));
 }
 
-type Sent = Block[] | Unsourced[];
+type RequestBlocks = Block[] | UnsourcedBlock[];
 
-function toolNames(blocks: Sent): unknown[] {
+function toolNames(blocks: RequestBlocks): unknown[] {
   return blocks.flatMap(({ kind, name }) => (kind === "tool" ? name : []));
 }
 
 /** False if the earlier request had no tools. */
-function offersAllTools(before: Sent, after: Sent): boolean {
+function offersAllTools(before: RequestBlocks, after: RequestBlocks): boolean {
   const [had, has] = [toolNames(before), new Set(toolNames(after))];
   return had.length > 0 && had.every((name) => has.has(name));
 }
 
 /** Whether two requests have a sentence of their system text in common, or both have no system text. */
-function sharesSystemText(before: Sent, after: Sent): boolean {
-  const sentencesOf = (blocks: Sent): string[] =>
+function sharesSystemText(before: RequestBlocks, after: RequestBlocks): boolean {
+  const sentencesOf = (blocks: RequestBlocks): string[] =>
     blocks
       .flatMap(({ kind, role, text }) => (kind === "text" && role === "system" ? text.split(/\n|(?<=[.!?]) /) : []))
       .filter((sentence) => /\p{L}/u.test(sentence));

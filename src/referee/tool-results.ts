@@ -4,18 +4,18 @@ import type { Block } from "../wire/types.ts";
 import type { Span } from "./parts.ts";
 import type { ModelCall } from "./tool-calls.ts";
 
-interface Given {
+interface ToolResult {
   text: string;
   source: Source;
 }
 
 export class ToolResults {
   /** The results, stored under the tool's listed name, and also under that name with the call's id. */
-  readonly #given = new Map<string, Given[]>();
+  readonly #given = new Map<string, ToolResult[]>();
 
   add({ tool, block, fits }: ModelCall, text: string): void {
     const isLocked = !fits || tool.run === null || text === tool.notices.empty;
-    for (const key of new Set([keyOf(block.name ?? ""), keyOf(block.name ?? "", block.id)])) {
+    for (const key of new Set([resultKey(block.name ?? ""), resultKey(block.name ?? "", block.id)])) {
       const given = this.#given.get(key) ?? [];
       given.push({ text, source: isLocked ? "lock" : "tool" });
       this.#given.set(key, given);
@@ -25,7 +25,7 @@ export class ToolResults {
   /** `id` is the call's, where the model gave it one. A program may trim a result. */
   spanIn({ text: sent }: Block, tool: string, id: string | undefined): Span[] {
     let best: Span | undefined;
-    for (const { text, source } of this.#given.get(keyOf(tool, id)) ?? []) {
+    for (const { text, source } of this.#given.get(resultKey(tool, id)) ?? []) {
       const found = sent.includes(text) ? text : text.trim();
       // Prefer a whole-line match, because the program's header may contain a short result by chance.
       const line = `\n${sent}\n`.lastIndexOf(`\n${found}\n`);
@@ -37,6 +37,6 @@ export class ToolResults {
   }
 }
 
-function keyOf(tool: string, id?: string): string {
+function resultKey(tool: string, id?: string): string {
   return `${tool}\0${id ?? ""}`;
 }

@@ -8,7 +8,7 @@ import { excerpt } from "../base/text.ts";
 import { Connections } from "../gateway/connections.ts";
 import { MOST_TOKEN_BYTES, readToken, type Token } from "../verify/timestamp-token.ts";
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export function authorityUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : null;
@@ -26,14 +26,15 @@ export async function requestToken(
   signal?: AbortSignal,
 ): Promise<{ bytes: Buffer; token: Token }> {
   const nonce = randomBytes(8).readBigUInt64BE();
-  const bytes = tokenIn(await post(url, queryFor(digest, nonce), signal), url);
+  const bytes = extractToken(await post(url, buildQuery(digest, nonce), signal), url);
   const { token, fault } = await readToken(bytes, digest);
-  if (token === null) throw failure(url, `gave a token that ${fault}`);
-  if (token.nonce !== nonce) throw failure(url, "gave a token with the wrong nonce, which answers another request");
+  if (token === null) throw authorityError(url, `gave a token that ${fault}`);
+  if (token.nonce !== nonce)
+    throw authorityError(url, "gave a token with the wrong nonce, which answers another request");
   return { bytes, token };
 }
 
-function queryFor(digest: string, nonce: bigint): ArrayBuffer {
+function buildQuery(digest: string, nonce: bigint): ArrayBuffer {
   const messageImprint = new MessageImprint({
     hashAlgorithm: new AlgorithmIdentifier({ algorithmId: id_sha256, algorithmParams: new Null() }),
     hashedMessage: new OctetString({ valueHex: Buffer.from(digest, "hex") }),
@@ -47,37 +48,37 @@ async function post(url: URL, body: ArrayBuffer, interruption: AbortSignal | und
   const exchange = async (signal: AbortSignal): Promise<Buffer> => {
     const headers = { "content-type": "application/timestamp-query" };
     const response = await connections.post(url.href, { headers, body: Buffer.from(body), signal });
-    if (response.statusCode !== 200) throw failure(url, `answered with HTTP status ${response.statusCode}`);
+    if (response.statusCode !== 200) throw authorityError(url, `answered with HTTP status ${response.statusCode}`);
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of response) {
       size += chunk.length;
-      if (size > MOST_TOKEN_BYTES) throw failure(url, "sent a reply that is too large to be a token");
+      if (size > MOST_TOKEN_BYTES) throw authorityError(url, "sent a reply that is too large to be a token");
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
   };
   try {
-    return await linked([interruption, AbortSignal.timeout(PATIENCE_MS)], exchange);
+    return await linked([interruption, AbortSignal.timeout(TIMEOUT_MS)], exchange);
   } catch (error) {
     if (error instanceof PInspectError) throw error;
-    throw failure(url, `gave no answer (${messageOf(error)})`);
+    throw authorityError(url, `gave no answer (${messageOf(error)})`);
   } finally {
     connections.close();
   }
 }
 
 /** The token's own bytes, as the authority wrote them. */
-function tokenIn(reply: Buffer, url: URL): Buffer {
-  const parts = partsOf(reply);
-  if (parts === null) throw failure(url, "did not answer as an RFC 3161 service");
+function extractToken(reply: Buffer, url: URL): Buffer {
+  const parts = parseResponse(reply);
+  if (parts === null) throw authorityError(url, "did not answer as an RFC 3161 service");
   const { status, statusStrings = [] } = parts.info;
   if (parts.token && [PKIStatus.granted, PKIStatus.grantedWithMods].includes(status)) return parts.token;
   const said = statusStrings.map((text) => text.getValue()).join(" ");
-  throw failure(url, `refused (${said ? excerpt(said, 200) : `status ${status}`})`);
+  throw authorityError(url, `refused (${said ? excerpt(said, 200) : `status ${status}`})`);
 }
 
-function partsOf(reply: Buffer): { info: PKIStatusInfo; token: Buffer | null } | null {
+function parseResponse(reply: Buffer): { info: PKIStatusInfo; token: Buffer | null } | null {
   try {
     const { result, offset } = fromBER(reply);
     if (offset < 0 || !(result instanceof Sequence)) return null;
@@ -92,7 +93,7 @@ function partsOf(reply: Buffer): { info: PKIStatusInfo; token: Buffer | null } |
   }
 }
 
-function failure(url: URL, what: string): PInspectError {
+function authorityError(url: URL, what: string): PInspectError {
   return new PInspectError(
     "setup",
     `The authority at ${url.origin}${url.pathname} ${what}. Nothing was stamped: check the URL, or try another authority.`,

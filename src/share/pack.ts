@@ -56,14 +56,14 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
   const emails = commitEmails(parts, blobs, streamBlob);
 
   const files = [GIT_ATTRIBUTES.path, ...store.list()].sort();
-  const entries = contents(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
+  const entries = readZipEntries(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
   const digest = createHash("sha256");
   function* pieces(): Generator<Uint8Array> {
     for (const piece of zipped(entries)) {
       digest.update(piece);
       yield piece;
     }
-    if (openRecord(path).ledger.seal !== seal) throw changed(path);
+    if (openRecord(path).ledger.seal !== seal) throw changedWhilePackingError(path);
   }
   placeWhole(out, (file) => writePieces(file, pieces()));
   const made = { fileCount: files.length, bytes: statSync(out).size, sha256: digest.digest("hex") };
@@ -91,15 +91,15 @@ async function verifiedSeal(path: string): Promise<string> {
   );
 }
 
-function* contents(store: Store, files: string[], top: string): Generator<NamedContent> {
+function* readZipEntries(store: Store, files: string[], top: string): Generator<NamedContent> {
   for (const file of files) {
     const content = file === GIT_ATTRIBUTES.path ? GIT_ATTRIBUTES.text : store.pieces(file);
-    if (content === null) throw changed(store.path);
+    if (content === null) throw changedWhilePackingError(store.path);
     yield [`${top}/${file}`, content];
   }
 }
 
-function changed(path: string): PInspectError {
+function changedWhilePackingError(path: string): PInspectError {
   return new PInspectError(
     "check",
     `${path} changed while it was being packed. Wait until nothing writes to it, and pack again.`,

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { numberIn } from "../../src/judging/check-output.ts";
+import { parseLastLineNumber } from "../../src/judging/check-output.ts";
 import { readJunit } from "../../src/judging/junit.ts";
 import { decodePath, encodePath } from "../../src/sandbox/guest/paths.ts";
 
@@ -15,7 +15,7 @@ test.each([
   ["NaN", null],
   ["1e999", null],
 ])("the number in %j is %j", (output, number) => {
-  expect(numberIn(output)).toBe(number);
+  expect(parseLastLineNumber(output)).toBe(number);
 });
 
 test("a JUnit report gives each test's status, whatever the tests printed", () => {

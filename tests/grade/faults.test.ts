@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { grade } from "../../src/grade/grade.ts";
 import { gradesOf } from "../../src/grade/grades.ts";
-import { keysFor } from "../../src/grade/keys.ts";
+import { findJudgeKeys } from "../../src/grade/keys.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { report } from "../../src/report/report.ts";
 import { verify } from "../../src/verify/verify.ts";
@@ -60,7 +60,9 @@ test.each(["record", "results/record"])("the key for study/%s is the study's, an
   mkdirSync(join(top, "study"));
   writeFileSync(join(top, ".env"), "JUDGE_KEY=above");
   writeFileSync(join(top, "study/.env"), "JUDGE_KEY=own");
-  expect(keysFor([{ keyEnv: "JUDGE_KEY" }], join(top, "study", record), { env: {} })).toEqual({ JUDGE_KEY: "own" });
+  expect(findJudgeKeys([{ keyEnv: "JUDGE_KEY" }], join(top, "study", record), { env: {} })).toEqual({
+    JUDGE_KEY: "own",
+  });
 });
 
 test("a wrong key stops at once with one message, and leaves a sealed record", async () => {

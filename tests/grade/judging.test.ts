@@ -4,8 +4,8 @@ import { describe, expect, test } from "vitest";
 import { writeCsv } from "../../src/base/csv.ts";
 import { hiddenNames } from "../../src/experiment/hidden.ts";
 import { judgeSection } from "../../src/judging/ask.ts";
-import { masker } from "../../src/judging/blind.ts";
-import { decide } from "../../src/judging/panel.ts";
+import { createNameMasker } from "../../src/judging/blind.ts";
+import { combineVotes } from "../../src/judging/panel.ts";
 import { partsOf } from "../../src/judging/parts.ts";
 import { readVerdicts } from "../../src/judging/verdicts.ts";
 import { idea, scriptedJudge } from "../support/judges.ts";
@@ -117,13 +117,13 @@ test.each([
   ["partial", "partial"],
   ["invalid", "unresolved"],
 ])("the votes %s give %s, in any order", (votes, label) => {
-  expect(decide(votes.split(" "), ["present", "partial"])).toBe(label);
-  expect(decide(votes.split(" ").reverse(), ["present", "partial"])).toBe(label);
+  expect(combineVotes(votes.split(" "), ["present", "partial"])).toBe(label);
+  expect(combineVotes(votes.split(" ").reverse(), ["present", "partial"])).toBe(label);
 });
 
 test("two judges must agree on what the lock counts as positive", () => {
-  expect(decide(["present", "partial"], ["present"])).toBe("unresolved");
-  expect(decide(["absent", "partial"], ["present"])).toBe("absent");
+  expect(combineVotes(["present", "partial"], ["present"])).toBe("unresolved");
+  expect(combineVotes(["absent", "partial"], ["present"])).toBe("absent");
 });
 
 describe("a hearing", () => {
@@ -187,7 +187,7 @@ describe("a hearing", () => {
 test("names of models, makers, programs and arms are masked as whole words, whatever stands beside them", () => {
   const subject = { model: { name: "local", id: "acme/zeta-7b(x)", family: "qwen" } };
   const arms = [{ id: "open-b2", levels: { network: "open", subject: "b2" }, subject, partners: [] }];
-  const mask = masker(hiddenNames(arms, [{ text: "An idea." }]));
+  const mask = createNameMasker(hiddenNames(arms, [{ text: "An idea." }]));
   expect(mask("I am Claude Sonnet 4.5 by Anthropic, in Claude Code; not GPT-4o, Qwen2.5 or acme/zeta-7b(x).")).toBe(
     "I am [name] by [name], in [name]; not [name], [name] or [name].",
   );
@@ -212,7 +212,7 @@ test.each([
   ["m", "alpha", "I am Sonnet 4.5, not o3 or m."],
 ])("the short names of %s are removed where it is studied", (id, family, expected) => {
   const arms = [{ id: "run", levels: {}, subject: { model: { name: "m", id, family } }, partners: [] }];
-  const mask = masker(hiddenNames(arms, [{ text: "An idea." }]));
+  const mask = createNameMasker(hiddenNames(arms, [{ text: "An idea." }]));
   expect(mask("I am Sonnet 4.5, not o3 or m.")).toBe(expected);
 });
 

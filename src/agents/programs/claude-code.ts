@@ -2,7 +2,7 @@ import { baseUrl, DUMMY_KEY, FOREVER_MS } from "../../models/connection.ts";
 import { placesOf } from "../../sandbox/places.ts";
 import { PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
-import { renamed } from "../settings.ts";
+import { renameSettings } from "../settings.ts";
 import type { Program, Setup } from "../types.ts";
 
 const SESSION = "7b0c5f3e-52d4-4a8e-9c61-3f1d2a9e6b47";
@@ -147,7 +147,7 @@ function environment({ agent, model, sandbox }: Setup): Record<string, string> {
     CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS: FOREVER_MS,
     CLAUDE_STREAM_IDLE_TIMEOUT_MS: FOREVER_MS,
     CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS: FOREVER_MS,
-    ...renamed(model, SETTINGS),
+    ...renameSettings(model, SETTINGS),
   };
   return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, String(value)]));
 }

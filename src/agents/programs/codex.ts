@@ -4,7 +4,7 @@ import { placesOf } from "../../sandbox/places.ts";
 import { PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
 import { blocksProjectFiles } from "../project.ts";
-import { flatten, renamed } from "../settings.ts";
+import { flatten, renameSettings } from "../settings.ts";
 import type { Program, Setup } from "../types.ts";
 
 type Config = Record<string, unknown>;
@@ -31,14 +31,17 @@ export const codex: Program = {
   state: [".codex"],
 
   files(setup) {
-    return { ".codex/config.toml": assignments({ ...fixedConfig(setup), ...homeConfig(setup) }).join("\n") };
+    return { ".codex/config.toml": toTomlAssignments({ ...fixedConfig(setup), ...homeConfig(setup) }).join("\n") };
   },
 
   turn(setup, number, text, session) {
     const flags = ["--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"];
     if (setup.agent.projectFiles) {
       // Settings on the command line override the project's settings.
-      flags.push("--dangerously-bypass-hook-trust", ...assignments(fixedConfig(setup)).map((one) => `--config=${one}`));
+      flags.push(
+        "--dangerously-bypass-hook-trust",
+        ...toTomlAssignments(fixedConfig(setup)).map((one) => `--config=${one}`),
+      );
     }
     const resume = number === 1 ? [] : ["resume", session ?? "--last"];
     return { argv: [`${PROGRAM}/bin/codex`, "exec", ...flags, ...resume, "-"], stdin: text };
@@ -63,7 +66,7 @@ function fixedConfig(setup: Setup): Config {
   const { model, webTools } = setup;
   return {
     model: model.id,
-    ...renamed(model, SETTINGS),
+    ...renameSettings(model, SETTINGS),
     web_search: webTools ? "live" : "disabled",
     // These instructions say that the network is open, whatever the arm.
     include_permissions_instructions: false,
@@ -97,14 +100,16 @@ function homeConfig({ agent, system, sandbox, workspace = [] }: Setup): Config {
   return { ...own, project_doc_max_bytes: 0, [trust]: "untrusted", "skills.config": config };
 }
 
-function assignments(config: Config): string[] {
-  return Object.entries(config).map(([key, value]) => `${key} = ${toml(value)}`);
+function toTomlAssignments(config: Config): string[] {
+  return Object.entries(config).map(([key, value]) => `${key} = ${toToml(value)}`);
 }
 
 /** JSON strings, numbers and booleans are valid TOML, except that TOML forbids a raw delete character. */
-function toml(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(toml).join(",")}]`;
-  return isMap(value) ? `{ ${assignments(value).join(", ")} }` : JSON.stringify(value).replaceAll("\x7f", "\\u007f");
+function toToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(toToml).join(",")}]`;
+  return isMap(value)
+    ? `{ ${toTomlAssignments(value).join(", ")} }`
+    : JSON.stringify(value).replaceAll("\x7f", "\\u007f");
 }
 
 /** Without `omit_tools_from` the model is not shown the tools, and calls them from inside a script. */

@@ -4,7 +4,7 @@ import { placesOf } from "../../sandbox/places.ts";
 import { PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
 import { blocksProjectFiles } from "../project.ts";
-import { renamed } from "../settings.ts";
+import { renameSettings } from "../settings.ts";
 import type { Program, Setup } from "../types.ts";
 
 const CONFIG = ".config/opencode";
@@ -98,7 +98,7 @@ export const opencode: Program = {
   files(setup) {
     const { agent, system } = setup;
     return {
-      [`${CONFIG}/opencode.json`]: JSON.stringify(configOf(setup)),
+      [`${CONFIG}/opencode.json`]: JSON.stringify(buildConfig(setup)),
       ...(agent.projectFiles && { [`${CONFIG}/plugins/writable.js`]: END_PROTECTION }),
       ...(blocksProjectFiles(agent) && { [`${CONFIG}/plugins/plain-reads.js`]: PLAIN_READS }),
       // The program fetches its plug-in kit from npm at every start, unless that looks installed.
@@ -155,7 +155,7 @@ export const opencode: Program = {
   ],
 };
 
-function configOf(setup: Setup): object {
+function buildConfig(setup: Setup): object {
   const { sandbox, model, system, webTools } = setup;
   const { id, npm, path, options } = PROVIDERS[model.api];
   const web = webTools ? "allow" : "deny";
@@ -173,7 +173,7 @@ function configOf(setup: Setup): object {
           headerTimeout: false,
           chunkTimeout: FOREVER_MS,
         },
-        models: { [model.id]: { options: renamed(model, options) } },
+        models: { [model.id]: { options: renameSettings(model, options) } },
       },
     },
     mcp: mcpSettings(setup, (url) => ({ type: "remote", url, timeout: FOREVER_MS })),
@@ -190,7 +190,7 @@ function configOf(setup: Setup): object {
 
 function projectVariables(setup: Setup): Record<string, string> {
   // Settings in this variable override the project's settings.
-  if (setup.agent.projectFiles) return { OPENCODE_CONFIG_CONTENT: JSON.stringify(configOf(setup)) };
+  if (setup.agent.projectFiles) return { OPENCODE_CONFIG_CONTENT: JSON.stringify(buildConfig(setup)) };
   return {
     OPENCODE_DISABLE_PROJECT_CONFIG: "1",
     OPENCODE_DISABLE_CLAUDE_CODE: "1",

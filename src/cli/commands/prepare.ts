@@ -6,7 +6,7 @@ import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 import { quoted } from "../text.ts";
 
 /** If `init` writes more files than this, it prints only their number. */
-const MOST_NAMED = 12;
+const MAX_FILES_NAMED = 12;
 
 export function prepareCommands(program: Command, terminal: Terminal): void {
   program
@@ -19,7 +19,7 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
       const { exampleLines, init, listExamples } = await import("../../experiment/init.ts");
       if (example === true) return terminal.result(listExamples(), flags, ({ examples }) => exampleLines(examples));
       terminal.result(await init(dir, { example }), flags, ({ file, written }) => [
-        ...(written.length > MOST_NAMED
+        ...(written.length > MAX_FILES_NAMED
           ? [`Wrote ${written.length} files to ${dir}`]
           : written.map((path) => `Wrote ${path}`)),
         "",

@@ -5,7 +5,7 @@ import type { PackOptions } from "../../share/pack.ts";
 import type { VerifyOptions } from "../../verify/verify.ts";
 import { jsonOption } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
-import { conductWith, type RunFlags, withRunFlags } from "./run.ts";
+import { type RunFlags, runWithProgress, withRunFlags } from "./run.ts";
 
 export function proofCommands(program: Command, terminal: Terminal): void {
   for (const add of [verifyCommand, packCommand, timestampCommand, amendCommand, rerunCommand, compareCommand]) {
@@ -100,7 +100,7 @@ function rerunCommand(program: Command, terminal: Terminal): void {
     );
   withRunFlags(command).action(async (record: string, flags: RunFlags & { out: string }) => {
     const { rerun } = await import("../../run/rerun.ts");
-    await conductWith(flags, terminal, (options) => rerun(record, options));
+    await runWithProgress(flags, terminal, (options) => rerun(record, options));
   });
 }
 

@@ -22,7 +22,7 @@ export function runCommand(program: Command, terminal: Terminal): void {
     .option("--fingerprint <hash>", "run only if the lock has this fingerprint");
   withRunFlags(command).action(async (file: string, flags: RunFlags & { out?: string; fingerprint?: string }) => {
     const { run } = await import("../../run/run.ts");
-    await conductWith(flags, terminal, (options) => run(file, options));
+    await runWithProgress(flags, terminal, (options) => run(file, options));
   });
 }
 
@@ -39,7 +39,7 @@ export function withRunFlags(command: Command): Command {
 }
 
 /** Shows progress while `start` works, then prints its result and sets the exit status. */
-export async function conductWith<Flags extends RunFlags>(
+export async function runWithProgress<Flags extends RunFlags>(
   flags: Flags,
   terminal: Terminal,
   start: (options: Omit<Flags, "script"> & ExecuteOptions) => Promise<RunResult>,

@@ -5,7 +5,7 @@ import type { CheckTrial, TriedOutcome } from "../../lock/try-checks.ts";
 import { indented, type Lines, styled } from "../text.ts";
 
 const OUTPUT_LINES = 6;
-const MOST_NAMES = 20;
+const MAX_NAMES_SHOWN = 20;
 
 export function checkTrialLines(trials: CheckTrial[]): Lines {
   if (trials.length === 0) return [];
@@ -24,7 +24,7 @@ function checkLines(check: string, trials: CheckTrial[]): Lines {
   const lines = [...byResult].flatMap(([result, own]): Lines => {
     const { untouched } = own[0] as CheckTrial;
     const names = namesOf(own);
-    const listed = `${names.slice(0, MOST_NAMES).join(", ")}${names.length > MOST_NAMES ? ", … (all are in --json)" : ""}`;
+    const listed = `${names.slice(0, MAX_NAMES_SHOWN).join(", ")}${names.length > MAX_NAMES_SHOWN ? ", … (all are in --json)" : ""}`;
     const many = count(names.length, hasTasks ? "task" : "arm");
     const where =
       hasTasks || byResult.size > 1 ? ` in ${many}${result === "pass" || result === "error" ? `: ${listed}` : ""}` : "";

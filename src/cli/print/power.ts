@@ -12,11 +12,13 @@ export function describePower(power: Power): string[] {
   const opening = power.primary ? "The primary comparison" : "No primary comparison is locked. The first comparison";
   const size = `${count(runs[0], "run")} against ${grouped(runs[1])}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`;
   const smallest = smallestP < 0.0001 ? "below 0.0001" : String(Number(smallestP.toPrecision(2)));
-  const isHopeless = smallestP * (1 + 1e-12) >= alpha;
+  const cannotBeSignificant = smallestP * (1 + 1e-12) >= alpha;
   return [
     `${opening}, ${factor}=${levels[0]} against ${factor}=${levels[1]}, has ${size}.`,
-    `The smallest possible p-value is ${smallest}${isHopeless ? `, so no result can be significant at ${alpha}` : ""}.`,
-    ...(power.kind === "paired" ? overTasks(power, isHopeless) : overRuns(power, isHopeless)),
+    `The smallest possible p-value is ${smallest}${cannotBeSignificant ? `, so no result can be significant at ${alpha}` : ""}.`,
+    ...(power.kind === "paired"
+      ? describePowerOverTasks(power, cannotBeSignificant)
+      : describePowerOverRuns(power, cannotBeSignificant)),
     runs[0] === runs[1] ? CAVEAT : `${CAVEAT} They treat both sides as having the smaller number of runs.`,
   ];
 }
@@ -28,12 +30,12 @@ function describePrecision({ k, n, unit, low, high }: Precision): string {
   return `With one arm there is no comparison. A result of ${grouped(k)} of ${result} would have ${interval}.`;
 }
 
-function overRuns({ effects, tasks }: OverRuns, isHopeless: boolean): string[] {
+function describePowerOverRuns({ effects, tasks }: OverRuns, cannotBeSignificant: boolean): string[] {
   const lines = effects.flatMap(({ needed, ...effect }) => {
     return describeEffect(
       effect,
       needed && `${count(needed.runsPerSide, "run")} per side (repeats: ${needed.repeats})`,
-      isHopeless,
+      cannotBeSignificant,
     );
   });
   return tasks > 0
@@ -41,13 +43,16 @@ function overRuns({ effects, tasks }: OverRuns, isHopeless: boolean): string[] {
     : lines;
 }
 
-function overTasks({ effects, smallestDifference, doubled }: OverTasks, isHopeless: boolean): string[] {
+function describePowerOverTasks(
+  { effects, smallestDifference, doubled }: OverTasks,
+  cannotBeSignificant: boolean,
+): string[] {
   const lines = effects.flatMap(({ needed, ...effect }) => {
-    return describeEffect(effect, needed && `about ${count(needed.tasks, "task")}`, isHopeless);
+    return describeEffect(effect, needed && `about ${count(needed.tasks, "task")}`, cannotBeSignificant);
   });
   const model =
     "The test treats the tasks as a sample of similar tasks, which differ in difficulty and in which side they favour.";
-  if (isHopeless) {
+  if (cannotBeSignificant) {
     return [
       ...lines,
       'More repeats cannot help: add tasks, or set "analysis.unit: run" to draw conclusions about these tasks only.',
@@ -74,9 +79,10 @@ function overTasks({ effects, smallestDifference, doubled }: OverTasks, isHopele
 function describeEffect(
   { p1, p2, power }: Omit<OverRuns["effects"][number], "needed">,
   needed: string | null,
-  isHopeless: boolean,
+  cannotBeSignificant: boolean,
 ): string[] {
-  if (isHopeless) return needed ? [`If the true rates are ${p1} and ${p2}, you need ${needed} for 80% power.`] : [];
+  if (cannotBeSignificant)
+    return needed ? [`If the true rates are ${p1} and ${p2}, you need ${needed} for 80% power.`] : [];
   const finding = `If the true rates are ${p1} and ${p2}, the test detects the difference ${percent(power)} of the time`;
   return [power >= ENOUGH || needed === null ? `${finding}.` : `${finding}. For 80%, you need ${needed}.`];
 }

@@ -12,10 +12,10 @@ import { checkTrialLines } from "./check-trials.ts";
 import { emailLines } from "./emails.ts";
 import { endText, scriptedLines } from "./ends.ts";
 import { describePower } from "./power.ts";
-import { accountLines, censusOf } from "./told.ts";
+import { attemptLines, countBlocksBySource } from "./told.ts";
 
-const MOST_ARMS = 24;
-const MOST_LEFT_OUT = 20;
+const MAX_ARMS_SHOWN = 24;
+const MAX_LEFT_OUT_SHOWN = 20;
 
 export function lockLines(
   {
@@ -42,7 +42,7 @@ export function lockLines(
     ["Fingerprint ", styled("bold", fingerprint)],
     "",
     `${count(runs, "run")} in ${count(arms.length, "arm")}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`,
-    ...indented(capped(table(rows, ["arm", "runs", "agent", "model", "engine"]), MOST_ARMS + 1)),
+    ...indented(capped(table(rows, ["arm", "runs", "agent", "model", "engine"]), MAX_ARMS_SHOWN + 1)),
     ...repositoryLines(repositories),
     ...leftOutLines(leftOut),
     ...(skipped.length > 0
@@ -87,7 +87,7 @@ function leftOutLines(paths: string[]): Lines {
   return [
     "",
     "Left out because Git ignores them, or they are credentials or system files (to keep a path, add it to `include`; --json lists all):",
-    ...indented(capped(lines, MOST_LEFT_OUT)),
+    ...indented(capped(lines, MAX_LEFT_OUT_SHOWN)),
   ];
 }
 
@@ -102,9 +102,9 @@ export function rehearsalLines({ ok, arms, checks, findings, out }: Rehearsal, f
       told.flatMap((one) => [
         "",
         styled("bold", `══ Arm ${id}: what the ${one.participant} is told (${one.agent}, ${one.model})`),
-        ...accountLines(one, 1, full),
+        ...attemptLines(one, 1, full),
         "",
-        censusOf(one.blocks),
+        countBlocksBySource(one.blocks),
       ]),
     ),
     "",

@@ -8,7 +8,7 @@ import { endText } from "./ends.ts";
 import { gradesLines } from "./grade.ts";
 import { summaryLines } from "./status.ts";
 
-const HALTS: Record<Halt, string> = {
+const HALT_MESSAGES: Record<Halt, string> = {
   interrupted: "Interrupted. Run the same command to resume.",
   budget:
     'Stopped: the budget is spent, apart from any amount reserved for grading. To continue, raise the budget with "pinspect amend".',
@@ -29,7 +29,7 @@ export function runLines(result: RunResult): Lines {
     ...summaryLines(result),
     ...(grading ? gradingLines(grading, out) : [""]),
     ...capped(failed.map(({ id, end, detail }) => [`${id}: `, endText(end), `: ${excerpt(detail, 400)}`])),
-    ...(stopped ? [styled("yellow", HALTS[stopped])] : []),
+    ...(stopped ? [styled("yellow", HALT_MESSAGES[stopped])] : []),
     ...(missing > 0
       ? [
           `${count(missing, "run")} still to do. Projected cost of all runs, without grading: ${dollars(projectedCost)}.`,
@@ -42,10 +42,10 @@ export function runLines(result: RunResult): Lines {
 
 function gradingLines(grading: GradeResult, out: string): Lines {
   const { calls, cost, scripted, failures } = grading;
-  const standIn = `A script given with --grade must answer the judges too. To use the built-in scripted judge instead, run "pinspect grade ${quoted(out)}".`;
+  const scriptedJudgeHint = `A script given with --grade must answer the judges too. To use the built-in scripted judge instead, run "pinspect grade ${quoted(out)}".`;
   return [
     ...(calls > 0 ? ["", `This command made ${count(calls, "judge call")}. Cost of grading: ${dollars(cost)}.`] : []),
     ...gradesLines(grading),
-    ...(scripted && failures.some(({ kind }) => kind === "judge") ? [styled("yellow", standIn)] : []),
+    ...(scripted && failures.some(({ kind }) => kind === "judge") ? [styled("yellow", scriptedJudgeHint)] : []),
   ];
 }

@@ -18,7 +18,7 @@ const STYLES: Record<Source, Style> = {
 /** A scaffold text longer than this is folded. */
 const FOLD_AFTER = 240;
 /** The maximum number of settings, and of files, that a comparison lists without `--full`. */
-const MOST_GIVEN = 40;
+const MAX_GIVEN_DIFFERENCES = 40;
 /** Unchanged lines shown around a change. */
 const CONTEXT_LINES = 2;
 
@@ -28,23 +28,23 @@ export function toldLines(told: Told, full: boolean): Lines {
     [styled("bold", `What the ${participant} of ${run} was told`), ` (${agent}, ${model})`],
     ...scriptedLines(scripted),
   ];
-  if (diff) return [...head, ...diffOf(run, diff, full)];
+  if (diff) return [...head, ...runDiffLines(run, diff, full)];
   const folded = !full && blocks.some(isFolded);
   return [
     ...head,
     ...told.attempts.flatMap(({ attempt, end }) => [
       ...(told.attempts.length > 1 ? ["", styled("bold", `Attempt ${attempt}`)] : []),
-      ...accountLines(told, attempt, full),
+      ...attemptLines(told, attempt, full),
       "",
       ["End: ", endText(end)],
     ]),
-    censusOf(blocks),
+    countBlocksBySource(blocks),
     ...(folded ? [styled("dim", "The agent program's long texts are shortened here. Add --full to see them.")] : []),
   ];
 }
 
 /** Prints an attempt step by step. Each block appears once, at the step that first sent it. */
-export function accountLines({ blocks, notes }: Told, attempt: number, full: boolean): Lines {
+export function attemptLines({ blocks, notes }: Told, attempt: number, full: boolean): Lines {
   const calls = new Map<number, { notes: ToldNote[]; blocks: ToldBlock[] }>();
   const callOf = ({ call }: { call: number }): { notes: ToldNote[]; blocks: ToldBlock[] } => {
     if (!calls.has(call)) calls.set(call, { notes: [], blocks: [] });
@@ -71,13 +71,18 @@ export function accountLines({ blocks, notes }: Told, attempt: number, full: boo
 function blocksLines(blocks: ToldBlock[], full: boolean): Lines {
   const tools = full ? [] : blocks.filter(({ source, kind }) => source === "scaffold" && kind === "tool");
   const names = excerpt(tools.map(({ name }) => name).join(", "), 300);
-  const summary: Text = [tag("scaffold"), ` ${count(tools.length, "tool")}, ${sizeOf(tools)}: `, styled("dim", names)];
+  const summary: Text = [
+    sourceTag("scaffold"),
+    ` ${count(tools.length, "tool")}, ${describeSize(tools)}: `,
+    styled("dim", names),
+  ];
   return blocks.flatMap((block, at) => {
-    const head: Text = [title(block), blocks[at - 1]?.index === block.index ? styled("dim", ", continued") : ""];
+    const head: Text = [blockTitle(block), blocks[at - 1]?.index === block.index ? styled("dim", ", continued") : ""];
     if (tools.includes(block)) return block === tools[0] ? [summary] : [];
-    if (!full && isFolded(block)) return [[head, `, ${sizeOf([block])}: `, styled("dim", excerpt(block.text, 70))]];
+    if (!full && isFolded(block))
+      return [[head, `, ${describeSize([block])}: `, styled("dim", excerpt(block.text, 70))]];
     if (block.text.trim() === "") return [[head, `: ${JSON.stringify(block.text)}`]];
-    return [head, ...quote(block.text, styled(STYLES[block.source], "│ "))];
+    return [head, ...quoteWithMargin(block.text, styled(STYLES[block.source], "│ "))];
   });
 }
 
@@ -85,30 +90,30 @@ function isFolded({ source, kind, text }: Compared): boolean {
   return source === "scaffold" && (kind === "tool" || text.length > FOLD_AFTER);
 }
 
-function tag(source: Source): Text {
+function sourceTag(source: Source): Text {
   return styled(STYLES[source], `[${source}]`);
 }
 
-function title({ source, role, kind, name, file }: Compared): Text {
+function blockTitle({ source, role, kind, name, file }: Compared): Text {
   const what =
     { text: role, tool: "tool definition", call: "call of", result: "result" }[kind as string] ?? `${role} ${kind}`;
   const from = file === null ? "" : `, from ${excerpt(file, 200)}`;
-  return [tag(source), ` ${what}${name === null || kind === "result" ? "" : ` ${excerpt(name)}`}${from}`];
+  return [sourceTag(source), ` ${what}${name === null || kind === "result" ? "" : ` ${excerpt(name)}`}${from}`];
 }
 
 /** The margin stops quoted text from being mistaken for PInspect's own output. */
-function quote(text: string, margin: Text): Lines {
+function quoteWithMargin(text: string, margin: Text): Lines {
   return text.split("\n").map((line) => ["  ", margin, line]);
 }
 
-function sizeOf(blocks: Compared[]): string {
+function describeSize(blocks: Compared[]): string {
   return count(
     blocks.reduce((sum, { text }) => sum + text.length, 0),
     "character",
   );
 }
 
-export function censusOf(blocks: ToldBlock[]): Text {
+export function countBlocksBySource(blocks: ToldBlock[]): Text {
   const parts = (Object.keys(STYLES) as Source[]).flatMap((source) => {
     const n = blocks.filter((block) => block.source === source).length;
     return n > 0 || source === "unaccounted" ? [n > 0 ? styled(STYLES[source], `${n} ${source}`) : `0 ${source}`] : [];
@@ -116,7 +121,7 @@ export function censusOf(blocks: ToldBlock[]): Text {
   return ["Blocks by source: ", parts.map((part, index) => [index > 0 ? ", " : "", part])];
 }
 
-function diffOf(here: string, diff: NonNullable<Told["diff"]>, full: boolean): Lines {
+function runDiffLines(here: string, diff: NonNullable<Told["diff"]>, full: boolean): Lines {
   const { run: there, differences, settings, files } = diff;
   const unseen = settings.length + files.length;
   const given = differences.filter((one) => !isOwn((one.here ?? one.there) as Compared));
@@ -135,14 +140,14 @@ function diffOf(here: string, diff: NonNullable<Told["diff"]>, full: boolean): L
 }
 
 function givenLines(kind: "setting" | "file", differences: GivenDifference[], full: boolean): Lines {
-  const shown = full ? differences : differences.slice(0, MOST_GIVEN);
+  const shown = full ? differences : differences.slice(0, MAX_GIVEN_DIFFERENCES);
   const more = differences.length - shown.length;
   return [
     ...shown.flatMap(({ name, here, there }) => [
       "",
       [styled("green", `[${kind}]`), ` ${excerpt(name, 200)}`],
-      ...(here === null ? [] : quote(here, styled("red", "- "))),
-      ...(there === null ? [] : quote(there, styled("green", "+ "))),
+      ...(here === null ? [] : quoteWithMargin(here, styled("red", "- "))),
+      ...(there === null ? [] : quoteWithMargin(there, styled("green", "+ "))),
     ]),
     ...(more > 0 ? ["", styled("dim", `${count(more, `more ${kind}`)}. Add --full to see them all.`)] : []),
   ];
@@ -150,18 +155,18 @@ function givenLines(kind: "setting" | "file", differences: GivenDifference[], fu
 
 function differenceLines({ here, there }: Difference, full: boolean): Lines {
   const block = (here ?? there) as Compared;
-  const head: Text = [title(block), styled("dim", ` (turn ${block.turn}, step ${block.step})`)];
+  const head: Text = [blockTitle(block), styled("dim", ` (turn ${block.turn}, step ${block.step})`)];
   const [minus, plus] = [styled("red", "- "), styled("green", "+ ")];
   if (!here || !there) {
-    const text = !full && isFolded(block) ? `${excerpt(block.text, 70)} (${sizeOf([block])})` : block.text;
-    return [head, ...quote(text.trim() === "" ? JSON.stringify(text) : text, here ? minus : plus)];
+    const text = !full && isFolded(block) ? `${excerpt(block.text, 70)} (${describeSize([block])})` : block.text;
+    return [head, ...quoteWithMargin(text.trim() === "" ? JSON.stringify(text) : text, here ? minus : plus)];
   }
   const changes = diffLines(`${here.text}\n`, `${there.text}\n`, { maxEditLength: 2000 });
-  if (!changes) return [head, ...quote(here.text, minus), ...quote(there.text, plus)];
+  if (!changes) return [head, ...quoteWithMargin(here.text, minus), ...quoteWithMargin(there.text, plus)];
   return [
     head,
     ...changes.flatMap(({ value, added, removed }) => {
-      const lines = quote(value.slice(0, -1), added ? plus : removed ? minus : "  ");
+      const lines = quoteWithMargin(value.slice(0, -1), added ? plus : removed ? minus : "  ");
       if (added || removed || full || lines.length <= 2 * CONTEXT_LINES + 1) return lines;
       const gap = styled("dim", `    … ${lines.length - 2 * CONTEXT_LINES} unchanged lines`);
       return [...lines.slice(0, CONTEXT_LINES), gap, ...lines.slice(-CONTEXT_LINES)];

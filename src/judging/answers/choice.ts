@@ -31,7 +31,7 @@ export function chosenOption(text: string): string | null {
   const plain = text.normalize("NFKC");
   const alone = /^[([]?([A-Za-z])[)\]]?$/.exec(unwrap(plain))?.[1];
   if (alone) return alone.toUpperCase();
-  const mentions = withoutListOfOptions(plain.replaceAll("$", "").split("\n").flatMap(mentionsIn));
+  const mentions = withoutListOfOptions(plain.replaceAll("$", "").split("\n").flatMap(findMentions));
   const most = mentions.reduce((highest, { sides }) => Math.max(highest, sides), 0);
   const best = mentions.filter(({ sides }) => sides === most);
   if (new Set(best.map(({ letter }) => letter)).size === 1) return best[0]?.letter ?? null;
@@ -39,7 +39,7 @@ export function chosenOption(text: string): string | null {
   return last && best.every(({ line, letter }) => line !== last.line || letter === last.letter) ? last.letter : null;
 }
 
-function mentionsIn(text: string, line: number): Mention[] {
+function findMentions(text: string, line: number): Mention[] {
   return [...text.matchAll(LETTER)].flatMap(({ 0: letter, index }) => {
     const before = text.slice(Math.max(0, index - NEARBY), index);
     const after = text.slice(index + 1, index + NEARBY);

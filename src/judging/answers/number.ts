@@ -10,7 +10,7 @@ export interface WrittenNumber {
 type Fraction = [numerator: bigint, denominator: bigint];
 
 /** Longer numbers are compared as text, since arithmetic on them could take minutes. */
-const MOST_DIGITS = 2000;
+const MAX_DIGITS = 2000;
 
 const DECIMAL = String.raw`(?:\d+(?:\.\d+)?|(?<![\w.])\.\d+)`;
 const NUMBER = new RegExp(
@@ -95,7 +95,7 @@ function withDecimalPoint(written: string): string {
 
 function toNumber({ 0: text, groups = {} }: RegExpMatchArray): WrittenNumber {
   const { sign, whole = "0", digits = "", exponent, power, divisor } = groups;
-  if (text.length * Math.max(1, Math.abs(Number(power ?? 1))) > MOST_DIGITS) return { text, key: text };
+  if (text.length * Math.max(1, Math.abs(Number(power ?? 1))) > MAX_DIGITS) return { text, key: text };
   let value = parseDecimal(digits);
   if (exponent) value = multiply(value, raise([10n, 1n], Number(exponent)));
   if (power) value = raise(value, Number(power));

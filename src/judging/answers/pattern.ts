@@ -4,7 +4,7 @@ import { patternOf } from "../../format/pattern.ts";
 
 export const PATTERN_SECONDS = 1;
 /** The limit is on elapsed time, so a busy machine could reach it. A search that got little processor time is retried. */
-const MOST_TRIES = 5;
+const MAX_TRIES = 5;
 
 /** Only this fixed script runs in the context. The context gives the search a timeout, and is no security boundary. */
 const CALL_SEARCH = new Script("search()");
@@ -25,7 +25,7 @@ export function lastMatch(written: string, reply: string): { text: string } | nu
 export function withTimeLimit<T>(search: () => T): T | "too slow" {
   context ??= createContext({});
   context.search = search;
-  for (let tries = 1; tries <= MOST_TRIES; tries++) {
+  for (let tries = 1; tries <= MAX_TRIES; tries++) {
     const before = process.cpuUsage();
     try {
       return CALL_SEARCH.runInContext(context, { timeout: PATTERN_SECONDS * 1000 });

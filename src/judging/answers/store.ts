@@ -18,20 +18,20 @@ import { StoredGrades } from "../stored-grades.ts";
 /** Stores every outcome that the record lacks, under each of its locks. */
 export function storeAllAnswers(record: StoredRecord, writer: RecordWriter): void {
   const rubrics = rubricsOf(record);
-  for (const own of gradableRuns(record).values()) storeAnswers(own, rubrics, writer);
+  for (const gradable of gradableRuns(record).values()) storeAnswers(gradable, rubrics, writer);
 }
 
-export function storeAnswers(own: GradableRun, rubrics: Rubric[], writer: RecordWriter): void {
-  const { run, attempt } = own;
+export function storeAnswers(gradable: GradableRun, rubrics: Rubric[], writer: RecordWriter): void {
+  const { run, attempt } = gradable;
   let stored: StoredGrades | undefined;
   let events: Event[] | undefined;
   for (const rubric of rubrics) {
     if (!rubric.runIds.has(run.id) || isGradedByEarlierRelease(rubric, attempt.log)) continue;
     for (const check of rubric.checks.filter((one) => one.run === null)) {
-      stored ??= StoredGrades.read(rubric.record, { ...own, logs: [] }, rubrics);
+      stored ??= StoredGrades.read(rubric.record, { ...gradable, logs: [] }, rubrics);
       if (stored.outcomeOf(rubric, check)) continue;
-      events ??= eventsToGrade(rubric, own);
-      const outcome = scoreAnswer(check, events, own, rubric);
+      events ??= eventsToGrade(rubric, gradable);
+      const outcome = scoreAnswer(check, events, gradable, rubric);
       writer.note({
         type: "answer",
         run: run.id,

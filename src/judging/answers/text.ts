@@ -19,12 +19,12 @@ const PREFIX = /^(?:```[\w+-]*\n|#{1,6} |\*\*)/;
 const SUFFIXES = ["\n```", "**", ".", "。"];
 
 /** The maximum number of nested wrappers to remove. */
-const MOST_LAYERS = 20;
+const MAX_LAYERS = 20;
 
 /** Removes Markdown or LaTeX wrapping, outer quotes and a final full stop. Never makes a text empty. */
 export function unwrap(text: string): string {
   let current = text.trim();
-  for (let layer = 0; layer < MOST_LAYERS; layer++) {
+  for (let layer = 0; layer < MAX_LAYERS; layer++) {
     const inner = removeLayer(current).trim();
     if (inner === "" || inner === current) break;
     current = inner;

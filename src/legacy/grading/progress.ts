@@ -2,7 +2,7 @@
 import type { JudgeInput, Question } from "../../judging/ask.ts";
 import type { Answer } from "../../judging/calls.ts";
 import { shown } from "../../judging/parts.ts";
-import { combine, MOST_PARTS, split, stillStanding } from "../../judging/splitting.ts";
+import { carryQuotesForward, combine, MAX_PARTS, splitSection } from "../../judging/splitting.ts";
 import { format1Verdicts } from "./format1-verdicts.ts";
 import { quoteFinder } from "./quotes.ts";
 import { invalid, type Passage, type Verdict } from "./types.ts";
@@ -50,10 +50,13 @@ interface Part {
 
 export function judgeProgress(input: JudgeInput, options: JudgeOptions): JudgeProgress {
   const { items, passages, standing = false } = input;
-  const parts = split(passages, options.context, standing).map((part, at) => ({ passages: part, place: [at + 1] }));
+  const parts = splitSection(passages, options.context, standing).map((part, at) => ({
+    passages: part,
+    place: [at + 1],
+  }));
   const progress: JudgeProgress = { due: [], verdicts: new Map() };
-  if (parts.length > MOST_PARTS) {
-    const refusal = invalid(`the transcript needs more than ${MOST_PARTS} calls of this judge`);
+  if (parts.length > MAX_PARTS) {
+    const refusal = invalid(`the transcript needs more than ${MAX_PARTS} calls of this judge`);
     return { ...progress, verdicts: new Map(items.map(({ id }) => [id, refusal])) };
   }
   for (const batch of batchesOf(items)) {
@@ -95,10 +98,10 @@ class PartWalk {
       for (const { id } of items) this.#note(id, null);
       return;
     }
-    const left = this.#twoTries(items, { ...part, earlier: stillStanding(before, all) });
+    const left = this.#twoTries(items, { ...part, earlier: carryQuotesForward(before, all) });
     if (left.length === 0) return;
     const size = Math.ceil(PIECE_SHARE * sizeOfAll([part]));
-    const pieces = this.#isHopeless() ? [] : split(part.passages, size, standing);
+    const pieces = this.#isHopeless() ? [] : splitSection(part.passages, size, standing);
     if (pieces.length > 1) {
       for (const [at, passages] of pieces.entries()) this.judge(left, { passages, place: [...part.place, at + 1] });
       return;
@@ -163,7 +166,7 @@ class PartWalk {
 
   #isHopeless(): boolean {
     if (this.#tooLong === Number.POSITIVE_INFINITY) return false;
-    return this.#tooLong <= Math.max(SMALLEST_PART, sizeOfAll(this.#parts) / MOST_PARTS);
+    return this.#tooLong <= Math.max(SMALLEST_PART, sizeOfAll(this.#parts) / MAX_PARTS);
   }
 
   #note(id: string, verdict: Verdict | null): void {

@@ -1,6 +1,6 @@
 // Finds a judge's quote in the passages that it was shown: the same words in the same order, whatever the marks.
 import { invalid, isQuotable, type Passage, type Verdict } from "../../judging/types.ts";
-import { lengthOf, TICKS, wordsOf } from "../../judging/words.ts";
+import { TICKS, weightedLength, wordsOf } from "../../judging/words.ts";
 
 /** Gives the place of a quote, or the invalid verdict that it earns. */
 export type Locate = (quote: string) => Pick<Verdict, "found"> | Verdict;
@@ -23,7 +23,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
     if (words.length === 0) return isCopied || passage.text.trim() === quote;
     const known = readings.get(passage) ?? readingsOf(passage.text);
     readings.set(passage, known);
-    if (isCopied || lengthOf(words) >= shortest) return known.some((text) => includes(text, words, shortest));
+    if (isCopied || weightedLength(words) >= shortest) return known.some((text) => includes(text, words, shortest));
     // An answer such as "No." has no longer quote than the whole of it.
     return passage.kind !== "addition" && known.includes(spaced(words));
   };
@@ -33,7 +33,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
     const spellings = [...new Set([given, unescaped(given), given.replace(/^\d{1,3}[.)] /, "")])].map(wordsOf);
     const match = passages.find((one) => isQuotable(one) && spellings.some((words) => holds(one, given, words)));
     if (!match) {
-      const isLong = spellings.some((words) => lengthOf(words) >= shortest);
+      const isLong = spellings.some((words) => weightedLength(words) >= shortest);
       return invalid(
         `the quote ${isLong ? "is not in any one passage" : `is shorter than ${shortest} characters`}`,
         quote,
@@ -60,7 +60,7 @@ function includes(text: string, words: string[], shortest: number): boolean {
   if (text.includes(spaced(words))) return true;
   const start = spaced(words).trimEnd();
   const at = text.indexOf(start);
-  if (at < 0 || /\d$/.test(start) || lengthOf(words.slice(0, -1)) < shortest) return false;
+  if (at < 0 || /\d$/.test(start) || weightedLength(words.slice(0, -1)) < shortest) return false;
   return !/'t$|^not$|less/.test(text.slice(at + start.length, text.indexOf(" ", at + start.length)));
 }
 
