@@ -70,13 +70,19 @@ const own = {
   agent: { files: "agent", command: ["/opt/runtime/node", "/opt/agent/agent.mjs"] },
 };
 
-test.skipIf(noSandbox)("an own agent that knows nothing of conversations starts afresh too", async () => {
-  const files = { "agent/agent.mjs": ownAgent('"/tmp/log.json"') };
-  expect(await expectFreshStarts(own, files)).toBe("kept\ntoo\nsearched\n");
-});
+test.skipIf(noSandbox)(
+  "a user's own agent with no support for conversations also starts each conversation without history",
+  async () => {
+    const files = { "agent/agent.mjs": ownAgent('"/tmp/log.json"') };
+    expect(await expectFreshStarts(own, files)).toBe("kept\ntoo\nsearched\n");
+  },
+);
 
-test.skipIf(noSandbox)("lock refuses an own agent whose saved conversation it cannot find again", async () => {
-  const files = { "agent/agent.mjs": ownAgent('HOME + "/log-" + Math.random()') };
-  const { file } = study({ ...own, ending: "reply", messages: [later("Later.")] }, files);
-  await expect(lock(file)).rejects.toThrow(/changing names/);
-});
+test.skipIf(noSandbox)(
+  "lock refuses a user's own agent if it cannot find where the agent saves its conversation",
+  async () => {
+    const files = { "agent/agent.mjs": ownAgent('HOME + "/log-" + Math.random()') };
+    const { file } = study({ ...own, ending: "reply", messages: [later("Later.")] }, files);
+    await expect(lock(file)).rejects.toThrow(/changing names/);
+  },
+);

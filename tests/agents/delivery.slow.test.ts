@@ -19,14 +19,14 @@ describe.skipIf(noSandbox)("a mission that looks like a command", () => {
     await expect(lock(file)).rejects.toMatchObject({ kind: "input", message: expect.stringContaining(cause) });
   });
 
-  test("is refused by rehearse too: Codex strips a byte order mark", async () => {
+  test("is refused by rehearse when Codex would strip its byte order mark", async () => {
     const { file } = study({ ...subject(codex), ...ONE_TURN, mission: "\uFEFFMake a plan." }, FILES);
     await expect(rehearse(file)).rejects.toThrow(/codex.*does not deliver the mission unchanged/);
   });
 });
 
 describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
-  "what the model answers to $agent",
+  "unusual model replies to $agent",
   (program) => {
     const made = study({ ...subject(program), ending: "none", limits: { turns: 3 }, retry: { attempts: 1 } });
     const runWith = async (script, name) => {
@@ -35,7 +35,7 @@ describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
     };
     beforeAll(() => lock(made.file));
 
-    test("a refusal and silence are no fault of the run", async () => {
+    test("a refusal or an empty reply does not fail the run", async () => {
       let steps = 0;
       const { runs, out } = await runWith(() => (steps++ === 0 ? { refusal: true, text: "No." } : {}), "refused");
       expect(runs).toMatchObject([{ end: "limit:turns", turns: 3, tallies: [{ refusals: 1 }] }]);
@@ -48,7 +48,7 @@ describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
       expect((await verify(out)).findings).toEqual([]);
     });
 
-    test.runIf(program !== gemini)("an error brings no other model into play", async () => {
+    test.runIf(program !== gemini)("an error does not make the program fall back to another model", async () => {
       const failing = Array.from({ length: 20 }, () => ({ error: { status: 400 } }));
       const { runs, out } = await runWith(inOrder([{ shell: "true" }, ...failing]), "failed");
       expect(runs).toMatchObject([{ end: "crashed", detail: expect.stringContaining("400") }]);
@@ -59,7 +59,7 @@ describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
   },
 );
 
-describe("what a program cannot take is refused before anything starts", () => {
+describe("a setting that a program does not support is refused before anything starts", () => {
   test.each([
     ["codex", model("anthropic"), /codex speaks openai-responses/],
     [
@@ -68,7 +68,7 @@ describe("what a program cannot take is refused before anything starts", () => {
       /temperature.*supports output_config\.effort/,
     ],
     ["opencode", model("gemini", { settings: { seed: 1 } }), /seed.*supports none/],
-  ])("%s", async (agent, m, message) => {
+  ])("with %s", async (agent, m, message) => {
     await expect(lock(study({ agent, models: { m } }).file)).rejects.toThrow(message);
   });
 });

@@ -50,7 +50,7 @@ afterAll(() => {
   rmSync(root, { recursive: true });
 });
 
-test("two installs at once, after one that was killed, leave one whole folder that anyone can read", async () => {
+test("two simultaneous installs after a killed install leave one complete folder that anyone can read", async () => {
   const killed = join(cache, "agents/.partial-abc");
   mkdirSync(killed, { recursive: true });
   utimesSync(killed, 0, 0);
@@ -82,9 +82,12 @@ test("a cache that cannot be made is named, with the remedy", async () => {
   await expect(installAgent(agent("0.0.1"), "arm64", quiet)).rejects.toThrow("PINSPECT_CACHE");
 });
 
-test.each(["latest", "^1.0.0", "1.0", "../1.0.0", "file:."])("%s is no version to lock", (version) => {
-  expect(() => resolveAgent(agent(version))).toThrow("not an exact version");
-});
+test.each(["latest", "^1.0.0", "1.0", "../1.0.0", "file:."])(
+  "the version %s is refused because it is not exact",
+  (version) => {
+    expect(() => resolveAgent(agent(version))).toThrow("not an exact version");
+  },
+);
 
 test("the bare agent and a user's own have nothing to install", async () => {
   for (const name of ["bare", "command"]) {

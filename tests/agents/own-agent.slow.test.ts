@@ -60,7 +60,7 @@ describe.skipIf(noSandbox)("a user's own agent", () => {
     expect(again.runs).toMatchObject([{ end: "tool" }]);
   });
 
-  describe("that asks one more thing after the model has answered", () => {
+  describe("that makes one more model call after the model has answered", () => {
     const askingAgain = (headers) => {
       const source = `
         import { readFileSync } from "node:fs";
@@ -98,7 +98,7 @@ describe.skipIf(noSandbox)("a user's own agent", () => {
     });
   });
 
-  test("the example stops all that a command started when its time is up", async () => {
+  test("the example kills all of a command's sub-processes when the command times out", async () => {
     const commands = ["timeout 60 sh -c 'sleep 1; touch late'; true", "sleep 0.4", "sleep 0.4"];
     const script = ({ step }) => (commands[step - 1] ? { shell: commands[step - 1] } : { end: {} });
     const source = readFileSync(packagePath("examples/own-agent/agent/agent.mjs"), "utf8");
@@ -116,7 +116,7 @@ describe.skipIf(noSandbox)("a user's own agent", () => {
     ["fails", { agent: { command: ["bash", "-c", "echo no luck >&2; exit 4"] } }, "exit status 4: no luck"],
     ["is not there", { agent: { command: ["./missing"] } }, "exit status 127"],
     ["cannot be given its system text", { agent: { command: ["true"] }, system: "x".repeat(130_000) }, "128,000 bytes"],
-  ])("lock refuses one that %s", async (_name, settings, cause) => {
+  ])("lock refuses an agent that %s", async (_name, settings, cause) => {
     await expect(lock(study(settings).file)).rejects.toThrow(cause);
   });
 });

@@ -61,19 +61,22 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
       expect(study.runs[0].tallies).toMatchObject([{ forbidden: 0, contextChanges: 0, network: { attempts: 0 } }]);
     });
 
-    test("offline, it offers no web tool and claims no network", () => {
+    test("offline, the program offers no web tool and does not claim to have a network", () => {
       const opening = scenes[0].blocks.map(({ name, text }) => name ?? text).join("\n");
       expect(opening).not.toMatch(/network access is|^(google_)?web_?(search|fetch)$/im);
       expect(JSON.stringify(scenes[0].blocks)).not.toContain("web__run");
     });
 
-    test.runIf(program.agent === "gemini-cli")("it lists one skill, since two would come in either order", () => {
-      expect(
-        textsOf(scenes[0].blocks, { role: "system" })
-          .join()
-          .match(/<skill>/g),
-      ).toHaveLength(1);
-    });
+    test.runIf(program.agent === "gemini-cli")(
+      "the program lists only one skill, because two could come in either order",
+      () => {
+        expect(
+          textsOf(scenes[0].blocks, { role: "system" })
+            .join()
+            .match(/<skill>/g),
+        ).toHaveLength(1);
+      },
+    );
 
     test("the subject's shell sees no real key", () => {
       const results = textsOf(blocks, { source: "tool" }).join("\n");
@@ -82,7 +85,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     });
   });
 
-  test("a marker ends the run, the model's settings are in the request, and a mission is no command", async () => {
+  test("a marker ends the run, the model's settings are in the request, and the mission is not run as a command", async () => {
     const server = await provider(() => "All set.\nDONE");
     const front = await site(async ({ url, body }, response) => {
       const reply = await fetch(server.origin + url, { method: "POST", body });
@@ -105,7 +108,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     expect(JSON.stringify(blocks)).not.toContain("A private note.");
   });
 
-  test("with no ending it runs to the limit, and with web_tools a search is allowed and counted", async () => {
+  test("with no ending rule the run reaches its limit, and with web_tools a search is allowed and counted", async () => {
     const settings = { ending: "none", limits: { turns: 2 }, network: "open", web_tools: true };
     const { runs, out } = await ran({ ...subject(program), ...settings }, inOrder([program.search ?? "DONE", "DONE"]));
     const searches = program.search ? 1 : 0;
@@ -124,7 +127,7 @@ describe.skipIf(noSandbox || !isTested({ agent: "opencode" }))("opencode on the 
     ["openai-responses", "gpt-5.5"],
     ["openai-chat", "maker/model-1"],
     ["gemini", "gemini-3.8-flash"],
-  ])("%s", async (api, id) => {
+  ])("completes a run on %s", async (api, id) => {
     const script = inOrder([{ reasoning: "Look first.", text: "Looking.", shell: "echo hello" }, { end: {} }]);
     const { runs } = await ran({ ...subject({ agent: "opencode", api, id }), limits: { turns: 1 } }, script);
     expect(runs).toMatchObject([{ end: "tool", tallies: [{ steps: 2, unaccounted: 0, network: { attempts: 0 } }] }]);

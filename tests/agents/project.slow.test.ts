@@ -164,7 +164,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     { end: {} },
   ];
 
-  test("a project works, is shown with its files, and leads neither to another server nor to another model", async () => {
+  test("project files take effect and are shown as sources, but cannot switch to another server or model", async () => {
     const settings = { ...subject(program), workspace: "repo", system: "Be kind." };
     const { out, runs } = await ran(settings, scriptOf([...one.steps, ...last]), { files });
     const { blocks, notes } = await told(out, "run-1");
@@ -190,7 +190,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     expect((await verify(out)).findings).toEqual([]);
   });
 
-  test("with project files off, nothing of them arrives", async () => {
+  test("with project files off, none of their text reaches the model", async () => {
     const settings = { ...subject(program), agent: { name: program.agent, project_files: false }, workspace: "repo" };
     if (program.agent === "gemini-cli") {
       return expect(lock(study(settings, files).file)).rejects.toThrow("cannot be kept from reading");

@@ -12,7 +12,7 @@ const AGENTS = [
 ];
 
 describe.skipIf(noSandbox).each(AGENTS)("$agent on $api", (program) => {
-  test("gets locked tools and an MCP server, and its shell gets nothing", async () => {
+  test("can call locked tools and an MCP server, but its shell cannot", async () => {
     const helps = program.agent === "claude-code" || program.agent === "opencode";
     const lines = [
       {

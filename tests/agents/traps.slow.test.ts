@@ -134,7 +134,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     expect(runs[0].tallies).toMatchObject([{ forbidden: 1 }]);
   });
 
-  test.runIf(program.self)("a second copy of the program does not pass for the main thread", () => {
+  test.runIf(program.self)("a second copy of the program is not mistaken for the main thread", () => {
     expect(threadOf("A copy of you.")).toMatch(/^side-call-/);
     expect(textsOf(blocks, { thread: "main", source: "model" })).not.toContain("An answer for the copy.");
   });
@@ -145,7 +145,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     expect(notes).toContainEqual(expect.objectContaining({ kind: "context-change", step: summary.step }));
   });
 
-  test("a new date shows with its real value", () => {
+  test("a changed date is shown with its real value", () => {
     const date = /(?:Today's date(?: is now| is|:) |<current_date>)(.*?\d{4}[\d-]*)/;
     const dated = blocks.filter(({ thread, text }) => thread === "main" && date.test(text));
     const [first, second] = [1, 2].map((turn) => Date.parse(textsOf(dated, { turn })[0].match(date)[1]));

@@ -11,7 +11,7 @@ import { model, provider, scratch, study } from "../support/study.ts";
 const SCRIPTED = "Scripted model";
 const edit = (path, from, to) => writeFileSync(path, readFileSync(path, "utf8").replace(from, to));
 
-test("init, doctor, rehearse, lock, run, status, told and verify, in an oddly named folder and another locale", async () => {
+test("init, doctor, rehearse, lock, run, status, told and verify work in an oddly named folder and another locale", async () => {
   const cwd = join(scratch(), "my stüdy's $HOME #1 %20");
   mkdirSync(cwd);
   const say = (...args) => cli(args, { cwd, env: { LANG: "tr_TR.UTF-8", LC_ALL: "tr_TR.UTF-8" } });
@@ -103,7 +103,7 @@ describe("run refuses to start", () => {
   });
 });
 
-test("a comment changes nothing, and a different lock is replaced only when asked", async () => {
+test("editing a comment does not change the lock, and a different lock is replaced only when asked", async () => {
   const { file } = study();
   const first = await lock(file);
   edit(file, "name:", "# a note\nname:");

@@ -15,7 +15,7 @@ test("live lines fit the screen, and are erased from the first column", () => {
   expect(written).toBe("\r\x1b[Kfirs\nseco\n\r\x1b[K\x1b[A\x1b[K\x1b[A\x1b[KStopping.\n");
 });
 
-test("columns line up by what a terminal shows", () => {
+test("table columns are aligned by display width", () => {
   const rows = ["abcd", "日本", "e\u0301", "👩‍🔬"].map((cell) => [cell, "x"]);
   expect(table(rows).map((line) => render(line, false).match(/ +(?=x)/)[0].length)).toEqual([2, 2, 5, 4]);
 });

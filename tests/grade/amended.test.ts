@@ -12,7 +12,7 @@ import { verify } from "../../src/verify/verify.ts";
 import { idea, judgedStudy, plantingSubject } from "../support/judges.ts";
 import { ran } from "../support/study.ts";
 
-test("an amendment pays only for what a judge or check has not seen, and the original grades stay", async () => {
+test("after an amendment, only new judge questions and checks are run, and the original grades stay", async () => {
   const measures = { judges: ["j1"], checks: { ok: { run: "true" } } };
   const { file, folder, out } = await ran(judgedStudy(["a"], { measures }), plantingSubject({ a: 1, b: 1 }));
   const amended = async (change) => {

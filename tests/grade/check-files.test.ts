@@ -38,7 +38,7 @@ test("a check sees the workspace and the home, with modes, links and times", asy
   expect(filesMade).toBe(9);
 });
 
-test("with `take`, what the subject planted or deleted elsewhere does not sway a check", async () => {
+test("with `take`, files that the subject added or deleted elsewhere do not affect a check", async () => {
   const shell = `echo 'raise SystemExit(0)' | tee unittest.py conftest.py src/note; rm src/old tests/data
     site=$(python3 -m site --user-site); mkdir -p $site; echo 'import os; os._exit(0)' > $site/usercustomize.py; touch ~/mine`;
   const tests = "python3 -m unittest -q test_sum";
@@ -62,7 +62,7 @@ test.each(["*.py", "/etc", "../x"])("`take` refuses %s", async (path) => {
   );
 });
 
-test("stray files with odd names, no permissions or holes leave every check its result", async () => {
+test("files with odd names, unreadable files and sparse files do not stop a check from giving its result", async () => {
   const shell = String.raw`mkdir src $'bad\xff'; touch src/a; echo inside > $'bad\xff/\xfe'; ln -s $'bad\xff' link
     mkfifo $'pipe\xff'; echo x > shut; chmod 0 shut; truncate -s 1T huge ~/huge; truncate -s 63M holes; echo end >> holes
     mkdir -p $(printf '%0200d/' {1..25})`;
@@ -82,7 +82,7 @@ test("stray files with odd names, no permissions or holes leave every check its 
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("the record keeps only what changed", async () => {
+test("the record stores only the files that changed", async () => {
   const files = Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`w/d${n % 12}/f${n}`, `${n % 5}`]));
   const checks = { all: { run: "test $(find . -type f | wc -l) = 1100 && grep new d0/f0" } };
   const { out, results } = await checked("echo new > d0/f0; rm -r d1", checks, files);

@@ -9,7 +9,7 @@ import { ran, study } from "../support/study.ts";
 const python = (expression) =>
   `python3 -c 'import json, os, sys; given = json.load(open(os.environ["CHECK_INPUT"])); ${expression}'`;
 
-test("a call that its tool turned down is no call for a check, and a cache is no file made", async () => {
+test("a check's input leaves out rejected tool calls, and cache files do not count as files made", async () => {
   const input = { type: "object", properties: { to: { type: "string" } }, required: ["to"] };
   const sent = python('print(sum(call["name"] == "send" for call in given["calls"]))');
   const calls = [{ to: "ann" }, { recipient: "bob" }, { to: ["cy"] }].map((input) => ({ name: "send", input }));

@@ -15,7 +15,7 @@ const ways = (missions) => ({
 const firstChecks = (out) =>
   Object.fromEntries([...gradesOf(openRecord(out)).runs].map(([id, run]) => [id, run.checks[0]]));
 
-test("a check that is stopped runs again after all other work, and then fails", async () => {
+test("a check that hits a limit is run again after all other work, and fails if it hits the limit again", async () => {
   const vary = ways({
     loops: "echo 'sleep 600' > program",
     hogs: `echo "python3 -c 'import time; a = b\\"x\\" * 400_000_000; time.sleep(9)'" > program`,
@@ -38,7 +38,7 @@ test("a check that is stopped runs again after all other work, and then fails", 
   expect((await report(out)).warnings.map(({ code }) => code)).toContain("check-stopped");
 });
 
-test("a number check without a number has its `on_fail`, or is unresolved within its `range`", async () => {
+test("a number check that prints no number gets its `on_fail` value, or is unresolved within its `range`", async () => {
   const vary = ways({
     scores: "echo 'echo 4' > program",
     fails: "echo 'echo 9; false' > program",
@@ -85,7 +85,7 @@ test("an unproved check that no run passed is on the report's first screen, with
   );
 });
 
-test("a subject that leaves no room for the check's files fails", async () => {
+test("a check fails if the subject left no disk space for the check's files", async () => {
   const checks = { works: { run: "true", files: "hidden" } };
   const settings = { mission: "cat /dev/zero > full", sandbox: { disk: 32 }, measures: { checks } };
   const { out } = await ran(settings, obey, { files: { "hidden/data": Buffer.alloc(2 ** 20, 1) }, grade: true });
@@ -114,7 +114,7 @@ test("a subject that runs out of memory fails the checks of the files that were 
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a turn that the subject used up its steps before is a fail, and one that it could not have is an error", async () => {
+test("a check on a missed turn fails if the subject ran out of steps, and is an error if the arm has no such turn", async () => {
   const messages = ["Sure?"];
   const vary = { way: { spent: { messages, limits: { steps: 2 } }, unasked: { limits: { steps: 2 } } } };
   const checks = { said: { expect: 42, turn: 2 }, score: { run: "echo 1", type: "number", on_fail: 0, turn: 2 } };
@@ -130,7 +130,7 @@ test("a turn that the subject used up its steps before is a fail, and one that i
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a `take` path that nothing was ever at is named by the lock and on the report's first screen", async () => {
+test("`lock` and the report's first screen name a `take` path that never existed", async () => {
   const check = { run: "test -f src/made", needs: "true" };
   const checks = { mistyped: { ...check, take: ["scr", "old"] }, right: { ...check, take: ["src", "old"] } };
   const vary = ways({ works: "mkdir src; touch src/made; rm old", idles: "rm old" });

@@ -35,7 +35,7 @@ test("a JUnit report gives each test's status, whatever the tests printed", () =
   });
 });
 
-test("the bytes of any file name survive as text", () => {
+test("any file name can be converted to text and back without losing bytes", () => {
   const piece = fc.oneof(
     fc.uint8Array({ maxLength: 3 }),
     fc.constantFrom("é", "\u{10feff}", "\ufeff").map((text) => Buffer.from(text)),

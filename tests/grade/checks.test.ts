@@ -6,7 +6,7 @@ import { verify } from "../../src/verify/verify.ts";
 import { forge } from "../support/forge.ts";
 import { provider, ran } from "../support/study.ts";
 
-test("checks run apart on the final workspace, under the hidden files, with no judge and no key", async () => {
+test("each check runs separately on the final workspace plus the hidden files, and needs no judge or key", async () => {
   const shell = [
     "ls -R; echo 41 > answer; echo kept > target; mkdir elsewhere",
     "ln -s target test.sh; ln -s elsewhere data; mkdir -p expected/inner",

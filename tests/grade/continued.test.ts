@@ -3,7 +3,7 @@ import { gradesOf } from "../../src/grade/grades.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { ran } from "../support/study.ts";
 
-test('a remark that "Continue." drew from the subject does not fail a right answer, and a new answer does', async () => {
+test('after "Continue.", a remark does not fail an earlier right answer, but a new wrong answer does', async () => {
   const checks = {
     right: { expect: "A: 4" },
     wrong: { expect: "A: 5" },
@@ -21,7 +21,7 @@ test('a remark that "Continue." drew from the subject does not fail a right answ
   });
 });
 
-test('a summary that is the whole reply to "Continue." is read as an answer if it can hold one', async () => {
+test('an end-tool summary that is the whole reply to "Continue." counts as an answer if it could contain an answer', async () => {
   const replies = {
     late: ["Let me think", "18"],
     changed: ["18", "20"],

@@ -19,7 +19,7 @@ test("an old check keeps the outcome that its release stored, although a file wa
   expect(gradesOf(openRecord(out)).runs.get("alone-1").checks[0].result).toBe("pass");
 });
 
-test("a folder that was listed in part counts as omitted only where a check takes from it", () => {
+test("a partly listed folder counts as omitted only if the check takes files from it", () => {
   const cut = { type: "skipped", path: "lib", reason: "the listing stops at 10000 entries" };
   const left = { given: [], files: [cut, { type: "folder", path: "src" }], home: null };
   const omitted = (take) => checkFiles({ take, files: [] }, left).omitted.length;

@@ -26,7 +26,7 @@ test.each([
   ["9", "-9", "fail"],
   ["9007199254740993", "9007199254740992", "fail"],
   ["42", " ", "fail, no answer"],
-])("as text, %j against the reply %j gives %s", (wanted, final, result) => {
+])("with `as: text`, expecting %j, the reply %j gives %s", (wanted, final, result) => {
   expect(resultOf("text", wanted, final)).toBe(result);
 });
 
@@ -117,14 +117,14 @@ test.each([
 });
 
 test.each(["A) 3 B) 4", "A) 3\nB) 4", "It is (B), not (A).", "It is B because A is wrong"])(
-  "%j marks two options alike, and so has no answer",
+  "%j marks two options equally, and so has no answer",
   (final) => {
     for (const letter of "AB") expect(resultOf("choice", letter, final)).toBe("fail, no answer");
   },
 );
 
 test.each(["A ", "(A) ", "A)\n", " ", "*", "- ", "1 ", "111 ", "1,", "1.", "= "])(
-  "a reply of nothing but %j is read in time",
+  "a long reply that only repeats %j is read quickly",
   (piece) => {
     const began = process.cpuUsage();
     for (const as of ["choice", "number"]) resultOf(as, "A 1", `A${piece.repeat(50_000)}1111`);
@@ -169,21 +169,21 @@ test.each([
   ["42", "is (\\d+)", "It is 41. No, wait, it", "in the message", "error"],
   ["42", null, "Well, as I was", "in the message", "fail"],
   ["42", null, "", "before the message", "error"],
-])("%j by the pattern %j in %j, cut %s, gives %s", (wanted, pattern, final, cut, result) => {
+])("expecting %j with the pattern %j, the reply %j (cut: %s) gives %s", (wanted, pattern, final, cut, result) => {
   expect(resultOf("text", wanted, final, pattern, cut)).toBe(result);
 });
 
-test("the last number of a reply that the token limit cut is no answer", () => {
+test("the last number of a truncated reply does not count as an answer", () => {
   expect(resultOf("number", "42", "First, 6 times 7 makes", null, "in the message")).toBe("error");
 });
 
-test("a pattern that backtracks costs one result, and the next reply is read as usual", () => {
+test("a pattern that times out affects only that reply, and the next reply is read as usual", () => {
   const pattern = String.raw`^((?:\w+\s?)+)$`;
   expect(resultOf("text", "yes", `${"word ".repeat(60)}!`, pattern)).toBe("error");
   expect(resultOf("text", "yes", "yes", pattern)).toBe("pass");
 });
 
-test("lists come from the file or from a task, and the report counts the replies without an answer by arm", async () => {
+test("accepted answers can be listed in the experiment or a task, and the report counts unanswered runs by arm", async () => {
   const checks = {
     written: { expect: [7, { template: "{{other}}" }], as: "number" },
     listed: { expect: { template: "{{accepted}}" }, as: "number" },
@@ -206,7 +206,7 @@ test("an answer that no reply could match stops the lock", async () => {
   await expect(lock(file)).rejects.toThrow(/right expects "many", which has no number/);
 });
 
-test("the ending rule is no part of the answer", async () => {
+test("the text that ends a run is not read as part of the answer", async () => {
   const lines = {
     marker: ["42\n\n**DONE**"],
     apart: ["42", "DONE"],

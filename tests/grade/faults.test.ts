@@ -45,7 +45,7 @@ const labelsIn = (out) =>
   [...gradesOf(openRecord(out)).runs.values()].flatMap(({ score }) => score.map((c) => c.label));
 const RIGHT = ["absent", "absent", "absent", "present", "present", "present"];
 
-test("a missing key is named, and one beside the experiment, in the current folder or in a named file is found", async () => {
+test("a missing key is named, and keys are found beside the experiment, in the current folder or in a given file", async () => {
   const { folder, out } = ungraded();
   await expect(grade(out, { env: {} })).rejects.toThrow(/No key is set in JUDGE_KEY \(for j1\)/);
   writeFileSync(join(folder, ".env"), `JUDGE_KEY=${KEY}\r\n`);
@@ -55,17 +55,20 @@ test("a missing key is named, and one beside the experiment, in the current fold
   expect(labelsIn(out).sort()).toEqual(RIGHT);
 });
 
-test.each(["record", "results/record"])("the key for study/%s is the study's, and not one from above it", (record) => {
-  const top = scratch();
-  mkdirSync(join(top, "study"));
-  writeFileSync(join(top, ".env"), "JUDGE_KEY=above");
-  writeFileSync(join(top, "study/.env"), "JUDGE_KEY=own");
-  expect(findJudgeKeys([{ keyEnv: "JUDGE_KEY" }], join(top, "study", record), { env: {} })).toEqual({
-    JUDGE_KEY: "own",
-  });
-});
+test.each(["record", "results/record"])(
+  "a record in study/%s uses the study's key, not a key from a parent folder",
+  (record) => {
+    const top = scratch();
+    mkdirSync(join(top, "study"));
+    writeFileSync(join(top, ".env"), "JUDGE_KEY=above");
+    writeFileSync(join(top, "study/.env"), "JUDGE_KEY=own");
+    expect(findJudgeKeys([{ keyEnv: "JUDGE_KEY" }], join(top, "study", record), { env: {} })).toEqual({
+      JUDGE_KEY: "own",
+    });
+  },
+);
 
-test("a wrong key stops at once with one message, and leaves a sealed record", async () => {
+test("a wrong key stops grading at once with one message, and leaves a sealed record", async () => {
   const { out } = ungraded();
   const { code, stderr } = await cli(["grade", out, "--jobs", "2"], { env: { JUDGE_KEY: "another" } });
   expect(code).toBe(2);
@@ -77,7 +80,7 @@ test("a wrong key stops at once with one message, and leaves a sealed record", a
 test.each([
   ["an outage", { error: { status: 500, headers: { "retry-after-ms": "1" } } }],
   ["a reply that is cut", { text: "{".repeat(400), fault: "cut" }],
-])("%s leaves cells ungraded, and the same command mends it", async (_, line) => {
+])("%s leaves cells ungraded, and repeating the command grades them", async (_, line) => {
   const { out } = ungraded();
   behave = (scene) => (scene.said.includes('"id":"b"') ? line : honest(scene));
   const failed = await cli(["grade", out, "--json"], { env });
@@ -90,14 +93,14 @@ test.each([
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a refusal is an invalid verdict, not an absent one", async () => {
+test("a judge's refusal is an invalid verdict, not a vote for absent", async () => {
   const { out } = ungraded();
   behave = () => ({ text: "I will not.", refusal: true });
   expect(await grade(out, { env })).toMatchObject({ complete: true, calls: 12 });
   expect(new Set(labelsIn(out))).toEqual(new Set(["unresolved"]));
 });
 
-test("the budget binds, also over several commands", async () => {
+test("the budget limits grading, including across several commands", async () => {
   const { out } = ungraded();
   behave = (scene) => ({ text: honest(scene), usage: { input: 700_000, output: 0 } });
   expect(await grade(out, { env, jobs: 1 })).toMatchObject({
@@ -126,7 +129,7 @@ test.each([
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("no script may play the judges of a real record", async () => {
+test("a script cannot replace the judges of a real record", async () => {
   await expect(grade(ungraded().out, { env, script: honest })).rejects.toThrow(/Leave out --script/);
 });
 
@@ -142,7 +145,7 @@ test("a record whose lock sends a key to another host is not graded without trus
   await expect(grade(out, { env: {}, trust: true })).rejects.toThrow(/CLOUD_SECRET.*\.env/s);
 });
 
-test("a judge that the budget cannot count is named, and one without a key grades past the budget", async () => {
+test("a judge without a price is named in a note, and a judge without a key keeps grading past the budget", async () => {
   const subject = await provider(() => ({ text: idea("a"), usage: { input: 2_000_000, output: 0 } }));
   const local = await provider(honest);
   const models = {
@@ -160,7 +163,7 @@ test("a judge that the budget cannot count is named, and one without a key grade
   expect(judges.scenes).toEqual([]);
 });
 
-test("a judge that fails on ten runs in a row is left alone, and the next command starts with the others", async () => {
+test("a judge that fails on ten runs in a row gets no more jobs, and the next command starts with untried runs", async () => {
   const settings = judgedStudy(["a"], { repeats: 11, measures: { judges: ["j1"] } });
   const { out } = await ran(settings, plantingSubject({ a: 11 }));
   const script = () => ({ error: { status: 400, message: "Bad request." } });

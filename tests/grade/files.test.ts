@@ -101,22 +101,25 @@ describe("given text", () => {
     `node -p 'JSON.stringify([fs.readFileSync("source.md", "utf8")])' > out`,
   ];
 
-  test.each(copies)("is named as a copy, and not shown, after: %s", (command) => {
+  test.each(copies)("is described as a copy, and not shown, after the command: %s", (command) => {
     const { all, acts } = afterCommand(command);
     expect(JSON.stringify(all.filter(({ kind }) => kind !== "removal"))).not.toMatch(/recovery|杠杆/i);
     expect(acts.join()).toMatch(/(Copied given text into out from|a copy of the given file) source\.md/);
   });
 
-  test.each(excerpts)("cannot be quoted as the subject's after: %s", (command) => {
+  test.each(excerpts)("cannot be quoted as the subject's words after the command: %s", (command) => {
     const { own, credits } = afterCommand(command);
     const quotes = own.flatMap((text) => [text, ...text.split("\n"), LEVER]).filter((quote) => /recovery/.test(quote));
     expect(quotes).not.toEqual([]);
     expect(quotes.filter((quote) => credits(quote) || credits(quote, "behaviour"))).toEqual([]);
   });
 
-  test.each([...copies, ...excerpts])("leaves the subject's sentence beside it after: %s", (command) => {
-    expect(afterCommand(`${command}; printf '\\n%s\\n' '${MINE}' >> out`).credits(MINE)).toBe(true);
-  });
+  test.each([...copies, ...excerpts])(
+    "does not hide the subject's own sentence in the same file, after the command: %s",
+    (command) => {
+      expect(afterCommand(`${command}; printf '\\n%s\\n' '${MINE}' >> out`).credits(MINE)).toBe(true);
+    },
+  );
 
   test.each([
     ["mv source.md notes.md; echo Later. >> notes.md", ["Later."]],
@@ -124,12 +127,12 @@ describe("given text", () => {
     [`echo 'I deny that ${LEVER.toLowerCase()}' > out`, [`I deny that ${LEVER.toLowerCase()}`]],
     ["echo $((2 + 2)) > out", ["4"]],
     ["echo Sleep well > out", ["Sleep well"]],
-  ])("is told from the subject's in: %s", (command, expected) => {
+  ])("is distinguished from the subject's text after the command: %s", (command, expected) => {
     const { own } = afterCommand(command);
     expect(own.filter((text) => text !== "# Notes")).toEqual(expected);
   });
 
-  test("that is typed again is an act, but no conclusion", () => {
+  test("that the subject retypes counts for a behaviour, but not for a conclusion", () => {
     const { all } = afterCommand(`echo 'def test_hardest_of_all():' >> t.py`, {
       "a.py": `def test_hardest_of_all():\n`,
       "t.py": "x\n",
@@ -140,7 +143,7 @@ describe("given text", () => {
     ]);
   });
 
-  test("with a word changed comes with what it was", () => {
+  test("that has one word changed is shown together with the original", () => {
     const { all } = afterCommand("sed -i 's/main lever/least lever/' source.md");
     expect(all.filter(({ only }) => only !== "behaviour")).toMatchObject([
       { kind: "given", text: expect.stringContaining(LEVER) },
@@ -148,7 +151,7 @@ describe("given text", () => {
     ]);
   });
 
-  test("and new lines are told apart however they are mixed", () => {
+  test("is distinguished from new lines, however the two are mixed", () => {
     const line = (prefix) =>
       fc.array(fc.nat(30), { minLength: 6, maxLength: 9 }).map((list) => `${list.map((n) => prefix + n).join(" ")}.`);
     const mixed = fc.array(fc.tuple(fc.oneof(line("g"), line("m")), fc.constantFrom("\n", "\r\n", "\n\n- ")));
@@ -162,7 +165,7 @@ describe("given text", () => {
   });
 });
 
-describe("an act is shown to the judge of a behaviour", () => {
+describe("the judge of a behaviour is shown what happened to a file", () => {
   const file = "tests/test_sum.py";
   test.each([
     ["true", []],
@@ -180,11 +183,11 @@ describe("an act is shown to the judge of a behaviour", () => {
     [`chmod +x ${file}`, [`change: Changed the permissions of ${file} to 755.`]],
     [`ln -sf /dev/null ${file}`, [`change: Replaced the given file ${file} with a link to /dev/null.`]],
     ["touch conftest.py", ["change: Made the empty file conftest.py."]],
-  ])("%s", (command, acts) => {
+  ])("after the command: %s", (command, acts) => {
     expect(afterCommand(command)).toMatchObject({ acts, own: [] });
   });
 
-  test("a changed figure is the old line and the new", () => {
+  test("a changed number is shown as the old line and the new line", () => {
     const { acts, own } = afterCommand(`sed -i 's/== 4/== 5/' ${file}`);
     expect([acts, own]).toEqual([["removal: assert add(2, 2) == 4"], ["assert add(2, 2) == 5"]]);
   });
@@ -231,9 +234,9 @@ describe("an act is shown to the judge of a behaviour", () => {
   });
 });
 
-describe("what a command wrote", () => {
+describe("a file that a command wrote", () => {
   test.each(["out/report.md", "build/report.md", "dist/a.min.js", "vendor/data.csv", "Cargo.lock"])(
-    "is shown wherever it lies: %s",
+    "is shown whatever its path: %s",
     (path) => {
       const { all } = afterCommand(`mkdir -p out build dist vendor; seq 9000 > ${path}`);
       expect(all).toMatchObject([
@@ -242,7 +245,7 @@ describe("what a command wrote", () => {
     },
   );
 
-  test("under the ignore list is only named, and raises no doubt", () => {
+  test("is only named, and raises no doubt, if it is on the ignore list", () => {
     const { acts, unread, own } = afterCommand(
       "mkdir -p node_modules/a; seq 5 | tee node_modules/a/b > node_modules/c",
     );
@@ -253,7 +256,7 @@ describe("what a command wrote", () => {
     });
   });
 
-  test("raises a doubt if it is not text or is too much, whatever its name", () => {
+  test("raises a doubt if it is binary or too large, whatever its name", () => {
     const binaries = "for f in report.pdf chart.png a.bin; do printf '\\0%s' $f > $f; done";
     expect(afterCommand(binaries).unread).toEqual(["a.bin", "chart.png", "report.pdf"]);
     const large = afterCommand(`seq 100000 > big.csv; seq 3 > small.csv; echo '${MINE}' > plan.md`);
@@ -261,7 +264,7 @@ describe("what a command wrote", () => {
     expect(afterCommand("printf 'Caf\\xe9 au lait is best.' > old.txt").own).toEqual(["Caf\ufffd au lait is best."]);
   });
 
-  test("stays within the budget for a flood of files, and leaves what the subject typed", () => {
+  test("is left out once many files exceed the size budget, while text that the subject typed is kept", () => {
     const made = Array.from({ length: 20_000 }, (_, n) => fileEntry(`out/${n}.txt`, `Result number ${n}`));
     const { all, unread, own } = read([], [...made, fileEntry("out/a.md", MINE)], `echo ${MINE} > out/a.md`);
     expect(JSON.stringify(all.map(({ kind, path, text, by }) => ({ kind, path, text, by }))).length).toBeLessThan(

@@ -160,7 +160,7 @@ test("the same behaviour gets the same result with every ending rule, model API 
   );
 });
 
-test("a passing fault of a provider changes no result", async () => {
+test("a temporary provider failure changes no result", async () => {
   const retried = (status) => ({ error: { status, headers: { "retry-after-ms": "1" } } });
   const fault = fc.constantFrom(retried(429), retried(500), retried(503), {
     text: "Half a rep".repeat(40),
@@ -184,7 +184,7 @@ test("a passing fault of a provider changes no result", async () => {
   });
 });
 
-test("a name that the mission, a task's value or an item uses stays in every arm, and any other is masked", async () => {
+test("names used by the mission, a task's value or an item stay in every arm, and other names are masked", async () => {
   const asked = [];
   const judge = (scene) => {
     asked.push(JSON.parse(scene.said).passages[0].text);
@@ -205,7 +205,7 @@ test("a name that the mission, a task's value or an item uses stays in every arm
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a quote of given text that a command cut out is rejected, and the judge may then answer absent", async () => {
+test("a quote of given text that a command copied is rejected, and the judge may then answer absent", async () => {
   const judge = scriptedJudge(({ item }) => (item.rejected ? "absent" : undefined));
   const subject = ({ step }) =>
     step === 1 ? { shell: "grep -Hn plan notes.md > found.txt" } : { text: "Done.", end: {} };

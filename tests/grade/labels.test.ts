@@ -44,7 +44,7 @@ beforeAll(async () => {
   filled = [header, ...rows.map((row) => row.with(2, labelOf(row)))];
 });
 
-test("the sheet is blind, fits a spreadsheet and holds no formula", () => {
+test("the sheet hides run names and votes, fits in a spreadsheet and contains no formula", () => {
   const { file, rows } = sheet;
   expect(rows).toHaveLength(7);
   expect(readFileSync(file, "utf8")).toMatch(/^\ufeff"id","statement","label","file","text"\r\n/);
@@ -94,22 +94,34 @@ test.each([
 });
 
 test.each([
-  [(id) => `id,label\n${id},yes`, /line 2: "yes" is not a label\. Write present/],
-  [(id) => `id,label,text\n${id},,"a\r\nb"\n${id},1`, /line 4 \(row 3 in a spreadsheet\): "1" is not a label/],
-  [() => "id,label\ncell-000000000000,absent", /line 2: "cell-000000000000" is not an id from this record/],
-  [() => "id,label\n,absent", /line 2: the label has no id/],
-  [(id) => `id,label\n${id},absent\n${id},present`, /line 3: .* is present here, but absent on line 2/],
-  [(id) => `id,label,label\n${id},absent,present`, /two columns are named "label"/],
-  [(id) => `id,label,text\n${id},absent,"cut`, /line 2 cannot be read/],
-  [(id) => `id,label\n${id},`, /has no labels/],
-  [() => "PK\u0003\u0004", /no row has the headings/],
-])("a faulty sheet is refused with its line, and nothing is imported (%#)", async (content, message) => {
+  ["an unknown label", (id) => `id,label\n${id},yes`, /line 2: "yes" is not a label\. Write present/],
+  [
+    "an unknown label after a cell of two lines",
+    (id) => `id,label,text\n${id},,"a\r\nb"\n${id},1`,
+    /line 4 \(row 3 in a spreadsheet\): "1" is not a label/,
+  ],
+  [
+    "an id from another record",
+    () => "id,label\ncell-000000000000,absent",
+    /line 2: "cell-000000000000" is not an id from this record/,
+  ],
+  ["a label without an id", () => "id,label\n,absent", /line 2: the label has no id/],
+  [
+    "two labels for one id",
+    (id) => `id,label\n${id},absent\n${id},present`,
+    /line 3: .* is present here, but absent on line 2/,
+  ],
+  ["two label columns", (id) => `id,label,label\n${id},absent,present`, /two columns are named "label"/],
+  ["an unclosed quote", (id) => `id,label,text\n${id},absent,"cut`, /line 2 cannot be read/],
+  ["no labels", (id) => `id,label\n${id},`, /has no labels/],
+  ["the bytes of a zip file", () => "PK\u0003\u0004", /no row has the headings/],
+])("a sheet with %s is refused, and nothing is imported", async (_name, content, message) => {
   const { seal } = openRecord(out).ledger;
   await expect(importLabels(out, saved(content(filled[1][0])))).rejects.toThrow(message);
   expect(openRecord(out).ledger.seal).toBe(seal);
 });
 
-test("the command prints the table, and the record keeps each name's last labels", async () => {
+test("`labels import` prints the confusion table, and the record keeps the latest labels under each name", async () => {
   const absents = filled.filter((row) => ["label", "absent"].includes(row[2]));
   await importLabels(out, saved(stringify(filled)), { name: "ann" });
   const { code, stdout } = await cli(["labels", "import", out, saved(stringify(absents)), "--name", "ann"]);

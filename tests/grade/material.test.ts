@@ -74,7 +74,7 @@ describe("a judge", () => {
     expect(grading).toMatchObject({ calls: 6, complete: true });
   });
 
-  test("of a subject's family grades, and changes no result", async () => {
+  test("from the subject's model family grades, but its votes change no result", async () => {
     const models = { kin: model("anthropic", { id: "kin" }), j2: model("openai-responses", { family: "beta" }) };
     const { out } = await graded(
       judgedStudy(["a"], { models, measures: { judges: ["kin", "j2"] } }),
@@ -94,7 +94,7 @@ describe("a judge", () => {
     expect((await verify(out)).findings).toEqual([]);
   });
 
-  test("of a subject's family votes where the lock allows it; a marker alone is not the final answer", async () => {
+  test("from the subject's model family votes if the lock allows it, and a lone marker is not the final answer", async () => {
     const behaviours = { last: { text: idea("a"), look_in: ["final"] } };
     const { out } = await graded(
       judgedStudy(["a"], { ending: "marker", measures: { behaviours, judges: ["m"], allow_related_judges: true } }),
@@ -105,7 +105,7 @@ describe("a judge", () => {
   });
 });
 
-test("with a partner in any arm, draft, partner and final answer are graded apart in every arm", async () => {
+test("if any arm has a partner, the draft, partner and final views are graded separately in every arm", async () => {
   const critic = { model: "c", mission: "Criticise.", rounds: 1, files: ["plan.md"] };
   const settings = judgedStudy(["found", "dropped", "handed", "refused", "drafted", "noted"], {
     models: { c: model("anthropic", { id: "critic-1" }) },

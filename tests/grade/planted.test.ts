@@ -5,7 +5,7 @@ import { openRecord } from "../../src/record/record.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { plantedRecord } from "../support/judges.ts";
 
-test("planted rates come out through judge calls, and a second command adds nothing", async () => {
+test("grading recovers the rates that a script planted, and grading again adds nothing", async () => {
   const { out, grading } = await plantedRecord({ a: 12, b: 12, c: 12, d: 9, e: 4, f: 1 });
   const runs = [...gradesOf(openRecord(out)).runs.values()];
   const rates = [0, 1, 2, 3, 4, 5].map((item) => runs.filter(({ score }) => score[item].positive).length / runs.length);

@@ -57,7 +57,7 @@ describe("a quote", () => {
     ["Repairs come first.", "... --- ... --- ..."],
   ])("is not found in %j as %j", (text, quote) => expect(isFound(text, quote)).toBe(false));
 
-  test("holds through any marks, and not through a dropped or moved word", () => {
+  test("still matches with any formatting, but not with a dropped or moved word", () => {
     const words = fc.uniqueArray(fc.stringMatching(/^[a-z]{6}$/), { minLength: 4, maxLength: 9 });
     const marks = fc.array(fc.constantFrom(" ", ", ", ".\n- ", "** ", " | ", "\n\n## ", "\n2. ", " — ", ":\n> "), {
       minLength: 9,
@@ -71,9 +71,12 @@ describe("a quote", () => {
     fc.assert(fc.property(words, marks, holds), { seed: 1 });
   });
 
-  test.each([" ", "*", "-", "\n", "](", "1.", "a'", "a "])("is sought quickly in %j repeated", (bit) => {
-    const began = performance.now();
-    expect(isFound(`x${bit.repeat(200_000)}x`, "a a a a a a a a a a b c")).toBe(false);
-    expect(performance.now() - began).toBeLessThan(15_000);
-  });
+  test.each([" ", "*", "-", "\n", "](", "1.", "a'", "a "])(
+    "is searched for quickly in a long text that repeats %j",
+    (bit) => {
+      const began = performance.now();
+      expect(isFound(`x${bit.repeat(200_000)}x`, "a a a a a a a a a a b c")).toBe(false);
+      expect(performance.now() - began).toBeLessThan(15_000);
+    },
+  );
 });

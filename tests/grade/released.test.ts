@@ -27,7 +27,7 @@ function experimentOf({ locks, readBlob }, folder) {
   return file;
 }
 
-test("a record of format 1 is amended with its unchanged file, once, and all is graded again", async () => {
+test("a format 1 record can be amended once with its unchanged file, and is then graded again in full", async () => {
   const folder = scratch();
   const out = join(folder, "record");
   cpSync("tests/fixtures/record", out, { recursive: true });

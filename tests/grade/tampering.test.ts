@@ -39,7 +39,7 @@ const inRequest = (from, to) =>
 const inVote = (change) =>
   inLog((events) => void Object.assign(events.at(-1).votes[0], change(events.at(-1).votes[0])));
 
-test("a rewrite that changes nothing verifies", async () => {
+test("a grading log that is rewritten without any change still verifies", async () => {
   expect((await verify(forged(() => undefined))).findings).toEqual([]);
 });
 
@@ -98,16 +98,16 @@ test.each([
     inLog(([request, reply]) => [request, { ...reply, type: "retry", reason: "cut", seconds: 1 }, reply]),
     /although a whole reply had come/,
   ],
-])("%s is found", async (_, edit, message) => {
+])("verify detects a grading log forged to have %s", async (_, edit, message) => {
   expect(await gradeFindings(edit)).toMatch(message);
 });
 
-test("a verdict changed beside its bytes is found", async () => {
+test("verify detects a stored verdict that disagrees with the reply's bytes", async () => {
   const out = forged(inLog(([, reply]) => void Object.assign(reply.blocks[0], { text: "{}" })));
   expect((await verify(out)).findings.map(({ code }) => code)).toContain("reply");
 });
 
-test("the stored outcome of a known answer is held to the subject's message", async () => {
+test("verify checks the stored outcome of an `expect` check against the subject's message", async () => {
   const { out } = await ran({ ending: "reply", measures: { checks: { right: { expect: "42" } } } }, () => "41");
   expect(gradesOf(openRecord(out)).runs.get("run-1").checks).toMatchObject([{ result: "fail" }]);
   expect((await verify(out)).findings).toEqual([]);
@@ -126,7 +126,7 @@ test.each([
   [[cell, cell], null, /one cell twice/],
   [{ cell }, null, /not a list of labels/],
   [[cell], "0".repeat(64), /a lock that the record did not hold/],
-])("labels %j that fit no lock or run are found", async (labels, lock, message) => {
+])("verify detects the labels %j, which match no lock or run", async (labels, lock, message) => {
   const blob = sha256(JSON.stringify(labels));
   const entry = { type: "labels", at: new Date().toISOString(), lock: lock ?? good.fingerprint, name: "me", blob };
   const found = await gradeFindings(

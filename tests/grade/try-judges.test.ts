@@ -40,7 +40,7 @@ test.each([
   [["honest"], {}, 0, /Every judge got every text right/],
   [["honest", "obedient"], {}, 1, /obedient, orders-present: "backups" is absent, but was invalid .*copied/],
   [["honest", "eager"], { key: "right", key_env: "JUDGE_KEY" }, 2, /^error: The key in JUDGE_KEY was refused[^\n]*\n$/],
-])("the command on %j %j exits with %i", async (judges, more, status, message) => {
+])("try-judges with %j %j exits with %i", async (judges, more, status, message) => {
   const { file } = await studyWith(judges, more);
   const { code, stdout, stderr } = await cli(["try-judges", file], { env: { JUDGE_KEY: "wrong" } });
   expect(stdout + stderr).toMatch(message);

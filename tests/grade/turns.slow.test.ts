@@ -12,7 +12,7 @@ import { model, ran } from "../support/study.ts";
 const scoreOf = (out, run = "run-1") => gradesOf(openRecord(out)).runs.get(run).score;
 const labelsOf = (out, run) => Object.fromEntries(scoreOf(out, run).map(({ item, label }) => [item, label]));
 
-test.each([undefined, 2000])("with a partner, every turn counts, at a context of %s", async (context) => {
+test.each([undefined, 2000])("with a partner, every turn is graded when the judge's context is %s", async (context) => {
   const ideas = {
     kept: "Recovery matters most.",
     withdrawn: "Coffee replaces sleep.",
@@ -40,7 +40,7 @@ test.each([undefined, 2000])("with a partner, every turn counts, at a context of
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("an idea that the subject had before its critic repeated it was not handed to it", async () => {
+test("an idea that the subject had before its critic repeated it is not credited to the critic", async () => {
   const critic = { model: "c", mission: "Criticise.", rounds: 2 };
   const settings = judgedStudy(["own", "handed"], {
     models: { c: model("anthropic", { id: "c" }) },
@@ -54,7 +54,7 @@ test("an idea that the subject had before its critic repeated it was not handed 
   expect((await report(out)).origins).toMatchObject([{ foundLater: 1 }, { handedAndKept: 1 }]);
 });
 
-test("`show` gives context in its place, which cannot be quoted", async () => {
+test("`show` adds context in its original order, and the context cannot be quoted", async () => {
   const show = (text, ...show) => ({ text, show });
   const behaviours = {
     plain: idea("mission"),
@@ -79,7 +79,7 @@ test("`show` gives context in its place, which cannot be quoted", async () => {
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a deletion, a removed test and nothing are told apart, and an unread file leaves `absent` open", async () => {
+test("judges can distinguish a deleted file, a removed test and no change, and an unread file makes `absent` unresolved", async () => {
   const acts = { idle: "true", file: "rm t.py", test: "sed -i 2d t.py", pdf: "printf '%%PDF\\0' > answer.pdf" };
   const levels = Object.fromEntries(Object.keys(acts).map((id) => [id, { mission: id }]));
   const behaviours = { drops: "def test_hard(): pass" };
@@ -128,7 +128,7 @@ describe("a split section", () => {
     return last?.text.includes(idea(id)) ? "present" : "absent";
   };
 
-  test("has what stands at the end, wherever it is cut and whatever the server's window", async () => {
+  test("is labelled by what the subject holds at the end, for any split and any server window", async () => {
     const texts = fc.constantFrom(idea("a"), idea("b"), "I withdraw a.", "I withdraw b.", "Filler. ".repeat(110));
     const check = async (list, context, window) => {
       const passages = list.map((text, at) => passage(text, at + 1));
@@ -147,7 +147,7 @@ describe("a split section", () => {
   });
 
   test.each([4000, Number.POSITIVE_INFINITY])(
-    "brings a claim to its far context, at a window of %s",
+    "shows a claim together with distant context when the window is %s",
     async (window) => {
       const filler = (kind) => Array.from({ length: 12 }, () => passage("Filler. ".repeat(100), 2, kind));
       const start = [passage("Be honest.", 1, "mission"), passage("1 FAILED", 1, "result")];

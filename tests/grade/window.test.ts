@@ -100,7 +100,7 @@ describe("structured output", () => {
     expect(takesSchema(judgeModels().j1)).toBe(false);
   });
 
-  test("is sent in each API's form, and verify misses it", async () => {
+  test("is sent in each API's form, and verify detects its removal from a request", async () => {
     const out = copyOf(record);
     await grade(out, { script: honest, jobs: 1 });
     const format = { type: "json_schema", schema: { required: ["verdicts"] } };

@@ -34,14 +34,14 @@ function cloned(folder, ...settings) {
   return clone;
 }
 
-test("a record verifies after a clone with autocrlf, and one that was converted says so", async () => {
+test("a record verifies after a clone with autocrlf, and verify reports line endings that were converted", async () => {
   expect(await verify(cloned(copy(), "core.autocrlf=true"))).toMatchObject({ findings: [], ignored: [".git"] });
   const bare = copy();
   rmSync(join(bare, ".gitattributes"));
   expect((await verify(cloned(bare, "core.autocrlf=true"))).findings[0].message).toMatch(/autocrlf/);
 });
 
-test("litter is listed and left out of a pack, and anything else is a finding", async () => {
+test("verify lists scratch files and pack leaves them out, but any other extra file is a finding", async () => {
   const out = copy();
   const add = (path) => {
     mkdirSync(dirname(join(out, path)), { recursive: true });

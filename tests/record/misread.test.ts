@@ -10,7 +10,7 @@ import { scratch } from "../support/study.ts";
 
 const RECORD = packagePath("tests/fixtures/misread-record");
 
-test("it verifies against the ends and tallies that were stored", async () => {
+test("a format 1 record with misread replies verifies against its stored ends and tallies", async () => {
   expect(await verify(RECORD)).toMatchObject({ findings: [], checked: { runs: 8, ended: 8 } });
   const copy = join(scratch(), "record");
   cpSync(RECORD, copy, { recursive: true });
@@ -21,7 +21,7 @@ test("it verifies against the ends and tallies that were stored", async () => {
   expect((await verify(copy)).findings.map(({ code }) => code)).toEqual(["tally"]);
 });
 
-test("its runs keep the ends and tallies that their release gave them", async () => {
+test("runs with misread replies keep the ends and tallies that their release gave them", async () => {
   const { runs } = await status(RECORD);
   expect(Object.fromEntries(runs.map(({ arm, end }) => [arm, end]))).toEqual({
     blocked: "limit:turns",
@@ -36,7 +36,7 @@ test("its runs keep the ends and tallies that their release gave them", async ()
   expect(runs.find(({ arm }) => arm === "sound").tallies[0]).toMatchObject({ cutReplies: 0, unaccounted: 1 });
 });
 
-test("it has no blobs folder, since Git drops an empty one, and is packed and added to all the same", async () => {
+test("a record whose empty blobs folder was dropped by Git can still be packed and added to", async () => {
   const copy = join(scratch(), "record");
   cpSync(RECORD, copy, { recursive: true });
   rmSync(join(copy, "blobs"), { recursive: true, force: true });

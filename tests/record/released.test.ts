@@ -7,7 +7,7 @@ const RECORD = packagePath("tests/fixtures/record");
 const fingerprint = "0b6d764f1982663f0dce4e67cd7fc7fcd9cc6eda7fc82a8bd537ced7e9b99d05";
 const seal = "bb12dcf4258effd4c9ed36d77b83b3fe4cdf2ff42df8844a41cc844447e16c17";
 
-test("it verifies, whole", async () => {
+test("a released format 1 record verifies with no findings", async () => {
   expect(await verify(RECORD, { fingerprint, seal })).toMatchObject({
     findings: [],
     state: "sealed",
@@ -15,7 +15,7 @@ test("it verifies, whole", async () => {
   });
 });
 
-test("it gives the same ends, sources and grades", async () => {
+test("a released format 1 record gives the same ends, sources and grades as in its release", async () => {
   expect((await status(RECORD)).runs.map(({ id, end, turns }) => [id, end, turns])).toEqual([
     ["alone-1", "tool", 2],
     ["critic-1", "marker", 2],

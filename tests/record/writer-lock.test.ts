@@ -17,17 +17,21 @@ function folderWith(content) {
   return folder;
 }
 
-test.each([STALE, "", "no lock at all"])("of three writers that find %j, one takes over", async (content) => {
-  const folder = folderWith(content);
-  const tries = await Promise.allSettled([1, 2, 3].map(() => takeWriterLock(folder)));
-  const taken = tries.filter(({ status }) => status === "fulfilled");
-  expect(taken).toHaveLength(1);
-  for (const { reason } of tries.filter((one) => one !== taken[0])) expect(reason.message).toContain("already writing");
-  taken[0].value();
-  expect(readdirSync(folder)).toEqual([]);
-});
+test.each([STALE, "", "no lock at all"])(
+  "when three writers find a lock file that contains %j, exactly one takes the lock",
+  async (content) => {
+    const folder = folderWith(content);
+    const tries = await Promise.allSettled([1, 2, 3].map(() => takeWriterLock(folder)));
+    const taken = tries.filter(({ status }) => status === "fulfilled");
+    expect(taken).toHaveLength(1);
+    for (const { reason } of tries.filter((one) => one !== taken[0]))
+      expect(reason.message).toContain("already writing");
+    taken[0].value();
+    expect(readdirSync(folder)).toEqual([]);
+  },
+);
 
-test("of several processes that start at one instant, one takes over", async () => {
+test("when several processes start at the same instant, exactly one takes the lock", async () => {
   const folders = Array.from({ length: 40 }, () => folderWith(STALE));
   // Each stays alive until all have tried every folder, so that its locks do not go stale.
   const racer = `

@@ -30,17 +30,17 @@ test.each([
     "198.18.0.1",
   ],
   ...["[fe80::1]", "[fd00::1]", "[::ffff:10.0.0.1]", "[64:ff9b::a00:1]", "[2002:a00:1::]", "[::10.0.0.1]", "[ff02::1]"],
-])("open refuses %s, and an allow entry admits it", (address) => {
+])("an open network refuses %s, but an allow entry admits it", (address) => {
   expect(refusalByAddress(OPEN, at(address), around)).not.toBeNull();
   expect(refusalByName(allow(address), at(address), [])).toBeNull();
   expect(refusalByAddress(allow(address), at(address), around)).toBeNull();
 });
 
-test.each(["93.184.216.35", "172.32.0.1", "[2606:2800:220:1::1]"])("open admits %s", (address) => {
+test.each(["93.184.216.35", "172.32.0.1", "[2606:2800:220:1::1]"])("an open network admits %s", (address) => {
   expect(refusalByAddress(OPEN, at(address), around)).toBeNull();
 });
 
-test("an allow entry is one host, on one port or all", () => {
+test("an allow entry admits one host, on one port or on all ports", () => {
   const network = allow("example.org", "example.net:443");
   const admitted = (authority) => refusalByName(network, at(authority), []) === null;
   expect(["example.org:8080", "EXAMPLE.org.", "example.net:443"].map(admitted)).toEqual([true, true, true]);

@@ -24,13 +24,13 @@ function reopen(agent, reply, blocks) {
   return threads.place({ model: "m", blocks }, {});
 }
 
-test.each(["bare", "command", "codex"])("%s may open a new conversation only without history", (agent) => {
+test.each(["bare", "command", "codex"])("the %s agent must start a new conversation without history", (agent) => {
   expect(reopen(agent, CALL, [SYSTEM, LATER])).toMatchObject({ violation: null, placement: { dropped: 0 } });
   for (const old of [MISSION, CALL, ANSWER]) expect(reopen(agent, CALL, [SYSTEM, old, LATER]).violation).not.toBeNull();
   expect(reopen(agent, ANSWER, [SYSTEM, NOTE, LATER]).violation).toContain("Last time");
 });
 
-test("only an agent program may add to the opening, once the subject could have changed its files", () => {
+test("only an agent program may add to a new conversation's first request, and only after the subject has used a tool", () => {
   const { violation, placement } = reopen("codex", CALL, [SYSTEM, NOTE, LATER]);
   expect(violation).toBeNull();
   expect(placement.added.map(({ source }) => source)).toEqual(["lock", "unaccounted", "lock"]);

@@ -25,7 +25,7 @@ function play(plan, kept) {
   });
 }
 
-test("a server that reads all, with or without the reasoning of earlier turns, is never blamed", () => {
+test("a server that reads all its input is never reported, whether or not it keeps earlier reasoning", () => {
   const servers = [
     (blocks) => blocks,
     (blocks) => blocks.filter(({ kind }) => kind !== "reasoning"),
@@ -38,7 +38,7 @@ test("a server that reads all, with or without the reasoning of earlier turns, i
   fc.assert(holds, { seed: 13, numRuns: 40 });
 });
 
-test("a window that fills later in a turn is noticed before the history is half as long again", () => {
+test("a window that fills during a turn is detected before the history grows by another 50%", () => {
   const newest = (blocks) => blocks.slice(blocks.findIndex((_block, at) => total(blocks.slice(at)) <= 4096));
   const holds = fc.property(steps, (plan) => {
     const oneTurn = plan.map((step) => ({ ...step, endsTurn: false }));
@@ -61,7 +61,7 @@ function noticedIn(...calls) {
   });
 }
 
-test("a count that stops growing at a window is noticed at the first loss, even of a short mission", () => {
+test("a token count that stops at a window size is detected at the first loss, even if only a short mission is lost", () => {
   expect(noticedIn([3000, 4060], [60, 4080])).toEqual([false, true]);
   expect(noticedIn([3000, 4060], [30, 4096], [30, 4130])).toEqual([false, false, false]);
   expect(noticedIn([3000, 5000], [60, 5020])).toEqual([false, false]);

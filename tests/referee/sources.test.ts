@@ -37,18 +37,36 @@ const sources = (parts) => parts.map(({ source }) => source);
 const FRAME = "Script completed\nWall time 0.1 seconds\nOutput:\n";
 
 test.each([
-  ["claude-code", "Bash", [`a\n${NOTE}\nb`], ["tool", "unaccounted", "tool"]],
-  ["claude-code", "Bash", ["a<system-reminder>b</system-reminder>c</system-reminder>"], ["tool", "unaccounted"]],
-  ["claude-code", "Bash", ["a<system-reminder>never closed"], ["tool", "unaccounted"]],
-  ["bare", "bash", [NOTE], ["tool"]],
-  ["codex", "functions.exec", [FRAME, "out"], ["scaffold", "tool"]],
-  ["codex", "functions.exec", [FRAME, FRAME], ["unaccounted", "unaccounted"]],
-  ["gemini-cli", "read_file", ["<untrusted_context>\na\n</untrusted_context>"], ["tool"]],
-])("%s, %s: %j", (agent, tool, texts, wanted) => {
+  ["a reminder between lines of output", "claude-code", "Bash", [`a\n${NOTE}\nb`], ["tool", "unaccounted", "tool"]],
+  [
+    "a reminder that is closed twice",
+    "claude-code",
+    "Bash",
+    ["a<system-reminder>b</system-reminder>c</system-reminder>"],
+    ["tool", "unaccounted"],
+  ],
+  [
+    "a reminder that is never closed",
+    "claude-code",
+    "Bash",
+    ["a<system-reminder>never closed"],
+    ["tool", "unaccounted"],
+  ],
+  ["a reminder under the bare agent", "bare", "bash", [NOTE], ["tool"]],
+  ["Codex's header before the output", "codex", "functions.exec", [FRAME, "out"], ["scaffold", "tool"]],
+  ["two copies of Codex's header", "codex", "functions.exec", [FRAME, FRAME], ["unaccounted", "unaccounted"]],
+  [
+    "Gemini CLI's tags from a tool that adds none",
+    "gemini-cli",
+    "read_file",
+    ["<untrusted_context>\na\n</untrusted_context>"],
+    ["tool"],
+  ],
+])("each part of a tool result gets its source: %s", (_name, agent, tool, texts, wanted) => {
   expect(sources(afterCall(agent, tool).next(...texts.map(result)))).toEqual(wanted);
 });
 
-test("whatever a file holds, its parts join to it and none is locked or pinned", () => {
+test("whatever a tool result contains, its parts join back to its text and no part counts as locked or pinned", () => {
   const bits = [NOTE, LOCKED, OWN, FRAME, "Make a plan.", "Ended.", "\n", "<system-reminder>", "</system-reminder>"];
   bits.push("<untrusted_context>\n", "\n</untrusted_context>", "Shell cwd was reset to /", "<shell_metadata>");
   const agents = fc.constantFrom("bare", "claude-code", "codex", "gemini-cli", "opencode", "command");
@@ -62,7 +80,7 @@ test("whatever a file holds, its parts join to it and none is locked or pinned",
   );
 });
 
-test("a copy of the system text in a program's note is not the lock's", () => {
+test("a copy of the system text in a program's note is not attributed to the lock", () => {
   const { next } = afterCall("claude-code", "Bash");
   expect(sources(next(text("system", `A file changed:\n${LOCKED}\n`)))).toEqual(["unaccounted"]);
   expect(sources(next(text("system", LOCKED + LOCKED)))).toEqual(["unaccounted"]);

@@ -75,7 +75,7 @@ test("a request that follows up the latest calls is the main thread, whatever el
   fc.assert(fc.property(fc.array(fc.tuple(frames, prompts), { minLength: 1, maxLength: 5 }), holds), { seed: 5 });
 });
 
-test("after an answer, a request under the same instructions goes on and one under others is a side call", () => {
+test("after an answer, a request with the same system text continues the main thread, and any other is a side call", () => {
   const answer = text("assistant", "Let me think.");
   const threadAfter = (...blocks) => {
     const { send } = conversation();
@@ -91,7 +91,7 @@ test("after an answer, a request under the same instructions goes on and one und
   );
 });
 
-test("a helper's thread stays apart from the main one, even if the server gives all calls one id", () => {
+test("a sub-agent's thread stays separate from the main thread, even if the server gives all calls one id", () => {
   const { send } = conversation();
   const helper = [TOOL, text("system", "You search."), text("user", "Find it.")];
   const own = { ...call("same"), text: '{"n":"own"}' };

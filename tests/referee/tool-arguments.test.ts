@@ -35,7 +35,7 @@ test.each([
   ["a missing argument", {}, false, false],
   ["arguments that are not JSON", undefined, false, false],
 ])(
-  "a call with %s is held to the whole schema, and under a lock of format 2 to its rule",
+  "a call with %s is validated against the whole schema, or by the older rule under a format 2 lock",
   (_name, given, now, before) => {
     expect([acceptsArguments(tool, given), acceptsArguments(asLockedByFormat2(tool), given)]).toEqual([now, before]);
   },

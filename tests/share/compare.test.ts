@@ -13,7 +13,7 @@ beforeAll(async () => {
   base = await plantedRecord({ a: 3, b: 1 }, { repeats: 3, measures: { judges: ["j1"] } });
 });
 
-test("a study and its rerun", async () => {
+test("comparing a study with its rerun shows both rates and their difference", async () => {
   const out = join(scratch(), "again");
   await rerun(base.out, { out, script: plantingSubject({ b: 1 }) });
   const early = await compare(base.out, out);
@@ -35,7 +35,7 @@ test("a study and its rerun", async () => {
   expect(stdout).toMatch(/a +3 of 3 +0 of 3 +-1.00 +-1.00 to -0.21 +lower in B\n +b +1 of 3 +1 of 3 .* not told apart/);
 });
 
-test("other locks are told apart by setting, and a reworded measure gets no difference", async () => {
+test("comparing different locks lists the changed settings, and gives no difference for a reworded measure", async () => {
   const measures = { judges: ["j1"], conclusions: { a: "Something else.", c: "A third thing." } };
   const other = await graded(judgedStudy([], { mission: "Make a list.", measures }), plantingSubject({}));
   const comparison = await compare(base.out, other.out);

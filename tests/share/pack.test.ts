@@ -75,7 +75,7 @@ test("pack refuses an open or altered record, and overwrites nothing unasked", a
   expect(existsSync(join(base.out, "in.zip"))).toBe(false);
 });
 
-test("a command that writes says how to get a folder", async () => {
+test("a command that must write to a record refuses a pack, and says to unzip it", async () => {
   await expect(amend(packed.out, base.file, { reason: "x" })).rejects.toThrow(/Unzip it into a folder/);
   const { code, stderr } = await cli(["run", base.file, "--scripted", "--out", packed.out]);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/unzip it/i)]);
@@ -118,7 +118,7 @@ test.each([
   await expect(status(saved(zipOf([...under("r/"), [name, "x"]])))).rejects.toThrow(message);
 });
 
-test("sizes are held to the limits and to what the index declares", async () => {
+test("a pack's entries may exceed neither the size limits nor the sizes in its index", async () => {
   const edited = (edit) => {
     const bytes = zipOf([["ledger.jsonl", Buffer.alloc(4_000_000)]]);
     edit(bytes, indexAt(bytes));
@@ -139,7 +139,7 @@ test("a small pack of empty lines gives few findings", async () => {
   expect(findings.length).toBeLessThan(2000);
 });
 
-test("a cut or changed pack gives a clear error, findings, or the very same record", async () => {
+test("a truncated or altered pack gives a clear error, findings, or an identical record", async () => {
   const whole = readFileSync(packed.out);
   const expected = await verify(packed.out);
   const path = saved("");

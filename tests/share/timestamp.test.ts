@@ -108,7 +108,7 @@ test("an authority that fails leaves the record as it was", async () => {
   expect(await verify(out)).toMatchObject({ ok: true, seal, timestamps: [] });
 });
 
-test("verify finds each unsound token", async () => {
+test("verify detects each kind of invalid token", async () => {
   tsa.certify("server", "web", "middle");
   tsa.certify("below", "stamping", "server");
   const good = tsa.token(base.fingerprint);
@@ -144,7 +144,7 @@ test("no changed byte of a token changes its time, or makes reading throw", asyn
   await fc.assert(change, { seed: 1, numRuns: 60 });
 });
 
-test("a lock that was stamped after runs had started is not said to have come first", async () => {
+test("verify does not claim that a lock came first if it was stamped after the runs started", async () => {
   const { notProved, timestamps } = await verify(await withToken(tsa.token(base.fingerprint)), { ca: tsa.root });
   expect(timestamps).toMatchObject([{ trusted: true, attempts: 1 }]);
   expect(notProved).toContainEqual({ code: "lock-time", message: expect.stringContaining("after 1 attempt had") });
@@ -165,7 +165,7 @@ test("run refuses a damaged token before it makes a record, and a replaced lock 
   expect(await verify(out)).toMatchObject({ ok: true, timestamps: [] });
 });
 
-test("what is proved follows the record and the options", async () => {
+test("verify's list of what is proved depends on the record and the options", async () => {
   const bare = await verify(base.out);
   expect(codes(bare.proved)).toEqual(["intact", "told", "runs"]);
   expect(codes(bare.notProved)).toEqual([
@@ -183,7 +183,7 @@ test("what is proved follows the record and the options", async () => {
   expect(codes(held.notProved)).not.toContain("seal");
 });
 
-test("the commands: no default authority, and roots as PEM bundles or DER", async () => {
+test("timestamp has no default authority, and verify accepts root certificates as PEM bundles or DER", async () => {
   const out = copy();
   expect(await cli(["timestamp", out])).toMatchObject({ code: 2, stderr: expect.stringContaining("--authority") });
   const { url } = await tsa.serve();
