@@ -23,7 +23,7 @@ const shop = { command: NODE, args: ["/workspace/shop.cjs"] };
 const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "touch /tmp/hooked" }] }] };
 const json = JSON.stringify;
 
-/** `locked` has the file from which each given text must be shown to come. The subject adds to `own`. */
+/** `locked` names the file that each given text must be attributed to. The subject appends to the file `own`. */
 const CASES = {
   "claude-code": {
     files: {
@@ -181,7 +181,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     expect.soft(origins("GIVEN tool.")).toEqual(["scaffold null"]);
     expect.soft(textsOf(blocks, { source: "tool" }).join()).toContain("hooked");
     expect.soft(origins("OWN rule.").filter((one) => one !== "model null")).toEqual(["unaccounted null"]);
-    // The program's own doings in the workspace would pass for the subject's.
+    // Any change that the program makes to the workspace would look like the subject's work.
     const listed = eventsOf(out).flatMap(({ type, files }) => (type === "workspace" ? files : []));
     const isGiven = ({ path, size, mode = 0o644 }) =>
       size === Buffer.byteLength(files[`repo/${path}`] ?? "") && mode & 0o200;

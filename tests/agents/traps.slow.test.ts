@@ -1,4 +1,4 @@
-// What real agent programs do beside their main thread. One run of each packs all of it.
+// The model calls that real agent programs make outside their main thread. One run of each program covers them all.
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { startAgent } from "../../src/agents/agents.ts";

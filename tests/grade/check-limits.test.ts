@@ -1,4 +1,4 @@
-// Checks that do not end well: they run out of time or memory, give no number, or were never proved.
+// Checks that run out of time or memory, print no number, or were never proved able to run.
 import { expect, test } from "vitest";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, lock, report, verify } from "../../src/index.ts";

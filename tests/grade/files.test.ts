@@ -1,4 +1,5 @@
-// What judges read of a workspace. Commands really run, in a scratch folder, and stand for all that the subject typed.
+// What judges are shown of a workspace. Each command really runs, in a scratch folder, and counts as the subject's
+// typing.
 import { execFileSync } from "node:child_process";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";

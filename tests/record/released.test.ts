@@ -1,4 +1,4 @@
-// A record of format 1, made once on the scripted model. Every later build must verify it and read it alike.
+// A format 1 record, made once with the scripted model. Every later build must verify it and read the same results.
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
 import { report, status, told, verify } from "../../src/index.ts";

@@ -11,7 +11,7 @@ const scaffold = {
   ...{ later: [], before: [], tools: [], projectFiles: [], masks: [], asides: [] },
 };
 
-/** Where the first request of a second conversation stands, after a first one that had this reply. */
+/** Places the first request of a second conversation, after a first conversation that had this reply. */
 function reopen(agent, reply, blocks) {
   const threads = new Threads({ system: null, tools: [], model: { id: "m" }, agent: { name: agent } }, scaffold);
   const first = { model: "m", blocks: [SYSTEM, MISSION] };

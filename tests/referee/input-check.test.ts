@@ -50,7 +50,7 @@ test("a window that fills during a turn is detected before the history grows by 
   fc.assert(holds, { seed: 13, numRuns: 40 });
 });
 
-/** Whether each call is noticed, where it adds a result of so many tokens and the server gives that count. */
+/** Whether each call is reported as truncated, given the tokens that it adds and the count that the server returns. */
 function noticedIn(...calls) {
   const check = new InputCheck();
   const blocks = [];

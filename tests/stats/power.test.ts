@@ -38,7 +38,7 @@ test.each([
 test("the tasks are the sample, however many runs there are", () => {
   expect(detectable(plan(5, 100))).toMatchObject({ smallestP: 0.0625, smallestDifference: null });
   expect(said(5, 100)).toMatch(/no result can be significant.*More repeats cannot help/s);
-  expect(said(5, 100)).not.toMatch(/found 0%/);
+  expect(said(5, 100)).not.toMatch(/(detected|difference) (0|under 1)%/);
   expect(said(30, 5)).toContain("More tasks would help more than repeats");
   expect(detectable(plan(12, 4, "task", ["a"]))).toMatchObject({ kind: "interval", k: 6, n: 12 });
 });
