@@ -23,7 +23,9 @@ export function jsonOption(): Option {
 }
 
 export function jobsOption(what: string, byDefault = "4"): Option {
-  return new Option("--jobs <n>", `how many ${what} to run at once (default: ${byDefault})`).argParser(wholeNumber);
+  return new Option("--jobs <n>", `the number of ${what} in progress at once (default: ${byDefault})`).argParser(
+    wholeNumber,
+  );
 }
 
 /** The `--engine` option of commands that create a lock. */

@@ -24,7 +24,7 @@ const CASES = {
 };
 
 describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) => {
-  test("text that the program adds to a result is attributed to neither the tool nor, if copied, the program, and exports get whole results", async () => {
+  test("the program's text in a result is not the tool's, a copy of that text is not the program's, and exports get whole results", async () => {
     const [noted, note, frame] = CASES[program.agent];
     const server = await provider(inOrder([{ shell: PREPARE }, noted, { end: {} }]));
     const { out, runs } = await ran(subject(program, { url: server.url(program.api) }), null);
