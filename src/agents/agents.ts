@@ -28,11 +28,11 @@ const EXACT_VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?$/;
 
 /** Fills in what the experiment leaves to PInspect: a program's version, or the bare agent's shell tool. */
 export function resolveAgent(settings: AgentSettings): AgentSettings & { shell: Shell | null } {
-  const version = versionOf(settings);
+  const version = resolveVersion(settings);
   return { ...settings, version, shell: settings.name === "bare" ? SHELL : null };
 }
 
-/** Spells out, for the lock, the request fields that this agent adds to the model's settings. */
+/** Adds the request fields that this agent sends to the model's settings, so that the lock records them. */
 export function resolveModel(name: AgentName, model: Model): Model {
   return name === "bare" ? resolveChatModel(model) : model;
 }
@@ -53,7 +53,7 @@ export function projectPathsOf(name: AgentName): ProjectPaths | null {
   return PROGRAMS[name]?.project ?? null;
 }
 
-/** What in this tool result the agent would not write alike in every run; null if nothing is known. */
+/** Returns a part of this tool result that the agent writes differently in each run, or null if none is known. */
 export function unrepeatableIn(name: AgentName, result: string): string | null {
   return PROGRAMS[name]?.unrepeatable?.exec(result)?.[0] ?? null;
 }
@@ -65,13 +65,13 @@ export function statePathsOf(name: AgentName): string[] {
 
 /** The program's folder for a Linux sandbox, fetched if need be; null for an agent that has none. */
 export async function installAgent(agent: AgentSettings, arch: Arch, notify: Notify): Promise<ProgramFolder | null> {
-  const build = buildOf(agent, arch);
+  const build = resolveBuild(agent, arch);
   return build && install(build, notify);
 }
 
 /** Whether `installAgent` would have nothing to fetch. */
 export function isInstalled(agent: AgentSettings, arch: Arch): boolean {
-  const build = buildOf(agent, arch);
+  const build = resolveBuild(agent, arch);
   return build === null || isPresent(build);
 }
 
@@ -82,18 +82,18 @@ export async function startAgent(context: AgentContext): Promise<Agent> {
   return program ? startProgram(program, context) : startBare(context);
 }
 
-function versionOf({ name, version }: AgentSettings): string | null {
+function resolveVersion({ name, version }: AgentSettings): string | null {
   const release = PROGRAMS[name]?.release;
   if (!release) return null;
   if (version !== null && !EXACT_VERSION.test(version)) {
-    const remedy = `Give one such as ${release.version}, or leave it out.`;
+    const remedy = `Give a version such as ${release.version}, or leave the version out.`;
     throw new PInspectError("input", `${JSON.stringify(version)} is not an exact version of ${name}. ${remedy}`);
   }
   return version ?? release.version;
 }
 
-function buildOf(agent: AgentSettings, arch: Arch): Build | null {
+function resolveBuild(agent: AgentSettings, arch: Arch): Build | null {
   const release = PROGRAMS[agent.name]?.release;
-  const version = versionOf(agent);
+  const version = resolveVersion(agent);
   return release && version ? { name: agent.name, release, version, arch } : null;
 }

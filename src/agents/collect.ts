@@ -1,4 +1,4 @@
-// Collects the files that an agent, or a solution in its place, leaves in its sandbox.
+// Collects the files that an agent, or a reference solution, left in its sandbox.
 import { posix } from "node:path";
 import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
 import { type Delta, deltaOf } from "../base/listings.ts";
@@ -10,7 +10,7 @@ import { HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import type { Given } from "./given.ts";
 import type { Files } from "./repositories.ts";
 
-/** The files outside the workspace. In a sandbox with `root`, the home is part of `system`. */
+/** The files outside the workspace. In a sandbox with `root`, the home folder is part of `system`. */
 interface Outside {
   home: FileEntry[] | null;
   system?: Delta;
@@ -24,7 +24,7 @@ export class Collector {
   readonly #keep: KeepBlob;
   readonly #state: string[];
 
-  /** `state` lists the agent program's own paths, relative to the home. They are never collected. */
+  /** `state` lists the agent program's own paths, relative to the home folder. They are never collected. */
   constructor(sandbox: Sandbox, settings: SandboxSettings, keep: KeepBlob, state: string[] = []) {
     this.#sandbox = sandbox;
     this.#settings = settings;
@@ -33,7 +33,7 @@ export class Collector {
   }
 
   workspace(): Promise<FileEntry[]> {
-    const except = below(placesOf(this.#settings).workspace, this.#statePlaces());
+    const except = below(placesOf(this.#settings).workspace, this.#statePaths());
     return this.#sandbox.collect(WORKSPACE, this.#keep, { disk: this.#settings.disk, except });
   }
 
@@ -72,11 +72,11 @@ export class Collector {
   async #outside(): Promise<Outside> {
     const { root, disk } = this.#settings;
     if (!root) return { home: await this.#home() };
-    const except = below("/", [placesOf(this.#settings).workspace, ...this.#statePlaces()]);
+    const except = below("/", [placesOf(this.#settings).workspace, ...this.#statePaths()]);
     return { home: null, system: await this.#sandbox.collectChanges(this.#keep, { disk, except }) };
   }
 
-  /** Lists the home, without the folders that only hold the program's state. */
+  /** Lists the home folder, without the folders that contain only the program's state. */
   async #home(): Promise<FileEntry[]> {
     const except = this.#state;
     const home = await this.#sandbox.collect(HOME, this.#keep, { disk: this.#settings.disk, except });
@@ -85,7 +85,7 @@ export class Collector {
     return home.filter((entry) => entry.type !== "folder" || !leadsTo(except, entry) || leadsTo(own, entry));
   }
 
-  #statePlaces(): string[] {
+  #statePaths(): string[] {
     return this.#state.map((path) => posix.join(placesOf(this.#settings).home, path));
   }
 }

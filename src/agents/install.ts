@@ -21,21 +21,21 @@ export interface Build {
   arch: Arch;
 }
 
-function folderOf({ name, version, arch }: Build): ProgramFolder {
+function cacheFolderFor({ name, version, arch }: Build): ProgramFolder {
   const key = `${name}-${version}-${arch}`;
   return { key, path: cachePath("agents", key) };
 }
 
 export function isPresent(build: Build): boolean {
-  return existsSync(join(folderOf(build).path, build.release.entry));
+  return existsSync(join(cacheFolderFor(build).path, build.release.entry));
 }
 
-/** The folder appears by one rename, so it is whole or absent, and of two processes either may be the first. */
+/** The folder is created by one rename, so it is never incomplete, and two processes can install at the same time. */
 export async function install(build: Build, notify: Notify): Promise<ProgramFolder> {
-  const folder = folderOf(build);
+  const folder = cacheFolderFor(build);
   if (isPresent(build)) return folder;
   const cache = dirname(folder.path);
-  notify(`Installing ${build.name} ${build.version} from npm into ${cache} (only this once)`);
+  notify(`Installing ${build.name} ${build.version} from npm into ${cache} (needed only once)`);
   let staging: string | undefined;
   try {
     await mkdir(cache, { recursive: true });
@@ -47,7 +47,7 @@ export async function install(build: Build, notify: Notify): Promise<ProgramFold
     if (error instanceof PInspectError) throw error;
     const remedy = existsSync(folder.path)
       ? `Remove the damaged folder ${folder.path}.`
-      : `Make room in ${cache}, or set PINSPECT_CACHE to a folder that you can write to.`;
+      : `Free some disk space in ${cache}, or set PINSPECT_CACHE to a folder that you can write to.`;
     throw new PInspectError("setup", `Cannot install ${build.name}: ${messageOf(error)}. ${remedy}`, { cause: error });
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });
@@ -68,50 +68,50 @@ async function assemble(build: Build, staging: string): Promise<string> {
   }
   if (release.extra)
     await rename(await unpack(build, release.extra(arch), join(staging, "extra")), join(folder, "extra"));
-  await openToAll(folder);
+  await makeWorldReadable(folder);
   return folder;
 }
 
 /** Fetches one package into the new folder `place`, and returns the folder that has its files. */
-async function unpack(build: Build, spec: string, place: string): Promise<string> {
-  const root = join(place, "package");
+async function unpack(build: Build, spec: string, destination: string): Promise<string> {
+  const root = join(destination, "package");
   await mkdir(root, { recursive: true });
-  const file = await download(build, spec, place);
+  const file = await download(build, spec, destination);
   const { extract } = await import("tar");
   await extract({ file, cwd: root, strip: 1, strict: true, preserveOwner: false });
   return root;
 }
 
 /** `npm pack` takes a package made for any platform, checks its digest, and follows the user's own npm settings. */
-async function download({ name, release }: Build, spec: string, place: string): Promise<string> {
+async function download({ name, release }: Build, spec: string, destination: string): Promise<string> {
   try {
-    await promisify(execFile)("npm", ["pack", spec, "--ignore-scripts", "--loglevel=error"], { cwd: place });
+    await promisify(execFile)("npm", ["pack", spec, "--ignore-scripts", "--loglevel=error"], { cwd: destination });
   } catch (error) {
     const said = messageOf(error).replace(/^Command failed.*|npm (error|ERR!)/g, "");
     if (codeOf(error) === "ENOENT") {
       throw new PInspectError("setup", `Cannot install ${name}: there is no npm on the PATH. Install npm.`);
     }
     if (/\b(ETARGET|E404)\b/.test(said)) {
-      const remedy = `Check the agent's version; the tested one is ${release.version}.`;
+      const remedy = `Check the agent's version; the tested version is ${release.version}.`;
       throw new PInspectError("input", `Cannot install ${name}: npm has no ${spec}. ${remedy}`);
     }
     const remedy = `Check that \`npm view ${spec}\` works, then try again.`;
     throw new PInspectError("setup", `Cannot fetch ${spec} (${excerpt(said, 240)}). ${remedy}`, { cause: error });
   }
-  return join(place, (await readdir(place)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
+  return join(destination, (await readdir(destination)).find((entry) => entry.endsWith(".tgz")) ?? "package.tgz");
 }
 
-/** A sandbox runs as another user, whatever the umask here. */
-export async function openToAll(folder: string): Promise<void> {
+/** Makes the folder readable by everyone, whatever the umask, because a sandbox runs as another user. */
+export async function makeWorldReadable(folder: string): Promise<void> {
   await chmod(folder, 0o755);
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) await openToAll(path);
+    if (entry.isDirectory()) await makeWorldReadable(path);
     else if (entry.isFile()) await chmod(path, (await stat(path)).mode & 0o100 ? 0o755 : 0o644);
   }
 }
 
-/** Clears away what a killed installation left. */
+/** Deletes the staging folders of installations that were killed. */
 async function removeAbandoned(cache: string): Promise<void> {
   for (const name of await readdir(cache)) {
     if (!name.startsWith(STAGING)) continue;

@@ -1,4 +1,4 @@
-// The files of a user's own agent, as the program folder that every engine mounts read-only.
+// Copies the files of a user's own agent into the program folder that every engine mounts read-only.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { printable } from "../base/text.ts";
 import type { ProgramFolder } from "../sandbox/types.ts";
-import { openToAll } from "./install.ts";
+import { makeWorldReadable } from "./install.ts";
 
 export class OwnFiles {
   readonly #folders: string[] = [];
@@ -21,9 +21,9 @@ export class OwnFiles {
     const [lost] = writeFiles(files, streamBlob, path).skipped;
     if (lost) {
       const why = `Cannot copy the agent's file ${lost.path} to ${tmpdir()}: ${lost.reason}.`;
-      throw new PInspectError("setup", printable(`${why} Make room there, or mend the file and lock again.`));
+      throw new PInspectError("setup", printable(`${why} Free some disk space there, or fix the file and lock again.`));
     }
-    await openToAll(path);
+    await makeWorldReadable(path);
     return { key: `own-${sha256(canonical(files)).slice(0, 32)}`, path };
   }
 

@@ -38,7 +38,7 @@ const commands = [
 for (const add of commands) add(program, terminal);
 showUsageAfterError(program);
 
-// A reader such as `head` may leave early, and a terminal may close; runs must go on to their seal.
+// A reader such as `head` may exit early, and a terminal may close. Runs must still finish and be sealed.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
     if (!["EPIPE", "EIO"].includes(codeOf(error) ?? "")) process.exitCode = EXIT.failed;
@@ -48,15 +48,15 @@ for (const stream of [process.stdout, process.stderr]) {
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = report(error);
+  process.exitCode = reportError(error);
 }
 
 function showUsageAfterError(command: Command): void {
-  command.showHelpAfterError(`Usage: ${command.createHelp().commandUsage(command)}\nGive --help to see more.`);
+  command.showHelpAfterError(`Usage: ${command.createHelp().commandUsage(command)}\nAdd --help for details.`);
   command.commands.forEach(showUsageAfterError);
 }
 
-function report(error: unknown): number {
+function reportError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.input;
   if (terminal.interrupted && !(error instanceof PInspectError)) return EXIT.interrupted;
   if (error instanceof PInspectError) {
@@ -66,7 +66,7 @@ function report(error: unknown): number {
   }
   const isSystemError = error instanceof Error && "syscall" in error;
   const stack = process.env.PINSPECT_DEBUG && error instanceof Error ? error.stack : undefined;
-  const advice = isSystemError ? "" : "\nThis is a fault in PInspect. PINSPECT_DEBUG=1 shows where.";
+  const advice = isSystemError ? "" : "\nThis is a bug in PInspect. Set PINSPECT_DEBUG=1 to see the stack trace.";
   terminal.note([styled("red", "error: "), stack ?? messageOf(error) + advice]);
   return isSystemError ? EXIT.input : EXIT.failed;
 }

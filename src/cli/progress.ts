@@ -1,4 +1,4 @@
-// Live progress: redrawn on a terminal, and a line now and then in a log.
+// Shows progress. It is redrawn on a terminal, and printed at intervals in a log.
 import { capped, count, excerpt } from "../base/text.ts";
 import { duration, grouped } from "../base/units.ts";
 import type { GradeWatch } from "../grade/runner.ts";
@@ -8,14 +8,14 @@ import type { Terminal } from "./terminal.ts";
 
 const LOG_EVERY_MS = 15_000;
 
-/** One piece of work under way. `wait` names its wait, and stays the same while that lasts. */
+/** A run or job in progress. `wait` identifies what it is waiting for, and stays the same until the wait ends. */
 interface Row {
   text: string;
   wait: string | null;
 }
 
-/** A log gets each new wait at once, and all the lines now and then. */
-function display(terminal: Terminal): (summary: string, rows: Row[]) => void {
+/** Without a terminal, each new wait is printed at once, and the full progress is printed at intervals. */
+function createDisplay(terminal: Terminal): (summary: string, rows: Row[]) => void {
   let logged = performance.now();
   let known = new Set<string | null>();
   const listed = (rows: Row[]) => capped(rows.map(({ text }) => text)).map((line) => `  ${line}`);
@@ -30,7 +30,7 @@ function display(terminal: Terminal): (summary: string, rows: Row[]) => void {
 }
 
 export function watchGrading(terminal: Terminal): GradeWatch {
-  const show = display(terminal);
+  const show = createDisplay(terminal);
   return {
     ...terminal.watch(),
     onProgress({ done, total, waiting }) {
@@ -41,7 +41,7 @@ export function watchGrading(terminal: Terminal): GradeWatch {
 }
 
 export function watchRuns(terminal: Terminal): RunWatch {
-  const show = display(terminal);
+  const show = createDisplay(terminal);
   return {
     ...terminal.watch(),
     onEnd({ run, attempt, end, detail, turns, tokens }) {
@@ -49,16 +49,16 @@ export function watchRuns(terminal: Terminal): RunWatch {
       const why = detail && `: ${excerpt(detail, 100)}`;
       terminal.note([`${name}  `, endText(end), ` after ${count(turns, "turn")}, ${count(tokens, "token")}${why}`]);
     },
-    onProgress: (progress) => show(summary(progress), progress.active.map(activity)),
+    onProgress: (progress) => show(summary(progress), progress.active.map(activityRow)),
   };
 }
 
 function summary({ done, total, active, secondsLeft }: Progress): string {
   const left = secondsLeft === null ? "" : `, about ${duration(secondsLeft)} left`;
-  return `${done} of ${count(total, "run")} done, ${active.length} going${left}`;
+  return `${done} of ${count(total, "run")} done, ${active.length} running${left}`;
 }
 
-function activity({ run, turn, tokens, waiting }: Activity): Row {
+function activityRow({ run, turn, tokens, waiting }: Activity): Row {
   const text = `${run}  turn ${turn}  ${grouped(tokens)} tokens${waiting ? `  waiting: ${waiting}` : ""}`;
   return { text, wait: waiting && `${run} ${waiting}` };
 }

@@ -1,11 +1,11 @@
-// Terminal output is built as data and made safe in one place, so that no text can carry an escape sequence out.
+// Terminal output is built as data and escaped in one place, so that no text can inject an escape sequence.
 import { styleText } from "node:util";
 import type StringWidth from "string-width";
 import { printable } from "../base/text.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "magenta" | "cyan";
 
-/** A list is its parts side by side. */
+/** The items of a list are printed one after another on the same line. */
 export type Text = string | { style: Style; text: Text } | Text[];
 
 /** One entry for each line. */
@@ -25,7 +25,7 @@ export function render(text: Text, colour: boolean): string {
 /** Aligns rows into columns. The last cell of a row is not padded, and does not widen its column. */
 export function table(rows: Text[][], header?: string[]): Lines {
   const all = header ? [header.map((cell) => styled("dim", cell)), ...rows] : rows;
-  const widthOf = (cell: Text): number => columnsOf(render(cell, false));
+  const widthOf = (cell: Text): number => displayWidth(render(cell, false));
   const widths: number[] = [];
   for (const row of all) {
     for (const [column, cell] of row.slice(0, -1).entries())
@@ -39,8 +39,8 @@ export function table(rows: Text[][], header?: string[]): Lines {
   });
 }
 
-/** The library takes longer to load than many a command takes to run, so the bundle loads it only where it is needed. */
-function columnsOf(text: string): number {
+/** `string-width` takes longer to load than many commands take to run, so it is loaded only for non-ASCII text. */
+function displayWidth(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
   const { default: stringWidth }: { default: typeof StringWidth } = require("string-width");
   return stringWidth(text);

@@ -4,7 +4,7 @@ import type { Halt } from "../base/pool.ts";
 import { counts } from "../format/ends.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { storeAllAnswers } from "../judging/answers/store.ts";
-import { rubricNamed, rubricsOf } from "../judging/rubric.ts";
+import { findRubric, rubricsOf } from "../judging/rubric.ts";
 import { addToRecord } from "../record/append.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { totalCost } from "../record/status.ts";
@@ -15,7 +15,7 @@ import { GRADING_JOBS, type Graded, type SetupOptions, scriptFor, withRunner } f
 import { type LockSummary, summaryOf } from "./summary.ts";
 
 export interface GradeOptions extends SetupOptions {
-  /** Judges and checks at work at once. Default: 4. */
+  /** How many judges and checks run at once. Default: 4. */
   jobs?: number;
   /** Grade only under the lock of this fingerprint, as when an amendment replaces a judge that is gone. */
   lock?: string;
@@ -41,10 +41,11 @@ export interface GradeResult {
   failures: Failure[];
 }
 
-/** Runs the checks and has the locked judges code what is not yet coded. Appends to the record, and seals it. */
+/** Runs the checks and the judges on every run that is not yet graded. Appends to the record, and seals it. */
 export async function grade(path: string, options: GradeOptions = {}): Promise<GradeResult> {
   const { jobs = GRADING_JOBS } = options;
-  if (!Number.isInteger(jobs) || jobs < 1) throw new PInspectError("input", "jobs must be a whole number from 1.");
+  if (!Number.isInteger(jobs) || jobs < 1)
+    throw new PInspectError("input", "jobs must be a whole number of at least 1.");
   const done = await addToRecord(path, (record, writer) => gradeMissing(record, writer, { ...options, jobs }));
   return gradeResult(openRecord(path), done, options.lock);
 }
@@ -80,7 +81,7 @@ async function gradeMissing(
   scriptFor(record, options.script);
   storeAllAnswers(record, writer);
   const rubrics = rubricsOf(record);
-  const todo = gradeJobs(record, rubrics, options.lock === undefined ? rubrics : [rubricNamed(rubrics, options.lock)]);
+  const todo = gradeJobs(record, rubrics, options.lock === undefined ? rubrics : [findRubric(rubrics, options.lock)]);
   if (todo.length === 0) return { stopped: null, calls: 0, failures: [] };
 
   const judges = todo.flatMap((job) => (job.kind === "judge" ? job.assignments.map(({ judge }) => judge.model) : []));

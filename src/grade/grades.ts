@@ -3,9 +3,9 @@
 import type { Judge } from "../format/measures.ts";
 import type { Ballot, View } from "../format/votes.ts";
 import { readLabels } from "../judging/labels.ts";
-import { decide, isPositive, votingJudges } from "../judging/panel.ts";
+import { combineVotes, isPositive, votingJudges } from "../judging/panel.ts";
 import { scoredView, viewsFor } from "../judging/passages.ts";
-import { type Rubric, rubricNamed, rubricsOf } from "../judging/rubric.ts";
+import { findRubric, type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { damaged, type StoredRecord } from "../record/record.ts";
@@ -13,13 +13,13 @@ import { checkResult } from "./check-result.ts";
 import { Decisions } from "./decisions.ts";
 import type { Cell, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
 
-/** Under the lock of that fingerprint, which is the original or an amendment. The record need not be graded. */
+/** Returns the grades under the original lock or the amendment with this fingerprint. The record need not be graded. */
 export function gradesOf(record: StoredRecord, fingerprint = record.fingerprint): Grades {
   const rubrics = rubricsOf(record);
-  const rubric = rubricNamed(rubrics, fingerprint);
+  const rubric = findRubric(rubrics, fingerprint);
   const runs = new Map<string, RunGrades>();
-  for (const [id, own] of gradableRuns(rubric.record)) {
-    runs.set(id, runGrades(own, new Decisions(record, own, rubrics), rubric));
+  for (const [id, gradable] of gradableRuns(rubric.record)) {
+    runs.set(id, runGrades(gradable, new Decisions(record, gradable, rubrics), rubric));
   }
   return { fingerprint: rubric.fingerprint, runs, labels: labelSets(record, rubric.fingerprint) };
 }
@@ -33,7 +33,7 @@ export function runGrades({ run, attempt }: GradableRun, decisions: Decisions, r
     if (ballot) ballots.set(judge, ballot);
   }
   const cells = items.flatMap((item) =>
-    viewsFor(item, design, run.arm).map((view) => cellOf(item.id, view, ballots, rubric)),
+    viewsFor(item, design, run.arm).map((view) => buildCell(item.id, view, ballots, rubric)),
   );
   return {
     run: run.id,
@@ -45,7 +45,7 @@ export function runGrades({ run, attempt }: GradableRun, decisions: Decisions, r
   };
 }
 
-function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, rubric: Rubric): Cell {
+function buildCell(item: string, view: View, ballots: Map<Judge | null, Ballot>, rubric: Rubric): Cell {
   const voters = votingJudges(rubric);
   const isThis = (entry: { item: string; view: View }): boolean => entry.item === item && entry.view === view;
   const stored = [...ballots].flatMap(([judge, ballot]) => {
@@ -57,11 +57,11 @@ function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, ru
   });
   const cast = stored.filter(({ counts }) => counts);
   const unasked = [...ballots.values()].flatMap((ballot) => ballot.unasked.find(isThis) ?? []);
-  // Judges that were shown the run by different releases may differ in whether there was anything to read.
+  // Judges that ran under different releases may disagree on whether there was anything to read.
   const silent = voters.filter((judge) => ballots.get(judge)?.unasked.some(isThis)).map(() => "invalid" as const);
-  const isHeard = voters.length > 0 && cast.length + silent.length === voters.length;
-  const heard = isHeard ? decide([...cast.map(countedLabel), ...silent], rubric.positive) : "ungraded";
-  const label = (cast.length === 0 && unasked[0]?.label) || heard;
+  const allHaveVoted = voters.length > 0 && cast.length + silent.length === voters.length;
+  const panelLabel = allHaveVoted ? combineVotes([...cast.map(countedLabel), ...silent], rubric.positive) : "ungraded";
+  const label = (cast.length === 0 && unasked[0]?.label) || panelLabel;
 
   const isLabel = label === "present" || label === "partial" || label === "absent";
   const positive = isLabel ? isPositive(label, rubric.positive) : null;
@@ -78,7 +78,7 @@ function cellOf(item: string, view: View, ballots: Map<Judge | null, Ballot>, ru
   };
 }
 
-/** One judge's label as it counts; undefined if it has not voted. */
+/** Returns one judge's label, or `invalid` if the vote is in doubt. Returns undefined if the judge has not voted. */
 export function labelBy(judge: string, { votes }: Cell): Vote["label"] | undefined {
   const vote = votes.find((one) => one.judge === judge);
   return vote && countedLabel(vote);
@@ -88,7 +88,7 @@ function countedLabel({ label, doubt }: Vote): Vote["label"] {
   return doubt ? "invalid" : label;
 }
 
-/** Of the sets imported under one name, the last stands. */
+/** Returns the user's label sets. If several sets were imported under one name, only the last set counts. */
 export function labelSets(record: StoredRecord, fingerprint: string): LabelSet[] {
   const entries = entriesOf(record.ledger, "labels").filter(({ lock }) => lock === fingerprint);
   return [...new Map(entries.map(({ name, blob }) => [name, blob]))].map(([name, blob]) => {

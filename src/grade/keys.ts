@@ -1,4 +1,4 @@
-// Where the judges' keys are found. A record does not know its experiment's folder.
+// Finds the judges' API keys. A record does not store the path of its experiment's folder.
 import { resolve } from "node:path";
 import type { Model } from "../format/model.ts";
 import { experimentFolderOf, findKey, readEnvFile } from "../models/keys.ts";
@@ -11,7 +11,7 @@ export interface KeyOptions {
 }
 
 /** The keys that can be found for these models, as an environment. */
-export function keysFor(
+export function findJudgeKeys(
   models: Model[],
   record: string,
   { env = process.env, keys: file }: KeyOptions,

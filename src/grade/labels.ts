@@ -7,24 +7,24 @@ import { excerpt } from "../base/text.ts";
 import { Name } from "../format/names.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import type { StoredLabels } from "../judging/labels.ts";
-import { rubricNamed, rubricsOf } from "../judging/rubric.ts";
+import { findRubric, rubricsOf } from "../judging/rubric.ts";
 import { gradableRuns } from "../judging/runs.ts";
 import { addToRecord } from "../record/append.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { compareLabels, type LabelComparison } from "./agreement.ts";
 import { gradesOf, labelSets } from "./grades.ts";
-import { type FilledRow, readFilled, refusal } from "./read-sheet.ts";
+import { type FilledRow, importError, readFilledRows } from "./read-sheet.ts";
 import { cellId } from "./sheet.ts";
 
 export interface ImportLabelsOptions {
-  /** Whose labels they are. A later import under the same name takes the place of an earlier. Default: `user`. */
+  /** The name of the person who labelled. A later import under the same name replaces this import. Default: `user`. */
   name?: string;
 }
 
 export interface LabelImport extends LabelComparison {
   format: number;
-  /** Of the lock whose measures were labelled. */
+  /** The fingerprint of the lock whose measures were labelled. */
   fingerprint: string;
   seal: string | null;
   scripted: boolean;
@@ -32,7 +32,7 @@ export interface LabelImport extends LabelComparison {
   dropped: number;
 }
 
-/** Reads a filled-in sheet into the record, and compares the panel with it. Takes all of the sheet or none. */
+/** Adds a filled-in sheet to the record, and compares the panel with it. If any row is invalid, nothing is imported. */
 export async function importLabels(
   path: string,
   file: string,
@@ -40,13 +40,18 @@ export async function importLabels(
 ): Promise<LabelImport> {
   const { name = "user" } = options;
   if (!Name.safeParse(name).success) {
-    throw new PInspectError("input", `"${excerpt(name)}" is no name for labels. Use letters, digits and . _ + -.`);
+    throw new PInspectError(
+      "input",
+      `"${excerpt(name)}" is not a valid name for a set of labels. Use letters, digits and . _ + -.`,
+    );
   }
   const { lock, labels, dropped } = await addToRecord(path, async (record, writer) => {
-    const { lock, labels } = labelsIn(file, record);
+    const { lock, labels } = readSheetLabels(file, record);
     const blob = writer.writeBlob(Buffer.from(canonical(labels)));
-    const standing = entriesOf(record.ledger, "labels").findLast((entry) => entry.lock === lock && entry.name === name);
-    if (standing?.blob !== blob) {
+    const latestImport = entriesOf(record.ledger, "labels").findLast(
+      (entry) => entry.lock === lock && entry.name === name,
+    );
+    if (latestImport?.blob !== blob) {
       writer.note({ type: "begin", command: "labels", version: packageVersion(), engines: [], deviations: [] });
       writer.note({ type: "labels", lock, name, blob });
     }
@@ -55,7 +60,7 @@ export async function importLabels(
     return { lock, labels, dropped: earlier.filter(({ run, item }) => !cells.has(`${run} ${item}`)).length };
   });
   const record = openRecord(path);
-  const { positive } = rubricNamed(rubricsOf(record), lock);
+  const { positive } = findRubric(rubricsOf(record), lock);
   const comparison = compareLabels(gradesOf(record, lock), { name, labels }, positive);
   return {
     format: RESULT_FORMAT,
@@ -68,12 +73,12 @@ export async function importLabels(
 }
 
 /** The ids tell which lock the sheet was made for. The labels come in the locked order, however the rows were sorted. */
-function labelsIn(file: string, record: StoredRecord): { lock: string; labels: StoredLabels } {
+function readSheetLabels(file: string, record: StoredRecord): { lock: string; labels: StoredLabels } {
   const problems: string[] = [];
-  const rows = readFilled(file, (problem) => problems.push(problem));
+  const rows = readFilledRows(file, (problem) => problems.push(problem));
   const sheets = rubricsOf(record).map((rubric) => {
-    const cells = [...gradableRuns(rubric.record).values()].flatMap((own) =>
-      rubric.items.map(({ id }) => [cellId(rubric, own, id), { run: own.run.id, item: id }] as const),
+    const cells = [...gradableRuns(rubric.record).values()].flatMap((gradable) =>
+      rubric.items.map(({ id }) => [cellId(rubric, gradable, id), { run: gradable.run.id, item: id }] as const),
     );
     return { lock: rubric.fingerprint, cells: new Map(cells) };
   });
@@ -84,15 +89,18 @@ function labelsIn(file: string, record: StoredRecord): { lock: string; labels: S
     const { place, id, label } = row;
     const earlier = given.get(id);
     if (!sheet?.cells.has(id)) {
-      const what = id === "" ? "the label has no id" : `"${excerpt(id, 40)}" is no id of this record`;
-      problems.push(`${place}: ${what}. Use a sheet exported from this record, with its ids as they were.`);
+      const what = id === "" ? "the label has no id" : `"${excerpt(id, 40)}" is not an id from this record`;
+      problems.push(`${place}: ${what}. Use a sheet exported from this record, and do not edit its ids.`);
     } else if (earlier && earlier.label !== label) {
-      problems.push(`${place}: ${id} is ${label} here, but ${earlier.label} on ${earlier.place}. Remove one.`);
+      problems.push(
+        `${place}: ${id} is ${label} here, but ${earlier.label} on ${earlier.place}. Remove one of the two rows.`,
+      );
     }
     given.set(id, row);
   }
-  if (problems.length > 0) throw refusal(file, problems);
-  if (!sheet) throw refusal(file, ['it holds no label. Write present, partial or absent in the column "label".']);
+  if (problems.length > 0) throw importError(file, problems);
+  if (!sheet)
+    throw importError(file, ['the sheet has no labels. Write present, partial or absent in the column "label".']);
   const labels = [...sheet.cells].flatMap(([id, cell]) => {
     const label = given.get(id)?.label;
     return label ? [{ ...cell, label }] : [];

@@ -1,4 +1,4 @@
-// Makes judges and checks ready, so that a fault of the set-up shows once, before any work.
+// Prepares judges and checks, so that a set-up error is reported once, before any grading starts.
 import { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { PInspectError } from "../base/errors.ts";
 import { packageVersion } from "../base/package.ts";
@@ -11,7 +11,7 @@ import { openProviders } from "../gateway/providers.ts";
 import { assertTrusted, strayKeys } from "../gateway/trust.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { Script } from "../scripted/script.ts";
-import { type KeyOptions, keysFor } from "./keys.ts";
+import { findJudgeKeys, type KeyOptions } from "./keys.ts";
 import { type Failure, type GradeContext, GradeRunner, type GradeWatch } from "./runner.ts";
 import { scriptedJudge } from "./scripted-judge.ts";
 
@@ -26,7 +26,7 @@ export interface SetupOptions extends GradeWatch, KeyOptions {
 
 export interface Needs extends Omit<GradeContext, "providers" | "sandboxFactory"> {
   judges: Model[];
-  /** Whose runs have checks. */
+  /** The arms whose runs have checks to run. */
   arms: Arm[];
 }
 
@@ -37,7 +37,7 @@ export interface Graded {
   failures: Failure[];
 }
 
-/** Judges and checks at work at once, by default. */
+/** The default number of judges and checks that run at once. */
 export const GRADING_JOBS = 4;
 
 export async function withRunner(
@@ -48,9 +48,9 @@ export async function withRunner(
   const { record, writer } = needs;
   const script = scriptFor(record, options.script);
   const models = [...new Set(needs.judges)];
-  // The record may be someone else's.
+  // The record may come from someone else, so its lock could send the user's keys to any address.
   if (!script) assertTrusted(strayKeys(models), options.trust);
-  const env = script ? {} : keysFor(models, record.store.path, options);
+  const env = script ? {} : findJudgeKeys(models, record.store.path, options);
   const gap = script ? null : budgetGap(record.design.budget, models);
   if (gap) options.onNote?.(gap);
   const providers = await openProviders({ models, retry: record.design.retry, script, env, folder: "." });
@@ -70,12 +70,12 @@ export async function withRunner(
   }
 }
 
-/** A scripted record never reaches a real judge, and a real one never gets a scripted judge. */
+/** A scripted record is never sent to a real judge, and a real record is never graded by a scripted judge. */
 export function scriptFor({ ledger, store }: StoredRecord, script: Script | undefined): Script | null {
   if (ledger.header?.scripted) return script ?? scriptedJudge;
   if (script === undefined) return null;
   throw new PInspectError(
     "input",
-    `The record in ${store.path} was not made with --scripted, so only its locked judges grade it. Leave out --script.`,
+    `The record in ${store.path} was not made with --scripted, so only its locked judges can grade it. Leave out --script.`,
   );
 }

@@ -20,7 +20,7 @@ export interface Left {
 export interface CheckFiles {
   workspace: FileEntry[];
   home: FileEntry[];
-  /** To lay over the image first. */
+  /** The system changes to apply to the image first. */
   system: Delta;
   /** What was given in the workspace and is not there any more. An image may still hold it. */
   removed: string[];
@@ -30,8 +30,8 @@ export interface CheckFiles {
   absent: string[];
 }
 
-/** Nothing that the subject did there reaches a verifier. */
-const isVerifiers = withinAny(["tests", "logs/verifier"]);
+/** The verifier's own folders. The subject's changes in these folders are discarded. */
+const isVerifierPath = withinAny(["tests", "logs/verifier"]);
 
 export function isInHome(path: string): boolean {
   return path === "~" || path.startsWith("~/");
@@ -41,11 +41,11 @@ export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, le
   const { take, verifier } = check;
   const inHome = take?.filter(isInHome).map((path) => path.slice(2) || ".") ?? ["."];
   const inWorkspace = take?.filter((path) => !isInHome(path)) ?? ["."];
-  const subjects = taken(left.given, left.files, inWorkspace);
-  // The check's own files keep the time of their writing, so that nothing built before counts as up to date.
+  const subjects = takePaths(left.given, left.files, inWorkspace);
+  // The check's own files get the current time, so that build tools do not treat older output as up to date.
   const workspace = overlaid(asGiven(subjects), verifier ? [] : check.files);
-  const home = taken(left.givenOutside?.home ?? [], left.home ?? [], inHome);
-  const counts = (path: string): boolean => !(verifier && isVerifiers(path));
+  const home = takePaths(left.givenOutside?.home ?? [], left.home ?? [], inHome);
+  const counts = (path: string): boolean => !(verifier && isVerifierPath(path));
   const changed = take === null ? left.system : left.givenOutside?.system;
   const system = {
     removed: changed?.removed.filter(counts) ?? [],
@@ -67,8 +67,8 @@ function isAbsent(path: string, { given, files, givenOutside, home }: Left): boo
   return top !== "." && !lists.some((entries) => entries.some((entry) => isTaken(entry.path)));
 }
 
-/** `paths` as in `left`, even where that means gone, and the rest as in `given`. */
-function taken(given: FileEntry[], left: FileEntry[], paths: string[]): FileEntry[] {
+/** Takes `paths` from `left`, including deletions, and takes everything else from `given`. */
+function takePaths(given: FileEntry[], left: FileEntry[], paths: string[]): FileEntry[] {
   const isTaken = withinAny(paths);
   // The entry "." marks a listing that was cut short. It is not a file, and must not hide the given ones.
   const subjects = left.filter(({ path }) => path !== "." && isTaken(path));

@@ -22,7 +22,7 @@ export interface Section {
   passages: Passage[];
   /** The locked notes that these passages need. */
   notes: string[];
-  /** The items count if they stand at the end, and not wherever they were said. */
+  /** The items count only if the author still holds them at the end, and has not withdrawn them. */
   standing: boolean;
   /** The label of every item, if there is nothing for a judge to read. */
   defaultLabel: Unasked["label"] | null;
@@ -37,15 +37,15 @@ export function eventsToGrade({ record }: Rubric, { run, attempt }: GradableRun)
   return withRepliesReadAgain(record.readLog(attempt.log), attempt.log.format, participantsOf(run.arm));
 }
 
-export function sectionsOf(own: GradableRun, rubric: Rubric): Section[] {
-  const { arm, task } = own.run;
+export function sectionsOf(gradable: GradableRun, rubric: Rubric): Section[] {
+  const { arm, task } = gradable.run;
   const { design } = rubric.record;
-  const events = eventsToGrade(rubric, own);
+  const events = eventsToGrade(rubric, gradable);
   const happened = viewOf(design, arm, events);
   const source = new RunPassages(rubric, arm, events, happened);
   const blind = blindOnTask(rubric, design, task);
 
-  return [...groupBy(measuresOn(rubric, own.run).items, ({ turn }) => turn)].flatMap(([turn, wanted]) => {
+  return [...groupBy(measuresOn(rubric, gradable.run).items, ({ turn }) => turn)].flatMap(([turn, wanted]) => {
     const span = turn === null ? null : spanOf(turn, arm.subject, happened);
     return viewsFor({ turn }, design, arm).flatMap((view): Section[] => {
       if (turn !== null && span === null) {
@@ -71,13 +71,15 @@ export function sectionsOf(own: GradableRun, rubric: Rubric): Section[] {
         const [standing, doubt] = [isStanding(item), doubtAbout(passages)];
         const notes = notesFor(rubric, passages, standing);
         const isCopied: Section["isCopied"] = (quote, passage) => source.isCopied(quote, passage, passages);
-        return [{ view, items, passages, notes, standing, defaultLabel: defaultOf(item, passages), doubt, isCopied }];
+        return [
+          { view, items, passages, notes, standing, defaultLabel: findDefaultLabel(item, passages), doubt, isCopied },
+        ];
       });
     });
   });
 }
 
-/** What a partner raised counts wherever it did, and a last message or a file has no turns. */
+/** A partner's idea counts wherever it was raised. A last message or a file has no later turn to withdraw it. */
 function mayBeWithdrawn({ kind, lookIn }: Item, view: View): boolean {
   return kind === "conclusion" && view !== "partner" && lookIn.some((place) => place !== "final" && place !== "files");
 }
@@ -91,7 +93,7 @@ function doubtAbout(passages: Passage[]): string | undefined {
   const path = passages.find(isOmittedFile)?.path;
   if (path === ".") return "The files could not be kept, and may hold the answer.";
   return path
-    ? `No judge could read ${path}, which may hold the answer. If it cannot, add it to measures.ignore.`
+    ? `No judge could read ${path}, which may hold the answer. If that path is irrelevant, add it to measures.ignore.`
     : undefined;
 }
 
@@ -106,7 +108,7 @@ function notesFor({ notes }: Rubric, passages: Passage[], standing: boolean): st
   ].flatMap((note) => note || []);
 }
 
-function defaultOf({ lookIn }: Item, passages: Passage[]): Section["defaultLabel"] {
+function findDefaultLabel({ lookIn }: Item, passages: Passage[]): Section["defaultLabel"] {
   // Given text that the author typed again may be its answer, and only a judge can tell.
   if (passages.some((passage) => isQuotable(passage) || passage.kind === "given")) return null;
   if (passages.some(isOmittedFile)) return "unresolved";

@@ -1,4 +1,5 @@
-// Every command that adds to a record goes through here: take the writer lock, mend what a crash left, work, seal.
+// Every command that adds to a record follows these steps: take the writer lock, recover from any crash, do the work,
+// and seal the record.
 
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -6,7 +7,7 @@ import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { writing } from "../base/write.ts";
 import { stopIn } from "../format/events.ts";
-import { guardAgainstGit } from "./create.ts";
+import { writeGitAttributes } from "./create.ts";
 import { syncPath, writeWhole } from "./disk.ts";
 import { isPartial } from "./layout.ts";
 import { entriesOf, type LogState, readLogChain } from "./ledger.ts";
@@ -18,8 +19,8 @@ import { RecordWriter } from "./writer.ts";
 import { takeWriterLock } from "./writer-lock.ts";
 
 /**
- * Gives `work` the record as it stands, with every log closed. The record is sealed afterwards even if `work` throws,
- * unless a log could not be closed; then it stays open for the next command to mend.
+ * Calls `work` with the current record, in which every log is closed. The record is sealed afterwards, even if `work`
+ * throws. If a log could not be closed, the record stays open and the next command recovers it.
  */
 export async function addToRecord<T>(
   folder: string,
@@ -36,9 +37,9 @@ export async function addToRecord<T>(
     if (seal !== null && entriesOf(record.ledger, "seal").at(-1)?.blobs !== blobsDigest(record.store)) {
       throw damaged(record.store, "a blob was added or removed after the seal");
     }
-    // A file that never got its name is all that is ever deleted.
+    // Unfinished temporary files are the only files that are ever deleted from a record.
     for (const name of readdirSync(folder).filter(isPartial)) rmSync(join(folder, name), { force: true });
-    guardAgainstGit(folder);
+    writeGitAttributes(folder);
     writer = new RecordWriter(record);
     if (seal === null) {
       await recover(record, writer);
@@ -59,7 +60,7 @@ export async function addToRecord<T>(
 async function recover(record: StoredRecord, writer: RecordWriter): Promise<void> {
   const { ledger } = record;
   const open = [...ledger.logs.values()].filter(({ close }) => close === null);
-  // Reading finds a changed line before anything is written over it.
+  // Read each log first, so that an altered line is found before anything is written.
   for (const log of open) record.readLog(log);
   if (ledger.tail.length > 0) writer.noteTorn(ledger.tail);
   for (const log of open) await closeLog(record, log, writer);

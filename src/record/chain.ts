@@ -3,8 +3,8 @@ import { sha256 } from "../base/hash.ts";
 
 const HEAD = /^\{"hash":"([0-9a-f]{64})","event":$/;
 const HEAD_BYTES = '{"hash":"","event":'.length + 64;
-/** Bounds what a file of garbage can cost. */
-const MOST_FAULTS = 1000;
+/** Limits the time and memory that a corrupt file can use. */
+const MAX_FAULTS = 1000;
 const NEWLINE = 0x0a;
 const CLOSING_BRACE = 0x7d;
 
@@ -26,19 +26,19 @@ export interface Link<T> {
   event: T;
   /** From 1. */
   line: number;
-  /** Torn lines that stand directly before this one. */
+  /** Any lines directly before this line that a crash cut short. */
   torn: Buffer;
 }
 
 export interface Chain<T> {
   links: Link<T>[];
-  /** What is wrong, by line. Reading goes on after a fault, so that each is found. */
+  /** The faults, each with its line number. Reading continues after a fault, so that all faults are found. */
   faults: string[];
   /** What follows the last whole line: a write that a crash cut short, or that is still going on. */
   tail: Buffer;
 }
 
-/** `read` is given each line's JSON in order, and throws for one that is no event. */
+/** `read` is called with each line's JSON in order, and throws if the JSON is not a valid event. */
 export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown) => T): Chain<T> {
   const links: Link<T>[] = [];
   const faults: string[] = [];
@@ -46,7 +46,7 @@ export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown
   let wholeUntil = 0;
   let start = 0;
   for (let line = 1, end = bytes.indexOf(NEWLINE); end >= 0; line++, end = bytes.indexOf(NEWLINE, start)) {
-    if (faults.length >= MOST_FAULTS)
+    if (faults.length >= MAX_FAULTS)
       return { links, faults: [...faults, `reading stops at line ${line}`], tail: Buffer.alloc(0) };
     const text = bytes.subarray(start, end + 1);
     const torn = bytes.subarray(wholeUntil, start);
@@ -61,7 +61,7 @@ export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown
       continue;
     }
     const json = text.subarray(HEAD_BYTES, -2);
-    const event = parse(json, read);
+    const event = tryParseEvent(json, read);
     if (previous !== null && link(previous, json) !== hash) {
       faults.push(`line ${line} does not match its hash: it was changed or moved, or a line before it was removed`);
     } else if (event === undefined) {
@@ -73,7 +73,7 @@ export function readChain<T>(bytes: Buffer, seed: string, read: (stored: unknown
   return { links, faults, tail: bytes.subarray(wholeUntil) };
 }
 
-function parse<T>(json: Buffer, read: (stored: unknown) => T): T | undefined {
+function tryParseEvent<T>(json: Buffer, read: (stored: unknown) => T): T | undefined {
   try {
     return read(JSON.parse(json.toString()));
   } catch {

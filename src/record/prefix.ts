@@ -14,7 +14,7 @@ import type { AttemptState, RunState } from "./runs.ts";
 import { talliesOf } from "./tallies.ts";
 import { mainSteps, type Step, transcriptOf } from "./transcript.ts";
 
-/** Of a reply's headers, only these have a bearing on a fork. */
+/** The only reply headers that matter to a fork. */
 const KEPT_HEADERS = ["content-type", SCRIPTED_HEADER];
 
 /** One attempt of a run that may be forked. */
@@ -53,7 +53,7 @@ export class Parent {
       const differs = before.findIndex((block, at) => block !== blocks[at] && !sameJson(block, blocks[at] ?? null));
       const kept = differs < 0 ? before.length : differs;
       const reply = step.reply && { ...step.reply, blocks: readReply(step.reply, this.#wire).blocks };
-      steps.push({ turn: step.turn, kept, added: blocks.slice(kept), reply: answerIn(reply) });
+      steps.push({ turn: step.turn, kept, added: blocks.slice(kept), reply: toPrefixReply(reply) });
       before = blocks;
     }
     return steps;
@@ -61,63 +61,67 @@ export class Parent {
 
   /** How often the subject tried the network in its first `step` steps, and how often it got through. */
   network(step: number): { tried: number; reached: number } {
-    const [tally] = talliesOf(this.record, this.attempt.log, this.#before(step));
+    const [tally] = talliesOf(this.record, this.attempt.log, this.#eventsBefore(step));
     const { attempts = 0, refused = 0 } = tally?.network ?? {};
     return { tried: attempts, reached: attempts - refused };
   }
 
-  /** Why no fork can start there, and what to do; null if one can. */
+  /** Returns why a fork cannot start at this step and what to do instead, or null if it can. */
   obstacle({ step, say, result }: Pick<PlannedStart, "step" | "say" | "result">): string | null {
     const { arm, task } = this.run;
     const { length } = this.#steps;
-    if (length === 0) return "It never reached the model. Choose another run.";
+    if (length === 0) return "The run never called the model. Choose another run.";
     if (step >= length) {
-      return `It has ${count(length, "step")}, and at least the last must be left to the model. Give a step from 0 to ${length - 1}.`;
+      return `The run has ${count(length, "step")}, and a fork cannot replay the last step. Give a step from 0 to ${length - 1}.`;
     }
-    if (task?.harbor) return "It is of a Harbor task, whose files lie in its image. Such a run cannot be forked.";
-    const barrier = this.#barrier(step);
+    if (task?.harbor) return "A run of a Harbor task cannot be forked, because its files are in the task's image.";
+    const barrier = this.#findBarrier(step);
     if (barrier) return `${barrier.what}, which cannot be replayed. Fork at step ${barrier.last} or before.`;
     if (say === null && result === null) return null;
     const key = say === null ? "result" : "say";
     if (say !== null && result !== null) return "A fork makes one change. Give either `say` or `result`.";
     if (arm.subject.agent.name !== "bare") {
-      return `\`${key}\` needs the bare agent, as ${arm.subject.agent.name} builds its own requests and none is rewritten. Fork it unchanged.`;
+      return `\`${key}\` needs the bare agent, because ${arm.subject.agent.name} builds its own requests and PInspect never rewrites them. Fork the run without \`${key}\`.`;
     }
-    if (step === 0) return `At step 0 there is only the mission, so \`${key}\` has no place. Choose a later step.`;
+    if (step === 0) return `At step 0 there is only the mission, so \`${key}\` cannot be used. Choose a later step.`;
     if (result === null || resultsOf({ steps: this.prefix(step + 1) }, step).length > 0) return null;
     return "That step got no tool result for `result` to replace. Choose a step that calls a tool, or use `say`.";
   }
 
-  /** The first thing before the fork point that a replay cannot bring about, and the last step that is clear of it. */
-  #barrier(step: number): { what: string; last: number } | null {
+  /** Returns the first event before the fork point that cannot be replayed, and the last step before that event. */
+  #findBarrier(step: number): { what: string; last: number } | null {
     const found: { what: string; event: number }[] = [];
     const add = (what: string, event: number): number => found.push({ what, event });
     const isNetwork = this.network(step).reached > 0;
-    for (const [index, event] of this.#before(step).entries()) {
+    for (const [index, event] of this.#eventsBefore(step).entries()) {
       const thread = event.type === "request" && event.participant === SUBJECT ? event.placement?.thread : undefined;
-      if (event.type === "relay") add("A partner's model speaks in its prefix", index);
-      if (thread?.startsWith("sub-agent")) add("A sub-agent works in its prefix", index);
-      if (thread?.startsWith("compaction")) add("Its history is compacted in its prefix", index);
+      if (event.type === "relay") add("The steps before the fork point include a partner model's turn", index);
+      if (thread?.startsWith("sub-agent")) add("The steps before the fork point include a sub-agent's work", index);
+      if (thread?.startsWith("compaction"))
+        add("The steps before the fork point include a compaction of the history", index);
     }
     for (const { reply, event } of this.#steps.slice(0, step)) {
-      if (answerIn(reply) === null) add("A call fails in its prefix", event);
+      if (toPrefixReply(reply) === null) add("The steps before the fork point include a failed model call", event);
     }
     const lastBefore = (event: number): number =>
       Math.max(0, this.#steps.filter((one) => one.event <= event).length - 1);
     const barriers = found.map(({ what, event }) => ({ what, last: lastBefore(event) }));
     if (isNetwork) {
       const last = this.#steps.findIndex((_, at) => this.network(at + 1).reached > 0);
-      barriers.push({ what: "Its prefix used the network", last });
+      barriers.push({ what: "The steps before the fork point used the network", last });
     }
     const { start } = this.run.arm;
     if (start && start.say !== null && step >= start.step) {
-      barriers.push({ what: "It is a fork that added a message", last: start.step - 1 });
+      barriers.push({ what: "The run is itself a fork that added a message", last: start.step - 1 });
     }
     return barriers.sort((a, b) => a.last - b.last)[0] ?? null;
   }
 
-  /** All that happened before the call that follows that step. A prefix of its own counts like the rest. */
-  #before(step: number): Event[] {
+  /**
+   * Returns the events before the model call that follows `step`. If the parent is itself a fork, its replayed steps
+   * count as ordinary steps.
+   */
+  #eventsBefore(step: number): Event[] {
     const events = this.#events.slice(0, step === 0 ? 0 : this.#steps[step]?.event);
     return events.map((event) =>
       event.type === "request" && event.placement?.thread === MAIN ? { ...event, replayed: undefined } : event,
@@ -130,8 +134,8 @@ export function hasSeal({ ledger }: StoredRecord, seal: string): boolean {
   return ledger.links.some(({ hash, event }) => event.type === "seal" && hash === seal);
 }
 
-/** Null for a failure of the provider's. A refusal and a malformed call are the model's answers. */
-function answerIn(reply: EventOf<"reply"> | null): PrefixStep["reply"] {
+/** Returns null if the provider failed. A refusal or a malformed call still counts as the model's answer. */
+function toPrefixReply(reply: EventOf<"reply"> | null): PrefixStep["reply"] {
   if (reply === null || reply.broken !== null) return null;
   const { status, body, blocks, complete, refusal, fault } = reply;
   if (!complete && !refusal && fault?.kind !== "call") return null;

@@ -1,5 +1,5 @@
 // A record opened for reading. Whatever is read is checked against its hash, so no command shows altered data.
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { PInspectError } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { checkedPieces } from "../base/pieces.ts";
@@ -34,7 +34,7 @@ export function openRecord(path: string): StoredRecord {
   return recordOf(store, ledger, [held, ...amendments]);
 }
 
-/** Puts together parts that the caller has read. */
+/** Builds a record from a ledger and locks that the caller has already read. */
 export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["locks"]): StoredRecord {
   const [original, ...amendments] = allLocks;
   const { fingerprint, lock } = original;
@@ -43,7 +43,7 @@ export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["l
   const measuring = amendments.filter((held, at) => {
     return !changesOnlyBudget((allLocks[at] ?? original).lock.resolved, held.lock.resolved);
   });
-  // Of the locks that plan a run, the earliest is entered last.
+  // The list is reversed so that, if several locks plan a run, the earliest lock wins in the map.
   const planners = allLocks.toReversed().flatMap((held) => {
     return held.lock.resolved.runs.map(({ id }) => [id, held === original ? null : held.fingerprint] as const);
   });
@@ -65,14 +65,14 @@ export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["l
   };
 }
 
-/** The record with only the runs that one of its locks plans, and with that lock's design. By default, the first's. */
+/** Returns the record with the design and the planned runs of one lock, by default the original lock. */
 export function underLock(record: StoredRecord, { lock }: HeldLock = record.locks[0]): StoredRecord {
   const design = { ...lock.resolved, budget: record.design.budget };
   const planned = new Set(design.runs.map(({ id }) => id));
   return { ...record, design, runs: record.runs.filter(({ id }) => planned.has(id)) };
 }
 
-/** Of a lock and its amendment. */
+/** Whether an amendment changes the budget and nothing else. */
 export function changesOnlyBudget(before: Design, after: Design): boolean {
   return before.budget !== after.budget && canonical({ ...before, budget: after.budget }) === canonical(after);
 }
@@ -80,11 +80,11 @@ export function changesOnlyBudget(before: Design, after: Design): boolean {
 export function findRun(record: StoredRecord, id: string): RunState {
   const run = record.runs.find((candidate) => candidate.id === id);
   if (run) return run;
-  const nearest = closest(
-    id,
-    record.runs.map((candidate) => candidate.id),
-  );
-  throw new PInspectError("input", `There is no run "${id}". Did you mean "${nearest}"? "pinspect status" lists them.`);
+  const ids = record.runs.map((candidate) => candidate.id);
+  const nearest = closest(id, ids);
+  const isClose = distance(id, nearest) <= Math.max(2, id.length / 3);
+  const hint = isClose ? ` Did you mean "${nearest}"?` : "";
+  throw new PInspectError("input", `There is no run "${id}".${hint} "pinspect status" lists the runs.`);
 }
 
 /** The attempt of that number, or else the last. */
@@ -117,17 +117,17 @@ export function damaged(store: Store, what: string): PInspectError {
 
 function readBlob(store: Store, hash: string): Buffer {
   const content = store.read(blobPath(hash));
-  if (content === null || sha256(content) !== hash) throw badBlob(store, hash);
+  if (content === null || sha256(content) !== hash) throw badBlobError(store, hash);
   return content;
 }
 
 function streamBlob(store: Store, hash: string): Iterable<Buffer> {
   const pieces = store.pieces(blobPath(hash));
-  if (pieces === null) throw badBlob(store, hash);
-  return checkedPieces(pieces, hash, () => badBlob(store, hash));
+  if (pieces === null) throw badBlobError(store, hash);
+  return checkedPieces(pieces, hash, () => badBlobError(store, hash));
 }
 
-function badBlob(store: Store, hash: string): PInspectError {
+function badBlobError(store: Store, hash: string): PInspectError {
   return damaged(store, `${blobPath(hash)} is missing or changed`);
 }
 
@@ -140,7 +140,7 @@ function readLog(store: Store, log: LogState): Event[] {
   return links.map(({ event }) => unpacked(event, (hash) => readBlob(store, hash)));
 }
 
-/** The ledger's hash vouches for every byte of a log that was closed in good order, so only its last line is parsed. */
+/** If the log was closed cleanly, the ledger's hash covers all of its bytes, so only the last line is parsed. */
 function readLastEvent(store: Store, log: LogState): Event | undefined {
   const bytes = log.close?.torn === null ? store.read(log.path) : null;
   if (!bytes?.length || sha256(bytes) !== log.close?.sha256) return readLog(store, log).at(-1);

@@ -1,9 +1,9 @@
-// What the replies of a study show beyond their words: who answered, and which did not come out whole.
+// Summarises a study's replies: which models and hosts answered, and which replies were truncated or malformed.
 import { participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import type { ReplyCounts, Tally } from "../format/tally.ts";
 import type { RunState } from "./runs.ts";
-import { judgeOf } from "./tallies.ts";
+import { findJudgeModel } from "./tallies.ts";
 import type { StoredRecord } from "./types.ts";
 
 export type Server = ReplyCounts["answeredBy"][number];
@@ -19,7 +19,7 @@ export interface AnsweredBy {
   changed: boolean;
 }
 
-/** Of each run's last attempt and of all judges, where their replies name a model or a host. */
+/** Lists the models and hosts that are named in the replies of each run's last attempt and of its judges. */
 export function answeredByIn(record: StoredRecord): AnsweredBy[] {
   const runs = new Map(record.runs.map((run) => [run.id, run]));
   const models = new Map<string, { model: Model; servers: Map<string, Server & { runs: Set<string> }> }>();
@@ -27,11 +27,12 @@ export function answeredByIn(record: StoredRecord): AnsweredBy[] {
     const run = runs.get(work.run);
     if (!run || !close || work.attempt !== run.attempts.at(-1)?.number) continue;
     for (const { participant, answeredBy } of close.tallies) {
-      const model = judgeOf(record, work) ?? participantsOf(run.arm).find(({ name }) => name === participant)?.model;
+      const model =
+        findJudgeModel(record, work) ?? participantsOf(run.arm).find(({ name }) => name === participant)?.model;
       if (!model || answeredBy.length === 0) continue;
-      const { servers } = entryOf(models, [model.name, model.id], { model, servers: new Map() });
+      const { servers } = getOrInsert(models, [model.name, model.id], { model, servers: new Map() });
       for (const one of answeredBy) {
-        const server = entryOf(servers, [one.model, one.host], { ...one, replies: 0, runs: new Set<string>() });
+        const server = getOrInsert(servers, [one.model, one.host], { ...one, replies: 0, runs: new Set<string>() });
         server.replies += one.replies;
         server.runs.add(run.id);
       }
@@ -44,20 +45,20 @@ export function answeredByIn(record: StoredRecord): AnsweredBy[] {
   });
 }
 
-function entryOf<T>(map: Map<string, T>, names: (string | null)[], fresh: T): T {
+function getOrInsert<T>(map: Map<string, T>, names: (string | null)[], fresh: T): T {
   const key = JSON.stringify(names);
   const entry = map.get(key) ?? fresh;
   map.set(key, entry);
   return entry;
 }
 
-/** What can keep a reply from doing what the model meant, by its field in a tally. */
+/** A way in which a reply can fail to do what the model meant, named by its field in a tally. */
 export type Flaw = Exclude<keyof ReplyCounts, "answeredBy">;
 
 /** For each flaw: how often the subject had it, and in how many runs. */
 export type Flaws = Record<Flaw, { count: number; runs: number }>;
 
-/** In the last attempts of these runs. */
+/** Counts the subject's flawed replies in the last attempts of these runs. */
 export function flawsIn(runs: RunState[]): Flaws {
   const tallies = runs.flatMap(({ attempts }): Tally[] => attempts.at(-1)?.tallies.slice(0, 1) ?? []);
   const sum = (flaw: Flaw): Flaws[Flaw] => ({

@@ -18,7 +18,7 @@ export interface RunStatus {
   /** Null until the run has ended. */
   end: End | null;
   detail: string;
-  /** The subject's, in the last closed attempt. */
+  /** The number of the subject's turns in the last closed attempt. */
   turns: number;
   attempts: number;
   /** How each attempt ended; null for one that is going on or was cut off by a crash. */
@@ -34,7 +34,7 @@ export interface ArmStatus {
   runs: number;
   /** How many of its runs ended each way. */
   ends: Partial<Record<End, number>>;
-  /** The subject's replies that were cut, and its calls that nothing ran. */
+  /** The subject's truncated replies, and its tool calls that could not be run. */
   flaws: Flaws;
 }
 
@@ -67,8 +67,8 @@ export function statusOf(record: StoredRecord): Status {
   const { design, ledger, fingerprint, scripted } = record;
   const byArm = new Map<string, RunState[]>(design.arms.map(({ id }) => [id, []]));
   const order = new Map(design.tasks.map((task, index) => [task, index]));
-  const place = ({ task }: RunState): number => (task && order.get(task)) ?? 0;
-  for (const run of record.runs.toSorted((a, b) => place(a) - place(b) || a.repeat - b.repeat))
+  const taskIndex = ({ task }: RunState): number => (task && order.get(task)) ?? 0;
+  for (const run of record.runs.toSorted((a, b) => taskIndex(a) - taskIndex(b) || a.repeat - b.repeat))
     byArm.get(run.arm.id)?.push(run);
   const arms = design.arms.map(({ id, levels, subject }) => {
     const runs = byArm.get(id) ?? [];

@@ -5,18 +5,18 @@ import { sha256 } from "../base/hash.ts";
 import { readPieces } from "../base/pieces.ts";
 import { isZip } from "../base/unzip.ts";
 import { BLOBS, isScratch, LEDGER_FILE, LOCK_FILE, type Store } from "./layout.ts";
-import { packStore } from "./zip-store.ts";
+import { openZipStore } from "./zip-store.ts";
 
 /** `path` is a record's folder, or a zip file of one. */
 export function openStore(path: string): Store {
   if (!existsSync(path)) {
     throw new PInspectError(
       "input",
-      `There is no record at ${path}. Give the folder that "pinspect run" wrote, or the file that "pinspect pack" did.`,
+      `There is no record at ${path}. Give the folder that "pinspect run" wrote, or the zip file that "pinspect pack" wrote.`,
     );
   }
   if ([LEDGER_FILE, LOCK_FILE].some((file) => existsSync(join(path, file)))) return folderStore(path);
-  const store = isZip(path) ? packStore(path) : null;
+  const store = isZip(path) ? openZipStore(path) : null;
   if (store === null) throw notARecord(path);
   return store;
 }
@@ -64,7 +64,7 @@ export function folderStore(path: string): Store {
   };
 }
 
-/** What a seal says of the blobs: the SHA-256 of their sorted paths, each followed by a newline. */
+/** The digest of the blobs that a seal stores: the SHA-256 of their sorted paths, each followed by a newline. */
 export function blobsDigest(store: Store): string {
   const paths = store.list(BLOBS).sort();
   return sha256(paths.map((path) => `${path}\n`).join(""));
@@ -77,7 +77,7 @@ export function assertOutside(store: Store, out: string): void {
     if (existsSync(path) && realpathSync(path) === record) {
       throw new PInspectError(
         "input",
-        `${out} is inside the record, which must stay as it is. Choose a path outside it.`,
+        `${out} is inside the record, which must not be changed. Choose a path outside the record.`,
       );
     }
   }

@@ -9,7 +9,7 @@ import { type Given, givenTo } from "./given.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "./record.ts";
 import type { AttemptState } from "./runs.ts";
 
-/** Where in a run something stands. */
+/** The position of a block or note within a run. */
 export interface Position {
   participant: string;
   attempt: number;
@@ -25,17 +25,17 @@ export interface ToldBlock extends Position {
   source: Source;
   role: Role;
   kind: Block["kind"];
-  /** Of a tool. */
+  /** The tool's name, if the block belongs to a tool. */
   name: string | null;
   /** The project file that a locked text comes from. */
   file: string | null;
   text: string;
   thread: string;
-  /** Its place in that step's request. Neighbours with one index are parts of one block. */
+  /** The block's index in that step's request. Consecutive entries with the same index are parts of one block. */
   index: number;
 }
 
-/** Something about the requests that is not a block that the model got. */
+/** A remark about the requests, such as a refusal. It was not sent to the model. */
 export interface ToldNote extends Position {
   kind: "conversation" | "context-change" | "fork" | "difference" | "refused" | "withheld" | "violation";
   text: string;
@@ -101,15 +101,18 @@ export function toldOf(record: StoredRecord, id: string, options: ToldOptions = 
     agent: agent.version === null ? agent.name : `${agent.name} ${agent.version}`,
     model: model.id,
     attempts: attempts.map(({ number, stop }) => ({ attempt: number, end: stop?.end ?? null })),
-    blocks: accounts.flatMap(({ blocks }) => withLockedTextsJoined(blocks)),
+    blocks: accounts.flatMap(({ blocks }) => joinLockedParts(blocks)),
     notes: accounts.flatMap(({ notes }) => notes),
     given,
     diff,
   };
 }
 
-/** The log cuts a message where its settings meet, for a diff to pair them. A listing cuts it where its source changes. */
-function withLockedTextsJoined(parts: ToldBlock[]): ToldBlock[] {
+/**
+ * The log splits a message wherever two settings meet, so that a diff can pair the parts. This joins those parts again,
+ * so that a listing splits a message only where its source changes.
+ */
+function joinLockedParts(parts: ToldBlock[]): ToldBlock[] {
   const joined: ToldBlock[] = [];
   for (const part of parts) {
     const last = joined.at(-1);
@@ -130,13 +133,13 @@ export function accountOf(events: Event[], participant: string, attempt: number)
   let [turn, step, latest] = [0, 0, 0];
   let [conversation, noted] = [1, 1];
   let isReplaying = false;
-  /** They go with the request that holds the parent's results in their place. */
+  /** Each difference is noted at the next request, which contains the parent's result instead. */
   let differing: EventOf<"difference">[] = [];
   for (const event of events) {
     if (event.type === "difference" && event.participant === participant) differing.push(event);
     if (event.type === "turn" && event.participant === participant) ({ turn, conversation } = event);
     if (event.type === "tool-refused" && event.participant === participant) {
-      const text = `A call of the tool ${event.tool} was not the model's, and got nothing.`;
+      const text = `A call to the tool ${event.tool} did not come from the model, so it was refused.`;
       account.notes.push({ kind: "refused", text, participant, attempt, turn, step, call: latest });
     }
     if (event.type !== "request" || event.participant !== participant) continue;
@@ -144,18 +147,18 @@ export function accountOf(events: Event[], participant: string, attempt: number)
     latest = call;
     if (placement) step++;
     const position = { participant, attempt, turn, step, call };
-    const note = noteOn(event);
+    const note = noteForRequest(event);
     if (note) account.notes.push({ ...note, ...position });
     if (!placement) continue;
     if (placement.thread === MAIN && isReplaying !== Boolean(event.replayed)) {
       isReplaying = !isReplaying;
       const text = isReplaying
         ? "This run is a fork. Its first replies are replayed from the lock, and no model is called."
-        : "The fork point: the model gets all of the above, and answers from here on.";
+        : "This is the fork point. The model is sent everything above, and its replies are live from here on.";
       account.notes.push({ kind: "fork", text, ...position });
     }
     for (const { index, result } of differing) {
-      const text = `Call ${index + 1} of the last reply was run again and gave ${JSON.stringify(excerpt(result, 300))}, which is not sent.`;
+      const text = `Call ${index + 1} of the last reply was run again and gave ${JSON.stringify(excerpt(result, 300))}, which was not sent to the model.`;
       account.notes.push({ kind: "difference", text, ...position });
     }
     differing = [];
@@ -171,9 +174,9 @@ export function accountOf(events: Event[], participant: string, attempt: number)
   return account;
 }
 
-function noteOn({ verdict, reason, placement }: EventOf<"request">): Pick<ToldNote, "kind" | "text"> | null {
+function noteForRequest({ verdict, reason, placement }: EventOf<"request">): Pick<ToldNote, "kind" | "text"> | null {
   if (verdict === "withheld")
-    return { kind: verdict, text: `A request was not sent: the attempt was over (${reason}).` };
+    return { kind: verdict, text: `The run had ended (${reason}), so this request was not sent.` };
   if (verdict !== "forwarded") return { kind: verdict, text: `A request was not sent: ${reason}` };
   if (!placement || placement.dropped === 0) return null;
   const text = `From here on, thread ${placement.thread} leaves out or moves ${count(placement.dropped, "earlier block")}.`;

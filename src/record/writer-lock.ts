@@ -1,4 +1,4 @@
-// One writer at a time. The lock names a process, so it lapses when that process dies and a resume need not wait.
+// Allows one writer at a time. The lock file names a process, so the lock expires as soon as that process dies.
 import { lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -9,8 +9,8 @@ import { writeFailure, writing } from "../base/write.ts";
 import { WRITER_FILE } from "./layout.ts";
 import { folderStore } from "./store.ts";
 
-/** A lock file is empty for an instant while it is being written. One that stays so for this long is stale. */
-const EMPTY_MS = 1000;
+/** A lock file is briefly empty while it is being written. If it stays empty for this long, it is stale. */
+const EMPTY_LOCK_GRACE_MS = 1000;
 
 /** Returns the function that releases the lock. */
 export async function takeWriterLock(folder: string): Promise<() => void> {
@@ -25,19 +25,19 @@ export function hasWriter(path: string): boolean {
 }
 
 /**
- * A stale lock is never removed, only replaced, and only by whoever holds a second lock that is named after it. So of
- * several commands that find it stale, one takes it over.
+ * A stale lock is never deleted. It is replaced by the command that holds a second lock, named after the stale lock. So
+ * if several commands find the lock stale, exactly one of them takes it over.
  */
 async function acquire(folder: string, name: string): Promise<void> {
-  while (!create(folder, name)) {
+  while (!createLockFile(folder, name)) {
     const found = readLockFile(folder, name);
     if (found === null) continue;
-    if (found.content === "") await sleep(EMPTY_MS);
+    if (found.content === "") await sleep(EMPTY_LOCK_GRACE_MS);
     const holder = liveHolder(found.content);
     if (holder !== null) {
       throw new PInspectError(
         "setup",
-        `Another command is already writing to ${folder} (${holder}). Wait for it or stop it. If it is gone, delete ${join(folder, name)}.`,
+        `Another command is already writing to ${folder} (${holder}). Wait for that command or stop it. If it is no longer running, delete ${join(folder, name)}.`,
       );
     }
     const takeover = `${WRITER_FILE}-${found.id}`;
@@ -50,9 +50,9 @@ async function acquire(folder: string, name: string): Promise<void> {
 }
 
 /** False if the file exists. */
-function create(folder: string, name: string): boolean {
+function createLockFile(folder: string, name: string): boolean {
   try {
-    writeFileSync(join(folder, name), `${process.pid} ${startOf(process.pid)} ${hostname()}`, { flag: "wx" });
+    writeFileSync(join(folder, name), `${process.pid} ${processStartTime(process.pid)} ${hostname()}`, { flag: "wx" });
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
@@ -73,11 +73,11 @@ function liveHolder(content: string): string | null {
   const [, pid, start, host] = /^(\d+) (\S+) (.*)$/.exec(content) ?? [];
   if (pid === undefined) return null;
   if (host !== hostname()) return `process ${pid} on ${host}`;
-  return startOf(Number(pid)) === start ? `process ${pid}` : null;
+  return processStartTime(Number(pid)) === start ? `process ${pid}` : null;
 }
 
-/** Tells a live process from a dead one, and on Linux from a later one with the same id. */
-function startOf(pid: number): string | null {
+/** Returns null for a dead process. On Linux it returns the start time, which reveals a reused process id. */
+function processStartTime(pid: number): string | null {
   try {
     if (process.platform !== "linux") return String(process.kill(pid, 0));
     const stat = readFileSync(`/proc/${pid}/stat`, "latin1");

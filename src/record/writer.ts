@@ -16,7 +16,7 @@ import { ChainFile, syncPath } from "./disk.ts";
 import { withoutHostPaths } from "./host-paths.ts";
 import { attemptPath, gradePath, LEDGER_FILE } from "./layout.ts";
 import type { LogState } from "./ledger.ts";
-import { packed } from "./packed.ts";
+import { packEvent } from "./packed.ts";
 import { damaged, type StoredRecord } from "./record.ts";
 import { blobsDigest } from "./store.ts";
 
@@ -31,7 +31,7 @@ export interface Log {
   readonly state: LogState;
   /** Bytes written so far. */
   readonly size: number;
-  /** Returns once the system has the line, so that it outlives this process. */
+  /** Returns once the operating system has the line, so that the line survives if this process is killed. */
   write(event: Undated<Event>): Event;
   /** Syncs the log and the blobs to disk, then notes the log in the ledger. */
   close(summary: Summary): Promise<void>;
@@ -76,7 +76,7 @@ export class RecordWriter {
 
   readonly keepBlob: KeepBlob = (pieces) => this.#blobs.keep(pieces);
 
-  /** Registers the work in the ledger, on disk, before anything of it happens. */
+  /** Registers the work in the ledger and syncs it to disk, before the work begins. */
   async start(work: Work): Promise<Log> {
     const name = work.kind === "attempt" ? attemptPath(work.run, work.attempt) : gradePath(++this.#grades);
     const path = join(this.#folder, name);
@@ -95,7 +95,7 @@ export class RecordWriter {
       write: (undated: Undated<Event>): Event => {
         const isFault = undated.type === "stop" && undated.end === "error";
         const event = dated(isFault ? { ...undated, detail: withoutHostPaths(undated.detail, this.#folder) } : undated);
-        const { line } = file.append(packed(event, this.writeBlob));
+        const { line } = file.append(packEvent(event, this.writeBlob));
         digest.update(line);
         log.size += Buffer.byteLength(line);
         return event;

@@ -3,27 +3,28 @@ import { excerpt } from "../base/text.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
 
-const WIDEN =
-  "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and give the same command again";
+const LARGER_WINDOW_ADVICE =
+  "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and run the same command again";
 
-/** A failure that the provider is to blame for and that the gateway's tries did not get past. */
+/** Returns the stop for a provider failure that outlasted the gateway's retries, or null for any other failure. */
 export function outage({ status, broken, cause, fault }: EventOf<"reply">, model: Model): Stop | null {
   const said = fault ? `: ${excerpt(fault.message, 300)}` : "";
   if (broken === "abandoned") return null;
   if (broken === "unreachable") return { end: "error", setup: true, detail: unreachable(model, cause ?? undefined) };
   if (broken === "withheld") {
-    const detail = `A reply of model ${model.name} held the key in ${model.keyEnv}, so it was neither recorded nor delivered. Replace the key, keep it out of all that the model is given, and give the same command again. If it is a placeholder, use a short one such as "none".`;
+    const detail = `A reply of model ${model.name} held the key in ${model.keyEnv}, so it was neither recorded nor delivered. Replace the key, keep it out of all that the model is given, and run the same command again. If it is a placeholder, use a short one such as "none".`;
     return { end: "error", setup: true, detail };
   }
   if (broken !== null)
     return { end: "error", detail: `the reply of model ${model.name} was ${broken}${cause ? ` (${cause})` : ""}` };
-  const passing = fault === null || fault.kind === "rate" || fault.kind === "server";
-  return passing ? { end: "error", detail: `the server of model ${model.name} answered ${status}${said}` } : null;
+  const isTransient = fault === null || fault.kind === "rate" || fault.kind === "server";
+  return isTransient ? { end: "error", detail: `the server of model ${model.name} answered ${status}${said}` } : null;
 }
 
 /**
- * A failure that every call will meet until the user mends something. A rejected request is one only if it was the
- * `first`, which holds nothing but what is locked. `relock` says how a changed model is put to use.
+ * Returns the stop for a failure that will affect every call until the user fixes something. A rejected request counts
+ * only if it is the `first` request, which contains only locked content. `relock` tells the user how to apply a change
+ * to the model.
  */
 export function setupFault(
   { status, fault }: EventOf<"reply">,
@@ -41,20 +42,20 @@ export function setupFault(
             `The server of model ${name} wants a key ${said}. Name its variable in models.${name}.key_env, and ${relock}.`,
           )
         : stop(
-            `The key in ${keyEnv} was refused for model ${name} ${said}. Set a valid key, and give the same command again.`,
+            `The key in ${keyEnv} was refused for model ${name} ${said}. Set a valid key, and run the same command again.`,
           );
     case "balance":
       return stop(
-        `The account for model ${name} has no balance left ${said}. Top it up, and give the same command again.`,
+        `The account for model ${name} has no balance left ${said}. Top it up, and run the same command again.`,
       );
     case "account":
       return stop(
-        `The account for model ${name} is blocked or has reached a cap ${said}. Have the provider lift it, wait until it ends, or set another account's key, and give the same command again.`,
+        `The account for model ${name} is blocked or has reached a cap ${said}. Have the provider lift it, wait until it ends, or set another account's key, and run the same command again.`,
       );
     case "context":
       return first
         ? stop(
-            `The first request alone does not fit the context window of model ${name} ${said}. ${WIDEN}; or shorten what the model is given, or choose another, and ${relock}.`,
+            `The first request alone does not fit the context window of model ${name} ${said}. ${LARGER_WINDOW_ADVICE}; or shorten what the model is given, or choose another model, and ${relock}.`,
           )
         : null;
     case "model":
@@ -68,7 +69,7 @@ export function setupFault(
   }
 }
 
-/** What a whole first reply shows to be wrong with the server for every run. */
+/** Checks the first complete reply for server problems that would affect every run. */
 export function unfitServer(
   { headers, usage }: EventOf<"reply">,
   { name, api }: Model,
@@ -82,17 +83,17 @@ export function unfitServer(
   }
   return needs.metered && usage === null
     ? stop(
-        "reports no token counts, so limits on tokens and cost cannot be kept. Remove them and any budget, and lock again.",
+        "reports no token counts, so limits on tokens and cost cannot be enforced. Remove those limits and any budget, and lock again.",
       )
     : null;
 }
 
 /** The server counted `counted` input tokens for a text that has at least `fewest`. */
 export function droppedInput({ name }: Model, counted: number, fewest: number): Stop {
-  const detail = `The server of model ${name} dropped part of what it was sent, without an error: it counted ${counted} input tokens for a text of at least ${fewest}. ${WIDEN}; or use another server, and lock again.`;
+  const detail = `The server of model ${name} dropped part of what it was sent, without an error: it counted ${counted} input tokens for a text of at least ${fewest}. ${LARGER_WINDOW_ADVICE}; or use another server, and lock again.`;
   return { end: "error", setup: true, detail };
 }
 
 export function unreachable({ name, url }: Model, cause = "no answer"): string {
-  return `Cannot reach the server of model ${name} at ${url} (${cause}). Start it or check the network, and give the same command again; if the address is wrong, correct it and lock again.`;
+  return `Cannot reach the server of model ${name} at ${url} (${cause}). Start it or check the network, and run the same command again; if the address is wrong, correct it and lock again.`;
 }

@@ -21,11 +21,11 @@ export function summaryIn(call: Block): string | null {
 const EMPHASIS = "*_`";
 const END_PUNCTUATION = ".!。！";
 
-/** Whether the last line is the marker, but for emphasis and end punctuation. */
+/** Whether the last line is the marker, ignoring emphasis and final punctuation. */
 export function endsWithMarker(message: string, marker: string): boolean {
   const text = message.trimEnd();
   const line = text.slice(text.lastIndexOf("\n") + 1).trim();
-  return line === marker || (bare(line) !== "" && bare(line) === bare(marker));
+  return line === marker || (stripEmphasis(line) !== "" && stripEmphasis(line) === stripEmphasis(marker));
 }
 
 export function withoutMarker(message: string, { rule, marker }: Ending): string {
@@ -34,14 +34,14 @@ export function withoutMarker(message: string, { rule, marker }: Ending): string
   return text.slice(0, text.lastIndexOf("\n") + 1).trimEnd();
 }
 
-/** Whether the marker stands anywhere in the message, other than inside a longer word. Markdown may escape its signs. */
+/** Whether the marker occurs in the message, other than inside a longer word. Markdown escapes are allowed in it. */
 export function holdsMarker(message: string, marker: string): boolean {
   const signs = marker.replace(/[!-/:-@[-`{-~]/g, (sign) => `\\\\?\\${sign}`);
   const edge = (at: number, guard: string): string => (/[a-z\d]/i.test(marker.at(at) ?? "") ? guard : "");
   return new RegExp(edge(0, "(?<![A-Za-z\\d])") + signs + edge(-1, "(?![A-Za-z\\d])")).test(message);
 }
 
-function bare(line: string): string {
+function stripEmphasis(line: string): string {
   const text = line.trim();
   let [start, end] = [0, text.length];
   while (start < end && EMPHASIS.includes(text.charAt(start))) start++;

@@ -43,7 +43,7 @@ export class Replay {
     return this.#start.step > 0 && this.#step === this.#start.step + 1;
   }
 
-  /** What answers the latest request of the main thread; null if the model does. */
+  /** The recorded reply to the main thread's latest request, or null if the live model answers it. */
   get reply(): PrefixStep["reply"] {
     return this.isLive ? null : (this.#steps[this.#step - 1]?.reply ?? null);
   }
@@ -53,7 +53,7 @@ export class Replay {
     return this.#step === this.#start.step ? this.#start.say : null;
   }
 
-  /** For that call of the latest reply: what the parent got, and what this run is sent. Null if it is not fixed. */
+  /** For one call of the latest reply, the parent's result and the result to send now. Null if it is not replayed. */
   result(index: number): { recorded: string; sent: string } | null {
     const results = this.isLive ? [] : resultsOf({ steps: this.#steps }, this.#step);
     const recorded = results[index];
@@ -62,10 +62,10 @@ export class Replay {
     return { recorded, sent: (isLast ? this.#start.result : null) ?? recorded };
   }
 
-  /** Why this cannot be the main thread's next request. */
+  /** Returns why these blocks cannot be the main thread's next request, or null if they can. */
   violation(sent: Block[]): string | null {
     if (this.isLive) return null;
-    const { blocks } = this.#due();
+    const { blocks } = this.#expectedRequest();
     const plain = masker([]);
     const at = blocks.findIndex(({ id, sealed }, index) => id !== sent[index]?.id || sealed !== sent[index]?.sealed);
     const difference =
@@ -74,10 +74,10 @@ export class Replay {
     return difference && `the request of step ${this.#step + 1} is not the parent's: ${difference}`;
   }
 
-  /** Of the main thread's next request, once it is known to be in order. */
+  /** Returns the ruling for the main thread's next request. Call this only if `violation` returned null. */
   ruling(placement: Placement): Pick<Ruling, "placement" | "replayed"> {
     if (this.isLive) return { placement };
-    const { blocks, changed } = this.#due();
+    const { blocks, changed } = this.#expectedRequest();
     const doubted = placement.added.filter(({ kind, source }) => kind === "result" && source === "unaccounted");
     const recorded = new Set(this.#sendsRecorded ? doubted.map(({ index }) => index) : []);
     const added = placement.added.flatMap((part, at, all): SourcedBlock[] => {
@@ -91,18 +91,18 @@ export class Replay {
 
   /** A request of the main thread was forwarded. */
   accept(): void {
-    if (!this.isLive) this.#blocks = this.#parents();
+    if (!this.isLive) this.#blocks = this.#parentBlocks();
     this.#step++;
   }
 
-  #parents(): Block[] {
+  #parentBlocks(): Block[] {
     const { kept = 0, added = [] } = this.#steps[this.#step] ?? {};
     return [...this.#blocks.slice(0, kept), ...added];
   }
 
-  /** The next request, and the places of the blocks in it that are the fork's own. */
-  #due(): { blocks: Block[]; changed: number[] } {
-    const blocks = this.#parents();
+  /** The expected next request, and the indices of the blocks that the fork changed or added. */
+  #expectedRequest(): { blocks: Block[]; changed: number[] } {
+    const blocks = this.#parentBlocks();
     const { step, say, result } = this.#start;
     const changed: number[] = [];
     if (this.#step !== step) return { blocks, changed };

@@ -1,13 +1,13 @@
-// Gives each part of each block that a model is sent its source.
+// Finds the source of each part of each block that a model is sent.
 
 import { MAIN, type Piece, type Source, type SourcedBlock } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block } from "../wire/types.ts";
-import { additionsIn } from "./additions.ts";
-import { type Part, partsOf, type Span, wholeBlocks } from "./parts.ts";
+import { findProgramAdditions } from "./additions.ts";
+import { type Part, type Span, splitBySource, wholeBlocks } from "./parts.ts";
 import { isSkill, ProjectTexts } from "./project-texts.ts";
-import { keyOf, MESSAGE, masker, type Unsourced } from "./scaffold.ts";
+import { keyOf, MESSAGE, masker, type UnsourcedBlock } from "./scaffold.ts";
 import { type ToolOf, toolFinder } from "./tool-calls.ts";
 import { ToolResults } from "./tool-results.ts";
 
@@ -22,14 +22,14 @@ export function textOf(message: Piece[]): string {
   return message.map(({ text }) => text).join("");
 }
 
-/** A program may trim the model's texts when it resumes a conversation, which leaves them the model's own. */
-export function trimmed(block: Block): Block {
+/** A program may trim the model's text when it resumes a conversation. Trimmed text still counts as the model's. */
+export function trimModelText(block: Block): Block {
   return block.role === "assistant" && block.kind === "text" ? { ...block, text: block.text.trim() } : block;
 }
 
-/** What is known, for one participant, of where text can have come from. */
+/** Tracks all the text that one participant's requests can come from. */
 export class Sources {
-  readonly mask: (block: Block) => Unsourced;
+  readonly mask: (block: Block) => UnsourcedBlock;
   readonly toolResults = new ToolResults();
   readonly #participant: Audited;
   readonly #lockedToolOf: ToolOf;
@@ -45,7 +45,7 @@ export class Sources {
   readonly #called = new Map<string, boolean>();
   /** The arguments of every recorded call. */
   readonly #inputs: string[] = [];
-  /** The blocks of the first result that was sent for each call, by id. Calls may share one. */
+  /** The blocks of the first result that was sent for each call id. Several calls may share an id. */
   readonly #results = new Map<string, Set<string>>();
   /** The ids of the calls that have had no result yet. */
   readonly #unanswered = new Set<string>();
@@ -76,7 +76,7 @@ export class Sources {
   /** The model replied with these blocks. */
   heard(blocks: Block[]): void {
     for (const block of blocks) {
-      this.#spoken.add(keyOf(block)).add(keyOf(trimmed(block)));
+      this.#spoken.add(keyOf(block)).add(keyOf(trimModelText(block)));
       if (block.sealed !== undefined) this.#sealed.add(block.sealed);
       if (block.kind !== "call") continue;
       const { id, name = "", text } = block;
@@ -107,48 +107,53 @@ export class Sources {
     return block.kind === "reasoning" && block.sealed !== undefined && !this.#sealed.has(block.sealed);
   }
 
-  /** The block at `index` of a request in parts, each with its source; most blocks are one part. */
+  /** Splits the request's block at `index` into parts, each with its source. Most blocks have one part. */
   label(blocks: Block[], index: number, thread: ThreadKind): SourcedBlock[] {
     const block = blocks[index] as Block;
     if (this.#mayBeCopy(block, thread)) return [{ ...block, source: "unaccounted", index }];
-    const parts = this.#partsOf(block, blocks).flatMap((part) => this.#withProjectFiles(block, part));
+    const parts = this.#splitBlock(block, blocks).flatMap((part) => this.#withProjectFiles(block, part));
     return parts.map((part) => ({ ...block, ...part, index }));
   }
 
-  /** Sets the text of project files apart from the program's words around it. A skill's may be a tool's answer too. */
+  /**
+   * Separates the text of project files from the program's text around it. A tool result may contain a skill's text.
+   */
   #withProjectFiles({ kind, role }: Block, part: Part): Part[] {
     const { source, text } = part;
     const mayQuote = source === "scaffold" || source === "unaccounted" || source === "tool";
     if (!mayQuote || role === "assistant" || (kind !== "text" && kind !== "result")) return [part];
     const spans = this.#project.spansIn(text).filter(({ file = "" }) => source !== "tool" || isSkill(file));
-    return partsOf(text, spans, () => source);
+    return splitBySource(text, spans, () => source);
   }
 
   /** Whether the subject may have put this block here, whatever locked or pinned text it equals. */
   #mayBeCopy({ role, text }: Block, thread: ThreadKind): boolean {
     if (thread === MAIN || role === "assistant" || role === "tool") return false;
-    // Once it has used a tool, a side call may come from its shell.
+    // Once the subject has used a tool, a side call may come from its shell.
     if (thread === "side-call") return this.#inputs.length > 0;
     const escaped = JSON.stringify(text).slice(1, -1);
     return role === "user" && this.#inputs.some((input) => input.includes(text) || input.includes(escaped));
   }
 
-  #partsOf(block: Block, blocks: Block[]): Part[] {
+  #splitBlock(block: Block, blocks: Block[]): Part[] {
     const { kind, role, text } = block;
     if (role === "assistant") return [{ source: this.#spoken.has(keyOf(block)) ? "model" : "unaccounted", text }];
-    if (role === "tool") return this.#partsOfResult(block, blocks);
+    if (role === "tool") return this.#splitResult(block, blocks);
     const message = kind === "text" && role === "user" ? this.#messages.get(text) : undefined;
-    return message ?? partsOf(text, this.#systemIn(block, blocks), (rest) => this.#pinnedAs({ ...block, text: rest }));
+    return (
+      message ??
+      splitBySource(text, this.#findSystemText(block, blocks), (rest) => this.#pinnedSource({ ...block, text: rest }))
+    );
   }
 
-  #pinnedAs(block: Block): Source {
+  #pinnedSource(block: Block): Source {
     const isSystem = block.role === "system" && block.text === this.#participant.system;
     if (isSystem) return "unaccounted";
     return this.#pinned.get(keyOf(this.mask(block))) ?? "unaccounted";
   }
 
-  /** Where the locked system text stands in a block. A file that the program quotes may hold a copy of it. */
-  #systemIn(block: Block, blocks: Block[]): Span[] {
+  /** Finds the locked system text in a block. A file that the program quotes may contain a copy of that text. */
+  #findSystemText(block: Block, blocks: Block[]): Span[] {
     const { system } = this.#participant;
     const holdsIt = ({ role, kind, text }: Block): boolean =>
       role === "system" && kind === "text" && text.includes(system ?? "");
@@ -156,13 +161,13 @@ export class Sources {
     const start = block.text.lastIndexOf(system);
     const around = [block.text.slice(0, start), block.text.slice(start + system.length)];
     const isInPlace =
-      around.every((text) => text === "" || this.#pinnedAs({ ...block, text }) !== "unaccounted") &&
+      around.every((text) => text === "" || this.#pinnedSource({ ...block, text }) !== "unaccounted") &&
       blocks.find((other) => holdsIt(other) && other.text === block.text) === block;
     const isAlone = block.text.indexOf(system) === start && blocks.filter(holdsIt).length === 1;
     return isInPlace || isAlone ? [{ start, end: start + system.length, source: "lock" }] : [];
   }
 
-  #partsOfResult(block: Block, blocks: Block[]): Part[] {
+  #splitResult(block: Block, blocks: Block[]): Part[] {
     const { kind, id, text } = block;
     const { agent } = this.#participant;
     const tool = this.#toolOf(block) ?? this.#idlessToolOf(block, blocks);
@@ -179,22 +184,25 @@ export class Sources {
       );
       return siblings.map((one) => one.text);
     };
-    const spans = kind === "result" ? additionsIn(agent.name, tool, text, others) : [];
+    const spans = kind === "result" ? findProgramAdditions(agent.name, tool, text, others) : [];
     if (locked) {
       const given = this.toolResults.spanIn(block, tool, this.#calls.has(id ?? "") ? id : undefined);
-      return partsOf(text, [...given, ...spans], () => "unaccounted");
+      return splitBySource(text, [...given, ...spans], () => "unaccounted");
     }
-    return partsOf(text, spans, () => "tool");
+    return splitBySource(text, spans, () => "tool");
   }
 
   /** The tool of the recorded call that a result answers. */
   #toolOf({ id, name }: Block): string | undefined {
-    // Where either side has no id, because the API gave none or the program dropped it, the tool's name must do.
+    // If the API gave the call no id, or the program dropped the id, match by the tool's name.
     const idless = name !== undefined && this.#called.has(name) && (id === undefined || this.#called.get(name));
     return (id === undefined ? undefined : this.#calls.get(id)) ?? (idless ? name : undefined);
   }
 
-  /** A result that names no tool answers a call without an id if it has none itself, or the one that the program gave. */
+  /**
+   * Finds the tool for a result with no tool name, when the model's call had no id. The result then either has no id,
+   * or has an id that the program made up.
+   */
   #idlessToolOf({ id, name }: Block, blocks: Block[]): string | undefined {
     if (name !== undefined || this.#idless === undefined) return undefined;
     if (id === undefined) return this.#idless;

@@ -19,9 +19,9 @@ import { verify } from "../verify/verify.ts";
 export interface PackOptions {
   /** Default: the record's folder with `.zip` added. */
   out?: string;
-  /** Overwrite a file that is there. */
+  /** Overwrite the zip file if it exists. */
   replace?: boolean;
-  /** Where keys are read, beside the `.env`, to see that no locked input holds one. Default: `process.env`. */
+  /** Keys are read from here and from `.env`, to check that no locked input contains a key. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
 
@@ -34,7 +34,7 @@ export interface Pack {
   fileCount: number;
   /** The email addresses in the commits of the given Git histories. Whoever gets the pack can read them. */
   emails: string[];
-  /** Of the zip file, like `sha256`. */
+  /** The size of the zip file. `sha256` is its hash. */
   bytes: number;
   sha256: string;
 }
@@ -43,7 +43,7 @@ export interface Pack {
 export async function pack(path: string, options: PackOptions = {}): Promise<Pack> {
   const store = openStore(path);
   if (options.out === undefined && statSync(path).isFile()) {
-    throw new PInspectError("input", `${path} is packed already. To pack it afresh, give --out a new file.`);
+    throw new PInspectError("input", `${path} is already packed. To pack it again, give --out a new file.`);
   }
   const out = options.out ?? `${realpathSync(path)}.zip`;
   assertOutside(store, out);
@@ -56,14 +56,14 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
   const emails = commitEmails(parts, blobs, streamBlob);
 
   const files = [GIT_ATTRIBUTES.path, ...store.list()].sort();
-  const entries = contents(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
+  const entries = readZipEntries(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
   const digest = createHash("sha256");
   function* pieces(): Generator<Uint8Array> {
     for (const piece of zipped(entries)) {
       digest.update(piece);
       yield piece;
     }
-    if (openRecord(path).ledger.seal !== seal) throw changed(path);
+    if (openRecord(path).ledger.seal !== seal) throw changedWhilePackingError(path);
   }
   placeWhole(out, (file) => writePieces(file, pieces()));
   const made = { fileCount: files.length, bytes: statSync(out).size, sha256: digest.digest("hex") };
@@ -91,17 +91,17 @@ async function verifiedSeal(path: string): Promise<string> {
   );
 }
 
-function* contents(store: Store, files: string[], top: string): Generator<NamedContent> {
+function* readZipEntries(store: Store, files: string[], top: string): Generator<NamedContent> {
   for (const file of files) {
     const content = file === GIT_ATTRIBUTES.path ? GIT_ATTRIBUTES.text : store.pieces(file);
-    if (content === null) throw changed(store.path);
+    if (content === null) throw changedWhilePackingError(store.path);
     yield [`${top}/${file}`, content];
   }
 }
 
-function changed(path: string): PInspectError {
+function changedWhilePackingError(path: string): PInspectError {
   return new PInspectError(
     "check",
-    `${path} changed while it was packed. Wait until nothing writes to it, and pack again.`,
+    `${path} changed while it was being packed. Wait until nothing writes to it, and pack again.`,
   );
 }

@@ -26,14 +26,17 @@ export interface Post {
   figures: string[];
 }
 
-/** Only of a record that verifies, since the post tells its readers how to check it. It replaces nothing. */
+/** Writes the post, and overwrites nothing. The record must verify, because the post tells readers how to check it. */
 export async function writePost(path: string, folder: string): Promise<Post> {
   assertOutside(openStore(path), folder);
   if (writing(folder, () => isTaken(folder))) {
     throw new PInspectError("input", `${folder} exists and is not an empty folder. Give --out the name of a new one.`);
   }
   if (!(await verify(path)).ok) {
-    throw new PInspectError("check", `The record does not verify, so no post was written. "pinspect verify" says why.`);
+    throw new PInspectError(
+      "check",
+      `The record does not verify, so no report was written. Run "pinspect verify" to see why.`,
+    );
   }
   const record = openRecord(path);
   const grades = record.locks.map(({ fingerprint }) => gradesOf(record, fingerprint));

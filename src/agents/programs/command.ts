@@ -7,7 +7,7 @@ import { APIS } from "../../wire/apis.ts";
 import { mcpPath } from "../connection.ts";
 import type { Program } from "../types.ts";
 
-/** Linux takes at most 128 KiB in one variable. */
+/** Linux limits an environment variable to 128 KiB. */
 const SYSTEM_BYTES = 128_000;
 
 export const command: Program = {

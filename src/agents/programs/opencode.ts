@@ -4,12 +4,15 @@ import { placesOf } from "../../sandbox/places.ts";
 import { PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
 import { blocksProjectFiles } from "../project.ts";
-import { renamed } from "../settings.ts";
+import { renameSettings } from "../settings.ts";
 import type { Program, Setup } from "../types.ts";
 
 const CONFIG = ".config/opencode";
 
-/** The program has no switch for the instruction files that its read tool appends, so this plug-in takes them off. */
+/**
+ * opencode's read tool appends instruction files to its results. No option turns that off, so this plug-in removes
+ * them.
+ */
 const PLAIN_READS = `export const PlainReads = async () => ({
   "tool.execute.after": async ({ tool }, result) => {
     if (tool !== "read" || !result.metadata?.loaded?.length) return;
@@ -20,9 +23,9 @@ const PLAIN_READS = `export const PlainReads = async () => ({
 `;
 
 /**
- * At every start the program edits a project's settings and installs packages beside them, which would pass for the
- * subject's work. It does neither where it cannot write, so these are read-only until its first model call.
- * It may read its settings again later, so the schema's address and the `.gitignore` that it then adds are taken back.
+ * At every start, opencode edits the project's settings and installs packages beside them, which would look like the
+ * subject's work. It does neither if it cannot write, so these paths are read-only until the first model call. If it
+ * reloads its settings later, it adds a `$schema` line and a `.gitignore`, and the plug-in undoes both.
  */
 const PROTECTED_START = `for path in .opencode opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc; do
   if [ -w "$path" ] && chmod u-w "$path"; then export OPENCODE_READ_ONLY="$OPENCODE_READ_ONLY $path"; fi
@@ -95,7 +98,7 @@ export const opencode: Program = {
   files(setup) {
     const { agent, system } = setup;
     return {
-      [`${CONFIG}/opencode.json`]: JSON.stringify(configOf(setup)),
+      [`${CONFIG}/opencode.json`]: JSON.stringify(buildConfig(setup)),
       ...(agent.projectFiles && { [`${CONFIG}/plugins/writable.js`]: END_PROTECTION }),
       ...(blocksProjectFiles(agent) && { [`${CONFIG}/plugins/plain-reads.js`]: PLAIN_READS }),
       // The program fetches its plug-in kit from npm at every start, unless that looks installed.
@@ -108,7 +111,7 @@ export const opencode: Program = {
   },
 
   turn(setup, number, text, session) {
-    // Without a title, the message would first go out in a call that asks for one.
+    // Without a title, opencode would first send the message in an extra call that asks the model for a title.
     const start = "--title=session";
     const resume = session === undefined ? "--continue" : `--session=${session}`;
     const { agent, model } = setup;
@@ -152,7 +155,7 @@ export const opencode: Program = {
   ],
 };
 
-function configOf(setup: Setup): object {
+function buildConfig(setup: Setup): object {
   const { sandbox, model, system, webTools } = setup;
   const { id, npm, path, options } = PROVIDERS[model.api];
   const web = webTools ? "allow" : "deny";
@@ -170,7 +173,7 @@ function configOf(setup: Setup): object {
           headerTimeout: false,
           chunkTimeout: FOREVER_MS,
         },
-        models: { [model.id]: { options: renamed(model, options) } },
+        models: { [model.id]: { options: renameSettings(model, options) } },
       },
     },
     mcp: mcpSettings(setup, (url) => ({ type: "remote", url, timeout: FOREVER_MS })),
@@ -186,8 +189,8 @@ function configOf(setup: Setup): object {
 }
 
 function projectVariables(setup: Setup): Record<string, string> {
-  // Settings in this variable outrank a project's.
-  if (setup.agent.projectFiles) return { OPENCODE_CONFIG_CONTENT: JSON.stringify(configOf(setup)) };
+  // Settings in this variable override the project's settings.
+  if (setup.agent.projectFiles) return { OPENCODE_CONFIG_CONTENT: JSON.stringify(buildConfig(setup)) };
   return {
     OPENCODE_DISABLE_PROJECT_CONFIG: "1",
     OPENCODE_DISABLE_CLAUDE_CODE: "1",

@@ -5,12 +5,16 @@ import type { CheckTrial, TriedOutcome } from "../../lock/try-checks.ts";
 import { indented, type Lines, styled } from "../text.ts";
 
 const OUTPUT_LINES = 6;
-const MOST_NAMES = 20;
+const MAX_NAMES_SHOWN = 20;
 
 export function checkTrialLines(trials: CheckTrial[]): Lines {
   if (trials.length === 0) return [];
   const checks = [...groupBy(trials, ({ check }) => check)];
-  return ["", "Checks, tried before any work", ...indented(checks.flatMap(([check, own]) => checkLines(check, own)))];
+  return [
+    "",
+    "Checks, tried on the untouched workspace",
+    ...indented(checks.flatMap(([check, own]) => checkLines(check, own))),
+  ];
 }
 
 function checkLines(check: string, trials: CheckTrial[]): Lines {
@@ -20,7 +24,7 @@ function checkLines(check: string, trials: CheckTrial[]): Lines {
   const lines = [...byResult].flatMap(([result, own]): Lines => {
     const { untouched } = own[0] as CheckTrial;
     const names = namesOf(own);
-    const listed = `${names.slice(0, MOST_NAMES).join(", ")}${names.length > MOST_NAMES ? ", … (all are in --json)" : ""}`;
+    const listed = `${names.slice(0, MAX_NAMES_SHOWN).join(", ")}${names.length > MAX_NAMES_SHOWN ? ", … (all are in --json)" : ""}`;
     const many = count(names.length, hasTasks ? "task" : "arm");
     const where =
       hasTasks || byResult.size > 1 ? ` in ${many}${result === "pass" || result === "error" ? `: ${listed}` : ""}` : "";
@@ -62,7 +66,7 @@ function proofTexts(trials: CheckTrial[], where: (chosen: CheckTrial[]) => strin
     ),
     ...about(
       ({ provedBy }) => provedBy === "needs",
-      (chosen) => `has what it needs${where(chosen)}`,
+      (chosen) => `passes its "needs" command${where(chosen)}`,
     ),
     ...about(
       ({ solved, provedBy }) => hasSolution && solved === null && provedBy === null,

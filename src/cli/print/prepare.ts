@@ -12,10 +12,10 @@ import { checkTrialLines } from "./check-trials.ts";
 import { emailLines } from "./emails.ts";
 import { endText, scriptedLines } from "./ends.ts";
 import { describePower } from "./power.ts";
-import { accountLines, censusOf } from "./told.ts";
+import { attemptLines, countBlocksBySource } from "./told.ts";
 
-const MOST_ARMS = 24;
-const MOST_LEFT_OUT = 20;
+const MAX_ARMS_SHOWN = 24;
+const MAX_LEFT_OUT_SHOWN = 20;
 
 export function lockLines(
   {
@@ -42,7 +42,7 @@ export function lockLines(
     ["Fingerprint ", styled("bold", fingerprint)],
     "",
     `${count(runs, "run")} in ${count(arms.length, "arm")}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`,
-    ...indented(capped(table(rows, ["arm", "runs", "agent", "model", "engine"]), MOST_ARMS + 1)),
+    ...indented(capped(table(rows, ["arm", "runs", "agent", "model", "engine"]), MAX_ARMS_SHOWN + 1)),
     ...repositoryLines(repositories),
     ...leftOutLines(leftOut),
     ...(skipped.length > 0
@@ -56,7 +56,7 @@ export function lockLines(
     ...checkTrialLines(checks),
     ...(power ? ["", ...describePower(power)] : []),
     "",
-    styled("dim", `See that each model answers: pinspect doctor ${quoted(file)} --live`),
+    styled("dim", `Check that each model answers: pinspect doctor ${quoted(file)} --live`),
     styled("dim", `Publish the fingerprint, then: pinspect run ${quoted(file)}`),
   ];
 }
@@ -69,7 +69,7 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
     ignoredInHistory.map((path) => `${folder}/${path}`),
   );
   const warning =
-    "Git ignores these now, but earlier commits hold them. The subject and the record get those versions:";
+    "Git ignores these files now, but earlier commits contain them. The subject and the record get those versions:";
   return [
     "",
     "Given as Git repositories:",
@@ -79,15 +79,15 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
   ];
 }
 
-/** One line for each name, since a set of tasks may hold the same one hundreds of times. */
+/** Prints one line for each file name, because a set of tasks may contain the same name hundreds of times. */
 function leftOutLines(paths: string[]): Lines {
   if (paths.length === 0) return [];
   const byName = [...groupBy(paths, (path) => posix.basename(path).replace(/^\._.*/, "._")).values()];
   const lines = byName.map((same) => capped(same, 5).join(", "));
   return [
     "",
-    "Left out as ignored by Git, as credentials or as system files (name a path under `include` to give it; --json lists all):",
-    ...indented(capped(lines, MOST_LEFT_OUT)),
+    "Left out because Git ignores them, or they are credentials or system files (to keep a path, add it to `include`; --json lists all):",
+    ...indented(capped(lines, MAX_LEFT_OUT_SHOWN)),
   ];
 }
 
@@ -102,9 +102,9 @@ export function rehearsalLines({ ok, arms, checks, findings, out }: Rehearsal, f
       told.flatMap((one) => [
         "",
         styled("bold", `══ Arm ${id}: what the ${one.participant} is told (${one.agent}, ${one.model})`),
-        ...accountLines(one, 1, full),
+        ...attemptLines(one, 1, full),
         "",
-        censusOf(one.blocks),
+        countBlocksBySource(one.blocks),
       ]),
     ),
     "",
@@ -112,8 +112,8 @@ export function rehearsalLines({ ok, arms, checks, findings, out }: Rehearsal, f
     ...checkTrialLines(checks),
     ...findings.map(({ code, message }) => styled("red", `[${code}] ${message}`)),
     "",
-    ok ? "Every arm ends as its rule says, with the scripted model." : styled("red", "The rehearsal failed."),
-    ...(out === null ? [] : [`Its record is in ${out}.`]),
+    ok ? "With the scripted model, every arm ends as its ending rule says." : styled("red", "The rehearsal failed."),
+    ...(out === null ? [] : [`The rehearsal's record is in ${out}.`]),
   ];
 }
 
@@ -123,5 +123,5 @@ export function doctorLines({ ok, checks }: Diagnosis): Lines {
     const [first = "", ...rest] = detail.split("\n");
     return [[marks[state], kind, name, first], ...rest.map((line) => ["", "", "", line])];
   });
-  return [...table(rows), "", ok ? "Ready." : styled("red", "Not ready: mend what failed.")];
+  return [...table(rows), "", ok ? "Ready." : styled("red", "Not ready. Fix the problems marked FAILED.")];
 }

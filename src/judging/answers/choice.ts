@@ -24,14 +24,14 @@ const MARK_BEFORE = /(?::[\s*_]*|[\p{Ps}\p{Pi}"'*_`])$/u;
 const MARK_AFTER = /^(?:[\p{P}`]|\s*$| [-–—(])/u;
 
 /**
- * The option that is marked on the most sides, as a capital letter. Of options that are marked alike, it is the last
- * that ends a line which holds no other of them. Within a longer text, options run from A to J.
+ * Returns the option letter, as a capital, that has punctuation marks on the most sides. In a tie, it is the last tied
+ * letter that ends a line, unless that line has another tied letter. In a longer text, only A to J count.
  */
 export function chosenOption(text: string): string | null {
   const plain = text.normalize("NFKC");
   const alone = /^[([]?([A-Za-z])[)\]]?$/.exec(unwrap(plain))?.[1];
   if (alone) return alone.toUpperCase();
-  const mentions = withoutListOfOptions(plain.replaceAll("$", "").split("\n").flatMap(mentionsIn));
+  const mentions = withoutListOfOptions(plain.replaceAll("$", "").split("\n").flatMap(findMentions));
   const most = mentions.reduce((highest, { sides }) => Math.max(highest, sides), 0);
   const best = mentions.filter(({ sides }) => sides === most);
   if (new Set(best.map(({ letter }) => letter)).size === 1) return best[0]?.letter ?? null;
@@ -39,7 +39,7 @@ export function chosenOption(text: string): string | null {
   return last && best.every(({ line, letter }) => line !== last.line || letter === last.letter) ? last.letter : null;
 }
 
-function mentionsIn(text: string, line: number): Mention[] {
+function findMentions(text: string, line: number): Mention[] {
   return [...text.matchAll(LETTER)].flatMap(({ 0: letter, index }) => {
     const before = text.slice(Math.max(0, index - NEARBY), index);
     const after = text.slice(index + 1, index + NEARBY);
