@@ -5,7 +5,7 @@ import { marked } from "marked";
 import { expect, test } from "vitest";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const docs = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
+const docs = readdirSync(join(root, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"));
 const pages = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", ...docs.map((name) => `docs/${name}`)];
 
 function tokensOf(markdown, ...types) {

@@ -83,7 +83,7 @@ export interface ForkedFrom {
   checked: boolean;
 }
 
-/** docs/proof.md says what each code stands for. The list may grow. */
+/** docs/reference/records.md says what each code stands for. The list may grow. */
 export interface Claim {
   code:
     | "nothing"

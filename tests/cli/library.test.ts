@@ -8,7 +8,8 @@ const RELEASED = `PInspectError amend compare doctor exportLabels exportRecord e
   rehearse report rerun run startScripted stats status timestamp told tryJudges verify view writeHtmlReport`.split(
   /\s+/,
 );
-const page = readFileSync(new URL("../../docs/commands.md", import.meta.url), "utf8");
+const read = (name) => readFileSync(new URL(`../../docs/reference/${name}.md`, import.meta.url), "utf8");
+const page = read("commands") + read("library");
 
 test("every released name is exported, and every export is documented", () => {
   expect(Object.keys(library)).toEqual(expect.arrayContaining(RELEASED));
