@@ -8,7 +8,7 @@ import { KeyOrder, keyOrdersOf, withKeyOrders } from "./key-order.ts";
 import { restoreListings, SharedListing, shareListings } from "./shared-listings.ts";
 import { FORMAT, type Format, formatOf, UpgradeError } from "./versions.ts";
 
-const Lock = z.object({
+export const Lock = z.object({
   format: z.int(),
   // Only ever compared, so that what a later release would refuse in a new file does not void an old lock.
   source: z.custom<Record<string, unknown>>(isMap),

@@ -2,7 +2,7 @@ import type { Store } from "../record/layout.ts";
 import type { Ledger } from "../record/ledger.ts";
 import type { StoredRecord } from "../record/record.ts";
 
-/** docs/record.md says what each means. The list may grow. */
+/** docs/format/record.md says what each means. The list may grow. */
 export type FindingCode =
   | "lock"
   | "fingerprint"

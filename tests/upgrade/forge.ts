@@ -1,4 +1,4 @@
-// Changes a record of format 1 as a forger would who has read docs/record.md.
+// Changes a record of format 1 as a forger would who has read docs/format/record.md.
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

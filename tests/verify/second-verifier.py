@@ -1,4 +1,4 @@
-"""A second verifier, which follows docs/record.md and shares no code with PInspect.
+"""A second verifier, which follows docs/format/record.md and shares no code with PInspect.
 
 It makes the checks that need no replay, and prints the codes that it finds in each folder, one JSON list a line.
 """

@@ -85,7 +85,7 @@ describe.each([
 });
 
 test("the docs name every event with its fields", () => {
-  const events = readFileSync(packagePath("docs/events.md"), "utf8");
+  const events = readFileSync(packagePath("docs/format/events.md"), "utf8");
   const names = Event.options.flatMap(({ shape }) => [shape.type.value, ...Object.keys(shape)]);
   expect(names.filter((name) => !new RegExp(`\`${name}\\??\``).test(events))).toEqual([]);
 });
