@@ -1,6 +1,6 @@
 export type CsvCell = string | number | boolean | null;
 
-/** What a spreadsheet takes for the start of a formula, also after blanks and in full width. */
+/** Matches text that a spreadsheet would treat as a formula, including after blanks and with full-width signs. */
 const FORMULA = /^[\t\r]|^[\s\p{Cf}\p{Cc}]*[=+\-@＝＋－＠]/u;
 
 /**

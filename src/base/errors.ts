@@ -1,7 +1,7 @@
 /** `input` and `setup` mean that nothing could be done (exit status 2); `check` that a check failed (exit status 1). */
 export type ErrorKind = "input" | "setup" | "check";
 
-/** A failure that the user can mend. The message names the cause and the remedy, and is shown without a stack. */
+/** A failure that the user can fix. The message names the cause and the remedy, and is shown without a stack. */
 export class PInspectError extends Error {
   override readonly name = "PInspectError";
   readonly kind: ErrorKind;

@@ -13,9 +13,9 @@ import { join } from "node:path";
 import { codeOf, messageOf, PInspectError } from "./errors.ts";
 import { type FileEntry, modeOf, type StreamBlob } from "./files.ts";
 
-/** Above what a sandbox hands over, so only a forged record meets them. Parents that are not listed count too. */
+/** These exceed what a sandbox can export, so only a forged record reaches them. Implicit parent folders count too. */
 const LIMITS = { entries: 1_000_000, pathLength: 4096 };
-/** Charged for each entry besides its content. */
+/** The disk space that each entry is assumed to need in addition to its content. */
 const BLOCK_BYTES = 4096;
 /** What HFS+ ignores in a name. */
 const IGNORABLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
@@ -30,40 +30,40 @@ export interface Extracted {
  * points out of it, and at most half of the free space is used.
  */
 export function writeFiles(entries: FileEntry[], stream: StreamBlob, target: string): Extracted {
-  const tree = new Tree(target, stream);
+  const tree = new TreeWriter(target, stream);
   const result: Extracted = { written: 0, skipped: [] };
   for (const entry of entries) {
-    const reason = entry.type === "skipped" ? entry.reason : (objectionTo(entry) ?? tree.add(entry));
+    const reason = entry.type === "skipped" ? entry.reason : (findUnsafePathReason(entry) ?? tree.add(entry));
     if (reason === null) result.written++;
     else result.skipped.push({ path: entry.path, reason });
   }
   return result;
 }
 
-type Kept = Exclude<FileEntry, { type: "skipped" }>;
+type WritableEntry = Exclude<FileEntry, { type: "skipped" }>;
 
 function isPlainName(name: string): boolean {
   const special = process.platform === "win32" ? /[\\:]|[. ]$/ : /\0/;
   return !["", ".", ".."].includes(name.replace(IGNORABLE, "")) && !special.test(name);
 }
 
-function objectionTo(entry: Kept): string | null {
+function findUnsafePathReason(entry: WritableEntry): string | null {
   if (entry.path.length > LIMITS.pathLength) return "its path is too long";
   const parts = entry.path.split("/");
   if (!parts.every(isPlainName)) return "its path is not inside the folder";
   if (entry.type !== "link") return null;
-  // A `..` after a name could climb out of another link, so it may come only first.
+  // A `..` after a name could escape through another link, so `..` is allowed only at the start.
   const steps = entry.target.split("/").filter((step) => step !== "." && step !== "");
   const climbs = steps.filter((step) => step === "..").length;
   const inside = !entry.target.startsWith("/") && climbs < parts.length && steps.slice(climbs).every(isPlainName);
   return inside ? null : "it links outside the folder";
 }
 
-/** Makes every name exclusively, so the file system itself decides which names are the same. */
-class Tree {
+/** Creates every path exclusively, so that the file system itself detects names that collide. */
+class TreeWriter {
   private readonly root: string;
   private readonly stream: StreamBlob;
-  /** Only folders made here are ever entered. */
+  /** The folders created here. No other folder is ever entered. */
   private readonly folders = new Set<string>();
   private entriesLeft = LIMITS.entries;
   private bytesLeft: number;
@@ -82,7 +82,7 @@ class Tree {
   }
 
   /** Returns why the entry was not written, if it was not. */
-  add(entry: Kept): string | null {
+  add(entry: WritableEntry): string | null {
     const parts = entry.path.split("/");
     let folder = this.root;
     for (const part of entry.type === "folder" ? parts : parts.slice(0, -1)) {
@@ -102,7 +102,7 @@ class Tree {
   }
 
   private noRoom(): string {
-    return `it would pass ${LIMITS.entries} entries or half of the free space`;
+    return `it would exceed ${LIMITS.entries} entries or half of the free space`;
   }
 
   private create(bytes: number, make: () => void): string | null {
@@ -114,7 +114,7 @@ class Tree {
       return null;
     } catch (error) {
       if (error instanceof PInspectError) throw error;
-      return codeOf(error) === "EEXIST" ? "another entry has that name" : `it could not be made (${codeOf(error)})`;
+      return codeOf(error) === "EEXIST" ? "another entry has that name" : `it could not be created (${codeOf(error)})`;
     }
   }
 }

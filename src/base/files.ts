@@ -3,11 +3,11 @@ import { Sha256 } from "./hash.ts";
 
 /** Permission bits. */
 export const Mode = z.int().min(0).max(0o7777);
-/** Absent: 0o755 for a folder or an executable file, else 0o644. */
+/** The default is 0o755 for a folder or an executable file, and 0o644 otherwise. */
 const mode = Mode.optional();
-/** When it was last changed, in microseconds since 1970. A lock has none. */
+/** The modification time, in microseconds since 1970. Entries in a lock have none. */
 const mtime = z.int().optional();
-/** `UID:GID`, only in a sandbox with `root` and for what is not root's. */
+/** `UID:GID`. This is set only in a sandbox with `root`, for entries that root does not own. */
 export const Owner = z.string().regex(/^\d{1,10}:\d{1,10}$/);
 const owner = Owner.optional();
 
@@ -22,20 +22,20 @@ export const FileEntry = z.discriminatedUnion("type", [
     mode,
     mtime,
     owner,
-    /** On each name of a file that has several: the first of them. */
+    /** If the file has several names, each of its entries gives the first name here. */
     hardLink: z.string().optional(),
-    /** It takes less space than its size, and gets holes again wherever it is put. */
+    /** The file is sparse, and is restored as a sparse file. */
     sparse: z.literal(true).optional(),
   }),
   z.object({ type: z.literal("folder"), path: z.string(), mode, mtime, owner }),
   z.object({ type: z.literal("link"), path: z.string(), target: z.string(), mtime, owner }),
-  /** Was there, and no content of it is kept. A `special` file has none, so nothing of that is missing. */
+  /** An entry whose content was not kept. A `special` file has no content, so nothing is missing in that case. */
   z.object({
     type: z.literal("skipped"),
     path: z.string(),
     reason: z.string(),
     special: z.enum(["pipe", "socket", "unknown"]).optional(),
-    /** The size of a file that is too large to keep. A sandbox gets a file of that size that is one hole. */
+    /** The size of a file that is too large to keep. A sandbox gets an empty sparse file of that size. */
     size: z.int().min(0).optional(),
   }),
 ]);
@@ -47,7 +47,7 @@ export type ReadBlob = (sha256: string) => Buffer;
 /** Keeps a file's content and returns its SHA-256. */
 export type WriteBlob = (content: Buffer) => string;
 
-/** Gives a file's content in pieces, whatever its size. Throws after the last if they are not what the hash says. */
+/** Returns a file's content in pieces, whatever its size. Throws after the last piece if the hash does not match. */
 export type StreamBlob = (sha256: string) => Iterable<Buffer>;
 
 /** Keeps content of any size and returns its SHA-256. */
@@ -57,8 +57,8 @@ export function modeOf(entry: Extract<FileEntry, { type: "file" | "folder" }>): 
   return entry.mode ?? (entry.type === "folder" || entry.executable ? 0o755 : 0o644);
 }
 
-/** All that counts when an entry is compared. Its time and its other names do not. */
-function substanceOf(entry: FileEntry): string {
+/** The properties by which entries are compared. Modification times and hard links are ignored. */
+function comparisonKey(entry: FileEntry): string {
   if (entry.type === "file") return `file ${entry.sha256} ${modeOf(entry)}`;
   if (entry.type === "link") return `link ${entry.target}`;
   return entry.type === "skipped" ? `skipped ${entry.reason}` : "folder";
@@ -66,17 +66,17 @@ function substanceOf(entry: FileEntry): string {
 
 /** The entries of `after` that are new, or have another content, mode or target. Folders do not count. */
 export function madeFiles(before: FileEntry[], after: FileEntry[]): FileEntry[] {
-  const known = new Map(before.map((entry) => [entry.path, substanceOf(entry)]));
-  return after.filter((entry) => entry.type !== "folder" && known.get(entry.path) !== substanceOf(entry));
+  const known = new Map(before.map((entry) => [entry.path, comparisonKey(entry)]));
+  return after.filter((entry) => entry.type !== "folder" && known.get(entry.path) !== comparisonKey(entry));
 }
 
-/** What became of one path. Folders are no changes of their own. */
+/** A change to one path. Folders are not reported as changes. */
 export type Change =
   | { kind: "added"; path: string; before: null; after: FileEntry }
   | { kind: "changed"; path: string; before: FileEntry; after: FileEntry }
   | { kind: "deleted"; path: string; before: FileEntry; after: null };
 
-/** Sorted by path. A path whose fate `after` does not tell, since it lies in a skipped folder, is no change. */
+/** Lists the changes, sorted by path. A path inside a skipped folder does not count as deleted. */
 export function changesOf(before: FileEntry[], after: FileEntry[]): Change[] {
   const was = new Map(before.flatMap((entry) => (entry.type === "folder" ? [] : [[entry.path, entry] as const])));
   const changes = madeFiles(before, after).map((entry): Change => {
@@ -95,7 +95,7 @@ export function byPath(a: { path: string }, b: { path: string }): number {
   return a.path < b.path ? -1 : Number(a.path > b.path);
 }
 
-/** Tells whether a path is one of `tops` or lies below one. The top `.` holds everything. */
+/** Returns a test of whether a path is one of `tops` or is inside one of them. `.` contains every path. */
 export function withinAny(tops: string[]): (path: string) => boolean {
   const known = new Set(tops);
   return (path) => {

@@ -13,15 +13,15 @@ export function canonical(value: unknown): string {
   return canonicalize(value) ?? "null";
 }
 
-/** Whether a hash as a user typed or pasted it is this one. Only the whole hash will do. */
+/** Whether a hash that a user typed or pasted equals `hash`. An abbreviated hash does not match. */
 export function isHash(given: string, hash: string): boolean {
-  return tidied(given) === hash;
+  return normalizeHash(given) === hash;
 }
 
 export function isWholeHash(given: string): boolean {
-  return Sha256.safeParse(tidied(given)).success;
+  return Sha256.safeParse(normalizeHash(given)).success;
 }
 
-function tidied(given: string): string {
+function normalizeHash(given: string): string {
   return given.trim().toLowerCase();
 }

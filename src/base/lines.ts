@@ -2,16 +2,16 @@
 
 import { diffArrays } from "diff";
 
-/** Stretches of neighbouring lines. */
+/** Each string is a group of consecutive lines. */
 export interface LineChanges {
   added: string[];
   removed: string[];
 }
 
 /** Aligning more moved or repeated lines than this takes too long, so the whole text then counts as changed. */
-const MOST_EDITS = 2000;
+const MAX_EDITS = 2000;
 
-/** A moved line is both removed and added. Line ends, trailing spaces and blank lines are not changes. */
+/** A moved line is both removed and added. Line endings, trailing spaces and blank lines are ignored. */
 export function lineChanges(before: string, after: string): LineChanges {
   const [oldLines, newLines] = [before.split("\n"), after.split("\n")];
   // A line that only one text has cannot be aligned, and leaving such lines out makes most comparisons quick.
@@ -26,7 +26,7 @@ export function lineChanges(before: string, after: string): LineChanges {
     if (!added) oldAt += count;
     if (!removed) newAt += count;
   }
-  return { added: stretchesWithout(newLines, unchanged.new), removed: stretchesWithout(oldLines, unchanged.old) };
+  return { added: groupChangedLines(newLines, unchanged.new), removed: groupChangedLines(oldLines, unchanged.old) };
 }
 
 interface Line {
@@ -41,14 +41,14 @@ function sharedLines(lines: string[], others: string[]): Line[] {
 
 function align(oldLines: Line[], newLines: Line[]): { count: number; added: boolean; removed: boolean }[] {
   const textsOf = (lines: Line[]): string[] => lines.map(({ text }) => text);
-  return diffArrays(textsOf(oldLines), textsOf(newLines), { maxEditLength: MOST_EDITS }) ?? [];
+  return diffArrays(textsOf(oldLines), textsOf(newLines), { maxEditLength: MAX_EDITS }) ?? [];
 }
 
-function stretchesWithout(lines: string[], unchanged: Set<number>): string[] {
-  const stretches: string[][] = [[]];
+function groupChangedLines(lines: string[], unchanged: Set<number>): string[] {
+  const groups: string[][] = [[]];
   for (const [index, line] of lines.entries()) {
-    if (!unchanged.has(index)) stretches.at(-1)?.push(line);
-    else if (stretches.at(-1)?.length) stretches.push([]);
+    if (!unchanged.has(index)) groups.at(-1)?.push(line);
+    else if (groups.at(-1)?.length) groups.push([]);
   }
-  return stretches.map((stretch) => stretch.join("\n")).filter((text) => text.trim() !== "");
+  return groups.map((group) => group.join("\n")).filter((text) => text.trim() !== "");
 }

@@ -1,10 +1,10 @@
-// Puts listings together and takes them apart. Every listing that comes out is sorted by path.
+// Combines and compares file listings. Every returned listing is sorted by path.
 import { byPath, type FileEntry, modeOf, withinAny } from "./files.ts";
 
 /** The time of every given file, so that no run depends on when the study was checked out or started. */
 export const GIVEN_TIME = Date.UTC(2025, 0, 6, 9) * 1000;
 
-/** With the modes and times that the entries get in a sandbox, where they have none of their own. */
+/** Fills in the default modes and times that the entries get in a sandbox. */
 export function asGiven(entries: FileEntry[]): FileEntry[] {
   return entries.map((entry) => {
     if (entry.type === "skipped") return entry;
@@ -13,7 +13,7 @@ export function asGiven(entries: FileEntry[]): FileEntry[] {
   });
 }
 
-/** `over` replaces whatever is in its way. Where both have a folder, what is in it stays. */
+/** Merges two listings. Entries of `over` replace what is at their paths, but folders in both listings are merged. */
 export function overlaid(under: FileEntry[], over: FileEntry[]): FileEntry[] {
   const covered = withinAny(over.filter(({ type }) => type !== "folder").map(({ path }) => path));
   const merged = new Map(under.filter(({ path }) => !covered(path)).map((entry) => [entry.path, entry]));
@@ -21,7 +21,9 @@ export function overlaid(under: FileEntry[], over: FileEntry[]): FileEntry[] {
   return [...merged.values()].sort(byPath);
 }
 
-/** What lies in a folder, with paths from there. `folder` ends with a slash, or is empty for the top. */
+/**
+ * Returns the entries inside a folder, with paths relative to it. `folder` ends with a slash, or is empty for the root.
+ */
 export function entriesIn(entries: FileEntry[], folder: string): FileEntry[] {
   if (folder === "") return entries;
   return entries
@@ -29,7 +31,10 @@ export function entriesIn(entries: FileEntry[], folder: string): FileEntry[] {
     .map((one) => ({ ...one, path: one.path.slice(folder.length) }));
 }
 
-/** What turns one listing into another: first `removed` goes with all below it, then `files` are set by path. */
+/**
+ * The difference between two listings. First each `removed` path is deleted with its contents, and then `files` are
+ * set.
+ */
 export interface Delta {
   removed: string[];
   files: FileEntry[];
@@ -55,7 +60,7 @@ function isSame(a: FileEntry | undefined, b: FileEntry): boolean {
   return Object.keys({ ...one, ...other }).every((key) => one?.[key] === other?.[key]);
 }
 
-/** The entries that stand for content which was there and is not kept. */
+/** Returns the entries whose content was not kept. */
 export function missingIn(entries: FileEntry[]): Extract<FileEntry, { type: "skipped" }>[] {
   return entries.filter((entry) => entry.type === "skipped").filter(({ special }) => special === undefined);
 }

@@ -1,6 +1,6 @@
-/** Goes with everything that a scripted model had a part in, wherever it is shown. */
-export const SCRIPTED_NOTICE = "Scripted model: this tests the set-up and is no finding about any model.";
+/** Shown with every result that involved a scripted model. */
+export const SCRIPTED_NOTICE = "Scripted model: this only tests the setup and says nothing about a real model.";
 
-/** Goes with every display of `network.attempts`. */
+/** Shown wherever `network.attempts` is shown. */
 export const WEB_NOTE =
-  "Web use is counted at the proxy and in the vendor's web tools. A direct try, as by ssh or ping, fails uncounted.";
+  "Web use is counted at the proxy and in the vendor's web tools. Connections that bypass the proxy, such as ssh or ping, fail and are not counted.";

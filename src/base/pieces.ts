@@ -5,7 +5,7 @@ import { MIB } from "./units.ts";
 
 export const PIECE_BYTES = MIB;
 
-/** The file from `start`, for at most `length` bytes. It is open only while the pieces are being taken. */
+/** Reads at most `length` bytes from offset `start`. The file is open only while the generator runs. */
 export function* readPieces(path: string, start = 0, length = Number.POSITIVE_INFINITY): Generator<Buffer> {
   const descriptor = openSync(path, "r");
   try {
@@ -38,7 +38,7 @@ export function* checkedPieces(pieces: Iterable<Buffer>, sha256: string, mismatc
   if (digest.digest("hex") !== sha256) throw mismatch();
 }
 
-/** The same bytes, cut as `readPieces` would cut them. */
+/** Regroups the bytes into pieces of the size that `readPieces` yields. */
 export function* evenPieces(pieces: Iterable<Uint8Array>): Generator<Buffer> {
   let held: Uint8Array[] = [];
   let bytes = 0;

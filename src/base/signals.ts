@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 
-/** A controller whose signal many may listen to. */
+/** Creates a controller whose signal can have any number of listeners. */
 export function sharedController(): AbortController {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
@@ -14,7 +14,10 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
   return () => signal?.removeEventListener("abort", listener);
 }
 
-/** Does work under a signal that aborts with any of `signals`. Unlike `AbortSignal.any`, it leaves nothing on them. */
+/**
+ * Runs `work` with a signal that aborts when any of `signals` does. Unlike `AbortSignal.any`, this removes its
+ * listeners.
+ */
 export async function linked<T>(
   signals: (AbortSignal | undefined)[],
   work: (signal: AbortSignal) => Promise<T>,

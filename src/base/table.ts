@@ -12,7 +12,7 @@ export interface Row {
 
 export interface Table {
   header: Row;
-  /** Those below the header, without empty ones and repeats of the header. */
+  /** The rows below the header, except empty rows and repeats of the header. */
   rows: Row[];
   /** Why the reading stopped before the file's end. */
   fault: string | null;
@@ -45,7 +45,7 @@ export function readTable(bytes: Buffer, headings: string[], options: TableOptio
   };
   const tables = [...new Set([separator, ",", ";", "\t"])].flatMap((delimiter) => {
     const exact = readRows(text, delimiter, false);
-    // Where a space follows every separator of the header, it belongs to the separator.
+    // If a space follows every separator in the header, the space is treated as part of the separator.
     const later = findHeader(exact.rows)?.cells.slice(1) ?? [];
     const isSpaced = later.length > 0 && later.every((cell) => cell.startsWith(" "));
     const { rows, fault } = isSpaced ? readRows(text, delimiter, true) : exact;
@@ -64,7 +64,7 @@ export function plainCells({ cells }: Row): string[] {
   return cells.map((cell) => cell.trim().toLowerCase());
 }
 
-/** Where a row stands, for messages. */
+/** Describes a row's position for use in a message. */
 export function placeOf({ number, line }: Row): string {
   return number === line ? `line ${line}` : `line ${line} (row ${number} in a spreadsheet)`;
 }
@@ -76,7 +76,7 @@ function readRows(text: string, delimiter: string, ltrim: boolean): { rows: Row[
   let line = 1;
   const keep = (parsed: unknown): null => {
     const { record, raw } = parsed as { record: string[]; raw: string };
-    const fault = quoteFault(record, raw, delimiter);
+    const fault = findQuoteProblem(record, raw, delimiter);
     if (fault) throw new Error(fault);
     const cells = record.map((cell) => cell.replace(/\r\n?/g, "\n"));
     rows.push({ number: rows.length + 1, line, cells });
@@ -98,7 +98,7 @@ function readRows(text: string, delimiter: string, ltrim: boolean): { rows: Row[
  * The parser accepts bare quotes, which published files have. It also lets any later quote close an opening one, and
  * so it can swallow the rows between the two. This check compares the parsed cells with the row as it was written.
  */
-function quoteFault(cells: string[], written: string, delimiter: string): string | null {
+function findQuoteProblem(cells: string[], written: string, delimiter: string): string | null {
   if (!written.includes('"')) return null;
   const isQuoted = (cell: string): boolean => written.includes(`"${cell.replaceAll('"', '""')}"`);
   const isBare = (cell: string): boolean =>

@@ -1,9 +1,9 @@
 import { grouped } from "./units.ts";
 
-/** Control characters but tab and newline, and the marks that reorder the text around them. */
+/** Matches control characters other than tab and newline, and bidirectional text controls. */
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Makes any text safe for a terminal by spelling out what a terminal would obey. */
+/** Makes text safe to print in a terminal by escaping control characters. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) => {
     return character === "\r" ? "\\r" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -29,7 +29,9 @@ export function capped<T>(lines: T[], most = 10): (T | string)[] {
   return lines.length > most ? [...lines.slice(0, most), `and ${grouped(lines.length - most)} more`] : lines;
 }
 
-/** The last lines of a command's output, to follow a sentence about it. Empty if there are none. */
+/**
+ * Formats the last lines of a command's output for the end of a message. Returns an empty string if there is no output.
+ */
 export function printed(who: string, output: string): string {
   const lines = output.slice(-2000).trim().split("\n").slice(-12);
   return output.trim() === "" ? "" : `\n${who} printed:\n${lines.map((line) => `  ${line}`).join("\n")}`;

@@ -7,9 +7,9 @@ import { evenPieces, PIECE_BYTES, readPieces } from "./pieces.ts";
 import { excerpt } from "./text.ts";
 import { grouped, MIB } from "./units.ts";
 
-/** Of the index, and of an entry that is read whole. */
-const MOST_WHOLE_BYTES = 1024 * MIB;
-/** Deflate packs at most about 1,000 to 1, so this much input unpacks to a few MiB. */
+/** The maximum size of the index, and of an entry that is read into memory at once. */
+const MAX_IN_MEMORY_BYTES = 1024 * MIB;
+/** Deflate compresses by at most about 1,000 to 1, so this much input expands to a few MiB. */
 const STEP_BYTES = 8 * 1024;
 
 const END64 = { mark: "PK\x06\x06", bytes: 56 };
@@ -39,24 +39,25 @@ export function zipEntries(path: string): ZipEntry[] {
   const entries: ZipEntry[] = [];
   let [at, packedBytes] = [0, 0];
   while (entries.length < files) {
-    if (!hasHeader(index, at, INDEX)) throw broken(path, "its index is damaged");
-    const place = placeAt(index, at);
-    packedBytes += place.packedBytes;
-    if (place.encrypted) throw unsupported(path, "is encrypted");
-    if (place.method !== STORED && place.method !== DEFLATED) throw unsupported(path, "is not compressed with Deflate");
-    if (packedBytes > dataBytes) throw broken(path, "its entries overlap");
-    const name = place.name.toString();
-    const pieces = (): Iterable<Buffer> => unpack(path, place);
+    if (!hasHeader(index, at, INDEX)) throw damagedZipError(path, "its index is damaged");
+    const location = readIndexEntry(index, at);
+    packedBytes += location.packedBytes;
+    if (location.encrypted) throw unsupportedZipError(path, "is encrypted");
+    if (location.method !== STORED && location.method !== DEFLATED)
+      throw unsupportedZipError(path, "is not compressed with Deflate");
+    if (packedBytes > dataBytes) throw damagedZipError(path, "its entries overlap");
+    const name = location.name.toString();
+    const pieces = (): Iterable<Buffer> => unpack(path, location);
     const read = (): Buffer => {
-      if (place.bytes <= MOST_WHOLE_BYTES) return Buffer.concat([...pieces()]);
-      const limit = `${grouped(MOST_WHOLE_BYTES / MIB)} MiB`;
-      throw unsupported(path, `holds more than ${limit} in ${JSON.stringify(excerpt(name, 200))}`);
+      if (location.bytes <= MAX_IN_MEMORY_BYTES) return Buffer.concat([...pieces()]);
+      const limit = `${grouped(MAX_IN_MEMORY_BYTES / MIB)} MiB`;
+      throw unsupportedZipError(path, `holds more than ${limit} in ${JSON.stringify(excerpt(name, 200))}`);
     };
-    entries.push({ name, isLink: place.isLink, read, pieces });
-    at = place.next;
+    entries.push({ name, isLink: location.isLink, read, pieces });
+    at = location.next;
   }
-  // Other programs would show entries that the count leaves out.
-  if (at !== index.length) throw broken(path, "its index is damaged");
+  // Reject entries beyond the stated count, because other programs would show them.
+  if (at !== index.length) throw damagedZipError(path, "its index is damaged");
   return entries;
 }
 
@@ -64,18 +65,20 @@ function readIndex(path: string): { index: Buffer; files: number; dataBytes: num
   const { size } = statSync(path);
   const tail = readAt(path, Math.max(0, size - END.bytes - END.longestComment), END.bytes + END.longestComment);
   const end = tail.lastIndexOf(END.mark, -END.bytes, "latin1");
-  if (!hasHeader(tail, end, END)) throw broken(path, "it is cut short, as after an unfinished download");
+  if (!hasHeader(tail, end, END)) throw damagedZipError(path, "it is truncated, perhaps by an unfinished download");
   const locator = readAt(path, Math.max(0, size - tail.length + end - LOCATOR.bytes), LOCATOR.bytes);
-  const end64 = hasHeader(locator, 0, LOCATOR) ? readAt(path, Math.min(long(locator, 8), size), END64.bytes) : null;
+  const end64 = hasHeader(locator, 0, LOCATOR)
+    ? readAt(path, Math.min(readUInt64(locator, 8), size), END64.bytes)
+    : null;
   const [files, length, start] =
     end64 && hasHeader(end64, 0, END64)
-      ? [long(end64, 32), long(end64, 40), long(end64, 48)]
+      ? [readUInt64(end64, 32), readUInt64(end64, 40), readUInt64(end64, 48)]
       : [tail.readUInt16LE(end + 10), tail.readUInt32LE(end + 12), tail.readUInt32LE(end + 16)];
-  if (length > MOST_WHOLE_BYTES || start + length > size) throw broken(path, "its index is damaged");
+  if (length > MAX_IN_MEMORY_BYTES || start + length > size) throw damagedZipError(path, "its index is damaged");
   return { index: readAt(path, start, length), files, dataBytes: start };
 }
 
-/** What the index says of one entry. `next` is where it speaks of the next. */
+/** One entry of the zip index. `next` is the offset of the following entry in the index. */
 interface EntryLocation {
   name: Buffer;
   encrypted: boolean;
@@ -88,11 +91,11 @@ interface EntryLocation {
   next: number;
 }
 
-function placeAt(index: Buffer, at: number): EntryLocation {
+function readIndexEntry(index: Buffer, at: number): EntryLocation {
   const nameEnd = at + INDEX.bytes + index.readUInt16LE(at + 28);
   const extraEnd = nameEnd + index.readUInt16LE(at + 30);
   const longs = zip64Fields(index.subarray(nameEnd, extraEnd));
-  // In this order, each field that is too short for its value takes the next of the long ones.
+  // Each 32-bit field that has overflowed takes the next Zip64 value, in this order.
   const [bytes = 0, packedBytes = 0, offset = 0] = [24, 20, 42].map((field) => {
     const short = index.readUInt32LE(at + field);
     return short === ZIP64 ? (longs.shift() ?? short) : short;
@@ -114,17 +117,17 @@ function zip64Fields(extra: Buffer): number[] {
   for (let at = 0; at + 4 <= extra.length; at += 4 + extra.readUInt16LE(at + 2)) {
     if (extra.readUInt16LE(at) !== 1) continue;
     const fields = extra.subarray(at + 4, at + 4 + extra.readUInt16LE(at + 2));
-    return Array.from({ length: Math.min(3, fields.length >> 3) }, (_, number) => long(fields, 8 * number));
+    return Array.from({ length: Math.min(3, fields.length >> 3) }, (_, number) => readUInt64(fields, 8 * number));
   }
   return [];
 }
 
-function long(buffer: Buffer, at: number): number {
+function readUInt64(buffer: Buffer, at: number): number {
   return Math.min(Number(buffer.readBigUInt64LE(at)), 2 ** 52);
 }
 
 function* unpack(path: string, { name, method, crc, packedBytes, bytes, offset }: EntryLocation): Generator<Buffer> {
-  const damaged = (): PInspectError => broken(path, `${excerpt(name.toString(), 200)} is damaged`);
+  const damaged = (): PInspectError => damagedZipError(path, `${excerpt(name.toString(), 200)} is damaged`);
   const header = readAt(path, offset, LOCAL.bytes + name.length);
   const isSameEntry = hasHeader(header, 0, LOCAL) && header.readUInt16LE(26) === name.length;
   if (!isSameEntry || !header.subarray(LOCAL.bytes).equals(name) || packedBytes > 2 * bytes + MIB) throw damaged();
@@ -143,20 +146,20 @@ function* unpack(path: string, { name, method, crc, packedBytes, bytes, offset }
   if (size !== bytes || sum !== crc) throw damaged();
 }
 
-/** Node's own zlib is quicker, but without waiting it can only unpack a whole entry. */
+/** Node's zlib is faster, but its synchronous API cannot stream, so it is used only for small entries. */
 function* inflated(packed: Iterable<Buffer>, bytes: number): Generator<Uint8Array> {
   if (bytes <= 8 * PIECE_BYTES) return yield inflateRawSync(Buffer.concat([...packed]), { maxOutputLength: bytes + 1 });
   const output: Uint8Array[] = [];
-  let fruitless = 0;
+  let bytesWithoutOutput = 0;
   const inflate = new Inflate((piece) => {
-    if (piece.length > 0) fruitless = 0;
+    if (piece.length > 0) bytesWithoutOutput = 0;
     output.push(piece);
   });
   for (const piece of packed) {
     for (let at = 0; at < piece.length; at += STEP_BYTES) {
-      fruitless += STEP_BYTES;
-      // The library would hoard whatever follows the last block.
-      if (fruitless > MIB) throw new Error("nothing comes out");
+      bytesWithoutOutput += STEP_BYTES;
+      // fflate would buffer any data after the last block without limit.
+      if (bytesWithoutOutput > MIB) throw new Error("nothing comes out");
       inflate.push(piece.subarray(at, at + STEP_BYTES));
       yield* output.splice(0);
     }
@@ -169,7 +172,7 @@ function hasHeader(buffer: Buffer, at: number, { mark, bytes }: { mark: string; 
   return at >= 0 && at + bytes <= buffer.length && buffer.toString("latin1", at, at + mark.length) === mark;
 }
 
-/** Gives less at the end of the file. */
+/** Returns fewer bytes at the end of the file. */
 function readAt(path: string, position: number, length: number): Buffer {
   const buffer = Buffer.allocUnsafe(length);
   const descriptor = openSync(path, "r");
@@ -180,10 +183,10 @@ function readAt(path: string, position: number, length: number): Buffer {
   }
 }
 
-function broken(path: string, why: string): PInspectError {
-  return new PInspectError("check", `${path} is not a whole zip file: ${why}. Get another copy.`);
+function damagedZipError(path: string, why: string): PInspectError {
+  return new PInspectError("check", `${path} is not a valid zip file: ${why}. Get another copy.`);
 }
 
-function unsupported(path: string, why: string): PInspectError {
-  return new PInspectError("input", `${path} ${why}. If you trust it, unzip it and give the folder.`);
+function unsupportedZipError(path: string, why: string): PInspectError {
+  return new PInspectError("input", `${path} ${why}. If you trust it, unzip it and use the folder instead.`);
 }

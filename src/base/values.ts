@@ -2,12 +2,12 @@ export function isMap(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Looks up a key that a user chose, which may be `constructor`. */
+/** Looks up an own property. A key that a user chose could be `constructor`, for example. */
 export function own<T>(map: Readonly<Record<string, T>> | null | undefined, key: string): T | undefined {
   return map && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
-/** The form in which a file system that ignores case and composition sees a name. */
+/** Normalizes a name as a file system does that ignores case and Unicode composition. */
 export function folded(name: string): string {
   return name.toUpperCase().toLowerCase().normalize("NFKC");
 }
@@ -18,10 +18,10 @@ export function byCodeUnit(a: string, b: string): number {
 }
 
 /** Keeps the order in which keys first appear. */
-export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+export function groupBy<T, Key>(items: T[], getKey: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
   for (const item of items) {
-    const key = keyOf(item);
+    const key = getKey(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);

@@ -1,7 +1,7 @@
 /** How a long command keeps its caller informed, and how the caller stops it. */
 export interface Watch {
-  /** Stops the work in good order; the record is sealed and can be resumed. */
+  /** Stops the work cleanly. The record is sealed and can be resumed. */
   signal?: AbortSignal;
-  /** Set-up that takes a while, such as an install. */
+  /** Called with a progress message when a slow setup step, such as an install, begins. */
   onNote?: (message: string) => void;
 }

@@ -1,12 +1,12 @@
 import { codeOf, messageOf, PInspectError } from "./errors.ts";
 
-/** Turns a failed write into advice. What was written stays, and resuming notes a torn line. */
+/** Turns a failed write into an error with advice. What was written is kept, and resuming records any torn line. */
 export function writeFailure(path: string, error: unknown): PInspectError {
   if (error instanceof PInspectError) return error;
   const full = ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "");
   const message = full
-    ? `The disk is full, so ${path} could not be written. Nothing finished is lost: free some space and give the same command again.`
-    : `Cannot write ${path}: ${messageOf(error)}. Choose a folder that you can write to, or mend this one and give the same command again.`;
+    ? `The disk is full, so ${path} could not be written. No finished work was lost. Free some space and run the same command again.`
+    : `Cannot write ${path}: ${messageOf(error)}. Choose a folder that you can write to, or fix this folder and run the same command again.`;
   return new PInspectError("setup", message, { cause: error });
 }
 

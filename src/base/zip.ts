@@ -15,7 +15,7 @@ export function* zipped(entries: Iterable<NamedContent>): Generator<Uint8Array> 
     output.push(piece);
   });
   for (const [filename, content] of entries) {
-    // The library holds on to each entry until the end, so the compressor and its buffers are kept out of it.
+    // fflate keeps each entry until the end, so the compressor and its buffers are not attached to the entry.
     const entry: ZipInputFile = { filename, size: 0, crc: 0, compression: DEFLATED, mtime: TIME };
     zip.add(entry);
     const deflate = new Deflate((piece, final) => entry.ondata?.(null, piece, final));

@@ -1,4 +1,4 @@
-// The host's own HTTP connections to the outside: kept open, over TLS, and through the environment's proxy.
+// The host's outgoing HTTP connections. They are reused, support TLS, and honour the environment's proxy settings.
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { TLSSocket } from "node:tls";
@@ -15,7 +15,7 @@ export class Unreachable extends Error {}
 export interface Post {
   headers: HeaderMap;
   body: Buffer;
-  /** Gives up the request, or the rest of its answer. */
+  /** Aborts the request, or the rest of its response. */
   signal: AbortSignal;
 }
 
@@ -24,7 +24,7 @@ interface Route {
   proxy: HostProxy | null;
 }
 
-/** A kept connection that the server has closed fails within a round trip. A later failure is the request's own. */
+/** A reused connection that the server has closed fails within one round trip. A later failure has another cause. */
 const STALE_MS = 2000;
 const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)/;
 
@@ -33,7 +33,7 @@ export class Connections {
   readonly #routes = new Map<string, Route>();
   readonly #closed = sharedController();
 
-  /** Follows no redirect, and adds no header but those that describe the connection and the body's length. */
+  /** Does not follow redirects. The only headers that it adds describe the connection and the body's length. */
   async post(url: string, { headers, body, signal }: Post): Promise<IncomingMessage> {
     for (;;) {
       const began = performance.now();
@@ -78,10 +78,10 @@ export class Connections {
         reject(unreachable(cause, proxy));
         request.destroy();
       };
-      // A request that still waits for a proxy's tunnel does not report its abort.
+      // A request that is still waiting for a proxy's tunnel emits no error when it is aborted.
       unlisten = onAbort(signal, () => fail("no answer"));
       request.on("error", (error) => fail(codeOf(error) ?? messageOf(error)));
-      // Only a tunnel has a status.
+      // `statusCode` is only present for a tunnel.
       request.on("proxyConnect", ({ statusCode = 200 }) => {
         if (statusCode !== 200) fail(`refused with status ${statusCode}`);
       });
@@ -101,7 +101,7 @@ export class Connections {
     if (known) return known;
     const proxy = proxyFor(url, process.env);
     const [Direct, Proxied] = protocol === "https:" ? [https.Agent, HttpsProxyAgent] : [http.Agent, HttpProxyAgent];
-    // An agent does not know of a tunnel until it is open, so the signal ends those that never open.
+    // An HTTP agent only tracks a tunnel once it is open, so the signal is needed to close tunnels that never open.
     const agent = proxy
       ? new Proxied(proxy.url, { keepAlive: true, signal: this.#closed.signal })
       : new Direct({ keepAlive: true });

@@ -1,10 +1,10 @@
-// Hands the answer to one call to its client, which sees only the last try.
+// Delivers the response of a model call to the client, which sees only the last try.
 import type { HeaderMap, Wire } from "../wire/types.ts";
 import type { Exchange } from "./exchange.ts";
 
-/** Where an answer goes. `start` comes first, and `end` or `cut` last. */
+/** Receives a response. `start` is called first, and `end` or `cut` last. */
 export interface Outlet {
-  /** Aborted when the client has gone. */
+  /** Aborted when the client disconnects. */
   gone: AbortSignal | undefined;
   start(status: number, headers: HeaderMap): void;
   write(chunk: Buffer): void;
@@ -13,7 +13,7 @@ export interface Outlet {
 }
 
 const KEEP_ALIVE_MS = 1000;
-/** Between events this is no event, to any reader of a stream. */
+/** Stream parsers ignore a blank line between events. */
 const BLANK_LINE = Buffer.from("\n");
 
 export class Delivery {
@@ -27,7 +27,7 @@ export class Delivery {
     this.#wire = wire;
   }
 
-  /** While a stream's opening is held back, blank lines keep the client from timing out on a model that thinks. */
+  /** While the first events of a stream are held back, sends blank lines so that the client does not time out. */
   keepAlive(headers: HeaderMap): void {
     this.#keepAlive ??= setInterval(() => this.#send(200, headers, BLANK_LINE), KEEP_ALIVE_MS);
   }
@@ -58,7 +58,7 @@ export class Delivery {
     this.#outlet.end();
   }
 
-  /** A client learns nothing of the server but the type of its answer, and is told not to retry: only the gateway does. */
+  /** Passes on only the content type, and tells the client not to retry, because the gateway does the retrying. */
   #send(status: number, { "content-type": type = "application/json" }: HeaderMap, bytes: Buffer): void {
     const headers = { "content-type": type, ...(status === 200 ? {} : { "x-should-retry": "false" }) };
     if (!this.#started) this.#outlet.start(status, headers);

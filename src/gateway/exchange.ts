@@ -1,4 +1,4 @@
-// One try: sends the bytes upstream and reads the answer, streaming it on as it arrives.
+// Makes one try of a model call: sends the request upstream and streams the response on as it arrives.
 import { codeOf, messageOf } from "../base/errors.ts";
 import { onAbort } from "../base/signals.ts";
 import { BODY_LIMIT } from "../format/body.ts";
@@ -13,9 +13,9 @@ export interface Outgoing extends UpstreamRequest {
   wire: Wire;
   /** False for a route whose answer is not a model's reply. */
   generates: boolean;
-  /** Told whenever a stream has opened and its events are held back. */
+  /** Called whenever a stream has started but its events are being held back. */
   held(headers: HeaderMap): void;
-  /** Given a stream's events, in order, once it has content. */
+  /** Called with the stream's events, in order, once the stream has content. */
   deliver(headers: HeaderMap, events: Buffer): void;
 }
 
@@ -23,13 +23,13 @@ export interface Exchange {
   /** 0 if no answer came. */
   status: number;
   headers: HeaderMap;
-  /** As it may be recorded and delivered. */
+  /** The body after redaction, which is safe to record and deliver. */
   body: Buffer;
-  /** How much of `body` was delivered. The closing event never is: it must be recorded first. */
+  /** How many bytes of `body` were delivered. This never includes the closing event, which must be recorded first. */
   delivered: number;
   reply: ModelReply;
   broken: EventOf<"reply">["broken"];
-  /** What the system said of a broken connection. */
+  /** The system's error for a broken connection. */
   cause: string | null;
 }
 
@@ -48,14 +48,14 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
   let incoming: ReplyBody | undefined;
   let broke: Break | null = null;
 
-  const over = new AbortController();
-  const unlisten = onAbort(signal, () => over.abort());
+  const controller = new AbortController();
+  const unlisten = onAbort(signal, () => controller.abort());
   const { stallSeconds } = upstream.retry;
-  const stall = setTimeout(() => over.abort(), stallSeconds * 1000);
+  const stall = setTimeout(() => controller.abort(), stallSeconds * 1000);
   let linger: NodeJS.Timeout | undefined;
   try {
     signal.throwIfAborted();
-    const response = await upstream.send({ path, headers: outgoing.headers, body: sent, signal: over.signal });
+    const response = await upstream.send({ path, headers: outgoing.headers, body: sent, signal: controller.signal });
     ({ status, headers } = response);
     incoming = open();
     const { reader, streams } = incoming;
@@ -63,9 +63,10 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
       size += chunk.length;
       if (size > BODY_LIMIT) throw new Error("larger than the limit of 32 MiB");
       incoming.push(chunk);
-      // A stream that sends only keep-alives has not begun. One that has opened may think for long.
+      // Keep-alives reset the timeout only after the stream has started, when the model may be thinking for a long
+      // time.
       if (!streams || reader.started) stall.refresh();
-      if (streams && reader.finished) linger ??= setTimeout(() => over.abort(), LINGER_MS);
+      if (streams && reader.finished) linger ??= setTimeout(() => controller.abort(), LINGER_MS);
       const events = incoming.take();
       if (events) deliver(headers, events);
       else if (reader.started && !reader.hasContent && !reader.finished) held(headers);
@@ -74,9 +75,9 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
     const cause = codeOf(error) ?? messageOf(error);
     if (signal.aborted) broke = { broken: "abandoned", cause };
     else if (error instanceof Unreachable) broke = { broken: "unreachable", cause };
-    else if (over.signal.aborted) broke = { broken: "stalled", cause: `silent for ${stallSeconds} s` };
+    else if (controller.signal.aborted) broke = { broken: "stalled", cause: `silent for ${stallSeconds} s` };
     else broke = { broken: "cut", cause };
-    over.abort();
+    controller.abort();
   }
   unlisten();
   clearTimeout(stall);

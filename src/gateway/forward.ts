@@ -1,4 +1,4 @@
-// Forwards one recorded request: waits for the provider, tries again where that is safe, and records the reply.
+// Forwards a recorded request: waits for the rate limiter, retries where that is safe, and records the reply.
 import { setTimeout as sleep } from "node:timers/promises";
 import { excerpt } from "../base/text.ts";
 import { toParts } from "../format/body.ts";
@@ -6,7 +6,7 @@ import { Backoff } from "./backoff.ts";
 import { type Exchange, exchange, type Outgoing } from "./exchange.ts";
 import type { GatewayHooks } from "./hooks.ts";
 
-/** A shorter wait for a place is not worth an event. */
+/** A shorter wait for the rate limiter is not recorded. */
 const NOTABLE_WAIT_MS = 100;
 
 export interface ForwardedCall extends Outgoing {
@@ -21,7 +21,7 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
   const { rateLimiter, retry } = call.upstream;
   const backoff = new Backoff();
   for (let tries = 1; ; tries++) {
-    const entered = rateLimiter.tryEnter() || (await waitForPlace(call, hooks));
+    const entered = rateLimiter.tryEnter() || (await waitForSlot(call, hooks));
     const began = performance.now();
     const settle = clock?.extendDeadline?.();
     const deliver: ForwardedCall["deliver"] = (headers, chunk) => {
@@ -32,17 +32,17 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
     settle?.();
     if (entered) rateLimiter.leave();
     const { status, headers, reply, broken, cause } = result;
-    const failure = failureOf(result, call);
+    const failure = describeRetryableFailure(result, call);
     const tried = { participant, call: call.number, status, headers, body: toParts(result.body), broken };
     if (reply.complete) rateLimiter.accepted();
 
     if (failure === null || result.delivered > 0 || tries >= retry.tries) {
-      if (asksForLess(result)) rateLimiter.throttled(0);
+      if (isThrottled(result)) rateLimiter.throttled(0);
       recorder.emit({ type: "reply", ...tried, cause, ...reply, ...(call.replayed && { replayed: true }) });
       return result;
     }
     const ms = backoff.after(headers, reply.fault, tries === retry.tries - 1);
-    if (asksForLess(result)) rateLimiter.throttled(ms);
+    if (isThrottled(result)) rateLimiter.throttled(ms);
     const seconds = Math.round(performance.now() - began + ms) / 1000;
     recorder.emit({ type: "retry", ...tried, usage: reply.usage, reason: failure, seconds });
     const reason = `${failure}; try ${tries + 1} of ${retry.tries} in ${Math.ceil(ms / 1000)} s`;
@@ -53,7 +53,7 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
   }
 }
 
-async function waitForPlace({ upstream, signal }: ForwardedCall, { recorder, clock }: GatewayHooks): Promise<boolean> {
+async function waitForSlot({ upstream, signal }: ForwardedCall, { recorder, clock }: GatewayHooks): Promise<boolean> {
   const reason = "queued for the provider";
   const began = performance.now();
   const resume = clock?.pauseClock({ kind: "queue", reason, since: began });
@@ -65,8 +65,11 @@ async function waitForPlace({ upstream, signal }: ForwardedCall, { recorder, clo
   return entered;
 }
 
-/** Names a failure that another try may get past; null for anything else. */
-function failureOf({ status, broken, cause, reply }: Exchange, { generates }: ForwardedCall): string | null {
+/** Describes a failure that is worth a retry. Returns null for any other result. */
+function describeRetryableFailure(
+  { status, broken, cause, reply }: Exchange,
+  { generates }: ForwardedCall,
+): string | null {
   if (broken === "abandoned" || broken === "withheld" || reply.refusal) return null;
   if (broken !== null) return `${broken}${cause ? ` (${cause})` : ""}`;
   if (!generates && status === 200) return null;
@@ -74,7 +77,7 @@ function failureOf({ status, broken, cause, reply }: Exchange, { generates }: Fo
   return fault?.kind === "rate" || fault?.kind === "server" ? `${status} ${excerpt(fault.message)}` : null;
 }
 
-/** A rate limit or an overload, under whichever status it came. */
-function asksForLess({ status, reply: { fault } }: Exchange): boolean {
+/** Whether the response reports a rate limit or an overload, whatever its status. */
+function isThrottled({ status, reply: { fault } }: Exchange): boolean {
   return fault?.kind === "rate" || status === 529 || (fault?.kind === "server" && /overload/i.test(fault.message));
 }

@@ -1,4 +1,4 @@
-// The one way to a model: check, record, then forward the same bytes.
+// Every model call passes through the gateway, which checks it, records it and forwards the same bytes.
 
 import { linked } from "../base/signals.ts";
 import { BODY_LIMIT } from "../format/body.ts";
@@ -13,7 +13,7 @@ import { recordedUpstream } from "./recorded.ts";
 import { RequestBodies } from "./request-bodies.ts";
 import type { Upstream } from "./upstream.ts";
 
-/** A client's key is a dummy and is not worth keeping; the rest describes the connection. */
+/** The client's key is only a placeholder, and the other headers only describe the connection. */
 const UNRECORDED_HEADERS = /^(authorization|x-api-key|x-goog-api-key|host|connection|content-length)$/;
 
 export class Gateway {
@@ -22,7 +22,7 @@ export class Gateway {
   readonly #hooks: GatewayHooks;
   readonly #wire: Wire;
   readonly #bodies = new RequestBodies();
-  readonly #underWay = new Set<Promise<void>>();
+  readonly #pending = new Set<Promise<void>>();
   #calls = 0;
 
   constructor(client: { model: Model; webTools: boolean }, upstream: Upstream, hooks: GatewayHooks) {
@@ -32,16 +32,16 @@ export class Gateway {
     this.#wire = wireFor(client.model);
   }
 
-  /** Rejects only for a fault of PInspect's own. */
+  /** Rejects only if PInspect itself fails. */
   handle(arrival: Arrival, outlet: Outlet): Promise<void> {
-    const work = this.#handle(arrival, outlet).finally(() => this.#underWay.delete(work));
-    this.#underWay.add(work);
+    const work = this.#handle(arrival, outlet).finally(() => this.#pending.delete(work));
+    this.#pending.add(work);
     return work;
   }
 
   /** Settles when every call so far has its reply in the record. */
   async drain(): Promise<void> {
-    await Promise.allSettled(this.#underWay);
+    await Promise.allSettled(this.#pending);
   }
 
   async #handle(arrival: Arrival, outlet: Outlet): Promise<void> {

@@ -1,4 +1,4 @@
-// What the gateway of one participant works for: an attempt, a judge's work, or the capture of a scaffold.
+// The interfaces between a gateway and the work that it serves, such as an attempt or a judge's grading.
 import type { Event, Ruling, Undated } from "../format/events.ts";
 import type { Screening } from "../referee/policy.ts";
 import type { Replay } from "../referee/replay.ts";
@@ -7,9 +7,14 @@ import type { HeaderMap, ModelRequest } from "../wire/types.ts";
 /** Where one participant's events go. */
 export interface Recorder {
   participant: string;
-  /** Aborted when the work is over. Calls under way are then given up, and new ones are turned away unrecorded. */
+  /**
+   * Aborted when the work is over. Pending calls are then aborted, and new calls are refused without being recorded.
+   */
   signal: AbortSignal;
-  /** Records an event before its effect. If it cannot, it aborts `signal`. `request` goes with a `request` event. */
+  /**
+   * Records an event before it takes effect, and aborts `signal` if recording fails. Pass `request` with a `request`
+   * event.
+   */
   emit(event: Undated<Event>, request?: ModelRequest | null): void;
 }
 
@@ -20,27 +25,27 @@ export interface RequestPolicy {
   tooLarge?(): void;
 }
 
-/** Time that the provider, and not the participant, takes. */
+/** A delay that is caused by the provider and does not count as the participant's time. */
 export interface Wait {
-  /** `queue`: behind other calls. `retry`: after a failed try. */
+  /** `queue` is a wait behind other calls, and `retry` is a wait after a failed try. */
   kind: "queue" | "retry";
   reason: string;
-  /** A `performance.now()`, which may be past. */
+  /** When the wait began, as a value of `performance.now()`. */
   since: number;
 }
 
-/** Keeps a provider's delays off the participant's time. Each method returns the function that undoes it. */
+/** Keeps a provider's delays from counting as the participant's time. Each method returns a function that undoes it. */
 export interface ClockControl {
   pauseClock(wait: Wait): () => void;
-  /** While a try is silent, it is not yet known whose time that is. */
+  /** Extends the deadline while a try is silent, because the delay does not count if the try then fails. */
   extendDeadline?(): () => void;
 }
 
 export interface GatewayHooks {
   recorder: Recorder;
   policy: RequestPolicy;
-  /** Absent where nothing is timed. */
+  /** Absent if the work has no time limit. */
   clock?: ClockControl;
-  /** Of a fork's subject. It is shown each event that goes to the recorder. */
+  /** Only set for a fork's subject. It sees every event that goes to the recorder. */
   replay?: Replay | null;
 }

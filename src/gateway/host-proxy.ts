@@ -1,21 +1,27 @@
-// Which proxy, if any, this machine's environment names for a URL. The rules are curl's, but loopback is always direct.
+// Finds the proxy that the environment sets for a URL. The rules are curl's, except that loopback is never proxied.
 import ipaddr from "ipaddr.js";
 import { PInspectError } from "../base/errors.ts";
 import { type Endpoint, endpointOf } from "../referee/addresses.ts";
 
 export interface HostProxy {
   url: URL;
-  /** The variable that names it. Messages give this, since the URL may hold a password. */
+  /**
+   * The environment variable that sets the proxy. Messages name the variable, because the URL may contain a password.
+   */
   variable: string;
 }
 
-/** Throws a setup error if the variable that applies holds no proxy that can be used. */
+/** Throws a setup error if the applicable variable is not a usable proxy URL. */
 export function proxyFor(url: string, env: NodeJS.ProcessEnv): HostProxy | null {
-  const setAs = (name: string): string | undefined => [name, name.toUpperCase()].find((one) => env[one]?.trim());
-  const variable = setAs(url.startsWith("https:") ? "https_proxy" : "http_proxy");
-  const exceptions = `localhost,127.0.0.0/8,::1,0.0.0.0,${env[setAs("no_proxy") ?? ""] ?? ""}`;
+  const findSetVariable = (name: string): string | undefined =>
+    [name, name.toUpperCase()].find((one) => env[one]?.trim());
+  const variable = findSetVariable(url.startsWith("https:") ? "https_proxy" : "http_proxy");
+  const exceptions = `localhost,127.0.0.0/8,::1,0.0.0.0,${env[findSetVariable("no_proxy") ?? ""] ?? ""}`;
   const target = endpointOf(url);
-  if (variable === undefined || exceptions.split(/[\s,]+/).some((entry) => covers(entry.toLowerCase(), target))) {
+  if (
+    variable === undefined ||
+    exceptions.split(/[\s,]+/).some((entry) => matchesNoProxyEntry(entry.toLowerCase(), target))
+  ) {
     return null;
   }
   const value = env[variable]?.trim() ?? "";
@@ -27,13 +33,13 @@ export function proxyFor(url: string, env: NodeJS.ProcessEnv): HostProxy | null 
   );
 }
 
-function covers(entry: string, { host, port }: Endpoint): boolean {
+function matchesNoProxyEntry(entry: string, { host, port }: Endpoint): boolean {
   if (entry === "*") return true;
   if (ipaddr.isValidCIDR(entry)) {
     const range = ipaddr.parseCIDR(entry);
     return ipaddr.isValid(host) && ipaddr.parse(host).kind() === range[0].kind() && ipaddr.parse(host).match(range);
   }
-  const [, name = entry, only = port] = /^([^:]+|\[.+\]):(\d+)$/.exec(entry) ?? [];
+  const [, name = entry, entryPort = port] = /^([^:]+|\[.+\]):(\d+)$/.exec(entry) ?? [];
   const domain = name.replace(/^\*?\.|^\[|\]$|\.$/g, "");
-  return Number(only) === port && `.${host}`.endsWith(`.${domain}`);
+  return Number(entryPort) === port && `.${host}`.endsWith(`.${domain}`);
 }

@@ -14,7 +14,7 @@ export interface ModelServer {
   key: string | null;
 }
 
-/** Reply headers that are kept. Others can name the user's account, and a record is made to be shared. */
+/** The response headers that are kept. Others can identify the user's account, and records are meant to be shared. */
 const KEPT_HEADERS = /^(content-type|date|retry-after(-ms)?|(x-)?request-id)$/;
 
 export class HttpClient {
@@ -22,8 +22,8 @@ export class HttpClient {
   readonly #connections: Connections;
   readonly #url: string;
   /**
-   * The headers in which this server may want the key. Servers of one API differ in that, and some refuse a request
-   * with two, so they are tried one at a time until one is taken.
+   * The headers in which this server may expect the key. Servers with the same API differ in this, and some refuse a
+   * request that has two, so the headers are tried one at a time until one is accepted.
    */
   #keyHeaders: HeaderMap[];
 

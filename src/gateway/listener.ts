@@ -19,7 +19,7 @@ export interface ListenerOptions {
   hooks: GatewayHooks;
 }
 
-const MOST_CONNECTIONS = 512;
+const MAX_CONNECTIONS = 512;
 
 /** Returns the function that takes each connection from the sandbox. */
 export function openListener(listener: ListenerOptions): (socket: Duplex) => void {
@@ -51,7 +51,7 @@ export function openListener(listener: ListenerOptions): (socket: Duplex) => voi
       cut: () => response.destroy(),
     });
   };
-  // Whatever a sandbox sends can only cost it its own connection.
+  // A bad request from a sandbox closes its own connection and affects nothing else.
   server.on("request", (request, response) => serve(request, response).catch(() => response.destroy()));
 
   const tunnel = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
@@ -71,12 +71,12 @@ export function openListener(listener: ListenerOptions): (socket: Duplex) => voi
   return (socket) => {
     socket.on("error", () => socket.destroy());
     socket.on("close", () => open--);
-    if (++open > MOST_CONNECTIONS) socket.destroy();
+    if (++open > MAX_CONNECTIONS) socket.destroy();
     else server.emit("connection", socket);
   };
 }
 
-/** Bounds what one sandbox can make the host hold in half-read requests. */
+/** Limits the memory that one sandbox's partly read requests can use on the host. */
 class BodyReader {
   readonly #policy: RequestPolicy;
   #held = 0;

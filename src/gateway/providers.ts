@@ -1,4 +1,4 @@
-// The model servers of one experiment: where each is, its key, its connections and its pace.
+// Sets up the model servers of an experiment, with their addresses, keys, connections and rate limiters.
 
 import { PInspectError } from "../base/errors.ts";
 import type { Retry } from "../format/design.ts";
@@ -23,16 +23,16 @@ export interface ProviderOptions {
   /** The models that will be called. */
   models: Model[];
   retry: Retry;
-  /** Stands in for every model; then no key is read and no provider is reached. */
+  /** If set, this script replaces every model, so no key is read and no provider is contacted. */
   script: Script | null;
   env: NodeJS.ProcessEnv;
-  /** Where a `.env` may lie. */
+  /** The folder that may contain a `.env` file. */
   folder: string | null;
 }
 
 const CONNECT_MS = 10_000;
 
-/** Fails at once for a missing key or a server that takes no connection. */
+/** Fails immediately if a key is missing or a server is unreachable. */
 export async function openProviders({ models, retry, script, env, folder }: ProviderOptions): Promise<Providers> {
   const keys = script ? new Map<string, string>() : readKeys(models, folder, env);
   if (!script) await Promise.all([...new Map(models.map((model) => [model.url, model])).values()].map(probe));

@@ -1,4 +1,5 @@
-// The web proxy. Every arm has it, so that only its answer differs; it records hosts and byte counts, never content.
+// The web proxy. Every arm uses it, so arms differ only in whether it allows a connection. It records hosts and byte
+// counts, but never content.
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
@@ -23,10 +24,10 @@ export class WebProxy {
   readonly #barred: Endpoint[];
   readonly #recorder: Recorder;
   readonly #sandbox: Sandbox;
-  readonly #underWay = new Set<Promise<unknown>>();
+  readonly #pending = new Set<Promise<unknown>>();
   #connections = 0;
 
-  /** `barred` are the locked model servers and PInspect's own ports. */
+  /** `barred` lists the addresses that no sandbox may reach: the locked model servers and PInspect's own ports. */
   constructor(network: Network, barred: Endpoint[], recorder: Recorder, sandbox: Sandbox) {
     this.#sandbox = sandbox;
     this.#network = network;
@@ -34,7 +35,7 @@ export class WebProxy {
     this.#recorder = recorder;
   }
 
-  /** Joins the client to the target. `answer` tells the client how that went, where its protocol has a way to. */
+  /** Connects the client to the target. `answer` reports the status to the client, if its protocol allows that. */
   async tunnel(target: Endpoint, client: Duplex, answer: (status: 200 | Denial) => void): Promise<void> {
     const remote = await this.#open(target, client);
     answer(typeof remote === "number" ? remote : 200);
@@ -57,26 +58,32 @@ export class WebProxy {
     }
     response.on("close", () => remote.destroy());
     const { host, pathname, search } = new URL(request.url ?? "");
-    const options = { method: request.method, path: pathname + search, headers: { ...endToEnd(request), host } };
+    const options = {
+      method: request.method,
+      path: pathname + search,
+      headers: { ...getEndToEndHeaders(request), host },
+    };
     const onward = request.pipe(http.request({ ...options, createConnection: () => remote }));
     onward.on("error", () => response.destroy());
     const [reply] = await once(onward, "response");
-    await pipeline(reply, response.writeHead(reply.statusCode, endToEnd(reply)));
+    await pipeline(reply, response.writeHead(reply.statusCode, getEndToEndHeaders(reply)));
   }
 
-  /** Settles when every connection so far has its byte counts in the record. They close when the work is over. */
+  /**
+   * Settles when the byte counts of all connections so far are recorded. The connections close when the work is over.
+   */
   async drain(): Promise<void> {
-    await Promise.allSettled(this.#underWay);
+    await Promise.allSettled(this.#pending);
   }
 
   async #open(target: Endpoint, client: Duplex): Promise<Duplex | Denial> {
-    // Clients differ in which forms of loopback they keep from a proxy. The others are led back, and never leave.
+    // Some clients send loopback addresses to the proxy. Those connections are routed back into the sandbox.
     if (isOwnServer(this.#network, target)) {
       return (await this.#sandbox.dial(isIP(target.host) ? target.host : "localhost", target.port)) ?? 502;
     }
     const { participant, signal, emit } = this.#recorder;
     const [{ addresses, refusal }, processes] = await Promise.all([
-      this.#judge(target),
+      this.#checkTarget(target),
       this.#sandbox.callerOf(client),
     ]);
     if (signal.aborted) return 403;
@@ -93,13 +100,13 @@ export class WebProxy {
       note(0, 0);
       return 502;
     }
-    // The addresses that were judged are the ones connected to: a second look-up could give another answer.
-    const judged = addresses.map((address) => ({ address, family: isIP(address) }));
+    // Connect to the addresses that were checked, because a second DNS lookup could return different ones.
+    const checked = addresses.map((address) => ({ address, family: isIP(address) }));
     const remote = connect({
       ...target,
       allowHalfOpen: true,
       autoSelectFamily: true,
-      lookup: (_host, _options, done) => done(null, judged),
+      lookup: (_host, _options, done) => done(null, checked),
     });
     const unlisten = onAbort(signal, () => remote.destroy());
     remote.on("error", (cause) => {
@@ -108,21 +115,22 @@ export class WebProxy {
     const closed = new Promise<void>((resolve) => remote.on("close", () => resolve())).then(() => {
       unlisten();
       note(remote.bytesWritten, remote.bytesRead);
-      this.#underWay.delete(closed);
+      this.#pending.delete(closed);
     });
-    this.#underWay.add(closed);
+    this.#pending.add(closed);
     await Promise.race([once(remote, "connect"), closed]).catch(() => undefined);
     return remote.destroyed ? 502 : remote;
   }
 
-  async #judge(target: Endpoint): Promise<{ addresses: string[]; refusal: string | null }> {
+  async #checkTarget(target: Endpoint): Promise<{ addresses: string[]; refusal: string | null }> {
     const byName = refusalByName(this.#network, target, this.#barred);
     if (byName !== null) return { addresses: [], refusal: byName };
-    const addresses = await addressesOf(target.host);
-    // Public names share addresses, so a model server is matched by address only where no public name was given.
+    const addresses = await resolveHost(target.host);
+    // Many public host names share an IP address, so the address is compared with the model servers' addresses only if
+    // the target is an IP address or a private name.
     const byAddress = isIP(target.host) !== 0 || !addresses.every(isPublic);
     const suspects = byAddress ? this.#barred.filter(({ port }) => port === target.port) : [];
-    const resolved = await Promise.all(suspects.map(({ host }) => addressesOf(host)));
+    const resolved = await Promise.all(suspects.map(({ host }) => resolveHost(host)));
     const barred = resolved.flat().map((host) => ({ host, port: target.port }));
     const own = Object.values(networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
     const refusals = addresses.map((host) => refusalByAddress(this.#network, { ...target, host }, { own, barred }));
@@ -130,12 +138,12 @@ export class WebProxy {
   }
 }
 
-async function addressesOf(host: string): Promise<string[]> {
+async function resolveHost(host: string): Promise<string[]> {
   const found = await lookup(host, { all: true }).catch(() => []);
   return found.map(({ address }) => address);
 }
 
-function endToEnd({ headers }: IncomingMessage): http.OutgoingHttpHeaders {
+function getEndToEndHeaders({ headers }: IncomingMessage): http.OutgoingHttpHeaders {
   const { "content-length": length, ...others } = headers;
   const kept = Object.fromEntries(Object.entries(others).filter(([name]) => !HOP_HEADERS.test(name)));
   // Node mangles a file name that is not ASCII in a `content-disposition` that comes after the length.

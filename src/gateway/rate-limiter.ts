@@ -1,6 +1,6 @@
-// Adapts the number of calls under way to what one provider accepts: halved at a rate limit, grown slowly after.
+// Limits the number of concurrent calls to a provider. The limit halves at a rate limit and then grows slowly.
 
-/** The first call goes alone for this long at most, so that a wrong key is tried once and not once per run. */
+/** The first call runs alone for up to this long, so that a wrong key is tried once instead of once per run. */
 const FIRST_CALL_MS = 1500;
 
 export class RateLimiter {
@@ -11,14 +11,14 @@ export class RateLimiter {
   #pausedUntil = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  /** Takes a place if one is free now. */
+  /** Takes a slot if one is free now. */
   tryEnter(): boolean {
     if (this.#queue.size > 0 || !this.#isFree()) return false;
     this.#take();
     return true;
   }
 
-  /** Waits for a place. Resolves to false if the signal aborts first. */
+  /** Waits for a slot. Resolves to false if the signal aborts first. */
   enter(signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return Promise.resolve(false);
     return new Promise((resolve) => {
@@ -39,18 +39,18 @@ export class RateLimiter {
 
   leave(): void {
     this.#running--;
-    // Later, so that a fault which stops the experiment is acted on before the next call goes out.
+    // This is deferred, so that a fault which stops the experiment is handled before the next call is sent.
     setImmediate(() => this.#admit());
   }
 
-  /** The provider took a call. */
+  /** Reports that the provider accepted a call. */
   accepted(): void {
     this.#limit = this.#proven ? this.#limit + 1 / this.#limit : Number.POSITIVE_INFINITY;
     this.#proven = true;
     this.#admit();
   }
 
-  /** The provider asks for less, and for nothing in the next `ms`. */
+  /** Reports a rate limit. This lowers the concurrency and pauses all calls for `ms`. */
   throttled(ms: number): void {
     const now = performance.now();
     if (now >= this.#pausedUntil) this.#limit = Math.max(1, Math.min(this.#limit, this.#running + 1) / 2);

@@ -1,4 +1,4 @@
-// Stands in for a model's server with a reply that the lock holds.
+// An upstream that returns a reply from the lock instead of calling a model server.
 import { Readable } from "node:stream";
 import { fromParts } from "../format/body.ts";
 import type { PrefixStep } from "../format/start.ts";

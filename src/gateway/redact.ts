@@ -2,11 +2,11 @@
 import { isSecret } from "../models/keys.ts";
 
 const REDACTED = "[redacted]";
-/** A shorter key is part of too many words for an error to stay readable without it. */
+/** Shorter keys are not redacted, because they occur in so many words that errors would become unreadable. */
 const SHORTEST_REDACTED = 8;
 
 const OWNER = "(?:user|org|organi[sz]ation|account|project|workspace|team|tenant|subscription|customer)";
-/** A quote in JSON, which may itself stand in a JSON string. */
+/** A quotation mark in JSON, which may be escaped because the JSON is nested in a string. */
 const QUOTE = String.raw`\\{0,7}"`;
 const ID_FIELD = new RegExp(
   String.raw`("${OWNER}[_-]?(?:id|uuid|number)${QUOTE}\s*:\s*)(?:(${QUOTE})[^"\\]*|\d+)`,
@@ -16,7 +16,7 @@ const ID_FIELD = new RegExp(
 const START = String.raw`(?:(?<![\w\\])|(?<=\\[nrt]))`;
 const IDS = new RegExp(
   [
-    // The digit or capital tells an id from a code such as `user_unauthorized`.
+    // Requiring a digit or a capital letter distinguishes an id from a code such as `user_unauthorized`.
     String.raw`${START}(?:org|user|proj|acct|wrkspc|team)[-_](?=[a-z]{0,64}[A-Z\d])[A-Za-z\d]{8,}`,
     String.raw`${START}[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`,
     String.raw`${START}\w[\w.+-]{0,63}@[a-z\d-]{1,63}(?:\.[a-z]{2,63}){1,4}`,
@@ -25,11 +25,13 @@ const IDS = new RegExp(
   ].join("|"),
   "g",
 );
-/** Where Groq's error quotes the model. Without the bound, millions of escapes would overflow the stack. */
+/**
+ * The field in which Groq's errors quote the model. Without the bound, millions of escapes would overflow the stack.
+ */
 const MODEL_WORDS = /("failed_generation"\s*:\s*"[^"\\]*(?:\\.[^"\\]*){0,100000}")/;
 
 export class Redactor {
-  /** The key as it stands in text, in JSON and in a URL. */
+  /** The key as it appears in plain text, in JSON and in a URL. */
   readonly #forms: string[] = [];
   readonly #secret: boolean;
 
@@ -44,7 +46,7 @@ export class Redactor {
     return this.#forms.reduce((clean, form) => clean.replaceAll(form, REDACTED), text);
   }
 
-  /** An error without the key and without the ids of an account. JSON stays JSON. */
+  /** Removes the key and account ids from an error body. Valid JSON stays valid. */
   error(bytes: Buffer): Buffer {
     const clean = (text: string): string =>
       this.withoutKey(text)
@@ -54,14 +56,14 @@ export class Redactor {
     return Buffer.from(parts.map((part, index) => (index % 2 ? part : clean(part))).join(""), "latin1");
   }
 
-  /** A placeholder, which a model may well say, is no secret. */
+  /** Whether the text contains a real key. A placeholder key does not count, because a model could say it by chance. */
   holdsSecret(text: string): boolean {
     return this.#secret && this.#forms.some((form) => text.includes(form));
   }
 
   /**
-   * Returns a function that takes the events of one stream in order, and says whether each completes the secret.
-   * A model's words come in pieces, and in every API the pieces of one text have one field name.
+   * Returns a function that takes a stream's events in order and says whether each event completes the key. The key may
+   * be split across events, so strings with the same field name are joined before they are searched.
    */
   secretFinder(): (event: Buffer) => boolean {
     if (!this.#secret) return () => false;
@@ -79,7 +81,7 @@ export class Redactor {
       try {
         JSON.parse(/^data:(.*)/ms.exec(text)?.[1] ?? "0", join);
       } catch {
-        // What is not JSON has been searched as it stands.
+        // An event that is not JSON has already been searched as plain text.
       }
       return found;
     };

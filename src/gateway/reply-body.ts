@@ -1,4 +1,4 @@
-// The body of one answer as it arrives: which bytes may go to the client yet, and which to the record.
+// Collects a response body as it arrives, and decides which bytes can be delivered and recorded.
 import type { ModelReply, ReplyReader, Wire } from "../wire/types.ts";
 import type { Redactor } from "./redact.ts";
 
@@ -13,14 +13,14 @@ export interface ReadBody {
   /** Empty if `holdsKey`. */
   body: Buffer;
   reply: ModelReply;
-  /** The key stood outside any error. A model's words are never edited, so all of the body is withheld. */
+  /** The key appeared outside an error message. A model's words are never edited, so the whole body is withheld. */
   holdsKey: boolean;
 }
 
 export class ReplyBody {
   readonly reader: ReplyReader;
   readonly streams: boolean;
-  /** How many bytes `take` has given. */
+  /** How many bytes `take` has returned. */
   taken = 0;
   readonly #head: ReplyHead;
   readonly #wire: Wire;
@@ -28,9 +28,9 @@ export class ReplyBody {
   readonly #completesKey: (event: Buffer) => boolean;
   /** A stream's whole events before its closing event or error. */
   readonly #events: Buffer[] = [];
-  /** The whole events from that one on. */
+  /** The closing event or error, and the complete events after it. */
   readonly #closing: Buffer[] = [];
-  /** An event that is not whole yet, or all of a body that is no stream. */
+  /** An incomplete event, or the whole body if it is not a stream. */
   #rest: Buffer[] = [];
   #lastBytes = "";
   #takenEvents = 0;
@@ -57,7 +57,10 @@ export class ReplyBody {
     this.#rest.push(chunk.subarray(from));
   }
 
-  /** The events to deliver now. A stream's opening waits for content, since until then it can be tried again. */
+  /**
+   * Returns the events to deliver now. Nothing is delivered until there is content, so that the call can still be
+   * retried.
+   */
   take(): Buffer | null {
     const { hasContent, finished } = this.reader;
     if (!hasContent || finished || this.#holdsKey || this.#takenEvents === this.#events.length) return null;
@@ -84,7 +87,7 @@ export class ReplyBody {
     return { body: nothing, reply: this.#read(nothing), holdsKey: true };
   }
 
-  /** Where in `chunk` a blank line ends. */
+  /** Returns the offsets in `chunk` at which a blank line ends. */
   #eventEnds(chunk: Buffer): number[] {
     const before = this.#lastBytes;
     const text = before + chunk.toString("latin1");

@@ -1,4 +1,4 @@
-// Answers the model's calls of its locked tools. Whoever asks only fetches the result of a call in a recorded reply.
+// Answers the model's calls to locked tools. A caller can only fetch the result of a call that is in a recorded reply.
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
 import { sameJson } from "../base/json.ts";
@@ -11,22 +11,22 @@ import type { GatewayHooks } from "./hooks.ts";
 export type RunTool = (tool: Tool, input: string, signal: AbortSignal) => Promise<string>;
 
 export interface ToolServerOptions {
-  /** Is shown each event that goes to the recorder. */
+  /** Must see every event that goes to the recorder. */
   calls: ToolCalls;
   hooks: GatewayHooks;
   run: RunTool;
-  /** Settles when the replies that are under way are in the record. */
+  /** Settles when all pending replies have been recorded. */
   replies(): Promise<void>;
 }
 
-/** How long a call waits for an earlier one of its reply, which the agent may never pass on. */
+/** How long a call waits for an earlier call from the same reply, which the agent may never send. */
 const ORDER_MS = 2000;
 const POLL_MS = 10;
 
 export class ToolServer {
   readonly #options: ToolServerOptions;
   readonly #taken = new WeakSet<ModelCall>();
-  readonly #passedOver = new WeakSet<ModelCall>();
+  readonly #skipped = new WeakSet<ModelCall>();
   /** Tools share their state, so one runs at a time. */
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -34,37 +34,40 @@ export class ToolServer {
     this.#options = options;
   }
 
-  /** The result of the model's call; null if it made none that is open, or if the attempt is over. */
+  /**
+   * Returns the result of the model's call. Returns null if the model has no such unanswered call or the attempt is
+   * over.
+   */
   async answer(name: string, input: unknown): Promise<string | null> {
     const open = (): ModelCall[] =>
       this.#options.calls.open.filter((one) => one.tool.name === name && !this.#taken.has(one));
-    const same = (): ModelCall | undefined =>
+    const findMatchingCall = (): ModelCall | undefined =>
       open().find(({ block }) => sameJson(argumentsIn(block) ?? null, input ?? null));
-    // Programs start a call while the rest of its reply is still on the way.
-    if (!same()) await this.#options.replies();
-    // A program may have changed the arguments. The tool gets the model's all the same.
-    const call = same() ?? (input === undefined ? undefined : open()[0]);
+    // An agent program may start a tool call while the rest of the reply is still streaming.
+    if (!findMatchingCall()) await this.#options.replies();
+    // The agent program may have changed the arguments. The tool still gets the arguments that the model wrote.
+    const call = findMatchingCall() ?? (input === undefined ? undefined : open()[0]);
     if (!call) return null;
     this.#taken.add(call);
     await this.#waitForEarlier(call);
-    const result = this.#queue.then(() => this.#give(call));
+    const result = this.#queue.then(() => this.#produceResult(call));
     this.#queue = result;
     return result;
   }
 
-  /** Calls that a program makes at once take effect in the order in which the model wrote them. */
+  /** Makes concurrent calls take effect in the order in which the model wrote them. */
   async #waitForEarlier({ call, index }: ModelCall): Promise<void> {
     const { calls, hooks } = this.#options;
     const deadline = performance.now() + ORDER_MS;
     while (!hooks.recorder.signal.aborted) {
       const earlier = calls.open.filter((one) => one.call === call && one.index < index && one.fits);
-      if (performance.now() > deadline) for (const one of earlier) this.#passedOver.add(one);
-      if (earlier.every((one) => this.#passedOver.has(one) && !this.#taken.has(one))) return;
+      if (performance.now() > deadline) for (const one of earlier) this.#skipped.add(one);
+      if (earlier.every((one) => this.#skipped.has(one) && !this.#taken.has(one))) return;
       await sleep(POLL_MS);
     }
   }
 
-  async #give(modelCall: ModelCall): Promise<string | null> {
+  async #produceResult(modelCall: ModelCall): Promise<string | null> {
     const { calls, hooks } = this.#options;
     const { participant, signal, emit } = hooks.recorder;
     const { tool, call, index } = modelCall;
@@ -74,7 +77,7 @@ export class ToolServer {
     return result;
   }
 
-  /** A command's time is not the participant's, and neither is its failure. */
+  /** Runs the tool's command. Neither its time nor its failure counts against the participant. */
   async #run({ tool, block }: ModelCall): Promise<string | null> {
     const { recorder, clock } = this.#options.hooks;
     const resume = clock?.pauseClock({ kind: "queue", reason: `the tool ${tool.name}`, since: performance.now() });

@@ -1,4 +1,4 @@
-// What a lock would do on the machine of someone who did not write it.
+// Lists the risks of running a lock that someone else wrote.
 
 import { PInspectError } from "../base/errors.ts";
 import { type Design, participantsOf } from "../format/design.ts";
@@ -9,38 +9,40 @@ import { endpointOf } from "../referee/addresses.ts";
 import { DEFAULT_IMAGE } from "../sandbox/image-names.ts";
 
 export interface Risks {
-  /** What only the user can allow. */
+  /** Actions that need the user's permission. */
   risks: string[];
   /** What the user should know. */
   notes: string[];
 }
 
-/** Judges count too, since `grade` follows the same lock. With `scripted` no key is read and no server is reached. */
+/**
+ * Includes the judges, because `grade` uses the same lock. With `scripted`, no key is read and no server is contacted.
+ */
 export function risksOf({ arms, tasks, measures }: Design, scripted: boolean): Risks {
   const risks = new Set<string>();
   const notes = new Set<string>();
   const participants = armsOnTasks({ arms, tasks }).flatMap(participantsOf);
   for (const { model } of scripted ? [] : [...participants, ...measures.judges]) {
-    if (model.keyEnv === null) notes.add(`The model ${model.name} is reached at ${shown(model.url)}, with no key.`);
-    else if (!isStandard(model)) risks.add(keyRisk(model));
+    if (model.keyEnv === null) notes.add(`The model ${model.name} is reached at ${quote(model.url)}, with no key.`);
+    else if (!isStandard(model)) risks.add(describeKeyRisk(model));
   }
   for (const { network, sandbox } of participants) {
     if (network.mode === "open") notes.add("Some sandboxes can reach the public internet from this machine.");
-    for (const host of network.allow) risks.add(`let a sandbox reach ${shown(host)}, even on a private network`);
+    for (const host of network.allow) risks.add(`let a sandbox reach ${quote(host)}, even on a private network`);
     if (sandbox.root) notes.add("In some containers the agent is root and may write anywhere.");
     if (sandbox.dockerfile !== null) {
-      risks.add(`build a Dockerfile, whose commands have this machine's network: ${shown(sandbox.dockerfile)}`);
+      risks.add(`build a Dockerfile, whose commands have this machine's network: ${quote(sandbox.dockerfile)}`);
     } else if (sandbox.image !== null && sandbox.image !== DEFAULT_IMAGE) {
-      notes.add(`Some sandboxes use the image ${shown(sandbox.image)}, which is pulled if it is not at hand.`);
+      notes.add(`Some sandboxes use the image ${quote(sandbox.image)}, which is pulled if it is not on this machine.`);
     }
   }
   return { risks: [...risks], notes: [...notes] };
 }
 
-/** The keys that would leave this machine for anywhere but their own providers. */
+/** Describes each key that would be sent to a remote server other than its own provider. */
 export function strayKeys(models: Model[]): string[] {
   const isLocal = ({ url }: Model): boolean => ["localhost", "127.0.0.1", "::1"].includes(endpointOf(url).host);
-  return models.filter((model) => model.keyEnv !== null && !isStandard(model) && !isLocal(model)).map(keyRisk);
+  return models.filter((model) => model.keyEnv !== null && !isStandard(model) && !isLocal(model)).map(describeKeyRisk);
 }
 
 /** Refuses to go on unless there are no risks or the user has allowed them. */
@@ -49,15 +51,15 @@ export function assertTrusted(risks: string[], trust = false): void {
   const listed = risks.map((risk) => `  - ${risk}\n`).join("");
   throw new PInspectError(
     "input",
-    `Nothing was started. This record's lock would:\n${listed}If you want all of that, give --trust.`,
+    `Nothing was started. This record's lock would:\n${listed}To allow all of that, add --trust.`,
   );
 }
 
-function keyRisk({ keyEnv, url }: Model): string {
-  return `send the value of ${shown(keyEnv ?? "")} to ${shown(url)}`;
+function describeKeyRisk({ keyEnv, url }: Model): string {
+  return `send the value of ${quote(keyEnv ?? "")} to ${quote(url)}`;
 }
 
-/** Whole and on one line: a cut could hide the part that matters. */
-function shown(text: string): string {
+/** Quotes a text on one line. It is never shortened, because that could hide the dangerous part. */
+function quote(text: string): string {
   return JSON.stringify(text);
 }

@@ -10,14 +10,14 @@ type Statement = Claim & { holds: boolean };
 const yes = (code: Claim["code"], message: string): Statement => ({ holds: true, code, message });
 const no = (code: Claim["code"], message: string): Statement => ({ holds: false, code, message });
 
-export function claimsOf(facts: Facts, published: Published): Claims {
+export function listClaims(facts: Facts, published: Published): Claims {
   const all = facts.ok
     ? [
         ...aboutContent(facts),
         ...aboutParents(facts),
         ...aboutPublished(facts, published),
         ...aboutTimes(facts),
-        ...beyondAnyRecord(facts),
+        ...listUnprovableClaims(facts),
       ]
     : [no("nothing", "Anything. A record that does not verify proves nothing.")];
   const claims = (wanted: boolean): Claim[] => {
@@ -29,12 +29,15 @@ export function claimsOf(facts: Facts, published: Published): Claims {
 function* aboutContent({ checked, scripted, violations, amendments }: Facts): Iterable<Statement> {
   const { runs, ended, attempts, requests } = checked;
   if (scripted) yield no("models", "Anything about a real model: a scripted model gave replies in this record.");
-  yield yes("intact", "The record is whole: every byte is as its last seal has it.");
+  yield yes("intact", "The record is intact: every byte matches its last seal.");
   if (requests > 0) {
-    const stopped = violations.length > 0 ? `, but for ${count(violations.length, "run")} stopped for that reason` : "";
+    const stopped =
+      violations.length > 0
+        ? `, except in ${count(violations.length, "run")} that PInspect stopped for that reason`
+        : "";
     yield yes(
       "told",
-      `In the recorded requests, the locked texts reached each model unchanged${stopped}. "pinspect told" shows all else that it was sent.`,
+      `In the recorded requests, the locked texts reached each model unchanged${stopped}. "pinspect told" shows everything else that was sent.`,
     );
   }
   yield yes(
@@ -44,46 +47,55 @@ function* aboutContent({ checked, scripted, violations, amendments }: Facts): It
   if (ended < runs) yield no("runs", `Why the work stopped with ${count(runs - ended, "run")} still to do.`);
   if (amendments.length === 0) return;
   const isMeasured = amendments.some(({ afterTheFact }) => afterTheFact);
-  const changed = isMeasured ? "changed no more than the measures, the analysis and" : "only raised";
-  const added = addedRunsIn(amendments);
+  const changed = isMeasured ? "changed only the measures, the analysis and" : "only raised";
+  const added = countAddedRuns(amendments);
   const adding = added > 0 ? `, and added ${count(added, "run")}, each before it started` : "";
   yield yes("amendment", `${count(amendments.length, "amendment")} ${changed} the budget${adding}.`);
   if (added > 0) {
     yield no(
       "amendment",
-      `That ${count(added, "added run")} had been planned beforehand: the record's own lock does not hold them.`,
+      `That ${count(added, "added run")} had been planned beforehand: the original lock does not include them.`,
     );
   }
-  if (isMeasured) yield no("amendment", "That amended measures were chosen blind: they were made after the fact.");
+  if (isMeasured)
+    yield no(
+      "amendment",
+      "That amended measures were chosen without seeing the results: they were changed after the fact.",
+    );
 }
 
-function addedRunsIn(amendments: Facts["amendments"]): number {
+function countAddedRuns(amendments: Facts["amendments"]): number {
   return amendments.reduce((sum, { newRuns }) => sum + newRuns, 0);
 }
 
 function* aboutParents({ parents }: Facts): Iterable<Statement> {
   for (const { run, seal, checked } of parents) {
     const claim = `replayed steps are those of run ${JSON.stringify(excerpt(run, 200))} in the record with seal ${seal.slice(0, 12)}`;
-    yield checked ? yes("parent", `The ${claim}.`) : no("parent", `That the ${claim}. Give --parent that record.`);
+    yield checked
+      ? yes("parent", `The ${claim}.`)
+      : no("parent", `That the ${claim}. To check this, pass that record to --parent.`);
   }
 }
 
 function* aboutPublished({ after, amendments }: Facts, { fingerprint, seal }: Published): Iterable<Statement> {
-  const added = addedRunsIn(amendments);
-  const but = added > 0 ? `, but for the ${count(added, "run")} added by amendment` : "";
+  const added = countAddedRuns(amendments);
+  const but = added > 0 ? `, except for the ${count(added, "run")} added by amendment` : "";
   yield fingerprint === undefined
-    ? no("fingerprint", "That this lock is the one that was announced. Give --fingerprint the published value.")
-    : yes("fingerprint", `The runs answer to the lock whose fingerprint you gave${but}.`);
+    ? no(
+        "fingerprint",
+        "That this lock is the one that was announced. To check this, pass the published value to --fingerprint.",
+      )
+    : yes("fingerprint", `The runs follow the lock whose fingerprint you gave${but}.`);
   if (seal === undefined) {
     yield no(
       "seal",
-      "That the record was not rewritten or rolled back since it was shown. Give --seal a published seal.",
+      "That the record was not rewritten or rolled back since it was published. To check this, pass a published seal to --seal.",
     );
     return;
   }
   yield yes("seal", "Nothing up to the seal that you gave was changed or removed.");
   if (after.length > 0)
-    yield no("seal", `That what came after that seal is unchanged: ${count(after.length, "addition")}.`);
+    yield no("seal", `That the record is unchanged after that seal, where it has ${count(after.length, "addition")}.`);
 }
 
 function* aboutTimes({ timestamps, checked }: Facts): Iterable<Statement> {
@@ -105,17 +117,23 @@ function aboutStamp({ of, digest, time, signer, trusted, attempts }: Stamp, all:
   const claim = `${of === "lock" ? "lock" : covered} existed by ${time}`;
   const name = JSON.stringify(excerpt(signer, 200));
   return trusted
-    ? yes(`${of}-time`, `The ${claim}, by the word of ${name}.`)
-    : no(`${of}-time`, `That the ${claim}: the signer, ${name}, is not yet trusted. Give --ca its root certificate.`);
+    ? yes(`${of}-time`, `The ${claim}, according to ${name}.`)
+    : no(
+        `${of}-time`,
+        `That the ${claim}: the signer, ${name}, is not yet trusted. To trust it, pass its root certificate to --ca.`,
+      );
 }
 
-function beyondAnyRecord({ scripted }: Facts): Statement[] {
+function listUnprovableClaims({ scripted }: Facts): Statement[] {
   return [
     ...(scripted ? [] : [no("vendor", "What a vendor added on its side, or which model really answered.")]),
-    no("private-runs", "That nobody ran this privately first, or made other locks and records and showed the best."),
+    no(
+      "private-runs",
+      "That nobody ran this privately first, or made other locks and records and published only the best.",
+    ),
     no(
       "forgery",
-      'That the owner did not forge it all: model replies carry no signature. "pinspect rerun" tests that.',
+      'That the owner did not forge the whole record: model replies are not signed. "pinspect rerun" tests whether the results repeat.',
     ),
   ];
 }

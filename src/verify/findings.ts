@@ -2,7 +2,7 @@ import type { Store } from "../record/layout.ts";
 import type { Ledger } from "../record/ledger.ts";
 import type { StoredRecord } from "../record/record.ts";
 
-/** docs/format/record.md says what each means. The list may grow. */
+/** docs/format/record.md explains each code. More codes may be added. */
 export type FindingCode =
   | "lock"
   | "fingerprint"
@@ -41,7 +41,7 @@ export type Findings = Iterable<Finding>;
 
 export interface Verification extends Claims {
   format: number;
-  /** There is no finding. */
+  /** True if there are no findings. */
   ok: boolean;
   state: "sealed" | "open";
   findings: Finding[];
@@ -50,18 +50,20 @@ export interface Verification extends Claims {
   seal: string | null;
   scripted: boolean;
   checked: { runs: number; ended: number; attempts: number; events: number; requests: number; blobs: number };
-  /** Runs that ended in a violation. The record is sound: the request was stopped, and is accounted for. */
+  /**
+   * The runs that ended in a violation. They do not invalidate the record, because the request was blocked and logged.
+   */
   violations: string[];
   deviations: string[];
-  /** Files of Git, a file manager or the writer that lie in the record. They are unchecked, and no evidence. */
+  /** Files in the record that belong to Git, a file manager or the writing process. They are not checked. */
   ignored: string[];
-  /** What the ledger gained after the seal that was asked for. */
+  /** What was added to the ledger after the seal given in the options. */
   after: string[];
   /** The seal of the record that this one says it repeats. */
   rerunOf: string | null;
-  /** Of a fork: the runs that it starts from. */
+  /** For a fork, the parent runs that it starts from. */
   parents: ForkedFrom[];
-  /** `afterTheFact` is false for one that only raises the budget. `newRuns` are beyond the lock before it. */
+  /** `afterTheFact` is false for an amendment that only raises the budget. `newRuns` counts the runs that it adds. */
   amendments: {
     fingerprint: string;
     parent: string;
@@ -70,7 +72,7 @@ export interface Verification extends Claims {
     afterTheFact: boolean;
     newRuns: number;
   }[];
-  /** The sound tokens, in the ledger's order. */
+  /** The valid timestamps, in ledger order. */
   timestamps: Stamp[];
 }
 
@@ -79,11 +81,11 @@ export interface ForkedFrom {
   fingerprint: string;
   run: string;
   attempt: number;
-  /** The lock's prefix was held to the parent's record. */
+  /** Whether the lock's prefix was checked against the parent record. */
   checked: boolean;
 }
 
-/** docs/proof.md says what each code stands for. The list may grow. */
+/** A statement that the record does or does not prove. More codes may be added. */
 export interface Claim {
   code:
     | "nothing"
@@ -108,7 +110,7 @@ export interface Claims {
   notProved: Claim[];
 }
 
-/** A sound token. */
+/** A valid timestamp token. */
 export interface Stamp {
   of: "lock" | "seal";
   digest: string;
@@ -116,7 +118,7 @@ export interface Stamp {
   time: string;
   /** The name in the signer's certificate. Anyone can choose any name, so it means something only if `trusted`. */
   signer: string;
-  /** The signer leads to a root that the reader gave. */
+  /** Whether the signer's certificate chains to a root certificate that the user gave. */
   trusted: boolean;
   /** For a seal, the attempts that it covers. For the lock, those that started before the token entered the record. */
   attempts: number;

@@ -15,24 +15,27 @@ export const MOST_TOKEN_BYTES = 256 * 1024;
 const TIME_STAMPING = "1.3.6.1.5.5.7.3.8";
 const CONTENT_TYPE = "1.2.840.113549.1.9.3";
 /** Bounds the search for a chain. */
-const MOST_CERTIFICATES = 16;
+const MAX_CERTIFICATES = 16;
 
 export interface Token {
   /** By the authority's clock. */
   time: Date;
   nonce: bigint | null;
   signer: X509Certificate;
-  /** All that came with the token. */
+  /** All the certificates in the token. */
   certificates: X509Certificate[];
 }
 
 /** `fault` follows the words "The token". */
 export type TokenReading = { token: Token; fault: null } | { token: null; fault: string };
 
-/** Checks that a token is for this SHA-256 and signed by its own certificate. Whom to believe is another question. */
+/**
+ * Checks that a token is for this SHA-256 and is signed by the certificate that it contains. `isTrusted` decides
+ * whether to trust that certificate.
+ */
 export async function readToken(bytes: Buffer, digest: string): Promise<TokenReading> {
   const faulty = (fault: string): TokenReading => ({ token: null, fault });
-  const parsed = parse(bytes);
+  const parsed = parseToken(bytes);
   if (parsed === null) return faulty("is not an RFC 3161 token");
   const { signed, info, certificates } = parsed;
 
@@ -41,19 +44,19 @@ export async function readToken(bytes: Buffer, digest: string): Promise<TokenRea
   if (hashAlgorithm.algorithmId !== id_sha256 || imprint !== digest) {
     return faulty(`is for another digest: ${imprint.slice(0, 128)}, not ${digest}`);
   }
-  if (certificates.length === 0) return faulty("does not hold its signer's certificate");
-  const signer = await signerOf(signed);
-  if (signer === null) return faulty("has a signature that does not hold");
+  if (certificates.length === 0) return faulty("does not contain its signer's certificate");
+  const signer = await verifySignature(signed);
+  if (signer === null) return faulty("has an invalid signature");
   // Node gives the extended key usages under this name.
   if (signer.keyUsage?.join() !== TIME_STAMPING) {
     return faulty(`is signed by ${nameOf(signer)}, whose certificate is not for timeStamping alone`);
   }
   if (!isValidAt(signer, info.genTime))
-    return faulty(`is dated outside the life of the certificate of ${nameOf(signer)}`);
+    return faulty(`is dated outside the validity period of the certificate of ${nameOf(signer)}`);
   return { token: { time: info.genTime, nonce: info.nonce?.toBigInt() ?? null, signer, certificates }, fault: null };
 }
 
-/** Whether authorities that were valid at the token's time lead from its signer to one of `roots`. */
+/** Whether the signer chains to one of `roots`, through authorities that were valid at the token's time. */
 export function isTrusted({ signer, certificates, time }: Token, roots: X509Certificate[]): boolean {
   const issuers = [...roots, ...certificates].filter((issuer) => issuer.ca && isValidAt(issuer, time));
   const reached = new Set([signer]);
@@ -70,7 +73,7 @@ export function nameOf({ subject, fingerprint256 }: X509Certificate): string {
   return subject ? subject.replaceAll("\n", ", ") : fingerprint256;
 }
 
-function parse(bytes: Buffer): { signed: SignedData; info: TSTInfo; certificates: X509Certificate[] } | null {
+function parseToken(bytes: Buffer): { signed: SignedData; info: TSTInfo; certificates: X509Certificate[] } | null {
   if (bytes.length > MOST_TOKEN_BYTES) return null;
   try {
     const { contentType, content } = ContentInfo.fromBER(new Uint8Array(bytes));
@@ -82,24 +85,25 @@ function parse(bytes: Buffer): { signed: SignedData; info: TSTInfo; certificates
       signed.signerInfos.length === 1 &&
       [eContentType, signedType?.values[0].getValue()].every((type) => type === id_eContentType_TSTInfo);
     const certificates = (signed.certificates ?? []).filter((one) => one instanceof Certificate);
-    if (!isToken || !eContent || certificates.length > MOST_CERTIFICATES) return null;
-    return { signed, info: TSTInfo.fromBER(eContent.getValue()), certificates: certificates.map(nodeCertificate) };
+    if (!isToken || !eContent || certificates.length > MAX_CERTIFICATES) return null;
+    return { signed, info: TSTInfo.fromBER(eContent.getValue()), certificates: certificates.map(toNodeCertificate) };
   } catch {
     return null;
   }
 }
 
-/** Null unless the signature holds. */
-async function signerOf(signed: SignedData): Promise<X509Certificate | null> {
-  // For a token, pkijs wants the stamped bytes and not their digest. As plain data it checks just the signature.
+/** Returns the signer's certificate, or null if the signature is invalid. */
+async function verifySignature(signed: SignedData): Promise<X509Certificate | null> {
+  // To verify a token, pkijs needs the stamped bytes, but only their digest is known. If the content is marked as plain
+  // data, pkijs checks only the signature.
   signed.encapContentInfo.eContentType = id_ContentType_Data;
   const result = await signed.verify({ signer: 0, extendedMode: true }).catch(() => null);
-  return result?.signatureVerified && result.signerCertificate ? nodeCertificate(result.signerCertificate) : null;
+  return result?.signatureVerified && result.signerCertificate ? toNodeCertificate(result.signerCertificate) : null;
 }
 
-function nodeCertificate(certificate: Certificate): X509Certificate {
+function toNodeCertificate(certificate: Certificate): X509Certificate {
   const converted = new X509Certificate(Buffer.from(certificate.toSchema().toBER()));
-  // Node reads the key only on demand, and throws then for a malformed one.
+  // Node parses the key lazily, so this line also throws for a malformed key.
   if (converted.publicKey.type !== "public") throw new Error("the certificate has no public key");
   return converted;
 }

@@ -5,13 +5,13 @@ import { lockedBlobs } from "../record/create.ts";
 import { deviationsIn, entriesOf, type Ledger } from "../record/ledger.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { checkAmendments } from "./checks/amendments.ts";
-import { checkBlobs, checkLineEnds, checkListing, ignoredIn } from "./checks/files.ts";
+import { checkBlobs, checkLineEnds, checkListing, listIgnoredFiles } from "./checks/files.ts";
 import { checkGrading } from "./checks/grading.ts";
 import { checkFormats, checkLedger, checkPublished, checkRuns, checkSealed, type Published } from "./checks/ledger.ts";
-import { type Census, checkLogs } from "./checks/logs.ts";
-import { checkParent, parentsOf } from "./checks/parent.ts";
+import { checkLogs, type LogTotals } from "./checks/logs.ts";
+import { checkParent, listParents } from "./checks/parent.ts";
 import { checkTimestamps, readRoots } from "./checks/timestamps.ts";
-import { claimsOf } from "./claims.ts";
+import { listClaims } from "./claims.ts";
 import { gatherEvidence } from "./evidence.ts";
 import type { Claims, Evidence, Finding, Verification } from "./findings.ts";
 
@@ -22,14 +22,14 @@ export interface VerifyOptions extends Published {
   parent?: string;
 }
 
-/** Recomputes everything that a record says from its bytes, offline, and lists every finding. */
+/** Checks a record against its own evidence, offline, and lists every finding. */
 export async function verify(path: string, options: VerifyOptions = {}): Promise<Verification> {
   const roots = options.ca === undefined ? null : readRoots(options.ca);
   const { evidence, findings: aboutLocks } = gatherEvidence(path);
   const { ledger, record } = evidence;
-  const census: Census = { events: 0, requests: 0, blobs: blobsOfLedger(evidence) };
+  const totals: LogTotals = { events: 0, requests: 0, blobs: collectLedgerBlobs(evidence) };
   const timestamps = await checkTimestamps(evidence, roots);
-  const parent = options.parent === undefined ? null : await soundParent(options.parent);
+  const parent = options.parent === undefined ? null : await openVerifiedParent(options.parent);
   const findings = [
     ...checkLineEnds(evidence),
     ...aboutLocks,
@@ -42,9 +42,9 @@ export async function verify(path: string, options: VerifyOptions = {}): Promise
     ...timestamps.findings,
     ...(parent?.findings ?? []),
     ...(record && parent?.record ? checkParent(record, parent.record) : []),
-    ...checkLogs(evidence, census),
+    ...checkLogs(evidence, totals),
     ...checkGrading(evidence),
-    ...checkBlobs(evidence, census.blobs),
+    ...checkBlobs(evidence, totals.blobs),
     ...checkListing(evidence),
   ];
   const runs = record?.runs ?? [];
@@ -60,16 +60,16 @@ export async function verify(path: string, options: VerifyOptions = {}): Promise
       runs: runs.length,
       ended: runs.filter(({ end }) => end !== null).length,
       attempts: runs.flatMap(({ attempts }) => attempts).length,
-      events: census.events,
-      requests: census.requests,
-      blobs: census.blobs.size,
+      events: totals.events,
+      requests: totals.requests,
+      blobs: totals.blobs.size,
     },
     violations: runs.filter(({ end }) => end === "violation").map(({ id }) => id),
     deviations: deviationsIn(ledger),
-    ignored: ignoredIn(evidence.store),
+    ignored: listIgnoredFiles(evidence.store),
     after: options.seal === undefined ? [] : entriesAfter(ledger, options.seal),
     rerunOf: ledger.header?.rerunOf ?? null,
-    parents: parentsOf(record, parent?.record ?? null),
+    parents: listParents(record, parent?.record ?? null),
     amendments: (record?.allLocks ?? []).flatMap((held) => {
       const { fingerprint, lock } = held;
       const newRuns = runs.filter(({ addedBy }) => addedBy === fingerprint).length;
@@ -79,17 +79,17 @@ export async function verify(path: string, options: VerifyOptions = {}): Promise
     }),
     timestamps: timestamps.stamps,
   };
-  return { ...facts, ...claimsOf(facts, options) };
+  return { ...facts, ...listClaims(facts, options) };
 }
 
-async function soundParent(path: string): Promise<{ record: StoredRecord | null; findings: Finding[] }> {
+async function openVerifiedParent(path: string): Promise<{ record: StoredRecord | null; findings: Finding[] }> {
   if ((await verify(path)).ok) return { record: openRecord(path), findings: [] };
   const message = `The parent ${path} does not verify. Verify it by itself to see why, and use an unchanged copy.`;
   return { record: null, findings: [{ code: "parent", message }] };
 }
 
 /** The blobs that the locks and the ledger's own entries refer to. */
-function blobsOfLedger({ ledger, record }: Evidence): Set<string> {
+function collectLedgerBlobs({ ledger, record }: Evidence): Set<string> {
   return new Set([
     ...(record?.allLocks ?? []).flatMap(({ lock }) => [...lockedBlobs(lock.resolved)]),
     ...entriesOf(ledger, "amend").map(({ lock }) => lock),
@@ -100,10 +100,10 @@ function blobsOfLedger({ ledger, record }: Evidence): Set<string> {
 
 function entriesAfter({ links }: Ledger, seal: string): string[] {
   const at = links.findIndex(({ hash }) => isHash(seal, hash));
-  return at < 0 ? [] : links.slice(at + 1).flatMap(({ event }) => describe(event));
+  return at < 0 ? [] : links.slice(at + 1).flatMap(({ event }) => describeEntry(event));
 }
 
-function describe(entry: Entry): string[] {
+function describeEntry(entry: Entry): string[] {
   switch (entry.type) {
     case "start": {
       const { work } = entry;

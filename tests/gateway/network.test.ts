@@ -40,7 +40,9 @@ test("a try that ignores the proxy is not counted, and `status` says so", async 
   const { out, runs } = await ran({}, doing(`${CURL} --noproxy '*' http://outside.invalid; true`));
   expect([await outputOf(out, "run-1"), runs[0].tallies[0].network.attempts]).toEqual([" 000\n", 0]);
   const { stdout } = await cli(["status", out]);
-  expect(stdout).toMatch(/offline, no web use counted\n.*A direct try, as by ssh or ping, fails uncounted/);
+  expect(stdout).toMatch(
+    /offline, no web use counted\n.*Connections that bypass the proxy, such as ssh or ping, fail and are not counted/,
+  );
   expect(stdout).not.toContain("never");
 });
 

@@ -44,8 +44,8 @@ test("checks run apart on the final workspace, under the hidden files, with no j
   });
   expect((await verify(out)).findings.map(({ code, message }) => `${code}: ${message}`)).toEqual([
     "grade: In grades/2.jsonl, the result pass does not fit the exit status 1 and the output.",
-    "grade: In grades/4.jsonl, unlocked is not a check that the lock which it names runs.",
-    "grade: In grades/5.jsonl, unlocked is not a check that the lock which it names runs.",
+    "grade: In grades/4.jsonl, unlocked is not a command check in the lock that this log uses.",
+    "grade: In grades/5.jsonl, unlocked is not a command check in the lock that this log uses.",
     "grade: In grades/3.jsonl, check wrong was run again although it had an outcome.",
   ]);
 });

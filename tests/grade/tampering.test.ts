@@ -49,7 +49,7 @@ test.each([
   ["another model", inRequest('"model":"j1"', '"model":"j9"'), /Model j9 is not available/],
   ["another setting", inRequest('"model":', '"temperature":2,$&'), /locked settings/],
   ["other words", inRequest("my plan in full", "a better plan"), /a passage, number 1, that is not from run/],
-  ["another item", inRequest("idea called a", "idea called z"), /in other words than the lock's/],
+  ["another item", inRequest("idea called a", "idea called z"), /with wording that differs from the lock/],
   [
     "an unearned retry",
     inRequest('called a.\\"}]', 'called a.\\",\\"rejected\\":\\"x\\"}]'),
@@ -69,34 +69,34 @@ test.each([
   [
     "another label",
     inVote((vote) => ({ label: vote.label === "absent" ? "present" : "absent" })),
-    /not what the answers/,
+    /does not match the answers/,
   ],
-  ["a vote that is made invalid", inVote(() => ({ label: "invalid" })), /not what the answers/],
-  ["a vote that is put in doubt", inVote(() => ({ doubt: "Unsure." })), /not what the answers/],
+  ["a vote that is made invalid", inVote(() => ({ label: "invalid" })), /does not match the answers/],
+  ["a vote that is put in doubt", inVote(() => ({ doubt: "Unsure." })), /does not match the answers/],
   ["a vote that hides its answer", inVote(() => ({ label: "invalid", answers: [null] })), /that no vote uses/],
   [
     "a vote that cites no recorded answer",
     inVote(() => ({ answers: [{ log: LOG, call: 9 }] })),
-    /not what the answers/,
+    /does not match the answers/,
   ],
-  ["a dropped vote", inLog((events) => void events.at(-1).votes.pop()), /not one for each locked item/],
+  ["a dropped vote", inLog((events) => void events.at(-1).votes.pop()), /not exactly one vote for each locked item/],
   [
     "a judge that was never asked",
     inLog((events) => [{ ...events.at(-1), votes: [], unasked: [{ item: "a", view: "whole", label: "absent" }] }]),
     /was not asked about a/,
   ],
   ["another judge", inWork((work) => (work.judge = "j2")), /j2 is not a judge/],
-  ["another lock", inWork((work) => (work.lock = "0".repeat(64))), /a lock that the record did not hold/],
-  ["another attempt", inWork((work) => (work.attempt = 2)), /had not ended that run/],
+  ["another lock", inWork((work) => (work.lock = "0".repeat(64))), /a lock that was not in the record/],
+  ["another attempt", inWork((work) => (work.attempt = 2)), /had not finished the run/],
   [
     "a second opinion",
     inLog((events) => [...events, ...events.map((event) => ({ ...event, call: 2 }))]),
-    /asks again what the judge had answered/,
+    /repeats a question that the judge had answered/,
   ],
   [
     "a reply passed off as a failed try",
     inLog(([request, reply]) => [request, { ...reply, type: "retry", reason: "cut", seconds: 1 }, reply]),
-    /although a whole reply had come/,
+    /although a complete reply had arrived/,
   ],
 ])("%s is found", async (_, edit, message) => {
   expect(await gradeFindings(edit)).toMatch(message);
@@ -115,17 +115,17 @@ test("the stored outcome of a known answer is held to the subject's message", as
     for (const { type, outcome } of entries) if (type === "answer") outcome.result = "pass";
   });
   expect((await verify(out)).findings).toEqual([
-    { code: "grade", message: expect.stringContaining("not what the subject's") },
+    { code: "grade", message: expect.stringContaining("does not follow from the subject's") },
   ]);
 });
 
 const cell = { run: "run-1", item: "a", label: "absent" };
 test.each([
-  [[{ ...cell, run: "run-9" }], null, /no locked item of an ended run/],
-  [[{ ...cell, item: "z" }], null, /no locked item of an ended run/],
-  [[cell, cell], null, /one cell twice/],
+  [[{ ...cell, run: "run-9" }], null, /not a locked item of a finished run/],
+  [[{ ...cell, item: "z" }], null, /not a locked item of a finished run/],
+  [[cell, cell], null, /the same run and item twice/],
   [{ cell }, null, /not a list of labels/],
-  [[cell], "0".repeat(64), /a lock that the record did not hold/],
+  [[cell], "0".repeat(64), /a lock that was not in the record/],
 ])("labels %j that fit no lock or run are found", async (labels, lock, message) => {
   const blob = sha256(JSON.stringify(labels));
   const entry = { type: "labels", at: new Date().toISOString(), lock: lock ?? good.fingerprint, name: "me", blob };

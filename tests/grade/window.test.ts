@@ -55,7 +55,7 @@ describe("a transcript longer than the judge's real window", () => {
       if (path === "grades/1.jsonl")
         events.push(...events.slice(0, 2).map((event) => ({ ...event, call: asked.length + 1 })));
     });
-    expect(await problems(repeated)).toMatch(/asks again what the judge had answered/);
+    expect(await problems(repeated)).toMatch(/repeats a question that the judge had answered/);
   });
 
   test.each([

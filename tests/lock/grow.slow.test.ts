@@ -73,7 +73,7 @@ test("only new runs are run and graded, and the locked result stays as it was", 
   const packed = await pack(out, { out: join(folder, "pack.zip") });
   const { findings, amendments: verified, proved } = await verify(packed.out, { fingerprint: base.fingerprint });
   expect([findings, verified[0].newRuns]).toEqual([[], 5]);
-  expect(proved.find(({ code }) => code === "fingerprint").message).toMatch(/but for the 5 runs added/);
+  expect(proved.find(({ code }) => code === "fingerprint").message).toMatch(/except for the 5 runs added/);
   expect(runs.slice(0, 3).map(({ addedBy }) => addedBy)).toEqual([null, null, made.fingerprint]);
   const again = await rerun(packed.out, { out: join(folder, "again"), script: subject, env: {}, trust: true });
   expect(again.runs).toHaveLength(4);

@@ -126,7 +126,7 @@ test.skipIf(process.platform !== "linux")(
       { env: cleanEnv() },
     );
     expect(stdout).toBe("exit 2\n");
-    expect(stderr).toMatch(/error: The disk is full.*free some space/);
+    expect(stderr).toMatch(/error: The disk is full.*Free some space/);
     const { runs } = await run(file, { out });
     expect(runs.map(({ history }) => history.join()).sort()).toEqual(["interrupted,tool", "tool", "tool", "tool"]);
     expect(await codesOf(out)).toEqual([]);

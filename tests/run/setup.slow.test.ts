@@ -56,7 +56,7 @@ test("the subject can commit; checks see that, and Git's own files are not its w
   forge(made.out, (events) => {
     for (const event of events) if (event.type === "given") event.removed.push("a.txt");
   });
-  expect(JSON.stringify((await verify(made.out)).findings)).toContain("other files than the lock lists");
+  expect(JSON.stringify((await verify(made.out)).findings)).toContain("files that differ from the lock");
 });
 
 test("what setup makes is given: to the subject, solutions and checks, and is stored once", async () => {
@@ -83,7 +83,7 @@ test("what setup makes is given: to the subject, solutions and checks, and is st
   expect(readdirSync(join(made.out, "blobs")).length).toBeLessThan(230);
 
   forge(made.out, (events) => events.filter(({ type }) => type !== "setup"));
-  expect(JSON.stringify((await verify(made.out)).findings)).toContain("other setup commands");
+  expect(JSON.stringify((await verify(made.out)).findings)).toContain("setup commands that differ");
 });
 
 test("setup has no way out, even in an open arm, and its time is not the subject's", async () => {

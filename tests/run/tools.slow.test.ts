@@ -109,8 +109,8 @@ describe.skipIf(noSandbox)("a run", () => {
     expect(results.slice(0, 2).map(({ text }) => text)).toEqual(["From Bo.", "No more."]);
     expect((await verify(out)).findings).toEqual([]);
     const edits = {
-      "the lock has next": (first) => Object.assign(first, { result: "No more." }),
-      "no open call": (first) => Object.assign(first, { index: 9 }),
+      "not the next result in the lock": (first) => Object.assign(first, { result: "No more." }),
+      "does not belong to an unanswered tool call": (first) => Object.assign(first, { index: 9 }),
     };
     for (const [message, edit] of Object.entries(edits)) {
       const copy = join(scratch(), "record");

@@ -147,7 +147,7 @@ test("a cut or changed pack gives a clear error, findings, or the very same reco
     writeFileSync(path, bytes);
     return verify(path).catch((error) => error);
   };
-  expect((await outcome(whole.subarray(0, -30))).message).toMatch(/cut short/);
+  expect((await outcome(whole.subarray(0, -30))).message).toMatch(/is truncated/);
   expect((await outcome("just text")).message).toMatch(/is not a record/);
   const place = fc.oneof(fc.nat(whole.length - 1), fc.integer({ min: indexAt(whole), max: whole.length - 1 }));
   const damage = fc.asyncProperty(place, fc.integer({ min: 1, max: 255 }), async (at, bits) => {

@@ -72,7 +72,7 @@ test.each(["rsa", "ec"])("an %s authority stamps the lock before any run, and th
     expect(String(said)).toContain("Verification: OK");
   }
   expect((await verify(out, { ca: tsa.root })).findings).toMatchObject([
-    { code: "timestamp", message: expect.stringContaining("leads to no certificate") },
+    { code: "timestamp", message: expect.stringContaining("does not chain to any certificate") },
     { code: "timestamp" },
   ]);
 
@@ -93,7 +93,7 @@ test("an authority that fails leaves the record as it was", async () => {
     [() => tsa.reply(tsa.query(seal)), /wrong nonce/],
     [() => tsa.reply(tsa.query(seal, " -cert -no_nonce")), /wrong nonce/],
     [() => tsa.reply(tsa.query(OTHER)), /for another digest/],
-    [() => tsa.reply(tsa.query(seal, "")), /does not hold its signer's certificate/],
+    [() => tsa.reply(tsa.query(seal, "")), /does not contain its signer's certificate/],
   ];
   for (const [answer, message] of answers) {
     const { url } = await site(({ body }, response) => response.end(answer(body)));
@@ -120,10 +120,10 @@ test("verify finds each unsound token", async () => {
     [tsa.token(OTHER), { digest: OTHER }, /is not the fingerprint/],
     [tsa.token(OTHER), { of: "seal", digest: OTHER }, /is not an earlier seal/],
     [Buffer.from("garbage"), {}, /is not an RFC 3161 token/],
-    [flipped, {}, /signature that does not hold/],
+    [flipped, {}, /has an invalid signature/],
     [tsa.signAgain(good, "server", ["middle"]), {}, /not for timeStamping/],
-    [tsa.signAgain(good, "below", ["server", "middle"]), {}, /leads to no certificate/],
-    [tsa.signAgain(good, "signer", ["middle"], backdate), {}, /outside the life of the certificate/],
+    [tsa.signAgain(good, "below", ["server", "middle"]), {}, /does not chain to any certificate/],
+    [tsa.signAgain(good, "signer", ["middle"], backdate), {}, /outside the validity period of the certificate/],
   ];
   for (const [token, entry, message] of cases) {
     const { findings, proved, notProved } = await verify(await withToken(token, entry), { ca: tsa.root });
@@ -193,7 +193,7 @@ test("the commands: no default authority, and roots as PEM bundles or DER", asyn
   writeFileSync(bundle, text.replaceAll("\n", "\r\n"));
   const { code, stdout } = await cli(["verify", out, "--ca", bundle]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/Proved\n.*by the word of "CN=ec-signer".*Not proved\n/s);
+  expect(stdout).toMatch(/Proved\n.*according to "CN=ec-signer".*Not proved\n/s);
   tsa.openssl("x509 -in root.pem -outform DER -out root.der");
   expect((await verify(out, { ca: join(tsa.folder, "root.der") })).ok).toBe(true);
   await expect(verify(out, { ca: base.file })).rejects.toThrow(/Cannot read certificates/);

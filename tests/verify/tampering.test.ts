@@ -121,8 +121,8 @@ test("a record that answers to another lock is found", async () => {
 test("a reader's slip is not blamed on the record", async () => {
   const { findings } = await verify(good.out, { fingerprint: good.fingerprint.slice(0, 12), seal: "abc" });
   expect(findings.map(({ message }) => message)).toEqual([
-    `"${good.fingerprint.slice(0, 12)}" is not a whole hash. Give all 64 digits.`,
-    '"abc" is not a whole hash. Give all 64 digits.',
+    `"${good.fingerprint.slice(0, 12)}" is not a complete hash. Give all 64 digits.`,
+    '"abc" is not a complete hash. Give all 64 digits.',
   ]);
   await expect(verify(join(good.file, ".."))).rejects.toThrow("is not a record");
 });

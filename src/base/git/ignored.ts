@@ -14,7 +14,10 @@ export function ignoredIn(entries: FileEntry[], streamBlob: StreamBlob): IsIgnor
   return ignoredBy((folder) => texts.get(folder) ?? "");
 }
 
-/** `patternsIn` gives the text of a folder's .gitignore. It is asked once for a folder, and never for an ignored one. */
+/**
+ * `patternsIn` returns the text of a folder's .gitignore. It is called once per folder, and never for an ignored
+ * folder.
+ */
 export function ignoredBy(patternsIn: (folder: string) => string, ignorecase = false): IsIgnored {
   const rules = new Map<string, Ignore | null>();
   const rulesOf = (folder: string): Ignore | null | undefined => {
@@ -28,18 +31,18 @@ export function ignoredBy(patternsIn: (folder: string) => string, ignorecase = f
     const { ignored = false, unignored = false } = rulesOf(folder)?.test(path.slice(folder.length)) ?? {};
     return ignored || unignored || folder === "" ? ignored : byRules(path, folderOf(folder));
   };
-  // An inner .gitignore may take back a folder, which the outer ones would go on ignoring with all that is in it.
-  const admit = (folder: string, outer: string): void => {
+  // An inner .gitignore can un-ignore a folder. The outer rules must then stop ignoring that folder's contents.
+  const unignoreFolder = (folder: string, outer: string): void => {
     const path = folder.slice(outer.length);
     if (rulesOf(outer)?.ignores(path)) rulesOf(outer)?.add(`!/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
-    if (outer !== "") admit(folder, folderOf(outer));
+    if (outer !== "") unignoreFolder(folder, folderOf(outer));
   };
   const folders = new Map([["", false]]);
   const isIgnored = (path: string): boolean => {
     const folder = folderOf(path);
     if (!folders.has(folder)) {
       folders.set(folder, isIgnored(folder));
-      if (!folders.get(folder)) admit(folder, folderOf(folder));
+      if (!folders.get(folder)) unignoreFolder(folder, folderOf(folder));
     }
     return folders.get(folder) || byRules(path, folder);
   };

@@ -1,7 +1,7 @@
 // Git's objects, as bytes. Ids are SHA-1.
 import { createHash } from "node:crypto";
 
-/** As a pack numbers them. */
+/** The type numbers that Git uses in a pack file. */
 export const OBJECT_TYPES = { commit: 1, tree: 2, blob: 3 } as const;
 export type ObjectType = keyof typeof OBJECT_TYPES;
 
@@ -52,7 +52,7 @@ export function lineageOf(commit: string): Lineage {
   return { tree, parents };
 }
 
-/** The same commit if nothing differs. Otherwise its signature would no longer hold, and goes. */
+/** Sets a commit's tree and parents. If that changes the commit, its signature is no longer valid and is removed. */
 export function withLineage(commit: string, { tree, parents }: Lineage): string {
   const start = `tree ${tree}\n${parents.map((id) => `parent ${id}\n`).join("")}`;
   const rest = commit.replace(/^tree \w+\n(parent \w+\n)*/, "");
@@ -61,7 +61,7 @@ export function withLineage(commit: string, { tree, parents }: Lineage): string 
   return start + rest.slice(0, end).replace(/^(gpgsig|mergetag)\S* [^\n]*\n( [^\n]*\n)*/gm, "") + rest.slice(end);
 }
 
-/** How many bytes at the start and at the end of `content` are those of `base`. The two stretches do not overlap. */
+/** The lengths of the prefix and the suffix that `content` shares with `base`. The two never overlap. */
 export function sharedEnds(base: Buffer, content: Buffer): { prefix: number; suffix: number } {
   const most = Math.min(base.length, content.length);
   let [prefix, suffix] = [0, 0];

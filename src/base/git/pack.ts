@@ -8,52 +8,53 @@ import { type GitObject, OBJECT_TYPES, sharedEnds } from "./objects.ts";
 const REF_DELTA = 7;
 const HEADER_BYTES = 12;
 /** Git's own default for a chain of deltas. */
-const MOST_DEPTH = 50;
-const MOST_COPIED = 0xffffff;
-const MOST_INSERTED = 0x7f;
-/** An index has 31 bits for a place in its pack. */
-const MOST_BYTES = 2 ** 31;
+const MAX_DELTA_DEPTH = 50;
+const MAX_COPY_BYTES = 0xffffff;
+const MAX_INSERT_BYTES = 0x7f;
+/** An index stores an offset in 31 bits. */
+const MAX_PACK_BYTES = 2 ** 31;
 
 export interface Pack {
-  /** The files of `objects/pack`, by name. None if there is no object. */
+  /** The files of `objects/pack`, by name. Empty if there are no objects. */
   files: Map<string, Buffer>;
   ids: ReadonlySet<string>;
 }
 
-/** An object that is mostly the one before it is stored as a delta. */
+/** An object that is similar to the previous object is stored as a delta. */
 export class PackWriter {
-  readonly #places = new Map<string, { offset: number; crc: number }>();
+  readonly #locations = new Map<string, { offset: number; crc: number }>();
   readonly #parts: Buffer[] = [];
   #bytes = HEADER_BYTES;
   #last: (GitObject & { id: string; depth: number }) | null = null;
 
   add(id: string, { type, content }: GitObject): void {
-    if (this.#places.has(id)) return;
-    const base = this.#last?.type === type && this.#last.depth < MOST_DEPTH ? this.#last : null;
-    const delta = base && deltaOf(base.content, content);
+    if (this.#locations.has(id)) return;
+    const base = this.#last?.type === type && this.#last.depth < MAX_DELTA_DEPTH ? this.#last : null;
+    const delta = base && encodeDelta(base.content, content);
     const head = delta
-      ? [sizeBytes(delta.length, REF_DELTA), Buffer.from(base.id, "hex")]
-      : [sizeBytes(content.length, OBJECT_TYPES[type])];
+      ? [encodeSize(delta.length, REF_DELTA), Buffer.from(base.id, "hex")]
+      : [encodeSize(content.length, OBJECT_TYPES[type])];
     const part = Buffer.concat([...head, deflateSync(delta ?? content, { level: 1 })]);
-    this.#places.set(id, { offset: this.#bytes, crc: crc32(part) });
+    this.#locations.set(id, { offset: this.#bytes, crc: crc32(part) });
     this.#parts.push(part);
     this.#bytes += part.length;
-    if (this.#bytes >= MOST_BYTES) refuse("The repository is larger than 2 GiB. Name large data in its .gitignore.");
+    if (this.#bytes >= MAX_PACK_BYTES)
+      refuse("The repository is larger than 2 GiB. Add large data files to its .gitignore.");
     this.#last = { type, content, id, depth: delta ? base.depth + 1 : 0 };
   }
 
   finish(): Pack {
-    const places = [...this.#places].sort(([a], [b]) => byCodeUnit(a, b));
-    const ids = new Set(this.#places.keys());
+    const locations = [...this.#locations].sort(([a], [b]) => byCodeUnit(a, b));
+    const ids = new Set(this.#locations.keys());
     if (ids.size === 0) return { files: new Map(), ids };
     const pack = withChecksum([Buffer.from("PACK"), words([2, ids.size]), ...this.#parts]);
     const counts = new Array<number>(256).fill(0);
-    for (const [index, [id]] of places.entries()) counts.fill(index + 1, Number.parseInt(id.slice(0, 2), 16));
+    for (const [index, [id]] of locations.entries()) counts.fill(index + 1, Number.parseInt(id.slice(0, 2), 16));
     const index = withChecksum([
       words([0xff744f63, 2, ...counts]),
-      Buffer.from(places.map(([id]) => id).join(""), "hex"),
-      words(places.map(([, { crc }]) => crc)),
-      words(places.map(([, { offset }]) => offset)),
+      Buffer.from(locations.map(([id]) => id).join(""), "hex"),
+      words(locations.map(([, { crc }]) => crc)),
+      words(locations.map(([, { offset }]) => offset)),
       pack.subarray(-20),
     ]);
     const name = `pack-${pack.subarray(-20).toString("hex")}`;
@@ -61,30 +62,32 @@ export class PackWriter {
   }
 }
 
-/** Null unless it saves much. */
-function deltaOf(base: Buffer, content: Buffer): Buffer | null {
+/** Returns null if a delta would save little space. */
+function encodeDelta(base: Buffer, content: Buffer): Buffer | null {
   const { prefix, suffix } = sharedEnds(base, content);
   if (prefix + suffix < Math.max(64, content.length / 4)) return null;
-  const parts = [sizeBytes(base.length), sizeBytes(content.length), ...copies(0, prefix)];
+  const parts = [encodeSize(base.length), encodeSize(content.length), ...encodeCopies(0, prefix)];
   const middle = content.subarray(prefix, content.length - suffix);
-  for (let at = 0; at < middle.length; at += MOST_INSERTED) {
-    const inserted = middle.subarray(at, at + MOST_INSERTED);
+  for (let at = 0; at < middle.length; at += MAX_INSERT_BYTES) {
+    const inserted = middle.subarray(at, at + MAX_INSERT_BYTES);
     parts.push(Buffer.of(inserted.length), inserted);
   }
-  return Buffer.concat([...parts, ...copies(base.length - suffix, suffix)]);
+  return Buffer.concat([...parts, ...encodeCopies(base.length - suffix, suffix)]);
 }
 
-function* copies(start: number, length: number): Generator<Buffer> {
-  for (let at = 0; at < length; at += MOST_COPIED) {
+function* encodeCopies(start: number, length: number): Generator<Buffer> {
+  for (let at = 0; at < length; at += MAX_COPY_BYTES) {
     const copy = Buffer.alloc(8, 0xff);
     copy.writeUInt32LE(start + at, 1);
-    copy.writeUIntLE(Math.min(MOST_COPIED, length - at), 5, 3);
+    copy.writeUIntLE(Math.min(MAX_COPY_BYTES, length - at), 5, 3);
     yield copy;
   }
 }
 
-/** Seven bits a byte, from the lowest. With a type, the first byte has that and only four of them. */
-function sizeBytes(size: number, type?: number): Buffer {
+/**
+ * Encodes a size with seven bits per byte, lowest bits first. With a type, the first byte has the type and four bits.
+ */
+function encodeSize(size: number, type?: number): Buffer {
   const groups = type === undefined ? [size % 128] : [(type << 4) | (size % 16)];
   for (let rest = Math.floor(size / (type === undefined ? 128 : 16)); rest > 0; rest = Math.floor(rest / 128)) {
     groups.push(rest % 128);
@@ -92,7 +95,7 @@ function sizeBytes(size: number, type?: number): Buffer {
   return Buffer.from(groups.map((group, at) => (at < groups.length - 1 ? group | 0x80 : group)));
 }
 
-/** Each as four bytes, the highest first. */
+/** Encodes each number as a big-endian 32-bit integer. */
 export function words(numbers: number[]): Buffer {
   const bytes = Buffer.alloc(4 * numbers.length);
   for (const [at, number] of numbers.entries()) bytes.writeUInt32BE(number, 4 * at);

@@ -1,4 +1,4 @@
-// From the files of a commit to its trees, and to the index of a clean checkout.
+// Builds Git trees and the index of a clean checkout from the files of a commit.
 import { groupBy } from "../values.ts";
 import { type GitObject, MODES, writeTree } from "./objects.ts";
 import { withChecksum, words } from "./pack.ts";
@@ -15,7 +15,7 @@ export function inGitOrder(files: Staged[]): Staged[] {
   return files.toSorted((a, b) => Buffer.compare(a.path, b.path));
 }
 
-/** Gives each tree to `keep`, which returns its id. Returns the id of the top one. */
+/** Passes each tree to `keep`, which returns its id. Returns the id of the root tree. */
 export function treeOf(files: Staged[], keep: (tree: GitObject) => string, start = 0): string {
   const byName = groupBy(files, ({ path }) => path.toString("latin1", start).split("/", 1)[0] ?? "");
   const entries = [...byName].map(([text, within]) => {

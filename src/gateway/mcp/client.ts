@@ -1,4 +1,4 @@
-// The one client of a stdio MCP server. Every process of an agent shares it, so the server lives through all turns.
+// The client of a stdio MCP server. All of an agent's processes share this client, so the server stays up across turns.
 import type { Duplex } from "node:stream";
 import { BODY_LIMIT } from "../../format/body.ts";
 import { type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "../../wire/json.ts";
@@ -11,9 +11,9 @@ export interface McpConnection {
 
 const CLOSED = failure("internal", "Connection closed");
 
-/** Rejects if the server does not greet, or does not list its tools. */
+/** Rejects if the server fails to initialize or to list its tools. */
 export async function connectMcp(stream: Duplex): Promise<McpConnection> {
-  const request = requesterOn(stream);
+  const request = createRequester(stream);
   const ask = async (method: string, params: Fields): Promise<Fields> => {
     const outcome = await request(method, params);
     if ("error" in outcome) throw new Error(`${method} failed: ${outcome.error.message}`);
@@ -54,7 +54,7 @@ function onLine(stream: Duplex, take: (line: string) => void): void {
   });
 }
 
-function requesterOn(stream: Duplex): McpService {
+function createRequester(stream: Duplex): McpService {
   const waiting = new Map<unknown, (outcome: Outcome) => void>();
   let [count, closed] = [0, false];
   const close = (): void => {
@@ -62,7 +62,7 @@ function requesterOn(stream: Duplex): McpService {
     for (const settle of waiting.values()) settle(CLOSED);
   };
   stream.on("end", close).on("close", close);
-  // Servers print other things too, which clients pass over.
+  // Servers also print lines that are not messages, and those are ignored.
   onLine(stream, (line) => {
     const { id, method, result, error } = fieldsOf(tryJson(line));
     if (id === undefined) return;

@@ -8,13 +8,13 @@ import { failure, type McpService, type McpTool, type Outcome, VERSIONS } from "
 
 export interface Toolbox {
   tools: McpTool[];
-  /** Null for a call that the model did not make. */
+  /** Resolves to null if the model did not make this call. */
   call(name: string, input: unknown): Promise<Outcome | null>;
 }
 
 const REFUSED = failure("params", "Not allowed");
 
-/** A server that has these tools and nothing else. */
+/** Creates an MCP service that offers only these tools. */
 export function serviceOf(name: string, { tools, call }: Toolbox, recorder: Recorder): McpService {
   return async (method, params) => {
     if (method === "ping") return { result: {} };
@@ -34,12 +34,15 @@ function refuse({ participant, signal, emit }: Recorder, tool: unknown): Outcome
 }
 
 export class McpEndpoint {
-  /** By the path of each. */
+  /** The services, keyed by URL path. */
   readonly services: Map<string, McpService>;
   readonly #recorder: Recorder;
   readonly #callerOf: (socket: Duplex) => Promise<string[]>;
   readonly #depths = new WeakMap<Duplex, Promise<number>>();
-  /** How far below the turn's command the agent's own process is. It asks first, before the model has said anything. */
+  /**
+   * The depth of the agent's process below the turn's command. It is taken from the first request, which the agent
+   * makes before the model can run anything.
+   */
   #agentDepth: Promise<number> | null = null;
   /** Keeps requests in the order of their arrival while their callers are looked up. */
   #lookups: Promise<unknown> = Promise.resolve();
@@ -61,20 +64,23 @@ export class McpEndpoint {
     const { id, method } = message;
     if (id === undefined || typeof method !== "string") return void response.writeHead(202).end();
     const params = fieldsOf(message.params);
-    this.#agentDepth ??= this.#depthOf(request.socket);
+    this.#agentDepth ??= this.#getProcessDepth(request.socket);
     await this.#agentDepth;
     const isBarred = method === "tools/call" && !(await this.#isAgent(request.socket));
     reply(200, id, isBarred ? refuse(this.#recorder, params.name) : await service(method, params));
   }
 
-  /** What the agent's shell starts lies deeper, and must not take a result that the model waits for. */
+  /**
+   * A process that the agent's shell starts is deeper in the process tree. It must not be able to take a result that is
+   * meant for the model.
+   */
   #isAgent(socket: Duplex): Promise<boolean> {
-    const both = Promise.all([this.#depthOf(socket), this.#agentDepth, this.#lookups]);
+    const both = Promise.all([this.#getProcessDepth(socket), this.#agentDepth, this.#lookups]);
     this.#lookups = both.then(() => null);
     return both.then(([depth, wanted]) => depth === wanted);
   }
 
-  #depthOf(socket: Duplex): Promise<number> {
+  #getProcessDepth(socket: Duplex): Promise<number> {
     const lookUp = async (): Promise<number> => (await this.#callerOf(socket).catch(() => [])).length;
     const depth = this.#depths.get(socket) ?? lookUp();
     this.#depths.set(socket, depth);

@@ -1,4 +1,4 @@
-// As much of the Model Context Protocol as the gateway speaks.
+// The subset of the Model Context Protocol that the gateway implements.
 import type { Fields } from "../../wire/json.ts";
 
 /** The newest first. Listing and calling tools are the same in all. */

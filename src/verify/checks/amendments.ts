@@ -1,13 +1,14 @@
-// Each amendment follows from the lock before it, and only adds runs or changes the measures, analysis and budget.
+// Checks that each amendment follows from the previous lock, and only adds runs or changes the measures, analysis or
+// budget.
 import { canonical } from "../../base/hash.ts";
 import { isMap } from "../../base/values.ts";
 import { sourceDifferences } from "../../experiment/differences.ts";
 import { type Design, participantsOf } from "../../format/design.ts";
 import type { Lock } from "../../format/lock.ts";
 import type { Evidence, Findings } from "../findings.ts";
-import { GROWING, growthFaults, withoutGrowth } from "./growth.ts";
+import { EXTENSIBLE_FIELDS, growthFaults, withoutGrowth } from "./growth.ts";
 
-/** How `source` differs from a lock's in what no amendment may change, one line for each setting. */
+/** Lists the settings in which `source` differs from the lock's source although no amendment may change them. */
 export function unamendableChanges(lock: Lock, source: Lock["source"]): string[] {
   const studied = new Set(lock.resolved.arms.flatMap(participantsOf).map(({ model }) => model.name));
   const fixedPart = ({
@@ -16,9 +17,9 @@ export function unamendableChanges(lock: Lock, source: Lock["source"]): string[]
     budget: _budget,
     ...rest
   }: Lock["source"]): object => {
-    // A lock's source is held to no schema, so a forged one may hold anything here.
+    // A lock's source has no schema, so a forged lock may have anything here.
     const models = Object.entries(rest.models ?? {}).filter(([name, model]) => studied.has(name) && isMap(model));
-    // These two matter only to a judge.
+    // `context` and `structured_output` only affect judges, so they may change.
     const fixed = models.map(([name, { context: _context, structured_output: _structured, ...model }]) => [
       name,
       model,
@@ -28,7 +29,10 @@ export function unamendableChanges(lock: Lock, source: Lock["source"]): string[]
   return sourceDifferences(fixedPart(lock.source), fixedPart(source));
 }
 
-/** Says so if the budget does anything but stay or rise. Whether there is one at all decides what a run must report. */
+/**
+ * Describes a forbidden change of the budget. It may rise, but may not be added or removed, because having a budget
+ * decides what a run must report.
+ */
 export function budgetChange(before: number | null, after: number | null): string[] {
   if (before === after || (before !== null && after !== null && after > before)) return [];
   return [`budget: was ${before ?? "none"}, now ${after ?? "none"}, but it may only be raised`];
@@ -52,7 +56,7 @@ export function* checkAmendments({ ledger, record }: Evidence): Findings {
   for (const { event, hash } of ledger.links) {
     if (event.type === "amend") {
       const lock = record.allLocks.find(({ fingerprint }) => fingerprint === event.lock)?.lock;
-      for (const fault of lock ? faultsOf(lock, original.lock, { parent, seal, lock: before }) : []) {
+      for (const fault of lock ? findAmendmentFaults(lock, original.lock, { parent, seal, lock: before }) : []) {
         yield { code: "amendment", message: `Amendment ${event.lock} ${fault}.` };
       }
       parent = event.lock;
@@ -61,7 +65,7 @@ export function* checkAmendments({ ledger, record }: Evidence): Findings {
       known.add(parent);
     }
     if (event.type === "start" && event.work.kind !== "attempt" && !known.has(event.work.lock)) {
-      yield { code: "amendment", message: `${event.log} applies a lock that was not in the record by then.` };
+      yield { code: "amendment", message: `${event.log} uses a lock that was not yet in the record.` };
     }
     if (event.type === "start" && everPlanned.has(event.work.run) && !planned.has(event.work.run)) {
       yield { code: "amendment", message: `${event.log} was started before the amendment that plans its run.` };
@@ -70,32 +74,32 @@ export function* checkAmendments({ ledger, record }: Evidence): Findings {
   }
 }
 
-/** What stands before an amendment's entry. `seal` is null unless a seal does so directly. */
-interface Before {
+/** The state of the record just before an amendment. `seal` is null unless the previous ledger entry is a seal. */
+interface PreviousState {
   parent: string;
   seal: string | null;
   lock: Lock;
 }
 
-function* faultsOf(lock: Lock, original: Lock, due: Before): Iterable<string> {
+function* findAmendmentFaults(lock: Lock, original: Lock, previous: PreviousState): Iterable<string> {
   const { amends, source, resolved } = lock;
-  if (amends?.parent !== due.parent) yield `does not name the lock before it, ${due.parent}, as its parent`;
-  if (amends?.seal !== due.seal) yield "does not name the seal of all that the record held when it was made";
+  if (amends?.parent !== previous.parent) yield `does not name the lock before it, ${previous.parent}, as its parent`;
+  if (amends?.seal !== previous.seal) yield "does not name the seal that directly precedes it in the ledger";
   if (!amends?.reason.trim()) yield "gives no reason";
-  const changes = new Set([original, due.lock].flatMap((earlier) => unamendableChanges(earlier, source)));
+  const changes = new Set([original, previous.lock].flatMap((earlier) => unamendableChanges(earlier, source)));
   for (const change of changes) yield `changes more than the measures: ${change}`;
   const { measures: _measures, analysis: _analysis, budget, ...fixed } = resolved;
-  for (const change of budgetChange(due.lock.resolved.budget, budget)) yield `changes the locked ${change}`;
-  if (budget !== (source.budget ?? null)) yield "changes the locked budget to another than its source gives";
+  for (const change of budgetChange(previous.lock.resolved.budget, budget)) yield `changes the locked ${change}`;
+  if (budget !== (source.budget ?? null)) yield "changes the locked budget to a value that differs from its source";
   for (const [key, value] of Object.entries(fixed)) {
-    if (GROWING.includes(key)) continue;
+    if (EXTENSIBLE_FIELDS.includes(key)) continue;
     if (canonical(value) !== canonical(original.resolved[key as keyof Design])) yield `changes the locked ${key}`;
   }
-  for (const part of growthFaults(due.lock.resolved, resolved)) yield `changes the locked ${part}`;
+  for (const part of growthFaults(previous.lock.resolved, resolved)) yield `changes the locked ${part}`;
 
   const studied = new Set(resolved.arms.flatMap(participantsOf).map(({ model }) => model.family));
   for (const { model, related } of resolved.measures.judges) {
     if (studied.has(model.family) && !related)
-      yield `takes ${model.name} for a neutral judge, but its family is under study`;
+      yield `treats ${model.name} as a neutral judge, but its family is under study`;
   }
 }

@@ -1,4 +1,4 @@
-// Holds the events of an attempt, and the decisions stored with them, to the lock and to the recorded bytes.
+// Checks an attempt's events, and the decisions stored with them, against the lock and the recorded bytes.
 
 import { sha256 } from "../../base/hash.ts";
 import { sameJson } from "../../base/json.ts";
@@ -17,13 +17,13 @@ import { Referee } from "../../referee/referee.ts";
 import { textOf } from "../../referee/sources.ts";
 import type { HostAction } from "../../referee/turns.ts";
 import type { Findings } from "../findings.ts";
-import { CallChecker, nameOf } from "./calls.ts";
+import { CallChecker, describeCall } from "./calls.ts";
 import { checkGiven } from "./given.ts";
 import { ReplayChecker } from "./replay.ts";
 
 type ActionEvent = EventOf<HostAction["type"]>;
 
-/** What the host may bring about at any time, for reasons that the wire does not show. */
+/** The ends that the host may cause at any time, for reasons that no request or reply shows. */
 const HOST_ENDS: End[] = ["error", "interrupted", "crashed", "limit:resources", "limit:minutes"];
 
 export function* checkAttempt(record: StoredRecord, { work, format }: LogState, events: Event[]): Findings {
@@ -41,7 +41,7 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
     return found;
   };
   let speaker: string | null = null;
-  let relayDue = false;
+  let hasRelayedText = false;
   yield* checkGiven(arm, events);
 
   for (const [index, event] of events.entries()) {
@@ -50,26 +50,31 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
       case "turn":
       case "handover":
       case "relay":
-        if (speaker !== null) yield { code: "course", message: `a ${event.type} comes within a turn of ${speaker}` };
+        if (speaker !== null)
+          yield { code: "course", message: `a ${event.type} event occurs during a turn of ${speaker}` };
         yield* checkAction(event, referee.nextAction(), reading);
         if (event.type === "turn") speaker = event.participant;
-        if (event.type === "turn") relayDue = event.message.some(isRelayed);
+        if (event.type === "turn") hasRelayedText = event.message.some(isRelayed);
         break;
       case "given":
         if (referee.tallies.some(({ turns }) => turns > 0)) {
-          yield { code: "course", message: `what ${event.participant} was given is listed after the first turn` };
+          yield {
+            code: "course",
+            message: `the starting files of ${event.participant} are listed after the first turn`,
+          };
         }
         break;
       case "rest":
-        if (speaker !== event.participant) yield { code: "course", message: `${event.participant} rests out of turn` };
+        if (speaker !== event.participant)
+          yield { code: "course", message: `${event.participant} finishes a turn that it had not started` };
         speaker = null;
         break;
       case "request": {
         const { model, webTools } = participantOf(event);
         screening = yield* calls.request(event, model, webTools);
-        // A provider's fault is why the last requests of such an attempt were withheld.
+        // If a provider's fault ended the attempt, that fault explains why its last requests were withheld.
         if (!screening || (endedByFault && event.verdict === "withheld")) break;
-        yield* checkRuling(event, screening, { referee, reading, participant: participantOf(event), relayDue });
+        yield* checkRuling(event, screening, { referee, reading, participant: participantOf(event), hasRelayedText });
         break;
       }
       case "reply":
@@ -83,13 +88,13 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
         break;
       case "check":
       case "votes":
-        yield { code: "log", message: `an event of type ${event.type} is no part of such a log` };
+        yield { code: "log", message: `an event of type ${event.type} is not allowed in an attempt's log` };
         break;
       case "connect":
         if (event.verdict === "allowed" && refusalByName(participantOf(event).network, event, []) !== null) {
           yield {
             code: "course",
-            message: `${event.participant} reached ${event.host}, which its network does not admit`,
+            message: `${event.participant} reached ${event.host}, which its network setting does not allow`,
           };
         }
         break;
@@ -97,7 +102,8 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
         if (!HOST_ENDS.includes(event.end)) yield* checkAction(event, referee.nextAction(), reading);
         break;
       case "end":
-        if (index < events.length - 1) yield { code: "course", message: "events follow the end" };
+        if (index < events.length - 1)
+          yield { code: "course", message: "there are events after the end of the attempt" };
         if (!endedByFault) yield* checkEnd(event, referee);
         yield* calls.unanswered();
         break;
@@ -107,26 +113,30 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
   }
 }
 
-function* checkAction(event: ActionEvent, due: HostAction | null, reading: LogReading): Findings {
+function* checkAction(event: ActionEvent, expected: HostAction | null, reading: LogReading): Findings {
   const relayed = event.type === "relay" || (event.type === "turn" && event.message.some(isRelayed));
   const code = relayed ? "relay" : "course";
-  if (event.type === "relay" && due?.type === "relay") {
-    const { paths, ...wanted } = due;
-    const name = describe(due);
-    if (!matches(event, wanted)) yield { code, message: `${name} is not what the model of ${due.from} said` };
+  if (event.type === "relay" && expected?.type === "relay") {
+    const { paths, ...wanted } = expected;
+    const name = describeAction(expected);
+    if (!hasFields(event, wanted)) yield { code, message: `${name} is not what the model of ${expected.from} said` };
     if (event.sha256 !== sha256(event.text)) yield { code, message: `${name} does not match its SHA-256` };
     const unlocked = event.files.find(({ path }) => !paths.some((locked) => `${path}/`.startsWith(`${locked}/`)));
-    if (unlocked) yield { code, message: `${name} carries ${unlocked.path}, which the lock does not let cross` };
+    if (unlocked)
+      yield { code, message: `${name} carries ${unlocked.path}, which the lock does not allow to be relayed` };
     return;
   }
   const isSameMessage =
-    event.type === "turn" && due?.type === "turn" && reading.messageAgrees(event.message, due.message);
-  if (due === null || !matches(event, isSameMessage ? { ...due, message: event.message } : due)) {
-    yield { code, message: `there is ${describe(event)}, but the lock and the replies call for ${describe(due)}` };
+    event.type === "turn" && expected?.type === "turn" && reading.messageAgrees(event.message, expected.message);
+  if (expected === null || !hasFields(event, isSameMessage ? { ...expected, message: event.message } : expected)) {
+    yield {
+      code,
+      message: `the log has ${describeAction(event)}, but the lock and the replies require ${describeAction(expected)}`,
+    };
   }
 }
 
-function matches(event: Event, wanted: object): boolean {
+function hasFields(event: Event, wanted: object): boolean {
   return sameJson({ ...event, ...wanted }, event);
 }
 
@@ -134,7 +144,7 @@ function isRelayed({ source }: Piece): boolean {
   return source === "relay";
 }
 
-function describe(action: HostAction | ActionEvent | null): string {
+function describeAction(action: HostAction | ActionEvent | null): string {
   switch (action?.type) {
     case "turn":
       return `turn ${action.turn} of ${action.participant} with ${JSON.stringify(excerpt(textOf(action.message)))}`;
@@ -150,8 +160,8 @@ function describe(action: HostAction | ActionEvent | null): string {
 }
 
 /**
- * Whether the attempt claims no result because of a provider, and its replies allow that. A failed reply can show any
- * fault, and a whole one a fault of the set-up, such as a server that dropped input.
+ * Whether the attempt ended in `error` and its replies could show a provider's fault. A failed reply can show any
+ * fault. A complete reply can only show a setup fault, such as a server that dropped input.
  */
 function isEndedByFault(events: Event[]): boolean {
   const { end, setup } = stopIn(events);
@@ -162,36 +172,36 @@ interface RulingContext {
   referee: Referee;
   reading: LogReading;
   participant: Participant;
-  /** The message of this turn holds a relayed text. */
-  relayDue: boolean;
+  /** Whether the current turn's message contains relayed text. */
+  hasRelayedText: boolean;
 }
 
 /** The thread is taken from the log, and only checked where the request itself states it. */
 function* checkRuling(event: EventOf<"request">, screening: Screening, context: RulingContext): Findings {
-  const { referee, reading, participant, relayDue } = context;
+  const { referee, reading, participant, hasRelayedText } = context;
   const { placement, headers, verdict } = event;
-  // What is refused may become less in later releases, and a refused request told the model nothing.
+  // Later releases may refuse fewer requests, and a refused request never reached the model.
   if (verdict === "refused" && placement === null) return;
   const stated = screening.request && referee.threadsOf(participant.name).statedKind(screening.request.blocks, headers);
-  // A request that was not forwarded has no stored thread, so it must earn its verdict in one thread or another.
+  // A request that was not forwarded has no stored thread, so its verdict is accepted if any thread would give it.
   const rulings = (placement ? [placement.thread] : [undefined, MAIN]).map((thread) =>
     referee.rule(participant.name, screening, headers, thread),
   );
-  const due = rulings.find((ruling) => ruling.verdict === verdict);
-  if (!due) {
+  const expected = rulings.find((ruling) => ruling.verdict === verdict);
+  if (!expected) {
     const { verdict: wanted, reason } = rulings[0] ?? event;
     yield {
-      code: wanted === "violation" && relayDue ? "relay" : "request",
-      message: `${nameOf(event)} was ${verdict}, but its bytes call for ${wanted}${reason ? `: ${reason}` : ""}`,
+      code: wanted === "violation" && hasRelayedText ? "relay" : "request",
+      message: `${describeCall(event)} has the verdict ${verdict}, but its content requires ${wanted}${reason ? `: ${reason}` : ""}`,
     };
     return;
   }
   const isPlaced =
-    placement && due.placement
-      ? placement.thread.startsWith(stated ?? "") && reading.placementAgrees(placement, due.placement, participant)
-      : placement === due.placement;
-  if (!isPlaced || !sameJson([due.web, due.replayed ?? false], [event.web, event.replayed ?? false])) {
-    yield { code: "request", message: `what the log says of ${nameOf(event)} is not what its bytes say` };
+    placement && expected.placement
+      ? placement.thread.startsWith(stated ?? "") && reading.placementAgrees(placement, expected.placement, participant)
+      : placement === expected.placement;
+  if (!isPlaced || !sameJson([expected.web, expected.replayed ?? false], [event.web, event.replayed ?? false])) {
+    yield { code: "request", message: `the stored details of ${describeCall(event)} do not match its body` };
   }
 }
 
@@ -199,9 +209,10 @@ function* checkToolResult(event: EventOf<"tool-result">, referee: Referee): Find
   const toolCalls = referee.toolCallsOf(event.participant);
   const call = toolCalls.unanswered(event);
   const name = `the result of ${excerpt(event.tool)} after call ${event.call} of ${event.participant}`;
-  if (call?.tool.name !== event.tool) yield { code: "course", message: `${name} answers no open call of the model's` };
+  if (call?.tool.name !== event.tool)
+    yield { code: "course", message: `${name} does not belong to an unanswered tool call` };
   else if ((toolCalls.due(call) ?? event.result) !== event.result) {
-    yield { code: "course", message: `${name} is not the one that the lock has next` };
+    yield { code: "course", message: `${name} is not the next result in the lock` };
   }
 }
 

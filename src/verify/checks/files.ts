@@ -1,4 +1,4 @@
-// The checks of the folder's files as bytes.
+// Checks the record's files without interpreting their content.
 import { sha256OfPieces } from "../../base/pieces.ts";
 import type { Store } from "../../record/layout.ts";
 import { BLOBS, blobPath, GIT_ATTRIBUTES, LEDGER_FILE, LOCK_FILE } from "../../record/layout.ts";
@@ -6,7 +6,7 @@ import { entriesOf } from "../../record/ledger.ts";
 import { blobsDigest } from "../../record/store.ts";
 import type { Evidence, Findings } from "../findings.ts";
 
-/** The folder holds nothing that the ledger does not account for. */
+/** Checks that the ledger accounts for every file in the folder. */
 export function* checkListing({ store, ledger }: Evidence): Findings {
   for (const path of store.list()) {
     if (path === LOCK_FILE || path === LEDGER_FILE || path.startsWith(`${BLOBS}/`) || ledger.logs.has(path)) continue;
@@ -17,8 +17,8 @@ export function* checkListing({ store, ledger }: Evidence): Findings {
   }
 }
 
-/** What lies in the folder unchecked, so that nobody takes it for evidence. */
-export function ignoredIn(store: Store): string[] {
+/** Lists the files that are not checked, so that nobody mistakes them for evidence. */
+export function listIgnoredFiles(store: Store): string[] {
   const isOurs = (path: string): boolean => {
     if (path !== GIT_ATTRIBUTES.path) return false;
     const [start] = store.pieces(path) ?? [];
@@ -30,21 +30,24 @@ export function ignoredIn(store: Store): string[] {
     .sort();
 }
 
-/** Names the likeliest cause of many other findings. The ledger's first line is always short. */
+/**
+ * Detects CRLF line endings, which would explain many other findings. The ledger's first line is short, so the first
+ * piece of the file is enough.
+ */
 export function* checkLineEnds({ store }: Evidence): Findings {
   const [start] = store.pieces(LEDGER_FILE) ?? [];
   if (!start?.includes("}\r\n")) return;
   const remedy = `Put a ${GIT_ATTRIBUTES.path} that says "* -text" into the record, and check its files out again.`;
-  yield { code: "ledger", message: `The line ends were changed to CRLF, as Git's autocrlf does. ${remedy}` };
+  yield { code: "ledger", message: `The line endings were changed to CRLF, as Git's autocrlf does. ${remedy}` };
 }
 
-/** Every blob has the content that its name promises, and the blobs are those that were sealed. */
+/** Checks that each blob matches the hash in its name, and that the list of blobs matches the seal. */
 export function* checkBlobs({ store, ledger }: Evidence, needed: Set<string>): Findings {
   const paths = new Set(store.list(BLOBS));
   for (const path of paths) {
     const content = store.pieces(path);
     if (content === null || blobPath(sha256OfPieces(content)) !== path) {
-      yield { code: "blob", message: `${path} does not have the content that its name promises.` };
+      yield { code: "blob", message: `${path} does not match the hash in its name.` };
     }
   }
   const wanted = new Set([...needed].map(blobPath));

@@ -1,4 +1,4 @@
-// Whether each participant started from what the lock gives it.
+// Checks that each participant started with the files and setup commands in the lock.
 import { sameJson } from "../../base/json.ts";
 import { type Arm, participantsOf } from "../../format/design.ts";
 import type { Event } from "../../format/events.ts";
@@ -14,17 +14,18 @@ export function* checkGiven(arm: Arm, events: Event[]): Findings {
     const listed = own.filter((event) => event.type === "given");
     const commands = ran.map(({ command }) => command);
     if (!sameJson(commands, start < 0 ? setup.slice(0, ran.length) : setup)) {
-      yield fault("has other setup commands than the lock");
+      yield fault("ran setup commands that differ from the lock");
     }
     if (start < 0) continue;
     if (ran.some((event) => event.code !== 0 || events.indexOf(event) > start)) {
       yield fault("starts before its setup has succeeded");
     }
     if (setup.length > 0 || workspace.some(isRepository)) {
-      if (listed.length !== 1) yield fault("does not have exactly one listing of what it was given");
+      if (listed.length !== 1) yield fault("does not have exactly one listing of its starting files");
     }
     const paths = listed.flatMap(({ removed, files }) => [...removed, ...files.map(({ path }) => path)]);
-    const isOther = !paths.every(isGitsOwn) || listed.some(({ home, system }) => home ?? system);
-    if (isOther && setup.length === 0 && !sandbox.root) yield fault("was given other files than the lock lists");
+    const changesLockedFiles = !paths.every(isGitsOwn) || listed.some(({ home, system }) => home ?? system);
+    if (changesLockedFiles && setup.length === 0 && !sandbox.root)
+      yield fault("was given files that differ from the lock");
   }
 }

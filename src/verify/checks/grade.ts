@@ -1,4 +1,4 @@
-// Checks the log of a judge or of a check by itself. grading.ts holds the logs of one run against each other.
+// Checks one log of a judge or a check. grading.ts compares the logs of a run with each other.
 
 import { canonical } from "../../base/hash.ts";
 import type { Event, EventOf } from "../../format/events.ts";
@@ -14,7 +14,7 @@ import { fieldsOf, tryJson, without } from "../../wire/json.ts";
 import type { Block } from "../../wire/types.ts";
 import { wireFor } from "../../wire/wires.ts";
 import type { Finding, Findings } from "../findings.ts";
-import { CallChecker, nameOf } from "./calls.ts";
+import { CallChecker, describeCall } from "./calls.ts";
 import { checkOutcome } from "./outcome.ts";
 
 /** Request fields that carry the conversation or shape its transport. Any other is a setting. */
@@ -36,16 +36,16 @@ export function* checkGrade(record: StoredRecord, log: LogState, events: Event[]
   const measures = record.locks.find(({ fingerprint }) => fingerprint === work.lock)?.lock.resolved.measures;
   if (work.kind === "check") {
     const check = measures?.checks.find(({ id, run }) => id === work.check && run !== null);
-    if (!check) yield grade(`${work.check} is not a check that the lock which it names runs`);
+    if (!check) yield gradeFinding(`${work.check} is not a command check in the lock that this log uses`);
     else yield* checkOutcome(events, { check, run: record.runs.find(({ id }) => id === work.run), log });
     return;
   }
   const judge = measures?.judges.find(({ model }) => model.name === work.judge);
   if (measures && judge) yield* checkCalls(log, events, { judge, prompt: measures.prompt });
-  else yield grade(`${work.judge} is not a judge of the lock that it names`);
+  else yield gradeFinding(`${work.judge} is not a judge in the lock that this log uses`);
 }
 
-function grade(message: string): Finding {
+function gradeFinding(message: string): Finding {
   return { code: "grade", message };
 }
 
@@ -60,36 +60,36 @@ function* checkCalls(
   const bodyOf = requestReader(events);
   for (const event of events) {
     if (event.type === "votes") {
-      if (event !== events.at(-1)) yield grade("events follow the votes");
+      if (event !== events.at(-1)) yield gradeFinding("there are events after the votes");
       continue;
     }
     const isCall =
       event.type === "request" || event.type === "reply" || event.type === "retry" || event.type === "wait";
     if (!isCall || event.participant !== model.name) {
-      yield grade(`a ${event.type} event is no part of the work of judge ${model.name}`);
+      yield gradeFinding(`a ${event.type} event does not belong in the log of judge ${model.name}`);
     }
     if (event.type === "reply") yield* calls.reply(event, model);
     if (event.type === "reply" && mayRejectSchema(event)) locked = model;
     if (event.type === "retry") yield* calls.retry(event, model);
-    if (event.type === "retry" && isWholeReply(event, model)) {
-      yield grade(`${nameOf(event)} was tried again although a whole reply had come`);
+    if (event.type === "retry" && isCompleteReply(event, model)) {
+      yield gradeFinding(`${describeCall(event)} was retried although a complete reply had arrived`);
     }
     if (event.type !== "request") continue;
     const screening = yield* calls.request(event, model, false);
     if (!screening) continue;
     const body = bodyOf(event);
-    const name = nameOf(event);
-    if (screening.refusal && event.verdict === "forwarded") yield grade(`${name}: ${screening.refusal}`);
+    const name = describeCall(event);
+    if (screening.refusal && event.verdict === "forwarded") yield gradeFinding(`${name}: ${screening.refusal}`);
     if (!isLockedPrompt(screening.request?.blocks ?? [], prompt)) {
-      yield grade(`${name} is not the locked prompt followed by one question`);
+      yield gradeFinding(`${name} is not the locked prompt followed by one question`);
     }
-    if (!hasLockedSettings(body, locked)) yield grade(`${name} does not have the locked settings`);
+    if (!hasLockedSettings(body, locked)) yield gradeFinding(`${name} does not have the locked settings`);
   }
   if (close?.torn === null) yield* calls.unanswered();
 }
 
-/** The body is read in both forms that a reply can have, so the stored headers cannot hide a whole one. */
-function isWholeReply(retry: EventOf<"retry">, model: Model): boolean {
+/** Parses the body both as a stream and as JSON, so that forged headers cannot hide a complete reply. */
+function isCompleteReply(retry: EventOf<"retry">, model: Model): boolean {
   return ["text/event-stream", "application/json"].some((type) => {
     const { complete, stop, blocks } = readReply({ ...retry, headers: { "content-type": type } }, wireFor(model));
     return complete && (stop !== null || blocks.length > 0);

@@ -1,4 +1,5 @@
-// Holds the grades of each run to that run, to the locks and to each other, so that none was shopped for.
+// Checks each run's grades against the run, the locks and each other, so that nobody can repeat a grade until it gives
+// the result they want.
 
 import { messageOf, PInspectError } from "../../base/errors.ts";
 import { sameJson } from "../../base/json.ts";
@@ -22,15 +23,15 @@ export function* checkGrading({ record }: Evidence): Findings {
   if (!record) return;
   const gradable = gradableRuns(record);
   const rubrics = rubricsOf(record);
-  const problems = [...ledgerProblems(record, gradable, rubrics)];
-  for (const own of gradable.values()) {
-    if (own.logs.length + own.answers.length > 0)
-      problems.push(...unlessDamaged(() => runProblems(record, own, rubrics)));
+  const problems = [...findLedgerProblems(record, gradable, rubrics)];
+  for (const gradableRun of gradable.values()) {
+    if (gradableRun.logs.length + gradableRun.answers.length > 0)
+      problems.push(...unlessDamaged(() => findRunProblems(record, gradableRun, rubrics)));
   }
   for (const message of problems) yield { code: "grade", message };
 }
 
-/** A file that does not match its hash has a finding of its own. */
+/** Ignores damaged files, because another check reports every file that does not match its hash. */
 function unlessDamaged(problems: () => Iterable<string>): string[] {
   try {
     return [...problems()];
@@ -39,8 +40,8 @@ function unlessDamaged(problems: () => Iterable<string>): string[] {
   }
 }
 
-/** Grades and labels come after the lock that they apply and the end of the run that they are about. */
-function* ledgerProblems(
+/** Checks that each grade and label comes after the lock that it uses and after the end of its run. */
+function* findLedgerProblems(
   record: StoredRecord,
   gradable: Map<string, GradableRun>,
   rubrics: Rubric[],
@@ -55,23 +56,23 @@ function* ledgerProblems(
     if (work && work.kind !== "attempt") {
       const { lock, run, attempt } = work;
       const where = "log" in event ? event.log : `Line ${line} of ${LEDGER_FILE}`;
-      if (!locks.has(lock)) yield `${where} applies a lock that the record did not hold.`;
+      if (!locks.has(lock)) yield `${where} uses a lock that was not in the record.`;
       if (graderOf(work, rubrics).rubric?.runIds.has(run) === false) {
-        yield `${where} applies a lock that does not plan run ${run}.`;
+        yield `${where} uses a lock that does not plan run ${run}.`;
       }
       if (!hasEnded(run) || gradable.get(run)?.attempt.number !== attempt) {
-        yield `${where} grades attempt ${attempt} of run ${run}, which had not ended that run with a result.`;
+        yield `${where} grades attempt ${attempt} of run ${run}, but that attempt had not finished the run with a result.`;
       }
     }
     if (event.type === "labels") {
       const rubric = rubrics.find(({ fingerprint }) => fingerprint === event.lock && locks.has(fingerprint));
-      const found = unlessDamaged(() => labelProblems(record, event, rubric, hasEnded));
+      const found = unlessDamaged(() => findLabelProblems(record, event, rubric, hasEnded));
       for (const problem of found) yield `In ${LEDGER_FILE}, line ${line}: ${problem}.`;
     }
   }
 }
 
-function labelProblems(
+function findLabelProblems(
   { readBlob }: StoredRecord,
   { name, blob }: EntryOf<"labels">,
   rubric: Rubric | undefined,
@@ -79,19 +80,20 @@ function labelProblems(
 ): string[] {
   const whose = `the labels of ${name}`;
   const labels = readLabels(readBlob(blob));
-  if (!rubric) return [`${whose} name a lock that the record did not hold`];
+  if (!rubric) return [`${whose} name a lock that was not in the record`];
   if (!labels) return [`${whose} are not a list of labels`];
   const items = new Set(rubric.items.map(({ id }) => id));
   const stray = labels.find(({ run, item }) => !hasEnded(run) || !rubric.runIds.has(run) || !items.has(item));
-  if (stray) return [`${whose} include ${stray.item} of run ${stray.run}, which is no locked item of an ended run`];
+  if (stray)
+    return [`${whose} include ${stray.item} of run ${stray.run}, which is not a locked item of a finished run`];
   const cells = new Set(labels.map(({ run, item }) => `${run} ${item}`));
-  return cells.size < labels.length ? [`${whose} hold one cell twice`] : [];
+  return cells.size < labels.length ? [`${whose} include the same run and item twice`] : [];
 }
 
-function* runProblems(record: StoredRecord, own: GradableRun, rubrics: Rubric[]): Iterable<string> {
+function* findRunProblems(record: StoredRecord, gradableRun: GradableRun, rubrics: Rubric[]): Iterable<string> {
   const stored = new StoredGrades();
-  const votes = new VoteChecker(record, own);
-  for (const log of own.logs) {
+  const votes = new VoteChecker(record, gradableRun);
+  for (const log of gradableRun.logs) {
     const { rubric, judge, check } = graderOf(log.work, rubrics);
     const last = record.readLastEvent(log);
     if (rubric && check && last?.type === "check") {
@@ -106,38 +108,38 @@ function* runProblems(record: StoredRecord, own: GradableRun, rubrics: Rubric[])
       yield `In ${log.path}, judge ${judge.model.name} voted although it had voted before.`;
     stored.addBallot(rubric, judge, last);
   }
-  for (const { log, call, wasAnswered } of new EarlierGrades(own, rubrics).strayCalls()) {
+  for (const { log, call, wasAnswered } of new EarlierGrades(gradableRun, rubrics).strayCalls()) {
     const fault = wasAnswered
       ? ASKED_AGAIN
-      : `is not a question that was due, of the locked items and the words of run ${own.run.id}`;
+      : `is not an expected question about the locked items and the text of run ${gradableRun.run.id}`;
     yield `In ${log.path}, call ${call} ${fault}.`;
   }
   let events: Event[] | undefined;
   const eventsOf = (rubric: Rubric): Event[] => {
-    events ??= eventsToGrade(rubric, own);
+    events ??= eventsToGrade(rubric, gradableRun);
     return events;
   };
-  for (const answer of own.answers) {
+  for (const answer of gradableRun.answers) {
     const { rubric, check } = graderOf({ ...answer, kind: "check" }, rubrics);
     if (!rubric) continue;
-    const about = `In ${LEDGER_FILE}, the outcome of ${answer.check} for run ${own.run.id}`;
-    if (!check || check.run !== null) yield `${about} is of no locked check with a known answer.`;
+    const about = `In ${LEDGER_FILE}, the outcome of ${answer.check} for run ${gradableRun.run.id}`;
+    if (!check || check.run !== null) yield `${about} does not belong to a locked check with a known answer.`;
     else if (stored.outcomeOf(rubric, check)) yield `${about} is stored twice.`;
-    else if (!agrees(answer.outcome, check, { events: eventsOf(rubric), own, rubric })) {
-      yield `${about} is not what the subject's message gives.`;
+    else if (!matchesRescoredAnswer(answer.outcome, check, { events: eventsOf(rubric), gradableRun, rubric })) {
+      yield `${about} does not follow from the subject's message.`;
     }
     if (check) stored.addOutcome(rubric, check, answer.outcome);
   }
 }
 
-function agrees(
+function matchesRescoredAnswer(
   stored: CheckOutcome,
   check: Check,
-  run: { events: Event[]; own: GradableRun; rubric: Rubric },
+  run: { events: Event[]; gradableRun: GradableRun; rubric: Rubric },
 ): boolean {
   const began = performance.now();
-  const scored = scoreAnswer(check, run.events, run.own, run.rubric);
-  // A pattern that comes near its time limit here may have passed it on another machine, or the other way round.
+  const scored = scoreAnswer(check, run.events, run.gradableRun, run.rubric);
+  // A pattern that is slow here may time out on one machine and finish on another.
   const isSlow = check.pattern !== null && performance.now() - began > (PATTERN_SECONDS * 1000) / 10;
   if (isSlow && (stored.result === "error" || scored.result === "error")) return true;
   // The wording of an outcome may change between releases.

@@ -5,33 +5,36 @@ import { endOf } from "../../format/ends.ts";
 import { LEDGER_FILE } from "../../record/layout.ts";
 import type { Evidence, Findings } from "../findings.ts";
 
-/** No entry of the ledger was changed, moved, removed or put in. */
+/** Checks that no ledger entry was changed, moved, removed or inserted. */
 export function* checkLedger({ ledger }: Evidence): Findings {
   for (const fault of ledger.faults) yield { code: "ledger", message: `In ${LEDGER_FILE}, ${fault}.` };
 }
 
-/** Nothing is of an older format than a lock or log before it, so no part can claim an older format's looser rules. */
+/** Checks that format numbers never decrease, so that no part of a record can claim an older format's looser rules. */
 export function* checkFormats({ ledger, record }: Evidence): Findings {
   const locks = new Map(record?.allLocks.map(({ fingerprint, lock }) => [fingerprint, lock.format]));
-  let least = record?.allLocks[0].lock.format ?? 0;
+  let minFormat = record?.allLocks[0].lock.format ?? 0;
   for (const { event, line } of ledger.links) {
     const format = event.type === "amend" ? locks.get(event.lock) : "format" in event ? event.format : undefined;
     if (format === undefined) continue;
-    if (format < least) {
-      yield { code: "ledger", message: `In ${LEDGER_FILE}, line ${line} has format ${format} after format ${least}.` };
+    if (format < minFormat) {
+      yield {
+        code: "ledger",
+        message: `In ${LEDGER_FILE}, line ${line} has format ${format} after format ${minFormat}.`,
+      };
     }
-    least = Math.max(least, format);
+    minFormat = Math.max(minFormat, format);
   }
 }
 
-/** The ledger ends with a seal. */
+/** Checks that the ledger ends with a seal. */
 export function* checkSealed({ ledger }: Evidence): Findings {
   const resume = 'If a command crashed, "pinspect run" resumes the record and seals it.';
   if (ledger.tail.length > 0) {
     const size = count(ledger.tail.length, "byte");
     yield {
       code: "torn",
-      message: `${LEDGER_FILE} ends in an unfinished line of ${size}, as a crash leaves. ${resume}`,
+      message: `${LEDGER_FILE} ends in an unfinished line of ${size}, probably because of a crash. ${resume}`,
     };
   }
   if (ledger.seal === null) {
@@ -42,29 +45,30 @@ export function* checkSealed({ ledger }: Evidence): Findings {
   }
 }
 
-/** The record answers to the published lock, and has not been rolled back to before the published seal. */
+/** Checks that the record uses the published lock and still contains the published seal. */
 export function* checkPublished({ ledger, record }: Evidence, { fingerprint, seal }: Published): Findings {
   if (fingerprint !== undefined && !(record && isHash(fingerprint, record.fingerprint))) {
     const own = record?.fingerprint ?? "unreadable";
     yield {
       code: "fingerprint",
       message:
-        malformed(fingerprint) ?? `The record answers to another lock: its fingerprint is ${own}, not ${fingerprint}.`,
+        describeMalformedHash(fingerprint) ??
+        `The record uses a different lock: its fingerprint is ${own}, not ${fingerprint}.`,
     };
   }
   if (seal !== undefined && !ledger.links.some(({ hash, event }) => event.type === "seal" && isHash(seal, hash))) {
     yield {
       code: "seal",
       message:
-        malformed(seal) ??
+        describeMalformedHash(seal) ??
         `The ledger has no seal ${seal}: this is another record, or one that was rewritten or rolled back.`,
     };
   }
 }
 
-/** A slip of the reader's must not be worded as a fault of the record. */
-function malformed(given: string): string | null {
-  return isWholeHash(given) ? null : `"${given}" is not a whole hash. Give all 64 digits.`;
+/** A mistyped hash is the user's error, so the message must not blame the record. */
+function describeMalformedHash(given: string): string | null {
+  return isWholeHash(given) ? null : `"${given}" is not a complete hash. Give all 64 digits.`;
 }
 
 export interface Published {
@@ -74,13 +78,13 @@ export interface Published {
   seal?: string;
 }
 
-/** Every attempt belongs to a planned run, and was one that the locked retry rule allows. */
+/** Checks that every attempt belongs to a planned run and is allowed by the locked retry rule. */
 export function* checkRuns({ ledger, record }: Evidence): Findings {
   if (!record) return;
   const planned = new Set(record.runs.map(({ id }) => id));
   for (const { work, path } of ledger.logs.values()) {
     if (!planned.has(work.run))
-      yield { code: "run", message: `${path} is of run ${work.run}, which the lock does not plan.` };
+      yield { code: "run", message: `${path} belongs to run ${work.run}, which the lock does not plan.` };
   }
   if (planned.size !== record.design.runs.length) {
     yield { code: "lock", message: "The lock plans a run twice, or in an arm that it does not have." };
@@ -90,9 +94,9 @@ export function* checkRuns({ ledger, record }: Evidence): Findings {
     for (const [index, { number }] of attempts.entries()) {
       const ended = endOf(stops.slice(0, index), record.design.retry);
       if (number !== index + 1) {
-        yield { code: "run", message: `Run ${id} has attempt ${number} where attempt ${index + 1} is due.` };
+        yield { code: "run", message: `Run ${id} has attempt ${number} where attempt ${index + 1} was expected.` };
       } else if (ended !== null || stops[index - 1] === null) {
-        const state = ended ? `had ended (${ended})` : "was still going on";
+        const state = ended ? `had ended (${ended})` : "was still running";
         yield { code: "run", message: `Run ${id} got attempt ${number} although it ${state}.` };
       }
     }

@@ -1,4 +1,4 @@
-// Reads each log once: first as a chain, then for what it says.
+// Reads each log once, and checks first its hash chain and then its content.
 
 import { messageOf } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
@@ -13,15 +13,15 @@ import type { Evidence, Findings } from "../findings.ts";
 import { checkAttempt } from "./attempt.ts";
 import { checkGrade } from "./grade.ts";
 
-/** Filled in as the logs are read. */
-export interface Census {
+/** What the logs contain. This is filled in as they are read. */
+export interface LogTotals {
   events: number;
   requests: number;
-  /** That something refers to. */
+  /** The hashes of the blobs that the record refers to. */
   blobs: Set<string>;
 }
 
-export function* checkLogs({ store, ledger, record }: Evidence, census: Census): Findings {
+export function* checkLogs({ store, ledger, record }: Evidence, totals: LogTotals): Findings {
   for (const log of ledger.logs.values()) {
     const { path, close } = log;
     const bytes = store.read(path);
@@ -31,25 +31,25 @@ export function* checkLogs({ store, ledger, record }: Evidence, census: Census):
     }
     const { links, faults, tail } = readLogChain(bytes, log);
     if (close && (sha256(bytes) !== close.sha256 || bytes.length !== close.bytes)) {
-      faults.push("the bytes are not those that the ledger noted when it was closed");
+      faults.push("the content differs from what the ledger recorded when the log was closed");
     }
     if (links.some(({ torn }) => torn.length > 0) || (close && tail.length !== (close.torn ?? 0))) {
       faults.push("there is an unfinished line that the ledger does not account for");
     }
     for (const fault of faults) yield { code: "log", message: `In ${path}, ${fault}.` };
     if (!close && tail.length > 0)
-      yield { code: "torn", message: `${path} ends in an unfinished line, as a crash leaves.` };
+      yield { code: "torn", message: `${path} ends in an unfinished line, probably because of a crash.` };
 
     const stored = links.map(({ event }) => event);
-    takeCensus(stored, census);
+    addToTotals(stored, totals);
     if (!record) continue;
     try {
       const events = stored.map((event) => unpacked(event, record.readBlob));
-      for (const event of events) noteBlobs(event, census);
+      for (const event of events) collectBlobs(event, totals);
       for (const { code, message } of checkContent(record, log, events))
         yield { code, message: `In ${path}, ${message}.` };
     } catch (error) {
-      yield { code: "log", message: `${path} cannot be followed to its end: ${messageOf(error)}.` };
+      yield { code: "log", message: `${path} cannot be checked to its end: ${messageOf(error)}.` };
     }
   }
 }
@@ -60,29 +60,29 @@ function* checkContent(record: StoredRecord, log: LogState, events: Event[]): Fi
   if (!close) return;
   const isAttempt = work.kind === "attempt";
   if (isAttempt && close.torn === null && events.at(-1)?.type !== "end") {
-    yield { code: "course", message: "the attempt has no end, although it was closed in good order" };
+    yield { code: "course", message: "the attempt has no end, although its log was closed normally" };
   } else if (!sameJson(close.stop, isAttempt ? stopIn(events) : null)) {
-    yield { code: "course", message: `the end is not the one that the ledger gives (${close.stop?.end})` };
+    yield { code: "course", message: `the end differs from the end in the ledger (${close.stop?.end})` };
   }
   if (!sameJson(close.tallies, talliesOf(record, log, events))) {
-    yield { code: "tally", message: "the events do not add up to the counts that the ledger gives" };
+    yield { code: "tally", message: "the events do not add up to the counts in the ledger" };
   }
 }
 
-function takeCensus(events: Event[], census: Census): void {
-  census.events += events.length;
+function addToTotals(events: Event[], totals: LogTotals): void {
+  totals.events += events.length;
   for (const event of events) {
-    if (event.type === "request") census.requests++;
-    noteBlobs(event, census);
+    if (event.type === "request") totals.requests++;
+    collectBlobs(event, totals);
   }
 }
 
-function noteBlobs(event: Event, census: Census): void {
-  for (const part of partsOf(event)) census.blobs.add(part);
+function collectBlobs(event: Event, totals: LogTotals): void {
+  for (const part of partsOf(event)) totals.blobs.add(part);
   const files = [
     ...("files" in event ? event.files : []),
     ...(("home" in event && event.home) || []),
     ...(("system" in event && event.system?.files) || []),
   ];
-  for (const file of files) if (file.type === "file") census.blobs.add(file.sha256);
+  for (const file of files) if (file.type === "file") totals.blobs.add(file.sha256);
 }

@@ -7,7 +7,7 @@ import type { LogState } from "../../record/ledger.ts";
 import type { RunState } from "../../record/runs.ts";
 import type { Finding, Findings } from "../findings.ts";
 
-function grade(message: string): Finding {
+function gradeFinding(message: string): Finding {
   return { code: "grade", message };
 }
 
@@ -17,15 +17,15 @@ export function* checkOutcome(
 ): Findings {
   if (event === undefined) return;
   if (event.type !== "check" || more.length > 0) {
-    yield grade("there is more than the outcome of one check");
+    yield gradeFinding("there are events other than the check's one outcome");
     return;
   }
   if (!fitsEvidence(event, check)) {
-    yield grade(`the result ${event.result} does not fit the exit status ${event.code} and the output`);
+    yield gradeFinding(`the result ${event.result} does not fit the exit status ${event.code} and the output`);
   }
   const required = new Set(run && findProof(check, run)?.tests);
   if (event.notPassed?.some(({ test }) => !required.has(test))) {
-    yield grade("the result rests on a test that the lock does not require");
+    yield gradeFinding("the result depends on a test that the lock does not require");
   }
 }
 

@@ -1,10 +1,10 @@
-// Holds the events of a fork's prefix to the lock. The referee's rulings do so for its requests.
+// Checks a fork's replayed events against the lock. The referee checks the replayed requests.
 import { sameJson } from "../../base/json.ts";
 import { counts } from "../../format/ends.ts";
 import { type Event, SUBJECT } from "../../format/events.ts";
 import type { Replay } from "../../referee/replay.ts";
 import type { Findings } from "../findings.ts";
-import { nameOf } from "./calls.ts";
+import { describeCall } from "./calls.ts";
 
 export class ReplayChecker {
   readonly #replay: Replay | null;
@@ -15,7 +15,7 @@ export class ReplayChecker {
     this.#replay = replay;
   }
 
-  /** Must come before the referee sees the event. */
+  /** Call this before the referee sees the event. */
   *see(event: Event): Findings {
     const replay = this.#replay;
     const isOwn = "participant" in event && event.participant === SUBJECT;
@@ -23,18 +23,24 @@ export class ReplayChecker {
       this.#hasReplayed = true;
       const { status, headers, body, blocks } = event;
       if (!sameJson({ status, headers, body, blocks }, replay?.reply ?? null)) {
-        yield { code: "reply", message: `the replayed reply to ${nameOf(event)} is not the one that the lock holds` };
+        yield {
+          code: "reply",
+          message: `the replayed reply to ${describeCall(event)} differs from the reply in the lock`,
+        };
       }
     } else if (event.type === "end" && counts(event.end) && this.#hasReplayed && !this.#listed) {
       yield { code: "course", message: "the workspace at the fork point is not listed" };
     } else if (event.type === "difference") {
       const fixed = isOwn && replay?.step === event.step ? replay.result(event.index) : null;
       if (!fixed || fixed.recorded === event.result) {
-        yield { code: "course", message: `a difference in step ${event.step} is none from the lock's prefix` };
+        yield {
+          code: "course",
+          message: `the difference recorded for step ${event.step} is not a difference from the lock's prefix`,
+        };
       }
     } else if (event.type === "fork") {
       if (!isOwn || this.#listed || !replay?.isAtFork) {
-        yield { code: "course", message: "a workspace is listed as that of a fork point, where there is none" };
+        yield { code: "course", message: "a fork event occurs where there is no fork point" };
       }
       this.#listed = true;
     }

@@ -1,4 +1,4 @@
-// The texts of one run, against which `verify` holds the passages that judges were shown.
+// Collects the texts of a run, so that `verify` can look for the passages that judges were shown.
 
 import type { Event } from "../../format/events.ts";
 import { MASK } from "../../judging/blind.ts";
@@ -11,8 +11,8 @@ import { type RunView, viewOf } from "../../record/view.ts";
 import { workspaceOf } from "../../record/workspaces.ts";
 import { textOf } from "../../referee/sources.ts";
 
-/** Texts in which pieces are looked for. Passages mostly come in order, so a search starts at the last find. */
-class Texts {
+/** A searchable list of texts. Passages mostly come in order, so each search starts at the previous match. */
+class TextSearch {
   readonly #texts: (() => string)[] = [];
   #last = 0;
 
@@ -20,19 +20,19 @@ class Texts {
     if (text) this.#texts.push(typeof text === "string" ? () => text : text);
   }
 
-  /** Whether one text holds the passage, where a masked name may stand for anything. */
-  holds(passage: string): boolean {
+  /** Whether any of the texts contains the passage. A masked name matches anything. */
+  contains(passage: string): boolean {
     // A passage that was split may begin or end inside a mask.
     const pieces = passage.replace(/^(?:n?a?m?e?\])|\[n?a?m?e?$/g, "").split(MASK);
     const at = this.#texts.findIndex((_, step) => {
-      return holdsInOrder(this.#texts[(this.#last + step) % this.#texts.length]?.() ?? "", pieces);
+      return containsInOrder(this.#texts[(this.#last + step) % this.#texts.length]?.() ?? "", pieces);
     });
     if (at >= 0) this.#last = (this.#last + at) % this.#texts.length;
     return at >= 0;
   }
 }
 
-function holdsInOrder(text: string, pieces: string[]): boolean {
+function containsInOrder(text: string, pieces: string[]): boolean {
   let from = 0;
   return pieces.every((piece) => {
     const at = text.indexOf(piece, from);
@@ -43,11 +43,11 @@ function holdsInOrder(text: string, pieces: string[]): boolean {
 
 export class RunTexts {
   readonly view: RunView;
-  readonly #said = new Texts();
-  readonly #sent = new Texts();
-  readonly #paths = new Texts();
+  readonly #said = new TextSearch();
+  readonly #sent = new TextSearch();
+  readonly #paths = new TextSearch();
   /** The contents of the files that changed, before and after. */
-  readonly #files = new Texts();
+  readonly #files = new TextSearch();
 
   constructor(record: StoredRecord, { arm }: RunState, events: Event[]) {
     this.view = viewOf(record.design, arm, events);
@@ -80,11 +80,11 @@ export class RunTexts {
   }
 
   /** Whether the passage comes from this run, and from the kind of place that it names. */
-  holds({ kind, path, text }: ShownPassage): boolean {
+  contains({ kind, path, text }: ShownPassage): boolean {
     if (kind === "omission" || kind === "conversation") return true;
-    if (kind === "mission" || kind === "user" || kind === "result") return this.#sent.holds(text);
-    // PInspect words these itself, about a file that changed.
-    if (kind === "change" || kind === "made") return this.#paths.holds(path ?? "\0");
-    return path === undefined ? this.#said.holds(text) : this.#paths.holds(path) && this.#files.holds(text);
+    if (kind === "mission" || kind === "user" || kind === "result") return this.#sent.contains(text);
+    // PInspect writes these passages itself to describe a changed file, so only the path is checked.
+    if (kind === "change" || kind === "made") return this.#paths.contains(path ?? "\0");
+    return path === undefined ? this.#said.contains(text) : this.#paths.contains(path) && this.#files.contains(text);
   }
 }

@@ -1,4 +1,4 @@
-// Each timestamp is a sound token for the lock or for an earlier seal.
+// Checks that each timestamp is a valid token for the lock or for an earlier seal.
 
 import { X509Certificate } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
@@ -7,13 +7,13 @@ import { blobPath } from "../../record/layout.ts";
 import { entriesOf } from "../../record/ledger.ts";
 import type { Evidence, Finding, Stamp } from "../findings.ts";
 
-const MOST_ROOT_BYTES = 4 * 1024 * 1024;
+const MAX_ROOT_BYTES = 4 * 1024 * 1024;
 const PEM = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
 
-/** The certificates of a PEM file, or the one of a DER file. */
+/** Reads all certificates from a PEM file, or the single certificate from a DER file. */
 export function readRoots(file: string): X509Certificate[] {
   try {
-    if (statSync(file).size > MOST_ROOT_BYTES) throw new Error("it is larger than 4 MiB");
+    if (statSync(file).size > MAX_ROOT_BYTES) throw new Error("it is larger than 4 MiB");
     const bytes = readFileSync(file);
     return (bytes.toString().match(PEM) ?? [bytes]).map((certificate) => new X509Certificate(certificate));
   } catch (error) {
@@ -24,7 +24,7 @@ export function readRoots(file: string): X509Certificate[] {
   }
 }
 
-/** With `roots`, a signer that leads to none of them is a finding. */
+/** If `roots` is given, each signer's certificate must chain to one of them. */
 export async function checkTimestamps(
   { store, ledger }: Evidence,
   roots: X509Certificate[] | null,
@@ -42,22 +42,25 @@ export async function checkTimestamps(
     if (event.type !== "timestamp") continue;
     const { of, digest } = event;
     const path = blobPath(event.token);
-    const found = (what: string): void => {
+    const report = (what: string): void => {
       findings.push({ code: "timestamp", message: `The token of the ${of} (${path}) ${what}.` });
     };
     const attempts = of === "lock" ? started : attemptsAtSeal.get(digest);
     if (attempts === undefined || (of === "lock" && digest !== ledger.header?.fingerprint)) {
-      found(`is entered for another digest: ${digest} is not ${of === "lock" ? "the fingerprint" : "an earlier seal"}`);
+      report(
+        `is recorded for another digest: ${digest} is not ${of === "lock" ? "the fingerprint" : "an earlier seal"}`,
+      );
       continue;
     }
     const { token, fault } = await readToken(store.read(path) ?? Buffer.alloc(0), digest);
     if (token === null) {
-      found(fault);
+      report(fault);
       continue;
     }
     const signer = nameOf(token.signer);
     const trusted = roots !== null && isTrusted(token, roots);
-    if (roots !== null && !trusted) found(`is signed by ${signer}, which leads to no certificate given with --ca`);
+    if (roots !== null && !trusted)
+      report(`is signed by ${signer}, whose certificate does not chain to any certificate given with --ca`);
     stamps.push({ of, digest, time: token.time.toISOString(), signer, trusted, attempts, token: path });
   }
   return { stamps, findings };

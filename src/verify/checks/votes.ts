@@ -1,5 +1,5 @@
-// Holds a judge's stored votes to the recorded questions and answers, and those questions to the run. No question is
-// built again, so what judges are shown can improve without a new format.
+// Checks a judge's stored votes against the recorded questions and answers, and checks those questions against the run.
+// The questions are not rebuilt, so what judges are shown can change without a new format.
 
 import * as z from "zod";
 import { sha256 } from "../../base/hash.ts";
@@ -27,7 +27,8 @@ import { withoutMarker } from "../../referee/messages.ts";
 import { tryJson } from "../../wire/json.ts";
 import { RunTexts } from "./run-texts.ts";
 
-export const ASKED_AGAIN = "asks again what the judge had answered, beyond the one retry of an invalid verdict";
+export const ASKED_AGAIN =
+  "repeats a question that the judge had answered, although only an invalid verdict may be retried, and only once";
 
 const RecordedQuestion = z.strictObject({
   notes: z.array(z.string()).optional(),
@@ -37,36 +38,39 @@ const RecordedQuestion = z.strictObject({
 });
 
 /** An answered question. */
-interface Exchange {
+interface AnsweredQuestion {
   /** The `judgeKey` of the judge that answered. */
   judge: string;
   question: Question;
   isTooLong: boolean;
   /** What the reply says of each item. */
   verdicts: Map<string, Verdict>;
-  /** The items whose quote is from text that a command wrote. Grading rejects such a quote if it was given text. */
+  /**
+   * The items whose quote comes from a file that a command wrote. Grading rejects such a quote if it was copied from
+   * text that the subject was given.
+   */
   mayBeCopied: Set<string>;
 }
 
-/** Takes the logs of one run's judges in order. */
+/** Checks the judges' logs of one run. They must be passed in order. */
 export class VoteChecker {
   readonly #record: StoredRecord;
-  readonly #own: GradableRun;
-  readonly #exchanges = new Map<string, Exchange>();
+  readonly #gradableRun: GradableRun;
+  readonly #exchanges = new Map<string, AnsweredQuestion>();
   readonly #asked = new Set<string>();
   #texts: RunTexts | undefined;
 
-  constructor(record: StoredRecord, own: GradableRun) {
+  constructor(record: StoredRecord, gradableRun: GradableRun) {
     this.#record = record;
-    this.#own = own;
+    this.#gradableRun = gradableRun;
   }
 
   *see(log: LogState, rubric: Rubric, judge: Judge): Iterable<string> {
     // A log of an earlier format has no votes, but a later log may cite its answers.
     const isCurrent = log.format === FORMAT;
-    if (!isCurrent && this.#own.logs.at(-1)?.format !== FORMAT) return;
+    if (!isCurrent && this.#gradableRun.logs.at(-1)?.format !== FORMAT) return;
     const events = this.#record.readLog(log);
-    const { items } = measuresOn(rubric, this.#own.run);
+    const { items } = measuresOn(rubric, this.#gradableRun.run);
     const answered: Citation[] = [];
     for (const { request, question: text, answer } of judgeCallsIn(events, judge)) {
       const question = RecordedQuestion.safeParse(tryJson(text)).data as Question | undefined;
@@ -76,7 +80,7 @@ export class VoteChecker {
       if (!question || !answer) continue;
       const citation = { log: log.path, call: request.call };
       this.#asked.add(key);
-      this.#exchanges.set(keyOf(citation), exchangeOf(question, answer, rubric, judge));
+      this.#exchanges.set(citationKey(citation), readAnsweredQuestion(question, answer, rubric, judge));
       answered.push(citation);
     }
     const ballot = events.at(-1);
@@ -84,19 +88,19 @@ export class VoteChecker {
     yield* this.#ballotFaults(ballot, items, rubric, judge);
 
     const cited = new Set(
-      ballot.votes.flatMap(({ item, answers }) => answers.map((one) => one && `${keyOf(one)} ${item}`)),
+      ballot.votes.flatMap(({ item, answers }) => answers.map((one) => one && `${citationKey(one)} ${item}`)),
     );
     for (const citation of answered) {
-      const { verdicts = [], isTooLong, mayBeCopied } = this.#exchanges.get(keyOf(citation)) ?? {};
+      const { verdicts = [], isTooLong, mayBeCopied } = this.#exchanges.get(citationKey(citation)) ?? {};
       for (const [item, { label }] of isTooLong ? [] : verdicts) {
-        if (label === "invalid" || mayBeCopied?.has(item) || cited.has(`${keyOf(citation)} ${item}`)) continue;
+        if (label === "invalid" || mayBeCopied?.has(item) || cited.has(`${citationKey(citation)} ${item}`)) continue;
         yield `call ${citation.call} of ${judge.model.name} gave a valid verdict on ${item} that no vote uses`;
       }
     }
   }
 
   #runTexts(rubric: Rubric): RunTexts {
-    this.#texts ??= new RunTexts(this.#record, this.#own.run, eventsToGrade(rubric, this.#own));
+    this.#texts ??= new RunTexts(this.#record, this.#gradableRun.run, eventsToGrade(rubric, this.#gradableRun));
     return this.#texts;
   }
 
@@ -105,38 +109,43 @@ export class VoteChecker {
     const notes = Object.values(rubric.notes ?? {});
     if (question.notes?.some((note) => !notes.includes(note))) return "has a note that is not locked";
     const stray = question.items.find(({ id, text }) => !items.some((item) => item.id === id && item.text === text));
-    if (stray) return `asks about ${JSON.stringify(stray.id)} in other words than the lock's`;
-    const isEarned = (id: string): boolean =>
+    if (stray) return `asks about ${JSON.stringify(stray.id)} with wording that differs from the lock`;
+    const isRetryAllowed = (id: string): boolean =>
       [...this.#exchanges.values()].some((first) => {
         const isRejected = first.verdicts.get(id)?.label === "invalid" || first.mayBeCopied.has(id);
         return isRejected && sameJson(first.question.passages, question.passages);
       });
-    const unearned = question.items.find(({ id, rejected }) => rejected !== undefined && !isEarned(id));
-    if (unearned) return `is a second try on ${unearned.id}, but no first verdict on these passages was invalid`;
+    const forbiddenRetry = question.items.find(({ id, rejected }) => rejected !== undefined && !isRetryAllowed(id));
+    if (forbiddenRetry)
+      return `is a second try on ${forbiddenRetry.id}, but no first verdict on these passages was invalid`;
     const isQuoted = (text: string): boolean =>
       [...this.#exchanges.values()].some(({ verdicts }) =>
         [...verdicts.values()].some((one) => one.found && one.quote === text),
       );
     const texts = this.#runTexts(rubric);
-    const foreign = question.passages.find((one) => !(one.kind === "earlier" ? isQuoted(one.text) : texts.holds(one)));
-    return foreign ? `shows a passage, number ${foreign.n}, that is not from run ${this.#own.run.id}` : null;
+    const foreign = question.passages.find(
+      (one) => !(one.kind === "earlier" ? isQuoted(one.text) : texts.contains(one)),
+    );
+    return foreign ? `shows a passage, number ${foreign.n}, that is not from run ${this.#gradableRun.run.id}` : null;
   }
 
   *#ballotFaults({ votes, unasked }: Ballot, items: Item[], rubric: Rubric, judge: Judge): Iterable<string> {
-    const { arm } = this.#own.run;
-    const due = items.flatMap((item) => viewsFor(item, rubric.record.design, arm).map((view) => `${item.id} ${view}`));
+    const { arm } = this.#gradableRun.run;
+    const expected = items.flatMap((item) =>
+      viewsFor(item, rubric.record.design, arm).map((view) => `${item.id} ${view}`),
+    );
     const given = [...votes, ...unasked].map(({ item, view }) => `${item} ${view}`);
-    if (!sameJson(due.sort(), given.sort())) yield "the votes are not one for each locked item and view";
+    if (!sameJson(expected.sort(), given.sort())) yield "there is not exactly one vote for each locked item and view";
     for (const vote of votes) {
       const text = items.find(({ id }) => id === vote.item)?.text;
-      const exchanges = vote.answers.map((citation) => citation && this.#exchanges.get(keyOf(citation)));
-      const isAbout = (one: Exchange | null | undefined): one is Exchange | null =>
+      const exchanges = vote.answers.map((citation) => citation && this.#exchanges.get(citationKey(citation)));
+      const isAbout = (one: AnsweredQuestion | null | undefined): one is AnsweredQuestion | null =>
         one === null ||
         (one?.judge === judgeKey(rubric, judge) &&
           !one.isTooLong &&
           one.question.items.some((item) => item.id === vote.item && item.text === text));
       if (!exchanges.every(isAbout) || !followsFrom(vote, exchanges, rubric)) {
-        yield `the vote on ${vote.item} is not what the answers that it cites say`;
+        yield `the vote on ${vote.item} does not match the answers that it cites`;
       }
     }
     for (const { item: id, view } of unasked) {
@@ -146,16 +155,16 @@ export class VoteChecker {
         const spoke = lookIn.includes("messages") && withoutMarker(text ?? "", arm.subject.ending) !== "";
         return actor === "main" && !replayed && (spoke || (lookIn.includes("actions") && calls.length > 0));
       });
-      if (hasWords) yield `the judge was not asked about ${id}, although the subject's words were there to read`;
+      if (hasWords) yield `the judge was not asked about ${id}, although the subject had produced text to grade`;
     }
   }
 }
 
-function keyOf({ log, call }: Citation): string {
+function citationKey({ log, call }: Citation): string {
   return `${log} ${call}`;
 }
 
-function exchangeOf(question: Question, answer: Answer, rubric: Rubric, judge: Judge): Exchange {
+function readAnsweredQuestion(question: Question, answer: Answer, rubric: Rubric, judge: Judge): AnsweredQuestion {
   const passages = question.passages.map(({ path = null, ...shown }): Passage => {
     return { ...shown, path, places: [], participant: "", call: null };
   });
@@ -168,7 +177,7 @@ function exchangeOf(question: Question, answer: Answer, rubric: Rubric, judge: J
 }
 
 /** `exchanges` has one entry for each part of the transcript. It is null for a part that fits no call. */
-function followsFrom(vote: StoredVote, exchanges: (Exchange | null)[], { positive }: Rubric): boolean {
+function followsFrom(vote: StoredVote, exchanges: (AnsweredQuestion | null)[], { positive }: Rubric): boolean {
   const { item, label, quote, doubt, standing } = vote;
   const verdicts = exchanges.map((one) => one?.verdicts.get(item) ?? invalid(""));
   const withoutCopies = verdicts.map((verdict, at) => {
@@ -177,7 +186,7 @@ function followsFrom(vote: StoredVote, exchanges: (Exchange | null)[], { positiv
   });
   const matches = (verdict: Verdict | undefined): boolean =>
     verdict?.label === label && (label === "invalid" || verdict.quote === quote);
-  // Of several parts with such a quote, grading may have rejected only some.
+  // If several parts have a quote that may be copied, grading may have rejected only some of them.
   const isOfOnePart = withoutCopies.some((one, at) => one !== verdicts[at]) && verdicts.some(matches);
   if (!isOfOnePart && ![verdicts, withoutCopies].some((list) => matches(combine(list, standing)))) return false;
   const isNegative = label !== "invalid" && !isPositive(label, positive);
