@@ -1,4 +1,4 @@
-// Has a model draft a conversation's conclusions, and keeps those whose quotes are in it.
+// Asks a model to draft a conversation's conclusions, and keeps those whose quotes are found in the conversation.
 import { jsonrepair } from "jsonrepair";
 import { PInspectError } from "../base/errors.ts";
 import { TALLY_MEASURES } from "../experiment/measures.ts";
@@ -30,24 +30,24 @@ export interface DraftedConclusion {
   /** Whether the quote is in the model's first answer. */
   group: "first-answer" | "later";
   quote: string;
-  /** Of the earliest message that holds the quote. A turn is a message of the user's and the answer to it. */
+  /** Who wrote the earliest message with the quote, and in which turn. A turn is a user's message and its answer. */
   speaker: Speaker;
   turn: number;
 }
 
 export interface Drafted {
   conclusions: DraftedConclusion[];
-  /** The model's, for which no quote was found in two tries. */
+  /** The conclusions for which the model gave no valid quote in two tries. */
   dropped: { text: string; quote: string }[];
 }
 
 const SHORTEST_QUOTE = 12;
-/** Characters. A server that refuses less has too small a window. */
+/** In characters. If a server refuses a part of this size, its context window is too small. */
 const SMALLEST_PART = 2000;
 
-/** `context` is the most characters of conversation in one call. */
+/** `context` is the maximum number of characters of conversation in one call. */
 export async function draftConclusions(messages: Message[], ask: JudgeClient, context: number): Promise<Drafted> {
-  const passages = passagesOf(messages);
+  const passages = toPassages(messages);
   const locate = quoteFinder(passages, SHORTEST_QUOTE);
   const inFirstAnswer = quoteFinder(
     passages.filter(({ participant, call }) => participant === "model" && call === 1),
@@ -55,14 +55,14 @@ export async function draftConclusions(messages: Message[], ask: JudgeClient, co
   );
   const drafted: Drafted = { conclusions: [], dropped: [] };
 
-  /** Keeps the entries that it can, and returns the others. */
+  /** Keeps the entries whose quotes are found, and returns the others. */
   const take = (entries: Fields[]): Drafted["dropped"] =>
     entries.flatMap((entry) => {
       const [text, quote] = [textOf(entry.text).trim(), textOf(entry.quote).trim()];
       if (text === "" || drafted.conclusions.some((one) => one.text === text)) return [];
       const { found } = locate(quote);
       if (!found) return { text, quote };
-      const id = freeId(textOf(entry.id) || text, drafted.conclusions);
+      const id = makeUniqueId(textOf(entry.id) || text, drafted.conclusions);
       const group = inFirstAnswer(quote).found ? "first-answer" : "later";
       drafted.conclusions.push({
         id,
@@ -82,26 +82,26 @@ export async function draftConclusions(messages: Message[], ask: JudgeClient, co
         rejected,
         messages: part.map(({ participant, call, text }) => ({ turn: call, speaker: participant, text })),
       });
-    const entries = await entriesFor(question(), ask);
+    const entries = await askForEntries(question(), ask);
     if (entries === null) {
       const smaller = Math.floor(Math.min(size, question().length) / 2);
-      if (smaller < SMALLEST_PART) throw failure("its window or its token limit is too small");
+      if (smaller < SMALLEST_PART) throw failure("its context window or its token limit is too small");
       for (const piece of partsOf(part, smaller)) await draftFrom(piece, smaller);
       return;
     }
     const rejected = take(entries);
     if (rejected.length === 0) return;
     const before = drafted.conclusions.length;
-    take((await entriesFor(question(rejected), ask)) ?? []);
-    const mended = drafted.conclusions.slice(before);
-    drafted.dropped.push(...rejected.filter(({ text }) => !mended.some((one) => one.text === text)));
+    take((await askForEntries(question(rejected), ask)) ?? []);
+    const fixed = drafted.conclusions.slice(before);
+    drafted.dropped.push(...rejected.filter(({ text }) => !fixed.some((one) => one.text === text)));
   };
   for (const part of partsOf(passages, context)) await draftFrom(part, context);
   return drafted;
 }
 
-/** A passage's `call` is its turn. Several messages of the user's in a row are one turn. */
-function passagesOf(messages: Message[]): Passage[] {
+/** A passage's `call` is its turn. Consecutive messages from the user count as one turn. */
+function toPassages(messages: Message[]): Passage[] {
   let turn = 0;
   return messages.map(({ speaker, text }, index) => {
     if (speaker === "user" && messages[index - 1]?.speaker !== "user") turn++;
@@ -109,20 +109,20 @@ function passagesOf(messages: Message[]): Passage[] {
   });
 }
 
-/** Null if the question or the answer was too long. A reply without a list is asked for once more. */
-async function entriesFor(question: string, ask: JudgeClient): Promise<Fields[] | null> {
+/** Returns null if the question or the answer was too long. Retries once if the reply has no list. */
+async function askForEntries(question: string, ask: JudgeClient): Promise<Fields[] | null> {
   for (let tries = 0; tries < 2; tries++) {
     const answer = await ask(question);
     if ("failure" in answer) throw failure(answer.failure);
     if (answer.text === null || answer.isTooLong || answer.isCutOff) return null;
-    const entries = entriesIn(answer.text);
+    const entries = parseEntries(answer.text);
     if (entries) return entries;
   }
-  throw failure("it twice gave no list of conclusions");
+  throw failure("it gave no list of conclusions in two tries");
 }
 
 /** The last list in the reply. */
-function entriesIn(text: string): Fields[] | null {
+function parseEntries(text: string): Fields[] | null {
   const start = [...text.matchAll(/\{\s*["']?conclusions["']?\s*:/g)].at(-1)?.index;
   if (start === undefined) return null;
   const end = closingOf(text, start);
@@ -134,7 +134,7 @@ function entriesIn(text: string): Fields[] | null {
   }
 }
 
-function freeId(wanted: string, others: DraftedConclusion[]): string {
+function makeUniqueId(wanted: string, others: DraftedConclusion[]): string {
   const words = wanted.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? ["conclusion"];
   const stem = [...words.slice(0, 5).join("-")].slice(0, 28).join("").replace(/-$/, "");
   const taken = new Set<string>([...TALLY_MEASURES, ...others.map(({ id }) => id)]);

@@ -29,7 +29,7 @@ export interface DraftOptions extends Watch {
   model?: string;
   /** A new file for the YAML. */
   out?: string;
-  /** Plays the model. The result says so. */
+  /** A script that replaces the model. The result is then marked as scripted. */
   script?: Script;
   /** Where the key is read, before the `.env`. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
@@ -40,7 +40,7 @@ export interface Draft extends Drafted {
   /** The model that drafted the conclusions. No person has checked them. */
   draftedBy: { name: string; id: string };
   scripted: boolean;
-  /** `messages` were sent. */
+  /** `messages` is the number of messages that were sent. */
   conversation: Omit<Conversation, "messages"> & { messages: number };
   /** US dollars; null if that is unknown. */
   cost: number | null;
@@ -49,12 +49,15 @@ export interface Draft extends Drafted {
   out: string | null;
 }
 
-/** Drafts conclusions from one conversation. Only its shown branch is sent, and the experiment file is not changed. */
+/**
+ * Drafts conclusions from one conversation. Only the branch that the user saw is sent. The experiment file is not
+ * changed.
+ */
 export async function draft(file: string, options: DraftOptions): Promise<Draft> {
   const { out = null, script = null, onNote = () => undefined, signal = new AbortController().signal } = options;
   if (out !== null) assertFree(out);
   const { source, folder } = readExperiment(file);
-  const judge = drafterOf(source, options.model);
+  const judge = chooseDraftingModel(source, options.model);
   const { model } = judge;
   const { messages, ...about } = readConversation(options.chat, options.title, onNote);
   if (!messages.some(({ speaker }) => speaker === "model"))
@@ -69,7 +72,9 @@ export async function draft(file: string, options: DraftOptions): Promise<Draft>
   });
   try {
     const to = script ? "the scripted model" : `${model.name} (${model.id} at ${new URL(model.url).origin})`;
-    onNote(`Sending ${count(messages.length, "message")} of ${nameOf(about)} to ${to}.${branchNote(about)}`);
+    onNote(
+      `Sending ${count(messages.length, "message")} of ${describeConversation(about)} to ${to}.${branchNote(about)}`,
+    );
     const tallier = new Tallier(model.name, model.price);
     const onRetry: JudgeHooks["onRetry"] = (reason) => {
       onNote(`${model.name}: ${reason}`);
@@ -81,7 +86,7 @@ export async function draft(file: string, options: DraftOptions): Promise<Draft>
     const { cost, scripted } = tallier.tally;
     const conversation = { ...about, messages: messages.length };
     const facts = { draftedBy: { name: model.name, id: model.id }, scripted, conversation, cost, ...drafted };
-    const yaml = yamlOf(facts);
+    const yaml = formatYaml(facts);
     if (out !== null) placeWhole(out, (path) => writePieces(path, [yaml]));
     return { format: RESULT_FORMAT, ...facts, yaml, out };
   } finally {
@@ -89,19 +94,19 @@ export async function draft(file: string, options: DraftOptions): Promise<Draft>
   }
 }
 
-function drafterOf(source: ExperimentSource, chosen: string | undefined): Judge {
+function chooseDraftingModel(source: ExperimentSource, chosen: string | undefined): Judge {
   const names = Object.keys(source.models);
   const name = chosen ?? source.measures?.judges?.[0] ?? source.model ?? (names.length === 1 ? names[0] : undefined);
-  if (name === undefined) return refuse(`Say with --model which model is to read the chat: ${names.join(", ")}.`);
+  if (name === undefined) return refuse(`Use --model to choose the model that reads the chat: ${names.join(", ")}.`);
   const written =
     own(source.models, name) ?? refuse(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, names)}`);
-  const judge = collecting((complain) =>
-    judgeOf(name, { ...written, via: source.via }, complain, (why) => complain(["models", name], why)),
+  const judge = collecting((reportProblem) =>
+    judgeOf(name, { ...written, via: source.via }, reportProblem, (why) => reportProblem(["models", name], why)),
   );
   return { ...judge, model: resolveChatModel(judge.model), related: false, structuredOutput: null };
 }
 
-function nameOf({ source, title }: Pick<Conversation, "source" | "title">): string {
+function describeConversation({ source, title }: Pick<Conversation, "source" | "title">): string {
   return `the ${source} conversation${title && ` "${excerpt(title)}"`}`;
 }
 
@@ -110,7 +115,7 @@ function branchNote({ otherBranches, branchGuessed }: Omit<Conversation, "messag
   return otherBranches === 0 ? "" : ` Not sent: ${count(otherBranches, "message")} on other branches.${guess}`;
 }
 
-function yamlOf({
+function formatYaml({
   conclusions,
   dropped,
   draftedBy,
@@ -128,7 +133,7 @@ function yamlOf({
     document.addIn(["measures", "conclusions"], document.createPair(key, { text, group }));
   }
   document.commentBefore = comment(
-    `Model-drafted by ${scripted ? "a scripted model" : draftedBy.id}, from ${nameOf(conversation)}.`,
+    `Model-drafted by ${scripted ? "a scripted model" : draftedBy.id}, from ${describeConversation(conversation)}.`,
     "Edit these before you lock. An idea that the user brought up is not one that the model reached.",
   );
   if (dropped.length > 0) {

@@ -3,7 +3,7 @@ import type { StreamBlob } from "../base/files.ts";
 import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandbox.ts";
 import type { Engine, Launcher, Notify } from "./types.ts";
 
-const WITH_ROOT: EngineName[] = ["docker", "podman"];
+const ENGINES_WITH_ROOT: EngineName[] = ["docker", "podman"];
 
 export async function engineOf(name: EngineName): Promise<Engine> {
   if (name === "bubblewrap") return (await import("./bubblewrap/engine.ts")).bubblewrap;
@@ -13,17 +13,17 @@ export async function engineOf(name: EngineName): Promise<Engine> {
   throw new PInspectError("input", `There is no engine "${name}". Use bubblewrap, docker, podman or kubernetes.`);
 }
 
-/** Chooses the engine where the file says `auto`, and fixes the image. There is no fallback to running unisolated. */
+/** Chooses an engine if the setting is `auto`, and pins the image. It never falls back to running without a sandbox. */
 export async function resolveSandbox(
   settings: SandboxSettings,
   notify: Notify,
   streamBlob?: StreamBlob,
 ): Promise<LockedSandbox> {
   const engine = settings.engine === "auto" ? await chooseEngine(settings) : await engineOf(settings.engine);
-  if (settings.root && !WITH_ROOT.includes(engine.name)) {
+  if (settings.root && !ENGINES_WITH_ROOT.includes(engine.name)) {
     throw new PInspectError(
       "input",
-      `${engine.name} cannot give root and a writable system, which a Harbor task expects. Use docker or podman.`,
+      `${engine.name} cannot provide the root user and writable file system that a Harbor task needs. Use docker or podman.`,
     );
   }
   return engine.pin(settings, notify, streamBlob);
@@ -52,5 +52,5 @@ async function chooseEngine(settings: SandboxSettings): Promise<Engine> {
       problems.push(`- ${error.message.replaceAll("\n", "\n  ")}`);
     }
   }
-  throw new PInspectError("setup", `No sandbox engine works here. Mend one of these:\n${problems.join("\n")}`);
+  throw new PInspectError("setup", `No sandbox engine works here. Fix one of these:\n${problems.join("\n")}`);
 }

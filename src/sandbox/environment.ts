@@ -19,8 +19,8 @@ export const SHM_BYTES = 64 * MIB;
 export const OUT_OF_MEMORY = 120;
 
 /**
- * V8 searches for random primes at each start, and with this seed that of Node 20.20 finds them at once. Most other V8
- * flags would slow the start, by voiding Node's own code cache.
+ * V8 searches for random primes at startup, and with this seed Node 20.20 finds them immediately. Most other V8 flags
+ * would slow startup, because they invalidate Node's code cache.
  */
 const NODE_FLAGS = "--v8-pool-size=1 --random-seed=26";
 
@@ -30,8 +30,10 @@ export const ETC_FILES = {
   "/etc/hosts": "127.0.0.1\tlocalhost\n::1\tlocalhost\n",
 };
 
-/** A command's variables: an image's own, with the user's identity on top and `node` last on the path. */
-export function variablesOf(image: Record<string, string> = {}, user = USER, home = HOME): Record<string, string> {
+/**
+ * Returns a command's environment: the image's variables, the user's identity, and Node's folder at the end of PATH.
+ */
+export function buildEnvironment(image: Record<string, string> = {}, user = USER, home = HOME): Record<string, string> {
   const path = image.PATH ?? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
   return {
     LANG: "C.UTF-8",
@@ -45,8 +47,9 @@ export function variablesOf(image: Record<string, string> = {}, user = USER, hom
 }
 
 /**
- * Process 1 of a sandbox, which runs the guest after the shell commands in `setUp`. Bash reaps orphans, which Node
- * cannot, and with job control it goes on when the guest is stopped as well as when it ends. Its exit ends all else.
+ * Returns the command for process 1, which runs the shell commands in `setUp` and then the guest. Bash is used because
+ * it reaps orphans, which Node cannot do. With job control, bash also continues if the guest is stopped. When bash
+ * exits, every other process in the sandbox ends.
  */
 export function initCommand(setUp: string[] = []): string[] {
   const script = [
@@ -54,7 +57,7 @@ export function initCommand(setUp: string[] = []): string[] {
     "cd /proc/self/fd && for fd in *; do ((fd > 2)) && exec {fd}>&-; done; cd /",
     ...setUp,
     "set -m",
-    // From bash 5.1 a here-string is a pipe, which spares the guest a process for making its first ones.
+    // Since bash 5.1 a here-string is a pipe, so the guest gets its first pipes without starting a process.
     `(exec -c -a init ${NODE} ${NODE_FLAGS} ${GUEST} 3 4 5 3<<<"" 4<<<"" 5<<<"")`,
     "status=$?",
     `for f in ${OOM_COUNTERS.join(" ")}; do`,

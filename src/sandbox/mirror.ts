@@ -2,13 +2,13 @@ import { constants } from "node:fs";
 import { chmod, copyFile, link, lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
 import { join } from "node:path";
 
-/** Readable by all, whatever the umask. */
+/** Creates a folder that everyone can read, whatever the umask. */
 export async function makeFolder(path: string): Promise<void> {
   await mkdir(path, { recursive: true });
   await chmod(path, 0o755);
 }
 
-/** Makes a copy of a file or folder that all can read, with hard links where it can. */
+/** Makes a copy of a file or folder that everyone can read, using hard links where possible. */
 export async function mirror(source: string, target: string): Promise<void> {
   await mirrorEntry(await realpath(source), target);
 }

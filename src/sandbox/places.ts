@@ -1,25 +1,25 @@
-// Where a sandbox's folders are. Only `root` moves them from their usual places.
+// The paths of a sandbox's folders. They differ from the defaults only in a sandbox with `root`.
 import { posix } from "node:path";
 import type { SandboxSettings } from "../format/sandbox.ts";
 import { HOME, NODE, PROGRAM, WORKSPACE } from "./types.ts";
 
-export interface Places {
+export interface SandboxFolders {
   /** Where commands start. */
   workdir: string;
-  /** The same, unless that is the whole system. */
+  /** The same as `workdir`, unless that is `/`. */
   workspace: string;
   home: string;
 }
 
-/** What the engine and PInspect put into a system. No change to these is kept. */
-export const NOT_KEPT = ["/proc", "/sys", "/dev", PROGRAM, posix.dirname(NODE)];
+/** The folders that the engine and PInspect add. Changes to them are not recorded. */
+export const UNRECORDED_FOLDERS = ["/proc", "/sys", "/dev", PROGRAM, posix.dirname(NODE)];
 
-export function placesOf({ root }: Pick<SandboxSettings, "root"> = {}): Places {
+export function placesOf({ root }: Pick<SandboxSettings, "root"> = {}): SandboxFolders {
   const workdir = root?.workdir ?? WORKSPACE;
   return { workdir, workspace: workdir === "/" ? WORKSPACE : workdir, home: root ? "/root" : HOME };
 }
 
-/** Those of the absolute `paths` that lie below `folder`, relative to it. */
+/** Returns those of the absolute `paths` that are inside `folder`, relative to it. */
 export function below(folder: string, paths: string[]): string[] {
   return paths.map((path) => posix.relative(folder, path)).filter((path) => !/^(\.\.(\/|$)|$)/.test(path));
 }

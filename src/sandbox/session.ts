@@ -1,11 +1,12 @@
-// A session names what one launcher makes, so that a later command can tell what a dead one left.
+// A session name labels everything that one launcher creates, so that a later command can clean up after a dead
+// launcher.
 import { randomBytes } from "node:crypto";
 import { existsSync, readlinkSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { codeOf } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 
-/** Stands for this user on this machine, within which process ids mean the same. */
+/** Identifies this user, machine and process namespace. Process ids can only be compared within one owner. */
 function owner(): string {
   const namespace = existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid") : "";
   return sha256([hostname(), process.getuid?.() ?? homedir(), namespace].join("\0")).slice(0, 12);

@@ -4,8 +4,8 @@ import type { Delta } from "../base/listings.ts";
 import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandbox.ts";
 
 /**
- * The same under every engine, because agent programs put these paths into their prompts. With `root` they are
- * elsewhere (`placesOf`), and as the folder of `put`, `remove` or `collect` they stand for those places.
+ * These paths are the same under every engine, because agent programs put them into their prompts. With `root` the real
+ * paths differ (see `placesOf`), and `put`, `remove` and `collect` translate these two to the real paths.
  */
 export const HOME = "/home/user";
 export const WORKSPACE = "/workspace";
@@ -29,13 +29,13 @@ export interface Command {
   /** Default: the workspace. */
   cwd?: string;
   stdin?: string | Uint8Array;
-  /** After this the command is killed, with all that it started. */
+  /** The timeout, after which the command and all its sub-processes are killed. */
   seconds?: number;
   /** Of each stream, this much is kept (half from the start, half from the end). */
   outputBytes: number;
   /** Standard error goes into `stdout`, in the order written. */
   merge?: boolean;
-  /** Kills the command in the same way; the outcome still arrives. */
+  /** Kills the command as a timeout would. The result is still returned. */
   signal?: AbortSignal;
 }
 
@@ -50,7 +50,7 @@ export interface ExecResult {
   timedOut: boolean;
 }
 
-/** Why a sandbox went away without being closed, as the end that the attempt gets. */
+/** Why a sandbox ended unexpectedly, expressed as the attempt's end. */
 export interface Loss {
   end: "crashed" | "limit:resources" | "error";
   detail: string;
@@ -62,9 +62,9 @@ export class DiskFullError extends Error {}
 export interface CollectOptions {
   /** The sandbox's disk limit in MiB. No more than that is kept. */
   disk: number;
-  /** Only these, and what is below them. */
+  /** Collect only these paths and their contents. */
   paths?: string[];
-  /** Not these, nor what is below them. */
+  /** Skip these paths and their contents. */
   except?: string[];
 }
 
@@ -74,26 +74,28 @@ export interface Sandbox {
   exec(command: Command): Promise<ExecResult>;
   /** Writes files under `folder` with their modes and times, replacing what is in their way. */
   put(folder: string, entries: FileEntry[], stream: StreamBlob): Promise<void>;
-  /** Lists `folder` in sorted order, and keeps the content of its files. One at a time for each folder. */
+  /**
+   * Lists `folder` in sorted order, and stores the content of its files. Do not call this concurrently for one folder.
+   */
   collect(folder: string, keep: KeepBlob, options: CollectOptions): Promise<FileEntry[]>;
-  /** Leaves `folder` standing without these paths. Follows no link below it. */
+  /** Removes these paths from `folder`, and makes sure that `folder` exists. Links inside it are not followed. */
   remove(folder: string, paths: string[]): Promise<void>;
-  /** Notes the state of every file of the system, for `collectChanges`. */
+  /** Remembers the state of every file in the sandbox, for `collectChanges`. */
   mark(): Promise<void>;
-  /** What has changed since `mark`, by paths from `/`. Below `except`, only what is gone is listed. */
+  /** Returns the changes since `mark`, with paths relative to `/`. Under `except`, only deletions are listed. */
   collectChanges(keep: KeepBlob, options: Omit<CollectOptions, "paths">): Promise<Delta>;
   /** Listens on a loopback port inside, and hands each connection to the host. */
   listen(port: number, onConnection: (socket: Duplex) => void): Promise<void>;
   /** Connects to a loopback address inside; null if nothing listens there. */
   dial(host: string, port: number): Promise<Duplex | null>;
   /**
-   * The names of the processes behind a connection that `listen` handed over, from the command that `exec` started down
-   * to the one that connected. Empty if that one is gone or has left its command.
+   * Returns the names of the processes behind a connection from `listen`, from the command that `exec` started down to
+   * the process that connected. The list is empty if that process has exited or no longer descends from a command.
    */
   callerOf(socket: Duplex): Promise<string[]>;
   /** Kills every process inside but the guest. */
   halt(): Promise<void>;
-  /** Never settles for a sandbox that is closed in good order. */
+  /** Never settles for a sandbox that is closed normally. */
   lost: Promise<Loss>;
   /** Settles when nothing of the sandbox is left. Never rejects; may be called twice. */
   close(): Promise<void>;
@@ -104,7 +106,7 @@ export interface StartOptions {
   signal?: AbortSignal;
   /** How long the sandbox is needed at most; an engine may end it some time after. */
   minutes?: number;
-  /** Told why the start is held up, such as a pending pod. */
+  /** Called with the reason for a delayed start, such as a pending pod. */
   onWait?: (reason: string) => void;
 }
 
@@ -113,7 +115,7 @@ export interface Launcher {
   /** For the record: the engine's version, the digest of the image in use, and any proof of isolation. */
   facts: Record<string, string>;
   arch: LockedSandbox["arch"];
-  /** A PInspectError means that no later start can succeed either; any other error is this attempt's alone. */
+  /** A PInspectError means that later starts would fail too. Any other error affects only this attempt. */
   start(options: StartOptions): Promise<Sandbox>;
   close(): Promise<void>;
 }
@@ -124,7 +126,7 @@ export interface Engine {
   name: EngineName;
   /** Returns the version if sandboxes can start here; else throws a PInspectError with the remedy. */
   probe(): Promise<string>;
-  /** Builds or finds the image and fixes its digest. `streamBlob` gives the files of a build context. */
+  /** Builds or finds the image and pins its digest. `streamBlob` provides the files of a build context. */
   pin(settings: SandboxSettings, notify: Notify, streamBlob?: StreamBlob): Promise<LockedSandbox>;
   /** Removes what a killed harness of this user left, and refuses an image whose digest is not the locked one. */
   open(sandbox: LockedSandbox, notify: Notify, streamBlob?: StreamBlob): Promise<Launcher>;

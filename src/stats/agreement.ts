@@ -1,6 +1,6 @@
 import { sum } from "../base/values.ts";
 import { frequencies } from "./distribution.ts";
-import { checkList, demand } from "./input.ts";
+import { assertInput, checkList } from "./input.ts";
 
 type Label = number | string | boolean;
 /** null is a missing label. */
@@ -9,10 +9,13 @@ type Labels = readonly (Label | null)[];
 function checkLabels(rows: readonly Labels[]): void {
   for (const row of rows) {
     checkList("Each rater's labels", row);
-    demand(row.length === rows[0]?.length, "Every rater needs the same number of labels. Use null for a missing one.");
+    assertInput(
+      row.length === rows[0]?.length,
+      "Every rater needs the same number of labels. Use null for a missing one.",
+    );
     for (const label of row) {
       const valid = label === null || typeof label === "string" || typeof label === "boolean" || Number.isFinite(label);
-      demand(valid, "A label must be a finite number, a string, a boolean or null.");
+      assertInput(valid, "A label must be a finite number, a string, a boolean or null.");
     }
   }
 }
@@ -28,14 +31,17 @@ export function cohenKappa({ a, b }: { a: Labels; b: Labels }): { kappa: number 
   return { kappa: byChance === n * n ? null : (n * agreed - byChance) / (n * n - byChance) };
 }
 
-/** Krippendorff's alpha; rows are raters. Units with under two labels are dropped. null when the rest do not vary. */
+/**
+ * Krippendorff's alpha, with one row per rater. Units with fewer than two labels are dropped. It is null if the
+ * remaining labels do not vary.
+ */
 export function krippendorffAlpha(inputs: { ratings: readonly Labels[]; level: "nominal" | "ordinal" }): {
   alpha: number | null;
 } {
   const { ratings, level } = inputs;
   checkList("ratings", ratings);
   checkLabels(ratings);
-  demand(level === "nominal" || level === "ordinal", 'level must be "nominal" or "ordinal".');
+  assertInput(level === "nominal" || level === "ordinal", 'level must be "nominal" or "ordinal".');
   const units = (ratings[0] ?? [])
     .map((_, unit) => ratings.map((row) => row[unit] ?? null).filter((label) => label !== null))
     .filter((labels) => labels.length > 1);
@@ -55,7 +61,10 @@ function unequalPairs(labels: Label[]): number {
 
 /** The ordinal distance is the squared difference of mid-ranks, so its sum over pairs follows from their variance. */
 function rankDistances(all: Label[]): (labels: Label[]) => number {
-  demand(!all.some((label) => typeof label === "string"), "Ordinal labels must be numbers, which give their order.");
+  assertInput(
+    !all.some((label) => typeof label === "string"),
+    "Ordinal labels must be numbers, which give their order.",
+  );
   const ranks = new Map<number, number>();
   let below = 0;
   for (const [label, count] of [...frequencies(all.map(Number))].sort(([a], [b]) => a - b)) {

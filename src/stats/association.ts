@@ -1,6 +1,6 @@
-// Whether groups of runs fall into kinds in the same shares.
+// Tests whether the kinds of outcome have the same distribution in every group of runs.
 import { frequencies } from "./distribution.ts";
-import { deal, seededRandom } from "./random.ts";
+import { seededRandom, shuffleFront } from "./random.ts";
 
 export interface Classified {
   group: string;
@@ -10,8 +10,8 @@ export interface Classified {
 const RESAMPLES = 999;
 
 /**
- * A permutation test of Pearson's statistic, with kinds dealt anew within strata. Ties count half (the mid-p), which
- * keeps chance findings near their nominal rate in small samples.
+ * A permutation test of Pearson's statistic, with kinds shuffled within strata. Ties count half (the mid-p), which
+ * keeps the false positive rate near its nominal level in small samples.
  */
 export function association(strata: Classified[][]): { p: number } {
   const all = strata.flat();
@@ -40,7 +40,7 @@ export function association(strata: Classified[][]): { p: number } {
   const random = seededRandom();
   let beyond = 0.5;
   for (let resample = 0; resample < RESAMPLES; resample++) {
-    for (const { deck } of mixed) deal(deck, deck.length - 1, random);
+    for (const { deck } of mixed) shuffleFront(deck, deck.length - 1, random);
     const excess = statistic() - observed;
     beyond += Math.abs(excess) < 1e-12 ? 0.5 : Number(excess > 0);
   }

@@ -1,5 +1,5 @@
 import { sum } from "../base/values.ts";
-/** Probabilities of consecutive whole numbers. Those outside are negligible. */
+/** The probabilities of consecutive integers, starting at `first`. All other integers have negligible probability. */
 export interface Distribution {
   first: number;
   mass: Float64Array;
@@ -7,7 +7,7 @@ export interface Distribution {
 
 export const CERTAIN_ZERO: Readonly<Distribution> = { first: 0, mass: Float64Array.of(1) };
 
-/** Above the range in which floating-point arithmetic loses precision and speed. */
+/** Smaller probabilities are dropped, well before floating-point arithmetic would lose precision and speed. */
 const NEGLIGIBLE = 1e-150;
 
 export function frequencies<T>(values: Iterable<T>): Map<T, number> {

@@ -1,6 +1,6 @@
 import { sum } from "../base/values.ts";
 import { binomial, CERTAIN_ZERO, convolve, hypergeometric, massAt } from "./distribution.ts";
-import { checkLevel, checkList, checkProbability, checkTable, checkWhole, demand, type Table } from "./input.ts";
+import { assertInput, checkInteger, checkLevel, checkList, checkProbability, checkTable, type Table } from "./input.ts";
 
 /** Tables this close in probability are equally likely. */
 const TIE = 1 + 1e-7;
@@ -13,7 +13,7 @@ export function fisher(table: Table): { p: number } {
 /** The same test for the sum of `k1` over strata, with each stratum's margins fixed. */
 export function stratifiedExact({ strata }: { strata: readonly Table[] }): { p: number } {
   checkList("strata", strata);
-  demand(strata.length > 0, "strata must hold at least one table.");
+  assertInput(strata.length > 0, "strata must hold at least one table.");
   for (const table of strata) checkTable(table, 0);
   const total = strata.reduce(
     (all, { k1, n1, k2, n2 }) => convolve(all, hypergeometric(n1, n2, k1 + k2)),
@@ -26,7 +26,7 @@ export function stratifiedExact({ strata }: { strata: readonly Table[] }): { p: 
 /** The chance that Fisher's test gives p < alpha, for two arms of equal size with true rates `p1` and `p2`. */
 export function fisherPower(inputs: { nPerArm: number; p1: number; p2: number; alpha?: number }): { power: number } {
   const { nPerArm: n, p1, p2, alpha = 0.05 } = inputs;
-  checkWhole("nPerArm", n, 1, 100_000);
+  checkInteger("nPerArm", n, 1, 100_000);
   checkProbability("p1", p1);
   checkProbability("p2", p2);
   checkLevel("alpha", alpha);

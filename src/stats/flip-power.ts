@@ -1,4 +1,4 @@
-// The chance that the sign-flip test finds a difference of rates, under a stated model of tasks.
+// The power of the sign-flip test to detect a difference of rates, under the model of tasks described below.
 import { sum } from "../base/values.ts";
 import { binomial, convolve, type Distribution } from "./distribution.ts";
 import { criticalValue } from "./intervals.ts";
@@ -15,22 +15,22 @@ export interface TaskStudy {
 }
 
 /**
- * Each task has a difficulty from 0 to 1. This share of runs pass just if their arm's rate is above it, and the rest by
- * chance at that rate. Half of the variance then lies between tasks.
+ * Each task has a difficulty from 0 to 1. This share of runs pass if and only if their arm's rate exceeds the
+ * difficulty. The other runs pass at random with that rate. Half of the variance is then between tasks.
  */
 const BY_TASK = Math.SQRT1_2;
 /** On this share of tasks each arm has a difficulty of its own, so that some tasks favour the worse arm. */
 const UNSHARED = 0.25;
-/** More runs of a task tell next to nothing more about it. */
-const MOST_RUNS = 30;
+/** More runs than this give almost no further information about a task. */
+const MAX_RUNS = 30;
 /** Up to this many tasks the test is simulated. Beyond, its statistic is close to normal. */
-const MOST_SIMULATED = 60;
+const MAX_SIMULATED_TASKS = 60;
 const STUDIES = 1000;
 
 export function signFlipPower(study: TaskStudy): number {
   const { tasks, alpha } = study;
-  const chances = differencesIn(study);
-  if (tasks > MOST_SIMULATED) return byApproximation(chances, tasks, alpha);
+  const chances = getDifferenceDistribution(study);
+  if (tasks > MAX_SIMULATED_TASKS) return byApproximation(chances, tasks, alpha);
   const random = seededRandom();
   const draw = (): number => {
     let left = random();
@@ -42,13 +42,13 @@ export function signFlipPower(study: TaskStudy): number {
     return chances.first + at;
   };
   let found = 0;
-  for (let each = 0; each < STUDIES; each++) found += Number(isFound(Array.from({ length: tasks }, draw), alpha));
+  for (let each = 0; each < STUDIES; each++) found += Number(isSignificant(Array.from({ length: tasks }, draw), alpha));
   return found / STUDIES;
 }
 
-/** Of one task's passes on the first side less those on the second. */
-function differencesIn({ runs, p1, p2 }: TaskStudy): Distribution {
-  const n = Math.min(runs, MOST_RUNS);
+/** The distribution, on one task, of the first side's passes minus the second side's passes. */
+function getDifferenceDistribution({ runs, p1, p2 }: TaskStudy): Distribution {
+  const n = Math.min(runs, MAX_RUNS);
   const rateOn = (p: number, isEasy: boolean): number => BY_TASK * Number(isEasy) + (1 - BY_TASK) * p;
   const both = (1 - UNSHARED) * p2 + UNSHARED * p1 * p2;
   const kinds = [
@@ -67,7 +67,7 @@ function differencesIn({ runs, p1, p2 }: TaskStudy): Distribution {
 }
 
 /** Whether `signFlip` finds the first side higher. Only the tail up to the observed losses is worked out. */
-function isFound(differences: number[], alpha: number): boolean {
+function isSignificant(differences: number[], alpha: number): boolean {
   const losses = -sum(differences.filter((difference) => difference < 0));
   const tail = new Float64Array(losses + 1);
   tail[0] = 1;
@@ -79,7 +79,7 @@ function isFound(differences: number[], alpha: number): boolean {
   return 2 * sum(tail) < alpha;
 }
 
-/** The test finds it when the sum, less 1 for continuity, exceeds z times the root of the sum of squares. */
+/** The result is significant when the sum, minus 1 for continuity, exceeds z times the root of the sum of squares. */
 function byApproximation({ first, mass }: Distribution, tasks: number, alpha: number): number {
   const expected = (of: (difference: number) => number): number =>
     mass.reduce((total, chance, at) => total + chance * of(first + at), 0);

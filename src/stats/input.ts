@@ -8,38 +8,38 @@ export interface Table {
   n2: number;
 }
 
-const MOST_RUNS = 1_000_000;
+const MAX_RUNS = 1_000_000;
 
-export function demand(holds: boolean, message: string): asserts holds {
+export function assertInput(holds: boolean, message: string): asserts holds {
   if (!holds) throw new PInspectError("input", message);
 }
 
-export function checkWhole(name: string, value: number, least: number, most = MOST_RUNS): void {
+export function checkInteger(name: string, value: number, least: number, most = MAX_RUNS): void {
   const valid = Number.isInteger(value) && value >= least && value <= most;
-  demand(valid, `${name} must be a whole number from ${least} to ${most}, but is ${value}.`);
+  assertInput(valid, `${name} must be a whole number from ${least} to ${most}, but is ${value}.`);
 }
 
 export function checkProbability(name: string, value: number): void {
-  demand(typeof value === "number" && value >= 0 && value <= 1, `${name} must be from 0 to 1, but is ${value}.`);
+  assertInput(typeof value === "number" && value >= 0 && value <= 1, `${name} must be from 0 to 1, but is ${value}.`);
 }
 
 export function checkLevel(name: string, value: number): void {
-  demand(typeof value === "number" && value > 0 && value < 1, `${name} must be between 0 and 1, but is ${value}.`);
+  assertInput(typeof value === "number" && value > 0 && value < 1, `${name} must be between 0 and 1, but is ${value}.`);
 }
 
 export function checkList(name: string, value: unknown): void {
-  demand(Array.isArray(value), `${name} must be an array.`);
+  assertInput(Array.isArray(value), `${name} must be an array.`);
 }
 
 export function checkNumbers(name: string, values: readonly number[], fewest: 0 | 1): void {
   checkList(name, values);
-  demand(values.length >= fewest, `${name} must hold at least one number.`);
-  demand(values.every(Number.isFinite), `${name} must hold only finite numbers.`);
+  assertInput(values.length >= fewest, `${name} must hold at least one number.`);
+  assertInput(values.every(Number.isFinite), `${name} must hold only finite numbers.`);
 }
 
 export function checkTable({ k1, n1, k2, n2 }: Table, leastRuns: number): void {
-  checkWhole("n1", n1, leastRuns);
-  checkWhole("n2", n2, leastRuns);
-  checkWhole("k1", k1, 0, n1);
-  checkWhole("k2", k2, 0, n2);
+  checkInteger("n1", n1, leastRuns);
+  checkInteger("n2", n2, leastRuns);
+  checkInteger("k1", k1, 0, n1);
+  checkInteger("k2", k2, 0, n2);
 }

@@ -1,5 +1,5 @@
 import { sum } from "../base/values.ts";
-import { checkLevel, checkTable, checkWhole, type Table } from "./input.ts";
+import { checkInteger, checkLevel, checkTable, type Table } from "./input.ts";
 
 export interface Interval {
   low: number;
@@ -8,8 +8,8 @@ export interface Interval {
 
 /** Wilson's score interval for `k` of `n`, without continuity correction. */
 export function wilson({ k, n, confidence = 0.95 }: { k: number; n: number; confidence?: number }): Interval {
-  checkWhole("n", n, 1, Number.MAX_SAFE_INTEGER);
-  checkWhole("k", k, 0, n);
+  checkInteger("n", n, 1, Number.MAX_SAFE_INTEGER);
+  checkInteger("k", k, 0, n);
   checkLevel("confidence", confidence);
   return scoreInterval(k, n, confidence);
 }
@@ -18,8 +18,8 @@ export function wilson({ k, n, confidence = 0.95 }: { k: number; n: number; conf
 export function scoreInterval(k: number, n: number, confidence = 0.95): Interval {
   const z = criticalValue(confidence);
   const centre = (k + (z * z) / 2) / (n + z * z);
-  const reach = (z * Math.sqrt((k * (n - k)) / n + (z * z) / 4)) / (n + z * z);
-  return { low: k === 0 ? 0 : centre - reach, high: k === n ? 1 : centre + reach };
+  const halfWidth = (z * Math.sqrt((k * (n - k)) / n + (z * z) / 4)) / (n + z * z);
+  return { low: k === 0 ? 0 : centre - halfWidth, high: k === n ? 1 : centre + halfWidth };
 }
 
 /** Newcombe's hybrid score interval for `k1 / n1 - k2 / n2`. */
@@ -38,8 +38,8 @@ export function newcombe(inputs: Table & { confidence?: number }): Interval & { 
 }
 
 /**
- * For Mantel and Haenszel's difference of rates, from Sato's variance, which holds for strata of any size. Two made-up
- * pairs of runs, which differ one each way, keep it from shrinking to a point.
+ * The interval for the Mantel-Haenszel difference of rates. It uses Sato's variance, which is valid for strata of any
+ * size. Two artificial pairs of runs, one favouring each side, keep the interval from shrinking to a point.
  */
 export function stratifiedInterval(tables: readonly Table[], confidence = 0.95): Interval {
   const strata = [...tables, { k1: 1, n1: 1, k2: 0, n2: 1 }, { k1: 0, n1: 1, k2: 1, n2: 1 }];
@@ -49,8 +49,8 @@ export function stratifiedInterval(tables: readonly Table[], confidence = 0.95):
   const centre = total(({ k1, n1, k2, n2 }) => k1 * n2 - k2 * n1) / weight;
   const slope = total(({ k1, n1, k2, n2 }) => (n1 ** 2 * k2 - n2 ** 2 * k1 + (n1 * n2 * (n2 - n1)) / 2) / (n1 + n2));
   const spread = total(({ k1, n1, k2, n2 }) => (k1 * (n2 - k2) + k2 * (n1 - k1)) / 2);
-  const reach = (criticalValue(confidence) * Math.sqrt(Math.max(0, centre * slope + spread))) / weight;
-  return { low: Math.max(-1, centre - reach), high: Math.min(1, centre + reach) };
+  const halfWidth = (criticalValue(confidence) * Math.sqrt(Math.max(0, centre * slope + spread))) / weight;
+  return { low: Math.max(-1, centre - halfWidth), high: Math.min(1, centre + halfWidth) };
 }
 
 /** The z for which a standard normal value lies within ±z with this probability, by Newton's method. */

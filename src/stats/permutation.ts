@@ -1,8 +1,8 @@
 import { sum } from "../base/values.ts";
-import { sampledTails, type TestResult, tailsOf, testChoices, twoSided } from "./choices.ts";
+import { sampledTails, type TestResult, testChoices, testTails, twoSided } from "./choices.ts";
 import { CERTAIN_ZERO, convolve } from "./distribution.ts";
-import { checkList, checkNumbers, demand } from "./input.ts";
-import { deal, seededRandom } from "./random.ts";
+import { assertInput, checkList, checkNumbers } from "./input.ts";
+import { seededRandom, shuffleFront } from "./random.ts";
 import { type Effort, subsetSums } from "./subsets.ts";
 
 interface Stratum {
@@ -10,29 +10,29 @@ interface Stratum {
   b: readonly number[];
 }
 
-/** A stratum's values, sorted and shifted to start at 0, of which `k` fell to the first arm and summed to `observed`. */
+/** A stratum's values, sorted and shifted to start at 0. The first arm has `k` of them, and their sum is `observed`. */
 interface Pool {
   values: number[];
   k: number;
   observed: number;
 }
 
-const MOST_STEPS = 6e8;
-const MOST_LISTED = 3e6;
-const MOST_DRAWS = 5e7;
+const MAX_STEPS = 6e8;
+const MAX_ENUMERATED = 3e6;
+const MAX_DRAWS = 5e7;
 const MANY_STRATA = 50;
-/** Assignments of one stratum: those of six runs against six. */
-const MOST_CHOICES = 924;
+/** The maximum number of assignments in one stratum, which is the number for six runs against six. */
+const MAX_CHOICES = 924;
 
 /** Tests the sum of arm `a`, with arms reassigned within strata. p is twice the smaller tail, at most 1. */
 export function permutation({ strata }: { strata: readonly Stratum[] }): TestResult {
   checkList("strata", strata);
-  demand(strata.length > 0, "strata must hold at least one stratum.");
+  assertInput(strata.length > 0, "strata must hold at least one stratum.");
   for (const { a, b } of strata) {
     checkNumbers("a", a, 0);
     checkNumbers("b", b, 0);
   }
-  const pools = strata.filter(({ a, b }) => a.length > 0 && b.length > 0).map(poolOf);
+  const pools = strata.filter(({ a, b }) => a.length > 0 && b.length > 0).map(toPool);
   const observed = sum(pools.map((pool) => pool.observed));
   // Sums that differ only by rounding are ties.
   const slack = 1e-13 * sum(strata.flatMap(({ a, b }) => [...a, ...b].map(Math.abs)));
@@ -44,13 +44,13 @@ export function permutation({ strata }: { strata: readonly Stratum[] }): TestRes
   );
 }
 
-function poolOf({ a, b }: Stratum): Pool {
+function toPool({ a, b }: Stratum): Pool {
   const sorted = [...a, ...b].sort((x, y) => x - y);
   const shift = (value: number) => value - (sorted[0] ?? 0);
   return { values: sorted.map(shift), k: a.length, observed: sum(a.map(shift)) };
 }
 
-function waysOf({ values, k }: Pool): number {
+function countAssignments({ values, k }: Pool): number {
   let ways = 1;
   for (let step = 0; step < Math.min(k, values.length - k); step++) ways *= (values.length - step) / (step + 1);
   return Math.round(ways);
@@ -78,7 +78,7 @@ function listSums(pools: Pool[], see: (total: number) => void): void {
 
 /** For many small strata, such as tasks. */
 function byChoices(pools: Pool[], observed: number, slack: number): TestResult | undefined {
-  if (pools.length < MANY_STRATA || pools.some((pool) => waysOf(pool) > MOST_CHOICES)) return undefined;
+  if (pools.length < MANY_STRATA || pools.some((pool) => countAssignments(pool) > MAX_CHOICES)) return undefined;
   const lists = pools
     .filter(({ values }) => values.at(-1) !== 0)
     .map((pool) => {
@@ -92,7 +92,7 @@ function byChoices(pools: Pool[], observed: number, slack: number): TestResult |
 function byDistribution(pools: Pool[], observed: number): TestResult | undefined {
   if (!pools.every(({ values }) => values.every((value) => Number.isInteger(value) && value <= 10_000)))
     return undefined;
-  const effort: Effort = { left: MOST_STEPS };
+  const effort: Effort = { left: MAX_STEPS };
   let total = CERTAIN_ZERO;
   let error = 0;
   for (const { values, k } of pools) {
@@ -103,12 +103,12 @@ function byDistribution(pools: Pool[], observed: number): TestResult | undefined
     error = Math.max(error, sums.error);
     total = convolve(total, sums, Math.max(1e-30, error * 1e-6));
   }
-  return tailsOf(total, observed, error);
+  return testTails(total, observed, error);
 }
 
 function byListing(pools: Pool[], observed: number, slack: number): TestResult | undefined {
-  const ways = pools.reduce((product, pool) => product * waysOf(pool), 1);
-  if (ways > MOST_LISTED) return undefined;
+  const ways = pools.reduce((product, pool) => product * countAssignments(pool), 1);
+  if (ways > MAX_ENUMERATED) return undefined;
   let [lower, upper] = [0, 0];
   listSums(pools, (total) => {
     if (total <= observed + slack) lower++;
@@ -119,13 +119,13 @@ function byListing(pools: Pool[], observed: number, slack: number): TestResult |
 
 function bySampling(pools: Pool[], observed: number, slack: number): TestResult {
   const draws = sum(pools.map(({ k }) => k));
-  const resamples = Math.max(999, Math.min(99_999, Math.floor(MOST_DRAWS / draws) - 1));
+  const resamples = Math.max(999, Math.min(99_999, Math.floor(MAX_DRAWS / draws) - 1));
   const decks = pools.map(({ values, k }) => ({ deck: Float64Array.from(values), k }));
   const random = seededRandom();
   const totals = new Float64Array(resamples).map(() => {
     let total = 0;
     for (const { deck, k } of decks) {
-      deal(deck, k, random);
+      shuffleFront(deck, k, random);
       for (let at = 0; at < k; at++) total += deck[at] ?? 0;
     }
     return total;

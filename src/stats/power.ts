@@ -9,16 +9,16 @@ interface Effect {
   /** The true rates. */
   p1: number;
   p2: number;
-  /** With both sides as small as the smaller one, and strata pooled. */
+  /** Assumes that both sides are the size of the smaller side, and that strata are pooled. */
   power: number;
 }
 
 interface Sides {
-  /** Whether this is the locked primary comparison, or else the first one that the factors allow. */
+  /** True for the locked primary comparison. False for the first comparison that the factors allow. */
   primary: boolean;
   factor: string;
   levels: [string, string];
-  /** On all tasks together. */
+  /** The runs on each side, summed over all tasks. */
   runs: [number, number];
   /** 0 without tasks. */
   tasks: number;
@@ -28,17 +28,20 @@ interface Sides {
 
 export interface OverRuns extends Sides {
   kind: "comparison";
-  /** `needed` is the fewest `repeats` that give 80% power, and the runs on the smaller side then. null past 1,000 a side. */
+  /**
+   * `needed` is the smallest `repeats` that gives 80% power, with the resulting runs per side. It is null if that would
+   * exceed 1,000 runs per side.
+   */
   effects: (Effect & { needed: { repeats: number; runsPerSide: number } | null })[];
 }
 
 export interface OverTasks extends Sides {
   kind: "paired";
-  /** `needed` is about the fewest tasks that give 80% power at these `repeats`. */
+  /** `needed` is approximately the smallest number of tasks that gives 80% power with these `repeats`. */
   effects: (Effect & { needed: { tasks: number } | null })[];
-  /** The smallest difference of rates about one half that has 80% power; null if none has. */
+  /** The smallest difference between rates centred on 50% that has 80% power, or null if there is none. */
   smallestDifference: number | null;
-  /** What twice the runs would buy, spent either way, for a difference that is now found about half the time. */
+  /** The power with twice the tasks and with twice the repeats, for a difference that now has about 50% power. */
   doubled: Effect & { withTasks: number; withRepeats: number };
 }
 
@@ -46,7 +49,7 @@ export interface OverTasks extends Sides {
 export interface Precision {
   kind: "interval";
   runs: number;
-  /** What `k` counts. With `task` the interval is that of tasks whose runs all agree. */
+  /** What `k` counts. With `task`, the interval assumes that all runs of a task have the same result. */
   unit: "run" | "task";
   k: number;
   n: number;
@@ -70,11 +73,11 @@ const TASK_RATES = [
   [0.65, 0.35],
   [0.8, 0.2],
 ] as const;
-const MOST_TASKS = 100_000;
-/** Beyond this every power that is shown is 1. */
-const MOST_RUNS = 5000;
+const MAX_TASKS = 100_000;
+/** With more runs than this, every displayed power is 1. */
+const MAX_RUNS = 5000;
 
-/** For a yes/no measure with perfect grading. null for a plan without runs. */
+/** Computes the power for a yes/no measure with perfect grading. Returns null for a plan without runs. */
 export function detectable(plan: Plan | Design): Power | null {
   const { primary, alpha, unit } = plan.analysis;
   const [runs, tasks] = [plan.runs.length, plan.tasks.length];
@@ -117,13 +120,16 @@ export function detectable(plan: Plan | Design): Power | null {
       const powerAt = (n: number): number =>
         n === tasks
           ? signFlipPower({ tasks, runs: 1, p1, p2, alpha })
-          : fisherPower({ nPerArm: Math.min(n, MOST_RUNS), p1, p2, alpha }).power;
-      return { p1, p2, power: powerAt(Math.min(...sides)), needed: neededFor(powerAt, armsPerSide * rounds) };
+          : fisherPower({ nPerArm: Math.min(n, MAX_RUNS), p1, p2, alpha }).power;
+      return { p1, p2, power: powerAt(Math.min(...sides)), needed: findNeededRepeats(powerAt, armsPerSide * rounds) };
     }),
   };
 }
 
-function neededFor(powerAt: (runsPerSide: number) => number, perRepeat: number): OverRuns["effects"][number]["needed"] {
+function findNeededRepeats(
+  powerAt: (runsPerSide: number) => number,
+  perRepeat: number,
+): OverRuns["effects"][number]["needed"] {
   for (let repeats = 1; repeats * perRepeat <= 1000; repeats++) {
     if (powerAt(repeats * perRepeat) >= ENOUGH) return { repeats, runsPerSide: repeats * perRepeat };
   }
@@ -133,7 +139,7 @@ function neededFor(powerAt: (runsPerSide: number) => number, perRepeat: number):
 function overTasks(size: Omit<TaskStudy, "p1" | "p2">): Omit<OverTasks, Exclude<keyof Sides, "smallestP">> {
   const apart = (points: number) => ({ p1: (100 + points) / 200, p2: (100 - points) / 200 });
   const pointsFor = (power: number): number | null =>
-    leastWith((points) => signFlipPower({ ...size, ...apart(points) }) >= power, 98);
+    findSmallest((points) => signFlipPower({ ...size, ...apart(points) }) >= power, 98);
   const smallest = pointsFor(ENOUGH);
   const middling = apart(2 * Math.ceil((pointsFor(0.5) ?? 60) / 2));
   const study = { ...size, ...middling };
@@ -142,7 +148,7 @@ function overTasks(size: Omit<TaskStudy, "p1" | "p2">): Omit<OverTasks, Exclude<
     smallestP: 2 ** (1 - size.tasks),
     effects: TASK_RATES.map(([p1, p2]) => {
       const powerAt = (tasks: number): number => signFlipPower({ ...size, tasks, p1, p2 });
-      const tasks = leastWith((count) => powerAt(count) >= ENOUGH, MOST_TASKS);
+      const tasks = findSmallest((count) => powerAt(count) >= ENOUGH, MAX_TASKS);
       return { p1, p2, power: powerAt(size.tasks), needed: tasks === null ? null : { tasks } };
     }),
     smallestDifference: smallest === null ? null : smallest / 100,
@@ -155,8 +161,8 @@ function overTasks(size: Omit<TaskStudy, "p1" | "p2">): Omit<OverTasks, Exclude<
   };
 }
 
-/** The least whole number from 1 to `most` that is enough, by bisection. */
-function leastWith(isEnough: (value: number) => boolean, most: number): number | null {
+/** Finds the smallest integer from 1 to `most` that satisfies `isEnough`, by bisection. */
+function findSmallest(isEnough: (value: number) => boolean, most: number): number | null {
   if (!isEnough(most)) return null;
   let [short, enough] = [0, most];
   while (enough - short > 1) {

@@ -1,4 +1,6 @@
-/** Numbers from 0 up to 1 by Marsaglia's xorshift. The seed is fixed, so that a record always gives the same figures. */
+/**
+ * Generates numbers in [0, 1) with Marsaglia's xorshift. The seed is fixed, so a record always gives the same figures.
+ */
 export function seededRandom(): () => number {
   const state = Int32Array.of(0x2545f491);
   return () => {
@@ -11,8 +13,8 @@ export function seededRandom(): () => number {
   };
 }
 
-/** Moves a random choice of `count` cards to the front. */
-export function deal(deck: Float64Array, count: number, random: () => number): void {
+/** Moves `count` randomly chosen items to the front, as in a partial Fisher-Yates shuffle. */
+export function shuffleFront(deck: Float64Array, count: number, random: () => number): void {
   for (let at = 0; at < count; at++) {
     const other = at + Math.floor(random() * (deck.length - at));
     const drawn = deck[other] ?? 0;

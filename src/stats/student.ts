@@ -1,6 +1,6 @@
-// Student's t, and the intervals for means that rest on it.
+// Student's t distribution, and the intervals for means that are based on it.
 import { sum } from "../base/values.ts";
-import { checkLevel, checkNumbers, demand } from "./input.ts";
+import { assertInput, checkLevel, checkNumbers } from "./input.ts";
 
 /** Null where the values cannot give an interval. */
 export interface MeanInterval {
@@ -8,7 +8,7 @@ export interface MeanInterval {
   high: number | null;
 }
 
-/** Stands for a difference of means: `a` less `b`, with this share of the whole. */
+/** One stratum of a weighted difference of means: the mean of `a` minus the mean of `b`, times `weight`. */
 export interface WeightedSamples {
   a: readonly number[];
   b: readonly number[];
@@ -20,14 +20,14 @@ const NO_INTERVAL = { low: null, high: null };
 /** The value below which Student's distribution lies with probability `p`. `df` need not be whole. */
 export function tQuantile({ p, df }: { p: number; df: number }): { t: number } {
   checkLevel("p", p);
-  demand(Number.isFinite(df) && df > 0, `df must be a number above 0, but is ${df}.`);
+  assertInput(Number.isFinite(df) && df > 0, `df must be a number above 0, but is ${df}.`);
   if (p === 0.5) return { t: 0 };
   const outside = 2 * Math.min(p, 1 - p);
   let [low, high] = [0, 1];
-  while (beyond(high, df) > outside) [low, high] = [high, 2 * high];
+  while (twoTailProbability(high, df) > outside) [low, high] = [high, 2 * high];
   for (let step = 0; step < 60; step++) {
     const middle = (low + high) / 2;
-    if (beyond(middle, df) > outside) low = middle;
+    if (twoTailProbability(middle, df) > outside) low = middle;
     else high = middle;
   }
   return { t: p < 0.5 ? -high : high };
@@ -41,12 +41,14 @@ export function meanInterval(inputs: {
   const { values, confidence = 0.95 } = inputs;
   checkNumbers("values", values, 1);
   checkLevel("confidence", confidence);
-  const { mean, variance } = momentsOf(values);
+  const { mean, variance } = computeMoments(values);
   if (variance === 0) return { mean, ...NO_INTERVAL };
-  return { mean, ...around(mean, variance / values.length, values.length - 1, confidence) };
+  return { mean, ...intervalAround(mean, variance / values.length, values.length - 1, confidence) };
 }
 
-/** Welch's interval for the mean of `a` less that of `b`. There is none if a side has one value or neither varies. */
+/**
+ * Welch's interval for the mean of `a` minus the mean of `b`. There is none if a side has one value or neither varies.
+ */
 export function welch(inputs: {
   a: readonly number[];
   b: readonly number[];
@@ -66,7 +68,7 @@ export function weightedWelch(
 ): MeanInterval & { difference: number; df: number | null } {
   const terms = strata.flatMap(({ a, b, weight }) =>
     [a, b].map((values, side) => {
-      const { mean, variance } = momentsOf(values);
+      const { mean, variance } = computeMoments(values);
       const n = values.length;
       return { part: (side === 0 ? weight : -weight) * mean, variance: (weight ** 2 * variance) / n, df: n - 1 };
     }),
@@ -75,29 +77,29 @@ export function weightedWelch(
   const variance = sum(terms.map((term) => term.variance));
   if (variance === 0 || terms.some(({ df }) => df === 0)) return { difference, df: null, ...NO_INTERVAL };
   const df = 1 / sum(terms.map((term) => (term.variance / variance) ** 2 / term.df));
-  return { difference, df, ...around(difference, variance, df, confidence) };
+  return { difference, df, ...intervalAround(difference, variance, df, confidence) };
 }
 
-/** The mean and the sample variance. Values that differ only by rounding have none. */
-export function momentsOf(values: readonly number[]): { mean: number; variance: number } {
+/** The mean and the sample variance. The variance is 0 if the values differ only by rounding error. */
+export function computeMoments(values: readonly number[]): { mean: number; variance: number } {
   const mean = sum(values) / values.length;
   const [first = 0] = values;
   if (values.every((value) => isSame(value, first))) return { mean, variance: 0 };
   return { mean, variance: sum(values.map((value) => (value - mean) ** 2)) / (values.length - 1) };
 }
 
-/** Equal but for rounding. */
+/** Whether two numbers are equal apart from rounding error. */
 export function isSame(a: number, b: number): boolean {
   return Math.abs(a - b) <= 1e-13 * Math.max(Math.abs(a), Math.abs(b));
 }
 
-function around(centre: number, variance: number, df: number, confidence: number): MeanInterval {
-  const reach = tQuantile({ p: (1 + confidence) / 2, df }).t * Math.sqrt(variance);
-  return { low: centre - reach, high: centre + reach };
+function intervalAround(centre: number, variance: number, df: number, confidence: number): MeanInterval {
+  const halfWidth = tQuantile({ p: (1 + confidence) / 2, df }).t * Math.sqrt(variance);
+  return { low: centre - halfWidth, high: centre + halfWidth };
 }
 
 /** The probability outside ±t, which is an incomplete beta function. */
-function beyond(t: number, df: number): number {
+function twoTailProbability(t: number, df: number): number {
   const [x, y] = [df / (df + t * t), 1 / (1 + df / (t * t))];
   const a = df / 2;
   const front = Math.exp(logGammaRise(a) - a * Math.log1p((t * t) / df)) * Math.sqrt(y / Math.PI);

@@ -12,12 +12,12 @@ export interface SubsetSums extends Distribution {
   error: number;
 }
 
-/** Probabilities under e to the minus this are ignored. */
+/** Probabilities below exp(-DEPTH) are ignored. */
 const DEPTH = 36;
-/** Steps that one round of trigonometry is worth. */
+/** The cost of one round of trigonometric calls, in arithmetic steps. */
 const TRIGONOMETRY = 30;
 
-/** `values` are sorted. Gives undefined when the effort runs out. */
+/** `values` must be sorted. Returns undefined if the effort runs out. */
 export function subsetSums(values: number[], k: number, effort: Effort): SubsetSums | undefined {
   const ones = sum(values);
   if ((values.at(-1) ?? 0) <= 1) return { ...hypergeometric(k, values.length - k, ones), error: 0 };
@@ -54,14 +54,14 @@ function byCounting(values: number[], k: number): SubsetSums {
 function byFourier(values: number[], k: number, effort: Effort): SubsetSums | undefined {
   const n = values.length;
   const groups = [...frequencies(values)];
-  const reach = Math.ceil((values.at(-1) ?? 0) * Math.sqrt((Math.min(k, n - k) * DEPTH) / 2)) + 1;
-  const first = Math.round((sum(values) * k) / n) - reach;
-  const size = 2 * reach + 1;
+  const halfWidth = Math.ceil((values.at(-1) ?? 0) * Math.sqrt((Math.min(k, n - k) * DEPTH) / 2)) + 1;
+  const first = Math.round((sum(values) * k) / n) - halfWidth;
+  const size = 2 * halfWidth + 1;
   effort.left -= (size * groups.length * TRIGONOMETRY) / 3;
   if (effort.left < 0) return undefined;
 
   const mass = new Float64Array(size);
-  for (let wave = 0; wave <= reach; wave++) {
+  for (let wave = 0; wave <= halfWidth; wave++) {
     const frequency = (2 * Math.PI * wave) / size;
     const [re, im] = characteristic(groups, n, k, frequency, effort);
     if (effort.left < 0) return undefined;

@@ -1,5 +1,5 @@
 import { frequencies } from "./distribution.ts";
-import { checkList, checkWhole, demand } from "./input.ts";
+import { assertInput, checkInteger, checkList } from "./input.ts";
 
 interface Step {
   turn: number;
@@ -16,9 +16,9 @@ export function kaplanMeier({ turns, ended }: { turns: readonly number[]; ended:
 } {
   checkList("turns", turns);
   checkList("ended", ended);
-  demand(turns.length === ended.length, "turns and ended must have the same length.");
-  for (const turn of turns) checkWhole("Each turn", turn, 0, Number.MAX_SAFE_INTEGER);
-  for (const flag of ended) demand(typeof flag === "boolean", "ended must hold only true and false.");
+  assertInput(turns.length === ended.length, "turns and ended must have the same length.");
+  for (const turn of turns) checkInteger("Each turn", turn, 0, Number.MAX_SAFE_INTEGER);
+  for (const flag of ended) assertInput(typeof flag === "boolean", "ended must hold only true and false.");
   const endings = frequencies(turns.filter((_, run) => ended[run]));
   const curve: Step[] = [];
   let atRisk = turns.length;

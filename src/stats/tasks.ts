@@ -1,9 +1,9 @@
-// Statistics with the task as the unit. Every task weighs the same, however many runs it has.
+// Statistics with the task as the unit. Every task has the same weight, however many runs it has.
 import { sum } from "../base/values.ts";
 import { type TestResult, testChoices } from "./choices.ts";
-import { checkLevel, checkList, checkNumbers, checkTable, checkWhole, demand, type Table } from "./input.ts";
+import { assertInput, checkInteger, checkLevel, checkList, checkNumbers, checkTable, type Table } from "./input.ts";
 import { criticalValue, type Interval, scoreInterval } from "./intervals.ts";
-import { momentsOf, tQuantile } from "./student.ts";
+import { computeMoments, tQuantile } from "./student.ts";
 
 /** `k` of a task's `n` runs. */
 export interface Count {
@@ -20,7 +20,7 @@ export function clusteredRate(inputs: {
   checkCounts(tasks);
   checkLevel("confidence", confidence);
   const size = tasks.length;
-  const { mean: rate, variance } = momentsOf(tasks.map(({ k, n }) => k / n));
+  const { mean: rate, variance } = computeMoments(tasks.map(({ k, n }) => k / n));
   let effectiveN = size;
   if (size > 1 && rate > 0 && rate < 1) {
     const independent = size ** 2 / sum(tasks.map(({ n }) => 1 / n));
@@ -52,19 +52,23 @@ export function pairedRates(inputs: {
   return { difference: sum(differences) / tasks.length, ...pairedInterval(differences, confidence) };
 }
 
-/** For differences of rates. Two made-up tasks, at +1 and -1, keep it from shrinking to a point. */
+/**
+ * The interval for the mean of paired differences of rates. Two artificial tasks, at +1 and -1, keep it from shrinking
+ * to a point.
+ */
 export function pairedInterval(differences: readonly number[], confidence = 0.95): Interval {
   const size = differences.length + 2;
-  const { mean, variance } = momentsOf([...differences, 1, -1]);
-  const reach = (criticalValue(confidence) * Math.sqrt(variance * (size - 1))) / size;
-  return { low: Math.max(-1, mean - reach), high: Math.min(1, mean + reach) };
+  const { mean, variance } = computeMoments([...differences, 1, -1]);
+  const halfWidth = (criticalValue(confidence) * Math.sqrt(variance * (size - 1))) / size;
+  return { low: Math.max(-1, mean - halfWidth), high: Math.min(1, mean + halfWidth) };
 }
 
-/** The chance that `any` (pass@k) and that `all` (pass^k) of so many of a task's runs pass, as a mean over tasks. */
+/** The probability that `any` (pass@k) or `all` (pass^k) of `tries` runs of a task pass, averaged over tasks. */
 export function passK({ tasks, tries }: { tasks: readonly Count[]; tries: number }): { any: number; all: number } {
   checkCounts(tasks);
-  checkWhole("tries", tries, 1);
-  for (const { n } of tasks) demand(tries <= n, `tries is ${tries}, but a task has only ${n} runs. Ask for fewer.`);
+  checkInteger("tries", tries, 1);
+  for (const { n } of tasks)
+    assertInput(tries <= n, `tries is ${tries}, but a task has only ${n} runs. Ask for fewer.`);
   const allAmong = (some: number, n: number): number => {
     let chance = 1;
     for (let drawn = 0; drawn < tries; drawn++) chance *= Math.max(0, some - drawn) / (n - drawn);
@@ -78,13 +82,13 @@ export function passK({ tasks, tries }: { tasks: readonly Count[]; tries: number
 
 function checkTasks(tasks: readonly unknown[]): void {
   checkList("tasks", tasks);
-  demand(tasks.length > 0, "tasks must hold at least one task.");
+  assertInput(tasks.length > 0, "tasks must hold at least one task.");
 }
 
 function checkCounts(tasks: readonly Count[]): void {
   checkTasks(tasks);
   for (const { k, n } of tasks) {
-    checkWhole("n", n, 1);
-    checkWhole("k", k, 0, n);
+    checkInteger("n", n, 1);
+    checkInteger("k", k, 0, n);
   }
 }

@@ -44,7 +44,7 @@ test("nothing is chosen by a guess", () => {
   expect(() => read(files, "x.zip")).toThrow(/holds 3 conversations\. Give --title.*2026-05-28 {2}Taxes {2}id-Taxes/s);
   expect(() => read(files, "x.zip", "ell")).toThrow("holds 2 conversations like that");
   expect(() => read(files, "x.zip", "Piano")).toThrow('no conversation with "Piano"');
-  expect(() => read(files, "notes.txt")).toThrow("holds no conversation");
+  expect(() => read(files, "notes.txt")).toThrow("contains no conversation");
   expect(() => read(files, "gone.zip")).toThrow("does not exist");
 });
 

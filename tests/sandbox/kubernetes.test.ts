@@ -6,10 +6,15 @@ import { parseAllDocuments } from "yaml";
 import { PInspectError } from "../../src/base/errors.ts";
 import { packagePath } from "../../src/base/package.ts";
 import { kubernetes } from "../../src/sandbox/kubernetes/engine.ts";
-import { complaintOf } from "../../src/sandbox/kubernetes/kubectl.ts";
+import { formatKubectlError } from "../../src/sandbox/kubernetes/kubectl.ts";
 import { inspectionSpec, programServerSpec, sandboxSpec } from "../../src/sandbox/kubernetes/manifest.ts";
 import { denyingPolicies } from "../../src/sandbox/kubernetes/policies.ts";
-import { holdUp, lossOf, Pod, refusalWait } from "../../src/sandbox/kubernetes/status.ts";
+import {
+  classifyPodExit,
+  explainStartDelay,
+  explainTemporaryRefusal,
+  Pod,
+} from "../../src/sandbox/kubernetes/status.ts";
 import { sandboxSettings } from "../support/engines.ts";
 
 const plan = {
@@ -73,8 +78,10 @@ const disrupted = { conditions: [{ type: "DisruptionTarget", status: "True", rea
 describe("a pod that is starting", () => {
   it("is waited for while it is pending or its pull is queued", () => {
     const condition = { type: "PodScheduled", status: "False", message: "1 Insufficient cpu." };
-    expect(holdUp(pod({ conditions: [condition] }))).toBe("the pod is pending (1 Insufficient cpu.)");
-    expect(holdUp(pod(main({ waiting: { reason: "ErrImagePull", message: "pull QPS exceeded" } })))).toMatch(/many/);
+    expect(explainStartDelay(pod({ conditions: [condition] }))).toBe("the pod is pending (1 Insufficient cpu.)");
+    expect(explainStartDelay(pod(main({ waiting: { reason: "ErrImagePull", message: "pull QPS exceeded" } })))).toMatch(
+      /many/,
+    );
   });
 
   it.each([
@@ -85,12 +92,12 @@ describe("a pod that is starting", () => {
   ])("is waited for, for five minutes, when its registry says %s", (message) => {
     const startTime = "2020-01-01T00:00:00Z";
     const pulling = pod({ startTime, ...main({ waiting: { reason: "ImagePullBackOff", message } }) });
-    expect(holdUp(pulling, Date.parse(startTime) + 299_000)).toContain(message);
-    expect(() => holdUp(pulling, Date.parse(startTime) + 301_000)).toThrow(PInspectError);
+    expect(explainStartDelay(pulling, Date.parse(startTime) + 299_000)).toContain(message);
+    expect(() => explainStartDelay(pulling, Date.parse(startTime) + 301_000)).toThrow(PInspectError);
   });
 
   it.each(["ErrImagePull", "ImagePullBackOff", "InvalidImageName"])("stops the experiment on %s", (reason) => {
-    expect(() => holdUp(pod(main({ waiting: { reason } })))).toThrow(PInspectError);
+    expect(() => explainStartDelay(pod(main({ waiting: { reason } })))).toThrow(PInspectError);
   });
 
   it.each([
@@ -98,8 +105,8 @@ describe("a pod that is starting", () => {
     ["OutOfcpu", pod({ phase: "Failed", reason: "OutOfcpu" })],
     ["within 30 minutes", pod({ startTime: "2020-01-01T00:00:00Z" })],
   ])("fails only its own attempt: %s", (message, failed) => {
-    expect(() => holdUp(failed)).toThrow(message);
-    expect(() => holdUp(failed)).not.toThrow(PInspectError);
+    expect(() => explainStartDelay(failed)).toThrow(message);
+    expect(() => explainStartDelay(failed)).not.toThrow(PInspectError);
   });
 
   it.each([
@@ -110,7 +117,7 @@ describe("a pod that is starting", () => {
     ['The Pod "p" is invalid: spec.containers[0].image: Required value', false],
     ["error: You must be logged in to the server (Unauthorized)", false],
   ])("is offered again after %j: %s", (complaint, waits) => {
-    expect(refusalWait(complaint) !== null).toBe(waits);
+    expect(explainTemporaryRefusal(complaint) !== null).toBe(waits);
   });
 });
 
@@ -135,14 +142,16 @@ describe("a pod that has gone", () => {
     ["over its processes", pod(exited(121)), "limit:resources"],
     ["left with a stopped guest", pod(exited(122)), "crashed"],
   ])("%s", (_, gone, end) => {
-    expect(lossOf(gone, killed)?.end).toBe(end);
+    expect(classifyPodExit(gone, killed)?.end).toBe(end);
   });
 
   it("tells a guest that died from a connection that dropped", () => {
     const finished = pod({ ...exited(0, "Completed"), phase: "Succeeded" });
-    expect(lossOf(finished, killed)).toBeNull();
-    expect(lossOf(finished, { code: 1, signal: null, stderr: "error: websocket: close 1006" })?.end).toBe("error");
-    expect(lossOf(finished, { code: 0, signal: null, stderr: "" })?.end).toBe("error");
+    expect(classifyPodExit(finished, killed)).toBeNull();
+    expect(classifyPodExit(finished, { code: 1, signal: null, stderr: "error: websocket: close 1006" })?.end).toBe(
+      "error",
+    );
+    expect(classifyPodExit(finished, { code: 0, signal: null, stderr: "" })?.end).toBe("error");
   });
 });
 
@@ -177,7 +186,7 @@ describe("policies", () => {
 });
 
 it("keeps kubectl's last word, as text", () => {
-  expect(complaintOf("E1229 05:00:00.1 1 memcache.go:265] noise\nrefused\u001b[2J\n")).toBe("refused\\u001b[2J");
+  expect(formatKubectlError("E1229 05:00:00.1 1 memcache.go:265] noise\nrefused\u001b[2J\n")).toBe("refused\\u001b[2J");
 });
 
 it("refuses a Dockerfile before asking any cluster", async () => {

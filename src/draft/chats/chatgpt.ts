@@ -3,14 +3,14 @@ import { type Fields, fieldsOf, listOf, textOf, tryJson } from "../../wire/json.
 import { branchTo } from "./branch.ts";
 import type { Conversation, Message } from "./types.ts";
 
-/** Citations and widgets stand between these private characters. Of an entity, the page shows the name. */
+/** ChatGPT puts citations and widgets between these private-use characters. For an entity, the page shows its name. */
 const WIDGET = /\ue200([^\ue201]*)\ue201|【\d+(?::\d+)?†[^】]*】/g;
 
 export function chatGptConversation(conversation: Fields): Conversation {
   const nodes = new Map(Object.entries(fieldsOf(conversation.mapping)).map(([id, node]) => [id, fieldsOf(node)]));
   const shown = nodes.get(textOf(conversation.current_node));
   const branch = branchTo(shown ?? newestLeaf(nodes), ({ parent }) => nodes.get(textOf(parent)));
-  const messages = branch.flatMap(messagesIn);
+  const messages = branch.flatMap(readMessages);
   const created = new Date(Number(conversation.create_time) * 1000);
   return {
     source: "ChatGPT",
@@ -18,7 +18,7 @@ export function chatGptConversation(conversation: Fields): Conversation {
     title: textOf(conversation.title),
     date: created.getTime() > 0 ? created.toISOString().slice(0, 10) : "",
     messages,
-    otherBranches: [...nodes.values()].flatMap(messagesIn).length - messages.length,
+    otherBranches: [...nodes.values()].flatMap(readMessages).length - messages.length,
     branchGuessed: shown === undefined,
   };
 }
@@ -30,7 +30,7 @@ function newestLeaf(nodes: Map<string, Fields>): Fields | undefined {
   return leaves.sort((a, b) => timeOf(a) - timeOf(b)).at(-1);
 }
 
-function messagesIn(node: Fields): Message[] {
+function readMessages(node: Fields): Message[] {
   const { author, content, recipient, metadata, channel } = fieldsOf(node.message);
   const { role } = fieldsOf(author);
   const isHidden = fieldsOf(metadata).is_visually_hidden_from_conversation || channel === "analysis";

@@ -1,9 +1,9 @@
-// The log of a Claude Code conversation. The chain of parents passes through lines that are no speech.
+// Reads the log of a Claude Code conversation. The chain of parents also passes through lines that are not messages.
 import { type Fields, fieldsOf, listOf, textOf } from "../../wire/json.ts";
 import { branchTo } from "./branch.ts";
 import type { Conversation, Message } from "./types.ts";
 
-/** What the program writes in the user's name. */
+/** Matches text that Claude Code adds as if the user had written it. */
 const PROGRAM_TEXT =
   /^\s*(<(system-reminder|command-(name|message)|local-command-\w+|bash-\w+|task-notification|ide_\w+)>|\[Request interrupted)/;
 
@@ -13,7 +13,7 @@ export function claudeCodeConversation(lines: Fields[]): Conversation {
     ({ type, isSidechain }) => (type === "user" || type === "assistant") && !isSidechain,
   );
   const branch = branchTo(speech.at(-1), (line) => byId.get(line.parentUuid ?? line.logicalParentUuid));
-  const messages = branch.flatMap(messagesIn);
+  const messages = branch.flatMap(readMessages);
   const last = (key: string): string => textOf(lines.findLast((line) => textOf(line[key]))?.[key]);
   return {
     source: "Claude Code",
@@ -21,12 +21,12 @@ export function claudeCodeConversation(lines: Fields[]): Conversation {
     title: last("customTitle") || last("aiTitle"),
     date: textOf(speech[0]?.timestamp).slice(0, 10),
     messages,
-    otherBranches: speech.flatMap(messagesIn).length - messages.length,
+    otherBranches: speech.flatMap(readMessages).length - messages.length,
     branchGuessed: false,
   };
 }
 
-function messagesIn({ type, message, isMeta, isCompactSummary, isApiErrorMessage }: Fields): Message[] {
+function readMessages({ type, message, isMeta, isCompactSummary, isApiErrorMessage }: Fields): Message[] {
   if ((type !== "user" && type !== "assistant") || isMeta || isCompactSummary || isApiErrorMessage) return [];
   const { content } = fieldsOf(message);
   const blocks = typeof content === "string" ? [{ type: "text", text: content }] : listOf(content).map(fieldsOf);

@@ -1,4 +1,4 @@
-// One conversation of a Claude export. Its list of messages holds all branches mixed.
+// Reads one conversation of a Claude export. Its list of messages mixes all branches together.
 import { type Fields, fieldsOf, listOf, textOf } from "../../wire/json.ts";
 import { branchTo } from "./branch.ts";
 import type { Conversation, Message } from "./types.ts";
@@ -11,8 +11,8 @@ export function claudeConversation(conversation: Fields): Conversation {
   const shown = conversation.current_leaf_message_uuid ? byId.get(conversation.current_leaf_message_uuid) : undefined;
   const isTree = all.some(({ parent_message_uuid: parent }) => parent);
   const branch = isTree ? branchTo(shown ?? all.at(-1), ({ parent_message_uuid: parent }) => byId.get(parent)) : all;
-  const messages = branch.flatMap(messagesIn);
-  const otherBranches = all.flatMap(messagesIn).length - messages.length;
+  const messages = branch.flatMap(readMessages);
+  const otherBranches = all.flatMap(readMessages).length - messages.length;
   return {
     source: "Claude",
     id: textOf(conversation.uuid),
@@ -24,8 +24,8 @@ export function claudeConversation(conversation: Fields): Conversation {
   };
 }
 
-/** A message's own `text` can hold reasoning, so it serves only where there are no blocks. */
-function messagesIn({ sender, content, text: plain }: Fields): Message[] {
+/** A message's `text` field can include reasoning, so it is used only if the message has no blocks. */
+function readMessages({ sender, content, text: plain }: Fields): Message[] {
   const blocks = listOf(content).map(fieldsOf);
   const texts = blocks.length > 0 ? blocks.map(shownText) : [textOf(plain).replace(STOCK_NOTICE, "")];
   const text = texts.filter((one) => one.trim() !== "").join("\n\n");

@@ -1,4 +1,5 @@
-// The log of a Codex conversation. Each message stands twice, and its event is the copy without the program's additions.
+// Reads the log of a Codex conversation. Each message is logged twice. The event copy is used, because it lacks the
+// text that Codex adds.
 import { type Fields, fieldsOf, listOf, textOf } from "../../wire/json.ts";
 import type { Conversation, Message } from "./types.ts";
 

@@ -1,10 +1,12 @@
-// Cuts JSON into its outermost objects, so that an export of any size is held one conversation at a time.
+// Splits JSON into its top-level objects, so that only one conversation of a large export is in memory at a time.
 import { type Fields, isFields, tryJson } from "../../wire/json.ts";
 
 const [QUOTE, BACKSLASH, OPEN, CLOSE, NEWLINE] = Buffer.from('"\\{}\n');
 
-/** The objects of a list, of JSON lines, or the one of a file. Null stands for one that is broken or cut short. */
-export function* objectsIn(pieces: Iterable<Buffer>): Generator<Fields | null> {
+/**
+ * Yields the objects of a JSON list, of JSON lines, or of a file with one object. A broken or truncated object is null.
+ */
+export function* splitJsonObjects(pieces: Iterable<Buffer>): Generator<Fields | null> {
   let held: Buffer[] = [];
   let [depth, inString, escaped] = [0, false, false];
   for (const piece of pieces) {
@@ -12,7 +14,7 @@ export function* objectsIn(pieces: Iterable<Buffer>): Generator<Fields | null> {
     for (let at = 0; at < piece.length; at++) {
       const byte = piece[at];
       if (inString && byte === NEWLINE) {
-        // No string holds a line break, so this line was cut off, and the next starts afresh.
+        // A JSON string cannot contain a line break, so this line was truncated. Start again on the next line.
         [held, depth, inString, escaped] = [[], 0, false, false];
         yield null;
       } else if (inString) {

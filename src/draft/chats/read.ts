@@ -12,13 +12,15 @@ import { chatGptConversation } from "./chatgpt.ts";
 import { claudeConversation } from "./claude.ts";
 import { claudeCodeConversation } from "./claude-code.ts";
 import { codexConversation } from "./codex.ts";
-import { objectsIn } from "./objects.ts";
+import { splitJsonObjects } from "./objects.ts";
 import type { Conversation } from "./types.ts";
 
 const CONVERSATIONS = /(^|[/\\])conversations(-\d+)?\.json$/;
 const KINDS = "Give a ChatGPT or Claude export, or the .jsonl log of a Claude Code or Codex conversation.";
 
-/** `title` is a conversation's title, a part of it, or its id. It is needed where there are several. */
+/**
+ * `title` is a conversation's title, part of its title, or its id. It is required if there are several conversations.
+ */
 export function readConversation(
   path: string,
   title: string | undefined,
@@ -31,32 +33,32 @@ export function readConversation(
   const [exact, near]: [Conversation[], Conversation[]] = [[], []];
   let broken = 0;
   try {
-    for (const conversation of conversationsIn(path, () => broken++)) {
+    for (const conversation of readConversations(path, () => broken++)) {
       const heading = { ...conversation, messages: [] };
       const matches = isExact(conversation) ? exact : folded(conversation.title).includes(wanted) ? near : null;
-      // Only a first match can be the one, so no other's messages are held.
+      // A second match would be an error, so only the first match keeps its messages.
       matches?.push(matches.length === 0 ? conversation : heading);
       listed.push(heading);
     }
   } catch (error) {
     throw new PInspectError("input", unreadable(path, error), { cause: error });
   }
-  const damage = `${count(broken, "entry", "entries")} of ${path} could not be read, as when a file is cut short.`;
+  const damage = `${count(broken, "entry", "entries")} of ${path} could not be read. The file may be truncated.`;
   if (broken > 0) onNote(damage);
-  if (listed.length === 0) refuse(`${path} holds no conversation. ${KINDS}`);
+  if (listed.length === 0) refuse(`${path} contains no conversation. ${KINDS}`);
   const matches = exact.length > 0 ? exact : near;
   const [only] = matches;
   if (only && matches.length === 1) return only;
   const what =
     matches.length === 0
       ? `has no conversation with "${excerpt(title ?? "")}" in its title`
-      : `holds ${count(matches.length, "conversation")}${wanted && " like that"}`;
+      : `contains ${count(matches.length, "conversation")}${wanted && " with a matching title"}`;
   return refuse(
-    `${path} ${what}. Give --title the title or the id of one:\n${choices(matches.length > 0 ? matches : listed)}`,
+    `${path} ${what}. Choose one by passing its title or id to --title:\n${formatChoices(matches.length > 0 ? matches : listed)}`,
   );
 }
 
-function choices(conversations: Conversation[]): string {
+function formatChoices(conversations: Conversation[]): string {
   const newestFirst = conversations.toSorted((a, b) => b.date.localeCompare(a.date));
   const lines = newestFirst.map(({ date, title, id }) => `${date}  ${excerpt(title) || "(no title)"}  ${excerpt(id)}`);
   return capped(lines, 15)
@@ -64,10 +66,10 @@ function choices(conversations: Conversation[]): string {
     .join("\n");
 }
 
-function* conversationsIn(path: string, onBroken: () => void): Generator<Conversation> {
-  for (const pieces of filesIn(path)) {
+function* readConversations(path: string, onBroken: () => void): Generator<Conversation> {
+  for (const pieces of listConversationFiles(path)) {
     const lines: Fields[] = [];
-    for (const object of objectsIn(pieces())) {
+    for (const object of splitJsonObjects(pieces())) {
       if (object === null) onBroken();
       else if ("mapping" in object) yield chatGptConversation(object);
       else if ("chat_messages" in object) yield claudeConversation(object);
@@ -78,8 +80,8 @@ function* conversationsIn(path: string, onBroken: () => void): Generator<Convers
   }
 }
 
-/** Of an export, only the conversations are opened: its other files are about the account. */
-function filesIn(path: string): (() => Iterable<Buffer>)[] {
+/** Opens only an export's conversation files, because its other files contain account data. */
+function listConversationFiles(path: string): (() => Iterable<Buffer>)[] {
   if (path.endsWith(".zst")) refuse(`${path} is compressed. Unpack it first, with \`zstd -d\`.`);
   if (statSync(path).isDirectory()) {
     const names = readdirSync(path).filter((name) => CONVERSATIONS.test(name));
@@ -91,7 +93,7 @@ function filesIn(path: string): (() => Iterable<Buffer>)[] {
   const inner = own.length === 0 && entries.find(({ name }) => name.endsWith(".zip"));
   if (inner)
     refuse(
-      `${path} holds other zip files, such as ${excerpt(inner.name)}. Unpack it, and give the one with the conversations.`,
+      `${path} contains other zip files, such as ${excerpt(inner.name)}. Unpack it, and use the zip file that has the conversations.`,
     );
   return own.map((entry) => () => entry.pieces());
 }

@@ -5,7 +5,7 @@ export interface Message {
   text: string;
 }
 
-/** What the person saw of one conversation: no reasoning, tool output, memory or other branch. */
+/** One conversation as the user saw it, without reasoning, tool output, memory or other branches. */
 export interface Conversation {
   source: "ChatGPT" | "Claude" | "Claude Code" | "Codex";
   id: string;

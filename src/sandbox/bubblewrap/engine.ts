@@ -8,7 +8,7 @@ import { startCleanup } from "../../base/cleanup.ts";
 import { messageOf, PInspectError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import { HOSTNAME, initCommand, SHM_BYTES, UID, variablesOf, WRITABLE } from "../environment.ts";
+import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, WRITABLE } from "../environment.ts";
 import { MEMORY_LOSS, startSandbox } from "../host/sandbox.ts";
 import { mirror } from "../mirror.ts";
 import { isAbandoned, newSession } from "../session.ts";
@@ -19,7 +19,9 @@ import { seccompFilter } from "./seccomp.ts";
 
 type Limits = Pick<LockedSandbox, "memory" | "processes" | "disk">;
 
-/** Root's processes have no process limit, so root starts sandboxes as this user, whom distributions leave unused. */
+/**
+ * The process limit does not apply to root, so root starts sandboxes as this user id, which distributions leave unused.
+ */
 const UNPRIVILEGED = { uid: 65533, gid: 65533 };
 const STAGES = "/var/tmp";
 const ISOLATION = [
@@ -28,7 +30,7 @@ const ISOLATION = [
   ...["--uid", `${UID}`, "--gid", `${UID}`, "--hostname", HOSTNAME],
 ];
 
-// A bubblewrap that loses its parent while starting can wait for ever; ours are known by their working folder.
+// A bubblewrap process can hang if its parent dies while it starts. Ours are recognized by their working folder.
 const CLEAN_UP = `
 for p in /proc/[0-9]*; do
   if [ "$p/cwd" -ef "$1" ] && [ "$p/exe" -ef "$2" ]; then kill -9 "\${p#/proc/}"; fi
@@ -39,7 +41,7 @@ export const bubblewrap: Engine = {
   name: "bubblewrap",
 
   async probe() {
-    const launcher = await openProven({ memory: 512, processes: 64, disk: 16 });
+    const launcher = await openAndTryLauncher({ memory: 512, processes: 64, disk: 16 });
     await launcher.close();
     return launcher.facts.version ?? "";
   },
@@ -48,10 +50,10 @@ export const bubblewrap: Engine = {
     if (settings.image !== null || settings.dockerfile !== null) {
       throw new PInspectError(
         "input",
-        "bubblewrap runs no images. Set sandbox.engine to docker or podman, or remove sandbox.image and sandbox.dockerfile.",
+        "bubblewrap cannot run images. Set sandbox.engine to docker or podman, or remove sandbox.image and sandbox.dockerfile.",
       );
     }
-    // There is no image to fix, and `open` tries a sandbox.
+    // There is no image to pin, and `open` will start a trial sandbox.
     findBwrap();
     return { ...settings, engine: "bubblewrap", digest: null, arch: hostArch() };
   },
@@ -63,23 +65,23 @@ export const bubblewrap: Engine = {
         `The lock is for ${sandbox.arch} and this machine is ${hostArch()}. Run it on ${sandbox.arch}, or lock again here.`,
       );
     }
-    return openProven(sandbox);
+    return openAndTryLauncher(sandbox);
   },
 };
 
-/** A launcher that has started one sandbox already, so that a faulty set-up fails once and early. */
-async function openProven(limits: Limits): Promise<Launcher> {
+/** Returns a launcher that has already started one sandbox, so that a broken setup fails once and early. */
+async function openAndTryLauncher(limits: Limits): Promise<Launcher> {
   const launcher = await prepare(limits);
   try {
     await (await launcher.start({ program: null })).close();
     return launcher;
   } catch (error) {
     await launcher.close();
-    throw new PInspectError("setup", `bubblewrap cannot be used here. ${messageOf(error)}\n${remedyFor(error)}`);
+    throw new PInspectError("setup", `bubblewrap cannot be used here. ${messageOf(error)}\n${suggestRemedy(error)}`);
   }
 }
 
-/** For when even the cleanup process was killed, as by a power cut. */
+/** Removes staging folders that were left because the cleanup process was killed too, for example by a power cut. */
 async function removeAbandoned(): Promise<void> {
   for (const name of await readdir(STAGES)) {
     if (!name.startsWith("rt-") || !isAbandoned(name.slice(3))) continue;
@@ -106,7 +108,7 @@ function findBwrap(): string {
   throw new PInspectError("setup", "bubblewrap is not installed. Install it with `sudo apt-get install bubblewrap`.");
 }
 
-function remedyFor(error: unknown): string {
+function suggestRemedy(error: unknown): string {
   const message = messageOf(error);
   const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
   if (message.includes("Unknown option")) return "Install bubblewrap 0.8 or later.";
@@ -121,14 +123,15 @@ function remedyFor(error: unknown): string {
       "  sudo apparmor_parser -r /etc/apparmor.d/bwrap",
     ].join("\n");
   }
-  return "It needs unprivileged user namespaces (see `sysctl user.max_user_namespaces`; most containers forbid them) and a /var/tmp from which programs may run.";
+  return "bubblewrap needs unprivileged user namespaces (see `sysctl user.max_user_namespaces`; most containers forbid them) and a /var/tmp from which programs may run.";
 }
 
 async function prepare(limits: Limits): Promise<Launcher> {
   const installed = findBwrap();
   const asRoot = process.getuid?.() === 0;
   const stage = join(STAGES, `rt-${newSession()}`);
-  // An AppArmor profile goes by the path, so bubblewrap is moved only if the unprivileged user may not reach it.
+  // AppArmor profiles apply by path, so bubblewrap is copied only if the unprivileged user might not be able to reach
+  // it.
   const bwrap = asRoot && !/^\/(usr|bin)\//.test(installed) ? join(stage, "bwrap") : installed;
   const close = startCleanup(CLEAN_UP, [stage, bwrap]);
   try {
@@ -139,7 +142,7 @@ async function prepare(limits: Limits): Promise<Launcher> {
     const [root, { stdout }] = await Promise.all([stageRoot(stage), promisify(execFile)(bwrap, ["--version"])]);
     await writeFile(join(stage, "filter"), seccompFilter(hostArch()));
     const programs = new Map<string, Promise<string>>();
-    const mountOf = async (program: ProgramFolder): Promise<string[]> => {
+    const mountProgram = async (program: ProgramFolder): Promise<string[]> => {
       const folder = join(stage, `opt${programs.size}`);
       const staged = programs.get(program.path) ?? stageProgram(program, folder);
       programs.set(program.path, staged);
@@ -149,13 +152,13 @@ async function prepare(limits: Limits): Promise<Launcher> {
       facts: { version: stdout.trim().replace("bubblewrap ", "") },
       arch: hostArch(),
       async start({ program, signal }) {
-        const mount = program ? await mountOf(program) : [];
+        const mount = program ? await mountProgram(program) : [];
         const filter = openSync(join(stage, "filter"), "r");
         const starting = startSandbox({
-          argv: [bwrap, ...ISOLATION, ...root, ...mount, ...limited(limits)],
+          argv: [bwrap, ...ISOLATION, ...root, ...mount, ...buildLimitArguments(limits)],
           options: { cwd: stage, env: {}, ...(asRoot ? UNPRIVILEGED : {}) },
           descriptors: [filter],
-          variables: variablesOf(),
+          variables: buildEnvironment(),
           signal,
           watch: (pid, lose) => watchMemory(pid, limits.memory * MIB, () => lose(MEMORY_LOSS)),
         });
@@ -177,8 +180,8 @@ async function stageProgram({ key, path }: ProgramFolder, folder: string): Promi
   return folder;
 }
 
-/** The writable folders and the command, which carry the limits. */
-function limited({ processes, disk }: Limits): string[] {
+/** Returns the arguments for the size-limited folders and for the command that sets the process limit. */
+function buildLimitArguments({ processes, disk }: Limits): string[] {
   return [
     ...["--proc", "/proc", "--dev", "/dev", "--size", `${SHM_BYTES}`, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"],
     ...WRITABLE.flatMap((folder) => ["--size", `${disk * MIB}`, "--tmpfs", folder]),

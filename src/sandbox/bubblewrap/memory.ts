@@ -6,13 +6,15 @@ import { MIB } from "../../base/units.ts";
 import { sum } from "../../base/values.ts";
 import { WRITABLE } from "../environment.ts";
 
-/** About as fast as a process can fill memory. A sandbox is looked at again when it could have reached its limit. */
+/**
+ * About as fast as a process can fill memory. A sandbox is checked again as soon as it could have reached its limit.
+ */
 const BYTES_PER_MS = 2 * MIB;
 const INTERVAL_MS = { least: 200, most: 1000 };
 /** What the kernel spends on each file of a memory file system, roughly. */
 const INODE_BYTES = 1024;
 
-/** Calls `onExcess` when the processes under the bubblewrap `pid` and their files pass `limit` bytes. */
+/** Calls `onExcess` when the processes under the bubblewrap `pid` and their files exceed `limit` bytes. */
 export function watchMemory(pid: number, limit: number, onExcess: () => void): () => void {
   let stopped = false;
   let timer: NodeJS.Timeout;
@@ -33,7 +35,7 @@ export function watchMemory(pid: number, limit: number, onExcess: () => void): (
   };
 }
 
-/** May count too much while the result is within `limit`. */
+/** Returns the memory in use. A result within `limit` may be an overestimate. */
 async function usedBytes(pid: number, limit: number): Promise<number> {
   const root = `/proc/${readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim()}/root`;
   const files = sum([...WRITABLE, "/dev/shm"].map((folder) => bytesIn(root + folder)));
@@ -42,7 +44,7 @@ async function usedBytes(pid: number, limit: number): Promise<number> {
     .map((name) => `${root}/proc/${name}`);
   const quick = files + sum(processes.map(residentBytes));
   if (quick <= limit) return quick;
-  // Forked processes share pages, which the quick count above takes once for each.
+  // Forked processes share pages, and the quick count above counts those pages once per process.
   return files + sum(await Promise.all(processes.map(proportionalBytes)));
 }
 

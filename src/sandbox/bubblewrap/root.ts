@@ -22,9 +22,9 @@ const SOFTWARE = [
   ],
   "/etc/fonts",
 ];
-/** Files that say nothing of the user, and that ordinary programs miss. */
+/** Files that ordinary programs need and that reveal nothing about the user. */
 const SYSTEM_FILES = ["ld.so.cache", "os-release", "debian_version", "protocols", "services", "mime.types"];
-/** Globally installed npm packages may include this one, or the user's own agent programs. */
+/** This folder is hidden, because global npm packages may include PInspect or the user's own agent programs. */
 const GLOBAL_PACKAGES = "/usr/lib/node_modules";
 
 const OWN_FILES = {
@@ -88,7 +88,7 @@ export async function stageRoot(stage: string): Promise<string[]> {
   return mounts;
 }
 
-/** The libraries that a Node such as conda's finds in `../lib` from its own place. */
+/** Lists the libraries that Node loads from `../lib` relative to its executable, as conda's Node does. */
 async function ownLibraries(node: string): Promise<string[]> {
   const { stdout } = await promisify(execFile)("ldd", [node]).catch(() => ({ stdout: "" }));
   const paths = [...stdout.matchAll(/=> (.+) \(0x/g)].map(([, path = ""]) => path);

@@ -6,7 +6,7 @@ const SYSCALLS = {
   x64: { audit: 0xc000003e, socket: 41, keys: 248 },
   arm64: { audit: 0xc00000b7, socket: 198, keys: 217 },
 };
-/** Can open sockets without the socket call. */
+/** io_uring is blocked because it can open sockets without the socket call. */
 const IO_URING_SETUP = 425;
 const X32_CALLS = 0x40000000;
 const AF_VSOCK = 40;
@@ -26,7 +26,7 @@ function refuseIf(op: number, operand: number): Instruction[] {
   ];
 }
 
-/** A classic BPF program under which those calls, and all calls of another architecture, do not exist. */
+/** Builds a classic BPF program that fails those calls, and all calls of another architecture, with ENOSYS. */
 export function seccompFilter(arch: LockedSandbox["arch"]): Buffer {
   const { audit, socket, keys } = SYSCALLS[arch];
   const program: Instruction[] = [

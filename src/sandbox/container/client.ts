@@ -2,21 +2,21 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { printable } from "../../base/text.ts";
 
-/** The command line of Docker or Podman, which are alike in all that is shared. */
+/** The Docker or Podman command. The options used here work the same in both. */
 export type Client = "docker" | "podman";
 
-export interface Answer {
+export interface ClientResult {
   ok: boolean;
   stdout: string;
   /** The last lines of both streams, safe to print. */
-  said: string;
+  lastLines: string;
 }
 
 const KEPT_CHARACTERS = 4_000_000;
 
 /** Runs one command of the client. Rejects only if the client cannot be started. */
-export async function ask(client: Client, args: string[], seconds = 120): Promise<Answer> {
-  // Short commands must finish even after Ctrl-C, since they clean up; a pull or a build ends with the terminal's job.
+export async function runClient(client: Client, args: string[], seconds = 120): Promise<ClientResult> {
+  // Short commands clean up, so they must finish even after Ctrl-C. A pull or a build should stop at Ctrl-C.
   const detached = Number.isFinite(seconds);
   const child = spawn(client, args, { stdio: ["ignore", "pipe", "pipe"], detached });
   let stdout = "";
@@ -36,5 +36,5 @@ export async function ask(client: Client, args: string[], seconds = 120): Promis
   const timer = detached ? setTimeout(giveUp, seconds * 1000) : undefined;
   const [code] = await once(child, "close").finally(() => clearTimeout(timer));
   const lines = both.split("\n").filter((line) => line.trim() !== "");
-  return { ok: code === 0, stdout, said: printable(lines.slice(-8).join("\n")) };
+  return { ok: code === 0, stdout, lastLines: printable(lines.slice(-8).join("\n")) };
 }

@@ -1,4 +1,4 @@
-// What Docker and Podman share. Nothing of the host is mounted, so the engine may be on another machine.
+// The code that Docker and Podman share. No host folder is mounted, so the engine may be on another machine.
 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,16 +8,16 @@ import { codeOf, messageOf, PInspectError } from "../../base/errors.ts";
 import type { StreamBlob } from "../../base/files.ts";
 import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import { HOSTNAME, initCommand, SHM_BYTES, UID, USER, variablesOf, WRITABLE } from "../environment.ts";
+import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, USER, WRITABLE } from "../environment.ts";
 import { type Exit, startSandbox } from "../host/sandbox.ts";
 import { placesOf } from "../places.ts";
 import { isAbandoned, newSession } from "../session.ts";
 import type { Engine, Launcher, Loss, Notify, ProgramFolder } from "../types.ts";
-import { ask, type Client } from "./client.ts";
+import { type Client, runClient } from "./client.ts";
 import { type Builder, type Image, lockedImage, programImage, resolveImage, runtimeImage } from "./images.ts";
 import { pinRoot, ROOT_OPTIONS, watchDisk } from "./root.ts";
 
-/** Where the two differ. */
+/** The differences between Docker and Podman. */
 export interface Dialect {
   client: Client;
   /** The template that makes `info` print the version, system and architecture. */
@@ -41,7 +41,7 @@ const ARCHES = new Map<string, LockedSandbox["arch"]>([
   ["aarch64", "arm64"],
 ]);
 
-// After a sudden death there is a second sweep, for containers that were still being made.
+// If the harness died, sweep a second time to catch containers that were still being created.
 const CLEAN_UP = `
 sweep() { ids=$("$1" ps --all --quiet --filter "label=$2") && [ -n "$ids" ] && "$1" rm --force --volumes $ids; }
 sweep "$@"
@@ -56,11 +56,11 @@ export function containerEngine(dialect: Dialect): Engine {
     name: dialect.client,
 
     async probe() {
-      return (await describe(dialect)).version;
+      return (await readEngineInfo(dialect)).version;
     },
 
     async pin(settings, notify, streamBlob) {
-      const { arch } = await describe(dialect);
+      const { arch } = await readEngineInfo(dialect);
       const session = startSession(dialect.client, notify, streamBlob);
       const { found, ...pinned } = await resolveImage(session, settings).finally(() => session.close());
       const root = settings.root && { root: pinRoot(settings.root, found) };
@@ -73,18 +73,18 @@ export function containerEngine(dialect: Dialect): Engine {
   };
 }
 
-async function describe({
+async function readEngineInfo({
   client,
   infoFormat,
   remedies,
 }: Dialect): Promise<{ version: string; arch: LockedSandbox["arch"] }> {
-  const { ok, stdout, said } = await ask(client, ["info", "--format", infoFormat], 30).catch((error) => {
+  const { ok, stdout, lastLines } = await runClient(client, ["info", "--format", infoFormat], 30).catch((error) => {
     const problem = codeOf(error) === "ENOENT" ? "is not installed" : `cannot be run (${messageOf(error)})`;
     throw new PInspectError("setup", `${client} ${problem}. ${remedies.install}`);
   });
   const [version, system, machine = ""] = stdout.trim().split(" ");
   if (!ok || !version)
-    throw new PInspectError("setup", `${client} does not answer. ${remedies.start} It said:\n${said}`);
+    throw new PInspectError("setup", `${client} is not responding. ${remedies.start} It said:\n${lastLines}`);
   const arch = ARCHES.get(machine);
   if (system === "linux" && arch) return { version, arch };
   throw new PInspectError(
@@ -113,7 +113,7 @@ async function open(
   streamBlob?: StreamBlob,
 ): Promise<Launcher> {
   const { client } = dialect;
-  const [{ version, arch }] = await Promise.all([describe(dialect), removeAbandoned(client)]);
+  const [{ version, arch }] = await Promise.all([readEngineInfo(dialect), removeAbandoned(client)]);
   if (arch !== sandbox.arch) {
     throw new PInspectError(
       "setup",
@@ -129,7 +129,10 @@ async function open(
         `The image is for ${base.Architecture} and ${client} runs on ${arch}. Use an image made for ${arch}.`,
       );
     }
-    const start = starter(dialect, session, sandbox, { base, runtime: await runtimeImage(session, base, sandbox) });
+    const start = createStarter(dialect, session, sandbox, {
+      base,
+      runtime: await runtimeImage(session, base, sandbox),
+    });
     await checkLimits(dialect, sandbox, start);
     return { facts: { version, digest: sandbox.digest ?? "" }, arch, start, close: session.close };
   } catch (error) {
@@ -138,7 +141,7 @@ async function open(
   }
 }
 
-function starter(
+function createStarter(
   dialect: Dialect,
   session: Session,
   sandbox: LockedSandbox,
@@ -148,7 +151,7 @@ function starter(
   const pairs = (base.Config?.Env ?? []).map((pair) => pair.split(/=(.*)/s));
   const { root } = sandbox;
   const places = placesOf(sandbox);
-  const variables = variablesOf({ ...Object.fromEntries(pairs), ...root?.env }, root ? "root" : USER, places.home);
+  const variables = buildEnvironment({ ...Object.fromEntries(pairs), ...root?.env }, root ? "root" : USER, places.home);
   // A volume that the image declares would be a folder on the engine's disk, with no limit.
   const folders = new Set([...WRITABLE, "/var/tmp", ...Object.keys(base.Config?.Volumes ?? {})]);
   const mounts = [...folders].flatMap((folder) => dialect.tmpfs(folder, sandbox.disk * MIB));
@@ -186,7 +189,7 @@ function starter(
   };
 }
 
-/** An engine may accept a limit and ignore it, so a sandbox is asked what it really got. */
+/** An engine may accept a limit and ignore it, so this reads the actual limits from inside a sandbox. */
 async function checkLimits(
   { client, remedies }: Dialect,
   { memory, processes }: LockedSandbox,
@@ -210,25 +213,25 @@ async function checkLimits(
   );
 }
 
-/** Only a failure that the subject cannot have caused is the host's. */
+/** Blames the host only if the engine itself has stopped responding, which the subject cannot have caused. */
 async function explain(client: Client, { stderr }: Exit): Promise<Loss | null> {
-  const { ok, said } = await ask(client, ["ps", "--quiet"], 30);
-  return ok ? null : { end: "error", detail: `${client} stopped answering: ${stderr || said}` };
+  const { ok, lastLines } = await runClient(client, ["ps", "--quiet"], 30);
+  return ok ? null : { end: "error", detail: `${client} stopped answering: ${stderr || lastLines}` };
 }
 
-/** The engine may be removing the container itself, and then refuses to; so this waits until it is gone. */
+/** Retries until the container is gone, because `rm` fails while the engine is already removing the container. */
 async function remove(client: Client, name: string): Promise<void> {
   for (let tries = 0; tries < 20; tries++) {
-    await ask(client, ["rm", "--force", "--volumes", name], 30);
-    if (!(await ask(client, ["container", "inspect", name], 30)).ok) return;
+    await runClient(client, ["rm", "--force", "--volumes", name], 30);
+    if (!(await runClient(client, ["container", "inspect", name], 30)).ok) return;
     await sleep(250);
   }
 }
 
-/** For when even the cleanup process was killed, or the engine was out of reach. */
+/** Removes containers that were left because the cleanup process was killed too, or could not reach the engine. */
 async function removeAbandoned(client: Client): Promise<void> {
-  const listing = ask(client, ["ps", "--all", "--filter", `label=${LABEL}`, "--format", "{{.Names}}"], 30);
-  // `describe` says why a client cannot be run.
+  const listing = runClient(client, ["ps", "--all", "--filter", `label=${LABEL}`, "--format", "{{.Names}}"], 30);
+  // Ignore errors here, because `readEngineInfo` reports why a client cannot be run.
   const names = (await listing.catch(() => null))?.stdout.split("\n").filter(isAbandoned) ?? [];
-  if (names.length > 0) await ask(client, ["rm", "--force", "--volumes", ...names]);
+  if (names.length > 0) await runClient(client, ["rm", "--force", "--volumes", ...names]);
 }

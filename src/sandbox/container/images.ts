@@ -14,7 +14,7 @@ import { byDigest, DEFAULT_IMAGE, NODE_IMAGE } from "../image-names.ts";
 import { mirror } from "../mirror.ts";
 import { placesOf } from "../places.ts";
 import { HOME, NODE, type Notify, PROGRAM, type ProgramFolder } from "../types.ts";
-import { type Answer, ask, type Client } from "./client.ts";
+import { type Client, type ClientResult, runClient } from "./client.ts";
 
 const Image = z.object({
   Id: z.string().transform((id) => `sha256:${id.replace("sha256:", "")}`),
@@ -32,7 +32,7 @@ const Image = z.object({
 });
 export type Image = z.infer<typeof Image>;
 
-/** Where images are made: an engine, a folder for build contexts, and someone to tell. */
+/** What is needed to build images: an engine, a folder for build contexts, and a callback for progress messages. */
 export interface Builder {
   client: Client;
   scratch: string;
@@ -44,7 +44,7 @@ export interface Builder {
 /** With a host in the name, a missing image is never looked for on a public registry. */
 const REPOSITORY = "localhost/pinspect";
 
-/** Needs only bash, so that it works on any distribution. Its arguments are the folders to make. */
+/** Needs only bash, so that it works on any distribution. Its arguments are the folders to create. */
 const PREPARE = `set -e
 PATH=$PATH:/usr/bin:/bin
 /usr/bin/env -i ${NODE} --version
@@ -52,7 +52,7 @@ mkdir -p -- "$@"
 rm "$0"
 `;
 
-/** An image's own user 1000 makes way. */
+/** Adds the sandbox's user, replacing any user in the image that has the same name or id. */
 const ADD_USER = `replace() {
   local kept= name x id rest
   if [ -e $1 ]; then while IFS=: read -r name x id rest || [ -n "$name" ]; do
@@ -66,17 +66,19 @@ replace /etc/group ${USER}:x:${UID}:`;
 /** Where Harbor's tasks expect to write. */
 const LOGS = ["/logs/agent", "/logs/artifacts", "/logs/verifier"];
 
-/** Resolves the file's image or Dockerfile to a digest: the registry's where there is one, so others can pull it. */
+/**
+ * Resolves the image or Dockerfile to a digest. The registry's digest is preferred, so that others can pull the image.
+ */
 export async function resolveImage(
   builder: Builder,
   settings: SandboxSettings,
 ): Promise<{ image: string | null; digest: string; found: Image }> {
   if (settings.dockerfile !== null) {
-    const found = await buildOwn(builder, settings.dockerfile, settings.context);
+    const found = await buildUserDockerfile(builder, settings.dockerfile, settings.context);
     return { image: null, digest: found.Id, found };
   }
   const image = settings.image ?? DEFAULT_IMAGE;
-  const found = await obtain(builder, image);
+  const found = await findOrPullImage(builder, image);
   for (const reference of found.RepoDigests ?? []) {
     const digest = reference.slice(reference.indexOf("@") + 1);
     if (await inspect(builder, byDigest(image, digest))) return { image, digest, found };
@@ -84,7 +86,7 @@ export async function resolveImage(
   return { image, digest: found.Id, found };
 }
 
-/** The image with the locked digest, wherever its name points by now. */
+/** Finds the image with the locked digest, even if its tag now points to another image. */
 export async function lockedImage(builder: Builder, locked: LockedSandbox): Promise<Image> {
   const { image, dockerfile, context, digest } = locked;
   const missing = `${builder.client} does not have the locked image (${digest})`;
@@ -92,13 +94,14 @@ export async function lockedImage(builder: Builder, locked: LockedSandbox): Prom
   if (!digest || !/^sha256:[0-9a-f]{64}$/.test(digest)) throw new PInspectError("setup", `${missing}. ${remedy}`);
   const local = await inspect(builder, digest);
   if (local) return local;
-  if (dockerfile === null) return obtain(builder, byDigest(image ?? DEFAULT_IMAGE, digest), `${missing}. ${remedy}`);
-  const built = await buildOwn(builder, dockerfile, context);
+  if (dockerfile === null)
+    return findOrPullImage(builder, byDigest(image ?? DEFAULT_IMAGE, digest), `${missing}. ${remedy}`);
+  const built = await buildUserDockerfile(builder, dockerfile, context);
   if (built.Id === digest) return built;
   throw new PInspectError("setup", `${missing}, and the Dockerfile now builds ${built.Id}. ${remedy}`);
 }
 
-/** Adds Node, the guest and the user to an image. Returns the name of the result, which is kept for next time. */
+/** Adds Node, the guest and the user to an image. Returns the name of the new image, which is cached. */
 export async function runtimeImage(builder: Builder, base: Image, sandbox: LockedSandbox): Promise<string> {
   const guest = guestSource();
   const { workspace, home } = placesOf(sandbox);
@@ -116,10 +119,10 @@ export async function runtimeImage(builder: Builder, base: Image, sandbox: Locke
   ].join("\n");
   const name = `${REPOSITORY}/runtime:${sha256(`${dockerfile}${prepare}${sha256(guest)}`).slice(0, 32)}`;
   if (await inspect(builder, name)) return name;
-  await obtain(builder, NODE_IMAGE);
+  await findOrPullImage(builder, NODE_IMAGE);
   builder.notify("Adding Node to the sandbox image (only this once)");
-  await ask(builder.client, ["tag", base.Id, from]);
-  const { ok, said } = await build(builder, ["--network=none", "--tag", name], dockerfile, async (context) => {
+  await runClient(builder.client, ["tag", base.Id, from]);
+  const { ok, lastLines } = await build(builder, ["--network=none", "--tag", name], dockerfile, async (context) => {
     await writeFile(join(context, "prepare"), prepare);
     await writeFile(join(context, "guest"), guest);
     await chmod(join(context, "guest"), 0o644);
@@ -127,32 +130,39 @@ export async function runtimeImage(builder: Builder, base: Image, sandbox: Locke
   if (ok) return name;
   throw new PInspectError(
     "setup",
-    `This image cannot be made into a sandbox. It needs bash, coreutils, libstdc++ and glibc 2.28 or later, so Alpine and other musl images do not work; start from Debian or Ubuntu. ${builder.client} said:\n${said}`,
+    `This image cannot be made into a sandbox. It needs bash, coreutils, libstdc++ and glibc 2.28 or later, so Alpine and other musl images do not work; start from Debian or Ubuntu. ${builder.client} said:\n${lastLines}`,
   );
 }
 
-/** Adds an agent program to a runtime image. Returns the name of the result, which is kept by the program's key. */
+/**
+ * Adds an agent program to a runtime image. Returns the name of the new image, which is cached by the program's key.
+ */
 export async function programImage(builder: Builder, runtime: string, program: ProgramFolder): Promise<string> {
   const name = `${REPOSITORY}/agent:${sha256(`${runtime} ${program.key}`).slice(0, 32)}`;
   if (await inspect(builder, name)) return name;
   builder.notify(`Adding ${program.key} to the sandbox image (only this once)`);
-  const { ok, said } = await build(builder, ["--tag", name], `FROM ${runtime}\nCOPY program ${PROGRAM}`, (context) => {
-    return mirror(program.path, join(context, "program"));
-  });
+  const { ok, lastLines } = await build(
+    builder,
+    ["--tag", name],
+    `FROM ${runtime}\nCOPY program ${PROGRAM}`,
+    (context) => {
+      return mirror(program.path, join(context, "program"));
+    },
+  );
   if (ok) return name;
   throw new PInspectError(
     "setup",
-    `Cannot add ${program.key} to the image. Check that ${builder.client} has disk space. It said:\n${said}`,
+    `Cannot add ${program.key} to the image. Check that ${builder.client} has disk space. It said:\n${lastLines}`,
   );
 }
 
 async function inspect({ client }: Builder, name: string): Promise<Image | null> {
-  const { ok, stdout } = await ask(client, ["image", "inspect", "--", name]);
+  const { ok, stdout } = await runClient(client, ["image", "inspect", "--", name]);
   return ok ? Image.parse(JSON.parse(stdout)[0]) : null;
 }
 
-async function obtain(builder: Builder, name: string, complaint?: string): Promise<Image> {
-  // Podman would take other forms for a path to read.
+async function findOrPullImage(builder: Builder, name: string, failureMessage?: string): Promise<Image> {
+  // Podman would treat some other names as paths to read.
   if (!/^\w[\w.:/@-]*$/.test(name)) {
     throw new PInspectError(
       "input",
@@ -162,21 +172,21 @@ async function obtain(builder: Builder, name: string, complaint?: string): Promi
   const local = await inspect(builder, name);
   if (local) return local;
   builder.notify(`Pulling ${name}`);
-  const { said } = await ask(builder.client, ["pull", "--quiet", name], Infinity);
+  const { lastLines } = await runClient(builder.client, ["pull", "--quiet", name], Infinity);
   const pulled = await inspect(builder, name);
   if (pulled) return pulled;
   const advice = `Cannot pull ${name}. Check the name, your connection and \`${builder.client} login\`.`;
-  throw new PInspectError("setup", `${complaint ?? advice} ${builder.client} said:\n${said}`);
+  throw new PInspectError("setup", `${failureMessage ?? advice} ${builder.client} said:\n${lastLines}`);
 }
 
-/** The context is made from the locked files, so a build sees nothing else of the user's. */
-async function buildOwn(builder: Builder, dockerfile: string, files: FileEntry[] = []): Promise<Image> {
+/** The build context contains only the locked files, so the build cannot see the user's other files. */
+async function buildUserDockerfile(builder: Builder, dockerfile: string, files: FileEntry[] = []): Promise<Image> {
   const key = files.length > 0 ? canonical([dockerfile, files]) : dockerfile;
   const name = `${REPOSITORY}/dockerfile:${sha256(key).slice(0, 32)}`;
   const cached = await inspect(builder, name);
   if (cached) return cached;
   builder.notify("Building the sandbox's Dockerfile");
-  const { said } = await build(builder, ["--tag", name], dockerfile, (context) =>
+  const { lastLines } = await build(builder, ["--tag", name], dockerfile, (context) =>
     writeContext(builder, files, context),
   );
   const built = await inspect(builder, name);
@@ -184,16 +194,17 @@ async function buildOwn(builder: Builder, dockerfile: string, files: FileEntry[]
   const advice = files.length > 0 ? "" : " If it copies files, name their folder in `sandbox.context`.";
   throw new PInspectError(
     "setup",
-    `The sandbox's Dockerfile does not build.${advice} ${builder.client} said:\n${said}`,
+    `The sandbox's Dockerfile does not build.${advice} ${builder.client} said:\n${lastLines}`,
   );
 }
 
 /** COPY keeps modes, so they must not depend on the umask. */
 async function writeContext({ streamBlob }: Builder, files: FileEntry[], context: string): Promise<void> {
   if (files.length === 0) return;
-  if (!streamBlob) throw new Error("the files of the build context are not at hand");
+  if (!streamBlob) throw new Error("the files of the build context are not available");
   const [lost] = writeFiles(asGiven(files), streamBlob, context).skipped;
-  if (lost) throw new PInspectError("setup", printable(`Cannot give ${lost.path} to the build: ${lost.reason}.`));
+  if (lost)
+    throw new PInspectError("setup", printable(`Cannot copy ${lost.path} into the build context: ${lost.reason}.`));
   for (const entry of files) {
     if (entry.type === "folder") await chmod(join(context, entry.path), 0o755);
     if (entry.type === "file") await chmod(join(context, entry.path), modeOf(entry) & 0o755);
@@ -205,7 +216,7 @@ async function build(
   options: string[],
   dockerfile: string,
   fill: (context: string) => Promise<void>,
-): Promise<Answer> {
+): Promise<ClientResult> {
   await mkdir(builder.scratch, { recursive: true, mode: 0o700 });
   const folder = await mkdtemp(join(builder.scratch, "build-"));
   const [file, context] = [join(folder, "Dockerfile"), join(folder, "context")];
@@ -213,7 +224,7 @@ async function build(
     await mkdir(context);
     await writeFile(file, dockerfile);
     await fill(context);
-    return await ask(builder.client, ["build", "--force-rm", "--file", file, ...options, context], Infinity);
+    return await runClient(builder.client, ["build", "--force-rm", "--file", file, ...options, context], Infinity);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -4,7 +4,7 @@ import { Output } from "./output.ts";
 import type { Outlet, Pipes } from "./pipes.ts";
 import { marked, startedBy } from "./processes.ts";
 import { type ExecCall, type ExecResult, GUEST } from "./protocol.ts";
-import { reasonOf } from "./reason.ts";
+import { describeSystemError } from "./reason.ts";
 
 type Exit = Pick<ExecResult, "code" | "signal" | "timedOut">;
 const KILLED: Exit = { code: null, signal: "SIGKILL", timedOut: false };
@@ -38,7 +38,7 @@ export class Commands {
     } catch (error) {
       const culprit = existsSync(call.cwd) ? call.argv[0] : call.cwd;
       if (killed) exit = KILLED;
-      else stderr.add(Buffer.from(`${culprit}: ${reasonOf(error)}\n`));
+      else stderr.add(Buffer.from(`${culprit}: ${describeSystemError(error)}\n`));
     }
     this.killers.delete(id);
     for (const outlet of outlets) outlet.finish();
@@ -54,7 +54,7 @@ export class Commands {
     this.killers.get(id)?.();
   }
 
-  /** Kills everything but the guest and process 1, and waits until it is gone. */
+  /** Kills every process except the guest and process 1, and waits until they are gone. */
   async halt(): Promise<void> {
     // Outside a sandbox, this would hit the user's processes.
     if (__filename !== GUEST || process.ppid > 1) throw new Error("the guest is not in a sandbox of its own");
@@ -77,7 +77,7 @@ export class Commands {
     }
   }
 
-  /** A command that is killed has ended only when all that it started is gone. */
+  /** Waits for a command to exit. If the command was killed, also waits until all its processes are gone. */
   private wait(id: number, child: ChildProcess, mark: number | null, seconds: number | null): Promise<Exit> {
     return new Promise((resolve, reject) => {
       child.on("error", reject);
@@ -101,7 +101,7 @@ export class Commands {
   }
 }
 
-/** A process may fork between the look and the kill, so this looks again until it finds none. */
+/** A process may fork between being found and being killed, so this repeats until it finds no process. */
 async function killUntilGone(find: () => number[]): Promise<void> {
   for (let round = 0, targets = find(); round < 1000 && targets.length > 0; round++, targets = find()) {
     for (const target of targets) kill(target);

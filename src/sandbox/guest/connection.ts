@@ -1,14 +1,14 @@
 import { Duplex } from "node:stream";
 import type { ConnectionMessage } from "./protocol.ts";
 
-/** The most that one side may send ahead of the other's reading. */
+/** The maximum number of unacknowledged bytes that one side may send. */
 export const WINDOW_BYTES = 256 * 1024;
 /** Counted for each frame besides its content, so that tiny frames cannot pile up. */
 const FRAME_COST = 256;
 
 type Send = (message: ConnectionMessage, body?: Uint8Array, done?: () => void) => void;
 
-/** One end of a TCP connection carried in frames. A slow reader holds up its own connection only. */
+/** One end of a TCP connection that is carried in frames. A slow reader blocks only its own connection. */
 export class Connection extends Duplex {
   readonly id: number;
   private readonly send: Send;
@@ -40,7 +40,7 @@ export class Connection extends Duplex {
     } else {
       this.peerClosed = true;
       this.resumeWriting();
-      // What arrived before an orderly end is still to be read.
+      // After a normal end, let the reader consume the remaining data first.
       if (this.peerEnded && !this.readableEnded) this.once("end", () => this.destroy());
       else this.destroy();
     }

@@ -13,15 +13,15 @@ import {
 } from "node:fs";
 import { decodePath, encodePath } from "./paths.ts";
 import {
+  type ByteRange,
   type ListCall,
   type Listed,
   PAGE_ENTRIES,
   PATH_BYTES,
   type ReadResult,
-  type Stretch,
   TARGET_LENGTH,
 } from "./protocol.ts";
-import { reasonOf } from "./reason.ts";
+import { describeSystemError } from "./reason.ts";
 
 export const IS_ROOT = process.getuid?.() === 0;
 /** The unit in which `stat` counts the space that a file takes. */
@@ -30,11 +30,11 @@ const BLOCK_BYTES = 512n;
 /** Hands out listings a page at a time, so that a large one takes little of the sandbox's memory. */
 export class Listings {
   private readonly walks = new Map<string, Iterator<Listed>>();
-  /** The stamp of each path of the system. */
+  /** Maps each path in the file system to its stamp at the time of `mark`. */
   private readonly marked = new Map<string, string>();
 
   mark(except: string[]): void {
-    for (const entry of walk({ folder: "/", paths: ["."], except })) this.marked.set(entry.path, stampOf(entry));
+    for (const entry of walk({ folder: "/", paths: ["."], except })) this.marked.set(entry.path, getChangeStamp(entry));
   }
 
   /** A page that is not full is the last. */
@@ -50,13 +50,13 @@ export class Listings {
     return page;
   }
 
-  /** Of a folder that is gone, the content is not listed. */
+  /** Lists the changes since `mark`. The contents of a deleted folder are not listed. */
   private *changes(call: ListCall, but: string[]): Generator<Listed> {
     const gone = new Set(this.marked.keys());
     for (const entry of walk(call)) {
       const { path } = entry;
       gone.delete(path);
-      if (this.marked.get(path) === stampOf(entry)) continue;
+      if (this.marked.get(path) === getChangeStamp(entry)) continue;
       if (!but.some((top) => `${path}/`.startsWith(`${top}/`))) yield entry;
     }
     for (const path of gone) {
@@ -65,18 +65,18 @@ export class Listings {
   }
 }
 
-/** Every change to a file moves its `ctime`, which no program can set. */
-function stampOf(entry: Listed): string {
+/** Returns a value that changes whenever the file does. Every change updates `ctime`, which no program can set. */
+function getChangeStamp(entry: Listed): string {
   return "ctime" in entry ? `${entry.ctime} ${"size" in entry ? entry.size : ""}` : entry.type;
 }
 
-/** Level by level, following no link. A folder that cannot be read comes a second time, as skipped. */
+/** Walks breadth first and follows no links. A folder that cannot be read is yielded again as skipped. */
 function* walk({ folder, paths, except }: Pick<ListCall, "folder" | "paths" | "except">): Generator<Listed> {
   const seen = new Set(except);
   const folders = paths.includes(".") ? ["."] : [];
   function* visit(path: string): Generator<Listed> {
     if (seen.has(path)) return;
-    const entry = describe(folder, path);
+    const entry = readEntry(folder, path);
     if (entry.type === "folder") folders.push(path);
     yield entry;
   }
@@ -87,10 +87,10 @@ function* walk({ folder, paths, except }: Pick<ListCall, "folder" | "paths" | "e
   for (const parent of folders) {
     let names: Buffer[] = [];
     try {
-      names = reach(folder, parent, (full) => readdirSync(full, "buffer"));
+      names = withAccess(folder, parent, (full) => readdirSync(full, "buffer"));
     } catch (error) {
-      // Root can remove the very folder, which leaves it empty.
-      if (!IS_ROOT || parent !== "." || existsSync(folder)) yield skipped(parent, reasonOf(error));
+      // Root can delete the top folder itself. That is treated as an empty folder.
+      if (!IS_ROOT || parent !== "." || existsSync(folder)) yield skipped(parent, describeSystemError(error));
     }
     for (const name of names) {
       const path = parent === "." ? decodePath(name) : `${parent}/${decodePath(name)}`;
@@ -105,14 +105,14 @@ function skipped(path: string, reason: string): Listed {
   return { type: "skipped", path, reason };
 }
 
-/** `folder`, then each step from it to `path`. */
+/** Returns `folder` and each path between it and `path`, including `path`. */
 function stepsTo(folder: string, path: string): Buffer[] {
   const parts = [folder, ...path.split("/")];
   return parts.map((_, index) => encodePath(parts.slice(0, index + 1).join("/")));
 }
 
-/** The subject may have taken its own permissions away. They are given back only for as long as `use` takes. */
-function reach<T>(folder: string, path: string, use: (full: Buffer) => T): T {
+/** Calls `use` with the full path. If the subject removed its own permissions, they are restored during the call. */
+function withAccess<T>(folder: string, path: string, use: (full: Buffer) => T): T {
   try {
     return use(encodePath(`${folder}/${path}`));
   } catch (error) {
@@ -123,7 +123,7 @@ function reach<T>(folder: string, path: string, use: (full: Buffer) => T): T {
       if ((stats.mode & needed) === needed) continue;
       chmodSync(step, stats.mode | needed);
       try {
-        return reach(folder, path, use);
+        return withAccess(folder, path, use);
       } finally {
         chmodSync(step, stats.mode);
       }
@@ -135,7 +135,7 @@ function reach<T>(folder: string, path: string, use: (full: Buffer) => T): T {
 /** Whether `path` exists with no link on the way to it. */
 export function isReachable(folder: string, path: string): boolean {
   try {
-    return reach(folder, path, (full) => {
+    return withAccess(folder, path, (full) => {
       return stepsTo(folder, path).every((step) => lstatSync(step).isDirectory() || step.equals(full));
     });
   } catch {
@@ -143,23 +143,28 @@ export function isReachable(folder: string, path: string): boolean {
   }
 }
 
-function describe(folder: string, path: string): Listed {
+function readEntry(folder: string, path: string): Listed {
   try {
-    return reach(folder, path, (full) => entryOf(path, full, lstatSync(full, { bigint: true })));
+    return withAccess(folder, path, (full) => toListedEntry(path, full, lstatSync(full, { bigint: true })));
   } catch (error) {
-    return skipped(path, reasonOf(error));
+    return skipped(path, describeSystemError(error));
   }
 }
 
-function entryOf(path: string, full: Buffer, stats: BigIntStats): Listed {
+function toListedEntry(path: string, full: Buffer, stats: BigIntStats): Listed {
   const mode = Number(stats.mode) & 0o7777;
   const owner = IS_ROOT && stats.uid + stats.gid > 0n ? `${stats.uid}:${stats.gid}` : undefined;
-  const found = { path, mtime: safe(stats.mtimeNs / 1000n), ctime: safe(stats.ctimeNs / 1000n), owner };
+  const found = {
+    path,
+    mtime: toSafeInteger(stats.mtimeNs / 1000n),
+    ctime: toSafeInteger(stats.ctimeNs / 1000n),
+    owner,
+  };
   if (stats.isDirectory()) return { type: "folder", ...found, mode };
   if (stats.isFile()) {
     const inode = stats.nlink > 1n ? String(stats.ino) : undefined;
     const sparse = stats.blocks * BLOCK_BYTES < stats.size || undefined;
-    return { type: "file", ...found, size: safe(stats.size), mode, inode, sparse };
+    return { type: "file", ...found, size: toSafeInteger(stats.size), mode, inode, sparse };
   }
   if (!stats.isSymbolicLink()) {
     const special = stats.isFIFO() ? "pipe" : "socket";
@@ -169,18 +174,21 @@ function entryOf(path: string, full: Buffer, stats: BigIntStats): Listed {
   return target.length > TARGET_LENGTH ? skipped(path, "its target is too long") : { type: "link", ...found, target };
 }
 
-function safe(value: bigint): number {
+function toSafeInteger(value: bigint): number {
   return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Number(value), Number.MAX_SAFE_INTEGER));
 }
 
-/** Reads at most each stretch. A file that has become a link or a pipe since it was listed is not read. */
-export function read(folder: string, stretches: Stretch[]): { value: ReadResult; body: Buffer } {
+/**
+ * Reads up to the requested size of each range. A file that has become a link or a pipe since it was listed is not
+ * read.
+ */
+export function read(folder: string, stretches: ByteRange[]): { value: ReadResult; body: Buffer } {
   const body = Buffer.allocUnsafe(stretches.reduce((sum, { size }) => sum + size, 0));
   let offset = 0;
   const value = stretches.map(({ path, start, size }) => {
     let fd: number | undefined;
     try {
-      fd = reach(folder, path, (full) =>
+      fd = withAccess(folder, path, (full) =>
         openSync(full, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK),
       );
       if (!fstatSync(fd).isFile()) return "it is no longer a plain file";
@@ -188,7 +196,7 @@ export function read(folder: string, stretches: Stretch[]): { value: ReadResult;
       offset += bytes;
       return bytes;
     } catch (error) {
-      return reasonOf(error);
+      return describeSystemError(error);
     } finally {
       if (fd !== undefined) closeSync(fd);
     }

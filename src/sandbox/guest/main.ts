@@ -10,7 +10,7 @@ import { Pipes } from "./pipes.ts";
 import { callerOf } from "./processes.ts";
 import { type GuestCall, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "./protocol.ts";
 import { put, removePaths, setAttributes } from "./put.ts";
-import { reasonOf } from "./reason.ts";
+import { describeSystemError } from "./reason.ts";
 
 const commands = new Commands(new Pipes(process.argv.slice(2).map(Number)));
 const connections = new Map<number, Connection>();
@@ -81,7 +81,12 @@ async function answer(id: number, call: GuestCall, body: Buffer): Promise<void> 
     checkMemory();
     send({ kind: "result", id, value: result.value }, result.body);
   } catch (error) {
-    send({ kind: "failure", id, reason: reasonOf(error), isFull: (error as NodeJS.ErrnoException).code === "ENOSPC" });
+    send({
+      kind: "failure",
+      id,
+      reason: describeSystemError(error),
+      isFull: (error as NodeJS.ErrnoException).code === "ENOSPC",
+    });
   }
 }
 

@@ -3,7 +3,10 @@ import { existsSync, readFileSync } from "node:fs";
 /** Where a container's kernel counts the processes it killed for memory, under cgroup v2 and v1. */
 export const OOM_COUNTERS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
 
-/** Exits once the kernel has killed a process of this container for memory. Returns the check, to run it sooner. */
+/**
+ * Exits once the kernel has killed a process in this container for using too much memory. Returns the check, so that it
+ * can also be run on demand.
+ */
 export function exitOnOom(): () => void {
   const counter = OOM_COUNTERS.find((path) => existsSync(path));
   if (counter === undefined) return () => {};

@@ -4,7 +4,9 @@ import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 
 const READ = constants.O_RDONLY | constants.O_NONBLOCK;
-/** Node cannot make a pipe, so bash makes some and holds them until the guest has opened them through /proc. */
+/**
+ * Node cannot create a pipe, so bash creates some and keeps them open until the guest has opened them through /proc.
+ */
 const MAKE = "exec 3< <(:) 4< <(:) 5< <(:) || exit; wait; echo; read";
 const MADE = [3, 4, 5];
 /** A pipe holds at most 1 MiB, so this many reads empty it. */
@@ -34,7 +36,7 @@ export class Pipes {
     }
   }
 
-  /** Calls `use` at a moment when it can take `count` pipes. */
+  /** Calls `use` once `count` pipes are available. */
   async reserve<T>(count: number, use: () => T): Promise<T> {
     while (this.idle.length < count) await this.make();
     return use();

@@ -1,4 +1,4 @@
-// What /proc says of the sandbox's processes. Any of them may be gone by the time it is read.
+// Reads the sandbox's processes from /proc. Any process may exit while it is being read.
 import { readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 
 interface Process {
@@ -9,13 +9,13 @@ interface Process {
 }
 
 /**
- * Which memory a core dump holds: nine bits that a child inherits across `fork`, `exec` and `setsid`, and that change
- * nothing else. They mark the processes of one command, where a sandbox has no control groups to do so.
+ * `coredump_filter` has nine bits that a child inherits across `fork`, `exec` and `setsid`, and that affect only core
+ * dumps. They are used to mark the processes of one command, because a sandbox has no control groups for that.
  */
 const MARK = "coredump_filter";
 const MARKS = 512;
 
-function attempt<T>(act: () => T, otherwise: T): T {
+function tryOr<T>(act: () => T, otherwise: T): T {
   try {
     return act();
   } catch {
@@ -24,7 +24,7 @@ function attempt<T>(act: () => T, otherwise: T): T {
 }
 
 function read(pid: number | "self", file: string): string {
-  return attempt(() => readFileSync(`/proc/${pid}/${file}`, "utf8"), "");
+  return tryOr(() => readFileSync(`/proc/${pid}/${file}`, "utf8"), "");
 }
 
 function pids(): number[] {
@@ -33,7 +33,7 @@ function pids(): number[] {
     .filter((pid) => pid > 1 && pid !== process.pid);
 }
 
-/** Without the guest, process 1 and those that only wait to be reaped. */
+/** Lists the processes, except the guest, process 1 and zombies. */
 function processes(): Map<number, Process> {
   const found = pids().flatMap((pid): [number, Process][] => {
     const [, name = "", state, parent, session] = /^\d+ \((.*)\) (\S) (\d+) \d+ (\d+)/s.exec(read(pid, "stat")) ?? [];
@@ -44,25 +44,25 @@ function processes(): Map<number, Process> {
 }
 
 /** A process and its ancestors, the oldest first. */
-function lineOf(pid: number, all: Map<number, Process>): Process[] {
-  const line: Process[] = [];
-  for (let one = all.get(pid); one && line.length < all.size; one = all.get(one.parent)) line.unshift(one);
-  return line;
+function getAncestry(pid: number, all: Map<number, Process>): Process[] {
+  const ancestry: Process[] = [];
+  for (let one = all.get(pid); one && ancestry.length < all.size; one = all.get(one.parent)) ancestry.unshift(one);
+  return ancestry;
 }
 
-function markOf(pid: number | "self"): number {
+function readMark(pid: number | "self"): number {
   return Number.parseInt(read(pid, MARK), 16);
 }
 
 /** Calls `start`, and marks what it starts with a value that no process has. The mark is null if none can be set. */
 export function marked<T>(start: () => T): { started: T; mark: number | null } {
-  const usual = markOf("self");
-  const taken = new Set([usual, ...pids().map(markOf)]);
+  const usual = readMark("self");
+  const taken = new Set([usual, ...pids().map(readMark)]);
   let mark = 0;
   while (mark < MARKS && taken.has(mark)) mark++;
-  const set = (value: number): void => attempt(() => writeFileSync(`/proc/self/${MARK}`, `${value}`), undefined);
+  const set = (value: number): void => tryOr(() => writeFileSync(`/proc/self/${MARK}`, `${value}`), undefined);
   if (mark < MARKS) set(mark);
-  const isSet = markOf("self") === mark;
+  const isSet = readMark("self") === mark;
   try {
     return { started: start(), mark: isSet ? mark : null };
   } finally {
@@ -73,13 +73,13 @@ export function marked<T>(start: () => T): { started: T; mark: number | null } {
 /** The living processes that a command started: those with its mark or in its session, and their descendants. */
 export function startedBy(command: number, mark: number | null): number[] {
   const all = processes();
-  const own = new Set([...all.values()].filter(({ pid, session }) => session === command || markOf(pid) === mark));
-  return [...all.keys()].filter((pid) => lineOf(pid, all).some((one) => own.has(one)));
+  const own = new Set([...all.values()].filter(({ pid, session }) => session === command || readMark(pid) === mark));
+  return [...all.keys()].filter((pid) => getAncestry(pid, all).some((one) => own.has(one)));
 }
 
 /**
- * The names of the processes from a command down to the one that connected from port `from` to port `to`. Empty if
- * that one is gone, or has left its command.
+ * Returns the names of the processes from a command down to the process that connected from port `from` to port `to`.
+ * The list is empty if that process has exited or no longer descends from a command.
  */
 export function callerOf(from: number, to: number): string[] {
   const portOf = (address = ""): number => Number.parseInt(address.slice(-4), 16);
@@ -87,13 +87,13 @@ export function callerOf(from: number, to: number): string[] {
   const inode = rows.find((row) => portOf(row[1]) === from && portOf(row[2]) === to && row[9] !== "0")?.[9];
   const holds = (pid: number): boolean => {
     const isIt = (fd: string): boolean =>
-      attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`), "") === `socket:[${inode}]`;
-    return attempt(() => readdirSync(`/proc/${pid}/fd`), []).some(isIt);
+      tryOr(() => readlinkSync(`/proc/${pid}/fd/${fd}`), "") === `socket:[${inode}]`;
+    return tryOr(() => readdirSync(`/proc/${pid}/fd`), []).some(isIt);
   };
   const all = processes();
-  const [line = []] = [...all.keys()]
+  const [ancestry = []] = [...all.keys()]
     .filter(holds)
-    .map((pid) => lineOf(pid, all))
+    .map((pid) => getAncestry(pid, all))
     .sort((a, b) => b.length - a.length);
-  return line[0]?.parent === process.pid ? line.map(({ name }) => name) : [];
+  return ancestry[0]?.parent === process.pid ? ancestry.map(({ name }) => name) : [];
 }

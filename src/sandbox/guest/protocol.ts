@@ -1,27 +1,27 @@
-// What the host and the guest say to each other. The guest's side of it is a claim, which the host checks.
+// The messages between the host and the guest. The host validates everything that the guest sends.
 
 /**
- * `more` adds to the file before it, and a `hole` is a file that has only a size. A `hard-link` has as its target a
- * path that was placed before.
+ * A file system entry to create. `more` appends to the previous file, and `hole` is a sparse file with no content. The
+ * target of a `hard-link` is a path that was created earlier.
  */
-export type Placement =
+export type NewEntry =
   | { type: "file" | "more"; path: string; size: number; sparse?: true | undefined }
   | { type: "hole"; path: string; size: number }
   | { type: "folder" | "pipe" | "socket"; path: string }
   | { type: "link" | "hard-link"; path: string; target: string };
 
-/** Null leaves it as it is. Times are in microseconds since 1970. */
+/** A null attribute is left unchanged. Times are in microseconds since 1970. */
 export interface Attributes {
   path: string;
   mode: number | null;
   mtime: number | null;
-  /** `UID:GID`. Only root can give a file away. */
+  /** `UID:GID`. Only root can change a file's owner. */
   owner?: string | undefined;
 }
 
 type Found = { path: string; mtime: number; ctime?: number; owner?: string | undefined };
 
-/** Only a file with several names has an `inode`, and only a listing of changes has what is `gone`. */
+/** `inode` is set only for a file with several names. `gone` occurs only in a listing of changes. */
 export type Listed =
   | ({ type: "file"; size: number; mode: number; inode?: string | undefined; sparse?: true | undefined } & Found)
   | ({ type: "folder"; mode: number } & Found)
@@ -29,8 +29,8 @@ export type Listed =
   | { type: "gone"; path: string }
   | { type: "skipped"; path: string; reason: string; special?: "pipe" | "socket" | undefined };
 
-/** A part of a file. */
-export interface Stretch {
+/** A byte range of a file. */
+export interface ByteRange {
   path: string;
   start: number;
   size: number;
@@ -63,14 +63,14 @@ export interface ListCall {
   folder: string;
   paths: string[];
   except: string[];
-  /** Lists only what differs from the `mark`, and below these paths only what is gone. */
+  /** If set, lists only what changed since `mark`. Under these paths, only deletions are listed. */
   changesBut?: string[] | undefined;
-  /** Starts the listing afresh. */
+  /** Starts a new listing instead of continuing the current one. */
   first: boolean;
 }
 
 export const PAGE_ENTRIES = 500;
-/** With its folder before it, a path must stay within the system's 4,096 bytes. */
+/** A path must stay within the system's limit of 4,096 bytes even with its folder as a prefix. */
 export const PATH_BYTES = 4000;
 export const TARGET_LENGTH = 4096;
 
@@ -82,19 +82,19 @@ export type GuestCall =
   | { op: "kill"; call: number }
   | { op: "halt" }
   | { op: "listen"; port: number }
-  /** The connection arrives as if through a listener on the port `route`, which is no real one. */
+  /** The connection is reported as if it had arrived on the port `route`, which is not a real port. */
   | { op: "dial"; host: string; port: number; route: number }
   | { op: "caller"; connection: number }
-  | { op: "put"; folder: string; entries: Placement[] }
+  | { op: "put"; folder: string; entries: NewEntry[] }
   | { op: "remove"; folder: string; paths: string[] }
   | { op: "mark"; except: string[] }
   | { op: "attributes"; folder: string; entries: Attributes[] }
-  | { op: "read"; folder: string; stretches: Stretch[] };
+  | { op: "read"; folder: string; stretches: ByteRange[] };
 
-/** For each stretch asked for: the number of bytes in the body, or why it could not be read. */
+/** For each requested range, the number of its bytes in the body, or the reason why it could not be read. */
 export type ReadResult = (number | string)[];
 
-/** Of one connection. An `ack` says that `bytes` of `data` were consumed. */
+/** A message about one connection. An `ack` says that `bytes` of `data` were consumed. */
 export type ConnectionMessage =
   { kind: "data" | "end" | "close"; id: number } | { kind: "ack"; id: number; bytes: number };
 
@@ -106,7 +106,7 @@ export type GuestMessage =
   | { kind: "result"; id: number; value: unknown }
   | { kind: "failure"; id: number; reason: string; isFull?: boolean | undefined };
 
-/** Open at once through one sandbox's ports; further ones are closed. */
+/** The maximum number of open connections through one sandbox's ports. Further connections are closed. */
 export const MAX_CONNECTIONS = 256;
 
 /** Where every engine puts the guest. */

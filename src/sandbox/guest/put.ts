@@ -24,12 +24,12 @@ import {
 import { createServer } from "node:net";
 import { IS_ROOT, isReachable } from "./list.ts";
 import { encodePath } from "./paths.ts";
-import type { Attributes, Placement } from "./protocol.ts";
+import type { Attributes, NewEntry } from "./protocol.ts";
 
 const ZEROS = Buffer.alloc(4096);
 
 /** Writes entries under `folder`. Whatever is in the way is removed, and no link below `folder` is followed. */
-export function put(folder: string, entries: Placement[], contents: Buffer): void {
+export function put(folder: string, entries: NewEntry[], contents: Buffer): void {
   mkdirSync(folder, { recursive: true });
   makeFolder(encodePath(folder));
   const made = new Set<string>();
@@ -86,16 +86,19 @@ export function setAttributes(folder: string, entries: Attributes[]): void {
   for (const { path, mode, mtime, owner = "0:0" } of entries) {
     const full = encodePath(`${folder}/${path}`);
     const [uid = 0, gid = 0] = owner.split(":").map(Number);
-    // Before the mode, since a new owner clears the set-user-id bit.
+    // Set the owner before the mode, because changing the owner clears the set-user-id bit.
     if (IS_ROOT) lchownSync(full, uid, gid);
-    // The half keeps rounding from losing a microsecond. As a number, a time before 1970 would mean the present.
+    // Adding half a microsecond prevents rounding down. A string is used because Node treats a negative number as now.
     const seconds = String(((mtime ?? 0) + 0.5) / 1e6);
     if (mtime !== null) lutimesSync(full, seconds, seconds);
     if (mode !== null) chmodSync(full, mode);
   }
 }
 
-/** Makes it under a plain, short name first: `mkfifo` takes only text, and a socket's address must be short. */
+/**
+ * Creates the pipe or socket under a short temporary name, because `mkfifo` takes only text and a socket's address must
+ * be short.
+ */
 function makeSpecial(type: "pipe" | "socket", folder: string, path: Buffer): void {
   const address = `${folder}/.${type}-${process.hrtime.bigint()}`;
   const server = type === "socket" ? createServer().on("error", () => {}) : null;

@@ -44,10 +44,10 @@ export class Channel {
   private lastCall = 0;
   private lastConnection = 0;
   private backlog = 0;
-  private deaf = false;
+  private stoppedReading = false;
   private failure: Error | null = null;
 
-  /** After `onBreach` nothing more is read, and calls wait for `fail`. */
+  /** After `onBreach` is called, nothing more is read, and pending calls wait until `fail` is called. */
   constructor(input: Readable, output: Writable, onBreach: (detail: string) => void) {
     this.output = output;
     const feed = frameReader<GuestMessage>({
@@ -57,13 +57,13 @@ export class Channel {
     });
     input.on("data", (chunk: Buffer) => {
       try {
-        if (!this.deaf) feed(chunk);
+        if (!this.stoppedReading) feed(chunk);
       } catch (error) {
-        this.deaf = true;
+        this.stoppedReading = true;
         onBreach(error instanceof z.ZodError ? "a message has the wrong form" : printable(excerpt(messageOf(error))));
       }
     });
-    // A broken pipe shows as the end of the engine's process, which says more.
+    // A broken pipe is ignored here, because the exit of the engine's process gives a better explanation.
     input.on("error", () => {});
     output.on("error", () => {});
   }
@@ -78,7 +78,7 @@ export class Channel {
     return { id, reply };
   }
 
-  /** Returns the function that undoes it. A port keeps its first listener. */
+  /** Registers the listener for a port, and returns a function that removes it. Throws if the port already has one. */
   route(port: number, onConnection: (socket: Duplex) => void): () => void {
     if (this.listeners.has(port)) throw new Error(`Port ${port} is already in use in the sandbox.`);
     this.listeners.set(port, onConnection);
@@ -87,7 +87,7 @@ export class Channel {
 
   /** Rejects every call, now and later, and drops every connection. */
   fail(error: Error): void {
-    this.deaf = true;
+    this.stoppedReading = true;
     this.failure ??= error;
     for (const { reject } of this.pending.values()) reject(this.failure);
     this.pending.clear();
@@ -95,7 +95,7 @@ export class Channel {
   }
 
   private send(message: HostMessage, body?: Uint8Array, done?: () => void): void {
-    if (this.deaf) return;
+    if (this.stoppedReading) return;
     this.backlog++;
     writeFrame(this.output, message, body, () => {
       this.backlog--;
@@ -113,7 +113,7 @@ export class Channel {
   }
 
   private receive(message: GuestMessage, body: Buffer): void {
-    if (this.deaf) return;
+    if (this.stoppedReading) return;
     if (message.kind === "connect") {
       this.connect(message.id, message.port);
     } else if (message.kind === "result" || message.kind === "failure") {

@@ -1,4 +1,5 @@
-// Lists a sandbox's folder and takes its files out, a bounded batch at a time. Whatever is left out is in the listing.
+// Lists a sandbox's folder and copies its files out in bounded batches. Files that are not copied are listed as
+// skipped.
 import { posix } from "node:path";
 import * as z from "zod";
 import { byPath, type FileEntry, type KeepBlob, Mode, Owner } from "../../base/files.ts";
@@ -6,17 +7,17 @@ import type { Delta } from "../../base/listings.ts";
 import { PIECE_BYTES } from "../../base/pieces.ts";
 import { grouped, MIB } from "../../base/units.ts";
 import {
+  type ByteRange,
   type ListCall,
   type Listed,
   PAGE_ENTRIES,
   PATH_BYTES,
-  type Stretch,
   TARGET_LENGTH,
 } from "../guest/protocol.ts";
 import type { CollectOptions } from "../types.ts";
 import { type Ask, batches, isInside } from "./transfer.ts";
 
-/** What one line of a log can hold twice over, for the workspace and the home. */
+/** The limits of one listing. A log line must have room for two listings: the workspace and the home. */
 const LISTING = { entries: 500_000, bytes: 96 * MIB };
 /** JSON may spend six bytes on each byte of a path and of a link's target. */
 const ENTRY_BYTES = 13 * 4096;
@@ -52,7 +53,7 @@ const Entry: z.ZodType<Listed> = z.discriminatedUnion("type", [
 const Page = z.array(Entry).max(PAGE_ENTRIES);
 const Sizes = z.array(z.union([z.int().min(0), reason]));
 
-/** With `changesBut`, only what differs from the mark. */
+/** With `changesBut`, only the changes since `mark` are collected. */
 type Options = CollectOptions & Pick<ListCall, "changesBut">;
 
 export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, options: Options): Promise<Delta> {
@@ -69,7 +70,9 @@ export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, opt
   const small: Names[] = [];
   let room = options.disk * MIB;
   // Sparse files can exceed the disk limit, so they come last and crowd out no other file.
-  const files = byInode(listed).sort(([a], [b]) => Number(a.sparse ?? 0) - Number(b.sparse ?? 0) || a.size - b.size);
+  const files = groupByInode(listed).sort(
+    ([a], [b]) => Number(a.sparse ?? 0) - Number(b.sparse ?? 0) || a.size - b.size,
+  );
   const tooLarge = `with its holes filled, it does not fit the disk of ${grouped(options.disk)} MiB`;
   for (const names of files) {
     room -= names[0].size;
@@ -79,7 +82,7 @@ export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, opt
   }
   for (const batch of batches(small, ([{ size }]) => size)) {
     const stretches = batch.map(([{ path, size }]) => ({ path, start: 0, size }));
-    const contents = await readStretches(ask, folder, stretches);
+    const contents = await readRanges(ask, folder, stretches);
     for (const [index, names] of batch.entries()) {
       const content = contents[index] ?? "";
       add(names, typeof content === "string" ? content : { sha256: await keep([content]), size: content.length });
@@ -89,7 +92,7 @@ export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, opt
   return { removed, files: entries.sort(byPath) };
 }
 
-function byInode(listed: Listed[]): Names[] {
+function groupByInode(listed: Listed[]): Names[] {
   const files = new Map<string | ListedFile, Names>();
   for (const entry of listed) {
     if (entry.type !== "file") continue;
@@ -134,7 +137,7 @@ async function keepLarge(ask: Ask, folder: string, { path, size }: ListedFile, k
   async function* pieces(): AsyncGenerator<Buffer> {
     while (start < size) {
       const wanted = Math.min(PIECE_BYTES, size - start);
-      const [piece = ""] = await readStretches(ask, folder, [{ path, start, size: wanted }]);
+      const [piece = ""] = await readRanges(ask, folder, [{ path, start, size: wanted }]);
       if (typeof piece === "string") throw new Unreadable(piece);
       start += piece.length;
       yield piece;
@@ -150,7 +153,7 @@ async function keepLarge(ask: Ask, folder: string, { path, size }: ListedFile, k
 }
 
 /** A string in place of the content says why the file could not be read. */
-function readStretches(ask: Ask, folder: string, stretches: Stretch[]): Promise<(Buffer | string)[]> {
+function readRanges(ask: Ask, folder: string, stretches: ByteRange[]): Promise<(Buffer | string)[]> {
   return ask({
     call: { op: "read", folder, stretches },
     replyBytes: stretches.reduce((sum, { size }) => sum + size, 0),

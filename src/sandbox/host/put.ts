@@ -1,21 +1,22 @@
 // Moves files into a sandbox, a bounded batch at a time.
 import { type FileEntry, modeOf, type StreamBlob } from "../../base/files.ts";
-import type { Attributes, Placement } from "../guest/protocol.ts";
+import type { Attributes, NewEntry } from "../guest/protocol.ts";
 import { type Ask, batches, isInside } from "./transfer.ts";
 
-type Part = Placement & { content?: Buffer };
+type Part = NewEntry & { content?: Buffer };
 
 export async function putFiles(ask: Ask, folder: string, entries: FileEntry[], stream: StreamBlob): Promise<void> {
   const kept = entries.filter((entry) => entry.type !== "skipped" || (entry.special ?? entry.size) !== undefined);
   const outside = kept.find((entry) => !isInside(entry.path));
   if (outside) throw new Error(`${JSON.stringify(outside.path)} is not a path inside ${folder}.`);
   const parse = (): null => null;
-  for (const batch of batches(partsOf(kept, stream), ({ content }) => content?.length ?? 0)) {
+  for (const batch of batches(splitIntoParts(kept, stream), ({ content }) => content?.length ?? 0)) {
     const body = Buffer.concat(batch.flatMap(({ content }) => content ?? []));
     await ask({ call: { op: "put", folder, entries: batch.map(({ content, ...rest }) => rest) }, body, parse });
   }
-  // Last, and a folder after its content: writing changes a folder's time, and its mode may forbid writing.
-  for (const batch of batches(kept.flatMap(attributesOf).reverse(), () => 0)) {
+  // Set attributes last, and a folder's after its contents: writing changes a folder's time, and its mode may forbid
+  // writing.
+  for (const batch of batches(kept.flatMap(getAttributes).reverse(), () => 0)) {
     await ask({ call: { op: "attributes", folder, entries: batch }, parse });
   }
 }
@@ -28,7 +29,7 @@ export async function removeFiles(ask: Ask, folder: string, paths: string[]): Pr
   }
 }
 
-function* partsOf(entries: FileEntry[], stream: StreamBlob): Generator<Part> {
+function* splitIntoParts(entries: FileEntry[], stream: StreamBlob): Generator<Part> {
   const firstNames = new Map<string, string>();
   for (const entry of entries) {
     const { path } = entry;
@@ -55,7 +56,7 @@ function* partsOf(entries: FileEntry[], stream: StreamBlob): Generator<Part> {
   }
 }
 
-function attributesOf(entry: FileEntry): Attributes[] {
+function getAttributes(entry: FileEntry): Attributes[] {
   if (entry.type === "skipped") return [];
   const { path, mtime = null, owner } = entry;
   return [{ path, mode: entry.type === "link" ? null : modeOf(entry), mtime, owner }];

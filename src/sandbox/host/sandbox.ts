@@ -9,7 +9,7 @@ import { excerpt, printable } from "../../base/text.ts";
 import { OUT_OF_MEMORY } from "../environment.ts";
 import { Connection } from "../guest/connection.ts";
 import type { GuestCall } from "../guest/protocol.ts";
-import { below, NOT_KEPT, type Places, placesOf } from "../places.ts";
+import { below, placesOf, type SandboxFolders, UNRECORDED_FOLDERS } from "../places.ts";
 import {
   type CollectOptions,
   type Command,
@@ -38,26 +38,26 @@ export interface Launch {
   options?: { env?: NodeJS.ProcessEnv; cwd?: string; uid?: number; gid?: number };
   /** Descriptors to pass on, from 3. */
   descriptors?: number[];
-  /** What each command inside gets; see `variablesOf`. */
+  /** The environment of each command in the sandbox; see `buildEnvironment`. */
   variables: Record<string, string>;
-  /** Default: the usual ones. */
-  places?: Places;
+  /** Defaults to the standard workspace and home. */
+  places?: SandboxFolders;
   signal?: AbortSignal | undefined;
-  /** How long the guest may take over an answer that should come at once. Default: 60. */
+  /** The timeout for a guest's reply that should be immediate. Default: 60. */
   patienceSeconds?: number;
-  /** What it means when that time passes. Default: the guest has crashed. */
+  /** The loss to report after that timeout. Default: the guest has crashed. */
   silence?: Loss;
   /** Called once the guest answers, to watch from outside. Returns the function that stops watching. */
   watch?(pid: number, lose: (loss: Loss) => void): () => void;
-  /** The engine's own account of an exit that nobody asked for; null leaves it to the exit status. */
+  /** Explains an unexpected exit. If it returns null, the exit status decides. */
   explain?(exit: Exit): Promise<Loss | null>;
-  /** Removes what may outlast the command line. `orderly` says that the guest left when asked. */
+  /** Removes anything that may outlive the command line. `orderly` means that the guest exited when it was asked to. */
   remove?(orderly: boolean): Promise<void>;
 }
 
 export const MEMORY_LOSS: Loss = { end: "limit:resources", detail: "the sandbox used more memory than its limit" };
 
-const SILENCE: Loss = { end: "crashed", detail: "the sandbox's guest process stopped answering" };
+const UNRESPONSIVE: Loss = { end: "crashed", detail: "the sandbox's guest process stopped answering" };
 const CLOSE_MS = 10_000;
 const HEARTBEAT_MS = 15_000;
 /** Timers overflow after about 24 days. */
@@ -76,7 +76,7 @@ const GuestExecResult = z.object({
   timedOut: z.boolean(),
 });
 
-/** Runs the command line and resolves once its guest answers. If that fails, nothing is left. */
+/** Runs the command line and resolves once its guest responds. On failure, everything is cleaned up. */
 export async function startSandbox(launch: Launch): Promise<Sandbox> {
   launch.signal?.throwIfAborted();
   const [file = "", ...args] = launch.argv;
@@ -93,7 +93,7 @@ export async function startSandbox(launch: Launch): Promise<Sandbox> {
   return sandbox;
 }
 
-function lossOf({ code, signal, stderr }: Exit): Loss {
+function classifyExit({ code, signal, stderr }: Exit): Loss {
   if (code === OUT_OF_MEMORY) return MEMORY_LOSS;
   if (signal !== null) return { end: "error", detail: `the engine's process was ended by ${signal}` };
   const name = Object.entries(constants.signals).find(([, number]) => number + 128 === code)?.[0];
@@ -108,11 +108,11 @@ class GuestSandbox implements Sandbox {
   private readonly launch: Launch;
   private readonly channel: Channel;
   private readonly exited: Promise<Exit>;
-  private readonly patienceMs: number;
-  private readonly places: Places;
+  private readonly timeoutMs: number;
+  private readonly places: SandboxFolders;
   private announce: (loss: Loss) => void = () => {};
   private stopWatching: () => void = () => {};
-  /** Counts down from 0, so that no route is a port. */
+  /** Counts down from 0, so that a route never collides with a real port. */
   private lastRoute = 0;
   private loss: Loss | null = null;
   private closing: Promise<void> | null = null;
@@ -122,7 +122,7 @@ class GuestSandbox implements Sandbox {
     this.pid = pid;
     this.launch = launch;
     this.places = launch.places ?? placesOf();
-    this.patienceMs = (launch.patienceSeconds ?? 60) * 1000;
+    this.timeoutMs = (launch.patienceSeconds ?? 60) * 1000;
     this.lost = new Promise((resolve) => {
       this.announce = resolve;
     });
@@ -138,7 +138,7 @@ class GuestSandbox implements Sandbox {
     });
     void this.exited.then(async (exit) => {
       if (this.closing) return;
-      this.lose((await launch.explain?.(exit).catch(() => null)) ?? lossOf(exit));
+      this.lose((await launch.explain?.(exit).catch(() => null)) ?? classifyExit(exit));
     });
   }
 
@@ -195,25 +195,25 @@ class GuestSandbox implements Sandbox {
   }
 
   put(folder: string, entries: FileEntry[], stream: StreamBlob): Promise<void> {
-    return putFiles((request) => this.ask(request), this.placeOf(folder), entries, stream);
+    return putFiles((request) => this.ask(request), this.resolveFolder(folder), entries, stream);
   }
 
   remove(folder: string, paths: string[]): Promise<void> {
-    return removeFiles((request) => this.ask(request), this.placeOf(folder), paths);
+    return removeFiles((request) => this.ask(request), this.resolveFolder(folder), paths);
   }
 
   async collect(folder: string, keep: KeepBlob, options: CollectOptions): Promise<FileEntry[]> {
-    const place = this.placeOf(folder);
-    const except = [...(options.except ?? []), ...below(place, NOT_KEPT)];
+    const place = this.resolveFolder(folder);
+    const except = [...(options.except ?? []), ...below(place, UNRECORDED_FOLDERS)];
     return (await collectFiles((request) => this.ask(request), place, keep, { ...options, except })).files;
   }
 
   mark(): Promise<void> {
-    return this.tell({ op: "mark", except: below("/", NOT_KEPT) });
+    return this.tell({ op: "mark", except: below("/", UNRECORDED_FOLDERS) });
   }
 
   collectChanges(keep: KeepBlob, { disk, except = [] }: CollectOptions): Promise<Delta> {
-    const options = { disk, except: below("/", NOT_KEPT), changesBut: except };
+    const options = { disk, except: below("/", UNRECORDED_FOLDERS), changesBut: except };
     return collectFiles((request) => this.ask(request), "/", keep, options);
   }
 
@@ -232,7 +232,7 @@ class GuestSandbox implements Sandbox {
       socket = connection;
       forget();
     });
-    // A server may be slow to accept, which is no silence of the guest's.
+    // There is no deadline here, because a server that is slow to accept does not mean that the guest is unresponsive.
     await this.channel.request({ call: { op: "dial", host, port, route }, parse: () => {} }).reply.catch(() => {});
     forget();
     return socket;
@@ -253,7 +253,7 @@ class GuestSandbox implements Sandbox {
     return this.closing;
   }
 
-  private placeOf(folder: string): string {
+  private resolveFolder(folder: string): string {
     if (folder === WORKSPACE) return this.places.workspace;
     return folder === HOME ? this.places.home : folder;
   }
@@ -272,7 +272,7 @@ class GuestSandbox implements Sandbox {
   }
 
   private deadline(afterMs = 0): NodeJS.Timeout {
-    return setTimeout(() => this.lose(this.launch.silence ?? SILENCE), afterMs + this.patienceMs);
+    return setTimeout(() => this.lose(this.launch.silence ?? UNRESPONSIVE), afterMs + this.timeoutMs);
   }
 
   private lose(loss: Loss): void {

@@ -1,4 +1,4 @@
-// What moving files into a sandbox and out of it share.
+// Helpers for copying files into and out of a sandbox.
 import { PIECE_BYTES } from "../../base/pieces.ts";
 import type { Request } from "./channel.ts";
 
@@ -10,7 +10,7 @@ export function isInside(path: string): boolean {
   return !path.includes("\0") && path.split("/").every((part) => part !== "" && part !== "." && part !== "..");
 }
 
-/** As much as goes into one call. */
+/** Splits items into batches that each fit in one call. */
 export function* batches<T>(items: Iterable<T>, bytesOf: (item: T) => number): Generator<T[]> {
   let batch: T[] = [];
   let bytes = 0;

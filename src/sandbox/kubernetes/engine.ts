@@ -5,38 +5,38 @@ import { count, excerpt, printable } from "../../base/text.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
 import { byDigest, DEFAULT_IMAGE } from "../image-names.ts";
 import type { Engine, Notify } from "../types.ts";
-import { digestOf } from "./images.ts";
+import { parseDigest } from "./images.ts";
 import { Cluster } from "./kubectl.ts";
 import { PodLauncher } from "./launcher.ts";
 import { inspectionSpec, ROLE_LABEL } from "./manifest.ts";
 import { Pods } from "./pods.ts";
 import { denyingPolicies } from "./policies.ts";
-import { mainOf } from "./status.ts";
+import { findMainContainer } from "./status.ts";
 
 const Versions = z.object({ serverVersion: z.object({ gitVersion: z.string() }) });
 
-const TRIALS = 3;
+const MAX_TRIES = 3;
 
 export const kubernetes: Engine = {
   name: "kubernetes",
 
   async probe() {
-    return (await examine(await Cluster.current())).version;
+    return (await checkCluster(await Cluster.current())).version;
   },
 
   async pin(settings, notify) {
     if (settings.dockerfile !== null) {
       throw new PInspectError(
         "input",
-        "Kubernetes builds no images. Build sandbox.dockerfile yourself, push it to a registry, and name it in sandbox.image.",
+        "Kubernetes cannot build images. Build sandbox.dockerfile yourself, push it to a registry, and name it in sandbox.image.",
       );
     }
     const cluster = await Cluster.current();
-    await examine(cluster);
+    await checkCluster(cluster);
     const image = settings.image ?? DEFAULT_IMAGE;
     const pods = new Pods(cluster);
     try {
-      return { ...settings, engine: "kubernetes", image, ...(await trial(() => inspect(pods, image, notify))) };
+      return { ...settings, engine: "kubernetes", image, ...(await withRetries(() => inspect(pods, image, notify))) };
     } catch (error) {
       throw asSetupError(error);
     } finally {
@@ -47,17 +47,17 @@ export const kubernetes: Engine = {
   async open(sandbox, notify) {
     const { image, digest } = sandbox;
     if (image === null || digest === null) {
-      throw new PInspectError("input", "The lock names no image by digest. Lock the experiment again.");
+      throw new PInspectError("input", "The lock has no image digest. Lock the experiment again.");
     }
     const cluster = await Cluster.current();
     const pods = new Pods(cluster);
     const launcher = new PodLauncher(pods, sandbox, byDigest(image, digest));
     try {
-      const { version, policies } = await examine(cluster, pods.labelsOf("sandbox"));
+      const { version, policies } = await checkCluster(cluster, pods.labelsOf("sandbox"));
       const removed = await pods.sweep();
       if (removed > 0) notify(`Removed ${count(removed, "pod")} left by an earlier command.`);
       Object.assign(launcher.facts, { version, digest, policies: policies.join(", ") });
-      const first = await trial(() => launcher.start({ program: null, minutes: 10, onWait: waitNotice(notify) }));
+      const first = await withRetries(() => launcher.start({ program: null, minutes: 10, onWait: waitNotice(notify) }));
       await first.close();
       return launcher;
     } catch (error) {
@@ -67,8 +67,8 @@ export const kubernetes: Engine = {
   },
 };
 
-/** Checks all that can be checked without starting a pod. */
-async function examine(
+/** Checks everything that can be checked without starting a pod. */
+async function checkCluster(
   cluster: Cluster,
   labels: Record<string, string> = { [ROLE_LABEL]: "sandbox" },
 ): Promise<{ version: string; policies: string[] }> {
@@ -91,38 +91,38 @@ async function examine(
   };
 }
 
-/** A cluster may take any pod away, so only a failure that is named as the set-up's, or that recurs, stops a command. */
-async function trial<T>(work: () => Promise<T>): Promise<T> {
+/** Retries `work`, because a cluster may remove any pod. A PInspectError is a setup problem and is not retried. */
+async function withRetries<T>(work: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await work();
     } catch (error) {
-      if (error instanceof PInspectError || tries === TRIALS) throw error;
+      if (error instanceof PInspectError || tries === MAX_TRIES) throw error;
     }
   }
 }
 
-/** Has a node pull the image, and learns which one it got. */
+/** Makes a node pull the image, and returns the image's digest and architecture. */
 async function inspect(pods: Pods, image: string, notify: Notify): Promise<Pick<LockedSandbox, "digest" | "arch">> {
   const started = await pods.start("sandbox", inspectionSpec(image), { onWait: waitNotice(notify) });
   const pod = await pods.ended(started.metadata.name);
-  const main = pod && mainOf(pod);
-  if (!main?.state.terminated) throw new Error("The pod that looks at the image did not finish.");
-  const said = printable(excerpt(main.state.terminated.message, 300));
+  const main = pod && findMainContainer(pod);
+  if (!main?.state.terminated) throw new Error("The pod that inspects the image did not finish.");
+  const message = printable(excerpt(main.state.terminated.message, 300));
   if (main.state.terminated.exitCode !== 0) {
     throw new PInspectError(
       "input",
-      `The image ${image} cannot run /bin/bash on this cluster. Use one that can. ${said}`,
+      `The image ${image} cannot run /bin/bash on this cluster. Use one that can. ${message}`,
     );
   }
-  if (said !== "x86_64" && said !== "aarch64") {
-    throw new PInspectError("setup", `Sandboxes need x64 or arm64 nodes, and this cluster chose one with ${said}.`);
+  if (message !== "x86_64" && message !== "aarch64") {
+    throw new PInspectError("setup", `Sandboxes need x64 or arm64 nodes, and this cluster chose one with ${message}.`);
   }
-  const digest = digestOf(image) ?? digestOf(main.imageID);
+  const digest = parseDigest(image) ?? parseDigest(main.imageID);
   if (digest === null) {
     throw new PInspectError("setup", `The node has the image ${image}, but no digest for it. Push it to a registry.`);
   }
-  return { digest, arch: said === "x86_64" ? "x64" : "arm64" };
+  return { digest, arch: message === "x86_64" ? "x64" : "arm64" };
 }
 
 function waitNotice(notify: Notify): (reason: string) => void {

@@ -10,9 +10,10 @@ const POLICY_SECONDS = 30;
 const OUT_OF_TIME = 3;
 
 /**
- * Shuts a sandbox in, and shows that it is. A cluster can accept a policy without enforcing it, so the pod first
- * reaches the program server, then gets the label of the deny-all policy, and then must fail to reach a program server that still
- * listens. Only the label differs between the two tries. Returns the proof in words.
+ * Isolates a sandbox and proves that it is isolated. A cluster can accept a policy without enforcing it. The pod
+ * therefore first connects to the program server, then gets the label of the deny-all policy, and must then fail to
+ * connect while the server is still listening. Only the label differs between the two tries. Returns a description of
+ * the proof.
  */
 export async function isolate(pods: Pods, name: string, sandbox: Sandbox, server: ProgramServer): Promise<string> {
   const finds = async (state: "open" | "shut"): Promise<boolean> => {

@@ -1,5 +1,5 @@
-// The streams of a container's first process are copied into the pod's log. So that process is only a keeper, and the
-// guest joins it through `kubectl exec`, whose streams are not.
+// The output of a container's first process is copied into the pod's log. The first process is therefore only a keeper,
+// and the guest is started through `kubectl exec`, whose streams are not logged.
 
 import { OUT_OF_MEMORY } from "../environment.ts";
 import { OOM_COUNTERS } from "../guest/memory.ts";
@@ -14,8 +14,9 @@ const ARRIVAL_SECONDS = 120;
 const BASH = ["/bin/bash", "--norc", "-p", "-c"];
 
 /**
- * Process 1. It reaps orphans, counts processes (for which a pod has no limit of its own), and ends the pod when the
- * guest has gone or never comes. Once the guest is there it needs no other process, which the subject would see.
+ * Returns the command for process 1. It reaps orphans, enforces the process limit (which pods do not have), and ends
+ * the pod if the guest exits or never starts. While the guest runs, it starts no sub-process, because the subject would
+ * see it.
  */
 export function keeperCommand(processes: number): string[] {
   const script = [
@@ -38,7 +39,7 @@ export function keeperCommand(processes: number): string[] {
   return ["/usr/bin/env", "-i", ...BASH, script.join("\n")];
 }
 
-/** For `kubectl exec`: runs `command` as the process with which the pod ends. */
+/** Wraps `command` for `kubectl exec`, so that the pod ends when the command does. */
 export function keptCommand(command: string[]): string[] {
   return [...BASH, `ulimit -c 0; echo $$ >${PID_FILE} && exec -c -a init "$@"`, "bash", ...command];
 }

@@ -38,12 +38,12 @@ export class Cluster {
     }
   }
 
-  /** The arguments that make kubectl do `args` here. */
+  /** Returns kubectl arguments with this context and namespace added. */
   args(...args: string[]): string[] {
     return [`--context=${this.context}`, `--namespace=${this.namespace}`, ...args];
   }
 
-  /** Returns kubectl's output, or throws its complaint. */
+  /** Returns kubectl's output, or throws its error message. */
   ask(args: string[], input = ""): Promise<string> {
     return run(this.args(...args), [input], REQUEST_MS);
   }
@@ -58,9 +58,9 @@ type Input = Iterable<string> | AsyncIterable<Buffer>;
 
 async function run(args: string[], input: Input, limit: number | AbortSignal): Promise<string> {
   const end = typeof limit === "number" ? { timeout: limit } : { signal: limit };
-  // In a session of its own, Ctrl-C does not cut short the removal of pods.
+  // kubectl runs in its own session, so that Ctrl-C does not interrupt the removal of pods.
   const child = spawn("kubectl", args, { ...end, killSignal: "SIGKILL", detached: true });
-  // If kubectl stops reading, its own complaint says why.
+  // If kubectl stops reading, its error message explains why.
   pipeline(Readable.from(input), child.stdin).catch(() => {});
   const ended = Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
   const [[code], stdout, stderr] = await ended.catch((error) => {
@@ -68,10 +68,10 @@ async function run(args: string[], input: Input, limit: number | AbortSignal): P
     throw new PInspectError("setup", "kubectl is not installed. See https://kubernetes.io/docs/tasks/tools/.");
   });
   if (code === 0) return stdout;
-  throw new Error(code === null ? "the cluster did not answer in time" : complaintOf(stderr));
+  throw new Error(code === null ? "the cluster did not answer in time" : formatKubectlError(stderr));
 }
 
 /** kubectl's standard error on one line, without the log lines that it repeats before giving up. */
-export function complaintOf(stderr: string): string {
+export function formatKubectlError(stderr: string): string {
   return printable(excerpt(stderr.replace(/^[EWI]\d{4} .*\n/gm, ""), 600));
 }

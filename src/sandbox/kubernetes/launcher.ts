@@ -1,5 +1,5 @@
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import { ETC_FILES, GUEST, guestSource, variablesOf } from "../environment.ts";
+import { buildEnvironment, ETC_FILES, GUEST, guestSource } from "../environment.ts";
 import { startSandbox } from "../host/sandbox.ts";
 import { type Launcher, NODE, type ProgramFolder, type Sandbox, type StartOptions } from "../types.ts";
 import { nodeImage } from "./images.ts";
@@ -13,8 +13,8 @@ import { insideCommand } from "./programs.ts";
 type Wait = Waiting & { signal: AbortSignal };
 
 const DEFAULT_MINUTES = 24 * 60;
-/** How many program servers one start may outlive. */
-const MOST_SERVERS = 3;
+/** The maximum number of program servers that are tried while starting one sandbox. */
+const MAX_SERVERS = 3;
 /** Variables that Kubernetes adds to those of the image. */
 const ADDED_VARIABLES = /^(KUBERNETES_.*|HOSTNAME)$/;
 
@@ -47,7 +47,7 @@ export class PodLauncher implements Launcher {
       } catch (error) {
         signal.throwIfAborted();
         if (await server.listens()) throw error;
-        if (tries === MOST_SERVERS)
+        if (tries === MAX_SERVERS)
           throw new Error("The cluster keeps ending PInspect's program server pod.", { cause: error });
       }
     }
@@ -77,7 +77,7 @@ export class PodLauncher implements Launcher {
       for (const waiting of this.waiting) waiting.onWait?.(reason);
     };
     try {
-      // A later program server has the first one's image, so that every sandbox has the same Node.
+      // A replacement server uses the same image as the first, so that every sandbox gets the same Node.
       const server = await ProgramServer.start(this.pods, this.facts.node ?? nodeImage(), {
         signal: this.closing.signal,
         onWait,
@@ -139,7 +139,7 @@ export class PodLauncher implements Launcher {
     const pairs = [...listing.matchAll(/([^=\0]+)=([^\0]*)\0/g)].map(
       ([, key = "", value = ""]) => [key, value] as const,
     );
-    return variablesOf(Object.fromEntries(pairs.filter(([key]) => !ADDED_VARIABLES.test(key))));
+    return buildEnvironment(Object.fromEntries(pairs.filter(([key]) => !ADDED_VARIABLES.test(key))));
   }
 }
 
@@ -148,7 +148,7 @@ async function awaitArchive(server: ProgramServer, program: ProgramFolder, { sig
   return unlessAborted(server.hold(program), signal).finally(() => clearTimeout(slow));
 }
 
-/** Stops waiting for work that goes on for others. */
+/** Stops waiting when the signal aborts, but does not cancel the work, which other callers may share. */
 function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);

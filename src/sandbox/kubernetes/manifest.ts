@@ -7,7 +7,7 @@ import type { VolumeContents } from "./inside/init-volumes.ts";
 import { keeperCommand } from "./keeper.ts";
 
 export const ROLE_LABEL = "pinspect/role";
-/** The policies in deploy/ go by these. A sandbox is `starting` until it has fetched its files. */
+/** The policies in deploy/ select pods by these roles. A sandbox is `starting` until it has fetched its files. */
 export type Role = "depot" | "starting" | "sandbox";
 
 export const MAIN = "main";
@@ -27,10 +27,10 @@ export interface Archive {
 
 interface SandboxPlan {
   sandbox: Pick<LockedSandbox, "memory" | "processes" | "disk" | "arch">;
-  /** Both by digest. */
+  /** This image and `nodeImage` are both named by digest. */
   image: string;
   nodeImage: string;
-  /** The command of the init container, but for its last argument. */
+  /** The init container's command, without its last argument. */
   initVolumes: string[];
   /** Read-only files, by their path in the sandbox. */
   files: Record<string, string>;
@@ -38,7 +38,7 @@ interface SandboxPlan {
   minutes: number;
 }
 
-/** In MiB: Node and an agent program; the archives of several programs; a container that runs no subject. */
+/** Sizes in MiB: the disk for Node and an agent program, the program server's disk, and a helper container's memory. */
 const PROGRAM_DISK = 1024;
 const SERVER_DISK = 3072;
 const HELPER_MEMORY = 256;
@@ -46,7 +46,7 @@ const SERVER_MINUTES = 7 * 24 * 60;
 
 export function sandboxSpec(plan: SandboxPlan): PodSpec {
   const { memory, processes, disk, arch } = plan.sandbox;
-  // A volume's own folder belongs to root, which git objects to, so the sandbox gets a folder inside it.
+  // A volume's top folder belongs to root, which Git refuses, so the sandbox mounts a subfolder.
   const writable = WRITABLE.map((path) => ({ name: basename(path), mountPath: path, subPath: "files" }));
   const readOnly = ["/opt/runtime", PROGRAM, ...Object.keys(plan.files).filter((path) => path.startsWith("/etc/"))];
   const volumes = [...writable.map(({ name }) => volume(name, disk, "Memory")), volume("system", PROGRAM_DISK)];
@@ -85,7 +85,7 @@ export function programServerSpec(image: string): PodSpec {
   return { ...pod(SERVER_MINUTES), containers: [main], volumes: [volume("depot", SERVER_DISK)] };
 }
 
-/** A pod that only makes a node pull the image, and leaves the machine's type as its last message. */
+/** A pod that makes a node pull the image, and reports the node's architecture in its termination message. */
 export function inspectionSpec(image: string): PodSpec {
   const main = {
     ...container(MAIN, image, ["/bin/bash", "-p", "-c", "uname -m >/dev/termination-log"]),
@@ -130,7 +130,7 @@ function container(name: string, image: string, command: string[]): { name: stri
   };
 }
 
-/** All of the memory and disk is requested, so that a sandbox within its limit is not evicted for another's use. */
+/** Requests the full memory and disk, so that a sandbox within its limits is not evicted because of another pod. */
 function resources(millicores: number, memory: number, disk: number): object {
   const room = { memory: `${memory}Mi`, "ephemeral-storage": `${disk}Mi` };
   return { requests: { ...room, cpu: `${millicores}m` }, limits: { ...room, cpu: "2" } };

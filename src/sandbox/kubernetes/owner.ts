@@ -5,8 +5,8 @@ import { sha256 } from "../../base/hash.ts";
 import { cachePath } from "../../base/package.ts";
 
 /**
- * A random name for this user, kept in the cache. A session's own mark is not enough on a shared cluster, where two
- * people may have the same user id on machines of the same name.
+ * Returns a random id for this user, which is kept in the cache. A session name is not enough on a shared cluster,
+ * where two people may have the same user id and host name.
  */
 export function ownerId(): string {
   const path = cachePath("owner");

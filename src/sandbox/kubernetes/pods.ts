@@ -10,7 +10,15 @@ import type { Loss, StartOptions } from "../types.ts";
 import type { Cluster } from "./kubectl.ts";
 import { MAIN, type PodSpec, ROLE_LABEL, type Role } from "./manifest.ts";
 import { ownerId } from "./owner.ts";
-import { droppedConnection, hasEnded, holdUp, lossOf, mainOf, Pod, refusalWait } from "./status.ts";
+import {
+  classifyPodExit,
+  droppedConnection,
+  explainStartDelay,
+  explainTemporaryRefusal,
+  findMainContainer,
+  hasEnded,
+  Pod,
+} from "./status.ts";
 
 export type Waiting = Pick<StartOptions, "signal" | "onWait">;
 
@@ -21,7 +29,7 @@ export const QUIET_MS = 10_000;
 /** How long a node may take to report why a container ended. */
 const REPORT_MS = 30_000;
 const DELETE = ["delete", "pods", "--ignore-not-found", "--timeout=45s"];
-// KUBECONFIG may be a relative path. After a sudden death there is a second sweep, for pods that were being made.
+// KUBECONFIG may be a relative path. If the harness died, sweep a second time to catch pods that were being created.
 const CLEAN_UP = `
 cd "$1"; shift
 kubectl "$@"
@@ -54,7 +62,7 @@ export class Pods {
     return left.length;
   }
 
-  /** Makes a pod and waits, for as long as it takes, until its main container has started. A failure leaves nothing. */
+  /** Creates a pod and waits, with no timeout, until its main container has started. On failure, the pod is removed. */
   async start(role: Role, spec: PodSpec, { signal, onWait }: Waiting): Promise<Pod> {
     const name = `pinspect-${randomBytes(6).toString("hex")}`;
     const manifest = { apiVersion: "v1", kind: "Pod", metadata: { name, labels: this.labelsOf(role) }, spec };
@@ -73,10 +81,10 @@ export class Pods {
       for (let reason = await this.create(manifest); reason; reason = await this.create(manifest)) await wait(reason);
       for (let reason = "the pod is starting"; ; ) {
         await wait(reason);
-        const pod = await this.get(name).catch(waitFor);
+        const pod = await this.get(name).catch(getWaitReason);
         if (typeof pod === "string") reason = pod;
-        else if (pod && hasStarted(pod)) return unaltered(pod, spec);
-        else reason = holdUp(pod);
+        else if (pod && hasStarted(pod)) return assertUnaltered(pod, spec);
+        else reason = explainStartDelay(pod);
       }
     } catch (error) {
       await this.remove(name);
@@ -93,7 +101,9 @@ export class Pods {
     await this.cluster.ask(["label", "pod", name, "--overwrite", `${ROLE_LABEL}=${role}`]);
   }
 
-  /** The pod once it has ended or a node's time to say so has passed; null if it is gone. */
+  /**
+   * Waits until the pod has ended or `REPORT_MS` has passed, and returns the pod. Returns null if it no longer exists.
+   */
   async ended(name: string): Promise<Pod | null> {
     for (const until = Date.now() + REPORT_MS; ; await sleep(500)) {
       const pod = await this.get(name);
@@ -103,7 +113,7 @@ export class Pods {
 
   explain(name: string, exit: Exit): Promise<Loss | null> {
     return this.ended(name).then(
-      (pod) => lossOf(pod, exit),
+      (pod) => classifyPodExit(pod, exit),
       (error) => droppedConnection(messageOf(error)),
     );
   }
@@ -113,12 +123,12 @@ export class Pods {
     if (names.length > 0) await this.cluster.ask([...DELETE, ...names]).catch(() => {});
   }
 
-  /** Returns why the pod has to be offered again, or null once the cluster has it. */
+  /** Returns null once the cluster has accepted the pod, or else the reason why creating it must be retried. */
   private create(manifest: object): Promise<string | null> {
     return this.cluster.ask(["create", "--validate=false", "--filename=-"], JSON.stringify(manifest)).then(
       () => null,
       // The answer to an earlier try may have been lost.
-      (error) => (messageOf(error).includes("(AlreadyExists)") ? null : waitFor(error)),
+      (error) => (messageOf(error).includes("(AlreadyExists)") ? null : getWaitReason(error)),
     );
   }
 
@@ -129,13 +139,13 @@ export class Pods {
 }
 
 function hasStarted(pod: Pod): boolean {
-  const state = mainOf(pod)?.state;
+  const state = findMainContainer(pod)?.state;
   const evicted = pod.status.reason !== "" || pod.metadata.deletionTimestamp !== undefined;
   return !evicted && (state?.terminated !== undefined || (state?.running !== undefined && !!pod.status.podIP));
 }
 
-function waitFor(error: unknown): string {
-  const reason = refusalWait(messageOf(error));
+function getWaitReason(error: unknown): string {
+  const reason = explainTemporaryRefusal(messageOf(error));
   if (reason) return reason;
   throw new PInspectError(
     "setup",
@@ -143,11 +153,11 @@ function waitFor(error: unknown): string {
   );
 }
 
-/** A sidecar or volume that the cluster injects could hold credentials, or a way out. */
-function unaltered(pod: Pod, spec: PodSpec): Pod {
-  const partsOf = ({ initContainers = [], containers, volumes }: PodSpec): string[] =>
+/** Refuses a pod with an injected sidecar or volume, which could provide credentials or a way out of the sandbox. */
+function assertUnaltered(pod: Pod, spec: PodSpec): Pod {
+  const listComponentNames = ({ initContainers = [], containers, volumes }: PodSpec): string[] =>
     [...initContainers, ...containers, ...volumes].map(({ name }) => name);
-  const added = partsOf(pod.spec).filter((name) => !partsOf(spec).includes(name));
+  const added = listComponentNames(pod.spec).filter((name) => !listComponentNames(spec).includes(name));
   if (added.length === 0) return pod;
   throw new PInspectError(
     "setup",

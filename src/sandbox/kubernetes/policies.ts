@@ -1,4 +1,4 @@
-// What the namespace's NetworkPolicies say. Whether the cluster acts on them is for isolation.ts to find out.
+// Reads the namespace's NetworkPolicies. isolation.ts checks whether the cluster enforces them.
 import * as z from "zod";
 import { PInspectError } from "../../base/errors.ts";
 import { packagePath } from "../../base/package.ts";
@@ -25,7 +25,9 @@ export function applyPolicies(namespace: string): string {
   return `kubectl apply --namespace ${namespace} --filename ${packagePath("deploy/network-policies.yaml")}`;
 }
 
-/** Takes kubectl's list of policies, and names those that shut in a pod with `labels`. Refuses if they do not. */
+/**
+ * Returns the names of the policies in kubectl's list that isolate a pod with `labels`. Throws if it is not isolated.
+ */
 export function denyingPolicies(list: unknown, labels: Record<string, string>, namespace: string): string[] {
   const { items } = z.object({ items: z.array(Policy) }).parse(list);
   const own = items.filter((policy) => selects(policy, new Map(Object.entries(labels))));

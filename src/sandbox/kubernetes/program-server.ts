@@ -8,13 +8,13 @@ import { messageOf, PInspectError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import { byDigest } from "../image-names.ts";
 import type { ProgramFolder } from "../types.ts";
-import { digestOf } from "./images.ts";
+import { parseDigest } from "./images.ts";
 import { keptCommand } from "./keeper.ts";
-import { complaintOf } from "./kubectl.ts";
+import { formatKubectlError } from "./kubectl.ts";
 import { type Archive, programServerSpec, SERVER_FOLDER } from "./manifest.ts";
 import type { Pods, Waiting } from "./pods.ts";
 import { insideCommand } from "./programs.ts";
-import { mainOf, type Pod } from "./status.ts";
+import { findMainContainer, type Pod } from "./status.ts";
 
 export const SERVER_PORT = 8080;
 const HEARTBEAT_MS = 15_000;
@@ -23,8 +23,8 @@ const ANSWER_MS = 60_000;
 const SILENCE_MS = 300_000;
 
 /**
- * One pod for each launcher. Agent programs are sent to it once, and each sandbox fetches its own from there. It is
- * also the listener against which each sandbox's isolation is shown.
+ * One pod for each launcher. Agent programs are uploaded to it once, and each sandbox downloads its program from it. It
+ * is also the listener that is used to prove each sandbox's isolation.
  */
 export class ProgramServer {
   readonly address: string;
@@ -40,7 +40,7 @@ export class ProgramServer {
   private stderr = "";
 
   private constructor(pods: Pods, pod: Pod, image: string) {
-    const digest = digestOf(mainOf(pod)?.imageID ?? "");
+    const digest = parseDigest(findMainContainer(pod)?.imageID ?? "");
     this.address = pod.status.podIP ?? "";
     this.image = digest ? byDigest(image, digest) : image;
     this.pods = pods;
@@ -65,7 +65,7 @@ export class ProgramServer {
   static async start(pods: Pods, image: string, waiting: Waiting): Promise<ProgramServer> {
     const server = new ProgramServer(pods, await pods.start("depot", programServerSpec(image), waiting), image);
     if (await server.listens()) return server;
-    const message = `PInspect could not start its listener in the cluster: ${complaintOf(server.stderr)}`;
+    const message = `PInspect could not start its listener in the cluster: ${formatKubectlError(server.stderr)}`;
     if (!/forbidden/i.test(message)) throw new Error(message);
     throw new PInspectError("setup", `${message}\nYou need the permissions in deploy/role.yaml.`);
   }
@@ -92,7 +92,7 @@ export class ProgramServer {
     });
   }
 
-  /** Where a pod can fetch the program. */
+  /** Uploads the program if necessary, and returns where a pod can download it. */
   hold(program: ProgramFolder): Promise<Archive> {
     const archive =
       this.archives.get(program.path) ??

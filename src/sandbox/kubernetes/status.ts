@@ -1,4 +1,4 @@
-// Reads what the cluster says of a pod: whether to wait, and whose fault an ending is.
+// Interprets a pod's status: whether to keep waiting, and what caused the pod to end.
 import * as z from "zod";
 import { PInspectError } from "../../base/errors.ts";
 import { excerpt, printable } from "../../base/text.ts";
@@ -48,13 +48,13 @@ export type Pod = z.infer<typeof Pod>;
 /** For a node to pull the images and start a pod that it has taken. */
 const START_MINUTES = 30;
 const PULL_FAILURES = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
-/** The kubelet pulls again by itself, so a registry that is busy or briefly away gets this long. */
+/** The kubelet retries a pull by itself, so a busy or briefly unavailable registry is given this long to recover. */
 const PULL_MINUTES = 5;
-const PASSING_PULL = /time(d )?out|deadline exceeded|connection reset|EOF|too ?many ?requests|: 5\d\d /i;
+const TEMPORARY_PULL_ERROR = /time(d )?out|deadline exceeded|connection reset|EOF|too ?many ?requests|: 5\d\d /i;
 /** How the kubelet words an eviction for the pod's own use of disk, as opposed to the node's shortage. */
 const OWN_DISK_USE = /^(Usage of EmptyDir volume|Pod ephemeral local storage usage|Container \S+ exceeded its local)/;
 
-export function mainOf(pod: Pod): Pod["status"]["containerStatuses"][number] | undefined {
+export function findMainContainer(pod: Pod): Pod["status"]["containerStatuses"][number] | undefined {
   return pod.status.containerStatuses.find(({ name }) => name === MAIN);
 }
 
@@ -62,28 +62,33 @@ export function hasEnded(pod: Pod): boolean {
   return ["Succeeded", "Failed"].includes(pod.status.phase) || pod.metadata.deletionTimestamp !== undefined;
 }
 
-/** Why a pod's main container has not started yet. Throws if it never will; a PInspectError if no other pod's would. */
-export function holdUp(pod: Pod | null, now = Date.now()): string {
+/**
+ * Says why a pod's main container has not started yet. Throws if it never will. The error is a PInspectError if every
+ * other pod would fail too.
+ */
+export function explainStartDelay(pod: Pod | null, now = Date.now()): string {
   if (pod === null || pod.metadata.deletionTimestamp) throw new Error("The pod was deleted while it was starting.");
   const { conditions, initContainerStatuses, containerStatuses } = pod.status;
   const minutes = (now - Date.parse(pod.status.startTime ?? "")) / 60_000 || 0;
   for (const { image, state } of [...initContainerStatuses, ...containerStatuses]) {
     if (state.terminated?.exitCode) {
-      throw new Error(`The pod failed while it was starting: ${said(pod.status) || said(state.terminated)}`);
+      throw new Error(
+        `The pod failed while it was starting: ${formatReason(pod.status) || formatReason(state.terminated)}`,
+      );
     }
     if (!state.waiting || !PULL_FAILURES.includes(state.waiting.reason)) continue;
     if (state.waiting.message.includes("QPS exceeded")) return "the node is pulling too many images at once";
-    if (minutes < PULL_MINUTES && PASSING_PULL.test(state.waiting.message)) {
-      return `the node is trying again to pull ${printable(image)} (${said(state.waiting)})`;
+    if (minutes < PULL_MINUTES && TEMPORARY_PULL_ERROR.test(state.waiting.message)) {
+      return `the node is trying again to pull ${printable(image)} (${formatReason(state.waiting)})`;
     }
     throw new PInspectError(
       "setup",
-      `The cluster cannot pull the image ${printable(image)} (${said(state.waiting)}). Check its name. For a private registry, add imagePullSecrets to the namespace's default service account.`,
+      `The cluster cannot pull the image ${printable(image)} (${formatReason(state.waiting)}). Check its name. For a private registry, add imagePullSecrets to the namespace's default service account.`,
     );
   }
-  if (hasEnded(pod)) throw new Error(`The pod failed while it was starting: ${said(pod.status)}`);
+  if (hasEnded(pod)) throw new Error(`The pod failed while it was starting: ${formatReason(pod.status)}`);
   const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
-  if (unscheduled) return `the pod is pending (${said(unscheduled)})`;
+  if (unscheduled) return `the pod is pending (${formatReason(unscheduled)})`;
   const { name } = pod.metadata;
   if (minutes > START_MINUTES) {
     throw new Error(`The node did not start the pod ${name} within ${START_MINUTES} minutes.`);
@@ -91,29 +96,35 @@ export function holdUp(pod: Pod | null, now = Date.now()): string {
   return `the pod is starting (see \`kubectl describe pod ${name}\`)`;
 }
 
-/** Why the cluster will take a pod later but not now, given kubectl's complaint; null if waiting cannot help. */
-export function refusalWait(complaint: string): string | null {
-  const quota = /exceeded quota: .*|status unknown for quota.*/.exec(complaint);
+/** If kubectl's error is temporary, returns the reason to wait. Returns null if waiting cannot help. */
+export function explainTemporaryRefusal(errorText: string): string | null {
+  const quota = /exceeded quota: .*|status unknown for quota.*/.exec(errorText);
   if (quota) return `the namespace's quota is used up (${quota[0]})`;
-  if (complaint.includes("error looking up service account")) return "the namespace has no service account yet";
-  if (/\((Forbidden|Invalid|BadRequest|NotFound|Unauthorized)\)|is invalid|denied the request/.test(complaint))
+  if (errorText.includes("error looking up service account")) return "the namespace has no service account yet";
+  if (/\((Forbidden|Invalid|BadRequest|NotFound|Unauthorized)\)|is invalid|denied the request/.test(errorText))
     return null;
-  return `the cluster does not answer (${complaint})`;
+  return `the cluster does not answer (${errorText})`;
 }
 
-/** The end that an attempt gets when `kubectl exec` has exited unasked. Null leaves it to the guest's exit status. */
-export function lossOf(pod: Pod | null, exit: Exit): Loss | null {
+/**
+ * Returns the attempt's end after `kubectl exec` exited unexpectedly. If it returns null, the guest's exit status
+ * decides.
+ */
+export function classifyPodExit(pod: Pod | null, exit: Exit): Loss | null {
   if (pod?.status.reason === "Evicted" && OWN_DISK_USE.test(pod.status.message)) {
-    return { end: "limit:resources", detail: `the sandbox used more disk than its limit (${said(pod.status)})` };
+    return {
+      end: "limit:resources",
+      detail: `the sandbox used more disk than its limit (${formatReason(pod.status)})`,
+    };
   }
   const disruption = pod?.status.conditions.find(
     ({ type, status }) => type === "DisruptionTarget" && status === "True",
   );
   if (pod && (pod.status.reason || disruption)) {
-    return { end: "error", detail: `the cluster ended the pod (${said(disruption ?? pod.status)})` };
+    return { end: "error", detail: `the cluster ended the pod (${formatReason(disruption ?? pod.status)})` };
   }
   if (pod === null || pod.metadata.deletionTimestamp) return { end: "error", detail: "the pod was deleted" };
-  const { reason, exitCode } = mainOf(pod)?.state.terminated ?? {};
+  const { reason, exitCode } = findMainContainer(pod)?.state.terminated ?? {};
   if (reason === "OOMKilled" || exitCode === OUT_OF_MEMORY) return MEMORY_LOSS;
   if (exitCode === TOO_MANY_PROCESSES) {
     return { end: "limit:resources", detail: "the sandbox had more processes than its limit" };
@@ -124,10 +135,10 @@ export function lossOf(pod: Pod | null, exit: Exit): Loss | null {
   return /command terminated with exit code \d+$/.test(exit.stderr) ? null : droppedConnection(exit.stderr);
 }
 
-export function droppedConnection(complaint: string): Loss {
-  return { end: "error", detail: `the connection to the pod was lost${complaint && ` (${complaint})`}` };
+export function droppedConnection(errorText: string): Loss {
+  return { end: "error", detail: `the connection to the pod was lost${errorText && ` (${errorText})`}` };
 }
 
-function said({ reason, message }: { reason: string; message: string }): string {
+function formatReason({ reason, message }: { reason: string; message: string }): string {
   return printable(excerpt([reason, message].filter(Boolean).join(": "), 400));
 }

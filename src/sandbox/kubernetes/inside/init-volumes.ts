@@ -17,14 +17,14 @@ export interface VolumeContents {
   archive: { url: string; sha256: string; folder: string } | null;
 }
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
-/** A new pod may be cut off until the policy that admits it takes effect. */
+/** Retries, because a new pod may have no network until the policy that allows it takes effect. */
 async function request(url: string): Promise<IncomingMessage> {
-  for (const until = Date.now() + PATIENCE_MS; ; await sleep(500)) {
+  for (const until = Date.now() + TIMEOUT_MS; ; await sleep(500)) {
     try {
       const [response] = await once(get(url, { timeout: 5000 }).on("timeout", abandon), "response");
-      return response.setTimeout(PATIENCE_MS);
+      return response.setTimeout(TIMEOUT_MS);
     } catch (error) {
       if (Date.now() > until) throw error;
     }

@@ -1,5 +1,5 @@
-// Runs in a sandbox before any subject: probes the program server until it is found open, or shut. Exit status 0 says that
-// it was, and 3 that time ran out.
+// Runs in a sandbox before the subject starts. It probes the program server until the server is in the wanted state,
+// `open` or `shut`. It exits with 0 on success and with 3 on timeout.
 import { connect } from "node:net";
 
 const [wanted, host = "", port, seconds] = process.argv.slice(1);
