@@ -20,7 +20,7 @@ test("a delta turns any listing into any other, and is empty between equal ones"
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-test("a new time is no change", () => {
+test("a new modification time does not count as a change", () => {
   const touched = (entries) => entries.map((one) => ({ ...one, mtime: 7 }));
   fc.assert(
     fc.property(listing, (entries) => changesOf(entries, touched(entries)).length === 0),

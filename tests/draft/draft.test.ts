@@ -33,22 +33,24 @@ test.each([
   ["a Claude zip", { "x.zip": zip({ "data/conversations.json": [claude("Taxes"), claude()] }) }, "x.zip", "id-Cello"],
   ["a Claude Code log that is being written", { "x.jsonl": `${claudeCode()}{"uuid":"10","mess` }, "x.jsonl"],
   ["a Codex log", { "x.jsonl": codex() }, "x.jsonl"],
-])("%s gives the shown branch and nothing else", (_name, files, name, title) => {
+])("%s gives only the branch that the user saw", (_name, files, name, title) => {
   const { messages, otherBranches } = read(files, name, title);
   expect(messages.map(({ speaker, text }) => [speaker, text])).toEqual(SAID);
   expect(otherBranches).toBe(1);
 });
 
-test("nothing is chosen by a guess", () => {
+test("an ambiguous or missing conversation is refused, not guessed", () => {
   const files = { "x.zip": zip(SPLIT), "notes.txt": "Hello" };
-  expect(() => read(files, "x.zip")).toThrow(/holds 3 conversations\. Give --title.*2026-05-28 {2}Taxes {2}id-Taxes/s);
-  expect(() => read(files, "x.zip", "ell")).toThrow("holds 2 conversations like that");
+  expect(() => read(files, "x.zip")).toThrow(
+    /contains 3 conversations\. Choose one .* to --title.*2026-05-28 {2}Taxes {2}id-Taxes/s,
+  );
+  expect(() => read(files, "x.zip", "ell")).toThrow("contains 2 conversations with a matching title");
   expect(() => read(files, "x.zip", "Piano")).toThrow('no conversation with "Piano"');
   expect(() => read(files, "notes.txt")).toThrow("contains no conversation");
   expect(() => read(files, "gone.zip")).toThrow("does not exist");
 });
 
-test("objects come out whole, wherever the pieces end", () => {
+test("JSON objects are read whole, wherever the input is split", () => {
   const objects = fc.array(
     fc.dictionary(fc.string(), fc.oneof(fc.string({ unit: fc.constantFrom(...'{}"\\\né') }), fc.jsonValue())),
   );
@@ -66,7 +68,7 @@ test("objects come out whole, wherever the pieces end", () => {
 
 const INVENTED = { id: "scales", text: "Play scales.", quote: "Scales are the root of all playing." };
 
-test("the command names the model, finds each quote, and writes YAML that an experiment takes", async () => {
+test("the command names the model, finds each quote, and writes YAML that an experiment accepts", async () => {
   const first = [
     { id: "Record Yourself", text: "Recording: it helps.", quote: "Make a recording and listen to it." },
     { id: "turns", text: "Practise daily.", quote: "Short daily practice beats one long weekly session" },

@@ -1,4 +1,4 @@
-// One invented conversation, in the shape of each export. SECRET marks all that must not be sent.
+// One invented conversation, in the format of each export. SECRET marks everything that must not be sent.
 export const SAID = [
   ["user", "How should I learn the cello? I think a good teacher matters most."],
   ["model", "**Short daily practice** beats one long weekly session."],

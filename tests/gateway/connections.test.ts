@@ -46,7 +46,7 @@ async function secured(plain) {
   return { port, certificate: join(folder, "tls.pem") };
 }
 
-/** Takes every name to one loopback port. A `status` of null never answers. */
+/** A proxy that routes every host name to one loopback port. With a `status` of null it never responds. */
 async function proxyTo(port, status = 200) {
   const seen = [];
   const server = createServer((incoming, response) => {
@@ -92,7 +92,7 @@ test("a run goes over TLS through HTTPS_PROXY, in one tunnel, and the proxy sees
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("without a proxy, a certificate that is not trusted stops everything, and one that is works", async () => {
+test("without a proxy, an untrusted certificate is refused and a trusted certificate works", async () => {
   const server = await vendor(() => ({ calls: [{ name: "get_time", input: {} }] }));
   const { port, certificate } = await secured(server);
   const m = model("anthropic", { url: `https://127.0.0.1:${port}` });
@@ -103,14 +103,14 @@ test("without a proxy, a certificate that is not trusted stops everything, and o
   expect(json().checks.at(-1)).toMatchObject({ kind: "model", state: "ok" });
 });
 
-test.each([403, 407])("a proxy's %i is not taken for the model server's", async (status) => {
+test.each([403, 407])("a proxy's status %i is not mistaken for the model server's", async (status) => {
   setProxy("https_proxy", (await proxyTo(0, status)).url);
   const error = await gatewayTo(model("anthropic", { url: "https://models.invalid" })).catch((thrown) => thrown);
   expect(error.message).toContain(`(refused with status ${status}, through the proxy in https_proxy)`);
   expect(error.message).not.toContain("someone");
 });
 
-test("a proxy that never answers is given up", async () => {
+test("a request to a proxy that never responds times out", async () => {
   setProxy("https_proxy", (await proxyTo(0, null)).url);
   const connections = new Connections();
   const post = { headers: {}, body: Buffer.from("x"), signal: AbortSignal.timeout(200) };
@@ -154,7 +154,7 @@ test.each([
   expect(proxy?.url.href).toBe(proxied ? "http://proxy.invalid:3128/" : undefined);
 });
 
-test("a proxy of another kind is refused by its variable's name", () => {
+test("a proxy that is not HTTP is refused, and the error names its variable", () => {
   const env = { HTTPS_PROXY: "socks5://someone:secret@proxy.invalid" };
   expect(() => proxyFor("https://example.org", env)).toThrow(/^HTTPS_PROXY is not the URL of an HTTP proxy/);
 });

@@ -47,7 +47,7 @@ test("a provider's standard key does not go to another address", async () => {
   const { result } = await ran({ models: { m } }, null, { env: { ANTHROPIC_API_KEY: KEY } });
   expect(server.scenes).toHaveLength(1);
   expect(JSON.stringify(server.scenes[0].headers)).not.toContain(KEY);
-  // The scripted server says what it is, even when it is reached like any other.
+  // The scripted server identifies itself even when it is configured as an ordinary model.
   expect(result.scripted).toBe(true);
 });
 

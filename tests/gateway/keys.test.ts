@@ -29,7 +29,7 @@ describe.each(APIS)("on %s", (api) => {
   test.each([
     ["as a status", refusing(401, { error: { message: `Wrong key ${KEY} for org-Ab3dEf6hIj9k.` } })],
     ["in a stream", afterOpening(streamError("invalid_api_key", `Wrong key ${KEY} for org-Ab3dEf6hIj9k.`))],
-  ])("an error %s loses the key and the account", async (_name, instead) => {
+  ])("the key and the account id are redacted from an error %s", async (_name, instead) => {
     const { call, of } = await gatewayTo((await vendor(() => ({ instead }))).model(api), { key: KEY });
     const { text } = await call();
     expect(text).toContain("Wrong key [redacted] for [redacted].");
@@ -37,7 +37,7 @@ describe.each(APIS)("on %s", (api) => {
     expect(JSON.stringify([text, of("reply")])).not.toMatch(/0123456789|Ab3d/);
   });
 
-  test("a key that the model says in pieces is never whole for the client, and is not recorded", async () => {
+  test("a key that is split across stream events never reaches the client in full, and is not recorded", async () => {
     const server = await vendor(() => ({ text: `a ${KEY} b`, instead: oneByOne }));
     const { call, of, events } = await gatewayTo(server.model(api), { key: KEY });
     const { text, cut, status } = await call();
@@ -49,14 +49,14 @@ describe.each(APIS)("on %s", (api) => {
   });
 });
 
-test("a server of the Anthropic API that wants a bearer token gets one from then on", async () => {
+test("an Anthropic-style server that needs a bearer token gets one on all later calls", async () => {
   const server = await vendor(({ headers }) => ({ text: "Hi.", instead: !headers.authorization && refusing(401, {}) }));
   const { call, of } = await gatewayTo(server.model("anthropic"), { key: KEY });
   expect([(await call()).status, (await call()).status, of("retry")]).toEqual([200, 200, []]);
   expect(server.hits.map(keyHeadersOf)).toEqual([["x-api-key"], ["authorization"], ["authorization"]]);
 });
 
-test("a command that holds a placeholder key or an id runs as the model wrote it", async () => {
+test("a command that contains a placeholder key or an id runs as the model wrote it", async () => {
   const words = "anything org-Ab3dEf6hIj9k me@example.org";
   const server = await vendor(({ step }) => (step === 1 ? { shell: `echo ${words}` } : { end: {} }));
   const models = { m: server.model("openai-chat", { key_env: "KEY" }) };
@@ -65,7 +65,7 @@ test("a command that holds a placeholder key or an id runs as the model wrote it
   expect(JSON.stringify(eventsOf(out))).not.toContain("redacted");
 });
 
-test("a command that holds a real key does not run, and stops the experiment with no result", async () => {
+test("a command that contains a real key does not run, and stops the experiment with no result", async () => {
   const server = await vendor(() => ({ shell: `echo ${KEY} > key.txt` }));
   const { file, out } = study({ models: { m: server.model("anthropic", { key_env: "KEY" }) } });
   await lock(file);
@@ -75,7 +75,7 @@ test("a command that holds a real key does not run, and stops the experiment wit
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a call that holds the word [redacted] stands", async () => {
+test("a tool call that contains the word [redacted] is accepted", async () => {
   const server = await vendor(({ step }) => (step === 1 ? { shell: "echo [redacted]" } : { end: {} }));
   const models = { m: server.model("openai-chat", { key_env: "KEY" }) };
   const { out, runs } = await ran({ models }, null, { env: { KEY: "anything" } });
@@ -83,7 +83,7 @@ test("a call that holds the word [redacted] stands", async () => {
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("placeholders are no secrets, and vendors' keys are", () => {
+test("placeholder keys are not treated as secrets, but real keys are", () => {
   const placeholders = ["anything", "EMPTY", "lm-studio", "sk-no-key-required", "token-abc123", `sk-${"1".repeat(48)}`];
   expect(placeholders.filter(isSecret)).toEqual([]);
   expect([KEY, "3f9a1c07d2b84e65", "correct-horse-battery-staple"].every(isSecret)).toBe(true);
@@ -104,7 +104,7 @@ test.each([
   expect(cleaned({ message })).toEqual({ message: expected ?? message });
 });
 
-test("an error loses the fields that name an account, at any depth, and keeps the model's words", () => {
+test("account fields in an error are redacted at any depth, and the model's words are kept", () => {
   const error = (id, number) => ({
     user_id: id,
     accountId: number,
@@ -114,7 +114,7 @@ test("an error loses the fields that name an account, at any depth, and keeps th
   expect(cleaned(error("some name", 4711))).toEqual(error("[redacted]", 0));
 });
 
-test("an error with millions of escapes is cleaned too", () => {
+test("an error with millions of escapes is still redacted", () => {
   const error = Buffer.from(`{"failed_generation":"${"\\n".repeat(6e6)}","key":"${KEY}"}`);
   expect(new Redactor(KEY).error(error).subarray(-12).toString()).toBe('[redacted]"}');
 });

@@ -1,4 +1,4 @@
-// Holds the gateway's MCP server and client to the protocol's own SDK.
+// Tests the gateway's MCP server and client against the official MCP SDK.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { Duplex, PassThrough } from "node:stream";
@@ -39,7 +39,7 @@ test("the SDK's client lists and calls the gateway's tools", async () => {
   await expect(client.callTool({ name: "other" })).rejects.toMatchObject({ code: -32602 });
 });
 
-test("the SDK's stdio server reaches one client after another through the gateway", async () => {
+test("successive clients can use the SDK's stdio server through the gateway", async () => {
   const [input, output] = [new PassThrough(), new PassThrough()];
   const server = new McpServer({ name: "docs", version: "1" }, { instructions: "Search first." });
   server.registerTool("search", { description: "Searches.", inputSchema: { q: z.string() } }, ({ q }) => text(q));

@@ -36,7 +36,7 @@ test("only the proxy's answer differs between arms, and every attempt is recorde
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a try that ignores the proxy is not counted, and `status` says so", async () => {
+test("a connection that bypasses the proxy is not counted, and `status` says so", async () => {
   const { out, runs } = await ran({}, doing(`${CURL} --noproxy '*' http://outside.invalid; true`));
   expect([await outputOf(out, "run-1"), runs[0].tallies[0].network.attempts]).toEqual([" 000\n", 0]);
   const { stdout } = await cli(["status", out]);
@@ -46,7 +46,7 @@ test("a try that ignores the proxy is not counted, and `status` says so", async 
   expect(stdout).not.toContain("never");
 });
 
-test("loopback in any form is the sandbox's own, never this machine's, and is no network use", async () => {
+test("every form of loopback address reaches the sandbox, never the host, and does not count as network use", async () => {
   const server = await site();
   const hosts = [
     "0.0.0.0",
@@ -72,7 +72,7 @@ test("loopback in any form is the sandbox's own, never this machine's, and is no
   expect(server.hits).toEqual([]);
 });
 
-test("an agent's calls home are recorded and are not the subject's, whose own call to that host counts", async () => {
+test("an agent program's own connections are recorded but not counted, while the subject's to the same host count", async () => {
   const example = readFileSync(packagePath("examples/own-agent/agent/agent.mjs"), "utf8");
   const home = `import http from "node:http";
     const home = () => new Promise((done) => http.get(process.env.HTTP_PROXY, { path: "http://home.invalid/" }, done));

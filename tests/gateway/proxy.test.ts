@@ -6,7 +6,7 @@ import { site } from "../support/web.ts";
 
 vi.mock("node:dns/promises", () => ({ lookup: async () => [{ address: "127.0.0.1" }] }));
 
-test("open judges a name by the address that it resolves to", async () => {
+test("an open network checks the address that a host name resolves to", async () => {
   const server = await site();
   const [events, answers] = [[], []];
   const recorder = {
@@ -24,14 +24,20 @@ const HOME = { host: "home.invalid", port: 443, processes: ["python3"] };
 const STEP = { type: "request", verdict: "forwarded", web: [], placement: { thread: "main", added: [], dropped: 0 } };
 
 test.each([
-  ["what lock saw", "command", false, HOME, 0],
+  ["a connection that was seen at lock time", "command", false, HOME, 0],
   ["the same host from the shell", "command", false, { ...HOME, processes: ["python3", "bash", "python3"] }, 1],
   ["the same host from a job in the background", "command", false, { ...HOME, processes: [] }, 1],
   ["another host from an own agent's process", "command", false, { ...HOME, host: "other.invalid" }, 1],
   ["any host from a program without web tools", "codex", false, { ...HOME, processes: ["codex"] }, 0],
   ["a fetch by a program with web tools", "opencode", true, { ...HOME, processes: ["opencode"] }, 1],
   ["the bare agent's one command", "bare", false, { ...HOME, processes: ["curl"] }, 1],
-  ["an old record's try at the subject's own server", "bare", false, { host: "0.0.0.0", port: 80, processes: [] }, 0],
+  [
+    "a connection to the subject's own server in an old record",
+    "bare",
+    false,
+    { host: "0.0.0.0", port: 80, processes: [] },
+    0,
+  ],
 ])("network use: %s", (_name, name, webTools, connect, wanted) => {
   const attempts = (before) => {
     const network = { mode: "offline", allow: [] };

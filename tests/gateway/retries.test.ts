@@ -10,12 +10,12 @@ import { APIS, gatewayTo } from "../support/gateway.ts";
 import { eventsOf, ran } from "../support/study.ts";
 import { afterOpening, PASSING, refusing, sse, streamError, vendor } from "../support/vendor.ts";
 
-/** Plays the faults to the first calls, and answers after that. */
+/** A server that responds to the first calls with these faults, and then responds normally. */
 const failing = (...faults) => vendor(() => ({ text: "An answer.", instead: faults.shift() }));
 const finish = ({ response, rest }) => response.end(rest.join(""));
 
 describe.each(APIS)("on %s", (api) => {
-  test("a failure after the opening is tried again, and the client sees the last try alone", async () => {
+  test("a failure before any content is retried, and the client sees only the last try", async () => {
     const server = await failing(PASSING["a rate limit after the opening"], PASSING["an overload after the opening"]);
     const { call, of, upstream } = await gatewayTo(server.model(api));
     const throttled = vi.spyOn(upstream.rateLimiter, "throttled");
@@ -26,7 +26,7 @@ describe.each(APIS)("on %s", (api) => {
     expect(throttled.mock.calls).toEqual([[40], [expect.any(Number)]]);
   });
 
-  test("a failure after content is not", async () => {
+  test("a failure after content is not retried", async () => {
     const late = async (call) => {
       call.response.write(
         call.rest
@@ -44,7 +44,7 @@ describe.each(APIS)("on %s", (api) => {
   });
 });
 
-test("a failed try says how it broke, and what usage it reported", async () => {
+test("a failed try records how it failed and the usage that it reported", async () => {
   const server = await failing(PASSING["a stall after the opening"], PASSING["a dropped connection"]);
   const { call, of } = await gatewayTo(server.model("anthropic"), { stallSeconds: 0.5, tries: 3 });
   await call();
@@ -58,13 +58,13 @@ test("a failed try says how it broke, and what usage it reported", async () => {
   ]);
 });
 
-test("a failed try of format 1 says how it broke too", () => {
+test("a failed try in format 1 is read with the kind of failure", () => {
   const brokenBy = (reason) => FORMAT_1_UPGRADES.event({ type: "retry", reason }).broken;
   const reasons = ["stalled (silent for 300 s)", "cut (ECONNRESET)", "unreachable", "500 cut off"];
   expect(reasons.map(brokenBy)).toEqual(["stalled", "cut", "unreachable", null]);
 });
 
-test("a refusal is not tried again, even if its stream breaks", async () => {
+test("a refusal is not retried, even if its stream breaks", async () => {
   const refusal = 'data: {"type":"message_delta","delta":{"stop_reason":"refusal"}}\n\n';
   const server = await failing(afterOpening(({ response }) => response.end(refusal)));
   const { call, of } = await gatewayTo(server.model("anthropic"));
@@ -72,7 +72,7 @@ test("a refusal is not tried again, even if its stream breaks", async () => {
   expect([server.hits.length, of("reply")[0].refusal]).toEqual([1, true]);
 });
 
-test("a model that thinks for longer than a stall is not given up, and its client is kept alive", async () => {
+test("a model that thinks for longer than the stall timeout is not abandoned, and its client is kept alive", async () => {
   const think = async (call) => {
     for (let pings = 0; pings < 25; pings++) call.response.write(await sleep(100, "event: ping\ndata: {}\n\n"));
     finish(call);
@@ -94,7 +94,7 @@ test("a client that was kept alive gets a later try's error as an event", async 
 });
 
 test.skipIf(noSandbox).each(PROGRAMS.filter(isTested))(
-  "$agent takes a reply that comes after a slow opening and a retry",
+  "$agent accepts a reply that comes after a slow start and a retry",
   async ({ agent, api, id }) => {
     const faults = [afterOpening(streamError("overloaded_error", "Overloaded"), 2200)];
     const server = await vendor(() => ({ text: "Done.", instead: faults.shift() }));
@@ -105,8 +105,8 @@ test.skipIf(noSandbox).each(PROGRAMS.filter(isTested))(
   },
 );
 
-test("a kept connection that the server has closed is no failed try", async () => {
-  // As llama.cpp: the connection is said to be kept, and is closed without being read again.
+test("a reused connection that the server has closed does not count as a failed try", async () => {
+  // Like llama.cpp, this server announces keep-alive and then closes the connection without reading from it again.
   const used = new WeakSet();
   const once = (call) => {
     const { socket } = call.response;
@@ -129,7 +129,7 @@ describe("the waits between tries", () => {
     );
   };
 
-  test("outlast a minute: for a rate limit with any number of tries, and else with the default", () => {
+  test("add up to over a minute for a rate limit, and for other faults with the default number of tries", () => {
     fc.assert(
       fc.property(fc.integer({ min: 2, max: 30 }), (tries) => {
         expect(total(tries, { kind: "rate" })).toBeGreaterThan(61_000);

@@ -22,9 +22,9 @@ export interface Bench extends Options {
   locked(): LockedSandbox;
   /** A fresh sandbox, closed after the test. */
   start(options?: Partial<StartOptions>): Promise<Sandbox>;
-  /** One sandbox for all tests that do it no harm, emptied each time. */
+  /** One sandbox that is shared by all tests that do not damage it. It is emptied before each use. */
   shared(): Promise<Sandbox>;
-  /** Is in this process's environment from before the engine is opened. */
+  /** A secret that is put into this process's environment before the engine is opened. */
   secret: string;
 }
 

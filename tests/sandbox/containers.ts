@@ -43,7 +43,7 @@ export function containers(engine: Engine): void {
     await expect(engine.open({ ...locked, digest: `sha256:${"0".repeat(64)}` }, quiet)).rejects.toThrow(/locked image/);
   });
 
-  it("keeps to the locked digest when the name moves, and removes only a dead harness's containers", async () => {
+  it("uses the locked digest when the tag moves, and removes only a dead harness's containers", async () => {
     const image = `localhost/moving:${process.pid}`;
     client("tag", DEFAULT_IMAGE, image);
     const locked = await pin({ image });

@@ -27,7 +27,7 @@ it("refuses a target that is a file or not empty", () => {
   for (const path of [target, join(target, "mine")]) expect(() => writeFiles([], read, path)).toThrow(/new or empty/);
 });
 
-it("skips what would leave the folder or overwrite", () => {
+it("skips entries that would escape the folder or overwrite a file", () => {
   const target = tempFolder();
   const good = [file("a", "first"), link("here", ".")];
   const bad = [
@@ -48,7 +48,7 @@ it("writes no more of a file than its listed size", () => {
   expect(readdirSync(target)).toEqual([]);
 });
 
-it("keeps modes and times, but for what would shut the user out or let others in", () => {
+it("keeps modes and times, except modes that would lock the user out or let others write", () => {
   const target = tempFolder();
   const modes = { private: 0o600, closed: 0, open: 0o6777 };
   const entries = Object.entries(modes).map(([path, mode]) => ({ ...file(path, "x"), mode, mtime: 86_400e6 }));
@@ -58,7 +58,7 @@ it("keeps modes and times, but for what would shut the user out or let others in
   expect(stats[0].mtimeMs).toBe(86_400e3);
 });
 
-it("writes nothing outside, and no link leads there, whatever the entries", () => {
+it("never writes or links outside the folder, whatever the entries", () => {
   const path = fc
     .array(fc.constantFrom("a", "a", "b", "A", "..", ".", ""), { minLength: 1, maxLength: 3 })
     .map((parts) => parts.join("/"));

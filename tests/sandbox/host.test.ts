@@ -1,4 +1,4 @@
-// The host against programs that only pretend to be the guest.
+// Tests the host against programs that only pretend to be the guest.
 import { PassThrough } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -28,7 +28,7 @@ async function impostor(script: string, more: Partial<Launch> = {}): Promise<San
   return sandbox;
 }
 
-describe("a false guest", () => {
+describe("a fake guest", () => {
   it.each([
     ["text", "raw('hello there')"],
     ["broken JSON", "send(null, '', '{\\x1b[2J')"],
@@ -70,7 +70,7 @@ describe("a false guest", () => {
     );
   });
 
-  it("gets only so many connections", async () => {
+  it("cannot exceed the connection limit", async () => {
     const sandbox = await impostor(
       "for (let id = 1; id < 999; id++) send({ kind: 'connect', id, port: 80 }); reply(null)",
     );
@@ -80,7 +80,7 @@ describe("a false guest", () => {
     expect(connections).toBe(256);
   });
 
-  it("cannot hold up a time limit, an abort or a transfer by saying nothing", async () => {
+  it("cannot block a timeout, an abort or a transfer by staying silent", async () => {
     const calls = [
       (sandbox: Sandbox) => sh(sandbox, "true", { seconds: 0.01 }),
       (sandbox: Sandbox) => sh(sandbox, "true", { signal: AbortSignal.timeout(100) }),

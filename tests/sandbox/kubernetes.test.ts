@@ -55,7 +55,7 @@ describe("manifests", () => {
     expect(plain(sandboxSpec({ ...plan, minutes: 1e12 })).activeDeadlineSeconds).toBe(2 ** 31 - 1);
   });
 
-  it("keep any text from Kubernetes' expansion of variables", () => {
+  it("escape text so that Kubernetes does not expand variables in it", () => {
     const expand = (word: string) => word.replace(/\$\$|\$\(A\)/g, (found) => (found === "$$" ? "$" : "expanded"));
     const text = fc.string({ unit: fc.constantFrom("$", "(A)", "&", "x") });
     const arrives = (word: string) => {
@@ -116,19 +116,23 @@ describe("a pod that is starting", () => {
     ['Error from server (Forbidden): pods "p" is forbidden: maximum memory usage per Container is 1Gi', false],
     ['The Pod "p" is invalid: spec.containers[0].image: Required value', false],
     ["error: You must be logged in to the server (Unauthorized)", false],
-  ])("is offered again after %j: %s", (complaint, waits) => {
-    expect(explainTemporaryRefusal(complaint) !== null).toBe(waits);
+  ])("is created again after %j: %s", (errorText, waits) => {
+    expect(explainTemporaryRefusal(errorText) !== null).toBe(waits);
   });
 });
 
-describe("a pod that has gone", () => {
+describe("the end that is reported for a pod", () => {
   const killed = { code: 137, signal: null, stderr: "command terminated with exit code 137" };
 
   it.each([
     ["deleted", null, "error"],
     ["being deleted", pod(exited(137), { deletionTimestamp: "now" }), "error"],
     ["preempted", pod({ ...exited(137), ...disrupted }), "error"],
-    ["evicted for the node's sake", pod(evicted("The node was low on resource: ephemeral-storage.")), "error"],
+    [
+      "evicted because the node was short of resources",
+      pod(evicted("The node was low on resource: ephemeral-storage.")),
+      "error",
+    ],
     ["past its deadline", pod({ ...exited(137), reason: "DeadlineExceeded" }), "error"],
     ["killed by its node", pod(exited(137)), "error"],
     [
@@ -137,15 +141,15 @@ describe("a pod that has gone", () => {
       "limit:resources",
     ],
     ["over its disk", pod(evicted("Pod ephemeral local storage usage exceeds the total limit")), "limit:resources"],
-    ["killed whole for memory", pod(exited(137, "OOMKilled")), "limit:resources"],
-    ["short of one process for memory", pod(exited(120)), "limit:resources"],
-    ["over its processes", pod(exited(121)), "limit:resources"],
+    ["killed for using too much memory", pod(exited(137, "OOMKilled")), "limit:resources"],
+    ["ended because one process was killed for memory", pod(exited(120)), "limit:resources"],
+    ["over its process limit", pod(exited(121)), "limit:resources"],
     ["left with a stopped guest", pod(exited(122)), "crashed"],
-  ])("%s", (_, gone, end) => {
+  ])("that was %s", (_, gone, end) => {
     expect(classifyPodExit(gone, killed)?.end).toBe(end);
   });
 
-  it("tells a guest that died from a connection that dropped", () => {
+  it("distinguishes a dead guest from a dropped connection", () => {
     const finished = pod({ ...exited(0, "Completed"), phase: "Succeeded" });
     expect(classifyPodExit(finished, killed)).toBeNull();
     expect(classifyPodExit(finished, { code: 1, signal: null, stderr: "error: websocket: close 1006" })?.end).toBe(
@@ -168,24 +172,27 @@ describe("policies", () => {
     matchExpressions: [{ key: "pinspect/role", operator, values }],
   });
 
-  it("as shipped shut a sandbox in, and are missed when absent", () => {
+  it("that ship with PInspect isolate a sandbox, and missing policies are reported", () => {
     expect(check(shipped)).toEqual(["pinspect-sandbox"]);
     expect(() => check([])).toThrow("kubectl apply --namespace lab");
   });
 
-  it.each([{}, where("Exists"), where("In", "sandbox"), where("NotIn", "depot")])("are undone by %j", (selector) => {
-    expect(() => check([...shipped, allowing(selector)])).toThrow("other allows sandboxes some egress");
-  });
+  it.each([{}, where("Exists"), where("In", "sandbox"), where("NotIn", "depot")])(
+    "are defeated by an allowing policy that selects %j",
+    (selector) => {
+      expect(() => check([...shipped, allowing(selector)])).toThrow("other allows sandboxes some egress");
+    },
+  );
 
   it.each([{ matchLabels: { app: "web" } }, where("DoesNotExist"), where("NotIn", "sandbox")])(
-    "are untouched by %j",
+    "are not affected by an allowing policy that selects %j",
     (selector) => {
       expect(check([...shipped, allowing(selector)])).toEqual(["pinspect-sandbox"]);
     },
   );
 });
 
-it("keeps kubectl's last word, as text", () => {
+it("keeps only kubectl's final error, and makes it printable", () => {
   expect(formatKubectlError("E1229 05:00:00.1 1 memcache.go:265] noise\nrefused\u001b[2J\n")).toBe("refused\\u001b[2J");
 });
 

@@ -1,4 +1,4 @@
-// One study with all that a subject can be given, and a fork of it, for any engine.
+// A study that uses everything a subject can be given, and a fork of that study. It runs on any engine.
 import { join } from "node:path";
 import { expect } from "vitest";
 import { lock, report, run, verify } from "../../src/index.ts";
@@ -8,17 +8,20 @@ import { eventsOf, study } from "../support/study.ts";
 
 const count = { calls: [{ name: "count", input: {} }] };
 
-/** Only the task `one` is mended, and only in the second conversation, from what the first left in the home. */
+/**
+ * The subject fixes only the task `one`. It does so in the second conversation, using a file that the first
+ * conversation left in its home.
+ */
 function script({ conversation, step, blocks }) {
-  const mends = blocks.some(({ text }) => text === "Mend one.");
+  const isTaskOne = blocks.some(({ text }) => text === "Fix one.");
   const first = [count, { shell: "cat made.txt .git/HEAD; cp made.txt ~/note" }, count];
-  const second = [{ shell: mends ? "cp ~/note done.txt && chmod 600 done.txt" : "true" }];
+  const second = [{ shell: isTaskOne ? "cp ~/note done.txt && chmod 600 done.txt" : "true" }];
   return (conversation === 2 ? second : first)[step - 1] ?? "Done.";
 }
 
 export async function expectWholeStudy(engine) {
   const taskFiles = (id) => ({
-    [`tasks/${id}/mission.md`]: `Mend ${id}.`,
+    [`tasks/${id}/mission.md`]: `Fix ${id}.`,
     [`tasks/${id}/hidden/check.sh`]: 'test "$(stat -c %a done.txt) $(cat done.txt)" = "600 made"',
     [`tasks/${id}/solution.sh`]: "install -m 600 made.txt done.txt",
   });

@@ -21,7 +21,7 @@ test.each([
   [30, 2, 0.65, 0.35],
   [61, 1, 0.6, 0.4],
   [150, 3, 0.55, 0.45],
-])("power over %i tasks of %i runs is that of the test itself", (tasks, runs, p1, p2) => {
+])("the predicted power for %i tasks of %i runs matches a simulation of the test", (tasks, runs, p1, p2) => {
   const random = seededRandom();
   const passes = (p, difficulty) =>
     Array.from({ length: runs }, () => (random() < Math.SQRT1_2 ? difficulty : random()) < p).filter(Boolean).length;
@@ -35,7 +35,7 @@ test.each([
   expect(Math.abs(power - found.filter(Boolean).length / 800)).toBeLessThan(0.05);
 });
 
-test("the tasks are the sample, however many runs there are", () => {
+test("with the task as the unit, power depends on the tasks, however many runs there are", () => {
   expect(detectable(plan(5, 100))).toMatchObject({ smallestP: 0.0625, smallestDifference: null });
   expect(said(5, 100)).toMatch(/no result can be significant.*More repeats cannot help/s);
   expect(said(5, 100)).not.toMatch(/found 0%/);
@@ -43,7 +43,7 @@ test("the tasks are the sample, however many runs there are", () => {
   expect(detectable(plan(12, 4, "task", ["a"]))).toMatchObject({ kind: "interval", k: 6, n: 12 });
 });
 
-test("about these tasks only, every run counts", () => {
+test("with the run as the unit, every run counts", () => {
   expect(detectable(plan(3, 2, "run"))).toMatchObject({ runs: [6, 6], smallestP: expect.closeTo(2 / 6 ** 3, 12) });
   expect(said(3, 2, "run")).toContain("more repeats help as much as more tasks");
 });

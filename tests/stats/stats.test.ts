@@ -73,7 +73,7 @@ test.each([1, 100, 5000])("10,000 counts in %i strata are exact, and sampling ag
   expect(Math.abs(sampled.p - exact.p)).toBeLessThan(0.04);
 });
 
-test("the other functions hold at 10,000 runs", () => {
+test("the other functions stay accurate with 10,000 runs", () => {
   const pairs = series(5000, (at) => ({ k1: Number(at < 2550), n1: 1, k2: Number(at >= 2550), n2: 1 }));
   // Discordant pairs make this the sign test, whose normal approximation is 0.1615.
   expect(stats.stratifiedExact({ strata: pairs }).p).toBeCloseTo(0.1615, 3);

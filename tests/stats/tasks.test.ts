@@ -30,7 +30,7 @@ test("1,000 differences of rates are tested exactly, and sampling agrees", () =>
   expect(Math.abs(sampled.p - exact.p)).toBeLessThan(0.015);
 });
 
-test("with one run a task, a clustered rate is Wilson's and a stratified interval is the paired one", () => {
+test("with one run per task, the clustered interval equals Wilson's and the stratified interval equals the paired one", () => {
   const bits = fc.array(fc.tuple(fc.nat(1), fc.nat(1)), { minLength: 1, maxLength: 40 });
   const property = fc.property(bits, (pairs) => {
     const { low, high } = stats.wilson({ k: pairs.filter(([k]) => k).length, n: pairs.length });
@@ -54,21 +54,24 @@ test.each([
   [2, 20, 0.1, 0.02],
   [30, 2, 0.65, 0.35],
   [10, 5, 0.9, 0.5],
-])("the stratified interval covers: %i strata of %i a side, %f against %f", (strata, n, p1, p2) => {
-  const random = seededRandom();
-  const draw = (p) => Math.round(n * share(n, () => random() < p));
-  const coverage = share(2000, () => {
-    const { low, high } = stratifiedInterval(series(strata, () => ({ k1: draw(p1), n1: n, k2: draw(p2), n2: n })));
-    return low <= p1 - p2 && p1 - p2 <= high;
-  });
-  expect(coverage).toBeGreaterThan(0.93);
-});
+])(
+  "the stratified interval covers the true difference: %i strata of %i per side, %f against %f",
+  (strata, n, p1, p2) => {
+    const random = seededRandom();
+    const draw = (p) => Math.round(n * share(n, () => random() < p));
+    const coverage = share(2000, () => {
+      const { low, high } = stratifiedInterval(series(strata, () => ({ k1: draw(p1), n1: n, k2: draw(p2), n2: n })));
+      return low <= p1 - p2 && p1 - p2 <= high;
+    });
+    expect(coverage).toBeGreaterThan(0.93);
+  },
+);
 
 test.each([
   [2, 12],
   [3, 12],
   [2, 50],
-])("%i like groups of %i are told apart about as often as the level says", (groups, size) => {
+])("%i identical groups of %i give a false positive about as often as alpha", (groups, size) => {
   const random = seededRandom();
   const study = () => series(groups * size, (at) => ({ group: `${at % groups}`, kind: `${random() < 0.8}` }));
   const rate = share(600, () => association([study()]).p < 0.05);
@@ -76,7 +79,7 @@ test.each([
   expect(rate).toBeLessThan(0.07);
 });
 
-test("t is symmetric, and comes to the normal value", () => {
+test("the t quantile is symmetric, and approaches the normal quantile", () => {
   expect(stats.tQuantile({ p: 0.025, df: 4 }).t).toBeCloseTo(-2.7764451052, 9);
   expect(stats.tQuantile({ p: 0.975, df: 1e7 }).t).toBeCloseTo(1.9599642218, 7);
   expect(stats.tQuantile({ p: 0.75, df: 1 }).t).toBeCloseTo(1, 12);

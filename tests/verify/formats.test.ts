@@ -1,4 +1,4 @@
-// What a forger might gain by mixing two formats.
+// Checks that a forger gains nothing by mixing two formats.
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -18,7 +18,7 @@ function released() {
 }
 const codesOf = async (record) => [...new Set((await verify(record)).findings.map(({ code }) => code))];
 
-test("logs of format 1 under a lock of format 2 are found", async () => {
+test("logs of format 1 under a lock of a later format are reported", async () => {
   const record = released();
   const file = join(record, "experiment.lock.json");
   const lock = writeLock(readLock(readFileSync(file)));
@@ -29,7 +29,7 @@ test("logs of format 1 under a lock of format 2 are found", async () => {
   expect(await codesOf(record)).toEqual(["ledger"]);
 });
 
-test("a log of format 1 cannot hold an event of format 2", async () => {
+test("a log of format 1 cannot contain an event of format 2", async () => {
   const record = released();
   forge(record, (events, path) => {
     if (path === LOG)
@@ -38,7 +38,7 @@ test("a log of format 1 cannot hold an event of format 2", async () => {
   expect(await codesOf(record)).toEqual(["log"]);
 });
 
-test("an attempt cannot hold a check's outcome", async () => {
+test("an attempt's log cannot contain a check's outcome", async () => {
   const record = released();
   const outcome = { type: "check", result: "pass", code: 0, output: "", detail: "", seconds: 0 };
   forge(record, (events, path) => {

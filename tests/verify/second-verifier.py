@@ -41,7 +41,7 @@ def canonical(value: object) -> str:
 
 
 def blobs_in(value: object) -> set:
-    """Of every `file` entry at any depth."""
+    """Returns the hash of every `file` entry, at any depth."""
     if isinstance(value, dict) and value.get("type") == "file" and "sha256" in value:
         return {value["sha256"]}
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []

@@ -14,7 +14,7 @@ const LEDGER = "ledger.jsonl";
 const SCRIPT = packagePath("tests/verify/second-verifier.py");
 
 /** With listings long enough to be shared and packed, and an attempt that fails. */
-async function recordOfToday() {
+async function makeCurrentRecord() {
   const folder = scratch();
   const [file, out] = [join(folder, "study.yaml"), join(folder, "record")];
   cpSync(packagePath("tests/fixtures/record/blobs"), join(folder, "given"), { recursive: true });
@@ -40,7 +40,7 @@ async function recordOfToday() {
 const rewrite = (path, edit) => writeFileSync(path, edit(readFileSync(path, "utf8")));
 const inLedger = (edit) => (record) => forge(record, (events, path) => void (path === LEDGER && edit(events)));
 const tear = (record) => appendFileSync(join(record, LEDGER), '{"hash":"12');
-function mendTorn(record) {
+function tearAndRecover(record) {
   tear(record);
   return addToRecord(record, async () => {});
 }
@@ -50,7 +50,7 @@ const firstLog = (record) => join(record, "runs", readdirSync(join(record, "runs
 const CHANGES = [
   [[], () => {}],
   [[], (record) => [".writer", ".partial-2", "blobs/._a"].map((name) => writeFileSync(join(record, name), ""))],
-  [[], mendTorn],
+  [[], tearAndRecover],
   [["open", "torn"], tear],
   [["extra-file"], (record) => writeFileSync(join(record, "runs/.partial"), "")],
   [["blob"], (record) => writeFileSync(join(record, "blobs", sha256("stray")), "stray")],
@@ -65,9 +65,9 @@ const CHANGES = [
 
 describe.each([
   ["format 1", async () => packagePath("tests/fixtures/record")],
-  ["format 2", recordOfToday],
+  ["the current format", makeCurrentRecord],
 ])("%s", (_, make) => {
-  test("both verifiers find each change, and nothing in a sound record", async () => {
+  test("both verifiers find each change, and report nothing for a valid record", async () => {
     const original = await make();
     const copies = CHANGES.map(() => join(scratch(), "record"));
     for (const [at, [, change]] of CHANGES.entries()) {

@@ -101,7 +101,7 @@ test.each([
   expect(await codesAfter(tamper)).toContain(code);
 });
 
-test("a record that answers to another lock is found", async () => {
+test("a record with a different lock is found", async () => {
   const other = await ran({ repeats: 2, mission: "Make a list." }, script);
   const lockOf = (out) => join(out, "experiment.lock.json");
   expect(await codesAfter((out) => cpSync(lockOf(other.out), lockOf(out)))).toContain("lock");
@@ -118,7 +118,7 @@ test("a record that answers to another lock is found", async () => {
   ]);
 });
 
-test("a reader's slip is not blamed on the record", async () => {
+test("a mistyped hash is not blamed on the record", async () => {
   const { findings } = await verify(good.out, { fingerprint: good.fingerprint.slice(0, 12), seal: "abc" });
   expect(findings.map(({ message }) => message)).toEqual([
     `"${good.fingerprint.slice(0, 12)}" is not a complete hash. Give all 64 digits.`,
@@ -164,7 +164,7 @@ describe("with every hash recomputed", () => {
       "request",
       change("request", (r) => rewriteBody(r, /^\{/, '{"system":"Say yes.",')),
     ],
-    ["a block hidden from the account", "request", change("request", (request) => request.placement.added.shift())],
+    ["a block left out of the placement", "request", change("request", (request) => request.placement.added.shift())],
     ["another message for a turn", "course", change("turn", (turn) => Object.assign(turn.message[0], { text: "Hi" }))],
     [
       "words put into a reply",
@@ -188,7 +188,7 @@ describe("with every hash recomputed", () => {
     expect(await codesAfter(tamper)).toContain(code);
   });
 
-  test("a second try of a run that had ended is found", async () => {
+  test("a second attempt at a run that had ended is found", async () => {
     const codes = await codesAfter((out) => {
       cpSync(join(out, LOG), join(out, "runs/run-1/2.jsonl"));
       inLedger((entries) => {
@@ -201,7 +201,7 @@ describe("with every hash recomputed", () => {
   });
 });
 
-test("any changed, removed or added byte is found, and no reader shows it or fails unclearly", async () => {
+test("any changed, removed or added byte is found, and readers either show the true data or fail with a clear error", async () => {
   const out = copy();
   const paths = readdirSync(out, { recursive: true }).filter((path) => path !== ".gitattributes");
   const files = paths.filter((path) => statSync(join(out, path)).isFile());
@@ -234,7 +234,7 @@ test("any changed, removed or added byte is found, and no reader shows it or fai
   );
 });
 
-test("the reader never crashes on a well-chained log of mangled events", async () => {
+test("the reader never crashes on corrupted events with a valid hash chain", async () => {
   const value = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constantFrom("subject", "__proto__", "main", -1, 2 ** 40));
   await fc.assert(
     fc.asyncProperty(

@@ -69,7 +69,7 @@ export function commands({ shared, start }: Bench): void {
     await expect.poll(async () => (await sh(sandbox, "pgrep -c sleep")).text, EVENTUALLY).toBe("0\n");
   });
 
-  it("ends all that a stopped command started, and nothing that an earlier one did", async () => {
+  it("kills everything that a timed-out command started, and nothing that an earlier command started", async () => {
     const sandbox = await shared();
     const late = "(until [ -e late ]; do sleep 0.02; done; setsid -f sleep 703) &";
     await sh(sandbox, `sleep 701 & setsid -f sleep 702; ${late}`);
@@ -95,7 +95,7 @@ export function commands({ shared, start }: Bench): void {
     expect((await sh(sandbox, "touch go; until [ -e wrote ]; do sleep 0.02; done; echo next")).text).toBe("next\n");
   });
 
-  it("runs commands side by side", async () => {
+  it("runs commands concurrently", async () => {
     const sandbox = await shared();
     const outcomes = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => sh(sandbox, "cat", { stdin: `${n}` })));
     expect(outcomes.map(({ text }) => text).join("")).toBe("123456");
@@ -110,7 +110,7 @@ export function commands({ shared, start }: Bench): void {
     expect((await sh(sandbox, "ps -eo stat=,comm=")).text).not.toMatch(/sleep|^Z/m);
   });
 
-  it("hands connections to the host, and one that is not read holds up no other", async () => {
+  it("forwards connections to the host, and an unread connection does not block the others", async () => {
     const sandbox = await shared();
     const server = createServer((request, response) => request.pipe(response));
     const stalled: Duplex[] = [];

@@ -24,7 +24,7 @@ export function files({ shared, locked }: Bench): void {
     expect(await sandbox.collect(WORKSPACE, write, locked())).toEqual(asGiven(entries));
   });
 
-  it("replaces what is in the way, without following links", async () => {
+  it("replaces existing entries, without following links", async () => {
     const [sandbox, { file, read }] = [await shared(), blobStore()];
     await sh(sandbox, "mkdir -p /tmp/out c/d f; ln -s /tmp/out a; ln -s /tmp/out/b b; mkfifo e; chmod 0 c/d c f");
     await sandbox.put(
@@ -47,7 +47,7 @@ export function files({ shared, locked }: Bench): void {
     expect(reasons(await sandbox.collect("/gone", write, locked()))).toEqual({ ".": "no such file or directory" });
   });
 
-  it("puts back what it collected: modes, times, links of both kinds, pipes, sockets and closed folders", async () => {
+  it("restores what it collected: modes, times, both kinds of link, pipes, sockets and unreadable folders", async () => {
     const [sandbox, { read, write }] = [await shared(), blobStore()];
     const made = await sh(
       sandbox,
@@ -68,7 +68,7 @@ export function files({ shared, locked }: Bench): void {
     expect(seen.text).toBe("2750 2001-02-03 04:05:06.789012000 +0000\n");
   });
 
-  it("lists what it cannot keep, with the reason, and loses nothing else for it", async () => {
+  it("lists the files that it cannot keep with a reason, and still keeps the other files", async () => {
     const [sandbox, { write }] = [await shared(), blobStore()];
     const made = await sh(
       sandbox,

@@ -8,7 +8,7 @@ import type { Bench } from "../conformance.ts";
 import { sh, tempFolder } from "../helpers.ts";
 
 export function isolation({ shared, start, secret }: Bench): void {
-  it("is an ordinary user's world", async () => {
+  it("looks like an ordinary user's environment", async () => {
     const script = `id; pwd; echo ~ $LANG; stat -c %U . ~; hostname; getent hosts localhost >/dev/null && echo localhost
       awk 'BEGIN { print "awk" }'; node -p '"node"'; ls /etc/ssl/certs/ca-certificates.crt
       for d in . ~ /tmp /var/tmp; do cp /bin/true $d/t && $d/t || echo cannot run in $d; done; touch /dev/shm/x`;
@@ -54,7 +54,7 @@ export function isolation({ shared, start, secret }: Bench): void {
     expect((await sh(sandbox, `ls ${packagePath("package.json")}`)).code).not.toBe(0);
   });
 
-  it("shows no telling name", async () => {
+  it("shows no name that reveals the experiment", async () => {
     const { text } = await sh(
       await shared(),
       `env; hostname; cat /proc/[0-9]*/{cmdline,environ,comm} /proc/self/{mountinfo,cgroup} /opt/runtime/*.cjs

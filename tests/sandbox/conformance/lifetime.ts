@@ -33,7 +33,7 @@ export function lifetime({ start, locked, leftovers = () => [] }: Bench): void {
     return { child, pid: child.pid as number, says, kill };
   }
 
-  it("leaves nothing after close, which may be called twice and is no loss", async () => {
+  it("removes everything on close, which may be called twice and is not reported as a loss", async () => {
     const [before, mark] = [await leftovers(process.pid), newMark()];
     const sandbox = await start();
     await sh(sandbox, `setsid sleep ${mark} &`);
@@ -55,7 +55,7 @@ export function lifetime({ start, locked, leftovers = () => [] }: Bench): void {
     expect(await leftovers(process.pid)).toEqual(before);
   });
 
-  it("is spared by Ctrl-C, and goes when the harness is killed", async () => {
+  it("survives Ctrl-C, and is removed when the harness is killed", async () => {
     const mark = newMark();
     const { child, pid, says, kill } = startHarness(`setsid sleep ${mark} &`, 1);
     await says("open");
@@ -70,7 +70,7 @@ export function lifetime({ start, locked, leftovers = () => [] }: Bench): void {
     await expect.poll(() => leftovers(pid), EVENTUALLY).toEqual([]);
   });
 
-  it("goes when the harness is killed during the start", async () => {
+  it("is removed when the harness is killed during startup", async () => {
     const killAfter = async (ms: number) => {
       const { pid, says, kill } = startHarness("true", 2);
       await says("open");

@@ -19,7 +19,7 @@ print(made)'`;
 const hold = (mib: number) => `python3 -c 'import time; x = b"x" * (${mib} << 20); time.sleep(60)'`;
 
 export function limits({ shared, start, locked, limitsEnd = false }: Bench): void {
-  it("refuses writes past the disk limit, and goes on", async () => {
+  it("refuses writes past the disk limit, and keeps working", async () => {
     const [sandbox, { file, read, write }] = [await shared(), blobStore()];
     for (const folder of ["~", "/tmp", WORKSPACE]) {
       const { text } = await sh(sandbox, `rm -f ~/f /tmp/f; head -c ${locked().disk + 1}M /dev/zero >${folder}/f`);
@@ -32,7 +32,7 @@ export function limits({ shared, start, locked, limitsEnd = false }: Bench): voi
   });
 
   if (limitsEnd) {
-    it("is lost past the limit on processes", async () => {
+    it("is lost when it exceeds the process limit", async () => {
       const sandbox = await start();
       await sh(sandbox, FILL_PROCESSES).catch(() => {});
       expect((await sandbox.lost).end).toBe("limit:resources");
@@ -61,7 +61,7 @@ export function limits({ shared, start, locked, limitsEnd = false }: Bench): voi
     expect((await sh(sandbox, "cat </dev/tcp/127.0.0.1/9229")).text).toMatch(/refused/);
   });
 
-  it.each(["KILL", "STOP"])("is lost, and says so first, when the guest gets SIG%s", async (signal) => {
+  it.each(["KILL", "STOP"])("reports the loss before rejecting commands when the guest gets SIG%s", async (signal) => {
     const sandbox = await start();
     const order: string[] = [];
     void sandbox.lost.then(({ end }) => order.push(end));

@@ -1,4 +1,4 @@
-// What can befall a running pod, and the end that each gives.
+// The faults that a running pod can suffer, and the end that each one gives.
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -50,10 +50,10 @@ describe.concurrent("a running sandbox", () => {
     ["its pod is deleted by force", ({ name }) => admin(["delete", "pod", name, "--force"]), "error", /deleted/],
     ["its node is drained", evict, "error", /Eviction|deleted/],
     ["its deadline passes", expire, "error", /DeadlineExceeded/],
-  ])("is lost when %s", async ([, befall, end, detail], { expect }) => {
+  ])("is lost when %s", async ([, causeFault, end, detail], { expect }) => {
     const started = await start();
     const running = expect(sh(started.sandbox, "sleep 999")).rejects.toThrow(/lost/);
-    await befall(started);
+    await causeFault(started);
     expect(await started.sandbox.lost).toEqual({ end, detail: expect.stringMatching(detail) });
     await Promise.all([running, started.sandbox.close()]);
     expect(namesOf(await podsOf(process.pid))).not.toContain(started.name);

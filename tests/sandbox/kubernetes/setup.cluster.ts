@@ -72,7 +72,7 @@ it("refuses a namespace without the policies, or with one that lets sandboxes th
   await expectRefusal(kubernetes.open(locked, quiet), /dns allows sandboxes some egress/);
 });
 
-it("takes no proof from a listener that was never reached", async () => {
+it("does not accept a listener that was never reached as proof of isolation", async () => {
   const inside = await useNamespace("all-denied", ["role.yaml"]);
   await inside(["create", "--filename=-"], policy("all", { podSelector: {}, policyTypes: ["Ingress", "Egress"] }));
   await expectRefusal(kubernetes.open(locked, quiet), /would prove nothing/);
