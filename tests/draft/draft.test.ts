@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { strToU8, zipSync } from "fflate";
 import { expect, test } from "vitest";
-import { objectsIn } from "../../src/draft/chats/objects.ts";
+import { splitJsonObjects } from "../../src/draft/chats/objects.ts";
 import { readConversation } from "../../src/draft/chats/read.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
 import { draft } from "../../src/index.ts";
@@ -60,7 +60,7 @@ test("JSON objects are read whole, wherever the input is split", () => {
       const pieces = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
         bytes.subarray(at * size, (at + 1) * size),
       );
-      expect(json([...objectsIn(pieces)])).toBe(json(list));
+      expect(json([...splitJsonObjects(pieces)])).toBe(json(list));
     }),
     { seed: 1 },
   );
