@@ -40,9 +40,7 @@ test("a connection that bypasses the proxy is not counted, and `status` says so"
   const { out, runs } = await ran({}, doing(`${CURL} --noproxy '*' http://outside.invalid; true`));
   expect([await outputOf(out, "run-1"), runs[0].tallies[0].network.attempts]).toEqual([" 000\n", 0]);
   const { stdout } = await cli(["status", out]);
-  expect(stdout).toMatch(
-    /offline, no web use counted\n.*Connections that bypass the proxy, such as ssh or ping, fail and are not counted/,
-  );
+  expect(stdout).toMatch(/offline, no web use counted\n.*Connections that bypass the proxy fail and are not counted/);
   expect(stdout).not.toContain("never");
 });
 

@@ -82,7 +82,7 @@ async function checkCluster(
   const list = await cluster.ask(["get", "networkpolicies", "--output=json"]).catch((error) => {
     throw new PInspectError(
       "setup",
-      `${messageOf(error)}\nYou need the permissions in deploy/role.yaml in the namespace ${namespace}; see docs/kubernetes.md.`,
+      `${messageOf(error)}\nYou need the permissions in deploy/role.yaml in the namespace ${namespace}; see docs/reference/kubernetes.md.`,
     );
   });
   return {

@@ -149,7 +149,7 @@ function getWaitReason(error: unknown): string {
   if (reason) return reason;
   throw new PInspectError(
     "setup",
-    `The cluster refused: ${messageOf(error)}\nPInspect needs a namespace with deploy/role.yaml bound to you; see docs/kubernetes.md.`,
+    `The cluster refused: ${messageOf(error)}\nPInspect needs a namespace with deploy/role.yaml bound to you; see docs/reference/kubernetes.md.`,
   );
 }
 

@@ -19,7 +19,7 @@ import { CallChecker, describeCall } from "./calls.ts";
 import { checkOutcome } from "./outcome.ts";
 
 /** Request fields that carry the conversation or shape its transport. Any other is a setting. */
-const CARRIERS = ["model", ...CONVERSATION_FIELDS, "stream", "stream_options", "store", "include"];
+const NON_SETTING_FIELDS = ["model", ...CONVERSATION_FIELDS, "stream", "stream_options", "store", "include"];
 
 export function* checkGrade(record: StoredRecord, log: LogState, events: Event[]): Findings {
   const { work } = log;
@@ -95,6 +95,6 @@ function isLockedPrompt(blocks: Block[], prompt: string): boolean {
 }
 
 function hasLockedSettings(body: Buffer, { settings }: Model): boolean {
-  const sent = without(fieldsOf(tryJson(body.toString())), ...CARRIERS);
-  return canonical(sent) === canonical(without(settings, ...CARRIERS));
+  const sent = without(fieldsOf(tryJson(body.toString())), ...NON_SETTING_FIELDS);
+  return canonical(sent) === canonical(without(settings, ...NON_SETTING_FIELDS));
 }
