@@ -85,7 +85,7 @@ export interface ForkedFrom {
   checked: boolean;
 }
 
-/** A statement that the record does or does not prove. More codes may be added. */
+/** docs/reference/records.md says what each code stands for. The list may grow. */
 export interface Claim {
   code:
     | "nothing"
