@@ -1,4 +1,4 @@
-"""A second verifier, which follows docs/record.md and shares no code with PInspect.
+"""A second verifier, which follows docs/format/record.md and shares no code with PInspect.
 
 It makes the checks that need no replay, and prints the codes that it finds in each folder, one JSON list a line.
 """
@@ -41,7 +41,7 @@ def canonical(value: object) -> str:
 
 
 def blobs_in(value: object) -> set:
-    """Of every `file` entry at any depth."""
+    """Returns the hash of every `file` entry, at any depth."""
     if isinstance(value, dict) and value.get("type") == "file" and "sha256" in value:
         return {value["sha256"]}
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
