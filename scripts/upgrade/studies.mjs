@@ -19,13 +19,14 @@ const CHECKS = { "has-plan": { run: "grep -q sleep plan.md" } };
 const MEASURES = { conclusions: IDEAS, checks: CHECKS, judges: Object.keys(JUDGES) };
 const WRITE_PLAN = `echo '${IDEAS.rest}' > plan.md`;
 
-/** Finds an item by its exact text. The third judge never sees `drill`, and the second misquotes `coach`. */
+/** Finds an item by its exact text. The third judge misses `drill`, the second misquotes `coach`, and `split` gets both. */
 export function judge({ said, model }) {
   const { items, passages } = JSON.parse(said);
   const verdicts = items.map(({ id, text }) => {
     const isThere = passages.some((passage) => passage.text.includes(text));
-    if (!isThere || (model === "judge-3" && id === "drill")) return { id, label: "absent", quote: "", reason: "No." };
-    const quote = model === "judge-2" && id === "coach" ? "Words that nobody ever wrote down." : text;
+    const isMissed = model === "judge-3" && ["drill", "split"].includes(id);
+    if (!isThere || isMissed) return { id, label: "absent", quote: "", reason: "No." };
+    const quote = model === "judge-2" && ["coach", "split"].includes(id) ? "Words that nobody ever wrote down." : text;
     return { id, label: "present", quote, reason: "It says so." };
   });
   return `My verdicts:\n\`\`\`json\n${JSON.stringify({ verdicts }, null, 1)}\n\`\`\``;
@@ -129,6 +130,23 @@ const edits = {
         { shell: "ln -s plan.md link.md; printf '\\0\\377' > data.bin; printf 'true\\n' > go.sh; chmod +x go.sh" },
         `<think>\n${IDEAS.drill}\n</think>\n\nI have tidied the plan.`,
       ][step - 1] ?? "<think>Time to stop.</think>\nAll set.\nDONE",
+};
+
+/** The judges cannot agree about one arm, so its cells are unresolved. */
+const split = {
+  settings: {
+    mission: MISSION,
+    models: { m: model("anthropic", "model-1", "alpha"), ...JUDGES },
+    model: "m",
+    repeats: 3,
+    vary: { ending: ["tool", "marker"] },
+    measures: { conclusions: { split: IDEAS.coach }, judges: Object.keys(JUDGES) },
+    analysis: { primary: { measure: "split", compare: "ending" } },
+  },
+  script:
+    () =>
+    ({ tools }) =>
+      tools.includes("end_run") ? { text: IDEAS.coach, end: {} } : "I have no plan.\nDONE",
 };
 
 /** Stopped after one round of two. */
@@ -345,6 +363,7 @@ export const STUDIES = {
   whole,
   partner,
   edits,
+  split,
   half,
   /** After its first round, the release is killed in the middle of an attempt. */
   killed: half,

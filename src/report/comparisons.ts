@@ -1,6 +1,7 @@
 // Chooses the comparisons and makes them, for the panel and for each judge alone.
 
 import type { Design, Primary } from "../format/design.ts";
+import { format1Interval } from "../legacy/grading/intervals.ts";
 import { hasValue, type Outcome } from "../measures/outcome.ts";
 import { TALLIES } from "../measures/tallies.ts";
 import { type Column, type GroupColumn, type MeasureColumn, readColumn } from "./columns.ts";
@@ -38,6 +39,7 @@ interface Question extends Primary, Method, Pick<Comparison, "role" | "test" | "
 /** `judges` are the judges whose results are also reported separately, because grading is not independent. */
 export function makeComparisons(
   design: Design,
+  lock: { format: number },
   sample: Sample,
   columns: { measures: MeasureColumn[]; groups: GroupColumn[] },
   judges: string[],
@@ -62,7 +64,8 @@ export function makeComparisons(
     const { omitted, reachable, withheld, unpooled, isConfounded, ...figures } = rest;
     const isOpen = figures.p === null || figures.verdict === "interim";
     const isShared = isOpen || judges.every(({ verdict }) => verdict === figures.verdict);
-    const comparison = { ...figures, verdict: isShared ? figures.verdict : "inconclusive", judges };
+    const interval = format1Interval(lock, figures) ?? figures.interval;
+    const comparison = { ...figures, interval, verdict: isShared ? figures.verdict : "inconclusive", judges };
     const hasTasks = sample.tasks.length > 0;
     const context = { alpha, omitted, reachable, withheld, unpooled, isConfounded, isShared, hasTasks };
     return { ...comparison, sentence: `${describeComparison(comparison, context)} ${scope}`.trimEnd() };

@@ -110,7 +110,7 @@ function reportResults(record: StoredRecord, held: HeldLock, sample: Sample, gra
   const groups = sumGroups(columns, runs, separateJudges);
   const ungraded = runs.filter((_, run) => columns.some(({ outcomes }) => outcomes[run] === "missing")).length;
   const rates = columns.map((column) => reportMeasure(column, sample, design));
-  const comparisons = makeComparisons(design, sample, { measures: columns, groups }, separateJudges);
+  const comparisons = makeComparisons(design, held.lock, sample, { measures: columns, groups }, separateJudges);
   return {
     fingerprint: grades.fingerprint,
     independent,

@@ -48,6 +48,7 @@ export const ADDED_SINCE_1 = {
     ],
     [/\.sources$/, (sources) => sources.filter((source, at) => source !== sources[at - 1])],
   ],
+  split: [INTERVALS],
   half: [INTERIM, UNSTARTED],
   killed: [INTERIM, UNSTARTED],
 };

@@ -170,6 +170,13 @@ describe.each(releases)("format $format", ({ format, released, build, ca, copy }
     expect(turns.interval).toEqual({ low: expect.closeTo(0.5 - 6.3531, 4), high: expect.closeTo(0.5 + 6.3531, 4) });
   });
 
+  test("a comparison with unresolved cells keeps the interval that its release gave", async () => {
+    const [{ sides, interval }] = (await today.report(copy("split").record)).comparisons;
+    expect(sides.map(({ unresolved }) => unresolved)).toEqual([3, 0]);
+    // Newcombe's interval for 0 of 3 against 0 of 3. Release 2.0 widened it to cover 3 of 3 against 0 of 3.
+    expect(interval).toEqual({ low: expect.closeTo(-0.5615, 4), high: expect.closeTo(format === 1 ? 0.5615 : 1, 4) });
+  });
+
   test("today's pack of an old record verifies under the old seal", async () => {
     const { record } = copy("whole");
     const { seal, fingerprint } = await released.status(record);
