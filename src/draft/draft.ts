@@ -1,11 +1,12 @@
 import { Document } from "yaml";
 import { refuse } from "../base/errors.ts";
+import { suggestion } from "../base/suggestions.ts";
 import { count, excerpt, printable } from "../base/text.ts";
 import { own } from "../base/values.ts";
 import type { Watch } from "../base/watch.ts";
 import { judgeOf } from "../experiment/measures.ts";
 import { retryOf } from "../experiment/plan.ts";
-import { collecting, quoted, suggestion } from "../experiment/problems.ts";
+import { collecting, quoted } from "../experiment/problems.ts";
 import { type ExperimentSource, readExperiment } from "../experiment/read.ts";
 import { dated } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";

@@ -1,10 +1,11 @@
+import { suggestion } from "../base/suggestions.ts";
 import type { Plan, Primary } from "../format/design.ts";
 import type { Measures } from "../format/measures.ts";
 import { calledMeasure, measuredTools } from "../format/tools.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import { levelName } from "./lists.ts";
 import { TALLY_MEASURES } from "./measures.ts";
-import { type Complain, collecting, quoted, suggestion, under } from "./problems.ts";
+import { type Complain, collecting, quoted, under } from "./problems.ts";
 import { ANALYSIS, type ExperimentSource, type PrimarySettings } from "./settings/experiment.ts";
 
 type Varied = Pick<Plan, "factors" | "arms">;
@@ -22,7 +23,7 @@ export function resolveAnalysis(
 ): Plan["analysis"] {
   const { primary, unit } = source.analysis ?? {};
   if (unit === "task" && !source.tasks)
-    complain(["analysis", "unit"], "The experiment has no `tasks`. Add them, or remove this.");
+    complain(["analysis", "unit"], "The experiment has no `tasks`. Add tasks, or remove this setting.");
   return {
     primary: primary ? planPrimary(primary, varied, measures, under(complain, "analysis", "primary")) : null,
     ...withDefaults(ANALYSIS.fields, source.analysis),
@@ -36,24 +37,24 @@ function planPrimary(
   { items, checks }: Measures,
   complain: Complain,
 ): Primary {
-  const oneOf = (key: string, word: string | null, what: string, valid: string[]) => {
+  const checkChoice = (key: string, word: string | null, what: string, valid: string[]) => {
     if (word !== null && !valid.includes(word))
       complain([key], `${quoted(word)} is not ${what}. ${suggestion(word, valid)}`);
   };
   const { measure = null, group = null, compare } = written;
   if ((measure === null) === (group === null)) complain([], "Give either `measure` or `group`.");
-  oneOf("measure", measure, "a measure", [
+  checkChoice("measure", measure, "a measure", [
     ...[...items, ...checks].map(({ id }) => id),
     ...measuredTools(arms).map(calledMeasure),
     ...TALLY_MEASURES,
   ]);
-  oneOf("group", group, "the group of any item", [...new Set(items.flatMap((item) => item.group ?? []))]);
+  checkChoice("group", group, "the group of any item", [...new Set(items.flatMap((item) => item.group ?? []))]);
 
   const names = factors.map(({ name }) => name);
-  oneOf("compare", compare, "a factor under `vary`", names);
+  checkChoice("compare", compare, "a factor under `vary`", names);
   const within = [...new Set([written.within ?? []].flat())];
   const others = names.filter((name) => name !== compare);
-  for (const factor of within) oneOf("within", factor, "another factor under `vary`", others);
+  for (const factor of within) checkChoice("within", factor, "another factor under `vary`", others);
 
   const all = factors.find(({ name }) => name === compare)?.levels;
   const levels = written.levels?.map((level) =>
@@ -61,10 +62,10 @@ function planPrimary(
   );
   const [first = "", second = ""] = levels ?? all ?? [];
   if (all && levels) {
-    for (const level of levels) oneOf("levels", level, `a level of "${compare}"`, all);
+    for (const level of levels) checkChoice("levels", level, `a level of "${compare}"`, all);
     if (first === second) complain(["levels"], "Give two different levels.");
   } else if (all && all.length !== 2) {
-    const remedy = all.length > 2 ? `Choose two, such as \`levels: [${first}, ${second}]\`.` : "Add another.";
+    const remedy = all.length > 2 ? `Choose two, such as \`levels: [${first}, ${second}]\`.` : "Add a second level.";
     complain(["levels"], `"${compare}" has ${all.length > 2 ? `${all.length} levels` : "one level"}. ${remedy}`);
   }
   return { measure, group, compare, levels: [first, second], within };

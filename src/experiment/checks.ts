@@ -55,18 +55,24 @@ function checkCombination(written: CheckSettings, complain: Complain): void {
   if (hasRun === (written.expect != null)) complain([], "Give either `run` or `expect`.");
   const refuseWithout = (setting: string, keys: (keyof CheckSettings)[]): void => {
     for (const key of keys) {
-      if (written[key] != null) complain([key], `This has no use without \`${setting}\`. Remove it.`);
+      if (written[key] != null) complain([key], `This has no effect without \`${setting}\`. Remove it.`);
     }
   };
   if (hasRun) refuseWithout("expect", ["pattern", "as"]);
   else refuseWithout("run", ["files", "minutes", "take", "needs", "junit"]);
   if (!isNumber) refuseWithout("type: number", ["range", "on_fail"]);
   if (!hasRun && isNumber) {
-    complain(["type"], "An `expect` passes or fails. Remove this. To compare answers as numbers, write `as: number`.");
+    complain(
+      ["type"],
+      "An `expect` check passes or fails. Remove this setting. To compare answers as numbers, write `as: number`.",
+    );
   }
-  if (written.junit && isNumber) complain(["junit"], "A `junit` check passes or fails. Remove this or `type`.");
+  if (written.junit && isNumber) complain(["junit"], "A `junit` check passes or fails. Remove `junit` or `type`.");
   if (written.junit && written.turn != null) {
-    complain(["junit"], "The tests come from a solution, which says nothing about one turn. Remove this or `turn`.");
+    complain(
+      ["junit"],
+      "A `junit` check takes its tests from the solution, so it cannot apply to one turn. Remove `junit` or `turn`.",
+    );
   }
 }
 
@@ -97,7 +103,7 @@ function takenPaths(written: string[], complain: Complain): string[] {
   return written.map((text, index) => {
     const path = posix.normalize(text).replace(/(?<=.)\/$/, "");
     if (/[*?\\]/.test(text))
-      complain([index], "Name a file or a folder, with / between its parts. Patterns are not read.");
+      complain([index], "Name a file or a folder, with / between its parts. Wildcards are not supported.");
     else if (path.startsWith("/") || text.split("/").includes("..")) {
       complain([index], "Give a path inside the workspace, such as src, or inside the home, such as ~/.bashrc.");
     }

@@ -1,4 +1,4 @@
-// Refuses limits under which a message would stay unsent, and measures of a turn that no run can have.
+// Refuses limits that are too low for all messages to be sent, and measures of a turn that no run can reach.
 import { count } from "../base/text.ts";
 import { lockedTurns } from "../format/conversation.ts";
 import type { Plan, PlannedArm } from "../format/design.ts";
@@ -10,7 +10,7 @@ function turnsNeeded({ subject, partners }: PlannedArm): number {
   return lockedTurns(subject) + Math.max(0, ...partners.map(({ rounds }) => rounds));
 }
 
-export function checkRoom(arm: PlannedArm, tasks: Plan["tasks"], complain: Complain): void {
+export function checkMessagesFit(arm: PlannedArm, tasks: Plan["tasks"], complain: Complain): void {
   const { subject, total } = arm;
   if (subject.messages.length === 0) return;
   const asked = `the mission and ${count(subject.messages.length, "message")}${arm.partners.length > 0 ? ", and its partners" : ""}`;
@@ -30,15 +30,15 @@ export function checkRoom(arm: PlannedArm, tasks: Plan["tasks"], complain: Compl
 
 export function checkTurns({ items, checks }: Measures, plan: Pick<Plan, "arms" | "tasks">, complain: Complain): void {
   if (plan.arms.length === 0) return;
-  const ofTasks = plan.tasks.reduce((most, { limits }) => Math.max(most, limits.turns ?? 0), 0);
-  const mostIn = (arm: PlannedArm): number =>
-    arm.subject.ending.rule === "reply" ? turnsNeeded(arm) : Math.max(arm.subject.limits.turns, ofTasks);
-  const most = Math.max(...plan.arms.map(mostIn));
+  const maxTaskTurns = plan.tasks.reduce((most, { limits }) => Math.max(most, limits.turns ?? 0), 0);
+  const maxTurnsIn = (arm: PlannedArm): number =>
+    arm.subject.ending.rule === "reply" ? turnsNeeded(arm) : Math.max(arm.subject.limits.turns, maxTaskTurns);
+  const most = Math.max(...plan.arms.map(maxTurnsIn));
   for (const { kind, id, turn } of [...items, ...checks.map((check) => ({ ...check, kind: "check" }))]) {
     if (typeof turn !== "number" || turn <= most) continue;
     complain(
       ["measures", `${kind}s`, id, "turn"],
-      `No run can have more than ${count(most, "turn")}. The mission is turn 1, and the first message turn 2.`,
+      `No run can have more than ${count(most, "turn")}. The mission is turn 1, and the first message is turn 2.`,
     );
   }
 }

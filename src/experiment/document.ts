@@ -1,17 +1,17 @@
-// YAML text to plain values, keeping where each one stands and the order of each map's keys.
+// Parses YAML into plain values. It keeps the position of each value and the order of each map's keys.
 import { type Alias, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, type Node, parseDocument, visit } from "yaml";
 import { PInspectError } from "../base/errors.ts";
 import { count, printable } from "../base/text.ts";
 import { MAXIMA } from "./maxima.ts";
 import type { Path } from "./problems.ts";
 
-/** Where a value stands, and where its parts do, in order. */
+/** The position of a value in the file, and the positions of its parts in their written order. */
 export interface Spot {
   offset: number;
   parts: Map<string | number, Spot>;
-  /** A single value without quotes, and not a block. */
+  /** True for a scalar that has no quotes and is not a block. */
   unquoted?: boolean;
-  /** Of a single value, its characters. */
+  /** The characters of a scalar, as they were written. */
   written?: string;
 }
 
@@ -21,24 +21,25 @@ export interface Located {
 }
 
 export interface Document extends Located {
-  /** `file:line:column` of the value, or of the nearest map above it that is there. */
+  /** Returns `file:line:column` for the value. If the value is missing, the nearest enclosing map is used. */
   where(path: Path): string;
 }
 
 const REMEDIES: Readonly<Record<string, string>> = {
-  MULTIPLE_DOCS: "The file holds several YAML documents. Keep one experiment in each file, and remove this `---`.",
+  MULTIPLE_DOCS: "The file contains several YAML documents. Keep one experiment in each file, and remove this `---`.",
   TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
-  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a text that holds ": " in quotes.',
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put quotes around text that contains ": ".',
   MULTILINE_IMPLICIT_KEY: "Expected `key: value`. Look for a missing space, a no-break space, or a ``` fence.",
   RESOURCE_EXHAUSTION: `Values are nested more than ${MAXIMA.depth} deep.`,
 };
 
-/** As in `mission: Reach rank #1`. */
-const CUT_AT_NUMBER = "YAML drops the # and what follows. Put the text in quotes, or a space after a comment's #.";
+/** The message for a value such as `mission: Reach rank #1`. */
+const CUT_AT_NUMBER =
+  "YAML treats the # and what follows as a comment. Put the text in quotes. If it is a comment, add a space after the #.";
 
 export function parseYaml(text: string, file: string): Document {
   const yaml = text.replace(/\r\n?/g, "\n");
-  checkBulk(yaml, file);
+  checkSize(yaml, file);
   const lines = new LineCounter();
   const place = (offset: number) => {
     const { line, col } = lines.linePos(offset);
@@ -66,8 +67,8 @@ export function parseYaml(text: string, file: string): Document {
   return { value, spot, where };
 }
 
-/** Parsing costs far more than splitting into tokens, so a file that is bound to pass a limit is not parsed. */
-function checkBulk(yaml: string, file: string): void {
+/** Parsing costs far more than splitting into tokens, so the limits are first checked on the tokens. */
+function checkSize(yaml: string, file: string): void {
   let tokens = 0;
   let depth = 0;
   for (const token of new Lexer().lex(yaml)) {
@@ -79,7 +80,9 @@ function checkBulk(yaml: string, file: string): void {
     if (++tokens > MAXIMA.tokens) {
       throw new PInspectError(
         "input",
-        printable(`${file}: A file may hold ${count(MAXIMA.tokens, "YAML token")}. Shorten it.`),
+        printable(
+          `${file}: The file has more than ${count(MAXIMA.tokens, "YAML token")}. Move long lists into a task file.`,
+        ),
       );
     }
   }
@@ -89,7 +92,7 @@ export function spotAt(root: Spot, path: Path): Spot | undefined {
   return path.reduce<Spot | undefined>((spot, key) => spot?.parts.get(key), root);
 }
 
-/** A map from its entries. */
+/** Builds a map from its entries. */
 export function mapOf(entries: Iterable<[string, Located]>, offset: number): Located {
   const list = [...entries];
   return {
@@ -104,7 +107,7 @@ function offsetOf(node: unknown, fallback: number): number {
   return (node as Node | null)?.range?.[0] ?? fallback;
 }
 
-/** What each alias stands for: the last anchor of that name before it. */
+/** Finds the target of each alias, which is the last anchor of that name before it. */
 function aliasTargets(root: Node | null, refuse: Refuse): Map<Alias, Node> {
   const anchors = new Map<string, Node>();
   const targets = new Map<Alias, Node>();
@@ -114,8 +117,16 @@ function aliasTargets(root: Node | null, refuse: Refuse): Map<Alias, Node> {
       if (ancestors.length > 2 * MAXIMA.depth) refuse(offset, `Values are nested more than ${MAXIMA.depth} deep.`);
       if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
       const target = anchors.get(node.source);
-      targets.set(node, target ?? refuse(offset, `No anchor &${node.source} comes before this. Put a text in quotes.`));
-      if (targets.size > MAXIMA.aliases) refuse(offset, `A file may use ${count(MAXIMA.aliases, "alias", "aliases")}.`);
+      targets.set(
+        node,
+        target ??
+          refuse(
+            offset,
+            `No anchor &${node.source} comes before this alias. If it is meant as text, put it in quotes.`,
+          ),
+      );
+      if (targets.size > MAXIMA.aliases)
+        refuse(offset, `The file uses more than ${count(MAXIMA.aliases, "alias", "aliases")}. Use fewer.`);
     },
   });
   return targets;
@@ -133,22 +144,23 @@ function expand(root: Node | null, yaml: string, refuse: Refuse): Located {
     characters += value.length;
     if (characters > MAXIMA.lockBytes / 4) refuse(offset, "The aliases expand to too much text. Use fewer.");
     return /\p{Cs}/u.test(value)
-      ? refuse(offset, "This text holds half of a surrogate pair. Mend its \\u escape.")
+      ? refuse(offset, "This text contains half of a surrogate pair. Fix its \\u escape.")
       : value;
   }
 
   function entriesOf(node: unknown, offset: number, depth: number): Map<string, Located> {
     if (!isMap(node)) return refuse(offset, "A merge key (<<) takes a map, or a list of maps.");
-    tally(offset, depth);
+    countValue(offset, depth);
     const entries = new Map<string, Located>();
     const written = new Set<string>();
     for (const pair of node.items) {
       const at = offsetOf(pair.key, offset);
       const keyNode = resolve(pair.key);
-      if (!isScalar(keyNode)) return refuse(at, "A key must be a plain word. Put a text that holds braces in quotes.");
-      // As written, so that the level 1.10 is not named 1.1.
+      if (!isScalar(keyNode))
+        return refuse(at, "A key must be a plain word. Put quotes around text that contains braces.");
+      // The key is taken as written, so that the level 1.10 is not named 1.1.
       const key = String(scalar(keyNode.source ?? keyNode.value, at));
-      if (key === "__proto__") refuse(at, "__proto__ cannot be a key. Choose another.");
+      if (key === "__proto__") refuse(at, "__proto__ cannot be a key. Choose another name.");
       if (written.has(key)) refuse(at, `The key "${key}" appears twice in this map. Remove one.`);
       written.add(key);
       if (key !== "<<") {
@@ -165,16 +177,18 @@ function expand(root: Node | null, yaml: string, refuse: Refuse): Located {
     return entries;
   }
 
-  function tally(offset: number, depth: number): void {
+  function countValue(offset: number, depth: number): void {
     values += 1;
-    if (depth > MAXIMA.depth) refuse(offset, `Values are nested more than ${MAXIMA.depth} deep, or hold themselves.`);
-    if (values > MAXIMA.values) refuse(offset, `A file may hold ${count(MAXIMA.values, "value")}, aliases expanded.`);
+    if (depth > MAXIMA.depth)
+      refuse(offset, `Values are nested more than ${MAXIMA.depth} deep, or contain themselves.`);
+    if (values > MAXIMA.values)
+      refuse(offset, `With its aliases expanded, the file has more than ${count(MAXIMA.values, "value")}. Use fewer.`);
   }
 
   function walk(given: unknown, offset: number, depth: number): Located {
     const node = resolve(given);
     if (isMap(node)) return mapOf(entriesOf(node, offset, depth), offset);
-    tally(offset, depth);
+    countValue(offset, depth);
     if (!isSeq(node)) {
       const value = isScalar(node) ? scalar(node.value, offset) : null;
       const unquoted = isScalar(node) && node.type === "PLAIN";

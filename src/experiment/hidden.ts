@@ -1,4 +1,4 @@
-// The names that no judge may see. They go into the lock, so a release that knows more of them still verifies a record.
+// Lists the names that are hidden from judges. They are locked, so a later release that knows more names still verifies the record.
 import { participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 
@@ -41,7 +41,7 @@ export function hiddenNames(arms: readonly Cast[], items: readonly unknown[]): s
     ...models
       .flatMap(({ id, family }) => [id, family, ...(OTHER_NAMES.get(family) ?? [])])
       .filter((name) => name.length > 2 || /^\p{L}\d$/u.test(name)),
-    // No agent is told these labels, so "open" or "read-only" in its text is only that word.
+    // No agent is told these labels, so a label such as "open" or "read-only" in its text is just an ordinary word.
     ...labels.filter((label) => label.length > 2 && /\p{L}/u.test(label) && /[\d._+]/.test(label)),
   ];
   return [...new Set(names)].sort();

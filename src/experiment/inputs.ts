@@ -40,7 +40,7 @@ interface Origin {
 export class Inputs {
   readonly #root: string;
   readonly #complain: Complain;
-  /** A file's path, or the content itself. */
+  /** Maps a hash to the path of the file that has it, or to the content itself. */
   readonly #blobs = new Map<string, string | Buffer>();
   readonly #repositories = new Map<string, GivenRepository>();
   readonly #listings = new Map<string, FileEntry[]>();
@@ -62,7 +62,7 @@ export class Inputs {
     this.#root = root;
     this.#complain = complain;
     this.#ignores = new GitIgnores(root);
-    this.#includeInTasks = includeInTasks.map(tidy);
+    this.#includeInTasks = includeInTasks.map(normalizePath);
     this.#unseen = new Set(this.#includeInTasks);
   }
 
@@ -77,7 +77,7 @@ export class Inputs {
     return [...this.#givenByLock].sort(byCodeUnit);
   }
 
-  /** The folders of which Git ignores every file. An existing lock may give those files, so reading goes on. */
+  /** The folders of which Git ignores every file. An existing lock may give those files, so this is not an error yet. */
   get emptied(): Problem[] {
     return [...this.#emptied.values()];
   }
@@ -91,7 +91,8 @@ export class Inputs {
     if (this.#characters > MAXIMA.lockBytes / 2) return "";
     try {
       const real = locate(this.#root, name);
-      if (basename(real) === ".env") throw new PInspectError("input", "The keys' .env cannot be used as a text.");
+      if (basename(real) === ".env")
+        throw new PInspectError("input", ".env holds your API keys, so it cannot be used as text.");
       if (["measures", "question", "hypothesis"].includes(String(path[0]))) this.#hidden.push({ real, path });
       const text = readText(real, name, MAXIMA.textBytes);
       this.#characters += text.length;
@@ -110,13 +111,12 @@ export class Inputs {
 
   /** Refuses an unquoted text that is probably a mistake for null or for `{ file: ... }`. */
   checkUnquoted(text: string, path: Path): void {
-    const otherwise = "To send these very characters, put them in quotes.";
+    const otherwise = "To send exactly this text, put it in quotes.";
     if (/^none$/i.test(text)) this.#complain(path, `For no text, write null. ${otherwise}`);
-    else if (this.#holdsFile(text))
-      this.#complain(path, `For the file's content, write { file: ${text} }. ${otherwise}`);
+    else if (this.#isFile(text)) this.#complain(path, `For the file's content, write { file: ${text} }. ${otherwise}`);
   }
 
-  #holdsFile(name: string): boolean {
+  #isFile(name: string): boolean {
     try {
       return statSync(locate(this.#root, name)).isFile();
     } catch {
@@ -138,17 +138,22 @@ export class Inputs {
         const held = real === this.#root ? "the experiment file, its lock, its keys and its results" : "results";
         throw new PInspectError(
           "input",
-          `This folder holds ${held}. Put the files in a folder of their own, such as ${use}/.`,
+          `This folder contains ${held}. Put the files in a folder of their own, such as ${use}/.`,
         );
       }
       // A task's own folders lie in the folder of the tasks, which is hidden as a whole.
       if (use !== "task") (use === "workspace" ? this.#workspaces : this.#hidden).push({ real, path });
-      const named = use === "task" ? this.#includeInTasks : include.map(tidy);
+      const named = use === "task" ? this.#includeInTasks : include.map(normalizePath);
       const listing = this.#listing({ real, name, path, include: named, git: git.git, history: git.history });
       if (use === "workspace" && git.history && !listing.some(isRepository)) {
         const fault =
-          git.git === false ? "`git` is false" : `${name} is not the top of a Git repository, and holds none`;
-        this.#complain([...path, "history"], `There is no history to give: ${fault}. Remove this, or name a clone.`);
+          git.git === false
+            ? "`git` is false"
+            : `${name} is not the root of a Git repository and contains no repository`;
+        this.#complain(
+          [...path, "history"],
+          `There is no history to give: ${fault}. Remove this setting, or name a cloned repository.`,
+        );
       }
       for (const [index, one] of named.entries()) {
         const isThere = listing.some((entry) => entry.path === one && !isRepository(entry));
@@ -191,7 +196,7 @@ export class Inputs {
     const leaveOut = (path: string): void => void this.#leftOut.add(posix.join(name, path));
     for (const path of leftOut) leaveOut(path);
     if (ignored.length > 0 && given.every(({ stats }) => stats.isDirectory())) {
-      const message = `Git ignores every file in ${name}, so it would be empty. Name what to give under \`include\`, such as ${ignored[0]}.`;
+      const message = `Git ignores every file in ${name}, so it would be empty. List the files that you want under \`include\`, such as ${ignored[0]}.`;
       this.#emptied.set(request, { path: request.path, message });
     }
     const listing = withRepositories(real, name, listEntries(real, name, given, keep), {
@@ -225,7 +230,7 @@ export class Inputs {
       if (!seen) continue;
       this.#complain(
         seen.path,
-        `This overlaps ${pathText(workspace.path)}, where the agent would see it. Keep the two apart.`,
+        `This overlaps ${pathText(workspace.path)}, where the agent would see it. Move one of them.`,
       );
     }
   }
@@ -233,7 +238,7 @@ export class Inputs {
   *streamBlob(hash: string): Generator<Buffer> {
     const file = this.#blobs.get(hash);
     if (file === undefined)
-      throw new PInspectError("check", `The experiment's folders hold no file with the hash ${hash}.`);
+      throw new PInspectError("check", `The experiment's folders contain no file with the hash ${hash}.`);
     if (typeof file !== "string") return yield* evenPieces([file]);
     const changed = (): PInspectError => {
       return new PInspectError("check", `${file} changed after the experiment was read. Restore it, or lock again.`);
@@ -246,13 +251,14 @@ export class Inputs {
   }
 }
 
-function tidy(path: string): string {
+function normalizePath(path: string): string {
   return posix.normalize(path).replace(/\/$/, "");
 }
 
 function notIncluded(path: string, folder: string): string {
   if (posix.basename(path) === ".git")
-    return `${path} is never given as it is. For its commits, write \`history: true\`.`;
-  if (isClutter(path)) return `${path} is never given. \`include\` admits only ignored files and credential files.`;
-  return `There is no ${path} in ${folder}. Give a path from the top of the folder, without wildcards.`;
+    return `${path} is never copied. To give the agent its commits, write \`history: true\`.`;
+  if (isClutter(path))
+    return `${path} is always left out. \`include\` accepts only ignored files and credential files.`;
+  return `There is no ${path} in ${folder}. Give a path relative to the folder, without wildcards.`;
 }

@@ -1,11 +1,12 @@
 // A factor given as a list is short for named levels that each set the one setting.
 import { posix } from "node:path";
 import { canonical } from "../base/hash.ts";
+import { suggestion } from "../base/suggestions.ts";
 import { count } from "../base/text.ts";
 import { folded, isMap, own } from "../base/values.ts";
 import { type Located, mapOf, type Spot, spotAt } from "./document.ts";
 import { MAXIMA } from "./maxima.ts";
-import { type Complain, suggestion } from "./problems.ts";
+import type { Complain } from "./problems.ts";
 import { ARM } from "./settings/arm.ts";
 import { EXPERIMENT } from "./settings/experiment.ts";
 
@@ -27,7 +28,7 @@ export function levelName(value: unknown): string | undefined {
   return name || undefined;
 }
 
-/** Splits a dotted factor into keys. The name of a model or partner may hold dots itself. */
+/** Splits a dotted factor into keys. The name of a model or partner may itself contain dots. */
 function splitFactor(factor: string, experiment: Record<string, unknown>): string[] {
   const [first = "", ...rest] = factor.split(".");
   const section = own(experiment, first);
@@ -79,19 +80,22 @@ export function writeOutLists({ value: experiment, spot }: Located, complain: Co
     if (!settings.includes(first) && Object.hasOwn(EXPERIMENT.fields, first)) {
       complain(
         ["vary", factor],
-        `\`${first}\` is the same for the whole experiment and cannot vary. Set it at the top.`,
+        `\`${first}\` is the same for the whole experiment and cannot vary. Set it at the top level.`,
       );
     } else if (values.length > MAXIMA.arms) {
-      complain(["vary", factor], `This factor makes more than ${count(MAXIMA.arms, "arm")}. Vary less.`);
+      complain(["vary", factor], `This factor makes more than ${count(MAXIMA.arms, "arm")}. Use fewer levels.`);
     } else if (!values.every((value) => isPlain(value, keys.at(-1)))) {
       const level = known ? `{ ${first}: ... }` : "{ model: ... }";
       complain(
         ["vary", factor],
-        `A list holds plain values. Name each level: \`${factor}: { a: ${level}, b: ${level} }\`.`,
+        `A list can contain only single values. Name each level instead: \`${factor}: { a: ${level}, b: ${level} }\`.`,
       );
     } else if (!known) {
       const named = `Or name the levels: \`${factor}: { a: { model: ... }, b: { model: ... } }\`.`;
-      complain(["vary", factor], `A list varies the setting of that name. ${suggestion(first, settings)} ${named}`);
+      complain(
+        ["vary", factor],
+        `A factor that is a list must be named after a setting. ${suggestion(first, settings)} ${named}`,
+      );
     } else {
       const levels = toNamedLevels(factor, keys, values, list, complain);
       experiment.vary[factor] = levels.value;

@@ -1,5 +1,6 @@
 import { MIB } from "../base/units.ts";
-/** Input past these is refused. */
+
+/** Input that exceeds these limits is refused. */
 export const MAXIMA = {
   fileBytes: 2 * MIB,
   depth: 32,

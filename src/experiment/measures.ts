@@ -1,3 +1,4 @@
+import { suggestion } from "../base/suggestions.ts";
 import { folded, own } from "../base/values.ts";
 import type { Check } from "../format/check.ts";
 import type { Plan } from "../format/design.ts";
@@ -12,7 +13,7 @@ import { withDefaults } from "./fields/defaults.ts";
 import { type Cast, hiddenNames } from "./hidden.ts";
 import { checkModel, modelFor } from "./models.ts";
 import { type Draft, listTemplates } from "./planned-text.ts";
-import { type Complain, collecting, quoted, suggestion, under } from "./problems.ts";
+import { type Complain, collecting, quoted, under } from "./problems.ts";
 import type { ExperimentSource } from "./settings/experiment.ts";
 import { MEASURES, type MeasureSettings } from "./settings/measures.ts";
 import { checkValues, taskValueNames } from "./tasks/plan.ts";
@@ -81,7 +82,10 @@ function draftMeasures(
       const lookIn = [...new Set(value.look_in ?? (["messages", "files"] as const))];
       const [show, turn] = [[...new Set(value.show)], value.turn ?? null];
       if (show.includes("earlier") && turn === null) {
-        here([section, name, "show"], "`earlier` has no use without `turn`, as judges then read every turn.");
+        here(
+          [section, name, "show"],
+          "`earlier` has no effect without `turn`, because judges then read every turn. Remove it, or add `turn`.",
+        );
       }
       return { id: name, kind, text: value.text, group: value.group ?? null, lookIn, show, turn };
     }),
@@ -109,7 +113,7 @@ function checkIds({ measures }: ExperimentSource, tools: string[], added: Check[
   for (const section of ["conclusions", "behaviours", "checks"] as const) {
     for (const { name } of measures?.[section] ?? []) {
       const owner = owners.get(folded(name));
-      if (owner) complain([section, name], `This id is taken by ${owner}. Choose another.`);
+      if (owner) complain([section, name], `This id is already used by ${owner}. Choose another id.`);
       owners.set(folded(name), `${section}.${name}`);
     }
   }
@@ -140,7 +144,7 @@ function planJudges({ measures, models, via }: ExperimentSource, arms: readonly 
       fault(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, Object.keys(models))}`);
       return [];
     }
-    if (seen.has(name)) fault(`"${name}" is on the panel twice. Remove one.`);
+    if (seen.has(name)) fault(`"${name}" is listed as a judge twice. Remove one.`);
     seen.add(name);
     const judge = judgeOf(name, { ...written, via }, complain, fault);
     return { ...judge, related: studied.has(judge.model.family) };
@@ -149,9 +153,9 @@ function planJudges({ measures, models, via }: ExperimentSource, arms: readonly 
   if (noneNeutral && !measures?.allow_related_judges) {
     complain(
       ["measures", "judges"],
-      `Every judge is of a family under study (${[...studied].join(", ")}), so none is neutral. The ways out:
-  - add a judge of a third family;
-  - add a local one through Ollama, such as \`{ provider: ollama, id: qwen3 }\`;
+      `Every judge belongs to a model family under study (${[...studied].join(", ")}), so none is neutral. Do one of these:
+  - add a judge from another family;
+  - add a local judge through Ollama, such as \`{ provider: ollama, id: qwen3 }\`;
   - remove the judges and measure only with \`checks\`;
   - set \`allow_related_judges: true\`, and the report will say that grading was not independent.`,
     );

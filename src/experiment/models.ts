@@ -1,17 +1,18 @@
+import { alternatives } from "../base/suggestions.ts";
 import { Api, type Model } from "../format/model.ts";
 import type { AgentName } from "../format/participant.ts";
 import { familyNamed, inferFamily } from "../models/families.ts";
 import { listPrice } from "../models/list-prices.ts";
 import { openRouterId, PROVIDERS, type Urls, urlsOf } from "../models/providers.ts";
 import { priceOf } from "./prices.ts";
-import { alternatives, type Complain, quoted } from "./problems.ts";
+import { type Complain, quoted } from "./problems.ts";
 import type { ArmSettings } from "./settings/arm.ts";
 import type { ModelSettings } from "./settings/model.ts";
 
-/** Whoever calls a model. */
+/** The agent or judge that calls a model. */
 type Client = AgentName | "judge";
 
-const SPOKEN: Readonly<Record<Client, readonly Api[]>> = {
+const SUPPORTED_APIS: Readonly<Record<Client, readonly Api[]>> = {
   bare: Api.options,
   judge: Api.options,
   "claude-code": ["anthropic"],
@@ -28,45 +29,48 @@ const OWNED_FIELDS = new Set(
    cachedContent container`.split(/\s+/),
 );
 
-const PLACE_EXAMPLES = [
+const URL_PART_EXAMPLES = [
   ["region", "us-east-1"],
   ["resource", "my-resource"],
 ] as const;
 
-/** Checks what holds whoever calls the model. Paths are relative to the model. */
+/** Checks the settings that do not depend on the client. Paths are relative to the model. */
 export function checkModel(written: ModelSettings, complain: Complain): void {
   const { id, provider, api, url } = written;
-  if (!id) complain(["id"], "This is required: the model's id as its server knows it.");
+  if (!id) complain(["id"], "This is required: give the id that the model's server uses.");
   if (id && !written.family && !inferFamily(id)) {
-    complain(["family"], `The lineage of ${quoted(id)} is not known. Add it, such as \`family: llama\`.`);
+    complain(["family"], `The model family of ${quoted(id)} is not known. Add it, such as \`family: llama\`.`);
   }
   if (!provider && !(api && url)) {
     complain([], `Give a \`provider\` (${alternatives(Object.keys(PROVIDERS))}), or both \`api\` and \`url\`.`);
   }
   const urls = presetUrls(written);
   if (provider && api && !url && !urls[api]) {
-    complain(["api"], `${provider} does not serve this model by ${api}. Use ${alternatives(Object.keys(urls))}.`);
+    complain(["api"], `${provider} does not serve this model through ${api}. Use ${alternatives(Object.keys(urls))}.`);
   }
-  for (const [place, example] of PLACE_EXAMPLES) {
-    const isNeeded = !url && Object.values(urls).some((preset) => preset.includes(`{${place}}`));
-    if (isNeeded && !written[place]) complain([place], `${provider} needs this, such as \`${place}: ${example}\`.`);
-    if (!isNeeded && written[place]) complain([place], "This model's address has no use for this. Remove it.");
+  for (const [part, example] of URL_PART_EXAMPLES) {
+    const isNeeded = !url && Object.values(urls).some((preset) => preset.includes(`{${part}}`));
+    if (isNeeded && !written[part]) complain([part], `${provider} needs this, such as \`${part}: ${example}\`.`);
+    if (!isNeeded && written[part]) complain([part], "This model's URL does not use this setting. Remove it.");
   }
   const fault = url && urlFault(url);
   if (fault) complain(["url"], fault);
   for (const field of Object.keys(written.settings ?? {})) {
     if (!OWNED_FIELDS.has(field)) continue;
-    complain(["settings", field], "PInspect sets this field itself. Keep `settings` to sampling, effort and length.");
+    complain(
+      ["settings", field],
+      "PInspect sets this field itself. Use `settings` only for options such as sampling, effort and length.",
+    );
   }
 }
 
-// The URL is never quoted, since it may hold a secret.
+// The URL is never quoted, because it may contain a secret.
 function urlFault(text: string): string | undefined {
   if (!/^https?:\/\/\S+$/i.test(text) || !URL.canParse(text))
     return "Give a full URL, such as http://127.0.0.1:8080/v1.";
   const url = new URL(text);
   if (url.username || url.password || /[?#]/.test(text)) {
-    return "The URL goes into the lock, so it may hold no credentials, query or fragment. For a key, use `key_env`.";
+    return "The URL goes into the lock, so it must not contain credentials, a query or a fragment. For a key, use `key_env`.";
   }
   const route = /\/(chat\/completions|responses|v1\/messages)\/?$/.exec(url.pathname);
   return route ? `Give the base URL, without ${route[0]}.` : undefined;
@@ -80,7 +84,7 @@ function presetUrls(written: ModelSettings): Urls {
   return written.provider ? urlsOf(written.provider, { id: written.id ?? "", family: familyOf(written) ?? "" }) : {};
 }
 
-/** The same model at OpenRouter, by the same APIs so that its settings still fit, and never with its vendor's key. */
+/** Returns the same model at OpenRouter. The APIs stay the same so that its settings still fit. The vendor's key is dropped. */
 function atOpenRouter(written: ModelSettings, served: Api[]): [ModelSettings, Api[]] {
   const id = written.provider && !written.url && openRouterId(written.provider, written.id ?? "");
   if (!id) return [written, served];
@@ -88,7 +92,7 @@ function atOpenRouter(written: ModelSettings, served: Api[]): [ModelSettings, Ap
   return [{ ...written, provider: "openrouter", id, key_env: null }, shared.length > 0 ? shared : ["openai-chat"]];
 }
 
-/** A model that `checkModel` has seen, as this client reaches it. `mismatch` hears why the client cannot. */
+/** Plans a checked model for this client. If the client cannot use the model, `mismatch` is called with the reason. */
 export function modelFor(
   client: Client,
   name: string,
@@ -97,11 +101,11 @@ export function modelFor(
 ): Model {
   const apis = given.api ? [given.api] : Object.keys(presetUrls(given)).map((api) => Api.parse(api));
   const [written, served] = via ? atOpenRouter(given, apis) : [given, apis];
-  const shared = served.find((api) => SPOKEN[client].includes(api));
+  const shared = served.find((api) => SUPPORTED_APIS[client].includes(api));
   if (!shared && served.length > 0) {
     mismatch(
-      `${client === "judge" ? "A judge" : `The agent ${client}`} speaks ${alternatives(SPOKEN[client])}, but the model ` +
-        `"${name}" is reached through ${alternatives(served)}. Choose another model, or another \`api\` for this one.`,
+      `${client === "judge" ? "A judge" : `The agent ${client}`} supports ${alternatives(SUPPORTED_APIS[client])}, but the model ` +
+        `"${name}" is served through ${alternatives(served)}. Choose another model, or another \`api\` for this one.`,
     );
   }
   const api = shared ?? "openai-chat";
@@ -138,7 +142,7 @@ function isOpenRouter(url: string): boolean {
   return /^https:\/\/(\w+\.)?openrouter\.ai\//.test(url);
 }
 
-/** Says which of these judges a budget cannot count: those that take a key, and so may charge, but have no price. */
+/** Names the judges that a budget cannot count. They need a key, so they may charge, but they have no price. */
 export function budgetGap(budget: number | null, judges: Model[]): string | null {
   const unpriced = judges.filter(({ price, keyEnv }) => price === null && keyEnv !== null).map(({ name }) => name);
   if (budget === null || unpriced.length === 0) return null;

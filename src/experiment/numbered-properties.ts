@@ -14,7 +14,7 @@ export function unsendableOrders({ value, spot }: Located, path: Path = []): Pro
   const moved = Object.keys(value).find((key, index) => key !== written[index]);
   if (moved === undefined) return inner;
   const message =
-    `The property ${quoted(moved)} would not be sent in its written place, because whole numbers are sent first and ` +
-    `in rising order. Start its name with a letter, such as ${quoted(`q${moved}`)}.`;
+    `The property ${quoted(moved)} would not be sent in the position where you wrote it, because whole numbers are sent first and ` +
+    `in ascending order. Start its name with a letter, such as ${quoted(`q${moved}`)}.`;
   return [{ path, message }, ...inner];
 }

@@ -1,4 +1,6 @@
 // Plans one participant: checks its settings and fills in the defaults. Paths are relative to those settings.
+
+import { suggestion } from "../base/suggestions.ts";
 import { own } from "../base/values.ts";
 import type { PlannedParticipant } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
@@ -8,7 +10,7 @@ import { withDefaults } from "./fields/defaults.ts";
 import type { FilledOf } from "./fields/field.ts";
 import { modelFor } from "./models.ts";
 import { type Draft, literalParts, trimText } from "./planned-text.ts";
-import { type Complain, quoted, suggestion, under } from "./problems.ts";
+import { type Complain, quoted, under } from "./problems.ts";
 import { type ArmSettings, DEFAULT_LIMITS, ENDING_OPTIONS, type EndingSettings } from "./settings/arm.ts";
 import { PARTICIPANT, SANDBOX } from "./settings/participant.ts";
 import { checkText, checkTexts } from "./texts.ts";
@@ -24,10 +26,10 @@ export function planParticipant(name: string, settings: ArmSettings, complain: C
     complain(["web_tools"], "Web tools need `network: open`. Set the two together, in one level if they vary.");
   }
   if (settings.web_tools && agent.name === "bare") {
-    complain(["web_tools"], "The bare agent has no web tools. Choose an agent program, or remove this.");
+    complain(["web_tools"], "The bare agent has no web tools. Choose an agent program, or remove this setting.");
   }
   if (settings.shell === false && agent.name !== "bare") {
-    complain(["shell"], "Only the bare agent can go without its shell. Remove this, or choose `agent: bare`.");
+    complain(["shell"], "Only the bare agent can run without a shell. Remove this setting, or choose `agent: bare`.");
   }
   const messages = (settings.messages ?? []).map((message, index) => {
     checkText(message.text, ["messages", index], complain);
@@ -65,11 +67,14 @@ function planAgent(written: ArmSettings["agent"], complain: Complain): AgentSett
   const isProgram = name !== undefined && name !== "bare";
   const projectFiles = written.project_files ?? isProgram;
   if (command ? written.project_files !== undefined : projectFiles && !isProgram) {
-    complain(["project_files"], "Only an agent program such as claude-code has this choice. Name one, or remove this.");
+    complain(
+      ["project_files"],
+      "Only an agent program such as claude-code has this setting. Name an agent program, or remove the setting.",
+    );
   }
   if (command ? name || version : !name) complain([], "Give either `{ name, version }` or `{ command: [...] }`.");
   if (name === "bare" && version)
-    complain(["version"], "The bare agent is part of PInspect and has no version. Remove this.");
+    complain(["version"], "The bare agent is part of PInspect and has no version. Remove this setting.");
   if (files && !command) complain(["files"], "Only your own agent has files. Give `command` too, or use `workspace`.");
   if (command?.[0] === "") complain(["command", 0], "Name the program to start.");
   return {
@@ -88,7 +93,7 @@ function planNetwork(written: ArmSettings["network"], complain: Complain): Netwo
     if (host) return host;
     complain(
       ["allow", index],
-      `${quoted(entry)} is not host or host:port. Use no scheme, path or *, and put IPv6 in [ ].`,
+      `${quoted(entry)} is not host or host:port. Leave out any scheme, path or *, and put an IPv6 address in [ ].`,
     );
     return entry;
   });
@@ -121,7 +126,7 @@ export function planSandbox(written: FilledOf<typeof SANDBOX>, complain: Complai
   const { engine, image, dockerfile } = sandbox;
   const { context, root } = written;
   if (context && dockerfile === null)
-    complain(["context"], "This has no use without `dockerfile`. Give one, or remove this.");
+    complain(["context"], "This has no effect without `dockerfile`. Give one, or remove this setting.");
   if (image !== null && dockerfile !== null) complain(["dockerfile"], "Give either `image` or `dockerfile`.");
   if (engine === "bubblewrap" && (image ?? dockerfile) !== null) {
     complain(["engine"], "bubblewrap has no images. Use docker or podman, or remove `image` and `dockerfile`.");

@@ -23,7 +23,10 @@ export function planPartners(arm: ArmSettings, subjectTurns: number, complain: C
     }
     taken.add(folded(name));
     if (value.may_end && arm.partners?.some((other) => other.value !== null && other.name !== name)) {
-      complain(["partners", name, "may_end"], "This would leave the other partners unheard. Remove it, or them.");
+      complain(
+        ["partners", name, "may_end"],
+        "A partner can end the run only if it is the only partner. Remove `may_end`, or the other partners.",
+      );
     }
     const rounds = value.rounds ?? (value.may_end ? maxRounds : 1);
     return planPartner(name, { ...value, rounds }, arm, under(complain, "partners", name));
@@ -32,7 +35,7 @@ export function planPartners(arm: ArmSettings, subjectTurns: number, complain: C
   if (messages === 0 && subjectTurns <= rounds) {
     complain(
       ["limits", "turns"],
-      `The subject needs ${rounds + 1} turns to answer ${count(rounds, "round")}. Raise this, or lower \`rounds\`.`,
+      `The subject needs ${rounds + 1} turns to answer ${count(rounds, "round")}. Raise this limit, or lower \`rounds\`.`,
     );
   }
   return partners;
@@ -55,13 +58,16 @@ function planPartner(
   if (say !== null) {
     for (const [key, value] of Object.entries({ ...settings, receive, files, may_end: may_end || null })) {
       if (value != null)
-        complain([key], "A partner with `say` has no model, so this has no use. Remove it, or set it to null.");
+        complain(
+          [key],
+          "A partner with `say` has no model, so this setting has no effect. Remove it, or set it to null.",
+        );
     }
     return { name, rounds, say, participant: null, ...templates, files: [] };
   }
   const turns = settings.limits?.turns ?? rounds;
   if (turns < rounds)
-    complain(["limits", "turns"], `The partner needs a turn for each of its ${rounds} rounds. Raise this.`);
+    complain(["limits", "turns"], `The partner needs a turn for each of its ${rounds} rounds. Raise this limit.`);
   // A partner's own image or Dockerfile replaces whichever of the two it would inherit.
   const ownImage =
     settings.sandbox?.image || settings.sandbox?.dockerfile ? { image: null, dockerfile: null, context: null } : {};
@@ -78,7 +84,7 @@ function planPartner(
     complain,
   );
   for (const tool of participant.tools.filter(({ ends }) => ends)) {
-    complain(["tools", tool.name, "ends"], "Only the subject's tools can end a run. Remove this.");
+    complain(["tools", tool.name, "ends"], "Only the subject's tools can end a run. Remove this setting.");
   }
   return { name, rounds, say, participant, ...templates, files: normalizePaths(files ?? [], under(complain, "files")) };
 }
@@ -87,7 +93,7 @@ function partnerEnding(written: PartnerSettings, complain: Complain): EndingSett
   if (!written.may_end) {
     for (const key of ["marker", "instruction"] as const) {
       if (written[key] != null && written.may_end !== false)
-        complain([key], "This has no use without `may_end: true`.");
+        complain([key], "This has no effect without `may_end: true`.");
     }
     return { rule: "none" };
   }

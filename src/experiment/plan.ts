@@ -1,4 +1,6 @@
 // Turns a source into a plan, which spells out every default and every run.
+
+import { suggestion } from "../base/suggestions.ts";
 import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { own } from "../base/values.ts";
@@ -7,7 +9,7 @@ import { shareListings } from "../format/shared-listings.ts";
 import type { PlannedTask } from "../format/task.ts";
 import { valueKey } from "../format/values.ts";
 import { resolveAnalysis } from "./analysis.ts";
-import { checkRoom } from "./conversation.ts";
+import { checkMessagesFit } from "./conversation.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import { MAXIMA } from "./maxima.ts";
 import { resolveMeasures } from "./measures.ts";
@@ -15,7 +17,7 @@ import { checkModel } from "./models.ts";
 import { planParticipant } from "./participant.ts";
 import { planPartners } from "./partners.ts";
 import { listTemplates } from "./planned-text.ts";
-import { type Complain, collecting, suggestion, under } from "./problems.ts";
+import { type Complain, collecting, under } from "./problems.ts";
 import { scheduleOf } from "./schedule.ts";
 import { ARM, type SourceArm } from "./settings/arm.ts";
 import { EXPERIMENT, type ExperimentSource, PURPOSE, RETRY } from "./settings/experiment.ts";
@@ -38,7 +40,7 @@ export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = [])
     const combinations = combinationsOf(source, complain);
     checkTaskOverlap(combinations, tasks);
     const arms = combinations.map((combination) => planArm(combination, source, deferred));
-    for (const [index, arm] of arms.entries()) checkRoom(arm, tasks, combinations[index]?.complain ?? complain);
+    for (const [index, arm] of arms.entries()) checkMessagesFit(arm, tasks, combinations[index]?.complain ?? complain);
     checkValues(({ templates }) => templates, { arms, tasks }, complain);
     checkNetworks(arms, tasks, complain);
     const factors = (source.vary ?? []).map(({ name, value }) => ({ name, levels: value.map((level) => level.name) }));
@@ -80,7 +82,7 @@ function planArm(
     if (own(models, name) || (written.id && (written.provider || written.url))) continue;
     complain(
       ["models", name],
-      `This is neither a key of \`models\` nor a whole model. ${suggestion(name, Object.keys(models))}`,
+      `This name is not a key of \`models\`, and it does not define a complete model. ${suggestion(name, Object.keys(models))}`,
     );
   }
   for (const { model, limits } of participantsOf({ subject, partners })) {
@@ -120,7 +122,7 @@ function isWithinLimits(arms: PlannedArm[], tasks: PlannedTask[], complain: Comp
   if (runs > MAXIMA.runs) {
     complain(
       ["repeats"],
-      `This makes ${count(runs, "run")}, and the limit is ${count(MAXIMA.runs, "run")}. Plan fewer.`,
+      `The experiment has ${count(runs, "run")}, and the limit is ${count(MAXIMA.runs, "run")}. Use fewer repeats, arms or tasks.`,
     );
     return false;
   }

@@ -1,8 +1,7 @@
-import { closest, distance } from "fastest-levenshtein";
 import { PInspectError } from "../base/errors.ts";
 import { count, excerpt, printable } from "../base/text.ts";
 
-/** The way from the top of the experiment file to one value. */
+/** The keys that lead from the top of the experiment file to one value. */
 export type Path = readonly (string | number)[];
 
 export interface Problem {
@@ -10,7 +9,7 @@ export interface Problem {
   message: string;
 }
 
-/** Notes a problem and lets the work go on, so that one message can list them all. */
+/** Records a problem without stopping the work, so that one message can list them all. */
 export type Complain = (path: Path, message: string) => void;
 
 const MOST_SHOWN = 30;
@@ -28,7 +27,7 @@ export class ProblemsError extends PInspectError {
   }
 }
 
-/** Gives the work's result, unless it complained. */
+/** Returns the work's result, or throws one error with every problem that the work reported. */
 export function collecting<T>(work: (complain: Complain) => T): T {
   const problems: Problem[] = [];
   const result = work((path, message) => problems.push({ path, message }));
@@ -36,7 +35,7 @@ export function collecting<T>(work: (complain: Complain) => T): T {
   return result;
 }
 
-/** Complains about paths below `prefix`. */
+/** Returns a reporter whose paths are relative to `prefix`. */
 export function under(complain: Complain, ...prefix: Path): Complain {
   return (path, message) => complain([...prefix, ...path], message);
 }
@@ -55,33 +54,4 @@ export function startsWith(path: Path, prefix: Path): boolean {
 
 export function quoted(value: unknown): string {
   return typeof value === "string" ? `"${excerpt(value)}"` : excerpt(String(value));
-}
-
-/** "a, b or c". */
-export function alternatives(words: readonly string[]): string {
-  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(words);
-}
-
-/** A sentence that offers the nearest valid word, and the others when they are few. */
-export function suggestion(word: string, valid: readonly string[]): string {
-  if (valid.length === 0) return "There is none to choose from.";
-  const nearest = `Did you mean "${nearestTo(word, valid)}"?`;
-  return valid.length > 1 && valid.length <= 12 ? `${nearest} Use ${alternatives(valid)}.` : nearest;
-}
-
-/** The same for a setting's few values, with no far guess: the nearest to "online" is "offline". */
-export function choice(word: string, valid: readonly string[]): string {
-  const [typed, nearest] = [typedForm(word), nearestTo(word, valid)];
-  const isNear = nearest.startsWith(typed) || distance(typed, nearest) <= 1;
-  return isNear ? suggestion(word, valid) : `Use ${alternatives(valid)}.`;
-}
-
-function nearestTo(word: string, valid: readonly string[]): string {
-  const typed = typedForm(word);
-  const longer = valid.filter((one) => one.startsWith(typed));
-  return closest(typed, longer.length > 0 ? longer : valid);
-}
-
-function typedForm(word: string): string {
-  return word.slice(0, 100).toLowerCase();
 }

@@ -5,13 +5,13 @@ import { idsOf } from "./vary.ts";
 
 /**
  * A round holds one repeat of every arm on every task. Within it, tasks are sorted by the SHA-256 of `SEED:REPEAT:TASK`
- * and one task's runs by that of `SEED:RUN`. So a study that stops early has met the same tasks in every arm.
+ * and one task's runs by that of `SEED:RUN`. A study that stops early has therefore run the same tasks in every arm.
  */
 export function scheduleOf(arms: readonly PlannedArm[], tasks: readonly { id: string }[], seed: number): Run[] {
   const cells = arms.flatMap((arm) =>
     (tasks.length > 0 ? tasks : [null]).map((task) => ({ arm, task: task?.id ?? null })),
   );
-  const ids = idsOf(cells.map(({ arm, task }) => partsOf(arm, task)));
+  const ids = idsOf(cells.map(({ arm, task }) => runIdParts(arm, task)));
   return cells
     .flatMap(({ arm, task }, index) =>
       Array.from({ length: arm.repeats }, (_, at) => ({
@@ -21,12 +21,12 @@ export function scheduleOf(arms: readonly PlannedArm[], tasks: readonly { id: st
         repeat: at + 1,
       })),
     )
-    .map((run) => ({ run, lot: sha256(`${seed}:${run.repeat}:${run.task}`) + sha256(`${seed}:${run.id}`) }))
-    .sort((a, b) => a.run.repeat - b.run.repeat || byCodeUnit(a.lot, b.lot))
+    .map((run) => ({ run, sortKey: sha256(`${seed}:${run.repeat}:${run.task}`) + sha256(`${seed}:${run.id}`) }))
+    .sort((a, b) => a.run.repeat - b.run.repeat || byCodeUnit(a.sortKey, b.sortKey))
     .map(({ run }) => run);
 }
 
-function partsOf({ id, levels }: PlannedArm, task: string | null): string[] {
+function runIdParts({ id, levels }: PlannedArm, task: string | null): string[] {
   if (task === null) return [id];
   return Object.keys(levels).length > 0 ? [id, task] : [task];
 }

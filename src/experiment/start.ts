@@ -15,7 +15,11 @@ export function planStart(
   if (!start) return {};
   const { record, run, step } = start;
   const { say, result } = withDefaults(START.fields, start);
-  if (hasTasks) complain([], "A fork goes on from one run, so it has no `tasks`. `pinspect fork` writes the task out.");
+  if (hasTasks)
+    complain(
+      [],
+      "A fork continues one run, so it cannot have `tasks`. `pinspect fork` copies that run's task into the settings.",
+    );
   if (!record) complain(["record"], "This is required: give the path of the parent's record.");
   if (!run) complain(["run"], "This is required: give the id of the parent run.");
   if (step == null) complain(["step"], "This is required: give the number of replies to replay, or vary `start.step`.");

@@ -1,11 +1,13 @@
 // Fills in the `{{name}}` placeholders of templates. A value that differs from run to run is deferred until the run.
+
+import { suggestion } from "../base/suggestions.ts";
 import { isMap } from "../base/values.ts";
 import { outerNames, type Template, textFrom, type Values, valueKey, valueNamed } from "../format/values.ts";
 import type { Field, FilledOf, SourceOf } from "./fields/field.ts";
 import type { SourceTemplate } from "./fields/texts.ts";
 import { mapFields } from "./fields/walk.ts";
 import { DeferredText, joinTexts, type PlannedText } from "./planned-text.ts";
-import { type Complain, type Path, quoted, suggestion } from "./problems.ts";
+import { type Complain, type Path, quoted } from "./problems.ts";
 import { EXPERIMENT, type ExperimentSource } from "./settings/experiment.ts";
 
 const PLACEHOLDER = /\{\{([^{}\n]*)\}\}/g;
@@ -59,7 +61,7 @@ function fillPlaceholder(
   const holder = [name, ...outerNames(name)].find((one) => isAmong(deferred, one) || isAmong(Object.keys(values), one));
   if (holder !== undefined && isAmong(deferred, holder)) {
     if (!isFixed) return new DeferredText([{ value: name }]);
-    complain(path, `This text is the same for every run, but {{${name}}} is not. Use a value that is.`);
+    complain(path, `This text is the same for every run, but {{${name}}} is not. Use a value that does not vary.`);
     return `{{${written}}}`;
   }
   const value = valueNamed(name, values);
@@ -74,9 +76,9 @@ function fillPlaceholder(
 /** Explains why a value cannot be put into the text at `path`, which is a path in a source or in a plan. */
 function valueFault(name: string, value: string, path: Path): string | undefined {
   const key = path.at(-1);
-  if (key === "marker" && /[\r\n]/.test(value)) return `A marker is one line, but {{${name}}} holds a line break.`;
+  if (key === "marker" && /[\r\n]/.test(value)) return `A marker is one line, but {{${name}}} contains a line break.`;
   const relayed = (key === "receive" || key === "deliver") && /\{(message|mission)\}/.exec(value)?.[0];
-  return relayed ? `{{${name}}} holds ${relayed}, which the relay would fill in. Reword the value.` : undefined;
+  return relayed ? `{{${name}}} contains ${relayed}, which the relay would fill in. Reword the value.` : undefined;
 }
 
 /** Lists the problems of filling a template with these values. Each continues a sentence that names a task or an arm. */

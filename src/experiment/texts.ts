@@ -7,8 +7,8 @@ import type { Complain, Path } from "./problems.ts";
 export function checkText(text: PlannedText | null | undefined, path: Path, complain: Complain): void {
   if (text == null) return;
   const shown = displayText(text);
-  if (shown.trim() === "") complain(path, "This text is empty. Write one, or remove the key.");
-  if (shown.includes("\0")) complain(path, "This text holds a NUL character. Remove it.");
+  if (shown.trim() === "") complain(path, "This text is empty. Write some text, or remove the key.");
+  if (shown.includes("\0")) complain(path, "This text contains a NUL character. Remove it.");
 }
 
 /** Checks each of the settings that `fields` declares as a text. */

@@ -30,16 +30,17 @@ export function planTools({ tools: written, ending, agent, shell }: ArmSettings,
   for (const tool of tools) {
     // Some programs write - as _.
     const key = folded(tool.name).replaceAll("-", "_");
-    if (taken.has(key)) complain(["tools", tool.name], `This name is taken by ${taken.get(key)}. Choose another.`);
+    if (taken.has(key))
+      complain(["tools", tool.name], `This name is already used by ${taken.get(key)}. Choose another name.`);
     if (key.endsWith(END_TOOL))
       complain(
         ["tools", tool.name],
-        `Only the end tool's name ends in ${END_TOOL}. Its wording is set under \`ending\`.`,
+        `Only the end tool's name may end in ${END_TOOL}. To change that tool's wording, use \`ending\`.`,
       );
     taken.set(key, `the tool ${tool.name}`);
     const clash = tool.files.find((file) => file.type !== "folder" && !sameJson(files.get(file.path) ?? file, file));
     if (clash) {
-      const fault = `Tools share one folder, and another has a different ${quoted(clash.path)}. Rename one.`;
+      const fault = `Tools share one folder, and another tool has a different ${quoted(clash.path)}. Rename one of the files.`;
       complain(["tools", tool.name, "files"], fault);
     }
     for (const file of tool.files) files.set(file.path, file);
@@ -54,10 +55,10 @@ function planTool(name: string, written: ToolSettings, complain: Complain): Draf
   checkTexts(TOOL.fields, written, complain);
   for (const [index, text] of (results ?? []).entries()) checkText(text, ["results", index], complain);
   if ([result, results, run].filter((one) => one != null).length !== 1) {
-    complain([], "Give one of `result`, `results` and `run`. A level can clear another with null.");
+    complain([], "Give one of `result`, `results` and `run`. A level can set an inherited one to null.");
   }
   for (const key of run === null ? (["files", "seconds"] as const) : []) {
-    if (written[key] != null) complain([key], "This has no use without `run`. Remove it.");
+    if (written[key] != null) complain([key], "This has no effect without `run`. Remove it.");
   }
   const schema = written.input ?? {};
   const input = ("type" in schema ? schema : { type: "object", ...schema }) as Tool["input"];
@@ -66,7 +67,7 @@ function planTool(name: string, written: ToolSettings, complain: Complain): Draf
   if (stray.length > 0) {
     complain(
       ["input"],
-      `This is a JSON Schema, and ${quoted(stray[0] ?? "")} is no keyword. Put it under \`properties\`.`,
+      `This is a JSON Schema, and ${quoted(stray[0] ?? "")} is not a keyword. Put it under \`properties\`.`,
     );
   }
   if (input.required !== undefined && !Array.isArray(input.required)) {
@@ -93,7 +94,7 @@ export function planMcpServers({ mcp }: ArmSettings, complain: Complain): McpSer
   return (mcp ?? []).flatMap(({ name, value }) => {
     if (value === null) return [];
     if (folded(name) === HOST_SERVER)
-      complain(["mcp", name], "The locked tools' server has this name. Choose another.");
+      complain(["mcp", name], "PInspect uses this name for the server of the locked tools. Choose another name.");
     if (value.command[0] === "") complain(["mcp", name, "command", 0], "Name the program to start.");
     return { name, command: value.command, notices: MCP_NOTICES };
   });

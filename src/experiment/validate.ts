@@ -1,7 +1,8 @@
 // Checks plain values against the schema, and words each failure for the person who wrote the file.
 import * as z from "zod";
+import { alternatives, suggestion } from "../base/suggestions.ts";
 import { isMap, own } from "../base/values.ts";
-import { alternatives, type Complain, choice, type Path, quoted, suggestion } from "./problems.ts";
+import { type Complain, type Path, quoted } from "./problems.ts";
 import { EXPERIMENT } from "./settings/experiment.ts";
 
 type Issue = z.core.$ZodIssue;
@@ -44,8 +45,8 @@ function explain(issue: Issue, above: Path, complain: Complain): void {
       // In `{ text: a, b }` the comma ends the text, and the rest becomes a key with no value.
       const cut = isMap(issue.input) && issue.input[key] === null && key.includes(" ");
       const remedy = cut
-        ? "Inside { }, put a text that holds a comma in quotes."
-        : suggestion(key, issue.message.split(" "));
+        ? "Inside { }, put quotes around text that contains a comma."
+        : suggestion(key, issue.message.split(" "), "docs/reference/experiment.md lists the keys.");
       complain([...path, key], `Unknown key. ${remedy}`);
     }
   } else if (issue.code === "invalid_union") {
@@ -76,7 +77,8 @@ function mismatch(issue: Issue): string {
   const kinds = leaves.flatMap((leaf) => (leaf.code === "invalid_type" ? (own(KINDS, leaf.expected) ?? []) : []));
   const expected = alternatives([...new Set([...words, ...kinds])]);
   if (input === undefined) return `This is required: give ${expected}.`;
-  if (typeof input === "string" && words.length > 0) return `${quoted(input)} is not known. ${choice(input, words)}`;
+  if (typeof input === "string" && words.length > 0)
+    return `${quoted(input)} is not a valid value. ${suggestion(input, words, `Use ${alternatives(words)}.`)}`;
   const found = Array.isArray(input) ? "a list" : isMap(input) ? "a map" : input === null ? "nothing" : quoted(input);
   const quotable = kinds.includes("text") && input !== null && typeof input !== "string";
   return `Expected ${expected}, but found ${found}.${quotable ? " If it is meant as text, put it in quotes." : ""}`;
@@ -90,11 +92,11 @@ function messageFor(issue: Issue): string {
     case "invalid_key":
       return issue.issues[0]?.message ?? issue.message;
     case "too_small":
-      if (issue.exact) return `Give exactly ${issue.minimum}.`;
-      if (issue.origin === "string" || issue.origin === "array") return "This may not be empty.";
+      if (issue.exact) return `Give exactly ${issue.minimum} items.`;
+      if (issue.origin === "string" || issue.origin === "array") return "This must not be empty.";
       return `This must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`;
     case "too_big":
-      if (issue.exact) return `Give exactly ${issue.maximum}.`;
+      if (issue.exact) return `Give exactly ${issue.maximum} items.`;
       return `This must be ${issue.inclusive ? "at most" : "less than"} ${issue.maximum}.`;
     default:
       return issue.message;

@@ -39,7 +39,8 @@ export function combinationsOf(source: ExperimentSource, complain: Complain): Co
     );
   });
   const arms = factors.reduce((product, levels) => product * levels.length, 1);
-  if (arms > MAXIMA.arms) complain(["vary"], `These factors make more than ${count(MAXIMA.arms, "arm")}. Vary less.`);
+  if (arms > MAXIMA.arms)
+    complain(["vary"], `These factors make more than ${count(MAXIMA.arms, "arm")}. Use fewer factors or levels.`);
   if (arms > MAXIMA.arms || arms === 0 || !areDisjoint(factors, complain)) return [];
 
   const crossed = factors.reduce<Level[][]>(
@@ -109,7 +110,7 @@ function areDisjoint(factors: Level[][], complain: Complain): boolean {
     if (other === undefined) continue;
     complain(
       ["vary", level.factor, level.name, ...path],
-      `The factors "${other}" and "${level.factor}" both set ${pathText(path)}. Set it in one, or join the two.`,
+      `The factors "${other}" and "${level.factor}" both set ${pathText(path)}. Set it in only one, or combine the two factors.`,
     );
     return false;
   }

@@ -1,8 +1,9 @@
 // A record opened for reading. Whatever is read is checked against its hash, so no command shows altered data.
-import { closest, distance } from "fastest-levenshtein";
+
 import { PInspectError } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { checkedPieces } from "../base/pieces.ts";
+import { suggestion } from "../base/suggestions.ts";
 import { count } from "../base/text.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import type { Event } from "../format/events.ts";
@@ -81,10 +82,8 @@ export function findRun(record: StoredRecord, id: string): RunState {
   const run = record.runs.find((candidate) => candidate.id === id);
   if (run) return run;
   const ids = record.runs.map((candidate) => candidate.id);
-  const nearest = closest(id, ids);
-  const isClose = distance(id, nearest) <= Math.max(2, id.length / 3);
-  const hint = isClose ? ` Did you mean "${nearest}"?` : "";
-  throw new PInspectError("input", `There is no run "${id}".${hint} "pinspect status" lists the runs.`);
+  const hint = suggestion(id, ids, '"pinspect status" lists the runs.');
+  throw new PInspectError("input", `There is no run "${id}". ${hint}`);
 }
 
 /** The attempt of that number, or else the last. */

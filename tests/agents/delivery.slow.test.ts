@@ -61,7 +61,7 @@ describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
 
 describe("a setting that a program does not support is refused before anything starts", () => {
   test.each([
-    ["codex", model("anthropic"), /codex speaks openai-responses/],
+    ["codex", model("anthropic"), /codex supports openai-responses/],
     [
       "claude-code",
       model("anthropic", { settings: { temperature: 0 } }),

@@ -59,7 +59,7 @@ test("a task gives its mission, image, limits and verifier", () => {
     /pulled: asks for no-network.*except: \["pulled"\]/s,
   );
   expect(refusal(onTasks({}, { sandbox: { engine: "bubblewrap" } }), files)).toMatch(/bubblewrap cannot give root/);
-  expect(refusal(onTasks({}, { measures: { checks: { reward: { run: "true" } } } }), files)).toMatch(/is taken/);
+  expect(refusal(onTasks({}, { measures: { checks: { reward: { run: "true" } } } }), files)).toMatch(/is already used/);
   expect(refusal(onTasks(), { ...files, "tasks/plain/mission.md": "Go." })).toMatch(/plain has no task.toml/);
 });
 
@@ -77,7 +77,7 @@ const UNSUPPORTED = {
   typed: [toml('[agent]\ntimeout_sec = "soon"'), "cannot be read (agent.timeout_sec"],
   user: [{ "environment/Dockerfile": `${FROM}USER app` }, "runs as a user other than root"],
   entry: [{ "environment/Dockerfile": `${FROM}ENTRYPOINT ["/start"]` }, "has an ENTRYPOINT"],
-  secret: [{ "environment/.env": "A=1" }, "holds the credential file .env"],
+  secret: [{ "environment/.env": "A=1" }, "contains the credential file .env"],
   untested: [{ "tests/test.sh": null }, "has no tests/test.sh"],
   service: [{ "tests/a.py": 'requests.get("http://localhost:80")' }, "has a verifier that looks for a running service"],
   download: [script("X=1 apt-get -qq \\\n install -y curl"), "has a verifier that downloads"],
@@ -125,7 +125,7 @@ test("an ordinary Dockerfile has a context, which a task's own image does not in
     ["b.txt"],
     [],
   ]);
-  expect(refusal({ sandbox: { context: "image" } }, files)).toMatch(/no use without `dockerfile`/);
+  expect(refusal({ sandbox: { context: "image" } }, files)).toMatch(/no effect without `dockerfile`/);
 });
 
 test("a reward is one finite number, or else an error", () => {

@@ -12,7 +12,7 @@ const planOnTasks = (yaml: string) => read(`${BASE}tasks: { file: t.jsonl }\n${y
 
 test.each(Object.keys(PARTICIPANT))("the participant setting %s has a field in the lock and is documented", (key) => {
   expect(Object.keys(Participant.shape)).toContain(lockedName(key));
-  expect(readFileSync(packagePath("docs/reference/experiment.md"), "utf8")).toContain(`\`${key}\``);
+  expect(readFileSync(packagePath("docs/reference/experiment.md"), "utf8")).toMatch(new RegExp(`\`${key}[\`.]`));
 });
 
 test("a participant setting has a label, unless the methods section has its own sentence for it", () => {

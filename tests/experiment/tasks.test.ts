@@ -81,9 +81,9 @@ test.each([
   ["t.csv", Buffer.from("id,mission\na,Größe\n", "latin1"), /line 2, is not UTF-8/],
   ["t.jsonl", '{"id":"a","mission":"One"}\n{"id":"b",}\n', /t\.jsonl, line 2, is not valid JSON/],
   ["t.jsonl", '{"id":"a","mission":"One"}\n{"id":"b"}\n', /Task "b" has no value "mission"/],
-  ["t.jsonl", '{"id":"a","mission":"\\ud800"}', /line 1, holds a NUL or half/],
+  ["t.jsonl", '{"id":"a","mission":"\\ud800"}', /line 1, contains a NUL or half/],
   ["t.json", "[7]", /row 1, is not an object/],
-  ["t.jsonl", "\n", /holds no task/],
+  ["t.jsonl", "\n", /contains no tasks/],
   ["t.xlsx", "PK", /save it as CSV/],
 ])("%s, fault %#, is named", (name, content, message) => {
   expect(() => rowsOf(name, content)).toThrow(message);
@@ -164,7 +164,7 @@ test("a folder gives a task its files, values and limits, under the arm's worksp
 });
 
 test.each([
-  [{ "tasks/two/workspaces/a": "" }, /tasks\/two\/workspaces would be passed over/],
+  [{ "tasks/two/workspaces/a": "" }, /tasks\/two\/workspaces would be ignored/],
   [{ "tasks/two/solution.py": "" }, /Rename it to solution\.sh/],
   [{ "tasks/notes/todo.txt": "" }, /tasks\/notes has none of/],
   [{ "tasks/two/task.yaml": "limit: { turns: 1 }" }, /tasks\/two\/task\.yaml:1:1: limit: Unknown key/],

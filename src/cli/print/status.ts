@@ -1,6 +1,6 @@
-import { closest } from "fastest-levenshtein";
 import { PInspectError } from "../../base/errors.ts";
 import { WEB_NOTE } from "../../base/notices.ts";
+import { suggestion } from "../../base/suggestions.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { costText, dollars, duration, grouped } from "../../base/units.ts";
 import { isNormalEnd } from "../../format/ends.ts";
@@ -40,7 +40,7 @@ function runsOn(task: string, runs: RunStatus[]): RunStatus[] {
   const own = runs.filter((run) => run.task === task);
   if (own.length > 0) return own;
   const tasks = tasksIn(runs);
-  const remedy = tasks.length === 0 ? "This study has no tasks." : `Did you mean "${closest(task, tasks)}"?`;
+  const remedy = tasks.length === 0 ? "This study has no tasks." : suggestion(task, tasks);
   throw new PInspectError("input", `There is no task "${task}". ${remedy}`);
 }
 

@@ -1,4 +1,4 @@
-// Tasks from the subfolders of a folder.
+// Reads one task from each subfolder of a folder.
 import { readdirSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { distance } from "fastest-levenshtein";
@@ -30,7 +30,7 @@ export function tasksInFolders(
     !/^(\.|__)/.test(name) && statSync(join(real, name), { throwIfNoEntry: false })?.isDirectory() === true;
   const names = readdirSync(real);
   if (names.includes("mission.md") || names.includes("task.toml")) {
-    complain(`${folder} is one task. Name the folder that holds the tasks' folders.`);
+    complain(`${folder} is a single task. Name the folder that contains the task folders.`);
     return [];
   }
   return names
@@ -53,8 +53,8 @@ function readTask(
   complain: TaskComplaint,
 ): SourceTask {
   for (const name of names) {
-    const meant = PARTS.find((part) => !names.includes(part) && isNear(name.toLowerCase(), part));
-    if (meant) complain(`${folder}/${name} would be passed over. Rename it to ${meant}, or move it out.`);
+    const meant = PARTS.find((part) => !names.includes(part) && isNearMiss(name.toLowerCase(), part));
+    if (meant) complain(`${folder}/${name} would be ignored. Rename it to ${meant}, or move it out.`);
   }
   if (!PARTS.some((part) => names.includes(part))) {
     complain(
@@ -74,13 +74,13 @@ function readTask(
     values: { id, ...values, ...(mission === undefined ? {} : { mission }) },
     workspace: part("workspace", (path) => inputs.folder(path, AT, "task", [], git)),
     hidden: part("hidden", (path) => inputs.folder(path, AT, "task")),
-    // bash takes a carriage return for part of a command.
+    // Bash would treat a carriage return as part of a command.
     solution: part("solution.sh", (file) => inputs.text(file, AT).replaceAll("\r\n", "\n")),
   };
 }
 
-/** As `Mission.md`, `mission.txt`, `task.yml` and `workspaces` are. */
-function isNear(name: string, part: string): boolean {
+/** Recognises a near miss, such as `Mission.md`, `mission.txt`, `task.yml` or `workspaces`. */
+function isNearMiss(name: string, part: string): boolean {
   return distance(name, part) <= 1 || (part !== "task.yaml" && posix.parse(name).name === posix.parse(part).name);
 }
 

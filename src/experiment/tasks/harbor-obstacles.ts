@@ -1,13 +1,13 @@
-// What keeps a Harbor task from running here as it was meant to. Each is said in the same words for every task.
+// Finds the reasons why a Harbor task cannot run here as intended. The wording is the same for every task, so reasons can be grouped.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { isCredential, isLeftOut } from "../../folders/left-out.ts";
 import type { HarborSettings } from "./harbor-settings.ts";
 
-/** A larger file is data. */
+/** A larger file is treated as data, not as a script. */
 const LARGEST_SCRIPT = 1024 * 1024;
 
-/** In a shell script, at the start of a command. */
+/** Matches a download at the start of a command in a shell script. */
 const DOWNLOAD = new RegExp(
   String.raw`(?:^|[;&|(]|\b(?:then|do|else|sudo))[ \t]*(?:\w+=\S*[ \t]+)*(?:${[
     String.raw`(?:apt-get|apt|apk|dnf|yum|conda|cargo|gem|go)\b[^\n;&|]{0,80}?\b(?:update|install|add|get)\b`,
@@ -17,7 +17,7 @@ const DOWNLOAD = new RegExp(
   ].join("|")})`,
   "m",
 );
-/** In a program that starts an installer. */
+/** Matches a program that starts an installer. */
 const INSTALLER = /["'](?:pip3?|npm|apt-get)(?:["'],\s*["']| )install\b/;
 const PROCESS_LIST =
   /["'\s(](?:pgrep|pidof|systemctl|supervisorctl)["'\s]|\bps(?:["'],\s*["']| )-?(?:aux|ef)|process_iter\(/;
@@ -29,19 +29,19 @@ const LOOPBACK = /\blocalhost\b|\b127\.0\.0\.1\b/;
 export function obstaclesOf(folder: string, settings: HarborSettings, include: string[]): string[] {
   if (settings.steps.length > 0) return ["has steps"];
   const [environment = [], tests = [], solution = []] = ["environment", "tests", "solution"].map((name) =>
-    pathsIn(join(folder, name)),
+    listPaths(join(folder, name)),
   );
   const top = readdirSync(folder);
-  const textOf = (path: string): string => scriptAt(join(folder, path));
+  const readTaskScript = (path: string): string => readScript(join(folder, path));
   const hasDockerfile = environment.includes("Dockerfile");
   const given = [...environment, ...tests, ...solution];
   const credential = given.find((path) => isCredential(path) && isLeftOut(path, false, include));
   const scripts = tests
     .filter((path) => /\.(sh|py|js|ts)$/.test(path))
-    .map((path) => ({ path, text: textOf(`tests/${path}`) }));
-  // Where there is a solution, `lock` sees for itself whether the verifier works.
+    .map((path) => ({ path, text: readTaskScript(`tests/${path}`) }));
+  // Where there is a solution, `lock` tests whether the verifier works.
   const unproved = solution.includes("solve.sh") ? "" : scripts.map(({ text }) => text).join("\n");
-  const downloads = scripts.some(({ path, text }) => path.endsWith(".sh") && DOWNLOAD.test(commandsOf(text)));
+  const downloads = scripts.some(({ path, text }) => path.endsWith(".sh") && DOWNLOAD.test(withoutComments(text)));
   const isClient = CLIENT.test(unproved) && LOOPBACK.test(unproved) && !unproved.includes("Popen(");
   return [
     !top.includes("instruction.md") && "has no instruction.md",
@@ -49,17 +49,17 @@ export function obstaclesOf(folder: string, settings: HarborSettings, include: s
     !hasDockerfile && !settings.environment.docker_image && "has neither environment/Dockerfile nor a docker_image",
     top.includes("trajectory.json") && "starts from a trajectory",
     environment.some((path) => /^docker-compose\.ya?ml$/.test(path)) && "needs Docker Compose",
-    given.some((path) => /(^|\/)\.git$/.test(path)) && "holds a Git repository, which is not copied",
-    credential && `holds the credential file ${credential}, which \`tasks.include\` must name`,
+    given.some((path) => /(^|\/)\.git$/.test(path)) && "contains a Git repository, which is not copied",
+    credential && `contains the credential file ${credential}, which \`tasks.include\` must name`,
     (downloads || INSTALLER.test(unproved)) && "has a verifier that downloads, and checks are offline",
     (isClient || PROCESS_LIST.test(unproved)) &&
       "has a verifier that looks for a running service, and only files reach a check",
-    ...inSettings(settings),
-    ...(hasDockerfile ? inDockerfile(textOf("environment/Dockerfile")) : []),
+    ...obstaclesInSettings(settings),
+    ...(hasDockerfile ? obstaclesInDockerfile(readTaskScript("environment/Dockerfile")) : []),
   ].filter((obstacle) => typeof obstacle === "string");
 }
 
-function inSettings({ agent, verifier, environment, solution }: HarborSettings): (string | false)[] {
+function obstaclesInSettings({ agent, verifier, environment, solution }: HarborSettings): (string | false)[] {
   const variables = [environment, verifier, solution].flatMap(({ env }) => Object.values(env));
   return [
     environment.os.toLowerCase() !== "linux" && "needs Windows",
@@ -76,8 +76,8 @@ function inSettings({ agent, verifier, environment, solution }: HarborSettings):
 
 const NOT_ROOT = "runs as a user other than root";
 
-/** What an image inherits is seen only once it is built. */
-function inDockerfile(dockerfile: string): (string | false)[] {
+/** Settings that the image inherits from its base can be checked only after the build. */
+function obstaclesInDockerfile(dockerfile: string): (string | false)[] {
   const stage = dockerfile.split(/^FROM\s/m).at(-1) ?? "";
   const last = (word: string): string | undefined =>
     [...stage.matchAll(new RegExp(`^${word}\\s+(\\S+)`, "gm"))].at(-1)?.[1];
@@ -92,16 +92,16 @@ function isRoot(user: string | number = "root"): boolean {
   return /^(root|0)(:|$)/.test(String(user));
 }
 
-function commandsOf(script: string): string {
+function withoutComments(script: string): string {
   return script.replace(/^[ \t]*#.*$/gm, "").replaceAll("\\\n", " ");
 }
 
-function scriptAt(path: string): string {
+function readScript(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats?.isFile() && stats.size <= LARGEST_SCRIPT ? readFileSync(path, "utf8") : "";
 }
 
-function pathsIn(folder: string): string[] {
+function listPaths(folder: string): string[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
   return entries.map(({ parentPath, name }) => relative(folder, join(parentPath, name)).replaceAll(sep, "/")).sort();

@@ -1,4 +1,4 @@
-// A Harbor task's task.toml, as far as it can change a run. As in Harbor, other keys are passed over.
+// Reads the keys of a Harbor task.toml that can affect a run. As in Harbor, other keys are ignored.
 import { parse } from "smol-toml";
 import * as z from "zod";
 import { refuse } from "../../base/errors.ts";

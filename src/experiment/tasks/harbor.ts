@@ -1,4 +1,4 @@
-// A task folder with a task.toml, read by Harbor's conventions.
+// Reads a task folder that has a task.toml, following Harbor's conventions.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
@@ -12,7 +12,7 @@ import { type HarborSettings, harborSettingsOf } from "./harbor-settings.ts";
 import type { FoundTask, SourceTask } from "./types.ts";
 
 const AT = ["tasks"];
-/** Lines that mark a text for those who filter training data. No agent is told them. */
+/** Canary lines let people filter a text out of training data. They are not sent to the agent. */
 const CANARY = /^(<!--.*canary.*-->|#.*canary.*)$/i;
 
 export function isHarborTask(real: string): boolean {
@@ -32,11 +32,11 @@ export function harborTask(found: Pick<FoundTask, "id" | "place">, real: string,
         return [`cannot be read (${excerpt(messageOf(error), 200)})`];
       }
     },
-    read: () => readTask(found, real, settings(), inputs),
+    read: () => readHarborTask(found, real, settings(), inputs),
   };
 }
 
-function readTask(
+function readHarborTask(
   { id, place }: Pick<FoundTask, "id" | "place">,
   real: string,
   settings: HarborSettings,

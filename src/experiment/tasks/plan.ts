@@ -55,7 +55,7 @@ export function checkNetworks(arms: PlannedArm[], tasks: PlannedTask[], complain
     const isBreached =
       (harbor?.network === "no-network" && modes.has("allow")) ||
       (harbor && harbor.network !== "public" && modes.has("open"));
-    return isBreached ? { task: id, reason: `asks for ${harbor.network}, and an arm has more` } : [];
+    return isBreached ? { task: id, reason: `asks for ${harbor.network}, but an arm allows more network access` } : [];
   });
   if (obstacles.length > 0) complain(["tasks"], refusalOf(obstacles, exceptAdvice(obstacles.map(({ task }) => task))));
 }

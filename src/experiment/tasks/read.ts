@@ -1,14 +1,15 @@
-// Finds an experiment's tasks, chooses among them, and reads the chosen.
+// Finds an experiment's tasks, chooses among them, and reads the chosen tasks.
 import { statSync } from "node:fs";
 import { refuse } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import { unreadable } from "../../base/read.ts";
+import { suggestion } from "../../base/suggestions.ts";
 import { count } from "../../base/text.ts";
 import { byCodeUnit } from "../../base/values.ts";
 import { isRepository } from "../../format/repository.ts";
 import type { Inputs } from "../inputs.ts";
 import { MAXIMA } from "../maxima.ts";
-import { type Complain, quoted, suggestion } from "../problems.ts";
+import { type Complain, quoted } from "../problems.ts";
 import { EXPERIMENT, type ExperimentSource } from "../settings/experiment.ts";
 import type { TaskChoice } from "../settings/tasks.ts";
 import { namesInTemplates } from "../templates.ts";
@@ -32,9 +33,9 @@ export function readTasks(source: ExperimentSource, inputs: Inputs, complain: Co
   if (!choice) return NO_TASKS;
   const { file, folder } = choice;
   const name = file ?? folder;
-  let isSound = true;
+  let isValid = true;
   const here: TaskComplaint = (message) => {
-    isSound = false;
+    isValid = false;
     complain(["tasks"], message);
   };
   if (!name || (file && folder)) {
@@ -49,29 +50,31 @@ export function readTasks(source: ExperimentSource, inputs: Inputs, complain: Co
     const found = file
       ? tasksInRows(real, name, namesInTemplates(source), here)
       : tasksInFolders(real, name, choice, inputs, here);
-    if (found.length === 0 && isSound) here(`${name} holds no task.`);
+    if (found.length === 0 && isValid) here(`${name} contains no tasks.`);
     if (file && (choice.git != null || choice.history != null)) {
       here("`git` and `history` are for tasks in folders. Set them on `workspace` instead.");
     }
-    checkIds(found, here);
-    if (!isSound) return NO_TASKS;
+    checkTaskIds(found, here);
+    if (!isValid) return NO_TASKS;
     const { chosen, skipped } = choose(found, choice, source.seed ?? EXPERIMENT.fields.seed.default, complain);
     const obstacles = obstaclesIn(chosen, choice);
     const other = chosen.find((task) => !task.obstacles);
     if (obstacles.length > 0) {
       here(refusalOf(obstacles, "To leave out every such task, add `skip_unsupported: true` under `tasks`."));
     } else if (other && chosen.some((task) => task.obstacles)) {
-      here(`${other.place} has no task.toml, so it has no reward as the others do. Leave it out with \`except\`.`);
+      here(
+        `${other.place} has no task.toml, so it has no reward, unlike the other tasks. Leave it out with \`except\`.`,
+      );
     } else if (chosen.length === 0) {
       here(skipped.length > 0 ? refusalOf(skipped, "That leaves no task.") : "No task is left.");
     } else if (chosen.length > MAXIMA.tasks) {
-      here(`${name} holds more than ${count(MAXIMA.tasks, "task")}. Draw fewer with \`sample\`.`);
+      here(`${name} contains more than ${count(MAXIMA.tasks, "task")}. Choose fewer with \`sample\`.`);
     } else {
       const tasks = chosen.map((task) => task.read());
-      if (choice.history && isSound && !tasks.some(({ workspace }) => workspace?.some(isRepository))) {
+      if (choice.history && isValid && !tasks.some(({ workspace }) => workspace?.some(isRepository))) {
         complain(
           ["tasks", "history"],
-          "No task's workspace arrives as a Git repository. Remove this, or make them clones.",
+          "No task's workspace is a Git repository. Remove this setting, or use cloned repositories.",
         );
       }
       return { tasks, skipped };
@@ -88,13 +91,13 @@ function obstaclesIn(tasks: FoundTask[], { include }: TaskChoice): Obstacle[] {
   );
 }
 
-function checkIds(found: FoundTask[], complain: TaskComplaint): void {
+function checkTaskIds(found: FoundTask[], complain: TaskComplaint): void {
   const places = new Map<string, string>();
   const faults = new RepeatedFaults();
   for (const { id, place } of found) {
     const earlier = places.get(id);
     const add = (kind: string, fault: string): void => faults.add(kind, place.replace(/,$/, ""), `${place} ${fault}`);
-    if (earlier) add("repeated", `has the id ${quoted(id)}, as ${earlier} does. Give each task its own.`);
+    if (earlier) add("repeated", `has the id ${quoted(id)}, as ${earlier} does. Give each task a different id.`);
     else if (id.length > MAXIMA.taskIdLength || /\p{Cc}/u.test(id)) {
       add("long", `has an id of several lines or of more than ${MAXIMA.taskIdLength} characters. Shorten it.`);
     }
@@ -103,7 +106,7 @@ function checkIds(found: FoundTask[], complain: TaskComplaint): void {
   for (const message of faults.messages("task")) complain(message);
 }
 
-/** A sample is the remaining tasks with the lowest SHA-256 of `SEED:ID`, so a larger one holds a smaller. */
+/** A sample is the remaining tasks with the lowest SHA-256 of `SEED:ID`, so a larger sample contains a smaller one. */
 function choose(
   found: FoundTask[],
   choice: TaskChoice,
@@ -126,10 +129,13 @@ function choose(
   if (sample && !only) {
     const { size } = wanted;
     if (sample > size && size > 0) {
-      complain(["tasks", "sample"], `There ${size === 1 ? "is" : "are"} only ${count(size, "task")}. Draw fewer.`);
+      complain(
+        ["tasks", "sample"],
+        `There ${size === 1 ? "is" : "are"} only ${count(size, "task")}. Choose a smaller sample.`,
+      );
     }
-    const lots = [...wanted].map((id) => ({ id, lot: sha256(`${seed}:${id}`) }));
-    for (const { id } of lots.sort((a, b) => byCodeUnit(a.lot, b.lot)).slice(sample)) wanted.delete(id);
+    const ranked = [...wanted].map((id) => ({ id, sortKey: sha256(`${seed}:${id}`) }));
+    for (const { id } of ranked.sort((a, b) => byCodeUnit(a.sortKey, b.sortKey)).slice(sample)) wanted.delete(id);
   }
   return { chosen: left(), skipped };
 }

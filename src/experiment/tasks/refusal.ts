@@ -1,4 +1,4 @@
-// One message for all the tasks that cannot be run, with the way to leave them out.
+// Builds one message that lists all the tasks that cannot be run, and says how to leave them out.
 import { capped, count } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
 
@@ -10,7 +10,7 @@ export interface Obstacle {
 const MOST_NAMES = 12;
 const MOST_REASONS = 20;
 
-/** A line for each reason, the commonest first. */
+/** Returns one line for each reason, with the most common reason first. */
 export function obstacleLines(obstacles: Obstacle[]): string[] {
   const groups = [...groupBy(obstacles, ({ reason }) => reason)].sort(([, a], [, b]) => b.length - a.length);
   const lines = groups.map(([reason, own]) => {

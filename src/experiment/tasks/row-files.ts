@@ -4,13 +4,13 @@ import { extname } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { isLosslessNumber, parse } from "lossless-json";
 import { codeOf, messageOf, refuse } from "../../base/errors.ts";
+import { alternatives } from "../../base/suggestions.ts";
 import { placeOf, plainCells, readTable } from "../../base/table.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { MIB } from "../../base/units.ts";
 import { isMap, own } from "../../base/values.ts";
 import { jsonValueText } from "../../format/values.ts";
 import { MAXIMA } from "../maxima.ts";
-import { alternatives } from "../problems.ts";
 
 export type Cell = [name: string, value: string];
 
@@ -94,7 +94,7 @@ function readTableRows(separator: "," | "\t", bytes: Buffer, file: string, headi
     const incomplete = "Complete it, or remove it if it is a note.";
     if (row.cells.some((cell) => cell.includes("\ufffd"))) return { place, fault: NOT_UTF8 };
     if (filled.some((column) => column >= width)) {
-      const remedy = "Put a text that holds the separator in quotes, or add a heading.";
+      const remedy = "Put quotes around text that contains the separator, or add a heading.";
       return { place, fault: `has more cells than there are headings. ${remedy}` };
     }
     if (row.cells.length < width) {

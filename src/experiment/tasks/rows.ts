@@ -43,7 +43,7 @@ function cellFault(cells: Cell[]): string | undefined {
     if (seen.has(valueKey(name))) return `has the name ${quoted(name)} twice; case is ignored. Rename one.`;
     seen.add(valueKey(name));
     if (/[\0\p{Cs}]/u.test(name + value))
-      return `holds a NUL or half of a surrogate pair in ${quoted(name)}. Remove it.`;
+      return `contains a NUL or half of a surrogate pair in ${quoted(name)}. Remove it.`;
   }
   return undefined;
 }
