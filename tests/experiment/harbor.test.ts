@@ -83,7 +83,7 @@ const UNSUPPORTED = {
   download: [script("X=1 apt-get -qq \\\n install -y curl"), "has a verifier that downloads"],
 };
 
-test("one message names every task that cannot be honoured, and how to leave them out", () => {
+test("one message names every task that cannot be run, and how to leave them out", () => {
   const files = Object.assign(
     harborTask("fine", script("# pip install pytest\npip install --no-index ./a\n")),
     harborTask("too"),

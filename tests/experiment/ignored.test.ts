@@ -123,7 +123,7 @@ test("reading the index runs nothing that the repository names, and works withou
   expect(given(file)).toEqual([".gitignore"]);
 });
 
-test("a lock that lists ignored files matches, in just the places where it lists them", () => {
+test("a lock that lists ignored files still matches, but only for the folders where it lists them", () => {
   const files = {
     ...inFolder("w", "main.py", "local.json", "build/out"),
     ...inFolder("tasks/a", "mission.md", "workspace/local.json", "hidden/test.sh"),

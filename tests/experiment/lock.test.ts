@@ -18,7 +18,7 @@ function lockParts() {
   return { source, resolved: { ...planned, arms, scaffolds: {} }, amends: null };
 }
 
-test("a lock comes back whole, and its source gives the same plan", () => {
+test("a lock is read back unchanged, and its source gives the same plan", () => {
   const parts = lockParts();
   const lock = readLock(writeLock(parts));
   expect(lock).toMatchObject(parts);

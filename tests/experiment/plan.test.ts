@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { ignoredBy } from "../../src/base/ignore-list.ts";
 import { describePower } from "../../src/cli/print/power.ts";
 import { scheduleOf } from "../../src/experiment/schedule.ts";
 import { Name } from "../../src/format/names.ts";
@@ -39,7 +40,7 @@ test("ids stay distinct and short", () => {
   for (const { id } of runs) expect(Buffer.byteLength(Name.parse(id))).toBeLessThan(90);
 });
 
-test("maps merge, forms replace and null clears", () => {
+test("a level merges maps, replaces single values, and clears a setting with null", () => {
   const { arms } = plan(`system: Be brief.
 limits: { turns: 5, tokens: 9 }
 sandbox: { memory: 1GB }
@@ -57,7 +58,7 @@ vary:
   expect(b.partners.map(({ say }) => say)).toEqual(["Revise."]);
 });
 
-test("the agent picks the API, and another address gets no standard key", () => {
+test("the agent picks the API, and a custom URL does not get the provider's key", () => {
   const { arms } = plan(`vary:
   s:
     a: { model: gemini }
@@ -100,7 +101,7 @@ test("a judge of a partner's family is related", () => {
   expect(measures.judges.map(({ related }) => related)).toEqual([true, false]);
 });
 
-test("families are lineages", () => {
+test("a model's family follows from its id", () => {
   const ids = ["us.anthropic.claude-x", "google/gemma-3", "openai/gpt-oss-20b", "o3-mini", "Qwen/Qwen2.5-0.5B", "olmo"];
   expect(ids.map(inferFamily)).toEqual(["claude", "gemini", "gpt", "gpt", "qwen", undefined]);
   expect(["Anthropic", "GPT", "Gemma", "Mine"].map(familyNamed)).toEqual(["claude", "gpt", "gemini", "mine"]);
@@ -110,7 +111,7 @@ test("a template is filled once", () => {
   expect(fillTemplate("{mission}|{message}", { mission: "{message}", message: "$&" })).toBe("{message}|$&");
 });
 
-test("a schedule holds every run once, round by round, whatever the order of arms", () => {
+test("a schedule contains every run once, round by round, whatever the order of arms", () => {
   const property = fc.property(fc.array(fc.integer({ min: 1, max: 5 })), fc.integer(), (repeats, seed) => {
     const arms = repeats.map((n, at) => ({ id: `a${at}`, repeats: n }));
     const runs = scheduleOf(arms, [], seed);
@@ -130,4 +131,10 @@ test("a plan says what it can detect", () => {
   expect(describePower(power).join()).toContain("0.5 and 0.1, the test detects the difference 6% of the time");
   expect(describePower(detectable(plan("vary: { model: [gpt, claude] }\nrepeats: 3"))).join()).toContain("no result");
   expect(describePower(detectable(plan("repeats: 12")))[0]).toContain("0.25 to 0.75");
+});
+
+test("by default, judges ignore what Python's test tools leave behind, but not build folders", () => {
+  const isIgnored = ignoredBy(plan("").measures.ignore);
+  const paths = [".coverage", "a/.pytest_cache/v", "a/__pycache__/b.pyc", "coverage/report.md", "build/report.md"];
+  expect(paths.filter((path) => isIgnored(path))).toEqual(paths.slice(0, 3));
 });

@@ -22,7 +22,7 @@ test("JSON with tabs, and merge keys, are read", () => {
   ]);
 });
 
-test("one message lists every problem with its place", () => {
+test("one message lists every problem with its line and column", () => {
   expect(() => read(`${BASE}repeets: 2\nlimits: { turn: 3 }`)).toThrow(
     /2 problems:\n(?=[\s\S]*e.yaml:8:1: repeets: Unknown key. Did you mean "repeats")[\s\S]*e.yaml:9:11: limits.turn: .*"turns"/,
   );
@@ -71,7 +71,7 @@ test.each([
   expect(() => read(BASE + more)).toThrow(message);
 });
 
-test("a file's name is no text, unless it is in quotes or a check's command", () => {
+test("a file name is refused as text, unless it is quoted or is a check's command", () => {
   const files = { "s.md": "Be brief.", Dockerfile: "FROM x" };
   for (const more of [
     "system: s.md",
@@ -84,7 +84,7 @@ test("a file's name is no text, unless it is in quotes or a check's command", ()
   expect([source.system, source.measures.checks[0].value.run]).toEqual(["s.md", "s.md"]);
 });
 
-test("what is not a UTF-8 experiment file is refused", () => {
+test("a file that is not a UTF-8 experiment file is refused", () => {
   expect(() => read(Buffer.from(BASE, "utf16le"))).toThrow("not UTF-8");
   expect(() => read(Buffer.from(`${BASE}# é`, "latin1"))).toThrow("not UTF-8");
   expect(() => read("")).toThrow("An experiment is a map");
@@ -92,7 +92,7 @@ test("what is not a UTF-8 experiment file is refused", () => {
   expect(() => readExperiment(folderWith({}))).toThrow("is a folder");
 });
 
-test("a workspace is listed without keys or litter, and a later change is noticed", () => {
+test("a workspace is listed without keys or system files, and a later change is noticed", () => {
   const experiment = read(`${BASE}workspace: w/`, { "w/a/b.txt": "b", "w/.env": "K=1", "w/.DS_Store": "" });
   expect(experiment.source.workspace.map(({ path }) => path)).toEqual(["a", "a/b.txt"]);
   expect([...experiment.streamBlob(sha256("b"))].join()).toBe("b");
@@ -100,12 +100,12 @@ test("a workspace is listed without keys or litter, and a later change is notice
   expect(() => [...experiment.streamBlob(sha256("b"))]).toThrow("changed after");
 });
 
-test("check files may not lie in a workspace", () => {
+test("check files must not be inside a workspace", () => {
   const yaml = `${BASE}workspace: w\nmeasures: { checks: { c: { run: x, files: w/hidden } } }`;
   expect(() => read(yaml, { "w/hidden/t.py": "" })).toThrow("where the agent would see it");
 });
 
-test("links may not lead outside", () => {
+test("links must not point outside the experiment's folder", () => {
   const outside = join(folderWith({ "a.md": "a" }), "a.md");
   const folder = folderWith({ "e.yaml": `${BASE}system: { file: w/a.md }\nworkspace: w`, "w/b": "" });
   symlinkSync(outside, join(folder, "w/a.md"));

@@ -40,7 +40,7 @@ async function arrived(file, index = 0) {
 const everything = (folder) => git(folder, "cat-file", "--batch-all-objects", "--batch");
 const head = (folder) => git(folder, "rev-parse", "HEAD");
 
-test("a repository arrives with one commit of its files, which is the same anywhere", async () => {
+test("a repository arrives with one commit of its files, whose id is the same on every machine", async () => {
   const { file, repo } = made({ workspace: "repo" }, ...STEPS, { ".gitignore": "*.log\nbuild/\n", "kept.log": "k" });
   write(repo, { "new.txt": "n", "noise.log": "x", "build/out": "o", "run.sh": "" });
   chmodSync(join(repo, "run.sh"), 0o755);
@@ -56,7 +56,7 @@ test("a repository arrives with one commit of its files, which is the same anywh
   );
 });
 
-test("history crosses with its ids, and nothing else of the repository does or runs", async () => {
+test("history keeps its commit ids, and no other part of .git is copied or run", async () => {
   const { file, repo, folder } = made(WITH_HISTORY, ...STEPS);
   const before = readExperiment(file).source;
   git(repo, "checkout", "-qb", "other");
@@ -127,7 +127,7 @@ test("uncommitted changes and an arm's files are part of the last commit", async
   expect(everything(without)).not.toMatch(/UNSEEN|brief/);
 });
 
-test("a linked work tree, a shallow clone and a repository with no commit arrive", async () => {
+test("a linked work tree, a shallow clone and a repository with no commit can be given", async () => {
   const origin = repository(scratch(), ...STEPS);
   const [linked, shallow] = [study(WITH_HISTORY), study(WITH_HISTORY)];
   git(origin, "worktree", "add", "-q", "--detach", join(linked.folder, "repo"), "HEAD~1");
@@ -148,7 +148,7 @@ test("submodules keep their commits, whether they are checked out or not", async
   expect(git(join(out, "lib/in"), "status", "--porcelain")).toBe("");
 });
 
-test("`git` makes a plain folder a repository, or a repository plain; other folders are never one", async () => {
+test("`git` makes a plain folder a repository, or a repository a plain folder, and applies only to workspaces", async () => {
   const plain = study({ workspace: { folder: "w", git: true } }, { "w/a": "a" });
   expect(git(await arrived(plain.file), "ls-files")).toBe("a");
   const checks = { c: { run: "true", files: "repo" } };
@@ -157,7 +157,7 @@ test("`git` makes a plain folder a repository, or a repository plain; other fold
   }
 });
 
-test("a history that is not there, not whole or not the folder's own is refused", () => {
+test("a history that is missing, incomplete or from another folder is refused", () => {
   expect(() => readExperiment(study(WITH_HISTORY, { "repo/a": "a" }).file)).toThrow(/no history to give/);
   const origin = repository(scratch(), ...STEPS);
   const pointing = study(WITH_HISTORY, { "repo/.git": `gitdir: ${origin}/.git\n` });
@@ -168,7 +168,7 @@ test("a history that is not there, not whole or not the folder's own is refused"
   expect(() => readExperiment(partial.file)).toThrow(/without --filter/);
 });
 
-test("a lock from before repositories still matches its folder", () => {
+test("a lock that predates Git workspaces still matches its folder", () => {
   const { source } = readExperiment(made({ workspace: "repo" }, ...STEPS).file);
   const files = source.workspace.filter(({ path }) => path !== ".git");
   expect(sourceDifferences({ ...source, workspace: files.map(({ mode, ...entry }) => entry) }, source)).toEqual([]);

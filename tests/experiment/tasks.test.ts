@@ -32,7 +32,7 @@ vary:
   expect(arms[0].templates).toEqual([]);
 });
 
-test("any task's value comes out of a template as it went in", () => {
+test("a template inserts any task value unchanged", () => {
   const text = fc.string({ unit: fc.constantFrom("{{a}}", "{{b}}", "$&", "\n", "\r", '"', "\\", "é", "𐏿", " ") });
   fc.assert(
     fc.property(text, text, (a, b) => {
@@ -102,7 +102,7 @@ test.each([
   expect(() => planOf(`tasks: { file: data/t.csv }\n${yaml}\n`, files)).toThrow(message);
 });
 
-test("`only` and `sample` choose, and a larger sample holds a smaller", () => {
+test("`only` and `sample` choose tasks, and a larger sample contains a smaller one", () => {
   const idsOf = (more) => rowsOf("t.jsonl", numbered(50), more).tasks.map(({ id }) => id);
   expect(idsOf(", only: [7, 3]")).toEqual(["3", "7"]);
   expect(idsOf(", sample: 5")).toHaveLength(5);
@@ -114,7 +114,7 @@ test("`only` and `sample` choose, and a larger sample holds a smaller", () => {
   expect(() => idsOf(", sample: 51")).toThrow("only 50 tasks");
 });
 
-test("a round holds every arm on every task once, under ids that no file system confuses", () => {
+test("a round runs every arm on every task once, with ids that are distinct on any file system", () => {
   const ids = ["a", "A", "x/1", "x-1", "b-c", "c", "../..", "?"];
   const rows = jsonl(ids.map((id) => ({ id, mission: "Go." })));
   const { runs } = planOf("tasks: { file: t.jsonl }\nrepeats: 2\nvary: { v: { p: {}, p-b: {} } }", { "t.jsonl": rows });

@@ -29,7 +29,7 @@ function play(rule, tools) {
 const scripted = expect.stringMatching(/scripted.*\.$/);
 const end = { end: { summary: scripted } };
 
-test("under the tool rule it runs a command, answers, then calls the end tool once a turn", () => {
+test("under the tool rule the scripted model runs a command, answers, then calls the end tool once a turn", () => {
   expect(play("tool", ["bash", "host_end_run"])).toEqual([
     [{ shell: "echo ready" }, scripted],
     [end, scripted],
@@ -42,7 +42,7 @@ test("under the marker rule the marker is the last line from turn 2 on", () => {
   expect(play("marker", [])).toEqual([[scripted], [marked], [marked]]);
 });
 
-test.each(["none", "tool"])("with no way to end (%s) it gives a new text each time", (rule) => {
+test.each(["none", "tool"])("with no way to end (%s) the scripted model gives a new text each time", (rule) => {
   const lines = play(rule, []).flat();
   expect(lines).toEqual([scripted, scripted, scripted]);
   expect(new Set(lines).size).toBe(3);

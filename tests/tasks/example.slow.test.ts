@@ -30,7 +30,7 @@ test("four of twelve tasks that differ give p = 0.125, however often they are re
   expect(comparisons[0]).toMatchObject({ unit: "task", p: 0.125, verdict: "inconclusive", tasks: { higher: 4 } });
 });
 
-test("init writes each example whole", async () => {
+test("init writes every file of each example", async () => {
   const names = examples().map(({ name }) => name);
   expect(names).toEqual(
     readdirSync(packagePath("examples"))
@@ -43,7 +43,7 @@ test("init writes each example whole", async () => {
   }
 });
 
-test("init lists the examples without a name or with a wrong one, and writes nothing", async () => {
+test("init lists the examples if the name is missing or wrong, and writes nothing", async () => {
   const cwd = scratch();
   const line = /^ +tasks +Does asking an agent to try edge cases/m;
   expect(await cli(["init", "--example"], { cwd })).toMatchObject({ code: 0, stdout: expect.stringMatching(line) });

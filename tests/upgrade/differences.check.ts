@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { differences } from "./differences.ts";
 
-test("added fields, added warnings and other wording are no difference", () => {
+test("added fields, added warnings and changed wording do not count as differences", () => {
   const old = { k: 1, sentence: "Higher.", warnings: [{ code: "limits", message: "One." }] };
   const now = { k: 1, n: 2, sentence: "More.", warnings: [{ code: "new" }, { code: "limits", message: "Two." }] };
   expect(differences(old, now)).toEqual([]);
@@ -19,13 +19,13 @@ test("each changed, lost or added value is named by its path", () => {
   ]);
 });
 
-test("a mended value must be the right one, and no longer the old one", () => {
+test("a corrected value must equal the expected correction, not the old value", () => {
   const mended = [[/^arms\[0\]\.k$/, (k) => k + 1]];
   expect(differences({ arms: [{ k: 1 }] }, { arms: [{ k: 2 }] }, mended)).toEqual([]);
   expect(differences({ arms: [{ k: 1 }] }, { arms: [{ k: 1 }] }, mended)).toEqual(["arms[0].k: was 2, is now 1"]);
 });
 
-test("a model's message is compared, from where the two texts part", () => {
+test("a model's message is compared, and shown from where the two texts first differ", () => {
   const [old, now] = ["cat", "dog"].map((word) => ({ steps: [{ message: `${"-".repeat(500)}${word}` }] }));
   expect(differences(old, now)).toEqual([
     expect.stringMatching(/^steps\[0\]\.message: from character 440, .*cat.*dog/),

@@ -96,12 +96,13 @@ export function rehearsalLines({ ok, arms, checks, findings, out }: Rehearsal, f
     const problem = ok ? "" : `expected ${expected}${detail && `: ${excerpt(detail, 400)}`}`;
     return [id, ok ? styled("green", "ok") : styled("red", "failed"), endText(end), String(turns), problem];
   };
+  const inArm = (id: string): string => (arms.length > 1 ? ` in the arm ${id}` : "");
   return [
     ...scriptedLines(true),
     ...arms.flatMap(({ id, told }) =>
       told.flatMap((one) => [
         "",
-        styled("bold", `══ Arm ${id}: what the ${one.participant} is told (${one.agent}, ${one.model})`),
+        styled("bold", `══ What the ${one.participant} is told${inArm(id)} (${one.agent}, ${one.model})`),
         ...attemptLines(one, 1, full),
         "",
         countBlocksBySource(one.blocks),

@@ -21,8 +21,9 @@ export function* checkListing({ store, ledger }: Evidence): Findings {
 export function listIgnoredFiles(store: Store): string[] {
   const isOurs = (path: string): boolean => {
     if (path !== GIT_ATTRIBUTES.path) return false;
-    const [start] = store.pieces(path) ?? [];
-    return start?.toString() === GIT_ATTRIBUTES.text;
+    // A pack checks an entry for damage only after its last piece, so the second piece is asked for too.
+    const [first, second] = store.pieces(path) ?? [];
+    return first?.toString() === GIT_ATTRIBUTES.text && second === undefined;
   };
   return store
     .ignored()
