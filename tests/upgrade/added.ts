@@ -17,8 +17,8 @@ const UNSTARTED = [
   (old) => (old.session_id.startsWith("unstarted-") ? { ...old, agent: { ...old.agent, version: "unknown" } } : old),
 ];
 
-/** Each arm has one run, so its end can differ by chance. */
-const WHOLE = [/warnings\[endings-differ\]$/, () => undefined];
+/** With so few runs in each arm, the endings can differ by chance. */
+const FEW_ENDINGS = [/warnings\[endings-differ\]$/, () => undefined];
 
 /** `messages.csv` gave no source for a tool's result, except where a compaction's thread was sent it. */
 export const RESULT_SOURCES = [
@@ -31,8 +31,8 @@ export const RESULT_SOURCES = [
 ];
 
 export const ADDED_SINCE_1 = {
-  whole: [INTERVALS, WHOLE],
-  "whole.zip": [INTERVALS, WHOLE],
+  whole: [INTERVALS, FEW_ENDINGS],
+  "whole.zip": [INTERVALS, FEW_ENDINGS],
   // Locked pieces of one message that follow each other are now listed as one.
   partner: [
     [
@@ -48,7 +48,7 @@ export const ADDED_SINCE_1 = {
     ],
     [/\.sources$/, (sources) => sources.filter((source, at) => source !== sources[at - 1])],
   ],
-  split: [INTERVALS],
+  split: [INTERVALS, FEW_ENDINGS],
   half: [INTERIM, UNSTARTED],
   killed: [INTERIM, UNSTARTED],
 };

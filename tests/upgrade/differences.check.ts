@@ -20,9 +20,9 @@ test("each changed, lost or added value is named by its path", () => {
 });
 
 test("a corrected value must equal the expected correction, not the old value", () => {
-  const mended = [[/^arms\[0\]\.k$/, (k) => k + 1]];
-  expect(differences({ arms: [{ k: 1 }] }, { arms: [{ k: 2 }] }, mended)).toEqual([]);
-  expect(differences({ arms: [{ k: 1 }] }, { arms: [{ k: 1 }] }, mended)).toEqual(["arms[0].k: was 2, is now 1"]);
+  const corrections = [[/^arms\[0\]\.k$/, (k) => k + 1]];
+  expect(differences({ arms: [{ k: 1 }] }, { arms: [{ k: 2 }] }, corrections)).toEqual([]);
+  expect(differences({ arms: [{ k: 1 }] }, { arms: [{ k: 1 }] }, corrections)).toEqual(["arms[0].k: was 2, is now 1"]);
 });
 
 test("a model's message is compared, and shown from where the two texts first differ", () => {

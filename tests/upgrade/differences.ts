@@ -16,27 +16,29 @@ const show = (value) => (value === undefined ? "nothing" : JSON.stringify(value)
 const isObject = (value) => typeof value === "object" && value !== null;
 
 /**
- * One line for each old value that is missing or different. Each of `mended` is a pattern of paths, and a function that
+ * One line for each old value that is missing or different. Each of the `corrections` is a pattern of paths, and a function that
  * gives the right value there from the old one.
  */
-export function differences(released, now, mended = [], path = "") {
-  const old = mended.reduce((value, [paths, right]) => (paths.test(path) ? right(value, now) : value), released);
+export function differences(released, now, corrections = [], path = "") {
+  const old = corrections.reduce((value, [paths, right]) => (paths.test(path) ? right(value, now) : value), released);
   if (typeof old === "string" && typeof now === "string" && WORDING.some((pattern) => pattern.test(path))) return [];
   if (!isObject(old) || !isObject(now) || Array.isArray(old) !== Array.isArray(now)) {
     return isSame(old, now) ? [] : [`${path}: ${describe(old, now)}`];
   }
   if (!Array.isArray(old)) {
-    return Object.keys(old).flatMap((key) => differences(old[key], now[key], mended, path ? `${path}.${key}` : key));
+    return Object.keys(old).flatMap((key) =>
+      differences(old[key], now[key], corrections, path ? `${path}.${key}` : key),
+    );
   }
   const name = GROWING[path.split(".").at(-1)];
   if (name && old.every((entry) => entry[name])) {
     return old.flatMap((entry) => {
       const match = now.find((other) => other[name] === entry[name]);
-      return differences(entry, match, mended, `${path}[${entry[name]}]`);
+      return differences(entry, match, corrections, `${path}[${entry[name]}]`);
     });
   }
   const longer = now.length > old.length ? now : old;
-  return longer.flatMap((_, at) => differences(old[at], now[at], mended, `${path}[${at}]`));
+  return longer.flatMap((_, at) => differences(old[at], now[at], corrections, `${path}[${at}]`));
 }
 
 /** A sum in another order, or tidied for a spreadsheet, may differ in its last digits. */
@@ -55,9 +57,9 @@ function describe(old, now) {
 }
 
 /** Compares the two as `--json` would print them. */
-export function expectSame(what, old, now, mended = []) {
+export function expectSame(what, old, now, corrections = []) {
   const [before, after] = JSON.parse(JSON.stringify([old, now]));
-  const lines = differences(before, after, mended);
+  const lines = differences(before, after, corrections);
   if (lines.length === 0) return;
   const shown = [...lines.slice(0, 30), ...(lines.length > 30 ? [`and ${lines.length - 30} more`] : [])];
   expect.fail(`${what} is not what the release gave:\n  ${shown.join("\n  ")}`);

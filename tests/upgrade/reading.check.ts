@@ -56,7 +56,7 @@ describe.each(releases)("format $format", ({ format, released, build, ca, copy }
   describe.each([...studiesOf(format), "whole.zip", ...(format >= FORK.since ? ["fork"] : [])])("%s", async (name) => {
     const { record } = copy(name);
     const { runs, fingerprint, seal } = await released.status(record);
-    const mended = (format === 1 && ADDED_SINCE_1[name]) || [];
+    const corrections = (format === 1 && ADDED_SINCE_1[name]) || [];
     const roles = ["subject", ...Object.keys(STUDIES[name]?.settings.partners ?? {})];
     const both = async (read) => [await read(released), await read(today)];
 
@@ -67,14 +67,14 @@ describe.each(releases)("format $format", ({ format, released, build, ca, copy }
     });
 
     test.each(["status", "report"])("%s", async (reader) => {
-      expectSame(reader, ...(await both((library) => library[reader](record))), mended);
+      expectSame(reader, ...(await both((library) => library[reader](record))), corrections);
     });
 
     test("told", async () => {
       for (const { id } of runs.filter(({ attempts }) => attempts > 0)) {
         for (const role of roles) {
           const [old, now] = await both((library) => library.told(record, id, { role }));
-          expectSame(`told ${id} --role ${role}`, old, now, mended);
+          expectSame(`told ${id} --role ${role}`, old, now, corrections);
         }
       }
     });
@@ -100,7 +100,7 @@ describe.each(releases)("format $format", ({ format, released, build, ca, copy }
         });
         return { ...result, ...contentsOf(out, readExported) };
       });
-      expectSame(`export --format ${kind}`, old, now, [...mended, NOTICE, VERSION, RESULT_SOURCES]);
+      expectSame(`export --format ${kind}`, old, now, [...corrections, NOTICE, VERSION, RESULT_SOURCES]);
     });
 
     test("report --html holds the release's numbers, and view serves all that it holds", async () => {
@@ -120,7 +120,7 @@ describe.each(releases)("format $format", ({ format, released, build, ca, copy }
       }
       const [report, verification] = [await released.report(record), await released.verify(record)];
       for (const [where, data] of Object.entries({ "report --html": held, view: served })) {
-        expectSame(`The report in ${where}`, report, data.get("outcome").report, [...mended, LINE_ENDS]);
+        expectSame(`The report in ${where}`, report, data.get("outcome").report, [...corrections, LINE_ENDS]);
         expectSame(`The verification in ${where}`, verification, data.get("verification").verification);
       }
       const attempts = runs.flatMap(({ id, history }) => history.map((_, at) => `attempt/${id}/${at + 1}`));

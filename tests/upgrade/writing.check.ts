@@ -64,8 +64,8 @@ describe.each(releases)("format $format", ({ format, released, ca, copy }) => {
       [/^drill\.k$/, () => 0],
       [/^(drill|coach)\.unresolved$/, () => 1],
     ];
-    const mended = name === "edits" ? changed : [];
-    expectSame("The report", countsOf(await released.report(record)), countsOf(await today.report(out)), mended);
+    const corrections = name === "edits" ? changed : [];
+    expectSame("The report", countsOf(await released.report(record)), countsOf(await today.report(out)), corrections);
     return expectVerified(out, { ca, fingerprint: before.fingerprint });
   }
 
