@@ -17,8 +17,8 @@ export function isInside(folder: string, path: string): boolean {
 
 /** The real path of a name in the experiment file. `root` is the real path of the experiment's folder. */
 export function locate(root: string, name: string): string {
-  if (isAbsolute(name)) refuse(`${name} is an absolute path. Give it relative to the experiment's folder.`);
-  const outside = `${name} leads outside the experiment's folder. Copy it in, so that the folder is complete.`;
+  if (isAbsolute(name)) refuse(`${name} is an absolute path. Use a path relative to the experiment's folder.`);
+  const outside = `${name} is outside the experiment's folder. Copy it into that folder, so that the experiment is self-contained.`;
   if (!isInside(root, resolve(root, name))) refuse(outside);
   const path = realpathSync.native(resolve(root, name));
   return isInside(root, path) ? path : refuse(outside);
@@ -40,7 +40,7 @@ export function listEntries(
     if (stats.isSymbolicLink()) {
       const target = readlinkSync(full);
       if (isAbsolute(target) || !isInside(top, resolve(dirname(full), target))) {
-        refuse(`${join(name, path)} is a link that leaves ${name}. Replace it with a copy.`);
+        refuse(`${join(name, path)} is a link that points outside ${name}. Replace it with a copy.`);
       }
       return { type: "link", path, target };
     }

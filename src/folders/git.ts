@@ -53,7 +53,8 @@ export class HostRepository {
     this.#own = realpathSync.native(own);
     this.#common = resolve(folder, common);
     this.head = this.#ask("rev-parse", "--revs-only", "HEAD") || null;
-    if (this.head?.length === 64) refuse(`${name} has SHA-256 ids, which cannot be given. Leave out \`history\`.`);
+    if (this.head?.length === 64)
+      refuse(`${name} uses SHA-256 object ids, which are not supported. Remove \`history\`.`);
     const shallow = existsSync(join(this.#common, "shallow"))
       ? readFileSync(join(this.#common, "shallow"), "utf8")
       : "";
@@ -128,11 +129,12 @@ export class HostRepository {
     const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull, ...places };
     const options = { cwd: this.#folder, env, input, maxBuffer: Number.POSITIVE_INFINITY };
     const { error, status, stdout, stderr } = spawnSync("git", args, options);
-    if (codeOf(error) === "ENOENT") refuse(`The history of ${this.#name} needs Git. Install it.`);
+    if (codeOf(error) === "ENOENT")
+      refuse(`Reading the history of ${this.#name} needs Git. Install Git, or remove \`history\`.`);
     if (status === 0) return stdout;
     const said = excerpt(stderr?.toString().trim() || String(error), 300);
     return refuse(
-      `Git cannot read the history of ${this.#name} (${said}). Use a whole clone, made without --filter, or leave out \`history\`.`,
+      `Git cannot read the history of ${this.#name} (${said}). Use a full clone, made without --filter, or remove \`history\`.`,
     );
   }
 }

@@ -41,7 +41,7 @@ export class History {
       stored.reduce((sum, { size }) => sum + size, 0) > FOLDER_LIMITS.historyBytes
     ) {
       const limit = `${count(FOLDER_LIMITS.historyObjects, "object")} or ${FOLDER_LIMITS.historyBytes / MIB} MiB`;
-      refuse(`The history of ${name} holds more than ${limit}. Give less of it: clone it with --depth.`);
+      refuse(`The history of ${name} contains more than ${limit}. Make a shallow clone with "git clone --depth".`);
     }
     this.#stored = new Map(stored.map((object) => [object.id, object]));
     for (const { id, content } of repository.contents(stored.filter(({ type }) => type !== "blob"))) {

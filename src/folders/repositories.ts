@@ -114,7 +114,7 @@ function readFrom(repository: HostRepository, { name, entries }: Place, reading:
 
   if (!repository.belongsTo(reading.root)) {
     refuse(
-      `${name}/.git leads to a repository that does not know this folder. Run "git worktree repair" there, or clone it.`,
+      `${name}/.git points to a repository that does not list this folder as a work tree. Run "git worktree repair" there, or clone it.`,
     );
   }
   const submodules = committed

@@ -33,7 +33,8 @@ export interface FolderContents {
 
 /** `top` is the folder's real path, and `name` is its name in messages. A folder past a limit is refused unread. */
 export function walkFolder(top: string, name: string, { ignores, include, locked }: Selection): FolderContents {
-  if (!statSync(top).isDirectory()) refuse(`${name} is not a folder. Put it in one, and name that.`);
+  if (!statSync(top).isDirectory())
+    refuse(`${name} is not a folder. Move it into a folder, and use that folder's path.`);
   const contents: FolderContents = { given: [], leftOut: [], ignored: [] };
   const { given, leftOut, ignored } = contents;
   const isIncluded = withinAny([...include]);
@@ -48,7 +49,7 @@ export function walkFolder(top: string, name: string, { ignores, include, locked
     given.push({ path, stats });
     if (given.length > FOLDER_LIMITS.folderEntries || bytes > FOLDER_LIMITS.folderBytes) {
       const limit = `${count(FOLDER_LIMITS.folderEntries, "entry", "entries")} or ${FOLDER_LIMITS.folderBytes / MIB} MiB`;
-      refuse(`${name} holds more than ${limit}. Put large data in the sandbox's image.`);
+      refuse(`${name} contains more than ${limit}. Put large data in the sandbox's image.`);
     }
   };
 

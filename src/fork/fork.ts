@@ -91,7 +91,7 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
         primary: choosePrimary(settings, steps, change !== null, options.measure),
       },
     };
-    const comment = "Each run replays the parent's first `step` replies, and the model goes on from there.";
+    const comment = "Each run replays the first `step` replies of the parent run, and the model continues from there.";
     const yaml = await new SourceWriter(out, record.streamBlob).yaml(source, comment);
     writing(file, () => {
       writeFileSync(file, yaml, { flag: "wx" });
@@ -123,13 +123,13 @@ function checkOptions(steps: number[], { out, repeats = REPEATS, say, result }: 
     throw new PInspectError("input", message);
   };
   if (steps.length === 0 || !steps.every((step) => Number.isInteger(step) && step >= 0)) {
-    refuse("Give --at one or more whole numbers from 0, such as 3 or 0,2,4.");
+    refuse("--at needs one or more whole numbers of at least 0, such as 3 or 0,2,4.");
   }
-  if (!Number.isInteger(repeats) || repeats < 1) refuse("repeats must be a whole number from 1.");
+  if (!Number.isInteger(repeats) || repeats < 1) refuse("repeats must be a whole number of at least 1.");
   if ((say ?? result)?.trim() === "")
-    refuse(`The text of --${say === undefined ? "result" : "say"} is empty. Write one.`);
+    refuse(`The text of --${say === undefined ? "result" : "say"} is empty. Add a text, or omit the option.`);
   if (existsSync(out) && (!statSync(out).isDirectory() || readdirSync(out).length > 0)) {
-    refuse(`${out} exists already. Give --out a new or empty folder.`);
+    refuse(`${out} already exists. Choose a new or empty folder for --out.`);
   }
 }
 
@@ -143,7 +143,10 @@ function choosePrimary(
   if (!isChanged) {
     if (measure === undefined) return undefined;
     if (steps.length === 2) return { measure, compare: STEP, levels: steps.toReversed() };
-    throw new PInspectError("input", "--measure needs one comparison. Give --at two steps, or add --say or --result.");
+    throw new PInspectError(
+      "input",
+      "--measure needs two arms to compare. Pass exactly two steps to --at, or add --say or --result.",
+    );
   }
   const all = [...(measures?.conclusions ?? []), ...(measures?.behaviours ?? []), ...(measures?.checks ?? [])];
   const chosen = measure ?? analysis?.primary?.measure ?? (all.length === 1 ? all[0]?.name : undefined);

@@ -17,7 +17,11 @@ export function sourceOfRun({ allLocks }: StoredRecord, { id, arm, task }: RunSt
   const source = (allLocks.at(-1) ?? allLocks[0]).lock.source as unknown as ExperimentSource;
   const combinations = collecting((complain) => combinationsOf(source, complain));
   const combination = combinations.find(({ levels }) => sameJson(levels, arm.levels));
-  if (!combination) throw new PInspectError("check", `The lock's source lacks the levels of run ${id}.`);
+  if (!combination)
+    throw new PInspectError(
+      "check",
+      `The experiment stored in the lock has no arm with the levels of run ${id}. Use an unmodified copy of the record.`,
+    );
   const {
     question: _question,
     hypothesis: _hypothesis,

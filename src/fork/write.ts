@@ -93,7 +93,7 @@ export class SourceWriter {
     const folder = path.join() === "workspace" ? "workspace" : this.#uniqueName(path);
     // No real lock lists files inside .git. If a forged record did, Git on this machine would obey them.
     const forged = listing.find((entry) => /(^|\/)\.git(\/|$)/i.test(entry.path) && !isRepository(entry));
-    if (forged) throw unwritable(folder, { path: forged.path, reason: "it is a file of Git's own" });
+    if (forged) throw unwritable(folder, { path: forged.path, reason: "it is one of Git's internal files" });
     const { entries, streamBlob } = await new Repositories(this.#streamBlob).filesOf(listing);
     const [skipped] = writeFiles(entries, streamBlob, join(this.#folder, folder)).skipped;
     if (skipped) throw unwritable(folder, skipped);

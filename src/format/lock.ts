@@ -44,7 +44,9 @@ export function readLock(bytes: Buffer): Lock {
   // Any field of a lock could change a run, so none may be passed over.
   const unknown = unknownField(upgraded, lock.data);
   if (unknown)
-    throw new UpgradeError(printable(`The lock holds ${unknown.join(".")}, which this release does not know`));
+    throw new UpgradeError(
+      printable(`The lock has the field ${unknown.join(".")}, which this release does not support`),
+    );
   const { listings = [], source, resolved, ...rest } = lock.data;
   const whole = { ...rest, ...withKeyOrders({ source, resolved }, rest.keyOrders ?? []) };
   if (!restoreListings(whole, listings)) throw edited("listings is not valid");
@@ -83,7 +85,7 @@ function parseCanonical(bytes: Buffer): Record<string, unknown> {
   // A later format may be written in another way.
   formatOf(parsed.format, "The lock");
   if (!bytes.equals(Buffer.from(rewritten)))
-    throw edited("it is not canonical JSON, as after an editor or formatter saves it");
+    throw edited("it is not canonical JSON, perhaps because an editor or formatter saved it");
   return parsed;
 }
 

@@ -30,12 +30,15 @@ export async function init(folder = ".", { example = "starter" }: InitOptions = 
       "# Missions, locks and records are hashed byte for byte: git must not change line endings.\n* -text\n",
   }).filter(([name]) => !needed.includes(name) && !existsSync(join(folder, name)));
   if (statSync(folder, { throwIfNoEntry: false })?.isFile()) {
-    throw new PInspectError("input", `${folder} is a file. Give a folder: pinspect init my-study`);
+    throw new PInspectError("input", `${folder} is a file. Choose a folder, for example: pinspect init my-study`);
   }
   // A folder that exists would mix its files into the study's inputs.
   const taken = needed.map((path) => join(folder, path.split(/[\\/]/)[0] ?? path)).find(existsSync);
   if (taken !== undefined) {
-    throw new PInspectError("input", `${taken} exists already. Give another folder: pinspect init my-study`);
+    throw new PInspectError(
+      "input",
+      `${taken} already exists. Choose another folder, for example: pinspect init my-study`,
+    );
   }
   writing(folder, () => {
     for (const { path, source } of files) {

@@ -82,8 +82,8 @@ function newValueError({ id }: Arm): PInspectError {
   return new PInspectError(
     "input",
     printable(
-      `A new task sets a value that no locked task has, and the texts of arm ${id} were locked with the experiment's own. ` +
-        "Leave that value out of the new tasks, or make this a new experiment.",
+      `A new task sets a value that no locked task sets. The texts of arm ${id} are already locked with the experiment's value. ` +
+        "Remove that value from the new tasks, or start a new experiment.",
     ),
   );
 }

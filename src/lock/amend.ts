@@ -53,7 +53,7 @@ const MOST_REASON = 10_000;
 export async function amend(path: string, file: string, options: AmendOptions): Promise<Amendment> {
   const reason = options.reason.trim();
   if (reason === "" || reason.length > MOST_REASON) {
-    throw new PInspectError("input", "Say with --reason why the lock changes, in at most 10,000 characters.");
+    throw new PInspectError("input", "Use --reason to explain the amendment, in at most 10,000 characters.");
   }
   const today = readExperiment(file);
   const asLocked = ({ allLocks }: StoredRecord): Experiment => readAsLocked(today, ...allLocks.map(({ lock }) => lock));
@@ -79,15 +79,15 @@ export function amendWith(
     const changes = sourceDifferences(parent.lock.source, source);
     const isBudgetOnly = changesOnlyBudget(parent.lock.resolved, amended);
     const upgradesGrading = !isBudgetOnly && (locks.at(-1) ?? original).lock.format !== FORMAT.number;
-    if (upgradesGrading) changes.push("grading: was by the rules of an earlier release, now by today's");
+    if (upgradesGrading) changes.push("grading: used the rules of an earlier release, now uses the current rules");
     if (changes.length === 0) {
       throw new PInspectError(
         "input",
-        `${file} says the same as the record's latest lock, so there is nothing to amend. Edit it first.`,
+        `${file} matches the record's latest lock, so there is nothing to amend. Edit the file first.`,
       );
     }
     for (const name of newlyRelated(parent.lock.resolved.measures, amended.measures)) {
-      changes.push(`judge ${name}: was neutral, now of a family under study`);
+      changes.push(`judge ${name}: was neutral, now in the same model family as a subject or partner`);
     }
     const { design: resolved, trials: checks } = isBudgetOnly
       ? { design: amended, trials: [] }

@@ -70,9 +70,9 @@ function refuseChanges(file: string, changes: string[]): void {
   throw new PInspectError(
     "check",
     [
-      `An amendment may change only measures, analysis and the models that are just judges, raise the budget, and add repeats, levels and tasks. ${file} also changes:`,
+      `An amendment may change only the measures, the analysis and models that are used only as judges. It may also raise the budget and add repeats, levels and tasks. ${file} also changes:`,
       ...changes.map((change) => `  ${change}`),
-      'Undo that, or make it a new experiment with "pinspect lock --replace" and run it.',
+      'Undo these changes, or start a new experiment with "pinspect lock --replace".',
     ].join("\n"),
   );
 }

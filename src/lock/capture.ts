@@ -86,7 +86,7 @@ function assertWorkspaceFits({ workspace, sandbox }: ResolvedParticipant): void 
   const short = (["disk", "memory"] as const).filter((limit) => needed >= sandbox[limit]);
   if (short.length === 0) return;
   const limits = short.map((limit) => `sandbox.${limit} (now ${grouped(sandbox[limit])})`).join(" and ");
-  throw new CaptureError("input", `its workspace takes ${grouped(needed)} MiB. Raise ${limits} well above that.`);
+  throw new CaptureError("input", `its workspace needs ${grouped(needed)} MiB. Raise ${limits} well above that.`);
 }
 
 async function observe({ participant, messages }: CaptureRequest, context: LockContext): Promise<Observation> {
@@ -146,24 +146,33 @@ function assertToolsWork(referee: CaptureReferee): void {
     const sentLater = referee.log.slice(index).flatMap(({ request }) => request?.blocks ?? []);
     if (sentLater.some(({ kind, text }) => kind === "result" && text.includes(event.result.trim()))) continue;
     const result = `the result ${JSON.stringify(excerpt(event.result))} of the tool ${event.tool}`;
-    throw new CaptureError("input", `it cuts or changes ${result}. Shorten or reword it, or choose another agent.`);
+    throw new CaptureError(
+      "input",
+      `the agent truncates or changes ${result}. Shorten or reword the result, or choose another agent.`,
+    );
   }
   const answered = new Set(referee.events("tool-result").map(({ tool }) => tool));
   const ignored = [...referee.toolCallsOf().called].find((name) => !answered.has(name));
   if (ignored === undefined) return;
   const remedy =
-    "If it finds fault with the trial arguments, give `examples` in the tool's `input`. Else mend the agent.";
-  throw new CaptureError("input", `it does not pass a call of the tool ${ignored} on. ${remedy}`);
+    "If the agent rejects the sample arguments, add `examples` to the tool's `input`. Otherwise fix the agent.";
+  throw new CaptureError("input", `the agent does not run the tool ${ignored} when the model calls it. ${remedy}`);
 }
 
 function explainFailure({ error, losses }: Attempt, referee: CaptureReferee, calls: CapturedCall[]): unknown {
   if (error instanceof SetupError) return new CaptureError("input", printable(error.message));
   if (error instanceof McpStartError) {
-    return new CaptureError("input", `${error.message}\nMend its command, which starts in the workspace, offline.`);
+    return new CaptureError(
+      "input",
+      `${error.message}\nFix the server's command. It runs in the workspace, without network access.`,
+    );
   }
   const loss = losses.get(SUBJECT);
   if (loss) {
-    return new CaptureError("setup", `its sandbox was lost (${loss.detail}). Check the limits under "sandbox".`);
+    return new CaptureError(
+      "setup",
+      `its sandbox stopped unexpectedly (${loss.detail}). Check the limits under "sandbox".`,
+    );
   }
   const { stop, turn } = referee;
   if (error || !stop) return error;
@@ -173,12 +182,12 @@ function explainFailure({ error, losses }: Attempt, referee: CaptureReferee, cal
   const detail = stop.detail || (referee.events("rest").at(-1)?.detail ?? "");
   const cause = refused ? `The gateway refused its request: ${refused}` : excerpt(detail, 600);
   const isOverLimit = stop.end === "limit:minutes" || stop.end === "limit:steps";
-  const what = isOverLimit ? `did not finish within ${CAPTURE_SECONDS} s and ${MAX_CALLS} calls` : "failed";
-  return new CaptureError("input", `it ${what} in turn ${turn}, against the scripted model. ${cause}`);
+  const what = isOverLimit ? `did not finish within ${CAPTURE_SECONDS} seconds and ${MAX_CALLS} model calls` : "failed";
+  return new CaptureError("input", `the agent ${what} in turn ${turn} of a trial with the scripted model. ${cause}`);
 }
 
 function toolFailure(detail: string): CaptureError {
   const rule =
-    "A tool's command is tried with made-up arguments. It must exit with status 0 whatever they are, and print any complaint as its result.";
+    "Each tool's command is tested with sample arguments. It must exit with status 0 for any arguments, and print any error as its result.";
   return new CaptureError("input", `${detail}\n${rule} An MCP server must keep running.`);
 }

@@ -154,11 +154,11 @@ async function captureAll(
     captured.set(key, { scaffold: systemVaries ? withoutSystem(scaffold, participant.system) : scaffold, ...sent });
     for (const tool of reorderedTools(participant.tools, sent.schemas)) {
       notes.add(
-        `The agent ${participant.agent.name} sends the properties of the tool ${tool} in another order than you wrote. If the order matters, choose another agent.`,
+        `The agent ${participant.agent.name} sends the properties of the tool ${tool} in a different order than you wrote them. If the order matters, choose another agent.`,
       );
     }
     if (needed.size >= MIN_CAPTURES_FOR_PROGRESS && captured.size % Math.ceil(needed.size / 10) === 0) {
-      context.onNote?.(`Captured what the agents add: ${captured.size} of ${needed.size}`);
+      context.onNote?.(`Captured the agents' built-in prompts and tools: ${captured.size} of ${needed.size}`);
     }
   });
   for (const note of notes) context.onNote?.(note);

@@ -42,7 +42,10 @@ export interface Diagnosis {
 export async function doctor(file?: string, options: DoctorOptions = {}): Promise<Diagnosis> {
   const { env = process.env, live } = options;
   if (live && file === undefined) {
-    throw new PInspectError("input", "--live calls the models of an experiment. Give its file: doctor FILE --live.");
+    throw new PInspectError(
+      "input",
+      '--live needs an experiment file, to know which models to call. Run "pinspect doctor FILE --live".',
+    );
   }
   const checks = await (file === undefined ? checkMachine(env) : checkExperiment(file, { ...options, env }));
   return { format: RESULT_FORMAT, ok: checks.every(({ state }) => state !== "failed"), checks };
@@ -152,13 +155,15 @@ function checkProgram(agent: AgentSettings): Checkup {
         kind: "agent",
         name,
         state: "missing",
-        detail: `${version} is installed from npm when "lock" or "rehearse" needs it`,
+        detail: `${version} will be installed from npm when "lock" or "rehearse" needs it`,
       };
 }
 
 function checkKey(name: string, folder: string, env: NodeJS.ProcessEnv): Checkup {
   const key = findKey(name, folder, env);
   const fault =
-    key === undefined ? `not set: export it, or put ${name}=... in a .env beside the experiment` : keyFault(key);
+    key === undefined
+      ? `not set: export it, or put ${name}=... in a .env file next to the experiment file`
+      : keyFault(key);
   return { kind: "key", name, state: fault ? "failed" : "ok", detail: fault ?? "set" };
 }

@@ -9,11 +9,13 @@ export function networkNote({ arms, tasks }: Design): string | null {
   const closed = arms.filter(({ subject }) => subject.network.mode !== "open").map(({ id }) => id);
   if (online.length === 0 || closed.length === 0) return null;
   const who =
-    closed.length === arms.length ? "Here no arm has it" : `Here these arms do not: ${capped(closed, 8).join(", ")}`;
+    closed.length === arms.length
+      ? "No arm of this experiment has it"
+      : `These arms do not have it: ${capped(closed, 8).join(", ")}`;
   const unproved = online.filter(({ solution }) => solution === null).length;
   const proof =
     unproved === 0
-      ? "Every solution worked without it."
-      : `For ${count(unproved, "task")}, no solution shows that it is not needed.`;
-  return `Harbor would give the internet to ${count(online.length, "task")}. ${who}. ${proof} \`network: open\` gives it.`;
+      ? "Every solution worked without internet access."
+      : `For ${count(unproved, "task")}, there is no solution to show whether internet access is needed.`;
+  return `Harbor would give internet access to ${count(online.length, "task")}. ${who}. ${proof} Set \`network: open\` to allow it.`;
 }

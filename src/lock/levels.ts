@@ -43,7 +43,7 @@ export function checkLevels(design: Design, facts: LevelFacts): void {
         const both = printable(`The levels "${first}" and "${second}" of the factor "${factor}"`);
         if (alike.length === here.length) throw nothingDiffers(both);
         const pairs = alike.map((arm) => `${arm.id} and ${there[here.indexOf(arm)]?.id}`);
-        facts.onNote?.(`${both} give the subject nothing different in ${listed(pairs)}.`);
+        facts.onNote?.(`${both} make no difference to the subject in ${listed(pairs)}.`);
       }
     }
   }
@@ -53,10 +53,10 @@ export function checkLevels(design: Design, facts: LevelFacts): void {
 function nothingDiffers(both: string): PInspectError {
   return new PInspectError(
     "input",
-    `${both} are written differently, but give the subject nothing different. Look for a value that no template of ` +
-      "the arm uses, a setting that is the default or has no use there, two files with the same content, or an " +
-      "order of keys that the agent does not keep. " +
-      "To compare a treatment with itself, write both levels alike.",
+    `${both} are written differently, but make no difference to the subject. Look for a value that no template ` +
+      "uses, a setting that equals the default or has no effect, two files with the same content, or a " +
+      "key order that the agent does not preserve. " +
+      "To compare a treatment with itself, write both levels identically.",
   );
 }
 
@@ -101,7 +101,7 @@ function unreadNotes({ arms, scaffolds }: Design): string[] {
     if (unread.length === 0) return [];
     const who = agent.name === "command" ? "your own agent may" : `the agent ${agent.name} will`;
     return printable(
-      `Arm ${arm.id} adds ${listed(unread)}, which ${who} not read by itself. The model sees it only if it opens it.`,
+      `Arm ${arm.id} adds ${listed(unread)}, which ${who} not load automatically. The model sees such a file only if it opens the file.`,
     );
   });
 }

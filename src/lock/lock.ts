@@ -71,7 +71,7 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
   const written = !old?.equals(bytes);
   if (old && written && !options.replace) {
     throw different(path, [
-      "The file is the same, but an engine, an agent program, a default of PInspect or the list of tests that pass after a solution is not.",
+      "The experiment file has not changed, but one of these has: a sandbox engine, an agent program, a PInspect default, or the list of tests that pass after a solution.",
     ]);
   }
   if (written) {
@@ -120,7 +120,7 @@ export function matchingLock(
   const changes = sourceDifferences(lock.source, source);
   const isSame = (amendment: Lock): boolean => sourceDifferences(amendment.source, source).length === 0;
   if (changes.length === 0 || amendmentsOf(lock, sha256(bytes)).some(isSame)) return { bytes, lock, streamBlob };
-  const remedy = `Undo the change, or make it a new experiment with "pinspect lock --replace ${file}". To add runs to a record, or change its measures or budget, see "pinspect amend".`;
+  const remedy = `Undo the change, or start a new experiment with "pinspect lock --replace ${file}". To add runs to a record, or change its measures or budget, see "pinspect amend".`;
   throw new PInspectError("check", `${file} no longer matches its lock:\n${listed(changes)}\n${remedy}`);
 }
 
@@ -130,14 +130,14 @@ function refuseChangedSource(old: Buffer, { source }: Experiment, path: string):
   try {
     changes = sourceDifferences(readLock(old).source, source);
   } catch {
-    changes = ["It was edited, or is not a lock that this release can read."];
+    changes = ["The lock file was edited, or this release cannot read it."];
   }
   if (changes.length > 0) throw different(path, changes);
 }
 
 function different(path: string, changes: string[]): PInspectError {
-  const remedy = "Give --replace to overwrite it. Records keep their own copy of the old lock.";
-  return new PInspectError("check", `${path} holds a different lock:\n${listed(changes)}\n${remedy}`);
+  const remedy = "Use --replace to overwrite it. Records keep their own copy of the old lock.";
+  return new PInspectError("check", `${path} already contains a different lock:\n${listed(changes)}\n${remedy}`);
 }
 
 function listed(changes: string[]): string {

@@ -20,10 +20,10 @@ export async function noteMissingGit(
   for (const [one] of kinds.values()) {
     if (!one || (await hasGit(await sandboxFactory.start(one, { signal, minutes: 1 })))) continue;
     const { engine, image } = one.sandbox;
-    const remedy = engine === "bubblewrap" ? "Install it under /usr" : "Use an image that has it";
+    const remedy = engine === "bubblewrap" ? "Install git under /usr" : "Use an image that includes git";
     onNote?.(
-      `A workspace is given as a Git repository, but its sandbox (${image ?? engine}) has no git. ` +
-        `${remedy}, or give only the files with \`git: false\` in \`workspace\`.`,
+      `A workspace is a Git repository, but its sandbox (${image ?? engine}) has no git. ` +
+        `${remedy}, or set \`git: false\` in \`workspace\` to copy only the files.`,
     );
   }
 }

@@ -38,8 +38,8 @@ export function assertCanIgnore({ agent, workspace }: Given): void {
   if (agent.projectFiles || !projectPathsOf(agent.name)?.always) return;
   const read = workspace.find(({ path }) => reads(agent.name, path));
   if (!read) return;
-  const remedy = "Take the file out of this arm's workspace, or remove `project_files: false`.";
-  throw new CaptureError("input", `it cannot be kept from reading ${read.path}. ${remedy}`);
+  const remedy = "Remove the file from this arm's workspace, or remove `project_files: false`.";
+  throw new CaptureError("input", `the agent cannot be prevented from reading ${read.path}. ${remedy}`);
 }
 
 /** The files that the program looks for, those that its first request names, and all that these import. */

@@ -21,7 +21,7 @@ export async function regrade(path: string, options: RegradeOptions = {}): Promi
   if (record.locks[0].lock.format === FORMAT.number) {
     throw new PInspectError(
       "input",
-      `The record in ${path} already follows today's rules. "pinspect grade" grades what is left.`,
+      `The record in ${path} already uses the current grading rules. Run "pinspect grade" to finish any remaining grading.`,
     );
   }
   const latest = lastOf(record.locks);

@@ -132,7 +132,7 @@ async function resolveTasks(plan: Plan, pinSandbox: SandboxResolver, signal?: Ab
     }
   }
   if (obstacles.length === 0) return tasks;
-  const remedy = tasks.length > 0 ? exceptAdvice(obstacles.map(({ task }) => task)) : "That leaves no task.";
+  const remedy = tasks.length > 0 ? exceptAdvice(obstacles.map(({ task }) => task)) : "No usable task remains.";
   throw new PInspectError(kinds.has("setup") ? "setup" : "input", refusalOf(obstacles, remedy));
 }
 
@@ -146,7 +146,10 @@ async function resolveTask(task: PlannedTask, { arms }: Plan, pinSandbox: Sandbo
     locked.root?.workdir === "/" &&
     [task, ...arms.map(({ subject }) => subject)].some(({ workspace }) => workspace.length > 0)
   ) {
-    throw new PInspectError("input", "Its image has no working folder, so the given files have no place.");
+    throw new PInspectError(
+      "input",
+      "The task's image has no working directory to copy the workspace files into. Set WORKDIR in its Dockerfile.",
+    );
   }
   const { memory: _memory, processes: _processes, disk: _disk, ...image } = locked;
   return { ...task, sandbox: { ...own, ...image } };
@@ -167,5 +170,8 @@ function sandboxResolver(
 
 function chooseEngine({ engine }: SandboxSettings, chosen: EngineName | undefined): EngineName | "auto" {
   if (chosen === undefined || engine === "auto" || engine === chosen) return chosen ?? engine;
-  throw new PInspectError("input", `The file asks for the engine ${engine}. Change it there, or leave out --engine.`);
+  throw new PInspectError(
+    "input",
+    `The experiment file sets the engine to ${engine}. Change it there, or omit --engine.`,
+  );
 }

@@ -55,7 +55,7 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
   const message = messages[0]?.text ?? "";
   const first = firstMainCall(calls, message);
   if (first.refusal !== null)
-    throw new CaptureError("input", `the gateway refuses its first request: ${first.refusal}.`);
+    throw new CaptureError("input", `the gateway refuses the agent's first request: ${first.refusal}.`);
   const { system, agent } = participant;
   const tools = listingOf(participant.tools, input.served, first.request.blocks);
   if (typeof tools === "string") throw new CaptureError("input", tools);
@@ -74,7 +74,7 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
   };
   const opening = pin(first);
   if (system && !opening.some(({ role, text }) => role === "system" && text === system)) {
-    throw new CaptureError("input", `it does not pass the system text on unchanged. ${OTHER_WAY}`);
+    throw new CaptureError("input", `the agent does not send the system prompt unchanged. ${OTHER_WAY}`);
   }
   const scaffold = {
     opening,
@@ -107,10 +107,10 @@ export function firstMainCall(calls: CapturedCall[], message: string): CapturedC
   const found = first ?? carrying.at(-1);
   if (found) return found;
   const sent = calls.findLast(({ turn }) => turn === 1)?.request.blocks.findLast(({ role }) => role === "user");
-  const what = sent ? `the model got ${JSON.stringify(excerpt(sent.text, 120))}` : "no request reached the model";
+  const what = sent ? `the model received ${JSON.stringify(excerpt(sent.text, 120))}` : "no request reached the model";
   throw new CaptureError(
     "input",
-    `it does not deliver the mission unchanged, as a block of its own: ${what}. ${OTHER_WAY}`,
+    `the agent does not send the mission unchanged as a separate block: ${what}. ${OTHER_WAY}`,
   );
 }
 
@@ -124,7 +124,7 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
       history = [];
     }
     const turn = index + 1;
-    const quoted = `its message of turn ${turn}, ${JSON.stringify(excerpt(text, 40))},`;
+    const quoted = `the message of turn ${turn}, ${JSON.stringify(excerpt(text, 40))},`;
     threads.beginTurn([{ source: "lock", text }]);
     let hasAnswered = false;
     const added = calls.flatMap(({ turn: of, request, headers, refusal, reply }) => {
@@ -133,21 +133,24 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
       const stray =
         placement.thread === MAIN && threads.due && placement.added.find(({ source }) => source === "unaccounted");
       if (newConversation && (violation || stray)) {
-        const why = violation ?? `it adds ${JSON.stringify(excerpt(stray ? stray.text : "", 120))}`;
+        const why = violation ?? `the agent adds ${JSON.stringify(excerpt(stray ? stray.text : "", 120))}`;
         throw new CaptureError(
           "input",
-          `${quoted} does not open a new conversation as the mission does: ${why}. ${OTHER_WAY}`,
+          `${quoted} does not start a new conversation in the same way as the mission: ${why}. ${OTHER_WAY}`,
         );
       }
       if (violation && turn === 1)
-        throw new CaptureError("input", `it does not say the same each time: ${violation}. Remove what varies.`);
-      if (violation) throw new CaptureError("input", `${quoted} does not arrive unchanged. ${OTHER_WAY}`);
+        throw new CaptureError(
+          "input",
+          `the agent sends different text each time it starts: ${violation}. Remove what varies.`,
+        );
+      if (violation) throw new CaptureError("input", `${quoted} does not reach the model unchanged. ${OTHER_WAY}`);
       if (refusal !== null) return [];
       const lost = history.find((earlier) => !carries(request, earlier));
       if (placement.thread === MAIN && lost !== undefined) {
         throw new CaptureError(
           "input",
-          `by turn ${turn} it has dropped ${JSON.stringify(excerpt(lost, 40))} from the conversation. ${OTHER_WAY}`,
+          `by turn ${turn} the agent has dropped ${JSON.stringify(excerpt(lost, 40))} from the conversation. ${OTHER_WAY}`,
         );
       }
       if (placement.thread === MAIN) {
@@ -161,7 +164,10 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
     threads.endTurn();
     history.push(text);
     if (threads.due)
-      throw new CaptureError("input", `${quoted} does not arrive unchanged in the same conversation. ${OTHER_WAY}`);
+      throw new CaptureError(
+        "input",
+        `${quoted} does not reach the model unchanged in the same conversation. ${OTHER_WAY}`,
+      );
     return added.filter(({ source, role }) => source === "unaccounted" && (role === "user" || role === "system"));
   });
 }
@@ -172,7 +178,7 @@ function assertNamesThread({ blocks }: ModelRequest, headers: HeaderMap): void {
   const added = blocks.findLast(({ role }) => role === "user")?.text ?? "";
   throw new CaptureError(
     "input",
-    `after the model has answered, it continues the conversation with ${JSON.stringify(excerpt(added, 60))}. ` +
+    `after the model has answered, the agent continues the conversation with ${JSON.stringify(excerpt(added, 60))}. ` +
       `If the reply to that request is the agent's answer, send the header "${THREAD_HEADER}: main" with it. ` +
       `If it is a title or a summary, send "${THREAD_HEADER}: side-call".`,
   );

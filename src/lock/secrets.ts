@@ -28,7 +28,7 @@ interface Key {
   forms: Buffer[];
 }
 
-export const REMOVE_KEY = "Take it out, or put a made-up key in its place, and lock again.";
+export const REMOVE_KEY = "Remove the key or replace it with a fake one, then lock again.";
 export const REPLACE_KEY = "A lock cannot be edited. Revoke that key and set a new one, or lock again without it.";
 
 /** Throws if a locked text or file holds a key that is set for one of the models or for any preset. */
@@ -41,7 +41,7 @@ export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, places: K
     if (seen.has(id)) return;
     seen.add(id);
     const key = keyIn(content(), keys);
-    if (key) found.push(`  ${place()} holds the key in ${key.variable}`);
+    if (key) found.push(`  ${place()} contains the value of ${key.variable}`);
   };
   for (const part of parts) {
     visitContents(part, {
@@ -63,7 +63,7 @@ export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, places: K
     });
   }
   if (found.length === 0) return;
-  const lines = ["Whoever gets the lock or the record would get a key of yours:", ...capped(found), remedy];
+  const lines = ["The lock and the record would expose one of your API keys:", ...capped(found), remedy];
   throw new PInspectError("input", printable(lines.join("\n")));
 }
 

@@ -21,11 +21,11 @@ export function assertSent({ name, id, settings }: Model, fields: SentFields): v
   for (const [path, value] of flatten(settings)) {
     const sent = fields.get(path);
     if ((sent ?? "null") === canonical(value)) continue;
-    const what = sent === undefined ? "leaves it out" : `sends ${excerpt(sent)}`;
+    const what = sent === undefined ? "omits it" : `sends ${excerpt(sent)}`;
     throw new CaptureError(
       "input",
       `the model "${name}" has the setting ${path}: ${excerpt(canonical(value))}, but for ${id} the agent ${what}. ` +
-        "Change or remove the setting, or choose another model or agent. A project's own settings may also overrule it.",
+        "Change or remove the setting, or choose another model or agent. A project's own settings may also override it.",
     );
   }
 }

@@ -22,7 +22,7 @@ export function agreedSessions(found: string[][]): string[] {
   if (other === undefined) return first;
   throw new CaptureError(
     "input",
-    `it saves its conversation under changing names (${[...new Set([...first, ...other])].join(", ")}), where the ` +
-      "subject could read it in a new conversation. Keep it in one file, or in a folder of its own under $HOME.",
+    `the agent saves its conversation under changing names (${[...new Set([...first, ...other])].join(", ")}), so the ` +
+      "subject could read it in a new conversation. Save it in one fixed file, or in a dedicated folder under $HOME.",
   );
 }

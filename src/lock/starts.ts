@@ -27,7 +27,7 @@ export async function openParentRecord(path: string): Promise<StoredRecord> {
     findings.map(({ message }) => `  ${printable(excerpt(message, 300))}`),
     3,
   );
-  throw new PInspectError("check", [`${path} does not verify, so it cannot be forked:`, ...lines].join("\n"));
+  throw new PInspectError("check", [`${path} fails verification, so it cannot be forked:`, ...lines].join("\n"));
 }
 
 /** The last attempt of that run. */
@@ -74,7 +74,7 @@ export async function resolveStarts(arms: PlannedArm[], folder: string, locked: 
   });
   if (prefixes.reduce((sum, { steps }) => sum + JSON.stringify(steps).length, 0) > MAXIMA.lockBytes) {
     const limit = MAXIMA.lockBytes / MIB;
-    throw new PInspectError("input", `The prefixes exceed ${limit} MiB. Fork fewer runs, or at earlier steps.`);
+    throw new PInspectError("input", `The steps to replay exceed ${limit} MiB. Fork fewer runs, or at earlier steps.`);
   }
   return { starts, prefixes };
 }
@@ -96,7 +96,7 @@ function assertSameSettings(arm: string, subject: PlannedParticipant, { step }: 
   if (difference === undefined) return;
   throw new PInspectError(
     "input",
-    `Arm ${arm} does not have the settings of run ${parent.run.id}, from which it starts:\n  ${difference}\n` +
-      "Undo that. To change something at the fork point, use `start.say` or `start.result`.",
+    `Arm ${arm} does not have the same settings as run ${parent.run.id}, from which it starts:\n  ${difference}\n` +
+      "Undo this change. To change something at the fork point, use `start.say` or `start.result`.",
   );
 }

@@ -21,7 +21,10 @@ export async function tokenBeside(file: string, fingerprint: string): Promise<{ 
   const { readToken } = await import("../verify/timestamp-token.ts");
   const { token, fault } = await readToken(bytes, fingerprint);
   if (token) return { bytes, token };
-  throw new PInspectError("check", `The token in ${path} ${fault}. Restore it, or delete it and stamp the lock again.`);
+  throw new PInspectError(
+    "check",
+    `The timestamp token in ${path} ${fault}. Restore it, or delete it and stamp the lock again.`,
+  );
 }
 
 /** Enters those tokens of its lock that the record does not have yet. */

@@ -12,8 +12,8 @@ export function listingOf(tools: Tool[], served: string[], blocks: Block[]): Sca
   for (const name of [...tools.map((tool) => tool.name), ...served]) {
     const listed = listedName(name, offered);
     if (listed === undefined) {
-      const remedy = name === END_TOOL ? "Use another ending rule" : "Give it a shorter name, or remove it";
-      return `its first request does not list the tool ${name}. ${remedy}, or mend the agent.`;
+      const remedy = name === END_TOOL ? "Use another ending rule" : "Shorten the tool's name, remove the tool";
+      return `the agent's first request does not list the tool ${name}. ${remedy}, or fix the agent.`;
     }
     const tool = tools.find((one) => one.name === name);
     const fault = tool && changeIn(tool, definitionIn(blocks, listed));
@@ -25,10 +25,13 @@ export function listingOf(tools: Tool[], served: string[], blocks: Block[]): Sca
 
 function changeIn({ name, description, input }: Tool, sent: Record<string, unknown>): string | undefined {
   if (!textOf(sent.description).includes(description)) {
-    return `it does not pass the description of the tool ${name} on unchanged. Reword the text or choose another agent.`;
+    return `the agent does not send the description of the tool ${name} unchanged. Reword the text or choose another agent.`;
   }
   const lost = lostPart(input, { type: "object", ...schemaIn(sent) }, "input");
-  return lost && `it drops or changes ${lost} of the tool ${name}. Say that in a description, or choose another agent.`;
+  return (
+    lost &&
+    `the agent drops or changes ${lost} of the tool ${name}. Move that information into a description, or choose another agent.`
+  );
 }
 
 /** The first part of a schema that did not arrive. What a program adds is pinned with the rest of its scaffold. */

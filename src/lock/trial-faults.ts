@@ -10,7 +10,7 @@ import type { TrialResult } from "./check-trial.ts";
 const SEEMS_TO_LACK =
   /: [\w.+-]+: (?:command )?not found$|^env: .[\w.+-]+.: No such file|No module named|Cannot find (?:module|package) '[^./]|Can't locate \S+ in @INC|cannot load such file|(?:not|unable to) resolve host|failure (?:in name resolution|resolving)|Name or service not known|Network is unreachable|Connection refused|\bE(?:AI_AGAIN|NOTFOUND|CONNREFUSED)\b/m;
 
-const INSTALL = "Put what is missing into a `sandbox.image` or the check's files, or install it with `setup`.";
+const INSTALL = "Add the missing dependency to a `sandbox.image` or the check's files, or install it with `setup`.";
 
 /** The rest of a sentence that starts with the check's name, or null if the check can be relied on. */
 export function findFault(trial: TrialResult): string | null {
@@ -21,7 +21,7 @@ export function findFault(trial: TrialResult): string | null {
   }
   // Only this makes it safe to blame the subject for a missing reward.
   if (check.verifier && untouched.noAnswer) {
-    return about(untouched, `gives no reward with no work: ${untouched.detail}.`);
+    return about(untouched, `writes no reward for the untouched workspace: ${untouched.detail}.`);
   }
   const outside = [untouched, solved].find((outcome) => isOutsideRange(check, outcome?.value));
   if (outside) {
@@ -34,13 +34,13 @@ export function findFault(trial: TrialResult): string | null {
   if (needs || check.run === null) return null;
   if (untouched.stopped === "resources") {
     return (
-      "exceeds the memory or disk limit with no work. Raise `sandbox.memory` or `sandbox.disk`. If the subject is " +
+      "exceeds the memory or disk limit on the untouched workspace. Raise `sandbox.memory` or `sandbox.disk`. If the subject is " +
       "meant to fix that, prove that the check can run: add a solution or `needs`."
     );
   }
   if (!SEEMS_TO_LACK.test(untouched.output)) return null;
   const proof = check.verifier
-    ? "If the subject is meant to provide it, give the task a solution/solve.sh that does."
+    ? "If the subject is meant to provide it, give the task a solution/solve.sh that provides it."
     : `${INSTALL} If the subject is meant to provide it, prove that the check can run: add a solution, or a ` +
       "`needs` command that exits with 0, such as `needs: python3 -m pytest --version`.";
   const line = untouched.output.split("\n").find((one) => SEEMS_TO_LACK.test(one)) ?? "";

@@ -118,7 +118,7 @@ function inspectSettings(settings: Setting[], { onNote }: Watch): void {
       const answerFault = check.run === null && expectFault(check);
       if (answerFault) return { task, check, fault: `${answerFault}. Fix the answer, or choose another \`as\`.` };
       const remedy = task ? "Give the task a solution.sh" : "Add a `solution` to the experiment";
-      const fault = `has \`junit\`, which takes its tests from a solution. ${remedy}, or remove \`junit\`.`;
+      const fault = `has \`junit\`, which needs a solution to find out which tests must pass. ${remedy}, or remove \`junit\`.`;
       return { task, check, fault: check.junit && solution === null ? fault : null };
     }),
   );
@@ -128,7 +128,7 @@ function inspectSettings(settings: Setting[], { onNote }: Watch): void {
     onNote?.(
       `The check ${id} expects a JSON list${tasks.size > 0 ? ` on ${count(tasks.size, "task")}` : ""}, such as ` +
         `${excerpt(String(own[0]?.check.expect))}, and accepts any item of it. If the list itself is the answer, ` +
-        "put the value of `expect` in brackets, as the one item of a list.",
+        "put the value of `expect` in brackets, so that it is the only item of a list.",
     );
   }
 }
@@ -161,14 +161,14 @@ async function trySettings(
       trySetting(setting, { sandboxFactory, streamBlob, repositories, signal }).catch((error) => {
         // A trial that was cancelled reports the cause of the cancellation.
         signal.throwIfAborted();
-        const message = `The checks cannot be tried for the subject: ${error.message}`;
+        const message = `The checks cannot be tested for the subject: ${error.message}`;
         throw error instanceof SetupError ? new PInspectError("input", message) : error;
       });
     const parallel = { size: Math.min(8, availableParallelism() + 1), signal: watch.signal };
     const all = await mapInParallel(settings, parallel, async (setting, signal) => {
       const results = await tryOne(setting, signal);
       if (settings.length >= WORTH_PROGRESS && ++done % Math.ceil(settings.length / 5) === 0 && !signal.aborted) {
-        watch.onNote?.(`Tried the checks: ${done} of ${settings.length}`);
+        watch.onNote?.(`Tested the checks: ${done} of ${settings.length}`);
       }
       return results;
     });

@@ -97,16 +97,17 @@ function findProblem(reply: EventOf<"reply">, { call }: ModelTrial, use: ModelUs
   if (!reply.complete) {
     const stop = setupFault(reply, model, { first: true, relock: RETRY_ADVICE }) ?? outage(reply, model);
     const detail = stop?.detail ?? `the server answered ${reply.status}: ${excerpt(reply.fault?.message ?? "", 300)}`;
-    return stop?.setup ? detail : `No whole reply came, which may pass, so try again: ${detail}`;
+    return stop?.setup ? detail : `No complete reply arrived. The problem may be temporary, so try again: ${detail}`;
   }
   if (reply.hosted.length > 0) {
-    return `The provider used a hosted tool unasked (${excerpt(reply.hosted.join(", "))}). Turn it off in the account's settings.`;
+    return `The provider used a hosted tool that was not requested (${excerpt(reply.hosted.join(", "))}). Turn it off in the account's settings.`;
   }
   const unfit = unfitServer(reply, model, use);
   if (unfit) return unfit.detail;
   if (!use.tools || call === "parsed") return null;
-  if (isCutOff(reply)) return `The reply was cut by the token limit. Raise it in models.${model.name}.settings.`;
-  return "No tool would run. Turn tool calls on in the server (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice and --tool-call-parser), or choose a model that makes them.";
+  if (isCutOff(reply))
+    return `The reply was cut off by the token limit. Raise the limit in models.${model.name}.settings.`;
+  return "The server returned no tool call, so tools would not work. Enable tool calls on the server (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice and --tool-call-parser), or choose a model that supports them.";
 }
 
 function describeResponder({ model, host, scripted }: ModelTrial): string {

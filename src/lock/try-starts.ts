@@ -1,5 +1,5 @@
 // Replays each fork's prefix before locking. The requests must be the same as the parent's, and the report must know
-// if the prefix alone changes the outcome of a check.
+// if the replayed steps alone change the outcome of a check.
 import { unrepeatableIn } from "../agents/agents.ts";
 import { planAttempt } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
@@ -41,7 +41,7 @@ class PrefixReferee extends Referee {
   override nextAction(): HostAction | null {
     const action = super.nextAction();
     if (action?.type !== "relay") return action;
-    return { type: "stop", end: "error", detail: `the partner ${action.to} is due to speak` };
+    return { type: "stop", end: "error", detail: `it is the turn of the partner ${action.to}` };
   }
 
   override see(event: Event, request?: ModelRequest | null): void {
@@ -80,7 +80,7 @@ async function replayPrefix(arm: Arm, start: Start, keepBlob: KeepBlob, context:
   const differences = referee.tallies[0]?.replayed?.differences ?? 0;
   if (differences > 0) {
     onNote?.(
-      `In arm ${arm.id}, ${count(differences, "call")} of the prefix gave another result than in the parent. The model is sent the parent's.`,
+      `In arm ${arm.id}, ${count(differences, "replayed tool call")} gave a different result than in the parent run. The model receives the parent's results.`,
     );
   }
   return left;
@@ -115,7 +115,7 @@ async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkCont
   const settled = checks.filter((_, index) => before[index] !== after[index]).map(({ id }) => id);
   if (settled.length > 0) {
     onNote?.(
-      `In arm ${arm.id}, the prefix alone changes the outcome of ${settled.join(", ")}. The report will say so.`,
+      `In arm ${arm.id}, the replayed steps alone change the outcome of ${settled.join(", ")}. The report will say so.`,
     );
   }
   return settled;
@@ -128,19 +128,24 @@ function assertRepeatable(design: Design, arm: Arm, start: Start, replayed: numb
     const [text] = resultsOf({ steps }, step).flatMap((result) => unrepeatableIn(arm.subject.agent.name, result) ?? []);
     if (text === undefined) continue;
     const why = `the tool result has ${JSON.stringify(text)}, which differs from run to run`;
-    throw cannotStart(arm, start, `the request of step ${step + 1} is the parent's only by chance: ${why}`, step);
+    throw cannotStart(
+      arm,
+      start,
+      `the request of step ${step + 1} is the same as the parent's only by chance: ${why}`,
+      step,
+    );
   }
 }
 
 /** `replayed` is the number of steps that were replayed faithfully. */
 function cannotStart({ id, subject }: Arm, { run, step }: Start, detail: string, replayed: number): PInspectError {
   const { name } = subject.agent;
-  const why = name === "bare" ? "" : `${name} builds its own requests, and none is rewritten. `;
+  const why = name === "bare" ? "" : `${name} builds its own requests, and PInspect does not rewrite them. `;
   const earlier = replayed > 0 ? `, or fork at step ${replayed - 1} or before` : "";
   return new PInspectError(
     "input",
     printable(
-      `Arm ${id} cannot start from step ${step} of run ${run}: ${detail}.\n${why}Give it the parent's settings${earlier}.`,
+      `Arm ${id} cannot start from step ${step} of run ${run}: ${detail}.\n${why}Use the same settings as the parent run${earlier}.`,
     ),
   );
 }

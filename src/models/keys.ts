@@ -51,13 +51,13 @@ export function readKeys(models: Model[], folder: string | null, env: NodeJS.Pro
 export function keyFault(key: string): string | null {
   if (isSubscriptionToken(key)) {
     return (
-      "holds the sign-in token of a chat subscription, which its vendor allows only in its own programs. " +
-      "Make an API key in the vendor's developer console, or use OpenRouter or a local model."
+      "contains the sign-in token of a chat subscription, which its vendor allows only in its own programs. " +
+      "Create an API key in the vendor's developer console, or use OpenRouter or a local model."
     );
   }
   return /^[!-~]+$/.test(key)
     ? null
-    : "holds a space, a line break or a character outside ASCII, so it cannot be sent. Copy the key again.";
+    : "contains a space, a line break or a non-ASCII character, so it cannot be sent. Copy the key again.";
 }
 
 /** Claude's tokens have a prefix, and ChatGPT's are JSON web tokens that name the plan's account. */

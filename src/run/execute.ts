@@ -81,12 +81,12 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
   const { jobs, maxRuns = design.runs.length } = options;
   for (const [name, value] of Object.entries({ jobs: jobs ?? 1, maxRuns })) {
     if (!Number.isInteger(value) || value < 1)
-      throw new PInspectError("input", `${name} must be a whole number from 1.`);
+      throw new PInspectError("input", `${name} must be a whole number of at least 1.`);
   }
   if (existsSync(out) && !statSync(out).isDirectory()) {
     throw new PInspectError(
       "input",
-      `${out} is a file. Give --out a folder; to resume a packed record, unzip it first.`,
+      `${out} is a file, but --out needs a folder. To resume a packed record, unzip it first.`,
     );
   }
   const scripted = isScripted(options);
@@ -158,7 +158,7 @@ function gradeOptions({ folder, trust }: RunRequest, options: ExecuteOptions): G
 function withOtherEngine(error: unknown): unknown {
   if (!(error instanceof PInspectError && error.kind === "setup")) return error;
   const remedy =
-    "If this machine lacks the locked engine, image or architecture, give --engine auto; the record notes the deviation.";
+    "If this machine lacks the locked engine, image or architecture, use --engine auto. The record will note the deviation.";
   return new PInspectError("setup", `${error.message}\n${remedy}`, { cause: error });
 }
 
@@ -166,16 +166,14 @@ function assertSameExperiment({ store, ledger, fingerprint }: StoredRecord, want
   if (fingerprint !== wanted) {
     throw new PInspectError(
       "check",
-      `The record in ${store.path} answers to another lock (${fingerprint}, not ${wanted}). Give --out another folder.`,
+      `The record in ${store.path} belongs to a different lock (${fingerprint}, not ${wanted}). Choose another folder with --out.`,
     );
   }
   if (ledger.header?.scripted !== scripted) {
-    const [holds, remedy] = scripted
-      ? ["real models", "Leave out --scripted"]
-      : ["the scripted model", "Give --scripted"];
+    const [holds, remedy] = scripted ? ["real models", "Omit --scripted"] : ["the scripted model", "Add --scripted"];
     throw new PInspectError(
       "input",
-      `The record in ${store.path} is of ${holds}. ${remedy}, or give --out another folder.`,
+      `The record in ${store.path} was made with ${holds}. ${remedy}, or choose another folder with --out.`,
     );
   }
 }

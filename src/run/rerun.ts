@@ -27,14 +27,14 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
   if (options.fingerprint !== undefined && !isHash(options.fingerprint, fingerprint)) {
     throw new PInspectError(
       "check",
-      `${path} has the fingerprint ${fingerprint}, not ${options.fingerprint}. Use the record that was published, and all 64 digits.`,
+      `${path} has the fingerprint ${fingerprint}, not ${options.fingerprint}. Use the record that was published, and all 64 digits of its fingerprint.`,
     );
   }
   if (!resumes) assertOutside(store, out);
   if (!resumes && record.ledger.seal === null) {
     throw new PInspectError(
       "check",
-      `The record in ${path} is open, so a rerun could not name it. Give --out that same folder to resume and seal it.`,
+      `The record in ${path} is not sealed, so a rerun cannot refer to it. Pass that same folder to --out to resume and seal it.`,
     );
   }
   announce(record, resumes, options);
@@ -53,9 +53,10 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
 function announce({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
   const { risks, notes } = risksOf(design, isScripted(options));
   assertTrusted(risks, options.trust);
-  for (const note of [...risks.map((risk) => `Trusted: the lock will ${risk}`), ...notes]) options.onNote?.(note);
+  for (const note of [...risks.map((risk) => `Allowed by --trust: the lock will ${risk}`), ...notes])
+    options.onNote?.(note);
   if (locks.length > 1 && !resumes)
-    options.onNote?.("The rerun has the original runs and measures, without the amendments.");
+    options.onNote?.("The rerun uses the original runs and measures, without the amendments.");
 }
 
 /** The lock is the same, so its sound tokens hold for the rerun too. */

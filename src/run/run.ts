@@ -47,7 +47,7 @@ export async function run(file: string, options: RunOptions = {}): Promise<RunRe
   const trust = options.grade && amendmentsIn(out).every(hasOwnJudges);
   const result = await executeLock({ lockBytes: bytes, ...inputs, folder, out, rerunOf: null, tokens, trust }, options);
   if (result.runs.some(({ end }) => end === null) && result.runs.length > inputs.design.runs.length) {
-    options.onNote?.("An amendment plans runs that this file does not. Give the amended file to do them.");
+    options.onNote?.("An amendment adds runs that are not in this file. Run the amended file to complete them.");
   }
   return result;
 }

@@ -70,7 +70,7 @@ export async function runWithGrading(
         ended,
       );
       await grading.catch((error) => {
-        if (isRunning) options.onNote?.(`Grading has stopped, and the runs go on. ${messageOf(error)}`);
+        if (isRunning) options.onNote?.(`Grading has stopped, but the runs continue. ${messageOf(error)}`);
       });
       gradingOver.abort();
       stopped = await running;

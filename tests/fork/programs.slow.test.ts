@@ -13,7 +13,7 @@ const LINES = [
 const script = ({ step }) => LINES[step - 1] ?? { end: {} };
 const refusedAt = (step) =>
   new RegExp(
-    `step ${step} is (not the parent's|the parent's only by chance): the tool result has.*fork at step ${step - 2} or before`,
+    `step ${step} is (not the parent's|the same as the parent's only by chance): the tool result has.*fork at step ${step - 2} or before`,
     "s",
   );
 

@@ -60,7 +60,7 @@ test.each(["anthropic", "openai-chat", "openai-responses", "gemini"])(
     expect(server.scenes.map(({ step }) => step)).toEqual([4, 5]);
     const [events, parents] = [eventsOf(out), eventsOf(parent.out)];
     expect(requestBody(events, "subject", 4).toString()).toBe(requestBody(parents, "subject", 4).toString());
-    expect(notes.join()).toContain("1 call of the prefix gave another result");
+    expect(notes.join()).toContain("1 replayed tool call gave a different result");
     // The tool goes on where the prefix left it.
     expect(server.scenes[1].results).toContain("Second.");
     const live = events.filter(({ type, replayed }) => type === "reply" && !replayed);
@@ -221,6 +221,6 @@ describe("a fork of one run", () => {
     cpSync(parent.out, copy, { recursive: true });
     const log = join(copy, "runs/run-1/1.jsonl");
     writeFileSync(log, readFileSync(log, "utf8").replace("42", "43"));
-    await expect(written(copy, { at: 1 })).rejects.toThrow(/does not verify/);
+    await expect(written(copy, { at: 1 })).rejects.toThrow(/fails verification/);
   });
 });

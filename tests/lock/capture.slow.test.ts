@@ -19,7 +19,11 @@ describe.skipIf(noSandbox)("lock explains the failure of an agent that", () => {
   test.each([
     ["crashes", 'console.error("No config."); process.exit(3);', /failed in turn 1.*exit status 3: No config\./],
     ["gives up after a refused request", `${ask("other")} process.exit(1);`, /gateway refused.*Model other/],
-    ["never stops calling the model", `for (;;) { ${ask("model-1")} }`, /within 180 s and 100 calls in turn 1/],
+    [
+      "never stops calling the model",
+      `for (;;) { ${ask("model-1")} }`,
+      /within 180 seconds and 100 model calls in turn 1/,
+    ],
   ])("%s", async (_name, source, message) => {
     await expect(lockAgent(source)).rejects.toMatchObject({ kind: "input", message: expect.stringMatching(message) });
   });

@@ -76,7 +76,7 @@ test.each([
 ])("lock refuses a key in %s, and does not print it", async (place, settings, files) => {
   const { file } = study({ models, ...settings }, { ...files, ".env": `STUDY_KEY=${KEY}` });
   const { message } = await lock(file, { env: { STUDY_KEY: "another-4f9Qz7Lk2Wm8Xc1" } }).catch((error) => error);
-  expect(message).toContain(`${place} holds the key in STUDY_KEY`);
+  expect(message).toContain(`${place} contains the value of STUDY_KEY`);
   expect(message).not.toContain(KEY);
 });
 
@@ -85,7 +85,7 @@ test.each(["   ", "\t", "  # A note.", "not a setting"])(
   async (line) => {
     const files = { ".env": `OTHER=1\n${line}\nSTUDY_KEY=${KEY}\n`, "repo/notes.txt": KEY };
     const { file } = study({ models, workspace: "repo" }, files);
-    await expect(lock(file, { env: {} })).rejects.toThrow("notes.txt holds the key in STUDY_KEY");
+    await expect(lock(file, { env: {} })).rejects.toThrow("notes.txt contains the value of STUDY_KEY");
   },
 );
 
@@ -112,14 +112,14 @@ test("run, amend and pack refuse a key that was not known at the lock", async ()
   const settings = { models, workspace: "repo", repeats: 2 };
   const files = { "repo/notes.txt": KEY };
   const { file, folder, out } = await ran(settings, () => ({ end: true }), { files, maxRuns: 1 });
-  const refusal = /notes\.txt holds the key in STUDY_KEY/;
+  const refusal = /notes\.txt contains the value of STUDY_KEY/;
   await expect(run(file, { out: join(folder, "other"), env })).rejects.toThrow(refusal);
   await expect(pack(out, { env })).rejects.toThrow(refusal);
   writeFileSync(join(folder, ".env"), `STUDY_KEY=${KEY}`);
   await expect(pack(out, { env: {} })).rejects.toThrow(refusal);
   const measures = { checks: { ok: { run: `test ${KEY}` } } };
   const amended = study({ ...settings, measures }, files).file;
-  await expect(amend(out, amended, { reason: "A check.", env })).rejects.toThrow(/measures\.checks\.ok\.run holds/);
+  await expect(amend(out, amended, { reason: "A check.", env })).rejects.toThrow(/measures\.checks\.ok\.run contains/);
 });
 
 test("a lock's folder is read with the credential files that it lists, and no others", () => {

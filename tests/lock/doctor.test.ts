@@ -38,7 +38,7 @@ test.each([
   ["a rejected setting", error(400, "temperature is not supported"), /rejected the first request.*temperature/],
   ["an overload", error(529, "Overloaded"), /try again.*answered 529/],
   ["a call as text", { text: '<tool_call>{"name":"get_time","arguments":{}}</tool_call>' }, /left as text.*--jinja/s],
-  ["no call", { text: "It is noon." }, /no tool call.*No tool would run/s],
+  ["no call", { text: "It is noon." }, /no tool call.*tools would not work/s],
 ])("%s fails, with its remedy", async (_name, line, detail) => {
   const server = await vendor(() => line);
   const checks = await modelsOf({ models: { m: server.model("openai-chat", { key_env: "KEY" }) } }, { KEY: "none" });
@@ -57,7 +57,7 @@ test("a judge needs no tools, and one model's fault does not hide the others", a
 });
 
 test("it needs a file, and lock suggests it", async () => {
-  await expect(doctor(undefined, { live: true })).rejects.toThrow("Give its file");
+  await expect(doctor(undefined, { live: true })).rejects.toThrow("needs an experiment file");
   const { stdout } = await cli(["lock", "experiment.yaml"], { cwd: study().folder });
   expect(stdout).toContain("pinspect doctor experiment.yaml --live");
 });

@@ -44,7 +44,7 @@ test("only new runs are run and graded, and the locked result stays as it was", 
   });
   const made = await amend(out, file, { reason });
   expect(made).toMatchObject({ newRuns: 5, unfinished: 5, afterTheFact: true });
-  expect(made.changes).toContain("judge j2: was neutral, now of a family under study");
+  expect(made.changes).toContain("judge j2: was neutral, now in the same model family as a subject or partner");
   const waiting = await report(out);
   expect(waiting).toMatchObject(before);
   expect(waiting.amendments[0].comparisons[0].verdict).toBe("interim");
@@ -116,7 +116,10 @@ test.each([
   [({ vary }) => Object.assign(vary.tone, { curt: { system: "Be brief." } }), /vary\.tone\.curt\.system/],
   [({ vary }) => Object.assign(vary.tone, { curt: undefined }), /curt: removed/],
   [({ vary }) => Object.assign(vary, { network: ["offline", "open"] }), /vary\.network: added/],
-  [({ vary }) => Object.assign(vary.tone, { same: { system: "Be kind.", shell: true } }), /nothing different/],
+  [
+    ({ vary }) => Object.assign(vary.tone, { same: { system: "Be kind.", shell: true } }),
+    /make no difference to the subject/,
+  ],
 ])("what is no growth is refused: %#", async (change, message) => {
   const { file, out } = copy();
   edit(file, change);

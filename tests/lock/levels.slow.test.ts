@@ -7,7 +7,7 @@ import { lock, told } from "../../src/index.ts";
 import { noSandbox, PROGRAMS, subject } from "../agents/support.ts";
 import { model, ran, study } from "../support/study.ts";
 
-const NOTHING = 'The levels "a" and "b" of the factor "f" are written differently, but give the subject nothing';
+const NOTHING = 'The levels "a" and "b" of the factor "f" are written differently, but make no difference';
 const FILES = { "one/notes.md": "Same.", "two/notes.md": "Same.", "guided/CLAUDE.md": "Use tabs." };
 const [claude, codex] = PROGRAMS;
 
@@ -53,7 +53,7 @@ describe.skipIf(noSandbox)("lock", () => {
 
   test("refuses a setting that the program leaves out", async () => {
     const settings = subject({ ...claude, id: "claude-haiku-4-5" }, { settings: { output_config: { effort: "low" } } });
-    await expect(notesOf(settings)).rejects.toThrow(/output_config.effort: "low", but .* leaves it out/);
+    await expect(notesOf(settings)).rejects.toThrow(/output_config.effort: "low", but .* omits it/);
   });
 
   test("refuses a level that spells out what the program sends by default", async () => {
@@ -75,7 +75,9 @@ describe.skipIf(noSandbox)("lock", () => {
   test("refuses a hook that says something else each time", async () => {
     const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "date +%N" }] }] };
     const files = { "w/.claude/settings.json": JSON.stringify({ hooks }) };
-    await expect(notesOf({ ...subject(claude), workspace: "w" }, files)).rejects.toThrow("not say the same each time");
+    await expect(notesOf({ ...subject(claude), workspace: "w" }, files)).rejects.toThrow(
+      "sends different text each time",
+    );
   });
 });
 

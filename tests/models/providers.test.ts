@@ -101,7 +101,7 @@ test("with one line uncommented, every example needs only an OpenRouter key, and
 test("a subscription's token is refused with the remedy, and another signed token is not", () => {
   const token = (claims) => `eyJhbGciOiJub25lIn0.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
   const keys = (K) => readKeys([{ name: "m", keyEnv: "K" }], null, { K });
-  expect(() => keys("sk-ant-oat01-madeup")).toThrow(/chat subscription.*Make an API key/);
+  expect(() => keys("sk-ant-oat01-madeup")).toThrow(/chat subscription.*Create an API key/);
   expect(() => keys(token({ "https://api.openai.com/auth": {} }))).toThrow(/chat subscription/);
   expect(keys(token({ aud: "azure" })).size).toBe(1);
 });

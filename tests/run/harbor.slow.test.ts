@@ -60,7 +60,7 @@ for (const engine of ["docker", "podman"] as const) {
       const { file, folder, out } = study(onTasks({}, { vary, sandbox: { engine } }), TASK);
       const locked = await lock(file);
       expect(locked.checks).toMatchObject([{ check: "reward", untouched: { value: 0 }, solved: { value: 1 } }]);
-      expect(locked.networkNote).toMatch(/internet to 1 task. Here no arm has it/);
+      expect(locked.networkNote).toMatch(/internet access to 1 task. No arm of this experiment has it/);
       const results = [];
       await run(file, { out, script: acting(results), env: {} });
       rmSync(join(folder, "tasks"), { recursive: true });
@@ -112,7 +112,7 @@ for (const engine of ["docker", "podman"] as const) {
         ...harborTask("fine"),
       };
       const { message } = await lock(study(onTasks({}, { sandbox: { engine } }), files).file).catch((error) => error);
-      expect(message).toMatch(/task mute, gives no reward with no work/);
+      expect(message).toMatch(/task mute, writes no reward for the untouched workspace/);
       expect(message).toMatch(/task lacks, seems to lack a program.*pytest: command not found/);
       expect(message).toMatch(/task wrong, does not reward the task's solution \(reward.txt says 0\)/);
       expect(message).toContain('except: ["lacks", "mute", "wrong"]');

@@ -60,7 +60,7 @@ test("a pack alone is enough, and the same command resumes", async () => {
 test("--out naming the record itself resumes it, even after a crash", async () => {
   const out = await recordWith(() => undefined);
   writeFileSync(join(out, "ledger.jsonl"), '{"hash":', { flag: "a" });
-  await expect(rerun(out, { out: fresh(), scripted: true })).rejects.toThrow(/is open/);
+  await expect(rerun(out, { out: fresh(), scripted: true })).rejects.toThrow(/is not sealed/);
   const result = await cli(["rerun", ".", "--out", `${out}/`, "--scripted", "--json"], { cwd: out });
   expect(result.json().runs).toMatchObject([{ end: "tool" }, { end: "tool" }]);
   expect(await verify(out)).toMatchObject({ ok: true, rerunOf: null });
@@ -70,7 +70,7 @@ test("another architecture says to give --engine auto, which is recorded as a de
   const other = process.arch === "x64" ? "arm64" : "x64";
   const foreign = await recordWith(({ sandbox }) => Object.assign(sandbox, { arch: other }));
   const out = fresh();
-  await expect(rerun(foreign, { out, script })).rejects.toThrow(/give --engine auto/);
+  await expect(rerun(foreign, { out, script })).rejects.toThrow(/use --engine auto/);
   await rerun(foreign, { out, script, engine: "auto", maxRuns: 1 });
   expect(await verify(out)).toMatchObject({
     ok: true,

@@ -68,8 +68,8 @@ test("a changed line in an open log is tampering, and is not sealed over", async
 test("a folder of another lock, of the other kind of model, or of other files is refused", async () => {
   const other = study({ mission: "Another." }, { "mine/notes.txt": "keep" });
   await lock(other.file);
-  await expect(run(other.file, { out: whole.out, scripted: true })).rejects.toThrow("another lock");
-  await expect(run(whole.file, { out: whole.out })).rejects.toThrow("of the scripted model");
+  await expect(run(other.file, { out: whole.out, scripted: true })).rejects.toThrow("a different lock");
+  await expect(run(whole.file, { out: whole.out })).rejects.toThrow("made with the scripted model");
   await expect(run(other.file, { out: join(other.folder, "mine"), scripted: true })).rejects.toThrow("not empty");
   expect(await codesOf(whole.out)).toEqual([]);
 });

@@ -65,7 +65,7 @@ describe.skipIf(noSandbox)("lock refuses", () => {
     [
       "a result that is cut",
       { ...subject(PROGRAMS[0]), ...tool({ result: "Word. ".repeat(40_000) }) },
-      /cuts or changes the result/,
+      /truncates or changes the result/,
     ],
   ])("%s", (_what, settings, message) => expect(lock(study(settings).file)).rejects.toThrow(message));
 });

@@ -81,7 +81,7 @@ test("a judge's refused key leaves the runs to end, and is then the error", asyn
   const notes = [];
   const options = { out, grade: true, jobs: 1, env: {}, onNote: (note) => notes.push(note) };
   await expect(run(file, options)).rejects.toMatchObject({ kind: "setup" });
-  expect(notes.join()).toContain("the runs go on");
+  expect(notes.join()).toContain("the runs continue");
   expect((await run(file, { out, env: {} })).runs.map(({ end, attempts }) => [end, attempts])).toEqual(
     Array(4).fill(["tool", 1]),
   );
