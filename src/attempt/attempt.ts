@@ -37,9 +37,9 @@ export interface AttemptContext {
   repositories: Repositories;
   /** Runs `work` when no other attempt is running such work. */
   oneAtATime?(work: () => Promise<void>): Promise<void>;
-  /** Is asked before each model call. */
+  /** This is called before each model call. */
   withinBudget?(): boolean;
-  /** Is told why the start of a sandbox is delayed. */
+  /** This is called with the reason when the start of a sandbox is delayed. */
   onWait?: ((reason: string) => void) | undefined;
 }
 

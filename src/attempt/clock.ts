@@ -1,5 +1,5 @@
 /** The longest delay that `setTimeout` accepts. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Deadline {
   /** The time that the turn may use. */
@@ -77,6 +77,6 @@ export class Clock {
     const allowed = (seconds + (this.#extensions.size > 0 ? graceSeconds : 0)) * 1000;
     const left = Math.max(0, allowed - this.#used - (performance.now() - this.#runningSince));
     clearTimeout(this.#timer);
-    if (left <= LONGEST_TIMER_MS) this.#timer = setTimeout(expired, left);
+    if (left <= MAX_TIMER_MS) this.#timer = setTimeout(expired, left);
   }
 }

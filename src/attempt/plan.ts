@@ -19,7 +19,7 @@ export interface AttemptPlan {
   recordedTurns?: number;
   /** Returns the paths in the subject's sandbox that must be removed before it starts a new conversation. */
   savedSessions(subject: ParticipantHandle): Promise<string[]>;
-  /** Is called when the turns are over, while the sandboxes are still running. */
+  /** This is called after the last turn, while the sandboxes are still running. */
   afterLastTurn?(subject: ParticipantHandle): Promise<void>;
 }
 

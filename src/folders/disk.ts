@@ -11,11 +11,11 @@ export interface FoundEntry {
 }
 
 export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+  const relativePath = relative(folder, path);
+  return relativePath.split(sep)[0] !== ".." && !isAbsolute(relativePath);
 }
 
-/** The real path of a name in the experiment file. `root` is the real path of the experiment's folder. */
+/** Resolves a path from the experiment file to a real path. `root` is the real path of the experiment's folder. */
 export function locate(root: string, name: string): string {
   if (isAbsolute(name)) refuse(`${name} is an absolute path. Use a path relative to the experiment's folder.`);
   const outside = `${name} is outside the experiment's folder. Copy it into that folder, so that the experiment is self-contained.`;
@@ -24,7 +24,7 @@ export function locate(root: string, name: string): string {
   return isInside(root, path) ? path : refuse(outside);
 }
 
-/** Reads the entries of the folder `top`, whose name in messages is `name`. `keep` hears where each content is. */
+/** Reads the entries of the folder `top`, which messages call `name`. `keep` receives each file's hash and path. */
 export function listEntries(
   top: string,
   name: string,
@@ -33,7 +33,7 @@ export function listEntries(
 ): FileEntry[] {
   return found.map(({ path, stats }): FileEntry => {
     const full = join(top, path);
-    // The owner's bits stand for everybody's, which depend on the umask.
+    // Only the owner's permissions are used, because the others depend on the umask.
     const executable = (stats.mode & 0o100) !== 0;
     const mode = 0o444 | (executable ? 0o111 : 0) | (stats.mode & 0o200);
     if (stats.isDirectory()) return { type: "folder", path, mode };

@@ -16,7 +16,7 @@ export class GitIgnores {
     this.#root = root;
   }
 
-  /** Tests paths that are relative to `folder`, a real path. It does not know of repositories inside that folder. */
+  /** Returns a test for paths relative to `folder`, which is a real path. Nested repositories are not considered. */
   within(folder: string): IsIgnored {
     const workTree = enclosingWorkTree(folder);
     const top = workTree ?? this.#root;
@@ -38,7 +38,7 @@ class Tree {
   readonly #settings: IgnoreSettings;
   readonly #matches: IsIgnored;
   readonly #singlePatterns = new Map<string, IsIgnored>();
-  readonly #spared = new Map<string, IsIgnored>();
+  readonly #exemptMatchers = new Map<string, IsIgnored>();
   #tracked: Set<string> | undefined;
 
   constructor(top: string, isRepository: boolean) {
@@ -48,33 +48,36 @@ class Tree {
     this.#matches = ignoredBy((folder) => this.#patternsIn(folder), this.#settings.ignoreCase);
   }
 
-  within(given: string): IsIgnored {
+  within(inputFolder: string): IsIgnored {
     const matches =
-      given !== "" && this.#matches(given) && !this.#isTracked(given) ? this.#sparing(given) : this.#matches;
-    return (path) => matches(given + path) && !this.#isTracked(given + path);
+      inputFolder !== "" && this.#matches(inputFolder) && !this.#isTracked(inputFolder)
+        ? this.#matcherExempting(inputFolder)
+        : this.#matches;
+    return (path) => matches(inputFolder + path) && !this.#isTracked(inputFolder + path);
   }
 
   /** The user named this folder although Git ignores it. The patterns that hide it are dropped, and the others apply. */
-  #sparing(given: string): IsIgnored {
-    if (given === "") return this.#matches;
-    let matches = this.#spared.get(given);
+  #matcherExempting(inputFolder: string): IsIgnored {
+    if (inputFolder === "") return this.#matches;
+    let matches = this.#exemptMatchers.get(inputFolder);
     if (!matches) {
       // Thousands of tasks in one ignored folder share the rules of that folder.
-      const outer = this.#sparing(folderOf(given));
-      matches = outer(given) ? this.#withoutPatternsHiding(given) : outer;
-      this.#spared.set(given, matches);
+      const outer = this.#matcherExempting(folderOf(inputFolder));
+      matches = outer(inputFolder) ? this.#withoutPatternsHiding(inputFolder) : outer;
+      this.#exemptMatchers.set(inputFolder, matches);
     }
     return matches;
   }
 
-  #withoutPatternsHiding(given: string): IsIgnored {
+  #withoutPatternsHiding(inputFolder: string): IsIgnored {
     return ignoredBy((folder) => {
       const patterns = this.#patternsIn(folder);
-      if (folder === given || !given.startsWith(folder)) return patterns;
-      const hidesGiven = (pattern: string): boolean => this.#singlePattern(pattern)(given.slice(folder.length));
+      if (folder === inputFolder || !inputFolder.startsWith(folder)) return patterns;
+      const hidesInputFolder = (pattern: string): boolean =>
+        this.#singlePattern(pattern)(inputFolder.slice(folder.length));
       return patterns
         .split(/\r?\n/)
-        .filter((pattern) => !hidesGiven(pattern))
+        .filter((pattern) => !hidesInputFolder(pattern))
         .join("\n");
     }, this.#settings.ignoreCase);
   }
@@ -89,9 +92,9 @@ class Tree {
 
   /** A folder counts as tracked if it holds a tracked file. */
   #isTracked(path: string): boolean {
-    const keyOf = (one: string): string => (this.#settings.ignoreCase ? one.toLowerCase() : one);
-    this.#tracked ??= withAncestors(this.#isRepository ? readTrackedPaths(this.#top).map(keyOf) : []);
-    return this.#tracked.has(keyOf(path.replace(/\/$/, "")));
+    const normalizeCase = (one: string): string => (this.#settings.ignoreCase ? one.toLowerCase() : one);
+    this.#tracked ??= withAncestors(this.#isRepository ? readTrackedPaths(this.#top).map(normalizeCase) : []);
+    return this.#tracked.has(normalizeCase(path.replace(/\/$/, "")));
   }
 
   /** The exclude files act like the first lines of the top .gitignore. Git follows a link only for the exclude files. */

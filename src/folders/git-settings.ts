@@ -1,4 +1,4 @@
-// Asks Git for the facts that decide what a work tree ignores, apart from its .gitignore files.
+// Asks Git for the settings, other than .gitignore files, that decide what a work tree ignores.
 import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";

@@ -1,5 +1,5 @@
-// Reads the objects of a repository on the host. Git is pointed at them from an empty repository of our own, so it sees
-// none of their settings, hooks, remotes, grafts or replacements, and has nothing to run or to fetch.
+// Reads the objects of a repository on the host. Git reads them through an empty temporary repository, so it sees none
+// of the original's settings, hooks, remotes, grafts or replacements, and has nothing to run or fetch.
 import { spawnSync } from "node:child_process";
 import {
   existsSync,
@@ -21,7 +21,7 @@ import { isInside } from "./disk.ts";
 
 const BATCH_BYTES = 64 * MIB;
 
-export interface Stored {
+export interface StoredObject {
   id: string;
   type: ObjectType;
   size: number;
@@ -41,46 +41,49 @@ export class HostRepository {
   readonly shallow: ReadonlySet<string>;
   readonly #name: string;
   readonly #folder: string;
-  readonly #own: string;
-  readonly #common: string;
-  readonly #empty: string;
+  readonly #gitDir: string;
+  readonly #commonDir: string;
+  readonly #emptyRepository: string;
 
   /** Call `close` afterwards. */
   constructor(folder: string, name: string) {
     this.#name = name;
     this.#folder = folder;
     const [own = "", common = ""] = this.#ask("rev-parse", "--absolute-git-dir", "--git-common-dir").split("\n");
-    this.#own = realpathSync.native(own);
-    this.#common = resolve(folder, common);
+    this.#gitDir = realpathSync.native(own);
+    this.#commonDir = resolve(folder, common);
     this.head = this.#ask("rev-parse", "--revs-only", "HEAD") || null;
     if (this.head?.length === 64)
       refuse(`${name} uses SHA-256 object ids, which are not supported. Remove \`history\`.`);
-    const shallow = existsSync(join(this.#common, "shallow"))
-      ? readFileSync(join(this.#common, "shallow"), "utf8")
+    const shallow = existsSync(join(this.#commonDir, "shallow"))
+      ? readFileSync(join(this.#commonDir, "shallow"), "utf8")
       : "";
     this.shallow = new Set(shallow.match(/\w+/g));
-    this.#empty = mkdtempSync(join(tmpdir(), "git-"));
-    mkdirSync(join(this.#empty, "refs"));
-    writeFileSync(join(this.#empty, "HEAD"), "ref: refs/heads/main\n");
-    if (shallow) writeFileSync(join(this.#empty, "shallow"), shallow);
+    this.#emptyRepository = mkdtempSync(join(tmpdir(), "git-"));
+    mkdirSync(join(this.#emptyRepository, "refs"));
+    writeFileSync(join(this.#emptyRepository, "HEAD"), "ref: refs/heads/main\n");
+    if (shallow) writeFileSync(join(this.#emptyRepository, "shallow"), shallow);
   }
 
   close(): void {
-    rmSync(this.#empty, { recursive: true, force: true });
+    rmSync(this.#emptyRepository, { recursive: true, force: true });
   }
 
-  /** A `.git` that came with somebody's files could point at any repository of the user's. A true one points back. */
+  /**
+   * A `.git` file from someone else could point to any of the user's repositories. A real work tree is linked both
+   * ways.
+   */
   belongsTo(root: string): boolean {
-    if (isInside(root, this.#own) && isInside(root, this.#common)) return true;
-    const link = join(this.#own, "gitdir");
+    if (isInside(root, this.#gitDir) && isInside(root, this.#commonDir)) return true;
+    const link = join(this.#gitDir, "gitdir");
     const back = existsSync(link)
       ? dirname(readFileSync(link, "utf8").trim())
       : this.#ask("config", "--default", "..", "core.worktree");
-    const place = resolve(this.#own, back);
-    return !isInside(root, this.#own) && existsSync(place) && realpathSync.native(place) === this.#folder;
+    const workTree = resolve(this.#gitDir, back);
+    return !isInside(root, this.#gitDir) && existsSync(workTree) && realpathSync.native(workTree) === this.#folder;
   }
 
-  /** What a commit holds, but for its folders. */
+  /** Lists the files and submodules of a commit. */
   files(commit: string): { isSubmodule: boolean; id: string; path: string }[] {
     const lines = this.#read(["ls-tree", "-r", "-z", commit]).toString().split("\0").slice(0, -1);
     return lines.map((line) => {
@@ -89,8 +92,8 @@ export class HostRepository {
     });
   }
 
-  /** All that a commit leads to. */
-  reachable(commit: string): Stored[] {
+  /** Lists every object that is reachable from a commit. */
+  reachable(commit: string): StoredObject[] {
     const ids = this.#read(["rev-list", "--objects", "--no-object-names", commit]);
     const lines = this.#read(["cat-file", "--batch-check", "--buffer"], ids).toString().trim().split("\n");
     return lines.map((line) => {
@@ -99,8 +102,8 @@ export class HostRepository {
     });
   }
 
-  /** In the order given. */
-  *contents(objects: Stored[]): Generator<Stored & { content: Buffer }> {
+  /** Reads the contents of the objects, in the same order. */
+  *contents(objects: StoredObject[]): Generator<StoredObject & { content: Buffer }> {
     for (let [from, to] = [0, 0]; from < objects.length; from = to) {
       for (let bytes = 0; to < objects.length && bytes < BATCH_BYTES; to++) bytes += objects[to]?.size ?? 0;
       const batch = objects.slice(from, to);
@@ -114,7 +117,7 @@ export class HostRepository {
     }
   }
 
-  /** Only for questions that need no object, and so start nothing. */
+  /** Use this only for commands that read no objects, because those cannot start another program. */
   #ask(...args: string[]): string {
     return this.#git(args, { GIT_DIR: join(this.#folder, ".git") })
       .toString()
@@ -122,19 +125,23 @@ export class HostRepository {
   }
 
   #read(args: string[], input?: string | Buffer): Buffer {
-    return this.#git(args, { GIT_DIR: this.#empty, GIT_OBJECT_DIRECTORY: join(this.#common, "objects") }, input);
+    return this.#git(
+      args,
+      { GIT_DIR: this.#emptyRepository, GIT_OBJECT_DIRECTORY: join(this.#commonDir, "objects") },
+      input,
+    );
   }
 
-  #git(args: string[], places: Record<string, string>, input?: string | Buffer): Buffer {
-    const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull, ...places };
+  #git(args: string[], gitVariables: Record<string, string>, input?: string | Buffer): Buffer {
+    const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull, ...gitVariables };
     const options = { cwd: this.#folder, env, input, maxBuffer: Number.POSITIVE_INFINITY };
     const { error, status, stdout, stderr } = spawnSync("git", args, options);
     if (codeOf(error) === "ENOENT")
       refuse(`Reading the history of ${this.#name} needs Git. Install Git, or remove \`history\`.`);
     if (status === 0) return stdout;
-    const said = excerpt(stderr?.toString().trim() || String(error), 300);
+    const detail = excerpt(stderr?.toString().trim() || String(error), 300);
     return refuse(
-      `Git cannot read the history of ${this.#name} (${said}). Use a full clone, made without --filter, or remove \`history\`.`,
+      `Git cannot read the history of ${this.#name} (${detail}). Use a full clone, made without --filter, or remove \`history\`.`,
     );
   }
 }

@@ -1,38 +1,40 @@
-// The commits behind HEAD, without credential files. Their order follows from the commits alone, never from how Git
-// happens to store them.
+// Collects the commits before HEAD, with credential files removed. The order of the objects depends only on the
+// commits, and not on how Git stores them.
 import { refuse } from "../base/errors.ts";
 import { type GitObject, idOf, lineageOf, MODES, readTree, withLineage, writeTree } from "../base/git/objects.ts";
 import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { byCodeUnit } from "../base/values.ts";
-import type { HostRepository, Stored } from "./git.ts";
+import type { HostRepository, StoredObject } from "./git.ts";
 import { isClutter, isLeftOut } from "./left-out.ts";
 import { FOLDER_LIMITS } from "./limits.ts";
 
-export interface Credentials {
-  /** The credential files to admit. */
+export interface CredentialFilter {
+  /** The credential files to keep. */
   include: readonly string[];
   leaveOut(path: string): void;
 }
 
 export class History {
-  /** HEAD's commit, with its parents as they are given. */
+  /** The HEAD commit, with the ids of its rewritten parents. */
   readonly head: string;
   readonly shallow: string[] = [];
   readonly #repository: HostRepository;
-  readonly #credentials: Credentials;
-  readonly #stored: Map<string, Stored>;
-  /** Of the stored commits and trees. */
+  readonly #credentials: CredentialFilter;
+  readonly #stored: Map<string, StoredObject>;
+  /** The contents of the original commits and trees. */
   readonly #contents = new Map<string, Buffer>();
-  /** The commits and trees to give, and the ids of the blobs, by the path at which each was first found. */
-  readonly #versions = new Map<string, (GitObject | Stored)[]>();
-  readonly #given = new Set<string>();
-  /** From a stored commit's id, or a tree's id and path, to the id that is given. Null is a tree with nothing left. */
+  /** The rewritten commits and trees, and the ids of the blobs, by the path at which each was first found. */
+  readonly #versions = new Map<string, (GitObject | StoredObject)[]>();
+  readonly #addedIds = new Set<string>();
+  /**
+   * Maps an original commit's id, or a tree's id and path, to the rewritten id. Null means that the tree is now empty.
+   */
   readonly #rewritten = new Map<string, string | null>();
   readonly #leftOut = new Map<string, boolean>();
   #commits = 1;
 
-  constructor(repository: HostRepository, head: string, name: string, credentials: Credentials) {
+  constructor(repository: HostRepository, head: string, name: string, credentials: CredentialFilter) {
     this.#repository = repository;
     this.#credentials = credentials;
     const stored = repository.reachable(head);
@@ -50,20 +52,20 @@ export class History {
     const { tree, parents } = lineageOf(this.#text(head));
     const behind = repository.shallow.has(head) ? [] : parents;
     this.#addCommits(behind);
-    this.head = withLineage(this.#text(head), { tree, parents: this.#asGiven(behind) });
+    this.head = withLineage(this.#text(head), { tree, parents: this.#rewrittenIds(behind) });
   }
 
-  /** With HEAD. */
+  /** The number of commits, including HEAD. */
   get commits(): number {
     return this.#commits;
   }
 
-  /** Whether a commit behind HEAD gives a file or folder at this path. */
+  /** Whether a commit before HEAD has a file or folder at this path that is not left out. */
   holds(path: string): boolean {
     return this.#leftOut.get(path) === false || this.#leftOut.get(`${path}/`) === false;
   }
 
-  /** The versions of one path follow each other, the newest first. */
+  /** Yields the objects grouped by path, with the newest version first. */
   *objects(): Generator<GitObject> {
     const groups = [...this.#versions].sort(([a], [b]) => byCodeUnit(a, b));
     const all = groups.flatMap(([, versions]) => versions.toReversed());
@@ -75,32 +77,32 @@ export class History {
     return this.#contents.get(commit)?.toString("latin1") ?? "";
   }
 
-  #asGiven(commits: string[]): string[] {
+  #rewrittenIds(commits: string[]): string[] {
     return commits.map((id) => this.#rewritten.get(id) ?? id);
   }
 
-  /** Parents first, without recursion, since a history is deeper than the stack. */
+  /** Adds parents before their children. It does not recurse, because a long history would overflow the stack. */
   #addCommits(tips: string[]): void {
     const pending = [...tips];
     for (let id = pending.at(-1); id !== undefined; id = pending.at(-1)) {
       const { tree, parents } = lineageOf(this.#text(id));
-      const isEdge = this.#repository.shallow.has(id);
-      const waiting = isEdge ? [] : parents.filter((parent) => !this.#rewritten.has(parent));
+      const isShallow = this.#repository.shallow.has(id);
+      const waiting = isShallow ? [] : parents.filter((parent) => !this.#rewritten.has(parent));
       pending.push(...waiting);
       if (waiting.length > 0) continue;
       pending.pop();
       if (this.#rewritten.has(id)) continue;
       const lineage = {
         tree: this.#addTree(tree, "") ?? this.#add("", { type: "tree", content: Buffer.alloc(0) }),
-        parents: this.#asGiven(parents),
+        parents: this.#rewrittenIds(parents),
       };
-      const given = this.#add("", {
+      const newId = this.#add("", {
         type: "commit",
         content: Buffer.from(withLineage(this.#text(id), lineage), "latin1"),
       });
-      this.#rewritten.set(id, given);
+      this.#rewritten.set(id, newId);
       this.#commits++;
-      if (isEdge) this.shallow.push(given);
+      if (isShallow) this.shallow.push(newId);
     }
   }
 
@@ -115,9 +117,9 @@ export class History {
       return kept === null ? [] : { ...entry, id: kept };
     });
     const isGone = !isSame && entries.length === 0;
-    const given = isGone ? null : this.#add(folder, { type: "tree", content: isSame ? content : writeTree(entries) });
-    this.#rewritten.set(`${id} ${folder}`, given);
-    return given;
+    const newId = isGone ? null : this.#add(folder, { type: "tree", content: isSame ? content : writeTree(entries) });
+    this.#rewritten.set(`${id} ${folder}`, newId);
+    return newId;
   }
 
   #addEntry(id: string, mode: number, path: string): string | null {
@@ -128,7 +130,7 @@ export class History {
     return blob ? this.#add(path, blob) : id;
   }
 
-  /** Clutter stays, since it harms nobody and taking it out would change the commits' ids. */
+  /** Clutter is kept, because it is harmless and removing it would change the commit ids. */
   #isLeftOut(path: string, isFolder: boolean): boolean {
     const key = isFolder ? `${path}/` : path;
     const known = this.#leftOut.get(key);
@@ -139,10 +141,10 @@ export class History {
     return isOut;
   }
 
-  #add(path: string, object: GitObject | Stored): string {
+  #add(path: string, object: GitObject | StoredObject): string {
     const id = "id" in object ? object.id : idOf(object);
-    if (this.#given.has(id)) return id;
-    this.#given.add(id);
+    if (this.#addedIds.has(id)) return id;
+    this.#addedIds.add(id);
     const key = `${object.type} ${path}`;
     const versions = this.#versions.get(key) ?? [];
     versions.push(object);

@@ -1,9 +1,9 @@
-// What a given folder holds that is not given. Paths are relative to that folder.
+// Decides which files of an input folder are left out. Paths are relative to that folder.
 
-/** Left by file managers and version control, which change them without being asked. */
+/** File managers and other tools create and change these files automatically. */
 const CLUTTER = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|__pycache__)$/;
 
-/** Where programs keep keys and passwords. Each matches the end of a path. */
+/** The files in which programs store keys and passwords. Each pattern matches the end of a path. */
 const CREDENTIALS = [
   /\.env([._-][^/]*|~)?|[^/]+\.env|\.envrc(\.[^/]+)?|\.flaskenv|\.dev\.vars|\.streamlit\/secrets\.toml/,
   /\.npmrc|\.pypirc|\.cargo\/credentials(\.toml)?|\.gem\/credentials|\.docker\/config\.json|\.dockercfg/,
@@ -16,7 +16,7 @@ const CREDENTIALS = [
 ];
 const CREDENTIAL = new RegExp(`(^|/)(${CREDENTIALS.map(({ source }) => source).join("|")})$`, "i");
 
-/** Such as `.env.example`, which a project ships to show what to fill in. */
+/** Matches templates such as `.env.example`, which only show what to fill in. */
 const EXAMPLE = /(^|[/._-])(example|sample|template|tpl|dist|defaults?|schema)(\.[^/]*)?$/i;
 
 export function isClutter(path: string): boolean {
@@ -27,10 +27,10 @@ export function isCredential(path: string): boolean {
   return CREDENTIAL.test(path) && !EXAMPLE.test(path.slice(path.lastIndexOf("/") + 1));
 }
 
-/** `include` admits the credential files that it names, and those in a folder that it names. */
+/** A credential file is kept if `include` names it or a folder that contains it. */
 export function isLeftOut(path: string, isFolder: boolean, include: readonly string[]): boolean {
   if (isClutter(path)) return true;
-  // A folder named .env is a Python environment, which works only where it was made.
+  // A folder named .env is a Python environment, which works only where it was created.
   const isSuspect = isFolder ? /(^|\/)\.env$/.test(path) : isCredential(path);
   return isSuspect && !include.some((named) => path === named || path.startsWith(`${named}/`));
 }

@@ -7,16 +7,16 @@ import { sha256 } from "../base/hash.ts";
 import { entriesIn } from "../base/listings.ts";
 import { emailsInRepository, type RepositoryHeader, writeRepository } from "../format/repository.ts";
 import { HostRepository, isWorkTree } from "./git.ts";
-import { type Credentials, History } from "./history.ts";
+import { type CredentialFilter, History } from "./history.ts";
 
 export interface GitChoice {
-  /** True makes any folder a repository, and false none. */
+  /** True makes the top folder a repository even if it is not one. False turns off all repositories. */
   git?: boolean | null;
   history?: boolean | null;
 }
 
 export interface GivenRepository {
-  /** Relative to the experiment's folder. */
+  /** The path relative to the experiment's folder. */
   folder: string;
   commits: number;
   /** The email addresses of the authors and committers of the given history. */
@@ -25,11 +25,11 @@ export interface GivenRepository {
   ignoredInHistory: string[];
 }
 
-interface Description extends Pick<GivenRepository, "commits" | "ignoredInHistory"> {
+interface EncodedRepository extends Pick<GivenRepository, "commits" | "ignoredInHistory"> {
   content: Buffer;
 }
 
-export interface RepositoryReading extends GitChoice, Credentials {
+export interface RepositoryReading extends GitChoice, CredentialFilter {
   /** The real path of the experiment's folder. */
   root: string;
   /** The paths that are left out because Git ignores them. */
@@ -39,14 +39,14 @@ export interface RepositoryReading extends GitChoice, Credentials {
   found(repository: GivenRepository): void;
 }
 
-interface Place {
+interface WorkTree {
   real: string;
   name: string;
-  /** Relative to this repository. */
+  /** The entries, with paths relative to this repository. */
   entries: FileEntry[];
 }
 
-function singleCommit(tracked: string[] = []): Description {
+function singleCommit(tracked: string[] = []): EncodedRepository {
   const header: RepositoryHeader = { head: null, shallow: [], tracked, submodules: [] };
   return { content: writeRepository(header), commits: 1, ignoredInHistory: [] };
 }
@@ -61,9 +61,9 @@ export function withRepositories(
   const folders = ["", ...listing.flatMap(({ type, path }) => (type === "folder" ? `${path}/` : []))];
   const added = folders.flatMap((folder): FileEntry[] => {
     const real = join(top, folder, ".");
-    const isOne = isWorkTree(real);
-    if (!isOne && !(folder === "" && reading.git)) return [];
-    const place = {
+    const isRepository = isWorkTree(real);
+    if (!isRepository && !(folder === "" && reading.git)) return [];
+    const workTree = {
       real: real.replace(/\/$/, ""),
       name: posix.join(name, folder).replace(/\/$/, ""),
       entries: entriesIn(listing, folder),
@@ -76,10 +76,10 @@ export function withRepositories(
       ignored: inside(reading.ignored),
       leaveOut: (path: string) => reading.leaveOut(folder + path),
     };
-    const { content, commits, ignoredInHistory } = isOne ? described(place, own) : singleCommit();
+    const { content, commits, ignoredInHistory } = isRepository ? encodeWorkTree(workTree, own) : singleCommit();
     const hash = sha256(content);
     reading.keep(hash, content);
-    reading.found({ folder: place.name, commits, emails: emailsInRepository([content]), ignoredInHistory });
+    reading.found({ folder: workTree.name, commits, emails: emailsInRepository([content]), ignoredInHistory });
     return [
       { type: "file", path: `${folder}.git`, sha256: hash, size: content.length, executable: false, mode: 0o644 },
     ];
@@ -87,11 +87,11 @@ export function withRepositories(
   return [...listing, ...added].sort(byPath);
 }
 
-function described(place: Place, reading: RepositoryReading): Description {
+function encodeWorkTree(workTree: WorkTree, reading: RepositoryReading): EncodedRepository {
   try {
-    const repository = new HostRepository(place.real, place.name);
+    const repository = new HostRepository(workTree.real, workTree.name);
     try {
-      return readFrom(repository, place, reading);
+      return encodeRepository(repository, workTree, reading);
     } finally {
       repository.close();
     }
@@ -102,13 +102,17 @@ function described(place: Place, reading: RepositoryReading): Description {
   }
 }
 
-function readFrom(repository: HostRepository, { name, entries }: Place, reading: RepositoryReading): Description {
+function encodeRepository(
+  repository: HostRepository,
+  { name, entries }: WorkTree,
+  reading: RepositoryReading,
+): EncodedRepository {
   if (repository.head === null) return singleCommit();
   const committed = repository.files(repository.head);
   const isIgnored = ignoredIn(entries, reading.streamBlob);
-  const there = new Set(entries.map(({ path }) => path));
+  const presentPaths = new Set(entries.map(({ path }) => path));
   const tracked = committed.flatMap(({ path, isSubmodule }) =>
-    there.has(path) && isIgnored(isSubmodule ? `${path}/` : path) ? path : [],
+    presentPaths.has(path) && isIgnored(isSubmodule ? `${path}/` : path) ? path : [],
   );
   if (!reading.history) return singleCommit(tracked);
 
@@ -118,7 +122,9 @@ function readFrom(repository: HostRepository, { name, entries }: Place, reading:
     );
   }
   const submodules = committed
-    .filter(({ isSubmodule, path }) => isSubmodule && there.has(path) && entriesIn(entries, `${path}/`).length === 0)
+    .filter(
+      ({ isSubmodule, path }) => isSubmodule && presentPaths.has(path) && entriesIn(entries, `${path}/`).length === 0,
+    )
     .map(({ path, id }) => ({ path, id }));
   const history = new History(repository, repository.head, name, reading);
   const { head, shallow, commits } = history;

@@ -1,4 +1,4 @@
-// Sorts the contents of a folder into what is given and what is left out. It reads no file but those of Git.
+// Sorts the contents of a folder into what the subject gets and what is left out. It reads only Git's own files.
 import { lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { refuse } from "../base/errors.ts";
@@ -15,7 +15,7 @@ import { FOLDER_LIMITS } from "./limits.ts";
 
 export interface Selection {
   ignores: GitIgnores;
-  /** Ignored or credential files to give, and folders to give with all that they hold. */
+  /** Files and folders to include in full, even if they are ignored or contain credentials. */
   include: readonly string[];
   /** The paths that a lock lists for this folder. Exactly these are given, even if they would be left out. */
   locked: readonly string[];
@@ -27,11 +27,11 @@ export interface FolderContents {
   given: FoundEntry[];
   /** A folder that is left out as a whole appears once. */
   leftOut: string[];
-  /** Those of `leftOut` that Git ignores. */
+  /** The paths in `leftOut` that Git ignores. */
   ignored: string[];
 }
 
-/** `top` is the folder's real path, and `name` is its name in messages. A folder past a limit is refused unread. */
+/** `top` is the folder's real path, and `name` is its name in messages. Limits are checked before any file is read. */
 export function walkFolder(top: string, name: string, { ignores, include, locked }: Selection): FolderContents {
   if (!statSync(top).isDirectory())
     refuse(`${name} is not a folder. Move it into a folder, and use that folder's path.`);

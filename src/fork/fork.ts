@@ -11,21 +11,21 @@ import type { Primary } from "../format/design.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { risksOf } from "../gateway/trust.ts";
 import { MAIN_FILE } from "../init/examples.ts";
-import { assertForkable, openParentRecord, parentIn } from "../lock/starts.ts";
+import { assertForkable, findParent, openParentRecord } from "../lock/starts.ts";
 import { assertOutside } from "../record/store.ts";
 import { sourceOfRun } from "./settings.ts";
 import { SourceWriter } from "./write.ts";
 
 export interface ForkOptions extends Pick<Watch, "onNote"> {
-  /** How many of the run's replies are replayed. Each number makes an arm. */
+  /** The number of the run's replies to replay. Each number in a list makes one arm. */
   at: number | number[];
   /** A new or empty folder. */
   out: string;
-  /** Runs of each arm. Default: 10. */
+  /** The number of runs in each arm. Default: 10. */
   repeats?: number;
   /** A message that is added at the fork point. */
   say?: string;
-  /** Takes the place of the last tool result before the fork point. */
+  /** A text that replaces the last tool result before the fork point. */
   result?: string;
   /** The measure of the primary comparison. With a change, the default is the parent's primary measure, or its only one. */
   measure?: string;
@@ -46,18 +46,18 @@ export interface Fork {
   primary: Primary | null;
 }
 
-const REPEATS = 10;
-const STEP = "start.step";
-const CHANGE = "change";
+const DEFAULT_REPEATS = 10;
+const STEP_FACTOR = "start.step";
+const CHANGE_FACTOR = "change";
 
 /** Starts no sandbox and calls no model. If it fails, it removes what it has written. */
 export async function fork(path: string, run: string, options: ForkOptions): Promise<Fork> {
-  const { out, repeats = REPEATS, say = null, result = null } = options;
+  const { out, repeats = DEFAULT_REPEATS, say = null, result = null } = options;
   const steps = [...new Set([options.at].flat())].sort((a, b) => a - b);
   checkOptions(steps, options);
   const record = await openParentRecord(path);
   assertOutside(record.store, out);
-  const parent = parentIn(record, run);
+  const parent = findParent(record, run);
   for (const step of steps) assertForkable(parent, { step, say, result });
 
   const settings = sourceOfRun(record, parent.run);
@@ -67,11 +67,11 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
   try {
     const start = { record: relative(realpathSync(out), realpathSync(path)).split(sep).join("/"), run };
     const factors = [
-      ...(steps.length > 1 ? [{ name: STEP, value: steps }] : []),
+      ...(steps.length > 1 ? [{ name: STEP_FACTOR, value: steps }] : []),
       ...(change
         ? [
             {
-              name: CHANGE,
+              name: CHANGE_FACTOR,
               value: [
                 { name: "changed", value: { start: change } },
                 { name: "unchanged", value: {} },
@@ -118,7 +118,7 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
   }
 }
 
-function checkOptions(steps: number[], { out, repeats = REPEATS, say, result }: ForkOptions): void {
+function checkOptions(steps: number[], { out, repeats = DEFAULT_REPEATS, say, result }: ForkOptions): void {
   const refuse = (message: string): never => {
     throw new PInspectError("input", message);
   };
@@ -142,7 +142,7 @@ function choosePrimary(
 ): object | undefined {
   if (!isChanged) {
     if (measure === undefined) return undefined;
-    if (steps.length === 2) return { measure, compare: STEP, levels: steps.toReversed() };
+    if (steps.length === 2) return { measure, compare: STEP_FACTOR, levels: steps.toReversed() };
     throw new PInspectError(
       "input",
       "--measure needs two arms to compare. Pass exactly two steps to --at, or add --say or --result.",
@@ -152,5 +152,5 @@ function choosePrimary(
   const chosen = measure ?? analysis?.primary?.measure ?? (all.length === 1 ? all[0]?.name : undefined);
   const group = measure === undefined ? analysis?.primary?.group : undefined;
   const what = group ? { group } : chosen && { measure: chosen };
-  return what ? { ...what, compare: CHANGE, ...(steps.length > 1 && { within: STEP }) } : undefined;
+  return what ? { ...what, compare: CHANGE_FACTOR, ...(steps.length > 1 && { within: STEP_FACTOR }) } : undefined;
 }

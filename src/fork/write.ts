@@ -18,10 +18,10 @@ import { walkFolder } from "../folders/walk.ts";
 import { isRepository, readRepository } from "../format/repository.ts";
 
 /** A text that is longer than this is written to a file of its own. */
-const LONGEST_INLINE = 20_000;
+const MAX_INLINE_LENGTH = 20_000;
 /** The keys are written in the order that a reader expects. All other keys come between these two lists. */
-const FIRST = ["name", "start", "vary", "repeats", "analysis", "models", "model", "agent", "system", "mission"];
-const LAST = ["measures"];
+const FIRST_KEYS = ["name", "start", "vary", "repeats", "analysis", "models", "model", "agent", "system", "mission"];
+const LAST_KEYS = ["measures"];
 
 export class SourceWriter {
   readonly #folder: string;
@@ -37,7 +37,7 @@ export class SourceWriter {
   async yaml(source: object, comment: string): Promise<string> {
     const written = Object.entries((await this.#toWritten(EXPERIMENT, source, [])) as object);
     const rank = (key: string): number =>
-      FIRST.includes(key) ? FIRST.indexOf(key) : FIRST.length + LAST.indexOf(key) + 1;
+      FIRST_KEYS.includes(key) ? FIRST_KEYS.indexOf(key) : FIRST_KEYS.length + LAST_KEYS.indexOf(key) + 1;
     const kept = written.filter(
       ([, value]) => value != null && !(isMap(value) && !(value instanceof Map) && Object.keys(value).length === 0),
     );
@@ -68,7 +68,7 @@ export class SourceWriter {
     if (field.kind === "folder" && Array.isArray(value)) return this.#writeFolder(value, path);
     if (field.kind === "text") {
       if (isTemplate(value)) return { template: await this.#toWritten(field, value.$template, path) };
-      return typeof value === "string" && value.length > LONGEST_INLINE ? this.#writeText(value, path) : value;
+      return typeof value === "string" && value.length > MAX_INLINE_LENGTH ? this.#writeText(value, path) : value;
     }
     const parts = splitParts(field, value);
     // Some lists may be written as a single item.
@@ -93,10 +93,10 @@ export class SourceWriter {
     const folder = path.join() === "workspace" ? "workspace" : this.#uniqueName(path);
     // No real lock lists files inside .git. If a forged record did, Git on this machine would obey them.
     const forged = listing.find((entry) => /(^|\/)\.git(\/|$)/i.test(entry.path) && !isRepository(entry));
-    if (forged) throw unwritable(folder, { path: forged.path, reason: "it is one of Git's internal files" });
+    if (forged) throw unwritableError(folder, { path: forged.path, reason: "it is one of Git's internal files" });
     const { entries, streamBlob } = await new Repositories(this.#streamBlob).filesOf(listing);
     const [skipped] = writeFiles(entries, streamBlob, join(this.#folder, folder)).skipped;
-    if (skipped) throw unwritable(folder, skipped);
+    if (skipped) throw unwritableError(folder, skipped);
     const include = this.#pathsToInclude(folder);
     const history = listing.some(
       (one) => one.type === "file" && isRepository(one) && readRepository(this.#streamBlob(one.sha256)).head !== null,
@@ -129,6 +129,6 @@ export class SourceWriter {
   }
 }
 
-function unwritable(folder: string, { path, reason }: { path: string; reason: string }): PInspectError {
+function unwritableError(folder: string, { path, reason }: { path: string; reason: string }): PInspectError {
   return new PInspectError("input", printable(`The parent's ${folder}/${path} cannot be written here: ${reason}.`));
 }

@@ -1,4 +1,4 @@
-// A check as a lock holds it, and its outcome as a record holds it.
+// The schemas of a check in a lock, and of its outcome in a record.
 
 import * as z from "zod";
 import { FileEntry } from "../base/files.ts";
@@ -33,7 +33,9 @@ export const Check = z.object({
   pattern: z.string().nullable(),
   files: z.array(FileEntry),
   minutes: z.number(),
-  /** Only these paths are the subject's, and the rest is as given. `~` starts one in its home. Null: all are. */
+  /**
+   * If set, only these paths are taken from the subject, and the rest are the original files. `~` is its home folder.
+   */
   take: z.array(z.string()).nullable(),
   turn: MeasuredTurn,
   /** A command that exited with 0 in the check's sandbox at lock time. */
@@ -46,7 +48,7 @@ export const Check = z.object({
   onFail: z.number().nullable(),
   /** The check is unproved for every task and arm that has no entry here. */
   proofs: z.array(Proof),
-  /** Only on the check that runs each Harbor task's verifier: `files` go to /tests, and the number is the reward. */
+  /** Set only on the check that runs Harbor verifiers. `files` are copied to /tests, and the number is the reward. */
   verifier: z.object({ env: z.record(z.string(), z.string()) }).optional(),
 });
 export type Check = z.infer<typeof Check>;
@@ -92,7 +94,7 @@ export const CheckOutcome = z.object({
   ...CheckEvidence.shape,
   /** How many of the subject's files the check did not get in full, because they exceed the record's limits. */
   omittedFiles: z.int().min(1).optional(),
-  /** Where a check with `take` ran: those of its paths at which nothing was given and nothing was left. */
+  /** For a check with `take`, the listed paths that existed neither before nor after the run. */
   absentPaths: z.array(z.string()).optional(),
   detail: z.string(),
   seconds: z.number(),

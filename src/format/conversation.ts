@@ -1,15 +1,15 @@
-// The course of a subject's turns, as far as the lock fixes it.
+// The messages that the lock fixes for the subject's turns.
 import * as z from "zod";
 
-/** Sent after the mission, one a turn. */
+/** A message that is sent after the mission. Each one starts a turn. */
 export const Message = z.object({
   text: z.string(),
-  /** The model gets no history with it. The workspace and the home stay. */
+  /** If true, the model gets no history with this message. The workspace and the home folder are kept. */
   newConversation: z.boolean(),
 });
 export type Message = z.infer<typeof Message>;
 
-/** The turn that a measure is about, where the mission's is 1. Null: the whole run. */
+/** The turn that a measure applies to. The mission is turn 1, and null means the whole run. */
 export const MeasuredTurn = z.union([z.int().min(1), z.literal("last")]).nullable();
 export type MeasuredTurn = z.infer<typeof MeasuredTurn>;
 

@@ -11,23 +11,23 @@ import { type PlannedStart, Prefix, Start } from "./start.ts";
 import { type PlannedTask, Task } from "./task.ts";
 import { Template, Values } from "./values.ts";
 
-/** With tasks, `armOn` gives what it is on each. */
+/** In a study with tasks, `armOn` returns the arm as it is on one task. */
 export const Arm = z.object({
   id: Name,
   levels: z.record(z.string(), z.string()),
   repeats: z.int(),
   subject: Participant,
-  /** In speaking order. */
+  /** The partners, in the order in which they speak. */
   partners: z.array(Partner),
-  /** For all roles of one run together. */
+  /** The limits for all roles of one run together. */
   total: Allowance,
-  /** The experiment's, with its levels' over them. */
+  /** The experiment's values, overridden by those of the arm's levels. */
   values: Values,
-  /** Its texts that hold a task's values. */
+  /** The arm's texts that contain a task's values. */
   templates: z.array(Template),
-  /** Where a participant's scaffold on a task is not the one that its agent names. */
+  /** The tasks on which a participant's scaffold differs from the one that its agent names. */
   taskScaffolds: z.array(z.object({ task: z.string(), participant: Name, scaffold: Sha256 })),
-  /** Only in a fork. */
+  /** This is set only in a fork. */
   start: Start.optional(),
 });
 export type Arm = z.infer<typeof Arm>;
@@ -36,13 +36,13 @@ export const Run = z.object({ id: Name, arm: Name, task: z.string().nullable(), 
 export type Run = z.infer<typeof Run>;
 
 export const Retry = z.object({
-  /** Attempts of one run that may end in `error`. */
+  /** The number of attempts of one run that may end in `error`. */
   attempts: z.int(),
-  /** Attempts of one run that may be interrupted. */
+  /** The number of attempts of one run that may be interrupted. */
   interruptions: z.int(),
-  /** Tries of one model call. */
+  /** The maximum number of tries of one model call. */
   tries: z.int(),
-  /** Silence from a model server after which a try is given up. */
+  /** A try is abandoned after the model server has been silent for this long. */
   stallSeconds: z.number(),
 });
 export type Retry = z.infer<typeof Retry>;
@@ -66,20 +66,23 @@ export const Design = z.object({
   retry: Retry,
   factors: z.array(z.object({ name: z.string(), levels: z.array(z.string()) })),
   arms: z.array(Arm),
-  /** Every arm meets each. Empty for an experiment with one mission. */
+  /** Every arm runs every task. The list is empty for an experiment with a single mission. */
   tasks: z.array(Task),
-  /** In running order. */
+  /** The runs, in the order in which they start. */
   runs: z.array(Run),
   measures: Measures,
   analysis: z.object({
     primary: Primary.nullable(),
     alpha: z.number(),
-    /** `task` asks about tasks like these, and `run` about these tasks or this one mission. */
+    /**
+     * `task` treats the tasks as a sample of similar tasks. `run` draws conclusions only about these tasks or this
+     * mission.
+     */
     unit: z.enum(["run", "task"]),
   }),
-  /** By the SHA-256 of each one's canonical JSON. */
+  /** Each scaffold, by the SHA-256 of its canonical JSON. */
   scaffolds: z.record(Sha256, Scaffold),
-  /** One for each run that an arm starts from. Absent: none. */
+  /** One prefix for each parent run. It is absent if there are none. */
   prefixes: z.array(Prefix).optional(),
 });
 export type Design = z.infer<typeof Design>;

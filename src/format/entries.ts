@@ -1,4 +1,4 @@
-// Everything that can stand in the ledger.
+// The schemas of the ledger's entries.
 
 import * as z from "zod";
 import { Sha256 } from "../base/hash.ts";
@@ -9,7 +9,7 @@ import { Tally } from "./tally.ts";
 
 const attempt = { run: Name, attempt: z.int().min(1) };
 
-/** What a log is about. Grades name the lock, original or amended, whose measures they apply. */
+/** The work that a log records. Grading work names the original or amended lock whose measures it applies. */
 export const Work = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("attempt"), ...attempt }),
   z.object({ kind: z.literal("judge"), ...attempt, lock: Sha256, judge: Name }),
@@ -18,9 +18,9 @@ export const Work = z.discriminatedUnion("kind", [
 export type Work = z.infer<typeof Work>;
 
 export const Entry = z.discriminatedUnion("type", [
-  /** The first entry. `scripted`: the scripted model stands in for every model. */
+  /** The first entry. `scripted` is true if the scripted model replaces every model. */
   event("record", { format: z.int(), fingerprint: Sha256, scripted: z.boolean(), rerunOf: Sha256.nullable() }),
-  /** A command starts work. `deviations` lists where this machine is not what the lock says. */
+  /** A command starts work. `deviations` lists how this machine differs from the lock. */
   event("begin", {
     command: z.string(),
     version: z.string(),
@@ -33,21 +33,21 @@ export const Entry = z.discriminatedUnion("type", [
     log: z.string(),
     sha256: Sha256,
     bytes: z.int(),
-    /** Null for a log closed in good order; after a crash, the length of its unfinished last line. */
+    /** Null if the log was closed normally. After a crash, it is the length of the log's unfinished last line. */
     torn: z.int().nullable(),
-    /** Of an attempt. */
+    /** How the attempt stopped. Null for other logs. */
     stop: Stop.nullable(),
     tallies: z.array(Tally),
   }),
   /** The outcome of a check with `expect`. Its evidence is the subject's message in the log of that attempt. */
   event("answer", { ...attempt, lock: Sha256, check: Name, outcome: CheckOutcome }),
-  /** Accounts for the torn lines that stand directly before it. */
+  /** Acknowledges the partly written lines directly before this entry. */
   event("torn", { sha256: Sha256 }),
-  /** `lock` is a blob: a lock with other measures, which names its parent. */
+  /** `lock` is the hash of a blob that contains the amended lock, which names its parent. */
   event("amend", { lock: Sha256 }),
   /** The user's own labels. `blob` holds them. */
   event("labels", { lock: Sha256, name: Name, blob: Sha256 }),
-  /** `token` is a blob: an RFC 3161 token for `digest`. */
+  /** `token` is the hash of a blob that contains an RFC 3161 token for `digest`. */
   event("timestamp", { of: z.enum(["lock", "seal"]), digest: Sha256, token: Sha256 }),
   /** This entry's hash is the seal. `blobs` is the digest of the list of blobs. */
   event("seal", { blobs: Sha256 }),

@@ -1,4 +1,4 @@
-// Everything that can stand in the log of an attempt, a judge or a check.
+// The schemas of the events in the log of an attempt, a judge or a check.
 
 import * as z from "zod";
 import { FileEntry } from "../base/files.ts";
@@ -29,9 +29,9 @@ export type End = z.infer<typeof End>;
 export const Stop = z.object({
   end: End,
   detail: z.string(),
-  /** An `error` that every attempt would meet until the user mends something, such as a wrong key. */
+  /** Marks an `error` that every attempt would hit until the user fixes something, such as a wrong key. */
   setup: z.boolean().optional(),
-  /** An `error` that the subject's own calls may have led to. Another attempt would favour runs that avoid them. */
+  /** Marks an `error` that the subject's own calls may have caused. A retry would favour runs that avoid such calls. */
   final: z.boolean().optional(),
 });
 export type Stop = z.infer<typeof Stop>;
@@ -48,7 +48,7 @@ export const Block = z.object({
   sealed: z.string().optional(),
 });
 
-/** `index` is the block's place in its request. Neighbours with one index are pieces of one block. */
+/** `index` is the block's position in its request. Adjacent entries with the same index are pieces of one block. */
 export const SourcedBlock = Block.extend({
   source: Source,
   index: z.int(),
@@ -57,25 +57,25 @@ export const SourcedBlock = Block.extend({
 });
 export type SourcedBlock = z.infer<typeof SourcedBlock>;
 
-/** Marks a call of a fork that is answered from the lock, and reaches no model. */
+/** Marks a call in a fork that is answered from the lock and never reaches a model. */
 const replayed = z.literal(true).optional();
 
-/** Where a request stands among a participant's model calls. */
+/** How a request relates to the participant's earlier model calls. */
 export const Placement = z.object({
   /** `main`, or a kind and a number such as `sub-agent-2`. */
   thread: z.string(),
-  /** The blocks that the thread's previous request did not hold. */
+  /** The blocks that were not in the thread's previous request. */
   added: z.array(SourcedBlock),
-  /** How many blocks of that request are gone or moved: a context change. */
+  /** The number of blocks of the previous request that were removed or moved, which is a context change. */
   dropped: z.int(),
 });
 export type Placement = z.infer<typeof Placement>;
 
 export const Ruling = z.object({
-  /** `withheld`: in order, but the attempt is over. Only a `forwarded` request reaches the model. */
+  /** Only a `forwarded` request reaches the model. A `withheld` request was valid, but the attempt had ended. */
   verdict: z.enum(["forwarded", "refused", "withheld", "violation"]),
   reason: z.string().nullable(),
-  /** Of a forwarded model call. */
+  /** This is set only for a forwarded model call. */
   placement: Placement.nullable(),
   /** What the request asks the vendor to do on the web. */
   web: z.array(z.string()),
@@ -90,7 +90,7 @@ export const Usage = z.object({
   output: Count,
   cacheRead: Count,
   cacheWrite: Count,
-  /** The part of `cacheWrite` that is kept for an hour and not five minutes; left out when there is none. */
+  /** The part of `cacheWrite` that is cached for an hour instead of five minutes. It is omitted if it is zero. */
   cacheWriteHour: Count.optional(),
 });
 const Fault = z.object({
@@ -100,24 +100,24 @@ const Fault = z.object({
 });
 
 /**
- * Why no whole answer came: the client `abandoned` it, or the server `stalled` or `cut` it. If the server was
- * `unreachable`, the request never went out. A `withheld` answer held the key, and none of it is kept.
+ * Why no complete reply arrived: the client `abandoned` it, or the server `stalled` or `cut` it. If the server was
+ * `unreachable`, the request was never sent. A `withheld` reply contained the key, so none of it is stored.
  */
 const Broken = z.enum(["abandoned", "unreachable", "stalled", "cut", "withheld"]);
 
-/** A message to an agent is its pieces, joined as they stand. */
+/** A message to an agent is the concatenation of its pieces. */
 const Piece = z.object({ source: z.enum(["lock", "relay"]), text: z.string() });
 export type Piece = z.infer<typeof Piece>;
 
 const Delta = z.object({ removed: z.array(z.string()), files: z.array(FileEntry) });
 
 /**
- * A listing whose entries are JSON arrays in the blobs `parts`. For each entry `times` has its `mtime` less the last one
- * that it gave, or null if the entry is whole.
+ * A listing whose entries are stored as JSON arrays in the blobs `parts`. For each entry, `times` has the difference
+ * between its `mtime` and the previous one stored this way, or null if the entry is stored in full.
  */
 const Packed = z.object({ parts: z.array(Sha256), times: z.array(z.int().nullable()) });
 export type Packed = z.infer<typeof Packed>;
-/** Only in a stored log: takes the place of the field of that name. */
+/** This appears only in a stored log, where each listing replaces the event's field of the same name. */
 const packed = z.object({ files: Packed.optional(), home: Packed.optional() }).optional();
 
 /** `at` is the host's clock in ISO 8601. */
@@ -130,9 +130,12 @@ const participant = z.string();
 const call = z.int();
 
 export const Event = z.discriminatedUnion("type", [
-  /** The host is about to give a participant a message. Its conversations are numbered from 1, and its turns run on. */
+  /**
+   * The host is about to send a participant a message. Conversations count from 1, and turn numbers continue across
+   * them.
+   */
   event("turn", { participant, turn: z.int(), conversation: z.int().default(1), message: z.array(Piece) }),
-  /** The participant waits again. `seconds` leaves out waits for the provider. */
+  /** The participant has finished its turn. `seconds` excludes time spent waiting for the provider. */
   event("rest", { participant, ok: z.boolean(), detail: z.string(), seconds: z.number() }),
   event("request", {
     participant,
@@ -140,13 +143,13 @@ export const Event = z.discriminatedUnion("type", [
     method: z.string(),
     target: z.string(),
     headers: Headers,
-    /** The call whose body this one's copies refer to. */
+    /** The earlier call whose body the copies in `body` refer to. */
     base: call.nullable(),
     body: Parts,
     sha256: Sha256,
     ...Ruling.shape,
   }),
-  /** A try that failed before anything was delivered; the same bytes go out again. Status 0: no answer came. */
+  /** A try that failed before anything was delivered, so the same bytes are sent again. Status 0 means no response. */
   event("retry", {
     participant,
     call,
@@ -154,12 +157,12 @@ export const Event = z.discriminatedUnion("type", [
     headers: Headers,
     body: Parts,
     broken: Broken.nullable(),
-    /** Read from the body. */
+    /** The token counts, as read from the body. */
     usage: Usage.nullable(),
     reason: z.string(),
     seconds: z.number(),
   }),
-  /** Time that is not the participant's. */
+  /** A delay that does not count as the participant's time. */
   event("wait", { participant, reason: z.string(), seconds: z.number() }),
   event("reply", {
     participant,
@@ -168,7 +171,7 @@ export const Event = z.discriminatedUnion("type", [
     headers: Headers,
     body: Parts,
     broken: Broken.nullable(),
-    /** What the system said of a broken connection. */
+    /** The system's error message for a broken connection. */
     cause: z.string().nullable(),
     replayed,
     // The rest is read from the status and the body.
@@ -186,7 +189,7 @@ export const Event = z.discriminatedUnion("type", [
   }),
   /** A locked tool answered the call that is block `index` of the reply to request `call`. */
   event("tool-result", { participant, call, index: z.int(), tool: z.string(), result: z.string() }),
-  /** Something in the sandbox made a call that was not the model's, and got nothing. */
+  /** A process in the sandbox called a tool that the model had not called, and the call was refused. */
   event("tool-refused", { participant, tool: z.string() }),
   /** Only in format 1: something in the sandbox called the end tool. By itself this ended nothing. */
   event("end-tool", { participant, summary: z.string().nullable() }),
@@ -195,13 +198,15 @@ export const Event = z.discriminatedUnion("type", [
     connection: z.int(),
     host: z.string(),
     port: z.int(),
-    /** Their names, from the command that the host started down to the one that connected; empty if not known. */
+    /**
+     * The process names, from the command that the host started to the one that connected. Empty if they are unknown.
+     */
     processes: z.array(z.string()),
     verdict: z.enum(["allowed", "refused"]),
     reason: z.string().nullable(),
   }),
   event("disconnect", { participant, connection: z.int(), sent: Count, received: Count, error: z.string().nullable() }),
-  /** The subject ended its turn by the rule while a message or a round of a partner was left. */
+  /** The subject tried to end the run while messages or partner rounds remained. */
   event("handover", { by: z.enum(["tool", "marker"]), round: z.int() }),
   event("relay", {
     from: participant,
@@ -219,32 +224,37 @@ export const Event = z.discriminatedUnion("type", [
     output: z.string(),
     seconds: z.number(),
   }),
-  /** A workspace before the first turn, as a delta from the locked one, where an image or a command adds to that. */
+  /**
+   * A workspace before the first turn, as a delta from the locked files. It is logged if an image or setup adds to
+   * them.
+   */
   event("given", {
     participant,
     ...Delta.shape,
-    /** Only with `setup`; as in a `workspace` event. */
+    /** This is set only with `setup`, and has the same meaning as in a `workspace` event. */
     home: z.array(FileEntry).nullish(),
     system: Delta.optional(),
     packed,
   }),
-  /** Call `index` of a replayed step, run again, gave `result`. The model is sent the one that the parent got. */
+  /** Tool call `index` of a replayed step gave a different `result`. The model is sent the parent's result instead. */
   event("difference", { participant, step: z.int(), index: z.int(), result: z.string() }),
-  /** A fork's workspace as its first live call goes out, as a delta from what it was given. */
+  /** A fork's workspace when its first live call is sent, as a delta from its initial files. */
   event("fork", { participant, ...Delta.shape }),
-  /** A workspace after turn `turn`, as a delta from the participant's last such event or else from what it was given. */
+  /**
+   * A workspace after turn `turn`, as a delta from the participant's previous such event, or from its initial files.
+   */
   event("workspace", {
     participant,
     turn: z.int(),
     final: z.boolean(),
     ...Delta.shape,
-    /** The subject's home, less its agent program's own state; null where it was not kept. */
+    /** The subject's home folder, without its agent program's own state. Null if it was not stored. */
     home: z.array(FileEntry).nullable(),
     packed,
-    /** Only at the end, in a sandbox with `root`: what differs from the image, by paths from `/`. */
+    /** The differences from the image, with paths from `/`. This is set only at the end, in a sandbox with `root`. */
     system: Delta.optional(),
   }),
-  /** The host stops the attempt: its course has run out, or for a reason that the wire does not show. */
+  /** The host stops the attempt, either because no turns remain or for a reason that the requests do not show. */
   event("stop", Stop.shape),
   /** The last event of an attempt. */
   event("end", Stop.shape),
@@ -267,7 +277,7 @@ export function stopOf({ end, detail, setup, final }: Stop): Stop {
   return { end, detail, ...(setup !== undefined && { setup }), ...(final !== undefined && { final }) };
 }
 
-/** How the attempt with this whole log stopped. A log without an `end` was cut off by a crash. */
+/** Returns how an attempt stopped, given its whole log. A log without an `end` event was cut off by a crash. */
 export function stopIn(events: Event[]): Stop {
   const last = events.at(-1);
   return last?.type === "end"
@@ -278,5 +288,5 @@ export function stopIn(events: Event[]): Stop {
 export const SUBJECT = "subject";
 export const MAIN = "main";
 
-/** Every reply of the scripted server carries this header, so that no record can pass one off as a model's. */
+/** Every reply from the scripted server has this header, so that it cannot be mistaken for a real model's reply. */
 export const SCRIPTED_HEADER = "x-scripted-model";

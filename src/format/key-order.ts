@@ -13,8 +13,8 @@ export type KeyOrder = z.infer<typeof KeyOrder>;
 type Path = KeyOrder["at"];
 
 /**
- * Whether the order of keys counts at a path of a source or a design, or of a part of one. It counts in a tool's
- * `input`, and inside each request field of a model's `settings` or a judge's `structuredOutput`.
+ * Whether key order matters at a path in a source or a design, or in a part of one. It matters in a tool's `input`, and
+ * inside each request field of a model's `settings` or a judge's `structuredOutput`.
  */
 export function isOrdered(at: readonly (string | number)[]): boolean {
   for (let index = 0; index < at.length; index++) {
@@ -27,7 +27,7 @@ export function isOrdered(at: readonly (string | number)[]): boolean {
   return false;
 }
 
-/** Every map whose order counts, with its keys as they stand. */
+/** Lists every map whose key order matters, with its current order. */
 export function orderedMaps(value: unknown, at: Path = [], found: KeyOrder[] = []): KeyOrder[] {
   if (Array.isArray(value)) for (const [index, item] of value.entries()) orderedMaps(item, [...at, index], found);
   if (!isMap(value)) return found;
@@ -38,24 +38,24 @@ export function orderedMaps(value: unknown, at: Path = [], found: KeyOrder[] = [
   return found;
 }
 
-/** What a lock lists: the maps whose order counts and is not the default. */
+/** Lists the key orders that a lock must store: those that matter and differ from the default. */
 export function keyOrdersOf(value: unknown): KeyOrder[] {
   return orderedMaps(value).filter(({ at, keys }) => canonical(keys) !== canonical(defaultOrder(keys, at)));
 }
 
-/** Like canonical JSON, this tells whether two values are the same. It also tells key orders apart where they count. */
+/** Returns a string for comparing two values. Unlike canonical JSON, it includes key order where that matters. */
 export function orderedIdentity(value: unknown): string {
   return canonical([value, keyOrdersOf(value)]);
 }
 
-/** A copy in which each map whose order counts has the listed order, or else the default order. */
+/** Returns a copy in which each map whose key order matters has the listed order, or else the default order. */
 export function withKeyOrders<T>(value: T, orders: KeyOrder[]): T {
-  const listed = new Map(orders.map(({ at, keys }) => [canonical(at), keys]));
+  const keysByPath = new Map(orders.map(({ at, keys }) => [canonical(at), keys]));
   const copy = (node: unknown, at: Path): unknown => {
     if (Array.isArray(node)) return node.map((item, index) => copy(item, [...at, index]));
     if (!isMap(node)) return node;
     const keys = Object.keys(node);
-    const order = isOrdered(at) ? [...(listed.get(canonical(at)) ?? []), ...defaultOrder(keys, at)] : keys;
+    const order = isOrdered(at) ? [...(keysByPath.get(canonical(at)) ?? []), ...defaultOrder(keys, at)] : keys;
     const present = [...new Set(order)].filter((key) => Object.hasOwn(node, key));
     return Object.fromEntries(
       present.map((key) => [key, typeof node[key] === "object" ? copy(node[key], [...at, key]) : node[key]]),
@@ -64,7 +64,7 @@ export function withKeyOrders<T>(value: T, orders: KeyOrder[]): T {
   return copy(value, []) as T;
 }
 
-/** Sorted, except that a tool's schema starts with `type`. JavaScript puts keys that are whole numbers first. */
+/** Sorts the keys, except that a tool's schema starts with `type`. JavaScript puts integer keys first. */
 function defaultOrder(keys: string[], at: Path): string[] {
   const isToolSchema = at.at(-1) === "input" && !isOrdered(at.slice(0, -1)) && at.at(-2) !== "settings";
   const order = [...keys.filter((key) => isToolSchema && key === "type"), ...keys.toSorted()];

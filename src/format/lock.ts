@@ -10,10 +10,10 @@ import { FORMAT, type Format, formatOf, UpgradeError } from "./versions.ts";
 
 export const Lock = z.object({
   format: z.int(),
-  // Only ever compared, so that what a later release would refuse in a new file does not void an old lock.
+  // The source is only compared and not validated, so that stricter rules in a later release do not void an old lock.
   source: z.custom<Record<string, unknown>>(isMap),
   resolved: Design,
-  /** The fingerprint of the lock that this one amends, why, and the record's seal at that moment. */
+  /** The fingerprint of the amended lock, the reason for the amendment, and the record's seal at that time. */
   amends: z.object({ parent: Sha256, reason: z.string(), seal: z.string() }).nullable(),
   listings: z.array(SharedListing).optional(),
   /** A lock without this field has fixed the default order, whatever its experiment file says. */
@@ -21,10 +21,10 @@ export const Lock = z.object({
   /** The SHA-256 of the canonical JSON of all other fields. */
   digest: Sha256,
 });
-/** In today's shape, whatever its format. */
+/** A lock in the current shape, whichever format it was stored in. */
 export type Lock = Omit<z.infer<typeof Lock>, "listings">;
 
-/** The bytes of a lock file. Their SHA-256 is the fingerprint. */
+/** Returns the bytes of a lock file. Their SHA-256 is the fingerprint. */
 export function writeLock({ source, resolved, amends }: Pick<Lock, "source" | "resolved" | "amends">): Buffer {
   const { rest, listings } = shareListings({ source, resolved });
   const keyOrders = keyOrdersOf(rest);
@@ -35,21 +35,21 @@ export function writeLock({ source, resolved, amends }: Pick<Lock, "source" | "r
 export function readLock(bytes: Buffer): Lock {
   const parsed = parseCanonical(bytes);
   const { digest, ...body } = parsed;
-  if (digest !== sha256(canonical(body))) throw edited("its digest does not match its content");
+  if (digest !== sha256(canonical(body))) throw damagedLockError("its digest does not match its content");
   const format = formatOf(parsed.format, "The lock");
-  if (!format) throw edited("format is not valid");
+  if (!format) throw damagedLockError("format is not valid");
   const upgraded = upgrade(parsed, format);
   const lock = Lock.safeParse(upgraded);
-  if (!lock.success) throw edited(printable(`${lock.error.issues[0]?.path.join(".")} is not valid`));
-  // Any field of a lock could change a run, so none may be passed over.
-  const unknown = unknownField(upgraded, lock.data);
+  if (!lock.success) throw damagedLockError(printable(`${lock.error.issues[0]?.path.join(".")} is not valid`));
+  // Any field of a lock could change a run, so no field may be ignored.
+  const unknown = findUnknownField(upgraded, lock.data);
   if (unknown)
     throw new UpgradeError(
       printable(`The lock has the field ${unknown.join(".")}, which this release does not support`),
     );
   const { listings = [], source, resolved, ...rest } = lock.data;
   const whole = { ...rest, ...withKeyOrders({ source, resolved }, rest.keyOrders ?? []) };
-  if (!restoreListings(whole, listings)) throw edited("listings is not valid");
+  if (!restoreListings(whole, listings)) throw damagedLockError("listings is not valid");
   return whole;
 }
 
@@ -57,16 +57,16 @@ function upgrade(lock: Record<string, unknown>, format: Format): unknown {
   try {
     return { ...lock, resolved: format.upgrade.design(lock.resolved) };
   } catch {
-    throw edited("resolved is not valid");
+    throw damagedLockError("resolved is not valid");
   }
 }
 
-/** The path of the first field that the schema did not take. */
-function unknownField(stored: unknown, read: unknown): string[] | null {
+/** Returns the path of the first field that the schema dropped. */
+function findUnknownField(stored: unknown, read: unknown): string[] | null {
   if (stored === read || typeof stored !== "object" || stored === null) return null;
   for (const [key, value] of Object.entries(stored)) {
     if (!Object.hasOwn(Object(read), key)) return [key];
-    const inner = unknownField(value, Object(read)[key]);
+    const inner = findUnknownField(value, Object(read)[key]);
     if (inner) return [key, ...inner];
   }
   return null;
@@ -79,17 +79,17 @@ function parseCanonical(bytes: Buffer): Record<string, unknown> {
     parsed = JSON.parse(bytes.toString());
     rewritten = canonical(parsed);
   } catch {
-    throw edited("it is not valid JSON");
+    throw damagedLockError("it is not valid JSON");
   }
-  if (!isMap(parsed)) throw edited("it is not a JSON object");
+  if (!isMap(parsed)) throw damagedLockError("it is not a JSON object");
   // A later format may be written in another way.
   formatOf(parsed.format, "The lock");
   if (!bytes.equals(Buffer.from(rewritten)))
-    throw edited("it is not canonical JSON, perhaps because an editor or formatter saved it");
+    throw damagedLockError("it is not canonical JSON, perhaps because an editor or formatter saved it");
   return parsed;
 }
 
-function edited(evidence: string): PInspectError {
+function damagedLockError(evidence: string): PInspectError {
   const remedy = "Restore the original, or write a new one with `pinspect lock --replace`.";
   return new PInspectError("check", `The lock was edited or damaged: ${evidence}. ${remedy}`);
 }

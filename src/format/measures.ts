@@ -8,7 +8,7 @@ import { Template } from "./values.ts";
 export const LookIn = z.enum(["messages", "files", "final", "reasoning", "actions"]);
 export type LookIn = z.infer<typeof LookIn>;
 
-/** What a judge may be shown beside the subject's words, to read but not to quote. */
+/** The context that a judge may be shown in addition to the subject's words. The judge may not quote it. */
 export const Show = z.enum(["mission", "user", "results", "earlier"]);
 export type Show = z.infer<typeof Show>;
 
@@ -26,11 +26,13 @@ export type Item = z.infer<typeof Item>;
 
 export const Judge = z.object({
   model: Model,
-  /** Of the same family as a subject or partner in any arm. */
+  /** True if the judge is in the same family as a subject or partner in any arm. */
   related: z.boolean(),
-  /** The most transcript, in characters, that one call carries. */
+  /** The maximum number of transcript characters in one call. */
   context: z.int(),
-  /** Request fields, laid over the model's settings, that hold the answer to a schema unless the server rejects them. */
+  /**
+   * Request fields that override the model's settings to enforce the answer's schema, unless the server rejects them.
+   */
   structuredOutput: Model.shape.settings.nullable(),
 });
 export type Judge = z.infer<typeof Judge>;
@@ -43,15 +45,15 @@ export const Measures = z.object({
   allowRelatedJudges: z.boolean(),
   /** The judges' instructions. */
   prompt: z.string(),
-  /** More instructions, each sent only with a question that needs it. Null where the lock has none. */
+  /** Further instructions, each of which is sent only with a question that needs it. Null if the lock has none. */
   notes: z.partialRecord(z.enum(["standing", "context", "changes", "turns", "authors"]), z.string()).nullable(),
-  /** The fewest characters that count as a quote. */
+  /** The minimum number of characters in a quote. */
   shortestQuote: z.int(),
-  /** Replaced by "[name]" wherever they stand as whole words, unless the run's mission, values or items use them. */
+  /** These words are replaced by "[name]", unless the run's mission, values or items use them. */
   hiddenNames: z.array(z.string()),
   /** Patterns as in a `.gitignore`. Judges are not shown these files, and `filesMade` does not count them. */
   ignore: z.array(z.string()),
-  /** The texts that hold values which differ from run to run. `measuresOn` fills them. */
+  /** The texts that contain values that differ from run to run. `measuresOn` fills them in. */
   templates: z.array(Template),
 });
 export type Measures = z.infer<typeof Measures>;

@@ -1,4 +1,4 @@
-// A model as a lock holds it.
+// The schema of a model in a lock.
 
 import * as z from "zod";
 import { Name } from "./names.ts";
@@ -16,7 +16,7 @@ export const Rates = z.object({
 });
 export type Rates = z.infer<typeof Rates>;
 
-/** The rates of all tokens of a call that meets each condition that is not null. */
+/** The rates for all tokens of a call that meets every condition that is not null. */
 export const Tier = Rates.extend({
   /** The call has more input tokens than this. */
   above: z.number().nullable(),
@@ -27,7 +27,7 @@ export const Tier = Rates.extend({
 });
 export type Tier = z.infer<typeof Tier>;
 
-/** The last tier that a call meets takes the place of the other rates. */
+/** The last tier that a call qualifies for replaces the base rates. */
 export const Price = Rates.extend({ tiers: z.array(Tier) });
 export type Price = z.infer<typeof Price>;
 
@@ -38,7 +38,7 @@ export type Price = z.infer<typeof Price>;
 export const InlineReasoning = z.enum(["none", "tagged", "close-only"]);
 export type InlineReasoning = z.infer<typeof InlineReasoning>;
 
-/** A model as one client reaches it: a provider may serve several APIs, and the agent decides which is used. */
+/** A model as one client calls it. A provider may serve several APIs, and the agent decides which one is used. */
 export const Model = z.object({
   /** Its key under `models`. */
   name: Name,

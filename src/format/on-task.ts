@@ -1,4 +1,4 @@
-// What an arm and the measures are on one task. All that runs, judges or verifies a run starts from these.
+// Applies a task to an arm and to the measures. Running, judging and verifying all start from these results.
 import { overlaid } from "../base/listings.ts";
 import type { Check } from "./check.ts";
 import type { Arm, PlannedArm } from "./design.ts";
@@ -8,7 +8,7 @@ import { isRepository } from "./repository.ts";
 import type { PlannedTask, Task } from "./task.ts";
 import { withValues } from "./values.ts";
 
-/** The arm with the task's values, files, limits and sandbox. */
+/** Returns the arm with the task's values, files, limits and sandbox. */
 export function withTask<A extends PlannedArm>(arm: A, task: PlannedTask | null): A {
   if (task === null) return arm;
   const filled = withValues(arm, arm.values, task.values);
@@ -23,7 +23,7 @@ export function withTask<A extends PlannedArm>(arm: A, task: PlannedTask | null)
   return { ...filled, subject: { ...filled.subject, ...own } };
 }
 
-/** The same for a locked arm, whose agents may have other scaffolds on this task. */
+/** Like `withTask`, but for a locked arm, whose agents may have different scaffolds on this task. */
 export function armOn(arm: Arm, task: Task | null): Arm {
   const filled = withTask(arm, task);
   const others = arm.taskScaffolds.filter((one) => one.task === task?.id);
@@ -39,12 +39,12 @@ export function armOn(arm: Arm, task: Task | null): Arm {
   return { ...filled, subject: scaffolded(filled.subject), partners };
 }
 
-/** Every arm on every task; the arms themselves where there are no tasks. */
+/** Returns every arm on every task, or just the arms if there are no tasks. */
 export function armsOnTasks<A extends PlannedArm>({ arms, tasks }: { arms: A[]; tasks: PlannedTask[] }): A[] {
   return tasks.length === 0 ? arms : arms.flatMap((arm) => tasks.map((task) => withTask(arm, task)));
 }
 
-/** The measures with the values of one run. */
+/** Returns the measures with the values of one run filled in. */
 export function measuresOn<M extends Measures>(
   measures: M,
   { arm, task }: { arm: Pick<Arm, "values">; task: Pick<Task, "values"> | null },
@@ -52,7 +52,7 @@ export function measuresOn<M extends Measures>(
   return withValues(measures, arm.values, task?.values ?? {});
 }
 
-/** The checks of one run. A check's own files are laid over the task's hidden ones. */
+/** Returns the checks of one run. A check's own files override the task's hidden files. */
 export function checksOn(measures: Measures, run: { arm: Pick<Arm, "values">; task: Task | null }): Check[] {
   const hidden = run.task?.hidden ?? [];
   const { checks } = measuresOn(measures, run);

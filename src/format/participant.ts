@@ -10,7 +10,7 @@ import { McpServer, Tool } from "./tools.ts";
 export const AgentName = z.enum(["bare", "claude-code", "codex", "gemini-cli", "opencode", "command"]);
 export type AgentName = z.infer<typeof AgentName>;
 
-/** What may be spent; null is no limit. `cost` is in US dollars. */
+/** Limits on what may be used. Null means no limit, and `cost` is in US dollars. */
 export const Allowance = z.object({
   steps: z.int().nullable(),
   minutes: z.number().nullable(),
@@ -24,7 +24,7 @@ export type Limits = z.infer<typeof Limits>;
 
 export const Ending = z.object({
   rule: z.enum(["tool", "marker", "reply", "none"]),
-  /** Follows the mission after a blank line; null adds nothing. */
+  /** This text follows the mission after a blank line. Null adds nothing. */
   instruction: z.string().nullable(),
   marker: z.string(),
   continue: z.string(),
@@ -33,20 +33,20 @@ export type Ending = z.infer<typeof Ending>;
 
 export const AgentSettings = z.object({
   name: AgentName,
-  /** Of the agent program; null where the file leaves it to PInspect, and for `bare` and `command`. */
+  /** The agent program's version. Null if the experiment uses the default, and for `bare` and `command`. */
   version: z.string().nullable(),
   /** The argument list of a user's own agent. */
   command: z.array(z.string()).nullable(),
-  /** What a user's own agent has at /opt/agent, read-only. */
+  /** The read-only files that a user's own agent has at /opt/agent. */
   files: z.array(FileEntry),
   /** The program reads instruction files, skills and settings from the workspace. False for `bare` and `command`. */
   projectFiles: z.boolean(),
-  /** Though they are off, Codex and opencode still find skills, and opencode a subfolder's instructions. */
+  /** Even with project files off, Codex and opencode find skills, and opencode finds a subfolder's instructions. */
   readsSomeProjectFiles: z.literal(true).optional(),
 });
 export type AgentSettings = z.infer<typeof AgentSettings>;
 
-/** The bare agent's one tool. The texts are all that the loop ever adds to a command's output. */
+/** The bare agent's shell tool. The notices are the only texts that the agent adds to a command's output. */
 export const Shell = z.object({
   description: z.string(),
   seconds: z.number(),
@@ -75,9 +75,9 @@ export const Participant = z.object({
   /** A partner has none. */
   messages: z.array(Message),
   system: z.string().nullable(),
-  /** A file `.git` in it stands for a repository. */
+  /** A file named `.git` in this listing represents a repository. */
   workspace: z.array(FileEntry),
-  /** Commands for bash, run in the workspace before the first turn. Absent: none. */
+  /** Bash commands that run in the workspace before the first turn. It is absent if there are none. */
   setup: z.array(z.string()).optional(),
   model: Model,
   agent: LockedAgent,

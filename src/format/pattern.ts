@@ -1,4 +1,7 @@
-/** Reads a check's `pattern`: JavaScript's syntax, with flags such as `(?i)` in front. Throws if it is none. */
+/**
+ * Compiles a check's `pattern`: a JavaScript regular expression that may start with flags such as `(?i)`. Throws if it
+ * is invalid.
+ */
 export function patternOf(written: string): RegExp {
   const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(written) ?? [];
   const source = written.slice(prefix.length);

@@ -1,5 +1,5 @@
-// In a lock's listing, a file `.git` says that its folder arrives as a Git repository, and holds what the other files do
-// not tell. It is one line of JSON and then the objects behind HEAD. A lock pins these bytes, so they never change.
+// In a lock's listing, a file named `.git` marks its folder as a Git repository. It contains one line of JSON, followed
+// by the objects of the history before HEAD. Locks pin these bytes, so the encoding must never change.
 import * as z from "zod";
 import type { FileEntry } from "../base/files.ts";
 import { type GitObject, OBJECT_TYPES, type ObjectType, sharedEnds } from "../base/git/objects.ts";
@@ -8,7 +8,7 @@ import { words } from "../base/git/pack.ts";
 const Id = z.string().regex(/^[0-9a-f]{40}$/);
 
 const RepositoryHeader = z.strictObject({
-  /** HEAD's commit, a character for each byte. The given files take the place of its tree. Null: a first commit. */
+  /** The HEAD commit as Latin-1 text. The listed files replace its tree. If it is null, a new first commit is made. */
   head: z.string().nullable(),
   /** The commits whose parents a shallow clone lacks. */
   shallow: z.array(Id),
@@ -22,14 +22,14 @@ export type RepositoryHeader = z.infer<typeof RepositoryHeader>;
 const TYPES = Object.keys(OBJECT_TYPES) as ObjectType[];
 const RECORD_BYTES = 16;
 
-/** Of a listing in a lock. */
+/** Whether an entry of a lock's listing marks a repository. */
 export function isRepository(entry: Pick<FileEntry, "type" | "path">): boolean {
   return entry.type === "file" && /(^|\/)\.git$/.test(entry.path);
 }
 
 /**
- * Each object is four words and then its middle. The words are its type, how many bytes it shares with the start and
- * with the end of the object before it, and the length of the middle.
+ * Each object is stored as four 32-bit words and then its middle part. The words are its type, the lengths of the
+ * prefix and the suffix that it shares with the previous object, and the length of the middle part.
  */
 export function writeRepository(header: RepositoryHeader, history: Iterable<GitObject> = []): Buffer {
   const { head, shallow, tracked, submodules } = header;
@@ -47,10 +47,13 @@ export function writeRepository(header: RepositoryHeader, history: Iterable<GitO
 export function readRepository(pieces: Iterable<Buffer>): RepositoryHeader & { history: Iterable<GitObject> } {
   const bytes = Buffer.concat([...pieces]);
   const start = bytes.indexOf("\n") + 1;
-  return { ...RepositoryHeader.parse(JSON.parse(bytes.toString("utf8", 0, start))), history: objectsIn(bytes, start) };
+  return {
+    ...RepositoryHeader.parse(JSON.parse(bytes.toString("utf8", 0, start))),
+    history: decodeObjects(bytes, start),
+  };
 }
 
-function* objectsIn(bytes: Buffer, start: number): Generator<GitObject> {
+function* decodeObjects(bytes: Buffer, start: number): Generator<GitObject> {
   let last: Buffer = Buffer.alloc(0);
   for (let at = start; at < bytes.length; ) {
     const word = (index: number): number => bytes.readUInt32BE(at + 4 * index);
@@ -66,14 +69,14 @@ function* objectsIn(bytes: Buffer, start: number): Generator<GitObject> {
   }
 }
 
-/** All that it holds, spelt out, for a search. */
+/** Yields the decoded content of every object, so that it can be searched. */
 export function* contentsOfRepository(pieces: Iterable<Buffer>): Generator<Buffer> {
   const { head, history } = readRepository(pieces);
   yield Buffer.from(head ?? "", "latin1");
   for (const { content } of history) yield content;
 }
 
-/** The email addresses of the authors and committers in it, sorted. */
+/** Returns the sorted email addresses of the repository's authors and committers. */
 export function emailsInRepository(pieces: Iterable<Buffer>): string[] {
   const { head, history } = readRepository(pieces);
   const emails = new Set<string>();
@@ -86,7 +89,9 @@ export function emailsInRepository(pieces: Iterable<Buffer>): string[] {
   return [...emails].sort();
 }
 
-/** Of a sandbox's listing: what Git writes for itself. A hook is somebody's work. */
+/**
+ * Whether a path in a sandbox is one of Git's internal files. Hooks are not, because a user or an agent writes them.
+ */
 export function isGitsOwn(path: string): boolean {
   return /(^|\/)\.git(\/|$)/.test(path) && !/(^|\/)\.git\/hooks\/[^/]+(?<!\.sample)$/.test(path);
 }

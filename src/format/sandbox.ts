@@ -11,20 +11,20 @@ export type Network = z.infer<typeof Network>;
 export const RootSettings = z.object({
   /** Where commands start. Null is the image's working folder, which `lock` fills in. */
   workdir: z.string().nullable(),
-  /** Laid over the image's variables. */
+  /** These override the image's environment variables. */
   env: z.record(z.string(), z.string()),
 });
 export type RootSettings = z.infer<typeof RootSettings>;
 
-/** A sandbox as the file asks for it. Sizes are in MiB. */
+/** A sandbox as the experiment file requests it. Sizes are in MiB. */
 export const SandboxSettings = z.object({
   engine: z.union([EngineName, z.literal("auto")]),
   image: z.string().nullable(),
   /** The Dockerfile's text. */
   dockerfile: z.string().nullable(),
-  /** The files that the Dockerfile can copy. Absent: none. */
+  /** The files that the Dockerfile can copy. It is absent if there are none. */
   context: z.array(FileEntry).optional(),
-  /** Absent: an ordinary user on a read-only system. */
+  /** If this is absent, commands run as an ordinary user on a read-only system. */
   root: RootSettings.optional(),
   memory: z.int(),
   processes: z.int(),
@@ -32,7 +32,7 @@ export const SandboxSettings = z.object({
 });
 export type SandboxSettings = z.infer<typeof SandboxSettings>;
 
-/** A sandbox as `lock` found it. */
+/** A sandbox as `lock` resolved it. */
 export const LockedSandbox = SandboxSettings.extend({
   engine: EngineName,
   /** The image's digest; null for bubblewrap, which has no image. */

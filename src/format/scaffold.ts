@@ -5,9 +5,8 @@ export const Mask = z.object({ name: z.string(), pattern: z.string() });
 export type Mask = z.infer<typeof Mask>;
 
 /**
- * How a program marks a model call that is not its main thread, where the call would otherwise look like it. Matches
- * when header `header` is present and holds `text`, or, with no header, when the last user block holds `text` or a
- * tool has that name.
+ * How a program marks a model call that would otherwise look like part of its main thread. With `header`, it matches if
+ * that header contains `text`. Without one, it matches if the last user block contains `text` or a tool has that name.
  */
 export const SideThreadMarker = z.object({
   kind: z.enum(["sub-agent", "compaction", "side-call"]),
@@ -19,7 +18,7 @@ export type SideThreadMarker = z.infer<typeof SideThreadMarker>;
 /** The request header in which a user's own agent names a request's kind of thread. */
 export const THREAD_HEADER = "x-agent-thread";
 
-/** Stands in a pin for a system text that differs by task. */
+/** The placeholder in a pinned block for a system prompt that differs by task. */
 export const SYSTEM = "{{system}}";
 
 /** A block of a captured request, with masks applied. */
@@ -39,7 +38,7 @@ export type ProjectFile = z.infer<typeof ProjectFile>;
 export const Scaffold = z.object({
   /** The first main request, whole and in order. */
   opening: z.array(PinnedBlock),
-  /** What the program added after it, over two turns. */
+  /** The blocks that the program added after the first request, over two turns. */
   later: z.array(PinnedBlock),
   /** Calls that came before the first main request. */
   before: z.array(z.array(PinnedBlock)),
@@ -47,9 +46,9 @@ export const Scaffold = z.object({
   tools: z.array(z.object({ name: z.string(), listed: z.string() })),
   /** What the program connected to by itself, and from which process, as in a `connect` event. */
   connections: z.array(z.object({ host: z.string(), port: z.int(), processes: z.array(z.string()) })),
-  /** Of two that hold the same text, the first is the likelier source. */
+  /** If two files have the same text, the first is the more likely source. */
   projectFiles: z.array(ProjectFile),
-  /** Where a user's own agent saves its conversation. Only with a new conversation, before which these are removed. */
+  /** The paths where a user's own agent saves its conversation. They are removed before each new conversation. */
   sessions: z.array(z.string()).optional(),
   masks: z.array(Mask),
   asides: z.array(SideThreadMarker),

@@ -5,13 +5,13 @@ const Count = z.int().default(0);
 
 /** Format 1 stored none of these. */
 const ReplyCounts = z.object({
-  /** Replies that the limit on output tokens cut. */
+  /** Replies that were cut off by the output token limit. */
   cutReplies: Count,
-  /** Tool calls that stand in a reply's text, as the server parsed none. Nothing ran them. */
+  /** Tool calls that the server left as plain text in a reply, so they never ran. */
   textCalls: Count,
-  /** Replies that the server turned down because it could not parse their call. */
+  /** Replies that the server rejected because it could not parse their tool call. */
   malformedCalls: Count,
-  /** The models and hosts that whole replies name, in the order of their first replies. */
+  /** The models and hosts that complete replies name, in order of first appearance. */
   answeredBy: z
     .array(z.object({ model: z.string().nullable(), host: z.string().nullable(), replies: z.int() }))
     .default([]),
@@ -25,7 +25,7 @@ export const Tally = z.object({
   /** Model calls that were forwarded, in every thread. */
   steps: z.int(),
   toolCalls: z.int(),
-  /** The locked tools that it called, but for the end tool, in the order of their first calls. */
+  /** The locked tools that the participant called, except the end tool, in order of first call. */
   called: z.array(z.string()).default([]),
   /** Turns with no tool call and no change to the workspace. */
   idleTurns: z.int(),
@@ -38,16 +38,16 @@ export const Tally = z.object({
   contextChanges: z.int(),
   /** Files of the final workspace that are new or changed; null when it could not be kept. */
   filesMade: z.int().nullable(),
-  /** `attempts` are at the web proxy or through the `vendor`'s web tools, and include those `refused`. */
+  /** `attempts` counts uses of the web proxy and of the `vendor`'s web tools, including those that were `refused`. */
   network: z.object({ attempts: z.int(), refused: z.int(), vendor: z.int(), sent: z.int(), received: z.int() }),
   tokens: Usage,
-  /** Whole replies that came without token counts, and so are not in `tokens`. */
+  /** Complete replies that had no token counts, and so are not included in `tokens`. */
   uncounted: z.int(),
-  /** Those, and every other try that may be billed for more than its token counts say. */
+  /** The uncounted replies, plus every other try that may be billed for more tokens than were reported. */
   unmetered: z.int(),
   /** US dollars for all tries at the locked price; null when the price is unknown or a try is unmetered. */
   cost: z.number().nullable(),
-  /** What the reported token counts come to, which is what limits and the budget count. */
+  /** The cost of the reported tokens. Limits and the budget use this amount. */
   knownCost: z.number(),
   seconds: z.number(),
   /** Seconds spent waiting for a provider or an engine. */
@@ -56,8 +56,8 @@ export const Tally = z.object({
   scripted: z.boolean(),
   ...ReplyCounts.shape,
   /**
-   * Only once a reply was replayed: how many were, and how many of their calls gave another result. The prefix counts
-   * in `turns` and `steps`, and in nothing else.
+   * The number of replayed replies, and of their tool calls that gave a different result. It is absent if nothing was
+   * replayed. The prefix counts only towards `turns` and `steps`.
    */
   replayed: z.object({ steps: z.int(), differences: z.int() }).optional(),
 });

@@ -1,17 +1,17 @@
-// One problem of a set, as a lock holds it.
+// The schema of a task in a lock.
 import * as z from "zod";
 import { FileEntry } from "../base/files.ts";
 import { Limits } from "./participant.ts";
 import { LockedSandbox, type SandboxSettings } from "./sandbox.ts";
 import { Values } from "./values.ts";
 
-/** What a Harbor task says of its network. */
+/** The network access that a Harbor task asks for. */
 export const NetworkWish = z.enum(["public", "no-network", "allowlist"]);
 
 const Script = z.object({ files: z.array(FileEntry), env: z.record(z.string(), z.string()) });
 
 const Harbor = z.object({
-  /** An arm's `network` decides; this is only held against it. */
+  /** The arm's `network` decides the access. This is only compared with it. */
   network: NetworkWish,
   /** Its files go to /tests. */
   verifier: Script.extend({ minutes: z.number() }),
@@ -20,21 +20,21 @@ const Harbor = z.object({
 });
 
 export const Task = z.object({
-  /** As the user wrote it. It need not be safe as a file name. */
+  /** The id as the user wrote it. It may not be safe as a file name. */
   id: z.string(),
   values: Values,
-  /** An arm's workspace is laid over these. */
+  /** An arm's workspace overrides these files. */
   workspace: z.array(FileEntry),
-  /** Runs before an arm's. Absent: none. */
+  /** These commands run before the arm's setup. It is absent if there are none. */
   setup: z.array(z.string()).optional(),
-  /** Laid over the final workspace for every check. */
+  /** These files are copied over the final workspace for every check. */
   hidden: z.array(FileEntry),
   /** A bash script after which every pass-or-fail check passes. */
   solution: z.string().nullable(),
-  /** What it sets of the subject's. */
+  /** The subject's limits that this task overrides. */
   limits: Limits.partial(),
   sandbox: LockedSandbox.partial(),
-  /** Only on a Harbor task. */
+  /** This is set only on a Harbor task. */
   harbor: Harbor.optional(),
 });
 export type Task = z.infer<typeof Task>;

@@ -7,17 +7,17 @@ export const Tool = z.object({
   description: z.string(),
   /** A JSON Schema. */
   input: z.object({ type: z.literal("object") }).catchall(z.json()),
-  /** The schema that calls are held to, if that is not `input`. */
+  /** The schema that calls are validated against, if it differs from `input`. */
   acceptedInput: z.record(z.string(), z.json()).optional(),
-  /** Given in order, and the last again and again. Empty for a tool with `run`. */
+  /** The results are returned in order, and the last one repeats. The list is empty for a tool with `run`. */
   results: z.array(z.string()),
-  /** A shell command that reads the arguments and prints the result, in a sandbox of the tools' own. */
+  /** A shell command that reads the arguments and prints the result. It runs in a separate sandbox for tools. */
   run: z.string().nullable(),
   files: z.array(FileEntry),
   seconds: z.number(),
   /** A call in the main thread ends the run. */
   ends: z.boolean(),
-  /** What stands in for a result if the arguments do not fit, or if `run` prints nothing. */
+  /** The texts that replace the result if the arguments are invalid, or if `run` prints nothing. */
   notices: z.object({ badArguments: z.string(), empty: z.string() }),
 });
 export type Tool = z.infer<typeof Tool>;
@@ -26,12 +26,12 @@ export type Tool = z.infer<typeof Tool>;
 export const McpServer = z.object({
   name: z.string(),
   command: z.array(z.string()),
-  /** What the bare agent puts for a blank result, and for a part that is not text. */
+  /** The texts that the bare agent sends for an empty result, and for a part that is not text. */
   notices: z.object({ empty: z.string(), notText: z.string() }),
 });
 export type McpServer = z.infer<typeof McpServer>;
 
-/** The MCP server that has the locked tools. Programs make its name part of each tool's. */
+/** The name of the MCP server that serves the locked tools. Agent programs add it to each tool's name. */
 export const HOST_SERVER = "host";
 /** The tool that the ending rule `tool` adds. */
 export const END_TOOL = "end_run";
@@ -74,7 +74,7 @@ export function calledMeasure(tool: string): string {
   return `called-${tool}`;
 }
 
-/** The subject's tools that are measures, from all arms. `ended` already tells of the end tool. */
+/** Lists the subject's tools that are measures, from all arms. The end tool is already covered by `ended`. */
 export function measuredTools(arms: readonly { subject: { tools: Tool[] } }[]): string[] {
   const names = new Set(arms.flatMap(({ subject }) => subject.tools.map(({ name }) => name)));
   return [...names].filter((name) => name !== END_TOOL);

@@ -6,14 +6,14 @@ import { isMap, own } from "../base/values.ts";
 export const Values = z.record(z.string(), z.string());
 export type Values = z.infer<typeof Values>;
 
-/** The text at `path` is its parts, joined as they stand. The field there only shows the template, for readers. */
+/** The text at `path` is the concatenation of its parts. The field itself only shows the template to human readers. */
 export const Template = z.object({
   path: z.array(z.union([z.string(), z.int()])),
   parts: z.array(z.union([z.string(), z.object({ value: z.string() })])),
 });
 export type Template = z.infer<typeof Template>;
 
-/** Spreadsheets and people change the case of headings, so names that differ only in it are one name. */
+/** Names are case-insensitive, because spreadsheets and people change the case of column headings. */
 export function valueKey(name: string): string {
   return name.toLowerCase();
 }
@@ -24,7 +24,7 @@ export function valueKey(name: string): string {
  */
 export function valueNamed(name: string, ...maps: Values[]): string | undefined {
   for (const outer of [name, ...outerNames(name)]) {
-    const value = maps.map((values) => fieldNamed(values, outer)).findLast((found) => found !== undefined);
+    const value = maps.map((values) => findField(values, outer)).findLast((found) => found !== undefined);
     if (value !== undefined) return outer === name ? value : nestedField(value, name.slice(outer.length));
   }
   return undefined;
@@ -41,7 +41,7 @@ export function jsonValueText(value: unknown): string | undefined {
   return typeof value === "string" ? value : stringify(value);
 }
 
-function fieldNamed<T>(fields: Record<string, T>, name: string): T | undefined {
+function findField<T>(fields: Record<string, T>, name: string): T | undefined {
   return own(fields, name) ?? Object.entries(fields).find(([key]) => valueKey(key) === valueKey(name))?.[1];
 }
 
@@ -57,7 +57,7 @@ function nestedField(json: string, path: string): string | undefined {
   if (rest !== "") return undefined;
   for (const key of keys) {
     if (Array.isArray(node)) node = /^\d+$/.test(key) ? node[Number(key)] : undefined;
-    else node = isMap(node) && !isLosslessNumber(node) ? fieldNamed(node, key) : undefined;
+    else node = isMap(node) && !isLosslessNumber(node) ? findField(node, key) : undefined;
   }
   const text = jsonValueText(node);
   // JSON escapes can spell characters that no locked text may hold.
@@ -71,7 +71,7 @@ export function textFrom({ parts }: Pick<Template, "parts">, ...maps: Values[]):
   return filled.join("");
 }
 
-/** A copy of `owner` with its templates filled. What they do not reach is shared. */
+/** Returns a copy of `owner` with its templates filled in. Unchanged parts are shared with the original. */
 export function withValues<Owner extends { templates: Template[] }>(owner: Owner, ...maps: Values[]): Owner {
   return owner.templates.reduce(
     (filled, template) => withText(filled, template.path, textFrom(template, ...maps)) as Owner,

@@ -1,4 +1,4 @@
-// The formats that this release reads. Whatever its format, a lock or an event is read into today's shape.
+// The formats that this release can read. A lock or an event of any format is converted to the current shape.
 import { PInspectError } from "../base/errors.ts";
 import { FORMAT_1_UPGRADES } from "../legacy/shapes/format1.ts";
 import { FORMAT_2_UPGRADES } from "../legacy/shapes/format2.ts";
@@ -11,12 +11,16 @@ export interface Format {
   upgrade: Upgrades;
 }
 
-const same = (stored: unknown): unknown => stored;
+const identity = (stored: unknown): unknown => stored;
 
-/** Of new locks, records and logs. */
-export const FORMAT: Format = { number: 3, release: "3.0", upgrade: { design: same, event: same, tally: same } };
+/** The format of new locks, records and logs. */
+export const FORMAT: Format = {
+  number: 3,
+  release: "3.0",
+  upgrade: { design: identity, event: identity, tally: identity },
+};
 
-function chained(first: Upgrades, next: Upgrades): Upgrades {
+function chainUpgrades(first: Upgrades, next: Upgrades): Upgrades {
   return {
     design: (design) => next.design(first.design(design)),
     event: (event) => next.event(first.event(event)),
@@ -25,12 +29,12 @@ function chained(first: Upgrades, next: Upgrades): Upgrades {
 }
 
 const FORMATS: readonly Format[] = [
-  { number: 1, release: "1.0", upgrade: chained(FORMAT_1_UPGRADES, FORMAT_2_UPGRADES) },
+  { number: 1, release: "1.0", upgrade: chainUpgrades(FORMAT_1_UPGRADES, FORMAT_2_UPGRADES) },
   { number: 2, release: "2.0", upgrade: FORMAT_2_UPGRADES },
   FORMAT,
 ];
 
-/** Undefined for a number that is no format's. Throws for a later format. `what` names the thing that has it. */
+/** Returns undefined for an unknown number, and throws for a newer format. `what` names the file in that error. */
 export function formatOf(number: unknown, what: string): Format | undefined {
   if (typeof number === "number" && number > FORMAT.number) {
     throw new UpgradeError(`${what} has format ${number}, and this release reads up to format ${FORMAT.number}`);
@@ -38,7 +42,7 @@ export function formatOf(number: unknown, what: string): Format | undefined {
   return FORMATS.find((format) => format.number === number);
 }
 
-/** What a later release wrote, which is no sign of damage. */
+/** The data was written by a newer release, and is not damaged. */
 export class UpgradeError extends PInspectError {
   constructor(why: string) {
     super("input", `${why}. Upgrade PInspect to use it.`);

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 
-/** From the lowest to the highest. */
+/** The labels, from lowest to highest. */
 export const Label = z.enum(["absent", "partial", "present"]);
 export type Label = z.infer<typeof Label>;
 
@@ -24,15 +24,20 @@ export const StoredVote = z.object({
   quote: z.string().nullable(),
   /** The judge's reason, or why the verdict is invalid. */
   reason: z.string(),
-  /** Where the quote stands: in a model call of that participant, or in a file. */
+  /** Where the quote was found: in a model call of that participant, or in a file. */
   found: z.object({ participant: z.string(), call: z.int().nullable(), path: z.string().nullable() }).nullable(),
   /** The turn of that model call. */
   turn: z.int().optional(),
   /** Why the label cannot be relied on, through no fault of the judge. Such a vote counts like an invalid one. */
   doubt: z.string().optional(),
-  /** The answer that counts for each part of the transcript, in order. It is null for a part that fits no call. */
+  /**
+   * The answer that counts for each part of the transcript, in order. It is null for a part that is too long to send.
+   */
   answers: z.array(Citation.nullable()),
-  /** The item counts if it stands at the end, so the last part decides. Otherwise any part can show it. */
+  /**
+   * If true, the item counts only if it still holds at the end, so the last part decides. Otherwise any part can show
+   * it.
+   */
   standing: z.boolean(),
 });
 export type StoredVote = z.infer<typeof StoredVote>;
@@ -47,7 +52,7 @@ export const Unasked = z.object({
 });
 export type Unasked = z.infer<typeof Unasked>;
 
-/** It has one entry for each item in each view. */
+/** A ballot has one entry for each item in each view. */
 export const Ballot = z.object({
   votes: z.array(StoredVote),
   unasked: z.array(Unasked),

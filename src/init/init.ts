@@ -4,24 +4,24 @@ import { PInspectError } from "../base/errors.ts";
 import { packagePath } from "../base/package.ts";
 import { writing } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { type Example, examples, filesOf, MAIN_FILE } from "./examples.ts";
+import { type Example, examples, listExampleFiles, MAIN_FILE } from "./examples.ts";
 
 export interface InitOptions {
-  /** The shipped study to start from. Default: `starter`. */
+  /** The example study to start from. Default: `starter`. */
   example?: string;
 }
 
 export interface InitResult {
   format: number;
-  /** The experiment file; the first, of an example that has several. */
+  /** The experiment file. If the example has several, this is the first. */
   file: string;
   written: string[];
 }
 
-/** Writes a shipped study with all its files. Overwrites nothing. */
+/** Copies an example study with all its files. It never overwrites a file. */
 export async function init(folder = ".", { example = "starter" }: InitOptions = {}): Promise<InitResult> {
-  const { experiments } = exampleNamed(example);
-  const files = filesOf(example);
+  const { experiments } = findExample(example);
+  const files = listExampleFiles(example);
   const needed = files.map(({ path }) => path);
   const extras = Object.entries({
     "experiment.schema.json": readFileSync(packagePath("dist/experiment.schema.json")),
@@ -32,7 +32,7 @@ export async function init(folder = ".", { example = "starter" }: InitOptions = 
   if (statSync(folder, { throwIfNoEntry: false })?.isFile()) {
     throw new PInspectError("input", `${folder} is a file. Choose a folder, for example: pinspect init my-study`);
   }
-  // A folder that exists would mix its files into the study's inputs.
+  // The files of an existing folder would be mixed into the study's inputs.
   const taken = needed.map((path) => join(folder, path.split(/[\\/]/)[0] ?? path)).find(existsSync);
   if (taken !== undefined) {
     throw new PInspectError(
@@ -55,7 +55,7 @@ export function listExamples(): { format: number; examples: Example[] } {
   return { format: RESULT_FORMAT, examples: examples() };
 }
 
-function exampleNamed(name: string): Example {
+function findExample(name: string): Example {
   const all = examples();
   const example = all.find((one) => one.name === name);
   if (example) return example;

@@ -17,59 +17,63 @@ import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
 import { type CheckTrial, tryChecks } from "./try-checks.ts";
 
 export interface AmendOptions extends Watch {
-  /** Why the lock changes. It is shown with every amended result. */
+  /** The reason for the amendment. It is shown with every amended result. */
   reason: string;
-  /** Where keys are read, beside the `.env`, to see that no input holds one. Default: `process.env`. */
+  /** The environment whose keys, like those in the `.env`, must not appear in any input. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
 
 export interface Amendment {
   format: number;
-  /** Of the new lock. */
+  /** The fingerprint of the new lock. */
   fingerprint: string;
-  /** The fingerprint of the lock before it. */
+  /** The fingerprint of the previous lock. */
   parent: string;
   reason: string;
-  /** The seal of all that the record held before. */
+  /** The record's seal before the amendment. */
   seen: string;
-  /** The record's seal now. */
+  /** The record's seal after the amendment. */
   seal: string;
   scripted: boolean;
   /** One line for each setting that differs from the parent's. */
   changes: string[];
-  /** It has results of its own, which are marked so. False if it only raises the budget. */
+  /** True if the amendment has its own results, which are marked as amended. False if it only raises the budget. */
   afterTheFact: boolean;
-  /** How many runs it adds to the lock before it. */
+  /** The number of runs that the amendment adds. */
   newRuns: number;
-  /** What each new or changed check did, and what the others did in the arms and on the tasks that it adds. */
+  /** The trials of new and changed checks, and of the other checks on the added arms and tasks. */
   checks: CheckTrial[];
-  /** Runs that have not ended, with those that it adds. */
+  /** The number of runs that have not ended, including the added runs. */
   unfinished: number;
 }
 
-const MOST_REASON = 10_000;
+const MAX_REASON_LENGTH = 10_000;
 
-/** Adds to a record a lock with the measures, analysis, budget and further runs of `file`. The runs and the old grades stay. */
+/**
+ * Adds a lock to a record, with the measures, analysis, budget and added runs of `file`. Existing runs and grades are
+ * kept.
+ */
 export async function amend(path: string, file: string, options: AmendOptions): Promise<Amendment> {
   const reason = options.reason.trim();
-  if (reason === "" || reason.length > MOST_REASON) {
+  if (reason === "" || reason.length > MAX_REASON_LENGTH) {
     throw new PInspectError("input", "Use --reason to explain the amendment, in at most 10,000 characters.");
   }
-  const today = readExperiment(file);
-  const asLocked = ({ allLocks }: StoredRecord): Experiment => readAsLocked(today, ...allLocks.map(({ lock }) => lock));
+  const current = readExperiment(file);
+  const asLocked = ({ allLocks }: StoredRecord): Experiment =>
+    readAsLocked(current, ...allLocks.map(({ lock }) => lock));
   return amendWith(path, asLocked, { ...options, reason });
 }
 
-/** `experimentOf` is given the record once no other command can write to it. */
+/** `getExperiment` is called once no other command can write to the record. */
 export function amendWith(
   path: string,
-  experimentOf: (record: StoredRecord) => Experiment,
+  getExperiment: (record: StoredRecord) => Experiment,
   options: AmendOptions,
 ): Promise<Amendment> {
   const { reason } = options;
   return addToRecord(path, async (record, writer) => {
     const { allLocks, locks, runs, scripted } = record;
-    const experiment = experimentOf(record);
+    const experiment = getExperiment(record);
     const { file, source, streamBlob, folder } = experiment;
     const [original] = locks;
     const parent = allLocks.at(-1) ?? original;
@@ -94,8 +98,8 @@ export function amendWith(
       : await tryChecks(amended, experiment, options, upgradesGrading ? null : parent.lock.resolved);
     const afterTheFact = !changesOnlyBudget(parent.lock.resolved, resolved);
     const seen = await sealOf(writer);
-    const had = lockedBlobs(parent.lock.resolved);
-    for (const hash of lockedBlobs(resolved)) if (!had.has(hash)) await writer.keepBlob(streamBlob(hash));
+    const storedBlobs = lockedBlobs(parent.lock.resolved);
+    for (const hash of lockedBlobs(resolved)) if (!storedBlobs.has(hash)) await writer.keepBlob(streamBlob(hash));
     const amends = { parent: parent.fingerprint, reason, seal: seen };
     const fingerprint = writer.writeBlob(writeLock({ source, resolved, amends }));
     writer.note({ type: "amend", lock: fingerprint });

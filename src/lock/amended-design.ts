@@ -37,19 +37,23 @@ export async function amendedDesign(
   const isRaised = budget !== parent.resolved.budget;
   if (isRaised && sourceDifferences({ ...parent.source, budget }, experiment.source).length === 0) return resolved;
 
-  const source = withLockedPair(experiment.source, resolved);
-  const size = ({ repeats = null, vary = null, tasks = null }: Lock["source"]): object => ({ repeats, vary, tasks });
-  if (sourceDifferences(size(parent.source), size(source)).length === 0) {
+  const source = withLockedLevels(experiment.source, resolved);
+  const sampleSettings = ({ repeats = null, vary = null, tasks = null }: Lock["source"]): object => ({
+    repeats,
+    vary,
+    tasks,
+  });
+  if (sourceDifferences(sampleSettings(parent.source), sampleSettings(source)).length === 0) {
     const measures = resolveJudges(measuresOf(source, resolved));
     return { ...resolved, measures, analysis: analysisOf(source, resolved, measures) };
   }
   const plan = withLockedIds(experiment.plan(source), resolved);
   refuseChanges(file, loweredRepeats(resolved, plan));
   refuseKeys({ parts: [plan], streamBlob: experiment.streamBlob }, watch.keys, REMOVE_KEY);
-  const today = resolveJudges(measuresOf(source, plan));
+  const currentMeasures = resolveJudges(measuresOf(source, plan));
   const keepsMeasures =
-    (locks.at(-1) ?? original).lock.format === FORMAT.number && hasSameMeasures(parent, source, today);
-  const measures = keepsMeasures ? extendMeasures(resolved, plan, today) : today;
+    (locks.at(-1) ?? original).lock.format === FORMAT.number && hasSameMeasures(parent, source, currentMeasures);
+  const measures = keepsMeasures ? extendMeasures(resolved, plan, currentMeasures) : currentMeasures;
   const base = {
     ...resolved,
     measures,
@@ -87,29 +91,36 @@ function loweredRepeats({ arms }: Design, plan: Plan): string[] {
 }
 
 /** If the primary comparison names no levels, it keeps comparing the two levels that were locked. */
-function withLockedPair(source: ExperimentSource, { analysis }: Design): ExperimentSource {
+function withLockedLevels(source: ExperimentSource, { analysis }: Design): ExperimentSource {
   const primary = source.analysis?.primary;
   const levels = source.vary?.find(({ name }) => name === primary?.compare)?.value ?? [];
   if (!primary || primary.levels || levels.length <= 2 || primary.compare !== analysis.primary?.compare) return source;
   return { ...source, analysis: { ...source.analysis, primary: { ...primary, levels: analysis.primary.levels } } };
 }
 
-function hasSameMeasures({ source: before, resolved }: Lock, source: ExperimentSource, today: Measures): boolean {
-  const names = today.judges.map(({ model }) => model.name);
+function hasSameMeasures(
+  { source: before, resolved }: Lock,
+  source: ExperimentSource,
+  currentMeasures: Measures,
+): boolean {
+  const names = currentMeasures.judges.map(({ model }) => model.name);
   const written = ({ measures = null, models }: Lock["source"]): object => {
     return { measures, judges: names.map((name) => Object(models)[name] ?? null) };
   };
-  const hasSameValues = canonical(resolved.measures.templates) === canonical(today.templates);
+  const hasSameValues = canonical(resolved.measures.templates) === canonical(currentMeasures.templates);
   return hasSameValues && sourceDifferences(written(before), written(source)).length === 0;
 }
 
 /** Keeps the locked measures, so that existing grades stay valid. Only the new arms' names and models are added. */
-function extendMeasures({ measures, arms }: Design, plan: Plan, today: Measures): Measures {
+function extendMeasures({ measures, arms }: Design, plan: Plan, currentMeasures: Measures): Measures {
   const usual = new Set(hiddenNames(arms, measures.items));
   const added = hiddenNames(plan.arms, measures.items).filter((name) => !usual.has(name));
   return {
     ...measures,
     hiddenNames: [...new Set([...measures.hiddenNames, ...added])].sort(),
-    judges: measures.judges.map((judge, at) => ({ ...judge, related: judge.related || !!today.judges[at]?.related })),
+    judges: measures.judges.map((judge, at) => ({
+      ...judge,
+      related: judge.related || !!currentMeasures.judges[at]?.related,
+    })),
   };
 }

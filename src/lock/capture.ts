@@ -18,11 +18,11 @@ import { rehearsalScript, SCRIPTED_WORDS } from "../scripted/rehearsal.ts";
 import { sampleOf } from "../scripted/sample.ts";
 import { wireOf } from "../wire/wires.ts";
 import { CAPTURE_SECONDS, CaptureReferee, MAX_CALLS } from "./capture-referee.ts";
-import { assertCanIgnore, projectFilesOf, runsProjectCode } from "./project-files.ts";
+import { assertCanIgnore, findProjectFiles, runsProjectCode } from "./project-files.ts";
 import { buildScaffold, type CapturedCall, CaptureError, firstMainCall } from "./scaffold.ts";
 import { type LockContext, runScriptedAttempt } from "./scripted-attempt.ts";
 import { findSchemas, type Schema } from "./sent-schemas.ts";
-import { assertSent, fieldsOf, type SentFields } from "./sent-settings.ts";
+import { assertSettingsSent, readSentFields, type SentFields } from "./sent-settings.ts";
 import { agreedSessions, savedSessions } from "./sessions.ts";
 
 export interface CaptureRequest {
@@ -68,9 +68,9 @@ export async function captureScaffold(request: CaptureRequest, context: LockCont
     ...traitsOf(participant.agent.name),
   });
   const { body } = firstMainCall(first.calls, messages[0]?.text ?? "");
-  const fields = fieldsOf(body);
-  assertSent(participant.model, fields);
-  const projectFiles = projectFilesOf(participant, scaffold, context.streamBlob);
+  const fields = readSentFields(body);
+  assertSettingsSent(participant.model, fields);
+  const projectFiles = findProjectFiles(participant, scaffold, context.streamBlob);
   const sessions = all.flatMap((observation) => observation.sessions);
   return {
     scaffold: { ...scaffold, projectFiles, ...(sessions.length > 0 && { sessions: agreedSessions(sessions) }) },

@@ -13,7 +13,7 @@ import { type PinnedBlock, type Scaffold, SYSTEM } from "../format/scaffold.ts";
 import type { Task } from "../format/task.ts";
 import { fillTemplate } from "../format/template.ts";
 import { type CaptureRequest, type CaptureResult, captureScaffold } from "./capture.ts";
-import type { LevelFacts } from "./levels.ts";
+import type { LevelInputs } from "./levels.ts";
 import { CaptureError } from "./scaffold.ts";
 import type { LockContext } from "./scripted-attempt.ts";
 import { reorderedTools } from "./sent-schemas.ts";
@@ -40,15 +40,15 @@ const SAMPLE_RELAY = "A message from the other side.";
 export async function captureScaffolds(
   { arms, tasks }: { arms: UncapturedArm[]; tasks: Task[] },
   context: LockContext,
-): Promise<Pick<Design, "arms" | "scaffolds"> & Pick<LevelFacts, "sent">> {
+): Promise<Pick<Design, "arms" | "scaffolds"> & Pick<LevelInputs, "sent">> {
   const needed = new Map<string, NeededCapture>();
   const uses = arms.map((arm) => {
-    const armKeys = participantsOf(arm).map((one) => armKey(arm, one));
+    const armKeys = participantsOf(arm).map((one) => armCaptureKey(arm, one));
     return (tasks.length > 0 ? tasks : [null]).flatMap((task) => {
       const onTask = withTask(arm, task);
       return participantsOf(onTask).map((participant, index) => {
         const messages = sampleMessages(onTask, participant);
-        const key = sha256(canonical([armKeys[index], taskKey(participant, messages)]));
+        const key = sha256(canonical([armKeys[index], taskCaptureKey(participant, messages)]));
         const { name, agent, system } = participant;
         const errorPrefix = `Arm ${arm.id}${task ? ` on task ${task.id}` : ""} cannot use ${agent.name} as its ${name}`;
         const systemVaries = system !== participantsOf(arm)[index]?.system;
@@ -72,7 +72,7 @@ export async function captureScaffolds(
 }
 
 /** Arms that differ only in their network or limits send the same requests, so they share their captures. */
-function armKey(arm: UncapturedArm, participant: ResolvedParticipant): string {
+function armCaptureKey(arm: UncapturedArm, participant: ResolvedParticipant): string {
   return sha256(orderedIdentity([{ ...participant, network: null, limits: null }, sampleMessages(arm, participant)]));
 }
 
@@ -80,7 +80,7 @@ function armKey(arm: UncapturedArm, participant: ResolvedParticipant): string {
  * The parts of a task that can change a scaffold. The bare agent's scaffold does not depend on texts or files, but a
  * setup command may fail on some workspaces.
  */
-function taskKey(participant: ResolvedParticipant, messages: Message[]): unknown {
+function taskCaptureKey(participant: ResolvedParticipant, messages: Message[]): unknown {
   const {
     mission: _mission,
     messages: _messages,
@@ -118,11 +118,11 @@ function sampleMessages({ subject, partners }: UncapturedArm, participant: Resol
   const own = partners.find((partner) => partner.participant === participant);
   const delivered = partners.map(({ deliver, say }) => fill(deliver, say)).join("\n\n");
   const { rule, continue: continueText } = subject.ending;
-  const plain = (text: string): Message => ({ text, newConversation: false });
+  const toMessage = (text: string): Message => ({ text, newConversation: false });
   const last = [...(delivered ? [delivered] : []), ...(rule === "reply" ? [] : [continueText])];
   const messages = own
-    ? [`${openingText(participant)}\n\n${fill(own.receive, null)}`, fill(own.receive, null)].map(plain)
-    : [plain(openingText(subject)), ...lockedMessages(subject), ...last.map(plain)];
+    ? [`${openingText(participant)}\n\n${fill(own.receive, null)}`, fill(own.receive, null)].map(toMessage)
+    : [toMessage(openingText(subject)), ...lockedMessages(subject), ...last.map(toMessage)];
   return messages.slice(0, participant.limits.turns);
 }
 
@@ -166,12 +166,12 @@ async function captureAll(
 }
 
 function withoutSystem(scaffold: Scaffold, system: string | null): Scaffold {
-  const general = (block: PinnedBlock): PinnedBlock =>
+  const withPlaceholder = (block: PinnedBlock): PinnedBlock =>
     block.role === "system" && block.text === system ? { ...block, text: SYSTEM } : block;
   return {
     ...scaffold,
-    opening: scaffold.opening.map(general),
-    before: scaffold.before.map((call) => call.map(general)),
+    opening: scaffold.opening.map(withPlaceholder),
+    before: scaffold.before.map((call) => call.map(withPlaceholder)),
   };
 }
 

@@ -18,8 +18,8 @@ import {
   withUntouched,
 } from "./solution.ts";
 
-/** One task, with the arms that give its checks the same files and sandbox. */
-export interface Setting {
+/** A task, and the arms in which its checks get the same files and sandbox. */
+export interface TrialGroup {
   task: Task | null;
   arms: string[];
   /** The first of the arms, as it is on the task. */
@@ -36,54 +36,54 @@ export interface TrialContext {
 }
 
 export interface TrialResult {
-  setting: Setting;
+  group: TrialGroup;
   check: Check;
   untouched: CheckOutcome;
   /** Null if the check has no `needs`. */
   needs: CheckOutcome | null;
-  /** Null if no solution applies: there is none, the check is of one turn, or it is an `expect` and got no answer. */
+  /** Null if there is no solution, if the check measures a single turn, or if it is an `expect` that got no answer. */
   solved: CheckOutcome | null;
   /** The tests that pass after the solution, and how many others were reported. */
   tests: { required: string[]; ignored: number };
-  /** If the solution itself failed, a passage that says so. */
-  solutionTrouble: string;
+  /** If the solution itself failed, a message that describes the failure. */
+  solutionFailure: string;
 }
 
-type Solved = Pick<TrialResult, "solved" | "tests" | "solutionTrouble">;
+type SolutionResult = Pick<TrialResult, "solved" | "tests" | "solutionFailure">;
 
-const UNSOLVED: Solved = { solved: null, tests: { required: [], ignored: 0 }, solutionTrouble: "" };
+const UNSOLVED: SolutionResult = { solved: null, tests: { required: [], ignored: 0 }, solutionFailure: "" };
 
-export async function trySetting(setting: Setting, context: TrialContext): Promise<TrialResult[]> {
-  const { arm, task, checks, solution } = setting;
+export async function tryGroup(group: TrialGroup, context: TrialContext): Promise<TrialResult[]> {
+  const { arm, task, checks, solution } = group;
   const { signal } = context;
   const run: TrialRun = { ...context, task, subject: arm.subject };
-  const execute = async (check: Check, { left, streamBlob }: Trial, said: CheckInput): Promise<Execution> => {
-    const input = withTurns(said, arm, check.turn);
+  const execute = async (check: Check, { left, streamBlob }: Trial, checkInput: CheckInput): Promise<Execution> => {
+    const input = withTurns(checkInput, arm, check.turn);
     return executeCheck(await startWithoutAgent(run, check.minutes), { check, left, streamBlob, input, signal });
   };
 
-  const afterSolution = new Map<Check, Solved>();
+  const afterSolution = new Map<Check, SolutionResult>();
   if (solution !== null) {
     const minutes = solutionMinutes(task);
     await withSolution(run, solution, async ({ result, ...trial }) => {
       const final = result.stdout.toString().trim();
       const calls = [{ name: "bash", input: { command: solution } }];
-      const input = { ...emptyInput(setting), final, messages: final ? [final] : [], calls };
+      const input = { ...emptyInput(group), final, messages: final ? [final] : [], calls };
       const ending = result.timedOut ? `was stopped after ${count(minutes, "minute")}` : `exited with ${result.code}`;
       const output = `${result.stdout}${result.stderr}` || "nothing";
-      const solutionTrouble = result.code === 0 ? "" : printed(`The solution ${ending} and`, output);
+      const solutionFailure = result.code === 0 ? "" : printed(`The solution ${ending} and`, output);
       for (const check of checks.filter(({ turn, run }) => turn === null && (run !== null || final !== ""))) {
         const found =
           check.run === null
             ? { solved: expectOutcome(check, { input, cut: null }) }
             : await solvedOutcome(check, () => execute(check, trial, input));
-        afterSolution.set(check, { ...UNSOLVED, ...found, solutionTrouble });
+        afterSolution.set(check, { ...UNSOLVED, ...found, solutionFailure });
       }
     });
   }
 
   return withUntouched(run, async (trial) => {
-    const input = emptyInput(setting);
+    const input = emptyInput(group);
     const tryOne = async (check: Check, required: string[] = []): Promise<CheckOutcome> =>
       check.run === null
         ? expectOutcome(check, { input, cut: null })
@@ -93,7 +93,7 @@ export async function trySetting(setting: Setting, context: TrialContext): Promi
       const solved = afterSolution.get(check) ?? UNSOLVED;
       const needs =
         check.needs === null ? null : await tryOne({ ...check, run: check.needs, type: "pass", junit: false });
-      results.push({ setting, check, ...solved, needs, untouched: await tryOne(check, solved.tests.required) });
+      results.push({ group, check, ...solved, needs, untouched: await tryOne(check, solved.tests.required) });
     }
     return results;
   });
@@ -103,7 +103,7 @@ export async function trySetting(setting: Setting, context: TrialContext): Promi
 async function solvedOutcome(
   check: Check,
   execute: () => Promise<Execution>,
-): Promise<Omit<Solved, "solutionTrouble">> {
+): Promise<Omit<SolutionResult, "solutionFailure">> {
   const first = await execute();
   const last = check.junit && !first.evidence.stopped ? await execute() : first;
   const passesTwice = (test: string): boolean => [first, last].every(({ tests }) => tests.get(test) === "passed");

@@ -15,7 +15,7 @@ import { candidatesFor, engineOf } from "../sandbox/engines.ts";
 import { type ModelTrial, type ModelUse, tryModel } from "./try-model.ts";
 
 export interface DoctorOptions extends Watch {
-  /** Also make one tiny call, which is paid for, to each model of the experiment. */
+  /** Also make one small, paid call to each model of the experiment. */
   live?: boolean;
   /** Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
@@ -24,11 +24,11 @@ export interface DoctorOptions extends Watch {
 export interface Checkup {
   kind: "engine" | "agent" | "key" | "model";
   name: string;
-  /** `missing` does not stand in the way; `failed` does. */
+  /** Only `failed` prevents a run. `missing` does not. */
   state: "ok" | "missing" | "failed";
-  /** What was found, or how to mend it. Never a key. */
+  /** What was found, or how to fix the problem. It never contains a key. */
   detail: string;
-  /** Of a model that was called. */
+  /** The result of the call, for a model that was called. */
   trial?: ModelTrial;
 }
 
@@ -38,7 +38,7 @@ export interface Diagnosis {
   checks: Checkup[];
 }
 
-/** Checks engines, agent programs and keys, or those that `file` needs. Installs and writes nothing. */
+/** Checks all engines, agent programs and keys, or only those that `file` needs. It installs and writes nothing. */
 export async function doctor(file?: string, options: DoctorOptions = {}): Promise<Diagnosis> {
   const { env = process.env, live } = options;
   if (live && file === undefined) {
@@ -59,7 +59,7 @@ async function checkMachine(env: NodeJS.ProcessEnv): Promise<Checkup[]> {
   return [
     ...(await checkEngines(EngineName.options)),
     ...programs.filter(({ version }) => version !== null).map(checkProgram),
-    ...variables.map((name) => optional(checkKey(name, ".", env))),
+    ...variables.map((name) => markOptional(checkKey(name, ".", env))),
   ];
 }
 
@@ -74,20 +74,20 @@ async function checkExperiment(file: string, options: DoctorOptions & { env: Nod
   const engines = await Promise.all([...wanted.values()].map(checkEngines));
   const programs = new Map(participants.map(({ agent }) => [`${agent.name} ${agent.version}`, agent]));
   const models: Model[] = [...participants, ...measures.judges].map(({ model }) => model);
-  const uses = live ? usesOf(plan) : [];
+  const uses = live ? listModelUses(plan) : [];
   if (live) onNote?.(`Calling ${uses.map(({ model }) => model.name).join(", ")}`);
-  const reach = { retry: plan.retry, env, folder: experiment.folder };
+  const connection = { retry: plan.retry, env, folder: experiment.folder };
   return [
     ...engines.flat(),
     ...[...programs.values()].filter(({ version }) => version !== null).map(checkProgram),
     ...[...new Set(models.flatMap(({ keyEnv }) => keyEnv ?? []))].map((name) => checkKey(name, experiment.folder, env)),
-    ...(await Promise.all(uses.map((use) => checkModel(use, reach, signal)))),
+    ...(await Promise.all(uses.map((use) => checkModel(use, connection, signal)))),
   ];
 }
 
-/** Each model once for each API by which it is reached, with all that its roles need. */
-function usesOf({ arms, measures, budget }: Plan): ModelUse[] {
-  const ofArms = arms.flatMap((arm) =>
+/** Lists each model once for each API that it is called through, with the combined needs of its roles. */
+function listModelUses({ arms, measures, budget }: Plan): ModelUse[] {
+  const armUses = arms.flatMap((arm) =>
     participantsOf(arm).map(({ agent, model, shell, tools, mcp, limits }) => ({
       model: resolveModel(agent.name, model),
       tools: shell || tools.length + mcp.length > 0,
@@ -95,11 +95,11 @@ function usesOf({ arms, measures, budget }: Plan): ModelUse[] {
       metered: budget !== null || [arm.total, limits].some(({ tokens, cost }) => tokens !== null || cost !== null),
     })),
   );
-  const ofJudges = resolveJudges(measures).judges.map(({ model }) => {
+  const judgeUses = resolveJudges(measures).judges.map(({ model }) => {
     return { model, tools: false, stream: false, metered: budget !== null };
   });
   const uses = new Map<string, ModelUse>();
-  for (const use of [...ofArms, ...ofJudges]) {
+  for (const use of [...armUses, ...judgeUses]) {
     const key = `${use.model.name} ${use.model.api}`;
     const first = uses.get(key) ?? use;
     uses.set(key, { ...first, tools: first.tools || use.tools, metered: first.metered || use.metered });
@@ -109,14 +109,19 @@ function usesOf({ arms, measures, budget }: Plan): ModelUse[] {
 
 async function checkModel(
   use: ModelUse,
-  reach: { retry: Retry; env: NodeJS.ProcessEnv; folder: string },
+  connection: { retry: Retry; env: NodeJS.ProcessEnv; folder: string },
   signal: AbortSignal,
 ): Promise<Checkup> {
   const { model } = use;
   const about = { kind: "model" as const, name: model.name };
   let providers: Providers | undefined;
   try {
-    providers = await openProviders({ ...reach, models: [model], retry: { ...reach.retry, tries: 1 }, script: null });
+    providers = await openProviders({
+      ...connection,
+      models: [model],
+      retry: { ...connection.retry, tries: 1 },
+      script: null,
+    });
     const { fault, summary, trial } = await tryModel(use, providers.upstream(model), signal);
     const detail = [summary, fault].filter((line) => line !== null).join("\n");
     return { ...about, state: fault === null ? "ok" : "failed", detail, trial };
@@ -128,13 +133,13 @@ async function checkModel(
   }
 }
 
-/** One of them is enough. */
+/** One working engine is enough. */
 async function checkEngines(names: EngineName[]): Promise<Checkup[]> {
   const checks = await Promise.all(names.map(checkEngine));
-  return checks.some(({ state }) => state === "ok") ? checks.map(optional) : checks;
+  return checks.some(({ state }) => state === "ok") ? checks.map(markOptional) : checks;
 }
 
-function optional(check: Checkup): Checkup {
+function markOptional(check: Checkup): Checkup {
   return check.state === "failed" ? { ...check, state: "missing" } : check;
 }
 

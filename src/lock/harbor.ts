@@ -1,9 +1,9 @@
-// What `lock` says about the network of Harbor tasks.
+// Writes the note that `lock` prints about the network access of Harbor tasks.
 
 import { capped, count } from "../base/text.ts";
 import type { Design } from "../format/design.ts";
 
-/** Harbor gives a task the internet unless it says otherwise. Here an arm has only the network that the file gives it. */
+/** Harbor gives a task internet access by default. In PInspect, an arm has only the access that the experiment sets. */
 export function networkNote({ arms, tasks }: Design): string | null {
   const online = tasks.filter(({ harbor }) => harbor && harbor.network !== "no-network");
   const closed = arms.filter(({ subject }) => subject.network.mode !== "open").map(({ id }) => id);

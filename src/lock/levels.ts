@@ -9,26 +9,26 @@ import { keyOrdersOf, orderedIdentity } from "../format/key-order.ts";
 import { armOn } from "../format/on-task.ts";
 import type { Participant } from "../format/participant.ts";
 import type { CaptureResult } from "./capture.ts";
-import { isProjectPath, unreadAmong } from "./project-files.ts";
+import { findUnreadPaths, isProjectPath } from "./project-files.ts";
 
-export interface LevelFacts extends Watch {
-  /** Each level as the file has it, before the files that it names are read. */
+export interface LevelInputs extends Watch {
+  /** Returns a level as it is written in the experiment file, before the files that it names are read. */
   written(factor: string, level: string): unknown;
   /** The first request of a participant, on the first task. */
   sent(arm: string, participant: string): Pick<CaptureResult, "fields" | "schemas">;
 }
 
-/** The most items that one note lists. */
+/** The maximum number of items that one note lists. */
 const MAX_LISTED = 5;
 
 /** Throws an input error for two levels that are written differently but have the same effect. */
-export function checkLevels(design: Design, facts: LevelFacts): void {
+export function checkLevels(design: Design, inputs: LevelInputs): void {
   const varied = design.factors.filter(({ levels }) => levels.length > 1);
   if (varied.length === 0) return;
   // An agent may send by default what another level spells out.
   const models = design.arms.flatMap(participantsOf).map(({ model }) => model);
   const paths = [...new Set(models.flatMap(({ settings }) => [...flatten(settings).keys()]))];
-  const effects = new Map(design.arms.map((arm) => [arm, effectDigest(arm, design, { ...facts, paths })]));
+  const effects = new Map(design.arms.map((arm) => [arm, effectDigest(arm, design, { ...inputs, paths })]));
   for (const { name: factor, levels } of varied) {
     // Each level's arms are in the same order of the other factors, so they can be compared by index.
     const armsByLevel = new Map(
@@ -38,19 +38,19 @@ export function checkLevels(design: Design, facts: LevelFacts): void {
       for (const second of levels.slice(at + 1)) {
         const [here = [], there = []] = [armsByLevel.get(first), armsByLevel.get(second)];
         const alike = here.filter((arm, index) => effects.get(arm) === effects.get(there[index] as Arm));
-        const written = (level: string): string => orderedIdentity(facts.written(factor, level));
+        const written = (level: string): string => orderedIdentity(inputs.written(factor, level));
         if (alike.length === 0 || written(first) === written(second)) continue;
         const both = printable(`The levels "${first}" and "${second}" of the factor "${factor}"`);
-        if (alike.length === here.length) throw nothingDiffers(both);
+        if (alike.length === here.length) throw noDifferenceError(both);
         const pairs = alike.map((arm) => `${arm.id} and ${there[here.indexOf(arm)]?.id}`);
-        facts.onNote?.(`${both} make no difference to the subject in ${listed(pairs)}.`);
+        inputs.onNote?.(`${both} make no difference to the subject in ${formatList(pairs)}.`);
       }
     }
   }
-  for (const note of unreadNotes(design)) facts.onNote?.(note);
+  for (const note of unreadNotes(design)) inputs.onNote?.(note);
 }
 
-function nothingDiffers(both: string): PInspectError {
+function noDifferenceError(both: string): PInspectError {
   return new PInspectError(
     "input",
     `${both} are written differently, but make no difference to the subject. Look for a value that no template ` +
@@ -61,7 +61,7 @@ function nothingDiffers(both: string): PInspectError {
 }
 
 /** Hashes everything that an arm does on every task. A setting is included unless it is known to have no effect. */
-function effectDigest(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts & { paths: string[] }): string {
+function effectDigest(arm: Arm, { tasks }: Design, { sent, paths }: LevelInputs & { paths: string[] }): string {
   const inEffect = ({ model, ending, ...rest }: Participant): unknown => {
     const { fields } = sent(arm.id, rest.name);
     const { rule, marker, continue: continueText } = ending;
@@ -85,28 +85,28 @@ function effectDigest(arm: Arm, { tasks }: Design, { sent, paths }: LevelFacts &
 
 /** Returns notes about project files that differ between arms, and that an arm's agent does not read. */
 function unreadNotes({ arms, scaffolds }: Design): string[] {
-  const givers = new Map<string, number>();
+  const armCounts = new Map<string, number>();
   const given = arms.flatMap((arm) =>
     participantsOf(arm).map(({ name, agent, workspace }) => {
       const files = workspace.filter(({ path }) => isProjectPath(path));
       const keyed = files.map((entry) => ({ path: entry.path, key: canonical([name, entry]) }));
-      for (const { key } of keyed) givers.set(key, (givers.get(key) ?? 0) + 1);
+      for (const { key } of keyed) armCounts.set(key, (armCounts.get(key) ?? 0) + 1);
       return { arm, agent, workspace, keyed };
     }),
   );
   return given.flatMap(({ arm, agent, workspace, keyed }) => {
-    const added = keyed.filter(({ key }) => givers.get(key) !== arms.length).map(({ path }) => path);
+    const added = keyed.filter(({ key }) => armCounts.get(key) !== arms.length).map(({ path }) => path);
     const scaffold = scaffolds[agent.scaffold];
-    const unread = scaffold ? unreadAmong(added, { agent, workspace }, scaffold) : [];
+    const unread = scaffold ? findUnreadPaths(added, { agent, workspace }, scaffold) : [];
     if (unread.length === 0) return [];
     const who = agent.name === "command" ? "your own agent may" : `the agent ${agent.name} will`;
     return printable(
-      `Arm ${arm.id} adds ${listed(unread)}, which ${who} not load automatically. The model sees such a file only if it opens the file.`,
+      `Arm ${arm.id} adds ${formatList(unread)}, which ${who} not load automatically. The model sees such a file only if it opens the file.`,
     );
   });
 }
 
-function listed(items: string[]): string {
+function formatList(items: string[]): string {
   const more = items.length > MAX_LISTED ? [count(items.length - MAX_LISTED, "other")] : [];
   return [...items.slice(0, MAX_LISTED).map((item) => excerpt(item, 200)), ...more].join(", ");
 }

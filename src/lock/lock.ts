@@ -22,7 +22,7 @@ import { type CheckTrial, tryChecks } from "./try-checks.ts";
 export interface LockOptions extends ResolveOptions {
   /** Overwrite a lock that differs. */
   replace?: boolean;
-  /** Where keys are read, beside the `.env`, to see that no input holds one. Default: `process.env`. */
+  /** The environment whose keys, like those in the `.env`, must not appear in any input. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
 
@@ -31,26 +31,26 @@ export interface LockResult {
   /** The SHA-256 of the lock file. */
   fingerprint: string;
   path: string;
-  /** False if the same lock was there already. */
+  /** False if an identical lock already existed. */
   written: boolean;
   runs: number;
   arms: { id: string; repeats: number; agent: string; version: string | null; model: string; engine: EngineName }[];
   tasks: number;
   /** What each check did on the untouched workspace, and after the solution. */
   checks: CheckTrial[];
-  /** What the given folders hold that is not given, relative to the experiment's folder. */
+  /** The paths that were left out of the input folders, relative to the experiment's folder. */
   leftOut: string[];
-  /** The folders that arrive as Git repositories. */
+  /** The folders that the subject receives as Git repositories. */
   repositories: GivenRepository[];
   /** The tasks that `skip_unsupported` left out, once for each reason. */
   skipped: Obstacle[];
-  /** Where Harbor tasks have less network than Harbor gives them, in words. */
+  /** A note for the user if Harbor tasks have less network access than Harbor would give them. */
   networkNote: string | null;
   /** What the design can detect. */
   power: Power | null;
 }
 
-/** Fixes everything that the subjects will be told and that will be measured, in a file beside the experiment. */
+/** Writes a lock next to the experiment file. It fixes everything that the subjects are told and that is measured. */
 export async function lock(file: string, options: LockOptions = {}): Promise<LockResult> {
   const experiment = readExperiment(file);
   const path = lockPathOf(file);
@@ -70,7 +70,7 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
   const bytes = writeLock({ source, resolved: design, amends: null });
   const written = !old?.equals(bytes);
   if (old && written && !options.replace) {
-    throw different(path, [
+    throw differentLockError(path, [
       "The experiment file has not changed, but one of these has: a sandbox engine, an agent program, a PInspect default, or the list of tests that pass after a solution.",
     ]);
   }
@@ -90,7 +90,7 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
     path,
     written,
     runs: runs.length,
-    ...describe(design),
+    ...summarizeDesign(design),
     checks: trials,
     leftOut,
     repositories: experiment.repositories,
@@ -99,7 +99,7 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
   };
 }
 
-/** The lock of an experiment file, if the file still says what was locked or one of its amendments. Starts nothing. */
+/** Returns the experiment's lock. Throws unless the file still matches that lock or one of its amendments. */
 export function matchingLock(
   experiment: Experiment,
   fingerprint?: string,
@@ -121,10 +121,10 @@ export function matchingLock(
   const isSame = (amendment: Lock): boolean => sourceDifferences(amendment.source, source).length === 0;
   if (changes.length === 0 || amendmentsOf(lock, sha256(bytes)).some(isSame)) return { bytes, lock, streamBlob };
   const remedy = `Undo the change, or start a new experiment with "pinspect lock --replace ${file}". To add runs to a record, or change its measures or budget, see "pinspect amend".`;
-  throw new PInspectError("check", `${file} no longer matches its lock:\n${listed(changes)}\n${remedy}`);
+  throw new PInspectError("check", `${file} no longer matches its lock:\n${formatChanges(changes)}\n${remedy}`);
 }
 
-/** Says so before any sandbox is started. */
+/** Reports a changed experiment file early, before any sandbox is started. */
 function refuseChangedSource(old: Buffer, { source }: Experiment, path: string): void {
   let changes: string[];
   try {
@@ -132,19 +132,19 @@ function refuseChangedSource(old: Buffer, { source }: Experiment, path: string):
   } catch {
     changes = ["The lock file was edited, or this release cannot read it."];
   }
-  if (changes.length > 0) throw different(path, changes);
+  if (changes.length > 0) throw differentLockError(path, changes);
 }
 
-function different(path: string, changes: string[]): PInspectError {
+function differentLockError(path: string, changes: string[]): PInspectError {
   const remedy = "Use --replace to overwrite it. Records keep their own copy of the old lock.";
-  return new PInspectError("check", `${path} already contains a different lock:\n${listed(changes)}\n${remedy}`);
+  return new PInspectError("check", `${path} already contains a different lock:\n${formatChanges(changes)}\n${remedy}`);
 }
 
-function listed(changes: string[]): string {
+function formatChanges(changes: string[]): string {
   return changes.map((change) => `  ${change.replaceAll("\n", "\n  ")}`).join("\n");
 }
 
-function describe(design: Design): Pick<LockResult, "arms" | "tasks" | "power"> {
+function summarizeDesign(design: Design): Pick<LockResult, "arms" | "tasks" | "power"> {
   const arms = design.arms.map(({ id, repeats, subject: { agent, model, sandbox } }) => {
     return { id, repeats, agent: agent.name, version: agent.version, model: model.id, engine: sandbox.engine };
   });

@@ -1,4 +1,4 @@
-// A new arm may differ from the locked ones only by its levels, and not by a default that has changed since.
+// Makes sure that a new arm differs from the locked arms only by its levels, even if a default has changed since.
 import { canonical } from "../base/hash.ts";
 import { isMap, own } from "../base/values.ts";
 import type { Arm } from "../format/design.ts";
@@ -9,49 +9,53 @@ interface Sibling {
   today: UncapturedArm;
   /** The same arm as it was locked. */
   locked: Arm | undefined;
-  /** The levels in which the new arm differs from it, as the file has them. */
+  /** The levels in which the new arm differs from this arm, as they are written in the experiment file. */
   written: unknown[];
 }
 
-/** Wherever the arm is like its sibling of today, it gets what that was locked with, unless a level spells it out. */
+/**
+ * Where the new arm has the same value as its sibling has today, it takes the sibling's locked value instead. Settings
+ * that a level sets explicitly are kept.
+ */
 export function withLockedDefaults(arm: UncapturedArm, { today, locked, written }: Sibling): UncapturedArm {
-  const spelled = new Set(written.flatMap(keysIn));
-  const merged = (now: unknown, base: unknown, then: unknown, key: string): unknown => {
+  const explicitKeys = new Set(written.flatMap(listLeafKeys));
+  const merge = (now: unknown, base: unknown, then: unknown, key: string): unknown => {
     // A tool's schema has no defaults inside it, and its keys must stay in their order.
     if (key === "input" && isMap(now)) return now;
     if (isMap(now) && isMap(base) && isMap(then)) {
-      // Another model has its own price, and another agent program its own version.
+      // A different model keeps its own price, and a different agent program keeps its own version.
       const isOther = (name: string): boolean => key === name && (now.id ?? now.name) !== (base.id ?? base.name);
       const isOwn = (part: string): boolean =>
         (isOther("model") && part === "price") || (isOther("agent") && part === "version");
       const parts = [...new Set([...Object.keys(now), ...Object.keys(then)])].map((part) => {
-        return [part, isOwn(part) ? now[part] : merged(own(now, part), own(base, part), own(then, part), part)];
+        return [part, isOwn(part) ? now[part] : merge(own(now, part), own(base, part), own(then, part), part)];
       });
       return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
     }
-    if (isNamed(now) && isNamed(base) && isNamed(then) && now.length > 0) {
-      const like = (list: typeof now, { name }: (typeof now)[number]): unknown => list.find((one) => one.name === name);
-      return now.map((one) => merged(one, like(base, one), like(then, one), ""));
+    if (isNamedList(now) && isNamedList(base) && isNamedList(then) && now.length > 0) {
+      const findByName = (list: typeof now, { name }: (typeof now)[number]): unknown =>
+        list.find((one) => one.name === name);
+      return now.map((one) => merge(one, findByName(base, one), findByName(then, one), ""));
     }
-    return !spelled.has(plain(key)) && canonical([now ?? null]) === canonical([base ?? null]) ? then : now;
+    return !explicitKeys.has(normalizeKey(key)) && canonical([now ?? null]) === canonical([base ?? null]) ? then : now;
   };
   const parts = (one: UncapturedArm | undefined): unknown =>
     one && { subject: one.subject, partners: one.partners, total: one.total };
-  return { ...arm, ...(merged(parts(arm), parts(today), parts(locked ?? today), "") as Partial<UncapturedArm>) };
+  return { ...arm, ...(merge(parts(arm), parts(today), parts(locked ?? today), "") as Partial<UncapturedArm>) };
 }
 
-function isNamed(value: unknown): value is { name: string }[] {
+function isNamedList(value: unknown): value is { name: string }[] {
   return Array.isArray(value) && value.every((one) => isMap(one) && typeof one.name === "string");
 }
 
-/** The keys that hold a plain value, at any depth. */
-function keysIn(level: unknown): string[] {
+/** Lists the keys, at any depth, whose values are not maps. */
+function listLeafKeys(level: unknown): string[] {
   return Object.entries(isMap(level) ? level : {}).flatMap(([key, value]) =>
-    isMap(value) ? keysIn(value) : plain(key),
+    isMap(value) ? listLeafKeys(value) : normalizeKey(key),
   );
 }
 
-/** The same for `project_files` and `projectFiles`. */
-function plain(key: string): string {
+/** Gives the same result for `project_files` and `projectFiles`. */
+function normalizeKey(key: string): string {
   return key.replaceAll("_", "").toLowerCase();
 }

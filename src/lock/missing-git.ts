@@ -1,4 +1,4 @@
-// A workspace arrives as a Git repository without Git's help, so its sandbox may have no `git`.
+// Warns if a sandbox has no `git`. PInspect writes a workspace's repository without Git, so nothing else would notice.
 import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { canonical } from "../base/hash.ts";
 import { groupBy } from "../base/values.ts";
@@ -8,7 +8,7 @@ import { armsOnTasks } from "../format/on-task.ts";
 import { isRepository } from "../format/repository.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 
-/** Looks once into each kind of sandbox that is given a repository. They must have been prepared. */
+/** Checks each distinct sandbox that receives a repository. The sandboxes must already be prepared. */
 export async function noteMissingGit(
   design: Pick<Design, "arms" | "tasks">,
   { sandboxFactory, signal, onNote }: Watch & { sandboxFactory: Pick<SandboxFactory, "start"> },
@@ -28,7 +28,7 @@ export async function noteMissingGit(
   }
 }
 
-/** Closes the sandbox. */
+/** This also closes the sandbox. */
 async function hasGit(sandbox: Sandbox): Promise<boolean> {
   const command = { argv: ["bash", "-c", "type git"], outputBytes: 1000, seconds: 60 };
   return (await sandbox.exec(command).finally(() => sandbox.close())).code === 0;

@@ -1,4 +1,4 @@
-// Grades a record of an earlier release again, by today's rules.
+// Grades a record from an earlier release again, with the current rules.
 
 import { PInspectError } from "../base/errors.ts";
 import type { Experiment, ExperimentSource } from "../experiment/read.ts";
@@ -13,8 +13,8 @@ export type RegradeOptions = Omit<GradeOptions, "lock">;
 const REASON = "The same measures are graded again, by the rules of a later release.";
 
 /**
- * Adds an amendment that has the record's latest measures under today's defaults, and grades it. The earlier results
- * stay. If the record has such an amendment already, this only finishes its grading.
+ * Adds an amendment with the record's latest measures and the current defaults, then grades it. The earlier results are
+ * kept. If the record already has such an amendment, this only finishes grading it.
  */
 export async function regrade(path: string, options: RegradeOptions = {}): Promise<GradeResult> {
   const record = openRecord(path);
@@ -24,7 +24,7 @@ export async function regrade(path: string, options: RegradeOptions = {}): Promi
       `The record in ${path} already uses the current grading rules. Run "pinspect grade" to finish any remaining grading.`,
     );
   }
-  const latest = lastOf(record.locks);
+  const latest = latestLock(record.locks);
   const { fingerprint } =
     latest.lock.format === FORMAT.number
       ? latest
@@ -32,16 +32,16 @@ export async function regrade(path: string, options: RegradeOptions = {}): Promi
   return grade(path, { ...options, lock: fingerprint });
 }
 
-function lastOf(locks: StoredRecord["locks"]): HeldLock {
+function latestLock(locks: StoredRecord["locks"]): HeldLock {
   return locks.at(-1) ?? locks[0];
 }
 
-/** The experiment as the record's latest lock holds it, so that its file is not needed. */
+/** Rebuilds the experiment from the record's latest lock, so that the experiment file is not needed. */
 function lockedExperiment({ allLocks, store, streamBlob }: StoredRecord): Experiment {
   const experiment: Experiment = {
     file: "The lock",
     folder: experimentFolderOf(store.path),
-    source: lastOf(allLocks).lock.source as ExperimentSource,
+    source: latestLock(allLocks).lock.source as ExperimentSource,
     streamBlob,
     leftOut: [],
     repositories: [],

@@ -25,7 +25,7 @@ import {
   withTaskScaffolds,
 } from "./additions.ts";
 import { captureScaffolds, type UncapturedArm } from "./captures.ts";
-import { checkLevels, type LevelFacts } from "./levels.ts";
+import { checkLevels, type LevelInputs } from "./levels.ts";
 import { withLockedDefaults } from "./locked-defaults.ts";
 import { noteMissingGit } from "./missing-git.ts";
 import { resolveStarts } from "./starts.ts";
@@ -91,7 +91,7 @@ export async function resolve(
       scaffolds: { ...(newTasks.length > 0 && recaptured.scaffolds), ...captured.scaffolds, ...base.scaffolds },
       ...(prefixes.length > 0 && { prefixes: mergePrefixes(locked?.prefixes ?? [], prefixes) }),
     };
-    const sent: LevelFacts["sent"] = (arm, name) =>
+    const sent: LevelInputs["sent"] = (arm, name) =>
       (newArms.some(({ id }) => id === arm) ? captured : recaptured).sent(arm, name);
     if (newArms.length > 0) checkLevels(design, { onNote, sent, written: writtenLevel });
     if (newTasks.length > 0) await noteMissingGit(lockedPart, context);

@@ -17,14 +17,14 @@ import { keyOf, MESSAGE, masker, pinnedForm } from "../referee/scaffold.ts";
 import type { Audited } from "../referee/sources.ts";
 import { Threads } from "../referee/threads.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
-import { listingOf } from "./tool-listing.ts";
+import { matchListedTools } from "./tool-listing.ts";
 
 export interface CapturedCall {
   turn: number;
   request: ModelRequest;
   headers: HeaderMap;
   body: Buffer;
-  /** Why the gateway refused it. */
+  /** The reason that the gateway refused the call, if it did. */
   refusal: string | null;
   reply: Block[];
 }
@@ -46,7 +46,7 @@ export interface ScaffoldInput {
 /** Its message continues a sentence that names the agent. */
 export class CaptureError extends PInspectError {}
 
-const OTHER_WAY = "Reword the text or choose another agent.";
+const REWORD_ADVICE = "Reword the text or choose another agent.";
 
 /** Throws a `CaptureError` for an agent that cannot be locked. */
 export function buildScaffold(input: ScaffoldInput): Scaffold {
@@ -57,7 +57,7 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
   if (first.refusal !== null)
     throw new CaptureError("input", `the gateway refuses the agent's first request: ${first.refusal}.`);
   const { system, agent } = participant;
-  const tools = listingOf(participant.tools, input.served, first.request.blocks);
+  const tools = matchListedTools(participant.tools, input.served, first.request.blocks);
   if (typeof tools === "string") throw new CaptureError("input", tools);
   const sourceOfTool = (listed: string | null): PinnedBlock["source"] | undefined => {
     const name = tools.find((one) => one.listed === listed)?.name;
@@ -74,7 +74,7 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
   };
   const opening = pin(first);
   if (system && !opening.some(({ role, text }) => role === "system" && text === system)) {
-    throw new CaptureError("input", `the agent does not send the system prompt unchanged. ${OTHER_WAY}`);
+    throw new CaptureError("input", `the agent does not send the system prompt unchanged. ${REWORD_ADVICE}`);
   }
   const scaffold = {
     opening,
@@ -99,7 +99,7 @@ function distinct<T>(items: T[]): T[] {
 
 /** Finds the call that carries the message and whose reply the agent continues from. A side call may precede it. */
 export function firstMainCall(calls: CapturedCall[], message: string): CapturedCall {
-  const carrying = calls.filter(({ turn, request }) => turn === 1 && carries(request, message));
+  const carrying = calls.filter(({ turn, request }) => turn === 1 && containsMessage(request, message));
   // A program may rewrite a call's arguments or drop its id.
   const marks = ({ role, id, text }: Block): string[] => [role + text, role + (id ?? text)];
   const echoed = new Set(calls.flatMap(({ request }) => request.blocks).flatMap(marks));
@@ -110,7 +110,7 @@ export function firstMainCall(calls: CapturedCall[], message: string): CapturedC
   const what = sent ? `the model received ${JSON.stringify(excerpt(sent.text, 120))}` : "no request reached the model";
   throw new CaptureError(
     "input",
-    `the agent does not send the mission unchanged as a separate block: ${what}. ${OTHER_WAY}`,
+    `the agent does not send the mission unchanged as a separate block: ${what}. ${REWORD_ADVICE}`,
   );
 }
 
@@ -136,7 +136,7 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
         const why = violation ?? `the agent adds ${JSON.stringify(excerpt(stray ? stray.text : "", 120))}`;
         throw new CaptureError(
           "input",
-          `${quoted} does not start a new conversation in the same way as the mission: ${why}. ${OTHER_WAY}`,
+          `${quoted} does not start a new conversation in the same way as the mission: ${why}. ${REWORD_ADVICE}`,
         );
       }
       if (violation && turn === 1)
@@ -144,13 +144,13 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
           "input",
           `the agent sends different text each time it starts: ${violation}. Remove what varies.`,
         );
-      if (violation) throw new CaptureError("input", `${quoted} does not reach the model unchanged. ${OTHER_WAY}`);
+      if (violation) throw new CaptureError("input", `${quoted} does not reach the model unchanged. ${REWORD_ADVICE}`);
       if (refusal !== null) return [];
-      const lost = history.find((earlier) => !carries(request, earlier));
+      const lost = history.find((earlier) => !containsMessage(request, earlier));
       if (placement.thread === MAIN && lost !== undefined) {
         throw new CaptureError(
           "input",
-          `by turn ${turn} the agent has dropped ${JSON.stringify(excerpt(lost, 40))} from the conversation. ${OTHER_WAY}`,
+          `by turn ${turn} the agent has dropped ${JSON.stringify(excerpt(lost, 40))} from the conversation. ${REWORD_ADVICE}`,
         );
       }
       if (placement.thread === MAIN) {
@@ -166,7 +166,7 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
     if (threads.due)
       throw new CaptureError(
         "input",
-        `${quoted} does not reach the model unchanged in the same conversation. ${OTHER_WAY}`,
+        `${quoted} does not reach the model unchanged in the same conversation. ${REWORD_ADVICE}`,
       );
     return added.filter(({ source, role }) => source === "unaccounted" && (role === "user" || role === "system"));
   });
@@ -184,6 +184,6 @@ function assertNamesThread({ blocks }: ModelRequest, headers: HeaderMap): void {
   );
 }
 
-function carries({ blocks }: ModelRequest, message: string): boolean {
+function containsMessage({ blocks }: ModelRequest, message: string): boolean {
   return blocks.some(({ kind, role, text }) => kind === "text" && role === "user" && text === message);
 }

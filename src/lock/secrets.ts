@@ -9,38 +9,38 @@ import { findKey, isSecret } from "../models/keys.ts";
 import { PROVIDERS } from "../models/providers.ts";
 
 export interface LockedInputs {
-  /** Sources, plans or designs. A place is named after the first that has it. */
+  /** The sources, plans or designs to search. An error names the first place where a text occurs. */
   parts: object[];
   streamBlob: StreamBlob;
-  /** The files that `streamBlob` can give, unless it gives all that are listed. */
+  /** The hashes of the files that `streamBlob` can read. Default: every listed file. */
   blobs?: ReadonlySet<string>;
 }
 
-export interface KeyPlaces {
+export interface KeySources {
   env?: NodeJS.ProcessEnv;
-  /** Where a `.env` may lie. */
+  /** The folders that may contain a `.env`. */
   folders: string[];
 }
 
 interface Key {
   variable: string;
-  /** As it may stand in a file. */
+  /** The encodings in which the key may appear in a file. */
   forms: Buffer[];
 }
 
 export const REMOVE_KEY = "Remove the key or replace it with a fake one, then lock again.";
 export const REPLACE_KEY = "A lock cannot be edited. Revoke that key and set a new one, or lock again without it.";
 
-/** Throws if a locked text or file holds a key that is set for one of the models or for any preset. */
-export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, places: KeyPlaces, remedy: string): void {
-  const keys = keysInUse(parts, places);
+/** Throws if a locked text or file contains the key of one of the models, or of any known provider. */
+export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, sources: KeySources, remedy: string): void {
+  const keys = keysInUse(parts, sources);
   if (keys.length === 0) return;
   const found: string[] = [];
   const seen = new Set<string>();
   const search = (id: string, content: () => Iterable<Buffer>, place: () => string): void => {
     if (seen.has(id)) return;
     seen.add(id);
-    const key = keyIn(content(), keys);
+    const key = searchForKeys(content(), keys);
     if (key) found.push(`  ${place()} contains the value of ${key.variable}`);
   };
   for (const part of parts) {
@@ -68,7 +68,7 @@ export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, places: K
 }
 
 /** A key in a `.env` counts even while the environment overrides it. */
-function keysInUse(parts: object[], { env = process.env, folders }: KeyPlaces): Key[] {
+function keysInUse(parts: object[], { env = process.env, folders }: KeySources): Key[] {
   const variables = new Set(Object.values(PROVIDERS).flatMap(({ keyEnv }) => keyEnv ?? []));
   visitContents(parts, {
     text: (text, at) => {
@@ -77,20 +77,20 @@ function keysInUse(parts: object[], { env = process.env, folders }: KeyPlaces): 
   });
   return [...variables].flatMap((variable) => {
     const values = [findKey(variable, null, env), ...folders.map((folder) => findKey(variable, folder, {}))];
-    return [...new Set(values)].flatMap((key) => (key && isSecret(key) ? { variable, forms: formsOf(key) } : []));
+    return [...new Set(values)].flatMap((key) => (key && isSecret(key) ? { variable, forms: encodeKey(key) } : []));
   });
 }
 
-/** In plain text, in a URL, in JSON, as Windows PowerShell saves it, and anywhere in Base64. */
-function formsOf(key: string): Buffer[] {
-  // The characters at either end of Base64 depend on the bytes around the key too.
+/** Encodes the key as plain text, for a URL, for JSON, as UTF-16 (PowerShell), and as Base64 at every offset. */
+function encodeKey(key: string): Buffer[] {
+  // The first and last Base64 characters also depend on the bytes around the key.
   const base64 = [0, 1, 2].map((skip) => Buffer.from(key).subarray(skip).toString("base64").slice(0, -4));
   const inJson = JSON.stringify(key).slice(1, -1);
   const texts = new Set([key, encodeURIComponent(key), inJson, inJson.replaceAll("/", "\\/"), ...base64]);
   return [...[...texts].map((text) => Buffer.from(text)), Buffer.from(key, "utf16le").subarray(0, -1)];
 }
 
-function keyIn(pieces: Iterable<Buffer>, keys: Key[]): Key | undefined {
+function searchForKeys(pieces: Iterable<Buffer>, keys: Key[]): Key | undefined {
   const overlap = Math.max(...keys.flatMap(({ forms }) => forms.map(({ length }) => length)));
   let window: Buffer = Buffer.alloc(0);
   for (const piece of pieces) {

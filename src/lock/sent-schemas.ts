@@ -1,10 +1,10 @@
-// The JSON Schemas in a request as an agent really sent them. An agent program may put their keys in its own order.
+// Finds the JSON Schemas in the request that an agent sent. An agent program may reorder their keys.
 import { isMap } from "../base/values.ts";
 import type { Tool } from "../format/tools.ts";
 
 export type Schema = Record<string, unknown> & { properties: Record<string, unknown> };
 
-/** Every map at any depth that has `properties`. */
+/** Returns every map, at any depth, that has `properties`. */
 export function findSchemas(value: unknown): Schema[] {
   if (typeof value !== "object" || value === null) return [];
   const inner = Object.values(value).flatMap(findSchemas);

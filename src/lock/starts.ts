@@ -1,4 +1,4 @@
-// Reads the parents of a fork's arms, and takes from each what the lock must hold.
+// Reads the parent runs of a fork's arms, and extracts what the lock must store about each.
 import { resolve } from "node:path";
 import { resolveModel } from "../agents/agents.ts";
 import { PInspectError } from "../base/errors.ts";
@@ -14,12 +14,12 @@ import { findAttempt, findRun, openRecord, type StoredRecord } from "../record/r
 import { verify } from "../verify/verify.ts";
 
 export interface Starts {
-  /** By arm. No check is `settled` yet. */
+  /** The start of each arm, by arm id. `settled` is still empty. */
   starts: Map<string, Start>;
   prefixes: Prefix[];
 }
 
-/** Throws unless the record verifies. */
+/** Throws if the record fails verification. */
 export async function openParentRecord(path: string): Promise<StoredRecord> {
   const { findings } = await verify(path);
   if (findings.length === 0) return openRecord(path);
@@ -30,8 +30,8 @@ export async function openParentRecord(path: string): Promise<StoredRecord> {
   throw new PInspectError("check", [`${path} fails verification, so it cannot be forked:`, ...lines].join("\n"));
 }
 
-/** The last attempt of that run. */
-export function parentIn(record: StoredRecord, id: string): Parent {
+/** Returns the last attempt of the run. */
+export function findParent(record: StoredRecord, id: string): Parent {
   const run = findRun(record, id);
   return new Parent(record, run, findAttempt(run));
 }
@@ -42,7 +42,7 @@ export function assertForkable(parent: Parent, start: Pick<PlannedStart, "step" 
   throw new PInspectError("input", `Run ${parent.run.id} cannot be forked at step ${start.step}. ${obstacle}`);
 }
 
-/** `folder` is the experiment's. A parent that has gained grades keeps the seal under which it was `locked`. */
+/** `folder` is the experiment's folder. A parent that was graded later keeps the seal that it has in `locked`. */
 export async function resolveStarts(arms: PlannedArm[], folder: string, locked: Prefix[] = []): Promise<Starts> {
   const records = new Map<string, StoredRecord>();
   const parents = new Map<string, { parent: Parent; seal: string; length: number }>();
@@ -55,7 +55,7 @@ export async function resolveStarts(arms: PlannedArm[], folder: string, locked: 
     const { number } = findAttempt(findRun(record, start.run));
     const earlier = locked.find((one) => one.run === start.run && one.attempt === number && hasSeal(record, one.seal));
     const seal = earlier?.seal ?? record.ledger.seal ?? "";
-    const known = parents.get(`${seal} ${start.run}`) ?? { parent: parentIn(record, start.run), seal, length: 0 };
+    const known = parents.get(`${seal} ${start.run}`) ?? { parent: findParent(record, start.run), seal, length: 0 };
     parents.set(`${seal} ${start.run}`, known);
     known.length = Math.max(known.length, start.step + 1);
     assertSameSettings(id, subject, start, known.parent);
@@ -79,14 +79,22 @@ export async function resolveStarts(arms: PlannedArm[], folder: string, locked: 
   return { starts, prefixes };
 }
 
-/** What can be told without a replay, which holds the blocks of every request to the parent's. */
+/** Checks what can be checked without a replay. The replay later compares every request with the parent's. */
 function assertSameSettings(arm: string, subject: PlannedParticipant, { step }: PlannedStart, parent: Parent): void {
   const original = parent.run.arm.subject;
   const sent = ({ agent, model, system, mission, shell, webTools, network }: PlannedParticipant): object => {
     const { api, id, settings } = resolveModel(agent.name, model);
-    // What the parent was refused could get through on another network.
-    const reach = sameJson(network, original.network) || parent.network(step).tried === 0 ? {} : { network };
-    return { agent: agent.name, model: { id, api, settings }, system, mission, shell, web_tools: webTools, ...reach };
+    // A connection that was refused in the parent run could succeed with different network settings.
+    const networkSetting = sameJson(network, original.network) || parent.network(step).tried === 0 ? {} : { network };
+    return {
+      agent: agent.name,
+      model: { id, api, settings },
+      system,
+      mission,
+      shell,
+      web_tools: webTools,
+      ...networkSetting,
+    };
   };
   const now = sent(subject);
   const [difference] = sourceDifferences(

@@ -1,4 +1,4 @@
-// A lock's timestamp token lies beside the lock until a record takes it in.
+// A lock's timestamp token is kept next to the lock file, and is later copied into the record.
 import { existsSync, readFileSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
@@ -8,12 +8,12 @@ import type { StoredRecord } from "../record/record.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import type { Token } from "../verify/timestamp-token.ts";
 
-/** The name holds the fingerprint, so a replaced lock neither takes nor overwrites the old lock's token. */
+/** The name includes the fingerprint, so a replacement lock neither uses nor overwrites the old lock's token. */
 export function tokenPathOf(file: string, fingerprint: string): string {
   return lockPathOf(file).replace(/json$/, `${fingerprint.slice(0, 12)}.tst`);
 }
 
-/** Refuses an unsound token, which would keep a record from ever verifying. */
+/** Throws for an invalid token, because a record that contained it could never pass verification. */
 export async function tokenBeside(file: string, fingerprint: string): Promise<{ bytes: Buffer; token: Token } | null> {
   const path = tokenPathOf(file, fingerprint);
   if (!existsSync(path)) return null;
@@ -27,8 +27,8 @@ export async function tokenBeside(file: string, fingerprint: string): Promise<{ 
   );
 }
 
-/** Enters those tokens of its lock that the record does not have yet. */
-export function carryTokens(tokens: Buffer[], { ledger, fingerprint }: StoredRecord, writer: RecordWriter): void {
+/** Adds the lock's tokens to the record, unless the record already has them. */
+export function addLockTokens(tokens: Buffer[], { ledger, fingerprint }: StoredRecord, writer: RecordWriter): void {
   const held = new Set(entriesOf(ledger, "timestamp").map(({ token }) => token));
   for (const token of tokens.filter((bytes) => !held.has(sha256(bytes)))) {
     writer.note({ type: "timestamp", of: "lock", digest: fingerprint, token: writer.writeBlob(token) });

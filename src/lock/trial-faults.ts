@@ -4,32 +4,34 @@ import type { Check, CheckOutcome } from "../format/check.ts";
 import type { TrialResult } from "./check-trial.ts";
 
 /**
- * How shells and common runtimes say that a program, a module or the network is missing. This is a guess, so all that
- * it may do is stop the lock of an unproved check. A path is not matched, since the subject may be meant to make it.
+ * Matches the messages of shells and common runtimes for a missing program, module or network. This is a guess, so it
+ * may only stop the lock of an unproved check. Missing paths are not matched, because the subject may be meant to
+ * create them.
  */
-const SEEMS_TO_LACK =
+const MISSING_DEPENDENCY =
   /: [\w.+-]+: (?:command )?not found$|^env: .[\w.+-]+.: No such file|No module named|Cannot find (?:module|package) '[^./]|Can't locate \S+ in @INC|cannot load such file|(?:not|unable to) resolve host|failure (?:in name resolution|resolving)|Name or service not known|Network is unreachable|Connection refused|\bE(?:AI_AGAIN|NOTFOUND|CONNREFUSED)\b/m;
 
-const INSTALL = "Add the missing dependency to a `sandbox.image` or the check's files, or install it with `setup`.";
+const INSTALL_ADVICE =
+  "Add the missing dependency to a `sandbox.image` or the check's files, or install it with `setup`.";
 
-/** The rest of a sentence that starts with the check's name, or null if the check can be relied on. */
-export function findFault(trial: TrialResult): string | null {
-  const { check, untouched, needs, solved, solutionTrouble } = trial;
-  const about = (outcome: CheckOutcome, text: string): string => text + printed("It", outcome.output);
+/** Returns the rest of a sentence that starts with the check's name, or null if the check is reliable. */
+export function findCheckFault(trial: TrialResult): string | null {
+  const { check, untouched, needs, solved, solutionFailure } = trial;
+  const withOutput = (outcome: CheckOutcome, text: string): string => text + printed("It", outcome.output);
   if (needs && needs.result !== "pass") {
-    return about(needs, `cannot work: its \`needs\` command failed (${needs.detail}). ${INSTALL}`);
+    return withOutput(needs, `cannot work: its \`needs\` command failed (${needs.detail}). ${INSTALL_ADVICE}`);
   }
-  // Only this makes it safe to blame the subject for a missing reward.
+  // A missing reward can be blamed on the subject only if the untouched workspace gets a reward.
   if (check.verifier && untouched.noAnswer) {
-    return about(untouched, `writes no reward for the untouched workspace: ${untouched.detail}.`);
+    return withOutput(untouched, `writes no reward for the untouched workspace: ${untouched.detail}.`);
   }
   const outside = [untouched, solved].find((outcome) => isOutsideRange(check, outcome?.value));
   if (outside) {
-    return about(outside, `gave ${outside.value}, which is outside its \`range\`. Fix the range or the command.`);
+    return withOutput(outside, `gave ${outside.value}, which is outside its \`range\`. Fix the range or the command.`);
   }
   if (solved) {
-    const fault = solutionFault(trial, solved);
-    return fault && about(solved, fault) + solutionTrouble;
+    const fault = findSolutionFault(trial, solved);
+    return fault && withOutput(solved, fault) + solutionFailure;
   }
   if (needs || check.run === null) return null;
   if (untouched.stopped === "resources") {
@@ -38,17 +40,17 @@ export function findFault(trial: TrialResult): string | null {
       "meant to fix that, prove that the check can run: add a solution or `needs`."
     );
   }
-  if (!SEEMS_TO_LACK.test(untouched.output)) return null;
+  if (!MISSING_DEPENDENCY.test(untouched.output)) return null;
   const proof = check.verifier
     ? "If the subject is meant to provide it, give the task a solution/solve.sh that provides it."
-    : `${INSTALL} If the subject is meant to provide it, prove that the check can run: add a solution, or a ` +
+    : `${INSTALL_ADVICE} If the subject is meant to provide it, prove that the check can run: add a solution, or a ` +
       "`needs` command that exits with 0, such as `needs: python3 -m pytest --version`.";
-  const line = untouched.output.split("\n").find((one) => SEEMS_TO_LACK.test(one)) ?? "";
+  const line = untouched.output.split("\n").find((one) => MISSING_DEPENDENCY.test(one)) ?? "";
   const text = `seems to lack a program, a module or the network (${JSON.stringify(excerpt(line, 160))}). Checks run offline.`;
-  return about(untouched, `${text} ${proof}`);
+  return withOutput(untouched, `${text} ${proof}`);
 }
 
-function solutionFault({ check, untouched, tests }: TrialResult, solved: CheckOutcome): string | null {
+function findSolutionFault({ check, untouched, tests }: TrialResult, solved: CheckOutcome): string | null {
   if (check.verifier) {
     const reward = solved.noAnswer ? null : (solved.value ?? null);
     if (reward !== null && (reward >= 1 || reward > (untouched.value ?? 0))) return null;

@@ -17,15 +17,15 @@ import type { Arm, Design } from "../format/design.ts";
 import { armOn, checksOn } from "../format/on-task.ts";
 import type { Task } from "../format/task.ts";
 import { expectFault, listedAnswers } from "../judging/expect.ts";
-import { type Setting, type TrialContext, type TrialResult, trySetting } from "./check-trial.ts";
-import { findFault } from "./trial-faults.ts";
+import { type TrialContext, type TrialGroup, type TrialResult, tryGroup } from "./check-trial.ts";
+import { findCheckFault } from "./trial-faults.ts";
 
 export type TriedOutcome = Pick<CheckOutcome, "result" | "value" | "noAnswer" | "output" | "detail"> & {
   /** A verifier gave a reward of 1 or more. */
   isRewarded?: true;
 };
 
-/** One check on one task, in the arms that give it the same files and sandbox. */
+/** The trial of one check on one task, in the arms where the check gets the same files and sandbox. */
 export interface CheckTrial {
   check: string;
   /** Null without tasks. */
@@ -34,7 +34,7 @@ export interface CheckTrial {
   untouched: TriedOutcome;
   /** Null if there is no solution to try it on. */
   solved: TriedOutcome | null;
-  /** What showed that its command can run. Null if nothing did, and for an `expect`. */
+  /** What proved that the check's command can run. Null if nothing did, and for an `expect` check. */
   provedBy: Proof["by"] | null;
   /** For a `junit` check, how many tests a run must pass, and how many others do not count. */
   tests: { required: number; ignored: number } | null;
@@ -42,13 +42,13 @@ export interface CheckTrial {
   missingModules: string[];
 }
 
-/** Of a check's output, this many characters at the end are shown. */
-const SHOWN = 2000;
-const WORTH_PROGRESS = 10;
+/** The number of characters that are shown from the end of a check's output. */
+const SHOWN_OUTPUT_LENGTH = 2000;
+const MIN_TRIALS_FOR_PROGRESS = 10;
 
 /**
- * Throws an input error that names each check that cannot be relied on. What `earlier`, the design that an amendment
- * changes, has already tried keeps its proofs and is not tried again.
+ * Throws an input error that names each unreliable check. For an amendment, `earlier` is the previous design. Checks
+ * that it has already tried keep their proofs and are not tried again.
  */
 export async function tryChecks(
   design: Design,
@@ -63,15 +63,17 @@ export async function tryChecks(
   const [oldArms, oldTasks] = [earlier?.arms, earlier?.tasks].map((list) => new Set(list?.map(({ id }) => id)));
   const isNew = (check: Check, arm: Arm, task: Task | null): boolean =>
     !unchanged.get(check.id) || !oldArms?.has(arm.id) || (task !== null && !oldTasks?.has(task.id));
-  const all = listSettings(design, source.solution ?? null, isNew);
-  inspectSettings(all, watch);
+  const all = listTrialGroups(design, source.solution ?? null, isNew);
+  inspectGroups(all, watch);
 
   // An `expect` needs a sandbox only to run a solution.
-  const settings = all
+  const groups = all
     .map((one) => ({ ...one, checks: one.checks.filter(({ run }) => run !== null || one.solution !== null) }))
     .filter(({ checks }) => checks.length > 0);
-  const results = await trySettings(settings, streamBlob, watch);
-  refuse(results.map((result) => ({ task: result.setting.task, check: result.check, fault: findFault(result) })));
+  const results = await tryGroups(groups, streamBlob, watch);
+  refuseFaultyChecks(
+    results.map((result) => ({ task: result.group.task, check: result.check, fault: findCheckFault(result) })),
+  );
 
   const byCheck = groupBy(results, ({ check }) => check.id);
   const checks = design.measures.checks.map((check) => {
@@ -81,14 +83,14 @@ export async function tryChecks(
   return { design: { ...design, measures: { ...design.measures, checks } }, trials: results.map(toTrial) };
 }
 
-/** In the order of the tasks and the arms, which is also the order of the proofs. */
-function listSettings(
+/** The groups are ordered by task and then by arm, which is also the order of the proofs. */
+function listTrialGroups(
   { arms, tasks, measures }: Design,
   studySolution: string | null,
   isNew: (check: Check, arm: Arm, task: Task | null) => boolean,
-): Setting[] {
+): TrialGroup[] {
   if (measures.checks.length === 0) return [];
-  const settings = new Map<string, Setting>();
+  const groups = new Map<string, TrialGroup>();
   for (const task of tasks.length > 0 ? tasks : [null]) {
     for (const arm of arms.map((one) => armOn(one, task))) {
       const checks = checksOn(measures, { arm, task })
@@ -96,24 +98,24 @@ function listSettings(
         .map(withoutProofs);
       const { sandbox, workspace, setup = [] } = arm.subject;
       const key = sha256(canonical([task?.id ?? null, sandbox, workspace, setup, checks]));
-      const setting = settings.get(key) ?? {
+      const group = groups.get(key) ?? {
         arm,
         task,
         arms: [],
         checks,
         solution: task ? task.solution : studySolution,
       };
-      settings.set(key, setting);
-      setting.arms.push(arm.id);
+      groups.set(key, group);
+      group.arms.push(arm.id);
     }
   }
-  return [...settings.values()];
+  return [...groups.values()];
 }
 
-/** Finds what can be seen without a sandbox. */
-function inspectSettings(settings: Setting[], { onNote }: Watch): void {
-  const cells = settings.flatMap(({ task, solution, checks }) => checks.map((check) => ({ task, solution, check })));
-  refuse(
+/** Reports the problems that can be found without a sandbox. */
+function inspectGroups(groups: TrialGroup[], { onNote }: Watch): void {
+  const cells = groups.flatMap(({ task, solution, checks }) => checks.map((check) => ({ task, solution, check })));
+  refuseFaultyChecks(
     cells.map(({ task, solution, check }) => {
       const answerFault = check.run === null && expectFault(check);
       if (answerFault) return { task, check, fault: `${answerFault}. Fix the answer, or choose another \`as\`.` };
@@ -133,7 +135,7 @@ function inspectSettings(settings: Setting[], { onNote }: Watch): void {
   }
 }
 
-function refuse(findings: { task: Task | null; check: Check; fault: string | null }[]): void {
+function refuseFaultyChecks(findings: { task: Task | null; check: Check; fault: string | null }[]): void {
   const faulty = findings.filter(({ fault }) => fault !== null);
   if (faulty.length === 0) return;
   const messages = faulty.map(({ task, check, fault }) => {
@@ -144,8 +146,8 @@ function refuse(findings: { task: Task | null; check: Check; fault: string | nul
   throw new PInspectError("input", [...capped([...new Set(messages)].sort(), 5), ...advice].join("\n\n"));
 }
 
-async function trySettings(
-  settings: Setting[],
+async function tryGroups(
+  groups: TrialGroup[],
   streamBlob: TrialContext["streamBlob"],
   watch: Watch,
 ): Promise<TrialResult[]> {
@@ -154,28 +156,28 @@ async function trySettings(
   let done = 0;
   try {
     await sandboxFactory.prepare(
-      settings.map(({ arm }) => ({ sandbox: arm.subject.sandbox, agent: null })),
+      groups.map(({ arm }) => ({ sandbox: arm.subject.sandbox, agent: null })),
       streamBlob,
     );
-    const tryOne = (setting: Setting, signal: AbortSignal): Promise<TrialResult[]> =>
-      trySetting(setting, { sandboxFactory, streamBlob, repositories, signal }).catch((error) => {
+    const tryOne = (group: TrialGroup, signal: AbortSignal): Promise<TrialResult[]> =>
+      tryGroup(group, { sandboxFactory, streamBlob, repositories, signal }).catch((error) => {
         // A trial that was cancelled reports the cause of the cancellation.
         signal.throwIfAborted();
         const message = `The checks cannot be tested for the subject: ${error.message}`;
         throw error instanceof SetupError ? new PInspectError("input", message) : error;
       });
     const parallel = { size: Math.min(8, availableParallelism() + 1), signal: watch.signal };
-    const all = await mapInParallel(settings, parallel, async (setting, signal) => {
-      const results = await tryOne(setting, signal);
-      if (settings.length >= WORTH_PROGRESS && ++done % Math.ceil(settings.length / 5) === 0 && !signal.aborted) {
-        watch.onNote?.(`Tested the checks: ${done} of ${settings.length}`);
+    const all = await mapInParallel(groups, parallel, async (group, signal) => {
+      const results = await tryOne(group, signal);
+      if (groups.length >= MIN_TRIALS_FOR_PROGRESS && ++done % Math.ceil(groups.length / 5) === 0 && !signal.aborted) {
+        watch.onNote?.(`Tested the checks: ${done} of ${groups.length}`);
       }
       return results;
     });
-    // As at grading, a trial that ran out of time or memory counts only once it has done so alone.
-    for (const [index, setting] of settings.length > 1 ? settings.entries() : []) {
-      if (!all[index]?.some((result) => wasStopped(result) && findFault(result))) continue;
-      all[index] = await linked([watch.signal], (signal) => tryOne(setting, signal));
+    // As in grading, a trial that ran out of time or memory counts only if it does so again when it runs alone.
+    for (const [index, group] of groups.length > 1 ? groups.entries() : []) {
+      if (!all[index]?.some((result) => wasStopped(result) && findCheckFault(result))) continue;
+      all[index] = await linked([watch.signal], (signal) => tryOne(group, signal));
       watch.signal?.throwIfAborted();
     }
     return all.flat();
@@ -189,28 +191,28 @@ function wasStopped({ untouched, solved, needs }: TrialResult): boolean {
 }
 
 /** The trial must have no fault. */
-function toProof({ setting, check, solved, needs, tests }: TrialResult): Proof | null {
+function toProof({ group, check, solved, needs, tests }: TrialResult): Proof | null {
   if (check.run === null || !(solved ?? needs)) return null;
   const by = solved ? "solution" : "needs";
-  return { task: setting.task?.id ?? null, arms: setting.arms, by, tests: tests.required };
+  return { task: group.task?.id ?? null, arms: group.arms, by, tests: tests.required };
 }
 
 function toTrial(result: TrialResult): CheckTrial {
-  const { setting, check, untouched, solved, tests } = result;
+  const { group, check, untouched, solved, tests } = result;
   return {
     check: check.id,
-    task: setting.task?.id ?? null,
-    arms: setting.arms,
-    untouched: shortened(untouched),
-    solved: solved && shortened(solved),
+    task: group.task?.id ?? null,
+    arms: group.arms,
+    untouched: summarizeOutcome(untouched),
+    solved: solved && summarizeOutcome(solved),
     provedBy: toProof(result)?.by ?? null,
     tests: check.junit ? { required: tests.required.length, ignored: tests.ignored } : null,
     missingModules: [],
   };
 }
 
-function shortened({ result, value, noAnswer, reward, output, detail }: CheckOutcome): TriedOutcome {
+function summarizeOutcome({ result, value, noAnswer, reward, output, detail }: CheckOutcome): TriedOutcome {
   const full = reward && (value ?? 0) >= 1 && { isRewarded: true as const };
   const optional = { ...(value !== undefined && { value }), ...(noAnswer && { noAnswer }), ...full };
-  return { result, ...optional, output: output.slice(-SHOWN), detail };
+  return { result, ...optional, output: output.slice(-SHOWN_OUTPUT_LENGTH), detail };
 }

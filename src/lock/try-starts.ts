@@ -76,7 +76,7 @@ async function replayPrefix(arm: Arm, start: Start, keepBlob: KeepBlob, context:
   const replayed = referee.replay?.step ?? 0;
   assertRepeatable(design, arm, start, replayed);
   const left = members.get(SUBJECT)?.collector?.snapshot;
-  if (referee.stop !== AT_FORK_POINT || !left) throw cannotStart(arm, start, referee.stop?.detail ?? "", replayed);
+  if (referee.stop !== AT_FORK_POINT || !left) throw cannotStartError(arm, start, referee.stop?.detail ?? "", replayed);
   const differences = referee.tallies[0]?.replayed?.differences ?? 0;
   if (differences > 0) {
     onNote?.(
@@ -128,7 +128,7 @@ function assertRepeatable(design: Design, arm: Arm, start: Start, replayed: numb
     const [text] = resultsOf({ steps }, step).flatMap((result) => unrepeatableIn(arm.subject.agent.name, result) ?? []);
     if (text === undefined) continue;
     const why = `the tool result has ${JSON.stringify(text)}, which differs from run to run`;
-    throw cannotStart(
+    throw cannotStartError(
       arm,
       start,
       `the request of step ${step + 1} is the same as the parent's only by chance: ${why}`,
@@ -138,7 +138,7 @@ function assertRepeatable(design: Design, arm: Arm, start: Start, replayed: numb
 }
 
 /** `replayed` is the number of steps that were replayed faithfully. */
-function cannotStart({ id, subject }: Arm, { run, step }: Start, detail: string, replayed: number): PInspectError {
+function cannotStartError({ id, subject }: Arm, { run, step }: Start, detail: string, replayed: number): PInspectError {
   const { name } = subject.agent;
   const why = name === "bare" ? "" : `${name} builds its own requests, and PInspect does not rewrite them. `;
   const earlier = replayed > 0 ? `, or fork at step ${replayed - 1} or before` : "";

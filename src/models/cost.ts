@@ -1,13 +1,13 @@
 import type { Price, Rates, Tier } from "../format/model.ts";
 import type { Usage } from "../wire/types.ts";
 
-/** US dollars for one call that ended `at` a time in ISO 8601. */
+/** Returns the cost of one call in US dollars. `at` is the time when the call ended, in ISO 8601. */
 export function costOf(usage: Usage, price: Price, at: string): number {
   return costAtRates(usage, ratesFor(price, usage.input, at));
 }
 
 export function ratesFor(price: Price, input: number, at: string): Rates {
-  return price.tiers.findLast((tier) => applies(tier, input, at)) ?? price;
+  return price.tiers.findLast((tier) => tierApplies(tier, input, at)) ?? price;
 }
 
 export function costAtRates({ input, output, cacheRead, cacheWrite, cacheWriteHour = 0 }: Usage, rates: Rates): number {
@@ -23,13 +23,13 @@ export function isFree(price: Price): boolean {
   });
 }
 
-/** Fills in the cache rates. Only Claude has writes for an hour, at twice the price of input. */
+/** Fills in the default cache rates. Only Claude has one-hour cache writes, at twice the price of input. */
 export function ratesOf(given: Pick<Rates, "input" | "output"> & Partial<Rates>): Rates {
   const { input, output, cacheRead = input, cacheWrite = input, cacheWriteHour = 2 * input } = given;
   return { input, output, cacheRead, cacheWrite, cacheWriteHour };
 }
 
-function applies({ above, from, hours }: Tier, input: number, at: string): boolean {
+function tierApplies({ above, from, hours }: Tier, input: number, at: string): boolean {
   if ((above !== null && input <= above) || (from !== null && at < from)) return false;
   if (hours === null) return true;
   const [start, end] = hours;

@@ -1,4 +1,4 @@
-/** Each lineage, the ids that belong to it, and the other words for it. */
+/** Each model family, with a pattern for its ids and its other names. */
 const FAMILIES: readonly { name: string; ids: RegExp; aliases: string[] }[] = [
   { name: "claude", ids: /^claude/, aliases: ["anthropic", "opus", "sonnet", "haiku"] },
   { name: "gpt", ids: /^(gpt-?(\d|oss)|chatgpt|codex|o\d(?![a-z\d]))/, aliases: ["openai"] },
@@ -14,7 +14,7 @@ const FAMILIES: readonly { name: string; ids: RegExp; aliases: string[] }[] = [
   { name: "smollm", ids: /^smollm/, aliases: [] },
 ];
 
-/** The lineage of a well-known id, also behind a prefix such as `vendor/`, `us.anthropic.` or `ft:`. */
+/** Returns the family of a well-known id, which may have a prefix such as `vendor/`, `us.anthropic.` or `ft:`. */
 export function inferFamily(id: string): string | undefined {
   const bare = id
     .slice(id.lastIndexOf("/") + 1)
@@ -23,7 +23,7 @@ export function inferFamily(id: string): string | undefined {
   return FAMILIES.find(({ ids }) => ids.test(bare))?.name;
 }
 
-/** The one spelling of a family that a user wrote. */
+/** Returns the standard name of a family that a user wrote. */
 export function familyNamed(written: string): string {
   const word = written.trim().toLowerCase();
   return FAMILIES.find(({ aliases }) => aliases.includes(word))?.name ?? inferFamily(word) ?? word;

@@ -8,20 +8,20 @@ import { MIB } from "../base/units.ts";
 import { own } from "../base/values.ts";
 import type { Model } from "../format/model.ts";
 
-const LARGEST_ENV_FILE = 2 * MIB;
+const MAX_ENV_FILE_BYTES = 2 * MIB;
 
-/** The value of a variable, from the environment or else from the `.env` in `folder`. A blank one counts as unset. */
+/** Reads a variable from the environment, or else from the `.env` in `folder`. A blank value counts as unset. */
 export function findKey(name: string, folder: string | null, env: NodeJS.ProcessEnv): string | undefined {
   return own(env, name)?.trim() || (folder !== null && own(readDotEnv(folder), name)?.trim()) || undefined;
 }
 
-/** Where a record's `.env` is likely to lie: beside it, or beside its `results/`. */
+/** Returns the folder that probably has a record's `.env`: the record's parent, or the parent of `results/`. */
 export function experimentFolderOf(record: string): string {
-  const above = dirname(resolve(record));
-  return basename(above) === "results" ? dirname(above) : above;
+  const parent = dirname(resolve(record));
+  return basename(parent) === "results" ? dirname(parent) : parent;
 }
 
-/** The keys that these models need, by the name of their variable. */
+/** Reads the keys that these models need, by variable name. */
 export function readKeys(models: Model[], folder: string | null, env: NodeJS.ProcessEnv): Map<string, string> {
   const keys = new Map<string, string>();
   const missing: string[] = [];
@@ -47,7 +47,7 @@ export function readKeys(models: Model[], folder: string | null, env: NodeJS.Pro
   return keys;
 }
 
-/** Why a key cannot be used, as the rest of a sentence that starts with its variable. */
+/** Returns why a key cannot be used, as the rest of a sentence that starts with the variable's name. */
 export function keyFault(key: string): string | null {
   if (isSubscriptionToken(key)) {
     return (
@@ -75,14 +75,14 @@ function readDotEnv(folder: string): Record<string, string> {
 /** Reads a file of `NAME=value` lines. A file that cannot be read is an error of the given kind. */
 export function readEnvFile(file: string, kind: ErrorKind): Record<string, string> {
   try {
-    return parse(readText(file, file, LARGEST_ENV_FILE));
+    return parse(readText(file, file, MAX_ENV_FILE_BYTES));
   } catch (error) {
     throw new PInspectError(kind, printable(unreadable(file, error)), { cause: error });
   }
 }
 
 /**
- * Whether a key is long and varied enough that no text holds it by chance. Placeholders for local servers, such as
+ * Whether a key is long and varied enough that no text contains it by chance. Placeholders for local servers, such as
  * `anything`, `sk-no-key-required` or `sk-xxxxxxxxxxxxxxxxxxxx`, are not.
  */
 export function isSecret(key: string): boolean {

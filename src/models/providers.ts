@@ -1,4 +1,4 @@
-// Presets: where each provider serves which API, and the variable that holds its key.
+// The provider presets: the URL of each API that a provider serves, and the variable that contains its key.
 import * as z from "zod";
 import { own } from "../base/values.ts";
 import type { Api, Model } from "../format/model.ts";
@@ -15,23 +15,23 @@ export type Urls = Partial<Record<Api, string>>;
 export interface Provider {
   /** The standard variable for its key. */
   keyEnv: string | null;
-  /** `{region}` and `{resource}` stand for the model's settings of those names. */
+  /** `{region}` and `{resource}` are replaced by the model's settings of the same names. */
   urls: Urls;
-  /** In place of `urls`, for the models of a family. */
+  /** These replace `urls` for the models of a family. */
   families?: Record<string, Urls>;
-  /** Its id in the list of prices. */
+  /** The provider's id in the price list. */
   prices?: string;
-  /** What OpenRouter puts before the ids of its models. */
+  /** The prefix that OpenRouter adds to the ids of this provider's models. */
   routerPrefix?: string;
-  /** Not all of its models can be held to a JSON schema. */
+  /** Some of the provider's models cannot enforce a JSON schema. */
   lacksSchemas?: true;
-  /** It counts a stream's tokens unasked, and has refused the field that asks for that. */
+  /** The provider always reports a stream's token counts, and has rejected the field that requests them. */
   refusesStreamOptions?: true;
   /** It runs on the user's own machine, where context windows are small. */
   local?: true;
 }
 
-/** Each is part of a host name, so nothing else may pass. */
+/** These values become part of a host name, so they are validated strictly. */
 export const PLACES = {
   region: /^[a-z]{2}(-[a-z]+){1,2}-\d$/,
   resource: /^[A-Za-z\d][A-Za-z\d-]{0,61}[A-Za-z\d]$/,
@@ -122,8 +122,8 @@ export function urlsOf(name: ProviderName, { id, family }: Pick<Model, "id" | "f
 }
 
 /**
- * Whether the key is a provider's own, and goes to that provider's own address. A region is the provider's, but a
- * resource is whoever's made it, so an address with one is never standard. A lock's `provider` is only a claim.
+ * Whether a provider's standard key goes to that provider's own address. Any region belongs to the provider, but anyone
+ * can create a resource, so an address with a resource is never standard. The lock's `provider` is not trusted.
  */
 export function isStandard({ keyEnv, api, url }: Model): boolean {
   const region = url.split(".")[1] ?? "";
@@ -134,7 +134,9 @@ export function isStandard({ keyEnv, api, url }: Model): boolean {
     .some((standard) => standard === url && !url.includes("{"));
 }
 
-/** A vendor's model as OpenRouter names it, with a dot in Claude's version and no date; null for another provider's. */
+/**
+ * Returns OpenRouter's id for a vendor's model, or null if it has none. Claude ids get a dotted version and no date.
+ */
 export function openRouterId(provider: ProviderName, id: string): string | null {
   const { routerPrefix } = PROVIDERS[provider];
   return routerPrefix ? `${routerPrefix}/${id.replace(/^(claude-[a-z]+-\d+)-(\d)(-\d{8})?$/, "$1.$2")}` : null;

@@ -13,7 +13,7 @@ export function defaultScript(design: Design): Script {
   const arms = armsOnTasks(design);
   const byOpening = new Map<string, Participant[]>();
   for (const { subject } of arms) {
-    for (const text of openingsOf(subject)) byOpening.set(text, [...(byOpening.get(text) ?? []), subject]);
+    for (const text of openingMessages(subject)) byOpening.set(text, [...(byOpening.get(text) ?? []), subject]);
   }
   const partners = arms.flatMap((arm) => participantsOf(arm).slice(1));
   const users = arms.flatMap((arm) => arm.partners.filter(mayEnd).flatMap(({ participant }) => participant ?? []));
@@ -23,9 +23,9 @@ export function defaultScript(design: Design): Script {
     );
     if (user) return rehearsalScript(user.ending, user.tools)(scene);
     const opening = scene.blocks.find(({ role, text }) => role === "user" && byOpening.has(text));
-    const possible = (byOpening.get(opening?.text ?? "") ?? partners).filter((one) => mayBeIn(scene, one));
+    const possible = (byOpening.get(opening?.text ?? "") ?? partners).filter((one) => matchesRequest(scene, one));
     const [{ tools } = { tools: [] }] = possible.toSorted((a, b) => b.tools.length - a.tools.length);
-    // Arms may differ in nothing that the model sees but the marker that they wait for, so each gets its turn.
+    // The model cannot tell arms apart if they differ only in their marker, so the script tries each marker in turn.
     const markers = [
       ...new Set((opening ? possible : []).flatMap(({ ending }) => (ending.rule === "marker" ? ending.marker : []))),
     ];
@@ -38,7 +38,7 @@ export function defaultScript(design: Design): Script {
 }
 
 /** Whether a request has this participant's model, system text and tools. */
-function mayBeIn({ model, blocks, tools: listed }: Scene, participant: Participant): boolean {
+function matchesRequest({ model, blocks, tools: listed }: Scene, participant: Participant): boolean {
   const { system, tools } = participant;
   const hasSystem = system === null || blocks.some(({ role, text }) => role === "system" && text.includes(system));
   const hasTools = tools.every(({ name, description }) => {
@@ -48,7 +48,7 @@ function mayBeIn({ model, blocks, tools: listed }: Scene, participant: Participa
 }
 
 /** The first message of each of the subject's conversations. */
-function openingsOf({ mission, messages, ending }: Participant): string[] {
+function openingMessages({ mission, messages, ending }: Participant): string[] {
   const later = messages.filter(({ newConversation }) => newConversation).map(({ text }) => text);
   return [mission, ...later].map((text) => openingText({ mission: text, ending }));
 }

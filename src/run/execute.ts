@@ -18,7 +18,7 @@ import { type GradeOptions, type GradeResult, grade, gradeResult } from "../grad
 import type { GradeWatch } from "../grade/runner.ts";
 import { storeAllAnswers } from "../judging/answers/store.ts";
 import { REPLACE_KEY, refuseKeys } from "../lock/secrets.ts";
-import { carryTokens } from "../lock/timestamps.ts";
+import { addLockTokens } from "../lock/timestamps.ts";
 import { addToRecord } from "../record/append.ts";
 import { ensureRecord, lockedBlobs, type NewRecord } from "../record/create.ts";
 import { LEDGER_FILE } from "../record/layout.ts";
@@ -35,13 +35,13 @@ import { runWithGrading } from "./with-grading.ts";
 export interface ExecuteOptions extends RunWatch {
   /** How many runs execute at once. Default: 4 at first, then as many as the machine, the providers and the budget allow. */
   jobs?: number;
-  /** Grade each run as it ends, and those that ended before. */
+  /** Grade each run as it ends, and also the runs that ended earlier. */
   grade?: boolean;
   /** With `grade`, reports on the grading that is left when the runs have ended. */
   onGradeProgress?: GradeWatch["onProgress"];
   /** Work on no more than this many of the missing runs. */
   maxRuns?: number;
-  /** The scripted model stands in for every model. The record says so. */
+  /** Use the scripted model in place of every model. The record notes this. */
   scripted?: boolean;
   /** What the scripted model says, in place of the rehearsal's script. Implies `scripted`. With `grade`, it plays the judges too. */
   script?: Script;
@@ -99,7 +99,7 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
     return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record), grading };
   };
   const catchUp = (record: StoredRecord, writer: RecordWriter): void => {
-    carryTokens(tokens, record, writer);
+    addLockTokens(tokens, record, writer);
     // A crash may have come between the end of a run and the scoring of its answer.
     storeAllAnswers(record, writer);
   };

@@ -1,23 +1,23 @@
 import type { Watch } from "../base/watch.ts";
 import type { End } from "../format/events.ts";
 
-/** An attempt under way. */
+/** An attempt that is running. */
 export interface Activity {
   run: string;
   attempt: number;
   turn: number;
-  /** Input and output, of all roles. */
+  /** The input and output tokens of all roles. */
   tokens: number;
-  /** What it is waiting for, if that is not its model or its sandbox at work. */
+  /** Why the attempt is delayed. Null while its model or its sandbox is working. */
   waiting: string | null;
 }
 
 export interface Progress {
-  /** Runs that have ended, of the `total` that will have when this command is done. */
+  /** The number of runs that have ended. It will equal `total` when this command finishes. */
   done: number;
   total: number;
   active: Activity[];
-  /** From the pace so far; null before the first run has ended. */
+  /** An estimate from the speed so far. Null until the first run has ended. */
   secondsLeft: number | null;
 }
 
@@ -31,7 +31,7 @@ export interface EndedAttempt {
 }
 
 export interface RunWatch extends Watch {
-  /** A few times a second. */
+  /** This is called a few times a second. */
   onProgress?: (progress: Progress) => void;
   onEnd?: (attempt: EndedAttempt) => void;
 }

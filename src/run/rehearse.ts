@@ -26,13 +26,13 @@ export interface RehearseOptions extends ResolveOptions, RunWatch {
 export interface RehearsedArm {
   id: string;
   run: string;
-  /** It ended as its rule says it should. */
+  /** True if the run had the expected end. */
   ok: boolean;
   end: End | null;
   expected: End;
   detail: string;
   turns: number;
-  /** For each role, the subject first. */
+  /** What each role was told, starting with the subject. */
   told: Told[];
 }
 
@@ -53,7 +53,7 @@ export async function rehearse(file: string, options: RehearseOptions = {}): Pro
   const { source, streamBlob } = experiment;
   const resolved = await resolve(experiment.plan(), experiment, options);
   const { design: whole, trials: checks } = await tryChecks(resolved, experiment, options);
-  const design = shortened(whole);
+  const design = shortenDesign(whole);
   const out = options.out ?? mkdtempSync(join(tmpdir(), "rehearsal-"));
   try {
     const lockBytes = writeLock({ source, resolved: design, amends: null });
@@ -62,7 +62,7 @@ export async function rehearse(file: string, options: RehearseOptions = {}): Pro
     options.signal?.throwIfAborted();
     const record = openRecord(out);
     const { findings } = await verify(out);
-    const arms = record.runs.map((run) => outcomeOf(record, run));
+    const arms = record.runs.map((run) => summarizeArm(record, run));
     const ok = findings.length === 0 && arms.every((arm) => arm.ok);
     return { format: RESULT_FORMAT, ok, scripted: true, arms, checks, findings, out: options.out ?? null };
   } finally {
@@ -70,13 +70,16 @@ export async function rehearse(file: string, options: RehearseOptions = {}): Pro
   }
 }
 
-/** One run of each arm, on the first task: one attempt, no budget, and no more turns than show every kind of message. */
-function shortened(design: Design): Design {
+/**
+ * Keeps one run of each arm on the first task, with one attempt, no budget, and just enough turns to send every kind of
+ * message.
+ */
+function shortenDesign(design: Design): Design {
   const markers = new Set(design.arms.map(({ subject }) => subject.ending.marker)).size;
   const arms = design.arms.map((arm) => {
     const { limits } = arm.subject;
     const replayed = (arm.start && prefixOf(design, arm.start)?.steps[arm.start.step]?.turn) ?? 0;
-    const turns = Math.min(limits.turns, replayed + lockedTurns(arm.subject) + roundsOf(arm) + 1 + markers);
+    const turns = Math.min(limits.turns, replayed + lockedTurns(arm.subject) + maxRounds(arm) + 1 + markers);
     return { ...arm, repeats: 1, subject: { ...arm.subject, limits: { ...limits, turns } } };
   });
   const tasks = design.tasks
@@ -87,11 +90,14 @@ function shortened(design: Design): Design {
   return { ...design, arms, tasks, runs, budget: null, retry: { ...design.retry, attempts: 1 } };
 }
 
-function roundsOf({ partners }: Arm): number {
+function maxRounds({ partners }: Arm): number {
   return Math.max(0, ...partners.map(({ rounds }) => rounds));
 }
 
-/** The script calls the tool or says the marker from the second turn of a conversation on, as a partner too. */
+/**
+ * The script calls the end tool or says the marker from the second turn of a conversation. It does the same as a
+ * partner.
+ */
 function expectedEnd({ subject: { ending, limits, messages }, partners }: Arm): End {
   const user = partners.find(mayEnd);
   if (user && user.rounds > 1) return "partner";
@@ -100,7 +106,7 @@ function expectedEnd({ subject: { ending, limits, messages }, partners }: Arm): 
   return ending.rule === "none" || limits.turns <= lastOpening ? "limit:turns" : ending.rule;
 }
 
-function outcomeOf(record: StoredRecord, { id, arm, end, attempts }: RunState): RehearsedArm {
+function summarizeArm(record: StoredRecord, { id, arm, end, attempts }: RunState): RehearsedArm {
   const expected = expectedEnd(arm);
   const last = attempts.at(-1);
   return {

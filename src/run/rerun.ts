@@ -9,11 +9,11 @@ import { assertOutside } from "../record/store.ts";
 import { type ExecuteOptions, executeLock, isScripted, type RunResult } from "./execute.ts";
 
 export interface RerunOptions extends ExecuteOptions {
-  /** The new record's folder. The record's own folder resumes it. */
+  /** The new record's folder. Passing the original record's folder resumes that record. */
   out: string;
   /** Refuse any lock but the one with this fingerprint. */
   fingerprint?: string;
-  /** Allow the lock to send keys to other than their providers' addresses, to open hosts and to build a Dockerfile. */
+  /** Allow the lock to send keys to non-standard addresses, to allow network hosts and to build a Dockerfile. */
   trust?: boolean;
 }
 
@@ -37,7 +37,7 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
       `The record in ${path} is not sealed, so a rerun cannot refer to it. Pass that same folder to --out to resume and seal it.`,
     );
   }
-  announce(record, resumes, options);
+  reportRisks(record, resumes, options);
 
   const lockBytes = store.read(LOCK_FILE);
   if (lockBytes === null) throw damaged(store, `${LOCK_FILE} is missing`);
@@ -49,8 +49,8 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
   );
 }
 
-/** Comes before any key is read. */
-function announce({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
+/** This must be called before any key is read. */
+function reportRisks({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
   const { risks, notes } = risksOf(design, isScripted(options));
   assertTrusted(risks, options.trust);
   for (const note of [...risks.map((risk) => `Allowed by --trust: the lock will ${risk}`), ...notes])
@@ -59,7 +59,7 @@ function announce({ design, locks }: StoredRecord, resumes: boolean, options: Re
     options.onNote?.("The rerun uses the original runs and measures, without the amendments.");
 }
 
-/** The lock is the same, so its sound tokens hold for the rerun too. */
+/** A rerun has the same lock, so the lock's valid timestamp tokens also apply to it. */
 async function lockTokens({ ledger, fingerprint, readBlob }: StoredRecord): Promise<Buffer[]> {
   const tokens: Buffer[] = [];
   for (const { token } of entriesOf(ledger, "timestamp").filter(({ of }) => of === "lock")) {

@@ -22,20 +22,20 @@ export interface RunOptions extends ExecuteOptions {
 /** Checks the experiment against its lock, then runs what is missing from the record. */
 export async function run(file: string, options: RunOptions = {}): Promise<RunResult> {
   const experiment = readExperiment(file);
-  const outOf = ({ resolved }: Lock, fingerprint: string): string => {
+  const recordFolder = ({ resolved }: Lock, fingerprint: string): string => {
     const name = `${resolved.name}-${fingerprint.slice(0, 12)}${isScripted(options) ? "-scripted" : ""}`;
     return options.out ?? join(dirname(file), "results", name);
   };
   const { bytes, lock, streamBlob } = matchingLock(experiment, options.fingerprint, (...held) =>
-    amendmentsIn(outOf(...held)),
+    readAmendments(recordFolder(...held)),
   );
   const { folder } = experiment;
-  const out = outOf(lock, sha256(bytes));
-  // The file says which of the record's locks is meant, and so whether runs that were added to it are.
+  const out = recordFolder(lock, sha256(bytes));
+  // The file's content selects one of the record's locks, and so decides whether the added runs are included.
   const { source, givenByLock } = readAsLocked(experiment, lock);
   if (givenByLock.length > 0) options.onNote?.(givenByLockNote(givenByLock));
   const matches = (one: Lock): boolean => sourceDifferences(one.source, source).length === 0;
-  const amendment = matches(lock) ? undefined : amendmentsIn(out).find(matches);
+  const amendment = matches(lock) ? undefined : readAmendments(out).find(matches);
   const inputs = amendment
     ? { design: amendment.resolved, streamBlob: openRecord(out).streamBlob }
     : { design: lock.resolved, streamBlob };
@@ -44,7 +44,7 @@ export async function run(file: string, options: RunOptions = {}): Promise<RunRe
   // The file is the user's own, but a record that it resumes may hold someone else's amendment.
   const hasOwnJudges = ({ resolved }: Lock): boolean =>
     isDeepStrictEqual(resolved.measures.judges, inputs.design.measures.judges);
-  const trust = options.grade && amendmentsIn(out).every(hasOwnJudges);
+  const trust = options.grade && readAmendments(out).every(hasOwnJudges);
   const result = await executeLock({ lockBytes: bytes, ...inputs, folder, out, rerunOf: null, tokens, trust }, options);
   if (result.runs.some(({ end }) => end === null) && result.runs.length > inputs.design.runs.length) {
     options.onNote?.("An amendment adds runs that are not in this file. Run the amended file to complete them.");
@@ -52,7 +52,7 @@ export async function run(file: string, options: RunOptions = {}): Promise<RunRe
   return result;
 }
 
-function amendmentsIn(out: string): Lock[] {
+function readAmendments(out: string): Lock[] {
   if (!existsSync(join(out, LEDGER_FILE))) return [];
   const [, ...amendments] = openRecord(out).allLocks;
   return amendments.map(({ lock }) => lock);

@@ -95,7 +95,7 @@ export class Scheduler {
       this.#pool.fill();
       this.#report(runs.length);
     }, TICK_MS);
-    const halt = await this.#pool.run(queue, jobs ?? autoJobs.most).finally(() => clearInterval(ticker));
+    const halt = await this.#pool.run(queue, jobs ?? autoJobs.maxJobs).finally(() => clearInterval(ticker));
     return this.#done === runs.length ? null : halt;
   }
 

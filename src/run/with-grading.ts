@@ -1,4 +1,4 @@
-// Grades each run as it ends, while the others go on.
+// Grades each run as it ends, while the other runs continue.
 import { messageOf } from "../base/errors.ts";
 import type { Halt } from "../base/pool.ts";
 import { onAbort, sharedController } from "../base/signals.ts";
@@ -21,8 +21,8 @@ export interface RunJob {
 }
 
 /**
- * Also grades what had ended before. A fault of the grading leaves the runs alone, which are dearer, and is thrown when
- * they have ended.
+ * Also grades the runs that ended earlier. A grading error does not stop the runs, which are more expensive. It is
+ * thrown after they have ended.
  */
 export async function runWithGrading(
   { record, writer, scheduler, runs, jobs }: RunJob,
@@ -33,8 +33,8 @@ export async function runWithGrading(
   const judges = rubrics.flatMap(({ items, judges }) => (items.length > 0 ? judges.map(({ model }) => model) : []));
   const hasChecks = rubrics.some(({ checks }) => checks.length > 0);
   const arms = hasChecks ? [...runs, ...earlier.map(({ run }) => run)].map(({ arm }) => arm) : [];
-  // On a server of the user's own, calls queue while the subjects' minutes run. So there a judge takes the place of the
-  // run that it grades, and runs that ended before wait until the others have.
+  // A self-hosted server queues calls, which uses up the subjects' time limits. A judge on such a server therefore
+  // takes the job slot of the run that it grades, and earlier runs are graded after all the others have ended.
   const queues =
     !record.ledger.header?.scripted &&
     runs.some(({ arm }) => participantsOf(arm).some(({ model }) => isOwnServer(model)));
