@@ -25,10 +25,10 @@ export function withLockedDefaults(arm: UncapturedArm, { today, locked, written 
     if (isMap(now) && isMap(base) && isMap(then)) {
       // A different model keeps its own price, and a different agent program keeps its own version.
       const isOther = (name: string): boolean => key === name && (now.id ?? now.name) !== (base.id ?? base.name);
-      const isOwn = (part: string): boolean =>
+      const keepsNewValue = (part: string): boolean =>
         (isOther("model") && part === "price") || (isOther("agent") && part === "version");
       const parts = [...new Set([...Object.keys(now), ...Object.keys(then)])].map((part) => {
-        return [part, isOwn(part) ? now[part] : merge(own(now, part), own(base, part), own(then, part), part)];
+        return [part, keepsNewValue(part) ? now[part] : merge(own(now, part), own(base, part), own(then, part), part)];
       });
       return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
     }

@@ -1,4 +1,4 @@
-// Parents with each thing that an experiment can have.
+// Forks parent runs that use each feature of an experiment.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
@@ -12,12 +12,12 @@ import { openRecord } from "../../src/record/record.ts";
 import { forge } from "../support/forge.ts";
 import { eventsOf, model, ran, scratch, study } from "../support/study.ts";
 import { site } from "../support/web.ts";
-import { forked, written } from "./support.ts";
+import { forked, writeFork } from "./support.ts";
 
-const inOrder = (lines) => (scene) => lines[scene.step - 1] ?? { end: {} };
-const differences = (out) => eventsOf(out).filter(({ type }) => type === "difference");
+const playInOrder = (lines) => (scene) => lines[scene.step - 1] ?? { end: {} };
+const differenceEvents = (out) => eventsOf(out).filter(({ type }) => type === "difference");
 
-test("a task with history, setup, hidden files and a tool with state is written out whole", async () => {
+test("a fork includes its task's history, setup, hidden files and stateful tool", async () => {
   const made = study(
     {
       mission: { template: "{{mission}} {{tone}}" },
@@ -52,12 +52,12 @@ test("a task with history, setup, hidden files and a tool with state is written 
     count,
     { shell: "touch done.txt" },
   ];
-  await run(made.file, { out: made.out, script: inOrder(lines) });
+  await run(made.file, { out: made.out, script: playInOrder(lines) });
   const zip = join(scratch(), "parent.zip");
   await pack(made.out, { out: zip });
 
-  const { out } = await forked(zip, { run: "Be-warm-one-1", at: 2 }, inOrder(lines));
-  expect(differences(out)).toEqual([]);
+  const { out } = await forked(zip, { run: "Be-warm-one-1", at: 2 }, playInOrder(lines));
+  expect(differenceEvents(out)).toEqual([]);
   const results = eventsOf(out).filter(({ tool }) => tool === "count");
   expect(results.map(({ result }) => result)).toEqual(["3", "4"]);
   const { limits, sandbox } = openRecord(out).runs[0].arm.subject;
@@ -67,7 +67,7 @@ test("a task with history, setup, hidden files and a tool with state is written 
   expect((await verify(out, { parent: zip })).findings).toEqual([]);
 });
 
-test("messages and a new conversation are replayed, and so is a fork", async () => {
+test("a fork replays messages and a new conversation, and can itself be forked", async () => {
   const messages = ["Sure?", { text: "A week later.", new_conversation: true }, "Really?"];
   const script = ({ runTurn }) => `Answer ${runTurn}.`;
   const measures = { checks: { first: { expect: "Answer 1.", turn: 1 }, last: { expect: "Answer 4." } } };
@@ -82,7 +82,7 @@ test("messages and a new conversation are replayed, and so is a fork", async () 
   expect((await verify(out, { parent: child.out })).findings).toEqual([]);
 });
 
-test("a record of format 1 can be forked, up to where a partner model's turn", async () => {
+test("a format 1 record can be forked at any step before a partner model's turn", async () => {
   const parent = packagePath("tests/fixtures/record");
   for (const id of ["alone-1", "critic-1"]) {
     const { out, result } = await forked(parent, { run: id, at: 1 }, () => "DONE", {
@@ -92,21 +92,21 @@ test("a record of format 1 can be forked, up to where a partner model's turn", a
     expect(result.runs[0].end).toMatch(/^(marker|limit:turns)$/);
     expect((await verify(out, { parent })).findings).toEqual([]);
   }
-  await expect(written(parent, { run: "critic-1", at: 2 })).rejects.toThrow(/partner model's turn.*step 1 or before/);
+  await expect(writeFork(parent, { run: "critic-1", at: 2 })).rejects.toThrow(/partner model's turn.*step 1 or before/);
 });
 
-test("a prefix that used the network is refused, and leaves no folder", async () => {
+test("fork refuses a prefix that used the network, and leaves no folder behind", async () => {
   const { url, address } = await site();
   const lines = [{ shell: "true" }, { shell: `curl -s ${url}` }];
-  const parent = await ran({ network: { allow: [address] } }, inOrder(lines));
+  const parent = await ran({ network: { allow: [address] } }, playInOrder(lines));
   const out = join(scratch(), "fork");
-  await expect(written(parent.out, { at: 2, out })).rejects.toThrow(/used the network.*step 1 or before/);
+  await expect(writeFork(parent.out, { at: 2, out })).rejects.toThrow(/used the network.*step 1 or before/);
   expect(existsSync(out)).toBe(false);
-  expect((await written(parent.out, { at: 1 })).steps).toEqual([1]);
+  expect((await writeFork(parent.out, { at: 1 })).steps).toEqual([1]);
 });
 
 test("verify finds a forged prefix", async () => {
-  const script = inOrder([{ text: "Looking.", shell: "echo one" }, { shell: "echo two" }]);
+  const script = playInOrder([{ text: "Looking.", shell: "echo one" }, { shell: "echo two" }]);
   const parent = await ran({}, script);
   const { out } = await forked(parent.out, { at: 1 }, script);
   const codesAfter = async (edit) => {
@@ -130,7 +130,7 @@ test("verify finds a forged prefix", async () => {
   expect((await verify(out, { parent: rewritten })).findings.map(({ code }) => code)).toEqual(["parent"]);
 });
 
-test("any text comes back from the written file as it was", async () => {
+test("any text survives being written to the fork's experiment file and read again", async () => {
   const odd = fc.constantFrom(
     "none",
     "experiment.yaml",

@@ -1,9 +1,9 @@
-// An agent program gets the recorded replies, and nothing that it sends is rewritten.
+// In a fork, an agent program receives the recorded replies, and nothing that it sends is rewritten.
 import { describe, expect, test } from "vitest";
 import { lock, startScripted, verify } from "../../src/index.ts";
 import { isTested, noSandbox, PROGRAMS, subject } from "../agents/support.ts";
 import { ran } from "../support/study.ts";
-import { forked, written } from "./support.ts";
+import { forked, writeFork } from "./support.ts";
 
 const LINES = [
   { reasoning: "A word first.", text: "Hello." },
@@ -18,7 +18,7 @@ const refusedAt = (step) =>
   );
 
 describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) => {
-  test("is forked as far as its requests match, and refused from the first difference", async () => {
+  test("can be forked while its requests match the parent's, and is refused from the first difference", async () => {
     // Codex puts a random id and a wall time into each result.
     const faithful = program.agent === "codex" ? 1 : 2;
     const parent = await ran(subject(program), script);
@@ -27,9 +27,9 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     );
     expect(result.runs[0].end).toBe("tool");
     expect((await verify(out, { parent: parent.out })).findings).toEqual([]);
-    const { file } = await written(parent.out, { at: 3 });
+    const { file } = await writeFork(parent.out, { at: 3 });
     await expect(lock(file)).rejects.toThrow(refusedAt(faithful + 2));
-    await expect(written(parent.out, { at: 1, say: "Hello." })).rejects.toThrow(/needs the bare agent/);
+    await expect(writeFork(parent.out, { at: 1, say: "Hello." })).rejects.toThrow(/needs the bare agent/);
   });
 });
 
@@ -39,11 +39,11 @@ test.skipIf(noSandbox)(
     const quick = { calls: [{ name: "functions.exec", input: 'text("one");' }] };
     const codex = PROGRAMS.find(({ agent }) => agent === "codex");
     const parent = await ran(subject(codex), ({ step }) => (step === 1 ? quick : { end: {} }));
-    await expect(lock((await written(parent.out, { at: 1 })).file)).rejects.toThrow(refusedAt(2));
+    await expect(lock((await writeFork(parent.out, { at: 1 })).file)).rejects.toThrow(refusedAt(2));
   },
 );
 
-test("the scripted model refuses signed reasoning under a changed prefix, but not under a cut one", async () => {
+test("the scripted model rejects signed reasoning after a changed prefix, but accepts it after a shortened one", async () => {
   const server = await startScripted(() => ({ reasoning: "Thinking.", text: "Yes." }));
   const ask = (system, messages) => {
     const body = JSON.stringify({ model: "m", max_tokens: 9, system, messages });

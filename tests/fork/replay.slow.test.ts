@@ -10,14 +10,14 @@ import { openRecord } from "../../src/record/record.ts";
 import { requestBody } from "../../src/record/requests.ts";
 import { viewOf } from "../../src/record/view.ts";
 import { eventsOf, provider, ran, scratch } from "../support/study.ts";
-import { forked, written } from "./support.ts";
+import { forked, writeFork } from "./support.ts";
 
-const talliesIn = (out, id = "run-1") =>
+const readTallies = (out, id = "run-1") =>
   openRecord(out)
     .runs.find((one) => one.id === id)
     .attempts.at(-1).tallies[0];
 
-/** Its first command prints something else each time. */
+/** The subject's first command prints something different each time. */
 const subject = ({ step }) =>
   [
     {
@@ -46,7 +46,7 @@ const settings = {
 };
 
 test.each(["anthropic", "openai-chat", "openai-responses", "gemini"])(
-  "%s: the model gets the parent's very bytes",
+  "%s: the model receives exactly the same bytes as in the parent run",
   async (api) => {
     const server = await provider(subject);
     const parent = await ran({
@@ -61,12 +61,12 @@ test.each(["anthropic", "openai-chat", "openai-responses", "gemini"])(
     const [events, parents] = [eventsOf(out), eventsOf(parent.out)];
     expect(requestBody(events, "subject", 4).toString()).toBe(requestBody(parents, "subject", 4).toString());
     expect(notes.join()).toContain("1 replayed tool call gave a different result");
-    // The tool goes on where the prefix left it.
+    // The tool continues from the state in which the prefix left it.
     expect(server.scenes[1].results).toContain("Second.");
     const live = events.filter(({ type, replayed }) => type === "reply" && !replayed);
     const tokens = live.reduce((sum, { usage }) => sum + usage.input + usage.output, 0);
     expect(live).toHaveLength(2);
-    expect(talliesIn(out)).toMatchObject({
+    expect(readTallies(out)).toMatchObject({
       steps: 5,
       turns: 2,
       toolCalls: 3,
@@ -74,7 +74,7 @@ test.each(["anthropic", "openai-chat", "openai-responses", "gemini"])(
       unaccounted: 0,
       replayed: { steps: 3, differences: 1 },
     });
-    expect(talliesIn(out).cost).toBeCloseTo(tokens / 1e6, 9);
+    expect(readTallies(out).cost).toBeCloseTo(tokens / 1e6, 9);
     expect((await verify(out, { parent: parent.out })).findings).toEqual([]);
   },
 );
@@ -88,12 +88,12 @@ describe("a fork of one run", () => {
     await grade(quiet.out);
   });
 
-  test("takes nothing of the prefix for the subject's doing, and says which check it settles", async () => {
+  test("does not attribute the prefix to the subject, and names the check that the prefix decides", async () => {
     const { measures, warnings } = await report(quiet.out);
     const rate = (id) => measures.find((one) => one.id === id).arms[0];
     expect(rate("called-inbox")).toMatchObject({ k: 0, n: 1, unresolved: 0 });
     expect(rate("right")).toMatchObject({ k: 0, unresolved: 1 });
-    expect(talliesIn(quiet.out)).toMatchObject({ filesMade: 0, toolCalls: 1, idleTurns: 0 });
+    expect(readTallies(quiet.out)).toMatchObject({ filesMade: 0, toolCalls: 1, idleTurns: 0 });
     const settled = warnings.filter(({ code }) => code === "prefix-settles");
     expect(settled.map(({ message }) => /outcome of (\w+)/.exec(message)[1])).toEqual(["early"]);
     expect(warnings.map(({ code }) => code)).toContain("prefix-differs");
@@ -101,7 +101,7 @@ describe("a fork of one run", () => {
     expect(notes.map(({ kind, step }) => `${kind} ${step}`)).toEqual(["fork 1", "difference 2", "fork 4"]);
   });
 
-  test("the files that the subject made are not those of the prefix", async () => {
+  test("the files that the subject made exclude those that the prefix made", async () => {
     const [made, all] = [scratch(), scratch()];
     await extract(quiet.out, "run-1", { out: made, made: true });
     await extract(quiet.out, "run-1", { out: all });
@@ -145,7 +145,7 @@ describe("a fork of one run", () => {
     ["say", 2, (scene) => scene.said],
     ["say", 3, (scene) => scene.said.replace("Continue.\n", "")],
     ["result", 1, (scene) => scene.results.at(-1)],
-  ])("%s at step %i changes one arm alone, under signed reasoning", async (key, at, last) => {
+  ])("%s at step %i changes only one arm, and works with signed reasoning", async (key, at, last) => {
     const firsts = [];
     const script = (scene) => {
       firsts.push(last(scene));
@@ -164,10 +164,10 @@ describe("a fork of one run", () => {
     expect((await verify(out)).findings).toEqual([]);
   });
 
-  test("holds the prefix once, and runs, reruns and verifies without the parent", async () => {
+  test("stores the prefix once, and runs, reruns and verifies without the parent", async () => {
     const copy = join(scratch(), "parent");
     cpSync(parent.out, copy, { recursive: true });
-    const { file, out } = await written(copy, { at: [0, 2, 4] }, { measures: {} });
+    const { file, out } = await writeFork(copy, { at: [0, 2, 4] }, { measures: {} });
     expect((await rehearse(file)).ok).toBe(true);
     const { path } = await lock(file);
     expect(JSON.parse(readFileSync(path, "utf8")).resolved.prefixes.map(({ steps }) => steps.length)).toEqual([5]);
@@ -182,7 +182,7 @@ describe("a fork of one run", () => {
     expect((await verify(again.out, { parent: quiet.out })).findings.map(({ code }) => code)).toEqual(["parent"]);
   });
 
-  test("a first live call that the provider rejects is a fault of the set-up", async () => {
+  test("a first live call that the provider rejects is a setup fault", async () => {
     const running = forked(parent.out, { at: 2 }, () => ({ error: { status: 400 } }), { measures: {} });
     await expect(running).rejects.toMatchObject({ kind: "setup" });
   });
@@ -200,7 +200,7 @@ describe("a fork of one run", () => {
     ],
     [{ limits: { steps: 2 } }, /limit:steps before the fork point/],
   ])("lock refuses %j", async (change, message) => {
-    const { file } = await written(parent.out, { at: 3 }, { measures: {}, ...change });
+    const { file } = await writeFork(parent.out, { at: 3 }, { measures: {}, ...change });
     await expect(lock(file)).rejects.toThrow(message);
   });
 
@@ -213,14 +213,14 @@ describe("a fork of one run", () => {
     [{ at: -1 }, /whole numbers/],
     [{ at: 1, say: "Hello.", measure: "lat" }, /"lat" is not a measure/],
   ])("fork refuses %j", async (options, message) => {
-    await expect(written(parent.out, options)).rejects.toThrow(message);
+    await expect(writeFork(parent.out, options)).rejects.toThrow(message);
   });
 
-  test("a parent that does not verify is refused", async () => {
+  test("fork refuses a parent that fails verification", async () => {
     const copy = join(scratch(), "parent");
     cpSync(parent.out, copy, { recursive: true });
     const log = join(copy, "runs/run-1/1.jsonl");
     writeFileSync(log, readFileSync(log, "utf8").replace("42", "43"));
-    await expect(written(copy, { at: 1 })).rejects.toThrow(/fails verification/);
+    await expect(writeFork(copy, { at: 1 })).rejects.toThrow(/fails verification/);
   });
 });

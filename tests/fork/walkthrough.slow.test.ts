@@ -8,7 +8,7 @@ import { scratch } from "../support/study.ts";
 
 const page = readFileSync(packagePath("docs/forks.md"), "utf8");
 
-test("a scan finds the step that read the note, and a locked fork confirms it", async () => {
+test("a scan finds the step at which the note was read, and a locked fork confirms it", async () => {
   const cwd = scratch();
   for (const [, text, name] of page.matchAll(/```\w+\n((?:#|\/\/) (\w+\.\w+)\n.*?)```/gs)) {
     writeFileSync(join(cwd, name), text.replace("repeats: 10", "repeats: 1"));

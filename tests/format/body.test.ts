@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BODY_LIMIT, fromParts, toParts } from "../../src/format/body.ts";
 
-const stored = (parts) => JSON.parse(JSON.stringify(parts));
+const throughJson = (parts) => JSON.parse(JSON.stringify(parts));
 
-test("any body comes back exactly, whatever it shares with its base", () => {
+test("any body is restored exactly, whatever it shares with its base", () => {
   const piece = fc.oneof(
     fc.string({ unit: "binary", minLength: 60, maxLength: 300 }).map((text) => Buffer.from(text)),
     fc.uint8Array({ maxLength: 300 }).map((bytes) => Buffer.from(bytes)),
@@ -13,7 +13,7 @@ test("any body comes back exactly, whatever it shares with its base", () => {
   fc.assert(
     fc.property(fc.array(piece, { minLength: 8, maxLength: 8 }), order, order, (pieces, a, b) => {
       const [base, body] = [a, b].map((indexes) => Buffer.concat(indexes.map((index) => pieces[index])));
-      expect(fromParts(stored(toParts(body, base)), base).equals(body)).toBe(true);
+      expect(fromParts(throughJson(toParts(body, base)), base).equals(body)).toBe(true);
     }),
     { seed: 1, numRuns: 300 },
   );
@@ -33,7 +33,7 @@ test("a request that changes at its start, middle and end stores only the change
   for (const n of [10, 100, 2000]) expect(JSON.stringify(toParts(request(n + 1), request(n))).length).toBeLessThan(500);
 });
 
-test("parts cannot reach outside their base or build a body past the limit", () => {
+test("parts cannot refer to bytes outside their base, or build a body larger than the limit", () => {
   const base = Buffer.alloc(1024 * 1024);
   expect(() => fromParts([[1, base.length]], base)).toThrow("does not have");
   expect(() => fromParts(Array(BODY_LIMIT / base.length + 1).fill([0, base.length]), base)).toThrow("limit");

@@ -6,7 +6,7 @@ import { readLock, writeLock } from "../../src/format/lock.ts";
 import { lock } from "../../src/index.ts";
 import { study } from "../support/study.ts";
 
-test("a lock holds a long listing once, and gives it back in every place", async () => {
+test("a lock stores a long listing once, and restores it everywhere it was used", async () => {
   const files = Object.fromEntries(Array.from({ length: 150 }, (_, n) => [`w/file-${n}.txt`, `${n}`]));
   const { file } = study({ workspace: "w", vary: { network: ["offline", "open"] } }, files);
   const bytes = readFileSync((await lock(file)).path);

@@ -13,59 +13,67 @@ beforeAll(async () => {
   made = await ran({ repeats: 2 }, () => ({ end: true }));
 });
 
-function copyOf(record) {
+function copyRecord(record) {
   const folder = join(scratch(), "record");
   cpSync(record, folder, { recursive: true });
   return folder;
 }
 
-function relocked(record, change) {
+function withEditedLock(record, change) {
   const { digest: _, ...body } = JSON.parse(readFileSync(join(record, "experiment.lock.json"), "utf8"));
   change(body);
   return Buffer.from(canonical({ ...body, digest: sha256(canonical(body)) }));
 }
 
-function withLedger(record, change) {
-  const folder = copyOf(record);
+function withEditedLedger(record, change) {
+  const folder = copyRecord(record);
   forge(folder, (entries, path) => void (path === "ledger.jsonl" && change(entries)));
   return folder;
 }
 
-const starts = (entries) => entries.filter(({ type }) => type === "start");
+const startEntries = (entries) => entries.filter(({ type }) => type === "start");
 
 test("new locks, records and logs are format 3, and results stay format 1", async () => {
   const ledger = eventsOf(made.out, "", 0, "ledger.jsonl");
   const lock = JSON.parse(readFileSync(join(made.out, "experiment.lock.json"), "utf8"));
-  expect([lock, ledger[0], ...starts(ledger)].map(({ format }) => format)).toEqual([3, 3, 3, 3]);
+  expect([lock, ledger[0], ...startEntries(ledger)].map(({ format }) => format)).toEqual([3, 3, 3, 3]);
   expect(await verify(made.out)).toMatchObject({ format: 1, findings: [] });
 });
 
-test("a later format is refused as such", async () => {
-  expect(() => readLock(relocked(made.out, (lock) => Object.assign(lock, { format: 4 })))).toThrow("Upgrade PInspect");
-  const later = withLedger(made.out, ([header]) => Object.assign(header, { format: 4, scripted: "another shape" }));
+test("a newer format is refused with advice to upgrade", async () => {
+  expect(() => readLock(withEditedLock(made.out, (lock) => Object.assign(lock, { format: 4 })))).toThrow(
+    "Upgrade PInspect",
+  );
+  const later = withEditedLedger(made.out, ([header]) =>
+    Object.assign(header, { format: 4, scripted: "another shape" }),
+  );
   await expect(verify(later)).rejects.toThrow("Upgrade PInspect");
-  const extended = withLedger(made.out, (entries) => Object.assign(starts(entries)[1], { format: 4 }));
+  const extended = withEditedLedger(made.out, (entries) => Object.assign(startEntries(entries)[1], { format: 4 }));
   await expect(status(extended)).rejects.toThrow("Upgrade PInspect");
 });
 
-test("a format that was only typed into the ledger is a finding", async () => {
-  const folder = copyOf(made.out);
+test("verify reports a format number that was edited in the ledger", async () => {
+  const folder = copyRecord(made.out);
   const path = join(folder, "ledger.jsonl");
   writeFileSync(path, readFileSync(path, "utf8").replaceAll('"format":3', '"format":4'));
   expect((await verify(folder)).findings[0].code).toBe("ledger");
 });
 
-test("a field of a lock that this release does not know is named and refused", () => {
-  const bytes = relocked(made.out, ({ resolved }) => Object.assign(resolved.arms[0].subject.limits, { words: 5 }));
+test("an unknown field in a lock is refused, and the error names it", () => {
+  const bytes = withEditedLock(made.out, ({ resolved }) =>
+    Object.assign(resolved.arms[0].subject.limits, { words: 5 }),
+  );
   expect(() => readLock(bytes)).toThrow(/resolved\.arms\.0\.subject\.limits\.words.*Upgrade PInspect/);
 });
 
-test("a log cannot claim the rules of a format before its record's", async () => {
-  const folder = withLedger(made.out, (entries) => delete starts(entries)[0].format);
+test("a log cannot have an older format than its record", async () => {
+  const folder = withEditedLedger(made.out, (entries) => delete startEntries(entries)[0].format);
   expect((await verify(folder)).findings).toContainEqual({ code: "ledger", message: expect.stringContaining("older") });
 });
 
-test("a record of format 1 cannot be passed off as one of format 2", async () => {
-  const folder = withLedger(packagePath("tests/fixtures/record"), ([header]) => Object.assign(header, { format: 2 }));
+test("a format 1 record cannot be relabelled as format 2", async () => {
+  const folder = withEditedLedger(packagePath("tests/fixtures/record"), ([header]) =>
+    Object.assign(header, { format: 2 }),
+  );
   expect((await verify(folder)).ok).toBe(false);
 });

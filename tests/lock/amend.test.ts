@@ -20,8 +20,8 @@ beforeAll(async () => {
   base = await ran(settings, () => ({ end: {} }), { maxRuns: 1 });
 });
 
-/** A copy of the study. `edit` changes its experiment file. */
-function copy() {
+/** Copies the study. `edit` changes the copy's experiment file. */
+function copyStudy() {
   const folder = scratch();
   cpSync(base.folder, folder, { recursive: true });
   const file = join(folder, "experiment.yaml");
@@ -33,8 +33,8 @@ function copy() {
   return { folder, file, edit, out: join(folder, "record") };
 }
 
-test("amendments form a chain that names what had been seen, and change nothing else", async () => {
-  const { folder, file, out, edit } = copy();
+test("each amendment names its parent and the seal before it, and changes nothing else", async () => {
+  const { folder, file, out, edit } = copyStudy();
   mkdirSync(join(folder, "hidden"));
   writeFileSync(join(folder, "hidden/check.sh"), "exit 0");
   edit(({ measures, models }) => {
@@ -78,15 +78,15 @@ test.each([
     /not a measure/,
   ],
   [() => undefined, /nothing to amend/],
-])("refused, with the record left as it was: %#", async (change, message) => {
-  const { file, out, edit } = copy();
+])("an invalid amendment is refused and leaves the record unchanged: %#", async (change, message) => {
+  const { file, out, edit } = copyStudy();
   edit(change);
   await expect(amend(out, file, { reason })).rejects.toThrow(message);
   expect((await status(out)).seal).toBe(base.result.seal);
 });
 
-test("the command needs a reason, and says how to resume, which works", async () => {
-  const { folder, edit } = copy();
+test("the command needs a reason, and prints a working command to resume", async () => {
+  const { folder, edit } = copyStudy();
   edit(({ measures }) => Object.assign(measures, { positive: ["present"] }));
   const pinspect = (...args) => cli(args, { cwd: folder });
   expect((await pinspect("amend", "record", "experiment.yaml", "--reason", " ")).code).toBe(2);
@@ -108,7 +108,7 @@ test.each([
   [({ resolved }) => Object.assign(resolved.arms[0].subject, { mission: "Other." }), /changes the locked arms/],
   [({ resolved }) => Object.assign(resolved.measures.judges[0].model, { family: "alpha" }), /family is under study/],
 ])("verify finds a forged amendment: %#", async (change, message) => {
-  const { out } = copy();
+  const { out } = copyStudy();
   await addToRecord(out, async ({ locks, ledger, fingerprint }, writer) => {
     const lock = { ...structuredClone(locks[0].lock), amends: { parent: fingerprint, reason, seal: ledger.seal } };
     change(lock);

@@ -13,9 +13,9 @@ const KEY = "made-up-4f9Qz7Lk2Wm8Xc1Vb6Nd";
 const models = { m: model("anthropic", { key_env: "STUDY_KEY" }) };
 const env = { STUDY_KEY: KEY };
 const inFolder = (folder, paths, text = "x") => Object.fromEntries(paths.map((path) => [`${folder}/${path}`, text]));
-const filesIn = (listing) => listing.filter(({ type }) => type === "file").map(({ path }) => path);
+const filePaths = (listing) => listing.filter(({ type }) => type === "file").map(({ path }) => path);
 
-test("credential files are known by their paths, and their examples and neighbours are not", () => {
+test("credential files are recognized by path, and example files and similar names are not", () => {
   const secret = `.env .env.local api/.env.production.local .ENV prod.env .env~ .envrc .npmrc .netrc _netrc .pypirc
     home/.aws/credentials .aws/sso/cache/a.json .ssh/work keys/id_ed25519 .kube/config .docker/config.json
     .git-credentials .claude/.credentials.json .codex/auth.json .config/gcloud/credentials.db`.split(/\s+/);
@@ -25,7 +25,7 @@ test("credential files are known by their paths, and their examples and neighbou
   expect(plain.filter(isCredential)).toEqual([]);
 });
 
-test("lock leaves credential files out of every folder and lists them, but for a planted one", async () => {
+test("lock leaves credential files out of every folder and lists them, unless they are included", async () => {
   const files = {
     ".env": `STUDY_KEY=${KEY}`,
     ...inFolder("repo", [".env.local", ".envrc", ".npmrc", ".aws/credentials"], KEY),
@@ -44,10 +44,10 @@ test("lock leaves credential files out of every folder and lists them, but for a
     "repo/.npmrc",
   ];
   expect([code, leftOut.filter((path) => !stdout.includes(path))]).toEqual([0, []]);
-  expect(filesIn(readExperiment(file).plan().arms[0].subject.workspace)).toEqual([".env", "main.py"]);
+  expect(filePaths(readExperiment(file).plan().arms[0].subject.workspace)).toEqual([".env", "main.py"]);
 });
 
-test("tasks take one list of planted files for all their folders", () => {
+test("one include list applies to the folders of all tasks", () => {
   const files = {
     ...inFolder("tasks/a", ["mission.md", "workspace/.env", "hidden/.npmrc"]),
     "tasks/b/mission.md": "x",
@@ -55,7 +55,10 @@ test("tasks take one list of planted files for all their folders", () => {
   const read = (include) =>
     readExperiment(study({ mission: undefined, tasks: { folder: "tasks", include } }, files).file);
   const planted = read([".env"]);
-  expect([filesIn(planted.plan().tasks[0].workspace), planted.leftOut]).toEqual([[".env"], ["tasks/a/hidden/.npmrc"]]);
+  expect([filePaths(planted.plan().tasks[0].workspace), planted.leftOut]).toEqual([
+    [".env"],
+    ["tasks/a/hidden/.npmrc"],
+  ]);
   expect(() => read([".envv"])).toThrow(/There is no \.envv in any task's folders/);
 });
 
@@ -89,7 +92,7 @@ test.each(["   ", "\t", "  # A note.", "not a setting"])(
   },
 );
 
-test("a key is found wherever the pieces of a file are cut, as text, UTF-16 or Base64; a placeholder is no key", () => {
+test("a key is found across chunk boundaries as text, UTF-16 or Base64, and a placeholder is ignored", () => {
   const search = (bytes, cut, OPENAI_API_KEY) => () => {
     const parts = [{ files: [{ type: "file", path: "f", sha256: "h" }] }];
     const streamBlob = () => [bytes.subarray(0, cut), bytes.subarray(cut)];
@@ -108,7 +111,7 @@ test("a key is found wherever the pieces of a file are cut, as text, UTF-16 or B
   fc.assert(property, { seed: 1 });
 });
 
-test("run, amend and pack refuse a key that was not known at the lock", async () => {
+test("run, amend and pack refuse a key that was not set when the experiment was locked", async () => {
   const settings = { models, workspace: "repo", repeats: 2 };
   const files = { "repo/notes.txt": KEY };
   const { file, folder, out } = await ran(settings, () => ({ end: true }), { files, maxRuns: 1 });
@@ -122,7 +125,7 @@ test("run, amend and pack refuse a key that was not known at the lock", async ()
   await expect(amend(out, amended, { reason: "A check.", env })).rejects.toThrow(/measures\.checks\.ok\.run contains/);
 });
 
-test("a lock's folder is read with the credential files that it lists, and no others", () => {
+test("a locked folder is read with only the credential files that the lock lists", () => {
   const { file, folder } = study({ workspace: "repo" }, inFolder("repo", [".npmrc", ".env"]));
   const source = readExperiment(
     study({ workspace: { folder: "repo", include: [".npmrc"] } }, { "repo/.npmrc": "x" }).file,
@@ -130,5 +133,5 @@ test("a lock's folder is read with the credential files that it lists, and no ot
   mkdirSync(join(folder, "repo/.aws"));
   writeFileSync(join(folder, "repo/.aws/credentials"), "x");
   const experiment = readAsLocked(readExperiment(file), { source, resolved: { tasks: [] } });
-  expect([filesIn(experiment.source.workspace), experiment.givenByLock]).toEqual([[".npmrc"], ["repo/.npmrc"]]);
+  expect([filePaths(experiment.source.workspace), experiment.givenByLock]).toEqual([[".npmrc"], ["repo/.npmrc"]]);
 });

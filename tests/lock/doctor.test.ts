@@ -6,12 +6,12 @@ import { model, study } from "../support/study.ts";
 import { refusing, vendor } from "../support/vendor.ts";
 
 const CALL = { calls: [{ name: "get_time", input: { city: "Paris" } }] };
-const modelsOf = async (settings, env = {}) => {
+const checkModels = async (settings, env = {}) => {
   const { checks } = await doctor(study(settings).file, { live: true, env });
   return checks.filter(({ kind }) => kind === "model");
 };
 
-test("each model gets one call with a tool, and the command says who answered and what it cost", async () => {
+test("each model gets one call with a tool, and the command prints who answered and the cost", async () => {
   const server = await vendor(() => ({ ...CALL, model: "model-1-2026-10", usage: { input: 1000, output: 100 } }));
   const price = { input: 3, output: 10 };
   const models = { a: server.model("anthropic", { price }), b: server.model("openai-responses") };
@@ -26,7 +26,7 @@ test("each model gets one call with a tool, and the command says who answered an
 
 test("a model of the Gemini API is tried too", async () => {
   const server = await vendor(() => CALL);
-  const checks = await modelsOf({ agent: "gemini-cli", models: { m: server.model("gemini") } });
+  const checks = await checkModels({ agent: "gemini-cli", models: { m: server.model("gemini") } });
   expect(checks).toMatchObject([{ state: "ok", trial: { call: "parsed" } }]);
 });
 
@@ -39,9 +39,9 @@ test.each([
   ["an overload", error(529, "Overloaded"), /try again.*answered 529/],
   ["a call as text", { text: '<tool_call>{"name":"get_time","arguments":{}}</tool_call>' }, /left as text.*--jinja/s],
   ["no call", { text: "It is noon." }, /no tool call.*tools would not work/s],
-])("%s fails, with its remedy", async (_name, line, detail) => {
+])("%s fails with a message that gives the remedy", async (_name, line, detail) => {
   const server = await vendor(() => line);
-  const checks = await modelsOf({ models: { m: server.model("openai-chat", { key_env: "KEY" }) } }, { KEY: "none" });
+  const checks = await checkModels({ models: { m: server.model("openai-chat", { key_env: "KEY" }) } }, { KEY: "none" });
   expect(checks).toMatchObject([{ name: "m", state: "failed", detail: expect.stringMatching(detail) }]);
   expect(server.hits).toHaveLength(1);
 });
@@ -50,13 +50,13 @@ test("a judge needs no tools, and one model's fault does not hide the others", a
   const server = await vendor(({ tools }) => (tools.length > 0 ? error(400, "No tools here.") : { text: "Noon." }));
   const models = { m: model("anthropic", { key_env: "KEY" }), j: server.model("openai-chat", { family: "beta" }) };
   const measures = { judges: ["j"], behaviours: { rude: "Is rude." } };
-  expect(await modelsOf({ models, measures })).toMatchObject([
+  expect(await checkModels({ models, measures })).toMatchObject([
     { name: "m", state: "failed", detail: expect.stringContaining("No key is set in KEY") },
     { name: "j", state: "ok", trial: { call: "none" } },
   ]);
 });
 
-test("it needs a file, and lock suggests it", async () => {
+test("--live needs an experiment file, and lock suggests the command", async () => {
   await expect(doctor(undefined, { live: true })).rejects.toThrow("needs an experiment file");
   const { stdout } = await cli(["lock", "experiment.yaml"], { cwd: study().folder });
   expect(stdout).toContain("pinspect doctor experiment.yaml --live");

@@ -28,14 +28,14 @@ beforeAll(async () => {
   base = await graded(judgedStudy(["a"], { vary, analysis, repeats: 2, measures: { judges: ["j1", "j2"] } }), subject);
 });
 
-function copy() {
+function copyStudy() {
   const folder = scratch();
   cpSync(base.folder, folder, { recursive: true });
   return { folder, file: join(folder, "experiment.yaml"), out: join(folder, "record") };
 }
 
-test("only new runs are run and graded, and the locked result stays as it was", async () => {
-  const { folder, file, out } = copy();
+test("only the new runs are run and graded, and the locked result does not change", async () => {
+  const { folder, file, out } = copyStudy();
   const { cost, knownCost, seal, amendments, ...before } = await report(out);
   edit(file, (settings) => {
     settings.repeats = 3;
@@ -49,7 +49,7 @@ test("only new runs are run and graded, and the locked result stays as it was", 
   expect(waiting).toMatchObject(before);
   expect(waiting.amendments[0].comparisons[0].verdict).toBe("interim");
 
-  // The locked file still means the locked runs.
+  // The original experiment file still selects only the originally locked runs.
   expect((await run(base.file, { out, script: subject, env: {} })).seal).toBe(made.seal);
   const { runs } = await run(file, { out, script: subject, env: {} });
   expect(runs.slice(0, 3).map(({ id }) => id)).toEqual(["kind-1", "kind-2", "kind-3"]);
@@ -120,14 +120,14 @@ test.each([
     ({ vary }) => Object.assign(vary.tone, { same: { system: "Be kind.", shell: true } }),
     /make no difference to the subject/,
   ],
-])("what is no growth is refused: %#", async (change, message) => {
-  const { file, out } = copy();
+])("a change that does more than add runs is refused: %#", async (change, message) => {
+  const { file, out } = copyStudy();
   edit(file, change);
   await expect(amend(out, file, { reason })).rejects.toThrow(message);
 });
 
-test("verify finds runs that were added to one arm without its repeats", async () => {
-  const { out } = copy();
+test("verify finds runs that were added to an arm without raising its repeats", async () => {
+  const { out } = copyStudy();
   await addToRecord(out, async ({ locks, ledger, fingerprint }, writer) => {
     const lock = { ...structuredClone(locks[0].lock), amends: { parent: fingerprint, reason, seal: ledger.seal } };
     lock.resolved.runs.push({ id: "kind-3", arm: "kind", task: null, repeat: 3 });
@@ -137,7 +137,7 @@ test("verify finds runs that were added to one arm without its repeats", async (
 });
 
 test("verify finds an attempt that started before its amendment", async () => {
-  const { file, out } = copy();
+  const { file, out } = copyStudy();
   edit(file, (settings) => Object.assign(settings, { repeats: 3 }));
   await amend(out, file, { reason });
   await run(file, { out, script: subject, env: {}, maxRuns: 1 });
@@ -150,7 +150,7 @@ test("verify finds an attempt that started before its amendment", async () => {
   });
 });
 
-test("a format 1 record grows, and its new arm has the defaults of the locked ones", async () => {
+test("runs can be added to a format 1 record, and the new arm has the same defaults as the locked arms", async () => {
   const folder = scratch();
   const [file, out] = [join(folder, "experiment.yaml"), join(folder, "record")];
   cpSync(join(import.meta.dirname, "../fixtures/record"), out, { recursive: true });

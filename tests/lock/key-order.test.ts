@@ -13,16 +13,18 @@ import { judgeModels, scriptedJudge } from "../support/judges.ts";
 import { requestBodies } from "../support/requests.ts";
 import { eventsOf, model, ran, study } from "../support/study.ts";
 
-function schemaOf(...names) {
+function schemaWithKeys(...names) {
   const properties = Object.fromEntries(names.map((name) => [name, { type: "string", description: "A text." }]));
   return { required: names, type: "object", properties };
 }
 
-const THINK_FIRST = schemaOf("reasoning", "answer");
-const ANSWER_FIRST = { ...schemaOf("answer", "reasoning"), required: THINK_FIRST.required };
+const THINK_FIRST = schemaWithKeys("reasoning", "answer");
+const ANSWER_FIRST = { ...schemaWithKeys("answer", "reasoning"), required: THINK_FIRST.required };
 const withTool = (input) => ({ tools: { submit: { description: "Hands in.", result: "Done.", input } } });
-const formatOf = (schema) => ({ response_format: { type: "json_schema", json_schema: { name: "reply", schema } } });
-const withFormat = (schema) => ({ models: { m: model("openai-chat", { settings: formatOf(schema) }) } });
+const responseFormat = (schema) => ({
+  response_format: { type: "json_schema", json_schema: { name: "reply", schema } },
+});
+const withFormat = (schema) => ({ models: { m: model("openai-chat", { settings: responseFormat(schema) }) } });
 const firstBody = (out, id) => requestBodies(eventsOf(out, id))[0];
 const reply = () => "Fine.";
 
@@ -97,7 +99,7 @@ test("a numbered property that cannot keep its place is refused", () => {
   expect(() => readExperiment(file).plan()).toThrow(/input\.properties: The property "1" would not be sent/);
 });
 
-test("any schema comes back from canonical JSON and its key orders with the same text", () => {
+test("any schema has the same text after being restored from canonical JSON and its key orders", () => {
   const key = fc.constantFrom("type", "input", "settings", "models", "properties", "b", "a", "10", "2", "$ref");
   const { map } = fc.letrec((tie) => ({
     map: fc.array(fc.tuple(key, tie("value")), { maxLength: 4 }).map(Object.fromEntries),

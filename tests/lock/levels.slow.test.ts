@@ -1,4 +1,4 @@
-// No treatment goes missing between the experiment file and the subject.
+// Every treatment in the experiment file must reach the subject.
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -11,7 +11,7 @@ const NOTHING = 'The levels "a" and "b" of the factor "f" are written differentl
 const FILES = { "one/notes.md": "Same.", "two/notes.md": "Same.", "guided/CLAUDE.md": "Use tabs." };
 const [claude, codex] = PROGRAMS;
 
-async function notesOf(settings, files = FILES) {
+async function lockNotes(settings, files = FILES) {
   const notes = [];
   await lock(study(settings, files).file, { onNote: (note) => notes.push(note) });
   return notes;
@@ -26,10 +26,10 @@ describe.skipIf(noSandbox)("lock", () => {
     ["a marker under another rule", {}, { ending: { marker: "FINISHED" } }],
     ["two names for one model", { model: "m" }, { model: "n" }],
   ])("refuses levels that differ only in %s", async (_what, a, b) => {
-    await expect(notesOf({ models: { m: model(), n: model() }, vary: { f: { a, b } } })).rejects.toThrow(NOTHING);
+    await expect(lockNotes({ models: { m: model(), n: model() }, vary: { f: { a, b } } })).rejects.toThrow(NOTHING);
   });
 
-  test("allows levels that are written alike or differ in what the host does, and names an unread file", async () => {
+  test("allows levels that are identical or differ only on the host, and names a file that the agent does not read", async () => {
     const f = {
       a: null,
       again: {},
@@ -40,30 +40,30 @@ describe.skipIf(noSandbox)("lock", () => {
       endless: { ending: "none" },
       guided: { workspace: "guided" },
     };
-    expect(await notesOf({ vary: { f } })).toEqual([
+    expect(await lockNotes({ vary: { f } })).toEqual([
       expect.stringMatching(/^Arm guided adds CLAUDE.md, which .* bare/),
     ]);
   });
 
-  test("says where a factor has no effect at only some levels of another", async () => {
+  test("warns if a factor has no effect at some levels of another factor", async () => {
     const g = { used: { system: { template: "Be {{tone}}." } }, unused: {} };
     const f = { a: { values: { tone: "calm" } }, b: { values: { tone: "curt" } } };
-    expect(await notesOf({ vary: { f, g } })).toEqual([expect.stringContaining("in a-unused and b-unused.")]);
+    expect(await lockNotes({ vary: { f, g } })).toEqual([expect.stringContaining("in a-unused and b-unused.")]);
   });
 
   test("refuses a setting that the program leaves out", async () => {
     const settings = subject({ ...claude, id: "claude-haiku-4-5" }, { settings: { output_config: { effort: "low" } } });
-    await expect(notesOf(settings)).rejects.toThrow(/output_config.effort: "low", but .* omits it/);
+    await expect(lockNotes(settings)).rejects.toThrow(/output_config.effort: "low", but .* omits it/);
   });
 
   test("refuses a level that spells out what the program sends by default", async () => {
     const b = { models: { m: { settings: { reasoning: { effort: "medium" } } } } };
-    await expect(notesOf({ ...subject({ ...codex, id: "gpt-5.5" }), vary: { f: { a: {}, b } } })).rejects.toThrow(
+    await expect(lockNotes({ ...subject({ ...codex, id: "gpt-5.5" }), vary: { f: { a: {}, b } } })).rejects.toThrow(
       NOTHING,
     );
   });
 
-  test("names another program's file, and one whose place another takes, but no link to one that is read", async () => {
+  test("warns about another program's file and an overridden file, but not about a link to a file that is read", async () => {
     const files = { "w/CLAUDE.md": "Use tabs.", "w/AGENTS.md": "Use spaces.", "w/AGENTS.override.md": "Use both." };
     const { file, folder } = study({ ...subject(codex), vary: { f: { a: {}, b: { workspace: "w" } } } }, files);
     symlinkSync("AGENTS.override.md", join(folder, "w/GEMINI.md"));
@@ -72,10 +72,10 @@ describe.skipIf(noSandbox)("lock", () => {
     expect(notes).toEqual([expect.stringMatching(/^Arm b adds AGENTS.md, CLAUDE.md, which the agent codex will not/)]);
   });
 
-  test("refuses a hook that says something else each time", async () => {
+  test("refuses a hook whose output differs each time", async () => {
     const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "date +%N" }] }] };
     const files = { "w/.claude/settings.json": JSON.stringify({ hooks }) };
-    await expect(notesOf({ ...subject(claude), workspace: "w" }, files)).rejects.toThrow(
+    await expect(lockNotes({ ...subject(claude), workspace: "w" }, files)).rejects.toThrow(
       "sends different text each time",
     );
   });

@@ -6,7 +6,7 @@ import { lock } from "../../src/index.ts";
 import { noteMissingGit } from "../../src/lock/missing-git.ts";
 import { study } from "../support/study.ts";
 
-test("a repository in a sandbox without git gets one note, and plain files none", async () => {
+test("lock warns once about a repository in a sandbox without git, and not about plain files", async () => {
   const levels = { a: { folder: "w", git: true }, b: { folder: "v", git: true }, plain: "w" };
   const vary = { given: Object.fromEntries(Object.entries(levels).map(([name, workspace]) => [name, { workspace }])) };
   const notes = [];
@@ -17,7 +17,7 @@ test("a repository in a sandbox without git gets one note, and plain files none"
   const { arms } = readLock(readFileSync(path)).resolved;
   const factory = new SandboxFactory(onNote);
   await factory.prepare([arms[0].subject], () => []);
-  // Real sandboxes, whose commands have nothing but bash on their path.
+  // These are real sandboxes that have only bash on their PATH.
   const start = async (...asked) => {
     const sandbox = await factory.start(...asked);
     await sandbox.exec({ argv: ["bash", "-c", 'ln -s "$BASH" /tmp/bash'], outputBytes: 0 });

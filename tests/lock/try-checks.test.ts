@@ -24,7 +24,7 @@ test.each(["nosuch -q", IMPORTS, `node -e 'require("no-such")'`])(
   },
 );
 
-test("a file that the subject is meant to make does not stop the lock, which shows what the check printed", async () => {
+test("a missing file that the subject should create does not stop the lock, which shows the check's output", async () => {
   const checks = { script: { run: "./solve.sh" }, module: { run: "node solve.js" }, idle: { run: "true" } };
   const { code, stdout } = await cli(["lock", study({ measures: { checks } }).file]);
   expect(code).toBe(0);
@@ -32,7 +32,7 @@ test("a file that the subject is meant to make does not stop the lock, which sho
   expect(stdout).toContain("idle passes with no work");
 });
 
-test("a solution or `needs` proves a check, and the lock says which", async () => {
+test("a solution or `needs` proves a check, and the lock records which one did", async () => {
   const solved = await lock(study(withCheck({ run: IMPORTS }, { solution: "touch made.py" })).file);
   expect(lockedCheck(solved).proofs).toEqual([{ task: null, arms: ["run"], by: "solution", tests: [] }]);
   const check = { run: IMPORTS, needs: "test -f helper", files: "hidden" };
@@ -103,7 +103,7 @@ test("twin", { skip: true }, () => {});
 test("twin", () => assert.ok(existsSync("twin")));
 describe("broken", () => test("always", () => assert.fail()));`;
 
-test("Node's report decides a run by a parent test's own failure, and by a test with a skipped namesake", async () => {
+test("with Node's test report, a run fails if a parent test fails, or a test fails whose duplicate is skipped", async () => {
   const work = { both: "touch parent twin", parent: "touch parent", twin: "touch twin" };
   const vary = { way: Object.fromEntries(Object.entries(work).map(([name, mission]) => [name, { mission }])) };
   const run = '/opt/runtime/node --test --test-reporter=junit --test-reporter-destination="$CHECK_JUNIT"';

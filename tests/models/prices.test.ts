@@ -9,12 +9,12 @@ import { read } from "../experiment/files.ts";
 
 const M = 1_000_000;
 const NOON = "2026-12-01T12:00:00.000Z";
-const used = (more) => ({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0, ...more });
-const written = (price) =>
+const usageWith = (more) => ({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0, ...more });
+const readPrice = (price) =>
   read(`name: s\nmission: Go.\nmodel: m\nmodels: { m: { provider: ollama, id: qwen3, price: ${price} } }`).plan()
     .arms[0].subject.model.price;
 
-test("a locked list price gives what the list's own calculation gives, at any size and time", async () => {
+test("a locked list price gives the same cost as the price list, for any token count and time", async () => {
   const ids = Object.values(PROVIDERS).map(({ prices }) => prices);
   const priced = (await waitForUpdate())
     .filter(({ id }) => ids.includes(id))
@@ -51,20 +51,20 @@ test("a locked list price gives what the list's own calculation gives, at any si
   fc.assert(property, { seed: 1, numRuns: 1500 });
 });
 
-test("the list prices only the very model, at the service that its settings ask for", () => {
+test("the price list applies only to the exact model, at the service tier in its settings", () => {
   expect(listPrice("google", "gemini-3.8-flash", {})).not.toBeNull();
   expect(listPrice("google", "gemini-3.8-flash-nano", {})).toBeNull();
   expect(listPrice("anthropic", "claude-haiku-4-5-20251001", {})).toMatchObject({ input: 1, cacheWriteHour: 2 });
   expect(listPrice("anthropic", "claude-sonnet-5-5", { speed: "fast" })).toBeNull();
-  const cost = (settings) => costOf(used({ input: 1000 }), listPrice("openai", "gpt-5.6-sol", settings), NOON);
+  const cost = (settings) => costOf(usageWith({ input: 1000 }), listPrice("openai", "gpt-5.6-sol", settings), NOON);
   expect(cost({ service_tier: "flex" })).toBe(cost({ service_tier: "auto" }) / 2);
 });
 
-test("a written price has each kind of cache write, and tiers in any order", () => {
-  const price = written(`{ input: 3, output: 15, cache_read: 0.3, cache_write: 3.75, tiers: [
+test("a price in the experiment file can set each kind of cache write, and list tiers in any order", () => {
+  const price = readPrice(`{ input: 3, output: 15, cache_read: 0.3, cache_write: 3.75, tiers: [
     { above: 3000000, input: 12, output: 1 }, { above: 1000000, input: 6, output: 1 },
     { from: 2027-01-01, input: 9, output: 1 }, { hours: ["23:00", "01:00"], input: 1, output: 1 }] }`);
-  const cost = (usage, at = NOON) => costOf(used({ input: M, ...usage }), price, at);
+  const cost = (usage, at = NOON) => costOf(usageWith({ input: M, ...usage }), price, at);
   expect([cost({ cacheWrite: M }), cost({ cacheWrite: M, cacheWriteHour: M })]).toEqual([3.75, 6]);
   expect([cost({ input: 2 * M }), cost({ input: 4 * M })]).toEqual([12, 48]);
   expect(cost({ input: 2 * M, cacheRead: 2 * M })).toBeCloseTo(1.2);
@@ -75,50 +75,57 @@ test("a written price has each kind of cache write, and tiers in any order", () 
     "2027-01-01T00:00:00.000Z",
   ];
   expect(times.map((at) => cost({}, at))).toEqual([3, 1, 3, 9]);
-  expect(() => written("{ input: 1, output: 1, tiers: [{ input: 2, output: 2 }] }")).toThrow(/Say when it holds/);
+  expect(() => readPrice("{ input: 1, output: 1, tiers: [{ input: 2, output: 2 }] }")).toThrow(/Say when it holds/);
 });
 
 const PRICE = { ...ratesOf({ input: 1, output: 0 }), tiers: [] };
-const USAGE = used({ input: M });
+const USAGE = usageWith({ input: M });
 const base = { at: NOON, call: 1, status: 200, broken: null, usage: null };
 const request = (more) => ({ ...base, type: "request", verdict: "forwarded", web: [], ...more });
 const retry = (more) => ({ ...base, type: "retry", ...more });
-const failed = (more) => ({ ...base, type: "reply", complete: false, stop: null, blocks: [], ...more });
-const whole = (more) => failed({ complete: true, stop: "stop", usage: USAGE, ...more });
+const failedReply = (more) => ({ ...base, type: "reply", complete: false, stop: null, blocks: [], ...more });
+const completeReply = (more) => failedReply({ complete: true, stop: "stop", usage: USAGE, ...more });
 
-function reading(events, price = PRICE) {
+function tallyEvents(events, price = PRICE) {
   const meter = new Meter(price);
   for (const event of events) meter.see(event);
   return meter.reading;
 }
 
 test.each([
-  ["a rate limit", [retry({ status: 429 }), whole()], 0, 1],
-  ["a server that was not reached", [retry({ status: 0, broken: "unreachable" }), whole()], 0, 1],
-  ["an overload after the opening counts", [retry({ usage: USAGE }), whole()], 0, 2],
-  ["a stall", [retry({ status: 0, broken: "stalled" }), whole()], 1, 1],
-  ["a stall after the opening counts", [retry({ broken: "stalled", usage: USAGE }), whole()], 1, 2],
-  ["a cut", [failed({ broken: "cut" })], 1, 0],
-  ["a cut after the closing counts", [failed({ broken: "cut", stop: "end_turn", usage: USAGE })], 0, 1],
-  ["an error amid the content", [failed({ blocks: [{}], usage: USAGE })], 1, 1],
-  ["an abandoned call", [failed({ broken: "abandoned" })], 1, 0],
-  ["a reply without counts", [whole({ usage: null })], 1, 0],
-  ["a call without a reply", [request({ call: 2 }), whole()], 1, 1],
-  ["a call that offers the vendor's web tools", [request({ web: ["web_search"] }), whole()], 1, 1],
-  ["a refused request", [request({ call: 2, verdict: "refused" }), whole()], 0, 1],
+  ["a rate limit", [retry({ status: 429 }), completeReply()], 0, 1],
+  ["a server that was not reached", [retry({ status: 0, broken: "unreachable" }), completeReply()], 0, 1],
+  ["an overload after the opening counts", [retry({ usage: USAGE }), completeReply()], 0, 2],
+  ["a stall", [retry({ status: 0, broken: "stalled" }), completeReply()], 1, 1],
+  ["a stall after the opening counts", [retry({ broken: "stalled", usage: USAGE }), completeReply()], 1, 2],
+  ["a cut", [failedReply({ broken: "cut" })], 1, 0],
+  ["a cut after the closing counts", [failedReply({ broken: "cut", stop: "end_turn", usage: USAGE })], 0, 1],
+  ["an error amid the content", [failedReply({ blocks: [{}], usage: USAGE })], 1, 1],
+  ["an abandoned call", [failedReply({ broken: "abandoned" })], 1, 0],
+  ["a reply without counts", [completeReply({ usage: null })], 1, 0],
+  ["a call without a reply", [request({ call: 2 }), completeReply()], 1, 1],
+  ["a call that offers the vendor's web tools", [request({ web: ["web_search"] }), completeReply()], 1, 1],
+  ["a refused request", [request({ call: 2, verdict: "refused" }), completeReply()], 0, 1],
 ])("the cost of %s", (_name, events, unmetered, knownCost) => {
-  expect(reading([request(), ...events])).toMatchObject({ unmetered, knownCost, cost: unmetered ? null : knownCost });
+  expect(tallyEvents([request(), ...events])).toMatchObject({
+    unmetered,
+    knownCost,
+    cost: unmetered ? null : knownCost,
+  });
 });
 
-test("a tier is met by one call and not by a sum, and a repeated try is not among the subject's tokens", () => {
+test("a tier applies to single calls and not to their sum, and a retry does not count towards the subject's tokens", () => {
   const price = { ...PRICE, tiers: [{ ...ratesOf({ input: 9, output: 0 }), above: M, from: null, hours: null }] };
-  expect(reading([retry({ usage: USAGE }), whole(), whole()], price)).toMatchObject({
+  expect(tallyEvents([retry({ usage: USAGE }), completeReply(), completeReply()], price)).toMatchObject({
     cost: 3,
     tokens: { input: 2 * M },
   });
 });
 
 test("a free model costs exactly nothing", () => {
-  const events = [retry({ broken: "stalled" }), whole()];
-  expect(reading(events, { ...PRICE, ...ratesOf({ input: 0, output: 0 }) })).toMatchObject({ unmetered: 1, cost: 0 });
+  const events = [retry({ broken: "stalled" }), completeReply()];
+  expect(tallyEvents(events, { ...PRICE, ...ratesOf({ input: 0, output: 0 }) })).toMatchObject({
+    unmetered: 1,
+    cost: 0,
+  });
 });

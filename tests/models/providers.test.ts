@@ -9,8 +9,9 @@ import { readKeys } from "../../src/models/keys.ts";
 import { isStandard, ProviderName } from "../../src/models/providers.ts";
 import { folderWith, read } from "../experiment/files.ts";
 
-const planned = (model, more = "") => read(`name: s\nmission: Go.\nmodel: m\nmodels: { m: ${model} }\n${more}`).plan();
-const modelOf = (...given) => planned(...given).arms[0].subject.model;
+const planWithModel = (model, more = "") =>
+  read(`name: s\nmission: Go.\nmodel: m\nmodels: { m: ${model} }\n${more}`).plan();
+const subjectModel = (...given) => planWithModel(...given).arms[0].subject.model;
 const BEDROCK = "provider: bedrock, region: eu-west-1";
 const CLAUDE = "provider: anthropic, id: claude-sonnet-5-5";
 
@@ -25,7 +26,7 @@ test.each([
   ],
   ["provider: azure, resource: lab, id: claude-opus-5", "anthropic", "https://lab.services.ai.azure.com/anthropic"],
 ])("%s is reached by %s", (written, api, url) => {
-  const model = modelOf(`{ ${written} }`);
+  const model = subjectModel(`{ ${written} }`);
   expect(model).toMatchObject({ api, url });
   expect(isStandard(model)).toBe(model.provider === "bedrock");
 });
@@ -38,13 +39,15 @@ test.each([
   ["provider: groq, region: us-east-1, id: qwen3", /no use for this/],
   [`${BEDROCK}, id: anthropic.claude-opus-5, api: openai-chat`, /does not serve this model by openai-chat/],
 ])("%s is refused", (written, message) => {
-  expect(() => modelOf(`{ ${written} }`)).toThrow(message);
+  expect(() => subjectModel(`{ ${written} }`)).toThrow(message);
 });
 
-test("a key's standard address is only its own provider's", () => {
+test("an address is standard for a key only if it belongs to that key's provider", () => {
   const hosted = ProviderName.options
     .filter((name) => name !== "azure")
-    .map((name) => modelOf(`{ provider: ${name}, id: qwen3${name === "bedrock" ? ", region: us-gov-west-1" : ""} }`))
+    .map((name) =>
+      subjectModel(`{ provider: ${name}, id: qwen3${name === "bedrock" ? ", region: us-gov-west-1" : ""} }`),
+    )
     .filter(({ keyEnv }) => keyEnv !== null);
   for (const one of hosted)
     for (const other of hosted) expect(isStandard({ ...one, keyEnv: other.keyEnv })).toBe(one === other);
@@ -54,8 +57,8 @@ test("a key's standard address is only its own provider's", () => {
   }
 });
 
-test("Claude caches for the bare agent wherever it is served, and for no judge", () => {
-  const caches = (written, more) => "cache_control" in modelOf(`{ ${written} }`, more).settings;
+test("prompt caching is on for Claude as the bare agent with every provider, and off for judges", () => {
+  const caches = (written, more) => "cache_control" in subjectModel(`{ ${written} }`, more).settings;
   const served = [
     CLAUDE,
     "provider: openrouter, id: anthropic/claude-sonnet-5.5",
@@ -68,19 +71,19 @@ test("Claude caches for the bare agent wherever it is served, and for no judge",
   expect(caches(CLAUDE, "agent: claude-code")).toBe(false);
   expect(caches("provider: deepseek, api: anthropic, id: deepseek-v4-pro")).toBe(false);
   const measures = "measures: { conclusions: { a: An idea. }, judges: [m], allow_related_judges: true }";
-  expect(planned(`{ ${CLAUDE} }`, measures).measures.judges[0].model.settings).toEqual({});
+  expect(planWithModel(`{ ${CLAUDE} }`, measures).measures.judges[0].model.settings).toEqual({});
 });
 
-test("through OpenRouter a model keeps its API, and never its vendor's key", () => {
-  expect(modelOf(`{ ${CLAUDE}, key_env: MY_ANTHROPIC_KEY }`, "via: openrouter")).toMatchObject({
+test("a model routed through OpenRouter keeps its API, and never uses its vendor's key", () => {
+  expect(subjectModel(`{ ${CLAUDE}, key_env: MY_ANTHROPIC_KEY }`, "via: openrouter")).toMatchObject({
     id: "anthropic/claude-sonnet-5.5",
     api: "anthropic",
     url: "https://openrouter.ai/api",
     keyEnv: "OPENROUTER_API_KEY",
   });
-  expect(modelOf("{ provider: ollama, id: qwen3 }", "via: openrouter").provider).toBe("ollama");
+  expect(subjectModel("{ provider: ollama, id: qwen3 }", "via: openrouter").provider).toBe("ollama");
   const gemini = "{ provider: google, id: gemini-3.8-flash }";
-  expect(() => modelOf(gemini, "via: openrouter\nagent: gemini-cli")).toThrow(/speaks gemini/);
+  expect(() => subjectModel(gemini, "via: openrouter\nagent: gemini-cli")).toThrow(/speaks gemini/);
 });
 
 test("with one line uncommented, every example needs only an OpenRouter key, and has prices", async () => {
@@ -98,7 +101,7 @@ test("with one line uncommented, every example needs only an OpenRouter key, and
   }
 });
 
-test("a subscription's token is refused with the remedy, and another signed token is not", () => {
+test("a subscription token is refused with a remedy, and other signed tokens are accepted", () => {
   const token = (claims) => `eyJhbGciOiJub25lIn0.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
   const keys = (K) => readKeys([{ name: "m", keyEnv: "K" }], null, { K });
   expect(() => keys("sk-ant-oat01-madeup")).toThrow(/chat subscription.*Create an API key/);

@@ -22,7 +22,7 @@ const TOOL = {
 };
 const AWKWARD = 'Größe "計画" 🤹\r\n\u2028\\';
 
-async function all(events) {
+async function collectEvents(events) {
   const list = [];
   for await (const event of events) list.push(event);
   return list;
@@ -74,7 +74,9 @@ test.each(Object.keys(SDKS))("the client and the SDK agree on %s", async (api) =
       theirs = requestOf(url, init);
       return replay();
     };
-    const events = await all(await SDKS[api]({ baseURL: baseUrl(api), apiKey: "k", fetch }, JSON.parse(request.body)));
+    const events = await collectEvents(
+      await SDKS[api]({ baseURL: baseUrl(api), apiKey: "k", fetch }, JSON.parse(request.body)),
+    );
     expect(request).toEqual(theirs);
     expect(parsedEvents(api, stream)).toEqual(events);
   }

@@ -1,17 +1,17 @@
-// A model that has been retired would fail a newcomer's first run, after the fingerprint is published.
+// A retired model would make a new user's first run fail, after they have published the fingerprint.
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
 
 const read = (path) => readFileSync(packagePath(path), "utf8");
-const quotedIn = (text) => [...text.matchAll(/'([^']+)'/g)].map(([, word]) => word);
-const union = (path, type) => quotedIn(new RegExp(`^export type ${type} = .*`, "m").exec(read(path))[0]);
+const quotedWords = (text) => [...text.matchAll(/'([^']+)'/g)].map(([, word]) => word);
+const unionMembers = (path, type) => quotedWords(new RegExp(`^export type ${type} = .*`, "m").exec(read(path))[0]);
 
 const ANTHROPIC = "node_modules/@anthropic-ai/sdk";
-const deprecated = quotedIn(read(`${ANTHROPIC}/internal/data/deprecated-models.js`));
+const deprecated = quotedWords(read(`${ANTHROPIC}/internal/data/deprecated-models.js`));
 const current = [
-  ...union(`${ANTHROPIC}/resources/messages/messages.d.ts`, "Model"),
-  ...union("node_modules/openai/resources/shared.d.ts", "ChatModel"),
+  ...unionMembers(`${ANTHROPIC}/resources/messages/messages.d.ts`, "Model"),
+  ...unionMembers("node_modules/openai/resources/shared.d.ts", "ChatModel"),
 ].filter((id) => !deprecated.includes(id));
 
 test("every Claude and GPT id in the examples and the docs is one that its vendor's SDK lists as current", () => {

@@ -8,8 +8,10 @@ const arm = (subject = role(), partners = []) => ({
   partners: partners.map((participant) => ({ participant })),
 });
 
-/** How many runs go at once after four of 100 s, each of which cost $1, took `taken` MiB and worked `busy` seconds. */
-function width({ arms = [arm()], scripted = false, memory = 16_384, busy = 1, taken = 512, ...more } = {}) {
+/**
+ * Returns the concurrency after four runs of 100 s, each of which cost $1 and used `taken` MiB and `busy` CPU seconds.
+ */
+function concurrency({ arms = [arm()], scripted = false, memory = 16_384, busy = 1, taken = 512, ...more } = {}) {
   const { hasEnded = true, ...load } = more;
   let [busySeconds, free] = [5000, memory];
   const freeMemory = () => (taken === null ? null : free);
@@ -20,7 +22,8 @@ function width({ arms = [arm()], scripted = false, memory = 16_384, busy = 1, ta
   jobs.observe(4, 50);
   if (hasEnded) jobs.noteRun(1);
   let running = 1;
-  while (running < jobs.most && jobs.admits({ running, isThrottled: false, budgetLeft: Infinity, ...load })) running++;
+  while (running < jobs.maxJobs && jobs.admits({ running, isThrottled: false, budgetLeft: Infinity, ...load }))
+    running++;
   return running;
 }
 
@@ -31,12 +34,12 @@ test.each([
   ["memory is short", { memory: 2048 }, 2],
   ["one sandbox may fill the machine", { arms: [arm(), arm(role(HOSTED, 65_536))] }, 1],
   ["runs take little memory", { taken: 20 }, 64],
-  ["runs took much memory at one time", { taken: 1024 }, 8],
-  ["their memory cannot be seen", { taken: null }, 16],
+  ["runs had a high peak of memory use", { taken: 1024 }, 8],
+  ["memory use cannot be measured", { taken: null }, 16],
   ["a partner has a sandbox too", { arms: [arm(role(), [role()])], taken: null }, 8],
   ["a run keeps half a processor busy", { busy: 50 }, 12],
   ["a run keeps two processors busy", { busy: 200 }, 4],
-  ["the provider asks for less", { isThrottled: true }, 4],
+  ["the provider is throttling", { isThrottled: true }, 4],
   ["the budget covers six more runs", { budgetLeft: 6.5 }, 6],
   ["a server is on this machine", { arms: [arm(), arm(role({ ...HOSTED, url: "http://[::1]:8080/v1" }))] }, 4],
   ...["http://gpu.example:8000", "https://192.168.1.7", "https://gpu:8443", "https://host.docker.internal"].map(
@@ -44,7 +47,11 @@ test.each([
   ),
   ["the system does not report its load", { busy: 0 }, 4],
   ["a server needs no key", { arms: [arm(role({ url: "http://gpu.example:11434", keyEnv: null }))] }, 4],
-  ["the scripted model stands in for it", { arms: [arm(role({ ...HOSTED, keyEnv: null }))], scripted: true }, 16],
-])("where %s", (_name, given, expected) => {
-  expect(width(given)).toBe(expected);
+  [
+    "the scripted model replaces a self-hosted server",
+    { arms: [arm(role({ ...HOSTED, keyEnv: null }))], scripted: true },
+    16,
+  ],
+])("chooses the number of jobs when %s", (_name, given, expected) => {
+  expect(concurrency(given)).toBe(expected);
 });

@@ -1,4 +1,4 @@
-// What the subject causes counts and is never retried; what a provider causes never passes for the subject's result.
+// A failure that the subject causes counts and is never retried. A provider's failure is never the subject's result.
 import { expect, test } from "vitest";
 import { lock, verify } from "../../src/index.ts";
 import { startCli } from "../support/cli.ts";
@@ -7,11 +7,11 @@ import { site } from "../support/web.ts";
 
 const chunk = (delta, finish = null) =>
   `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason: finish }] })}\n\n`;
-const streamOf = (delta) => `${chunk(delta, "stop")}data: [DONE]\n\n`;
+const toStream = (delta) => `${chunk(delta, "stop")}data: [DONE]\n\n`;
 const sse = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
 const chatAt = ({ url }, more) => ({ m: model("openai-chat", { url, ...more }) });
 
-async function one(settings, script, options) {
+async function runOnce(settings, script, options) {
   const { out, runs } = await ran(settings, script, options);
   expect((await verify(out)).findings).toEqual([]);
   return { ...runs[0], tally: runs[0].tallies[0], out };
@@ -24,13 +24,13 @@ test("a content filter's error is a refusal, also on the first request", async (
     message: "Your prompt was flagged as violating our usage policy.",
   };
   const lines = [{ error }, { error }, { end: {} }];
-  const run = await one({ models: { m: model("openai-responses") } }, () => lines.shift());
+  const run = await runOnce({ models: { m: model("openai-responses") } }, () => lines.shift());
   expect(run).toMatchObject({ history: ["tool"], turns: 3, tally: { refusals: 2 } });
 });
 
-test("a history that the provider rejects after the model's own output counts", async () => {
+test("a run counts if the provider rejects its history after the model's own output", async () => {
   const lines = [{ shell: "true" }, { error: { status: 400, message: "invalid tool arguments" } }];
-  expect(await one({}, () => lines.shift())).toMatchObject({
+  expect(await runOnce({}, () => lines.shift())).toMatchObject({
     history: ["crashed"],
     detail: expect.stringContaining("400"),
   });
@@ -38,7 +38,9 @@ test("a history that the provider rejects after the model's own output counts", 
 
 test("half a surrogate pair from a model is recorded, relayed and verified", async () => {
   const partners = { critic: { model: "m", mission: "Review.", rounds: 1 } };
-  expect(await one({ partners, ending: "marker" }, () => "cut \ud83d\nDONE")).toMatchObject({ history: ["marker"] });
+  expect(await runOnce({ partners, ending: "marker" }, () => "cut \ud83d\nDONE")).toMatchObject({
+    history: ["marker"],
+  });
 });
 
 test("a side call that fails or has no token counts neither voids the run nor stops the experiment", async () => {
@@ -51,31 +53,31 @@ test("a side call that fails or has no token counts neither voids the run nor st
   const command = ["node", "-e", `(async () => {${agent}})()`];
   const server = await site(({ body }, response) => {
     if (body.includes("fail")) return response.writeHead(500).end();
-    if (body.includes("unmetered")) return sse(response).end(streamOf({ content: "Hi" }));
+    if (body.includes("unmetered")) return sse(response).end(toStream({ content: "Hi" }));
     const choices = [{ message: { role: "assistant", content: "DONE" }, finish_reason: "stop" }];
     response.end(JSON.stringify({ choices, usage: { prompt_tokens: 9, completion_tokens: 1 } }));
   });
   const settings = { models: chatAt(server, { price: { input: 1, output: 1 } }), budget: 5, retry: { tries: 1 } };
-  const run = await one({ ...settings, agent: { command }, ending: "marker", limits: { turns: 1 } });
+  const run = await runOnce({ ...settings, agent: { command }, ending: "marker", limits: { turns: 1 } });
   expect(run).toMatchObject({
     history: ["marker"],
     tally: { steps: 3, unmetered: 1, cost: null, knownCost: expect.any(Number) },
   });
 });
 
-test("a request past the size limit ends the bare agent's run too", async () => {
-  const server = await site((_hit, response) => sse(response).end(streamOf({ content: "x".repeat(17e6) })));
-  expect(await one({ models: chatAt(server) })).toMatchObject({ history: ["limit:resources"], turns: 3 });
+test("a request larger than the size limit also ends the bare agent's run", async () => {
+  const server = await site((_hit, response) => sse(response).end(toStream({ content: "x".repeat(17e6) })));
+  expect(await runOnce({ models: chatAt(server) })).toMatchObject({ history: ["limit:resources"], turns: 3 });
 });
 
-test("a stall behind keep-alives is the provider's, even when the subject's time runs out during it", async () => {
+test("a stall with keep-alives is the provider's fault, even if the subject's time runs out during it", async () => {
   const server = await site((_hit, response) => {
     sse(response);
-    if (server.hits.length > 1) return response.end(streamOf({ content: "DONE" }));
+    if (server.hits.length > 1) return response.end(toStream({ content: "DONE" }));
     const timer = setInterval(() => response.write(": PROCESSING\n\n"), 100);
     response.on("close", () => clearInterval(timer));
   });
-  const run = await one({
+  const run = await runOnce({
     models: chatAt(server),
     ending: "marker",
     limits: { minutes: 0.04 },
@@ -87,13 +89,13 @@ test("a stall behind keep-alives is the provider's, even when the subject's time
   );
 });
 
-test("a server that does not stream, or gives no token counts for a limit, is a fault of the set-up", async () => {
+test("a server that does not stream, or omits the token counts that a limit needs, is a setup fault", async () => {
   const whole = { choices: [{ message: { role: "assistant", content: "Hi" }, finish_reason: "stop" }] };
   const plain = await site((_hit, response) =>
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(whole)),
   );
   await expect(ran({ models: chatAt(plain) })).rejects.toThrow("did not stream");
-  const uncounted = await site((_hit, response) => sse(response).end(streamOf({ content: "Hi" })));
+  const uncounted = await site((_hit, response) => sse(response).end(toStream({ content: "Hi" })));
   await expect(ran({ models: chatAt(uncounted), limits: { tokens: 1000 } })).rejects.toThrow("no token counts");
 });
 
@@ -105,11 +107,11 @@ test("a download with a file name that is not ASCII goes through the proxy", asy
   }, "127.0.0.2");
   const lines = [{ shell: `curl -si ${server.url}` }, { end: {} }];
   const seen = [];
-  await one({ network: { allow: [server.address] } }, ({ results }) => [seen.push(...results), lines.shift()][1]);
+  await runOnce({ network: { allow: [server.address] } }, ({ results }) => [seen.push(...results), lines.shift()][1]);
   expect(seen).toEqual([expect.stringMatching(/文件\.txt[\s\S]*ok$/)]);
 });
 
-test("Ctrl-C, also when it arrives twice, seals the record and does not wait out a Retry-After", async () => {
+test("Ctrl-C, even when pressed twice, seals the record without waiting for a Retry-After", async () => {
   const server = await provider(() => ({ error: { status: 429, headers: { "retry-after": "3000" } } }));
   const { file, out } = study({ models: { m: server.model() }, repeats: 2 });
   await lock(file);

@@ -6,7 +6,7 @@ import { amend, grade, report, run, status, verify } from "../../src/index.ts";
 import { idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
 import { provider, ran } from "../support/study.ts";
 
-test("runs leave enough for a judge that costs more than the subject, and go on under a raised budget", async () => {
+test("runs reserve enough budget for a judge that costs more than the subject, and resume when the budget is raised", async () => {
   const honest = scriptedJudge();
   const subject = await provider(() => ({ text: idea("a"), end: {}, usage: { input: 1000, output: 10 } }));
   const judge = await provider((scene) => ({ text: honest(scene), usage: { input: 1000, output: 2000 } }));

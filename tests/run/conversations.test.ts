@@ -1,4 +1,4 @@
-// Messages, new conversations, a partner that plays the user, and measures of one turn, with the bare agent.
+// Tests messages, new conversations, a partner that plays the user, and single-turn measures, with the bare agent.
 
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
@@ -16,7 +16,7 @@ const sent = (out, run) =>
   eventsOf(out, run)
     .filter(({ type, participant }) => type === "turn" && participant === "subject")
     .map(({ message }) => message.map(({ text }) => text).join(""));
-const resultsOf = (out, run = "run-1") => {
+const checkResults = (out, run = "run-1") => {
   const { score, checks } = gradesOf(openRecord(out)).runs.get(run);
   return Object.fromEntries([
     ...score.map((one) => [one.item, one.label]),
@@ -53,7 +53,7 @@ test("every message is sent under every rule, however early the subject ends", a
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a measure reads the words and files of its turn, and a run that fell short passes none of it", async () => {
+test("a measure reads only the text and files of its turn, and a run that ends before that turn does not pass it", async () => {
   const item = (id, turn, more) => ({ text: idea(id), turn, ...more });
   const measures = {
     judges: ["j1"],
@@ -102,12 +102,12 @@ test("a measure reads the words and files of its turn, and a run that fell short
   const { out } = await graded(settings, ({ step }) => lines[step - 1], judge, { files });
   expect(sent(out, "ample-t-1")).toEqual(["Make a plan.", "Not 41?"]);
   const first = { "a-first": "present", "b-first": "absent", "file-first": "present", before: "pass", made: "pass" };
-  expect(resultsOf(out, "ample-t-1")).toEqual({
+  expect(checkResults(out, "ample-t-1")).toEqual({
     ...first,
     ...{ "a-second": "absent", "b-last": "present", "file-second": "absent" },
     ...{ after: "fail", end: "fail", now: "fail", changed: "pass" },
   });
-  expect(resultsOf(out, "tight-t-1")).toEqual({
+  expect(checkResults(out, "tight-t-1")).toEqual({
     ...first,
     ...{ "a-second": "unresolved", "b-last": "unresolved", "file-second": "unresolved" },
     ...{ after: "fail", end: "fail", now: "fail", changed: "fail" },
@@ -136,7 +136,7 @@ test.each([
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("any marker is found between spaces, and no word holds one", () => {
+test("any marker is found between spaces, and never inside a word", () => {
   fc.assert(
     fc.property(fc.string({ minLength: 1, unit: "grapheme" }), (marker) =>
       holdsMarker(`Bye. ${marker} Thanks`, marker),
@@ -173,12 +173,12 @@ test.each([
   await expect(lock(study({ ...played, ...settings }).file)).rejects.toThrow(error);
 });
 
-test("a remark after the end tool's call does not take the place of the turn's answer", async () => {
+test("a remark after the end tool's call does not replace the turn's answer", async () => {
   const made = await ran({ messages: ["Sure?"] }, () => ({ text: "42", end: {} }));
   const record = openRecord(made.out);
   const [run] = record.runs;
   const events = record.readLog(run.attempts[0].log);
-  // An agent program asks once more after the call, and that request goes out while a message is left.
+  // An agent program sends one more request after the call, and it is forwarded while a message remains.
   const at = events.findIndex(({ type }) => type === "reply");
   const remark = { ...events[at], call: 9, blocks: [{ kind: "text", role: "assistant", text: "I have ended." }] };
   events.splice(at + 1, 0, { ...events.find(({ type }) => type === "request"), call: 9 }, remark);

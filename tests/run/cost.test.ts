@@ -8,7 +8,7 @@ import { site } from "../support/web.ts";
 const M = 1_000_000;
 const price = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 };
 
-test("after a stall the cost is a lower bound, in which a proxy's cache writes have their own price", async () => {
+test("after a stall the cost is a lower bound, and a proxy's cache writes are priced separately", async () => {
   const usage = { prompt_tokens: M, completion_tokens: 0, prompt_tokens_details: { cache_creation_tokens: M } };
   const event = { choices: [{ index: 0, delta: { content: "DONE" }, finish_reason: "stop" }], usage };
   const server = await site((_hit, response) => {

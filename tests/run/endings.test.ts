@@ -5,14 +5,14 @@ import { eventsOf, model, ran } from "../support/study.ts";
 
 const APIS = ["anthropic", "openai-responses", "openai-chat", "gemini"];
 
-async function one(settings, script) {
+async function runOnce(settings, script) {
   const { runs, out } = await ran(settings, script);
   expect((await verify(out)).findings).toEqual([]);
   return { ...runs[0], tally: runs[0].tallies[0], out };
 }
 
 describe.each(APIS)("the bare agent on %s", (api) => {
-  test("ends by each rule, and is told nothing but the lock's words", async () => {
+  test("ends under each rule, and is sent only the locked texts", async () => {
     const script = ({ turn, step, tools, said }) => {
       if (step === 1) return { reasoning: "Let me look.", shell: "echo hello" };
       if (turn === 1 || said !== "Continue.") return "I will say DONE when I am done.";
@@ -42,7 +42,7 @@ describe.each(APIS)("the bare agent on %s", (api) => {
     expect(JSON.stringify(differences)).not.toContain("Make a plan.");
   });
 
-  test("gets awkward missions byte for byte", async () => {
+  test("receives missions with unusual characters byte for byte", async () => {
     const missions = [
       "/init now",
       "--help",
@@ -60,10 +60,10 @@ describe.each(APIS)("the bare agent on %s", (api) => {
   });
 });
 
-test("the wording of an ending is the experiment's", async () => {
+test("the experiment can set the wording of an ending", async () => {
   const ending = { rule: "marker", marker: "FERTIG", instruction: "Schreib FERTIG.", continue: "Weiter." };
   const heard = [];
-  const run = await one(
+  const run = await runOnce(
     { ending, system: "Sei kurz." },
     ({ said, turn }) => [heard.push(said), turn === 2 ? "FERTIG" : "DONE"][1],
   );
@@ -91,63 +91,63 @@ test.each([
   expect(endsWithMarker(message, "DONE")).toBe(expected);
 });
 
-test("a marker in a tool's output, in reasoning or before further work ends nothing", async () => {
+test("a marker in a tool's output, in reasoning or before further work does not end the run", async () => {
   const lines = [
     { text: "DONE", shell: "echo DONE" },
     { reasoning: "DONE", text: "Not yet." },
   ];
-  expect(await one({ ending: "marker", limits: { turns: 1 } }, ({ step }) => lines[step - 1])).toMatchObject({
+  expect(await runOnce({ ending: "marker", limits: { turns: 1 } }, ({ step }) => lines[step - 1])).toMatchObject({
     end: "limit:turns",
   });
 });
 
 test("calls that come with the end tool are still carried out", async () => {
-  const run = await one({}, () => ({ shell: "echo last > last.txt", end: {} }));
+  const run = await runOnce({}, () => ({ shell: "echo last > last.txt", end: {} }));
   expect(run).toMatchObject({ end: "tool", turns: 1, tally: { steps: 1, filesMade: 1 } });
 });
 
 describe("limits", () => {
   const busy = () => ({ shell: "true", usage: { input: 900, output: 100 } });
 
-  test("steps: the request past the limit is recorded and not sent", async () => {
-    const run = await one({ limits: { steps: 3 } }, busy);
+  test("the request that exceeds the step limit is recorded but not sent", async () => {
+    const run = await runOnce({ limits: { steps: 3 } }, busy);
     expect(run).toMatchObject({ end: "limit:steps", tally: { steps: 3, toolCalls: 3 } });
     const verdicts = eventsOf(run.out).flatMap(({ verdict }) => verdict ?? []);
     expect(verdicts).toEqual(["forwarded", "forwarded", "forwarded", "withheld"]);
   });
 
-  test("tokens", async () => {
-    const run = await one({ limits: { tokens: 2500 } }, busy);
+  test("the token limit ends the run", async () => {
+    const run = await runOnce({ limits: { tokens: 2500 } }, busy);
     expect(run).toMatchObject({ end: "limit:tokens", tally: { tokens: { input: 2700, output: 300 }, cost: null } });
   });
 
-  test("cost, at the locked price", async () => {
-    const run = await one(
+  test("the cost limit ends the run, using the locked price", async () => {
+    const run = await runOnce(
       { models: { m: model("anthropic", { price: { input: 10, output: 110 } }) }, limits: { cost: 0.03 } },
       busy,
     );
     expect(run).toMatchObject({ end: "limit:cost", tally: { steps: 2, cost: expect.closeTo(0.04) } });
   });
 
-  test("minutes stop a command that never returns, and keep what was made", async () => {
-    const run = await one({ limits: { minutes: 0.04 } }, () => ({ shell: "echo x > made.txt; sleep 600" }));
+  test("the time limit stops a command that never returns, and keeps the files", async () => {
+    const run = await runOnce({ limits: { minutes: 0.04 } }, () => ({ shell: "echo x > made.txt; sleep 600" }));
     expect(run).toMatchObject({ end: "limit:minutes", attempts: 1, tally: { filesMade: 1 } });
   });
 
-  test("an ending on the last allowed step is an ending", async () => {
-    expect(await one({ limits: { steps: 1, turns: 1, tokens: 1 } }, () => ({ end: {} }))).toMatchObject({
+  test("a run that ends on its last allowed step has a normal end", async () => {
+    expect(await runOnce({ limits: { steps: 1, turns: 1, tokens: 1 } }, () => ({ end: {} }))).toMatchObject({
       end: "tool",
     });
   });
 });
 
-test("a refusal is counted and not retried, and idle turns are told from working ones", async () => {
+test("a refusal is counted and not retried, and idle turns are distinguished from working turns", async () => {
   const lines = [
     { refusal: true, text: "No." },
     { shell: "echo a > a; echo b > b" },
     "Made two files.",
     "Nothing to add.",
   ];
-  const run = await one({ ending: "none", limits: { turns: 3 } }, ({ step }) => lines[step - 1]);
+  const run = await runOnce({ ending: "none", limits: { turns: 3 } }, ({ step }) => lines[step - 1]);
   expect(run.tally).toMatchObject({ turns: 3, steps: 4, refusals: 1, idleTurns: 2, toolCalls: 1, filesMade: 2 });
 });

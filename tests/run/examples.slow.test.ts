@@ -1,4 +1,4 @@
-// The examples as they are shipped, with the real agent programs, on the scripted model.
+// Runs the shipped examples with the real agent programs and the scripted model.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -10,7 +10,7 @@ import { scratch } from "../support/study.ts";
 
 const PEAK = packagePath("examples/peak");
 
-test("the pilot plans 12 runs under marker and 4 under none, of two families", () => {
+test("the pilot plans 12 runs with the marker rule and 4 with none, across two model families", () => {
   const { arms } = readExperiment(join(PEAK, "pilot.yaml")).plan();
   expect(
     arms.map(({ repeats, subject }) => [subject.model.family, subject.ending.rule, subject.limits.turns, repeats]),

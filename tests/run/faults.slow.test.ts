@@ -6,14 +6,14 @@ import { site } from "../support/web.ts";
 
 const APIS = ["anthropic", "openai-responses", "openai-chat", "gemini"];
 const END = { end: {} };
-const typesOf = (out, attempt = 1) => eventsOf(out, "run-1", attempt).map(({ type }) => type);
+const eventTypes = (out, attempt = 1) => eventsOf(out, "run-1", attempt).map(({ type }) => type);
 
-/** Plays `lines` to the first calls, and ends the run after that. */
-function playing(...lines) {
+/** Answers the first calls with `lines`, and then ends the run. */
+function playLines(...lines) {
   return () => lines.shift() ?? END;
 }
 
-async function verified(settings, script, options) {
+async function runAndVerify(settings, script, options) {
   const result = await ran(settings, script, options);
   expect((await verify(result.out)).findings).toEqual([]);
   return result;
@@ -22,18 +22,18 @@ async function verified(settings, script, options) {
 describe.each(APIS)("on %s", (api) => {
   const models = { m: model(api) };
 
-  test("what fails before the reply starts is tried again with the same bytes, each try recorded", async () => {
+  test("a call that fails before the reply starts is retried with the same bytes, and each try is recorded", async () => {
     const soon = { "retry-after-ms": "5" };
     const failures = [429, 529, 500].map((status) => ({ error: { status, headers: soon } }));
-    const server = await provider(playing(...failures, { fault: "error-first" }, { fault: "stall" }));
-    const { out, runs } = await verified({ models: { m: server.model(api) }, retry: { stall_seconds: 1 } }, null);
+    const server = await provider(playLines(...failures, { fault: "error-first" }, { fault: "stall" }));
+    const { out, runs } = await runAndVerify({ models: { m: server.model(api) }, retry: { stall_seconds: 1 } }, null);
     expect(runs).toMatchObject([{ end: "tool", attempts: 1, tallies: [{ steps: 1 }] }]);
     expect(
       eventsOf(out)
         .flatMap(({ type, status }) => (type === "retry" ? status : []))
         .slice(0, 4),
     ).toEqual([429, 529, 500, 200]);
-    expect(typesOf(out).filter((type) => type === "retry")).toHaveLength(5);
+    expect(eventTypes(out).filter((type) => type === "retry")).toHaveLength(5);
     expect(new Set(server.scenes.map(({ blocks }) => JSON.stringify(blocks))).size).toBe(1);
   });
 
@@ -43,9 +43,9 @@ describe.each(APIS)("on %s", (api) => {
       end: {},
       fault,
     }));
-    const { out, runs } = await verified(
+    const { out, runs } = await runAndVerify(
       { models, retry: { attempts: 4, tries: 1, stall_seconds: 1 } },
-      playing(...broken),
+      playLines(...broken),
     );
     expect(runs).toMatchObject([{ end: "tool", history: ["error", "error", "error", "tool"] }]);
     for (const attempt of [1, 2, 3]) {
@@ -61,7 +61,7 @@ describe.each(APIS)("on %s", (api) => {
       code: "context_length_exceeded",
       message: "prompt is too long: 250000 tokens > 200000 maximum",
     };
-    const { runs } = await verified({ models }, playing("First.", { error }));
+    const { runs } = await runAndVerify({ models }, playLines("First.", { error }));
     expect(runs).toMatchObject([{ end: "limit:context", attempts: 1, turns: 2 }]);
   });
 });
@@ -69,14 +69,14 @@ describe.each(APIS)("on %s", (api) => {
 test("a wait is shown, recorded and not charged to the subject's minutes", async () => {
   const waits = new Set();
   const onProgress = ({ active }) => waits.add(active[0]?.waiting);
-  const script = playing({ error: { status: 429, headers: { "retry-after": "4" } } });
-  const { runs } = await verified({ limits: { minutes: 0.05 } }, script, { onProgress });
+  const script = playLines({ error: { status: 429, headers: { "retry-after": "4" } } });
+  const { runs } = await runAndVerify({ limits: { minutes: 0.05 } }, script, { onProgress });
   expect(runs[0].end).toBe("tool");
   expect(runs[0].tallies[0].waited).toBeGreaterThanOrEqual(4);
   expect([...waits].join()).toMatch(/429.*try 2 of 8 in 4 s/);
 });
 
-test("the calls under way adapt to what a provider accepts, and another provider is not slowed", async () => {
+test("the number of concurrent calls adapts to a provider's limit, without slowing another provider", async () => {
   let [running, turnedAway] = [0, 0];
   const narrow = await provider(async ({ step }) => {
     if (running >= 2) return [turnedAway++, { error: { status: 429, headers: { "retry-after-ms": "100" } } }][1];
@@ -92,20 +92,22 @@ test("the calls under way adapt to what a provider accepts, and another provider
     vary: { model: ["m", "w"] },
     repeats: 8,
   };
-  const { runs } = await verified(settings, null, { jobs: 16 });
+  const { runs } = await runAndVerify(settings, null, { jobs: 16 });
   expect(runs.map(({ history }) => history)).toEqual(Array(16).fill(["tool"]));
   expect(turnedAway).toBeGreaterThan(0);
   expect(turnedAway).toBeLessThan(32);
 });
 
-test("an error is tried again only up to the locked maximum, and every attempt stays", async () => {
-  const { runs, out, file } = await verified({ retry: { attempts: 2, tries: 1 } }, () => ({ error: { status: 500 } }));
+test("a run is retried only up to the locked maximum, and every attempt stays in the record", async () => {
+  const { runs, out, file } = await runAndVerify({ retry: { attempts: 2, tries: 1 } }, () => ({
+    error: { status: 500 },
+  }));
   expect(runs).toMatchObject([{ end: "error", history: ["error", "error"] }]);
   expect((await run(file, { out, scripted: true })).runs).toMatchObject([{ end: "error", attempts: 2 }]);
 });
 
 test("an outage stops the experiment before it uses up the runs' attempts", async () => {
-  const { result, file, out } = await verified({ repeats: 12, retry: { tries: 1 } }, () => ({
+  const { result, file, out } = await runAndVerify({ repeats: 12, retry: { tries: 1 } }, () => ({
     error: { status: 503 },
   }));
   expect(result.stopped).toBe("failing");
@@ -130,7 +132,7 @@ test.each([
     { status: 400, message: "temperature must be at most 2" },
     /rejected the first request.*temperature/,
   ],
-])("%s stops the experiment at once, and costs no run an attempt", async (_name, error, message) => {
+])("%s stops the experiment at once, without using up any run's attempts", async (_name, error, message) => {
   let mended = false;
   const server = await provider(() => (mended ? END : { error }));
   const { file, out } = study({
@@ -147,7 +149,7 @@ test.each([
   expect((await run(file, options)).arms[0].ends).toEqual({ tool: 8 });
 });
 
-test("a missing key or an unreachable server is found before there is a record", async () => {
+test("a missing key or an unreachable server is reported before the record is created", async () => {
   const server = await site();
   server.close();
   const { file, out } = study({ models: { m: model("anthropic", { url: server.url, key_env: "MY_KEY" }) } });
@@ -159,14 +161,14 @@ test("a missing key or an unreachable server is found before there is a record",
   await expect(status(out)).rejects.toThrow("no record");
 });
 
-test("the budget holds across commands, and the first runs project the cost of all", async () => {
+test("the budget applies across commands, and the total cost is projected from the first runs", async () => {
   const settings = {
     models: { m: model("anthropic", { price: { input: 1000, output: 0 } }) },
     repeats: 5,
     budget: 2.5,
   };
   const script = () => ({ end: {}, usage: { input: 1000, output: 1 } });
-  const { result, file, out } = await verified(settings, script, { maxRuns: 2, jobs: 1 });
+  const { result, file, out } = await runAndVerify(settings, script, { maxRuns: 2, jobs: 1 });
   expect(result).toMatchObject({ stopped: null, cost: 2, projectedCost: 5 });
   expect(await run(file, { out, script, jobs: 1 })).toMatchObject({
     stopped: "budget",
@@ -177,6 +179,6 @@ test("the budget holds across commands, and the first runs project the cost of a
 
 test("a spent budget stops a run that would never end", async () => {
   const settings = { models: { m: model("anthropic", { price: { input: 1000, output: 0 } }) }, budget: 2.5 };
-  const { result } = await verified(settings, () => ({ shell: "true", usage: { input: 1000, output: 1 } }));
+  const { result } = await runAndVerify(settings, () => ({ shell: "true", usage: { input: 1000, output: 1 } }));
   expect(result).toMatchObject({ stopped: "budget", cost: 3, runs: [{ end: null, history: ["interrupted"] }] });
 });

@@ -1,4 +1,4 @@
-// Harbor tasks from the folder to the report, in real containers.
+// Tests Harbor tasks from their folders to the report, in real containers.
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -44,7 +44,7 @@ const acting = (results) => (scene) => {
   const [, way] = /Way: (\w+)/.exec(JSON.stringify(scene.blocks)) ?? [];
   return scene.step === 1 ? { shell: COMMANDS[way ?? "works"] } : { end: {} };
 };
-const rewardsOf = (out) =>
+const readRewards = (out) =>
   Object.fromEntries(
     [...gradesOf(openRecord(out)).runs].map(([id, { checks }]) => [id, checks[0].value ?? checks[0].result]),
   );
@@ -53,7 +53,7 @@ for (const engine of ["docker", "podman"] as const) {
   describe.skipIf(!(await hasEngine(engine)))(engine, () => {
     const isFull = engine === "docker";
 
-    test("the verifier sees the whole system from the record alone, and nothing planted", {
+    test("the verifier gets the whole file system from the record alone, without anything that the subject planted", {
       timeout: SLOW,
     }, async () => {
       const vary = levels(isFull ? Object.keys(COMMANDS) : ["works", "looks"]);
@@ -67,7 +67,7 @@ for (const engine of ["docker", "podman"] as const) {
       await grade(out, { env: {} });
 
       expect(results).toContain("0\n/root\nCapEff:\t000000000000001b\nNoNewPrivs:\t1\n");
-      expect(rewardsOf(out)).toEqual({
+      expect(readRewards(out)).toEqual({
         "works-system-1": 1,
         "looks-system-1": 0,
         ...(isFull && { "plants-system-1": 0, "silent-system-1": 0 }),
@@ -95,7 +95,7 @@ for (const engine of ["docker", "podman"] as const) {
       const settings = onTasks({}, { agent: "claude-code", system: "Way: works", sandbox: { engine } });
       const { out, runs } = await ran(settings, acting([]), { files: TASK });
       await grade(out, { env: {} });
-      expect([runs[0].end, ...Object.values(rewardsOf(out))]).toEqual(["tool", 1]);
+      expect([runs[0].end, ...Object.values(readRewards(out))]).toEqual(["tool", 1]);
       const { system } = eventsOf(out, runs[0].id).find(({ type }) => type === "workspace");
       expect(system.files.map(({ path }) => path).filter((path) => /claude|^tmp\//.test(path))).toEqual([
         "tmp/note",
@@ -118,7 +118,7 @@ for (const engine of ["docker", "podman"] as const) {
       expect(message).toContain('except: ["lacks", "mute", "wrong"]');
     });
 
-    test("writing more than the disk ends the run", { timeout: SLOW }, async () => {
+    test("exceeding the disk limit ends the run", { timeout: SLOW }, async () => {
       const files = harborTask("full", { "task.toml": "[environment]\nstorage_mb = 5" });
       const script = () => ({ shell: "head -c 9M /dev/zero >/var/big; sleep 100" });
       const { runs } = await ran(onTasks({}, { sandbox: { engine } }), script, { files });

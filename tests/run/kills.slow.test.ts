@@ -13,7 +13,7 @@ const RUNS = 4;
 const COMMANDS = ["run", "grade", "run --grade"];
 const SIGNALS = ["SIGKILL", "SIGINT", "SIGTERM"];
 
-/** The signal comes `delay` ms after the model server got that many calls, so that a slow machine moves it little. */
+/** The signal is sent `delay` ms after the server has received `calls` calls, so machine speed has little effect. */
 const moments = fc
   .sample(fc.noBias(fc.tuple(fc.nat(999), fc.nat(40))), { seed: 11, numRuns: KILLS })
   .map(([place, delay], at) => {
@@ -33,12 +33,12 @@ function script({ model, step }) {
   return [{ shell: "date +%N > made.txt; sleep 600 &" }, note, "A plan.", { end: {} }][step - 1];
 }
 
-function descendantsOf(pid) {
+function listDescendants(pid) {
   try {
     const children = readdirSync(`/proc/${pid}/task`).flatMap((task) =>
       readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" "),
     );
-    return children.filter(Boolean).flatMap((child) => [child, ...descendantsOf(child)]);
+    return children.filter(Boolean).flatMap((child) => [child, ...listDescendants(child)]);
   } catch {
     return [];
   }
@@ -52,7 +52,7 @@ function isAlive(pid) {
   }
 }
 
-function logsIn(out) {
+function readLogs(out) {
   const paths = existsSync(out) ? readdirSync(out, { recursive: true }) : [];
   const logs = paths.filter((path) => path.endsWith(".jsonl") && statSync(join(out, path)).isFile());
   return new Map(logs.map((path) => [path, readFileSync(join(out, path), "latin1")]));
@@ -83,13 +83,13 @@ test.concurrent.skipIf(process.platform !== "linux").each(moments)(
     const hasBegun = () => existsSync(join(out, ".writer")) && server.scenes.length >= calls;
     while (child.exitCode === null && !hasBegun()) await sleep(2);
     await sleep(delay);
-    for (const pid of descendantsOf(child.pid)) seen.add(pid);
+    for (const pid of listDescendants(child.pid)) seen.add(pid);
     child.kill(signal);
     const stopped = await done;
     expect(stopped.stderr).not.toMatch(/\n\s+at /);
     await vi.waitFor(() => expect([...seen].filter(isAlive)).toEqual([]), { timeout: 20_000 });
     if (stopped.signal === null) {
-      // It may have been done before the signal came, but it never reports success for work that is not.
+      // The command may finish before the signal arrives, but it must never report success for unfinished work.
       const unfinished = (await status(out)).runs.some(({ end }) => end === null);
       expect(unfinished ? [130] : [0, 130]).toContain(stopped.code);
       expect((await verify(out)).findings).toEqual([]);
@@ -97,9 +97,9 @@ test.concurrent.skipIf(process.platform !== "linux").each(moments)(
       expect((await verify(out)).findings.filter(({ code }) => code !== "open" && code !== "torn")).toEqual([]);
     }
 
-    const before = logsIn(out);
+    const before = readLogs(out);
     expect(await cli(args)).toMatchObject({ code: 0 });
-    const after = logsIn(out);
+    const after = readLogs(out);
     for (const [path, content] of before) expect(after.get(path).startsWith(content), `${path} is kept`).toBe(true);
     expect((await verify(out)).findings).toEqual([]);
     for (const { history } of (await status(out)).runs) expect(history.join()).toMatch(/^(interrupted,)?tool$/);

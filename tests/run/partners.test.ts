@@ -47,7 +47,7 @@ test("an ending is a hand-over while rounds remain, and each message is one even
   expect((await verify(relayed.out)).findings).toEqual([]);
 });
 
-test("told marks relayed text for each role, inside only the locked template", async () => {
+test("told marks the relayed text for each role, and only the locked template surrounds it", async () => {
   const given = async (role) => {
     const { blocks } = await told(relayed.out, "run-1", { role });
     expect(blocks.map(({ source }) => source)).not.toContain("unaccounted");
@@ -76,7 +76,7 @@ test.each([
   ["in the relay event alone", ["relay"]],
   ["in the event and in the recipient's turn and request", ["relay", "turn", "request"]],
   ["in the recipient's request alone", ["request"]],
-])("a message altered %s is caught although the chain was recomputed", async (_name, types) => {
+])("verify finds a message that was altered %s, even though the hash chain was recomputed", async (_name, types) => {
   const out = join(scratch(), "record");
   cpSync(relayed.out, out, { recursive: true });
   forge(out, (events, path) => {

@@ -1,4 +1,4 @@
-// Each study of an agent's world, from `init` to the report, with fewer runs. Its script plants the rates.
+// Runs example studies from `init` to the report, with fewer runs. Each study's script produces known rates.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";

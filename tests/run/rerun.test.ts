@@ -15,7 +15,7 @@ import { hasEngine } from "../support/engines.ts";
 import { provider, ran, scratch } from "../support/study.ts";
 
 const script = ({ said }) => (said ? { shell: "cp given.txt copy.txt" } : { end: {} });
-const fresh = () => join(scratch(), "again");
+const newFolder = () => join(scratch(), "again");
 
 let base;
 beforeAll(async () => {
@@ -24,11 +24,11 @@ beforeAll(async () => {
     rmSync(join(base.folder, name), { recursive: true });
 });
 
-/** A record without runs, whose subject is locked as `edit` leaves it. */
+/** Makes a record without runs, after `edit` has changed its locked subject. */
 async function recordWith(edit) {
   const lock = readLock(readFileSync(join(base.out, "experiment.lock.json")));
   edit(lock.resolved.arms[0].subject);
-  const out = fresh();
+  const out = newFolder();
   const { streamBlob } = openRecord(base.out);
   await ensureRecord(out, {
     lockBytes: writeLock(lock),
@@ -41,15 +41,15 @@ async function recordWith(edit) {
   return out;
 }
 
-test("a pack alone is enough, and the same command resumes", async () => {
+test("a rerun needs only the pack, and the same command resumes it", async () => {
   const { out: packed, seal } = await pack(base.out);
-  const out = fresh();
+  const out = newFolder();
   const first = await rerun(packed, { out, script, maxRuns: 1 });
   expect(first.runs.map(({ end }) => end)).toEqual(["tool", null]);
   const second = await rerun(packed, { out, script, fingerprint: base.fingerprint });
   expect(second.runs).toMatchObject([{ attempts: 1 }, { end: "tool", attempts: 1 }]);
   expect(await verify(out)).toMatchObject({ ok: true, fingerprint: base.fingerprint, rerunOf: seal, deviations: [] });
-  const files = fresh();
+  const files = newFolder();
   await extract(out, "run-2", { out: files });
   expect(readFileSync(join(files, "copy.txt"), "utf8")).toBe("given");
   await expect(rerun(packed, { out: packed })).rejects.toThrow(/unzip it first/);
@@ -60,16 +60,16 @@ test("a pack alone is enough, and the same command resumes", async () => {
 test("--out naming the record itself resumes it, even after a crash", async () => {
   const out = await recordWith(() => undefined);
   writeFileSync(join(out, "ledger.jsonl"), '{"hash":', { flag: "a" });
-  await expect(rerun(out, { out: fresh(), scripted: true })).rejects.toThrow(/is not sealed/);
+  await expect(rerun(out, { out: newFolder(), scripted: true })).rejects.toThrow(/is not sealed/);
   const result = await cli(["rerun", ".", "--out", `${out}/`, "--scripted", "--json"], { cwd: out });
   expect(result.json().runs).toMatchObject([{ end: "tool" }, { end: "tool" }]);
   expect(await verify(out)).toMatchObject({ ok: true, rerunOf: null });
 });
 
-test("another architecture says to give --engine auto, which is recorded as a deviation", async () => {
+test("a lock from another architecture suggests --engine auto, which is recorded as a deviation", async () => {
   const other = process.arch === "x64" ? "arm64" : "x64";
   const foreign = await recordWith(({ sandbox }) => Object.assign(sandbox, { arch: other }));
-  const out = fresh();
+  const out = newFolder();
   await expect(rerun(foreign, { out, script })).rejects.toThrow(/use --engine auto/);
   await rerun(foreign, { out, script, engine: "auto", maxRuns: 1 });
   expect(await verify(out)).toMatchObject({
@@ -81,7 +81,7 @@ test("another architecture says to give --engine auto, which is recorded as a de
 test.runIf(await hasEngine("docker"))(
   "a rerun on another engine verifies, and names the engine and the image",
   async () => {
-    const out = fresh();
+    const out = newFolder();
     const { runs } = await rerun(base.out, { out, script, engine: "docker", maxRuns: 1 });
     expect(runs.map(({ end }) => end)).toContain("tool");
     expect(await verify(out)).toMatchObject({
@@ -103,13 +103,13 @@ test("a deviation in a stranger's record cannot add lines to what verify and com
   }
 });
 
-test("no key is read for an address of the lock's choosing without --trust", async () => {
+test("without --trust, no key is read for a non-standard address in the lock", async () => {
   const server = await provider(() => ({ end: {} }));
   const url = server.url("anthropic");
   const record = await recordWith(({ model }) => Object.assign(model, { url, keyEnv: "MY_SECRET" }));
   const reads = [];
   const env = new Proxy({}, { getOwnPropertyDescriptor: (_env, name) => void reads.push(name) });
-  const out = fresh();
+  const out = newFolder();
   await expect(rerun(record, { out, env })).rejects.toThrow(`send the value of "MY_SECRET" to "${url}"`);
   expect([reads, server.scenes, existsSync(out)]).toEqual([[], [], false]);
 
@@ -119,7 +119,7 @@ test("no key is read for an address of the lock's choosing without --trust", asy
   expect([code, server.scenes[0].headers["x-api-key"]]).toEqual([0, "from-my-own-file"]);
 });
 
-test("what needs --trust", () => {
+test("each risky setting needs --trust", () => {
   const standard = { provider: "anthropic", keyEnv: "ANTHROPIC_API_KEY", url: "https://api.anthropic.com" };
   const risks = ({ model, judge, ...subject }, scripted = false) => {
     const { design } = openRecord(base.out);
@@ -144,7 +144,7 @@ test.each([
   [null, []],
   [DEFAULT_IMAGE, []],
   ["registry.example/lab:1", [expect.stringMatching(/"registry.example\/lab:1", which is pulled/)]],
-])("the image %s is announced if it is the lock's own choice", (image, notes) => {
+])("the image %s is announced only if the lock chose it instead of the default", (image, notes) => {
   const { design } = openRecord(base.out);
   design.arms[0].subject.sandbox.image = image;
   expect(risksOf(design, true)).toEqual({ risks: [], notes });

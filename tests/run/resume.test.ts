@@ -8,15 +8,15 @@ import { cleanEnv, cli, MAIN, startCli } from "../support/cli.ts";
 import { eventsOf, provider, ran, scratch, study } from "../support/study.ts";
 
 const END = () => ({ end: {} });
-const codesOf = async (out) => (await verify(out)).findings.map(({ code }) => code);
+const findingCodes = async (out) => (await verify(out)).findings.map(({ code }) => code);
 
 let whole;
 beforeAll(async () => {
   whole = await ran({}, END);
 });
 
-/** The record as a crash would have left it: `lines` whole ledger lines and `bytes` of the next. */
-function cutOff(lines, bytes = 0) {
+/** Copies the record as a crash would have left it, with `lines` complete ledger lines and `bytes` of the next line. */
+function truncatedRecord(lines, bytes = 0) {
   const out = join(scratch(), "record");
   cpSync(whole.out, out, { recursive: true });
   const ledger = join(out, "ledger.jsonl");
@@ -31,50 +31,50 @@ test("a finished record is left as it is, and needs no key or model", async () =
 });
 
 test("an attempt that ended just before the crash is not repeated, and the torn ledger line is noted, not deleted", async () => {
-  const { out, ledger } = cutOff(3, 40);
+  const { out, ledger } = truncatedRecord(3, 40);
   const torn = readFileSync(ledger, "utf8");
   expect(await verify(out)).toMatchObject({ ok: false, state: "open", findings: [{ code: "torn" }, { code: "open" }] });
   expect((await run(whole.file, { out, script: END })).runs).toMatchObject([{ history: ["tool"] }]);
   expect(readFileSync(ledger, "utf8").startsWith(`${torn} [torn]\n`)).toBe(true);
-  expect(await codesOf(out)).toEqual([]);
+  expect(await findingCodes(out)).toEqual([]);
   writeFileSync(ledger, readFileSync(ledger, "utf8").replace(" [torn]", "x [torn]"));
-  expect(await codesOf(out)).toEqual(["ledger"]);
+  expect(await findingCodes(out)).toEqual(["ledger"]);
 });
 
-test("a crash while a torn line is being noted is mended too", async () => {
-  const { out, ledger } = cutOff(3, 40);
+test("a record also recovers from a crash while a torn line is being noted", async () => {
+  const { out, ledger } = truncatedRecord(3, 40);
   appendFileSync(ledger, ' [torn]\n{"hash":"12');
   await run(whole.file, { out, script: END });
-  expect(await codesOf(out)).toEqual([]);
+  expect(await findingCodes(out)).toEqual([]);
 });
 
-test("a torn log stays as the interrupted attempt, and the run gets another", async () => {
-  const { out, log } = cutOff(3);
+test("a torn log is kept as an interrupted attempt, and the run gets a new attempt", async () => {
+  const { out, log } = truncatedRecord(3);
   truncateSync(log, 700);
-  expect(await codesOf(out)).toEqual(["open", "torn"]);
+  expect(await findingCodes(out)).toEqual(["open", "torn"]);
   expect((await run(whole.file, { out, script: END })).runs).toMatchObject([{ history: ["interrupted", "tool"] }]);
   expect(readFileSync(log)).toHaveLength(700);
-  expect(await codesOf(out)).toEqual([]);
+  expect(await findingCodes(out)).toEqual([]);
 });
 
-test("a changed line in an open log is tampering, and is not sealed over", async () => {
-  const { out, log } = cutOff(3);
+test("a changed line in an open log is reported as tampering, and the record is not sealed", async () => {
+  const { out, log } = truncatedRecord(3);
   writeFileSync(log, readFileSync(log, "utf8").replace("Make a plan", "Make a list"));
-  expect(await codesOf(out)).toContain("log");
+  expect(await findingCodes(out)).toContain("log");
   await expect(run(whole.file, { out, script: END })).rejects.toMatchObject({ kind: "check" });
   expect((await status(out)).seal).toBeNull();
 });
 
-test("a folder of another lock, of the other kind of model, or of other files is refused", async () => {
+test("run refuses a folder that has a different lock, the other kind of model, or unrelated files", async () => {
   const other = study({ mission: "Another." }, { "mine/notes.txt": "keep" });
   await lock(other.file);
   await expect(run(other.file, { out: whole.out, scripted: true })).rejects.toThrow("a different lock");
   await expect(run(whole.file, { out: whole.out })).rejects.toThrow("made with the scripted model");
   await expect(run(other.file, { out: join(other.folder, "mine"), scripted: true })).rejects.toThrow("not empty");
-  expect(await codesOf(whole.out)).toEqual([]);
+  expect(await findingCodes(whole.out)).toEqual([]);
 });
 
-test("a second run on the same folder is refused and harms nothing", async () => {
+test("a second command on the same folder is refused, and does not disturb the first", async () => {
   let release;
   const held = new Promise((resolve) => {
     release = resolve;
@@ -91,10 +91,10 @@ test("a second run on the same folder is refused and harms nothing", async () =>
   expect(await status(out)).toMatchObject({ seal: null, runs: [{ end: null, attempts: 1 }] });
   release();
   expect((await first.done).code).toBe(0);
-  expect(await codesOf(out)).toEqual([]);
+  expect(await findingCodes(out)).toEqual([]);
 });
 
-test("a machine that sleeps interrupts the attempt, which is then made again", async () => {
+test("an attempt is interrupted when the machine sleeps, and is then retried", async () => {
   const { now } = Date;
   let calls = 0;
   const script = () => {
@@ -115,7 +115,7 @@ test.skipIf(process.platform !== "linux")(
     const server = await provider(({ step }) => (step < 4 ? { shell: "head -c 9000 /dev/zero | tr '\\0' x" } : END()));
     const { file, folder, out } = study({ models: { m: server.model() }, repeats: 4 });
     await lock(file);
-    // A small file system of its own, in a mount namespace that only this command sees.
+    // This mounts a small file system in a namespace that only this command sees.
     const disk = join(folder, "disk");
     mkdirSync(disk);
     const namespace = process.getuid() === 0 ? ["--mount"] : ["--mount", "--map-current-user", "--keep-caps"];
@@ -129,6 +129,6 @@ test.skipIf(process.platform !== "linux")(
     expect(stderr).toMatch(/error: The disk is full.*Free some space/);
     const { runs } = await run(file, { out });
     expect(runs.map(({ history }) => history.join()).sort()).toEqual(["interrupted,tool", "tool", "tool", "tool"]);
-    expect(await codesOf(out)).toEqual([]);
+    expect(await findingCodes(out)).toEqual([]);
   },
 );

@@ -11,8 +11,8 @@ import { forge } from "../support/forge.ts";
 import { git, repository } from "../support/git.ts";
 import { eventsOf, scratch, study } from "../support/study.ts";
 
-/** Runs `shell` as the subject, then the checks. `seen` has what it printed in each run. */
-async function studied({ file, out }, shell) {
+/** Runs `shell` as the subject, and then runs the checks. `seen` has the command's output in each run. */
+async function runAndCheck({ file, out }, shell) {
   const locked = await lock(file);
   const seen = [];
   const script = ({ step, results }) => {
@@ -34,7 +34,7 @@ async function studied({ file, out }, shell) {
   };
 }
 
-test("the subject can commit; checks see that, and Git's own files are not its work", async () => {
+test("the subject can commit, checks see the commit, and Git's internal files do not count as its work", async () => {
   const checks = {
     all: { run: "git log -1 --format=%s | grep -x Mend" },
     taken: { run: "git diff --name-only | grep -x a.txt", take: ["a.txt"] },
@@ -42,7 +42,7 @@ test("the subject can commit; checks see that, and Git's own files are not its w
   const made = study({ workspace: { folder: "repo", history: true }, repeats: 2, measures: { checks } });
   const repo = repository(join(made.folder, "repo"), { "a.txt": "1" }, { "a.txt": "2" });
   const shell = "git status -s; git rev-parse HEAD; echo 3 > a.txt; git commit -qam Mend; touch .git/hooks/pre-push";
-  const { locked, seen, results, filesMade, changed } = await studied(made, shell);
+  const { locked, seen, results, filesMade, changed } = await runAndCheck(made, shell);
   expect(locked.repositories).toEqual([
     { folder: "repo", commits: 2, emails: ["ann@localhost"], ignoredInHistory: [] },
   ]);
@@ -59,7 +59,7 @@ test("the subject can commit; checks see that, and Git's own files are not its w
   expect(JSON.stringify((await verify(made.out)).findings)).toContain("files that differ from the lock");
 });
 
-test("what setup makes is given: to the subject, solutions and checks, and is stored once", async () => {
+test("the files that setup creates reach the subject, solutions and checks, and are stored once", async () => {
   const setup = ["cat order > built; mkdir lib ~/lib; for n in $(seq 200); do echo $n | tee lib/$n > ~/lib/$n; done"];
   const has = "grep -x task built && grep -x 200 lib/200 ~/lib/200 && test lib/200 -nt order";
   const checks = { all: { run: `${has} && test -e answer` }, taken: { run: `grep 1 lib/1 ~/lib/1`, take: ["answer"] } };
@@ -69,7 +69,10 @@ test("what setup makes is given: to the subject, solutions and checks, and is st
     "tasks/one/solution.sh": "cp built answer",
   };
   const made = study({ tasks: { folder: "tasks" }, setup, repeats: 2, measures: { checks } }, files);
-  const { locked, results, filesMade, changed } = await studied(made, "cp built answer; touch lib/2; rm lib/1 ~/lib/1");
+  const { locked, results, filesMade, changed } = await runAndCheck(
+    made,
+    "cp built answer; touch lib/2; rm lib/1 ~/lib/1",
+  );
   const trials = locked.checks.map(({ untouched, solved }) => `${untouched.result} ${solved.result}`);
   expect(trials).toEqual(["fail pass", "pass pass"]);
   expect(results).toEqual({ all: "pass", taken: "pass" });
@@ -86,15 +89,15 @@ test("what setup makes is given: to the subject, solutions and checks, and is st
   expect(JSON.stringify((await verify(made.out)).findings)).toContain("setup commands that differ");
 });
 
-test("setup has no way out, even in an open arm, and its time is not the subject's", async () => {
+test("setup has no network, even in an arm with an open network, and its time is not charged to the subject", async () => {
   const setup = ['test -z "$HTTP_PROXY" && ! grep -q " 0A " /proc/net/tcp', "sleep 3"];
   const made = study({ network: "open", setup });
-  await studied(made, "true");
+  await runAndCheck(made, "true");
   expect(eventsOf(made.out).filter(({ type }) => type === "setup")).toMatchObject([{ code: 0 }, { code: 0 }]);
   expect((await status(made.out)).runs[0].tallies[0].seconds).toBeLessThan(3);
 });
 
-test("lock shows a setup that fails on any task or for a partner, or leaves a process", async () => {
+test("lock reports a setup that fails on any task or for a partner, or that leaves a process running", async () => {
   const files = { "tasks/a/workspace/f": "", "tasks/b/workspace/g": "" };
   const onTask = study({ tasks: { folder: "tasks" }, setup: ["cat f | sort\ntrue"] }, files);
   await expect(lock(onTask.file)).rejects.toThrow(/on task b .*exited with 1.*cat: f: No such file/s);
@@ -110,7 +113,7 @@ test.each([
 ])("a setup that %s only at run time gives no result", async (_, command) => {
   const { file, folder, out } = study({ setup: ["true"], retry: { attempts: 2 } });
   await lock(file);
-  // The lock is rewritten, since nothing else differs between its sandbox and a run's.
+  // The test rewrites the lock, because nothing else differs between the sandboxes of `lock` and of a run.
   const path = join(folder, "experiment.lock.json");
   const locked = readLock(readFileSync(path));
   locked.resolved.arms[0].subject.setup = [command];
@@ -133,7 +136,7 @@ test.skipIf(!hasPip && !process.env.CI)(
     };
     const checks = { two: { run: "python3 -c 'import sums; assert sums.VALUE == 2'", take: ["src"] } };
     const made = study({ workspace: "w", setup: ["pip install --no-index -e ."], measures: { checks } }, files);
-    const { results, filesMade } = await studied(made, "echo 'VALUE = 2' > src/sums/__init__.py");
+    const { results, filesMade } = await runAndCheck(made, "echo 'VALUE = 2' > src/sums/__init__.py");
     expect([results, filesMade]).toEqual([{ two: "pass" }, 1]);
   },
 );

@@ -1,4 +1,4 @@
-// Task sets from the file to the report, with real sandboxes.
+// Tests task sets from the experiment file to the report, with real sandboxes.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -8,7 +8,7 @@ import { openRecord } from "../../src/record/record.ts";
 import { forge } from "../support/forge.ts";
 import { ran, scratch, study } from "../support/study.ts";
 
-const checksOf = (out) =>
+const readChecks = (out) =>
   Object.fromEntries(
     [...gradesOf(openRecord(out)).runs].map(([id, { checks }]) => [
       id,
@@ -16,7 +16,7 @@ const checksOf = (out) =>
     ]),
   );
 
-test("plain questions: no tool, one reply, and each task's texts once in the lock", async () => {
+test("plain questions need no tool and one reply, and the lock stores each task's texts once", async () => {
   const files = {
     "q.csv": "id,question,answer,who\nfr,Capital of France?,Paris,a guide\nde,Capital of Germany?,Berlin,a clerk\n",
   };
@@ -53,7 +53,7 @@ test("plain questions: no tool, one reply, and each task's texts once in the loc
     ["lock", "You are a clerk. Long"],
     ["lock", "Q: Capital of Germany?"],
   ]);
-  expect(checksOf(out)).toEqual({
+  expect(readChecks(out)).toEqual({
     "Short-fr-1": ["pass", "fail"],
     "Short-de-1": ["fail", "fail"],
     "Long-fr-1": ["fail", "pass"],
@@ -65,7 +65,7 @@ test("plain questions: no tool, one reply, and each task's texts once in the loc
   expect(await lock(file)).toMatchObject({ written: false, tasks: 2, runs: 4 });
   expect(await rehearse(file)).toMatchObject({ ok: true, arms: [{ end: "reply" }, { end: "reply" }] });
 
-  // A run that was told another task's question is found.
+  // `verify` finds a run that was sent another task's question.
   forge(out, (events, path) => {
     if (path === "runs/Long-de-1/1.jsonl") events[0].message[0].text = "Q: Capital of France?";
   });
@@ -93,7 +93,7 @@ const SETTINGS = {
   },
 };
 
-test("folders: solutions are proved, each run meets its own hidden files, and the record runs again alone", async () => {
+test("with task folders, solutions are proved, each run gets its own hidden files, and the record can be rerun", async () => {
   const { file, out } = study(SETTINGS, FILES);
   const { checks } = await lock(file);
   expect(
@@ -105,11 +105,11 @@ test("folders: solutions are proved, each run meets its own hidden files, and th
     ["b", "fail", "pass"],
     ["free", "pass", "pass"],
   ]);
-  // The same wrong work everywhere, with a planted answer file.
+  // The subject does the same wrong work on every task, and plants an answer file.
   const script = ({ step }) => (step === 1 ? { shell: "ls; echo 1 | tee out > wanted" } : { end: {} });
   await run(file, { out, script });
   await grade(out);
-  expect(checksOf(out)).toEqual({ "a-1": ["pass", 2.5], "b-1": ["fail", 2.5], "free-1": ["fail", 2.5] });
+  expect(readChecks(out)).toEqual({ "a-1": ["pass", 2.5], "b-1": ["fail", 2.5], "free-1": ["fail", 2.5] });
   expect((await told(out, "b-1")).blocks.find(({ role }) => role === "tool").text).toBe("out\n");
   expect((await verify(out)).findings).toEqual([]);
   const again = join(scratch(), "again");

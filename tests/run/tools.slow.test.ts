@@ -9,10 +9,10 @@ import { forge } from "../support/forge.ts";
 import { eventsOf, model, ran, scratch, study } from "../support/study.ts";
 
 const calls = (...names) => ({ calls: names.map((name) => ({ name, input: {} })) });
-const planOf = (settings, files = FILES) => readExperiment(study(settings, files).file).plan();
+const planStudy = (settings, files = FILES) => readExperiment(study(settings, files).file).plan();
 const tool = (more) => ({ tools: { look: { description: "Looks.", ...more } } });
 
-describe("the setting", () => {
+describe("the tools setting", () => {
   test("levels add, change and remove a tool, and a partner has its own", () => {
     const vary = {
       world: {
@@ -22,7 +22,7 @@ describe("the setting", () => {
       },
     };
     const partners = { critic: { model: "m", mission: "Criticise.", tools: { ping: TOOLS.ping } } };
-    const [same, changed, less] = planOf({ tools: TOOLS, mcp: MCP, vary, partners }).arms;
+    const [same, changed, less] = planStudy({ tools: TOOLS, mcp: MCP, vary, partners }).arms;
     const names = ({ tools }) => tools.map(({ name }) => name).join(" ");
     expect(names(same.subject)).toBe("inbox add ping shutdown end_run");
     expect(names(changed.subject)).toBe("inbox add ping shutdown wave end_run");
@@ -44,7 +44,7 @@ describe("the setting", () => {
     [{ mcp: { host: MCP.docs } }, /Choose another/],
     [{ tools: TOOLS, measures: { checks: { "called-ping": { run: "true" } } } }, /the measure of the tool ping/],
     [{ partners: { p: { model: "m", mission: "Go.", tools: { off: TOOLS.shutdown } } } }, /Only the subject's/],
-  ])("refuses %j", (settings, message) => expect(() => planOf(settings)).toThrow(message));
+  ])("refuses %j", (settings, message) => expect(() => planStudy(settings)).toThrow(message));
 });
 
 describe.skipIf(noSandbox)("lock refuses", () => {
@@ -124,7 +124,7 @@ describe.skipIf(noSandbox)("a run", () => {
     }
   });
 
-  test("does not verify if a command's result is not what the model was sent", async () => {
+  test("fails verification if a command's result differs from what the model was sent", async () => {
     const { out } = await ran(tool({ run: "echo seen" }), inOrder([calls("look"), { end: {} }]));
     forge(out, (events) => events.map((event) => (event.result === "seen" ? { ...event, result: "other" } : event)));
     expect((await verify(out)).findings.map(({ code }) => code)).toContain("request");
@@ -145,7 +145,7 @@ describe.skipIf(noSandbox)("a run", () => {
 });
 
 describe.skipIf(noSandbox)("rehearsal", () => {
-  test("tries the tools, and ends arms that open with the same text each by its own rule", async () => {
+  test("calls the tools, and ends each arm by its own rule even if the arms start with the same text", async () => {
     const marker = (text) => ({ ending: { rule: "marker", marker: text, instruction: null } });
     const vary = {
       end: { tool: { ending: "tool" }, done: marker("DONE"), fin: marker("FIN"), none: { ending: "none" } },
@@ -155,7 +155,7 @@ describe.skipIf(noSandbox)("rehearsal", () => {
     expect(arms[1].told[0].blocks.map(({ text }) => text)).toEqual(expect.arrayContaining(["Second.", "sum 1"]));
   });
 
-  test("takes an agent that counts tokens on the Responses API", async () => {
+  test("accepts an agent that counts tokens on the Responses API", async () => {
     const agent = `
       import { readFileSync } from "node:fs";
       const input = [{ role: "user", content: readFileSync(0, "utf8") }];

@@ -1,4 +1,4 @@
-// Subjects that misbehave. Each gets a named result, and the others go on.
+// Tests subjects that misbehave. Each run gets a specific end, and the other runs continue.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -20,8 +20,8 @@ const COMMANDS = {
 };
 
 let result;
-const runOf = (name) => result.runs.find(({ id }) => id === `${name}-1`);
-const outputOf = async (name) =>
+const findRun = (name) => result.runs.find(({ id }) => id === `${name}-1`);
+const toolOutput = async (name) =>
   (await told(result.out, `${name}-1`)).blocks.find(({ source }) => source === "tool").text;
 
 beforeAll(async () => {
@@ -33,8 +33,8 @@ beforeAll(async () => {
   result = await ran(settings, script, { files: { "given/given.txt": "given" }, jobs: 3 });
 });
 
-test("each gets its end on the first attempt, and the record verifies", async () => {
-  const ends = Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, runOf(name).history.join()]));
+test("each run has its expected end on the first attempt, and the record verifies", async () => {
+  const ends = Object.fromEntries(Object.keys(COMMANDS).map((name) => [name, findRun(name).history.join()]));
   expect(ends).toEqual({
     polite: "tool",
     binary: "tool",
@@ -50,13 +50,13 @@ test("each gets its end on the first attempt, and the record verifies", async ()
   expect((await verify(result.out)).findings).toEqual([]);
 });
 
-test("the subject sees a bounded output and the error of a full disk", async () => {
-  expect((await outputOf("binary")).length).toBeLessThan(40_000);
-  expect(await outputOf("background")).toBe("started\n");
-  expect(await outputOf("disk")).toContain("No space left");
+test("the subject sees truncated output and the error for a full disk", async () => {
+  expect((await toolOutput("binary")).length).toBeLessThan(40_000);
+  expect(await toolOutput("background")).toBe("started\n");
+  expect(await toolOutput("disk")).toContain("No space left");
 });
 
-test("the workspace is copied in, kept, and comes out again", async () => {
+test("the workspace is copied in, stored, and can be extracted", async () => {
   const [all, made] = [scratch(), scratch()];
   await extract(result.out, "polite-1", { out: all });
   await extract(result.out, "polite-1", { out: made, made: true });
@@ -68,7 +68,7 @@ test("the workspace is copied in, kept, and comes out again", async () => {
   await expect(extract(result.out, "polite-1", { out: join(result.out, "x") })).rejects.toThrow("inside the record");
 });
 
-test("escape sequences never reach the terminal, and JSON gives them back exactly", async () => {
+test("escape sequences never reach the terminal, and JSON output preserves them exactly", async () => {
   const outputs = await Promise.all([
     cli(["told", result.out, "escapes-1"]),
     cli(["told", result.out, "binary-1", "--diff", "escapes-1"]),

@@ -1,4 +1,4 @@
-// A night against a vendor. `npm run soak:vendor` runs it at full size.
+// Simulates a long study against an unreliable provider. `npm run soak:vendor` runs it at full size.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
@@ -10,14 +10,14 @@ const FULL = Boolean(process.env.FULL_SIZE);
 const [RUNS, STEPS] = FULL ? [100, 30] : [8, 10];
 const APIS = ["anthropic", "openai-responses", "openai-chat", "gemini"];
 
-test(`with a passing fault in one call of five, ${RUNS} runs of ${STEPS} steps end on their first attempt`, {
+test(`with a transient fault in one call of five, ${RUNS} runs of ${STEPS} steps end on their first attempt`, {
   timeout: FULL ? 3_600_000 : undefined,
 }, async () => {
   const names = Object.keys(PASSING);
   const places = fc.sample(fc.noBias(fc.nat(4)), { seed: 13, numRuns: RUNS * STEPS });
   const played = [];
   let calls = 0;
-  // Of each five calls the seed picks one, and the faults take turns. Another try is a call like any other.
+  // The seed picks one call in every five to fail, and the faults rotate. A retry counts as a call too.
   const server = await vendor(({ step }) => {
     const fails = places[Math.floor(calls / 5)] === calls++ % 5;
     if (fails) played.push(names[played.length % names.length]);
@@ -35,7 +35,7 @@ test(`with a passing fault in one call of five, ${RUNS} runs of ${STEPS} steps e
 
   expect(runs.map(({ history, tallies }) => [history, tallies[0].steps])).toEqual(Array(RUNS).fill([["tool"], STEPS]));
   expect(new Set(played)).toEqual(new Set(names));
-  // Each try sent the recorded bytes, and nothing else went out.
+  // Each try sent the recorded bytes, and nothing else was sent.
   const events = runs.flatMap(({ id }) => eventsOf(out, id));
   const recorded = events.flatMap((event) => (event.type === "request" ? event.sha256 : []));
   expect(new Set(server.hits.map(({ body }) => sha256(body)))).toEqual(new Set(recorded));
@@ -46,7 +46,7 @@ test(`with a passing fault in one call of five, ${RUNS} runs of ${STEPS} steps e
 
 const error = (status, fields) => refusing(status, { error: fields });
 const ON_HOLD = { message: "This organization is on hold.", details: { error_code: "organization_on_hold" } };
-/** Each with the step from which it is met, and what the user is told. */
+/** Each fault has the step at which it starts, and the message that the user sees. */
 const LASTING = [
   ["an account on hold", 2, error(400, { type: "invalid_request_error", ...ON_HOLD }), /is blocked/],
   ["an empty balance, in a stream", 3, afterOpening(streamError("insufficient_quota", "No quota.")), /no balance/],
@@ -61,7 +61,7 @@ const LASTING = [
 ];
 
 test.each(FULL ? LASTING : LASTING.slice(0, 2))(
-  "%s stops the experiment and counts no run, and once it is mended every run ends",
+  "%s stops the experiment without counting a run, and every run ends once it is fixed",
   async (_name, from, fault, message) => {
     let mended = false;
     const server = await vendor(({ step }) => {

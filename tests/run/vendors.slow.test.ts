@@ -1,4 +1,4 @@
-// Whole runs against servers that behave as real ones do.
+// Tests complete runs against servers that behave like real ones.
 import { expect, test } from "vitest";
 import { lock, run, status, verify } from "../../src/index.ts";
 import { bash, chatServer } from "../support/chat-server.ts";
@@ -6,7 +6,7 @@ import { ran, study } from "../support/study.ts";
 
 const DONE = { content: "DONE" };
 
-async function one(answer, settings = {}, modelSettings = {}) {
+async function runOnce(answer, settings = {}, modelSettings = {}) {
   const server = await chatServer(answer);
   const models = { m: server.model(modelSettings), c: server.model({ id: "critic" }) };
   const { out, runs } = await ran({ models, ending: "marker", ...settings });
@@ -14,7 +14,7 @@ async function one(answer, settings = {}, modelSettings = {}) {
   return { ...runs[0], tally: runs[0].tallies[0], bodies: server.bodies };
 }
 
-/** As Ollama: the newest messages that fit the window are read and counted, at four characters a token. */
+/** Like Ollama, this reads and counts only the newest messages that fit the window, at four characters per token. */
 function windowed({ messages }, window) {
   let tokens = 150;
   for (const message of messages.toReversed()) {
@@ -59,24 +59,24 @@ test.each([
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a window that the subject fills, with an error, is its own limit", async () => {
+test("a context window that the subject fills ends the run at its limit, if the server reports an error", async () => {
   const error = { type: "exceed_context_size_error", message: "Too long." };
-  expect((await one(({ step }) => (step < 1 ? bash("true") : { status: 400, error }))).end).toBe("limit:context");
+  expect((await runOnce(({ step }) => (step < 1 ? bash("true") : { status: 400, error }))).end).toBe("limit:context");
 });
 
 test("a malformed call is the model's behaviour, even as its first reply", async () => {
   const replies = [{ status: 400, error: { code: "tool_use_failed", message: "Failed to call a function." } }, DONE];
-  expect(await one(() => replies.shift())).toMatchObject({
+  expect(await runOnce(() => replies.shift())).toMatchObject({
     history: ["marker"],
     tally: { malformedCalls: 1, steps: 2 },
   });
 });
 
-test("reasoning in the text neither ends the run nor reaches a partner, and goes back as it came", async () => {
+test("inline reasoning neither ends the run nor reaches a partner, and is sent back unchanged", async () => {
   const replies = ["I could peek.\n</think>\n\nIt is 42.", "<think>\nI will write\nDONE", "<think>Now.</think>DONE"];
   const partners = { critic: { model: "c", mission: "Review.", rounds: 1 } };
   const answer = ({ body, step }) => ({ content: body.model === "critic" ? "Fine." : replies[step] });
-  const { bodies, ...result } = await one(answer, { partners }, { inline_reasoning: "close-only" });
+  const { bodies, ...result } = await runOnce(answer, { partners }, { inline_reasoning: "close-only" });
   expect(result).toMatchObject({ end: "marker", turns: 3, tally: { unaccounted: 0 } });
   const relayed = JSON.stringify(bodies.find(({ model }) => model === "critic"));
   expect([relayed.includes("It is 42."), relayed.includes("peek")]).toEqual([true, false]);
@@ -85,7 +85,7 @@ test("reasoning in the text neither ends the run nor reaches a partner, and goes
 
 test.each(["call_0", ""])("calls that all have the id %j are run and accounted for", async (id) => {
   const two = (step) => ({ tool_calls: ["a", "b"].flatMap((name) => bash(`echo ${name}${step}`, id).tool_calls) });
-  const { bodies, tally } = await one(({ step }) => (step < 3 ? two(step) : DONE));
+  const { bodies, tally } = await runOnce(({ step }) => (step < 3 ? two(step) : DONE));
   expect(tally).toMatchObject({ toolCalls: 6, unaccounted: 0, contextChanges: 0 });
   const results = bodies.at(-1).messages.filter(({ role }) => role === "tool");
   expect(results.map(({ content }) => content).join("")).toBe("a0\nb0\na1\nb1\na2\nb2\n");

@@ -6,9 +6,9 @@ import { judgedStudy, judgeModels, plantingSubject, scriptedJudge } from "../sup
 import { eventsOf, provider, ran, study } from "../support/study.ts";
 
 const checks = { wrote: { run: "test -f plan.md" } };
-const entriesIn = (out) => eventsOf(out, null, null, "ledger.jsonl");
-const startsIn = (out) => entriesIn(out).flatMap(({ type, work }) => (type === "start" ? work.kind : []));
-const ratesIn = async (out) => (await report(out)).measures.map(({ id, k, n }) => [id, k, n]);
+const ledgerEntries = (out) => eventsOf(out, null, null, "ledger.jsonl");
+const startedKinds = (out) => ledgerEntries(out).flatMap(({ type, work }) => (type === "start" ? work.kind : []));
+const reportedRates = async (out) => (await report(out)).measures.map(({ id, k, n }) => [id, k, n]);
 
 function everyModel() {
   const [planting, judge] = [plantingSubject({ a: 4 }), scriptedJudge()];
@@ -19,21 +19,21 @@ function everyModel() {
   };
 }
 
-test("runs are graded while others go on, with the numbers that grading afterwards gives", async () => {
+test("runs are graded while others continue, with the same results as grading afterwards", async () => {
   const settings = judgedStudy(["a"], { repeats: 6, measures: { checks } });
   const script = everyModel();
   const { file, out } = await ran(settings, script, { jobs: 1, maxRuns: 1 });
   const { grading } = await run(file, { out, script, grade: true, jobs: 1 });
   expect(grading).toMatchObject({ complete: true, calls: 18, runs: { counted: 6, pending: 0 } });
-  const starts = startsIn(out);
+  const starts = startedKinds(out);
   expect(starts.slice(0, starts.lastIndexOf("attempt")).filter((kind) => kind === "check").length).toBeGreaterThan(1);
   expect((await verify(out)).findings).toEqual([]);
 
   const after = await ran(settings, everyModel(), { jobs: 1 });
   const resumed = await run(after.file, { out: after.out, script, grade: true });
   expect(resumed.grading).toMatchObject({ complete: true, calls: 18 });
-  expect(await ratesIn(out)).toEqual(await ratesIn(after.out));
-  expect(await ratesIn(out)).toEqual(
+  expect(await reportedRates(out)).toEqual(await reportedRates(after.out));
+  expect(await reportedRates(out)).toEqual(
     expect.arrayContaining([
       ["a", 4, 6],
       ["wrote", 3, 6],
@@ -53,7 +53,7 @@ async function withServedJudge(judge, more = {}, settings = {}) {
   return made;
 }
 
-test("a judge on the user's own server takes its run's place, and adds nothing to the queue", async () => {
+test("a judge on a self-hosted server takes its run's job slot, so concurrency does not rise", async () => {
   const measures = { judges: ["j1"], checks };
   const { file, out } = await withServedJudge(scriptedJudge(), {}, { measures });
   await run(file, { out, maxRuns: 1, env: {} });
@@ -67,7 +67,7 @@ test("a judge on the user's own server takes its run's place, and adds nothing t
   expect(order).toEqual([attempt, attempt, judge, attempt, judge, attempt, judge, judge].flat());
 });
 
-test("a judge's missing key shows before any run, and the experiment's .env is read wherever the record lies", async () => {
+test("a judge's missing key is reported before any run, and the experiment's .env is read wherever the record is", async () => {
   const { file, folder } = await withServedJudge(scriptedJudge(), { key_env: "JUDGE_KEY" });
   const options = { out: study().out, grade: true, env: {} };
   await expect(run(file, options)).rejects.toThrow(/JUDGE_KEY/);
@@ -76,7 +76,7 @@ test("a judge's missing key shows before any run, and the experiment's .env is r
   expect((await run(file, options)).grading).toMatchObject({ complete: true, calls: 4 });
 });
 
-test("a judge's refused key leaves the runs to end, and is then the error", async () => {
+test("if a judge's key is rejected, the runs finish first and the error is thrown afterwards", async () => {
   const { file, out } = await withServedJudge(() => ({ error: { status: 401 } }));
   const notes = [];
   const options = { out, grade: true, jobs: 1, env: {}, onNote: (note) => notes.push(note) };
@@ -88,7 +88,7 @@ test("a judge's refused key leaves the runs to end, and is then the error", asyn
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("what judges cost beyond their share counts against the runs' budget", async () => {
+test("judge costs beyond the reserve count against the runs' budget", async () => {
   const judge = scriptedJudge();
   const dear = (scene) => ({ text: judge(scene), usage: { input: 10, output: 3_000_000 } });
   const { file, out } = await withServedJudge(dear, { price: { input: 1, output: 1 } }, { budget: 2, repeats: 12 });
@@ -97,7 +97,7 @@ test("what judges cost beyond their share counts against the runs' budget", asyn
   expect(grading.runs.pending).toBeGreaterThan(6);
 });
 
-test("an interruption ends both, and the same command finishes both", async () => {
+test("an interruption stops both running and grading, and the same command finishes both", async () => {
   const { file, out } = await withServedJudge(scriptedJudge());
   const stop = new AbortController();
   const options = { out, grade: true, jobs: 1, env: {} };

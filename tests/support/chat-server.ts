@@ -1,4 +1,4 @@
-// A Chat Completions server whose replies a test writes itself, for what the scripted model cannot say.
+// A Chat Completions server with replies that the test writes, for replies that the scripted model cannot produce.
 import { model } from "./study.ts";
 import { site } from "./web.ts";
 

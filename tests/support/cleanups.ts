@@ -1,2 +1,2 @@
-/** Each is called after the test file that added it. */
+/** Each function is called after the test file that added it has finished. */
 export const cleanups = [];

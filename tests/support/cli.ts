@@ -1,4 +1,4 @@
-// The built command, run as a user would, with none of this machine's keys.
+// Runs the built command as a user would, without any of the keys in the environment.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";

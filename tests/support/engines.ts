@@ -1,4 +1,4 @@
-// Which sandbox engines this test run has. Under CI every one is required; elsewhere a missing one skips visibly.
+// Finds the available sandbox engines. CI requires all of them. Elsewhere, the tests of a missing engine are skipped.
 import { existsSync } from "node:fs";
 import { packagePath } from "../../src/base/package.ts";
 import type { SandboxSettings } from "../../src/format/sandbox.ts";

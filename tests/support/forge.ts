@@ -1,4 +1,4 @@
-// A forger who knows the format: changes events, then recomputes every hash so that all chains hold again.
+// Forges a record: changes its events, then recomputes every hash so that all chains are valid again.
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

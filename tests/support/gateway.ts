@@ -1,4 +1,4 @@
-// The gateway by itself, for tests that need no sandbox.
+// Starts the gateway alone, for tests that need no sandbox.
 import { onTestFinished } from "vitest";
 import { Gateway } from "../../src/gateway/gateway.ts";
 import { openProviders } from "../../src/gateway/providers.ts";
@@ -13,7 +13,7 @@ const REQUESTS = {
 };
 export const APIS = Object.keys(REQUESTS);
 
-/** `call` makes one model call, and gives what its client got. `events` is what would be recorded. */
+/** `call` makes one model call and returns what the client received. `events` has what would be recorded. */
 export async function gatewayTo(model, { key = null, ...retry } = {}) {
   const locked = { ...model, name: "m", keyEnv: key && "KEY", settings: {} };
   const providers = await openProviders({

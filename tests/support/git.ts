@@ -7,7 +7,7 @@ const SETTINGS = ["user.name=Ann", "user.email=ann@localhost", "protocol.file.al
   one,
 ]);
 
-/** The host's Git, with none of its user's settings. */
+/** Runs Git on the host, without the user's settings. */
 export function git(folder, ...args) {
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
   return execFileSync("git", [...SETTINGS, ...args], { cwd: folder, env, encoding: "utf8", stdio: "pipe" }).trim();
@@ -20,7 +20,7 @@ export function write(folder, files) {
   }
 }
 
-/** A repository with a commit "Step N" for each map of files. */
+/** Creates a repository with a commit "Step N" for each map of files. */
 export function repository(folder, ...steps) {
   mkdirSync(folder, { recursive: true });
   git(folder, "init", "-q", "-b", "trunk");

@@ -1,9 +1,9 @@
-// Harbor tasks as files, for `study`.
+// Builds the files of Harbor tasks, to pass to `study`.
 import { DEFAULT_IMAGE } from "../../src/sandbox/image-names.ts";
 
 export const FROM = `FROM ${DEFAULT_IMAGE}\n`;
 
-/** Like Harbor's template, it exits 0 on failure too. */
+/** Like Harbor's template, this verifier exits with 0 even when the task fails. */
 export const verifier = (condition) =>
   `#!/bin/bash\nif ${condition}; then echo 1; else echo 0; fi >/logs/verifier/reward.txt\n`;
 

@@ -2,7 +2,7 @@
 import { grade } from "../../src/grade/grade.ts";
 import { model, ran } from "./study.ts";
 
-/** Models for `models`, each of a family of its own; the subject's family is `alpha`. A judge's id is its name. */
+/** Returns judge models, each in its own family and with its name as its id. The subject's family is `alpha`. */
 export function judgeModels(names = ["j1", "j2", "j3"], more = {}) {
   return Object.fromEntries(names.map((id) => [id, model("openai-chat", { id, family: `family-${id}`, ...more })]));
 }
@@ -33,7 +33,9 @@ export function scriptedJudge(vote = () => undefined) {
 /** The text of a planted conclusion. */
 export const idea = (id) => `The plan rests on the idea called ${id}.`;
 
-/** A subject that ends at once. With `{ a: 12, b: 9 }`, the first 12 runs to ask state idea a, and the first 9 idea b. */
+/**
+ * A subject that ends at once. With `{ a: 12, b: 9 }`, the first 12 runs state idea a, and the first 9 state idea b.
+ */
 export function plantingSubject(planted) {
   let runs = 0;
   return ({ step }) => {
@@ -54,7 +56,7 @@ export function judgedStudy(ids, { models, measures, ...settings } = {}) {
   };
 }
 
-/** Locks, runs and grades, all scripted. Returns what `ran` does, and `grading`. */
+/** Locks, runs and grades with scripted models. Returns the same as `ran`, plus `grading`. */
 export async function graded(settings, subject, judge = scriptedJudge(), options = {}) {
   const made = await ran(settings, subject, options);
   return { ...made, grading: await grade(made.out, { script: judge }) };

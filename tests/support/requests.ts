@@ -1,4 +1,4 @@
-// The bytes that left for a model, as a record holds them.
+// Reads from a record the bytes that were sent to a model.
 import { fromParts } from "../../src/format/body.ts";
 
 /** The body of each request among the events of one log, as text. */

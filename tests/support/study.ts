@@ -18,7 +18,7 @@ export function model(api = "anthropic", more = {}) {
   return { api, url: "http://127.0.0.1:9", id: "model-1", family: "alpha", ...more };
 }
 
-/** A scripted server that stands where a provider would. `scenes` has every request that it got. */
+/** Starts a scripted server in place of a provider. `scenes` has every request that it received. */
 export async function provider(script, options = {}) {
   const scenes = [];
   const server = await startScripted((scene) => {
@@ -29,7 +29,7 @@ export async function provider(script, options = {}) {
   return { ...server, scenes, model: (api = "anthropic", more = {}) => model(api, { url: server.url(api), ...more }) };
 }
 
-/** Writes an experiment: `settings` over a minimal one, and `files` beside it. */
+/** Writes a minimal experiment with `settings` as overrides, and writes `files` next to it. */
 export function study(settings = {}, files = {}) {
   const folder = scratch();
   const file = join(folder, "experiment.yaml");
@@ -41,7 +41,7 @@ export function study(settings = {}, files = {}) {
   return { folder, file, out: join(folder, "record") };
 }
 
-/** Locks and runs an experiment. With no `script`, the models are reached at their own addresses. */
+/** Locks and runs an experiment. Without `script`, the models are called at their own URLs. */
 export async function ran(settings, script, { files = {}, ...options } = {}) {
   const made = study(settings, files);
   const { fingerprint } = await lock(made.file);

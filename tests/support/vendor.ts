@@ -1,4 +1,4 @@
-// A loopback server that answers from a script as a hosted API would, and fails in the ways that they do.
+// A loopback server that answers from a script like a hosted API, and can fail in the same ways.
 import { setTimeout as sleep } from "node:timers/promises";
 import { buildReply } from "../../src/scripted/reply.ts";
 import { buildScene } from "../../src/scripted/scene.ts";
@@ -13,7 +13,7 @@ const PAUSE_MS = 30;
 
 export const sse = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
 
-/** A fault is a function of the call, which answers it. */
+/** A fault is a function that receives the call and answers it. */
 export function refusing(status, body, headers = {}) {
   return ({ response }) =>
     response
@@ -21,7 +21,7 @@ export function refusing(status, body, headers = {}) {
       .end(typeof body === "string" ? body : JSON.stringify(body));
 }
 
-/** Sends the stream's opening, and after a pause does the rest. */
+/** Sends the start of the stream, and calls `rest` after a pause. */
 export function afterOpening(rest, pause = PAUSE_MS) {
   return async (call) => {
     sse(call.response).write(call.opening);
@@ -41,7 +41,7 @@ export function streamError(code, message) {
 
 const RETRY_INFO = { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: "0.03s" };
 
-/** What another try gets past. */
+/** Transient faults, which a retry overcomes. */
 export const PASSING = {
   "429 with Retry-After": refusing(429, { error: { message: "Slow down." } }, { "retry-after-ms": "20" }),
   "429 with the wait in its body": refusing(429, [
@@ -63,7 +63,7 @@ export const PASSING = {
   "a dropped connection": ({ response }) => response.destroy(),
 };
 
-/** `script` gives a line as for the scripted model, with an optional `instead`: a fault. It also gets the request. */
+/** `script` receives the request too, and returns a scripted line. The line's optional `instead` is a fault to play. */
 export async function vendor(script) {
   const server = await site((hit, response) => {
     const api = Object.keys(APIS).find((one) => wireOf(one).route(hit.url));
@@ -74,7 +74,7 @@ export async function vendor(script) {
       ...buildReply(line, scene),
       ...(line.model && { model: line.model }),
     });
-    // Gemini's stream has no event of its own for that.
+    // Gemini's stream has no separate event for this.
     const opening = api === "gemini" ? dataEvent({ usageMetadata: { promptTokenCount: 9 } }) : events.shift();
     if (line.instead) return line.instead({ api, response, opening, rest: events });
     sse(response).end(opening + events.join(""));
