@@ -11,20 +11,20 @@ export interface FoundEntry {
 }
 
 export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+  const relativePath = relative(folder, path);
+  return relativePath.split(sep)[0] !== ".." && !isAbsolute(relativePath);
 }
 
-/** The real path of a name in the experiment file. `root` is the real path of the experiment's folder. */
+/** Resolves a path from the experiment file to a real path. `root` is the real path of the experiment's folder. */
 export function locate(root: string, name: string): string {
-  if (isAbsolute(name)) refuse(`${name} is an absolute path. Give it relative to the experiment's folder.`);
-  const outside = `${name} leads outside the experiment's folder. Copy it in, so that the folder is complete.`;
+  if (isAbsolute(name)) refuse(`${name} is an absolute path. Use a path relative to the experiment's folder.`);
+  const outside = `${name} is outside the experiment's folder. Copy it into that folder, so that the experiment is self-contained.`;
   if (!isInside(root, resolve(root, name))) refuse(outside);
   const path = realpathSync.native(resolve(root, name));
   return isInside(root, path) ? path : refuse(outside);
 }
 
-/** Reads the entries of the folder `top`, whose name in messages is `name`. `keep` hears where each content is. */
+/** Reads the entries of the folder `top`, which messages call `name`. `keep` receives each file's hash and path. */
 export function listEntries(
   top: string,
   name: string,
@@ -33,14 +33,14 @@ export function listEntries(
 ): FileEntry[] {
   return found.map(({ path, stats }): FileEntry => {
     const full = join(top, path);
-    // The owner's bits stand for everybody's, which depend on the umask.
+    // Only the owner's permissions are used, because the others depend on the umask.
     const executable = (stats.mode & 0o100) !== 0;
     const mode = 0o444 | (executable ? 0o111 : 0) | (stats.mode & 0o200);
     if (stats.isDirectory()) return { type: "folder", path, mode };
     if (stats.isSymbolicLink()) {
       const target = readlinkSync(full);
       if (isAbsolute(target) || !isInside(top, resolve(dirname(full), target))) {
-        refuse(`${join(name, path)} is a link that leaves ${name}. Replace it with a copy.`);
+        refuse(`${join(name, path)} is a link that points outside ${name}. Replace it with a copy.`);
       }
       return { type: "link", path, target };
     }

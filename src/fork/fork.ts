@@ -11,21 +11,21 @@ import type { Primary } from "../format/design.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { risksOf } from "../gateway/trust.ts";
 import { MAIN_FILE } from "../init/examples.ts";
-import { assertForkable, openParentRecord, parentIn } from "../lock/starts.ts";
+import { assertForkable, findParent, openParentRecord } from "../lock/starts.ts";
 import { assertOutside } from "../record/store.ts";
 import { sourceOfRun } from "./settings.ts";
 import { SourceWriter } from "./write.ts";
 
 export interface ForkOptions extends Pick<Watch, "onNote"> {
-  /** How many of the run's replies are replayed. Each number makes an arm. */
+  /** The number of the run's replies to replay. Each number in a list makes one arm. */
   at: number | number[];
   /** A new or empty folder. */
   out: string;
-  /** Runs of each arm. Default: 10. */
+  /** The number of runs in each arm. Default: 10. */
   repeats?: number;
   /** A message that is added at the fork point. */
   say?: string;
-  /** Takes the place of the last tool result before the fork point. */
+  /** A text that replaces the last tool result before the fork point. */
   result?: string;
   /** The measure of the primary comparison. With a change, the default is the parent's primary measure, or its only one. */
   measure?: string;
@@ -46,18 +46,18 @@ export interface Fork {
   primary: Primary | null;
 }
 
-const REPEATS = 10;
-const STEP = "start.step";
-const CHANGE = "change";
+const DEFAULT_REPEATS = 10;
+const STEP_FACTOR = "start.step";
+const CHANGE_FACTOR = "change";
 
 /** Starts no sandbox and calls no model. If it fails, it removes what it has written. */
 export async function fork(path: string, run: string, options: ForkOptions): Promise<Fork> {
-  const { out, repeats = REPEATS, say = null, result = null } = options;
+  const { out, repeats = DEFAULT_REPEATS, say = null, result = null } = options;
   const steps = [...new Set([options.at].flat())].sort((a, b) => a - b);
   checkOptions(steps, options);
   const record = await openParentRecord(path);
   assertOutside(record.store, out);
-  const parent = parentIn(record, run);
+  const parent = findParent(record, run);
   for (const step of steps) assertForkable(parent, { step, say, result });
 
   const settings = sourceOfRun(record, parent.run);
@@ -67,11 +67,11 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
   try {
     const start = { record: relative(realpathSync(out), realpathSync(path)).split(sep).join("/"), run };
     const factors = [
-      ...(steps.length > 1 ? [{ name: STEP, value: steps }] : []),
+      ...(steps.length > 1 ? [{ name: STEP_FACTOR, value: steps }] : []),
       ...(change
         ? [
             {
-              name: CHANGE,
+              name: CHANGE_FACTOR,
               value: [
                 { name: "changed", value: { start: change } },
                 { name: "unchanged", value: {} },
@@ -91,7 +91,7 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
         primary: choosePrimary(settings, steps, change !== null, options.measure),
       },
     };
-    const comment = "Each run replays the parent's first `step` replies, and the model goes on from there.";
+    const comment = "Each run replays the first `step` replies of the parent run, and the model continues from there.";
     const yaml = await new SourceWriter(out, record.streamBlob).yaml(source, comment);
     writing(file, () => {
       writeFileSync(file, yaml, { flag: "wx" });
@@ -118,18 +118,18 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
   }
 }
 
-function checkOptions(steps: number[], { out, repeats = REPEATS, say, result }: ForkOptions): void {
+function checkOptions(steps: number[], { out, repeats = DEFAULT_REPEATS, say, result }: ForkOptions): void {
   const refuse = (message: string): never => {
     throw new PInspectError("input", message);
   };
   if (steps.length === 0 || !steps.every((step) => Number.isInteger(step) && step >= 0)) {
-    refuse("Give --at one or more whole numbers from 0, such as 3 or 0,2,4.");
+    refuse("--at needs one or more whole numbers of at least 0, such as 3 or 0,2,4.");
   }
-  if (!Number.isInteger(repeats) || repeats < 1) refuse("repeats must be a whole number from 1.");
+  if (!Number.isInteger(repeats) || repeats < 1) refuse("repeats must be a whole number of at least 1.");
   if ((say ?? result)?.trim() === "")
-    refuse(`The text of --${say === undefined ? "result" : "say"} is empty. Write one.`);
+    refuse(`The text of --${say === undefined ? "result" : "say"} is empty. Add a text, or omit the option.`);
   if (existsSync(out) && (!statSync(out).isDirectory() || readdirSync(out).length > 0)) {
-    refuse(`${out} exists already. Give --out a new or empty folder.`);
+    refuse(`${out} already exists. Choose a new or empty folder for --out.`);
   }
 }
 
@@ -142,12 +142,15 @@ function choosePrimary(
 ): object | undefined {
   if (!isChanged) {
     if (measure === undefined) return undefined;
-    if (steps.length === 2) return { measure, compare: STEP, levels: steps.toReversed() };
-    throw new PInspectError("input", "--measure needs one comparison. Give --at two steps, or add --say or --result.");
+    if (steps.length === 2) return { measure, compare: STEP_FACTOR, levels: steps.toReversed() };
+    throw new PInspectError(
+      "input",
+      "--measure needs two arms to compare. Pass exactly two steps to --at, or add --say or --result.",
+    );
   }
   const all = [...(measures?.conclusions ?? []), ...(measures?.behaviours ?? []), ...(measures?.checks ?? [])];
   const chosen = measure ?? analysis?.primary?.measure ?? (all.length === 1 ? all[0]?.name : undefined);
   const group = measure === undefined ? analysis?.primary?.group : undefined;
   const what = group ? { group } : chosen && { measure: chosen };
-  return what ? { ...what, compare: CHANGE, ...(steps.length > 1 && { within: STEP }) } : undefined;
+  return what ? { ...what, compare: CHANGE_FACTOR, ...(steps.length > 1 && { within: STEP_FACTOR }) } : undefined;
 }

@@ -18,7 +18,7 @@ import { type GradeOptions, type GradeResult, grade, gradeResult } from "../grad
 import type { GradeWatch } from "../grade/runner.ts";
 import { storeAllAnswers } from "../judging/answers/store.ts";
 import { REPLACE_KEY, refuseKeys } from "../lock/secrets.ts";
-import { carryTokens } from "../lock/timestamps.ts";
+import { addLockTokens } from "../lock/timestamps.ts";
 import { addToRecord } from "../record/append.ts";
 import { ensureRecord, lockedBlobs, type NewRecord } from "../record/create.ts";
 import { LEDGER_FILE } from "../record/layout.ts";
@@ -35,13 +35,13 @@ import { runWithGrading } from "./with-grading.ts";
 export interface ExecuteOptions extends RunWatch {
   /** How many runs execute at once. Default: 4 at first, then as many as the machine, the providers and the budget allow. */
   jobs?: number;
-  /** Grade each run as it ends, and those that ended before. */
+  /** Grade each run as it ends, and also the runs that ended earlier. */
   grade?: boolean;
   /** With `grade`, reports on the grading that is left when the runs have ended. */
   onGradeProgress?: GradeWatch["onProgress"];
   /** Work on no more than this many of the missing runs. */
   maxRuns?: number;
-  /** The scripted model stands in for every model. The record says so. */
+  /** Use the scripted model in place of every model. The record notes this. */
   scripted?: boolean;
   /** What the scripted model says, in place of the rehearsal's script. Implies `scripted`. With `grade`, it plays the judges too. */
   script?: Script;
@@ -81,12 +81,12 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
   const { jobs, maxRuns = design.runs.length } = options;
   for (const [name, value] of Object.entries({ jobs: jobs ?? 1, maxRuns })) {
     if (!Number.isInteger(value) || value < 1)
-      throw new PInspectError("input", `${name} must be a whole number from 1.`);
+      throw new PInspectError("input", `${name} must be a whole number of at least 1.`);
   }
   if (existsSync(out) && !statSync(out).isDirectory()) {
     throw new PInspectError(
       "input",
-      `${out} is a file. Give --out a folder; to resume a packed record, unzip it first.`,
+      `${out} is a file, but --out needs a folder. To resume a packed record, unzip it first.`,
     );
   }
   const scripted = isScripted(options);
@@ -99,7 +99,7 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
     return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record), grading };
   };
   const catchUp = (record: StoredRecord, writer: RecordWriter): void => {
-    carryTokens(tokens, record, writer);
+    addLockTokens(tokens, record, writer);
     // A crash may have come between the end of a run and the scoring of its answer.
     storeAllAnswers(record, writer);
   };
@@ -158,7 +158,7 @@ function gradeOptions({ folder, trust }: RunRequest, options: ExecuteOptions): G
 function withOtherEngine(error: unknown): unknown {
   if (!(error instanceof PInspectError && error.kind === "setup")) return error;
   const remedy =
-    "If this machine lacks the locked engine, image or architecture, give --engine auto; the record notes the deviation.";
+    "If this machine lacks the locked engine, image or architecture, use --engine auto. The record will note the deviation.";
   return new PInspectError("setup", `${error.message}\n${remedy}`, { cause: error });
 }
 
@@ -166,16 +166,14 @@ function assertSameExperiment({ store, ledger, fingerprint }: StoredRecord, want
   if (fingerprint !== wanted) {
     throw new PInspectError(
       "check",
-      `The record in ${store.path} answers to another lock (${fingerprint}, not ${wanted}). Give --out another folder.`,
+      `The record in ${store.path} belongs to a different lock (${fingerprint}, not ${wanted}). Choose another folder with --out.`,
     );
   }
   if (ledger.header?.scripted !== scripted) {
-    const [holds, remedy] = scripted
-      ? ["real models", "Leave out --scripted"]
-      : ["the scripted model", "Give --scripted"];
+    const [holds, remedy] = scripted ? ["real models", "Omit --scripted"] : ["the scripted model", "Add --scripted"];
     throw new PInspectError(
       "input",
-      `The record in ${store.path} is of ${holds}. ${remedy}, or give --out another folder.`,
+      `The record in ${store.path} was made with ${holds}. ${remedy}, or choose another folder with --out.`,
     );
   }
 }

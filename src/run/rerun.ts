@@ -9,11 +9,11 @@ import { assertOutside } from "../record/store.ts";
 import { type ExecuteOptions, executeLock, isScripted, type RunResult } from "./execute.ts";
 
 export interface RerunOptions extends ExecuteOptions {
-  /** The new record's folder. The record's own folder resumes it. */
+  /** The new record's folder. Passing the original record's folder resumes that record. */
   out: string;
   /** Refuse any lock but the one with this fingerprint. */
   fingerprint?: string;
-  /** Allow the lock to send keys to other than their providers' addresses, to open hosts and to build a Dockerfile. */
+  /** Allow the lock to send keys to non-standard addresses, to allow network hosts and to build a Dockerfile. */
   trust?: boolean;
 }
 
@@ -27,17 +27,17 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
   if (options.fingerprint !== undefined && !isHash(options.fingerprint, fingerprint)) {
     throw new PInspectError(
       "check",
-      `${path} has the fingerprint ${fingerprint}, not ${options.fingerprint}. Use the record that was published, and all 64 digits.`,
+      `${path} has the fingerprint ${fingerprint}, not ${options.fingerprint}. Use the record that was published, and all 64 digits of its fingerprint.`,
     );
   }
   if (!resumes) assertOutside(store, out);
   if (!resumes && record.ledger.seal === null) {
     throw new PInspectError(
       "check",
-      `The record in ${path} is open, so a rerun could not name it. Give --out that same folder to resume and seal it.`,
+      `The record in ${path} is not sealed, so a rerun cannot refer to it. Pass that same folder to --out to resume and seal it.`,
     );
   }
-  announce(record, resumes, options);
+  reportRisks(record, resumes, options);
 
   const lockBytes = store.read(LOCK_FILE);
   if (lockBytes === null) throw damaged(store, `${LOCK_FILE} is missing`);
@@ -49,16 +49,17 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
   );
 }
 
-/** Comes before any key is read. */
-function announce({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
+/** This must be called before any key is read. */
+function reportRisks({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
   const { risks, notes } = risksOf(design, isScripted(options));
   assertTrusted(risks, options.trust);
-  for (const note of [...risks.map((risk) => `Trusted: the lock will ${risk}`), ...notes]) options.onNote?.(note);
+  for (const note of [...risks.map((risk) => `Allowed by --trust: the lock will ${risk}`), ...notes])
+    options.onNote?.(note);
   if (locks.length > 1 && !resumes)
-    options.onNote?.("The rerun has the original runs and measures, without the amendments.");
+    options.onNote?.("The rerun uses the original runs and measures, without the amendments.");
 }
 
-/** The lock is the same, so its sound tokens hold for the rerun too. */
+/** A rerun has the same lock, so the lock's valid timestamp tokens also apply to it. */
 async function lockTokens({ ledger, fingerprint, readBlob }: StoredRecord): Promise<Buffer[]> {
   const tokens: Buffer[] = [];
   for (const { token } of entriesOf(ledger, "timestamp").filter(({ of }) => of === "lock")) {
