@@ -12,8 +12,8 @@ const ONE_TURN = { workspace: "files", limits: { turns: 1 } };
 describe.skipIf(noSandbox)("a mission that looks like a command", () => {
   test.each([
     ["a leading /", { mission: "/plan-it now", limits: { turns: 2 } }, "has dropped"],
-    ["@file", { mission: "Read\n@note.txt\n" }, "does not deliver the mission unchanged"],
-    ["three line breaks in the system text", { system: "One.\n\n\nTwo." }, "system text"],
+    ["@file", { mission: "Read\n@note.txt\n" }, "does not send the mission unchanged"],
+    ["three line breaks in the system text", { system: "One.\n\n\nTwo." }, "system prompt"],
   ])("is refused by lock where Gemini CLI would change it: %s", async (_name, settings, cause) => {
     const { file } = study({ ...subject(gemini), ...ONE_TURN, ...settings }, FILES);
     await expect(lock(file)).rejects.toMatchObject({ kind: "input", message: expect.stringContaining(cause) });
@@ -21,7 +21,7 @@ describe.skipIf(noSandbox)("a mission that looks like a command", () => {
 
   test("is refused by rehearse when Codex would strip its byte order mark", async () => {
     const { file } = study({ ...subject(codex), ...ONE_TURN, mission: "\uFEFFMake a plan." }, FILES);
-    await expect(rehearse(file)).rejects.toThrow(/codex.*does not deliver the mission unchanged/);
+    await expect(rehearse(file)).rejects.toThrow(/codex.*does not send the mission unchanged/);
   });
 });
 

@@ -33,9 +33,9 @@ describe.skipIf(noSandbox)("the order of a tool's properties", () => {
     };
     const notes = [];
     const locking = lock(study({ ...settings, vary }).file, { onNote: (note) => notes.push(note) });
-    await expect(locking).rejects.toThrow("give the subject nothing different");
+    await expect(locking).rejects.toThrow("make no difference to the subject");
     expect(notes).toContainEqual(
-      expect.stringContaining("codex sends the properties of the tool submit in another order"),
+      expect.stringContaining("codex sends the properties of the tool submit in a different order"),
     );
   });
 });

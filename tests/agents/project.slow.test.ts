@@ -193,7 +193,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
   test("with project files off, none of their text reaches the model", async () => {
     const settings = { ...subject(program), agent: { name: program.agent, project_files: false }, workspace: "repo" };
     if (program.agent === "gemini-cli") {
-      return expect(lock(study(settings, files).file)).rejects.toThrow("cannot be kept from reading");
+      return expect(lock(study(settings, files).file)).rejects.toThrow("cannot be prevented from reading");
     }
     const reading = program.agent === "codex" ? [] : one.steps.slice(0, 1);
     const { out, runs } = await ran(settings, scriptOf([...reading, ...last]), { files });

@@ -16,7 +16,7 @@ test("init, doctor, rehearse, lock, run, status, told and verify work in an oddl
   mkdirSync(cwd);
   const say = (...args) => cli(args, { cwd, env: { LANG: "tr_TR.UTF-8", LC_ALL: "tr_TR.UTF-8" } });
   expect((await say("init")).code).toBe(0);
-  expect(await say("init")).toMatchObject({ code: 2, stderr: expect.stringContaining("exists already") });
+  expect(await say("init")).toMatchObject({ code: 2, stderr: expect.stringContaining("already exists") });
   expect(await say("doctor", "experiment.yaml")).toMatchObject({
     code: 2,
     stdout: expect.stringMatching(/ANTHROPIC_API_KEY +not set/),
@@ -131,7 +131,7 @@ test.each([
   ["no engine", () => ["lock", study().file], /No sandbox engine.*bubblewrap/s, { PATH: "/nowhere" }],
   ["a folder that is no record", () => ["verify", scratch()], /not a record/],
   ["a folder for a file", () => ["lock", scratch()], /is a folder\. Name the experiment file\.\n/],
-  ["a file for a folder", () => ["init", study().file], /is a file\. Give a folder/],
+  ["a file for a folder", () => ["init", study().file], /is a file\. Choose a folder/],
   ["a missing script", () => ["run", "x.yaml", "--script", "gone.mjs"], /^error: The script gone\.mjs does not exist/],
   ["a missing argument", () => ["labels", "import", "x"], /Usage: pinspect labels import \[options\] <dir> <file>/],
   ["a bad number", () => ["run", "x.yaml", "--jobs", "0"], /whole number/],

@@ -110,7 +110,7 @@ test("a credential file is taken out of every commit, unless it is included", as
 test("a key in use is found in an old version that differs little from the next", async () => {
   const key = "sk-ant-api03-4f9c2b7e81d3a6f05b";
   const { file } = made(WITH_HISTORY, { a: lines(key) }, { a: lines("sk-ant-api03-xxx") }, { b: "b" });
-  await expect(lock(file, { env: { ANTHROPIC_API_KEY: key } })).rejects.toThrow(/history in .git holds the key/);
+  await expect(lock(file, { env: { ANTHROPIC_API_KEY: key } })).rejects.toThrow(/history in .git contains the value of/);
 });
 
 test("uncommitted changes and an arm's files are part of the last commit", async () => {
@@ -161,7 +161,7 @@ test("a history that is missing, incomplete or from another folder is refused", 
   expect(() => readExperiment(study(WITH_HISTORY, { "repo/a": "a" }).file)).toThrow(/no history to give/);
   const origin = repository(scratch(), ...STEPS);
   const pointing = study(WITH_HISTORY, { "repo/.git": `gitdir: ${origin}/.git\n` });
-  expect(() => readExperiment(pointing.file)).toThrow(/does not know this folder/);
+  expect(() => readExperiment(pointing.file)).toThrow(/does not list this folder as a work tree/);
   const partial = study(WITH_HISTORY);
   git(origin, "config", "uploadpack.allowFilter", "true");
   git(partial.folder, "clone", "-q", "--filter=blob:none", `file://${origin}`, "repo");

@@ -64,7 +64,7 @@ test("one include list applies to the folders of all tasks", () => {
 
 test.each([
   [".env*", /include\[0\]: There is no \.env\* in repo/],
-  [".git", /\.git is never given/],
+  [".git", /\.git is never copied/],
 ])("include: [%s] is refused", (path, message) => {
   const { file } = study({ workspace: { folder: "repo", include: [path] } }, inFolder("repo", [".env", ".git/HEAD"]));
   expect(() => readExperiment(file)).toThrow(message);

@@ -36,8 +36,8 @@ test.each([
   ["provider: azure, id: qwen3", /resource: azure needs this/],
   ["provider: bedrock, region: example.org/x, id: qwen3", /such as us-east-1/],
   ["provider: azure, resource: 'https://lab.openai.azure.com', id: qwen3", /first word of its address/],
-  ["provider: groq, region: us-east-1, id: qwen3", /no use for this/],
-  [`${BEDROCK}, id: anthropic.claude-opus-5, api: openai-chat`, /does not serve this model by openai-chat/],
+  ["provider: groq, region: us-east-1, id: qwen3", /does not use this setting/],
+  [`${BEDROCK}, id: anthropic.claude-opus-5, api: openai-chat`, /does not serve this model through openai-chat/],
 ])("%s is refused", (written, message) => {
   expect(() => subjectModel(`{ ${written} }`)).toThrow(message);
 });
@@ -83,7 +83,7 @@ test("a model routed through OpenRouter keeps its API, and never uses its vendor
   });
   expect(subjectModel("{ provider: ollama, id: qwen3 }", "via: openrouter").provider).toBe("ollama");
   const gemini = "{ provider: google, id: gemini-3.8-flash }";
-  expect(() => subjectModel(gemini, "via: openrouter\nagent: gemini-cli")).toThrow(/speaks gemini/);
+  expect(() => subjectModel(gemini, "via: openrouter\nagent: gemini-cli")).toThrow(/supports gemini/);
 });
 
 test("with one line uncommented, every example needs only an OpenRouter key, and has prices", async () => {

@@ -165,7 +165,7 @@ test.each([
   [{ messages: ["A", "B"], limits: { steps: 2 } }, /needs 3 steps/],
   [{ messages: ["A"], limits: { turns: 2 }, partners: { c: { say: "B" } } }, /needs 3 turns/],
   [{ messages: ["A", " "] }, /empty/],
-  [{ partners: { user, c: { say: "B" } } }, /other partners unheard/],
+  [{ partners: { user, c: { say: "B" } } }, /only if it is the only partner/],
   [{ partners: { user: { ...user, instruction: null } } }, /never told of its marker/],
   [{ partners: { c: { say: "B", may_end: true } } }, /has no model/],
   [{ messages: ["A"], measures: { checks: { c: { expect: "x", turn: 3 } } } }, /more than 2 turns/],
