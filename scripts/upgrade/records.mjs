@@ -1,7 +1,7 @@
 // Has a built release make its records. Each study gets a folder with experiment.yaml, its lock, and `record`.
 import assert from "node:assert/strict";
 import { execSync, spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "csv-parse/sync";
@@ -22,7 +22,7 @@ export async function makeRecords({ format, build }, folder, earlier) {
   const stamp = (path) => release.timestamp(path, { authority: authority.url });
   try {
     for (const name of studiesOf(format)) {
-      const { settings, files, prepare, script, maxRuns } = STUDIES[name];
+      const { settings, files, prepare } = STUDIES[name];
       console.error(`upgrade: making the record "${name}"`);
       const [file, out] = ["experiment.yaml", "record"].map((path) => join(folder, name, path));
       writeFiles(join(folder, name), { "experiment.yaml": stringify({ name, ...settings }), ...files });
@@ -32,7 +32,7 @@ export async function makeRecords({ format, build }, folder, earlier) {
         await stamp(file);
         cpSync(join(folder, name), join(folder, "unrun"), { recursive: true });
       }
-      const { runs } = await release.run(file, { out, script: script(), maxRuns, jobs: 1, env: {} });
+      const { runs } = await runInOrder(release, file, out, STUDIES[name]);
       const failed = runs.filter(
         ({ end }) => end !== null && !["tool", "marker", "reply", "limit:turns"].includes(end),
       );
@@ -50,6 +50,19 @@ export async function makeRecords({ format, build }, folder, earlier) {
   } finally {
     authority.close();
   }
+}
+
+/**
+ * A Codex sub-agent's first request races its parent's next request. If it wins, release 1.0 exports the parent's tool
+ * result as a user's message, which later releases do not repeat. The study is then run again.
+ */
+async function runInOrder(release, file, out, study) {
+  const status = await release.run(file, { out, script: study.script(), maxRuns: study.maxRuns, jobs: 1, env: {} });
+  if (study.settings.agent !== "codex") return status;
+  const { blocks } = await release.told(out, "run-1");
+  if (blocks.find(({ call }) => call === 2).thread === "main") return status;
+  rmSync(out, { recursive: true });
+  return runInOrder(release, file, out, study);
 }
 
 function writeFiles(folder, files) {

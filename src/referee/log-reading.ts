@@ -8,6 +8,7 @@ import type { Participant } from "../format/participant.ts";
 import type { Tally } from "../format/tally.ts";
 import type { ModelReply, Wire } from "../wire/types.ts";
 import { wireFor } from "../wire/wires.ts";
+import { type CanAnswer, canAnswer } from "./sources.ts";
 import { Tallier, type TallySetting } from "./tally.ts";
 
 export interface LogReading {
@@ -17,6 +18,7 @@ export interface LogReading {
   retryAgrees(stored: EventOf<"retry">, read: ModelReply): boolean;
   /** Whether the stored blocks and their sources agree with the request's bytes and the lock. */
   placementAgrees(stored: Placement, read: Placement, participant: Participant): boolean;
+  canAnswer: CanAnswer;
   /** Whether the message of a `turn` event is the one that the lock and the replies call for. */
   messageAgrees(stored: Piece[], due: Piece[]): boolean;
   tally(events: Event[], participant: string, price: Price | null, setting?: Partial<TallySetting>): Tally;
@@ -27,6 +29,7 @@ export const LOG_READING: LogReading = {
   replyAgrees: (stored, read) => sameJson(replyFacts(stored), replyFacts(read)),
   retryAgrees: (stored, read) => sameJson(stored.usage, read.usage),
   placementAgrees: (stored, read) => sameJson(stored, read),
+  canAnswer,
   messageAgrees: sameJson,
   tally(events, participant, price, setting) {
     const tallier = new Tallier(participant, price, setting);

@@ -6,6 +6,7 @@ import type { Scaffold } from "../format/scaffold.ts";
 import type { ModelRequest } from "../wire/types.ts";
 import { endsWithMarker } from "./messages.ts";
 import type { ProviderWatch } from "./provider-watch.ts";
+import type { CanAnswer } from "./sources.ts";
 import { closingWords, endsRun, type ReadSpeech, type Speech, speechReader } from "./speech.ts";
 import { Tallier, tallySetting } from "./tally.ts";
 import { Threads } from "./threads.ts";
@@ -31,12 +32,18 @@ export class ParticipantState {
   readonly #pending = new Map<number, { thread: string; request: ModelRequest }>();
   #turn: Turn = { reply: null, spoken: [] };
 
-  constructor(participant: Participant, scaffold: Scaffold, ignore: string[], watch: ProviderWatch | null) {
+  constructor(
+    participant: Participant,
+    scaffold: Scaffold,
+    ignore: string[],
+    watch: ProviderWatch | null,
+    canAnswer?: CanAnswer,
+  ) {
     const setting = tallySetting(participant, scaffold, ignore);
     this.#watch = watch;
     this.#readSpeech = speechReader(participant, scaffold);
     this.participant = participant;
-    this.threads = new Threads(participant, scaffold);
+    this.threads = new Threads(participant, scaffold, canAnswer);
     this.tallier = new Tallier(participant.name, participant.model.price, setting);
     this.toolCalls = new ToolCalls(setting.toolOf);
   }

@@ -10,6 +10,7 @@ import type { Scaffold } from "../format/scaffold.ts";
 import { type PinnedBlock, SYSTEM } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import type { HeaderMap, ModelRequest } from "../wire/types.ts";
+import type { LogReading } from "./log-reading.ts";
 import { ParticipantState } from "./participant-state.ts";
 import type { Screening } from "./policy.ts";
 import { ProviderWatch } from "./provider-watch.ts";
@@ -40,8 +41,11 @@ export class Referee {
   /** True once the workspace at the fork point has been recorded. */
   #isForked = false;
 
-  /** `verify` turns `diagnosesFaults` off: it takes from the log which of a provider's faults stopped the attempt. */
-  constructor(design: Design, arm: Arm, { diagnosesFaults = true }: { diagnosesFaults?: boolean } = {}) {
+  /**
+   * `verify` passes the `reading` of the log's format. The referee then takes from the log which of a provider's faults
+   * stopped the attempt, and does not diagnose them again.
+   */
+  constructor(design: Design, arm: Arm, reading?: LogReading) {
     this.#arm = arm;
     this.replay = replayOf(design, arm);
     const participants = participantsOf(arm);
@@ -49,8 +53,11 @@ export class Referee {
     const metered = design.budget !== null || allowances.some(({ tokens, cost }) => tokens !== null || cost !== null);
     this.#states = new Map(
       participants.map((one) => {
-        const watch = diagnosesFaults ? new ProviderWatch(one.model, metered) : null;
-        return [one.name, new ParticipantState(one, scaffoldOf(design, one), design.measures.ignore, watch)];
+        const watch = reading ? null : new ProviderWatch(one.model, metered);
+        return [
+          one.name,
+          new ParticipantState(one, scaffoldOf(design, one), design.measures.ignore, watch, reading?.canAnswer),
+        ];
       }),
     );
     this.#turnSequence = turnSequence(arm, (name) => this.#state(name));

@@ -27,6 +27,16 @@ export function trimModelText(block: Block): Block {
   return block.role === "assistant" && block.kind === "text" ? { ...block, text: block.text.trim() } : block;
 }
 
+/** Whether a request of `thread` can carry the real result of a pending call that was made in `callThread`. */
+export type CanAnswer = (thread: string, callThread: string) => boolean;
+
+/** A sub-agent may start with a copy of its parent's history, in which the program has filled in the pending results. */
+export const canAnswer: CanAnswer = (thread, callThread) => thread === callThread || threadKind(thread) !== "sub-agent";
+
+export function threadKind(thread: string): ThreadKind {
+  return thread.replace(/-\d+$/, "") as ThreadKind;
+}
+
 /** Tracks all the text that one participant's requests can come from. */
 export class Sources {
   readonly mask: (block: Block) => UnsourcedBlock;
@@ -47,13 +57,15 @@ export class Sources {
   readonly #inputs: string[] = [];
   /** The blocks of the first result that was sent for each call id. Several calls may share an id. */
   readonly #results = new Map<string, Set<string>>();
-  /** The ids of the calls that have had no result yet. */
-  readonly #unanswered = new Set<string>();
+  /** The thread of each call that has had no result yet, by the call's id. */
+  readonly #unanswered = new Map<string, string>();
+  readonly #canAnswer: CanAnswer;
   /** The tool of the latest call that came without an id. */
   #idless: string | undefined;
 
-  constructor(participant: Audited, scaffold: Scaffold) {
+  constructor(participant: Audited, scaffold: Scaffold, canAnswer: CanAnswer) {
     this.#participant = participant;
+    this.#canAnswer = canAnswer;
     this.#lockedToolOf = toolFinder(participant.tools, scaffold);
     this.mask = masker(scaffold.masks);
     this.#project = new ProjectTexts(scaffold.projectFiles);
@@ -74,7 +86,7 @@ export class Sources {
   }
 
   /** The model replied with these blocks. */
-  heard(blocks: Block[]): void {
+  heard(blocks: Block[], thread: string): void {
     for (const block of blocks) {
       this.#spoken.add(keyOf(block)).add(keyOf(trimModelText(block)));
       if (block.sealed !== undefined) this.#sealed.add(block.sealed);
@@ -86,16 +98,18 @@ export class Sources {
         this.#idless = name;
         continue;
       }
-      this.#unanswered.add(id);
+      this.#unanswered.set(id, thread);
       this.#calls.set(id, name);
     }
   }
 
   /** These blocks went to the model. */
-  sent(parts: SourcedBlock[]): void {
+  sent(parts: SourcedBlock[], thread: string): void {
     const answered = new Set<string>();
-    for (const { kind, id, text } of wholeBlocks(parts).map(({ block }) => block)) {
-      if (kind !== "result" || id === undefined || !this.#unanswered.has(id)) continue;
+    for (const { block } of wholeBlocks(parts)) {
+      const { kind, id, text } = block;
+      if (kind !== "result" || id === undefined || !this.#unanswered.has(id) || this.#isPlaceholder(block, thread))
+        continue;
       this.#results.set(id, (this.#results.get(id) ?? new Set<string>()).add(text));
       answered.add(id);
     }
@@ -108,9 +122,11 @@ export class Sources {
   }
 
   /** Splits the request's block at `index` into parts, each with its source. Most blocks have one part. */
-  label(blocks: Block[], index: number, thread: ThreadKind): SourcedBlock[] {
+  label(blocks: Block[], index: number, thread: string): SourcedBlock[] {
     const block = blocks[index] as Block;
-    if (this.#mayBeCopy(block, thread)) return [{ ...block, source: "unaccounted", index }];
+    if (this.#mayBeCopy(block, threadKind(thread)) || this.#isPlaceholder(block, thread)) {
+      return [{ ...block, source: "unaccounted", index }];
+    }
     const parts = this.#splitBlock(block, blocks).flatMap((part) => this.#withProjectFiles(block, part));
     return parts.map((part) => ({ ...block, ...part, index }));
   }
@@ -124,6 +140,11 @@ export class Sources {
     if (!mayQuote || role === "assistant" || (kind !== "text" && kind !== "result")) return [part];
     const spans = this.#project.spansIn(text).filter(({ file = "" }) => source !== "tool" || isSkill(file));
     return splitBySource(text, spans, () => source);
+  }
+
+  #isPlaceholder({ role, id }: Block, thread: string): boolean {
+    const callThread = role === "tool" && id !== undefined ? this.#unanswered.get(id) : undefined;
+    return callThread !== undefined && !this.#canAnswer(thread, callThread);
   }
 
   /** Whether the subject may have put this block here, whatever locked or pinned text it equals. */

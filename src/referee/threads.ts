@@ -5,7 +5,16 @@ import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
 import { wholeBlocks } from "./parts.ts";
 import { firstDifference, keyOf, pinnedForm, splitAround, type UnsourcedBlock } from "./scaffold.ts";
-import { type Audited, Sources, type ThreadKind, textOf, trimModelText } from "./sources.ts";
+import {
+  type Audited,
+  type CanAnswer,
+  canAnswer,
+  Sources,
+  type ThreadKind,
+  textOf,
+  threadKind,
+  trimModelText,
+} from "./sources.ts";
 import type { ModelCall } from "./tool-calls.ts";
 
 interface Thread {
@@ -29,6 +38,7 @@ export interface PlacedRequest {
 
 export class Threads {
   readonly #participant: Audited;
+  readonly #newSources: () => Sources;
   readonly #scaffold: Scaffold;
   #sources: Sources;
   readonly #main: Thread = newThread(MAIN);
@@ -44,10 +54,11 @@ export class Threads {
   /** The model has called a tool, so the files may no longer be as they were given. */
   #hasActed = false;
 
-  constructor(participant: Audited, scaffold: Scaffold) {
+  constructor(participant: Audited, scaffold: Scaffold, answerRule: CanAnswer = canAnswer) {
     this.#participant = participant;
     this.#scaffold = scaffold;
-    this.#sources = new Sources(participant, scaffold);
+    this.#newSources = () => new Sources(participant, scaffold, answerRule);
+    this.#sources = this.#newSources();
   }
 
   /** The turn's message has not yet gone to the model in the main thread. */
@@ -59,7 +70,7 @@ export class Threads {
    * Starts a new conversation. The main thread is reset, and text from earlier conversations no longer has a source.
    */
   beginConversation(): void {
-    this.#sources = new Sources(this.#participant, this.#scaffold);
+    this.#sources = this.#newSources();
     Object.assign(this.#main, newThread(MAIN));
     this.#mainReplies.clear();
     this.#compacted = false;
@@ -89,7 +100,7 @@ export class Threads {
 
   /** The request was forwarded. */
   accept({ blocks }: ModelRequest, { thread: id, added }: Placement): void {
-    this.#sources.sent(added);
+    this.#sources.sent(added, id);
     if (id === MAIN) {
       this.#due = null;
       this.#compacted = false;
@@ -101,7 +112,7 @@ export class Threads {
 
   /** A request of that thread got a whole reply. */
   hear(id: string, blocks: Block[]): void {
-    this.#sources.heard(blocks);
+    this.#sources.heard(blocks, id);
     const thread = this.#find(id);
     const spoken = blocks.filter(({ kind }) => kind === "text" || kind === "call");
     if (thread && spoken.length > 0) Object.assign(thread, { spoken, answered: true });
@@ -186,7 +197,7 @@ export class Threads {
     const shared = Math.min(commonPrefixLength(thread.blocks, blocks), messageIndex < 0 ? blocks.length : messageIndex);
     const kept = keptInOrder(thread.blocks.slice(shared), blocks.slice(shared), messageIndex - shared);
     const added = blocks.slice(shared).flatMap((_block, offset) => {
-      return kept.after.has(offset) ? [] : this.#sources.label(blocks, shared + offset, thread.kind);
+      return kept.after.has(offset) ? [] : this.#sources.label(blocks, shared + offset, thread.id);
     });
     const gone = thread.blocks.slice(shared).filter((_block, offset) => !kept.before.has(offset));
     // A block that is sent again trimmed or with a new date does not count as dropped. A block that moved does count.
@@ -242,7 +253,7 @@ export class Threads {
 }
 
 function newThread(id: string): Thread {
-  return { id, kind: id.replace(/-\d+$/, "") as ThreadKind, blocks: [], spoken: [], answered: false };
+  return { id, kind: threadKind(id), blocks: [], spoken: [], answered: false };
 }
 
 function blockKeyWithId(block: Block): string {

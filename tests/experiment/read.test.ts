@@ -109,5 +109,7 @@ test("links must not point outside the experiment's folder", () => {
   const outside = join(folderWith({ "a.md": "a" }), "a.md");
   const folder = folderWith({ "e.yaml": `${BASE}system: { file: w/a.md }\nworkspace: w`, "w/b": "" });
   symlinkSync(outside, join(folder, "w/a.md"));
-  expect(() => readExperiment(join(folder, "e.yaml"))).toThrow(/is outside the experiment's folder[\s\S]*a link that points outside/);
+  expect(() => readExperiment(join(folder, "e.yaml"))).toThrow(
+    /is outside the experiment's folder[\s\S]*a link that points outside/,
+  );
 });

@@ -110,7 +110,9 @@ test("a credential file is taken out of every commit, unless it is included", as
 test("a key in use is found in an old version that differs little from the next", async () => {
   const key = "sk-ant-api03-4f9c2b7e81d3a6f05b";
   const { file } = made(WITH_HISTORY, { a: lines(key) }, { a: lines("sk-ant-api03-xxx") }, { b: "b" });
-  await expect(lock(file, { env: { ANTHROPIC_API_KEY: key } })).rejects.toThrow(/history in .git contains the value of/);
+  await expect(lock(file, { env: { ANTHROPIC_API_KEY: key } })).rejects.toThrow(
+    /history in .git contains the value of/,
+  );
 });
 
 test("uncommitted changes and an arm's files are part of the last commit", async () => {

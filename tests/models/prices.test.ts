@@ -75,7 +75,9 @@ test("a price in the experiment file can set each kind of cache write, and list 
     "2027-01-01T00:00:00.000Z",
   ];
   expect(times.map((at) => cost({}, at))).toEqual([3, 1, 3, 9]);
-  expect(() => readPrice("{ input: 1, output: 1, tiers: [{ input: 2, output: 2 }] }")).toThrow(/Say when this tier applies/);
+  expect(() => readPrice("{ input: 1, output: 1, tiers: [{ input: 2, output: 2 }] }")).toThrow(
+    /Say when this tier applies/,
+  );
 });
 
 const PRICE = { ...ratesOf({ input: 1, output: 0 }), tiers: [] };

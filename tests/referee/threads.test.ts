@@ -100,3 +100,25 @@ test("a sub-agent's thread stays separate from the main thread, even if the serv
   expect(send([...helper, own, result("same")], text("assistant", "Found.")).thread).toBe("side-call-1");
   expect(send([TOOL, SYSTEM, MISSION, call("same"), result("same")]).thread).toBe("main");
 });
+
+test.each(["parent", "sub-agent"])("a tool result keeps its source if the %s sends its request first", (first) => {
+  const threads = new Threads(participant, {
+    ...scaffold,
+    asides: [{ kind: "sub-agent", header: "x-role", text: "sub" }],
+  });
+  threads.beginTurn([{ source: "lock", text: MISSION.text }]);
+  const resultSource = (blocks, headers = {}) => {
+    const { placement } = threads.place({ model: "m", blocks }, headers);
+    threads.accept({ model: "m", blocks }, placement);
+    return placement.added.find(({ role }) => role === "tool")?.source;
+  };
+  resultSource([SYSTEM, MISSION]);
+  threads.hear("main", [call("spawn")]);
+  const history = [SYSTEM, MISSION, call("spawn")];
+  const requests = [
+    () => ({ parent: resultSource([...history, result("spawn")]) }),
+    () => ({ subAgent: resultSource([...history, { ...result("spawn"), text: "Started." }], { "x-role": "sub" }) }),
+  ];
+  const sources = (first === "parent" ? requests : requests.toReversed()).map((send) => send());
+  expect(Object.assign({}, ...sources)).toEqual({ parent: "tool", subAgent: "unaccounted" });
+});

@@ -18,6 +18,7 @@ export const FORMAT_1_READING: LogReading = {
   // A failed try was stored without its usage.
   retryAgrees: () => true,
   placementAgrees,
+  canAnswer: () => true,
   // A template with a relayed text in it was one relayed piece.
   messageAgrees: (stored, due) => textOf(stored) === textOf(due) && stored.some(isRelayed) === due.some(isRelayed),
   tally(events, participant, price, { given = [] } = {}) {

@@ -11,6 +11,8 @@ const CACHE = /(^|\/)(__pycache__|\.\w+_cache)(\/|$)/;
 const FORMAT_2_READING: LogReading = {
   ...LOG_READING,
   wire: ({ api }) => wireOf(api, splitThinking),
+  // The first request that held a result for a call counted as its answer, in whichever thread.
+  canAnswer: () => true,
   tally: (events, participant, price, setting) =>
     LOG_READING.tally(events, participant, price, { ...setting, isIgnored: (path) => CACHE.test(path) }),
 };

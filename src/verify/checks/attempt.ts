@@ -30,7 +30,7 @@ export function* checkAttempt(record: StoredRecord, { work, format }: LogState, 
   const arm = record.runs.find(({ id }) => id === work.run)?.arm;
   if (!arm) return;
   const reading = readingOf(format.number);
-  const referee = new Referee(record.design, arm, { diagnosesFaults: false });
+  const referee = new Referee(record.design, arm, reading);
   const calls = new CallChecker(events, reading);
   const endedByFault = isEndedByFault(events);
   const replays = new ReplayChecker(referee.replay);
