@@ -75,11 +75,20 @@ function withResults(blocks: Block[], results: Block[]): Said[] {
   return blocks.map((block) => ({ ...block, results: paired[calls.indexOf(block)] ?? [] }));
 }
 
+const BREAK_REASONS: Record<NonNullable<EventOf<"reply">["broken"]>, string> = {
+  abandoned: "the agent stopped waiting for it",
+  unreachable: "the server could not be reached",
+  stalled: "the server stopped sending",
+  cut: "the server closed the connection",
+  withheld: "it contained the API key and was not stored",
+};
+
 function troubleIn(reply: EventOf<"reply">): string | null {
-  if (reply.fault) return `The provider answered with an error (${reply.status}): ${reply.fault.message}`;
-  if (reply.broken)
-    return `The reply is not whole: ${[reply.broken, ...(reply.cause ? [reply.cause] : [])].join(", ")}.`;
-  if (!reply.complete) return "The reply is not whole.";
+  if (reply.fault) return `The provider returned an error (${reply.status}): ${reply.fault.message}`;
+  if (reply.broken) {
+    return `The reply is incomplete, because ${BREAK_REASONS[reply.broken]}${reply.cause ? ` (${reply.cause})` : ""}.`;
+  }
+  if (!reply.complete) return "The reply is incomplete.";
   if (reply.overflow) return "The context window was full.";
   return reply.refusal ? "The provider marked this reply as a refusal." : null;
 }

@@ -35,7 +35,7 @@ export async function writeHtmlReport(path: string, file: string): Promise<HtmlR
   if (writing(file, () => isTaken(file))) {
     throw new PInspectError(
       "input",
-      `${file} exists and is not an earlier report. Give another name, such as report.html.`,
+      `${file} already exists and is not an earlier report. Choose another name, such as report.html.`,
     );
   }
   let checked = await check(path);

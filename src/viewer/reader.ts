@@ -77,7 +77,7 @@ export class Reader {
       case "file":
         if (Sha256.safeParse(name).success) return fileText(this.#record, name);
     }
-    throw new PInspectError("input", `There is no ${key}.`);
+    throw new PInspectError("input", `The viewer has no data for ${key}.`);
   }
 
   get #record(): StoredRecord {

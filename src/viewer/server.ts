@@ -40,8 +40,11 @@ export async function serve(path: string, port: number, jobs: Jobs): Promise<{ u
     response.end(body);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
-    const cause = codeOf(error) === "EADDRINUSE" ? "it is taken, perhaps by another viewer" : messageOf(error);
-    throw new PInspectError("setup", `Cannot listen on port ${port}: ${cause}. Give another --port, or 0 for any.`);
+    const cause = codeOf(error) === "EADDRINUSE" ? "it is already in use, perhaps by another viewer" : messageOf(error);
+    throw new PInspectError(
+      "setup",
+      `Cannot listen on port ${port}: ${cause}. Choose another port with --port, or use --port 0 for any free port.`,
+    );
   });
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${secret}/`,
@@ -56,12 +59,17 @@ export async function serve(path: string, port: number, jobs: Jobs): Promise<{ u
 async function answer(request: IncomingMessage, secret: string, reader: Reader, page: string): Promise<Answer> {
   const { headers, method, url = "" } = request;
   const refuse = (status: number, body: string): Answer => ({ status, type: "text/plain", body });
-  if (!OWN_HOST.test(headers.host ?? "")) return refuse(403, "Open the viewer as 127.0.0.1 or localhost.");
-  if (method !== "GET" && method !== "HEAD") return refuse(405, "The viewer only reads.");
+  if (!OWN_HOST.test(headers.host ?? ""))
+    return refuse(403, "Open the viewer at 127.0.0.1 or localhost. Other host names are refused.");
+  if (method !== "GET" && method !== "HEAD")
+    return refuse(405, "The viewer is read-only, and accepts only GET and HEAD requests.");
   const [, given = "", path = ""] = /^\/([^/?]*)(\/[^?]*)/.exec(url) ?? [];
   // Hashes are compared, so that the time taken says nothing of the secret.
   if (sha256(given) !== sha256(secret)) {
-    return refuse(403, 'Open the whole address that "pinspect view" printed. It is new at each start.');
+    return refuse(
+      403,
+      'Open the full address that "pinspect view" printed. The address changes each time the viewer starts.',
+    );
   }
   if (path === "/") return { status: 200, type: "text/html", body: page };
   if (!path.startsWith(DATA)) return refuse(404, "There is no such page.");

@@ -19,7 +19,10 @@ export interface Viewer {
 /** Serves the record's pages on loopback until `close` is called. */
 export async function view(path: string, { port = VIEWER_PORT }: ViewOptions = {}): Promise<Viewer> {
   if (!Number.isInteger(port) || port < 0 || port > 65535) {
-    throw new PInspectError("input", `${port} is not a port. Give one up to 65535, or 0 for any free one.`);
+    throw new PInspectError(
+      "input",
+      `${port} is not a port number. Use a number from 1 to 65535, or 0 for any free port.`,
+    );
   }
   const closing = new AbortController();
   try {

@@ -24,9 +24,9 @@ test.skipIf(!hasChromium())("the list of files has deletions and removed lines, 
   onTestFinished(() => browser.close());
   const { page, go, shows } = await openPage(browser, pathToFileURL(file).href);
   await go("run/run-1/files");
-  await shows("subject: 3 files made, changed or deleted");
+  await shows("subject: 3 files created, changed or deleted");
   await shows("test_a.py deleted · 34 bytes Lines removed: def test_gone(): assert 1 < 2");
   await shows("Lines removed: def test_hard(): assert solve() == 4 Lines added: # checked");
-  await shows("critic: 0 files made");
+  await shows("critic: 0 files created");
   expect(await page.locator(".file").count()).toBe(3);
 });

@@ -47,12 +47,12 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     // Rows that came while the list was short stay built, so laziness shows only on a fresh page.
     await page.reload();
     await shows("No reply yet.", page.locator(".target"));
-    await shows("Open", page.locator(".badge"));
+    await shows("Not sealed", page.locator(".badge"));
     expect(await page.locator(".row").count()).toBeLessThan(STEPS / 2);
 
     const search = await openPage(browser, url, {}, { failures: true });
     await search.go("search?q=the+last+word");
-    await search.shows("No match.");
+    await search.shows("No matches.");
     await page.bringToFront();
 
     const row = page.locator(".row", { hasText: "Message 100." });

@@ -54,15 +54,15 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
       verification: ["What it does not prove"],
       "run/alone-1": [tag, "![picture](http", "press (javascript:alert(3))", "\\u202eevil", "\\u001b[31m"],
       "run/critic-1/told": ["Make a plan.", "Consider this."],
-      "run/alone-1/request?call=2": ["with the recorded SHA-256", tag],
-      "run/alone-1/files": [FILE_NAME.replace("\u202e", "\\u202e"), tag, "Walk a kilometre.", "is not text"],
-      "run/alone-1/network": ["Connection refused outside.invalid:80 · by", "curl · offline"],
+      "run/alone-1/request?call=2": [", matching the recorded SHA-256", tag],
+      "run/alone-1/files": [FILE_NAME.replace("\u202e", "\\u202e"), tag, "Walk a kilometre.", "is not a text file"],
+      "run/alone-1/network": ["Connection refused outside.invalid:80 · opened by", "curl · offline"],
       "run/alone-1/grades": ["written", "pass", "After the fact"],
       "run/alone-1/diff?with=critic-1": ["Consider this."],
       "search?q=%3C%2FSCRIPT%3E": ["in 4 runs."],
       "run/%E2%80%AEnone": ["no such run"],
       "run/alone-1/told?role=%E2%80%AEcritic": ["has no role"],
-      "runs?arm=%E2%80%AE&measure=late": ["No run fits"],
+      "runs?arm=%E2%80%AE&measure=late": ["No runs match"],
     };
     for (const [route, texts] of Object.entries(pages)) {
       await go(route);
@@ -96,7 +96,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await page.getByRole("link", { name: "late in critic, handed, kept: 2 runs" }).click();
     await shows("critic-1critic-2", page.locator(".origin-runs:focus"));
     await page.getByRole("button", { name: "critic-1, late: present" }).click();
-    await shows("In the subject’s draft: absent From a partner: present", page.locator(".quotes .views"));
+    await shows("In the subject’s draft: absent In the partners’ messages: present", page.locator(".quotes .views"));
     const heads = await page.locator(".grid .arms text[font-weight=bold]").all();
     expect((await Promise.all(heads.map((head) => head.textContent()))).sort()).toEqual(["alone", "critic"]);
     const [first, second] = await Promise.all(heads.map((head) => head.boundingBox()));
@@ -206,7 +206,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     expect(await page.evaluate(() => scrollY)).toBeGreaterThan(50);
 
     await go("search?q=aside%3F");
-    await page.locator(".hit", { hasText: "to critic, unaccounted" }).getByRole("link").first().click();
+    await page.locator(".hit", { hasText: "sent to critic, unaccounted" }).getByRole("link").first().click();
     expect(await marked(page)).toEqual({ text: "Aside?", inView: true });
   });
 

@@ -124,7 +124,7 @@ test("a taken port, a wrong port and a wrong path are named", async () => {
   const { port } = new URL((await serve()).url);
   expect(await cli(["view", short.out, "--port", port])).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/is taken.*--port/),
+    stderr: expect.stringMatching(/is already in use.*--port/),
   });
   await expect(view(short.out, { port: 70000 })).rejects.toThrow("70000 is not a port");
   await expect(view(scratch(), { port: 0 })).rejects.toThrow("is not a record");

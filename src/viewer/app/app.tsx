@@ -64,7 +64,8 @@ export function App({ source }: { source: DataSource }): VNode {
       <main ref={main} tabIndex={-1}>
         {study?.abandoned && !standing.withheld && (
           <p class="warning">
-            No command is writing to this record: the last one was stopped or killed. “pinspect run” resumes it.
+            This record is unfinished, because the command that was writing it was stopped or killed. Use “pinspect run”
+            to resume it.
           </p>
         )}
         {content}
@@ -79,7 +80,7 @@ function Unproved({ standing: { warns, withheld, sentence, verification } }: { s
   if (warns || verification) last.current = warns ? sentence : null;
   return withheld || last.current === null ? null : (
     <p class="unproved" role="status">
-      {warns ? sentence : "The record is being checked, so nothing here is proved yet."}
+      {warns ? sentence : "The record is being verified. Until that finishes, these results are unverified."}
     </p>
   );
 }

@@ -57,7 +57,7 @@ function ThemeButton(): VNode {
     setFlipped(!flipped);
   };
   return (
-    <button type="button" class="theme" onClick={flip} aria-label="Switch between light and dark">
+    <button type="button" class="theme" onClick={flip} aria-label="Switch between light and dark themes">
       ◐
     </button>
   );

@@ -21,7 +21,7 @@ export const fileSource: DataSource = {
   async load(kind, ...args) {
     const key = keyOf(kind, ...args);
     const packed = document.getElementById(key)?.textContent;
-    if (!packed) throw new Error(`This file does not hold ${key}.`);
+    if (!packed) throw new Error(`This HTML file does not contain the data for ${key}.`);
     const stream = new Blob([bytesOf(packed)]).stream().pipeThrough(new DecompressionStream("gzip"));
     return new Response(stream).json();
   },

@@ -26,15 +26,18 @@ export function standingOf({ verification, failure }: Checked, live: boolean): S
   }
   if (verification === null) return null;
   if (verification.ok) {
-    const sentence = live ? "The record verifies." : "The record verified when this file was written.";
+    const sentence = live
+      ? "The record passed verification."
+      : "The record passed verification when this file was written.";
     return { ...standingThat("good", "Verified", sentence, false), verification };
   }
   const found = alterationsIn(verification);
   if (found.length === 0) {
-    const sentence = "The record has no seal, so it does not verify and nothing here is proved.";
-    return { ...standingThat("plain", "Open", sentence), verification };
+    const sentence =
+      "The record has no seal (the final hash that covers all of it), so it does not verify. These results are unverified.";
+    return { ...standingThat("plain", "Not sealed", sentence), verification };
   }
   const label = found.every(({ code }) => code === "torn") ? "Damaged" : "Altered";
-  const sentence = `The record does not verify: ${count(verification.findings.length, "finding")}.`;
+  const sentence = `The record does not verify: ${count(verification.findings.length, "problem")} found.`;
   return { ...standingThat("bad", label, sentence), verification, withheld: true };
 }

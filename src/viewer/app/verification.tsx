@@ -21,16 +21,21 @@ export function useStanding(source: DataSource, { version, moving, lost }: Pulse
   if (checked) withheld.current = checked.withheld;
   const unchecked = (): Standing => {
     if (lost) return standingThat("bad", "Disconnected", LOST);
-    if (moving) return standingThat("plain", "Live", "The record is being written, so nothing here is proved yet.");
-    if (error !== undefined) return standingThat("bad", "Not checked", `The record could not be checked. ${error}`);
-    if (source.live || !value) return standingThat("plain", "Checking…", "The record is being checked.", false);
-    return standingThat("plain", "Not checked", "The record was still changing when this file was written.");
+    if (moving)
+      return standingThat("plain", "Live", "The record is still being written, so these results are not verified yet.");
+    if (error !== undefined) return standingThat("bad", "Not verified", `The record could not be verified. ${error}`);
+    if (source.live || !value) return standingThat("plain", "Verifying…", "The record is being verified.", false);
+    return standingThat(
+      "plain",
+      "Not verified",
+      "The record was not verified, because it was still changing when this file was written.",
+    );
   };
   return checked ?? { ...unchecked(), withheld: withheld.current };
 }
 
 const LOST =
-  "The viewer has stopped or the record is gone, so this page may be old. “pinspect view” prints a new address.";
+  "The viewer has stopped or the record was removed, so this page may be out of date. Run “pinspect view” again and open the new address.";
 
 const SIGNS = { good: "✓", bad: "✕", plain: "○" };
 
@@ -47,7 +52,7 @@ export function VerificationPage({ standing: { sentence, verification, withheld 
     <>
       <p class="eyebrow">Verification</p>
       <h1>{sentence}</h1>
-      {withheld && <p class="lead">Runs and results are not shown, since they cannot be trusted.</p>}
+      {withheld && <p class="lead">Runs and results are hidden, because they cannot be trusted.</p>}
       {verification && <Details verification={verification} />}
     </>
   );
@@ -67,7 +72,11 @@ function Claims({ heading, claims }: { heading: string; claims: Verification["pr
 
 function Details({ verification }: { verification: Verification }): VNode {
   const { findings, fingerprint, seal, checked, violations, deviations, proved, notProved } = verification;
-  const counts = [count(checked.attempts, "attempt"), count(checked.events, "event"), count(checked.blobs, "blob")];
+  const counts = [
+    count(checked.attempts, "attempt"),
+    count(checked.events, "event"),
+    count(checked.blobs, "stored file"),
+  ];
   return (
     <>
       <LongList items={findings} height={50}>
@@ -86,11 +95,15 @@ function Details({ verification }: { verification: Verification }): VNode {
           Deviations: deviations.join("; "),
         }}
       />
+      <p class="hint">
+        The fingerprint is the hash of the lock, which fixed the experiment before the first run. The seal is the hash
+        of the whole record.
+      </p>
       <Claims heading="What this proves" claims={proved} />
       <Claims heading="What it does not prove" claims={notProved} />
       <p class="hint">
-        This page is only as true as whoever made it. To check for yourself, run <code>pinspect verify</code> on the
-        record, with the fingerprint and the seal that were published.
+        Whoever made this page could have edited it. To check the record yourself, run <code>pinspect verify</code> on
+        it with the published fingerprint and seal.
       </p>
     </>
   );

@@ -48,7 +48,9 @@ function Drawn({ part, outcome, route }: FiguresProps): VNode {
   const figures = useMemo(
     () =>
       sheetsOf(part, { ...outcome, runs, split, links }).map((sheet) => (
-        <Figure sheet={sheet}>{figure === "measures" && <Choices label="Split" choices={choices} />}</Figure>
+        <Figure sheet={sheet}>
+          {figure === "measures" && <Choices label="Group the results" choices={choices} />}
+        </Figure>
       )),
     [part, runs, figure === "endings" || route],
   );
@@ -71,11 +73,11 @@ function OriginRuns({ results, route }: { results: Results; route: Route }): VNo
     if (!route.query.has("at")) list.current?.focus();
   }, [route]);
   const name = Object.entries(COURSE_NAMES).find(([key]) => key === course)?.[1];
-  if (runs.length === 0 || !name) return <p class="hint">Each stretch of a bar leads to its runs.</p>;
+  if (runs.length === 0 || !name) return <p class="hint">Select a segment of a bar to list its runs.</p>;
   return (
     <p ref={list} class="card origin-runs" tabIndex={-1}>
       <strong>
-        {item} in {arm}, {name}:
+        Runs of arm “{arm}” in which “{item}” is marked “{name}”:
       </strong>
       {runs.sort(new Intl.Collator("en", { numeric: true }).compare).map((run) => (
         <a href={href(["run", run])}>{run}</a>

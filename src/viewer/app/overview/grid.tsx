@@ -52,7 +52,7 @@ export function Grid({ part, outcome, route }: GridProps): VNode | null {
   return (
     <section class="card" data-figure="grid">
       <h2>{sheet.title}</h2>
-      <p class="hint">{sheet.subtitle} Open a cell to read the judges’ quotes.</p>
+      <p class="hint">{sheet.subtitle} Select a cell to read the judges’ quotes.</p>
       <Cells page={shown} lock={lock} open={open} show={show} />
       <div class="tools">
         {pages.length > 1 && <Pager pages={pages} page={page} turnTo={(n) => show(null, n)} />}
@@ -175,14 +175,14 @@ function Quotes({ run, item, lock, text }: Spot & { lock: number; text: string }
       {grades && cell && <Votes cell={cell} grades={grades} />}
       {grades && <OtherViews item={item} grades={grades} />}
       {loaded.value?.length === 0 && (
-        <p class="hint">The run failed after the subject had acted, so it is unresolved.</p>
+        <p class="hint">This run failed after the agent had started work, so its result is unresolved.</p>
       )}
       {!loaded.value && <Pending of={loaded} />}
     </div>
   );
 }
 
-const VIEWS = { draft: "In the subject’s draft", partner: "From a partner" };
+const VIEWS = { draft: "In the subject’s draft", partner: "In the partners’ messages" };
 
 /** With partners, the scored view is the final one. These are the labels of the earlier views. */
 function OtherViews({ item, grades }: { item: string; grades: RunGrades }): VNode {

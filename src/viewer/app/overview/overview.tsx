@@ -30,7 +30,7 @@ export function Overview({ route, standing }: { route: Route; standing: Standing
       <p class="hint">
         <a href={href(["verification"])}>{standing.sentence}</a>
       </p>
-      <Choices label="Measures" choices={choices} />
+      <Choices label="Original or amended results" choices={choices} />
       {outcome && chapter ? (
         <Parts
           parts={partsOf(chapter)}

@@ -41,8 +41,8 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
   const shown = rows.slice((page - 1) * PAGE, page * PAGE);
   return (
     <section class="card" data-figure="tasks">
-      <h2>Task by task: {measure.id}</h2>
-      <p class="hint">{describeTaskTable(measure, all)} Each run is a link to its transcript.</p>
+      <h2>Results by task: {measure.id}</h2>
+      <p class="hint">{describeTaskTable(measure, all)} Select a run to read its transcript.</p>
       <div class="tools start">
         {measures.length > 1 && (
           <select aria-label="Measure" value={measure.id} onChange={(e) => go({ measure: e.currentTarget.value })}>
@@ -62,7 +62,7 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
         )}
       </div>
       <Rows measure={measure} rows={shown} scores={scores} sort={sort} go={go} route={route} />
-      {rows.length === 0 && <p class="hint">No task has that in its id.</p>}
+      {rows.length === 0 && <p class="hint">No task ID contains this text.</p>}
       {pages > 1 && (
         <div class="tools">
           <span class="hint">
@@ -195,7 +195,8 @@ function RunLink({ run, result, isFirst, route }: RunLinkProps): VNode {
 }
 
 function shownAs(result: RunResult | undefined, { end }: RunStatus): [text: string, sign: VNode | string] {
-  if (result === undefined) return [end === null ? "not ended" : "left out", <Mark label="ungraded" />];
+  if (result === undefined)
+    return [end === null ? "not finished" : "excluded from the results", <Mark label="ungraded" />];
   if (typeof result === "number") return [String(result), numberText(result)];
   if (result === "pass" || result === "fail" || result === "error")
     return [result, <Mark label={CHECK_MARKS[result]} />];

@@ -11,7 +11,7 @@ export function AsWrittenSwitch(): VNode {
   const [isOn, turn] = useContext(AsWritten);
   return (
     <label>
-      <input type="checkbox" checked={isOn} onChange={() => turn(!isOn)} /> As written, without Markdown
+      <input type="checkbox" checked={isOn} onChange={() => turn(!isOn)} /> Show the text as written, without formatting
     </label>
   );
 }

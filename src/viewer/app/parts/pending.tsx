@@ -11,7 +11,7 @@ export function Pending({ of: { error } }: { of: Loaded<unknown> }): VNode {
 export function Missing({ what }: { what: string }): VNode {
   return (
     <p class="lead">
-      This record has no such {what}. <a href={href(["runs"])}>See its runs.</a>
+      This record has no such {what}. <a href={href(["runs"])}>See the list of runs.</a>
     </p>
   );
 }

@@ -38,7 +38,7 @@ export function Votes({ cell, grades }: { cell: Cell; grades: RunGrades }): VNod
   if (cell.votes.length === 0)
     return (
       <p class="hint">
-        No judge has voted: this cell is {LABELS[cell.label]}. {cell.doubt}
+        No judge has voted, so the result is “{LABELS[cell.label]}”. {cell.doubt}
       </p>
     );
   return (
@@ -48,7 +48,7 @@ export function Votes({ cell, grades }: { cell: Cell; grades: RunGrades }): VNod
           <div>
             <strong>{judge}</strong>
             <Verdict label={label} />
-            {!counts && <span class="hint">does not count</span>}
+            {!counts && <span class="hint">this vote is not counted</span>}
           </div>
           <div>
             {quote && <blockquote>{quote}</blockquote>}

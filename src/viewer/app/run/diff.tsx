@@ -43,13 +43,13 @@ export function Diff({ place }: { place: RunLocation }): VNode {
     <>
       <RoleChoices place={place} tab="diff" />
       {asked !== null && asked !== other?.id && asked !== place.run && (
-        <p class="warning">No run “{printable(asked)}” with this role has started.</p>
+        <p class="warning">Run “{printable(asked)}” does not exist, has not started or does not have this role.</p>
       )}
       {other ? (
         <>
           <div class="tools start">
             <label>
-              What it was told, against{" "}
+              Compare with run{" "}
               <select value={other.id} onChange={({ currentTarget }) => choose(currentTarget.value)}>
                 {others.map(({ id }) => (
                   <option value={id}>{id}</option>
@@ -57,14 +57,14 @@ export function Diff({ place }: { place: RunLocation }): VNode {
               </select>
             </label>
             <label>
-              <input type="checkbox" checked={withOwn} onChange={() => setWithOwn(!withOwn)} /> with its own output and
-              tool results
+              <input type="checkbox" checked={withOwn} onChange={() => setWithOwn(!withOwn)} /> Include the model’s own
+              output and tool results
             </label>
           </div>
           <Differences place={place} other={other} withOwn={withOwn} />
         </>
       ) : (
-        <p class="hint">No other run with this role has started.</p>
+        <p class="hint">There is nothing to compare with, because no other run with this role has started.</p>
       )}
     </>
   );
@@ -86,10 +86,13 @@ function Differences({ place, other, withOwn }: { place: RunLocation; other: Run
     ...givenDifferences(mine.settings, theirs.settings).map((one) => ({ ...one, kind: "setting" })),
     ...givenDifferences(mine.files, theirs.files).map((one) => ({ ...one, kind: "file" })),
   ];
-  if (all.length === 0) return <p class="lead">No block, setting or given file differs.</p>;
+  if (all.length === 0) return <p class="lead">Both runs were given the same text, settings and files.</p>;
   return (
     <>
-      <p class="hint">{count(all.length, "difference")}. What is the same in both is left out.</p>
+      <p class="hint">
+        There {all.length === 1 ? "is" : "are"} {count(all.length, "difference")} in what the two runs were given.
+        Everything that is identical is hidden.
+      </p>
       <div class="sides">
         <h2>{place.run}</h2>
         <h2>{other.id}</h2>
@@ -107,7 +110,7 @@ function GivenSides({ kind, name, here, there }: GivenDifference & { kind: strin
       <p>
         <strong class="source">{kind}</strong> {name}
       </p>
-      {value === null ? <p class="hint">None.</p> : <Verbatim text={value} />}
+      {value === null ? <p class="hint">Not in this run.</p> : <Verbatim text={value} />}
     </div>
   );
   return (
@@ -121,7 +124,7 @@ function GivenSides({ kind, name, here, there }: GivenDifference & { kind: strin
 function Sides({ difference: { here, there } }: { difference: Difference<ToldBlock> }): VNode {
   const changes = useMemo(() => here && there && changesIn(here.text, there.text), [here?.text, there?.text]);
   const side = (block: ToldBlock | null, own: "removed" | "added"): VNode => {
-    if (block === null) return <div class="hint nothing">No such block.</div>;
+    if (block === null) return <div class="hint nothing">Not sent in this run.</div>;
     const marked = changes?.map((change): ComponentChild => {
       if (!change.added && !change.removed) return shortened(change.value);
       return change[own] && (own === "added" ? <ins>{change.value}</ins> : <del>{change.value}</del>);
@@ -152,6 +155,6 @@ function changesIn(here: string, there: string): Change[] | null {
 
 function shortened(same: string): ComponentChild {
   if (same.length <= 3 * CONTEXT) return same;
-  const gap = <span class="gap"> [{count(same.length - 2 * CONTEXT, "equal character")}] </span>;
+  const gap = <span class="gap"> [{count(same.length - 2 * CONTEXT, "identical character")}] </span>;
   return [same.slice(0, CONTEXT), gap, same.slice(-CONTEXT)];
 }

@@ -16,22 +16,32 @@ import { linkIn, type RunLocation } from "./location.ts";
 /** Up to this many files are open from the start. */
 const FEW = 3;
 
-const DONE: Record<Change["kind"], string> = { added: "made", changed: "changed", deleted: "deleted" };
+const DONE: Record<Change["kind"], string> = { added: "created", changed: "changed", deleted: "deleted" };
 
 export function Files({ place, attempt: { workspaces } }: { place: RunLocation; attempt: Attempt }): VNode {
   return (
     <div>
-      {workspaces.length === 0 && <p class="hint">No workspace was kept{place.isOpen && " yet"}.</p>}
+      {workspaces.length === 0 && (
+        <p class="hint">
+          {place.isOpen ? "No files have been recorded yet." : "No files were recorded for this attempt."}
+        </p>
+      )}
       {workspaces.map(({ participant, final, changes, total }) => {
         const target = changes.find(({ path }) => fileAnchor(participant, path) === place.query.get("at"));
         return (
           <section key={participant}>
             <h2>
-              {participant}: {count(total, "file")} made, changed or deleted
+              {participant}: {count(total, "file")} created, changed or deleted
             </h2>
-            {!final && <p class="hint">As of the latest listing, which is not the final one.</p>}
+            {!final && (
+              <p class="hint">
+                These are the files as they were last recorded. Their final state is not in the record.
+              </p>
+            )}
             {total > changes.length && (
-              <p class="hint">{count(changes.length, "file")} are listed. “pinspect extract” gives the workspace.</p>
+              <p class="hint">
+                Only {count(changes.length, "file")} are listed here. Use “pinspect extract” to get all of them.
+              </p>
             )}
             <LongList items={changes} height={44} target={target}>
               {(change) => (
@@ -66,7 +76,7 @@ function File({ change, link, open, isTarget, mark }: FileProps): VNode {
   const head = (
     <>
       <code>{path}</code> <span class={`change ${kind}`}>{DONE[kind]}</span>{" "}
-      <span class="hint">· {was && was === now ? "only its permissions" : noteOn(after ?? before)}</span>
+      <span class="hint">· {was && was === now ? "only the permissions changed" : noteOn(after ?? before)}</span>
     </>
   );
   const content = (): VNode => (
@@ -104,8 +114,8 @@ export function RelayedFile({ entry }: { entry: FileEntry }): VNode {
 
 function noteOn(entry: FileEntry | null): string {
   if (entry?.type === "file") return count(entry.size, "byte");
-  if (entry?.type === "link") return `a link to ${entry.target}`;
-  return entry?.type === "skipped" ? `not kept: ${entry.reason}` : "";
+  if (entry?.type === "link") return `symbolic link to ${entry.target}`;
+  return entry?.type === "skipped" ? `not stored: ${entry.reason}` : "";
 }
 
 function useText(sha256: string): ReturnType<typeof useLoad<"file">> {
@@ -121,8 +131,8 @@ function Content({ sha256, sign }: { sha256: string; sign?: "removed" }): VNode 
       {text !== null && (sign ? <Stretches sign={sign} texts={[text]} /> : <Verbatim text={text} lines={200} />)}
       {(cut || text === null) && (
         <p class="hint">
-          {text === null ? "This is not text. " : "Only the first MiB is shown. "}
-          {!sign && "“pinspect extract” gives the whole file."}
+          {text === null ? "This is not a text file. " : "Only the first MiB is shown. "}
+          {!sign && "Use “pinspect extract” to get the whole file."}
         </p>
       )}
     </>
@@ -138,7 +148,7 @@ function Lines({ was, now }: { was: string; now: string }): VNode | null {
       <>
         <Stretches sign="removed" texts={lines.removed} />
         <Stretches sign="added" texts={lines.added} />
-        <p class="hint">The file as it was left:</p>
+        <p class="hint">The file after these changes:</p>
       </>
     )
   );

@@ -21,7 +21,10 @@ export function Prefix({ start: { run, step, say, result }, open, children }: Pr
         <Fold
           summary={[
             <strong>{count(step, "step")} replayed</strong>,
-            <span class="hint"> from run {run} of the parent record, and not this run’s doing</span>,
+            <span class="hint">
+              {" "}
+              from run {run} of the parent record. The model in this run did not generate them.
+            </span>,
           ]}
           open={open}
         >
@@ -32,8 +35,10 @@ export function Prefix({ start: { run, step, say, result }, open, children }: Pr
         <section class="row message">
           <div class="meta">
             <span>
-              <strong>The change</strong>{" "}
-              {say === null ? "in place of the last tool result" : "a message added before the first live step"}
+              <strong>Change made by the fork:</strong>{" "}
+              {say === null
+                ? "this text replaced the last tool result"
+                : "this message was added after the replayed steps"}
             </span>
           </div>
           <Verbatim text={change} lines={60} />
@@ -49,7 +54,9 @@ export function Differences({ row }: { row: StepRow }): VNode {
       {row.differences.map(({ index, result }) => (
         <Fold
           summary={
-            <span class="hint">Run again, call {index + 1} gave another result, which the model was not sent</span>
+            <span class="hint">
+              Tool call {index + 1} gave a different result when it was replayed. The model was not sent the new result.
+            </span>
           }
         >
           {() => <Verbatim text={result} />}
@@ -67,8 +74,11 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
         {() => [
           <Verbatim text={`pinspect fork RECORD ${run} --at ${at} --out fork-${run}-${at}`} />,
           <p class="hint">
-            With this record’s folder for RECORD, it writes an experiment that{" "}
-            {at === 0 ? "starts afresh" : `replays ${count(at, "step")} and leaves this one to the model again`}.
+            Replace RECORD with this record’s folder. The command writes a new experiment that{" "}
+            {at === 0
+              ? "starts this run again from the beginning"
+              : `replays ${count(at, "step")} and lets the model continue from here`}
+            .
           </p>,
         ]}
       </Fold>

@@ -32,7 +32,10 @@ const TABS = {
   diff: "Diff",
 };
 
-const CUT_OFF: Attempt["stop"] = { end: "interrupted", detail: "the command that ran it was stopped or killed" };
+const CUT_OFF: Attempt["stop"] = {
+  end: "interrupted",
+  detail: "the command that was running this attempt was stopped or killed",
+};
 
 export function RunPage({ route: { path, query } }: { route: Route }): VNode {
   const { runs, arms } = useShown().study;
@@ -90,7 +93,7 @@ function AttemptPage({ place, tab, run }: { place: RunLocation; tab: string; run
           ...Object.fromEntries(roles),
         }}
       />
-      <Choices label="Views of the run" look="tabs" choices={tabs} />
+      <Choices label="Sections of this run" look="tabs" choices={tabs} />
       <Tab tab={tab} place={place} attempt={{ ...loaded.value, stop }} />
     </>
   );
@@ -109,7 +112,7 @@ function Task({ run }: { run: RunStatus }): VNode {
     <>
       {run.task}
       {others.map(({ id, arm }, n) => [
-        <span class="hint">{n === 0 ? " · also in " : ", "}</span>,
+        <span class="hint">{n === 0 ? " · see this task in arm " : ", "}</span>,
         <a href={href(["run", id])}>{arm}</a>,
       ])}
     </>
@@ -121,7 +124,7 @@ function Tab({ tab, place, attempt }: { tab: string; place: RunLocation; attempt
   if (["told", "request", "diff"].includes(tab) && role !== null && !place.cast.some(({ name }) => name === role)) {
     return (
       <p class="lead">
-        This run has no role “{printable(role)}”. <a href={linkIn(place, "told")}>See what its subject was told.</a>
+        This run has no role “{printable(role)}”. <a href={linkIn(place, "told")}>See what the subject was told.</a>
       </p>
     );
   }
@@ -160,7 +163,7 @@ function Role({ role: { agent, model }, tally }: { role: Cast; tally?: Tally }):
   ];
   return (
     <>
-      {agent} with {tally?.scripted ? `a script in place of ${model}` : model}
+      {agent} agent with {tally?.scripted ? `a scripted model instead of ${model}` : model}
       <span class="hint"> · {figures?.filter(Boolean).join(", ")}</span>
     </>
   );

@@ -11,6 +11,13 @@ import { save } from "../parts/save.ts";
 import { bodyOf } from "./body.ts";
 import { type RunLocation, roleIn } from "./location.ts";
 
+const VERDICT_TEXTS: Record<Delta["verdict"], string> = {
+  forwarded: "sent to the model",
+  refused: "refused by PInspect",
+  withheld: "not sent, because the attempt had ended",
+  violation: "not sent, because it violated the lock",
+};
+
 export function RawRequest({ place }: { place: RunLocation }): VNode {
   const loaded = useOfAttempt("requests", place.run, place.attempt, roleIn(place));
   if (!loaded.value) return <Pending of={loaded} />;
@@ -34,16 +41,16 @@ function Request({ name, request, deltas }: { name: string; request: Delta; delt
     const exact = new TextDecoder().decode(body);
     return printable(indented ? indent(exact) : exact);
   }, [body, indented]);
-  const match = digest === sha256 ? ", with the recorded SHA-256" : ", which do NOT have the recorded SHA-256";
+  const match = digest === sha256 ? ", matching the recorded SHA-256" : ", NOT matching the recorded SHA-256";
   const lines = [`${method} ${target}`, ...Object.entries(headers).map((header) => header.join(": "))];
   return (
     <>
       <h2>
-        Request {call} of {participant}
+        Request {call} from {participant}
       </h2>
       <Facts
         facts={{
-          Verdict: printable(reason === null ? verdict : `${verdict}: ${reason}`),
+          Status: printable(VERDICT_TEXTS[verdict] + (reason === null ? "" : `: ${reason}`)),
           "SHA-256": <code>{sha256}</code>,
           Body: count(body.length, "byte") + (digest === null ? "" : match),
         }}
@@ -53,7 +60,7 @@ function Request({ name, request, deltas }: { name: string; request: Delta; delt
       </div>
       <div class="tools">
         <button type="button" aria-pressed={indented} onClick={() => setIndented(!indented)}>
-          Indent for reading
+          Format the JSON
         </button>
         <button type="button" onClick={() => save(name, body)}>
           Save the exact bytes

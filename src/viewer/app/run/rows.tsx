@@ -10,6 +10,8 @@ import { Differences, ForkCommand, ForkRoom } from "./fork.tsx";
 import { anchorOf, linkIn, type RunLocation } from "./location.ts";
 import { SaidView } from "./said.tsx";
 
+const MESSAGE_SOURCES = { lock: "the locked experiment", relay: "another role" };
+
 interface RowProps<Of extends Row = Row> {
   row: Of;
   place: RunLocation;
@@ -24,8 +26,8 @@ export function RowView({ row, place, isTarget, forkAt }: RowProps & { isTarget:
     <Target tag="article" class={classes.filter(Boolean).join(" ")} isTarget={isTarget} mark={place.query.get("mark")}>
       <div class="meta">
         <span>{headOf(row)}</span>
-        {"call" in row && <a href={linkIn(place, "request", { role: row.participant, call: row.call })}>request</a>}
-        <a href={linkIn(place, "", { at: anchorOf(row) })} title={`Link to this. ${row.at}`}>
+        {"call" in row && <a href={linkIn(place, "request", { role: row.participant, call: row.call })}>raw request</a>}
+        <a href={linkIn(place, "", { at: anchorOf(row) })} title={`Link to this entry (${row.at})`}>
           {row.at.slice(11, 19)}
         </a>
       </div>
@@ -46,34 +48,40 @@ function headOf(row: Row): ComponentChild {
   };
   switch (row.type) {
     case "message": {
-      const sources = [...new Set(row.message.map(({ source }) => source))];
+      const sources = [...new Set(row.message.map(({ source }) => MESSAGE_SOURCES[source]))];
       return head(
         `Turn ${row.turn}${row.newConversation ? ", in a new conversation" : ""}`,
-        `to ${row.participant}, from the ${sources.join(" and the ")}`,
+        `message to ${row.participant}, from ${sources.join(" and ")}`,
       );
     }
     case "step":
       if (row.thread === "main") return head(row.participant, `step ${row.step}${row.replayed ? ", replayed" : ""}`);
-      return head(row.thread, `step ${row.step}, not ${row.participant}’s main thread`);
+      return head(row.thread, `step ${row.step}, outside the main conversation of ${row.participant}`);
     case "refused":
-      return head(row.verdict === "refused" ? "Request refused" : "Violation", row.reason, "bad");
+      return head(row.verdict === "refused" ? "Request refused" : "Request violated the lock", row.reason, "bad");
     case "network": {
       const { host, port, processes, verdict, reason } = row.connect;
-      const target = `${host}:${port}${processes.length > 0 ? ` · by ${processes.join(" › ")}` : ""}`;
+      const target = `${host}:${port}${processes.length > 0 ? ` · opened by ${processes.join(" › ")}` : ""}`;
       if (verdict === "refused") return head("Connection refused", `${target} · ${reason}`, "bad");
       const { sent = 0, received = 0, error = null } = row.disconnect ?? {};
       const traffic = row.disconnect
         ? `${count(sent, "byte")} sent, ${count(received, "byte")} received`
-        : "not closed";
+        : "no end recorded";
       return head("Connection", `${target} · ${traffic}${error === null ? "" : ` · ${error}`}`);
     }
     case "wait":
       return head("Waited", `${duration(row.seconds)} · ${row.reason}`);
     case "handover":
-      return head("Hand-over", `by ${row.by === "tool" ? "the end tool" : "the marker"}, with more to hear`);
+      return head(
+        "Run continues",
+        `· the subject ${row.by === "tool" ? "called the end tool" : "wrote the end marker"}, but more messages or partner rounds remain`,
+      );
     case "relay": {
       const { from, to, files } = row.relay;
-      return head("Relayed", `from ${from} to ${to}${files.length > 0 ? `, with ${count(files.length, "file")}` : ""}`);
+      return head(
+        "Message passed on",
+        `from ${from} to ${to}${files.length > 0 ? `, with ${count(files.length, "file")}` : ""}`,
+      );
     }
   }
 }
@@ -95,14 +103,14 @@ function Folded({ text }: { text: string }): VNode {
 function StepView({ row: { said, answered, trouble, web }, place }: RowProps<StepRow>): VNode {
   return (
     <>
-      {web.length > 0 && <p class="hint">The request lets the vendor use the web: {web.join(", ")}</p>}
+      {web.length > 0 && <p class="hint">This request enables the vendor’s web tools: {web.join(", ")}</p>}
       {said.map((block) => (
         <SaidView block={block} isOpen={place.isOpen} />
       ))}
       {answered && !trouble && said.every(({ kind, text }) => kind === "text" && text.trim() === "") && (
         <p class="hint">The reply was empty.</p>
       )}
-      {!answered && <p class="hint">{place.isOpen ? "No reply yet." : "No reply came."}</p>}
+      {!answered && <p class="hint">{place.isOpen ? "No reply yet." : "No reply was received."}</p>}
       {trouble && <p class="warning">{trouble}</p>}
     </>
   );

@@ -13,7 +13,7 @@ export function SaidView({ block, isOpen }: { block: Said; isOpen: boolean }): V
   if (kind === "call") return <Call call={block} isOpen={isOpen} />;
   if (kind === "text") return <Markdown text={text} />;
   if (kind !== "reasoning") return <Verbatim text={text} />;
-  if (text === "") return <p class="hint">Reasoning that the provider does not show.</p>;
+  if (text === "") return <p class="hint">The provider hides the model’s reasoning.</p>;
   return (
     <div class="reasoning">
       <Fold summary={[<strong>Reasoning </strong>, <span class="preview">{excerpt(text, 90)}</span>]}>
@@ -41,7 +41,9 @@ function Call({ call: { name = "", text, results, unsent }, isOpen }: { call: Sa
         </div>
       ))}
       {unsent && <p class="hint">The attempt ended before the model was sent this result.</p>}
-      {results.length === 0 && <p class="result hint">{isOpen ? "No result yet." : "The model was sent no result."}</p>}
+      {results.length === 0 && (
+        <p class="result hint">{isOpen ? "No result yet." : "No result was sent to the model."}</p>
+      )}
     </div>
   );
 }

@@ -17,10 +17,10 @@ import { linkIn, type RunLocation, roleIn } from "./location.ts";
 const SOURCES: Record<Source, string> = {
   lock: "fixed before the first run",
   scaffold: "added by the agent program",
-  relay: "from another role",
-  tool: "a tool’s answer to a call",
-  model: "its own earlier output",
-  unaccounted: "the record cannot tell",
+  relay: "passed on from another role",
+  tool: "the result of a tool call",
+  model: "the model’s own earlier output",
+  unaccounted: "the record does not show the source",
 };
 
 /** Scaffold of more characters than this is folded. */
@@ -40,7 +40,10 @@ export function Told({ place }: { place: RunLocation }): VNode {
   return (
     <div>
       <RoleChoices place={place} tab="told" />
-      <p class="hint">Taken from the requests that left the gateway. Each block stands where it was first sent.</p>
+      <p class="hint">
+        This is everything that was sent to the model, taken from the recorded requests and labelled by source. Each
+        block of text appears once, under the first request that contained it.
+      </p>
       {loaded.value ? <Requests account={loaded.value} place={place} /> : <Pending of={loaded} />}
     </div>
   );
@@ -92,7 +95,9 @@ function Request({ call, own, place, sought }: RequestProps): VNode {
     <section class="row">
       <div class="meta">
         <span>
-          <strong>Request {call}</strong> {first && `turn ${first.turn}, step ${first.step}, thread ${first.thread}`}
+          <strong>Request {call}</strong>{" "}
+          {first &&
+            `turn ${first.turn}, step ${first.step}${first.thread === "main" ? "" : `, thread ${first.thread}`}`}
         </span>
         <a href={linkIn(place, "request", { role: roleIn(place), call })}>raw request</a>
       </div>

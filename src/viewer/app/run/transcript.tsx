@@ -81,9 +81,9 @@ export function Network({ place, attempt }: TranscriptProps): VNode {
   return (
     <div>
       <p class="hint">
-        Uses of the web proxy or of a vendor’s web tools, and requests that the gateway refused. A direct try, as by ssh
-        or ping, fails and is not recorded.
-        {rows.length === 0 && " This attempt has none."}
+        This tab lists connections through the web proxy, requests that enable the vendor’s web tools, and model
+        requests that PInspect refused. Connections that bypass the proxy fail and are not recorded.
+        {rows.length === 0 && " There is nothing to list for this attempt."}
       </p>
       <Rows rows={rows} place={place} />
     </div>

@@ -22,7 +22,7 @@ const HEADINGS: Record<Column, string> = {
   turns: "Turns",
   steps: "Steps",
   calls: "Tool calls",
-  files: "Files",
+  files: "Files made",
   network: "Web uses",
   tokens: "Tokens",
   time: "Time",
@@ -47,7 +47,7 @@ export function RunsPage({ route }: { route: Route }): VNode {
   let table = <RunsTable lines={lines} route={route} />;
   if (measure && !outcome.value) table = <Pending of={outcome} />;
   else if (measure && !measures.includes(measure)) table = <p class="lead">This record has no such measure.</p>;
-  else if (lines.length === 0) table = <p class="lead">No run fits these filters.</p>;
+  else if (lines.length === 0) table = <p class="lead">No runs match these filters.</p>;
   return (
     <>
       <h1>
@@ -55,10 +55,14 @@ export function RunsPage({ route }: { route: Route }): VNode {
         {count(runs.length, "run")}
       </h1>
       <p class="hint">
-        What the subject did in each run’s last attempt. The cost is that of all its roles and attempts, without the
-        judges{scripted && "; scripted tokens are at real prices"}.
+        Each row shows what the agent did in the last attempt of a run. The cost also includes partners and earlier
+        attempts, but not judges.{scripted && " The scripted model’s tokens are counted at the real model’s prices."}
       </p>
-      {Number(query.get("amendment")) > 0 && <p class="warning">After the fact: results are under an amendment.</p>}
+      {Number(query.get("amendment")) > 0 && (
+        <p class="warning">
+          After the fact: these results use an amendment that was made after runs had been recorded.
+        </p>
+      )}
       <div class="tools start">
         {filter("arm", "Arm")}
         {filter("task", "Task")}
@@ -71,7 +75,7 @@ export function RunsPage({ route }: { route: Route }): VNode {
           choose={(id) => go({ measure: id, result: undefined })}
         />
         {measure && filter("result", "Result", (result) => (result === "none" ? "no result" : result))}
-        {query.size > 0 && <a href={href(["runs"])}>Show all</a>}
+        {query.size > 0 && <a href={href(["runs"])}>Show all runs</a>}
       </div>
       {table}
     </>

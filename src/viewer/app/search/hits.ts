@@ -36,7 +36,7 @@ export async function hitsIn(
     const { blocks } = await source.load("told", place.run, place.attempt, role);
     for (const [at, block] of blocks.entries()) {
       const snippet = !isInTranscript(block) && find(block.text);
-      const where = `to ${role}, ${block.source} ${block.kind === "tool" ? "tool definition" : `${block.role} text`}`;
+      const where = `sent to ${role}, ${block.source} ${block.kind === "tool" ? "tool definition" : `${block.role} text`}`;
       if (snippet) hits.push({ link: linkIn(place, "told", { role, at, mark }), where, snippet });
     }
   }
@@ -78,5 +78,5 @@ function textsOf(row: Row): [text: string, isMarkdown?: boolean][] {
 
 function whereIs(row: Row): string {
   if (row.type === "step") return `${row.participant}, step ${row.step}`;
-  return `${row.type === "message" ? "to " : ""}${row.participant}, turn ${row.turn}`;
+  return `${row.type === "message" ? "sent to " : ""}${row.participant}, turn ${row.turn}`;
 }

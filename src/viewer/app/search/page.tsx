@@ -20,14 +20,14 @@ interface Progress {
 export function SearchPage({ words }: { words: string }): VNode {
   const scope = (
     <p class="hint">
-      Messages, system text, scaffold, reasoning, tool calls and results of every attempt, and up to {SEARCHED_FILES}{" "}
-      files of each workspace.
+      The search covers the messages, system prompts, text added by the agent program, reasoning, tool calls and tool
+      results of every attempt. It also covers up to {SEARCHED_FILES} files in each workspace.
     </p>
   );
   if (words.trim() === "") return scope;
   return (
     <div>
-      <h1>“{printable(words)}”</h1>
+      <h1>Search results for “{printable(words)}”</h1>
       {scope}
       <Hits key={words} words={words} />
     </div>
@@ -90,10 +90,10 @@ function Hits({ words }: { words: string }): VNode {
   return (
     <>
       <p class="lead" aria-live="polite" aria-busy={!done}>
-        {runs === 0 ? "No match" : `${count(hits.length, "match", "matches")} in ${count(runs, "run")}`}
+        {runs === 0 ? "No matches" : `${count(hits.length, "match", "matches")} in ${count(runs, "run")}`}
         {done ? "." : " so far…"}
       </p>
-      {error && <p class="warning">The search stopped: {printable(error)}</p>}
+      {error && <p class="warning">The search failed: {printable(error)}</p>}
       <LongList items={hits} height={84}>
         {({ run, link, where, snippet: [before, match, after] }) => (
           <div class="hit">
