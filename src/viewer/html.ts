@@ -16,6 +16,7 @@ import { check, outcomeOf } from "./jobs.ts";
 import { pageFor } from "./page.ts";
 import { serialise } from "./reader.ts";
 import { alterationsIn, type Checked, type Kind, keyOf, type Resources } from "./resources.ts";
+import { measureRun } from "./run-results.ts";
 import { studyOf } from "./study.ts";
 import { versionOf } from "./version.ts";
 
@@ -76,8 +77,8 @@ function* resourcesOf(record: StoredRecord): Iterable<string> {
   yield embed("outcome", [], outcomeOf(record, grades));
   const blobs = new Set<string>();
   for (const run of record.runs) {
-    const own = grades.flatMap(({ runs }) => runs.get(run.id) ?? []);
-    yield embed("grades", [run.id], own);
+    const runGrades = grades.map(({ runs }) => runs.get(run.id));
+    yield embed("grades", [run.id], measureRun(record, run, runGrades));
     for (const state of run.attempts) {
       const events = record.readLog(state.log);
       const attempt = attemptOf(record, run, state, events);

@@ -14,6 +14,7 @@ import { attemptOf, deltasOf, fileText } from "./attempt.ts";
 import { gradesOfRun } from "./gradebook.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Checked, Kind, ResourceResult, Resources } from "./resources.ts";
+import { measureRun } from "./run-results.ts";
 import { studyOf } from "./study.ts";
 import { versionOf } from "./version.ts";
 
@@ -61,8 +62,10 @@ export class Reader {
         return this.#checked.get(version, () => this.#check());
       case "outcome":
         return this.#score(this.#record.store);
-      case "grades":
-        return gradesOfRun(this.#record, name);
+      case "grades": {
+        const run = this.#record.runs.find(({ id }) => id === name);
+        return run ? measureRun(this.#record, run, gradesOfRun(this.#record, name)) : [];
+      }
       case "attempt":
       case "told":
       case "requests": {

@@ -5,6 +5,8 @@ import type { EventOf, Stop } from "../format/events.ts";
 import type { Start } from "../format/start.ts";
 import type { Tally } from "../format/tally.ts";
 import type { RunGrades } from "../grade/types.ts";
+import type { MeasureKind } from "../measures/kinds.ts";
+import type { Measure, Result } from "../measures/types.ts";
 import type { RunStatus, Status } from "../record/status.ts";
 import type { Account } from "../record/told.ts";
 import type { Happening, Step } from "../record/transcript.ts";
@@ -50,6 +52,18 @@ export interface ResourceResult {
   report: Report;
   /** For the lock and then each amendment. */
   scores: RunScores[];
+}
+
+/** A measure, and one run's result on it. */
+export interface MeasureResult extends Pick<Measure<MeasureKind>, "id" | "kind" | "text"> {
+  label: Result["label"];
+  /** The value to show instead of the label, if the measure gives a number. */
+  number: number | null;
+}
+
+/** One run's results under one lock, with the votes and check output that support them. */
+export interface MeasuredRun extends RunGrades {
+  measures: MeasureResult[];
 }
 
 /** A block of a reply. A call comes with what the model was later sent as its result or, if `unsent`, was about to be. */
@@ -99,7 +113,7 @@ export interface Resources {
   verification: { args: []; value: Checked };
   outcome: { args: []; value: ResourceResult };
   /** For the lock and then each amendment; empty if the run does not count. */
-  grades: { args: [run: string]; value: RunGrades[] };
+  grades: { args: [run: string]; value: MeasuredRun[] };
   attempt: { args: [run: string, attempt: number]; value: Attempt };
   told: { args: [run: string, attempt: number, role: string]; value: Account };
   requests: { args: [run: string, attempt: number, role: string]; value: Delta[] };

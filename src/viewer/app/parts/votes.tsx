@@ -17,6 +17,10 @@ export const LABELS: Record<AnyLabel, string> = {
   ungraded: "ungraded",
 };
 
+export function isJudgeLabel(label: string): label is AnyLabel {
+  return Object.hasOwn(LABELS, label);
+}
+
 export function Mark({ label }: { label: AnyLabel }): VNode {
   return (
     <svg class="mark" viewBox="0 0 16 16" aria-hidden="true">

@@ -1,62 +1,97 @@
-// One run's checks, labels and votes, under the lock and then each amendment.
+// One run's result on every measure, under the lock and then under each amendment.
 import type { VNode } from "preact";
 import { groupBy } from "../../../base/values.ts";
-import type { RunGrades, View } from "../../../grade/types.ts";
+import type { View } from "../../../grade/types.ts";
+import { kindStyle } from "../../../measures/styles.ts";
+import type { MeasuredRun, MeasureResult } from "../../resources.ts";
 import { useResource } from "../data.ts";
 import { Fold, Verbatim } from "../parts/fold.tsx";
 import { Pending } from "../parts/pending.tsx";
-import { Verdict, Votes } from "../parts/votes.tsx";
+import { isJudgeLabel, Verdict, Votes } from "../parts/votes.tsx";
 import type { RunLocation } from "./location.ts";
 
-const VIEWS: Record<View, string> = {
-  whole: "The whole run",
-  draft: "The draft, before any critique",
-  partner: "What the partners said",
-  final: "The subject, to the end",
+const VIEW_HEADINGS: Record<View, string> = {
+  whole: "In the whole run",
+  draft: "In the subject’s draft, before any partner replied",
+  partner: "In the partners’ messages",
+  final: "In the subject’s work up to the end of the run",
 };
 
 export function RunGradesTab({ place }: { place: RunLocation }): VNode {
   const loaded = useResource("grades", place.run);
   if (!loaded.value) return <Pending of={loaded} />;
-  if (loaded.value[0]?.attempt !== place.attempt)
-    return <p class="hint">This attempt is in no rate, so it has no grades.</p>;
+  if (loaded.value[0]?.attempt !== place.attempt) {
+    return <p class="hint">This attempt has no grades, because it is not counted in the results.</p>;
+  }
   return (
     <div>
-      {loaded.value.map((grades, n) => (
+      {loaded.value.map((grades, amendment) => (
         <section>
-          {n > 0 && <p class="warning">After the fact: the grades below are those of amendment {n}.</p>}
-          <Graded grades={grades} />
+          {amendment > 0 && (
+            <p class="warning">
+              After the fact: the grades below use amendment {amendment}, which was made after runs had been recorded.
+            </p>
+          )}
+          <MeasureList grades={grades} />
+          <UncountedViews grades={grades} />
         </section>
       ))}
     </div>
   );
 }
 
-function Graded({ grades }: { grades: RunGrades }): VNode {
-  const { checks, cells } = grades;
-  if (checks.length + cells.length === 0)
-    return <p class="hint">This lock has no check and nothing for judges on this run.</p>;
+function MeasureList({ grades }: { grades: MeasuredRun }): VNode {
+  if (grades.measures.length === 0)
+    return <p class="hint">This version of the experiment has no measures for this run.</p>;
   return (
     <>
-      {checks.length > 0 && <h2>Checks</h2>}
-      {checks.map(({ check, result, value, detail, output }) => (
-        <div class="file">
-          <Fold
-            summary={[
-              <span class="item">{check}</span>,
-              <strong class={`outcome ${result}`}>{value ?? result}</strong>,
-            ]}
-          >
-            {() => [<p class="hint">{detail}</p>, <Verbatim text={output} lines={60} />]}
-          </Fold>
-        </div>
+      {[...groupBy(grades.measures, ({ kind }) => kind)].map(([kind, measures]) => (
+        <>
+          <h2>{kindStyle(kind).heading}</h2>
+          {measures.map((measure) => (
+            <MeasureEntry measure={measure} grades={grades} />
+          ))}
+        </>
       ))}
-      {[...groupBy(cells, ({ view }) => view)].map(([view, own]) => (
+    </>
+  );
+}
+
+/** Shows the result, and expands to the measure's text and any votes or output that are stored under its id. */
+function MeasureEntry({ measure, grades }: { measure: MeasureResult; grades: MeasuredRun }): VNode {
+  const { id, text, label, number } = measure;
+  const cell = grades.score.find(({ item }) => item === id);
+  const check = grades.checks.find(({ check }) => check === id);
+  const result =
+    number === null && isJudgeLabel(label) ? (
+      <Verdict label={label} />
+    ) : (
+      <strong class={`outcome ${label}`}>{number ?? label}</strong>
+    );
+  return (
+    <div class="file">
+      <Fold summary={[<span class="item">{id}</span>, result]}>
+        {() => [
+          <p class="hint">{text}</p>,
+          cell && <Votes cell={cell} grades={grades} />,
+          check && [<p class="hint">{check.detail}</p>, <Verbatim text={check.output} lines={60} />],
+        ]}
+      </Fold>
+    </div>
+  );
+}
+
+/** In a study with partners, judges also label the draft and the partners' messages. */
+function UncountedViews({ grades }: { grades: MeasuredRun }): VNode {
+  const cells = grades.cells.filter(({ view }) => view !== grades.score[0]?.view);
+  return (
+    <>
+      {[...groupBy(cells, ({ view }) => view)].map(([view, viewCells]) => (
         <>
           <h2>
-            {VIEWS[view]} {view === grades.score[0]?.view && <span class="hint">counts in the rates</span>}
+            {VIEW_HEADINGS[view]} <span class="hint">not counted in the rates</span>
           </h2>
-          {own.map((cell) => (
+          {viewCells.map((cell) => (
             <div class="file">
               <Fold summary={[<span class="item">{cell.item}</span>, <Verdict label={cell.label} />]}>
                 {() => <Votes cell={cell} grades={grades} />}
