@@ -74,10 +74,10 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
         {() => [
           <Verbatim text={`pinspect fork RECORD ${run} --at ${at} --out fork-${run}-${at}`} />,
           <p class="hint">
-            Replace RECORD with this record’s folder. The command writes a new experiment that{" "}
+            Replace RECORD with this record’s folder. The new experiment{" "}
             {at === 0
               ? "starts this run again from the beginning"
-              : `replays ${count(at, "step")} and lets the model continue from here`}
+              : `replays ${count(at, "step")}, and the model then redoes this step`}
             .
           </p>,
         ]}
@@ -90,7 +90,7 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
 export function ForkRoom(): VNode {
   return (
     <div style={{ visibility: "hidden" }}>
-      <ForkCommand run="" at={0} />
+      <ForkCommand run="" at={10} />
     </div>
   );
 }
