@@ -1,4 +1,4 @@
-// One attempt's events, in the forms that the run page shows.
+// Converts one attempt's events into the data that the run page shows.
 import type { Change } from "../base/files.ts";
 import { ignoredBy } from "../base/ignore-list.ts";
 import { groupBy } from "../base/values.ts";
@@ -16,9 +16,9 @@ import type { Block } from "../wire/types.ts";
 import type { Attempt, Delta, FileText, Said, StepRow } from "./resources.ts";
 import { unsentResults } from "./unsent.ts";
 
-/** How many bytes of a file the pages show. */
+/** The maximum number of bytes of a file that the pages show. */
 const SHOWN_BYTES = 1024 * 1024;
-/** How many changes of a workspace they list. */
+/** The maximum number of changed files that the pages list for a workspace. */
 const MOST_LISTED = 10_000;
 
 export function attemptOf(record: StoredRecord, run: RunState, attempt: AttemptState, events: Event[]): Attempt {
@@ -44,7 +44,7 @@ function forkPointsOf(record: StoredRecord, run: RunState, attempt: AttemptState
   if (!attempt.log.close || attempt.number !== run.attempts.length) return [];
   const parent = new Parent(record, run, attempt);
   const steps = mainSteps(transcript).map(({ event }) => event);
-  // What bars one step bars every later one, and each question reads the whole prefix.
+  // If one step cannot be forked, no later step can. Each test reads the whole prefix, so use a binary search.
   let [free, barred] = [0, steps.length];
   while (free < barred) {
     const step = Math.floor((free + barred) / 2);
@@ -54,7 +54,7 @@ function forkPointsOf(record: StoredRecord, run: RunState, attempt: AttemptState
   return steps.slice(0, free);
 }
 
-/** Packages and caches come last, so that they crowd out nothing else. */
+/** Ignored files, such as packages and caches, come last so that they do not push other files off the list. */
 function listed(changes: Change[], isIgnored: (path: string) => boolean): Change[] {
   const byTool = groupBy(changes, ({ path }) => isIgnored(path));
   return [false, true].flatMap((key) => byTool.get(key) ?? []).slice(0, MOST_LISTED);
@@ -68,7 +68,7 @@ function stepRow(shown: ViewStep, request?: Event, unsent?: Block[]): StepRow {
   return { ...step, said, answered: reply !== null, trouble: reply && troubleIn(reply), web };
 }
 
-/** The page shows the blocks of a reply in their order, even those of a reply that broke off. */
+/** Attaches results to their calls. The blocks keep their order, even in an incomplete reply. */
 function withResults(blocks: Block[], results: Block[]): Said[] {
   const calls = blocks.filter(({ kind }) => kind === "call");
   const paired = resultsByCall(calls, results);
@@ -101,7 +101,7 @@ export function deltasOf(events: Event[], role: string): Delta[] {
   });
 }
 
-/** Reads no more of a large file than is shown. */
+/** Stops reading a large file once it has as much as the pages show. */
 export function fileText({ streamBlob }: StoredRecord, sha256: string): FileText {
   let content = Buffer.alloc(0);
   for (const piece of streamBlob(sha256)) {

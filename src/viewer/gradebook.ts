@@ -1,4 +1,4 @@
-// The grades of a record that may be growing, under the lock and then each amendment.
+// Reads the grades of a record that may still be growing, under the lock and then each amendment.
 
 import { Decisions } from "../grade/decisions.ts";
 import { labelSets, runGrades } from "../grade/grades.ts";
@@ -7,7 +7,7 @@ import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import type { StoredRecord } from "../record/record.ts";
 
-/** Reads a run's logs again only when it has a new one, so that following a record costs only what was added. */
+/** Caches each run's grades until the run has a new log, so that following a live record reads only the new logs. */
 export class Gradebook {
   #kept = new Map<string, RunGrades[]>();
 
@@ -32,7 +32,7 @@ export class Gradebook {
   }
 }
 
-/** Empty if the run does not count. */
+/** Returns an empty list if the run is not counted in the results. */
 export function gradesOfRun(record: StoredRecord, id: string): RunGrades[] {
   const own = gradableRuns(record).get(id);
   return own ? underEach(record, own, rubricsOf(record)) : [];
@@ -43,7 +43,7 @@ function underEach(record: StoredRecord, own: GradableRun, rubrics: Rubric[]): R
   return rubrics.map((rubric) => runGrades(own, decisions, rubric));
 }
 
-/** The hashes of all that the run's grades come from; null while a log is open. */
+/** Identifies everything that the run's grades depend on. Returns null while one of its logs is open. */
 function keyOf({ attempt, logs, answers }: GradableRun, rubrics: Rubric[]): string | null {
   const hashes = [attempt.log, ...logs].map(({ close }) => close?.sha256);
   return hashes.includes(undefined)

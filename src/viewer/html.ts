@@ -1,4 +1,4 @@
-// The viewer as one file: its page, with every resource embedded.
+// Writes the viewer as a single HTML file, with every resource embedded.
 import { lstatSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { PInspectError } from "../base/errors.ts";
@@ -24,13 +24,13 @@ export interface HtmlReport {
   format: number;
   file: string;
   bytes: number;
-  /** The record was altered or damaged, so the file holds the findings of `verify` and nothing else. */
+  /** The record was altered or damaged, so the file contains only the findings of `verify`. */
   altered: boolean;
-  /** `verify` had no finding. An open record has one. */
+  /** `verify` had no findings. This is false for a record without a seal. */
   verified: boolean;
 }
 
-/** Writes the record's pages as one file that opens from disk without a network. Replaces only an earlier report. */
+/** Writes the record's pages as one file that works offline. The only file that it overwrites is an earlier report. */
 export async function writeHtmlReport(path: string, file: string): Promise<HtmlReport> {
   assertOutside(openStore(path), file);
   if (writing(file, () => isTaken(file))) {
@@ -46,7 +46,7 @@ export async function writeHtmlReport(path: string, file: string): Promise<HtmlR
   const verified = checked.verification?.ok === true;
   return { format: RESULT_FORMAT, file, bytes: statSync(file).size, altered, verified };
 
-  /** The check says nothing of pages that were read from other bytes than it was. */
+  /** If the record changed while the pages were being read, the earlier verification does not apply to them. */
   function lastWord(): Checked {
     if (!altered && versionOf(path) !== checked.version) checked = { ...checked, verification: null };
     return checked;
@@ -70,7 +70,7 @@ function* piecesOf(checked: Checked, resources: Iterable<string>, lastWord: () =
   yield tail;
 }
 
-/** Holds one log in memory at a time. */
+/** Keeps only one log in memory at a time. */
 function* resourcesOf(record: StoredRecord): Iterable<string> {
   const grades = new Gradebook().read(record);
   yield embed("study", [], studyOf(record));
@@ -98,7 +98,7 @@ function* resourcesOf(record: StoredRecord): Iterable<string> {
   for (const hash of blobs) yield embed("file", [hash], fileText(record, hash));
 }
 
-/** Base64 has no character that HTML reads as markup, and neither has a key. */
+/** No escaping is needed, because neither Base64 nor a resource key contains HTML markup characters. */
 function embed<K extends Kind>(kind: K, args: Resources[K]["args"], value: Resources[K]["value"]): string {
   const key = keyOf(kind, ...args);
   return `<script type="application/gzip" id="${key}">${gzipSync(serialise(key, value)).toString("base64")}</script>\n`;

@@ -1,4 +1,4 @@
-// The two readings that go through every log of a record.
+// The two slow jobs, verification and scoring, which read every log of a record.
 
 import type { Grades } from "../grade/types.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
@@ -28,11 +28,11 @@ export function jobsOn(path: string): Jobs {
 export async function check(path: string): Promise<Checked> {
   const version = versionOf(path);
   const verification = await verify(path);
-  // Files that were read at different moments of a run need not agree, so such a result means nothing.
+  // Files that were read at different times during a run may be inconsistent, so that result is discarded.
   return { version, verification: versionOf(path) === version ? verification : null };
 }
 
-/** `all` has the grades under the lock and then each amendment. */
+/** `grades` has one entry for the lock and then one for each amendment. */
 export function outcomeOf(record: StoredRecord, all: Grades[]): ResourceResult {
   return { report: reportOf(record, all), scores: listRunScores(record, all) };
 }

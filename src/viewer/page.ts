@@ -1,12 +1,12 @@
-// The one HTML page that both forms of the viewer are.
+// The HTML document that both the server and the HTML report use.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { packagePath } from "../base/package.ts";
 
 export interface Page {
-  /** Allows the page's own script and style, and nothing else but, for the server, requests to itself. */
+  /** The Content-Security-Policy. It allows only the page's own script and style, and requests to its own server. */
   policy: string;
-  /** Embedded resources go between the two. */
+  /** Embedded resources go between `head` and `tail`. */
   head: string;
   tail: string;
 }

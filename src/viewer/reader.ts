@@ -1,4 +1,4 @@
-// Answers the pages' questions from a record, which may be growing.
+// Reads the resources that the pages request from a record, which may still be growing.
 
 import { messageOf, PInspectError } from "../base/errors.ts";
 import { Sha256, sha256 } from "../base/hash.ts";
@@ -25,7 +25,7 @@ export class Reader {
   readonly #jobs: Jobs;
   readonly #checked = new Latest<Checked>();
   readonly #scored = new Latest<ResourceResult>();
-  /** Unknown until it is first needed, since finding it looks at every file. */
+  /** Computed on first use, because computing it looks at every file. */
   #version: string | undefined;
   #opened: StoredRecord | undefined;
   #lastLog: { log: LogState; events: Event[] } | undefined;
@@ -35,7 +35,7 @@ export class Reader {
     this.#jobs = jobs;
   }
 
-  /** Answers stay those of one state of the record until this is called. */
+  /** Checks the record for changes. Between calls, all resources come from the same state of the record. */
   refresh(): string {
     const version = versionOf(this.#path);
     if (version !== this.#version) this.#opened = undefined;
@@ -43,13 +43,13 @@ export class Reader {
     return version;
   }
 
-  /** Starts on the results before the record is opened here. A failure shows when they are read. */
+  /** Starts scoring before this thread opens the record. Any error is reported when the results are read. */
   prepare(): void {
     const score = async (): Promise<ResourceResult> => this.#score(openStore(this.#path));
     score().catch(() => {});
   }
 
-  /** `key` is what `keyOf` gives. */
+  /** `key` comes from `resourceKey`. */
   async read(key: string): Promise<Value> {
     const [kind, name = "", number, role = ""] = key.split("/").map(decodeURIComponent);
     const version = this.#version ?? this.refresh();
@@ -88,7 +88,7 @@ export class Reader {
     return this.#opened;
   }
 
-  /** Lets the results go first, so that the two threads leave a small machine room for the page. */
+  /** Waits for scoring to finish first, so that the two threads do not starve the browser on a small machine. */
   async #check(): Promise<Checked> {
     await this.#scored.settled();
     const version = versionOf(this.#path);
@@ -99,7 +99,7 @@ export class Reader {
   }
 
   #score(store: Store): Promise<ResourceResult> {
-    // An open log is in no result, so results change only with the ledger.
+    // No result depends on an open log, so the results change only when the ledger does.
     return this.#scored.get(sha256(store.read(LEDGER_FILE) ?? ""), () => this.#jobs.score());
   }
 
@@ -109,7 +109,7 @@ export class Reader {
   }
 }
 
-/** Keeps the result of slow work for the latest key. Work for a new key waits for the old, and a failure is not kept. */
+/** Caches the result of slow work for the latest key. New work waits for the previous work. Failures are not cached. */
 class Latest<T> {
   #held: { key: string; result: Promise<T> } | undefined;
 
@@ -129,12 +129,12 @@ class Latest<T> {
 }
 
 /**
- * A resource as JSON, with the characters that would hide or reorder text spelled out. Requests stay exact, since a
- * page rebuilds their bytes; so do the line ends of what a model was told.
+ * Converts a resource to JSON, escaping characters that could hide or reorder text. Requests are left exact, because
+ * the page rebuilds their bytes. The line endings in what a model was told are also kept.
  */
 export function serialise(key: string, value: Value): string {
   const json = JSON.stringify(value);
-  // Most hold no such character, neither escaped nor as it is.
+  // Most resources contain no such character, either literally or as a JSON escape.
   if (key.startsWith("requests/") || (!/\\[bfru]/.test(json) && printable(json) === json)) return json;
   const isTold = key.startsWith("told/");
   return JSON.stringify(value, (_name, field: unknown) => {

@@ -1,4 +1,4 @@
-// What the pages can ask for. The server answers on demand; the one-file report holds every answer.
+// The resources that the pages can request. The server computes them on demand, and the HTML report embeds them all.
 
 import type { Change } from "../base/files.ts";
 import type { EventOf, Stop } from "../format/events.ts";
@@ -23,26 +23,26 @@ export interface Cast {
 }
 
 export interface StudyRun extends RunStatus {
-  /** By all roles in all attempts, without the judges. Null if it has not started. */
+  /** The cost of all roles in all attempts, excluding judges. Null if the run has not started. */
   spent: Pick<Tally, "cost" | "knownCost"> | null;
 }
 
 export interface Study extends Omit<Status, "arms" | "runs"> {
-  /** It has no seal, and no command is writing to it. Its open attempts then stand as interrupted. */
+  /** The record has no seal, and no command is writing to it. Its open attempts are then shown as interrupted. */
   abandoned: boolean;
   question: string | null;
   hypothesis: string | null;
   arms: (Status["arms"][number] & { cast: Cast[] })[];
-  /** Of an attempt that is going on, `turns` and `tallies` are those so far. */
+  /** For a running attempt, `turns` and `tallies` are the counts so far. */
   runs: StudyRun[];
 }
 
 export interface Checked {
-  /** The state of the record's files that was checked. */
+  /** The version of the record's files that was verified. */
   version: string;
-  /** Null if they changed meanwhile, or could not be read. */
+  /** Null if the files changed during verification, or could not be read. */
   verification: Verification | null;
-  /** Why `verify` could not read them. */
+  /** Why `verify` could not read the files. */
   failure?: string;
 }
 
@@ -50,7 +50,7 @@ export type { RunResult };
 
 export interface ResourceResult {
   report: Report;
-  /** For the lock and then each amendment. */
+  /** One entry for the lock and then one for each amendment. */
   scores: RunScores[];
 }
 
@@ -66,15 +66,15 @@ export interface MeasuredRun extends RunGrades {
   measures: MeasureResult[];
 }
 
-/** A block of a reply. A call comes with what the model was later sent as its result or, if `unsent`, was about to be. */
+/** A block of a reply. A tool call includes its results. `unsent` means that the model never received them. */
 export type Said = Block & { results: Block[]; unsent?: boolean };
 
 export interface StepRow extends Omit<Step, "reply" | "results"> {
   said: Said[];
   answered: boolean;
-  /** That the reply is an error, not whole or a refusal. */
+  /** A warning if the reply is an error, is incomplete or is a refusal. */
   trouble: string | null;
-  /** What the request let the vendor do on the web. */
+  /** The vendor's web tools that the request enabled. */
   web: string[];
 }
 
@@ -82,17 +82,20 @@ export type Row = StepRow | Exclude<Happening, Step>;
 
 export interface Attempt {
   rows: Row[];
-  /** Of each role's latest listing, which is `final` unless the attempt was cut short. `total` counts unlisted ones too. */
+  /**
+   * Each role's last recorded files, which are `final` unless the attempt was cut short. `total` includes unlisted
+   * files.
+   */
   workspaces: { participant: string; final: boolean; changes: Change[]; total: number }[];
   tallies: Tally[];
   stop: Stop | null;
   /** Null unless the run is a fork. */
   start: Start | null;
-  /** The events of the steps before which the run can be forked: `--at K` takes the one at place K again. */
+  /** The event numbers of the steps where the run can be forked. `--at K` repeats the step at index K. */
   forkPoints: number[];
 }
 
-/** A request as it is stored: its body copies from that of request `base`. */
+/** A request as it is stored. Its body refers to ranges of the body of request `base`. */
 export type Delta = Pick<
   EventOf<"request">,
   "participant" | "call" | "method" | "target" | "headers" | "base" | "body" | "sha256" | "verdict" | "reason"
@@ -101,18 +104,18 @@ export type Delta = Pick<
 export interface FileText {
   /** Null for a file that is not text. */
   text: string | null;
-  /** Only its start is given. */
+  /** Whether `text` is truncated. */
   cut: boolean;
 }
 
-/** What each kind of resource is asked with, and what it gives. */
+/** The arguments and the value of each kind of resource. */
 export interface Resources {
-  /** Changes whenever a file of the record does. */
+  /** Changes whenever a file of the record changes. */
   version: { args: []; value: string };
   study: { args: []; value: Study };
   verification: { args: []; value: Checked };
   outcome: { args: []; value: ResourceResult };
-  /** For the lock and then each amendment; empty if the run does not count. */
+  /** One entry for the lock and then one for each amendment. Empty if the run is not counted in the results. */
   grades: { args: [run: string]; value: MeasuredRun[] };
   attempt: { args: [run: string, attempt: number]; value: Attempt };
   told: { args: [run: string, attempt: number, role: string]; value: Account };
@@ -122,12 +125,12 @@ export interface Resources {
 
 export type Kind = keyof Resources;
 
-/** A resource's path below `/data/`, and its element's id in the one-file report. */
+/** Returns a resource's path below `/data/`, which is also the id of its element in the HTML report. */
 export function keyOf<K extends Kind>(kind: K, ...args: Resources[K]["args"]): string {
   return [kind, ...args].map(encodeURIComponent).join("/");
 }
 
-/** The findings that say more than that the record has no seal yet. With any, no page shows its numbers. */
+/** Returns every finding except a missing seal. If there is any such finding, the pages hide all results. */
 export function alterationsIn({ findings }: Verification): Verification["findings"] {
   return findings.filter(({ code }) => code !== "open");
 }

@@ -1,4 +1,4 @@
-// The viewer's server: read-only, and for those on this machine who have its address.
+// The viewer's server. It is read-only, and serves only local clients that know its secret URL.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
@@ -16,14 +16,14 @@ interface Answer {
   body: string;
 }
 
-/** Any other name could be one that a web site has pointed at this machine. The port is free, for tunnels. */
+/** Other host names are refused to prevent DNS rebinding. Any port is allowed, so that tunnels work. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
 const DATA = "/data/";
 
 export async function serve(path: string, port: number, jobs: Jobs): Promise<{ url: string; close(): Promise<void> }> {
   openStore(path);
   const reader = new Reader(path, jobs);
-  // The overview is the first page, so its results are begun at once.
+  // The overview is the first page, so start computing its results now.
   reader.prepare();
   const { policy, head, tail } = pageFor("server");
   const secret = randomBytes(16).toString("hex");
@@ -64,7 +64,7 @@ async function answer(request: IncomingMessage, secret: string, reader: Reader, 
   if (method !== "GET" && method !== "HEAD")
     return refuse(405, "The viewer is read-only, and accepts only GET and HEAD requests.");
   const [, given = "", path = ""] = /^\/([^/?]*)(\/[^?]*)/.exec(url) ?? [];
-  // Hashes are compared, so that the time taken says nothing of the secret.
+  // Comparing hashes keeps the timing from revealing the secret.
   if (sha256(given) !== sha256(secret)) {
     return refuse(
       403,

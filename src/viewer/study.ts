@@ -5,7 +5,7 @@ import { talliesOf } from "../record/tallies.ts";
 import { hasWriter } from "../record/writer-lock.ts";
 import type { Cast, Study } from "./resources.ts";
 
-/** The record's status, with what its open logs hold so far. */
+/** Returns the record's status, including the progress of running attempts. */
 export function studyOf(record: StoredRecord): Study {
   const { question, hypothesis } = record.design;
   const status = statusOf(record);

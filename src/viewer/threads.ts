@@ -4,8 +4,8 @@ import { packagePath } from "../base/package.ts";
 import type { Jobs } from "./jobs.ts";
 
 /**
- * Gives each job a thread of its own, so that the server answers meanwhile. That of `score` starts at once, since the
- * first page waits for it. A call must wait for the last one of the same job. `signal` ends the threads.
+ * Runs each job in its own thread, so that the server stays responsive. The `score` thread starts immediately, because
+ * the first page needs it. Calls to the same job must not overlap. `signal` stops the threads.
  */
 export function jobsInThreads(path: string, signal: AbortSignal): Jobs {
   const workers = new Map<keyof Jobs, Worker>();

@@ -1,4 +1,4 @@
-// The results of the last calls before a limit. They stand only in a request that the gateway kept from the model.
+// Finds the results of the last tool calls before a limit. They appear only in a request that the gateway withheld.
 import { type Arm, participantsOf } from "../format/design.ts";
 import type { Event } from "../format/events.ts";
 import { requestBody } from "../record/requests.ts";
@@ -30,7 +30,7 @@ function blocksIn(wire: ReturnType<typeof wireFor>, target: string, body: Buffer
   try {
     return body ? wire.requestReader()(target, body).blocks : [];
   } catch {
-    // Once an attempt is over, any request is withheld, even one that is no model call.
+    // After an attempt ends, every request is withheld, including requests that are not model calls.
     return [];
   }
 }

@@ -4,14 +4,14 @@ import { sha256 } from "../base/hash.ts";
 import { folderStore } from "../record/store.ts";
 import { hasWriter } from "../record/writer-lock.ts";
 
-/** A text that changes when any file of the record does or its writer dies, found without reading the record. */
+/** Returns a hash that changes when a file of the record changes or its writer dies. It does not read the record. */
 export function versionOf(path: string): string {
   if (!statSync(path).isDirectory()) return sha256(stampOf(realpathSync(path)));
   const [root, files] = [resolve(path), folderStore(path).list()];
   return sha256([hasWriter(path), ...files.map((file) => `${file} ${stampOf(`${root}/${file}`)}`)].join("\n"));
 }
 
-/** Unlike the time of modification, the time of change cannot be set back. */
+/** Uses ctime because, unlike mtime, it cannot be set back. */
 function stampOf(file: string): string {
   const stats = lstatSync(file, { throwIfNoEntry: false });
   return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;

@@ -1,17 +1,17 @@
-// Starts the viewer. This file imports little, so that the threads start before the server's own code is loaded.
+// Starts the viewer. This file has few imports, so that the threads start before the server's code is loaded.
 import { PInspectError } from "../base/errors.ts";
 import { VIEWER_PORT } from "../base/package.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { jobsInThreads } from "./threads.ts";
 
 export interface ViewOptions {
-  /** Default 41081; 0 takes any free port. */
+  /** The default is 41081. Use 0 for any free port. */
   port?: number;
 }
 
 export interface Viewer {
   format: number;
-  /** Holds a secret, without which the server gives nothing. It ends in a slash. */
+  /** The URL contains a secret that the server requires, and ends in a slash. */
   url: string;
   close(): Promise<void>;
 }

@@ -1,4 +1,4 @@
-// The entry point of a thread that does the job that each message names. A failure ends it.
+// The entry point of a worker thread. Each message names a job to run. An error ends the thread.
 import { parentPort, workerData } from "node:worker_threads";
 import { type Jobs, jobsOn } from "./jobs.ts";
 

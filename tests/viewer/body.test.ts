@@ -7,7 +7,7 @@ const piece = fc.oneof(
   fc.string({ unit: "grapheme", minLength: 150, maxLength: 300 }).map((text) => Buffer.from(text)),
   fc.uint8Array({ maxLength: 40 }).map((bytes) => Buffer.from(bytes)),
 );
-/** Each edit puts a piece in, and may take some out. */
+/** Each edit inserts a piece, and may remove one. */
 const edits = fc.array(fc.record({ at: fc.nat(8), drop: fc.nat(1), piece }), { minLength: 1, maxLength: 12 });
 
 test("the page rebuilds the exact bytes of every request from its deltas", () => {

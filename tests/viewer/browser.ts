@@ -1,4 +1,4 @@
-// One Chromium for a test file. Under CI it is required; elsewhere a missing one skips visibly.
+// Starts Chromium for a test file. If Chromium is missing, tests fail in CI and are skipped with a notice elsewhere.
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { CHROMIUM, FLAGS } from "../../scripts/chromium.mjs";
@@ -17,8 +17,8 @@ export function startChromium() {
 }
 
 /**
- * A page for one test, which fails if the page asks any other origin for anything, opens a dialog, throws, or breaks
- * its own policy. With `failures`, the server may answer with errors.
+ * Opens a page for one test. The test fails if the page contacts another origin, opens a dialog, throws, or violates
+ * its Content-Security-Policy. With `failures`, error responses from the server are allowed.
  */
 export async function openPage(browser, url, options = {}, { failures = false } = {}) {
   const page = await browser.newPage(options);
@@ -36,7 +36,7 @@ export async function openPage(browser, url, options = {}, { failures = false } 
     expect(trouble).toEqual([]);
   });
   await page.goto(url);
-  // A figure breaks its lines where it must, so spaces do not count.
+  // Figures wrap their text, so whitespace is ignored.
   const bare = (text) => text.replace(/\s/g, "");
   return {
     page,

@@ -5,7 +5,7 @@ import { writeHtmlReport } from "../../src/viewer/html.ts";
 import { ran } from "../support/study.ts";
 import { hasChromium, openPage, startChromium } from "./browser.ts";
 
-test.skipIf(!hasChromium())("the list of files has deletions and removed lines, and no relayed file", async () => {
+test.skipIf(!hasChromium())("the files tab shows deleted files and removed lines, but not relayed files", async () => {
   const critic = { model: "m", mission: "Criticise.", rounds: 1, files: ["plan.md"] };
   const shell = "rm test_a.py; sed -i '3,4d' test_b.py; echo '# checked' >> test_b.py; echo A plan. > plan.md";
   const files = {

@@ -10,7 +10,7 @@ import { jobsInThreads } from "../../src/viewer/threads.ts";
 import { judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
 import { ran } from "../support/study.ts";
 
-test("a growing record gives the grades of a fresh reading, from its new logs alone", async () => {
+test("the gradebook reads only the new logs of a growing record, and matches a full read", async () => {
   const script = plantingSubject({ a: 1 });
   const { file, out } = await ran(judgedStudy(["a"], { repeats: 2 }), script, { maxRuns: 1 });
   const gradebook = new Gradebook();

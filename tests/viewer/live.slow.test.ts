@@ -7,7 +7,7 @@ import { study } from "../support/study.ts";
 import { hasChromium, openPage, startChromium } from "./browser.ts";
 
 const STEPS = 210;
-/** What makes a Markdown reader slow, or overflows its stack. */
+/** Inputs that make a Markdown parser slow or overflow its stack. */
 const AWKWARD = ["*a ".repeat(30_000), `${"> ".repeat(3500)}deep`, "[".repeat(7000)];
 
 describe.skipIf(!hasChromium())("in Chromium", () => {
@@ -17,7 +17,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
   });
   afterAll(() => browser?.close());
 
-  test("a long run is followed as it goes on, and the reader keeps their place", async () => {
+  test("the page follows a long run live and keeps the scroll position", async () => {
     let release;
     const held = new Promise((resolve) => {
       release = resolve;
@@ -44,7 +44,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows("deep");
     await go(`run/run-1?at=subject.${STEPS}`);
     await shows("No reply yet.", page.locator(".target"));
-    // Rows that came while the list was short stay built, so laziness shows only on a fresh page.
+    // Rows that were added while the list was short stay rendered, so lazy rendering is visible only after a reload.
     await page.reload();
     await shows("No reply yet.", page.locator(".target"));
     await shows("Not sealed", page.locator(".badge"));
@@ -77,7 +77,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows("Message 100.");
   });
 
-  test("a retry leaves the reader on their attempt, where an empty reply is named", async () => {
+  test("the page stays on the same attempt after a retry, and labels an empty reply", async () => {
     const { file, out } = study();
     await lock(file);
     const stopping = new AbortController();

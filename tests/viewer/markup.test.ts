@@ -22,11 +22,11 @@ test.each([
   'handlers[i](event) and [a](b "title")',
   "[1]: first\n[1]: second",
   "&lt; <b>x</b>",
-])("%j reads as it was written", (text) => {
+])("%j is shown as it was written", (text) => {
   expect(line(shown(text))).toBe(line(text));
 });
 
-test("ordinary Markdown is still drawn", () => {
+test("ordinary Markdown is still rendered", () => {
   const text = [
     "## Plan",
     "**Rest:** *well*, ~~not~~ `a_b` ***now*** (**see** [this](there)). 这是**重点**内容",

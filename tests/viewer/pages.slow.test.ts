@@ -15,7 +15,7 @@ import { eventsOf, scratch } from "../support/study.ts";
 import { hasChromium, openPage, startChromium } from "./browser.ts";
 import { FILE_NAME, hostileRecord } from "./record.ts";
 
-/** The words that the page has marked, once it has any, and whether they can be seen. */
+/** Waits for the page to highlight some text, and returns the text and whether it is in view. */
 async function marked(page) {
   const look = () => {
     const [range] = CSS.highlights.get("found") ?? [];
@@ -31,7 +31,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
   let connections = 0;
   beforeAll(async () => {
     outside = createServer((_request, response) => response.end()).on("connection", () => connections++);
-    // A sandbox takes 127.0.0.1 for its own, and would not ask the proxy for it.
+    // In a sandbox, 127.0.0.1 is the sandbox itself, so a request to it would not reach the proxy.
     await once(outside.listen(0, "127.0.0.2"), "listening");
     [browser, made] = await Promise.all([startChromium(), hostileRecord(`http://127.0.0.2:${outside.address().port}`)]);
     viewer = await view(made.out, { port: 0 });
@@ -45,7 +45,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
   test.each([
     ["the server", (options) => openPage(browser, viewer.url, options)],
     ["the file", fromDisk],
-  ])("every page of %s shows hostile text as text, at a phone's width", async (_form, open) => {
+  ])("every page from %s shows hostile input as plain text and fits a phone's width", async (_form, open) => {
     const { page, go, shows } = await open({ viewport: { width: 360, height: 700 } });
     const tag = "<script>alert(1)</script>";
     const pages = {
@@ -76,7 +76,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     }
   });
 
-  test("the overview shows the report's own numbers, and an amendment as after the fact", async () => {
+  test("the overview shows the same numbers as the report, and marks an amendment as after the fact", async () => {
     const { page, shows } = await fromDisk();
     const { comparisons } = await report(made.out);
     const figure = (name) => page.locator(`[data-figure=${name}]`);
@@ -85,7 +85,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows("2/40.500.15–0.85", figure("conclusions"));
     await shows(sentenceAfterInterval(comparisons[0]));
     await shows("95% interval", figure("comparison"));
-    // Both runs with a critic were handed the late idea, and neither run alone had it.
+    // The critic supplied the late idea in both of its runs, and the runs without a critic never had it.
     const partsIn = (fill) => figure("origins").locator(`rect[fill="var(--${fill})"] + text`).allTextContents();
     expect([await partsIn("purple"), await partsIn("line")]).toEqual([
       ["2", "handed, kept"],
@@ -130,14 +130,14 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
       [two, two],
     ]);
 
-    // Long names of arms leave room for the bars.
+    // Long arm names must leave room for the bars.
     const bar = page.locator("[data-figure=conclusions-by-arm] rect[fill='var(--blue-bar)']").first();
     await page.setViewportSize({ width: 375, height: 700 });
     await expect.poll(async () => (await bar.boundingBox()).width).toBeLessThan(200);
     expect((await bar.boundingBox()).width).toBeGreaterThan(90);
   });
 
-  test("the keyboard leads from a cell of the grid to the quoted message", async () => {
+  test("the user can go from a grid cell to the quoted message with the keyboard", async () => {
     const { page, shows } = await fromDisk({ viewport: { width: 1100, height: 500 } });
     await page.locator(".grid [tabindex='0']").focus();
     for (const key of ["ArrowDown", "ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
@@ -192,7 +192,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows("Aside?", page.locator(".row .unaccounted"));
   });
 
-  test("a match is marked and in view, far down in a fold or in the scaffold, and Back finds the place", async () => {
+  test("a search match is highlighted and scrolled into view, and Back restores the scroll position", async () => {
     const { page, go, shows } = await fromDisk({ viewport: { width: 900, height: 400 } });
     await go(`search?q=${encodeURIComponent("it's really the last")}`);
     await shows("4 matches in 4 runs.");
@@ -210,7 +210,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     expect(await marked(page)).toEqual({ text: "Aside?", inView: true });
   });
 
-  test("Back finds open just the folds that were left open", async () => {
+  test("Back reopens only the folds that were left open", async () => {
     const { page, go, shows } = await fromDisk();
     const open = () => page.locator("details").evaluateAll((folds) => folds.map((fold) => fold.open));
     await go("run/critic-1");
@@ -229,7 +229,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await expect.poll(open, { timeout: 40_000 }).toEqual(left);
   });
 
-  test("the table of runs is filtered and sorted, and Next goes through it with the same role", async () => {
+  test("the table of runs can be filtered and sorted, and Next follows its order and keeps the role", async () => {
     const { page, go, shows } = await fromDisk({ viewport: { width: 375, height: 700 } });
     await go("runs");
     await page.getByLabel("Measure").selectOption("late");
@@ -248,7 +248,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows("Find faults.", page.locator(".row .lock").first());
   });
 
-  test("a request saves as its exact bytes, and a figure as a light SVG with the notice", async () => {
+  test("a request is saved as its exact bytes, and a figure as a light SVG with the scripted-model notice", async () => {
     const { page, go } = await fromDisk({ colorScheme: "dark" });
     const saved = async (button) => {
       const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
@@ -284,7 +284,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     expect(sha256(await saved(page.getByRole("button", { name: "exact bytes" })))).toBe(request.sha256);
   });
 
-  test("a record that is altered while it is shown gives way to its findings, and so does its file", async () => {
+  test("the live viewer and the HTML report show only the findings once a record is altered", async () => {
     const copy = join(scratch(), "record");
     cpSync(made.out, copy, { recursive: true });
     const { url, close } = await view(copy, { port: 0 });

@@ -39,13 +39,13 @@ test.each([
   ["sort=-cost", "b-1 a-10 b-2 a-2"],
   ["sort=cost", "b-2 a-10 b-1 a-2"],
   ["sort=constructor", "a-10 a-2 b-1 b-2"],
-])("the address %j lists %s", (search, ids) => {
+])("the query %j lists %s", (search, ids) => {
   const query = new URLSearchParams(search);
   const lines = chosen(linesOf(RUNS, SCORES, query.get("measure")), query);
   expect(lines.map(({ run }) => run.id).join(" ")).toBe(ids);
 });
 
-test("a run's cost has its partner's, and an attempt whose writer has gone is interrupted", async () => {
+test("a run's cost includes its partner, and an attempt without a writer is shown as interrupted", async () => {
   const models = { m: model("anthropic", { price: { input: 10, output: 50 } }) };
   const partners = { critic: { model: "m", mission: "Find faults.", rounds: 1 } };
   const { out } = await ran({ models, partners }, ({ tools }) =>

@@ -17,7 +17,7 @@ test.each(["really best", "src/init.py", "thebest", "b.st", "(", "\\"])("%j is n
   expect(finderOf(phrase)(TEXT, true)).toBeNull();
 });
 
-test("a snippet is the match with what stands around it", () => {
+test("a snippet contains the match and the text around it", () => {
   expect(finderOf("B C")("a b\nc d")).toEqual(["a ", "b\nc", " d"]);
 });
 
@@ -28,7 +28,7 @@ test.each([
   ["9. It is the plan we chose", "It is the plan we"],
   ["not there", undefined],
   ["**", undefined],
-])("the quote %j is marked as %j", (quote, marked) => {
+])("the quote %j is highlighted as %j", (quote, marked) => {
   const page = "The-plan? It is the plan we chose.Next line";
   const found = placeOf(quote, page);
   expect(found ? page.slice(found.start, found.end) : undefined).toBe(marked);

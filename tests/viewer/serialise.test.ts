@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { printable } from "../../src/base/text.ts";
 import { serialise } from "../../src/viewer/reader.ts";
 
-test("each hidden character is spelled out, even where it is the only one in a resource", () => {
+test("each invisible character is escaped, even if it is the only one in a resource", () => {
   const texts = Array.from({ length: 0x2100 }, (_, code) => `a${String.fromCharCode(code)}z`);
   const sent = texts.map((text) => JSON.parse(serialise("study", { name: text })).name);
   expect(sent).toEqual(texts.map(printable));

@@ -35,7 +35,7 @@ async function ask(url, options = {}) {
   return { status: response.statusCode, headers: response.headers, body };
 }
 
-test("it listens on loopback, and answers only to its own names", async () => {
+test("the server listens on loopback and accepts only local host names", async () => {
   const { url } = await serve();
   const { hostname, port } = new URL(url);
   expect(hostname).toBe("127.0.0.1");
@@ -46,7 +46,7 @@ test("it listens on loopback, and answers only to its own names", async () => {
   }
 });
 
-test("without the secret in its address it gives nothing", async () => {
+test("the server refuses a URL without the secret", async () => {
   const [{ url }, other] = [await serve(), await serve()];
   const { origin, pathname } = new URL(url);
   expect(pathname).toMatch(/^\/[0-9a-f]{32}\/$/);
@@ -75,7 +75,7 @@ test.each([
     },
     true,
   ],
-])("with %s the pages claim nothing, and `report --html` exits as `verify` does", async (_name, make, withheld) => {
+])("with %s the pages warn, and `report --html` has the same exit code as `verify`", async (_name, make, withheld) => {
   const copy = join(scratch(), "copy.zip");
   await make(copy);
   const { url } = await serve(copy);
@@ -91,7 +91,7 @@ test.each([
   expect([written.code, written.code > 0]).toEqual([verified.code, true]);
 });
 
-test("it only reads, and only resources", async () => {
+test("the server is read-only and serves only known resources", async () => {
   const before = versionOf(short.out);
   const { url } = await serve();
   for (const method of ["POST", "PUT", "DELETE", "OPTIONS"]) expect((await ask(url, { method })).status).toBe(405);
@@ -111,7 +111,7 @@ test("it only reads, and only resources", async () => {
   expect(versionOf(short.out)).toBe(before);
 });
 
-test("a folder and its pack give the numbers of `report`", async () => {
+test("a folder and its pack show the same numbers as `report`", async () => {
   const { out } = await pack(short.out, { out: join(scratch(), "record.zip") });
   for (const path of [short.out, out]) {
     const { url } = await serve(path);
@@ -120,7 +120,7 @@ test("a folder and its pack give the numbers of `report`", async () => {
   }
 });
 
-test("a taken port, a wrong port and a wrong path are named", async () => {
+test("a port in use, an invalid port and a wrong path each give a clear error", async () => {
   const { port } = new URL((await serve()).url);
   expect(await cli(["view", short.out, "--port", port])).toMatchObject({
     code: 2,
@@ -130,7 +130,7 @@ test("a taken port, a wrong port and a wrong path are named", async () => {
   await expect(view(scratch(), { port: 0 })).rejects.toThrow("is not a record");
 });
 
-test("the command prints its address and stops on Ctrl-C, although a browser is connected", async () => {
+test("the command prints its address and stops on Ctrl-C, even while a browser is connected", async () => {
   const { child, output, done } = startCli(["view", short.out, "--port", "0", "--json"]);
   onTestFinished(() => child.kill());
   await expect.poll(() => output.stdout, { timeout: 60_000 }).toContain("}");
@@ -142,16 +142,16 @@ test("the command prints its address and stops on Ctrl-C, although a browser is 
   await checking;
 });
 
-test("the one-file report grows in line with the steps", async () => {
+test("the size of the HTML report grows linearly with the number of steps", async () => {
   const long = await ran({ ending: "none", limits: { turns: 40 } }, chatter);
   const sizeOf = async ({ out }) => (await writeHtmlReport(out, join(scratch(), "new", "report.html"))).bytes;
   const perStep = ((await sizeOf(long)) - (await sizeOf(short))) / 30;
-  // A step stands three times: as said, as told and as a delta. Whole bodies would add 100,000 bytes each.
+  // Each step is stored three times: as a reply, as told and as a delta. Full bodies would add 100,000 bytes each.
   expect(perStep).toBeGreaterThan(4000);
   expect(perStep).toBeLessThan(15_000);
 });
 
-test("the one-file report replaces an earlier one, but nothing else and nothing in the record", async () => {
+test("the HTML report overwrites only an earlier report, and is never written inside the record", async () => {
   const folder = scratch();
   const file = join(folder, "report.html");
   writeFileSync(file, "mine");

@@ -1,4 +1,4 @@
-// The frame around every page, and the choice of page.
+// The layout that all pages share, and the choice of which page to show.
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
@@ -74,7 +74,9 @@ export function App({ source }: { source: DataSource }): VNode {
   );
 }
 
-/** Stays while a check goes on, so that the page below does not jump each time a live record rests. */
+/**
+ * The banner stays up during re-verification, so that the page does not jump each time a live record stops changing.
+ */
 function Unproved({ standing: { warns, withheld, sentence, verification } }: { standing: Standing }): VNode | null {
   const last = useRef<string | null>(null);
   if (warns || verification) last.current = warns ? sentence : null;

@@ -1,4 +1,4 @@
-// How components get resources, and keep them fresh.
+// Hooks that load resources and reload them when the record changes.
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../base/errors.ts";
@@ -19,15 +19,15 @@ export function useShown(): Shown {
   return shown;
 }
 
-/** Both are missing until the first answer. */
+/** Both fields are undefined until the first response arrives. */
 export interface Loaded<T> {
   value?: T;
   error?: string;
 }
 
 /**
- * Loads again whenever `version` changes, and not at all while it is null. The old value stays until the new one has
- * come, so the reader keeps their place, and one load waits for the last, so that slow ones never pile up.
+ * Loads a resource whenever `version` changes, unless it is null. The old value is kept until the new one arrives,
+ * which preserves the scroll position. Each load waits for the previous one, so that slow loads do not pile up.
  */
 export function useLoad<K extends Kind>(
   source: DataSource,
@@ -57,13 +57,13 @@ export function useLoad<K extends Kind>(
   return state.key === key ? state : {};
 }
 
-/** A resource that follows the record. */
+/** Loads a resource, and reloads it whenever the record changes. */
 export function useResource<K extends Kind>(kind: K, ...args: Resources[K]["args"]): Loaded<Resources[K]["value"]> {
   const { source, version } = useShown();
   return useLoad(source, version, kind, ...args);
 }
 
-/** A resource of one attempt, which changes no more once that has ended. */
+/** Loads a resource of one attempt, and stops reloading it once the attempt has ended. */
 export function useOfAttempt<K extends "attempt" | "told" | "requests">(
   kind: K,
   ...args: Resources[K]["args"]

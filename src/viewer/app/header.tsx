@@ -48,7 +48,7 @@ function SearchBox({ words }: { words: string }): VNode {
   );
 }
 
-/** Turns to the other of light and dark. The system's choice holds again on the next visit. */
+/** Switches between the light and dark themes. The next visit uses the system's theme again. */
 function ThemeButton(): VNode {
   const [flipped, setFlipped] = useState(false);
   const flip = (): void => {

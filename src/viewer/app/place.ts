@@ -1,22 +1,24 @@
-// Keeps the reader's place on each page of the history. The browser cannot, since a page's content comes after it.
+// Restores the scroll position of each history entry. The browser cannot do this, because the content loads later.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Route } from "./route.ts";
 
-/** How long a page may take to grow to where the reader was. */
+/** How long to wait for the page to grow tall enough for the saved position. */
 const WAIT_MILLISECONDS = 10_000;
-/** The place is held for this many frames, while the rows around it are built. */
+/** The position is reapplied for this many frames, while the rows around it are rendered. */
 const STEADY_FRAMES = 12;
 
 interface Place {
-  /** The chunk of a long list that was in view, since the heights of those above it are guesses. -1 for the page. */
+  /**
+   * The index of the visible chunk of a long list, or -1 if there is none. Earlier chunks have only estimated heights.
+   */
   chunk: number;
-  /** From the top of the window to that chunk. */
+  /** The distance from the top of the viewport to that chunk, or else to the page. */
   top: number;
-  /** Of the element that scrolls by itself, if there is one. */
+  /** The scroll offsets of the page's inner scrolling element, if it has one. */
   inner: [left: number, top: number];
 }
 
-/** `onNewPage` is called when the path has changed and there is no place to go back to. */
+/** `onNewPage` is called when the path has changed and there is no saved position. */
 export function useKeptPlace(route: Route, onNewPage: () => void): void {
   const places = useRef(new Map<string, Place>());
   const lastPath = useRef<string | null>(null);
@@ -60,7 +62,7 @@ function placeNow(): Place {
   return { chunk: seen ? chunks().indexOf(seen) : -1, top, inner: [scrollLeft, scrollTop] };
 }
 
-/** False while the page does not reach that far. */
+/** Returns false if the page is not tall enough yet. */
 function goTo({ chunk, top, inner }: Place): boolean {
   const element = chunk === -1 ? document.body : chunks()[chunk];
   if (!element) return false;

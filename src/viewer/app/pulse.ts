@@ -4,11 +4,11 @@ import type { DataSource } from "./source.ts";
 const POLL_MILLISECONDS = 1000;
 
 export interface Pulse {
-  /** Of the record's files; null until it is known. */
+  /** The version of the record's files, or null until it is known. */
   version: string | null;
-  /** The files changed since the look before, so it is no use verifying them yet. */
+  /** The files changed since the previous poll, so verifying them now would be wasted work. */
   moving: boolean;
-  /** The server does not answer, or cannot find the record. */
+  /** The server is not responding, or cannot find the record. */
   lost: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Addresses are in the hash, so that they work from disk too: #/run/ID/TAB?attempt=N&at=ANCHOR
+// Routes are in the URL's hash, so that they also work in a local file: #/run/ID/TAB?attempt=N&at=ANCHOR
 import { useEffect, useState } from "preact/hooks";
 
 export interface Route {
@@ -14,12 +14,12 @@ export function href(path: string[], query: Query = {}): string {
   return `#/${path.map(encodeURIComponent).join("/")}${search && `?${search}`}`;
 }
 
-/** The same page with other values in its query. */
+/** Returns a link to the same page with some query parameters changed. */
 export function changed({ path, query }: Route, change: Query): string {
   return href(path, { ...Object.fromEntries(query), ...change });
 }
 
-/** The anchor of a model call, which is how a judge's quote names its place. */
+/** Returns the anchor of a model call. A judge's quote links to its source with this anchor. */
 export function callAnchor(participant: string, call: number): string {
   return `${participant}.${call}`;
 }

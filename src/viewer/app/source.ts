@@ -1,8 +1,8 @@
-// Where the pages get their data: from the server, or from the file that they are in.
+// The two sources of data for the pages: the server, and the HTML file that contains them.
 import { type Kind, keyOf, type Resources } from "../resources.ts";
 
 export interface DataSource {
-  /** The record may change while the page is open. */
+  /** Whether the record may change while the page is open. */
   live: boolean;
   load<K extends Kind>(kind: K, ...args: Resources[K]["args"]): Promise<Resources[K]["value"]>;
 }

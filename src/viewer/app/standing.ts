@@ -1,4 +1,4 @@
-// What the pages may say of a record: never more than `verify` does.
+// Turns the result of `verify` into the status that the pages show. The pages never claim more than `verify` does.
 import { count } from "../../base/text.ts";
 import type { Verification } from "../../verify/findings.ts";
 import { alterationsIn, type Checked } from "../resources.ts";
@@ -7,11 +7,11 @@ export interface Standing {
   tone: "good" | "bad" | "plain";
   label: string;
   sentence: string;
-  /** Null unless it is of the files as they are now. */
+  /** Null unless the verification applies to the current files. */
   verification: Verification | null;
-  /** No run or result may be shown. */
+  /** Whether runs and results must be hidden. */
   withheld: boolean;
-  /** The sentence stands on every page. */
+  /** Whether the sentence is shown as a banner on every page. */
   warns: boolean;
 }
 
@@ -19,7 +19,7 @@ export function standingThat(tone: Standing["tone"], label: string, sentence: st
   return { tone, label, sentence, verification: null, withheld: false, warns };
 }
 
-/** Null if the files changed while they were checked. `live` is false in the one-file report. */
+/** Returns null if the files changed during verification. `live` is false in the HTML report. */
 export function standingOf({ verification, failure }: Checked, live: boolean): Standing | null {
   if (failure !== undefined) {
     return { ...standingThat("bad", "Damaged", `The record cannot be verified. ${failure}`), withheld: true };

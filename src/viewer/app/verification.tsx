@@ -1,4 +1,4 @@
-// What `verify` says of the record as it is now.
+// Shows the result of `verify` for the current state of the record.
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { count } from "../../base/text.ts";
@@ -16,7 +16,7 @@ export type { Standing };
 export function useStanding(source: DataSource, { version, moving, lost }: Pulse): Standing {
   const { value, error } = useLoad(source, moving || lost ? null : version, "verification");
   const checked = !lost && value?.version === version ? standingOf(value, source.live) : null;
-  // Results stay away until a later check clears the record.
+  // Once results are hidden, they stay hidden until a later verification finds no alteration.
   const withheld = useRef(false);
   if (checked) withheld.current = checked.withheld;
   const unchecked = (): Standing => {

@@ -1,4 +1,4 @@
-// A figure on the page, drawn for the width that it has there.
+// A figure that is drawn to fit the available width.
 
 import type { ComponentChild, VNode } from "preact";
 import { useRef } from "preact/hooks";
@@ -10,7 +10,7 @@ import { useWidth } from "./width.ts";
 
 interface FigureProps {
   sheet: Sheet;
-  /** Controls, which stand beside the button that saves. */
+  /** Controls to show next to the save button. */
   children?: ComponentChild;
 }
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { Square } from "../../../report/drawing/square.tsx";
 import { STATES, type State } from "../../../report/drawing/states.ts";
 
-/** A run's state in running text. */
+/** Shows a run's state as an inline icon and name. */
 export function Ending({ state }: { state: State }): VNode {
   return (
     <span class="ending">

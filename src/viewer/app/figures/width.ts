@@ -7,7 +7,7 @@ export function useWidth(element: RefObject<HTMLElement | null>): number {
   useLayoutEffect(() => {
     const measure = (): void => setWidth(element.current?.clientWidth ?? 0);
     const observer = new ResizeObserver(measure);
-    // An element far below the window is measured, and so drawn, after the page has been shown.
+    // An element far below the viewport is measured and drawn after the first paint.
     const isFar = (element.current?.getBoundingClientRect().top ?? 0) > 2 * innerHeight;
     const start = (): void => {
       if (element.current) observer.observe(element.current);

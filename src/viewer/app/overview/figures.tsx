@@ -1,4 +1,4 @@
-// The layout's figures, with the controls and links that only a page can have.
+// The report's figures, with interactive controls and links added.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { COURSE_NAMES } from "../../../report/courses.ts";
@@ -44,7 +44,7 @@ function Drawn({ part, outcome, route }: FiguresProps): VNode {
     run: (id) => href(["run", id]),
     course: ({ item, arm }, course) => changed(route, { at: undefined, origin: `${item}/${arm}/${course}` }),
   };
-  // Thousands of squares are not drawn again for each change of the address.
+  // This avoids redrawing thousands of squares each time the URL changes.
   const figures = useMemo(
     () =>
       sheetsOf(part, { ...outcome, runs, split, links }).map((sheet) => (
@@ -63,7 +63,7 @@ function Drawn({ part, outcome, route }: FiguresProps): VNode {
   );
 }
 
-/** The runs behind the stretch of a bar that the address names. */
+/** Lists the runs in the bar segment that the URL selects. */
 function OriginRuns({ results, route }: { results: Results; route: Route }): VNode {
   const chosen = route.query.get("origin");
   const [item = "", arm, course] = chosen?.split("/") ?? [];

@@ -1,4 +1,4 @@
-// The grid of runs against judged measures. A cell has its own address, and opens its votes below its row.
+// The grid of runs and judged measures. Each cell has its own URL, and opens its votes below its row.
 import { type ComponentChild, Fragment, type VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { RunGrades } from "../../../grade/types.ts";
@@ -25,7 +25,7 @@ interface GridProps {
 
 type Spot = Pick<GridCell, "run" | "item">;
 
-/** The same condition as in touch.css, and the size of a cell under it. */
+/** The media query from touch.css, and the cell size to use when it matches. */
 const TOUCH = { query: "(pointer: coarse), (max-width: 600px)", pitch: 43 };
 
 export function Grid({ part, outcome, route }: GridProps): VNode | null {
@@ -73,7 +73,7 @@ function Cells({ page, lock, open, show }: CellsProps): VNode {
   const frame = useRef<HTMLElement>(null);
   const frameWidth = useWidth(frame);
   const focusOpen = (): void => frame.current?.querySelector<SVGElement>("[aria-expanded=true]")?.focus();
-  // This also scrolls to a cell that is opened by its address, such as on the way back from a quoted message.
+  // This also scrolls to a cell that the URL opens, for example after going back from a quoted message.
   useEffect(focusOpen, [open?.run, open?.item, frameWidth > 0]);
   const onKey = (event: KeyboardEvent): void => {
     moveWithArrows(event);
@@ -184,7 +184,7 @@ function Quotes({ run, item, lock, text }: Spot & { lock: number; text: string }
 
 const VIEWS = { draft: "In the subject’s draft", partner: "In the partners’ messages" };
 
-/** With partners, the scored view is the final one. These are the labels of the earlier views. */
+/** Shows the labels of the earlier views. In a study with partners, only the final view is scored. */
 function OtherViews({ item, grades }: { item: string; grades: RunGrades }): VNode {
   const cells = Object.entries(VIEWS).flatMap(([view, name]) => {
     const cell = grades.cells.find((one) => one.item === item && one.view === view);

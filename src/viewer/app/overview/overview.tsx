@@ -1,4 +1,4 @@
-// The report as locked, or under the amendment that the address names.
+// The report, under the original lock or the amendment that the URL selects.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { type ReportPart, section } from "../../../report/layout/parts.ts";
@@ -43,7 +43,7 @@ export function Overview({ route, standing }: { route: Route; standing: Standing
   );
 }
 
-/** The folded sections come last, as in a post. */
+/** Moves the collapsed sections to an appendix, as the Markdown post does. */
 function partsOf({ opening, body }: Chapter): ReportPart[] {
   const details = body.filter((part) => "detail" in part);
   return [...opening, ...body.filter((part) => !("detail" in part)), ...section("Appendix", details)];

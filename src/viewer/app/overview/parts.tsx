@@ -1,4 +1,4 @@
-// The report's layout, written for the page.
+// Renders the report's layout as HTML.
 import type { ComponentChild, VNode } from "preact";
 import { type Cell, type FigurePart, isBar, type ReportPart, section } from "../../../report/layout/parts.ts";
 import { Facts } from "../parts/facts.tsx";
@@ -22,7 +22,7 @@ function nodeOf(part: ReportPart, draw: PartsProps["draw"]): ComponentChild {
     const Heading = `h${part.level}` as const;
     return <Heading>{part.heading}</Heading>;
   }
-  // Every page says at its top that the model was scripted.
+  // The banner on every page already says that the model was scripted.
   if ("text" in part) return part.tone !== "scripted" && <p class={TONES[part.tone ?? "plain"]}>{part.text}</p>;
   if ("facts" in part) return <Facts facts={Object.fromEntries(part.facts)} />;
   if ("rows" in part) return <Table labels={part.header} rows={part.rows.map((row) => row.map(cellOf))} />;

@@ -1,4 +1,4 @@
-// One measure task by task. Each run is a link to its transcript, and the address holds what is shown.
+// One measure's results by task. Each run links to its transcript, and the URL stores the table's state.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { grouped } from "../../../base/units.ts";
@@ -80,7 +80,7 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
   );
 }
 
-/** `sort` is `task`, or `arm:ID` for that arm's lowest first. The rows come by difference. */
+/** `sort` is `task`, or `arm:ID` for that arm's lowest results first. Otherwise the rows stay ordered by difference. */
 function sorted(rows: TaskRow[], sort: string): TaskRow[] {
   const { compare } = new Intl.Collator("en", { numeric: true });
   if (sort === "task") return rows.toSorted((a, b) => compare(a.task, b.task));
@@ -154,7 +154,7 @@ function Rows({ measure, rows, scores, sort, go, route }: RowsProps): VNode {
   );
 }
 
-/** The results by run id. A run that is not in the rates has no entry. */
+/** Maps run ids to results. A run that is not counted in the rates has no entry. */
 function resultsIn({ measures, runs }: Scores, measure: string): Map<string, RunResult | undefined> {
   const index = measures.indexOf(measure);
   return new Map(runs.map(({ run, results }) => [run, results[index]]));
@@ -170,7 +170,7 @@ interface RunLinkProps {
 }
 
 function RunLink({ run, result, isFirst, route }: RunLinkProps): VNode {
-  // The way back from the transcript leads to this link again.
+  // Going back from the transcript focuses this link again.
   const link = useRef<HTMLAnchorElement>(null);
   const remember = (): void => history.replaceState(null, "", changed(route, { at: undefined, from: run.id }));
   const isOrigin = route.query.get("from") === run.id;

@@ -1,6 +1,6 @@
-// A field of many cells is one stop for the Tab key; the arrow keys move within it.
+// Keyboard navigation in a grid. The grid is a single tab stop, and the arrow keys move between its cells.
 
-/** For `onKeyDown` of an element whose cells are marked `data-cell`, with `tabindex` 0 on one of them. */
+/** An `onKeyDown` handler for an element whose cells have `data-cell`. One cell must have `tabindex` 0. */
 export function moveWithArrows(event: KeyboardEvent): void {
   const { currentTarget, target, key } = event;
   if (!(currentTarget instanceof Element) || event.altKey || event.metaKey) return;
@@ -9,7 +9,7 @@ export function moveWithArrows(event: KeyboardEvent): void {
   const next = at !== -1 && neighbour(cells, at, key);
   if (!next) return;
   event.preventDefault();
-  // After a click, the stop for Tab is not the cell that has the focus.
+  // After a click, the focused cell may not be the tab stop.
   for (const cell of cells) if (cell.tabIndex === 0) cell.tabIndex = -1;
   next.tabIndex = 0;
   next.focus();
@@ -34,7 +34,7 @@ function neighbour<T extends Element>(cells: T[], at: number, key: string): T | 
   }
 }
 
-/** Of the first row that is not the first cell's, the cell that is most nearly in line with it. */
+/** Finds the next row after that of the first cell, and returns the horizontally closest cell in that row. */
 function inNextRow<T extends Element>(cells: T[]): T | undefined {
   const [from, ...rest] = cells.map((cell) => ({ cell, box: cell.getBoundingClientRect() }));
   if (!from) return undefined;

@@ -6,7 +6,7 @@ export interface Choice {
   current: boolean;
 }
 
-/** Links of which one is the current; nothing where there is no choice. */
+/** A set of links with one marked as current. Renders nothing if there are fewer than two. */
 export function Choices({ label, choices, look = "pills" }: ChoicesProps): VNode | null {
   if (choices.length < 2) return null;
   return (

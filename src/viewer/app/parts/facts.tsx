@@ -1,6 +1,6 @@
 import { type ComponentChild, Fragment, type VNode } from "preact";
 
-/** Names with their values; those without one are left out. */
+/** A list of names and values. Names without a value are omitted. */
 export function Facts({ facts }: { facts: Record<string, ComponentChild> }): VNode {
   return (
     <dl class="facts">

@@ -1,16 +1,16 @@
-// Ways to keep long things out of the way until they are wanted.
+// Components that collapse long content until the user expands it.
 import { type ComponentChild, type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { count } from "../../../base/text.ts";
 import { useKeptFold } from "./kept-folds.ts";
 
-/** True inside what the address names, where nothing is hidden. */
+/** True inside the element that the URL points to, where everything is expanded. */
 export const Unfolded = createContext(false);
 
 interface FoldProps {
   summary: ComponentChild;
   open?: boolean;
-  /** Called only while it is open. */
+  /** Called only while the fold is open. */
   children: () => ComponentChildren;
 }
 
@@ -26,7 +26,7 @@ export function Fold({ summary, open = false, children }: FoldProps): VNode {
   );
 }
 
-/** Exact text, of which only the start is shown at first unless `whole`. */
+/** Shows unformatted text. Long text is truncated until the user expands it, unless `whole` is set. */
 export function Verbatim({
   text,
   lines = 14,

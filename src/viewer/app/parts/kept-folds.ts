@@ -1,20 +1,20 @@
-// Remembers what the reader opened or closed on each page, since a page is built anew when they come back to it.
+// Remembers which folds the user opened or closed, because a page is rendered from scratch when they return to it.
 import { createContext, type RefObject } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { changed, currentRoute } from "../route.ts";
 
-/** Whether each fold that the reader has touched is open. */
+/** Whether each fold that the user has toggled is open. */
 export const KeptFolds = createContext<Map<string, boolean> | null>(null);
 
 interface KeptFold<E> {
-  /** For the fold's outermost element. */
+  /** Attach this to the fold's outermost element. */
   ref: RefObject<E | null>;
-  /** Null until the reader has touched it. */
+  /** Null until the user has toggled the fold. */
   toggled: boolean | null;
   toggle(isOpen: boolean): void;
 }
 
-/** What `isWanted` by the address does not come back closed. */
+/** A fold that the URL points to (`isLinked`) ignores its saved state, so that it always starts open. */
 export function useKeptFold<E extends Element>(isWanted: boolean): KeptFold<E> {
   const folds = useContext(KeptFolds);
   const ref = useRef<E>(null);
@@ -29,7 +29,7 @@ export function useKeptFold<E extends Element>(isWanted: boolean): KeptFold<E> {
   return { ref, toggled, toggle };
 }
 
-/** The page, and the way down to the element. Only siblings of the same tag count, since others may come late. */
+/** Identifies a fold by its page and DOM path. Only siblings with the same tag count, because others may load later. */
 function keyOf(element: Element): string {
   const steps = [changed(currentRoute(), { at: undefined, mark: undefined })];
   for (let own: Element | null = element; own && own.localName !== "main"; own = own.parentElement) {

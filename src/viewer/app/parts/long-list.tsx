@@ -1,16 +1,16 @@
-// A list that builds its rows as the reader nears them, and then keeps them.
+// A list that renders its rows as they approach the viewport, and then keeps them.
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
 const CHUNK = 10;
-/** Up to this many rows are all built at once, so that the browser can find and print them. */
+/** A list of up to this many rows is rendered at once, so that the browser can search and print it. */
 export const SHORT_LIST = 200;
 
 interface LongListProps<T> {
   items: T[];
-  /** A guess at a row's height in pixels. */
+  /** The estimated height of a row, in pixels. */
   height: number;
-  /** The item that a link leads to. */
+  /** The item that the URL points to. */
   target?: T;
   lazy?: boolean;
   children: (item: T) => ComponentChild;

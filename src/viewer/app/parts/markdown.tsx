@@ -1,10 +1,10 @@
-// What a model wrote: as Markdown, or with the reader's switch as it was written.
+// Shows a model's text as rendered Markdown or, if the user prefers, as it was written.
 import { type ComponentChild, createContext, h, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import { Verbatim } from "./fold.tsx";
 import { type Markup, markupOf } from "./markup.ts";
 
-/** The switch, which holds for all pages until they are loaded again. */
+/** The user's choice, which applies to all pages until the next reload. */
 export const AsWritten = createContext<[boolean, (on: boolean) => void]>([false, () => {}]);
 
 export function AsWrittenSwitch(): VNode {

@@ -1,24 +1,24 @@
-// Markdown as a tree that holds every word of its text. What may not be meant as markup stays as it was written, HTML
-// stays text, and a link or an image is its words and its address, so nothing loads or runs.
+// Parses Markdown into a tree that keeps every word of the text. Anything that may not be meant as markup is left as
+// written. HTML stays text, and links and images become their text and URL, so nothing loads or runs.
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 
 export type Markup = string | { tag: string; class?: string; children: Markup[] };
 
-/** The lexer's time grows with the square of a paragraph's length, so a text past either limit is shown as it is. */
+/** The lexer takes quadratic time in a paragraph's length, so text over either limit is shown unformatted. */
 const LONGEST_TEXT = 100_000;
 const LONGEST_PARAGRAPH = 8_000;
-/** Below this depth, markup is shown as it was written. */
+/** Markup that is nested deeper than this is shown as it was written. */
 const DEEPEST = 24;
 
 const INLINE = new Set(["strong", "em", "del", "code", "span"]);
-/** Of scripts that put no spaces between words. */
+/** Characters of scripts that do not put spaces between words. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}`;
 const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}_])+`, "gu");
-/** What may stand before and after inline markup. Elsewhere its marks belong to a sum, a path or a name. */
+/** The characters allowed around inline markup. Anywhere else, a mark is probably part of a formula, path or name. */
 const BEFORE = new RegExp(`^$|[\\s(["'“‘«—–（，。：；、${UNSPACED}]`, "u");
 const AFTER = new RegExp(`^$|[\\s)\\]"'”’»—–.,:;!?）（，。：；、！？${UNSPACED}-]`, "u");
 
-/** Null for a text that has to be shown as it was written. */
+/** Returns null if the text must be shown as it was written. */
 export function markupOf(text: string): Markup[] | null {
   if (text.length > LONGEST_TEXT || text.split("\n\n").some(({ length }) => length > LONGEST_PARAGRAPH)) return null;
   try {
@@ -28,12 +28,12 @@ export function markupOf(text: string): Markup[] | null {
     });
     return hasWordsOf(text, blocks) ? blocks : null;
   } catch {
-    // Nested past the depth of the stack.
+    // The nesting was deep enough to overflow the stack.
     return null;
   }
 }
 
-/** The text as a reader would copy it from the page. */
+/** Returns the text that a user would get by copying it from the page. */
 export function textOf(nodes: Markup[]): string {
   return nodes
     .map((node) => {
@@ -104,13 +104,13 @@ function nodeOf(token: MarkedToken, depth: number): Markup {
   }
 }
 
-/** Not `__init__`, `~5 to ~10`, `count(*) or sum(*)` or `*.py,*`. */
+/** Rejects false matches such as `__init__`, `~5 to ~10`, `count(*) or sum(*)` and `*.py,*`. */
 function isEmphasis({ type, raw }: Token): boolean {
   if (type === "del") return raw.startsWith("~~");
   return type === "em" ? /^\*[^)\]'",./]/.test(raw) : /^\*\*[^)\]/]/.test(raw);
 }
 
-/** The marker is text, so that numbers stay those that were written, and so do a plus and a minus. */
+/** The list marker is rendered as text, which preserves the original numbers and any plus or minus sign. */
 function itemOf({ raw, tokens }: Tokens.ListItem, depth: number): Markup {
   const [marker = ""] = /\d+[.)]|[-+]|\*/.exec(raw) ?? [];
   const content = element("div", nodesOf(tokens, depth));
@@ -119,7 +119,7 @@ function itemOf({ raw, tokens }: Tokens.ListItem, depth: number): Markup {
 
 function tableOf(table: Tokens.Table, depth: number): Markup {
   const { header, rows, raw } = table;
-  // The lexer ends a cell at a pipe in code too, and drops the cells that the heading does not have.
+  // The lexer splits cells at a pipe even inside code, and drops any cells beyond the header's columns.
   const cellsIn = (line: string): number =>
     line
       .trim()

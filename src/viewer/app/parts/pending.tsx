@@ -3,7 +3,7 @@ import { printable } from "../../../base/text.ts";
 import type { Loaded } from "../data.ts";
 import { href } from "../route.ts";
 
-/** Stands in for what has not come. */
+/** The placeholder for a resource that is loading or failed to load. */
 export function Pending({ of: { error } }: { of: Loaded<unknown> }): VNode {
   return error === undefined ? <p class="hint pending">Loading…</p> : <p class="warning">{printable(error)}</p>;
 }

@@ -1,13 +1,13 @@
 import type { ComponentChild, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-/** Enough to fill a screen. The rest follow once these are painted. */
+/** This many rows fill a screen. The rest are rendered after the first paint. */
 const FIRST_ROWS = 60;
 
 interface TableProps {
-  /** The headings of the first columns, which hold words. */
+  /** The headings of the text columns, which come first. */
   labels: string[];
-  /** Those of the rest, which are aligned as numbers. */
+  /** The headings of the remaining columns, which are aligned as numbers. */
   numbers?: string[];
   rows: ComponentChild[][];
 }

@@ -1,4 +1,4 @@
-// What the address names: brought into view, unfolded, and with the words that led there marked.
+// Scrolls to the element that the URL points to, expands it, and highlights the search phrase or quote in it.
 import { type ComponentChildren, h, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { placeOf } from "../search/match.ts";
@@ -7,9 +7,9 @@ import { Unfolded } from "./fold.tsx";
 interface TargetProps {
   tag?: "div" | "article";
   class: string;
-  /** It comes into view and takes the focus at the moment when this becomes true. */
+  /** When this becomes true, the element is scrolled into view and focused. */
   isTarget: boolean;
-  /** A search's words or a judge's quote. */
+  /** The search phrase or judge's quote to highlight. */
   mark: string | null;
   children: ComponentChildren;
 }
@@ -27,7 +27,7 @@ export function Target({ tag = "div", class: name, isTarget, mark, children }: T
   return h(tag, props, <Unfolded.Provider value={isTarget}>{children}</Unfolded.Provider>) as VNode;
 }
 
-/** Follows the content, which may come late or be drawn again. Returns the function that takes the mark away. */
+/** Highlights the words, even if the content loads later or is rendered again. Returns a cleanup function. */
 function keepMarked(element: HTMLElement, words: string): () => void {
   const highlight = "Highlight" in window ? new Highlight() : null;
   if (highlight) CSS.highlights.set("found", highlight);
@@ -56,7 +56,7 @@ function bringIntoView(range: Range): void {
   if (top > innerHeight * 0.7) scrollBy(0, top - innerHeight * 0.4);
 }
 
-/** The content is tried before the headings, which would otherwise take a common word. */
+/** Searches the content before the headings, because a common word would otherwise match in a heading. */
 function rangeOf(element: HTMLElement, words: string): Range | null {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   const all: Node[] = [];

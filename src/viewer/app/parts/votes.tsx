@@ -1,4 +1,4 @@
-// Labels, and the votes behind them.
+// Shows labels and the judges' votes that produced them.
 
 import type { VNode } from "preact";
 import type { Cell, RunGrades, Vote } from "../../../grade/types.ts";

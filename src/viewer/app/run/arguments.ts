@@ -1,13 +1,15 @@
 import { printable } from "../../../base/text.ts";
 
-/** A call's arguments by name, or all as one where they are no JSON object or reading them would change them. */
+/**
+ * Splits a tool call's arguments by name. Returns the text whole if it is not a JSON object or parsing would alter it.
+ */
 export function argumentsOf(text: string): [string, string][] {
   try {
     const parsed: unknown = JSON.parse(text);
     if (typeof parsed !== "object" || parsed === null || Array.isArray(parsed)) return [["", text]];
-    // Parsing rounds a long number, and keeps only the last of two arguments with one name.
+    // Parsing rounds long numbers, and keeps only the last of two arguments with the same name.
     if (outlineOf(JSON.stringify(parsed)) !== outlineOf(text)) return [["", text]];
-    // It also turns escapes back into the characters that were spelled out.
+    // Parsing also turns escapes back into control characters, so they must be escaped again.
     return Object.entries(parsed).map(([key, value]) => {
       const shown = typeof value === "string" ? value.replaceAll("\r\n", "\n") : JSON.stringify(value);
       return [printable(key), printable(shown)];
@@ -17,7 +19,7 @@ export function argumentsOf(text: string): [string, string][] {
   }
 }
 
-/** JSON without its strings and spaces. */
+/** Removes the strings and whitespace from JSON. */
 function outlineOf(json: string): string {
   return json.replace(/\\./g, "").replace(/"[^"]*"|\s/g, "");
 }

@@ -2,7 +2,7 @@
 import type { Delta } from "../../resources.ts";
 import { bytesOf } from "../source.ts";
 
-/** A range of one request's body, and where it belongs in the result. */
+/** A byte range of one request's body, and its offset in the result. */
 interface Wanted {
   start: number;
   end: number;
@@ -11,7 +11,7 @@ interface Wanted {
 
 type Piece = Uint8Array | [offset: number, length: number];
 
-/** Goes back through the bases and copies each byte once, since building every earlier body would take quadratic time. */
+/** Walks back through the base requests and copies each byte once. Rebuilding every earlier body would be quadratic. */
 export function bodyOf(request: Delta, deltas: Delta[]): Uint8Array<ArrayBuffer> {
   const earlier = new Map(deltas.map((delta) => [delta.call, delta]));
   const size = piecesOf(request).reduce((sum, piece) => sum + lengthOf(piece), 0);
@@ -24,7 +24,7 @@ export function bodyOf(request: Delta, deltas: Delta[]): Uint8Array<ArrayBuffer>
   return body;
 }
 
-/** Copies what the pieces hold themselves, and returns what they take from their base. */
+/** Copies the ranges that the pieces contain literally, and returns the ranges that must come from the base request. */
 function fill(body: Uint8Array, pieces: Piece[], wanted: Wanted[]): Wanted[] {
   const fromBase: Wanted[] = [];
   let offset = 0;

@@ -1,4 +1,4 @@
-// How what two runs were told differs, block by block and word by word.
+// Compares what two runs were told, block by block and word by word.
 import { type Change, diffWordsWithSpace } from "diff";
 import type { ComponentChild, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -19,9 +19,9 @@ import { Pending } from "../parts/pending.tsx";
 import { linkIn, type RunLocation, roleIn } from "./location.ts";
 import { BlockHead, RoleChoices } from "./told.tsx";
 
-/** Past this many changed words, two texts are simply shown side by side. */
+/** Two texts with more changed words than this are shown side by side without highlighting. */
 const MOST_EDITS = 300;
-/** Characters that are kept on each side of a change. */
+/** The number of unchanged characters to show on each side of a change. */
 const CONTEXT = 120;
 
 export function Diff({ place }: { place: RunLocation }): VNode {
@@ -146,7 +146,7 @@ function Sides({ difference: { here, there } }: { difference: Difference<ToldBlo
   );
 }
 
-/** Null for texts that have little in common, where marks would only be noise. */
+/** Returns null if the texts have so little in common that highlighting would not help. */
 function changesIn(here: string, there: string): Change[] | null {
   const changes = diffWordsWithSpace(here, there, { maxEditLength: MOST_EDITS }) ?? [];
   const shared = changes.reduce((sum, { added, removed, value }) => sum + (added || removed ? 0 : value.length), 0);

@@ -1,4 +1,4 @@
-// The files that each role made, changed or deleted. Whatever its name says, a file is shown as text.
+// The files that each role created, changed or deleted. Every file is shown as plain text, whatever its extension.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Change, FileEntry } from "../../../base/files.ts";
@@ -13,7 +13,7 @@ import { Target } from "../parts/target.tsx";
 import { fileAnchor } from "../route.ts";
 import { linkIn, type RunLocation } from "./location.ts";
 
-/** Up to this many files are open from the start. */
+/** A list of up to this many files starts expanded. */
 const FEW = 3;
 
 const DONE: Record<Change["kind"], string> = { added: "created", changed: "changed", deleted: "deleted" };
@@ -102,7 +102,7 @@ function File({ change, link, open, isTarget, mark }: FileProps): VNode {
   );
 }
 
-/** As it was when it was relayed. */
+/** Shows a file as it was when it was relayed. */
 export function RelayedFile({ entry }: { entry: FileEntry }): VNode {
   const head = [<code>{entry.path}</code>, <span class="hint"> · {noteOn(entry)}</span>];
   return (
@@ -154,7 +154,7 @@ function Lines({ was, now }: { was: string; now: string }): VNode | null {
   );
 }
 
-/** Null unless both are whole texts. */
+/** Returns null unless both files are text and neither is truncated. */
 function linesOf(before?: FileText, after?: FileText): LineChanges | null {
   if (typeof before?.text !== "string" || typeof after?.text !== "string" || before.cut || after.cut) return null;
   return lineChanges(before.text, after.text);

@@ -1,4 +1,4 @@
-// What a transcript shows of forks: its own prefix, and the command that forks it at a step.
+// The parts of a transcript that concern forks: the replayed steps, and the command that forks the run at a step.
 import type { ComponentChildren, VNode } from "preact";
 import { count } from "../../../base/text.ts";
 import type { Start } from "../../../format/start.ts";
@@ -7,9 +7,9 @@ import { Fold, Verbatim } from "../parts/fold.tsx";
 
 interface PrefixProps {
   start: Start;
-  /** It holds what the address names. */
+  /** Whether the URL points to one of the replayed rows. */
   open: boolean;
-  /** The replayed rows. */
+  /** Renders the replayed rows. */
   children: () => ComponentChildren;
 }
 
@@ -66,7 +66,7 @@ export function Differences({ row }: { row: StepRow }): VNode {
   );
 }
 
-/** A run's id is safe in a shell. The record's path is left out, since a saved page goes to others. */
+/** A run id needs no shell quoting. The record's path is omitted, because a saved page may be shared. */
 export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
   return (
     <div class="fork">
@@ -86,7 +86,7 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
   );
 }
 
-/** Keeps the command's room while the attempt goes on, so that no row moves when it ends. */
+/** Reserves space for the command while the attempt is running, so that no row moves when it ends. */
 export function ForkRoom(): VNode {
   return (
     <div style={{ visibility: "hidden" }}>

@@ -1,17 +1,17 @@
 import type { Cast, Row } from "../../resources.ts";
 import { callAnchor, href, type Query } from "../route.ts";
 
-/** The attempt that a run's page shows, and what the address names in it. */
+/** The attempt that a run's page shows, and the URL's query parameters. */
 export interface RunLocation {
   run: string;
   attempt: number;
   isOpen: boolean;
-  /** The subject first. */
+  /** The subject comes first. */
   cast: Cast[];
   query: URLSearchParams;
 }
 
-/** The transcript is the tab without a name. The link keeps the list of runs that Next goes through. */
+/** Links to a tab, or to the transcript if `tab` is empty. The link keeps the filters that Previous and Next use. */
 export function linkIn(
   { run, attempt, query: now }: Pick<RunLocation, "run" | "attempt"> & { query?: URLSearchParams },
   tab = "",
@@ -25,7 +25,7 @@ export function anchorOf(row: Row): string {
   return row.type === "step" ? callAnchor(row.participant, row.call) : String(row.event);
 }
 
-/** The role that the address names, or else the subject. */
+/** Returns the role that the URL selects. The default is the subject. */
 export function roleIn({ cast, query }: RunLocation): string {
   return (cast.find(({ name }) => name === query.get("role")) ?? cast[0])?.name ?? "";
 }

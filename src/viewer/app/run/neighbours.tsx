@@ -1,4 +1,4 @@
-// Previous and Next, among all runs or those that the table had chosen.
+// The Previous and Next links, which follow the filters and order of the table of runs.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { grouped } from "../../../base/units.ts";

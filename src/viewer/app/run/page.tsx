@@ -41,7 +41,7 @@ export function RunPage({ route: { path, query } }: { route: Route }): VNode {
   const { runs, arms } = useShown().study;
   const [, id, tab = ""] = path;
   const run = runs.find((run) => run.id === id);
-  // A retry does not take the page from under the reader.
+  // If the run is retried, the page stays on the attempt that the user was reading.
   const first = useRef({ id, attempt: 0 });
   if (first.current.id !== id || first.current.attempt === 0) first.current = { id, attempt: run?.attempts ?? 0 };
   if (!run) return <Missing what="run" />;
@@ -99,7 +99,7 @@ function AttemptPage({ place, tab, run }: { place: RunLocation; tab: string; run
   );
 }
 
-/** With a link to the same repeat of the task in each other arm. */
+/** Shows the run's task, with a link to the same repeat of that task in each other arm. */
 function Task({ run }: { run: RunStatus }): VNode {
   const { runs } = useShown().study;
   const byArm = groupBy(

@@ -1,4 +1,4 @@
-// One request, byte for byte.
+// Shows the exact bytes of one request.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { count, printable } from "../../../base/text.ts";

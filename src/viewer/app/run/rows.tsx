@@ -1,4 +1,4 @@
-// One happening of a transcript.
+// One entry of a transcript.
 import type { ComponentChild, VNode } from "preact";
 import { count, excerpt } from "../../../base/text.ts";
 import { duration } from "../../../base/units.ts";
@@ -17,7 +17,7 @@ interface RowProps<Of extends Row = Row> {
   place: RunLocation;
 }
 
-/** `forkAt` is -1 where the run cannot be forked. */
+/** `forkAt` is -1 if the run cannot be forked at this row. */
 export function RowView({ row, place, isTarget, forkAt }: RowProps & { isTarget: boolean; forkAt: number }): VNode {
   const isAside = row.type === "step" && row.thread !== "main";
   const isMain = row.type === "step" && !isAside && row.participant === place.cast[0]?.name;
@@ -86,7 +86,7 @@ function headOf(row: Row): ComponentChild {
   }
 }
 
-/** What a partner is sent repeats the subject's words beside it, and would push its own out of sight. */
+/** A message to a partner is collapsed, because it repeats the subject's text and would push the reply out of view. */
 function MessageView({ row, place }: RowProps<Extract<Row, { type: "message" }>>): VNode {
   const text = row.message.map((piece) => piece.text).join("");
   return row.participant === place.cast[0]?.name ? <Verbatim text={text} lines={60} /> : <Folded text={text} />;

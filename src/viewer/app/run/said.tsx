@@ -7,7 +7,7 @@ import { Fold, Verbatim } from "../parts/fold.tsx";
 import { AsWritten, Markdown } from "../parts/markdown.tsx";
 import { argumentsOf } from "./arguments.ts";
 
-/** `isOpen`: the attempt is going on. */
+/** `isOpen` is true while the attempt is running. */
 export function SaidView({ block, isOpen }: { block: Said; isOpen: boolean }): VNode | null {
   const { kind, text } = block;
   if (kind === "call") return <Call call={block} isOpen={isOpen} />;

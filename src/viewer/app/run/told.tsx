@@ -1,4 +1,4 @@
-// Everything that one role's model was sent, by source.
+// Everything that was sent to one role's model, labelled by source.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { count, excerpt } from "../../../base/text.ts";
@@ -23,7 +23,7 @@ const SOURCES: Record<Source, string> = {
   unaccounted: "the record does not show the source",
 };
 
-/** Scaffold of more characters than this is folded. */
+/** Scaffold text with more characters than this is collapsed. */
 const LONG_SCAFFOLD = 400;
 
 export function RoleChoices({ place, tab }: { place: RunLocation; tab: string }): VNode {
@@ -74,7 +74,7 @@ function Requests({ account, place }: { account: Account; place: RunLocation }):
   );
 }
 
-/** The block that the address names, and the words to mark in it. */
+/** The block that the URL points to, and the words to highlight in it. */
 interface Sought {
   block: ToldBlock | undefined;
   mark: string | null;
@@ -113,7 +113,7 @@ function Request({ call, own, place, sought }: RequestProps): VNode {
   );
 }
 
-/** Each block by itself, but a program's tools, which may be dozens, together. */
+/** Groups consecutive scaffold tool definitions, because there may be dozens. Every other block is its own group. */
 function runsOfTools(blocks: ToldBlock[]): ToldBlock[][] {
   const isTool = (block?: ToldBlock): boolean => block?.kind === "tool" && block.source === "scaffold";
   const runs: ToldBlock[][] = [];
@@ -148,7 +148,7 @@ export function BlockHead({ block: { source, role, kind, name, file } }: { block
   );
 }
 
-/** `continued`: a later part of the block above. */
+/** `continued` is true if this is a later piece of the previous block. */
 function BlockView({ block, continued, sought }: { block: ToldBlock; continued?: boolean; sought: Sought }): VNode {
   const { source, text } = block;
   const head = [<BlockHead block={block} />, continued && <span class="hint"> · continued</span>];

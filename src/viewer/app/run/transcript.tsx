@@ -12,7 +12,7 @@ interface TranscriptProps {
   attempt: Attempt;
 }
 
-/** A turn of the subject, and what its partners made of it. */
+/** One turn of the subject, and the partners' responses to it. */
 interface Round {
   subject: Row[];
   partners: Row[];

@@ -1,4 +1,4 @@
-// Which runs an address asks for, and in what order. The table shows them, and Next goes through them.
+// Filters and sorts runs as the URL specifies, for the table of runs and the Previous and Next links.
 import type { Tally } from "../../../format/tally.ts";
 import type { ResourceResult, RunResult, StudyRun } from "../../resources.ts";
 import { stateOf } from "../words.ts";
@@ -7,7 +7,7 @@ type Scores = ResourceResult["scores"][number];
 
 export interface Line {
   run: StudyRun;
-  /** On the chosen measure; null for a run that has none. */
+  /** The run's result on the selected measure, or null if it has none. */
   result: RunResult | null;
 }
 
@@ -18,7 +18,7 @@ const ofSubject =
   ({ run }: Line): Value =>
     run.tallies[0] ? value(run.tallies[0]) : null;
 
-/** What each column is sorted by. */
+/** The value by which each column is sorted. */
 export const VALUES = {
   run: ({ run }) => run.id,
   task: ({ run }) => run.task,
@@ -37,7 +37,7 @@ export const VALUES = {
 
 export type Column = keyof typeof VALUES;
 
-/** What each filter compares with its value in the address. */
+/** The value that each filter compares with its query parameter. */
 export const FILTERS = {
   arm: ({ run }) => run.arm,
   task: ({ run }) => run.task,
@@ -55,7 +55,7 @@ export function linesOf(runs: StudyRun[], scores: Scores | undefined, measure: s
   return runs.map((run) => ({ run, result: results.get(run.id) ?? null }));
 }
 
-/** `sort` names a column, after a minus for the highest first. Runs without a value come last either way. */
+/** `sort` is a column name, with a leading minus for descending order. Runs without a value always come last. */
 export function chosen(lines: Line[], query: URLSearchParams): Line[] {
   const only = query.get("only")?.split(",");
   const filters = Object.entries(FILTERS).filter(([name]) => query.get(name));

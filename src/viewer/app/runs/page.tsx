@@ -9,7 +9,7 @@ import { changed, href, type Query, type Route } from "../route.ts";
 import { STATES, type State, stateOf } from "../words.ts";
 import { type Column, chosen, FILTERS, type Line, linesOf, scoresIn, VALUES } from "./list.ts";
 
-/** Enough to fill a screen. The rest follow once these are painted. */
+/** This many rows fill a screen. The rest are rendered after the first paint. */
 const FIRST_ROWS = 60;
 
 const WORDS: Column[] = ["run", "task", "end", "result"];

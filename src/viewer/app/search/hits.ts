@@ -1,4 +1,4 @@
-// Finds words in one attempt: its transcript, what else its roles were told, and the files that it made.
+// Searches one attempt: its transcript, the other text that its roles were sent, and the files that it wrote.
 import type { ToldBlock } from "../../../record/told.ts";
 import type { Row } from "../../resources.ts";
 import { fileAnchor } from "../route.ts";
@@ -7,7 +7,7 @@ import { anchorOf, linkIn, type RunLocation } from "../run/location.ts";
 import type { DataSource } from "../source.ts";
 import { finderOf, type Snippet } from "./match.ts";
 
-/** The content of this many files of each workspace is searched, and the names of all. */
+/** The search reads this many files in each workspace. It checks only the names of the others. */
 export const SEARCHED_FILES = 100;
 
 export interface Hit {
@@ -16,7 +16,7 @@ export interface Hit {
   snippet: Snippet;
 }
 
-/** At most one for each message, block and file. */
+/** Returns at most one hit for each message, block and file. */
 export async function hitsIn(
   source: DataSource,
   place: Pick<RunLocation, "run" | "attempt">,

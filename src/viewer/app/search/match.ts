@@ -1,18 +1,18 @@
-// Finds a phrase in a text, however the page or a keyboard has changed its looks.
+// Finds a phrase in a text, ignoring differences in formatting and typography.
 import { markupOf, textOf } from "../parts/markup.ts";
 
-/** Characters that count as one. */
+/** The characters in each string match one another. */
 const ALIKE = ["'‘’ʼ′", '"“”„″', "-‐‑–—−"];
-/** Characters on each side of a match in its snippet. */
+/** The number of characters that a snippet shows on each side of a match. */
 const CONTEXT = 90;
-/** A quote that is not found whole is found by this many words in a row. */
+/** If a whole quote is not found, this many consecutive words of it count as a match. */
 const PART = 5;
 const MOST_WORDS = 400;
 
-/** Before the match, the match, and after it. */
+/** The text before the match, the match itself, and the text after it. */
 export type Snippet = [string, string, string];
 
-/** Matches the phrase in any case, across any spaces and line ends, and with straight or curly quotes. */
+/** Builds a pattern that ignores case, the amount of whitespace, and the style of quotes and dashes. */
 function patternOf(phrase: string): RegExp {
   const source = phrase.trim().replace(/\s+|\.\.\.|./gsu, (part) => {
     if (part.trim() === "") return "\\s+";
@@ -25,7 +25,7 @@ function patternOf(phrase: string): RegExp {
 
 export type Finder = (text: string, isMarkdown?: boolean) => Snippet | null;
 
-/** Looks in a text as it was written and, if it is shown as Markdown, as it reads on the page. */
+/** Returns a function that searches a text as written and, if it is Markdown, also as rendered. */
 export function finderOf(phrase: string): Finder {
   const pattern = patternOf(phrase.normalize());
   const words = wordsIn(phrase.normalize()).map((word) => new RegExp(word, "iu"));
@@ -33,7 +33,7 @@ export function finderOf(phrase: string): Finder {
     const text = given.normalize();
     const found = snippetIn(text, pattern);
     if (found || !isMarkdown) return found;
-    // Rendering is dear and keeps every word, so most texts are ruled out without it.
+    // Rendering is expensive and keeps every word, so a text that lacks one of the words is not rendered.
     const bare = text.replace(/[*~`]/g, "");
     if (!words.every((word) => word.test(bare) || word.test(text))) return null;
     return snippetIn(textOf(markupOf(text) ?? []), pattern);
@@ -52,12 +52,12 @@ function snippetIn(text: string, pattern: RegExp): Snippet | null {
   ];
 }
 
-/** Where a phrase or a judge's quote stands in a page's text: exactly, or else by its words, or else by some of them. */
+/** Finds a phrase or quote in a page's text. Tries an exact match, then its words alone, then some of its words. */
 export function placeOf(phrase: string, text: string): { start: number; end: number } | null {
   const loosely = (words: string[]): RegExp => new RegExp(words.join("[^\\p{L}\\p{N}]*"), "iu");
   function* patterns(): Iterable<RegExp> {
     yield patternOf(phrase);
-    // A judge may have copied the escapes of JSON.
+    // A judge may have copied JSON escapes into its quote.
     for (const spelling of new Set([phrase, phrase.replace(/\\[nrt]/g, " "), phrase.normalize("NFD")])) {
       yield loosely(wordsIn(spelling));
     }

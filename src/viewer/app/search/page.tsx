@@ -6,9 +6,9 @@ import { useShown } from "../data.ts";
 import { LongList } from "../parts/long-list.tsx";
 import { type Hit, hitsIn, SEARCHED_FILES } from "./hits.ts";
 
-/** How often the page shows what has been found so far. */
+/** How often the page updates its results during a search. */
 const UPDATE_MILLISECONDS = 200;
-/** Attempts that are loaded side by side. */
+/** The number of attempts that are loaded concurrently. */
 const AT_ONCE = 6;
 
 interface Progress {
@@ -34,7 +34,7 @@ export function SearchPage({ words }: { words: string }): VNode {
   );
 }
 
-/** Searches again when the record changes. Only attempts that had not ended are read again. */
+/** Repeats the search when the record changes. Only attempts that were still running are read again. */
 function useHits(words: string): Progress {
   const { source, study } = useShown();
   const [progress, setProgress] = useState<Progress>({ hits: [], done: false });
