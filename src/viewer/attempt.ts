@@ -13,63 +13,68 @@ import { type Happening, mainSteps } from "../record/transcript.ts";
 import { resultsByCall, type ViewStep, viewOf } from "../record/view.ts";
 import { workspaceOf } from "../record/workspaces.ts";
 import type { Block } from "../wire/types.ts";
-import type { Attempt, Delta, FileText, Said, StepRow } from "./resources.ts";
-import { unsentResults } from "./unsent.ts";
+import type { Attempt, FileText, ReplyBlock, RequestDelta, StepRow } from "./resources.ts";
+import { findUnsentResults } from "./unsent.ts";
 
 /** The maximum number of bytes of a file that the pages show. */
-const SHOWN_BYTES = 1024 * 1024;
+const MAX_SHOWN_BYTES = 1024 * 1024;
 /** The maximum number of changed files that the pages list for a workspace. */
-const MOST_LISTED = 10_000;
+const MAX_LISTED_CHANGES = 10_000;
 
-export function attemptOf(record: StoredRecord, run: RunState, attempt: AttemptState, events: Event[]): Attempt {
+export function describeAttempt(record: StoredRecord, run: RunState, attempt: AttemptState, events: Event[]): Attempt {
   const transcript = viewOf(record.design, run.arm, events);
   const isIgnored = ignoredBy(record.design.measures.ignore);
-  const unsent = unsentResults(run.arm, events, transcript);
+  const unsent = findUnsentResults(run.arm, events, transcript);
   return {
-    rows: transcript.map((row) => (row.type === "step" ? stepRow(row, events[row.event], unsent.get(row)) : row)),
+    rows: transcript.map((row) => (row.type === "step" ? buildStepRow(row, events[row.event], unsent.get(row)) : row)),
     workspaces: participantsOf(run.arm).flatMap(({ name }) => {
-      const kept = workspaceOf(record, run.arm, events, name, "latest");
-      if (!kept) return [];
-      const { changes } = kept.own ?? kept;
-      return { participant: name, final: kept.final, changes: listed(changes, isIgnored), total: changes.length };
+      const workspace = workspaceOf(record, run.arm, events, name, "latest");
+      if (!workspace) return [];
+      const { changes } = workspace.own ?? workspace;
+      return {
+        participant: name,
+        final: workspace.final,
+        changes: selectChanges(changes, isIgnored),
+        total: changes.length,
+      };
     }),
     tallies: attempt.log.close ? attempt.tallies : talliesOf(record, attempt.log, events),
     stop: attempt.stop,
     start: run.arm.start ?? null,
-    forkPoints: forkPointsOf(record, run, attempt, transcript),
+    forkPoints: findForkPoints(record, run, attempt, transcript),
   };
 }
 
-function forkPointsOf(record: StoredRecord, run: RunState, attempt: AttemptState, transcript: Happening[]): number[] {
+function findForkPoints(record: StoredRecord, run: RunState, attempt: AttemptState, transcript: Happening[]): number[] {
   if (!attempt.log.close || attempt.number !== run.attempts.length) return [];
   const parent = new Parent(record, run, attempt);
   const steps = mainSteps(transcript).map(({ event }) => event);
   // If one step cannot be forked, no later step can. Each test reads the whole prefix, so use a binary search.
-  let [free, barred] = [0, steps.length];
-  while (free < barred) {
-    const step = Math.floor((free + barred) / 2);
-    if (parent.obstacle({ step, say: null, result: null }) === null) free = step + 1;
-    else barred = step;
+  let [low, high] = [0, steps.length];
+  while (low < high) {
+    const step = Math.floor((low + high) / 2);
+    if (parent.obstacle({ step, say: null, result: null }) === null) low = step + 1;
+    else high = step;
   }
-  return steps.slice(0, free);
+  return steps.slice(0, low);
 }
 
 /** Ignored files, such as packages and caches, come last so that they do not push other files off the list. */
-function listed(changes: Change[], isIgnored: (path: string) => boolean): Change[] {
-  const byTool = groupBy(changes, ({ path }) => isIgnored(path));
-  return [false, true].flatMap((key) => byTool.get(key) ?? []).slice(0, MOST_LISTED);
+function selectChanges(changes: Change[], isIgnored: (path: string) => boolean): Change[] {
+  const byIgnored = groupBy(changes, ({ path }) => isIgnored(path));
+  return [false, true].flatMap((key) => byIgnored.get(key) ?? []).slice(0, MAX_LISTED_CHANGES);
 }
 
-function stepRow(shown: ViewStep, request?: Event, unsent?: Block[]): StepRow {
-  const { reply, results, text: _text, reasoning: _reasoning, calls: _calls, actor: _actor, ...step } = shown;
+function buildStepRow(viewStep: ViewStep, request?: Event, unsent?: Block[]): StepRow {
+  const { reply, results, text: _text, reasoning: _reasoning, calls: _calls, actor: _actor, ...step } = viewStep;
   const web = request?.type === "request" ? request.web : [];
-  const said = withResults(reply?.blocks ?? [], unsent ?? results);
+  const said = attachResults(reply?.blocks ?? [], unsent ?? results);
   for (const block of said) if (unsent && block.results.length > 0) block.unsent = true;
-  return { ...step, said, answered: reply !== null, trouble: reply && troubleIn(reply), web };
+  return { ...step, said, answered: reply !== null, trouble: reply && describeReplyProblem(reply), web };
 }
 
 /** Attaches results to their calls. The blocks keep their order, even in an incomplete reply. */
-function withResults(blocks: Block[], results: Block[]): Said[] {
+function attachResults(blocks: Block[], results: Block[]): ReplyBlock[] {
   const calls = blocks.filter(({ kind }) => kind === "call");
   const paired = resultsByCall(calls, results);
   return blocks.map((block) => ({ ...block, results: paired[calls.indexOf(block)] ?? [] }));
@@ -83,7 +88,7 @@ const BREAK_REASONS: Record<NonNullable<EventOf<"reply">["broken"]>, string> = {
   withheld: "it contained the API key and was not stored",
 };
 
-function troubleIn(reply: EventOf<"reply">): string | null {
+function describeReplyProblem(reply: EventOf<"reply">): string | null {
   if (reply.fault) return `The provider returned an error (${reply.status}): ${reply.fault.message}`;
   if (reply.broken) {
     return `The reply is incomplete, because ${BREAK_REASONS[reply.broken]}${reply.cause ? ` (${reply.cause})` : ""}.`;
@@ -93,7 +98,7 @@ function troubleIn(reply: EventOf<"reply">): string | null {
   return reply.refusal ? "The provider marked this reply as a refusal." : null;
 }
 
-export function deltasOf(events: Event[], role: string): Delta[] {
+export function listRequestDeltas(events: Event[], role: string): RequestDelta[] {
   return events.flatMap((event) => {
     if (event.type !== "request" || event.participant !== role) return [];
     const { participant, call, method, target, headers, base, body, sha256, verdict, reason } = event;
@@ -102,11 +107,11 @@ export function deltasOf(events: Event[], role: string): Delta[] {
 }
 
 /** Stops reading a large file once it has as much as the pages show. */
-export function fileText({ streamBlob }: StoredRecord, sha256: string): FileText {
+export function readFileText({ streamBlob }: StoredRecord, sha256: string): FileText {
   let content = Buffer.alloc(0);
   for (const piece of streamBlob(sha256)) {
     content = Buffer.concat([content, piece]);
-    if (content.length > SHOWN_BYTES) break;
+    if (content.length > MAX_SHOWN_BYTES) break;
   }
-  return { text: fileAsText(content.subarray(0, SHOWN_BYTES)), cut: content.length > SHOWN_BYTES };
+  return { text: fileAsText(content.subarray(0, MAX_SHOWN_BYTES)), cut: content.length > MAX_SHOWN_BYTES };
 }

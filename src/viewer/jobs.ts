@@ -6,33 +6,33 @@ import { reportOf } from "../report/report.ts";
 import { listRunScores } from "../report/scores.ts";
 import { verify } from "../verify/verify.ts";
 import { Gradebook } from "./gradebook.ts";
-import type { Checked, ResourceResult } from "./resources.ts";
-import { versionOf } from "./version.ts";
+import type { StudyResults, VerificationResult } from "./resources.ts";
+import { recordVersion } from "./version.ts";
 
 export interface Jobs {
-  check(): Promise<Checked>;
-  score(): Promise<ResourceResult>;
+  check(): Promise<VerificationResult>;
+  score(): Promise<StudyResults>;
 }
 
 export function jobsOn(path: string): Jobs {
   const gradebook = new Gradebook();
   return {
-    check: () => check(path),
+    check: () => verifyRecord(path),
     score: async () => {
       const record = openRecord(path);
-      return outcomeOf(record, gradebook.read(record));
+      return computeResults(record, gradebook.read(record));
     },
   };
 }
 
-export async function check(path: string): Promise<Checked> {
-  const version = versionOf(path);
+export async function verifyRecord(path: string): Promise<VerificationResult> {
+  const version = recordVersion(path);
   const verification = await verify(path);
   // Files that were read at different times during a run may be inconsistent, so that result is discarded.
-  return { version, verification: versionOf(path) === version ? verification : null };
+  return { version, verification: recordVersion(path) === version ? verification : null };
 }
 
 /** `grades` has one entry for the lock and then one for each amendment. */
-export function outcomeOf(record: StoredRecord, all: Grades[]): ResourceResult {
-  return { report: reportOf(record, all), scores: listRunScores(record, all) };
+export function computeResults(record: StoredRecord, grades: Grades[]): StudyResults {
+  return { report: reportOf(record, grades), scores: listRunScores(record, grades) };
 }

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { packagePath } from "../base/package.ts";
 
-export interface Page {
+export interface HtmlShell {
   /** The Content-Security-Policy. It allows only the page's own script and style, and requests to its own server. */
   policy: string;
   /** Embedded resources go between `head` and `tail`. */
@@ -11,13 +11,13 @@ export interface Page {
   tail: string;
 }
 
-export function pageFor(form: "server" | "file"): Page {
+export function buildHtmlShell(form: "server" | "file"): HtmlShell {
   const script = readFileSync(packagePath("dist/viewer/app.js"), "utf8");
   const style = readFileSync(packagePath("dist/viewer/app.css"), "utf8");
   const policy = [
     "default-src 'none'",
-    `script-src ${allow(script)}`,
-    `style-src ${allow(style)}`,
+    `script-src ${hashSource(script)}`,
+    `style-src ${hashSource(style)}`,
     `connect-src ${form === "server" ? "'self'" : "'none'"}`,
     "img-src data:",
     "base-uri 'none'",
@@ -42,6 +42,6 @@ export function pageFor(form: "server" | "file"): Page {
   return { policy, head, tail: `<script>${script}</script>\n</body>\n</html>\n` };
 }
 
-function allow(inline: string): string {
+function hashSource(inline: string): string {
   return `'sha256-${createHash("sha256").update(inline).digest("base64")}'`;
 }

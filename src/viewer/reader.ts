@@ -10,21 +10,21 @@ import type { LogState } from "../record/ledger.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "../record/record.ts";
 import { openStore } from "../record/store.ts";
 import { accountOf } from "../record/told.ts";
-import { attemptOf, deltasOf, fileText } from "./attempt.ts";
-import { gradesOfRun } from "./gradebook.ts";
+import { describeAttempt, listRequestDeltas, readFileText } from "./attempt.ts";
+import { readRunGrades } from "./gradebook.ts";
 import type { Jobs } from "./jobs.ts";
-import type { Checked, Kind, ResourceResult, Resources } from "./resources.ts";
+import type { ResourceKind, Resources, StudyResults, VerificationResult } from "./resources.ts";
 import { measureRun } from "./run-results.ts";
-import { studyOf } from "./study.ts";
-import { versionOf } from "./version.ts";
+import { describeStudy } from "./study.ts";
+import { recordVersion } from "./version.ts";
 
-type Value = Resources[Kind]["value"];
+type ResourceValue = Resources[ResourceKind]["value"];
 
-export class Reader {
+export class ResourceReader {
   readonly #path: string;
   readonly #jobs: Jobs;
-  readonly #checked = new Latest<Checked>();
-  readonly #scored = new Latest<ResourceResult>();
+  readonly #checked = new LatestResultCache<VerificationResult>();
+  readonly #scored = new LatestResultCache<StudyResults>();
   /** Computed on first use, because computing it looks at every file. */
   #version: string | undefined;
   #opened: StoredRecord | undefined;
@@ -37,7 +37,7 @@ export class Reader {
 
   /** Checks the record for changes. Between calls, all resources come from the same state of the record. */
   refresh(): string {
-    const version = versionOf(this.#path);
+    const version = recordVersion(this.#path);
     if (version !== this.#version) this.#opened = undefined;
     this.#version = version;
     return version;
@@ -45,40 +45,40 @@ export class Reader {
 
   /** Starts scoring before this thread opens the record. Any error is reported when the results are read. */
   prepare(): void {
-    const score = async (): Promise<ResourceResult> => this.#score(openStore(this.#path));
+    const score = async (): Promise<StudyResults> => this.#score(openStore(this.#path));
     score().catch(() => {});
   }
 
   /** `key` comes from `resourceKey`. */
-  async read(key: string): Promise<Value> {
+  async read(key: string): Promise<ResourceValue> {
     const [kind, name = "", number, role = ""] = key.split("/").map(decodeURIComponent);
     const version = this.#version ?? this.refresh();
     switch (kind) {
       case "version":
         return version;
       case "study":
-        return studyOf(this.#record);
+        return describeStudy(this.#record);
       case "verification":
         return this.#checked.get(version, () => this.#check());
       case "outcome":
         return this.#score(this.#record.store);
       case "grades": {
         const run = this.#record.runs.find(({ id }) => id === name);
-        return run ? measureRun(this.#record, run, gradesOfRun(this.#record, name)) : [];
+        return run ? measureRun(this.#record, run, readRunGrades(this.#record, name)) : [];
       }
       case "attempt":
       case "told":
       case "requests": {
         const run = findRun(this.#record, name);
         const attempt = findAttempt(run, Number(number));
-        const events = this.#eventsOf(attempt.log);
-        if (kind === "attempt") return attemptOf(this.#record, run, attempt, events);
+        const events = this.#readEvents(attempt.log);
+        if (kind === "attempt") return describeAttempt(this.#record, run, attempt, events);
         participantIn(run, role);
-        if (kind === "requests") return deltasOf(events, role);
+        if (kind === "requests") return listRequestDeltas(events, role);
         return { ...accountOf(events, role, attempt.number), given: givenTo(this.#record, run, role) };
       }
       case "file":
-        if (Sha256.safeParse(name).success) return fileText(this.#record, name);
+        if (Sha256.safeParse(name).success) return readFileText(this.#record, name);
     }
     throw new PInspectError("input", `The viewer has no data for ${key}.`);
   }
@@ -89,42 +89,42 @@ export class Reader {
   }
 
   /** Waits for scoring to finish first, so that the two threads do not starve the browser on a small machine. */
-  async #check(): Promise<Checked> {
+  async #check(): Promise<VerificationResult> {
     await this.#scored.settled();
-    const version = versionOf(this.#path);
+    const version = recordVersion(this.#path);
     return this.#jobs.check().catch((error) => {
-      const failure = versionOf(this.#path) === version ? messageOf(error) : undefined;
+      const failure = recordVersion(this.#path) === version ? messageOf(error) : undefined;
       return { version, verification: null, failure };
     });
   }
 
-  #score(store: Store): Promise<ResourceResult> {
+  #score(store: Store): Promise<StudyResults> {
     // No result depends on an open log, so the results change only when the ledger does.
     return this.#scored.get(sha256(store.read(LEDGER_FILE) ?? ""), () => this.#jobs.score());
   }
 
-  #eventsOf(log: LogState): Event[] {
+  #readEvents(log: LogState): Event[] {
     if (this.#lastLog?.log !== log) this.#lastLog = { log, events: this.#record.readLog(log) };
     return this.#lastLog.events;
   }
 }
 
 /** Caches the result of slow work for the latest key. New work waits for the previous work. Failures are not cached. */
-class Latest<T> {
-  #held: { key: string; result: Promise<T> } | undefined;
+class LatestResultCache<T> {
+  #cached: { key: string; result: Promise<T> } | undefined;
 
   get(key: string, work: () => Promise<T>): Promise<T> {
-    if (this.#held?.key === key) return this.#held.result;
-    const held = { key, result: this.settled().then(work) };
-    held.result.catch(() => {
-      if (this.#held === held) this.#held = undefined;
+    if (this.#cached?.key === key) return this.#cached.result;
+    const cached = { key, result: this.settled().then(work) };
+    cached.result.catch(() => {
+      if (this.#cached === cached) this.#cached = undefined;
     });
-    this.#held = held;
-    return held.result;
+    this.#cached = cached;
+    return cached.result;
   }
 
   settled(): Promise<unknown> {
-    return Promise.allSettled([this.#held?.result]);
+    return Promise.allSettled([this.#cached?.result]);
   }
 }
 
@@ -132,7 +132,7 @@ class Latest<T> {
  * Converts a resource to JSON, escaping characters that could hide or reorder text. Requests are left exact, because
  * the page rebuilds their bytes. The line endings in what a model was told are also kept.
  */
-export function serialise(key: string, value: Value): string {
+export function serialise(key: string, value: ResourceValue): string {
   const json = JSON.stringify(value);
   // Most resources contain no such character, either literally or as a JSON escape.
   if (key.startsWith("requests/") || (!/\\[bfru]/.test(json) && printable(json) === json)) return json;

@@ -16,7 +16,7 @@ import type { Verification } from "../verify/findings.ts";
 import type { Block } from "../wire/types.ts";
 
 /** A role that has a model. */
-export interface Cast {
+export interface RoleInfo {
   name: string;
   agent: string;
   model: string;
@@ -32,12 +32,12 @@ export interface Study extends Omit<Status, "arms" | "runs"> {
   abandoned: boolean;
   question: string | null;
   hypothesis: string | null;
-  arms: (Status["arms"][number] & { cast: Cast[] })[];
+  arms: (Status["arms"][number] & { cast: RoleInfo[] })[];
   /** For a running attempt, `turns` and `tallies` are the counts so far. */
   runs: StudyRun[];
 }
 
-export interface Checked {
+export interface VerificationResult {
   /** The version of the record's files that was verified. */
   version: string;
   /** Null if the files changed during verification, or could not be read. */
@@ -48,7 +48,7 @@ export interface Checked {
 
 export type { RunResult };
 
-export interface ResourceResult {
+export interface StudyResults {
   report: Report;
   /** One entry for the lock and then one for each amendment. */
   scores: RunScores[];
@@ -67,10 +67,10 @@ export interface MeasuredRun extends RunGrades {
 }
 
 /** A block of a reply. A tool call includes its results. `unsent` means that the model never received them. */
-export type Said = Block & { results: Block[]; unsent?: boolean };
+export type ReplyBlock = Block & { results: Block[]; unsent?: boolean };
 
 export interface StepRow extends Omit<Step, "reply" | "results"> {
-  said: Said[];
+  said: ReplyBlock[];
   answered: boolean;
   /** A warning if the reply is an error, is incomplete or is a refusal. */
   trouble: string | null;
@@ -78,10 +78,10 @@ export interface StepRow extends Omit<Step, "reply" | "results"> {
   web: string[];
 }
 
-export type Row = StepRow | Exclude<Happening, Step>;
+export type TranscriptRow = StepRow | Exclude<Happening, Step>;
 
 export interface Attempt {
-  rows: Row[];
+  rows: TranscriptRow[];
   /**
    * Each role's last recorded files, which are `final` unless the attempt was cut short. `total` includes unlisted
    * files.
@@ -96,7 +96,7 @@ export interface Attempt {
 }
 
 /** A request as it is stored. Its body refers to ranges of the body of request `base`. */
-export type Delta = Pick<
+export type RequestDelta = Pick<
   EventOf<"request">,
   "participant" | "call" | "method" | "target" | "headers" | "base" | "body" | "sha256" | "verdict" | "reason"
 >;
@@ -113,24 +113,24 @@ export interface Resources {
   /** Changes whenever a file of the record changes. */
   version: { args: []; value: string };
   study: { args: []; value: Study };
-  verification: { args: []; value: Checked };
-  outcome: { args: []; value: ResourceResult };
+  verification: { args: []; value: VerificationResult };
+  outcome: { args: []; value: StudyResults };
   /** One entry for the lock and then one for each amendment. Empty if the run is not counted in the results. */
   grades: { args: [run: string]; value: MeasuredRun[] };
   attempt: { args: [run: string, attempt: number]; value: Attempt };
   told: { args: [run: string, attempt: number, role: string]; value: Account };
-  requests: { args: [run: string, attempt: number, role: string]; value: Delta[] };
+  requests: { args: [run: string, attempt: number, role: string]; value: RequestDelta[] };
   file: { args: [sha256: string]; value: FileText };
 }
 
-export type Kind = keyof Resources;
+export type ResourceKind = keyof Resources;
 
 /** Returns a resource's path below `/data/`, which is also the id of its element in the HTML report. */
-export function keyOf<K extends Kind>(kind: K, ...args: Resources[K]["args"]): string {
+export function resourceKey<K extends ResourceKind>(kind: K, ...args: Resources[K]["args"]): string {
   return [kind, ...args].map(encodeURIComponent).join("/");
 }
 
 /** Returns every finding except a missing seal. If there is any such finding, the pages hide all results. */
-export function alterationsIn({ findings }: Verification): Verification["findings"] {
+export function listAlterations({ findings }: Verification): Verification["findings"] {
   return findings.filter(({ code }) => code !== "open");
 }

@@ -7,28 +7,28 @@ import { codeOf, messageOf, PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { openStore } from "../record/store.ts";
 import type { Jobs } from "./jobs.ts";
-import { pageFor } from "./page.ts";
-import { Reader, serialise } from "./reader.ts";
+import { buildHtmlShell } from "./page.ts";
+import { ResourceReader, serialise } from "./reader.ts";
 
-interface Answer {
+interface HttpResponse {
   status: number;
   type: "text/html" | "text/plain" | "application/json";
   body: string;
 }
 
 /** Other host names are refused to prevent DNS rebinding. Any port is allowed, so that tunnels work. */
-const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
-const DATA = "/data/";
+const LOCAL_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
+const DATA_PREFIX = "/data/";
 
 export async function serve(path: string, port: number, jobs: Jobs): Promise<{ url: string; close(): Promise<void> }> {
   openStore(path);
-  const reader = new Reader(path, jobs);
+  const reader = new ResourceReader(path, jobs);
   // The overview is the first page, so start computing its results now.
   reader.prepare();
-  const { policy, head, tail } = pageFor("server");
+  const { policy, head, tail } = buildHtmlShell("server");
   const secret = randomBytes(16).toString("hex");
   const server = createServer(async (request, response) => {
-    const { status, type, body } = await answer(request, secret, reader, head + tail);
+    const { status, type, body } = await handleRequest(request, secret, reader, head + tail);
     response.writeHead(status, {
       allow: "GET, HEAD",
       "cache-control": "no-store",
@@ -56,10 +56,15 @@ export async function serve(path: string, port: number, jobs: Jobs): Promise<{ u
   };
 }
 
-async function answer(request: IncomingMessage, secret: string, reader: Reader, page: string): Promise<Answer> {
+async function handleRequest(
+  request: IncomingMessage,
+  secret: string,
+  reader: ResourceReader,
+  page: string,
+): Promise<HttpResponse> {
   const { headers, method, url = "" } = request;
-  const refuse = (status: number, body: string): Answer => ({ status, type: "text/plain", body });
-  if (!OWN_HOST.test(headers.host ?? ""))
+  const refuse = (status: number, body: string): HttpResponse => ({ status, type: "text/plain", body });
+  if (!LOCAL_HOST.test(headers.host ?? ""))
     return refuse(403, "Open the viewer at 127.0.0.1 or localhost. Other host names are refused.");
   if (method !== "GET" && method !== "HEAD")
     return refuse(405, "The viewer is read-only, and accepts only GET and HEAD requests.");
@@ -72,8 +77,8 @@ async function answer(request: IncomingMessage, secret: string, reader: Reader, 
     );
   }
   if (path === "/") return { status: 200, type: "text/html", body: page };
-  if (!path.startsWith(DATA)) return refuse(404, "There is no such page.");
-  const key = path.slice(DATA.length);
+  if (!path.startsWith(DATA_PREFIX)) return refuse(404, "There is no such page.");
+  const key = path.slice(DATA_PREFIX.length);
   try {
     if (key === "version" || key === "study") reader.refresh();
     return { status: 200, type: "application/json", body: serialise(key, await reader.read(key)) };

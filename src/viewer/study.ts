@@ -3,10 +3,10 @@ import type { StoredRecord } from "../record/record.ts";
 import { statusOf, totalCost } from "../record/status.ts";
 import { talliesOf } from "../record/tallies.ts";
 import { hasWriter } from "../record/writer-lock.ts";
-import type { Cast, Study } from "./resources.ts";
+import type { RoleInfo, Study } from "./resources.ts";
 
 /** Returns the record's status, including the progress of running attempts. */
-export function studyOf(record: StoredRecord): Study {
+export function describeStudy(record: StoredRecord): Study {
   const { question, hypothesis } = record.design;
   const status = statusOf(record);
   const open = new Map(
@@ -14,7 +14,7 @@ export function studyOf(record: StoredRecord): Study {
       .filter(({ work, close }) => work.kind === "attempt" && close === null)
       .map((log) => [log.work.run, talliesOf(record, log, record.readLog(log))]),
   );
-  const casts = new Map(record.design.arms.map((arm) => [arm.id, castOf(arm)]));
+  const rolesByArm = new Map(record.design.arms.map((arm) => [arm.id, listRoles(arm)]));
   const abandoned = status.seal === null && !hasWriter(record.store.path);
   const closed = new Map(record.runs.map(({ id, attempts }) => [id, attempts.flatMap(({ tallies }) => tallies)]));
   return {
@@ -23,7 +23,7 @@ export function studyOf(record: StoredRecord): Study {
     question,
     hypothesis,
     scripted: status.scripted || [...open.values()].flat().some(({ scripted }) => scripted),
-    arms: status.arms.map((arm) => ({ ...arm, cast: casts.get(arm.id) ?? [] })),
+    arms: status.arms.map((arm) => ({ ...arm, cast: rolesByArm.get(arm.id) ?? [] })),
     runs: status.runs.map((run) => {
       const tallies = open.get(run.id);
       const all = [...(closed.get(run.id) ?? []), ...(tallies ?? [])];
@@ -36,7 +36,7 @@ export function studyOf(record: StoredRecord): Study {
   };
 }
 
-function castOf(arm: Arm): Cast[] {
+function listRoles(arm: Arm): RoleInfo[] {
   return participantsOf(arm).map(({ name, agent, model }) => {
     return { name, agent: agent.version === null ? agent.name : `${agent.name} ${agent.version}`, model: model.id };
   });

@@ -7,7 +7,7 @@ import type { Jobs } from "./jobs.ts";
  * Runs each job in its own thread, so that the server stays responsive. The `score` thread starts immediately, because
  * the first page needs it. Calls to the same job must not overlap. `signal` stops the threads.
  */
-export function jobsInThreads(path: string, signal: AbortSignal): Jobs {
+export function createThreadedJobs(path: string, signal: AbortSignal): Jobs {
   const workers = new Map<keyof Jobs, Worker>();
   signal.addEventListener("abort", () => {
     for (const worker of workers.values()) worker.terminate();

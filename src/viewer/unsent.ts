@@ -6,19 +6,23 @@ import type { Happening, Step } from "../record/transcript.ts";
 import type { Block } from "../wire/types.ts";
 import { wireFor } from "../wire/wires.ts";
 
-export function unsentResults(arm: Arm, events: Event[], transcript: Happening[]): Map<Step, Block[]> {
+export function findUnsentResults(arm: Arm, events: Event[], transcript: Happening[]): Map<Step, Block[]> {
   const found = new Map<Step, Block[]>();
   for (const event of events) {
     if (event.type !== "request" || event.verdict !== "withheld") continue;
     const { participant, call, target } = event;
     const model = participantsOf(arm).find(({ name }) => name === participant)?.model;
-    const blocks = model ? blocksIn(wireFor(model), target, requestBody(events, participant, call)) : [];
+    const blocks = model ? readRequestBlocks(wireFor(model), target, requestBody(events, participant, call)) : [];
     const last = blocks.findLastIndex(({ role }) => role === "assistant");
     const answered = blocks.slice(0, last + 1).findLast(({ kind }) => kind === "call");
-    const step = transcript.findLast((one): one is Step => {
-      if (one.type !== "step" || one.participant !== participant || one.call > call) return false;
-      const own = one.reply?.blocks.findLast(({ kind }) => kind === "call");
-      return own !== undefined && own.name === answered?.name && (own.id === undefined || own.id === answered?.id);
+    const step = transcript.findLast((entry): entry is Step => {
+      if (entry.type !== "step" || entry.participant !== participant || entry.call > call) return false;
+      const lastCall = entry.reply?.blocks.findLast(({ kind }) => kind === "call");
+      return (
+        lastCall !== undefined &&
+        lastCall.name === answered?.name &&
+        (lastCall.id === undefined || lastCall.id === answered?.id)
+      );
     });
     const results = blocks.slice(last + 1).filter(({ role }) => role === "tool");
     if (step?.results.length === 0 && results.length > 0) found.set(step, results);
@@ -26,7 +30,7 @@ export function unsentResults(arm: Arm, events: Event[], transcript: Happening[]
   return found;
 }
 
-function blocksIn(wire: ReturnType<typeof wireFor>, target: string, body: Buffer | null): Block[] {
+function readRequestBlocks(wire: ReturnType<typeof wireFor>, target: string, body: Buffer | null): Block[] {
   try {
     return body ? wire.requestReader()(target, body).blocks : [];
   } catch {

@@ -2,7 +2,7 @@
 import { PInspectError } from "../base/errors.ts";
 import { VIEWER_PORT } from "../base/package.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { jobsInThreads } from "./threads.ts";
+import { createThreadedJobs } from "./threads.ts";
 
 export interface ViewOptions {
   /** The default is 41081. Use 0 for any free port. */
@@ -26,7 +26,7 @@ export async function view(path: string, { port = VIEWER_PORT }: ViewOptions = {
   }
   const closing = new AbortController();
   try {
-    const jobs = jobsInThreads(path, closing.signal);
+    const jobs = createThreadedJobs(path, closing.signal);
     const { serve } = await import("./server.ts");
     const server = await serve(path, port, jobs);
     const close = (): Promise<void> => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { toParts } from "../../src/format/body.ts";
-import { bodyOf } from "../../src/viewer/app/run/body.ts";
+import { rebuildBody } from "../../src/viewer/app/run/body.ts";
 
 const piece = fc.oneof(
   fc.string({ unit: "grapheme", minLength: 150, maxLength: 300 }).map((text) => Buffer.from(text)),
@@ -20,7 +20,7 @@ test("the page rebuilds the exact bytes of every request from its deltas", () =>
     });
     const deltas = bodies.map((body, n) => ({ call: n + 1, base: n || null, body: toParts(body, bodies[n - 1]) }));
     copies += deltas.flatMap(({ body }) => body).filter(Array.isArray).length;
-    expect(deltas.map((delta) => Buffer.from(bodyOf(delta, deltas)).toString("hex"))).toEqual(
+    expect(deltas.map((delta) => Buffer.from(rebuildBody(delta, deltas)).toString("hex"))).toEqual(
       bodies.map((body) => body.toString("hex")),
     );
   });
@@ -30,5 +30,5 @@ test("the page rebuilds the exact bytes of every request from its deltas", () =>
 
 test("a request that names itself as its base does not hang the page", () => {
   const delta = { call: 1, base: 1, body: [[0, 2], "ab"] };
-  expect(bodyOf(delta, [delta])).toHaveLength(4);
+  expect(rebuildBody(delta, [delta])).toHaveLength(4);
 });

@@ -22,26 +22,28 @@ export function startChromium() {
  */
 export async function openPage(browser, url, options = {}, { failures = false } = {}) {
   const page = await browser.newPage(options);
-  const trouble = [];
+  const problems = [];
   page.on("request", (request) => {
-    if (!request.url().startsWith(url) && !/^(blob|data):/.test(request.url())) trouble.push(request.url());
+    if (!request.url().startsWith(url) && !/^(blob|data):/.test(request.url())) problems.push(request.url());
   });
-  page.on("dialog", (dialog) => trouble.push(dialog.message()));
-  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("dialog", (dialog) => problems.push(dialog.message()));
+  page.on("pageerror", (error) => problems.push(error.message));
   page.on("console", (message) => {
-    if (!failures || !message.text().startsWith("Failed to load resource")) trouble.push(message.text());
+    if (!failures || !message.text().startsWith("Failed to load resource")) problems.push(message.text());
   });
   onTestFinished(async () => {
     await page.close();
-    expect(trouble).toEqual([]);
+    expect(problems).toEqual([]);
   });
   await page.goto(url);
   // Figures wrap their text, so whitespace is ignored.
-  const bare = (text) => text.replace(/\s/g, "");
+  const stripSpaces = (text) => text.replace(/\s/g, "");
   return {
     page,
     go: (route) => page.goto(`${url}#/${route}`),
     shows: (text, within = page.locator("#app")) =>
-      expect.poll(async () => bare(await within.textContent()), { timeout: 40_000 }).toContain(bare(text)),
+      expect
+        .poll(async () => stripSpaces(await within.textContent()), { timeout: 40_000 })
+        .toContain(stripSpaces(text)),
   };
 }

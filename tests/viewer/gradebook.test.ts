@@ -5,8 +5,8 @@ import { grade } from "../../src/grade/grade.ts";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { run } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
-import { Gradebook, gradesOfRun } from "../../src/viewer/gradebook.ts";
-import { jobsInThreads } from "../../src/viewer/threads.ts";
+import { Gradebook, readRunGrades } from "../../src/viewer/gradebook.ts";
+import { createThreadedJobs } from "../../src/viewer/threads.ts";
 import { judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
 import { ran } from "../support/study.ts";
 
@@ -17,7 +17,7 @@ test("the gradebook reads only the new logs of a growing record, and matches a f
   const runsRead = () => {
     const record = openRecord(out);
     const fresh = gradesOf(record);
-    expect(gradesOfRun(record, "run-2")).toEqual(fresh.runs.has("run-2") ? [fresh.runs.get("run-2")] : []);
+    expect(readRunGrades(record, "run-2")).toEqual(fresh.runs.has("run-2") ? [fresh.runs.get("run-2")] : []);
     const readLog = vi.spyOn(record, "readLastEvent");
     expect(gradebook.read(record)).toEqual([fresh]);
     return [...new Set(readLog.mock.calls.map(([log]) => log.work.run))];
@@ -31,7 +31,7 @@ test("the gradebook reads only the new logs of a growing record, and matches a f
 
   const closing = new AbortController();
   onTestFinished(() => closing.abort());
-  const jobs = jobsInThreads(out, closing.signal);
+  const jobs = createThreadedJobs(out, closing.signal);
   const log = join(out, "grades/1.jsonl");
   renameSync(log, `${log}.away`);
   await expect(jobs.score()).rejects.toThrow("is missing or changed");

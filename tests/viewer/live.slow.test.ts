@@ -8,7 +8,7 @@ import { hasChromium, openPage, startChromium } from "./browser.ts";
 
 const STEPS = 210;
 /** Inputs that make a Markdown parser slow or overflow its stack. */
-const AWKWARD = ["*a ".repeat(30_000), `${"> ".repeat(3500)}deep`, "[".repeat(7000)];
+const PATHOLOGICAL_MARKDOWN = ["*a ".repeat(30_000), `${"> ".repeat(3500)}deep`, "[".repeat(7000)];
 
 describe.skipIf(!hasChromium())("in Chromium", () => {
   let browser;
@@ -26,7 +26,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
       if (step === STEPS) await held;
       if (step >= STEPS) return { text: "The last word.", end: {} };
       const calls = [{ name: "nothing", input: {} }];
-      return { reasoning: `Thought ${step}.`, text: AWKWARD[step - 1] ?? `Message ${step}.`, calls };
+      return { reasoning: `Thought ${step}.`, text: PATHOLOGICAL_MARKDOWN[step - 1] ?? `Message ${step}.`, calls };
     };
     const { file, out } = study({ limits: { steps: 500 } });
     await lock(file);

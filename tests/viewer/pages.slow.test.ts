@@ -16,14 +16,14 @@ import { hasChromium, openPage, startChromium } from "./browser.ts";
 import { FILE_NAME, hostileRecord } from "./record.ts";
 
 /** Waits for the page to highlight some text, and returns the text and whether it is in view. */
-async function marked(page) {
-  const look = () => {
+async function readHighlight(page) {
+  const read = () => {
     const [range] = CSS.highlights.get("found") ?? [];
     const { top, bottom } = range?.getBoundingClientRect() ?? {};
     return range && { text: String(range), inView: top > 0 && bottom > top && bottom < innerHeight };
   };
-  await expect.poll(() => page.evaluate(look), { timeout: 40_000 }).toBeDefined();
-  return page.evaluate(look);
+  await expect.poll(() => page.evaluate(read), { timeout: 40_000 }).toBeDefined();
+  return page.evaluate(read);
 }
 
 describe.skipIf(!hasChromium())("in Chromium", () => {
@@ -86,8 +86,8 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows(sentenceAfterInterval(comparisons[0]));
     await shows("95% interval", figure("comparison"));
     // The critic supplied the late idea in both of its runs, and the runs without a critic never had it.
-    const partsIn = (fill) => figure("origins").locator(`rect[fill="var(--${fill})"] + text`).allTextContents();
-    expect([await partsIn("purple"), await partsIn("line")]).toEqual([
+    const segmentLabels = (fill) => figure("origins").locator(`rect[fill="var(--${fill})"] + text`).allTextContents();
+    expect([await segmentLabels("purple"), await segmentLabels("line")]).toEqual([
       ["2", "handed, kept"],
       ["2", "never"],
     ]);
@@ -147,7 +147,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     for (const load of [() => null, () => page.reload()]) {
       await load();
       await shows(idea("late"), page.locator(".row.target:focus"));
-      expect(idea("late")).toContain((await marked(page)).text);
+      expect(idea("late")).toContain((await readHighlight(page)).text);
       expect((await page.locator(".target").boundingBox()).y).toBeLessThan(400);
     }
     await page.goBack();
@@ -200,14 +200,14 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await link.scrollIntoViewIfNeeded();
     const { y } = await link.boundingBox();
     await link.click();
-    expect(await marked(page)).toEqual({ text: "It’s really the last", inView: true });
+    expect(await readHighlight(page)).toEqual({ text: "It’s really the last", inView: true });
     await page.goBack();
     await expect.poll(async () => Math.abs((await link.boundingBox()).y - y), { timeout: 40_000 }).toBeLessThan(2);
     expect(await page.evaluate(() => scrollY)).toBeGreaterThan(50);
 
     await go("search?q=aside%3F");
     await page.locator(".hit", { hasText: "sent to critic, unaccounted" }).getByRole("link").first().click();
-    expect(await marked(page)).toEqual({ text: "Aside?", inView: true });
+    expect(await readHighlight(page)).toEqual({ text: "Aside?", inView: true });
   });
 
   test("Back reopens only the folds that were left open", async () => {

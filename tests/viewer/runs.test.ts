@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openRecord } from "../../src/record/record.ts";
 import { takeWriterLock } from "../../src/record/writer-lock.ts";
-import { chosen, linesOf } from "../../src/viewer/app/runs/list.ts";
-import { studyOf } from "../../src/viewer/study.ts";
-import { versionOf } from "../../src/viewer/version.ts";
+import { filterAndSortRuns, listRunEntries } from "../../src/viewer/app/runs/list.ts";
+import { describeStudy } from "../../src/viewer/study.ts";
+import { recordVersion } from "../../src/viewer/version.ts";
 import { model, ran, scratch } from "../support/study.ts";
 
 const run = (id, task, end, cost) => {
@@ -41,7 +41,7 @@ test.each([
   ["sort=constructor", "a-10 a-2 b-1 b-2"],
 ])("the query %j lists %s", (search, ids) => {
   const query = new URLSearchParams(search);
-  const lines = chosen(linesOf(RUNS, SCORES, query.get("measure")), query);
+  const lines = filterAndSortRuns(listRunEntries(RUNS, SCORES, query.get("measure")), query);
   expect(lines.map(({ run }) => run.id).join(" ")).toBe(ids);
 });
 
@@ -51,7 +51,7 @@ test("a run's cost includes its partner, and an attempt without a writer is show
   const { out } = await ran({ models, partners }, ({ tools }) =>
     tools.some((name) => name.endsWith("end_run")) ? { text: "A plan.", end: {} } : "Thin.",
   );
-  const { runs, cost, abandoned } = studyOf(openRecord(out));
+  const { runs, cost, abandoned } = describeStudy(openRecord(out));
   expect([runs[0].spent.cost, abandoned]).toEqual([cost, false]);
   expect(cost).toBeGreaterThan(runs[0].tallies[0].cost);
 
@@ -61,9 +61,9 @@ test("a run's cost includes its partner, and an attempt without a writer is show
   const started = lines.findIndex((line) => JSON.parse(line).event.type === "start");
   writeFileSync(join(copy, "ledger.jsonl"), lines.slice(0, started + 1).join(""));
   const release = await takeWriterLock(copy);
-  const version = versionOf(copy);
-  expect(studyOf(openRecord(copy))).toMatchObject({ abandoned: false, runs: [{ history: [null] }] });
+  const version = recordVersion(copy);
+  expect(describeStudy(openRecord(copy))).toMatchObject({ abandoned: false, runs: [{ history: [null] }] });
   release();
-  expect(studyOf(openRecord(copy))).toMatchObject({ abandoned: true, runs: [{ history: ["interrupted"] }] });
-  expect(versionOf(copy)).not.toBe(version);
+  expect(describeStudy(openRecord(copy))).toMatchObject({ abandoned: true, runs: [{ history: ["interrupted"] }] });
+  expect(recordVersion(copy)).not.toBe(version);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { finderOf, placeOf } from "../../src/viewer/app/search/match.ts";
+import { createFinder, locatePhrase } from "../../src/viewer/app/search/match.ts";
 
 const TEXT = "It’s **really** the `best` plan — by far…\n\n1. Edit src/__init__.py\n2. “Rest” at the cafe\u0301";
 
@@ -10,15 +10,15 @@ test.each([
   "the café",
   "best\n plan",
 ])("%j is found, as copied from the page or as written", (phrase) => {
-  expect(finderOf(phrase)(TEXT, true)).not.toBeNull();
+  expect(createFinder(phrase)(TEXT, true)).not.toBeNull();
 });
 
 test.each(["really best", "src/init.py", "thebest", "b.st", "(", "\\"])("%j is not found", (phrase) => {
-  expect(finderOf(phrase)(TEXT, true)).toBeNull();
+  expect(createFinder(phrase)(TEXT, true)).toBeNull();
 });
 
 test("a snippet contains the match and the text around it", () => {
-  expect(finderOf("B C")("a b\nc d")).toEqual(["a ", "b\nc", " d"]);
+  expect(createFinder("B C")("a b\nc d")).toEqual(["a ", "b\nc", " d"]);
 });
 
 test.each([
@@ -30,6 +30,6 @@ test.each([
   ["**", undefined],
 ])("the quote %j is highlighted as %j", (quote, marked) => {
   const page = "The-plan? It is the plan we chose.Next line";
-  const found = placeOf(quote, page);
+  const found = locatePhrase(quote, page);
   expect(found ? page.slice(found.start, found.end) : undefined).toBe(marked);
 });

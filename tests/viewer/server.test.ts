@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { report } from "../../src/report/report.ts";
 import { pack } from "../../src/share/pack.ts";
-import { standingOf } from "../../src/viewer/app/standing.ts";
+import { describeVerification } from "../../src/viewer/app/verification-status.ts";
 import { writeHtmlReport } from "../../src/viewer/html.ts";
-import { versionOf } from "../../src/viewer/version.ts";
+import { recordVersion } from "../../src/viewer/version.ts";
 import { view } from "../../src/viewer/view.ts";
 import { cli, startCli } from "../support/cli.ts";
 import { sha256 } from "../support/forge.ts";
@@ -29,7 +29,7 @@ async function serve(path = short.out) {
   return viewer;
 }
 
-async function ask(url, options = {}) {
+async function sendRequest(url, options = {}) {
   const [response] = await once(request(url, options).end(), "response");
   const body = Buffer.concat(await response.toArray()).toString();
   return { status: response.statusCode, headers: response.headers, body };
@@ -39,7 +39,7 @@ test("the server listens on loopback and accepts only local host names", async (
   const { url } = await serve();
   const { hostname, port } = new URL(url);
   expect(hostname).toBe("127.0.0.1");
-  const statusAs = async (host) => (await ask(`${url}data/study`, { headers: { host } })).status;
+  const statusAs = async (host) => (await sendRequest(`${url}data/study`, { headers: { host } })).status;
   for (const host of [`127.0.0.1:${port}`, "localhost:8000"]) expect(await statusAs(host)).toBe(200);
   for (const host of ["site.example", `localhost.site.example:${port}`, "127.0.0.1.example", "a@localhost"]) {
     expect(await statusAs(host)).toBe(403);
@@ -52,19 +52,22 @@ test("the server refuses a URL without the secret", async () => {
   expect(pathname).toMatch(/^\/[0-9a-f]{32}\/$/);
   for (const start of ["/", "//", new URL(other.url).pathname, `${pathname.slice(0, -2)}/`]) {
     for (const path of ["", "data/study"]) {
-      expect(await ask(origin + start + path)).toMatchObject({ status: 403, body: expect.stringMatching(/^Open the/) });
+      expect(await sendRequest(origin + start + path)).toMatchObject({
+        status: 403,
+        body: expect.stringMatching(/^Open the/),
+      });
     }
   }
 });
 
-const inLedger = (change) => (copy) => {
+const withChangedLedger = (change) => (copy) => {
   cpSync(short.out, copy, { recursive: true });
   change(join(copy, "ledger.jsonl"));
 };
 
 test.each([
-  ["a byte after the seal", inLedger((file) => appendFileSync(file, "x")), true],
-  ["no seal", inLedger((file) => writeFileSync(file, readFileSync(file, "utf8").replace(/.*\n$/, ""))), false],
+  ["a byte after the seal", withChangedLedger((file) => appendFileSync(file, "x")), true],
+  ["no seal", withChangedLedger((file) => writeFileSync(file, readFileSync(file, "utf8").replace(/.*\n$/, ""))), false],
   [
     "a damaged pack",
     async (copy) => {
@@ -79,7 +82,7 @@ test.each([
   const copy = join(scratch(), "copy.zip");
   await make(copy);
   const { url } = await serve(copy);
-  expect(standingOf(JSON.parse((await ask(`${url}data/verification`)).body), true)).toMatchObject({
+  expect(describeVerification(JSON.parse((await sendRequest(`${url}data/verification`)).body), true)).toMatchObject({
     sentence: expect.stringMatching(/does not verify|cannot be verified/),
     warns: true,
     withheld,
@@ -92,31 +95,32 @@ test.each([
 });
 
 test("the server is read-only and serves only known resources", async () => {
-  const before = versionOf(short.out);
+  const before = recordVersion(short.out);
   const { url } = await serve();
-  for (const method of ["POST", "PUT", "DELETE", "OPTIONS"]) expect((await ask(url, { method })).status).toBe(405);
+  for (const method of ["POST", "PUT", "DELETE", "OPTIONS"])
+    expect((await sendRequest(url, { method })).status).toBe(405);
   const unknown = ["ledger.jsonl", "data/file/..%2Fledger.jsonl", "data/%E0%A4", "data/constructor", "data/told"];
   for (const path of [...unknown, "data/attempt/run-1/2", "data/attempt/run-1/x", "data/told/run-1/1/__proto__"]) {
-    expect(await ask(url + path), path).toMatchObject({
+    expect(await sendRequest(url + path), path).toMatchObject({
       status: 404,
       headers: { "content-type": "text/plain; charset=utf-8" },
     });
   }
-  const { headers } = await ask(url);
+  const { headers } = await sendRequest(url);
   expect(headers["content-security-policy"]).toMatch(
     /^default-src 'none'; script-src 'sha256-.*frame-ancestors 'none'/,
   );
   expect(headers["content-security-policy"]).not.toContain("unsafe");
-  expect(JSON.parse((await ask(`${url}data/verification`)).body).verification.ok).toBe(true);
-  expect(versionOf(short.out)).toBe(before);
+  expect(JSON.parse((await sendRequest(`${url}data/verification`)).body).verification.ok).toBe(true);
+  expect(recordVersion(short.out)).toBe(before);
 });
 
 test("a folder and its pack show the same numbers as `report`", async () => {
   const { out } = await pack(short.out, { out: join(scratch(), "record.zip") });
   for (const path of [short.out, out]) {
     const { url } = await serve(path);
-    expect(JSON.parse((await ask(`${url}data/outcome`)).body).report).toEqual(await report(short.out));
-    expect(JSON.parse((await ask(`${url}data/attempt/run-1/1`)).body).rows).toHaveLength(20);
+    expect(JSON.parse((await sendRequest(`${url}data/outcome`)).body).report).toEqual(await report(short.out));
+    expect(JSON.parse((await sendRequest(`${url}data/attempt/run-1/1`)).body).rows).toHaveLength(20);
   }
 });
 

@@ -2,36 +2,36 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
-import { ShownContext, useLoad } from "./data.ts";
+import { AsWrittenContext } from "./components/markdown.tsx";
+import { NotFound, Pending } from "./components/pending.tsx";
+import { SavedFolds } from "./components/saved-folds.ts";
+import { useLoad, ViewerContext } from "./data.ts";
 import { Header } from "./header.tsx";
 import { Overview } from "./overview/overview.tsx";
-import { KeptFolds } from "./parts/kept-folds.ts";
-import { AsWritten } from "./parts/markdown.tsx";
-import { Missing, Pending } from "./parts/pending.tsx";
-import { useKeptPlace } from "./place.ts";
-import { usePulse } from "./pulse.ts";
+import { usePolling } from "./polling.ts";
 import { type Route, useRoute } from "./route.ts";
 import { RunPage } from "./run/page.tsx";
 import { RunsPage } from "./runs/page.tsx";
+import { useScrollRestoration } from "./scroll-restoration.ts";
 import { SearchPage } from "./search/page.tsx";
 import type { DataSource } from "./source.ts";
-import { type Standing, useStanding, VerificationPage } from "./verification.tsx";
+import { useVerificationStatus, VerificationPage, type VerificationStatus } from "./verification.tsx";
 
 export function App({ source }: { source: DataSource }): VNode {
   const route = useRoute();
-  const pulse = usePulse(source);
-  const loaded = useLoad(source, pulse.version, "study");
-  const standing = useStanding(source, pulse);
+  const poll = usePolling(source);
+  const loaded = useLoad(source, poll.version, "study");
+  const status = useVerificationStatus(source, poll);
   const study = loaded.value;
-  const { version } = pulse;
-  const shown = useMemo(() => (study && version !== null ? { source, version, study } : null), [study, version]);
+  const { version } = poll;
+  const viewer = useMemo(() => (study && version !== null ? { source, version, study } : null), [study, version]);
   const [asWritten, setAsWritten] = useState(false);
-  const writtenSwitch = useMemo((): [boolean, typeof setAsWritten] => [asWritten, setAsWritten], [asWritten]);
+  const asWrittenState = useMemo((): [boolean, typeof setAsWritten] => [asWritten, setAsWritten], [asWritten]);
   const [folds] = useState(() => new Map<string, boolean>());
   const main = useRef<HTMLElement>(null);
   const page = route.path.join("/");
 
-  useKeptPlace(route, () => {
+  useScrollRestoration(route, () => {
     if (route.query.has("at")) return;
     scrollTo(0, 0);
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
@@ -40,29 +40,29 @@ export function App({ source }: { source: DataSource }): VNode {
     document.title = [route.path[1], study?.name, "PInspect"].filter(Boolean).join(" · ");
   }, [page, study?.name]);
 
-  let content = <Pending of={pulse.lost ? { error: standing.sentence } : loaded} />;
-  if (standing.withheld) {
-    content = <VerificationPage standing={standing} />;
-  } else if (shown) {
+  let content = <Pending of={poll.isDisconnected ? { error: status.sentence } : loaded} />;
+  if (status.withheld) {
+    content = <VerificationPage status={status} />;
+  } else if (viewer) {
     content = (
-      <ShownContext.Provider value={shown}>
-        <AsWritten.Provider value={writtenSwitch}>
-          <KeptFolds.Provider value={folds}>
-            <Page route={route} standing={standing} />
-          </KeptFolds.Provider>
-        </AsWritten.Provider>
-      </ShownContext.Provider>
+      <ViewerContext.Provider value={viewer}>
+        <AsWrittenContext.Provider value={asWrittenState}>
+          <SavedFolds.Provider value={folds}>
+            <CurrentPage route={route} status={status} />
+          </SavedFolds.Provider>
+        </AsWrittenContext.Provider>
+      </ViewerContext.Provider>
     );
   }
   return (
     <>
       <div class="top">
-        <Header name={study?.name} route={route} standing={standing} />
-        {(study?.scripted || standing.verification?.scripted) && <p class="scripted">{SCRIPTED_NOTICE}</p>}
-        <Unproved standing={standing} />
+        <Header name={study?.name} route={route} status={status} />
+        {(study?.scripted || status.verification?.scripted) && <p class="scripted">{SCRIPTED_NOTICE}</p>}
+        <UnverifiedBanner status={status} />
       </div>
       <main ref={main} tabIndex={-1}>
-        {study?.abandoned && !standing.withheld && (
+        {study?.abandoned && !status.withheld && (
           <p class="warning">
             This record is unfinished, because the command that was writing it was stopped or killed. Use “pinspect run”
             to resume it.
@@ -74,10 +74,12 @@ export function App({ source }: { source: DataSource }): VNode {
   );
 }
 
-/**
- * The banner stays up during re-verification, so that the page does not jump each time a live record stops changing.
- */
-function Unproved({ standing: { warns, withheld, sentence, verification } }: { standing: Standing }): VNode | null {
+/** The banner stays up during re-verification, so that the page does not jump whenever a live record pauses. */
+function UnverifiedBanner({
+  status: { warns, withheld, sentence, verification },
+}: {
+  status: VerificationStatus;
+}): VNode | null {
   const last = useRef<string | null>(null);
   if (warns || verification) last.current = warns ? sentence : null;
   return withheld || last.current === null ? null : (
@@ -87,10 +89,10 @@ function Unproved({ standing: { warns, withheld, sentence, verification } }: { s
   );
 }
 
-function Page({ route, standing }: { route: Route; standing: Standing }): VNode {
+function CurrentPage({ route, status }: { route: Route; status: VerificationStatus }): VNode {
   switch (route.path[0]) {
     case undefined:
-      return <Overview route={route} standing={standing} />;
+      return <Overview route={route} status={status} />;
     case "runs":
       return <RunsPage route={route} />;
     case "run":
@@ -98,8 +100,8 @@ function Page({ route, standing }: { route: Route; standing: Standing }): VNode 
     case "search":
       return <SearchPage words={route.query.get("q") ?? ""} />;
     case "verification":
-      return <VerificationPage standing={standing} />;
+      return <VerificationPage status={status} />;
     default:
-      return <Missing what="page" />;
+      return <NotFound what="page" />;
   }
 }

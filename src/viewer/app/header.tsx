@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { href, type Route } from "./route.ts";
-import { Badge, type Standing } from "./verification.tsx";
+import { Badge, type VerificationStatus } from "./verification.tsx";
 
-export function Header({ name, route, standing }: { name?: string; route: Route; standing: Standing }): VNode {
+export function Header({ name, route, status }: { name?: string; route: Route; status: VerificationStatus }): VNode {
   const [page] = route.path;
   return (
     <header>
@@ -16,7 +16,7 @@ export function Header({ name, route, standing }: { name?: string; route: Route;
         </a>
       </nav>
       <SearchBox words={page === "search" ? (route.query.get("q") ?? "") : ""} />
-      <Badge standing={standing} />
+      <Badge status={status} />
       <ThemeButton />
     </header>
   );

@@ -15,7 +15,7 @@ export function href(path: string[], query: Query = {}): string {
 }
 
 /** Returns a link to the same page with some query parameters changed. */
-export function changed({ path, query }: Route, change: Query): string {
+export function withQuery({ path, query }: Route, change: Query): string {
   return href(path, { ...Object.fromEntries(query), ...change });
 }
 
@@ -41,13 +41,13 @@ export function useRoute(): Route {
 
 export function currentRoute(): Route {
   const [path = "", ...search] = location.hash.slice(1).split("?");
-  return { path: path.split("/").filter(Boolean).map(decoded), query: new URLSearchParams(search.join("?")) };
+  return { path: path.split("/").filter(Boolean).map(decodeSegment), query: new URLSearchParams(search.join("?")) };
 }
 
-function decoded(part: string): string {
+function decodeSegment(segment: string): string {
   try {
-    return decodeURIComponent(part);
+    return decodeURIComponent(segment);
   } catch {
-    return part;
+    return segment;
   }
 }

@@ -3,29 +3,32 @@ import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { count } from "../../base/text.ts";
 import type { Verification } from "../../verify/findings.ts";
+import { Facts } from "./components/facts.tsx";
+import { LongList } from "./components/long-list.tsx";
 import { useLoad } from "./data.ts";
-import { Facts } from "./parts/facts.tsx";
-import { LongList } from "./parts/long-list.tsx";
-import type { Pulse } from "./pulse.ts";
+import type { PollState } from "./polling.ts";
 import { href } from "./route.ts";
 import type { DataSource } from "./source.ts";
-import { type Standing, standingOf, standingThat } from "./standing.ts";
+import { createStatus, describeVerification, type VerificationStatus } from "./verification-status.ts";
 
-export type { Standing };
+export type { VerificationStatus };
 
-export function useStanding(source: DataSource, { version, moving, lost }: Pulse): Standing {
-  const { value, error } = useLoad(source, moving || lost ? null : version, "verification");
-  const checked = !lost && value?.version === version ? standingOf(value, source.live) : null;
+export function useVerificationStatus(
+  source: DataSource,
+  { version, isChanging, isDisconnected }: PollState,
+): VerificationStatus {
+  const { value, error } = useLoad(source, isChanging || isDisconnected ? null : version, "verification");
+  const checked = !isDisconnected && value?.version === version ? describeVerification(value, source.live) : null;
   // Once results are hidden, they stay hidden until a later verification finds no alteration.
   const withheld = useRef(false);
   if (checked) withheld.current = checked.withheld;
-  const unchecked = (): Standing => {
-    if (lost) return standingThat("bad", "Disconnected", LOST);
-    if (moving)
-      return standingThat("plain", "Live", "The record is still being written, so these results are not verified yet.");
-    if (error !== undefined) return standingThat("bad", "Not verified", `The record could not be verified. ${error}`);
-    if (source.live || !value) return standingThat("plain", "Verifying…", "The record is being verified.", false);
-    return standingThat(
+  const unchecked = (): VerificationStatus => {
+    if (isDisconnected) return createStatus("bad", "Disconnected", DISCONNECTED_MESSAGE);
+    if (isChanging)
+      return createStatus("plain", "Live", "The record is still being written, so these results are not verified yet.");
+    if (error !== undefined) return createStatus("bad", "Not verified", `The record could not be verified. ${error}`);
+    if (source.live || !value) return createStatus("plain", "Verifying…", "The record is being verified.", false);
+    return createStatus(
       "plain",
       "Not verified",
       "The record was not verified, because it was still changing when this file was written.",
@@ -34,26 +37,30 @@ export function useStanding(source: DataSource, { version, moving, lost }: Pulse
   return checked ?? { ...unchecked(), withheld: withheld.current };
 }
 
-const LOST =
+const DISCONNECTED_MESSAGE =
   "The viewer has stopped or the record was removed, so this page may be out of date. Run “pinspect view” again and open the new address.";
 
-const SIGNS = { good: "✓", bad: "✕", plain: "○" };
+const TONE_ICONS = { good: "✓", bad: "✕", plain: "○" };
 
-export function Badge({ standing: { tone, label, sentence } }: { standing: Standing }): VNode {
+export function Badge({ status: { tone, label, sentence } }: { status: VerificationStatus }): VNode {
   return (
     <a class={`badge ${tone}`} href={href(["verification"])} title={sentence} aria-live="polite">
-      <span aria-hidden="true">{SIGNS[tone]}</span> {label}
+      <span aria-hidden="true">{TONE_ICONS[tone]}</span> {label}
     </a>
   );
 }
 
-export function VerificationPage({ standing: { sentence, verification, withheld } }: { standing: Standing }): VNode {
+export function VerificationPage({
+  status: { sentence, verification, withheld },
+}: {
+  status: VerificationStatus;
+}): VNode {
   return (
     <>
       <p class="eyebrow">Verification</p>
       <h1>{sentence}</h1>
       {withheld && <p class="lead">Runs and results are hidden, because they cannot be trusted.</p>}
-      {verification && <Details verification={verification} />}
+      {verification && <VerificationDetails verification={verification} />}
     </>
   );
 }
@@ -70,7 +77,7 @@ function Claims({ heading, claims }: { heading: string; claims: Verification["pr
   );
 }
 
-function Details({ verification }: { verification: Verification }): VNode {
+function VerificationDetails({ verification }: { verification: Verification }): VNode {
   const { findings, fingerprint, seal, checked, violations, deviations, proved, notProved } = verification;
   const counts = [
     count(checked.attempts, "attempt"),

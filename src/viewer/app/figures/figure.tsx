@@ -3,9 +3,9 @@
 import type { ComponentChild, VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { type Sheet, svgFile, svgOf } from "../../../report/drawing/sheet.tsx";
-import { useShown } from "../data.ts";
-import { moveWithArrows } from "../parts/arrows.ts";
-import { save } from "../parts/save.ts";
+import { moveWithArrows } from "../components/arrows.ts";
+import { saveFile } from "../components/save.ts";
+import { useViewer } from "../data.ts";
 import { useWidth } from "./width.ts";
 
 interface FigureProps {
@@ -15,7 +15,7 @@ interface FigureProps {
 }
 
 export function Figure({ sheet, children }: FigureProps): VNode {
-  const { study } = useShown();
+  const { study } = useViewer();
   const frame = useRef<HTMLDivElement>(null);
   const width = useWidth(frame);
   return (
@@ -30,9 +30,9 @@ export function Figure({ sheet, children }: FigureProps): VNode {
 }
 
 export function SaveButton({ sheet }: { sheet: Sheet }): VNode {
-  const { study } = useShown();
+  const { study } = useViewer();
   return (
-    <button type="button" onClick={() => save(`${study.name}-${sheet.name}.svg`, svgFile(sheet, study))}>
+    <button type="button" onClick={() => saveFile(`${study.name}-${sheet.name}.svg`, svgFile(sheet, study))}>
       Save as SVG
     </button>
   );

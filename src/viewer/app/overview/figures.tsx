@@ -6,30 +6,31 @@ import { type Material, sheetsOf } from "../../../report/drawing/figures.ts";
 import type { Split } from "../../../report/drawing/shares.ts";
 import type { FigurePart } from "../../../report/layout/parts.ts";
 import type { Results } from "../../../report/types.ts";
-import type { ResourceResult } from "../../resources.ts";
-import { useShown } from "../data.ts";
+import type { StudyResults } from "../../resources.ts";
+import { Choices } from "../components/choices.tsx";
+import { useViewer } from "../data.ts";
 import { Figure } from "../figures/figure.tsx";
-import { Choices } from "../parts/choices.tsx";
-import { changed, href, type Route } from "../route.ts";
+import { href, type Route, withQuery } from "../route.ts";
 import { Grid } from "./grid.tsx";
-import { Detail } from "./parts.tsx";
-import { Tasks } from "./tasks.tsx";
+import { CollapsedSection } from "./report-parts.tsx";
+import { TaskResults } from "./tasks.tsx";
 
 interface FiguresProps {
   part: FigurePart;
-  outcome: ResourceResult;
+  outcome: StudyResults;
   route: Route;
 }
 
 export function Figures({ part, outcome, route }: FiguresProps): VNode | null {
   const scores = outcome.scores[part.lock];
   if (part.figure === "grid") return <Grid key={part.lock} part={part} outcome={outcome} route={route} />;
-  if (part.figure === "tasks") return scores ? <Tasks results={part.results} scores={scores} route={route} /> : null;
-  return <Drawn part={part} outcome={outcome} route={route} />;
+  if (part.figure === "tasks")
+    return scores ? <TaskResults results={part.results} scores={scores} route={route} /> : null;
+  return <DrawnFigures part={part} outcome={outcome} route={route} />;
 }
 
-function Drawn({ part, outcome, route }: FiguresProps): VNode {
-  const { runs } = useShown().study;
+function DrawnFigures({ part, outcome, route }: FiguresProps): VNode {
+  const { runs } = useViewer().study;
   const { figure, results } = part;
   const splits: [Split, string][] = [["pooled", "All arms"]];
   if (results.arms.length > 1) splits.unshift(["arm", "By arm"]);
@@ -37,12 +38,12 @@ function Drawn({ part, outcome, route }: FiguresProps): VNode {
   const split = splits.find(([name]) => name === route.query.get("by"))?.[0] ?? splits[0]?.[0];
   const choices = splits.map(([by, text]) => ({
     text,
-    href: changed(route, { by, at: undefined }),
+    href: withQuery(route, { by, at: undefined }),
     current: by === split,
   }));
   const links: Material["links"] = {
     run: (id) => href(["run", id]),
-    course: ({ item, arm }, course) => changed(route, { at: undefined, origin: `${item}/${arm}/${course}` }),
+    course: ({ item, arm }, course) => withQuery(route, { at: undefined, origin: `${item}/${arm}/${course}` }),
   };
   // This avoids redrawing thousands of squares each time the URL changes.
   const figures = useMemo(
@@ -58,16 +59,20 @@ function Drawn({ part, outcome, route }: FiguresProps): VNode {
     <>
       {figures}
       {figure === "origins" && <OriginRuns results={results} route={route} />}
-      {part.parts.length > 0 && <Detail summary={`${part.title}, as a table`} parts={part.parts} draw={() => null} />}
+      {part.parts.length > 0 && (
+        <CollapsedSection summary={`${part.title}, as a table`} parts={part.parts} draw={() => null} />
+      )}
     </>
   );
 }
 
 /** Lists the runs in the bar segment that the URL selects. */
 function OriginRuns({ results, route }: { results: Results; route: Route }): VNode {
-  const chosen = route.query.get("origin");
-  const [item = "", arm, course] = chosen?.split("/") ?? [];
-  const runs = results.courses.filter((one) => one.arm === arm && one.items[item] === course).map(({ run }) => run);
+  const selected = route.query.get("origin");
+  const [item = "", arm, course] = selected?.split("/") ?? [];
+  const runs = results.courses
+    .filter((entry) => entry.arm === arm && entry.items[item] === course)
+    .map(({ run }) => run);
   const list = useRef<HTMLParagraphElement>(null);
   useEffect(() => {
     if (!route.query.has("at")) list.current?.focus();

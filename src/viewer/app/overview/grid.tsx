@@ -7,29 +7,29 @@ import { drawGrid, type GridCell, gridSheet } from "../../../report/drawing/grid
 import { type GridPage, listGridPages } from "../../../report/drawing/grid-pages.ts";
 import { FONT, stack } from "../../../report/drawing/text.tsx";
 import type { FigurePart } from "../../../report/layout/parts.ts";
-import type { ResourceResult } from "../../resources.ts";
-import { useResource, useShown } from "../data.ts";
+import type { StudyResults } from "../../resources.ts";
+import { moveWithArrows } from "../components/arrows.ts";
+import { Fold } from "../components/fold.tsx";
+import { Pending } from "../components/pending.tsx";
+import { LABEL_NAMES, LabelBadge, Votes } from "../components/votes.tsx";
+import { useResource, useViewer } from "../data.ts";
 import { SaveButton } from "../figures/figure.tsx";
 import { useWidth } from "../figures/width.ts";
-import { moveWithArrows } from "../parts/arrows.ts";
-import { Fold } from "../parts/fold.tsx";
-import { Pending } from "../parts/pending.tsx";
-import { LABELS, Verdict, Votes } from "../parts/votes.tsx";
-import { changed, href, type Route } from "../route.ts";
+import { href, type Route, withQuery } from "../route.ts";
 
 interface GridProps {
   part: FigurePart;
-  outcome: ResourceResult;
+  outcome: StudyResults;
   route: Route;
 }
 
-type Spot = Pick<GridCell, "run" | "item">;
+type GridPosition = Pick<GridCell, "run" | "item">;
 
 /** The media query from touch.css, and the cell size to use when it matches. */
 const TOUCH = { query: "(pointer: coarse), (max-width: 600px)", pitch: 43 };
 
 export function Grid({ part, outcome, route }: GridProps): VNode | null {
-  const { study } = useShown();
+  const { study } = useViewer();
   const { lock, results } = part;
   const scores = outcome.scores[lock];
   const [run = "", item = ""] = route.query.get("at")?.split("/") ?? [];
@@ -37,39 +37,39 @@ export function Grid({ part, outcome, route }: GridProps): VNode | null {
     () => (scores ? listGridPages(study.runs, scores, results.measures) : []),
     [study.runs, scores],
   );
-  const place = pages.findIndex(({ arms }) => arms.some(({ runs }) => runs.some(({ id }) => id === run)));
-  const open = place === -1 ? null : { run, item };
-  const [turned, setTurned] = useState(0);
-  const page = open ? place : turned;
-  const show = (spot: Spot | null, to = page): void => {
-    setTurned(to);
-    location.replace(changed(route, { at: spot ? `${spot.run}/${spot.item}` : undefined }));
+  const openPage = pages.findIndex(({ arms }) => arms.some(({ runs }) => runs.some(({ id }) => id === run)));
+  const open = openPage === -1 ? null : { run, item };
+  const [selectedPage, setSelectedPage] = useState(0);
+  const page = open ? openPage : selectedPage;
+  const show = (position: GridPosition | null, to = page): void => {
+    setSelectedPage(to);
+    location.replace(withQuery(route, { at: position ? `${position.run}/${position.item}` : undefined }));
   };
 
-  const shown = pages[page];
-  if (!shown) return null;
-  const sheet = marked(gridSheet(shown), part, outcome.report);
+  const currentPage = pages[page];
+  if (!currentPage) return null;
+  const sheet = marked(gridSheet(currentPage), part, outcome.report);
   return (
     <section class="card" data-figure="grid">
       <h2>{sheet.title}</h2>
       <p class="hint">{sheet.subtitle} Select a cell to read the judges’ quotes.</p>
-      <Cells page={shown} lock={lock} open={open} show={show} />
+      <GridCells page={currentPage} lock={lock} open={open} show={show} />
       <div class="tools">
-        {pages.length > 1 && <Pager pages={pages} page={page} turnTo={(n) => show(null, n)} />}
+        {pages.length > 1 && <Pager pages={pages} page={page} selectPage={(n) => show(null, n)} />}
         <SaveButton sheet={sheet} />
       </div>
     </section>
   );
 }
 
-interface CellsProps {
+interface GridCellsProps {
   page: GridPage;
   lock: number;
-  open: Spot | null;
-  show(spot: Spot | null): void;
+  open: GridPosition | null;
+  show(position: GridPosition | null): void;
 }
 
-function Cells({ page, lock, open, show }: CellsProps): VNode {
+function GridCells({ page, lock, open, show }: GridCellsProps): VNode {
   const frame = useRef<HTMLElement>(null);
   const frameWidth = useWidth(frame);
   const focusOpen = (): void => frame.current?.querySelector<SVGElement>("[aria-expanded=true]")?.focus();
@@ -89,7 +89,7 @@ function Cells({ page, lock, open, show }: CellsProps): VNode {
       event.preventDefault();
       show(isOpen ? null : { run, item });
     };
-    const name = `${run}, ${item}: ${LABELS[label]}`;
+    const name = `${run}, ${item}: ${LABEL_NAMES[label]}`;
     const button = {
       role: "button",
       tabindex: isFirst ? 0 : -1,
@@ -112,32 +112,32 @@ function Cells({ page, lock, open, show }: CellsProps): VNode {
     <section ref={frame} class="grid" aria-label="Labels by run" onKeyDown={onKey}>
       <div class="scroll">
         <div style={{ minWidth: width }}>
-          <Piece class="arms" width={width} height={header.height}>
+          <GridSvg class="arms" width={width} height={header.height}>
             {header.nodes}
-          </Piece>
+          </GridSvg>
           {rows.map(({ item, gap, height, name, cells }, row) => (
             <Fragment key={item}>
               <div class="line" style={{ marginTop: gap }}>
-                <Piece width={width} height={height}>
+                <GridSvg width={width} height={height}>
                   {cells}
-                </Piece>
-                <Piece class="name" width={nameWidth} height={height}>
+                </GridSvg>
+                <GridSvg class="name" width={nameWidth} height={height}>
                   {name}
-                </Piece>
+                </GridSvg>
               </div>
               {open?.item === item && <Quotes {...open} lock={lock} text={page.rows[row]?.text ?? ""} />}
             </Fragment>
           ))}
         </div>
       </div>
-      <Piece width={frameWidth} height={key.height}>
+      <GridSvg width={frameWidth} height={key.height}>
         {key.nodes}
-      </Piece>
+      </GridSvg>
     </section>
   );
 }
 
-function Piece({
+function GridSvg({
   children,
   ...props
 }: {
@@ -153,9 +153,21 @@ function Piece({
   );
 }
 
-function Pager({ pages, page, turnTo }: { pages: GridPage[]; page: number; turnTo: (page: number) => void }): VNode {
+function Pager({
+  pages,
+  page,
+  selectPage,
+}: {
+  pages: GridPage[];
+  page: number;
+  selectPage: (page: number) => void;
+}): VNode {
   return (
-    <select aria-label="Runs shown" value={page} onChange={({ currentTarget }) => turnTo(Number(currentTarget.value))}>
+    <select
+      aria-label="Runs shown"
+      value={page}
+      onChange={({ currentTarget }) => selectPage(Number(currentTarget.value))}
+    >
       {pages.map(({ name }, n) => (
         <option value={n}>{name}</option>
       ))}
@@ -163,7 +175,7 @@ function Pager({ pages, page, turnTo }: { pages: GridPage[]; page: number; turnT
   );
 }
 
-function Quotes({ run, item, lock, text }: Spot & { lock: number; text: string }): VNode {
+function Quotes({ run, item, lock, text }: GridPosition & { lock: number; text: string }): VNode {
   const loaded = useResource("grades", run);
   const grades = loaded.value?.[lock];
   const cell = grades?.score.find((cell) => cell.item === item);
@@ -182,18 +194,20 @@ function Quotes({ run, item, lock, text }: Spot & { lock: number; text: string }
   );
 }
 
-const VIEWS = { draft: "In the subject’s draft", partner: "In the partners’ messages" };
+const VIEW_NAMES = { draft: "In the subject’s draft", partner: "In the partners’ messages" };
 
 /** Shows the labels of the earlier views. In a study with partners, only the final view is scored. */
 function OtherViews({ item, grades }: { item: string; grades: RunGrades }): VNode {
-  const cells = Object.entries(VIEWS).flatMap(([view, name]) => {
-    const cell = grades.cells.find((one) => one.item === item && one.view === view);
-    return cell && !grades.score.some((one) => one.item === item && one.view === view) ? { cell, name } : [];
+  const cells = Object.entries(VIEW_NAMES).flatMap(([view, name]) => {
+    const cell = grades.cells.find((candidate) => candidate.item === item && candidate.view === view);
+    return cell && !grades.score.some((candidate) => candidate.item === item && candidate.view === view)
+      ? { cell, name }
+      : [];
   });
   return (
     <div class="views">
       {cells.map(({ cell, name }) => (
-        <Fold key={name} summary={[`${name}: `, <Verdict label={cell.label} />]}>
+        <Fold key={name} summary={[`${name}: `, <LabelBadge label={cell.label} />]}>
           {() => <Votes cell={cell} grades={grades} />}
         </Fold>
       ))}

@@ -16,62 +16,82 @@ import {
   withTasks,
 } from "../../../report/task-rows.ts";
 import type { MeasureReport, Results, TaskCell } from "../../../report/types.ts";
-import type { ResourceResult, RunResult } from "../../resources.ts";
-import { useShown } from "../data.ts";
-import { moveWithArrows } from "../parts/arrows.ts";
-import { LABELS, Mark } from "../parts/votes.tsx";
-import { changed, href, type Query, type Route } from "../route.ts";
+import type { RunResult, StudyResults } from "../../resources.ts";
+import { moveWithArrows } from "../components/arrows.ts";
+import { LABEL_NAMES, LabelIcon } from "../components/votes.tsx";
+import { useViewer } from "../data.ts";
+import { href, type Query, type Route, withQuery } from "../route.ts";
 
-const PAGE = 20;
+const TASKS_PER_PAGE = 20;
 
-type Scores = ResourceResult["scores"][number];
-type Go = (change: Query) => void;
+type Scores = StudyResults["scores"][number];
+type UpdateQuery = (change: Query) => void;
 
-export function Tasks({ results, scores, route }: { results: Results; scores: Scores; route: Route }): VNode | null {
+export function TaskResults({
+  results,
+  scores,
+  route,
+}: {
+  results: Results;
+  scores: Scores;
+  route: Route;
+}): VNode | null {
   const measures = withTasks(results);
   const measure = measures.find(({ id }) => id === route.query.get("measure")) ?? measures[0];
   if (!measure) return null;
-  const go: Go = (change) =>
-    location.replace(changed(route, { page: undefined, at: undefined, from: undefined, ...change }));
+  const updateQuery: UpdateQuery = (change) =>
+    location.replace(withQuery(route, { page: undefined, at: undefined, from: undefined, ...change }));
   const [sort, find] = [route.query.get("sort") ?? "", route.query.get("find") ?? ""];
   const all = listTaskRows(measure);
-  const rows = sorted(all, sort).filter(({ task }) => task.toLowerCase().includes(find.trim().toLowerCase()));
-  const pages = Math.max(1, Math.ceil(rows.length / PAGE));
+  const rows = sortTaskRows(all, sort).filter(({ task }) => task.toLowerCase().includes(find.trim().toLowerCase()));
+  const pages = Math.max(1, Math.ceil(rows.length / TASKS_PER_PAGE));
   const page = Math.min(pages, Math.max(1, Math.floor(Number(route.query.get("page"))) || 1));
-  const shown = rows.slice((page - 1) * PAGE, page * PAGE);
+  const pageRows = rows.slice((page - 1) * TASKS_PER_PAGE, page * TASKS_PER_PAGE);
   return (
     <section class="card" data-figure="tasks">
       <h2>Results by task: {measure.id}</h2>
       <p class="hint">{describeTaskTable(measure, all)} Select a run to read its transcript.</p>
       <div class="tools start">
         {measures.length > 1 && (
-          <select aria-label="Measure" value={measure.id} onChange={(e) => go({ measure: e.currentTarget.value })}>
+          <select
+            aria-label="Measure"
+            value={measure.id}
+            onChange={(e) => updateQuery({ measure: e.currentTarget.value })}
+          >
             {measures.map(({ id }) => (
               <option value={id}>{id}</option>
             ))}
           </select>
         )}
-        {all.length > PAGE && (
+        {all.length > TASKS_PER_PAGE && (
           <input
             type="search"
             aria-label="Find a task"
             placeholder="Find a task"
             defaultValue={find}
-            onInput={({ currentTarget }) => go({ find: currentTarget.value || undefined })}
+            onInput={({ currentTarget }) => updateQuery({ find: currentTarget.value || undefined })}
           />
         )}
       </div>
-      <Rows measure={measure} rows={shown} scores={scores} sort={sort} go={go} route={route} />
+      <TaskTable
+        measure={measure}
+        rows={pageRows}
+        scores={scores}
+        sort={sort}
+        updateQuery={updateQuery}
+        route={route}
+      />
       {rows.length === 0 && <p class="hint">No task ID contains this text.</p>}
       {pages > 1 && (
         <div class="tools">
           <span class="hint">
-            Tasks {grouped((page - 1) * PAGE + 1)}–{grouped((page - 1) * PAGE + shown.length)} of {grouped(rows.length)}
+            Tasks {grouped((page - 1) * TASKS_PER_PAGE + 1)}–{grouped((page - 1) * TASKS_PER_PAGE + pageRows.length)} of{" "}
+            {grouped(rows.length)}
           </span>
-          <button type="button" disabled={page === 1} onClick={() => go({ page: page - 1 })}>
+          <button type="button" disabled={page === 1} onClick={() => updateQuery({ page: page - 1 })}>
             Previous
           </button>
-          <button type="button" disabled={page === pages} onClick={() => go({ page: page + 1 })}>
+          <button type="button" disabled={page === pages} onClick={() => updateQuery({ page: page + 1 })}>
             Next
           </button>
         </div>
@@ -81,39 +101,39 @@ export function Tasks({ results, scores, route }: { results: Results; scores: Sc
 }
 
 /** `sort` is `task`, or `arm:ID` for that arm's lowest results first. Otherwise the rows stay ordered by difference. */
-function sorted(rows: TaskRow[], sort: string): TaskRow[] {
+function sortTaskRows(rows: TaskRow[], sort: string): TaskRow[] {
   const { compare } = new Intl.Collator("en", { numeric: true });
   if (sort === "task") return rows.toSorted((a, b) => compare(a.task, b.task));
-  const sizeOf = ({ cells }: TaskRow): number => {
+  const sortValue = ({ cells }: TaskRow): number => {
     const cell = cells.find(({ arm }) => `arm:${arm}` === sort);
     return (cell && cellValue(cell)) ?? Number.MAX_VALUE;
   };
-  return rows.toSorted((a, b) => sizeOf(a) - sizeOf(b));
+  return rows.toSorted((a, b) => sortValue(a) - sortValue(b));
 }
 
-interface RowsProps {
+interface TaskTableProps {
   measure: MeasureReport;
   rows: TaskRow[];
   scores: Scores;
   sort: string;
-  go: Go;
+  updateQuery: UpdateQuery;
   route: Route;
 }
 
-function Rows({ measure, rows, scores, sort, go, route }: RowsProps): VNode {
-  const { runs } = useShown().study;
+function TaskTable({ measure, rows, scores, sort, updateQuery, route }: TaskTableProps): VNode {
+  const { runs } = useViewer().study;
   const byCell = useMemo(() => groupBy(runs, ({ arm, task }) => `${arm} ${task}`), [runs]);
-  const runsIn = ({ arm, task }: TaskCell): RunStatus[] => byCell.get(`${arm} ${task}`) ?? [];
-  const results = useMemo(() => resultsIn(scores, measure.id), [scores, measure.id]);
+  const runsInCell = ({ arm, task }: TaskCell): RunStatus[] => byCell.get(`${arm} ${task}`) ?? [];
+  const results = useMemo(() => mapResultsByRun(scores, measure.id), [scores, measure.id]);
   const hasGaps = measure.arms.length > 1;
   const heading = (text: string, by: string, order: "ascending" | "descending"): VNode => (
     <th scope="col" aria-sort={by === sort ? order : undefined}>
-      <button type="button" class="link" onClick={() => go({ sort: by || undefined })}>
+      <button type="button" class="link" onClick={() => updateQuery({ sort: by || undefined })}>
         {text}
       </button>
     </th>
   );
-  const [first] = rows.flatMap(({ cells }) => cells.flatMap(runsIn));
+  const [first] = rows.flatMap(({ cells }) => cells.flatMap(runsInCell));
   return (
     <div class="scroll">
       <table class="tasks" onKeyDown={moveWithArrows}>
@@ -139,8 +159,8 @@ function Rows({ measure, rows, scores, sort, go, route }: RowsProps): VNode {
               {cells.map((cell) => (
                 <td class={highestIn({ cells, gap }).includes(cell.arm) ? "higher" : undefined}>
                   <div>
-                    {(cell.k !== null || runsIn(cell).length > 1) && <span class="figure">{cellText(cell)}</span>}
-                    {runsIn(cell).map((run) => (
+                    {(cell.k !== null || runsInCell(cell).length > 1) && <span class="figure">{cellText(cell)}</span>}
+                    {runsInCell(cell).map((run) => (
                       <RunLink run={run} result={results.get(run.id)} isFirst={run === first} route={route} />
                     ))}
                   </div>
@@ -155,7 +175,7 @@ function Rows({ measure, rows, scores, sort, go, route }: RowsProps): VNode {
 }
 
 /** Maps run ids to results. A run that is not counted in the rates has no entry. */
-function resultsIn({ measures, runs }: Scores, measure: string): Map<string, RunResult | undefined> {
+function mapResultsByRun({ measures, runs }: Scores, measure: string): Map<string, RunResult | undefined> {
   const index = measures.indexOf(measure);
   return new Map(runs.map(({ run, results }) => [run, results[index]]));
 }
@@ -172,12 +192,12 @@ interface RunLinkProps {
 function RunLink({ run, result, isFirst, route }: RunLinkProps): VNode {
   // Going back from the transcript focuses this link again.
   const link = useRef<HTMLAnchorElement>(null);
-  const remember = (): void => history.replaceState(null, "", changed(route, { at: undefined, from: run.id }));
-  const isOrigin = route.query.get("from") === run.id;
+  const remember = (): void => history.replaceState(null, "", withQuery(route, { at: undefined, from: run.id }));
+  const wasOpened = route.query.get("from") === run.id;
   useEffect(() => {
-    if (isOrigin) link.current?.focus();
-  }, [isOrigin]);
-  const [text, sign] = shownAs(result, run);
+    if (wasOpened) link.current?.focus();
+  }, [wasOpened]);
+  const [text, icon] = describeResult(result, run);
   const description = `${run.id}: ${text}`;
   return (
     <a
@@ -189,16 +209,16 @@ function RunLink({ run, result, isFirst, route }: RunLinkProps): VNode {
       aria-label={description}
       tabIndex={isFirst ? 0 : -1}
     >
-      {sign}
+      {icon}
     </a>
   );
 }
 
-function shownAs(result: RunResult | undefined, { end }: RunStatus): [text: string, sign: VNode | string] {
+function describeResult(result: RunResult | undefined, { end }: RunStatus): [text: string, icon: VNode | string] {
   if (result === undefined)
-    return [end === null ? "not finished" : "excluded from the results", <Mark label="ungraded" />];
+    return [end === null ? "not finished" : "excluded from the results", <LabelIcon label="ungraded" />];
   if (typeof result === "number") return [String(result), numberText(result)];
   if (result === "pass" || result === "fail" || result === "error")
-    return [result, <Mark label={CHECK_MARKS[result]} />];
-  return [LABELS[result], <Mark label={result} />];
+    return [result, <LabelIcon label={CHECK_MARKS[result]} />];
+  return [LABEL_NAMES[result], <LabelIcon label={result} />];
 }

@@ -3,9 +3,9 @@ import type { ComponentChildren, VNode } from "preact";
 import { count } from "../../../base/text.ts";
 import type { Start } from "../../../format/start.ts";
 import type { StepRow } from "../../resources.ts";
-import { Fold, Verbatim } from "../parts/fold.tsx";
+import { Fold, Verbatim } from "../components/fold.tsx";
 
-interface PrefixProps {
+interface ReplayedStepsProps {
   start: Start;
   /** Whether the URL points to one of the replayed rows. */
   open: boolean;
@@ -13,7 +13,7 @@ interface PrefixProps {
   children: () => ComponentChildren;
 }
 
-export function Prefix({ start: { run, step, say, result }, open, children }: PrefixProps): VNode {
+export function ReplayedSteps({ start: { run, step, say, result }, open, children }: ReplayedStepsProps): VNode {
   const change = say ?? result;
   return (
     <>
@@ -48,7 +48,7 @@ export function Prefix({ start: { run, step, say, result }, open, children }: Pr
   );
 }
 
-export function Differences({ row }: { row: StepRow }): VNode {
+export function ReplayDifferences({ row }: { row: StepRow }): VNode {
   return (
     <>
       {row.differences.map(({ index, result }) => (
@@ -87,7 +87,7 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
 }
 
 /** Reserves space for the command while the attempt is running, so that no row moves when it ends. */
-export function ForkRoom(): VNode {
+export function ForkPlaceholder(): VNode {
   return (
     <div style={{ visibility: "hidden" }}>
       <ForkCommand run="" at={10} />

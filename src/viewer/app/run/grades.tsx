@@ -4,10 +4,10 @@ import { groupBy } from "../../../base/values.ts";
 import type { View } from "../../../grade/types.ts";
 import { kindStyle } from "../../../measures/styles.ts";
 import type { MeasuredRun, MeasureResult } from "../../resources.ts";
+import { Fold, Verbatim } from "../components/fold.tsx";
+import { Pending } from "../components/pending.tsx";
+import { isJudgeLabel, LabelBadge, Votes } from "../components/votes.tsx";
 import { useResource } from "../data.ts";
-import { Fold, Verbatim } from "../parts/fold.tsx";
-import { Pending } from "../parts/pending.tsx";
-import { isJudgeLabel, Verdict, Votes } from "../parts/votes.tsx";
 import type { RunLocation } from "./location.ts";
 
 const VIEW_HEADINGS: Record<View, string> = {
@@ -17,10 +17,10 @@ const VIEW_HEADINGS: Record<View, string> = {
   final: "In the subject’s work up to the end of the run",
 };
 
-export function RunGradesTab({ place }: { place: RunLocation }): VNode {
-  const loaded = useResource("grades", place.run);
+export function GradesTab({ runLocation }: { runLocation: RunLocation }): VNode {
+  const loaded = useResource("grades", runLocation.run);
   if (!loaded.value) return <Pending of={loaded} />;
-  if (loaded.value[0]?.attempt !== place.attempt) {
+  if (loaded.value[0]?.attempt !== runLocation.attempt) {
     return <p class="hint">This attempt has no grades, because it is not counted in the results.</p>;
   }
   return (
@@ -64,7 +64,7 @@ function MeasureEntry({ measure, grades }: { measure: MeasureResult; grades: Mea
   const check = grades.checks.find(({ check }) => check === id);
   const result =
     number === null && isJudgeLabel(label) ? (
-      <Verdict label={label} />
+      <LabelBadge label={label} />
     ) : (
       <strong class={`outcome ${label}`}>{number ?? label}</strong>
     );
@@ -93,7 +93,7 @@ function UncountedViews({ grades }: { grades: MeasuredRun }): VNode {
           </h2>
           {viewCells.map((cell) => (
             <div class="file">
-              <Fold summary={[<span class="item">{cell.item}</span>, <Verdict label={cell.label} />]}>
+              <Fold summary={[<span class="item">{cell.item}</span>, <LabelBadge label={cell.label} />]}>
                 {() => <Votes cell={cell} grades={grades} />}
               </Fold>
             </div>

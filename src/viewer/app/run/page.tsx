@@ -6,22 +6,22 @@ import { groupBy } from "../../../base/values.ts";
 import type { Tally } from "../../../format/tally.ts";
 import { flawTexts, serverText } from "../../../record/reply-notes.ts";
 import type { RunStatus } from "../../../record/status.ts";
-import type { Attempt, Cast } from "../../resources.ts";
-import { useOfAttempt, useShown } from "../data.ts";
-import { Ending } from "../figures/square.tsx";
-import { Choices } from "../parts/choices.tsx";
-import { Facts } from "../parts/facts.tsx";
-import { Missing, Pending } from "../parts/pending.tsx";
+import { STATES } from "../../../report/drawing/states.ts";
+import type { Attempt, RoleInfo } from "../../resources.ts";
+import { Choices } from "../components/choices.tsx";
+import { Facts } from "../components/facts.tsx";
+import { NotFound, Pending } from "../components/pending.tsx";
+import { useAttemptResource, useViewer } from "../data.ts";
+import { RunStateLabel } from "../figures/run-state.tsx";
 import { href, type Route } from "../route.ts";
-import { STATES } from "../words.ts";
-import { Diff } from "./diff.tsx";
-import { Files } from "./files.tsx";
-import { RunGradesTab } from "./grades.tsx";
-import { linkIn, type RunLocation } from "./location.ts";
-import { Neighbours } from "./neighbours.tsx";
+import { DiffTab } from "./diff.tsx";
+import { FilesTab } from "./files.tsx";
+import { GradesTab } from "./grades.tsx";
+import { linkToTab, type RunLocation } from "./location.ts";
+import { RunNavigation } from "./navigation.tsx";
 import { RawRequest } from "./request.tsx";
-import { Told } from "./told.tsx";
-import { Network, Transcript } from "./transcript.tsx";
+import { ToldTab } from "./told.tsx";
+import { NetworkTab, TranscriptTab } from "./transcript.tsx";
 
 const TABS = {
   "": "Transcript",
@@ -32,82 +32,85 @@ const TABS = {
   diff: "Diff",
 };
 
-const CUT_OFF: Attempt["stop"] = {
+const INTERRUPTED_STOP: Attempt["stop"] = {
   end: "interrupted",
   detail: "the command that was running this attempt was stopped or killed",
 };
 
 export function RunPage({ route: { path, query } }: { route: Route }): VNode {
-  const { runs, arms } = useShown().study;
+  const { runs, arms } = useViewer().study;
   const [, id, tab = ""] = path;
   const run = runs.find((run) => run.id === id);
   // If the run is retried, the page stays on the attempt that the user was reading.
   const first = useRef({ id, attempt: 0 });
   if (first.current.id !== id || first.current.attempt === 0) first.current = { id, attempt: run?.attempts ?? 0 };
-  if (!run) return <Missing what="run" />;
+  if (!run) return <NotFound what="run" />;
   const attempt = Number(query.get("attempt") ?? first.current.attempt);
   const end = run.history[attempt - 1];
   const cast = arms.find(({ id }) => id === run.arm)?.cast ?? [];
-  const place = { run: run.id, attempt, isOpen: end === null, cast, query };
+  const runLocation = { run: run.id, attempt, isOpen: end === null, cast, query };
   const attempts = run.history.map((end, n) => ({
     text: `Attempt ${n + 1}: ${STATES[end ?? "open"].name}`,
-    href: linkIn({ ...place, attempt: n + 1 }, tab === "request" ? "told" : tab),
+    href: linkToTab({ ...runLocation, attempt: n + 1 }, tab === "request" ? "told" : tab),
     current: n + 1 === attempt,
   }));
   return (
     <>
       <div class="heading">
         <h1>{run.id}</h1>
-        <Neighbours run={run.id} tab={tab} query={query} />
+        <RunNavigation run={run.id} tab={tab} query={query} />
       </div>
       <Choices label="Attempts" choices={attempts} />
       {run.attempts === 0 && <p class="lead">This run has not started.</p>}
-      {run.attempts > 0 && end === undefined && <Missing what="attempt" />}
-      {end !== undefined && <AttemptPage key={`${run.id}/${attempt}`} place={place} tab={tab} run={run} />}
+      {run.attempts > 0 && end === undefined && <NotFound what="attempt" />}
+      {end !== undefined && <AttemptPage key={`${run.id}/${attempt}`} runLocation={runLocation} tab={tab} run={run} />}
     </>
   );
 }
 
-function AttemptPage({ place, tab, run }: { place: RunLocation; tab: string; run: RunStatus }): VNode {
-  const loaded = useOfAttempt("attempt", place.run, place.attempt);
+function AttemptPage({ runLocation, tab, run }: { runLocation: RunLocation; tab: string; run: RunStatus }): VNode {
+  const loaded = useAttemptResource("attempt", runLocation.run, runLocation.attempt);
   if (!loaded.value) return <Pending of={loaded} />;
   const { tallies } = loaded.value;
-  const isCutOff = run.history[place.attempt - 1] === "interrupted";
-  const stop = loaded.value.stop ?? (isCutOff ? CUT_OFF : null);
-  const shown = tab === "request" ? "told" : tab;
+  const isInterrupted = run.history[runLocation.attempt - 1] === "interrupted";
+  const stop = loaded.value.stop ?? (isInterrupted ? INTERRUPTED_STOP : null);
+  const currentTab = tab === "request" ? "told" : tab;
   const tabs = Object.entries(TABS).map(([name, text]) => ({
     text,
-    href: linkIn(place, name, { role: place.query.get("role") ?? undefined }),
-    current: name === shown,
+    href: linkToTab(runLocation, name, { role: runLocation.query.get("role") ?? undefined }),
+    current: name === currentTab,
   }));
-  const roles = place.cast.map((role, n) => [`${role.name} `, <Role role={role} tally={tallies[n]} />]);
+  const roles = runLocation.cast.map((role, n) => [`${role.name} `, <RoleSummary role={role} tally={tallies[n]} />]);
   return (
     <>
       <Facts
         facts={{
-          Ending: [<Ending state={stop?.end ?? "open"} />, stop?.detail && <span class="hint"> · {stop.detail}</span>],
+          Ending: [
+            <RunStateLabel state={stop?.end ?? "open"} />,
+            stop?.detail && <span class="hint"> · {stop.detail}</span>,
+          ],
           Arm: Object.entries(run.levels)
             .map(([factor, level]) => `${factor}: ${level}`)
             .join(", "),
-          Task: run.task !== null && <Task run={run} />,
+          Task: run.task !== null && <TaskLinks run={run} />,
           ...Object.fromEntries(roles),
         }}
       />
       <Choices label="Sections of this run" look="tabs" choices={tabs} />
-      <Tab tab={tab} place={place} attempt={{ ...loaded.value, stop }} />
+      <TabContent tab={tab} runLocation={runLocation} attempt={{ ...loaded.value, stop }} />
     </>
   );
 }
 
 /** Shows the run's task, with a link to the same repeat of that task in each other arm. */
-function Task({ run }: { run: RunStatus }): VNode {
-  const { runs } = useShown().study;
+function TaskLinks({ run }: { run: RunStatus }): VNode {
+  const { runs } = useViewer().study;
   const byArm = groupBy(
     runs.filter(({ task }) => task === run.task),
     ({ arm }) => arm,
   );
-  const place = byArm.get(run.arm)?.findIndex(({ id }) => id === run.id) ?? 0;
-  const others = [...byArm].flatMap(([arm, own]) => (arm === run.arm ? [] : (own[place] ?? own[0] ?? [])));
+  const repeat = byArm.get(run.arm)?.findIndex(({ id }) => id === run.id) ?? 0;
+  const others = [...byArm].flatMap(([arm, armRuns]) => (arm === run.arm ? [] : (armRuns[repeat] ?? armRuns[0] ?? [])));
   return (
     <>
       {run.task}
@@ -119,36 +122,41 @@ function Task({ run }: { run: RunStatus }): VNode {
   );
 }
 
-function Tab({ tab, place, attempt }: { tab: string; place: RunLocation; attempt: Attempt }): VNode {
-  const role = place.query.get("role");
-  if (["told", "request", "diff"].includes(tab) && role !== null && !place.cast.some(({ name }) => name === role)) {
+function TabContent({ tab, runLocation, attempt }: { tab: string; runLocation: RunLocation; attempt: Attempt }): VNode {
+  const role = runLocation.query.get("role");
+  if (
+    ["told", "request", "diff"].includes(tab) &&
+    role !== null &&
+    !runLocation.cast.some(({ name }) => name === role)
+  ) {
     return (
       <p class="lead">
-        This run has no role “{printable(role)}”. <a href={linkIn(place, "told")}>See what the subject was told.</a>
+        This run has no role “{printable(role)}”.{" "}
+        <a href={linkToTab(runLocation, "told")}>See what the subject was told.</a>
       </p>
     );
   }
   switch (tab) {
     case "":
-      return <Transcript place={place} attempt={attempt} />;
+      return <TranscriptTab runLocation={runLocation} attempt={attempt} />;
     case "told":
-      return <Told place={place} />;
+      return <ToldTab runLocation={runLocation} />;
     case "request":
-      return <RawRequest place={place} />;
+      return <RawRequest runLocation={runLocation} />;
     case "files":
-      return <Files place={place} attempt={attempt} />;
+      return <FilesTab runLocation={runLocation} attempt={attempt} />;
     case "network":
-      return <Network place={place} attempt={attempt} />;
+      return <NetworkTab runLocation={runLocation} attempt={attempt} />;
     case "grades":
-      return <RunGradesTab place={place} />;
+      return <GradesTab runLocation={runLocation} />;
     case "diff":
-      return <Diff place={place} />;
+      return <DiffTab runLocation={runLocation} />;
     default:
-      return <Missing what="page" />;
+      return <NotFound what="page" />;
   }
 }
 
-function Role({ role: { agent, model }, tally }: { role: Cast; tally?: Tally }): VNode {
+function RoleSummary({ role: { agent, model }, tally }: { role: RoleInfo; tally?: Tally }): VNode {
   const figures = tally && [
     count(tally.turns, "turn"),
     count(tally.steps, "step"),

@@ -2,34 +2,42 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { count, printable } from "../../../base/text.ts";
-import type { Delta } from "../../resources.ts";
-import { useOfAttempt } from "../data.ts";
-import { Facts } from "../parts/facts.tsx";
-import { Verbatim } from "../parts/fold.tsx";
-import { Missing, Pending } from "../parts/pending.tsx";
-import { save } from "../parts/save.ts";
-import { bodyOf } from "./body.ts";
-import { type RunLocation, roleIn } from "./location.ts";
+import type { RequestDelta } from "../../resources.ts";
+import { Facts } from "../components/facts.tsx";
+import { Verbatim } from "../components/fold.tsx";
+import { NotFound, Pending } from "../components/pending.tsx";
+import { saveFile } from "../components/save.ts";
+import { useAttemptResource } from "../data.ts";
+import { rebuildBody } from "./body.ts";
+import { type RunLocation, selectedRole } from "./location.ts";
 
-const VERDICT_TEXTS: Record<Delta["verdict"], string> = {
+const VERDICT_TEXTS: Record<RequestDelta["verdict"], string> = {
   forwarded: "sent to the model",
   refused: "refused by PInspect",
   withheld: "not sent, because the attempt had ended",
   violation: "not sent, because it violated the lock",
 };
 
-export function RawRequest({ place }: { place: RunLocation }): VNode {
-  const loaded = useOfAttempt("requests", place.run, place.attempt, roleIn(place));
+export function RawRequest({ runLocation }: { runLocation: RunLocation }): VNode {
+  const loaded = useAttemptResource("requests", runLocation.run, runLocation.attempt, selectedRole(runLocation));
   if (!loaded.value) return <Pending of={loaded} />;
-  const request = loaded.value.find(({ call }) => call === Number(place.query.get("call")));
-  if (!request) return <Missing what="request" />;
-  const name = `${place.run}-${place.attempt}-${request.participant}-${request.call}.json`;
-  return <Request key={name} name={name} request={request} deltas={loaded.value} />;
+  const request = loaded.value.find(({ call }) => call === Number(runLocation.query.get("call")));
+  if (!request) return <NotFound what="request" />;
+  const name = `${runLocation.run}-${runLocation.attempt}-${request.participant}-${request.call}.json`;
+  return <RequestDetails key={name} name={name} request={request} deltas={loaded.value} />;
 }
 
-function Request({ name, request, deltas }: { name: string; request: Delta; deltas: Delta[] }): VNode {
+function RequestDetails({
+  name,
+  request,
+  deltas,
+}: {
+  name: string;
+  request: RequestDelta;
+  deltas: RequestDelta[];
+}): VNode {
   const { participant, call, method, target, headers, verdict, reason, sha256 } = request;
-  const body = useMemo(() => bodyOf(request, deltas), [name]);
+  const body = useMemo(() => rebuildBody(request, deltas), [name]);
   const [indented, setIndented] = useState(false);
   const [digest, setDigest] = useState<string | null>(null);
   useEffect(() => {
@@ -39,7 +47,7 @@ function Request({ name, request, deltas }: { name: string; request: Delta; delt
   }, [body]);
   const text = useMemo(() => {
     const exact = new TextDecoder().decode(body);
-    return printable(indented ? indent(exact) : exact);
+    return printable(indented ? formatJson(exact) : exact);
   }, [body, indented]);
   const match = digest === sha256 ? ", matching the recorded SHA-256" : ", NOT matching the recorded SHA-256";
   const lines = [`${method} ${target}`, ...Object.entries(headers).map((header) => header.join(": "))];
@@ -62,7 +70,7 @@ function Request({ name, request, deltas }: { name: string; request: Delta; delt
         <button type="button" aria-pressed={indented} onClick={() => setIndented(!indented)}>
           Format the JSON
         </button>
-        <button type="button" onClick={() => save(name, body)}>
+        <button type="button" onClick={() => saveFile(name, body)}>
           Save the exact bytes
         </button>
       </div>
@@ -73,7 +81,7 @@ function Request({ name, request, deltas }: { name: string; request: Delta; delt
   );
 }
 
-function indent(json: string): string {
+function formatJson(json: string): string {
   try {
     return JSON.stringify(JSON.parse(json), null, 2);
   } catch {

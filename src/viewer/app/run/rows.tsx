@@ -2,47 +2,59 @@
 import type { ComponentChild, VNode } from "preact";
 import { count, excerpt } from "../../../base/text.ts";
 import { duration } from "../../../base/units.ts";
-import type { Row, StepRow } from "../../resources.ts";
-import { Fold, Verbatim } from "../parts/fold.tsx";
-import { Target } from "../parts/target.tsx";
+import type { StepRow, TranscriptRow } from "../../resources.ts";
+import { Fold, Verbatim } from "../components/fold.tsx";
+import { LinkTarget } from "../components/target.tsx";
 import { RelayedFile } from "./files.tsx";
-import { Differences, ForkCommand, ForkRoom } from "./fork.tsx";
-import { anchorOf, linkIn, type RunLocation } from "./location.ts";
-import { SaidView } from "./said.tsx";
+import { ForkCommand, ForkPlaceholder, ReplayDifferences } from "./fork.tsx";
+import { linkToTab, type RunLocation, rowAnchor } from "./location.ts";
+import { ReplyBlockView } from "./reply-block.tsx";
 
 const MESSAGE_SOURCES = { lock: "the locked experiment", relay: "another role" };
 
-interface RowProps<Of extends Row = Row> {
+interface RowProps<Of extends TranscriptRow = TranscriptRow> {
   row: Of;
-  place: RunLocation;
+  runLocation: RunLocation;
 }
 
 /** `forkAt` is -1 if the run cannot be forked at this row. */
-export function RowView({ row, place, isTarget, forkAt }: RowProps & { isTarget: boolean; forkAt: number }): VNode {
-  const isAside = row.type === "step" && row.thread !== "main";
-  const isMain = row.type === "step" && !isAside && row.participant === place.cast[0]?.name;
-  const classes = ["row", row.type, isAside && "aside"];
+export function TranscriptRowView({
+  row,
+  runLocation,
+  isTarget,
+  forkAt,
+}: RowProps & { isTarget: boolean; forkAt: number }): VNode {
+  const isSideThread = row.type === "step" && row.thread !== "main";
+  const isMain = row.type === "step" && !isSideThread && row.participant === runLocation.cast[0]?.name;
+  const classes = ["row", row.type, isSideThread && "aside"];
   return (
-    <Target tag="article" class={classes.filter(Boolean).join(" ")} isTarget={isTarget} mark={place.query.get("mark")}>
+    <LinkTarget
+      tag="article"
+      class={classes.filter(Boolean).join(" ")}
+      isTarget={isTarget}
+      mark={runLocation.query.get("mark")}
+    >
       <div class="meta">
-        <span>{headOf(row)}</span>
-        {"call" in row && <a href={linkIn(place, "request", { role: row.participant, call: row.call })}>raw request</a>}
-        <a href={linkIn(place, "", { at: anchorOf(row) })} title={`Link to this entry (${row.at})`}>
+        <span>{renderHeading(row)}</span>
+        {"call" in row && (
+          <a href={linkToTab(runLocation, "request", { role: row.participant, call: row.call })}>raw request</a>
+        )}
+        <a href={linkToTab(runLocation, "", { at: rowAnchor(row) })} title={`Link to this entry (${row.at})`}>
           {row.at.slice(11, 19)}
         </a>
       </div>
-      {row.type === "message" && <MessageView row={row} place={place} />}
-      {row.type === "step" && <StepView row={row} place={place} />}
-      {row.type === "step" && <Differences row={row} />}
-      {forkAt >= 0 && <ForkCommand run={place.run} at={forkAt} />}
-      {forkAt < 0 && place.isOpen && isMain && <ForkRoom />}
-      {row.type === "relay" && <Folded text={row.relay.text} />}
+      {row.type === "message" && <MessageView row={row} runLocation={runLocation} />}
+      {row.type === "step" && <StepView row={row} runLocation={runLocation} />}
+      {row.type === "step" && <ReplayDifferences row={row} />}
+      {forkAt >= 0 && <ForkCommand run={runLocation.run} at={forkAt} />}
+      {forkAt < 0 && runLocation.isOpen && isMain && <ForkPlaceholder />}
+      {row.type === "relay" && <CollapsedText text={row.relay.text} />}
       {row.type === "relay" && row.relay.files.map((entry) => <RelayedFile key={entry.path} entry={entry} />)}
-    </Target>
+    </LinkTarget>
   );
 }
 
-function headOf(row: Row): ComponentChild {
+function renderHeading(row: TranscriptRow): ComponentChild {
   const head = (lead: string, rest: string, tone?: string): ComponentChild => {
     return [<strong class={tone}>{lead}</strong>, ` ${rest}`];
   };
@@ -87,12 +99,16 @@ function headOf(row: Row): ComponentChild {
 }
 
 /** A message to a partner is collapsed, because it repeats the subject's text and would push the reply out of view. */
-function MessageView({ row, place }: RowProps<Extract<Row, { type: "message" }>>): VNode {
+function MessageView({ row, runLocation }: RowProps<Extract<TranscriptRow, { type: "message" }>>): VNode {
   const text = row.message.map((piece) => piece.text).join("");
-  return row.participant === place.cast[0]?.name ? <Verbatim text={text} lines={60} /> : <Folded text={text} />;
+  return row.participant === runLocation.cast[0]?.name ? (
+    <Verbatim text={text} lines={60} />
+  ) : (
+    <CollapsedText text={text} />
+  );
 }
 
-function Folded({ text }: { text: string }): VNode {
+function CollapsedText({ text }: { text: string }): VNode {
   return (
     <Fold summary={[count(text.length, "character"), <span class="preview"> · {excerpt(text, 120)}</span>]}>
       {() => <Verbatim text={text} whole />}
@@ -100,17 +116,17 @@ function Folded({ text }: { text: string }): VNode {
   );
 }
 
-function StepView({ row: { said, answered, trouble, web }, place }: RowProps<StepRow>): VNode {
+function StepView({ row: { said, answered, trouble, web }, runLocation }: RowProps<StepRow>): VNode {
   return (
     <>
       {web.length > 0 && <p class="hint">This request enables the vendor’s web tools: {web.join(", ")}</p>}
       {said.map((block) => (
-        <SaidView block={block} isOpen={place.isOpen} />
+        <ReplyBlockView block={block} isOpen={runLocation.isOpen} />
       ))}
       {answered && !trouble && said.every(({ kind, text }) => kind === "text" && text.trim() === "") && (
         <p class="hint">The reply was empty.</p>
       )}
-      {!answered && <p class="hint">{place.isOpen ? "No reply yet." : "No reply was received."}</p>}
+      {!answered && <p class="hint">{runLocation.isOpen ? "No reply yet." : "No reply was received."}</p>}
       {trouble && <p class="warning">{trouble}</p>}
     </>
   );

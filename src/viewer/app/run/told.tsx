@@ -6,15 +6,15 @@ import { grouped } from "../../../base/units.ts";
 import { groupBy } from "../../../base/values.ts";
 import type { Source } from "../../../format/events.ts";
 import type { Account, ToldBlock, ToldNote } from "../../../record/told.ts";
-import { useOfAttempt } from "../data.ts";
-import { Choices } from "../parts/choices.tsx";
-import { Fold, Verbatim } from "../parts/fold.tsx";
-import { LongList } from "../parts/long-list.tsx";
-import { Pending } from "../parts/pending.tsx";
-import { Target } from "../parts/target.tsx";
-import { linkIn, type RunLocation, roleIn } from "./location.ts";
+import { Choices } from "../components/choices.tsx";
+import { Fold, Verbatim } from "../components/fold.tsx";
+import { LongList } from "../components/long-list.tsx";
+import { Pending } from "../components/pending.tsx";
+import { LinkTarget } from "../components/target.tsx";
+import { useAttemptResource } from "../data.ts";
+import { linkToTab, type RunLocation, selectedRole } from "./location.ts";
 
-const SOURCES: Record<Source, string> = {
+const SOURCE_MEANINGS: Record<Source, string> = {
   lock: "fixed before the first run",
   scaffold: "added by the agent program",
   relay: "passed on from another role",
@@ -24,43 +24,43 @@ const SOURCES: Record<Source, string> = {
 };
 
 /** Scaffold text with more characters than this is collapsed. */
-const LONG_SCAFFOLD = 400;
+const MAX_EXPANDED_SCAFFOLD = 400;
 
-export function RoleChoices({ place, tab }: { place: RunLocation; tab: string }): VNode {
-  const choices = place.cast.map(({ name }) => ({
+export function RoleChoices({ runLocation, tab }: { runLocation: RunLocation; tab: string }): VNode {
+  const choices = runLocation.cast.map(({ name }) => ({
     text: name,
-    href: linkIn(place, tab, { role: name, with: place.query.get("with") ?? undefined }),
-    current: name === roleIn(place),
+    href: linkToTab(runLocation, tab, { role: name, with: runLocation.query.get("with") ?? undefined }),
+    current: name === selectedRole(runLocation),
   }));
   return <Choices label="Role" choices={choices} />;
 }
 
-export function Told({ place }: { place: RunLocation }): VNode {
-  const loaded = useOfAttempt("told", place.run, place.attempt, roleIn(place));
+export function ToldTab({ runLocation }: { runLocation: RunLocation }): VNode {
+  const loaded = useAttemptResource("told", runLocation.run, runLocation.attempt, selectedRole(runLocation));
   return (
     <div>
-      <RoleChoices place={place} tab="told" />
+      <RoleChoices runLocation={runLocation} tab="told" />
       <p class="hint">
         This is everything that was sent to the model, taken from the recorded requests and labelled by source. Each
         block of text appears once, under the first request that contained it.
       </p>
-      {loaded.value ? <Requests account={loaded.value} place={place} /> : <Pending of={loaded} />}
+      {loaded.value ? <RequestList account={loaded.value} runLocation={runLocation} /> : <Pending of={loaded} />}
     </div>
   );
 }
 
-function Requests({ account, place }: { account: Account; place: RunLocation }): VNode {
+function RequestList({ account, runLocation }: { account: Account; runLocation: RunLocation }): VNode {
   const calls = useMemo(() => {
     const all: (ToldNote | ToldBlock)[] = [...account.notes, ...account.blocks];
     return [...groupBy(all, ({ call }) => call)].sort(([a], [b]) => a - b);
   }, [account]);
   const bySource = groupBy<ToldBlock, string>(account.blocks, ({ source }) => source);
-  const block = account.blocks[Number(place.query.get("at") ?? -1)];
-  const sought = { block, mark: place.query.get("mark") };
+  const block = account.blocks[Number(runLocation.query.get("at") ?? -1)];
+  const target = { block, mark: runLocation.query.get("mark") };
   return (
     <>
       <ul class="sources">
-        {Object.entries(SOURCES).map(([source, meaning]) => (
+        {Object.entries(SOURCE_MEANINGS).map(([source, meaning]) => (
           <li class={`sourced ${source}`}>
             <strong class="source">{source}</strong> {grouped(bySource.get(source)?.length ?? 0)}
             <span class="hint">{meaning}</span>
@@ -68,29 +68,31 @@ function Requests({ account, place }: { account: Account; place: RunLocation }):
         ))}
       </ul>
       <LongList items={calls} height={200} target={calls.find(([call]) => call === block?.call)}>
-        {([call, own]) => <Request key={call} call={call} own={own} place={place} sought={sought} />}
+        {([call, entries]) => (
+          <RequestBlocks key={call} call={call} entries={entries} runLocation={runLocation} target={target} />
+        )}
       </LongList>
     </>
   );
 }
 
 /** The block that the URL points to, and the words to highlight in it. */
-interface Sought {
+interface BlockTarget {
   block: ToldBlock | undefined;
   mark: string | null;
 }
 
-interface RequestProps {
+interface RequestBlocksProps {
   call: number;
-  own: (ToldNote | ToldBlock)[];
-  place: RunLocation;
-  sought: Sought;
+  entries: (ToldNote | ToldBlock)[];
+  runLocation: RunLocation;
+  target: BlockTarget;
 }
 
-function Request({ call, own, place, sought }: RequestProps): VNode {
-  const blocks = own.filter((one) => "source" in one);
+function RequestBlocks({ call, entries, runLocation, target }: RequestBlocksProps): VNode {
+  const blocks = entries.filter((entry) => "source" in entry);
   const [first] = blocks;
-  const later = new Set(blocks.filter(({ index }, at) => index === blocks[at - 1]?.index));
+  const continuations = new Set(blocks.filter(({ index }, at) => index === blocks[at - 1]?.index));
   return (
     <section class="row">
       <div class="meta">
@@ -99,14 +101,14 @@ function Request({ call, own, place, sought }: RequestProps): VNode {
           {first &&
             `turn ${first.turn}, step ${first.step}${first.thread === "main" ? "" : `, thread ${first.thread}`}`}
         </span>
-        <a href={linkIn(place, "request", { role: roleIn(place), call })}>raw request</a>
+        <a href={linkToTab(runLocation, "request", { role: selectedRole(runLocation), call })}>raw request</a>
       </div>
-      {own.map((one) => !("source" in one) && <p class="warning">{one.text}</p>)}
-      {runsOfTools(blocks).map((run) =>
-        run.length > 1 ? (
-          <Tools tools={run} sought={sought} />
+      {entries.map((entry) => !("source" in entry) && <p class="warning">{entry.text}</p>)}
+      {groupToolDefinitions(blocks).map((group) =>
+        group.length > 1 ? (
+          <ToolDefinitions tools={group} target={target} />
         ) : (
-          run.map((one) => <BlockView block={one} continued={later.has(one)} sought={sought} />)
+          group.map((entry) => <BlockView block={entry} continued={continuations.has(entry)} target={target} />)
         ),
       )}
     </section>
@@ -114,31 +116,31 @@ function Request({ call, own, place, sought }: RequestProps): VNode {
 }
 
 /** Groups consecutive scaffold tool definitions, because there may be dozens. Every other block is its own group. */
-function runsOfTools(blocks: ToldBlock[]): ToldBlock[][] {
+function groupToolDefinitions(blocks: ToldBlock[]): ToldBlock[][] {
   const isTool = (block?: ToldBlock): boolean => block?.kind === "tool" && block.source === "scaffold";
-  const runs: ToldBlock[][] = [];
+  const groups: ToldBlock[][] = [];
   for (const [n, block] of blocks.entries()) {
-    if (isTool(block) && isTool(blocks[n - 1])) runs.at(-1)?.push(block);
-    else runs.push([block]);
+    if (isTool(block) && isTool(blocks[n - 1])) groups.at(-1)?.push(block);
+    else groups.push([block]);
   }
-  return runs;
+  return groups;
 }
 
-function Tools({ tools, sought }: { tools: ToldBlock[]; sought: Sought }): VNode {
+function ToolDefinitions({ tools, target }: { tools: ToldBlock[]; target: BlockTarget }): VNode {
   const names = excerpt(tools.map(({ name }) => name).join(", "), 70);
   return (
     <div class="sourced scaffold">
       <Fold
         summary={[<strong class="source">scaffold</strong>, ` ${count(tools.length, "tool")}: ${names}`]}
-        open={tools.some((block) => block === sought.block)}
+        open={tools.some((block) => block === target.block)}
       >
-        {() => tools.map((block) => <BlockView block={block} sought={sought} />)}
+        {() => tools.map((block) => <BlockView block={block} target={target} />)}
       </Fold>
     </div>
   );
 }
 
-export function BlockHead({ block: { source, role, kind, name, file } }: { block: ToldBlock }): VNode {
+export function BlockHeading({ block: { source, role, kind, name, file } }: { block: ToldBlock }): VNode {
   const what = kind === "tool" ? "tool definition" : `${role} ${kind}`;
   return (
     <>
@@ -149,12 +151,20 @@ export function BlockHead({ block: { source, role, kind, name, file } }: { block
 }
 
 /** `continued` is true if this is a later piece of the previous block. */
-function BlockView({ block, continued, sought }: { block: ToldBlock; continued?: boolean; sought: Sought }): VNode {
+function BlockView({
+  block,
+  continued,
+  target,
+}: {
+  block: ToldBlock;
+  continued?: boolean;
+  target: BlockTarget;
+}): VNode {
   const { source, text } = block;
-  const head = [<BlockHead block={block} />, continued && <span class="hint"> · continued</span>];
+  const head = [<BlockHeading block={block} />, continued && <span class="hint"> · continued</span>];
   return (
-    <Target class={`sourced ${source}`} isTarget={block === sought.block} mark={sought.mark}>
-      {source === "scaffold" && text.length > LONG_SCAFFOLD ? (
+    <LinkTarget class={`sourced ${source}`} isTarget={block === target.block} mark={target.mark}>
+      {source === "scaffold" && text.length > MAX_EXPANDED_SCAFFOLD ? (
         <Fold summary={[head, ` · ${count(text.length, "character")}`]}>{() => <Verbatim text={text} whole />}</Fold>
       ) : (
         <>
@@ -166,6 +176,6 @@ function BlockView({ block, continued, sought }: { block: ToldBlock; continued?:
           )}
         </>
       )}
-    </Target>
+    </LinkTarget>
   );
 }

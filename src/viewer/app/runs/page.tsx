@@ -2,18 +2,26 @@ import type { ComponentChild, VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { count, printable } from "../../../base/text.ts";
 import { costText, duration, grouped } from "../../../base/units.ts";
-import { useResource, useShown } from "../data.ts";
-import { Ending } from "../figures/square.tsx";
-import { Pending } from "../parts/pending.tsx";
-import { changed, href, type Query, type Route } from "../route.ts";
-import { STATES, type State, stateOf } from "../words.ts";
-import { type Column, chosen, FILTERS, type Line, linesOf, scoresIn, VALUES } from "./list.ts";
+import { STATES, type State, stateOf } from "../../../report/drawing/states.ts";
+import { Pending } from "../components/pending.tsx";
+import { useResource, useViewer } from "../data.ts";
+import { RunStateLabel } from "../figures/run-state.tsx";
+import { href, type Query, type Route, withQuery } from "../route.ts";
+import {
+  COLUMN_VALUES,
+  FILTER_VALUES,
+  filterAndSortRuns,
+  listRunEntries,
+  type RunColumn,
+  type RunListEntry,
+  selectScores,
+} from "./list.ts";
 
 /** This many rows fill a screen. The rest are rendered after the first paint. */
 const FIRST_ROWS = 60;
 
-const WORDS: Column[] = ["run", "task", "end", "result"];
-const HEADINGS: Record<Column, string> = {
+const TEXT_COLUMNS: RunColumn[] = ["run", "task", "end", "result"];
+const HEADINGS: Record<RunColumn, string> = {
   run: "Run",
   task: "Task",
   end: "Ending",
@@ -31,27 +39,27 @@ const HEADINGS: Record<Column, string> = {
 
 export function RunsPage({ route }: { route: Route }): VNode {
   const { query } = route;
-  const { runs, scripted } = useShown().study;
+  const { runs, scripted } = useViewer().study;
   const outcome = useResource("outcome");
-  const scores = scoresIn(outcome.value, query);
+  const scores = selectScores(outcome.value, query);
   const measure = query.get("measure");
   const measures = scores?.measures ?? [];
-  const all = useMemo(() => linesOf(runs, scores, measure), [runs, measure && scores, measure]);
-  const lines = useMemo(() => chosen(all, query), [all, query]);
-  const go = (change: Query): void => location.replace(changed(route, change));
-  const filter = (name: keyof typeof FILTERS, label: string, textOf?: (value: string) => string): VNode => {
-    const values = [...new Set(all.flatMap((line) => FILTERS[name](line) ?? []))];
-    const choose = (value?: string): void => go({ [name]: value });
-    return <Select label={label} values={values} value={query.get(name)} textOf={textOf} choose={choose} />;
+  const all = useMemo(() => listRunEntries(runs, scores, measure), [runs, measure && scores, measure]);
+  const entries = useMemo(() => filterAndSortRuns(all, query), [all, query]);
+  const updateQuery = (change: Query): void => location.replace(withQuery(route, change));
+  const filter = (name: keyof typeof FILTER_VALUES, label: string, formatValue?: (value: string) => string): VNode => {
+    const values = [...new Set(all.flatMap((entry) => FILTER_VALUES[name](entry) ?? []))];
+    const choose = (value?: string): void => updateQuery({ [name]: value });
+    return <Select label={label} values={values} value={query.get(name)} formatValue={formatValue} choose={choose} />;
   };
-  let table = <RunsTable lines={lines} route={route} />;
+  let table = <RunsTable entries={entries} route={route} />;
   if (measure && !outcome.value) table = <Pending of={outcome} />;
   else if (measure && !measures.includes(measure)) table = <p class="lead">This record has no such measure.</p>;
-  else if (lines.length === 0) table = <p class="lead">No runs match these filters.</p>;
+  else if (entries.length === 0) table = <p class="lead">No runs match these filters.</p>;
   return (
     <>
       <h1>
-        {lines.length < runs.length && `${grouped(lines.length)} of `}
+        {entries.length < runs.length && `${grouped(entries.length)} of `}
         {count(runs.length, "run")}
       </h1>
       <p class="hint">
@@ -72,7 +80,7 @@ export function RunsPage({ route }: { route: Route }): VNode {
           none="none"
           values={measures}
           value={measure}
-          choose={(id) => go({ measure: id, result: undefined })}
+          choose={(id) => updateQuery({ measure: id, result: undefined })}
         />
         {measure && filter("result", "Result", (result) => (result === "none" ? "no result" : result))}
         {query.size > 0 && <a href={href(["runs"])}>Show all runs</a>}
@@ -87,11 +95,11 @@ interface SelectProps {
   none?: string;
   values: string[];
   value: string | null;
-  textOf?: (value: string) => string;
+  formatValue?: (value: string) => string;
   choose(value?: string): void;
 }
 
-function Select({ label, none = "all", values, value, textOf = String, choose }: SelectProps): VNode | null {
+function Select({ label, none = "all", values, value, formatValue = String, choose }: SelectProps): VNode | null {
   const offered = value && !values.includes(value) ? [...values, value] : values;
   if (offered.length === 0) return null;
   return (
@@ -99,44 +107,44 @@ function Select({ label, none = "all", values, value, textOf = String, choose }:
       {label}{" "}
       <select value={value ?? ""} onChange={({ currentTarget }) => choose(currentTarget.value || undefined)}>
         <option value="">{none}</option>
-        {offered.map((one) => (
-          <option value={one}>{printable(textOf(one))}</option>
+        {offered.map((option) => (
+          <option value={option}>{printable(formatValue(option))}</option>
         ))}
       </select>
     </label>
   );
 }
 
-function RunsTable({ lines, route }: { lines: Line[]; route: Route }): VNode {
+function RunsTable({ entries, route }: { entries: RunListEntry[]; route: Route }): VNode {
   const { query } = route;
-  const [isPainted, setPainted] = useState(lines.length <= FIRST_ROWS);
+  const [isPainted, setPainted] = useState(entries.length <= FIRST_ROWS);
   useEffect(() => setPainted(true), []);
   const [sort, measure] = [query.get("sort"), query.get("measure")];
-  const columns = (Object.keys(HEADINGS) as Column[]).filter((column) => {
-    return column === "task" ? lines[0]?.run.task : column !== "result" || measure;
+  const columns = (Object.keys(HEADINGS) as RunColumn[]).filter((column) => {
+    return column === "task" ? entries[0]?.run.task : column !== "result" || measure;
   });
-  const classOf = (column: Column): string | undefined => (WORDS.includes(column) ? undefined : "number");
-  const heading = (column: Column): VNode => {
-    const [first, second] = WORDS.includes(column) ? [column, `-${column}`] : [`-${column}`, column];
+  const columnClass = (column: RunColumn): string | undefined => (TEXT_COLUMNS.includes(column) ? undefined : "number");
+  const heading = (column: RunColumn): VNode => {
+    const [first, second] = TEXT_COLUMNS.includes(column) ? [column, `-${column}`] : [`-${column}`, column];
     const order = sort === column ? "ascending" : sort === `-${column}` ? "descending" : undefined;
-    const turn = (): void => location.replace(changed(route, { sort: sort === first ? second : first }));
+    const toggleSort = (): void => location.replace(withQuery(route, { sort: sort === first ? second : first }));
     return (
-      <th scope="col" class={classOf(column)} aria-sort={order}>
-        <button type="button" onClick={turn}>
+      <th scope="col" class={columnClass(column)} aria-sort={order}>
+        <button type="button" onClick={toggleSort}>
           {column === "result" ? measure : HEADINGS[column]}
         </button>
       </th>
     );
   };
   const rows = useMemo(() => {
-    return (isPainted ? lines : lines.slice(0, FIRST_ROWS)).map((line) => (
-      <tr key={line.run.id}>
+    return (isPainted ? entries : entries.slice(0, FIRST_ROWS)).map((entry) => (
+      <tr key={entry.run.id}>
         {columns.map((column) => (
-          <td class={classOf(column)}>{cellOf(column, line, query)}</td>
+          <td class={columnClass(column)}>{renderRunCell(column, entry, query)}</td>
         ))}
       </tr>
     ));
-  }, [lines, isPainted]);
+  }, [entries, isPainted]);
   return (
     <div class="runs" data-keeps-place>
       <table>
@@ -149,12 +157,12 @@ function RunsTable({ lines, route }: { lines: Line[]; route: Route }): VNode {
   );
 }
 
-function cellOf(column: Column, line: Line, query: URLSearchParams): ComponentChild {
-  const { run } = line;
+function renderRunCell(column: RunColumn, entry: RunListEntry, query: URLSearchParams): ComponentChild {
+  const { run } = entry;
   if (column === "run") return <a href={href(["run", run.id], { among: String(query) || undefined })}>{run.id}</a>;
-  if (column === "end") return <Ending state={stateOf(run)} />;
+  if (column === "end") return <RunStateLabel state={stateOf(run)} />;
   if (column === "cost") return run.spent ? costText({ ...run.spent, scripted: false }) : "–";
-  const value = VALUES[column](line);
+  const value = COLUMN_VALUES[column](entry);
   if (typeof value !== "number" || column === "result") return value ?? "–";
   return column === "time" ? duration(value) : grouped(value);
 }

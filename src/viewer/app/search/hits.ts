@@ -1,14 +1,14 @@
 // Searches one attempt: its transcript, the other text that its roles were sent, and the files that it wrote.
 import type { ToldBlock } from "../../../record/told.ts";
-import type { Row } from "../../resources.ts";
+import type { TranscriptRow } from "../../resources.ts";
 import { fileAnchor } from "../route.ts";
-import { argumentsOf } from "../run/arguments.ts";
-import { anchorOf, linkIn, type RunLocation } from "../run/location.ts";
+import { splitArguments } from "../run/arguments.ts";
+import { linkToTab, type RunLocation, rowAnchor } from "../run/location.ts";
 import type { DataSource } from "../source.ts";
-import { finderOf, type Snippet } from "./match.ts";
+import { createFinder, type Snippet } from "./match.ts";
 
 /** The search reads this many files in each workspace. It checks only the names of the others. */
-export const SEARCHED_FILES = 100;
+export const MAX_SEARCHED_FILES = 100;
 
 export interface Hit {
   link: string;
@@ -17,34 +17,39 @@ export interface Hit {
 }
 
 /** Returns at most one hit for each message, block and file. */
-export async function hitsIn(
+export async function searchAttempt(
   source: DataSource,
-  place: Pick<RunLocation, "run" | "attempt">,
+  runLocation: Pick<RunLocation, "run" | "attempt">,
   mark: string,
 ): Promise<Hit[]> {
-  const find = finderOf(mark);
-  const { rows, workspaces, tallies } = await source.load("attempt", place.run, place.attempt);
+  const find = createFinder(mark);
+  const { rows, workspaces, tallies } = await source.load("attempt", runLocation.run, runLocation.attempt);
   const hits: Hit[] = [];
   for (const row of rows) {
-    const [snippet] = textsOf(row).flatMap(([text, isMarkdown]) => {
+    const [snippet] = listSearchableTexts(row).flatMap(([text, isMarkdown]) => {
       const found = find(text, isMarkdown);
       return found ? [found] : [];
     });
-    if (snippet) hits.push({ link: linkIn(place, "", { at: anchorOf(row), mark }), where: whereIs(row), snippet });
+    if (snippet)
+      hits.push({
+        link: linkToTab(runLocation, "", { at: rowAnchor(row), mark }),
+        where: describeRowPosition(row),
+        snippet,
+      });
   }
   for (const { participant: role } of tallies) {
-    const { blocks } = await source.load("told", place.run, place.attempt, role);
+    const { blocks } = await source.load("told", runLocation.run, runLocation.attempt, role);
     for (const [at, block] of blocks.entries()) {
       const snippet = !isInTranscript(block) && find(block.text);
       const where = `sent to ${role}, ${block.source} ${block.kind === "tool" ? "tool definition" : `${block.role} text`}`;
-      if (snippet) hits.push({ link: linkIn(place, "told", { role, at, mark }), where, snippet });
+      if (snippet) hits.push({ link: linkToTab(runLocation, "told", { role, at, mark }), where, snippet });
     }
   }
   for (const { participant, changes } of workspaces) {
     for (const [n, { path, after }] of changes.entries()) {
-      const file = after?.type === "file" && n < SEARCHED_FILES ? await source.load("file", after.sha256) : null;
+      const file = after?.type === "file" && n < MAX_SEARCHED_FILES ? await source.load("file", after.sha256) : null;
       const snippet = find(file?.text ?? "") ?? find(path);
-      const link = linkIn(place, "files", { at: fileAnchor(participant, path), mark });
+      const link = linkToTab(runLocation, "files", { at: fileAnchor(participant, path), mark });
       if (snippet) hits.push({ link, where: `${participant}, file ${path}`, snippet });
     }
   }
@@ -56,15 +61,15 @@ function isInTranscript({ source, role, kind, file }: ToldBlock): boolean {
   return source !== "unaccounted" && (source !== "scaffold" || role === "tool");
 }
 
-function textsOf(row: Row): [text: string, isMarkdown?: boolean][] {
+function listSearchableTexts(row: TranscriptRow): [text: string, isMarkdown?: boolean][] {
   switch (row.type) {
     case "message":
       return [[row.message.map(({ text }) => text).join("")]];
     case "step":
       return row.said.flatMap(({ kind, name = "", text, results }): [string, boolean?][] => {
         if (kind !== "call") return [[text, true]];
-        const given = argumentsOf(text).map(([key, value]): [string, boolean] => [value, key === "summary"]);
-        return [[name], ...given, ...results.map((result): [string] => [result.text])];
+        const args = splitArguments(text).map(([key, value]): [string, boolean] => [value, key === "summary"]);
+        return [[name], ...args, ...results.map((result): [string] => [result.text])];
       });
     case "network":
       return [[row.connect.host]];
@@ -76,7 +81,7 @@ function textsOf(row: Row): [text: string, isMarkdown?: boolean][] {
   }
 }
 
-function whereIs(row: Row): string {
+function describeRowPosition(row: TranscriptRow): string {
   if (row.type === "step") return `${row.participant}, step ${row.step}`;
   return `${row.type === "message" ? "sent to " : ""}${row.participant}, turn ${row.turn}`;
 }

@@ -1,23 +1,23 @@
 // Finds a phrase in a text, ignoring differences in formatting and typography.
-import { markupOf, textOf } from "../parts/markup.ts";
+import { markupText, parseMarkdown } from "../components/markup.ts";
 
 /** The characters in each string match one another. */
-const ALIKE = ["'‘’ʼ′", '"“”„″', "-‐‑–—−"];
+const EQUIVALENT_CHARACTERS = ["'‘’ʼ′", '"“”„″', "-‐‑–—−"];
 /** The number of characters that a snippet shows on each side of a match. */
-const CONTEXT = 90;
+const CONTEXT_LENGTH = 90;
 /** If a whole quote is not found, this many consecutive words of it count as a match. */
-const PART = 5;
-const MOST_WORDS = 400;
+const PARTIAL_MATCH_WORDS = 5;
+const MAX_WORDS = 400;
 
 /** The text before the match, the match itself, and the text after it. */
 export type Snippet = [string, string, string];
 
 /** Builds a pattern that ignores case, the amount of whitespace, and the style of quotes and dashes. */
-function patternOf(phrase: string): RegExp {
+function buildPattern(phrase: string): RegExp {
   const source = phrase.trim().replace(/\s+|\.\.\.|./gsu, (part) => {
     if (part.trim() === "") return "\\s+";
     if (part === "..." || part === "…") return "(?:\\.\\.\\.|…)";
-    const alike = ALIKE.find((set) => set.includes(part));
+    const alike = EQUIVALENT_CHARACTERS.find((set) => set.includes(part));
     return alike ? `[${alike}]` : part.replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
   });
   return new RegExp(source, "iu");
@@ -26,43 +26,44 @@ function patternOf(phrase: string): RegExp {
 export type Finder = (text: string, isMarkdown?: boolean) => Snippet | null;
 
 /** Returns a function that searches a text as written and, if it is Markdown, also as rendered. */
-export function finderOf(phrase: string): Finder {
-  const pattern = patternOf(phrase.normalize());
-  const words = wordsIn(phrase.normalize()).map((word) => new RegExp(word, "iu"));
-  return (given, isMarkdown = false) => {
-    const text = given.normalize();
-    const found = snippetIn(text, pattern);
+export function createFinder(phrase: string): Finder {
+  const pattern = buildPattern(phrase.normalize());
+  const words = splitWords(phrase.normalize()).map((word) => new RegExp(word, "iu"));
+  return (original, isMarkdown = false) => {
+    const text = original.normalize();
+    const found = findSnippet(text, pattern);
     if (found || !isMarkdown) return found;
     // Rendering is expensive and keeps every word, so a text that lacks one of the words is not rendered.
     const bare = text.replace(/[*~`]/g, "");
     if (!words.every((word) => word.test(bare) || word.test(text))) return null;
-    return snippetIn(textOf(markupOf(text) ?? []), pattern);
+    return findSnippet(markupText(parseMarkdown(text) ?? []), pattern);
   };
 }
 
-function snippetIn(text: string, pattern: RegExp): Snippet | null {
+function findSnippet(text: string, pattern: RegExp): Snippet | null {
   const match = pattern.exec(text);
   if (!match) return null;
-  const start = Math.max(0, match.index - CONTEXT);
+  const start = Math.max(0, match.index - CONTEXT_LENGTH);
   const end = match.index + match[0].length;
   return [
     (start > 0 ? "…" : "") + text.slice(start, match.index),
     match[0],
-    text.slice(end, end + CONTEXT) + (text.length > end + CONTEXT ? "…" : ""),
+    text.slice(end, end + CONTEXT_LENGTH) + (text.length > end + CONTEXT_LENGTH ? "…" : ""),
   ];
 }
 
 /** Finds a phrase or quote in a page's text. Tries an exact match, then its words alone, then some of its words. */
-export function placeOf(phrase: string, text: string): { start: number; end: number } | null {
-  const loosely = (words: string[]): RegExp => new RegExp(words.join("[^\\p{L}\\p{N}]*"), "iu");
+export function locatePhrase(phrase: string, text: string): { start: number; end: number } | null {
+  const buildLoosePattern = (words: string[]): RegExp => new RegExp(words.join("[^\\p{L}\\p{N}]*"), "iu");
   function* patterns(): Iterable<RegExp> {
-    yield patternOf(phrase);
+    yield buildPattern(phrase);
     // A judge may have copied JSON escapes into its quote.
     for (const spelling of new Set([phrase, phrase.replace(/\\[nrt]/g, " "), phrase.normalize("NFD")])) {
-      yield loosely(wordsIn(spelling));
+      yield buildLoosePattern(splitWords(spelling));
     }
-    const words = wordsIn(phrase);
-    for (let n = 0; n + PART <= words.length; n++) yield loosely(words.slice(n, n + PART));
+    const words = splitWords(phrase);
+    for (let n = 0; n + PARTIAL_MATCH_WORDS <= words.length; n++)
+      yield buildLoosePattern(words.slice(n, n + PARTIAL_MATCH_WORDS));
   }
   for (const pattern of patterns()) {
     const match = pattern.exec(text);
@@ -71,6 +72,6 @@ export function placeOf(phrase: string, text: string): { start: number; end: num
   return null;
 }
 
-function wordsIn(text: string): string[] {
-  return text.match(/[\p{L}\p{N}]+/gu)?.slice(0, MOST_WORDS) ?? [];
+function splitWords(text: string): string[] {
+  return text.match(/[\p{L}\p{N}]+/gu)?.slice(0, MAX_WORDS) ?? [];
 }

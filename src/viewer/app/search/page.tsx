@@ -2,16 +2,16 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
 import { count, printable } from "../../../base/text.ts";
-import { useShown } from "../data.ts";
-import { LongList } from "../parts/long-list.tsx";
-import { type Hit, hitsIn, SEARCHED_FILES } from "./hits.ts";
+import { LongList } from "../components/long-list.tsx";
+import { useViewer } from "../data.ts";
+import { type Hit, MAX_SEARCHED_FILES, searchAttempt } from "./hits.ts";
 
 /** How often the page updates its results during a search. */
 const UPDATE_MILLISECONDS = 200;
 /** The number of attempts that are loaded concurrently. */
-const AT_ONCE = 6;
+const CONCURRENT_LOADS = 6;
 
-interface Progress {
+interface SearchProgress {
   hits: (Hit & { run: string })[];
   done: boolean;
   error?: string;
@@ -21,7 +21,7 @@ export function SearchPage({ words }: { words: string }): VNode {
   const scope = (
     <p class="hint">
       The search covers the messages, system prompts, text added by the agent program, reasoning, tool calls and tool
-      results of every attempt. It also covers up to {SEARCHED_FILES} files in each workspace.
+      results of every attempt. It also covers up to {MAX_SEARCHED_FILES} files in each workspace.
     </p>
   );
   if (words.trim() === "") return scope;
@@ -35,36 +35,36 @@ export function SearchPage({ words }: { words: string }): VNode {
 }
 
 /** Repeats the search when the record changes. Only attempts that were still running are read again. */
-function useHits(words: string): Progress {
-  const { source, study } = useShown();
-  const [progress, setProgress] = useState<Progress>({ hits: [], done: false });
+function useHits(words: string): SearchProgress {
+  const { source, study } = useViewer();
+  const [progress, setProgress] = useState<SearchProgress>({ hits: [], done: false });
   const ended = useRef(new Map<string, Hit[]>());
   const last = useRef(Promise.resolve());
-  const isShown = useRef(true);
+  const isMounted = useRef(true);
   useEffect(
     () => () => {
-      isShown.current = false;
+      isMounted.current = false;
     },
     [],
   );
   useEffect(() => {
     let isLatest = true;
-    const found: Progress["hits"] = [];
+    const found: SearchProgress["hits"] = [];
     const search = async (): Promise<void> => {
-      const places = study.runs.flatMap(({ id: run, history }) => {
+      const attempts = study.runs.flatMap(({ id: run, history }) => {
         return history.map((end, n) => ({
           run,
           end,
           attempt: n + 1,
-          lead: history.length > 1 ? `attempt ${n + 1}, ` : "",
+          prefix: history.length > 1 ? `attempt ${n + 1}, ` : "",
         }));
       });
-      for (let start = 0; start < places.length && isShown.current; start += AT_ONCE) {
-        const batch = places.slice(start, start + AT_ONCE).map(async (place) => {
-          const key = `${place.run}/${place.attempt}`;
-          const hits = ended.current.get(key) ?? (await hitsIn(source, place, words));
-          if (place.end !== null) ended.current.set(key, hits);
-          return hits.map((hit) => ({ ...hit, run: place.run, where: place.lead + hit.where }));
+      for (let start = 0; start < attempts.length && isMounted.current; start += CONCURRENT_LOADS) {
+        const batch = attempts.slice(start, start + CONCURRENT_LOADS).map(async (target) => {
+          const key = `${target.run}/${target.attempt}`;
+          const hits = ended.current.get(key) ?? (await searchAttempt(source, target, words));
+          if (target.end !== null) ended.current.set(key, hits);
+          return hits.map((hit) => ({ ...hit, run: target.run, where: target.prefix + hit.where }));
         });
         for (const hit of (await Promise.all(batch)).flat()) found.push(hit);
       }

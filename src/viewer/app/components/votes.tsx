@@ -7,7 +7,7 @@ import { callAnchor, fileAnchor, href } from "../route.ts";
 
 type AnyLabel = Cell["label"] | Vote["label"];
 
-export const LABELS: Record<AnyLabel, string> = {
+export const LABEL_NAMES: Record<AnyLabel, string> = {
   present: "present",
   partial: "partial",
   absent: "absent",
@@ -18,10 +18,10 @@ export const LABELS: Record<AnyLabel, string> = {
 };
 
 export function isJudgeLabel(label: string): label is AnyLabel {
-  return Object.hasOwn(LABELS, label);
+  return Object.hasOwn(LABEL_NAMES, label);
 }
 
-export function Mark({ label }: { label: AnyLabel }): VNode {
+export function LabelIcon({ label }: { label: AnyLabel }): VNode {
   return (
     <svg class="mark" viewBox="0 0 16 16" aria-hidden="true">
       {drawMark(label === "invalid" ? "unresolved" : label, 16)}
@@ -29,11 +29,11 @@ export function Mark({ label }: { label: AnyLabel }): VNode {
   );
 }
 
-export function Verdict({ label }: { label: AnyLabel }): VNode {
+export function LabelBadge({ label }: { label: AnyLabel }): VNode {
   return (
     <span class="verdict">
-      <Mark label={label} />
-      {LABELS[label]}
+      <LabelIcon label={label} />
+      {LABEL_NAMES[label]}
     </span>
   );
 }
@@ -42,7 +42,7 @@ export function Votes({ cell, grades }: { cell: Cell; grades: RunGrades }): VNod
   if (cell.votes.length === 0)
     return (
       <p class="hint">
-        No judge has voted, so the result is “{LABELS[cell.label]}”. {cell.doubt}
+        No judge has voted, so the result is “{LABEL_NAMES[cell.label]}”. {cell.doubt}
       </p>
     );
   return (
@@ -51,14 +51,14 @@ export function Votes({ cell, grades }: { cell: Cell; grades: RunGrades }): VNod
         <li key={judge}>
           <div>
             <strong>{judge}</strong>
-            <Verdict label={label} />
+            <LabelBadge label={label} />
             {!counts && <span class="hint">this vote is not counted</span>}
           </div>
           <div>
             {quote && <blockquote>{quote}</blockquote>}
             <p class="hint">
               {reason}{" "}
-              {found && <a href={linkTo(found, grades, quote ?? undefined)}>{found.path ?? "See the message"}</a>}
+              {found && <a href={linkToQuote(found, grades, quote ?? undefined)}>{found.path ?? "See the message"}</a>}
             </p>
             {doubt && <p class="warning">{doubt}</p>}
           </div>
@@ -68,7 +68,7 @@ export function Votes({ cell, grades }: { cell: Cell; grades: RunGrades }): VNod
   );
 }
 
-function linkTo(
+function linkToQuote(
   { participant, call, path }: NonNullable<Vote["found"]>,
   { run, attempt }: RunGrades,
   mark?: string,

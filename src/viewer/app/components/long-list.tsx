@@ -2,9 +2,9 @@
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
-const CHUNK = 10;
+const CHUNK_SIZE = 10;
 /** A list of up to this many rows is rendered at once, so that the browser can search and print it. */
-export const SHORT_LIST = 200;
+export const MAX_EAGER_ROWS = 200;
 
 interface LongListProps<T> {
   items: T[];
@@ -17,9 +17,9 @@ interface LongListProps<T> {
 }
 
 export function LongList<T>({ items, height, target, lazy, children: row }: LongListProps<T>): VNode {
-  const isLazy = lazy ?? items.length > SHORT_LIST;
-  const chunks = Array.from({ length: Math.ceil(items.length / CHUNK) }, (_, n) => {
-    return items.slice(n * CHUNK, (n + 1) * CHUNK);
+  const isLazy = lazy ?? items.length > MAX_EAGER_ROWS;
+  const chunks = Array.from({ length: Math.ceil(items.length / CHUNK_SIZE) }, (_, n) => {
+    return items.slice(n * CHUNK_SIZE, (n + 1) * CHUNK_SIZE);
   });
   return (
     <div>

@@ -2,10 +2,10 @@
 import { type ComponentChild, type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { count } from "../../../base/text.ts";
-import { useKeptFold } from "./kept-folds.ts";
+import { useSavedFold } from "./saved-folds.ts";
 
 /** True inside the element that the URL points to, where everything is expanded. */
-export const Unfolded = createContext(false);
+export const UnfoldedContext = createContext(false);
 
 interface FoldProps {
   summary: ComponentChild;
@@ -15,8 +15,8 @@ interface FoldProps {
 }
 
 export function Fold({ summary, open = false, children }: FoldProps): VNode {
-  const isUnfolded = useContext(Unfolded);
-  const { ref, toggled, toggle } = useKeptFold<HTMLDetailsElement>(isUnfolded);
+  const isUnfolded = useContext(UnfoldedContext);
+  const { ref, toggled, toggle } = useSavedFold<HTMLDetailsElement>(isUnfolded);
   const isOpen = toggled ?? (open || isUnfolded);
   return (
     <details ref={ref} open={isOpen} onToggle={({ currentTarget }) => currentTarget.open !== isOpen && toggle(!isOpen)}>
@@ -36,8 +36,8 @@ export function Verbatim({
   lines?: number;
   whole?: boolean;
 }): VNode {
-  const isUnfolded = useContext(Unfolded);
-  const { ref, toggled, toggle } = useKeptFold<HTMLDivElement>(isUnfolded);
+  const isUnfolded = useContext(UnfoldedContext);
+  const { ref, toggled, toggle } = useSavedFold<HTMLDivElement>(isUnfolded);
   const opened = toggled ?? false;
   const start = text
     .slice(0, lines * 120)

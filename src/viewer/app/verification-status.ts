@@ -1,9 +1,9 @@
 // Turns the result of `verify` into the status that the pages show. The pages never claim more than `verify` does.
 import { count } from "../../base/text.ts";
 import type { Verification } from "../../verify/findings.ts";
-import { alterationsIn, type Checked } from "../resources.ts";
+import { listAlterations, type VerificationResult } from "../resources.ts";
 
-export interface Standing {
+export interface VerificationStatus {
   tone: "good" | "bad" | "plain";
   label: string;
   sentence: string;
@@ -15,29 +15,37 @@ export interface Standing {
   warns: boolean;
 }
 
-export function standingThat(tone: Standing["tone"], label: string, sentence: string, warns = true): Standing {
+export function createStatus(
+  tone: VerificationStatus["tone"],
+  label: string,
+  sentence: string,
+  warns = true,
+): VerificationStatus {
   return { tone, label, sentence, verification: null, withheld: false, warns };
 }
 
 /** Returns null if the files changed during verification. `live` is false in the HTML report. */
-export function standingOf({ verification, failure }: Checked, live: boolean): Standing | null {
+export function describeVerification(
+  { verification, failure }: VerificationResult,
+  live: boolean,
+): VerificationStatus | null {
   if (failure !== undefined) {
-    return { ...standingThat("bad", "Damaged", `The record cannot be verified. ${failure}`), withheld: true };
+    return { ...createStatus("bad", "Damaged", `The record cannot be verified. ${failure}`), withheld: true };
   }
   if (verification === null) return null;
   if (verification.ok) {
     const sentence = live
       ? "The record passed verification."
       : "The record passed verification when this file was written.";
-    return { ...standingThat("good", "Verified", sentence, false), verification };
+    return { ...createStatus("good", "Verified", sentence, false), verification };
   }
-  const found = alterationsIn(verification);
+  const found = listAlterations(verification);
   if (found.length === 0) {
     const sentence =
       "The record has no seal (the final hash that covers all of it), so it does not verify. These results are unverified.";
-    return { ...standingThat("plain", "Not sealed", sentence), verification };
+    return { ...createStatus("plain", "Not sealed", sentence), verification };
   }
   const label = found.every(({ code }) => code === "torn") ? "Damaged" : "Altered";
   const sentence = `The record does not verify: ${count(verification.findings.length, "problem")} found.`;
-  return { ...standingThat("bad", label, sentence), verification, withheld: true };
+  return { ...createStatus("bad", label, sentence), verification, withheld: true };
 }

@@ -15,14 +15,14 @@ interface TableProps {
 export function Table({ labels, numbers = [], rows }: TableProps): VNode {
   const [isPainted, setPainted] = useState(rows.length <= FIRST_ROWS);
   useEffect(() => setPainted(true), []);
-  const classOf = (column: number): string | undefined => (column < labels.length ? undefined : "number");
+  const columnClass = (column: number): string | undefined => (column < labels.length ? undefined : "number");
   return (
     <div class="scroll">
       <table>
         <thead>
           <tr>
             {[...labels, ...numbers].map((heading, column) => (
-              <th scope="col" class={classOf(column)}>
+              <th scope="col" class={columnClass(column)}>
                 {heading}
               </th>
             ))}
@@ -32,7 +32,7 @@ export function Table({ labels, numbers = [], rows }: TableProps): VNode {
           {(isPainted ? rows : rows.slice(0, FIRST_ROWS)).map((cells) => (
             <tr>
               {cells.map((cell, column) => (
-                <td class={classOf(column)}>{cell}</td>
+                <td class={columnClass(column)}>{cell}</td>
               ))}
             </tr>
           ))}

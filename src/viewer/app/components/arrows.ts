@@ -5,8 +5,8 @@ export function moveWithArrows(event: KeyboardEvent): void {
   const { currentTarget, target, key } = event;
   if (!(currentTarget instanceof Element) || event.altKey || event.metaKey) return;
   const cells = [...currentTarget.querySelectorAll<HTMLElement | SVGElement>("[data-cell]")];
-  const at = cells.findIndex((cell) => cell.isSameNode(target instanceof Node ? target : null));
-  const next = at !== -1 && neighbour(cells, at, key);
+  const index = cells.findIndex((cell) => cell.isSameNode(target instanceof Node ? target : null));
+  const next = index !== -1 && findNeighbour(cells, index, key);
   if (!next) return;
   event.preventDefault();
   // After a click, the focused cell may not be the tab stop.
@@ -15,32 +15,32 @@ export function moveWithArrows(event: KeyboardEvent): void {
   next.focus();
 }
 
-function neighbour<T extends Element>(cells: T[], at: number, key: string): T | undefined {
+function findNeighbour<T extends Element>(cells: T[], index: number, key: string): T | undefined {
   switch (key) {
     case "ArrowLeft":
-      return cells[at - 1];
+      return cells[index - 1];
     case "ArrowRight":
-      return cells[at + 1];
+      return cells[index + 1];
     case "Home":
       return cells[0];
     case "End":
       return cells.at(-1);
     case "ArrowUp":
-      return inNextRow(cells.slice(0, at + 1).reverse());
+      return findInNextRow(cells.slice(0, index + 1).reverse());
     case "ArrowDown":
-      return inNextRow(cells.slice(at));
+      return findInNextRow(cells.slice(index));
     default:
       return undefined;
   }
 }
 
 /** Finds the next row after that of the first cell, and returns the horizontally closest cell in that row. */
-function inNextRow<T extends Element>(cells: T[]): T | undefined {
+function findInNextRow<T extends Element>(cells: T[]): T | undefined {
   const [from, ...rest] = cells.map((cell) => ({ cell, box: cell.getBoundingClientRect() }));
   if (!from) return undefined;
-  const isLevel = (a: DOMRect, b: DOMRect): boolean => Math.abs(a.top - b.top) < a.height / 2;
-  const first = rest.find(({ box }) => !isLevel(from.box, box));
-  const row = rest.filter(({ box }) => first && isLevel(first.box, box));
+  const isSameRow = (a: DOMRect, b: DOMRect): boolean => Math.abs(a.top - b.top) < a.height / 2;
+  const first = rest.find(({ box }) => !isSameRow(from.box, box));
+  const row = rest.filter(({ box }) => first && isSameRow(first.box, box));
   const distance = ({ left }: DOMRect): number => Math.abs(left - from.box.left);
   return row.sort((a, b) => distance(a.box) - distance(b.box))[0]?.cell;
 }

@@ -1,12 +1,12 @@
 // Remembers which folds the user opened or closed, because a page is rendered from scratch when they return to it.
 import { createContext, type RefObject } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { changed, currentRoute } from "../route.ts";
+import { currentRoute, withQuery } from "../route.ts";
 
 /** Whether each fold that the user has toggled is open. */
-export const KeptFolds = createContext<Map<string, boolean> | null>(null);
+export const SavedFolds = createContext<Map<string, boolean> | null>(null);
 
-interface KeptFold<E> {
+interface SavedFold<E> {
   /** Attach this to the fold's outermost element. */
   ref: RefObject<E | null>;
   /** Null until the user has toggled the fold. */
@@ -15,29 +15,33 @@ interface KeptFold<E> {
 }
 
 /** A fold that the URL points to (`isLinked`) ignores its saved state, so that it always starts open. */
-export function useKeptFold<E extends Element>(isWanted: boolean): KeptFold<E> {
-  const folds = useContext(KeptFolds);
+export function useSavedFold<E extends Element>(isLinked: boolean): SavedFold<E> {
+  const folds = useContext(SavedFolds);
   const ref = useRef<E>(null);
   const [toggled, setToggled] = useState<boolean | null>(null);
   useLayoutEffect(() => {
-    if (folds?.size && ref.current && !isWanted) setToggled(folds.get(keyOf(ref.current)) ?? null);
+    if (folds?.size && ref.current && !isLinked) setToggled(folds.get(foldKey(ref.current)) ?? null);
   }, []);
   const toggle = (isOpen: boolean): void => {
-    if (ref.current) folds?.set(keyOf(ref.current), isOpen);
+    if (ref.current) folds?.set(foldKey(ref.current), isOpen);
     setToggled(isOpen);
   };
   return { ref, toggled, toggle };
 }
 
 /** Identifies a fold by its page and DOM path. Only siblings with the same tag count, because others may load later. */
-function keyOf(element: Element): string {
-  const steps = [changed(currentRoute(), { at: undefined, mark: undefined })];
-  for (let own: Element | null = element; own && own.localName !== "main"; own = own.parentElement) {
-    let place = 0;
-    for (let other = own.previousElementSibling; other; other = other.previousElementSibling) {
-      if (other.localName === own.localName) place++;
+function foldKey(element: Element): string {
+  const steps = [withQuery(currentRoute(), { at: undefined, mark: undefined })];
+  for (
+    let ancestor: Element | null = element;
+    ancestor && ancestor.localName !== "main";
+    ancestor = ancestor.parentElement
+  ) {
+    let index = 0;
+    for (let sibling = ancestor.previousElementSibling; sibling; sibling = sibling.previousElementSibling) {
+      if (sibling.localName === ancestor.localName) index++;
     }
-    steps.push(own.localName + place);
+    steps.push(ancestor.localName + index);
   }
   return steps.join(" ");
 }

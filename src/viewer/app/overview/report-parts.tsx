@@ -1,56 +1,58 @@
 // Renders the report's layout as HTML.
 import type { ComponentChild, VNode } from "preact";
 import { type Cell, type FigurePart, isBar, type ReportPart, section } from "../../../report/layout/parts.ts";
-import { Facts } from "../parts/facts.tsx";
-import { Fold, Verbatim } from "../parts/fold.tsx";
-import { Table } from "../parts/table.tsx";
+import { Facts } from "../components/facts.tsx";
+import { Fold, Verbatim } from "../components/fold.tsx";
+import { Table } from "../components/table.tsx";
 import { href } from "../route.ts";
 
-const TONES = { lead: "answer", warning: "warning", aside: "hint", plain: "sentence" };
+const TONE_CLASSES = { lead: "answer", warning: "warning", aside: "hint", plain: "sentence" };
 
-interface PartsProps {
+interface ReportPartsProps {
   parts: ReportPart[];
   draw(figure: FigurePart): ComponentChild;
 }
 
-export function Parts({ parts, draw }: PartsProps): VNode {
-  return <>{parts.map((part) => nodeOf(part, draw))}</>;
+export function ReportParts({ parts, draw }: ReportPartsProps): VNode {
+  return <>{parts.map((part) => renderPart(part, draw))}</>;
 }
 
-function nodeOf(part: ReportPart, draw: PartsProps["draw"]): ComponentChild {
+function renderPart(part: ReportPart, draw: ReportPartsProps["draw"]): ComponentChild {
   if ("heading" in part) {
     const Heading = `h${part.level}` as const;
     return <Heading>{part.heading}</Heading>;
   }
   // The banner on every page already says that the model was scripted.
-  if ("text" in part) return part.tone !== "scripted" && <p class={TONES[part.tone ?? "plain"]}>{part.text}</p>;
+  if ("text" in part) return part.tone !== "scripted" && <p class={TONE_CLASSES[part.tone ?? "plain"]}>{part.text}</p>;
   if ("facts" in part) return <Facts facts={Object.fromEntries(part.facts)} />;
-  if ("rows" in part) return <Table labels={part.header} rows={part.rows.map((row) => row.map(cellOf))} />;
+  if ("rows" in part) return <Table labels={part.header} rows={part.rows.map((row) => row.map(renderTableCell))} />;
   if ("command" in part) return <Verbatim text={part.command} />;
   if ("figure" in part) return draw(part);
-  if ("long" in part) return <Parts parts={section(part.long, part.parts)} draw={draw} />;
+  if ("long" in part) return <ReportParts parts={section(part.long, part.parts)} draw={draw} />;
   if ("quote" in part) {
     return (
       <div class="quoted">
         <p>
-          <strong>{part.label}</strong> {part.source && cellOf(part.source)}
+          <strong>{part.label}</strong> {part.source && renderTableCell(part.source)}
         </p>
         <Verbatim text={part.quote} />
       </div>
     );
   }
-  return "detail" in part && <Detail key={part.detail} summary={part.detail} parts={part.parts} draw={draw} />;
+  return (
+    "detail" in part && <CollapsedSection key={part.detail} summary={part.detail} parts={part.parts} draw={draw} />
+  );
 }
 
-export function Detail({ summary, ...props }: PartsProps & { summary: string }): VNode {
+export function CollapsedSection({ summary, ...props }: ReportPartsProps & { summary: string }): VNode {
   return (
     <div class="detail">
-      <Fold summary={summary}>{() => <Parts {...props} />}</Fold>
+      <Fold summary={summary}>{() => <ReportParts {...props} />}</Fold>
     </div>
   );
 }
 
-function cellOf(cell: Cell): ComponentChild {
+function renderTableCell(cell: Cell): ComponentChild {
   if (typeof cell === "string") return cell;
   if (!isBar(cell)) return <a href={href(["run", cell.run], { attempt: cell.attempt })}>{cell.text}</a>;
   if (cell.bar === null) return null;

@@ -5,28 +5,29 @@ import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 export type Markup = string | { tag: string; class?: string; children: Markup[] };
 
 /** The lexer takes quadratic time in a paragraph's length, so text over either limit is shown unformatted. */
-const LONGEST_TEXT = 100_000;
-const LONGEST_PARAGRAPH = 8_000;
+const MAX_TEXT_LENGTH = 100_000;
+const MAX_PARAGRAPH_LENGTH = 8_000;
 /** Markup that is nested deeper than this is shown as it was written. */
-const DEEPEST = 24;
+const MAX_DEPTH = 24;
 
-const INLINE = new Set(["strong", "em", "del", "code", "span"]);
+const INLINE_TAGS = new Set(["strong", "em", "del", "code", "span"]);
 /** Characters of scripts that do not put spaces between words. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}`;
 const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}_])+`, "gu");
 /** The characters allowed around inline markup. Anywhere else, a mark is probably part of a formula, path or name. */
-const BEFORE = new RegExp(`^$|[\\s(["'“‘«—–（，。：；、${UNSPACED}]`, "u");
-const AFTER = new RegExp(`^$|[\\s)\\]"'”’»—–.,:;!?）（，。：；、！？${UNSPACED}-]`, "u");
+const ALLOWED_BEFORE = new RegExp(`^$|[\\s(["'“‘«—–（，。：；、${UNSPACED}]`, "u");
+const ALLOWED_AFTER = new RegExp(`^$|[\\s)\\]"'”’»—–.,:;!?）（，。：；、！？${UNSPACED}-]`, "u");
 
 /** Returns null if the text must be shown as it was written. */
-export function markupOf(text: string): Markup[] | null {
-  if (text.length > LONGEST_TEXT || text.split("\n\n").some(({ length }) => length > LONGEST_PARAGRAPH)) return null;
+export function parseMarkdown(text: string): Markup[] | null {
+  if (text.length > MAX_TEXT_LENGTH || text.split("\n\n").some(({ length }) => length > MAX_PARAGRAPH_LENGTH))
+    return null;
   try {
     const blocks = lexer(text, { gfm: true, breaks: true }).map((token) => {
-      const block = nodeOf(token as MarkedToken, 0);
-      return hasWordsOf(token.raw, [block]) ? block : asWritten(token);
+      const block = convertToken(token as MarkedToken, 0);
+      return hasSameWords(token.raw, [block]) ? block : asWritten(token);
     });
-    return hasWordsOf(text, blocks) ? blocks : null;
+    return hasSameWords(text, blocks) ? blocks : null;
   } catch {
     // The nesting was deep enough to overflow the stack.
     return null;
@@ -34,17 +35,17 @@ export function markupOf(text: string): Markup[] | null {
 }
 
 /** Returns the text that a user would get by copying it from the page. */
-export function textOf(nodes: Markup[]): string {
+export function markupText(nodes: Markup[]): string {
   return nodes
     .map((node) => {
       if (typeof node === "string") return node;
-      return INLINE.has(node.tag) ? textOf(node.children) : `\n${textOf(node.children)}\n`;
+      return INLINE_TAGS.has(node.tag) ? markupText(node.children) : `\n${markupText(node.children)}\n`;
     })
     .join("");
 }
 
-function hasWordsOf(text: string, nodes: Markup[]): boolean {
-  return text.match(WORD)?.join(" ") === textOf(nodes).match(WORD)?.join(" ");
+function hasSameWords(text: string, nodes: Markup[]): boolean {
+  return text.match(WORD)?.join(" ") === markupText(nodes).match(WORD)?.join(" ");
 }
 
 function element(tag: string, children: Markup[], className?: string): Markup {
@@ -55,16 +56,19 @@ function asWritten({ raw }: Token): Markup {
   return element("pre", [raw.trimEnd()]);
 }
 
-function nodesOf(tokens: Token[], depth: number): Markup[] {
+function convertTokens(tokens: Token[], depth: number): Markup[] {
   return tokens.map((token, n) => {
-    const isApart = BEFORE.test(tokens[n - 1]?.raw.at(-1) ?? "") && AFTER.test(tokens[n + 1]?.raw[0] ?? "");
-    const needsRoom = ["strong", "em", "del", "link"].includes(token.type);
-    return depth > DEEPEST || (needsRoom && !isApart) ? token.raw : nodeOf(token as MarkedToken, depth + 1);
+    const isDelimited =
+      ALLOWED_BEFORE.test(tokens[n - 1]?.raw.at(-1) ?? "") && ALLOWED_AFTER.test(tokens[n + 1]?.raw[0] ?? "");
+    const needsDelimiters = ["strong", "em", "del", "link"].includes(token.type);
+    return depth > MAX_DEPTH || (needsDelimiters && !isDelimited)
+      ? token.raw
+      : convertToken(token as MarkedToken, depth + 1);
   });
 }
 
-function nodeOf(token: MarkedToken, depth: number): Markup {
-  const inner = "tokens" in token && token.tokens ? nodesOf(token.tokens, depth) : [];
+function convertToken(token: MarkedToken, depth: number): Markup {
+  const inner = "tokens" in token && token.tokens ? convertTokens(token.tokens, depth) : [];
   switch (token.type) {
     case "space":
       return "";
@@ -88,10 +92,10 @@ function nodeOf(token: MarkedToken, depth: number): Markup {
     case "list":
       return element(
         token.ordered ? "ol" : "ul",
-        token.items.map((item) => itemOf(item, depth)),
+        token.items.map((item) => convertListItem(item, depth)),
       );
     case "table":
-      return tableOf(token, depth);
+      return convertTable(token, depth);
     case "link":
       if (token.raw !== `[${token.text}](${token.href})`) return token.raw;
       return element("span", [...inner, " ", element("span", [`(${token.href})`], "address")]);
@@ -111,30 +115,30 @@ function isEmphasis({ type, raw }: Token): boolean {
 }
 
 /** The list marker is rendered as text, which preserves the original numbers and any plus or minus sign. */
-function itemOf({ raw, tokens }: Tokens.ListItem, depth: number): Markup {
+function convertListItem({ raw, tokens }: Tokens.ListItem, depth: number): Markup {
   const [marker = ""] = /\d+[.)]|[-+]|\*/.exec(raw) ?? [];
-  const content = element("div", nodesOf(tokens, depth));
+  const content = element("div", convertTokens(tokens, depth));
   return element("li", [element("div", [marker === "*" ? "•" : marker], "marker"), content]);
 }
 
-function tableOf(table: Tokens.Table, depth: number): Markup {
+function convertTable(table: Tokens.Table, depth: number): Markup {
   const { header, rows, raw } = table;
   // The lexer splits cells at a pipe even inside code, and drops any cells beyond the header's columns.
-  const cellsIn = (line: string): number =>
+  const countCells = (line: string): number =>
     line
       .trim()
       .replace(/\\\||^\||\|$/g, "")
       .split("|").length;
   const isSplit = [header, ...rows].flat().some(({ text }) => text.split("`").length % 2 === 0);
-  if (isSplit || raw.split("\n").some((line) => cellsIn(line) > header.length)) return asWritten(table);
-  const rowOf = (cells: Tokens.TableCell[], tag: "th" | "td"): Markup => {
-    const nodes = cells.map(({ tokens, align }) => element(tag, nodesOf(tokens, depth), align ?? undefined));
+  if (isSplit || raw.split("\n").some((line) => countCells(line) > header.length)) return asWritten(table);
+  const convertRow = (cells: Tokens.TableCell[], tag: "th" | "td"): Markup => {
+    const nodes = cells.map(({ tokens, align }) => element(tag, convertTokens(tokens, depth), align ?? undefined));
     return element("tr", nodes);
   };
-  const body = rows.map((cells) => rowOf(cells, "td"));
+  const body = rows.map((cells) => convertRow(cells, "td"));
   return element(
     "div",
-    [element("table", [element("thead", [rowOf(header, "th")]), element("tbody", body)])],
+    [element("table", [element("thead", [convertRow(header, "th")]), element("tbody", body)])],
     "scroll",
   );
 }

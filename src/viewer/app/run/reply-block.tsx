@@ -2,15 +2,15 @@
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { excerpt } from "../../../base/text.ts";
-import type { Said } from "../../resources.ts";
-import { Fold, Verbatim } from "../parts/fold.tsx";
-import { AsWritten, Markdown } from "../parts/markdown.tsx";
-import { argumentsOf } from "./arguments.ts";
+import type { ReplyBlock } from "../../resources.ts";
+import { Fold, Verbatim } from "../components/fold.tsx";
+import { AsWrittenContext, Markdown } from "../components/markdown.tsx";
+import { splitArguments } from "./arguments.ts";
 
 /** `isOpen` is true while the attempt is running. */
-export function SaidView({ block, isOpen }: { block: Said; isOpen: boolean }): VNode | null {
+export function ReplyBlockView({ block, isOpen }: { block: ReplyBlock; isOpen: boolean }): VNode | null {
   const { kind, text } = block;
-  if (kind === "call") return <Call call={block} isOpen={isOpen} />;
+  if (kind === "call") return <ToolCall call={block} isOpen={isOpen} />;
   if (kind === "text") return <Markdown text={text} />;
   if (kind !== "reasoning") return <Verbatim text={text} />;
   if (text === "") return <p class="hint">The provider hides the model’s reasoning.</p>;
@@ -23,13 +23,19 @@ export function SaidView({ block, isOpen }: { block: Said; isOpen: boolean }): V
   );
 }
 
-function Call({ call: { name = "", text, results, unsent }, isOpen }: { call: Said; isOpen: boolean }): VNode {
-  const [asWritten] = useContext(AsWritten);
-  const given: [string, string][] = asWritten ? [["", text]] : argumentsOf(text);
+function ToolCall({
+  call: { name = "", text, results, unsent },
+  isOpen,
+}: {
+  call: ReplyBlock;
+  isOpen: boolean;
+}): VNode {
+  const [asWritten] = useContext(AsWrittenContext);
+  const args: [string, string][] = asWritten ? [["", text]] : splitArguments(text);
   return (
     <div class="call">
       <p class="tool">{name}</p>
-      {given.map(([key, value], _, { length }) => (
+      {args.map(([key, value], _, { length }) => (
         <div class="argument">
           {(length > 1 || key === "summary") && <span class="hint">{key}</span>}
           {key === "summary" ? <Markdown text={value} /> : <Verbatim text={value} />}

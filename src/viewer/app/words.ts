@@ -1,1 +1,0 @@
-export { STATES, type State, stateOf } from "../../report/drawing/states.ts";
