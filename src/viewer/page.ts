@@ -1,23 +1,23 @@
-// The one HTML page that both forms of the viewer are.
+// The HTML document that both the server and the HTML report use.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { packagePath } from "../base/package.ts";
 
-export interface Page {
-  /** Allows the page's own script and style, and nothing else but, for the server, requests to itself. */
+export interface HtmlShell {
+  /** The Content-Security-Policy. It allows only the page's own script and style, and requests to its own server. */
   policy: string;
-  /** Embedded resources go between the two. */
+  /** Embedded resources go between `head` and `tail`. */
   head: string;
   tail: string;
 }
 
-export function pageFor(form: "server" | "file"): Page {
+export function buildHtmlShell(form: "server" | "file"): HtmlShell {
   const script = readFileSync(packagePath("dist/viewer/app.js"), "utf8");
   const style = readFileSync(packagePath("dist/viewer/app.css"), "utf8");
   const policy = [
     "default-src 'none'",
-    `script-src ${allow(script)}`,
-    `style-src ${allow(style)}`,
+    `script-src ${hashSource(script)}`,
+    `style-src ${hashSource(style)}`,
     `connect-src ${form === "server" ? "'self'" : "'none'"}`,
     "img-src data:",
     "base-uri 'none'",
@@ -42,6 +42,6 @@ export function pageFor(form: "server" | "file"): Page {
   return { policy, head, tail: `<script>${script}</script>\n</body>\n</html>\n` };
 }
 
-function allow(inline: string): string {
+function hashSource(inline: string): string {
   return `'sha256-${createHash("sha256").update(inline).digest("base64")}'`;
 }

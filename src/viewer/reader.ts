@@ -1,4 +1,4 @@
-// Answers the pages' questions from a record, which may be growing.
+// Reads the resources that the pages request from a record, which may still be growing.
 
 import { messageOf, PInspectError } from "../base/errors.ts";
 import { Sha256, sha256 } from "../base/hash.ts";
@@ -10,21 +10,22 @@ import type { LogState } from "../record/ledger.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "../record/record.ts";
 import { openStore } from "../record/store.ts";
 import { accountOf } from "../record/told.ts";
-import { attemptOf, deltasOf, fileText } from "./attempt.ts";
-import { gradesOfRun } from "./gradebook.ts";
+import { describeAttempt, listRequestDeltas, readFileText } from "./attempt.ts";
+import { readRunGrades } from "./gradebook.ts";
 import type { Jobs } from "./jobs.ts";
-import type { Checked, Kind, ResourceResult, Resources } from "./resources.ts";
-import { studyOf } from "./study.ts";
-import { versionOf } from "./version.ts";
+import type { ResourceKind, Resources, StudyResults, VerificationResult } from "./resources.ts";
+import { measureRun } from "./run-results.ts";
+import { describeStudy } from "./study.ts";
+import { recordVersion } from "./version.ts";
 
-type Value = Resources[Kind]["value"];
+type ResourceValue = Resources[ResourceKind]["value"];
 
-export class Reader {
+export class ResourceReader {
   readonly #path: string;
   readonly #jobs: Jobs;
-  readonly #checked = new Latest<Checked>();
-  readonly #scored = new Latest<ResourceResult>();
-  /** Unknown until it is first needed, since finding it looks at every file. */
+  readonly #checked = new LatestResultCache<VerificationResult>();
+  readonly #scored = new LatestResultCache<StudyResults>();
+  /** Computed on first use, because computing it looks at every file. */
   #version: string | undefined;
   #opened: StoredRecord | undefined;
   #lastLog: { log: LogState; events: Event[] } | undefined;
@@ -34,50 +35,52 @@ export class Reader {
     this.#jobs = jobs;
   }
 
-  /** Answers stay those of one state of the record until this is called. */
+  /** Checks the record for changes. Between calls, all resources come from the same state of the record. */
   refresh(): string {
-    const version = versionOf(this.#path);
+    const version = recordVersion(this.#path);
     if (version !== this.#version) this.#opened = undefined;
     this.#version = version;
     return version;
   }
 
-  /** Starts on the results before the record is opened here. A failure shows when they are read. */
+  /** Starts scoring before this thread opens the record. Any error is reported when the results are read. */
   prepare(): void {
-    const score = async (): Promise<ResourceResult> => this.#score(openStore(this.#path));
+    const score = async (): Promise<StudyResults> => this.#score(openStore(this.#path));
     score().catch(() => {});
   }
 
-  /** `key` is what `keyOf` gives. */
-  async read(key: string): Promise<Value> {
+  /** `key` comes from `resourceKey`. */
+  async read(key: string): Promise<ResourceValue> {
     const [kind, name = "", number, role = ""] = key.split("/").map(decodeURIComponent);
     const version = this.#version ?? this.refresh();
     switch (kind) {
       case "version":
         return version;
       case "study":
-        return studyOf(this.#record);
+        return describeStudy(this.#record);
       case "verification":
         return this.#checked.get(version, () => this.#check());
       case "outcome":
         return this.#score(this.#record.store);
-      case "grades":
-        return gradesOfRun(this.#record, name);
+      case "grades": {
+        const run = this.#record.runs.find(({ id }) => id === name);
+        return run ? measureRun(this.#record, run, readRunGrades(this.#record, name)) : [];
+      }
       case "attempt":
       case "told":
       case "requests": {
         const run = findRun(this.#record, name);
         const attempt = findAttempt(run, Number(number));
-        const events = this.#eventsOf(attempt.log);
-        if (kind === "attempt") return attemptOf(this.#record, run, attempt, events);
+        const events = this.#readEvents(attempt.log);
+        if (kind === "attempt") return describeAttempt(this.#record, run, attempt, events);
         participantIn(run, role);
-        if (kind === "requests") return deltasOf(events, role);
+        if (kind === "requests") return listRequestDeltas(events, role);
         return { ...accountOf(events, role, attempt.number), given: givenTo(this.#record, run, role) };
       }
       case "file":
-        if (Sha256.safeParse(name).success) return fileText(this.#record, name);
+        if (Sha256.safeParse(name).success) return readFileText(this.#record, name);
     }
-    throw new PInspectError("input", `There is no ${key}.`);
+    throw new PInspectError("input", `The viewer has no data for ${key}.`);
   }
 
   get #record(): StoredRecord {
@@ -85,53 +88,53 @@ export class Reader {
     return this.#opened;
   }
 
-  /** Lets the results go first, so that the two threads leave a small machine room for the page. */
-  async #check(): Promise<Checked> {
+  /** Waits for scoring to finish first, so that the two threads do not starve the browser on a small machine. */
+  async #check(): Promise<VerificationResult> {
     await this.#scored.settled();
-    const version = versionOf(this.#path);
+    const version = recordVersion(this.#path);
     return this.#jobs.check().catch((error) => {
-      const failure = versionOf(this.#path) === version ? messageOf(error) : undefined;
+      const failure = recordVersion(this.#path) === version ? messageOf(error) : undefined;
       return { version, verification: null, failure };
     });
   }
 
-  #score(store: Store): Promise<ResourceResult> {
-    // An open log is in no result, so results change only with the ledger.
+  #score(store: Store): Promise<StudyResults> {
+    // No result depends on an open log, so the results change only when the ledger does.
     return this.#scored.get(sha256(store.read(LEDGER_FILE) ?? ""), () => this.#jobs.score());
   }
 
-  #eventsOf(log: LogState): Event[] {
+  #readEvents(log: LogState): Event[] {
     if (this.#lastLog?.log !== log) this.#lastLog = { log, events: this.#record.readLog(log) };
     return this.#lastLog.events;
   }
 }
 
-/** Keeps the result of slow work for the latest key. Work for a new key waits for the old, and a failure is not kept. */
-class Latest<T> {
-  #held: { key: string; result: Promise<T> } | undefined;
+/** Caches the result of slow work for the latest key. New work waits for the previous work. Failures are not cached. */
+class LatestResultCache<T> {
+  #cached: { key: string; result: Promise<T> } | undefined;
 
   get(key: string, work: () => Promise<T>): Promise<T> {
-    if (this.#held?.key === key) return this.#held.result;
-    const held = { key, result: this.settled().then(work) };
-    held.result.catch(() => {
-      if (this.#held === held) this.#held = undefined;
+    if (this.#cached?.key === key) return this.#cached.result;
+    const cached = { key, result: this.settled().then(work) };
+    cached.result.catch(() => {
+      if (this.#cached === cached) this.#cached = undefined;
     });
-    this.#held = held;
-    return held.result;
+    this.#cached = cached;
+    return cached.result;
   }
 
   settled(): Promise<unknown> {
-    return Promise.allSettled([this.#held?.result]);
+    return Promise.allSettled([this.#cached?.result]);
   }
 }
 
 /**
- * A resource as JSON, with the characters that would hide or reorder text spelled out. Requests stay exact, since a
- * page rebuilds their bytes; so do the line ends of what a model was told.
+ * Converts a resource to JSON, escaping characters that could hide or reorder text. Requests are left exact, because
+ * the page rebuilds their bytes. The line endings in what a model was told are also kept.
  */
-export function serialise(key: string, value: Value): string {
+export function serialise(key: string, value: ResourceValue): string {
   const json = JSON.stringify(value);
-  // Most hold no such character, neither escaped nor as it is.
+  // Most resources contain no such character, either literally or as a JSON escape.
   if (key.startsWith("requests/") || (!/\\[bfru]/.test(json) && printable(json) === json)) return json;
   const isTold = key.startsWith("told/");
   return JSON.stringify(value, (_name, field: unknown) => {

@@ -1,10 +1,12 @@
-// What the pages can ask for. The server answers on demand; the one-file report holds every answer.
+// The resources that the pages can request. The server computes them on demand, and the HTML report embeds them all.
 
 import type { Change } from "../base/files.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Start } from "../format/start.ts";
 import type { Tally } from "../format/tally.ts";
 import type { RunGrades } from "../grade/types.ts";
+import type { MeasureKind } from "../measures/kinds.ts";
+import type { Measure, Result } from "../measures/types.ts";
 import type { RunStatus, Status } from "../record/status.ts";
 import type { Account } from "../record/told.ts";
 import type { Happening, Step } from "../record/transcript.ts";
@@ -14,72 +16,87 @@ import type { Verification } from "../verify/findings.ts";
 import type { Block } from "../wire/types.ts";
 
 /** A role that has a model. */
-export interface Cast {
+export interface RoleInfo {
   name: string;
   agent: string;
   model: string;
 }
 
 export interface StudyRun extends RunStatus {
-  /** By all roles in all attempts, without the judges. Null if it has not started. */
+  /** The cost of all roles in all attempts, excluding judges. Null if the run has not started. */
   spent: Pick<Tally, "cost" | "knownCost"> | null;
 }
 
 export interface Study extends Omit<Status, "arms" | "runs"> {
-  /** It has no seal, and no command is writing to it. Its open attempts then stand as interrupted. */
+  /** The record has no seal, and no command is writing to it. Its open attempts are then shown as interrupted. */
   abandoned: boolean;
   question: string | null;
   hypothesis: string | null;
-  arms: (Status["arms"][number] & { cast: Cast[] })[];
-  /** Of an attempt that is going on, `turns` and `tallies` are those so far. */
+  arms: (Status["arms"][number] & { cast: RoleInfo[] })[];
+  /** For a running attempt, `turns` and `tallies` are the counts so far. */
   runs: StudyRun[];
 }
 
-export interface Checked {
-  /** The state of the record's files that was checked. */
+export interface VerificationResult {
+  /** The version of the record's files that was verified. */
   version: string;
-  /** Null if they changed meanwhile, or could not be read. */
+  /** Null if the files changed during verification, or could not be read. */
   verification: Verification | null;
-  /** Why `verify` could not read them. */
+  /** Why `verify` could not read the files. */
   failure?: string;
 }
 
 export type { RunResult };
 
-export interface ResourceResult {
+export interface StudyResults {
   report: Report;
-  /** For the lock and then each amendment. */
+  /** One entry for the lock and then one for each amendment. */
   scores: RunScores[];
 }
 
-/** A block of a reply. A call comes with what the model was later sent as its result or, if `unsent`, was about to be. */
-export type Said = Block & { results: Block[]; unsent?: boolean };
+/** A measure, and one run's result on it. */
+export interface MeasureResult extends Pick<Measure<MeasureKind>, "id" | "kind" | "text"> {
+  label: Result["label"];
+  /** The value to show instead of the label, if the measure gives a number. */
+  number: number | null;
+}
+
+/** One run's results under one lock, with the votes and check output that support them. */
+export interface MeasuredRun extends RunGrades {
+  measures: MeasureResult[];
+}
+
+/** A block of a reply. A tool call includes its results. `unsent` means that the model never received them. */
+export type ReplyBlock = Block & { results: Block[]; unsent?: boolean };
 
 export interface StepRow extends Omit<Step, "reply" | "results"> {
-  said: Said[];
+  said: ReplyBlock[];
   answered: boolean;
-  /** That the reply is an error, not whole or a refusal. */
+  /** A warning if the reply is an error, is incomplete or is a refusal. */
   trouble: string | null;
-  /** What the request let the vendor do on the web. */
+  /** The vendor's web tools that the request enabled. */
   web: string[];
 }
 
-export type Row = StepRow | Exclude<Happening, Step>;
+export type TranscriptRow = StepRow | Exclude<Happening, Step>;
 
 export interface Attempt {
-  rows: Row[];
-  /** Of each role's latest listing, which is `final` unless the attempt was cut short. `total` counts unlisted ones too. */
+  rows: TranscriptRow[];
+  /**
+   * Each role's last recorded files, which are `final` unless the attempt was cut short. `total` includes unlisted
+   * files.
+   */
   workspaces: { participant: string; final: boolean; changes: Change[]; total: number }[];
   tallies: Tally[];
   stop: Stop | null;
   /** Null unless the run is a fork. */
   start: Start | null;
-  /** The events of the steps before which the run can be forked: `--at K` takes the one at place K again. */
+  /** The event numbers of the steps where the run can be forked. `--at K` repeats the step at index K. */
   forkPoints: number[];
 }
 
-/** A request as it is stored: its body copies from that of request `base`. */
-export type Delta = Pick<
+/** A request as it is stored. Its body refers to ranges of the body of request `base`. */
+export type RequestDelta = Pick<
   EventOf<"request">,
   "participant" | "call" | "method" | "target" | "headers" | "base" | "body" | "sha256" | "verdict" | "reason"
 >;
@@ -87,33 +104,33 @@ export type Delta = Pick<
 export interface FileText {
   /** Null for a file that is not text. */
   text: string | null;
-  /** Only its start is given. */
+  /** Whether `text` is truncated. */
   cut: boolean;
 }
 
-/** What each kind of resource is asked with, and what it gives. */
+/** The arguments and the value of each kind of resource. */
 export interface Resources {
-  /** Changes whenever a file of the record does. */
+  /** Changes whenever a file of the record changes. */
   version: { args: []; value: string };
   study: { args: []; value: Study };
-  verification: { args: []; value: Checked };
-  outcome: { args: []; value: ResourceResult };
-  /** For the lock and then each amendment; empty if the run does not count. */
-  grades: { args: [run: string]; value: RunGrades[] };
+  verification: { args: []; value: VerificationResult };
+  outcome: { args: []; value: StudyResults };
+  /** One entry for the lock and then one for each amendment. Empty if the run is not counted in the results. */
+  grades: { args: [run: string]; value: MeasuredRun[] };
   attempt: { args: [run: string, attempt: number]; value: Attempt };
   told: { args: [run: string, attempt: number, role: string]; value: Account };
-  requests: { args: [run: string, attempt: number, role: string]; value: Delta[] };
+  requests: { args: [run: string, attempt: number, role: string]; value: RequestDelta[] };
   file: { args: [sha256: string]; value: FileText };
 }
 
-export type Kind = keyof Resources;
+export type ResourceKind = keyof Resources;
 
-/** A resource's path below `/data/`, and its element's id in the one-file report. */
-export function keyOf<K extends Kind>(kind: K, ...args: Resources[K]["args"]): string {
+/** Returns a resource's path below `/data/`, which is also the id of its element in the HTML report. */
+export function resourceKey<K extends ResourceKind>(kind: K, ...args: Resources[K]["args"]): string {
   return [kind, ...args].map(encodeURIComponent).join("/");
 }
 
-/** The findings that say more than that the record has no seal yet. With any, no page shows its numbers. */
-export function alterationsIn({ findings }: Verification): Verification["findings"] {
+/** Returns every finding except a missing seal. If there is any such finding, the pages hide all results. */
+export function listAlterations({ findings }: Verification): Verification["findings"] {
   return findings.filter(({ code }) => code !== "open");
 }

@@ -1,4 +1,4 @@
-// One Chromium for a test file. Under CI it is required; elsewhere a missing one skips visibly.
+// Starts Chromium for a test file. If Chromium is missing, tests fail in CI and are skipped with a notice elsewhere.
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { CHROMIUM, FLAGS } from "../../scripts/chromium.mjs";
@@ -17,31 +17,33 @@ export function startChromium() {
 }
 
 /**
- * A page for one test, which fails if the page asks any other origin for anything, opens a dialog, throws, or breaks
- * its own policy. With `failures`, the server may answer with errors.
+ * Opens a page for one test. The test fails if the page contacts another origin, opens a dialog, throws, or violates
+ * its Content-Security-Policy. With `failures`, error responses from the server are allowed.
  */
 export async function openPage(browser, url, options = {}, { failures = false } = {}) {
   const page = await browser.newPage(options);
-  const trouble = [];
+  const problems = [];
   page.on("request", (request) => {
-    if (!request.url().startsWith(url) && !/^(blob|data):/.test(request.url())) trouble.push(request.url());
+    if (!request.url().startsWith(url) && !/^(blob|data):/.test(request.url())) problems.push(request.url());
   });
-  page.on("dialog", (dialog) => trouble.push(dialog.message()));
-  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("dialog", (dialog) => problems.push(dialog.message()));
+  page.on("pageerror", (error) => problems.push(error.message));
   page.on("console", (message) => {
-    if (!failures || !message.text().startsWith("Failed to load resource")) trouble.push(message.text());
+    if (!failures || !message.text().startsWith("Failed to load resource")) problems.push(message.text());
   });
   onTestFinished(async () => {
     await page.close();
-    expect(trouble).toEqual([]);
+    expect(problems).toEqual([]);
   });
   await page.goto(url);
-  // A figure breaks its lines where it must, so spaces do not count.
-  const bare = (text) => text.replace(/\s/g, "");
+  // Figures wrap their text, so whitespace is ignored.
+  const stripSpaces = (text) => text.replace(/\s/g, "");
   return {
     page,
     go: (route) => page.goto(`${url}#/${route}`),
     shows: (text, within = page.locator("#app")) =>
-      expect.poll(async () => bare(await within.textContent()), { timeout: 40_000 }).toContain(bare(text)),
+      expect
+        .poll(async () => stripSpaces(await within.textContent()), { timeout: 40_000 })
+        .toContain(stripSpaces(text)),
   };
 }

@@ -5,7 +5,7 @@ import { writeHtmlReport } from "../../src/viewer/html.ts";
 import { ran } from "../support/study.ts";
 import { hasChromium, openPage, startChromium } from "./browser.ts";
 
-test.skipIf(!hasChromium())("the list of files has deletions and removed lines, and no relayed file", async () => {
+test.skipIf(!hasChromium())("the files tab shows deleted files and removed lines, but not relayed files", async () => {
   const critic = { model: "m", mission: "Criticise.", rounds: 1, files: ["plan.md"] };
   const shell = "rm test_a.py; sed -i '3,4d' test_b.py; echo '# checked' >> test_b.py; echo A plan. > plan.md";
   const files = {
@@ -24,9 +24,9 @@ test.skipIf(!hasChromium())("the list of files has deletions and removed lines, 
   onTestFinished(() => browser.close());
   const { page, go, shows } = await openPage(browser, pathToFileURL(file).href);
   await go("run/run-1/files");
-  await shows("subject: 3 files made, changed or deleted");
+  await shows("subject: 3 files created, changed or deleted");
   await shows("test_a.py deleted · 34 bytes Lines removed: def test_gone(): assert 1 < 2");
   await shows("Lines removed: def test_hard(): assert solve() == 4 Lines added: # checked");
-  await shows("critic: 0 files made");
+  await shows("critic: 0 files created");
   expect(await page.locator(".file").count()).toBe(3);
 });

@@ -1,54 +1,54 @@
-// How components get resources, and keep them fresh.
+// Hooks that load resources and reload them when the record changes.
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../base/errors.ts";
-import { type Kind, keyOf, type Resources, type Study } from "../resources.ts";
+import { type ResourceKind, type Resources, resourceKey, type Study } from "../resources.ts";
 import type { DataSource } from "./source.ts";
 
-export interface Shown {
+export interface ViewerState {
   source: DataSource;
   version: string;
   study: Study;
 }
 
-export const ShownContext = createContext<Shown | null>(null);
+export const ViewerContext = createContext<ViewerState | null>(null);
 
-export function useShown(): Shown {
-  const shown = useContext(ShownContext);
-  if (shown === null) throw new Error("No record is loaded.");
-  return shown;
+export function useViewer(): ViewerState {
+  const viewer = useContext(ViewerContext);
+  if (viewer === null) throw new Error("No record is loaded.");
+  return viewer;
 }
 
-/** Both are missing until the first answer. */
-export interface Loaded<T> {
+/** Both fields are undefined until the first response arrives. */
+export interface LoadState<T> {
   value?: T;
   error?: string;
 }
 
 /**
- * Loads again whenever `version` changes, and not at all while it is null. The old value stays until the new one has
- * come, so the reader keeps their place, and one load waits for the last, so that slow ones never pile up.
+ * Loads a resource whenever `version` changes, unless it is null. The old value is kept until the new one arrives,
+ * which preserves the scroll position. Each load waits for the previous one, so that slow loads do not pile up.
  */
-export function useLoad<K extends Kind>(
+export function useLoad<K extends ResourceKind>(
   source: DataSource,
   version: string | null,
   kind: K,
   ...args: Resources[K]["args"]
-): Loaded<Resources[K]["value"]> {
-  const key = keyOf(kind, ...args);
-  const [state, setState] = useState<Loaded<Resources[K]["value"]> & { key?: string }>({});
+): LoadState<Resources[K]["value"]> {
+  const key = resourceKey(kind, ...args);
+  const [state, setState] = useState<LoadState<Resources[K]["value"]> & { key?: string }>({});
   const queue = useRef({ key, last: Promise.resolve() });
   if (queue.current.key !== key) queue.current = { key, last: Promise.resolve() };
   useEffect(() => {
-    const own = queue.current;
+    const currentQueue = queue.current;
     let isLatest = version !== null;
-    own.last = own.last.then(async () => {
+    currentQueue.last = currentQueue.last.then(async () => {
       if (!isLatest) return;
       const loaded = await source.load(kind, ...args).then(
         (value) => ({ value }),
         (error) => ({ error: messageOf(error) }),
       );
-      if (queue.current === own) setState({ key, ...loaded });
+      if (queue.current === currentQueue) setState({ key, ...loaded });
     });
     return () => {
       isLatest = false;
@@ -57,18 +57,21 @@ export function useLoad<K extends Kind>(
   return state.key === key ? state : {};
 }
 
-/** A resource that follows the record. */
-export function useResource<K extends Kind>(kind: K, ...args: Resources[K]["args"]): Loaded<Resources[K]["value"]> {
-  const { source, version } = useShown();
+/** Loads a resource, and reloads it whenever the record changes. */
+export function useResource<K extends ResourceKind>(
+  kind: K,
+  ...args: Resources[K]["args"]
+): LoadState<Resources[K]["value"]> {
+  const { source, version } = useViewer();
   return useLoad(source, version, kind, ...args);
 }
 
-/** A resource of one attempt, which changes no more once that has ended. */
-export function useOfAttempt<K extends "attempt" | "told" | "requests">(
+/** Loads a resource of one attempt, and stops reloading it once the attempt has ended. */
+export function useAttemptResource<K extends "attempt" | "told" | "requests">(
   kind: K,
   ...args: Resources[K]["args"]
-): Loaded<Resources[K]["value"]> {
-  const { source, version, study } = useShown();
+): LoadState<Resources[K]["value"]> {
+  const { source, version, study } = useViewer();
   const [run, attempt] = args;
   const end = study.runs.find(({ id }) => id === run)?.history[attempt - 1];
   return useLoad(source, end ?? version, kind, ...args);

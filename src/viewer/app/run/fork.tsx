@@ -1,19 +1,19 @@
-// What a transcript shows of forks: its own prefix, and the command that forks it at a step.
+// The parts of a transcript that concern forks: the replayed steps, and the command that forks the run at a step.
 import type { ComponentChildren, VNode } from "preact";
 import { count } from "../../../base/text.ts";
 import type { Start } from "../../../format/start.ts";
 import type { StepRow } from "../../resources.ts";
-import { Fold, Verbatim } from "../parts/fold.tsx";
+import { Fold, Verbatim } from "../components/fold.tsx";
 
-interface PrefixProps {
+interface ReplayedStepsProps {
   start: Start;
-  /** It holds what the address names. */
+  /** Whether the URL points to one of the replayed rows. */
   open: boolean;
-  /** The replayed rows. */
+  /** Renders the replayed rows. */
   children: () => ComponentChildren;
 }
 
-export function Prefix({ start: { run, step, say, result }, open, children }: PrefixProps): VNode {
+export function ReplayedSteps({ start: { run, step, say, result }, open, children }: ReplayedStepsProps): VNode {
   const change = say ?? result;
   return (
     <>
@@ -21,7 +21,10 @@ export function Prefix({ start: { run, step, say, result }, open, children }: Pr
         <Fold
           summary={[
             <strong>{count(step, "step")} replayed</strong>,
-            <span class="hint"> from run {run} of the parent record, and not this run’s doing</span>,
+            <span class="hint">
+              {" "}
+              from run {run} of the parent record. The model in this run did not generate them.
+            </span>,
           ]}
           open={open}
         >
@@ -32,8 +35,10 @@ export function Prefix({ start: { run, step, say, result }, open, children }: Pr
         <section class="row message">
           <div class="meta">
             <span>
-              <strong>The change</strong>{" "}
-              {say === null ? "in place of the last tool result" : "a message added before the first live step"}
+              <strong>Change made by the fork:</strong>{" "}
+              {say === null
+                ? "this text replaced the last tool result"
+                : "this message was added after the replayed steps"}
             </span>
           </div>
           <Verbatim text={change} lines={60} />
@@ -43,13 +48,15 @@ export function Prefix({ start: { run, step, say, result }, open, children }: Pr
   );
 }
 
-export function Differences({ row }: { row: StepRow }): VNode {
+export function ReplayDifferences({ row }: { row: StepRow }): VNode {
   return (
     <>
       {row.differences.map(({ index, result }) => (
         <Fold
           summary={
-            <span class="hint">Run again, call {index + 1} gave another result, which the model was not sent</span>
+            <span class="hint">
+              Tool call {index + 1} gave a different result when it was replayed. The model was not sent the new result.
+            </span>
           }
         >
           {() => <Verbatim text={result} />}
@@ -59,7 +66,7 @@ export function Differences({ row }: { row: StepRow }): VNode {
   );
 }
 
-/** A run's id is safe in a shell. The record's path is left out, since a saved page goes to others. */
+/** A run id needs no shell quoting. The record's path is omitted, because a saved page may be shared. */
 export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
   return (
     <div class="fork">
@@ -67,8 +74,11 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
         {() => [
           <Verbatim text={`pinspect fork RECORD ${run} --at ${at} --out fork-${run}-${at}`} />,
           <p class="hint">
-            With this record’s folder for RECORD, it writes an experiment that{" "}
-            {at === 0 ? "starts afresh" : `replays ${count(at, "step")} and leaves this one to the model again`}.
+            Replace RECORD with this record’s folder. The new experiment{" "}
+            {at === 0
+              ? "starts this run again from the beginning"
+              : `replays ${count(at, "step")}, and the model then redoes this step`}
+            .
           </p>,
         ]}
       </Fold>
@@ -76,11 +86,11 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
   );
 }
 
-/** Keeps the command's room while the attempt goes on, so that no row moves when it ends. */
-export function ForkRoom(): VNode {
+/** Reserves space for the command while the attempt is running, so that no row moves when it ends. */
+export function ForkPlaceholder(): VNode {
   return (
     <div style={{ visibility: "hidden" }}>
-      <ForkCommand run="" at={0} />
+      <ForkCommand run="" at={10} />
     </div>
   );
 }

@@ -1,90 +1,114 @@
-// One happening of a transcript.
+// One entry of a transcript.
 import type { ComponentChild, VNode } from "preact";
 import { count, excerpt } from "../../../base/text.ts";
 import { duration } from "../../../base/units.ts";
-import type { Row, StepRow } from "../../resources.ts";
-import { Fold, Verbatim } from "../parts/fold.tsx";
-import { Target } from "../parts/target.tsx";
+import type { StepRow, TranscriptRow } from "../../resources.ts";
+import { Fold, Verbatim } from "../components/fold.tsx";
+import { LinkTarget } from "../components/target.tsx";
 import { RelayedFile } from "./files.tsx";
-import { Differences, ForkCommand, ForkRoom } from "./fork.tsx";
-import { anchorOf, linkIn, type RunLocation } from "./location.ts";
-import { SaidView } from "./said.tsx";
+import { ForkCommand, ForkPlaceholder, ReplayDifferences } from "./fork.tsx";
+import { linkToTab, type RunLocation, rowAnchor } from "./location.ts";
+import { ReplyBlockView } from "./reply-block.tsx";
 
-interface RowProps<Of extends Row = Row> {
+const MESSAGE_SOURCES = { lock: "the locked experiment", relay: "another role" };
+
+interface RowProps<Of extends TranscriptRow = TranscriptRow> {
   row: Of;
-  place: RunLocation;
+  runLocation: RunLocation;
 }
 
-/** `forkAt` is -1 where the run cannot be forked. */
-export function RowView({ row, place, isTarget, forkAt }: RowProps & { isTarget: boolean; forkAt: number }): VNode {
-  const isAside = row.type === "step" && row.thread !== "main";
-  const isMain = row.type === "step" && !isAside && row.participant === place.cast[0]?.name;
-  const classes = ["row", row.type, isAside && "aside"];
+/** `forkAt` is -1 if the run cannot be forked at this row. */
+export function TranscriptRowView({
+  row,
+  runLocation,
+  isTarget,
+  forkAt,
+}: RowProps & { isTarget: boolean; forkAt: number }): VNode {
+  const isSideThread = row.type === "step" && row.thread !== "main";
+  const isMain = row.type === "step" && !isSideThread && row.participant === runLocation.cast[0]?.name;
+  const classes = ["row", row.type, isSideThread && "aside"];
   return (
-    <Target tag="article" class={classes.filter(Boolean).join(" ")} isTarget={isTarget} mark={place.query.get("mark")}>
+    <LinkTarget
+      tag="article"
+      class={classes.filter(Boolean).join(" ")}
+      isTarget={isTarget}
+      mark={runLocation.query.get("mark")}
+    >
       <div class="meta">
-        <span>{headOf(row)}</span>
-        {"call" in row && <a href={linkIn(place, "request", { role: row.participant, call: row.call })}>request</a>}
-        <a href={linkIn(place, "", { at: anchorOf(row) })} title={`Link to this. ${row.at}`}>
+        <span>{renderHeading(row)}</span>
+        {"call" in row && (
+          <a href={linkToTab(runLocation, "request", { role: row.participant, call: row.call })}>raw request</a>
+        )}
+        <a href={linkToTab(runLocation, "", { at: rowAnchor(row) })} title={`Link to this entry (${row.at})`}>
           {row.at.slice(11, 19)}
         </a>
       </div>
-      {row.type === "message" && <MessageView row={row} place={place} />}
-      {row.type === "step" && <StepView row={row} place={place} />}
-      {row.type === "step" && <Differences row={row} />}
-      {forkAt >= 0 && <ForkCommand run={place.run} at={forkAt} />}
-      {forkAt < 0 && place.isOpen && isMain && <ForkRoom />}
-      {row.type === "relay" && <Folded text={row.relay.text} />}
+      {row.type === "message" && <MessageView row={row} runLocation={runLocation} />}
+      {row.type === "step" && <StepView row={row} runLocation={runLocation} />}
+      {row.type === "step" && <ReplayDifferences row={row} />}
+      {forkAt >= 0 && <ForkCommand run={runLocation.run} at={forkAt} />}
+      {forkAt < 0 && runLocation.isOpen && isMain && <ForkPlaceholder />}
+      {row.type === "relay" && <CollapsedText text={row.relay.text} />}
       {row.type === "relay" && row.relay.files.map((entry) => <RelayedFile key={entry.path} entry={entry} />)}
-    </Target>
+    </LinkTarget>
   );
 }
 
-function headOf(row: Row): ComponentChild {
+function renderHeading(row: TranscriptRow): ComponentChild {
   const head = (lead: string, rest: string, tone?: string): ComponentChild => {
     return [<strong class={tone}>{lead}</strong>, ` ${rest}`];
   };
   switch (row.type) {
     case "message": {
-      const sources = [...new Set(row.message.map(({ source }) => source))];
+      const sources = [...new Set(row.message.map(({ source }) => MESSAGE_SOURCES[source]))];
       return head(
         `Turn ${row.turn}${row.newConversation ? ", in a new conversation" : ""}`,
-        `to ${row.participant}, from the ${sources.join(" and the ")}`,
+        `message to ${row.participant}, from ${sources.join(" and ")}`,
       );
     }
     case "step":
       if (row.thread === "main") return head(row.participant, `step ${row.step}${row.replayed ? ", replayed" : ""}`);
-      return head(row.thread, `step ${row.step}, not ${row.participant}’s main thread`);
+      return head(row.thread, `step ${row.step}, outside the main conversation of ${row.participant}`);
     case "refused":
-      return head(row.verdict === "refused" ? "Request refused" : "Violation", row.reason, "bad");
+      return head(row.verdict === "refused" ? "Request refused" : "Request violated the lock", row.reason, "bad");
     case "network": {
       const { host, port, processes, verdict, reason } = row.connect;
-      const target = `${host}:${port}${processes.length > 0 ? ` · by ${processes.join(" › ")}` : ""}`;
+      const target = `${host}:${port}${processes.length > 0 ? ` · opened by ${processes.join(" › ")}` : ""}`;
       if (verdict === "refused") return head("Connection refused", `${target} · ${reason}`, "bad");
       const { sent = 0, received = 0, error = null } = row.disconnect ?? {};
       const traffic = row.disconnect
         ? `${count(sent, "byte")} sent, ${count(received, "byte")} received`
-        : "not closed";
+        : "no end recorded";
       return head("Connection", `${target} · ${traffic}${error === null ? "" : ` · ${error}`}`);
     }
     case "wait":
       return head("Waited", `${duration(row.seconds)} · ${row.reason}`);
     case "handover":
-      return head("Hand-over", `by ${row.by === "tool" ? "the end tool" : "the marker"}, with more to hear`);
+      return head(
+        "Run continues",
+        `· the subject ${row.by === "tool" ? "called the end tool" : "wrote the end marker"}, but more messages or partner rounds remain`,
+      );
     case "relay": {
       const { from, to, files } = row.relay;
-      return head("Relayed", `from ${from} to ${to}${files.length > 0 ? `, with ${count(files.length, "file")}` : ""}`);
+      return head(
+        "Message passed on",
+        `from ${from} to ${to}${files.length > 0 ? `, with ${count(files.length, "file")}` : ""}`,
+      );
     }
   }
 }
 
-/** What a partner is sent repeats the subject's words beside it, and would push its own out of sight. */
-function MessageView({ row, place }: RowProps<Extract<Row, { type: "message" }>>): VNode {
+/** A message to a partner is collapsed, because it repeats the subject's text and would push the reply out of view. */
+function MessageView({ row, runLocation }: RowProps<Extract<TranscriptRow, { type: "message" }>>): VNode {
   const text = row.message.map((piece) => piece.text).join("");
-  return row.participant === place.cast[0]?.name ? <Verbatim text={text} lines={60} /> : <Folded text={text} />;
+  return row.participant === runLocation.cast[0]?.name ? (
+    <Verbatim text={text} lines={60} />
+  ) : (
+    <CollapsedText text={text} />
+  );
 }
 
-function Folded({ text }: { text: string }): VNode {
+function CollapsedText({ text }: { text: string }): VNode {
   return (
     <Fold summary={[count(text.length, "character"), <span class="preview"> · {excerpt(text, 120)}</span>]}>
       {() => <Verbatim text={text} whole />}
@@ -92,17 +116,17 @@ function Folded({ text }: { text: string }): VNode {
   );
 }
 
-function StepView({ row: { said, answered, trouble, web }, place }: RowProps<StepRow>): VNode {
+function StepView({ row: { said, answered, trouble, web }, runLocation }: RowProps<StepRow>): VNode {
   return (
     <>
-      {web.length > 0 && <p class="hint">The request lets the vendor use the web: {web.join(", ")}</p>}
+      {web.length > 0 && <p class="hint">This request enables the vendor’s web tools: {web.join(", ")}</p>}
       {said.map((block) => (
-        <SaidView block={block} isOpen={place.isOpen} />
+        <ReplyBlockView block={block} isOpen={runLocation.isOpen} />
       ))}
       {answered && !trouble && said.every(({ kind, text }) => kind === "text" && text.trim() === "") && (
         <p class="hint">The reply was empty.</p>
       )}
-      {!answered && <p class="hint">{place.isOpen ? "No reply yet." : "No reply came."}</p>}
+      {!answered && <p class="hint">{runLocation.isOpen ? "No reply yet." : "No reply was received."}</p>}
       {trouble && <p class="warning">{trouble}</p>}
     </>
   );

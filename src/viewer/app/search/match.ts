@@ -1,23 +1,23 @@
-// Finds a phrase in a text, however the page or a keyboard has changed its looks.
-import { markupOf, textOf } from "../parts/markup.ts";
+// Finds a phrase in a text, ignoring differences in formatting and typography.
+import { markupText, parseMarkdown } from "../components/markup.ts";
 
-/** Characters that count as one. */
-const ALIKE = ["'‘’ʼ′", '"“”„″', "-‐‑–—−"];
-/** Characters on each side of a match in its snippet. */
-const CONTEXT = 90;
-/** A quote that is not found whole is found by this many words in a row. */
-const PART = 5;
-const MOST_WORDS = 400;
+/** The characters in each string match one another. */
+const EQUIVALENT_CHARACTERS = ["'‘’ʼ′", '"“”„″', "-‐‑–—−"];
+/** The number of characters that a snippet shows on each side of a match. */
+const CONTEXT_LENGTH = 90;
+/** If a whole quote is not found, this many consecutive words of it count as a match. */
+const PARTIAL_MATCH_WORDS = 5;
+const MAX_WORDS = 400;
 
-/** Before the match, the match, and after it. */
+/** The text before the match, the match itself, and the text after it. */
 export type Snippet = [string, string, string];
 
-/** Matches the phrase in any case, across any spaces and line ends, and with straight or curly quotes. */
-function patternOf(phrase: string): RegExp {
+/** Builds a pattern that ignores case, the amount of whitespace, and the style of quotes and dashes. */
+function buildPattern(phrase: string): RegExp {
   const source = phrase.trim().replace(/\s+|\.\.\.|./gsu, (part) => {
     if (part.trim() === "") return "\\s+";
     if (part === "..." || part === "…") return "(?:\\.\\.\\.|…)";
-    const alike = ALIKE.find((set) => set.includes(part));
+    const alike = EQUIVALENT_CHARACTERS.find((set) => set.includes(part));
     return alike ? `[${alike}]` : part.replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
   });
   return new RegExp(source, "iu");
@@ -25,44 +25,45 @@ function patternOf(phrase: string): RegExp {
 
 export type Finder = (text: string, isMarkdown?: boolean) => Snippet | null;
 
-/** Looks in a text as it was written and, if it is shown as Markdown, as it reads on the page. */
-export function finderOf(phrase: string): Finder {
-  const pattern = patternOf(phrase.normalize());
-  const words = wordsIn(phrase.normalize()).map((word) => new RegExp(word, "iu"));
-  return (given, isMarkdown = false) => {
-    const text = given.normalize();
-    const found = snippetIn(text, pattern);
+/** Returns a function that searches a text as written and, if it is Markdown, also as rendered. */
+export function createFinder(phrase: string): Finder {
+  const pattern = buildPattern(phrase.normalize());
+  const words = splitWords(phrase.normalize()).map((word) => new RegExp(word, "iu"));
+  return (original, isMarkdown = false) => {
+    const text = original.normalize();
+    const found = findSnippet(text, pattern);
     if (found || !isMarkdown) return found;
-    // Rendering is dear and keeps every word, so most texts are ruled out without it.
+    // Rendering is expensive and keeps every word, so a text that lacks one of the words is not rendered.
     const bare = text.replace(/[*~`]/g, "");
     if (!words.every((word) => word.test(bare) || word.test(text))) return null;
-    return snippetIn(textOf(markupOf(text) ?? []), pattern);
+    return findSnippet(markupText(parseMarkdown(text) ?? []), pattern);
   };
 }
 
-function snippetIn(text: string, pattern: RegExp): Snippet | null {
+function findSnippet(text: string, pattern: RegExp): Snippet | null {
   const match = pattern.exec(text);
   if (!match) return null;
-  const start = Math.max(0, match.index - CONTEXT);
+  const start = Math.max(0, match.index - CONTEXT_LENGTH);
   const end = match.index + match[0].length;
   return [
     (start > 0 ? "…" : "") + text.slice(start, match.index),
     match[0],
-    text.slice(end, end + CONTEXT) + (text.length > end + CONTEXT ? "…" : ""),
+    text.slice(end, end + CONTEXT_LENGTH) + (text.length > end + CONTEXT_LENGTH ? "…" : ""),
   ];
 }
 
-/** Where a phrase or a judge's quote stands in a page's text: exactly, or else by its words, or else by some of them. */
-export function placeOf(phrase: string, text: string): { start: number; end: number } | null {
-  const loosely = (words: string[]): RegExp => new RegExp(words.join("[^\\p{L}\\p{N}]*"), "iu");
+/** Finds a phrase or quote in a page's text. Tries an exact match, then its words alone, then some of its words. */
+export function locatePhrase(phrase: string, text: string): { start: number; end: number } | null {
+  const buildLoosePattern = (words: string[]): RegExp => new RegExp(words.join("[^\\p{L}\\p{N}]*"), "iu");
   function* patterns(): Iterable<RegExp> {
-    yield patternOf(phrase);
-    // A judge may have copied the escapes of JSON.
+    yield buildPattern(phrase);
+    // A judge may have copied JSON escapes into its quote.
     for (const spelling of new Set([phrase, phrase.replace(/\\[nrt]/g, " "), phrase.normalize("NFD")])) {
-      yield loosely(wordsIn(spelling));
+      yield buildLoosePattern(splitWords(spelling));
     }
-    const words = wordsIn(phrase);
-    for (let n = 0; n + PART <= words.length; n++) yield loosely(words.slice(n, n + PART));
+    const words = splitWords(phrase);
+    for (let n = 0; n + PARTIAL_MATCH_WORDS <= words.length; n++)
+      yield buildLoosePattern(words.slice(n, n + PARTIAL_MATCH_WORDS));
   }
   for (const pattern of patterns()) {
     const match = pattern.exec(text);
@@ -71,6 +72,6 @@ export function placeOf(phrase: string, text: string): { start: number; end: num
   return null;
 }
 
-function wordsIn(text: string): string[] {
-  return text.match(/[\p{L}\p{N}]+/gu)?.slice(0, MOST_WORDS) ?? [];
+function splitWords(text: string): string[] {
+  return text.match(/[\p{L}\p{N}]+/gu)?.slice(0, MAX_WORDS) ?? [];
 }

@@ -1,22 +1,22 @@
-// Ways to keep long things out of the way until they are wanted.
+// Components that collapse long content until the user expands it.
 import { type ComponentChild, type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { count } from "../../../base/text.ts";
-import { useKeptFold } from "./kept-folds.ts";
+import { useSavedFold } from "./saved-folds.ts";
 
-/** True inside what the address names, where nothing is hidden. */
-export const Unfolded = createContext(false);
+/** True inside the element that the URL points to, where everything is expanded. */
+export const UnfoldedContext = createContext(false);
 
 interface FoldProps {
   summary: ComponentChild;
   open?: boolean;
-  /** Called only while it is open. */
+  /** Called only while the fold is open. */
   children: () => ComponentChildren;
 }
 
 export function Fold({ summary, open = false, children }: FoldProps): VNode {
-  const isUnfolded = useContext(Unfolded);
-  const { ref, toggled, toggle } = useKeptFold<HTMLDetailsElement>(isUnfolded);
+  const isUnfolded = useContext(UnfoldedContext);
+  const { ref, toggled, toggle } = useSavedFold<HTMLDetailsElement>(isUnfolded);
   const isOpen = toggled ?? (open || isUnfolded);
   return (
     <details ref={ref} open={isOpen} onToggle={({ currentTarget }) => currentTarget.open !== isOpen && toggle(!isOpen)}>
@@ -26,7 +26,7 @@ export function Fold({ summary, open = false, children }: FoldProps): VNode {
   );
 }
 
-/** Exact text, of which only the start is shown at first unless `whole`. */
+/** Shows unformatted text. Long text is truncated until the user expands it, unless `whole` is set. */
 export function Verbatim({
   text,
   lines = 14,
@@ -36,8 +36,8 @@ export function Verbatim({
   lines?: number;
   whole?: boolean;
 }): VNode {
-  const isUnfolded = useContext(Unfolded);
-  const { ref, toggled, toggle } = useKeptFold<HTMLDivElement>(isUnfolded);
+  const isUnfolded = useContext(UnfoldedContext);
+  const { ref, toggled, toggle } = useSavedFold<HTMLDivElement>(isUnfolded);
   const opened = toggled ?? false;
   const start = text
     .slice(0, lines * 120)

@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import { Square } from "../../../report/drawing/square.tsx";
 import { STATES, type State } from "../../../report/drawing/states.ts";
 
-/** A run's state in running text. */
-export function Ending({ state }: { state: State }): VNode {
+/** Shows a run's state as an inline icon and name. */
+export function RunStateLabel({ state }: { state: State }): VNode {
   return (
     <span class="ending">
       <svg width={14} height={14} aria-hidden="true">
