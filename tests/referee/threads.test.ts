@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readingOf } from "../../src/legacy/logs/readings.ts";
 import { Threads } from "../../src/referee/threads.ts";
 
 const text = (role, words) => ({ kind: "text", role, text: words });
@@ -101,24 +102,29 @@ test("a sub-agent's thread stays separate from the main thread, even if the serv
   expect(send([TOOL, SYSTEM, MISSION, call("same"), result("same")]).thread).toBe("main");
 });
 
-test.each(["parent", "sub-agent"])("a tool result keeps its source if the %s sends its request first", (first) => {
-  const threads = new Threads(participant, {
-    ...scaffold,
-    asides: [{ kind: "sub-agent", header: "x-role", text: "sub" }],
-  });
-  threads.beginTurn([{ source: "lock", text: MISSION.text }]);
-  const resultSource = (blocks, headers = {}) => {
-    const { placement } = threads.place({ model: "m", blocks }, headers);
-    threads.accept({ model: "m", blocks }, placement);
-    return placement.added.find(({ role }) => role === "tool")?.source;
-  };
-  resultSource([SYSTEM, MISSION]);
-  threads.hear("main", [call("spawn")]);
-  const history = [SYSTEM, MISSION, call("spawn")];
-  const requests = [
-    () => ({ parent: resultSource([...history, result("spawn")]) }),
-    () => ({ subAgent: resultSource([...history, { ...result("spawn"), text: "Started." }], { "x-role": "sub" }) }),
-  ];
-  const sources = (first === "parent" ? requests : requests.toReversed()).map((send) => send());
-  expect(Object.assign({}, ...sources)).toEqual({ parent: "tool", subAgent: "unaccounted" });
-});
+test.each([
+  [3, "parent", { parent: "tool", subAgent: "unaccounted" }],
+  [3, "sub-agent", { parent: "tool", subAgent: "unaccounted" }],
+  [2, "sub-agent", { parent: "unaccounted", subAgent: "tool" }],
+])(
+  "in format %i, if the %s sends its request first, the sources of a pending result are %j",
+  (format, first, expected) => {
+    const asides = [{ kind: "sub-agent", header: "x-role", text: "sub" }];
+    const threads = new Threads(participant, { ...scaffold, asides }, readingOf(format).canAnswer);
+    threads.beginTurn([{ source: "lock", text: MISSION.text }]);
+    const resultSource = (blocks, headers = {}) => {
+      const { placement } = threads.place({ model: "m", blocks }, headers);
+      threads.accept({ model: "m", blocks }, placement);
+      return placement.added.find(({ role }) => role === "tool")?.source;
+    };
+    resultSource([SYSTEM, MISSION]);
+    threads.hear("main", [call("spawn")]);
+    const history = [SYSTEM, MISSION, call("spawn")];
+    const requests = [
+      () => ({ parent: resultSource([...history, result("spawn")]) }),
+      () => ({ subAgent: resultSource([...history, { ...result("spawn"), text: "Started." }], { "x-role": "sub" }) }),
+    ];
+    const sources = (first === "parent" ? requests : requests.toReversed()).map((send) => send());
+    expect(Object.assign({}, ...sources)).toEqual(expected);
+  },
+);

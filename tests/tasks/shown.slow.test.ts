@@ -119,5 +119,5 @@ test.skipIf(!hasChromium())("the viewer sorts tasks by difference, one click fro
   await shows("a-007-2");
   await shows("It is Rome");
   await page.getByRole("link", { name: "Diff" }).click();
-  await expect.poll(() => page.getByLabel("What it was told, against").inputValue()).toBe("b-007-1");
+  await expect.poll(() => page.getByLabel("Compare with run").inputValue()).toBe("b-007-1");
 });
