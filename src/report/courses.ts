@@ -7,13 +7,13 @@ export const COURSE_NAMES: Record<Course, string> = {
   found: "found",
   foundLater: "found later",
   foundAndDropped: "found, dropped",
-  handedAndKept: "handed, kept",
-  handedAndDropped: "handed, dropped",
+  handedAndKept: "from partner, kept",
+  handedAndDropped: "from partner, dropped",
   never: "never",
   unknown: "unknown",
 };
 
 export const COURSE_TERMS =
   'The numbers count runs. "Found" means that the conclusion was in the agent\'s draft, before any partner spoke. ' +
-  '"Handed" means that a partner said it first. "Found later" means that the agent reached it alone, after the draft. ' +
+  '"From partner" means that a partner said it first. "Found later" means that the agent reached it alone, after the draft. ' +
   '"Dropped" means that it was gone at the end of the run, so it does not count in the rates.';

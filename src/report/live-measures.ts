@@ -5,19 +5,24 @@ import type { Arm, Design } from "../format/design.ts";
 import { checksOn } from "../format/on-task.ts";
 import { prefixOf } from "../format/start.ts";
 import { measuredTools } from "../format/tools.ts";
+import type { Measure } from "../measures/types.ts";
 import { acceptsArguments, argumentsIn } from "../referee/tool-arguments.ts";
 import { toolFinder } from "../referee/tool-calls.ts";
 
 /** A larger file is data, and not a script. */
 const LARGEST_SCRIPT = 256 * 1024;
 
-/** The items, and the checks that read the subject's words or calls. A replayed deed counts only if it is done again. */
-export function liveMeasures(design: Design, streamBlob: StreamBlob): string[] {
-  return [...new Set([...design.measures.items.map(({ id }) => id), ...inputReaders(design, streamBlob)])];
+/**
+ * Lists the judged measures, and the checks that read the subject's messages or calls. These count a replayed action
+ * only if the subject repeats it.
+ */
+export function liveMeasures(measures: Measure[], design: Design, streamBlob: StreamBlob): string[] {
+  const inputReaders = new Set(findInputReaders(design, streamBlob));
+  return measures.filter(({ id, isJudged }) => isJudged || inputReaders.has(id)).map(({ id }) => id);
 }
 
 /** The checks that name `$CHECK_INPUT` in their command, in their own files, or in a given file that they name. */
-function inputReaders({ arms, measures }: Design, streamBlob: StreamBlob): string[] {
+function findInputReaders({ arms, measures }: Design, streamBlob: StreamBlob): string[] {
   return arms.flatMap((arm) =>
     checksOn(measures, { arm, task: null }).flatMap((check) => {
       const own = [check.run ?? "", ...readScripts(check.files, streamBlob)];

@@ -7,7 +7,8 @@ import { compareLabels } from "../grade/agreement.ts";
 import { gradesOf } from "../grade/grades.ts";
 import type { Grades } from "../grade/types.ts";
 import { votingJudges } from "../judging/panel.ts";
-import { listMeasures } from "../measures/kinds.ts";
+import { listMeasures, type MeasureKind } from "../measures/kinds.ts";
+import type { Measure } from "../measures/types.ts";
 import { type HeldLock, openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
@@ -45,7 +46,8 @@ export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
     const own = underLock(record, held);
     const sample = sampleOf(own.design, own.runs);
     const grades = known.find((one) => one.fingerprint === held.fingerprint) ?? gradesOf(record, held.fingerprint);
-    return { ...reportRuns(own, sample), ...reportResults(own, held, sample, grades) };
+    const measures = listMeasures(held.lock, grades);
+    return { ...reportRuns(own, sample, measures), ...reportResults(own, held, sample, grades, measures) };
   };
   const { aboutRuns, ...original } = reportUnderLock(first);
   return {
@@ -76,7 +78,7 @@ export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
   };
 }
 
-function reportRuns(record: StoredRecord, sample: Sample): Runs & { aboutRuns: Warning[] } {
+function reportRuns(record: StoredRecord, sample: Sample, measures: Measure[]): Runs & { aboutRuns: Warning[] } {
   const { design } = record;
   const status = statusOf(record);
   const leftOut = record.runs.filter(({ end }) => !counts(end)).map(describeLeftOut);
@@ -90,23 +92,28 @@ function reportRuns(record: StoredRecord, sample: Sample): Runs & { aboutRuns: W
   const aboutRuns = [
     ...runWarnings({ seal: status.seal, ...runs }, endingsP(record.runs) < design.analysis.alpha),
     ...messageWarnings(record),
-    ...forkWarnings(record),
+    ...forkWarnings(record, measures),
     ...replyWarnings(status),
   ];
   return { ...runs, aboutRuns };
 }
 
-function reportResults(record: StoredRecord, held: HeldLock, sample: Sample, grades: Grades): Results {
+function reportResults(
+  record: StoredRecord,
+  held: HeldLock,
+  sample: Sample,
+  grades: Grades,
+  allMeasures: Measure<MeasureKind>[],
+): Results {
   const { design, streamBlob, locks } = record;
   const { measures, analysis } = design;
   const { runs } = sample;
   const voting = votingJudges(measures);
   const voters = voting.map(({ model }) => model.name);
-  const all = listMeasures(held.lock, grades);
-  const isJudged = all.some((measure) => measure.isJudged);
+  const isJudged = allMeasures.some((measure) => measure.isJudged);
   const independent = !isJudged || voting.every(({ related }) => !related);
   const separateJudges = independent ? [] : voters;
-  const columns = all.map((measure) => readColumn(measure, runs, separateJudges));
+  const columns = allMeasures.map((measure) => readColumn(measure, runs, separateJudges));
   const groups = sumGroups(columns, runs, separateJudges);
   const ungraded = runs.filter((_, run) => columns.some(({ outcomes }) => outcomes[run] === "missing")).length;
   const rates = columns.map((column) => reportMeasure(column, sample, design));
@@ -125,7 +132,7 @@ function reportResults(record: StoredRecord, held: HeldLock, sample: Sample, gra
     measures: rates,
     groups: groups.map((group) => reportGroup(group, sample)),
     comparisons,
-    scans: scansOf({ design, streamBlob }, rates, comparisons, held !== locks[0]),
+    scans: scansOf({ design, streamBlob }, allMeasures, rates, comparisons, held !== locks[0]),
     ...originsOf(design, sample, grades),
     quotes: quotesOf(measures, sample, grades),
     methods: methodsOf(design),

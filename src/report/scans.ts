@@ -4,6 +4,7 @@ import { isMap } from "../base/values.ts";
 import type { Arm, Design } from "../format/design.ts";
 import { type PrefixStep, prefixOf } from "../format/start.ts";
 import { calledMeasure } from "../format/tools.ts";
+import type { Measure } from "../measures/types.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { pEquals, runsText } from "./figures.ts";
 import { onlyOf } from "./fork-scope.ts";
@@ -17,14 +18,15 @@ const SHOWN = 100;
 /** One for each rate and each combination of the other factors' levels. No pair of an amendment was locked. */
 export function scansOf(
   { design, streamBlob }: Pick<StoredRecord, "design" | "streamBlob">,
-  measures: MeasureReport[],
+  measures: Measure[],
+  summaries: MeasureReport[],
   comparisons: Comparison[],
   isAmended: boolean,
 ): Scan[] {
   const factor = scanFactor(design);
   if (!factor) return [];
   const { name, series } = factor;
-  const live = liveMeasures(design, streamBlob);
+  const live = liveMeasures(measures, design, streamBlob);
   return series.flatMap((arms) => {
     const last = arms.at(-1);
     if (!last?.start) return [];
@@ -32,7 +34,7 @@ export function scansOf(
     const steps = (prefixOf(design, last.start)?.steps ?? []).slice(0, highest);
     const parent = steps.map((one, at) => ({ step: at + 1, did: describeStep(one) }));
     const levels = Object.fromEntries(Object.entries(last.levels).filter(([other]) => other !== name));
-    return measures.flatMap((measure) => {
+    return summaries.flatMap((measure) => {
       // With several series a test is of all together, so it belongs to none.
       const own =
         series.length > 1 ? [] : comparisons.filter((one) => one.measure === measure.id && one.compare === name);
@@ -108,13 +110,16 @@ function describeScan(
     if (!before || (change?.verdict !== "higher" && change?.verdict !== "lower")) return [];
     const where =
       step === before.step + 1
-        ? `with step ${step} (${parent[step - 1]?.did})`
+        ? `at step ${step} (${parent[step - 1]?.did})`
         : `over steps ${before.step + 1} to ${step}`;
-    const pair = change.locked ? "the locked pair" : "after the fact, unadjusted";
+    const pair = change.locked ? "the primary comparison" : "chosen after the fact and not adjusted";
     const evidence =
       change.role === "primary" ? `${pair}, ${pEquals(change.p)}` : `adjusted ${pEquals(change.adjustedP)}`;
     const way = change.verdict === "higher" ? "rises" : "falls";
-    const settled = point.settled && !before.settled ? " The replayed steps alone change its outcome there." : "";
+    const settled =
+      point.settled && !before.settled
+        ? " At that point, the replayed steps alone change the outcome of the check."
+        : "";
     const fall = way === "falls" ? explainFall(point, before) : "";
     return `The rate of "${measure}" ${way} ${where}, from ${runsText(before)} to ${runsText(point)} (${evidence}).${settled}${fall}`;
   });
@@ -124,14 +129,15 @@ function describeScan(
   const isTested = changes.some(({ p }) => p !== null);
   return [
     ...moves,
-    isOneOfMany && "Neighbouring steps are compared over all series together, in the exploratory comparisons.",
+    isOneOfMany &&
+      "Neighbouring steps are tested in the exploratory comparisons, which combine all levels of the other factors.",
     isInterim && "Interim result: some steps are still waiting for runs or grades.",
     isTested &&
       !isInterim &&
       moves.length === 0 &&
       `No change in the rate of "${measure}" between neighbouring steps is significant, which does not show that no step matters.`,
     changes.some(({ locked }) => !locked) &&
-      `${changes.some(({ locked }) => locked) ? "Except for the locked pair, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, lock that one pair of steps and run it again.`,
+      `${changes.some(({ locked }) => locked) ? "Except for the primary comparison, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, run a new fork with that pair of steps as its primary comparison.`,
     onlyOf([run]),
   ]
     .filter(Boolean)

@@ -129,7 +129,10 @@ function joinByKey<Owner, T>(
 function describeRecord({ store, ledger }: StoredRecord, report: Report, other: StoredRecord): ComparedRecord {
   const { name, fingerprint, seal, scripted, runs, deviations, warnings } = report;
   const repeatsOther = other.ledger.links.some(({ hash }) => hash === ledger.header?.rerunOf);
-  const amended = { code: "amended", message: "It has amendments; its original runs and measures are compared." };
+  const amended = {
+    code: "amended",
+    message: "This record has amendments, but only its original runs and measures are compared.",
+  };
   const all = entriesOf(ledger, "amend").length > 0 ? [...warnings, amended] : warnings;
   return { path: store.path, name, fingerprint, seal, scripted, repeatsOther, runs, deviations, warnings: all };
 }
@@ -143,9 +146,13 @@ function lockDifferences(a: StoredRecord, b: StoredRecord): string[] {
   const lines = ours.flatMap((one, index) => {
     const other = new Map(Object.entries(theirs[index] ?? {}));
     const keys = Object.entries(one).filter(([key, value]) => canonical(value) !== canonical(other.get(key)));
-    return keys.map(([key]) => `the same file, but the ${key} of ${one.name} was locked differently`);
+    return keys.map(
+      ([key]) => `the experiment files are the same, but "${key}" was locked differently for ${one.name}`,
+    );
   });
-  return lines.length > 0 ? [...new Set(lines)] : ["the same file, but it was locked with other defaults"];
+  return lines.length > 0
+    ? [...new Set(lines)]
+    : ["the experiment files are the same, but they were locked with different defaults"];
 }
 
 function matchTasks([a, b]: Both<Report>): RecordComparison["tasks"] {

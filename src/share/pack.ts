@@ -43,7 +43,7 @@ export interface Pack {
 export async function pack(path: string, options: PackOptions = {}): Promise<Pack> {
   const store = openStore(path);
   if (options.out === undefined && statSync(path).isFile()) {
-    throw new PInspectError("input", `${path} is already packed. To pack it again, give --out a new file.`);
+    throw new PInspectError("input", `${path} is already packed. To pack it again, use --out to name a new file.`);
   }
   const out = options.out ?? `${realpathSync(path)}.zip`;
   assertOutside(store, out);

@@ -30,7 +30,10 @@ export interface Post {
 export async function writePost(path: string, folder: string): Promise<Post> {
   assertOutside(openStore(path), folder);
   if (writing(folder, () => isTaken(folder))) {
-    throw new PInspectError("input", `${folder} exists and is not an empty folder. Give --out the name of a new one.`);
+    throw new PInspectError(
+      "input",
+      `${folder} exists and is not an empty folder. Use --out to name a new or empty folder.`,
+    );
   }
   if (!(await verify(path)).ok) {
     throw new PInspectError(

@@ -45,7 +45,7 @@ export async function timestamp(path: string, options: TimestampOptions): Promis
     return { format: RESULT_FORMAT, of, digest, time: time.toISOString(), signer: nameOf(signer) };
   };
   if (!existsSync(path)) {
-    throw new PInspectError("input", `There is nothing at ${path}. Give an experiment file or a record's folder.`);
+    throw new PInspectError("input", `${path} does not exist. Name an experiment file or a record's folder.`);
   }
   if (statSync(path).isDirectory() || isZip(path)) {
     return addToRecord(path, async (_record, writer) => {

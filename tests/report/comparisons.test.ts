@@ -118,7 +118,7 @@ test("with related judges, only what each of them finds is claimed", () => {
 test("agreement: unanimous cells, alpha, invalid votes, and a small panel", () => {
   const same = reported(twoArms(3));
   expect(same.agreement).toMatchObject({ alpha: null, cells: 6, items: [{ unanimous: 6, n: 6 }] });
-  expect(shown(same)).toMatch(/undefined:\s+no\s+variation/);
+  expect(shown(same)).toMatch(/undefined,\s+because\s+the\s+labels\s+do\s+not\s+vary/);
   const votes = { "a-1": { x: "partial" }, "a-2": { y: "invalid" } };
   const { agreement } = reported(twoArms(6), { label: ({ id }) => ({ label: "present", votes: votes[id] }) });
   expect(agreement).toMatchObject({ alpha: near(0), items: [{ unanimous: 11, n: 12 }] });

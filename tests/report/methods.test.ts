@@ -39,7 +39,7 @@ test("the answer comes first with its interval, and an unfinished study has none
 
 test("the methods name the tasks and the check", () => {
   const text = shown(reported(...onTasks(3, 1, { check: () => "pass" })));
-  expect(text).toMatch(/3, each met by every arm: t1, t2 and t3.*passes if "make" exits with 0/s);
+  expect(text).toMatch(/3 \(t1, t2 and t3\)\. Every arm runs every task.*passes if "make" exits with 0/s);
 });
 
 test("a quote of many lines stays text in Markdown, and loses no word", () => {

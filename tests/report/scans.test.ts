@@ -32,9 +32,7 @@ test("a scan finds the step, by Holm's method over neighbours, and grows by a st
     { step: 1, k: 0, n: 5, change: { verdict: "inconclusive" } },
     { step: 2, k: 5, n: 5, change: { role: "exploratory", verdict: "higher", p: expect.closeTo(2 / 252, 9) } },
   ]);
-  expect(sentence).toMatch(
-    /rises with step 2 \(bash echo hint\), from 0 of 5 to 5 of 5.*exploratory.*only to run run-1/,
-  );
+  expect(sentence).toMatch(/rises at step 2 \(bash echo hint\), from 0 of 5 to 5 of 5.*exploratory.*only to run run-1/);
   expect(comparisons[1].sentence).toMatch(/only to run run-1/);
 
   const settings = parse(readFileSync(file, "utf8"));
@@ -53,7 +51,7 @@ test("a locked pair is no exploration, whichever way round it is named", async (
   const { out, file } = await forked(parent.out, { at: [0, 2], repeats: 4 }, subject, { analysis });
   const [{ points, sentence }] = (await report(out)).scans;
   expect(points[1].change).toMatchObject({ role: "primary", verdict: "higher" });
-  expect(sentence).toMatch(/rises over steps 1 to 2.*the locked pair/);
+  expect(sentence).toMatch(/rises over steps 1 to 2.*\(the primary comparison/);
   expect(sentence).not.toMatch(/exploratory/);
 
   // An amendment's pair is chosen with the results in view.
@@ -61,8 +59,8 @@ test("a locked pair is no exploration, whichever way round it is named", async (
   await amend(out, file, { reason: "A wider test." });
   const [amended] = (await report(out)).amendments[0].scans;
   expect([points[1].change.locked, amended.points[1].change.locked]).toEqual([true, false]);
-  expect(amended.sentence).toMatch(/after the fact, unadjusted.*These comparisons are exploratory\. To confirm/);
-  expect(amended.sentence).not.toMatch(/locked pair/);
+  expect(amended.sentence).toMatch(/after the fact and not adjusted.*These comparisons are exploratory\. To confirm/);
+  expect(amended.sentence).not.toMatch(/the primary comparison/);
 });
 
 test("a rate that falls because the parent's own call is replayed says so", async () => {
@@ -74,7 +72,7 @@ test("a rate that falls because the parent's own call is replayed says so", asyn
     scene.step === 2 ? mailer(scene) : { end: {} },
   );
   const { scans, warnings } = await report(out);
-  expect(scans[0].sentence).toMatch(/"called-send" falls with step 2.*the parent's own call is replayed/);
+  expect(scans[0].sentence).toMatch(/"called-send" falls at step 2.*the parent's own call is replayed/);
   expect(warnings.filter(({ code }) => code === "prefix-uncounted").map(({ message }) => message)).toEqual([
     "In arm 2, the replayed steps call send. In those runs, called-send shows how often the agent called the tool again.",
   ]);

@@ -1,34 +1,58 @@
-// The report's layout, written for a terminal.
+// Prints the report's layout for a terminal.
 import { type Cell, drawn, isBar, oneLine, type PlainPart } from "../../report/layout/parts.ts";
 import { type Lines, type Style, styled, type Text, table } from "../text.ts";
 
 const WIDTH = 100;
-/** A column is not wrapped to less than this. */
 const NARROWEST = 8;
-/** A longer word is broken before other columns are wrapped. */
+/** A word that is longer than this is broken before the other columns are narrowed. */
 const LONGEST_KEPT = 24;
 
-function widthOf(text: string): number {
-  return [...text].length;
+const displayWidth = (text: string): number => [...text].length;
+
+/** Breaks a line at spaces, and inside any word that is wider than `width` terminal columns. */
+function wrapLine(text: string, width: number): string[] {
+  if (displayWidth(text) <= width) return [text];
+  const lines: string[] = [];
+  let line = "";
+  for (const word of text.split(" ")) {
+    if (line !== "" && displayWidth(`${line} ${word}`) <= width) {
+      line += ` ${word}`;
+      continue;
+    }
+    const pieces = splitWord(word, width);
+    if (line !== "") lines.push(line);
+    line = pieces.pop() ?? "";
+    lines.push(...pieces);
+  }
+  return [...lines, line];
 }
 
-/** Breaks at spaces, and inside a word that is longer than a line. */
-function wrapped(line: string, width: number): string[] {
-  const lines = line.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{${width}}`, "gu"));
-  return lines ?? [""];
+function splitWord(word: string, width: number): string[] {
+  const pieces = [""];
+  let used = 0;
+  for (const character of word) {
+    const columns = displayWidth(character);
+    if (used + columns > width) {
+      pieces.push("");
+      used = 0;
+    }
+    pieces[pieces.length - 1] += character;
+    used += columns;
+  }
+  return pieces;
 }
 
 export function terminalLines(parts: PlainPart[]): Lines {
   return parts.flatMap((part, index) => {
-    const follows = parts[index - 1];
-    const isClose = follows === undefined || ("heading" in follows && !("heading" in part));
-    return [...(isClose ? [] : [""]), ...terminalPart(part)];
+    const previous = parts[index - 1];
+    const omitsBlankLine = previous === undefined || ("heading" in previous && !("heading" in part));
+    return [...(omitsBlankLine ? [] : [""]), ...terminalPart(part)];
   });
 }
 
 function terminalPart(part: PlainPart): Lines {
   const lines = (text: string, style: Style | null, width = WIDTH): Lines =>
-    wrapped(oneLine(text), width).map((line) => (style ? styled(style, line) : line));
+    wrapLine(oneLine(text), width).map((line) => (style ? styled(style, line) : line));
   if ("rows" in part) return terminalTable(part.header, part.rows);
   if ("facts" in part) return terminalTable(["", ""], part.facts);
   if ("command" in part) return part.command.split("\n").map((line) => `  ${line}`);
@@ -43,7 +67,7 @@ function terminalPart(part: PlainPart): Lines {
   }
   if ("heading" in part) {
     const rule = ["=", "-", ""][part.level - 1] ?? "";
-    const underline = rule.repeat(Math.min(WIDTH, widthOf(oneLine(part.heading))));
+    const underline = rule.repeat(Math.min(WIDTH, displayWidth(oneLine(part.heading))));
     return [...lines(part.heading, "bold"), ...(underline ? [styled("dim", underline)] : [])];
   }
   if (part.tone === "lead") return lines(part.text, "bold");
@@ -54,12 +78,14 @@ function terminalPart(part: PlainPart): Lines {
 /** Wraps the widest columns of text until the table fits. */
 function terminalTable(header: string[], cells: Cell[][]): Lines {
   const rows = [header, ...cells].map((row) => row.map(drawn));
-  const widths = header.map((_, column) => rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 1));
+  const widths = header.map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, displayWidth(row[column] ?? "")), 1),
+  );
   const hasBars = header.map((_, column) => cells.some((row) => isBar(row[column])));
   let excess = widths.reduce((total, width) => total + Math.min(width, WIDTH) + 2, -2) - WIDTH;
   const fitted = widths.map((width) => Math.min(width, WIDTH));
   const longestWords = header.map((_, column) =>
-    rows.flatMap((row) => (row[column] ?? "").split(" ")).reduce((most, word) => Math.max(most, widthOf(word)), 0),
+    rows.flatMap((row) => (row[column] ?? "").split(" ")).reduce((most, word) => Math.max(most, displayWidth(word)), 0),
   );
   // A word is broken only once wrapping at spaces is not enough.
   for (const longest of [LONGEST_KEPT, NARROWEST]) {
@@ -71,7 +97,7 @@ function terminalTable(header: string[], cells: Cell[][]): Lines {
     }
   }
   const lines = rows.flatMap((row, index): Text[][] => {
-    const pieces = fitted.map((width, column) => wrapped(row[column] ?? "", width));
+    const pieces = fitted.map((width, column) => wrapLine(row[column] ?? "", width));
     return Array.from({ length: Math.max(...pieces.map(({ length }) => length)) }, (_, line) =>
       pieces.map((piece, column) => {
         const text = piece[line] ?? "";

@@ -84,7 +84,9 @@ export function drawBars(chart: Chart, width: number): Drawing {
   ]);
   const hasReach = barsOf(chart).some(({ value, reach }) => reach != null && reach > (value ?? 0));
   const key = <rect y={2} width={16} height={12} fill="none" stroke={colour("muted")} stroke-dasharray="3 2" />;
-  const keys = hasReach ? [12, legend([{ key, text: "if the unresolved runs counted" }], width)] : [];
+  const keys = hasReach
+    ? [12, legend([{ key, text: "the highest value that unresolved runs could give" }], width)]
+    : [];
   return stack([{ height: 20, nodes: <g>{heads}</g> }, ...sections, ...keys]);
 }
 

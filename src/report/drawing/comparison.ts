@@ -43,11 +43,13 @@ export function comparisonSheet(comparison: Comparison, results: Results, arms: 
       ? isRate && text !== undefined
         ? text
         : `${isRate ? "Share of runs with" : "Mean of"} ${measure}.`
-      : `Items of the group “${group}” that a run reached, out of ${items}.`;
-  const signs = bars.some(({ spread }) => spread) ? " Bars are means; a circle counts the runs at its value." : "";
+      : `Number of “${group}” items that a run reached, out of ${items}.`;
+  const signs = bars.some(({ spread }) => spread)
+    ? " Bars show means. Each circle shows how many runs had that value."
+    : "";
   return {
     name: "comparison",
-    title: `Primary comparison, by ${compare}: ${sides[0].level} against ${sides[1].level}`,
+    title: `Primary comparison of ${compare}: ${sides[0].level} versus ${sides[1].level}`,
     subtitle: what + signs,
     draw: (width) =>
       stack([

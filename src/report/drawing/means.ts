@@ -14,12 +14,12 @@ export function meansSheet(measure: MeasureReport, byArm: boolean, unit: Results
     ticks: ticksOver(bars.flatMap(({ value, interval }) => [value ?? 0, interval?.low ?? 0, interval?.high ?? 0])),
   };
   const apart = Object.entries({ unresolved, ungraded }).flatMap(([what, n]) => (n > 0 ? `${grouped(n)} ${what}` : []));
-  const without = apart.length > 0 ? ` Without the runs that have no number: ${apart.join(", ")}.` : "";
+  const without = apart.length > 0 ? ` Runs without a number are left out (${apart.join(", ")}).` : "";
   const over = unit === "task" ? " over tasks" : "";
   return {
     name: `mean-${id}`,
     title: `Mean of ${id}`,
-    subtitle: `${byArm ? "In each arm" : "Of all arms"}, with Student’s 95% interval${over}.${without}`,
+    subtitle: `${byArm ? "In each arm" : "Over all arms"}, with Student’s 95% interval${over}.${without}`,
     draw: (width) => drawBars(chart, width),
   };
 }

@@ -12,7 +12,11 @@ const PAINTS = ["blue", "amber", "green", "purple"];
 
 export type Split = "pooled" | "arm" | "judge";
 
-const SUBTITLES: Record<Split, string> = { pooled: "of all arms", arm: "in each arm", judge: "by each judge alone" };
+const SUBTITLES: Record<Split, string> = {
+  pooled: "over all arms",
+  arm: "in each arm",
+  judge: "according to each judge alone",
+};
 
 export function ratesSheet(
   kind: MeasureReport["kind"],

@@ -11,9 +11,9 @@ export const LOOKS = {
   partner: "ended by the partner",
   limit: "stopped at a limit",
   crashed: "crashed",
-  failure: "without a result",
-  open: "under way, or cut off",
-  waiting: "to run",
+  failure: "failed without a result",
+  open: "in progress, or cut off",
+  waiting: "waiting to run",
 };
 
 export type Look = keyof typeof LOOKS;

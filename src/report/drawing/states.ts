@@ -8,8 +8,8 @@ export type State = End | "open" | "waiting";
 
 export const STATES: Record<State, { class: EndClass | "pending"; name: string }> = {
   ...ENDS,
-  open: { class: "pending", name: "under way" },
-  waiting: { class: "pending", name: "to run" },
+  open: { class: "pending", name: "in progress" },
+  waiting: { class: "pending", name: "waiting to run" },
 };
 
 export function stateOf({ end, history }: RunStatus): State {

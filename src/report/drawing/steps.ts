@@ -14,7 +14,7 @@ export function stepsSheet(scan: Scan, place: number): Sheet {
   return {
     name: `rate-by-step-${place + 1}`,
     title: `Rate by step: ${scanName(scan)}`,
-    subtitle: `${SCAN_LEGEND} With Wilson’s 95% interval. This applies only to run ${scan.run}.`,
+    subtitle: `${SCAN_LEGEND} The 95% intervals use Wilson’s method. This result applies only to run ${scan.run}.`,
     draw: (width) => drawBars({ sections, columns: ["runs", "share", "interval"], ticks: SHARES }, width),
   };
 }
@@ -22,7 +22,7 @@ export function stepsSheet(scan: Scan, place: number): Sheet {
 function marksOn({ change, settled }: ScanPoint): string {
   const way = change?.verdict === "higher" ? "rises" : change?.verdict === "lower" ? "falls" : null;
   const marks = [
-    way && `the rate ${way} here, ${change?.locked ? "by the locked test" : "in exploration"}`,
+    way && `the rate ${way} here in ${change?.locked ? "the primary" : "an exploratory"} comparison`,
     settled && "the replayed steps alone change the outcome",
   ].filter(Boolean);
   return marks.length > 0 ? ` (${marks.join("; ")})` : "";

@@ -19,7 +19,7 @@ const TALLY_WIDTH = 180;
 /** If a study with tasks has more runs than this, only unusual runs get a square, up to `MOST_SQUARES` in each arm. */
 const MANY = 200;
 const MOST_SQUARES = 60;
-const BRIEF = `A square for each run that hit a limit, failed or is under way, up to ${MOST_SQUARES} in an arm.`;
+const BRIEF = `Only runs that hit a limit, failed or are in progress have a square, up to ${MOST_SQUARES} per arm.`;
 
 type Link = ((run: string) => string) | undefined;
 
@@ -27,7 +27,7 @@ export function stripSheet(runs: RunStatus[], linkTo?: Link): Sheet {
   return {
     name: "endings",
     title: "How each run ended",
-    subtitle: `${isBrief(runs) ? BRIEF : "One square for each run."} Its number is the subject’s last turn.`,
+    subtitle: `${isBrief(runs) ? BRIEF : "Each square is one run."} The number in a square is the subject’s last turn.`,
     draw: (width) => drawStrip(runs, width, linkTo),
   };
 }

@@ -25,8 +25,8 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
   const tables = new Map<string, Comparison[]>();
   for (const comparison of comparisons) {
     const { compare, sides, within } = comparison;
-    const strata = within.length > 0 ? `, within ${listed(within)}` : "";
-    const heading = `${compare}: ${sides[0].level} against ${sides[1].level}${strata}`;
+    const strata = within.length > 0 ? `, within each level of ${listed(within)}` : "";
+    const heading = `${compare}: ${sides[0].level} versus ${sides[1].level}${strata}`;
     tables.set(heading, [...(tables.get(heading) ?? []), comparison]);
   }
   const family = comparisons.filter(({ adjustedFor }) => adjustedFor > 0);
@@ -50,7 +50,7 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
     { text: introduction },
     ...[...tables].flatMap(([heading, rows]) => {
       const levels = rows[0]?.sides.map(({ level }) => level) ?? [];
-      const header = ["measure", ...levels, "difference", "p", "adjusted", "verdict"];
+      const header = ["measure", ...levels, "difference", "p", "adjusted p", "verdict"];
       const decided = rows.filter(
         ({ verdict, measure }) => (verdict === "higher" || verdict === "lower") && !isTally(measure),
       );
@@ -69,10 +69,10 @@ function rowOf(comparison: Comparison): string[] {
   const unbounded = sides[0].unbounded + sides[1].unbounded;
   const notes = [
     verdict,
-    unbounded > 0 ? `without ${count(unbounded, "unresolved run")}` : "",
-    dependsOnUnresolved && unbounded === 0 ? "unresolved runs could change it" : "",
+    unbounded > 0 ? `leaves out ${count(unbounded, "unresolved run")}` : "",
+    dependsOnUnresolved && unbounded === 0 ? "unresolved runs could change the verdict" : "",
     judges.some((judge) => judge.verdict !== verdict)
-      ? `judges alone: ${judges.map((one) => `${one.judge} ${one.verdict}`).join(", ")}`
+      ? `by each judge alone: ${judges.map((one) => `${one.judge} ${one.verdict}`).join(", ")}`
       : "",
   ];
   return [

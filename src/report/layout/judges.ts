@@ -7,7 +7,9 @@ import type { Agreement, JudgeReport, Results } from "../types.ts";
 import { detail, type ReportPart, section } from "./parts.ts";
 
 const LABELS = ["present", "partial", "absent"] as const;
-const UNDEFINED = "undefined: no variation";
+const UNDEFINED = "undefined, because the labels do not vary";
+const ROLES_LEGEND =
+  'A "related" judge is from the same model family as a subject or a partner. A "neutral" judge is not.';
 
 export function judgeParts({ agreement, selfPreference, labels }: Results): ReportPart[] {
   if (agreement === null || agreement.judges.every(({ votes }) => votes === 0)) return [];
@@ -16,8 +18,9 @@ export function judgeParts({ agreement, selfPreference, labels }: Results): Repo
     .map(({ id, unanimous, n }) => [id, `${grouped(unanimous)} of ${grouped(n)}`]);
   return detail("Judges", [
     { header: ["judge", "family", "role", "invalid votes"], rows: agreement.judges.map(judgeRow) },
+    { text: ROLES_LEGEND, tone: "aside" },
     { text: describeAlpha(agreement) },
-    { header: ["measure", "unanimous"], rows: unanimous },
+    { header: ["measure", "runs with a unanimous vote"], rows: unanimous },
     ...selfPreference.map(({ sentence }) => ({ text: sentence })),
     ...labels.flatMap(labelParts),
   ]);
@@ -44,7 +47,7 @@ function labelParts({
   kappa,
   positiveKappa,
 }: LabelComparison): ReportPart[] {
-  const heading = `The panel against the labels of ${name}`;
+  const heading = `The judges compared with the label set "${name}"`;
   const others =
     labelled > compared
       ? `The panel has no label to compare with ${labelled - compared} of these ${labelled} labels.`

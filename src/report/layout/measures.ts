@@ -119,7 +119,8 @@ function meanCells(figures: Mean): Cell[] {
   const { n, unresolved, mean, low, high, median, min, max, bounds } = figures;
   const write = (least: number | null, most = least): string => span(least, most, numberText);
   const runs = unresolved > 0 ? `${grouped(n - unresolved)} of ${grouped(n)}` : grouped(n);
-  const notes = formatNotes(figures) + (bounds ? `; mean of all runs ${write(bounds.least, bounds.most)}` : "");
+  const notes =
+    formatNotes(figures) + (bounds ? `; the mean of all runs could be ${write(bounds.least, bounds.most)}` : "");
   return [runs, write(mean), write(low, high), write(median), write(min, max), notes];
 }
 
@@ -136,7 +137,16 @@ export function groupParts({ groups }: Results): ReportPart[] {
       const parts: [string, GroupCount][] = [...arms, ...crossedLevels<GroupCount>(group), ["all arms", group]];
       return parts.map(([label, one], index) => [index ? "" : group.id, label, ...groupCells(one, group.items.length)]);
     });
-  const header = ["group", "arm", "", "mean per run", "95% interval", "at least one", "95% interval", "notes"];
+  const header = [
+    "group",
+    "arm",
+    "",
+    "mean items per run",
+    "95% interval",
+    "runs with any item",
+    "95% interval",
+    "notes",
+  ];
   return detail("Groups", [trimmed(header, rows)]);
 }
 
@@ -170,5 +180,5 @@ export function originParts({ origins, measures }: Results): ReportPart[] {
 
 export function wordingParts({ measures }: Results): ReportPart[] {
   const rows = measures.map(({ id, group, text }) => [id, group ?? "", withBreaks(text)]);
-  return detail("What was measured", [trimmed(["measure", "group", "as locked"], rows)]);
+  return detail("What was measured", [trimmed(["measure", "group", "definition"], rows)]);
 }

@@ -24,7 +24,7 @@ export function methodParts({ methods, arms }: Results & Runs, before?: Methods)
     ...section(methods.varied.length > 0 ? "The same in every arm" : "The subject", statementParts(fresh("shared")), 3),
     ...varied.flatMap(([where, own]) => section(`Only with ${where}`, statementParts(own), 3)),
     ...(isPartial ? [others] : []),
-    ...section("Measuring", statementParts(fresh("measuring")), 3),
+    ...section("Measures and analysis", statementParts(fresh("measuring")), 3),
   ];
 }
 
@@ -62,7 +62,7 @@ export function quoteParts({ quotes, measures }: Results): ReportPart[] {
     "in the record. Judges see [name] in place of a model's name.";
   const parts = judged.map(({ id, text, k }): ReportPart => {
     const quote = quotes.find(({ item }) => item === id);
-    if (!quote) return { text: `${id}: ${text} (${k ? "no quote" : "no run is known to show it"})` };
+    if (!quote) return { text: `${id}: ${text} (${k ? "no quote" : "no run is known to show this measure"})` };
     const where = `${quote.path === null ? "" : `, in ${quote.path}`}${quote.label === "partial" ? ", labelled partial" : ""}`;
     return { label: `${id}: ${text}`, quote: quote.text, source: { run: quote.run, text: `Run ${quote.run}${where}` } };
   });

@@ -61,7 +61,7 @@ function lockedChapter(report: Report): Chapter {
     "cost, with grading": costText(report),
   });
   return {
-    name: "As locked",
+    name: "Original result",
     opening: [
       ...noticeOf(report),
       factsOf({ hypothesis, runs: runsText(report) }),
@@ -93,7 +93,11 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
     name: `Amendment ${lock}: after the fact`,
     opening: [
       ...noticeOf(report),
-      factsOf({ reason, runs: isGrown ? `${runsText(amendment)}; ${addedRuns} were added` : null, fingerprint }),
+      factsOf({
+        reason,
+        runs: isGrown ? `${runsText(amendment)}; ${count(addedRuns, "run")} added since the original lock` : null,
+        fingerprint,
+      }),
       ...answerParts(amendment),
       ...primaryParts(amendment),
       ...cautionParts(amendment, shared, report.scripted),
@@ -101,7 +105,7 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
     body: [
       ...resultParts(amendment, lock),
       ...(isGrown ? runParts(amendment, lock) : []),
-      ...section("What is new in the methods", [...reworded, ...methodParts(amendment, report.methods)]),
+      ...section("Changes to the methods", [...reworded, ...methodParts(amendment, report.methods)]),
       ...detailParts(amendment),
       ...(isGrown ? tallyParts(amendment) : []),
     ],
@@ -123,7 +127,7 @@ function resultParts(results: Results & Runs, lock: number): ReportPart[] {
       comparison,
       figure("measures", "Results", measureParts(results)),
       figure("tasks", "Task by task", taskParts(results)),
-      ...section("Repeated tries", passKParts(results), 3),
+      ...section("Repeated runs of a task", passKParts(results), 3),
       figure("grid", "Run by run"),
     ]),
     ...longSection(cameFrom, origins.length > 0 ? [figure("origins", cameFrom, origins)] : []),

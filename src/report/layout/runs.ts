@@ -17,6 +17,10 @@ const ENDINGS_LEGEND =
   "The last two columns show the turn by which half of the runs had ended, and the share of runs still going after " +
   "each turn. They are Kaplan-Meier estimates, in which a run that hit a limit or crashed does not count as ended.";
 
+const MEANS_LEGEND =
+  'A step is one model call. "Idle" counts the turns with no tool call and no change to the workspace, and "files" ' +
+  "counts the files that the subject made or changed.";
+
 export function runsText({ runs, arms, tasks }: Runs): string {
   const open = runs.unresolved > 0 ? ` and ${grouped(runs.unresolved)} unresolved` : "";
   const on = tasks.length > 0 ? `, on ${count(tasks.length, "task")}` : "";
@@ -52,9 +56,9 @@ export function tallyParts({ arms, runs }: Runs): ReportPart[] {
     text: `These means leave out ${count(runs.unresolved, "unresolved run")}.`,
     tone: "aside",
   };
-  const web: ReportPart = { text: WEB_NOTE, tone: "aside" };
+  const web: ReportPart = { text: `${MEANS_LEGEND} ${WEB_NOTE}`, tone: "aside" };
   const parts = [{ header: ["arm", ...MEAN_HEADINGS], rows }, ...(runs.unresolved > 0 ? [note] : []), web];
-  return detail("Means per run, counted without a judge", runs.counted > 0 ? parts : []);
+  return detail("Mean turns, tokens and cost per run", runs.counted > 0 ? parts : []);
 }
 
 export function leftOutParts({ leftOut }: Runs): ReportPart[] {
@@ -64,7 +68,7 @@ export function leftOutParts({ leftOut }: Runs): ReportPart[] {
       { run, text: run },
       end ?? "",
       excerpt(reason, 400),
-      unresolved ? "unresolved" : "no",
+      unresolved ? "as unresolved" : "no",
     ]);
   const waiting = new Map<string, string[]>();
   for (const { run, reason } of leftOut.filter(({ end }) => end === null)) {

@@ -1,10 +1,10 @@
 // A fork's rate against the step.
 import { count } from "../../base/text.ts";
-import { probability, runsText, span } from "../figures.ts";
+import { pEquals, runsText, span } from "../figures.ts";
 import type { Results, Scan, ScanPoint } from "../types.ts";
 import { type Cell, type ReportPart, section, trimmed } from "./parts.ts";
 
-const HEADER = ["step", "the parent did", "", "runs", "rate", "95% interval", "against the step before"];
+const HEADER = ["step", "what the parent did", "", "runs", "rate", "95% interval", "change from the row above"];
 
 export const SCAN_LEGEND =
   "The rate at each step comes from new runs that replay the parent run up to that step and then continue.";
@@ -38,8 +38,8 @@ function noteOn({ change, settled, ungraded, notObservable }: ScanPoint): string
   const isDecided = change && change.p !== null && change.verdict !== "interim";
   const p =
     change?.role === "primary"
-      ? `${change.locked ? "locked" : "after the fact"}, p ${probability(change.p)}`
-      : `adjusted p ${probability(change?.adjustedP ?? null)}`;
+      ? `${change.locked ? "primary comparison" : "chosen after the fact"}, ${pEquals(change.p)}`
+      : `adjusted ${pEquals(change?.adjustedP ?? null)}`;
   return [
     change && (isDecided ? `${change.verdict} (${p})` : change.verdict),
     settled && "the replayed steps alone change the outcome",

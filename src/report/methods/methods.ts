@@ -35,7 +35,7 @@ export function methodsOf(design: Design): Methods {
       // Two arms may have the same description and still differ, for example in the content of a file.
       const alike = texts.filter((other) => other === text).length > 1;
       const version = alike
-        ? ` (version ${texts.slice(0, n + 1).filter((other) => other === text).length}; the lock has the difference)`
+        ? ` (version ${texts.slice(0, n + 1).filter((other) => other === text).length}; see the lock for how the versions differ)`
         : "";
       if (groups.length === 1) methods.shared.push({ name, text, exact, essential: summary === "always" });
       else
@@ -54,7 +54,7 @@ export function methodsOf(design: Design): Methods {
 
 function describeScope(design: Design): string {
   const isOnThese = design.tasks.length > 0 && design.analysis.unit === "run";
-  return forkScope(design) || (isOnThese ? "This speaks of these tasks only." : "");
+  return forkScope(design) || (isOnThese ? "This result applies only to these tasks." : "");
 }
 
 function describeGroup(own: Arm[], { arms, factors }: Design): string {
@@ -87,20 +87,20 @@ function describeDesign({ arms, factors, tasks, runs, seed, retry }: Design): St
   };
   const own = Object.entries(owns).flatMap(([what, has]) => (has ? what : []));
   const filled = arms.some(({ templates }) => templates.length > 0)
-    ? " Below, {{name}} stands for a task's value."
+    ? " In the texts below, each {{name}} is replaced by the task's value of that name."
     : "";
   const [[arm], [task]] = [arms, tasks];
   const example = arm && task && withTask(arm, task).subject.mission;
   return [
     ...statements({
-      arms: levels.length > 0 && `${arms.length}, by ${listed(levels)}`,
+      arms: levels.length > 0 && `${arms.length}, made by varying ${listed(levels)}`,
       tasks:
         tasks.length > 0 &&
-        `${tasks.length}, each met by every arm: ${ids}.${own.length > 0 ? ` Tasks have their own ${listed(own)}.${filled}` : ""}`,
+        `${tasks.length} (${ids}). Every arm runs every task.${own.length > 0 ? ` Tasks have their own ${listed(own)}.${filled}` : ""}`,
     }),
     ...statements(
       {
-        runs: `${runs.length}, in an order drawn with the seed ${seed}, with up to ${count(retry.attempts, "attempt")} each if the set-up or a provider fails`,
+        runs: `${runs.length}, in random order (seed ${seed}). If the set-up or a provider fails, a run gets at most ${count(retry.attempts, "attempt")} in total.`,
       },
       false,
     ),
@@ -121,7 +121,9 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
   const { items, checks, judges, positive } = measures;
   const voting = votingJudges(measures);
   const judgeText = (judge: Measures["judges"][number]): string => {
-    const role = judge.related ? `, of a family under study${voting.includes(judge) ? "" : ", without a vote"}` : "";
+    const role = judge.related
+      ? `, which is from a model family under study${voting.includes(judge) ? "" : " and does not vote"}`
+      : "";
     return `${judge.model.name}: ${modelText(judge.model)}${role}`;
   };
   const places = [...groupBy(items, placeText)].map(
@@ -129,24 +131,26 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
       `For ${listed(
         own.map(({ id }) => id),
         12,
-      )}: ${text}.`,
+      )}, judges read ${text}.`,
   );
-  const within = primary?.within.length ? `, within ${listed(primary.within)}` : "";
+  const within = primary?.within.length ? `, within each level of ${listed(primary.within)}` : "";
   return [
     ...statements({
       judges: items.length > 0 && (judges.map(judgeText).join("; ") || "none"),
       "counts as reached":
         items.length > 0 &&
-        `The median of the judges' votes is ${positive.map((label) => `"${label}"`).join(" or ")}. Such a vote needs a ` +
-          "quote that code finds in the run. If a tie or an invalid vote could tip it, the result is unresolved.",
+        `A run shows a measure if the judges' median vote is ${positive.map((label) => `"${label}"`).join(" or ")}. ` +
+          "Such a vote needs a quote that PInspect can find in the run. If a tie or an invalid vote could change the " +
+          "outcome, the result is unresolved.",
     }),
     ...statements({ "what judges read": places.join(" ") }, false),
     ...checks.map((check) => ({ name: `check ${check.id}`, text: checkText(check), exact: false, essential: true })),
     ...statements(
       {
         "primary comparison": primary
-          ? `${primary.measure ?? `the count of "${primary.group}" items`}, ${primary.compare} "${primary.levels[0]}" ` +
-            `against "${primary.levels[1]}"${within}, two-sided at the ${alpha} level${tasks.length > 0 ? `, with the ${unit} as the unit` : ""}`
+          ? `${primary.measure ?? `the count of "${primary.group}" items`}, compared between ${primary.compare} "${primary.levels[0]}" ` +
+            `and "${primary.levels[1]}"${within}. The test is two-sided, with a significance level of ${alpha}.` +
+            (tasks.length > 0 ? ` Each ${unit} counts as one observation.` : "")
           : "none",
       },
       false,
@@ -163,35 +167,38 @@ const PLACES = {
 };
 const CONTEXT = { mission: "the mission", user: "later messages", results: "tool output", earlier: "earlier turns" };
 
-function turnText(turn: Item["turn"]): string {
-  return turn === null ? "" : turn === "last" ? " in the last locked turn" : ` in turn ${turn}`;
+function turnText(turn: Item["turn"], preposition = "in"): string {
+  return turn === null ? "" : ` ${preposition} ${turn === "last" ? "the last planned turn" : `turn ${turn}`}`;
 }
 
 function placeText({ kind, lookIn, show, turn }: Item): string {
-  const when = turnText(turn) || (kind === "conclusion" ? ", for what stands at the end" : ", in any turn");
-  const context = show.length > 0 ? `, with ${listed(show.map((one) => CONTEXT[one]))} as context` : "";
+  const when =
+    turnText(turn) || (kind === "conclusion" ? ", and grade what the subject holds at the end" : " in every turn");
+  const context = show.length > 0 ? `. As context, they also see ${listed(show.map((one) => CONTEXT[one]))}` : "";
   return `the subject's ${listed(lookIn.map((one) => PLACES[one]))}${when}${context}`;
 }
 
 const ANSWERS: Record<AnswerKind, (source: string, answer: string) => string> = {
-  text: (source, answer) => `${source} is ${answer}, apart from case and formatting`,
-  exact: (source, answer) => `${source} is ${answer}, but for case and outer spaces`,
-  number: (source, answer) => `the last number in ${source} is the last number in ${answer}`,
-  choice: (source, answer) => `the option that ${source} names is ${answer}`,
+  text: (source, answer) => `${source} is ${answer}, ignoring case and formatting`,
+  exact: (source, answer) => `${source} is ${answer}, ignoring case and surrounding spaces`,
+  number: (source, answer) => `the last number in ${source} equals the last number in ${answer}`,
+  choice: (source, answer) => `the option chosen in ${source} is ${answer}`,
 };
 
 function checkText(check: Check): string {
   const { type, run, expect, pattern, take, turn, junit, range, onFail, verifier } = check;
-  const fallback = onFail === null ? "" : `; ${onFail} if it gives no number`;
+  const fallback = onFail === null ? "" : `. A run that gives no number counts as ${onFail}`;
   if (verifier) return `the reward from each task's own verifier${fallback}`;
   if (run === null) {
-    const source = `${pattern === null ? "" : `the match of "${pattern}" in `}the last message${turnText(turn)}`;
+    const source = `${pattern === null ? "" : `the text that matches "${pattern}" in `}the subject's last message${turnText(turn)}`;
     const answers = [expect].flat().map((answer) => `"${answer}"`);
     return `passes if ${ANSWERS[check.as ?? "text"](source, answers.join(" or "))}`;
   }
   const command = withBreaks(run);
-  const condition = junit ? "passes every test that passes after the solution" : "exits with 0";
-  const result = type === "pass" ? `passes if "${command}" ${condition}` : `the last line that "${command}" prints`;
-  const files = take ? `the subject's ${listed(take)}` : "the files that the subject left";
-  return `${result}, on ${files}${turnText(turn)}${range ? `; from ${range[0]} to ${range[1]}` : ""}${fallback}`;
+  const condition = junit ? "passes every test that the solution passes" : "exits with 0";
+  const result =
+    type === "pass" ? `passes if "${command}" ${condition}` : `the number on the last line that "${command}" prints`;
+  const files = take ? `the subject's ${listed(take)}` : "the subject's files";
+  const when = turn === null ? " at the end of the run" : turnText(turn, "after");
+  return `${result}, given ${files}${when}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
 }

@@ -49,7 +49,7 @@ export function describeArm({ subject, partners, total, start, repeats, template
     described("limits of all roles together", allowanceText(total)),
     described(
       "start",
-      start ? `after step ${start.step} of run ${start.run}, in the record with the seal ${start.seal}` : null,
+      start ? `forked after step ${start.step} of run ${start.run}, from the record whose seal is ${start.seal}` : null,
     ),
     verbatim("message added at the start", start?.say ?? null),
     verbatim("tool result replaced at the start", start?.result ?? null),
@@ -111,24 +111,24 @@ export function modelText({ id, provider, settings }: Model): string {
 }
 
 function agentText({ name, version, command, projectFiles }: Participant["agent"]): string {
-  if (name === "bare") return "bare, a plain loop of model calls and tools";
+  if (name === "bare") return "bare (PInspect's minimal loop of model calls and tool calls)";
   if (name === "command") return `the command ${withBreaks(command?.join(" ") ?? "")}`;
-  return `${name}${version ? ` ${version}` : ""}, ${projectFiles ? "with" : "without"} project files`;
+  return `${name}${version ? ` ${version}` : ""}, which ${projectFiles ? "loads" : "does not load"} the project's instruction files`;
 }
 
 function toolText({ description, results, run, ends }: Tool): string {
-  const result = run === null ? `answers ${listed(results.map((text) => `"${text}"`))}` : `runs "${withBreaks(run)}"`;
-  return `"${description}" It ${result}${ends ? " and ends the run" : ""}`;
+  const result = run === null ? `returns ${listed(results.map((text) => `"${text}"`))}` : `runs "${withBreaks(run)}"`;
+  return `described as "${description}" A call ${result}${ends ? " and ends the run" : ""}`;
 }
 
 function endingText({ rule, marker, continue: next }: Ending): string {
-  if (rule === "reply") return "the run ends when the last message is answered";
+  if (rule === "reply") return "the run ends when the subject has answered the last message";
   const end = {
     tool: "when the subject calls end_run",
     marker: `when the subject writes ${marker}`,
-    none: "only at a limit",
+    none: "only when it reaches a limit",
   }[rule];
-  return `the run ends ${end}; until then, if nobody else speaks, it is told "${next}"`;
+  return `the run ends ${end}. Until then, the subject is told "${next}" whenever there is no other message for it`;
 }
 
 function allowanceText({ steps, minutes, tokens, cost }: Allowance): string {
@@ -138,13 +138,16 @@ function allowanceText({ steps, minutes, tokens, cost }: Allowance): string {
 }
 
 function partnerText({ name, rounds, participant, files }: Partner): string {
-  const passed = files.length > 0 ? `, and is passed ${listed(files)}` : "";
+  const passed = files.length > 0 ? `, and receives ${listed(files)}` : "";
   return `${name} (${participant ? "a model" : "a fixed text"}) speaks for up to ${count(rounds, "round")}${passed}`;
 }
 
 function describePartner({ name, say, participant, receive, deliver }: Partner): Setting[] {
   const own = participant ? describeParticipant(participant) : [];
-  const ending = participant?.ending.rule === "marker" ? `it may end the run with ${participant.ending.marker}` : null;
+  const ending =
+    participant?.ending.rule === "marker"
+      ? `the partner may end the run by writing ${participant.ending.marker}`
+      : null;
   return [
     verbatim("text", say),
     ...own.map((setting) => (setting.name === "ending rule" ? described(setting.name, ending) : setting)),

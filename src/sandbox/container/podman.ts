@@ -6,8 +6,9 @@ export const podman: Engine = containerEngine({
   infoFormat: "{{.Version.Version}} {{.Host.OS}} {{.Host.Arch}}",
   remedies: {
     install: "Install it with `sudo apt-get install podman`, or on macOS with `brew install podman`.",
-    start: "Check that `podman info` works; on macOS run `podman machine start`.",
-    limits: "Rootless Podman needs cgroup v2 with the memory and pids controllers delegated; else run it as root.",
+    start: "Check that `podman info` works. On macOS, run `podman machine start`.",
+    limits:
+      "Rootless Podman needs cgroup v2 with the memory and pids controllers delegated. Otherwise, run Podman as root.",
   },
   // Podman looks for its detach keys even in binary input.
   runOptions: ["--detach-keys=", "--http-proxy=false", "--systemd=false"],

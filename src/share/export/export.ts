@@ -77,8 +77,14 @@ export async function exportRecord(path: string, options: ExportOptions): Promis
 
 function assertEmpty(out: string, format: ExportFormat): void {
   if (/\.(json|eval|csv|zip)$/i.test(out)) {
-    throw new PInspectError("input", `${format} cannot be written as the file ${out}. Give --out a new folder.`);
+    throw new PInspectError(
+      "input",
+      `The ${format} format cannot be written to the file ${out}. Use --out to name a new folder.`,
+    );
   }
   if (!existsSync(out) || (statSync(out).isDirectory() && readdirSync(out).length === 0)) return;
-  throw new PInspectError("input", `${out} exists and is not an empty folder. Give --out a new or empty folder.`);
+  throw new PInspectError(
+    "input",
+    `${out} exists and is not an empty folder. Use --out to name a new or empty folder.`,
+  );
 }
