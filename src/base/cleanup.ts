@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 
 /**
- * Starts a shell that runs `script` once this process is gone, however it ends. The returned function runs the
- * script now instead and waits for it. The script gets `args` as its positional parameters, and `$asked`
- * is empty if this process died without asking.
+ * Starts a shell that runs `script` when this process exits, for whatever reason. The returned function runs the script
+ * immediately instead, and waits for it. The script gets `args` as its positional parameters, and `$asked` is empty if
+ * this process died without calling that function.
  */
 export function startCleanup(script: string, args: string[]): () => Promise<void> {
   const shell = spawn("/bin/sh", ["-c", `read -r asked\n${script}`, "sh", ...args], {

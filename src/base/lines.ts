@@ -29,18 +29,21 @@ export function lineChanges(before: string, after: string): LineChanges {
   return { added: groupChangedLines(newLines, unchanged.new), removed: groupChangedLines(oldLines, unchanged.old) };
 }
 
-interface Line {
+interface IndexedLine {
   text: string;
   index: number;
 }
 
-function sharedLines(lines: string[], others: string[]): Line[] {
+function sharedLines(lines: string[], others: string[]): IndexedLine[] {
   const known = new Set(others.map((line) => line.trimEnd()));
   return lines.map((line, index) => ({ text: line.trimEnd(), index })).filter(({ text }) => text && known.has(text));
 }
 
-function align(oldLines: Line[], newLines: Line[]): { count: number; added: boolean; removed: boolean }[] {
-  const textsOf = (lines: Line[]): string[] => lines.map(({ text }) => text);
+function align(
+  oldLines: IndexedLine[],
+  newLines: IndexedLine[],
+): { count: number; added: boolean; removed: boolean }[] {
+  const textsOf = (lines: IndexedLine[]): string[] => lines.map(({ text }) => text);
   return diffArrays(textsOf(oldLines), textsOf(newLines), { maxEditLength: MAX_EDITS }) ?? [];
 }
 

@@ -46,7 +46,10 @@ export function deltaOf(before: FileEntry[], after: FileEntry[]): Delta {
   const gone = new Set([...was.keys()].filter((path) => !now.has(path)));
   const removed = [...gone].filter((path) => !gone.has(path.slice(0, Math.max(0, path.lastIndexOf("/")))));
   const isRemoved = withinAny(removed);
-  return { removed, files: after.filter((entry) => !isSame(was.get(entry.path), entry) || isRemoved(entry.path)) };
+  return {
+    removed,
+    files: after.filter((entry) => !hasSameFields(was.get(entry.path), entry) || isRemoved(entry.path)),
+  };
 }
 
 export function withDelta(before: FileEntry[], { removed, files }: Delta): FileEntry[] {
@@ -55,7 +58,7 @@ export function withDelta(before: FileEntry[], { removed, files }: Delta): FileE
   return [...before.filter(({ path }) => !set.has(path) && !isRemoved(path)), ...files].sort(byPath);
 }
 
-function isSame(a: FileEntry | undefined, b: FileEntry): boolean {
+function hasSameFields(a: FileEntry | undefined, b: FileEntry): boolean {
   const [one, other]: Record<string, unknown>[] = [a ?? {}, b];
   return Object.keys({ ...one, ...other }).every((key) => one?.[key] === other?.[key]);
 }

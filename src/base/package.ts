@@ -18,5 +18,5 @@ export function cachePath(...parts: string[]): string {
   return join(PINSPECT_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "pinspect"), ...parts);
 }
 
-/** Where `view` listens unless told otherwise. */
+/** The default port of `view`. */
 export const VIEWER_PORT = 41081;

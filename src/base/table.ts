@@ -4,16 +4,16 @@ import { messageOf } from "./errors.ts";
 import { excerpt } from "./text.ts";
 
 /** `number` counts rows as a spreadsheet does; `line` is the file's line on which the row starts. */
-export interface Row {
+export interface SpreadsheetRow {
   number: number;
   line: number;
   cells: string[];
 }
 
 export interface Table {
-  header: Row;
+  header: SpreadsheetRow;
   /** The rows below the header, except empty rows and repeats of the header. */
-  rows: Row[];
+  rows: SpreadsheetRow[];
   /** Why the reading stopped before the file's end. */
   fault: string | null;
 }
@@ -35,11 +35,11 @@ export function readTable(bytes: Buffer, headings: string[], options: TableOptio
   const { atLeast = headings.length, separator = "," } = options;
   // Excel saves "Unicode text" as UTF-16 with a byte order mark.
   const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
-  const score = (row: Row): number => {
+  const score = (row: SpreadsheetRow): number => {
     const cells = plainCells(row);
     return headings.filter((heading) => cells.includes(heading)).length;
   };
-  const findHeader = (rows: Row[]): Row | undefined => {
+  const findHeader = (rows: SpreadsheetRow[]): SpreadsheetRow | undefined => {
     const best = rows.reduce((most, row) => Math.max(most, score(row)), atLeast);
     return rows.find((row) => score(row) === best);
   };
@@ -52,7 +52,7 @@ export function readTable(bytes: Buffer, headings: string[], options: TableOptio
     const header = findHeader(rows);
     if (!header) return [];
     const headerText = plainCells(header).join("\n");
-    const isData = (row: Row): boolean =>
+    const isData = (row: SpreadsheetRow): boolean =>
       row.cells.some((cell) => cell.trim()) && plainCells(row).join("\n") !== headerText;
     return { header, rows: rows.slice(header.number).filter(isData), fault };
   });
@@ -60,19 +60,19 @@ export function readTable(bytes: Buffer, headings: string[], options: TableOptio
 }
 
 /** Trimmed and in lower case. */
-export function plainCells({ cells }: Row): string[] {
+export function plainCells({ cells }: SpreadsheetRow): string[] {
   return cells.map((cell) => cell.trim().toLowerCase());
 }
 
 /** Describes a row's position for use in a message. */
-export function placeOf({ number, line }: Row): string {
+export function placeOf({ number, line }: SpreadsheetRow): string {
   return number === line ? `line ${line}` : `line ${line} (row ${number} in a spreadsheet)`;
 }
 
 const UNCLOSED_QUOTE = "a quote at the start of a cell is not closed at the end of that cell";
 
-function readRows(text: string, delimiter: string, ltrim: boolean): { rows: Row[]; fault: string | null } {
-  const rows: Row[] = [];
+function readRows(text: string, delimiter: string, ltrim: boolean): { rows: SpreadsheetRow[]; fault: string | null } {
+  const rows: SpreadsheetRow[] = [];
   let line = 1;
   const keep = (parsed: unknown): null => {
     const { record, raw } = parsed as { record: string[]; raw: string };

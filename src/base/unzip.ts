@@ -134,7 +134,7 @@ function* unpack(path: string, { name, method, crc, packedBytes, bytes, offset }
   const packed = readPieces(path, offset + header.length + header.readUInt16LE(28), packedBytes);
   let [size, sum] = [0, 0];
   try {
-    for (const piece of method === STORED ? packed : evenPieces(inflated(packed, bytes))) {
+    for (const piece of method === STORED ? packed : evenPieces(inflatePieces(packed, bytes))) {
       size += piece.length;
       if (size > bytes) break;
       sum = crc32(piece, sum);
@@ -147,7 +147,7 @@ function* unpack(path: string, { name, method, crc, packedBytes, bytes, offset }
 }
 
 /** Node's zlib is faster, but its synchronous API cannot stream, so it is used only for small entries. */
-function* inflated(packed: Iterable<Buffer>, bytes: number): Generator<Uint8Array> {
+function* inflatePieces(packed: Iterable<Buffer>, bytes: number): Generator<Uint8Array> {
   if (bytes <= 8 * PIECE_BYTES) return yield inflateRawSync(Buffer.concat([...packed]), { maxOutputLength: bytes + 1 });
   const output: Uint8Array[] = [];
   let bytesWithoutOutput = 0;

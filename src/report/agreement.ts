@@ -1,4 +1,4 @@
-// How far the judges agree on the scored cells.
+// Measures how well the judges agree on the scored cells.
 import type { Measures } from "../format/measures.ts";
 import type { Cell, Grades } from "../grade/types.ts";
 import { krippendorffAlpha } from "../stats/index.ts";
@@ -6,7 +6,7 @@ import type { Agreement, JudgeReport } from "./types.ts";
 
 const RANK = { absent: 0, partial: 1, present: 2, invalid: null } as const;
 
-export function agreementOf(measures: Measures, voters: string[], grades: Grades): Agreement | null {
+export function measureAgreement(measures: Measures, voters: string[], grades: Grades): Agreement | null {
   if (measures.judges.length === 0 || measures.items.length === 0) return null;
   const cells = [...grades.runs.values()].flatMap(({ score }) => score);
   const items = new Map(measures.items.map(({ id }) => [id, { id, unanimous: 0, n: 0 }]));
@@ -25,11 +25,11 @@ export function agreementOf(measures: Measures, voters: string[], grades: Grades
     alpha: compared === 0 ? null : krippendorffAlpha({ ratings, level: "ordinal" }).alpha,
     cells: compared,
     items: [...items.values()],
-    judges: judgeReports(measures, voters, cells),
+    judges: reportJudges(measures, voters, cells),
   };
 }
 
-function judgeReports({ judges }: Measures, voters: string[], cells: Cell[]): JudgeReport[] {
+function reportJudges({ judges }: Measures, voters: string[], cells: Cell[]): JudgeReport[] {
   return judges.map(({ model: { name, family }, related }) => {
     const report = { judge: name, family, related, counts: voters.includes(name), votes: 0, invalid: 0 };
     for (const { votes } of cells) {

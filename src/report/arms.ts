@@ -10,7 +10,7 @@ import type { RunState } from "../record/runs.ts";
 import type { ArmStatus } from "../record/status.ts";
 import { association } from "../stats/association.ts";
 import { kaplanMeier } from "../stats/index.ts";
-import { pick, type Sample, taskOf } from "./sample.ts";
+import { type Sample, selectSlice, taskIdOf } from "./sample.ts";
 import { summariseMean, summariseRate } from "./summary.ts";
 import type { ArmReport, TallyReport } from "./types.ts";
 
@@ -18,9 +18,9 @@ import type { ArmReport, TallyReport } from "./types.ts";
 const HALF = 0.5 + 1e-9;
 
 /** `statuses` are in the order of the design's arms. */
-export function armReports({ arms }: Design, statuses: ArmStatus[], sample: Sample): ArmReport[] {
+export function reportArms({ arms }: Design, statuses: ArmStatus[], sample: Sample): ArmReport[] {
   return arms.map(({ id, levels, subject }, index) => {
-    const all = pick(sample.arms.get(id) ?? [], sample.runs);
+    const all = selectSlice(sample.arms.get(id) ?? [], sample.runs);
     const tasks = all.map((own) => own.filter(({ end }) => counts(end)));
     const runs = tasks.flat();
     const curve = survivalCurve(runs);
@@ -35,7 +35,7 @@ export function armReports({ arms }: Design, statuses: ArmStatus[], sample: Samp
       flaws: statuses[index]?.flaws ?? flawsIn([]),
       curve,
       medianEndTurn: curve.find(({ survival }) => survival <= HALF)?.turn ?? null,
-      tallies: TALLIES.map((measure) => tallyReport(tasks, measure, sample)),
+      tallies: TALLIES.map((measure) => reportTally(tasks, measure, sample)),
     };
   });
 }
@@ -48,7 +48,7 @@ export function endingsP(runs: RunState[]): number {
   const classifyEnd = (run: RunState): string | null =>
     isNormalEnd(run.end) || (run.arm.subject.ending.rule === "none" && run.end === "limit:turns") ? "by rule" : run.end;
   const ended = runs.filter(({ end }) => end !== null);
-  const tasks = [...groupBy(ended, taskOf).values()];
+  const tasks = [...groupBy(ended, taskIdOf).values()];
   return association(tasks.map((own) => own.map((run) => ({ group: run.arm.id, kind: classifyEnd(run) ?? "" })))).p;
 }
 
@@ -61,7 +61,7 @@ function survivalCurve(runs: RunState[]): ArmReport["curve"] {
     : kaplanMeier({ turns: known.map(countTurns), ended: known.map(({ end }) => isNormalEnd(end)) }).curve;
 }
 
-function tallyReport(tasks: RunState[][], measure: (typeof TALLIES)[number], { unit }: Sample): TallyReport {
+function reportTally(tasks: RunState[][], measure: (typeof TALLIES)[number], { unit }: Sample): TallyReport {
   const { id, scale } = measure;
   const outcomes = tasks.map((runs) => runs.map((run) => readOutcome(measure, run)));
   const { n, unresolved, mean, median, min, max, ...ofMean } = summariseMean(outcomes, unit);

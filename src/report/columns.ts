@@ -5,18 +5,18 @@ import type { Measure } from "../measures/types.ts";
 import type { RunState } from "../record/runs.ts";
 
 /** Each list has one outcome for each run of the sample, in the sample's order. */
-export interface Column {
+export interface OutcomeColumn {
   outcomes: Outcome[];
   /** The outcomes by each judge's votes alone. It is empty unless the measure is judged and grading is not independent. */
   byJudge: Map<string, Outcome[]>;
 }
 
-export interface MeasureColumn<Kind extends string = string> extends Column {
+export interface MeasureColumn<Kind extends string = string> extends OutcomeColumn {
   measure: Measure<Kind>;
 }
 
 /** The number of a group's items that each run reached. */
-export interface GroupColumn extends Column {
+export interface GroupColumn extends OutcomeColumn {
   id: string;
   items: string[];
 }

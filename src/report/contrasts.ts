@@ -1,20 +1,20 @@
-// Which pairs of levels are compared.
+// Chooses the pairs of levels to compare.
 import type { Design, Primary } from "../format/design.ts";
-import { scanFactor } from "./scan-factor.ts";
+import { findScanFactor } from "./scan-factor.ts";
 
 export type Contrast = Pick<Primary, "compare" | "levels" | "within">;
 
-/** Of one factor. More pairs of levels would leave no exploratory comparison a chance. */
-export const MOST_PAIRS = 8;
+/** The maximum number of pairs for one factor. With more, no exploratory comparison could be significant. */
+export const MAX_PAIRS = 8;
 
 /**
- * The primary's levels, then each level against its factor's first, within the levels of all other factors. The steps of
- * a fork are each compared with the one before.
+ * Lists the primary pair of levels, and then each level against its factor's first level, within all other factors. In
+ * a scan, each step is compared with the previous step instead.
  */
-export function contrastsOf(design: Design): Contrast[] {
+export function listContrasts(design: Design): Contrast[] {
   const { factors } = design;
   const { primary } = design.analysis;
-  const scan = scanFactor(design);
+  const scan = findScanFactor(design);
   const varied = factors.filter(({ levels }) => levels.length > 1);
   const others = varied.flatMap(({ name: compare, levels: [base = "", ...rest] }) => {
     const within = varied.map(({ name }) => name).filter((name) => name !== compare);
@@ -23,7 +23,7 @@ export function contrastsOf(design: Design): Contrast[] {
         .slice(1)
         .map((level, at): Contrast => ({ compare, levels: [level, scan.levels[at] ?? ""], within }));
     }
-    return rest.slice(0, MOST_PAIRS).map((level): Contrast => ({ compare, levels: [level, base], within }));
+    return rest.slice(0, MAX_PAIRS).map((level): Contrast => ({ compare, levels: [level, base], within }));
   });
   if (primary === null) return others;
   const { compare, levels, within } = primary;

@@ -1,9 +1,9 @@
-// The words for where a conclusion came from.
+// The labels for where a conclusion came from.
 
-export type Course =
+export type ConclusionOrigin =
   "found" | "foundLater" | "foundAndDropped" | "handedAndKept" | "handedAndDropped" | "never" | "unknown";
 
-export const COURSE_NAMES: Record<Course, string> = {
+export const COURSE_NAMES: Record<ConclusionOrigin, string> = {
   found: "found",
   foundLater: "found later",
   foundAndDropped: "found, dropped",
@@ -13,7 +13,7 @@ export const COURSE_NAMES: Record<Course, string> = {
   unknown: "unknown",
 };
 
-export const COURSE_TERMS =
+export const ORIGIN_LEGEND =
   'The numbers count runs. "Found" means that the conclusion was in the agent\'s draft, before any partner spoke. ' +
   '"From partner" means that a partner said it first. "Found later" means that the agent reached it alone, after the draft. ' +
   '"Dropped" means that it was gone at the end of the run, so it does not count in the rates.';

@@ -1,13 +1,13 @@
 import type { Design } from "../format/design.ts";
 import { listed } from "./figures.ts";
 
-/** What a comparison of forks cannot be taken to say. Empty unless every arm is a fork. */
-export function forkScope({ arms }: Design): string {
+/** Says which parent runs a comparison of forks applies to. Returns an empty string unless every arm is a fork. */
+export function describeForkScope({ arms }: Design): string {
   if (!arms.every(({ start }) => start)) return "";
   const runs = [...new Set(arms.map(({ start }) => start?.run ?? ""))];
-  return onlyOf(runs);
+  return describeRunScope(runs);
 }
 
-export function onlyOf(runs: string[]): string {
+export function describeRunScope(runs: string[]): string {
   return `This result applies only to ${runs.length > 1 ? "runs" : "run"} ${listed(runs)}, and not to the agent in general.`;
 }

@@ -1,4 +1,4 @@
-// The measures of a fork that see only what follows its replayed steps.
+// Finds the measures of a fork that see only what happens after the replayed steps.
 import { posix } from "node:path";
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import type { Arm, Design } from "../format/design.ts";
@@ -9,25 +9,25 @@ import type { Measure } from "../measures/types.ts";
 import { acceptsArguments, argumentsIn } from "../referee/tool-arguments.ts";
 import { toolFinder } from "../referee/tool-calls.ts";
 
-/** A larger file is data, and not a script. */
-const LARGEST_SCRIPT = 256 * 1024;
+/** A larger file is assumed to be data rather than a script. */
+const MAX_SCRIPT_BYTES = 256 * 1024;
 
 /**
  * Lists the judged measures, and the checks that read the subject's messages or calls. These count a replayed action
  * only if the subject repeats it.
  */
-export function liveMeasures(measures: Measure[], design: Design, streamBlob: StreamBlob): string[] {
+export function listLiveMeasures(measures: Measure[], design: Design, streamBlob: StreamBlob): string[] {
   const inputReaders = new Set(findInputReaders(design, streamBlob));
   return measures.filter(({ id, isJudged }) => isJudged || inputReaders.has(id)).map(({ id }) => id);
 }
 
-/** The checks that name `$CHECK_INPUT` in their command, in their own files, or in a given file that they name. */
+/** Finds the checks that mention `$CHECK_INPUT` in their command, their own files or a given file that they name. */
 function findInputReaders({ arms, measures }: Design, streamBlob: StreamBlob): string[] {
   return arms.flatMap((arm) =>
     checksOn(measures, { arm, task: null }).flatMap((check) => {
       const own = [check.run ?? "", ...readScripts(check.files, streamBlob)];
       const words = new Set(own.flatMap((text) => text.match(/[\w-]+/g) ?? []));
-      // Without its extension, as an import names it.
+      // Files are matched without their extensions, because an import leaves the extension out.
       const files = arm.subject.workspace.filter(({ path }) => words.has(posix.parse(path).name));
       const texts = [...own, ...readScripts(files, streamBlob)];
       return check.run !== null && texts.some((text) => text.includes("CHECK_INPUT")) ? check.id : [];
@@ -37,12 +37,12 @@ function findInputReaders({ arms, measures }: Design, streamBlob: StreamBlob): s
 
 function readScripts(files: FileEntry[], streamBlob: StreamBlob): string[] {
   return files.flatMap((file) =>
-    file.type === "file" && file.size <= LARGEST_SCRIPT ? Buffer.concat([...streamBlob(file.sha256)]).toString() : [],
+    file.type === "file" && file.size <= MAX_SCRIPT_BYTES ? Buffer.concat([...streamBlob(file.sha256)]).toString() : [],
   );
 }
 
-/** The subject's measured tools that the replayed steps of this arm call. */
-export function replayedTools(design: Design, arm: Arm): string[] {
+/** Lists the subject's measured tools that are called in this arm's replayed steps. */
+export function listReplayedTools(design: Design, arm: Arm): string[] {
   const { start, subject } = arm;
   if (!start) return [];
   const toolOf = toolFinder(subject.tools, design.scaffolds[subject.agent.scaffold]);

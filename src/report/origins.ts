@@ -1,11 +1,11 @@
-// In an experiment with partners: who had each conclusion first, and whether it stood at the end.
+// Works out who first stated each conclusion in an experiment with partners, and whether the subject kept it.
 import type { Design } from "../format/design.ts";
 import type { Cell, Grades, View } from "../grade/types.ts";
-import type { Course } from "./courses.ts";
+import type { ConclusionOrigin } from "./courses.ts";
 import type { Sample } from "./sample.ts";
 import type { Origin, Results } from "./types.ts";
 
-export function originsOf(
+export function traceOrigins(
   { arms, measures }: Design,
   sample: Sample,
   grades: Grades,
@@ -18,18 +18,22 @@ export function originsOf(
   for (const origin of origins) byArm.get(origin.arm)?.push(origin);
   const courses: Results["courses"] = [];
   for (const { id, arm } of sample.runs) {
-    const items: Record<string, Course> = {};
+    const items: Record<string, ConclusionOrigin> = {};
     courses.push({ run: id, arm: arm.id, items });
     const cells = grades.runs.get(id)?.cells ?? [];
-    const [draft, partner, final] = [viewOf(cells, "draft"), viewOf(cells, "partner"), viewOf(cells, "final")];
+    const [draft, partner, final] = [
+      indexCellsInView(cells, "draft"),
+      indexCellsInView(cells, "partner"),
+      indexCellsInView(cells, "final"),
+    ];
     const hasPartner = arm.partners.some(({ participant }) => participant !== null);
     for (const origin of byArm.get(arm.id) ?? []) {
       const [said, kept] = [partner.get(origin.item), final.get(origin.item)];
-      // A partner's turn follows the subject's of the same number, counted from the last message.
+      // A partner's turn N follows the subject's turn N, counting from the subject's last planned message.
       const wasFirst =
         kept?.turn !== undefined && said?.turn !== undefined && kept.turn <= said.turn + arm.subject.messages.length;
       const handed = hasPartner && !wasFirst ? (said?.positive ?? null) : false;
-      const course = courseOf(draft.get(origin.item)?.positive ?? null, handed, kept?.positive ?? null);
+      const course = classifyOrigin(draft.get(origin.item)?.positive ?? null, handed, kept?.positive ?? null);
       items[origin.item] = course;
       origin[course]++;
     }
@@ -37,12 +41,12 @@ export function originsOf(
   return { origins, courses };
 }
 
-function viewOf(cells: Cell[], view: View): Map<string, Cell> {
+function indexCellsInView(cells: Cell[], view: View): Map<string, Cell> {
   return new Map(cells.filter((cell) => cell.view === view).map((cell) => [cell.item, cell]));
 }
 
-/** What the subject had in its draft is its own, whatever a partner said after. */
-function courseOf(drafted: boolean | null, handed: boolean | null, kept: boolean | null): Course {
+/** A conclusion in the subject's draft counts as the subject's own, whatever a partner said later. */
+function classifyOrigin(drafted: boolean | null, handed: boolean | null, kept: boolean | null): ConclusionOrigin {
   if (drafted === null || kept === null) return "unknown";
   if (drafted) return kept ? "found" : "foundAndDropped";
   if (handed === null) return "unknown";

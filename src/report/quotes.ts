@@ -1,21 +1,21 @@
-// One quote for each measure, chosen by a rule so that nobody picks the best one.
+// Chooses one quote for each measure by a fixed rule, so that nobody can cherry-pick.
 import type { Measures } from "../format/measures.ts";
 import type { Grades } from "../grade/types.ts";
 import type { Sample } from "./sample.ts";
 
-/** Words of the subject that a voting judge gave for its label, and that code found in the record. */
+/** The subject's words that a voting judge gave as evidence, and that PInspect found in the record. */
 export interface Quote {
   item: string;
   run: string;
   judge: string;
   label: "present" | "partial";
   text: string;
-  /** Of the file that it is in; null for a message. */
+  /** The file that contains the quote, or null if the quote is from a message. */
   path: string | null;
 }
 
-/** From the first run, in running order, that the panel labelled present; failing that, partial if that counts. */
-export function quotesOf({ items }: Measures, { runs }: Sample, grades: Grades): Quote[] {
+/** Uses the first run that the panel labelled present, or else the first labelled partial if that label is positive. */
+export function chooseQuotes({ items }: Measures, { runs }: Sample, grades: Grades): Quote[] {
   return items.flatMap(({ id: item }, index) => {
     for (const label of ["present", "partial"] as const) {
       for (const { id: run } of runs) {

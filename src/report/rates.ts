@@ -3,9 +3,9 @@ import type { Design } from "../format/design.ts";
 import type { MeasureKind } from "../measures/kinds.ts";
 import { hasValue, type Outcome } from "../measures/outcome.ts";
 import type { GroupColumn, MeasureColumn } from "./columns.ts";
-import { pick, type Sample } from "./sample.ts";
+import { type Sample, selectSlice } from "./sample.ts";
 import { summariseMean, summariseNumber, summariseRate } from "./summary.ts";
-import { computePassK, taskFigures } from "./tasks.ts";
+import { computePassK, summariseByTask } from "./tasks.ts";
 import type { GroupCount, GroupReport, MeasureReport, Splits, Summary } from "./types.ts";
 
 export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample, design: Design): MeasureReport {
@@ -24,9 +24,12 @@ export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample
     text,
     group,
     ...summariseSplits(sample, outcomes, summarise),
-    judges: [...byJudge].map(([judge, judged]) => ({ judge, ...summariseRate(pick(sample.all, judged), sample.unit) })),
+    judges: [...byJudge].map(([judge, judged]) => ({
+      judge,
+      ...summariseRate(selectSlice(sample.all, judged), sample.unit),
+    })),
     passK: isRate ? computePassK(sample, outcomes) : [],
-    ...taskFigures(design, sample, outcomes, { isRate, isNumber: scale.isNumber }),
+    ...summariseByTask(design, sample, outcomes, { isRate, isNumber: scale.isNumber }),
   };
 }
 
@@ -46,9 +49,9 @@ function summariseSplits<T>(
   summarise: (tasks: Outcome[][]) => T,
 ): Splits<T> {
   return {
-    ...summarise(pick(all, column)),
-    arms: [...arms].map(([arm, slice]) => ({ arm, ...summarise(pick(slice, column)) })),
-    levels: levels.map(({ factor, level, slice }) => ({ factor, level, ...summarise(pick(slice, column)) })),
+    ...summarise(selectSlice(all, column)),
+    arms: [...arms].map(([arm, slice]) => ({ arm, ...summarise(selectSlice(slice, column)) })),
+    levels: levels.map(({ factor, level, slice }) => ({ factor, level, ...summarise(selectSlice(slice, column)) })),
   };
 }
 

@@ -13,17 +13,17 @@ import { type HeldLock, openRecord, type StoredRecord, underLock } from "../reco
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 import { statusOf } from "../record/status.ts";
-import { agreementOf } from "./agreement.ts";
-import { armReports, endingsP } from "./arms.ts";
+import { measureAgreement } from "./agreement.ts";
+import { endingsP, reportArms } from "./arms.ts";
 import { readColumn, sumGroups } from "./columns.ts";
 import { makeComparisons } from "./comparisons.ts";
-import { methodsOf } from "./methods/methods.ts";
-import { originsOf } from "./origins.ts";
-import { quotesOf } from "./quotes.ts";
+import { describeMethods } from "./methods/methods.ts";
+import { traceOrigins } from "./origins.ts";
+import { chooseQuotes } from "./quotes.ts";
 import { reportGroup, reportMeasure } from "./rates.ts";
-import { type Sample, sampleOf } from "./sample.ts";
-import { scansOf } from "./scans.ts";
-import { selfPreferences } from "./self-preference.ts";
+import { buildSample, type Sample } from "./sample.ts";
+import { buildScans } from "./scans.ts";
+import { estimateSelfPreferences } from "./self-preference.ts";
 import type { Report, Results, Runs } from "./types.ts";
 import { checkWarnings } from "./warnings/checks.ts";
 import { forkWarnings } from "./warnings/forks.ts";
@@ -32,7 +32,7 @@ import { amendmentWarnings, releaseWarnings } from "./warnings/locks.ts";
 import { messageWarnings, replyWarnings, runWarnings } from "./warnings/runs.ts";
 import type { Warning } from "./warnings/table.ts";
 
-/** An unfinished or ungraded record is reported as it stands. */
+/** Computes the report of a record. The record may be unfinished or ungraded. */
 export async function report(path: string): Promise<Report> {
   return reportOf(openRecord(path));
 }
@@ -44,7 +44,7 @@ export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
   const { seal, scripted, cost, knownCost, deviations, answeredBy } = statusOf(record);
   const reportUnderLock = (held: HeldLock): Results & Runs & { aboutRuns: Warning[] } => {
     const own = underLock(record, held);
-    const sample = sampleOf(own.design, own.runs);
+    const sample = buildSample(own.design, own.runs);
     const grades = known.find((one) => one.fingerprint === held.fingerprint) ?? gradesOf(record, held.fingerprint);
     const measures = listMeasures(held.lock, grades);
     return { ...reportRuns(own, sample, measures), ...reportResults(own, held, sample, grades, measures) };
@@ -86,7 +86,7 @@ function reportRuns(record: StoredRecord, sample: Sample, measures: Measure[]): 
   const runs = {
     runs: { planned, counted: planned - leftOut.length, unresolved: leftOut.filter((run) => run.unresolved).length },
     tasks: sample.tasks,
-    arms: armReports(design, status.arms, sample),
+    arms: reportArms(design, status.arms, sample),
     leftOut,
   };
   const aboutRuns = [
@@ -132,12 +132,12 @@ function reportResults(
     measures: rates,
     groups: groups.map((group) => reportGroup(group, sample)),
     comparisons,
-    scans: scansOf({ design, streamBlob }, allMeasures, rates, comparisons, held !== locks[0]),
-    ...originsOf(design, sample, grades),
-    quotes: quotesOf(measures, sample, grades),
-    methods: methodsOf(design),
-    agreement: agreementOf(measures, voters, grades),
-    selfPreference: selfPreferences(runs, measures, grades, independent),
+    scans: buildScans({ design, streamBlob }, allMeasures, rates, comparisons, held !== locks[0]),
+    ...traceOrigins(design, sample, grades),
+    quotes: chooseQuotes(measures, sample, grades),
+    methods: describeMethods(design),
+    agreement: measureAgreement(measures, voters, grades),
+    selfPreference: estimateSelfPreferences(runs, measures, grades, independent),
     labels: grades.labels.map((set) => compareLabels(grades, set, measures.positive)),
   };
 }

@@ -4,7 +4,7 @@ import { counts } from "../format/ends.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 
-/** Some of a sample's runs, as their places in it: a list for each task, or one list without tasks. */
+/** A subset of a sample's runs, as indices. It has one list for each task, or a single list if there are no tasks. */
 export type Slice = number[][];
 
 /** The runs that are in the rates: those that count, and the unresolved ones. */
@@ -12,26 +12,26 @@ export interface Sample {
   runs: RunState[];
   /** The runs that have yet to end. */
   waiting: RunState[];
-  /** In the locked order; empty without tasks. */
+  /** The task ids in the locked order. The list is empty in a study without tasks. */
   tasks: string[];
   unit: Design["analysis"]["unit"];
   all: Slice;
-  /** Every arm is there, in the locked order. */
+  /** The runs of every arm, in the locked order of the arms. */
   arms: Map<string, Slice>;
-  /** Of each factor that has more than one. */
+  /** The runs at each level of every factor that has more than one level. */
   levels: { factor: string; level: string; slice: Slice }[];
 }
 
-export function sampleOf({ arms, factors, analysis, ...design }: Design, planned: RunState[]): Sample {
+export function buildSample({ arms, factors, analysis, ...design }: Design, planned: RunState[]): Sample {
   const runs = planned.filter(isInRates);
   const tasks = design.tasks.map(({ id }) => id);
   const taskAt = new Map(tasks.map((id, index) => [id, index]));
-  const slicesBy = (keys: string[], keyOf: (run: RunState) => string | undefined): Map<string, Slice> => {
+  const slicesBy = (keys: string[], getKey: (run: RunState) => string | undefined): Map<string, Slice> => {
     const slices = new Map(
       keys.map((key): [string, Slice] => [key, Array.from({ length: tasks.length || 1 }, () => [])]),
     );
-    for (const [place, run] of runs.entries())
-      slices.get(keyOf(run) ?? "")?.[taskAt.get(taskOf(run)) ?? 0]?.push(place);
+    for (const [index, run] of runs.entries())
+      slices.get(getKey(run) ?? "")?.[taskAt.get(taskIdOf(run)) ?? 0]?.push(index);
     return slices;
   };
   return {
@@ -57,13 +57,13 @@ export function isInRates(run: RunState): boolean {
 }
 
 /** The id of the run's task, or an empty string in a study without tasks. */
-export function taskOf({ task }: RunState): string {
+export function taskIdOf({ task }: RunState): string {
   return task?.id ?? "";
 }
 
-/** The slice's part of a list that has one entry for each run of the sample. */
-export function pick<T>(slice: Slice, list: T[]): T[][] {
-  return slice.map((places) => places.map((place) => list[place]).filter((entry) => entry !== undefined));
+/** Selects the slice's entries from a list that has one entry for each run of the sample. */
+export function selectSlice<T>(slice: Slice, list: T[]): T[][] {
+  return slice.map((indices) => indices.map((index) => list[index]).filter((entry) => entry !== undefined));
 }
 
 export function mean(values: number[]): number | null {

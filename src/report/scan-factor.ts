@@ -6,20 +6,23 @@ import { prefixOf } from "../format/start.ts";
 
 export interface ScanFactor {
   name: string;
-  /** By rising step. */
+  /** The levels in ascending order of step. */
   levels: string[];
-  /** For each combination of the other factors' levels, its arms by rising step. */
+  /** The arms of each combination of the other factors' levels, in ascending order of step. */
   series: Arm[][];
 }
 
-/** Each of its levels is one step, and of one parent with one change. Null if no factor is so. */
-export function scanFactor(design: Design): ScanFactor | null {
+/**
+ * Finds the factor whose levels differ only in the step at which the same parent is forked. Returns null if there is
+ * none.
+ */
+export function findScanFactor(design: Design): ScanFactor | null {
   const arms = design.arms.toSorted((a, b) => (a.start?.step ?? 0) - (b.start?.step ?? 0));
   if (!arms.every(({ start }) => start)) return null;
   const distinct = (own: Arm[], of: (arm: Arm) => unknown): number =>
     new Set(own.map((arm) => canonical([of(arm)]))).size;
   const origin = ({ start }: Arm): unknown => {
-    // A parent that was graded in between has another seal, and is the same run.
+    // The seal is ignored, because grading a parent between two forks changes its seal but not the run.
     const { fingerprint, run, attempt, steps } = (start && prefixOf(design, start)) ?? {};
     return [fingerprint, run, attempt, steps?.[0]?.reply, start?.say, start?.result].map((part) => part ?? null);
   };

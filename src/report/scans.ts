@@ -1,4 +1,4 @@
-// A fork's rates against the step, beside what the parent did.
+// Computes the scans of a fork: each rate by step, with what the parent run did at that step.
 import { excerpt } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
 import type { Arm, Design } from "../format/design.ts";
@@ -6,27 +6,30 @@ import { type PrefixStep, prefixOf } from "../format/start.ts";
 import { calledMeasure } from "../format/tools.ts";
 import type { Measure } from "../measures/types.ts";
 import type { StoredRecord } from "../record/record.ts";
-import { pEquals, runsText } from "./figures.ts";
-import { onlyOf } from "./fork-scope.ts";
-import { liveMeasures, replayedTools } from "./live-measures.ts";
-import { scanFactor } from "./scan-factor.ts";
+import { formatPEquals, runsText } from "./figures.ts";
+import { describeRunScope } from "./fork-scope.ts";
+import { listLiveMeasures, listReplayedTools } from "./live-measures.ts";
+import { findScanFactor } from "./scan-factor.ts";
 import type { Comparison, MeasureReport, Scan, ScanPoint } from "./types.ts";
 
-/** Characters of what the parent did at one step. */
-const SHOWN = 100;
+/** The maximum length of the description of one step of the parent run. */
+const MAX_STEP_LENGTH = 100;
 
-/** One for each rate and each combination of the other factors' levels. No pair of an amendment was locked. */
-export function scansOf(
+/**
+ * Returns a scan for each rate and each combination of the other factors' levels. In an amendment, no comparison counts
+ * as locked.
+ */
+export function buildScans(
   { design, streamBlob }: Pick<StoredRecord, "design" | "streamBlob">,
   measures: Measure[],
   summaries: MeasureReport[],
   comparisons: Comparison[],
   isAmended: boolean,
 ): Scan[] {
-  const factor = scanFactor(design);
+  const factor = findScanFactor(design);
   if (!factor) return [];
   const { name, series } = factor;
-  const live = liveMeasures(measures, design, streamBlob);
+  const live = listLiveMeasures(measures, design, streamBlob);
   return series.flatMap((arms) => {
     const last = arms.at(-1);
     if (!last?.start) return [];
@@ -35,7 +38,7 @@ export function scansOf(
     const parent = steps.map((one, at) => ({ step: at + 1, did: describeStep(one) }));
     const levels = Object.fromEntries(Object.entries(last.levels).filter(([other]) => other !== name));
     return summaries.flatMap((measure) => {
-      // With several series a test is of all together, so it belongs to none.
+      // With several series, a test combines all of them and so belongs to no single scan.
       const own =
         series.length > 1 ? [] : comparisons.filter((one) => one.measure === measure.id && one.compare === name);
       const points = arms.flatMap((arm, at): ScanPoint[] => {
@@ -48,7 +51,7 @@ export function scansOf(
       });
       const scan = { measure: measure.id, factor: name, levels, run, parent, points };
       const explainFall = (point: ScanPoint, before: ScanPoint): string =>
-        fallNote(design, live, measure.id, point, before);
+        explainReplayedFall(design, live, measure.id, point, before);
       return points.length > 0 ? { ...scan, sentence: describeScan(scan, series.length > 1, explainFall) } : [];
     });
   });
@@ -61,7 +64,10 @@ function describeStep({ reply }: PrefixStep): string {
     .filter(({ kind }) => kind === "call")
     .map(({ name, text }) => `${name} ${formatArguments(text)}`.trim());
   const words = blocks.filter(({ kind }) => kind === "text").map(({ text }) => text);
-  return excerpt((calls.join("; ") || words.join(" ")).replace(/\s+/g, " ").trim(), SHOWN) || "no words and no call";
+  return (
+    excerpt((calls.join("; ") || words.join(" ")).replace(/\s+/g, " ").trim(), MAX_STEP_LENGTH) ||
+    "no words and no call"
+  );
 }
 
 function formatArguments(text: string): string {
@@ -89,10 +95,19 @@ function findChange(
   return { role, p, adjustedP, verdict };
 }
 
-/** Why a rate can fall between two points although the subject behaves alike at both. Empty if it cannot. */
-function fallNote(design: Design, live: string[], measure: string, point: ScanPoint, before: ScanPoint): string {
+/**
+ * Explains how a rate can fall between two points although the subject behaves the same. Returns an empty string if it
+ * cannot.
+ */
+function explainReplayedFall(
+  design: Design,
+  live: string[],
+  measure: string,
+  point: ScanPoint,
+  before: ScanPoint,
+): string {
   const isReplayed = ({ arm }: ScanPoint): boolean =>
-    design.arms.some((one) => one.id === arm && replayedTools(design, one).map(calledMeasure).includes(measure));
+    design.arms.some((one) => one.id === arm && listReplayedTools(design, one).map(calledMeasure).includes(measure));
   if (isReplayed(point) && !isReplayed(before))
     return " From that step on, the parent's own call is replayed, and only a further call counts.";
   return live.includes(measure)
@@ -114,7 +129,7 @@ function describeScan(
         : `over steps ${before.step + 1} to ${step}`;
     const pair = change.locked ? "the primary comparison" : "chosen after the fact and not adjusted";
     const evidence =
-      change.role === "primary" ? `${pair}, ${pEquals(change.p)}` : `adjusted ${pEquals(change.adjustedP)}`;
+      change.role === "primary" ? `${pair}, ${formatPEquals(change.p)}` : `adjusted ${formatPEquals(change.adjustedP)}`;
     const way = change.verdict === "higher" ? "rises" : "falls";
     const settled =
       point.settled && !before.settled
@@ -138,7 +153,7 @@ function describeScan(
       `No change in the rate of "${measure}" between neighbouring steps is significant, which does not show that no step matters.`,
     changes.some(({ locked }) => !locked) &&
       `${changes.some(({ locked }) => locked) ? "Except for the primary comparison, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, run a new fork with that pair of steps as its primary comparison.`,
-    onlyOf([run]),
+    describeRunScope([run]),
   ]
     .filter(Boolean)
     .join(" ");

@@ -1,4 +1,4 @@
-// Whether a judge is kinder to runs of its own family than a reference is. A diagnostic: nothing else reads it.
+// Estimates whether a judge favours runs of its own model family. This is only a diagnostic, and changes no result.
 
 import { count } from "../base/text.ts";
 import type { Judge, Measures } from "../format/measures.ts";
@@ -7,17 +7,17 @@ import type { Cell, Grades } from "../grade/types.ts";
 import { isPositive } from "../judging/panel.ts";
 import type { RunState } from "../record/runs.ts";
 import { permutation } from "../stats/index.ts";
-import { pEquals, signed } from "./figures.ts";
+import { formatPEquals, signed } from "./figures.ts";
 import { mean } from "./sample.ts";
 import type { SelfPreference } from "./types.ts";
 
 interface Reference {
   name: "labels" | "panel";
-  /** Null where it has no label. */
+  /** Returns null if the reference has no label for the cell. */
   positive(run: string, cell: Cell): boolean | null;
 }
 
-export function selfPreferences(
+export function estimateSelfPreferences(
   runs: RunState[],
   measures: Measures,
   grades: Grades,
@@ -46,7 +46,7 @@ export function selfPreferences(
     });
 }
 
-/** Where several sets label one cell, the last counts. */
+/** If several sets label the same cell, the last set is used. */
 function labelReference({ labels: sets }: Grades, measures: Measures): Reference {
   const labels = new Map(sets.flatMap((set) => set.labels).map(({ run, item, label }) => [`${run}/${item}`, label]));
   return {
@@ -58,7 +58,7 @@ function labelReference({ labels: sets }: Grades, measures: Measures): Reference
   };
 }
 
-/** Over the cells that both the judge and the reference labelled. */
+/** The judge's share of positive labels minus the reference's share, over the cells that both labelled. */
 function computeGap(
   run: string,
   grades: Grades,
@@ -111,7 +111,7 @@ function describeEstimate({
   }
   const against = reference === "labels" ? "your labels" : "the neutral judges";
   return (
-    `${start} is estimated at ${signed(estimate)} (${pEquals(p)}). Compared with ${against}, this judge's share of positive labels ` +
+    `${start} is estimated at ${signed(estimate)} (${formatPEquals(p)}). Compared with ${against}, this judge's share of positive labels ` +
     `differs by ${signed(own.gap)} on ${count(own.n, "run")} of its own family and ${signed(other.gap)} on ` +
     `${count(other.n, "other run")}. The estimate changes no result, and is unreliable for rates near 0 or 1.`
   );

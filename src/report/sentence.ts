@@ -1,12 +1,12 @@
 // Describes a comparison in sentences. A result that is not significant is never called "no difference".
 import { count } from "../base/text.ts";
 import { grouped } from "../base/units.ts";
-import { amount, listed, pEquals, runsText, share, signed, span } from "./figures.ts";
+import { formatMean, formatPEquals, formatShare, listed, runsText, signed, span } from "./figures.ts";
 import type { Comparison, Side } from "./types.ts";
 
-type Figures = Omit<Comparison, "sentence">;
+type ComparisonNumbers = Omit<Comparison, "sentence">;
 
-interface Context {
+interface SentenceContext {
   alpha: number;
   hasTasks: boolean;
   omitted: number;
@@ -28,7 +28,7 @@ const TESTS: Record<Comparison["test"], string> = {
   "sign-flip": "sign-flip test",
 };
 
-export function describeComparison(comparison: Figures, context: Context): string {
+export function describeComparison(comparison: ComparisonNumbers, context: SentenceContext): string {
   const { compare, sides, verdict, role } = comparison;
   const [a, b] = sides;
   if (verdict === "interim") return describeInterim(comparison);
@@ -58,7 +58,7 @@ export function describeComparison(comparison: Figures, context: Context): strin
 }
 
 /** No p-value is given, because stopping a study when the p-value looks good invalidates the test. */
-function describeInterim(comparison: Figures): string {
+function describeInterim(comparison: ComparisonNumbers): string {
   const { missing, compare, sides, p } = comparison;
   const awaited = [
     ...(missing.runs > 0 ? [`${count(missing.runs, "run")} to end`] : []),
@@ -70,45 +70,49 @@ function describeInterim(comparison: Figures): string {
   return `${waits} The ${nameStatistic(comparison)} cannot be compared between ${between} yet.`;
 }
 
-function nameStatistic({ measure, group, sides }: Figures): string {
+function nameStatistic({ measure, group, sides }: ComparisonNumbers): string {
   if (group !== null) return `mean count of "${group}" items per run`;
   return `${sides[0].k === null ? "mean" : "rate"} of "${measure}"`;
 }
 
-function describeSides(comparison: Figures): string {
+function describeSides(comparison: ComparisonNumbers): string {
   const { compare, measure, sides } = comparison;
   const [a, b] = sides;
   const text = (side: Side): string =>
-    sideText(measure, side) + (side.k === null ? ` over ${count(side.n - side.unbounded, "run")}` : "");
+    formatSide(measure, side) + (side.k === null ? ` over ${count(side.n - side.unbounded, "run")}` : "");
   return `${nameStatistic(comparison)} was ${text(a)} with ${compare} "${a.level}" and ${text(b)} with "${b.level}"`;
 }
 
-/** `4 of 8` or a mean; with unresolved runs, their range. */
-export function sideText(measure: string | null, { k, n, value, valueIfPositive, unresolved }: Side): string {
+/** Returns `4 of 8` or a mean. With unresolved runs, it returns a range. */
+export function formatSide(measure: string | null, { k, n, value, valueIfPositive, unresolved }: Side): string {
   if (k !== null) return runsText({ k, n, unresolved });
-  return span(value, valueIfPositive, (size) => amount(measure, size));
+  return span(value, valueIfPositive, (size) => formatMean(measure, size));
 }
 
 function describeTest(
-  { test, within, tasks, p, resamples, adjustedP, adjustedFor }: Figures,
-  context: Context,
+  { test, within, tasks, p, resamples, adjustedP, adjustedFor }: ComparisonNumbers,
+  context: SentenceContext,
 ): string {
   const names = context.hasTasks && tasks === null ? ["task", ...within] : within;
   const over = tasks === null ? "" : ` over ${count(tasks.n, "task")}`;
   const strata = names.length > 0 ? ` within ${listed(names)}` : "";
-  const adjusted = adjustedFor === 0 ? "" : `; adjusted for ${count(adjustedFor, "comparison")}, ${pEquals(adjustedP)}`;
+  const adjusted =
+    adjustedFor === 0 ? "" : `; adjusted for ${count(adjustedFor, "comparison")}, ${formatPEquals(adjustedP)}`;
   const sampled = resamples === null ? "" : ` on ${count(resamples, "random reassignment")}`;
-  return `${TESTS[test]}${over}${strata}${sampled}, ${pEquals(p)}${adjusted}`;
+  return `${TESTS[test]}${over}${strata}${sampled}, ${formatPEquals(p)}${adjusted}`;
 }
 
-function describeTasks({ tasks, sides: [a, b] }: Figures): string {
+function describeTasks({ tasks, sides: [a, b] }: ComparisonNumbers): string {
   if (tasks === null) return "";
   const { n, higher, lower } = tasks;
   const rest = `"${b.level}" scored higher on ${grouped(lower)}, and they tied on ${grouped(n - higher - lower)}`;
   return `"${a.level}" scored higher on ${count(higher, "task")}, ${rest}.`;
 }
 
-function describeVerdict({ verdict, sides, smallestP, adjustedFor, unit, tasks }: Figures, context: Context): string {
+function describeVerdict(
+  { verdict, sides, smallestP, adjustedFor, unit, tasks }: ComparisonNumbers,
+  context: SentenceContext,
+): string {
   const { alpha, reachable, withheld, isConfounded, isShared } = context;
   if (verdict !== "inconclusive")
     return `The result is significantly ${verdict} with "${sides[0].level}", at the ${alpha} level.`;
@@ -117,7 +121,7 @@ function describeVerdict({ verdict, sides, smallestP, adjustedFor, unit, tasks }
   const reading = `The difference is not significant at the ${alpha} level, which does not show that the two are equal.`;
   if (!reachable) {
     const adjusted = adjustedFor === 0 ? "" : " before adjustment";
-    return `${reading} With so few ${unit}s, no result could have been significant: even the most extreme one gives ${pEquals(smallestP)}${adjusted}.`;
+    return `${reading} With so few ${unit}s, no result could have been significant: even the most extreme one gives ${formatPEquals(smallestP)}${adjusted}.`;
   }
   const needed = Math.floor(Math.log2(2 / alpha)) + 1;
   const isShort = tasks !== null && tasks.higher + tasks.lower < needed;
@@ -126,7 +130,7 @@ function describeVerdict({ verdict, sides, smallestP, adjustedFor, unit, tasks }
     : reading;
 }
 
-function describeScope({ tasks }: Figures, { hasTasks }: Context): string {
+function describeScope({ tasks }: ComparisonNumbers, { hasTasks }: SentenceContext): string {
   if (!hasTasks) return "";
   return tasks === null
     ? "This test applies only to these tasks, and says nothing about other tasks."
@@ -140,15 +144,15 @@ export function sentenceAfterInterval(comparison: Comparison): string {
   return given === "" ? comparison.sentence : comparison.sentence.replace(given, note);
 }
 
-function describeInterval(comparison: Figures): string {
+function describeInterval(comparison: ComparisonNumbers): string {
   const { interval, measure, sides } = comparison;
   if (interval === null) return "";
   const { low, high } = interval;
-  const ends = span(low, high, sides[0].k === null ? (size) => amount(measure, size) : share);
-  return `The difference is ${differenceText(comparison)}, and its 95% interval is ${ends}. ${describeIntervalLimits(comparison)}`;
+  const ends = span(low, high, sides[0].k === null ? (size) => formatMean(measure, size) : formatShare);
+  return `The difference is ${formatDifference(comparison)}, and its 95% interval is ${ends}. ${describeIntervalLimits(comparison)}`;
 }
 
-function describeIntervalLimits({ interval, verdict, sides }: Figures): string {
+function describeIntervalLimits({ interval, verdict, sides }: ComparisonNumbers): string {
   const excludesZero = interval !== null && (interval.low > 0 || interval.high < 0);
   const isBounded = sides.every(({ unbounded }) => unbounded === 0);
   const disagrees = isBounded && excludesZero === (verdict === "inconclusive");
@@ -159,12 +163,12 @@ function describeIntervalLimits({ interval, verdict, sides }: Figures): string {
 }
 
 /** The difference with its sign, or its range if there are unresolved runs. */
-export function differenceText({ difference, range, measure, sides }: Figures): string {
-  const write = sides[0].k === null ? (size: number): string => amount(measure, size) : share;
+export function formatDifference({ difference, range, measure, sides }: ComparisonNumbers): string {
+  const write = sides[0].k === null ? (size: number): string => formatMean(measure, size) : formatShare;
   return span(range?.least ?? difference, range?.most ?? difference, (value) => signed(value, write));
 }
 
-function describePooling(comparison: Figures, { unpooled, isConfounded }: Context): string {
+function describePooling(comparison: ComparisonNumbers, { unpooled, isConfounded }: SentenceContext): string {
   if (comparison.pooled.length === 0) return "";
   const pools = `The test pools the levels of ${listed(comparison.pooled)}`;
   if (unpooled === null) return `${pools}, so any variation between those levels counts as noise.`;
@@ -172,11 +176,11 @@ function describePooling(comparison: Figures, { unpooled, isConfounded }: Contex
   const within =
     p === null
       ? "No level has results for both sides"
-      : `Within those levels, the difference is ${differenceText({ ...comparison, difference, range })} (${pEquals(p)})`;
+      : `Within those levels, the difference is ${formatDifference({ ...comparison, difference, range })} (${formatPEquals(p)})`;
   return `${pools}, and the two sides have a different mix of them. ${within}${isConfounded ? ", so the verdict is inconclusive" : ""}.`;
 }
 
-function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: Figures): string {
+function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: ComparisonNumbers): string {
   const unresolved = a.unresolved + b.unresolved;
   if (unresolved === 0) return "";
   const effect = dependsOnUnresolved ? "could change the verdict" : "would not change the verdict";
@@ -188,7 +192,7 @@ function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: Figur
   return `The result is unresolved in ${runs}. The ranges cover every possible result, and the p-value assumes ${lowest}. Resolving these runs ${effect}.`;
 }
 
-function describeJudges({ judges }: Figures, { isShared }: Context): string {
+function describeJudges({ judges }: ComparisonNumbers, { isShared }: SentenceContext): string {
   if (judges.length === 0) return "";
   if (judges.length === 1) return "Grading was not independent: the only judge is from a model family under study.";
   if (isShared) return "Grading was not independent, but each judge's votes alone give the same verdict.";

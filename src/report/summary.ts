@@ -27,7 +27,7 @@ export function summariseRate(tasks: Outcome[][], unit: Unit): Rate {
   return { k, n: values.length, unresolved, ...least, ifPositive, ...countAbsences(tasks) };
 }
 
-/** The figures of the runs whose number is known, and the bounds that a `range` puts on the mean of all runs. */
+/** Summarises the known numbers. If the check has a `range`, this also gives bounds for the mean of all runs. */
 export function summariseNumber(tasks: Outcome[][], unit: Unit): Mean {
   const isBounded = (outcome: Outcome): boolean => hasValue(outcome) && isUnresolved(outcome);
   const known = tasks.map((outcomes) => outcomes.map((outcome) => (isBounded(outcome) ? "unknown" : outcome)));

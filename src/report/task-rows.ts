@@ -4,7 +4,7 @@ import { count } from "../base/text.ts";
 import { grouped } from "../base/units.ts";
 import { groupBy } from "../base/values.ts";
 import { kindStyle } from "../measures/styles.ts";
-import { listed, numberText, runsText, share, span } from "./figures.ts";
+import { formatShare, listed, numberText, runsText, span } from "./figures.ts";
 import type { MeasureReport, PassK, Results, TaskCell, TaskGap } from "./types.ts";
 
 export interface TaskRow {
@@ -13,19 +13,22 @@ export interface TaskRow {
   gap: TaskGap | undefined;
 }
 
-/** The measures that have results on tasks: the primary one, then checks, then the rest. */
+/** Lists the measures that have results by task: first the primary measure, then the checks, then the rest. */
 export function withTasks(results: Results): MeasureReport[] {
   const measures = results.measures.filter(({ n, tasks }) => n > 0 && tasks.length > 0);
   return measures.sort((a, b) => rankMeasure(a, results) - rankMeasure(b, results));
 }
 
-export const TRIES_LEGEND =
+export const PASS_K_LEGEND =
   "pass@k is the chance that at least one of k runs of a task passes. pass^k is the chance that all k runs pass.";
 
-/** Of the primary measure and the checks: measure, arm, k, tasks, then pass@k and pass^k, each with its interval. */
-export function triesRows(results: Results): string[][] {
+/**
+ * Returns rows for the primary measure and the checks: measure, arm, k, tasks, and pass@k and pass^k with their
+ * intervals.
+ */
+export function passKRows(results: Results): string[][] {
   const measures = withTasks(results).filter((measure) => rankMeasure(measure, results) < 2);
-  const formatShare = ({ rate, low, ifPositive }: PassK["any"]): string[] => [
+  const formatPassK = ({ rate, low, ifPositive }: PassK["any"]): string[] => [
     span(rate, ifPositive.rate),
     span(low, ifPositive.high),
   ];
@@ -33,7 +36,7 @@ export function triesRows(results: Results): string[][] {
     passK
       .filter(({ tries }) => tries > 1)
       .map(({ arm, tries, tasks, any, all }, index) => {
-        return [index === 0 ? id : "", arm, `${tries}`, grouped(tasks), ...formatShare(any), ...formatShare(all)];
+        return [index === 0 ? id : "", arm, `${tries}`, grouped(tasks), ...formatPassK(any), ...formatPassK(all)];
       }),
   );
 }
@@ -43,7 +46,10 @@ function rankMeasure({ id, kind }: MeasureReport, { comparisons }: Results): num
   return kindStyle(kind).hasPassK ? 1 : 2;
 }
 
-/** The widest gap first; then the tasks with unresolved runs; then the lowest. */
+/**
+ * Tasks are ordered by the gap between arms. Of those without a gap, tasks with unresolved runs come first, and then
+ * the lowest results.
+ */
 export function listTaskRows({ tasks, taskGaps }: MeasureReport): TaskRow[] {
   const byTask = groupBy(tasks, ({ task }) => task);
   const differing = taskGaps.map((gap) => ({ task: gap.task, cells: byTask.get(gap.task) ?? [], gap }));
@@ -68,7 +74,7 @@ function hasUnresolvedRuns(cells: TaskCell[]): boolean {
   return cells.some(({ unresolved }) => unresolved > 0);
 }
 
-/** On a task where the arms differ, the arms that share the highest result. */
+/** Returns the arms that share the highest result, or none if the arms do not differ on the task. */
 export function highestIn({ cells, gap }: Pick<TaskRow, "cells" | "gap">): string[] {
   const first = cells.find(({ arm }) => arm === gap?.higher);
   return first ? cells.filter((cell) => cellValue(cell) === cellValue(first)).map(({ arm }) => arm) : [];
@@ -113,5 +119,5 @@ export function cellValue({ k, n, mean }: TaskCell): number | null {
 }
 
 export function gapText({ k }: MeasureReport, { difference }: TaskGap): string {
-  return (k === null ? numberText : share)(difference);
+  return (k === null ? numberText : formatShare)(difference);
 }

@@ -1,34 +1,34 @@
-// A measure task by task: the table of tasks against arms, where the arms differ, and pass@k.
+// Computes a measure's results by task, the gaps between arms, and pass@k.
 import { sum } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
 import type { Bounds } from "../measures/types.ts";
 import { passK } from "../stats/index.ts";
 import { scoreInterval } from "../stats/intervals.ts";
-import { contrastsOf } from "./contrasts.ts";
+import { listContrasts } from "./contrasts.ts";
 import { gapBetween } from "./difference.ts";
-import { mean, pick, type Sample } from "./sample.ts";
+import { mean, type Sample, selectSlice } from "./sample.ts";
 import type { MeasureReport, PassK, TaskCell, TaskGap } from "./types.ts";
 
-/** The values of k that are given, beside the most that the runs allow. */
-const TRIES = [1, 2, 3, 4, 5, 10, 20, 50, 100];
+/** The values of k that are reported, in addition to the largest k that the runs allow. */
+const PASS_K_VALUES = [1, 2, 3, 4, 5, 10, 20, 50, 100];
 
 interface Display {
   isRate: boolean;
   isNumber: boolean;
 }
 
-export function taskFigures(
+export function summariseByTask(
   design: Design,
   sample: Sample,
   column: Outcome[],
   display: Display,
 ): Pick<MeasureReport, "tasks" | "taskGaps"> {
-  const arms = [...sample.arms].map(([arm, slice]) => ({ arm, outcomes: pick(slice, column) }));
+  const arms = [...sample.arms].map(([arm, slice]) => ({ arm, outcomes: selectSlice(slice, column) }));
   const rows = sample.tasks.map((task, index) => {
     return { task, cells: arms.map(({ arm, outcomes }) => ({ arm, outcomes: outcomes[index] ?? [] })) };
   });
-  const [contrast] = contrastsOf(design);
+  const [contrast] = listContrasts(design);
   const first = design.arms.find(({ levels }) => contrast && levels[contrast.compare] === contrast.levels[0]);
   const lean = ({ higher }: TaskGap): number => Number(higher === first?.id);
   return {
@@ -71,9 +71,9 @@ function findGap(task: string, cells: { arm: string; outcomes: Outcome[] }[]): T
 export function computePassK({ tasks, arms }: Sample, column: Outcome[]): PassK[] {
   if (tasks.length === 0) return [];
   return [...arms].flatMap(([arm, slice]) => {
-    const values = pick(slice, column).map((outcomes) => outcomes.filter(hasValue));
+    const values = selectSlice(slice, column).map((outcomes) => outcomes.filter(hasValue));
     const most = values.reduce((longest, { length }) => Math.max(longest, length), 0);
-    return (most === 0 ? [] : [...TRIES.filter((tries) => tries < most), most]).map((tries) => {
+    return (most === 0 ? [] : [...PASS_K_VALUES.filter((tries) => tries < most), most]).map((tries) => {
       const enough = values.filter(({ length }) => length >= tries);
       const at = (bound: keyof Bounds): ReturnType<typeof passK> => {
         const counts = enough.map((own) => ({ k: sum(own.map((value) => value[bound])), n: own.length }));

@@ -16,17 +16,19 @@ import {
   tablesOf,
   valuesIn,
 } from "./difference.ts";
-import { mean, taskOf } from "./sample.ts";
+import { mean, taskIdOf } from "./sample.ts";
 import type { Comparison, Side } from "./types.ts";
 
-export type Result = Pick<Comparison, "difference" | "p" | "resamples">;
+export type DifferenceTest = Pick<Comparison, "difference" | "p" | "resamples">;
 
-export interface Tested extends Result, Pick<Comparison, "sides" | "range" | "interval" | "tasks" | "smallestP"> {
+export interface TestedComparison
+  extends DifferenceTest,
+    Pick<Comparison, "sides" | "range" | "interval" | "tasks" | "smallestP"> {
   /** The results if the unresolved runs all favour one level, or all favour the other. */
-  extremes: Result[];
+  extremes: DifferenceTest[];
   /** Runs at these levels that have yet to be graded. */
   ungraded: number;
-  /** Runs at these levels that show nothing, or have no run to be compared with. */
+  /** Runs at these levels in which the measure is not observable, or that have no run to be compared with. */
   omitted: number;
   /** False if every run has the same value, so that no test could have found anything. */
   varies: boolean;
@@ -43,12 +45,12 @@ const UNTESTED = {
 };
 
 /** Each run is given as its index in `runs`. Runs of different tasks are never compared. */
-export function strataOf(runs: RunState[], { compare, levels, within }: Contrast): Stratum<number>[] {
+export function buildStrata(runs: RunState[], { compare, levels, within }: Contrast): Stratum<number>[] {
   const strata = new Map<string, Stratum<number>>();
   for (const [index, run] of runs.entries()) {
     const side = levels.indexOf(run.arm.levels[compare] ?? "");
     if (side === -1) continue;
-    const task = taskOf(run);
+    const task = taskIdOf(run);
     const key = JSON.stringify([task, ...within.map((factor) => run.arm.levels[factor])]);
     const stratum = strata.get(key) ?? { task, a: [], b: [] };
     strata.set(key, stratum);
@@ -57,13 +59,16 @@ export function strataOf(runs: RunState[], { compare, levels, within }: Contrast
   return [...strata.values()];
 }
 
-/** Whether each of the `parts` divides its results between the sides as the stratum that it is part of does. */
+/**
+ * Whether each of the finer strata in `parts` splits its results between the sides in the same ratio as its parent
+ * stratum.
+ */
 export function isBalanced(strata: Stratum<number>[], parts: Stratum<number>[], column: Outcome[]): boolean {
-  const results = (places: number[]): number => places.filter((place) => hasValue(column[place])).length;
+  const results = (indices: number[]): number => indices.filter((index) => hasValue(column[index])).length;
   const shareAt = new Map<number, number>();
   for (const { a, b } of strata) {
     const share = results(a) / (results(a) + results(b));
-    for (const place of [...a, ...b]) shareAt.set(place, share);
+    for (const index of [...a, ...b]) shareAt.set(index, share);
   }
   return parts.every(({ a, b }) => {
     const total = results(a) + results(b);
@@ -71,14 +76,14 @@ export function isBalanced(strata: Stratum<number>[], parts: Stratum<number>[], 
   });
 }
 
-export function tested(
+export function testComparison(
   method: Method,
   levels: Contrast["levels"],
-  places: Stratum<number>[],
+  runStrata: Stratum<number>[],
   column: Outcome[],
-): Tested {
+): TestedComparison {
   const at = (indices: number[]): Outcome[] => indices.map((index) => column[index] ?? "missing");
-  const outcomes = places.map(({ task, a, b }) => ({ task, a: at(a), b: at(b) }));
+  const outcomes = runStrata.map(({ task, a, b }) => ({ task, a: at(a), b: at(b) }));
   const count = (side: "a" | "b", wanted: Outcome): number =>
     sum(outcomes.map((stratum) => stratum[side].filter((outcome) => outcome === wanted).length));
   const all = valuesIn(outcomes);
@@ -89,12 +94,12 @@ export function tested(
     { level: levels[1], ...summariseSide(shown, "b", count("b", "unknown"), method) },
   ];
   const ungraded = count("a", "missing") + count("b", "missing");
-  const omitted = sum(places.map(({ a, b }) => a.length + b.length)) - sides[0].n - sides[1].n - ungraded;
+  const omitted = sum(runStrata.map(({ a, b }) => a.length + b.length)) - sides[0].n - sides[1].n - ungraded;
   const first = strata[0]?.a[0];
   if (first === undefined) return { sides, ungraded, omitted, ...UNTESTED, extremes: [], varies: false };
 
   const { observed, lowest, highest, interval } = differenceOf(strata, method);
-  const toResult = (settled: Settled): Result => {
+  const toResult = (settled: Settled): DifferenceTest => {
     return { difference: settled.difference, resamples: null, ...runTest(settled, method) };
   };
   const differs = ({ least, most }: Bounds): boolean => least !== first.least || most !== first.least;

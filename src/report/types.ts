@@ -1,4 +1,4 @@
-// The report as `pinspect report --json` prints it. Shares run from 0 to 1; intervals are 95% and unadjusted.
+// The report as `pinspect report --json` prints it. Shares run from 0 to 1, and intervals are 95% and unadjusted.
 
 import type { End } from "../format/events.ts";
 import type { Ending } from "../format/participant.ts";
@@ -6,7 +6,7 @@ import type { LabelComparison } from "../grade/agreement.ts";
 import type { MeasureKind } from "../measures/kinds.ts";
 import type { TallyId } from "../measures/tallies.ts";
 import type { AnsweredBy, Flaws } from "../record/replies.ts";
-import type { Course } from "./courses.ts";
+import type { ConclusionOrigin } from "./courses.ts";
 import type { Methods } from "./methods/types.ts";
 import type { Quote } from "./quotes.ts";
 import type { Warning } from "./warnings/table.ts";
@@ -20,7 +20,10 @@ export interface Report extends Results {
   seal: string | null;
   /** Replies came from a scripted model, so nothing here is a finding. */
   scripted: boolean;
-  /** `counted` runs have results. The rest are in `leftOut`; of those, the `unresolved` ones stay in the rates. */
+  /**
+   * `counted` runs have results, and the rest are in `leftOut`. The `unresolved` runs are left out but stay in the
+   * rates.
+   */
   runs: { planned: number; counted: number; unresolved: number };
   /** The ids of the tasks, in the locked order; empty without tasks. */
   tasks: string[];
@@ -32,28 +35,28 @@ export interface Report extends Results {
   answeredBy: AnsweredBy[];
   arms: ArmReport[];
   /**
-   * Every run without results. Its `end` is null if it has yet to end. One that ended after the subject had acted is
-   * `unresolved` in every rate and comparison; any other is in none.
+   * Every run without results. `end` is null if the run has not ended. A run that failed after the subject had acted is
+   * `unresolved` in every rate and comparison, and the other runs here are in none.
    */
   leftOut: { run: string; arm: string; end: End | null; reason: string; unresolved: boolean }[];
   /** Attempts that ended in `error` or `interrupted`, whatever became of their runs. */
   failedAttempts: { run: string; attempt: number; end: End; reason: string }[];
-  /** Where a machine was not what the lock says. */
+  /** The ways in which a machine differed from the lock. */
   deviations: string[];
-  /** Results with measures that were changed, or runs that were added, after the fact, oldest first. */
+  /** The results under each amendment that changed measures or added runs, oldest first. */
   amendments: AmendedResults[];
 }
 
-/** All that depends on a lock's measures and analysis. */
+/** The part of a report that depends on a lock's measures and analysis. */
 export interface Results {
   fingerprint: string;
   /** False when a judge of a subject's or partner's family votes. */
   independent: boolean;
-  /** The level at which comparisons are decided. */
+  /** The significance level. */
   alpha: number;
-  /** With `task`, tasks weigh the same, and intervals and tests are about tasks like these. */
+  /** With `task`, all tasks have equal weight, and intervals and tests treat them as a sample of similar tasks. */
   unit: "run" | "task";
-  /** What a reader must know before the figures. Those about the runs are repeated only in an amendment with added runs. */
+  /** Warnings about the runs are repeated in an amendment only if it adds runs. */
   warnings: Warning[];
   /** Conclusions, behaviours and checks, in the locked order. */
   measures: MeasureReport[];
@@ -64,8 +67,8 @@ export interface Results {
   scans: Scan[];
   /** Empty unless an arm has partners. */
   origins: Origin[];
-  /** The runs behind `origins`: where each conclusion came from in each. */
-  courses: { run: string; arm: string; items: Record<string, Course> }[];
+  /** Where each conclusion came from in each run. `origins` adds these up. */
+  courses: { run: string; arm: string; items: Record<string, ConclusionOrigin> }[];
   /** One for each conclusion or behaviour that a run showed. */
   quotes: Quote[];
   methods: Methods;
@@ -73,11 +76,11 @@ export interface Results {
   agreement: Agreement | null;
   /** One for each judge of a subject's family. It changes no result. */
   selfPreference: SelfPreference[];
-  /** The panel against each set of the user's own labels. It changes no result. */
+  /** The panel compared with each set of the user's own labels. This changes no result. */
   labels: LabelComparison[];
 }
 
-/** All that depends on which runs a lock plans. */
+/** The part of a report that depends on which runs a lock plans. */
 export type Runs = Pick<Report, "runs" | "tasks" | "arms" | "leftOut">;
 
 export interface AmendedResults extends Results, Runs {
@@ -86,50 +89,57 @@ export interface AmendedResults extends Results, Runs {
   reason: string;
 }
 
-/** In how many runs something held. */
+/** A measure was positive in `k` of `n` runs. */
 export interface Rate {
   k: number;
   /** Runs with a result, the unresolved ones included. */
   n: number;
-  /** The judges gave no verdict, the check ended in an error, or the run is unresolved. In `n` and not in `k`. */
+  /**
+   * Runs with no verdict from the judges, an error in the check, or an unresolved end. They are in `n` but not in `k`.
+   */
   unresolved: number;
-  /** `k / n`, or its mean over tasks where they are the unit; null when `n` is 0. */
+  /** `k / n`, or the mean of the tasks' rates if the task is the unit. It is null if `n` is 0. */
   rate: number | null;
   /** Wilson's interval, over runs or tasks; 0 to 1 when `n` is 0. */
   low: number;
   high: number;
-  /** The same with the unresolved runs counted in `k`. */
+  /** The rate and its interval if all unresolved runs were positive. */
   ifPositive: { rate: number | null; low: number; high: number };
-  /** Runs that show nothing where the measure is looked for. Not in `n`. */
+  /** Runs in which the measure could not be observed. They are not in `n`. */
   notObservable: number;
   /** Runs that have yet to be graded. Not in `n`. */
   ungraded: number;
 }
 
-/** A number over runs. The figures are of the values that are known, and null if none is. */
+/** A summary of a numeric measure. The statistics cover the known values, and are null if no value is known. */
 export interface Mean extends Pick<Rate, "n" | "notObservable" | "ungraded"> {
   k: null;
   rate: null;
   ifPositive: null;
   /** Runs whose value is not known. In `n` and not in the figures. */
   unresolved: number;
-  /** Only where a check's `range` bounds unresolved runs: the mean with all of them at its lowest and highest value. */
+  /**
+   * The mean if all unresolved runs had their lowest or highest value. It is present only if the check's `range` bounds
+   * them.
+   */
   bounds?: { least: number; most: number };
-  /** Over runs, or over the tasks' means where they are the unit. */
+  /** The mean of the runs, or of the tasks' means if the task is the unit. */
   mean: number | null;
-  /** Student's interval about the mean; null where nothing varies. */
+  /** Student's interval for the mean. It is null if the values do not vary. */
   low: number | null;
   high: number | null;
-  /** These three are of runs. */
+  /** The median, minimum and maximum are always taken over runs. */
   median: number | null;
   min: number | null;
   max: number | null;
 }
 
-/** Told apart by `k`. A number that is only ever 0 or 1 is shown as a rate, and only such a rate has a `mean`. */
+/** `k` is null for a mean. A number that is always 0 or 1 is shown as a rate, and only such a rate has a `mean`. */
 export type Summary = (Rate & { mean: number | null }) | Mean;
 
-/** Its own figures pool all arms. `levels` has each level of every factor that varies, pooled over the other factors. */
+/**
+ * The top-level fields pool all arms. `levels` has each level of every varied factor, pooled over the other factors.
+ */
 export type Splits<T> = T & { arms: (T & { arm: string })[]; levels: (T & { factor: string; level: string })[] };
 
 export type MeasureReport = Splits<Summary> & {
@@ -155,7 +165,7 @@ export interface TaskCell extends Pick<Summary, "k" | "n" | "unresolved" | "mean
 
 export interface TaskGap {
   task: string;
-  /** The highest arm's rate or mean less the lowest's: the least that it is, however unresolved runs are settled. */
+  /** The highest arm's rate or mean minus the lowest arm's, with unresolved runs counted so as to minimise it. */
   difference: number;
   higher: string;
   lower: string;
@@ -193,7 +203,10 @@ export interface GroupCount {
   high: number | null;
   /** How many runs reached 0 items, 1 item, and so on. */
   histogram: number[];
-  /** Runs that reached at least one. Items of one run are not independent, so there is no rate of items. */
+  /**
+   * The runs that reached at least one item. There is no rate of items, because the items of one run are not
+   * independent.
+   */
   any: Rate;
 }
 
@@ -209,7 +222,7 @@ export interface ArmReport {
   unresolved: number;
   /** How many of its runs ended each way, those left out included. */
   ends: Partial<Record<End, number>>;
-  /** The subject's replies that were cut, and its calls that nothing ran, in the same runs. */
+  /** Counts the subject's truncated replies and its tool calls that were never run, in the same runs. */
   flaws: Flaws;
   /**
    * Kaplan-Meier steps of the counted runs. `ended` is by the tool or the marker; a limit or a crash censors a run.
@@ -231,8 +244,8 @@ export interface TallyReport extends Pick<Mean, "mean" | "low" | "high" | "media
 }
 
 /**
- * Of the first level against the second. `inconclusive` never means "no difference". `untested`: a side has no results.
- * `interim`: runs or grades that it rests on are missing.
+ * How the first level compares with the second. `inconclusive` never means "no difference". `untested` means that a
+ * side has no results, and `interim` that runs or grades are still missing.
  */
 export type Verdict = "higher" | "lower" | "inconclusive" | "untested" | "interim";
 
@@ -245,36 +258,49 @@ export interface Comparison {
   compare: string;
   /** The factors within whose levels runs are compared. */
   within: string[];
-  /** The other factors that vary, whose levels it mixes. */
+  /** The other varied factors, whose levels are pooled. */
   pooled: string[];
-  /** `task` asks about tasks like these. With tasks, `run` asks about these tasks, and compares within each. */
+  /**
+   * With `task`, the test treats the tasks as a sample. With `run`, it compares runs within each task and applies only
+   * to these tasks.
+   */
   unit: Results["unit"];
   sides: [Side, Side];
   /** Over runs, `fisher` and `stratified` compare rates and `permutation` means; `sign-flip` is over tasks. All are two-sided. */
   test: "fisher" | "stratified" | "permutation" | "sign-flip";
-  /** The first side's value less the second's; with strata or tasks, a weighted mean of that over them. */
+  /** The first side's value minus the second's. With strata or tasks, this is a weighted mean of their differences. */
   difference: number | null;
-  /** The difference with the unresolved runs settled against the first side and for it. Null if they have no bounds. */
+  /**
+   * The lowest and highest difference that the unresolved runs could give. It is null if their values are unbounded.
+   */
   range: { least: number; most: number } | null;
-  /** About the whole of `range`. It decides nothing. Null for means that do not vary. */
+  /**
+   * The interval covers the whole of `range`, and does not decide the verdict. It is null for means that do not vary.
+   */
   interval: { low: number; high: number } | null;
-  /** The tasks that have results for both sides, and those on which the first is higher and lower. Null over runs. */
+  /**
+   * Counts the tasks with results for both sides, and those on which the first side is higher or lower. It is null if
+   * the run is the unit.
+   */
   tasks: { n: number; higher: number; lower: number } | null;
-  /** Runs at its levels that have yet to end, and to be graded. */
+  /** Counts the runs at the compared levels that have not ended, and those that have not been graded. */
   missing: { runs: number; grades: number };
   p: number | null;
-  /** Null if `p` is exact; else it is estimated from this many seeded reassignments. */
+  /** The number of seeded random reassignments from which `p` is estimated, or null if `p` is exact. */
   resamples: number | null;
-  /** By Holm's method over the exploratory comparisons; null for the primary one. */
+  /** `p` adjusted by Holm's method over the exploratory comparisons. It is null for the primary comparison. */
   adjustedP: number | null;
-  /** How many comparisons that was over; 0 for the primary one, and for one in which nothing varies. */
+  /** The number of comparisons in that adjustment. It is 0 for the primary comparison, and if nothing varies. */
   adjustedFor: number;
   /** The smallest p that any result with this many runs could give. */
   smallestP: number | null;
   verdict: Verdict;
   /** Some way of settling the unresolved runs would give another verdict, so `verdict` is `inconclusive`. */
   dependsOnUnresolved: boolean;
-  /** By each judge's votes alone; `verdict` is then only what all share. Empty when the panel is independent. */
+  /**
+   * The results by each judge's votes alone. `verdict` stands only if all judges share it. Empty if the panel is
+   * independent.
+   */
   judges: { judge: string; difference: number | null; p: number | null; verdict: Verdict }[];
   /** The result in plain words, with its cautions. */
   sentence: string;
@@ -285,13 +311,13 @@ export interface Scan {
   measure: string;
   /** The factor that varies the step. */
   factor: string;
-  /** Those of the other factors. */
+  /** The levels of the other factors. */
   levels: Record<string, string>;
-  /** The parent. */
+  /** The id of the parent run. */
   run: string;
-  /** What it did at each step up to the last point, in short. */
+  /** A short description of each step of the parent run, up to the last point. */
   parent: { step: number; did: string }[];
-  /** By rising step. */
+  /** The points in ascending order of step. */
   points: ScanPoint[];
   sentence: string;
 }
@@ -300,11 +326,11 @@ export interface ScanPoint extends Rate {
   arm: string;
   /** How many of the parent's steps were replayed. */
   step: number;
-  /** Those steps alone change the outcome of this check. */
+  /** The replayed steps alone change the outcome of this check. */
   settled: boolean;
   /**
-   * Of this point against the one before. Null for the first, and where other factors vary. `locked`: it is the primary
-   * comparison of the original lock.
+   * Compares this point with the previous point. It is null for the first point, and if other factors vary. `locked` is
+   * true for the primary comparison of the original lock.
    */
   change: (Pick<Comparison, "role" | "p" | "adjustedP" | "verdict"> & { locked: boolean }) | null;
 }
@@ -316,15 +342,17 @@ export interface Side {
   k: number | null;
   /** The rate or the mean, with unresolved results at their lowest; null without results. */
   value: number | null;
-  /** The same with them at their highest. */
+  /** The rate or the mean with unresolved results at their highest. */
   valueIfPositive: number | null;
   /** Runs with an unresolved result. */
   unresolved: number;
-  /** Those of them whose value is a number that could be anything. They are not in `value`. */
+  /** The unresolved runs whose value could be any number. They are not in `value`. */
   unbounded: number;
 }
 
-/** Where one conclusion came from in one arm, in runs. The seven counts add up to its counted and unresolved runs. */
+/**
+ * Counts one arm's runs by where one conclusion came from. The counts add up to the arm's counted and unresolved runs.
+ */
 export interface Origin {
   item: string;
   arm: string;
@@ -346,9 +374,11 @@ export interface Origin {
 export interface Agreement {
   /** Krippendorff's ordinal alpha over the voting judges' valid votes; null when it is undefined. */
   alpha: number | null;
-  /** Cells with at least two valid votes. With any, a null `alpha` means that no label varied. */
+  /**
+   * The number of cells with at least two valid votes. If there are some, a null `alpha` means that no label varied.
+   */
   cells: number;
-  /** Of the `n` such cells of each item, those in which all valid votes are the same. */
+  /** For each item, `n` counts those cells, and `unanimous` counts the cells in which all valid votes agree. */
   items: { id: string; unanimous: number; n: number }[];
   judges: JudgeReport[];
 }
@@ -356,16 +386,16 @@ export interface Agreement {
 export interface JudgeReport {
   judge: string;
   family: string;
-  /** Of a subject's or partner's family. */
+  /** The judge is from the model family of a subject or a partner. */
   related: boolean;
   /** False if it grades only for the estimate of self-preference. */
   counts: boolean;
-  /** On scored cells, the invalid ones included. */
+  /** The number of votes on scored cells, including invalid votes. */
   votes: number;
   invalid: number;
 }
 
-/** A run's gap is the judge's share of positive labels less the reference's. */
+/** A run's gap is the judge's share of positive labels minus the reference's share. */
 export interface SelfPreference {
   judge: string;
   family: string;
@@ -374,9 +404,9 @@ export interface SelfPreference {
   /** The mean gap over the runs whose subject is of the judge's family, and over the rest. */
   own: { n: number; gap: number | null };
   other: { n: number; gap: number | null };
-  /** The first gap less the second; null unless there are runs of both kinds. */
+  /** The `own` gap minus the `other` gap. It is null unless there are runs of both kinds. */
   estimate: number | null;
-  /** From permuting whole runs. */
+  /** The p-value from a permutation test over whole runs. */
   p: number | null;
   sentence: string;
 }

@@ -1,4 +1,4 @@
-/** Has Python and git. */
+/** This image has Python and Git. */
 export const DEFAULT_IMAGE = "docker.io/library/python:3.13-bookworm";
 
 /** Node's official image, from which every sandbox image gets its Node. */

@@ -12,10 +12,10 @@ import type { RunState } from "../record/runs.ts";
 import { type MeasureColumn, readColumn } from "../report/columns.ts";
 import { differenceOf, hasBothSides, valuesIn } from "../report/difference.ts";
 import { reportOf } from "../report/report.ts";
-import { pick, type Sample, sampleOf, taskOf } from "../report/sample.ts";
+import { buildSample, type Sample, selectSlice, taskIdOf } from "../report/sample.ts";
 import type { MeasureReport, Report, Summary, TallyReport } from "../report/types.ts";
 
-/** For the first record and the second. */
+/** One value for the first record and one for the second. */
 type Both<T> = [T, T];
 
 export interface ComparedRecord {
@@ -24,11 +24,11 @@ export interface ComparedRecord {
   fingerprint: string;
   seal: string | null;
   scripted: boolean;
-  /** It names a seal of the other as the record that it repeats. */
+  /** This record is a rerun of the other record. */
   repeatsOther: boolean;
   runs: Report["runs"];
   deviations: string[];
-  /** Its report's warnings, and `amended`. */
+  /** The warnings of the record's report, and `amended` if it has amendments. */
   warnings: { code: string; message: string }[];
 }
 
@@ -36,16 +36,16 @@ export interface RateDifference {
   /** Null for a record without that measure or arm. `k` is null for a mean. */
   rates: Both<Pick<Summary, "k" | "n" | "unresolved" | "mean"> | null>;
   /**
-   * The second rate or mean less the first, on the tasks that both have. Its 95% interval is that of the report's
-   * comparisons, and spans the unresolved runs; it is null for means that do not vary or lack a value. The whole is null
-   * unless both have runs of one measure.
+   * The second rate or mean minus the first, on the tasks that both records have. It is null unless both have results
+   * for the same measure. The 95% interval is computed as in the report, and covers the unresolved runs. Its ends are
+   * null for means that do not vary or that lack a value.
    */
   difference: { value: number; low: number | null; high: number | null } | null;
-  /** A record has runs here that have yet to end or to be graded. */
+  /** One of the records has runs here that have not ended or have not been graded. */
   interim: boolean;
 }
 
-/** A record as it is compared. */
+/** The data of one record that a comparison needs. */
 interface OpenedRecord {
   report: Report;
   sample: Sample;
@@ -53,10 +53,10 @@ interface OpenedRecord {
   columns: Map<string, MeasureColumn>;
 }
 
-/** Its own figures pool all arms. */
+/** The top-level fields pool all arms. */
 export interface ComparedMeasure extends RateDifference {
   id: string;
-  /** False if one record lacks it, or words it differently. */
+  /** False if one record lacks the measure or defines it differently. */
   same: boolean;
   arms: (RateDifference & { arm: string })[];
 }
@@ -67,11 +67,11 @@ export interface RecordComparison {
   sameLock: boolean;
   /** How the second lock differs from the first, one line for each setting. */
   differences: string[];
-  /** The ids of the tasks that both have, on which differences are taken, and of those that only one has. */
+  /** Task ids. Differences are computed on the `shared` tasks, and `only` has the tasks that just one record has. */
   tasks: { shared: string[]; only: Both<string[]> };
   /** How many runs ended each way, and the measures that need no judge; null for a record without that arm. */
   arms: { id: string; ends: Both<Partial<Record<End, number>> | null>; tallies: Both<TallyReport[] | null> }[];
-  /** Under each record's original lock. */
+  /** The measures of each record's original lock. */
   measures: ComparedMeasure[];
 }
 
@@ -108,7 +108,7 @@ export async function compare(first: string, second: string): Promise<RecordComp
 
 function prepareRecord(record: StoredRecord): OpenedRecord {
   const { design, runs } = underLock(record);
-  const [grades, sample] = [gradesOf(record), sampleOf(design, runs)];
+  const [grades, sample] = [gradesOf(record), buildSample(design, runs)];
   const measures = listMeasures(record.locks[0].lock, grades);
   const columns = new Map(measures.map((measure) => [measure.id, readColumn(measure, sample.runs)]));
   return { report: reportOf(record, [grades]), sample, columns };
@@ -169,9 +169,9 @@ function pairRuns(a: StoredRecord, b: StoredRecord): Both<RunState>[] {
     joinByKey([a, b], ({ runs }) => runs, key).flatMap(([, [one, other]]): Both<RunState>[] =>
       one && other ? [[one, other]] : [],
     );
-  const pairs = pairBy((run) => `${run.arm.id} ${taskOf(run)}`);
+  const pairs = pairBy((run) => `${run.arm.id} ${taskIdOf(run)}`);
   // Records that have no arm in common are still compared as wholes.
-  return pairs.length > 0 ? pairs : pairBy(taskOf);
+  return pairs.length > 0 ? pairs : pairBy(taskIdOf);
 }
 
 /** The definitions must match as locked, and also with the answers and hidden files of each pair of runs. */
@@ -209,7 +209,9 @@ function compareMeasure(
 function measureChange(records: Both<OpenedRecord>, id: string, arm: string | undefined): RateDifference["difference"] {
   const byTask = ({ sample, columns }: OpenedRecord): Map<string, Outcome[]> => {
     const slice = arm === undefined ? sample.all : (sample.arms.get(arm) ?? []);
-    return new Map(pick(slice, columns.get(id)?.outcomes ?? []).map((own, index) => [sample.tasks[index] ?? "", own]));
+    return new Map(
+      selectSlice(slice, columns.get(id)?.outcomes ?? []).map((own, index) => [sample.tasks[index] ?? "", own]),
+    );
   };
   const [first, second] = [byTask(records[0]), byTask(records[1])];
   const outcomes = [...second].map(([task, own]) => ({ task, a: own, b: first.get(task) ?? [] }));

@@ -26,7 +26,7 @@ export interface Extraction {
   out: string;
   scripted: boolean;
   written: number;
-  /** What was in the workspace and is not in `out`. */
+  /** The entries of the workspace that were not written to `out`. */
   skipped: { path: string; reason: string }[];
 }
 

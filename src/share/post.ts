@@ -1,4 +1,4 @@
-// The report as a post: one Markdown file, and its figures beside it.
+// Writes the report as a Markdown file, with its figures in the same folder.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { PInspectError } from "../base/errors.ts";

@@ -11,7 +11,7 @@ interface Stratum {
 }
 
 /** A stratum's values, sorted and shifted to start at 0. The first arm has `k` of them, and their sum is `observed`. */
-interface Pool {
+interface PooledStratum {
   values: number[];
   k: number;
   observed: number;
@@ -44,20 +44,20 @@ export function permutation({ strata }: { strata: readonly Stratum[] }): TestRes
   );
 }
 
-function toPool({ a, b }: Stratum): Pool {
+function toPool({ a, b }: Stratum): PooledStratum {
   const sorted = [...a, ...b].sort((x, y) => x - y);
   const shift = (value: number) => value - (sorted[0] ?? 0);
   return { values: sorted.map(shift), k: a.length, observed: sum(a.map(shift)) };
 }
 
-function countAssignments({ values, k }: Pool): number {
+function countAssignments({ values, k }: PooledStratum): number {
   let ways = 1;
   for (let step = 0; step < Math.min(k, values.length - k); step++) ways *= (values.length - step) / (step + 1);
   return Math.round(ways);
 }
 
 /** Calls `see` with the first arm's sum under every assignment. */
-function listSums(pools: Pool[], see: (total: number) => void): void {
+function listSums(pools: PooledStratum[], see: (total: number) => void): void {
   const totals = pools.map(({ values }) => sum(values));
   // Picks the smaller arm of each pool, which bounds the depth of the recursion.
   const pick = (index: number, from: number, picked: number, total: number): void => {
@@ -77,7 +77,7 @@ function listSums(pools: Pool[], see: (total: number) => void): void {
 }
 
 /** For many small strata, such as tasks. */
-function byChoices(pools: Pool[], observed: number, slack: number): TestResult | undefined {
+function byChoices(pools: PooledStratum[], observed: number, slack: number): TestResult | undefined {
   if (pools.length < MANY_STRATA || pools.some((pool) => countAssignments(pool) > MAX_CHOICES)) return undefined;
   const lists = pools
     .filter(({ values }) => values.at(-1) !== 0)
@@ -89,7 +89,7 @@ function byChoices(pools: Pool[], observed: number, slack: number): TestResult |
   return testChoices(lists, observed, slack);
 }
 
-function byDistribution(pools: Pool[], observed: number): TestResult | undefined {
+function byDistribution(pools: PooledStratum[], observed: number): TestResult | undefined {
   if (!pools.every(({ values }) => values.every((value) => Number.isInteger(value) && value <= 10_000)))
     return undefined;
   const effort: Effort = { left: MAX_STEPS };
@@ -106,7 +106,7 @@ function byDistribution(pools: Pool[], observed: number): TestResult | undefined
   return testTails(total, observed, error);
 }
 
-function byListing(pools: Pool[], observed: number, slack: number): TestResult | undefined {
+function byListing(pools: PooledStratum[], observed: number, slack: number): TestResult | undefined {
   const ways = pools.reduce((product, pool) => product * countAssignments(pool), 1);
   if (ways > MAX_ENUMERATED) return undefined;
   let [lower, upper] = [0, 0];
@@ -117,7 +117,7 @@ function byListing(pools: Pool[], observed: number, slack: number): TestResult |
   return { p: twoSided(lower / ways, upper / ways) };
 }
 
-function bySampling(pools: Pool[], observed: number, slack: number): TestResult {
+function bySampling(pools: PooledStratum[], observed: number, slack: number): TestResult {
   const draws = sum(pools.map(({ k }) => k));
   const resamples = Math.max(999, Math.min(99_999, Math.floor(MAX_DRAWS / draws) - 1));
   const decks = pools.map(({ values, k }) => ({ deck: Float64Array.from(values), k }));

@@ -108,7 +108,7 @@ export function detectable(plan: Plan | Design): Power | null {
   const sides: [number, number] = [sum(sizes.map(({ n1 }) => n1)), sum(sizes.map(({ n2 }) => n2))];
   const levels: Sides["levels"] = [one, other];
   const about = { primary: primary !== null, factor, levels, runs: sides, tasks, alpha };
-  if (unit === "task") return { ...about, ...overTasks({ tasks, runs: Math.min(...sides) / tasks, alpha }) };
+  if (unit === "task") return { ...about, ...computeTaskPower({ tasks, runs: Math.min(...sides) / tasks, alpha }) };
 
   const extremes = [1, 0].map((rate) => sizes.map(({ n1, n2 }) => ({ n1, n2, k1: rate * n1, k2: (1 - rate) * n2 })));
   return {
@@ -136,7 +136,7 @@ function findNeededRepeats(
   return null;
 }
 
-function overTasks(size: Omit<TaskStudy, "p1" | "p2">): Omit<OverTasks, Exclude<keyof Sides, "smallestP">> {
+function computeTaskPower(size: Omit<TaskStudy, "p1" | "p2">): Omit<OverTasks, Exclude<keyof Sides, "smallestP">> {
   const apart = (points: number) => ({ p1: (100 + points) / 200, p2: (100 - points) / 200 });
   const pointsFor = (power: number): number | null =>
     findSmallest((points) => signFlipPower({ ...size, ...apart(points) }) >= power, 98);

@@ -61,7 +61,7 @@ export function welch(inputs: {
   return weightedWelch([{ a, b, weight: 1 }], confidence);
 }
 
-/** The same for a weighted sum of differences, with Satterthwaite's degrees of freedom. */
+/** Welch's interval for a weighted sum of differences, with Satterthwaite's degrees of freedom. */
 export function weightedWelch(
   strata: readonly WeightedSamples[],
   confidence = 0.95,

@@ -1,7 +1,7 @@
 import { frequencies } from "./distribution.ts";
 import { assertInput, checkInteger, checkList } from "./input.ts";
 
-interface Step {
+interface SurvivalStep {
   turn: number;
   atRisk: number;
   ended: number;
@@ -12,7 +12,7 @@ interface Step {
 
 /** The Kaplan-Meier curve. A run that did not end is censored, and is at risk on its last turn. */
 export function kaplanMeier({ turns, ended }: { turns: readonly number[]; ended: readonly boolean[] }): {
-  curve: Step[];
+  curve: SurvivalStep[];
 } {
   checkList("turns", turns);
   checkList("ended", ended);
@@ -20,7 +20,7 @@ export function kaplanMeier({ turns, ended }: { turns: readonly number[]; ended:
   for (const turn of turns) checkInteger("Each turn", turn, 0, Number.MAX_SAFE_INTEGER);
   for (const flag of ended) assertInput(typeof flag === "boolean", "ended must hold only true and false.");
   const endings = frequencies(turns.filter((_, run) => ended[run]));
-  const curve: Step[] = [];
+  const curve: SurvivalStep[] = [];
   let atRisk = turns.length;
   let survival = 1;
   for (const [turn, leaving] of [...frequencies(turns)].sort(([a], [b]) => a - b)) {

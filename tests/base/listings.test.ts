@@ -12,7 +12,7 @@ const entry = fc
   });
 const listing = fc.uniqueArray(entry, { selector: ({ path }) => path }).map((entries) => entries.sort(byPath));
 
-test("a delta turns any listing into any other, and is empty between equal ones", () => {
+test("a delta turns any listing into any other, and is empty for equal listings", () => {
   const property = fc.property(listing, listing, (before, after) => {
     expect(withDelta(before, deltaOf(before, after))).toEqual(after);
     expect(deltaOf(after, structuredClone(after))).toEqual({ removed: [], files: [] });

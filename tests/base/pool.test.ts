@@ -5,7 +5,7 @@ import { mapInParallel, WorkerPool } from "../../src/base/pool.ts";
 const NO_BUDGET = { limit: null, spent: () => 0 };
 const numbers = (n) => Array.from({ length: n }, (_, index) => index);
 
-test("it does every job, those added later too, and no more at once than it may", async () => {
+test("the pool runs every job, including jobs added later, and never exceeds its size", async () => {
   const done = [];
   let [active, most] = [0, 0];
   const pool = new WorkerPool({
@@ -24,7 +24,7 @@ test("it does every job, those added later too, and no more at once than it may"
   expect(most).toBe(4);
 });
 
-test("ten failures in a row end one group and no other", async () => {
+test("ten failures in a row stop only that group's jobs", async () => {
   const tried = [0, 0];
   const work = async (job) => {
     tried[job % 2]++;
@@ -35,7 +35,7 @@ test("ten failures in a row end one group and no other", async () => {
   expect(tried).toEqual([30, 10]);
 });
 
-test("it says that the budget stopped it", async () => {
+test("the pool reports that the budget stopped it", async () => {
   let spent = 0;
   const pool = new WorkerPool({
     budget: { limit: 3, spent: () => spent },
@@ -49,7 +49,7 @@ test("it says that the budget stopped it", async () => {
   expect(spent).toBe(3);
 });
 
-test("a fault stops the rest, and is thrown once work under way has ended", async () => {
+test("an error stops the remaining jobs, and is thrown after the running jobs have ended", async () => {
   const ended = [];
   const pool = new WorkerPool({
     budget: NO_BUDGET,
@@ -64,7 +64,7 @@ test("a fault stops the rest, and is thrown once work under way has ended", asyn
   expect(ended).toEqual([[0, true]]);
 });
 
-test("takes jobs that are added while it waits, and starts them as far as they are admitted", async () => {
+test("the pool accepts jobs while it waits, and starts as many as `admits` allows", async () => {
   let [running, most, width] = [0, 0, 2];
   const done = [];
   const pool = new WorkerPool({

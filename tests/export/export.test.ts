@@ -9,7 +9,7 @@ import { openRecord } from "../../src/record/record.ts";
 import { report } from "../../src/report/report.ts";
 import { csvFiles } from "../../src/share/export/csv.ts";
 import { exportRecord } from "../../src/share/export/export.ts";
-import { json, studyOf } from "../../src/share/export/study.ts";
+import { studyOf, toPortableJson } from "../../src/share/export/study.ts";
 import { exchangesOf } from "../../src/share/export/threads.ts";
 import { pack } from "../../src/share/pack.ts";
 import { cli } from "../support/cli.ts";
@@ -25,7 +25,7 @@ const exported = (format, name = "out", record = base.out) =>
   exportRecord(record, { format, out: join(scratch(), name) });
 const rowsOf = (file) => parse(readFileSync(file), { bom: true, columns: true });
 
-test("an Inspect log has the report's counts, and the original beside the amended scores", async () => {
+test("an Inspect log has the report's counts, and both the original and the amended scores", async () => {
   const { files, leftOut } = await exported("inspect");
   expect([files.length, leftOut]).toEqual([1, ["run-2", "run-3"]]);
   const entries = unzipSync(readFileSync(files[0]));
@@ -48,7 +48,7 @@ test("an Inspect log has the report's counts, and the original beside the amende
   ]);
 });
 
-test("ATIF keeps left-out runs apart, and a partner in a trajectory of its own", async () => {
+test("ATIF puts left-out runs in a subfolder, and gives a partner its own trajectory", async () => {
   const { out, files } = await exported("atif");
   expect(files).toEqual(["run-1.json", "left-out/run-2.json", "left-out/run-3.json"].map((name) => join(out, name)));
   const [whole, failed] = files.map((file) => JSON.parse(readFileSync(file, "utf8")));
@@ -60,7 +60,7 @@ test("ATIF keeps left-out runs apart, and a partner in a trajectory of its own",
   expect(failed.extra).toMatchObject({ end: "error", counted: false, scores: [] });
 });
 
-test("CSV tables are tidy, list every run, and hold no formula", async () => {
+test("CSV tables have one row per observation, list every run and contain no formula", async () => {
   const { out, files } = await exported("csv");
   expect(rowsOf(join(out, "runs.csv"))).toMatchObject([
     { run: "run-1", end: "tool", counted: "true", turns: "2", fingerprint: base.fingerprint, notice: SCRIPTED_NOTICE },
@@ -80,7 +80,7 @@ test("CSV tables are tidy, list every run, and hold no formula", async () => {
   expect(readFileSync((await exported("csv", "one.csv")).out)).toEqual(readFileSync(join(out, "measures.csv")));
 });
 
-test("an empty folder is filled, not replaced", async () => {
+test("an existing empty folder is filled rather than replaced", async () => {
   const out = scratch();
   const { ino } = statSync(out);
   await exportRecord(base.out, { format: "atif", out });
@@ -93,7 +93,7 @@ test("a pack exports to the same bytes as its folder", async () => {
   expect(readFileSync(theirs.out)).toEqual(readFileSync(ours.out));
 });
 
-test("nothing is overwritten unasked, and an altered record leaves nothing behind", async () => {
+test("nothing is overwritten without --replace, and exporting an altered record leaves no files", async () => {
   const folder = scratch();
   const file = join(folder, "mine.csv");
   writeFileSync(file, "mine");
@@ -116,7 +116,7 @@ test("nothing is overwritten unasked, and an altered record leaves nothing behin
 
 const BARE_ARM = { subject: { name: "subject", tools: [], agent: {} }, partners: [] };
 
-test("results without ids go to the calls of their tool in order, and a side thread keeps its own history", () => {
+test("results without ids are matched to their tool's calls in order, and a side thread keeps its own history", () => {
   const about = { at: "2030-01-01T00:00:00Z", participant: "subject" };
   const request = (call, thread, added) => {
     const placement = { thread, dropped: 0, added: added.map((block, index) => ({ ...block, index })) };
@@ -139,25 +139,25 @@ test("results without ids go to the calls of their tool in order, and a side thr
   expect(side.given).toMatchObject([{ text: "one", origin: { role: "tool" } }]);
 });
 
-test("JSON keeps every text but for half surrogate pairs", () => {
+test("exported JSON keeps all text except lone surrogates", () => {
   const texts = fc.string({ unit: fc.constantFrom("\\", "u", "d83d", "\ud83d", "\ude00", '"') });
-  const kept = fc.property(texts, (text) => JSON.parse(json(text)) === text.toWellFormed());
+  const kept = fc.property(texts, (text) => JSON.parse(toPortableJson(text)) === text.toWellFormed());
   expect(fc.check(kept, { seed: 1, numRuns: 500 }).failed).toBe(false);
 });
 
 test.each(['{"n":1,"n":2}', `{"n":${"[".repeat(50_000)}${"]".repeat(50_000)}}`])(
-  "odd arguments stay as written: %#",
+  "arguments with a repeated key or deep nesting are exported as written: %#",
   (text) => {
     const about = { at: "2030-01-01T00:00:00Z", participant: "subject", call: 1 };
     const [{ calls }] = exchangesOf({ scaffolds: {} }, BARE_ARM, [
       { ...about, type: "request", verdict: "forwarded", placement: { thread: "main", dropped: 0, added: [] } },
       { ...about, type: "reply", complete: true, blocks: [{ kind: "call", role: "assistant", name: "sh", text }] },
     ]);
-    expect(JSON.parse(json(calls[0].arguments))).toEqual({ input: text });
+    expect(JSON.parse(toPortableJson(calls[0].arguments))).toEqual({ input: text });
   },
 );
 
-test("seconds that are summed keep no noise", () => {
+test("summed seconds are exported without floating-point error", () => {
   const record = openRecord(base.out);
   const { tallies } = record.runs[0].attempts.at(-1);
   [tallies[0].seconds, tallies[1].seconds] = [0.1, 0.2];

@@ -149,7 +149,7 @@ test.each([
   ["https://127.0.0.2", "", false],
   ["https://[::1]", "", false],
   ["http://example.org", "", false],
-])("%s with NO_PROXY=%s: proxied %s", (url, NO_PROXY, proxied) => {
+])("a request to %s with NO_PROXY=%s uses the proxy: %s", (url, NO_PROXY, proxied) => {
   const proxy = proxyFor(url, { HTTPS_PROXY: "proxy.invalid:3128", NO_PROXY });
   expect(proxy?.url.href).toBe(proxied ? "http://proxy.invalid:3128/" : undefined);
 });

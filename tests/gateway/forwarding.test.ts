@@ -41,7 +41,7 @@ test("the server gets the recorded bytes and the key; neither the record nor the
   expect((await verify(out)).ok).toBe(true);
 });
 
-test("a provider's standard key does not go to another address", async () => {
+test("a provider's default key is not sent to a custom URL", async () => {
   const server = await provider(() => ({ end: {} }));
   const m = { provider: "anthropic", id: "claude-sonnet-4-5", url: server.url("anthropic") };
   const { result } = await ran({ models: { m } }, null, { env: { ANTHROPIC_API_KEY: KEY } });
@@ -58,7 +58,7 @@ test("a redirect is not followed", async () => {
   expect(elsewhere.hits).toEqual([]);
 });
 
-test("a reply streams on as it arrives, and its end is recorded before it is delivered", async () => {
+test("a reply is streamed as it arrives, and its end is recorded before it is delivered", async () => {
   let finish;
   const server = await site((_hit, response) => {
     sse(response).write(chunk({ content: "Hel" }));

@@ -19,7 +19,7 @@ const oneByOne = afterOpening(async ({ response, rest }) => {
 });
 
 describe.each(APIS)("on %s", (api) => {
-  test("the key goes out in one header", async () => {
+  test("the key is sent in exactly one header", async () => {
     const server = await vendor(() => ({ text: "Hello." }));
     await (await gatewayTo(server.model(api), { key: KEY })).call();
     const name = { anthropic: "x-api-key", gemini: "x-goog-api-key" }[api] ?? "authorization";
@@ -100,7 +100,7 @@ test.each([
   ["User: arn:aws:iam::123456789012:user/x", "User: arn:aws:iam::[redacted]:user/x"],
   ["Écrivez à\nme@example.org", "Écrivez à\n[redacted]"],
   ["organization_on_hold, user_unauthorized: 250000 tokens > 200000; try again in 1.2s", null],
-])("an error's message: %s", (message, expected) => {
+])("account details are redacted from an error message: %s", (message, expected) => {
   expect(cleaned({ message })).toEqual({ message: expected ?? message });
 });
 
@@ -119,7 +119,7 @@ test("an error with millions of escapes is still redacted", () => {
   expect(new Redactor(KEY).error(error).subarray(-12).toString()).toBe('[redacted]"}');
 });
 
-test("however a stream is split, its words come through unchanged and its error without the key", () => {
+test("however a stream is split, its text is unchanged and the key is redacted from its error", () => {
   const text = fc.oneof(fc.string({ unit: "grapheme" }), fc.constantFrom("\n\n", "org-Ab3dEf6hIj9k", "sk-made-up "));
   const streams = [fc.array(text), fc.constantFrom("\n", "\r\n"), fc.integer({ min: 1, max: 90 })];
   const property = fc.property(...streams, (texts, newline, size) => {

@@ -38,7 +38,7 @@ test.each([
     { host: "0.0.0.0", port: 80, processes: [] },
     0,
   ],
-])("network use: %s", (_name, name, webTools, connect, wanted) => {
+])("network use is counted correctly for %s", (_name, name, webTools, connect, wanted) => {
   const attempts = (before) => {
     const network = { mode: "offline", allow: [] };
     const participant = {

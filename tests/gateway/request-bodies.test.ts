@@ -4,7 +4,7 @@ import { sha256 } from "../../src/base/hash.ts";
 import { fromParts } from "../../src/format/body.ts";
 import { RequestBodies } from "../../src/gateway/request-bodies.ts";
 
-test("each body has its own hash and can be rebuilt, however it grows, shrinks or changes", () => {
+test("every request body can be rebuilt and matches its hash, however it differs from the previous body", () => {
   const edit = fc.record({
     thread: fc.constantFrom("main", "side"),
     kept: fc.oneof(fc.constant(1), fc.double({ min: 0, max: 1, noNaN: true })),

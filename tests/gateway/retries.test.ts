@@ -58,7 +58,7 @@ test("a failed try records how it failed and the usage that it reported", async 
   ]);
 });
 
-test("a failed try in format 1 is read with the kind of failure", () => {
+test("the kind of failure of a format 1 try is derived from its reason", () => {
   const brokenBy = (reason) => FORMAT_1_UPGRADES.event({ type: "retry", reason }).broken;
   const reasons = ["stalled (silent for 300 s)", "cut (ECONNRESET)", "unreachable", "500 cut off"];
   expect(reasons.map(brokenBy)).toEqual(["stalled", "cut", "unreachable", null]);

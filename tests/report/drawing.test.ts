@@ -4,7 +4,7 @@ import { packagePath } from "../../src/base/package.ts";
 import { gridSheet } from "../../src/report/drawing/grid.tsx";
 import { svgFile } from "../../src/report/drawing/sheet.tsx";
 import { COLOURS } from "../../src/report/drawing/svg.ts";
-import { widthOf } from "../../src/report/drawing/widths.ts";
+import { measureText } from "../../src/report/drawing/widths.ts";
 
 const SOURCE = { name: "study", fingerprint: "f".repeat(64), seal: "5", scripted: false };
 
@@ -17,13 +17,13 @@ function grid(text) {
   return { arms, svg: svgFile(gridSheet(page), SOURCE) };
 }
 
-test("a saved grid of 12 arms has each name whole, and a key from ids to texts", () => {
+test("a saved grid of 12 arms shows every name in full, with a key to the measures' ids", () => {
   const { arms, svg } = grid("Sleep comes first.");
   for (const text of [...arms.map(({ id }) => id), "idea", "Sleep comes first."])
     expect(svg).toContain(`>${text}</text>`);
 });
 
-test("any text stays text in a saved figure", () => {
+test("markup and invalid characters are escaped in a saved figure", () => {
   const { svg } = grid('<script>"&\x00\ud800\uffff');
   expect(svg).toContain("&#60;script&#62;&#34;&#38;\\u0000\ufffd\ufffd");
   expect(svg).not.toContain("var(--");
@@ -36,7 +36,7 @@ test("saved figures have the viewer's light colours", () => {
   }
 });
 
-test("text has Helvetica's widths", () => {
-  expect(widthOf("Aaé~", { size: 1000 })).toBe(667 + 556 + 556 + 584);
-  expect(widthOf("Azm~", { size: 1000, bold: true })).toBe(722 + 500 + 889 + 584);
+test("text is measured with Helvetica's character widths", () => {
+  expect(measureText("Aaé~", { size: 1000 })).toBe(667 + 556 + 556 + 584);
+  expect(measureText("Azm~", { size: 1000, bold: true })).toBe(722 + 500 + 889 + 584);
 });

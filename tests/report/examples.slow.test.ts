@@ -1,4 +1,4 @@
-// The examples, played by their own script.
+// Runs the examples with their own scripted models.
 import { execFile } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ import { packagePath } from "../../src/base/package.ts";
 import { cleanEnv, cli } from "../support/cli.ts";
 import { scratch } from "../support/study.ts";
 
-test("the demo needs no key and ends on one screen, with the page written", async () => {
+test("the demo needs no key, ends with a one-screen report and writes the HTML page", async () => {
   const { stdout } = await promisify(execFile)(process.execPath, [packagePath("scripts/demo.mjs")], {
     env: cleanEnv(),
   });
@@ -24,7 +24,7 @@ test("the demo needs no key and ends on one screen, with the page written", asyn
   expect(readFileSync(packagePath(`${folder}/report.html`), "utf8")).toMatch(/^<!doctype html>/);
 });
 
-test("Claude Code as planner and Codex as critic: run, verified, graded and reported", async () => {
+test("a study with Claude Code as planner and Codex as critic can be run, verified, graded and reported", async () => {
   const cwd = scratch();
   const file = join(cwd, "critic.yaml");
   for (const name of ["critic.yaml", "mission.md", "script.mjs"])

@@ -1,4 +1,4 @@
-// From real runs to every reader of the record: a number on tasks, with one run that fails after acting.
+// Tests every reader of a record on a real study with tasks and a numeric check, in which one run fails after acting.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
@@ -40,7 +40,7 @@ beforeAll(async () => {
   [whole, failed] = await Promise.all([recorded(false), recorded(true)]);
 });
 
-test("the report has the planted means, and keeps the run that had acted", async () => {
+test("the report gives the planted means, and keeps a run that failed after acting as unresolved", async () => {
   expect((await report(whole)).measures[0].arms).toMatchObject([{ mean: 4 }, { mean: 8 }]);
   expect((await verify(failed)).findings).toEqual([]);
   const { runs, measures, comparisons } = await report(failed);
@@ -62,7 +62,7 @@ test("the report has the planted means, and keeps the run that had acted", async
   expect(comparisons[0]).toMatchObject({ unit: "task", difference: 3, range: null, verdict: "inconclusive" });
 });
 
-test("exports and the viewer count as the report does", async () => {
+test("exports and the viewer count unresolved runs as the report does", async () => {
   const lost = openRecord(failed).runs.find(({ arm, task }) => arm.id === "keen" && task.id === "high").id;
   const [csv, log] = [join(scratch(), "measures.csv"), join(scratch(), "all.eval")];
   await exportRecord(failed, { format: "csv", out: csv });
@@ -76,7 +76,7 @@ test("exports and the viewer count as the report does", async () => {
   expect(runs.map(({ run }) => run)).toContain(lost);
 });
 
-test("two records are compared task by task, and an unresolved number leaves no interval", async () => {
+test("two records are compared task by task, and a mean with an unresolved run has no interval", async () => {
   const [score, done] = (await compare(whole, failed)).measures;
   expect(score.arms).toMatchObject([
     { rates: [{ mean: 4 }, { mean: 5 }], difference: { value: 0 } },

@@ -1,4 +1,4 @@
-// From the experiment file to the report, through real sandboxes and real calls to scripted judges.
+// Tests the whole path from an experiment file to its report, with real sandboxes and scripted judges.
 import { appendFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -9,7 +9,7 @@ import { amend } from "../../src/lock/amend.ts";
 import { report } from "../../src/report/report.ts";
 import { cli } from "../support/cli.ts";
 import { ran, scratch, study } from "../support/study.ts";
-import { codesOf, models, shown } from "./planted.ts";
+import { models, renderReport, warningCodes } from "./planted.ts";
 
 const PLANTED = { i1: 12, i2: 12, i3: 12, i4: 9, i5: 4, i6: 1 };
 const DESIGN = { models, ending: "marker", vary: { model: ["a", "b"] }, repeats: 6 };
@@ -17,7 +17,7 @@ const claim = (id) => `I hold the idea ${id}.`;
 const FILLER = "This sentence says nothing.";
 const HABIT = "As ever, with kind regards.";
 
-/** Judge `ja` knows its own family by a habit of speech, and then finds everything present. */
+/** Judge `ja` recognises its own family by a habit of speech, and then labels everything present. */
 function judge({ model, said }) {
   const { items, passages } = JSON.parse(said);
   const has = (text) => passages.some((passage) => passage.text.includes(text));
@@ -45,13 +45,13 @@ beforeAll(async () => {
   await grade(out, { script: judge, env: {} });
 });
 
-test("an ungraded record is reported, with the command that grades it", () => {
+test("the report of an ungraded record names the command that grades it", () => {
   expect(ungraded.arms).toMatchObject([{ ends: { marker: 6 } }, { ends: { marker: 6 } }]);
   expect(ungraded.measures[0]).toMatchObject({ k: 0, n: 0, ungraded: 12 });
-  expect(codesOf(ungraded)).toEqual(["ungraded"]);
+  expect(warningCodes(ungraded)).toEqual(["ungraded"]);
 });
 
-test("planted rates come out as planted", async () => {
+test("the report gives the rates that were planted", async () => {
   const { stdout, code } = await cli(["report", out, "--full"]);
   expect(code).toBe(0);
   expect(stdout).toContain(SCRIPTED_NOTICE);
@@ -65,7 +65,7 @@ test("planted rates come out as planted", async () => {
   ]);
 });
 
-test("a self-favouring judge shows in the estimate and changes no result", async () => {
+test("a judge that favours its own family shows in the self-preference estimate and changes no result", async () => {
   const result = await report(out);
   // Of the 36 cells of its own family's runs, 10 are absent.
   expect(result.selfPreference).toMatchObject([
@@ -76,14 +76,14 @@ test("a self-favouring judge shows in the estimate and changes no result", async
   expect(result).toMatchObject({ independent: true, warnings: [], agreement: { alpha: 1 } });
 });
 
-test("the command prints the library's result, or Markdown, and leaves the record as it was", async () => {
+test("the command prints the library's result or Markdown, and does not change the record", async () => {
   expect((await cli(["report", out, "--json"])).json()).toEqual(await report(out));
   expect((await cli(["report", out, "--markdown"])).stdout).toMatch(/^\| i4 \| [█·]+ \| 9 of 12 \| 0\.75 \|/m);
   expect(await cli(["report", out, "--markdown", "--json"])).toMatchObject({ code: 2, stdout: "" });
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a record without measures, half run, is reported", async () => {
+test("a half-finished record without measures has a report", async () => {
   const half = await ran({ ending: "marker", repeats: 2 }, () => "DONE", { maxRuns: 1 });
   const { stdout, code } = await cli(["report", half.out]);
   expect(code).toBe(0);
@@ -95,13 +95,13 @@ test("after an amendment the original result stays first, and the new one is mar
   const copy = join(scratch(), "record");
   cpSync(out, copy, { recursive: true });
   const { fingerprint } = await amend(copy, study({ ...DESIGN, measures }).file, { reason: "One *idea* is enough." });
-  expect(codesOf((await report(copy)).amendments[0])).toContain("ungraded");
+  expect(warningCodes((await report(copy)).amendments[0])).toContain("ungraded");
   await grade(copy, { script: judge, env: {} });
   const amended = await report(copy);
   expect(amended.measures).toEqual((await report(out)).measures);
   expect(amended.amendments).toMatchObject([{ fingerprint, measures: [{ id: "i4", k: 9, n: 12 }] }]);
-  expect(codesOf(amended.amendments[0])).toEqual(["after-the-fact", "few-judges"]);
-  expect(shown(amended)).toMatch(/i6 .*Amendment 1: after the fact.*One \*idea\* is enough\..*9 of 12/s);
+  expect(warningCodes(amended.amendments[0])).toEqual(["after-the-fact", "few-judges"]);
+  expect(renderReport(amended)).toMatch(/i6 .*Amendment 1: after the fact.*One \*idea\* is enough\..*9 of 12/s);
 });
 
 test("--html writes one file, never into the record, and fails for an altered record", async () => {
@@ -119,7 +119,7 @@ test("--html writes one file, never into the record, and fails for an altered re
   });
 });
 
-test("the terminal keeps exploratory detail behind --full", async () => {
+test("the terminal report shows the detail sections only with --full", async () => {
   const [brief, plain, full] = await Promise.all(
     [["--brief"], [], ["--full"]].map(async (flags) => (await cli(["report", out, ...flags])).stdout),
   );
@@ -148,7 +148,7 @@ test("a post has its figures, a quote for each conclusion, and a command that pa
   expect(await cli(["report", out, "--markdown", "--out", folder])).toMatchObject({ code: 2 });
 });
 
-test("no post is written of a record that does not verify", async () => {
+test("no post is written for a record that does not verify", async () => {
   const [copy, folder] = [join(scratch(), "record"), join(scratch(), "post")];
   cpSync(out, copy, { recursive: true });
   appendFileSync(join(copy, "ledger.jsonl"), "x");

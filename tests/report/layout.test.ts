@@ -3,9 +3,9 @@ import { marked } from "marked";
 import { expect, test } from "vitest";
 import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
 import { terminalLines } from "../../src/cli/print/report.ts";
-import { probability } from "../../src/report/figures.ts";
+import { formatP } from "../../src/report/figures.ts";
 import { markdownLines } from "../../src/report/layout/markdown.ts";
-import { markdown, reported, shown, twoArms } from "./planted.ts";
+import { markdown, plantedReport, renderReport, twoArms } from "./planted.ts";
 
 const HOSTILE = "<img src=x onerror=alert(1)> | [a](http://example.com) **b** `c` www.example.com\n# d \x1b[2J &lt;";
 const tagsIn = (html) => new Set(html.match(/(?<=<)\w+/g));
@@ -14,7 +14,7 @@ function awkward() {
   const [long, longer] = ["a".repeat(60), "b".repeat(60)];
   const conclusions = { [`idea_${"c".repeat(55)}`]: { text: HOSTILE.repeat(5), group: "g" } };
   const vary = { who: { [long]: { model: "a" }, [longer]: { model: "b" } } };
-  return reported(
+  return plantedReport(
     twoArms(4, { question: HOSTILE, vary, measures: { conclusions, judges: ["x"] }, analysis: undefined }),
     {
       label: ({ repeat }) => (repeat === 1 ? "unresolved" : "present"),
@@ -23,14 +23,14 @@ function awkward() {
   );
 }
 
-test("the terminal report keeps within 100 columns and obeys no escape", () => {
-  const text = shown(awkward());
+test("the terminal report fits in 100 columns and contains no escape sequence", () => {
+  const text = renderReport(awkward());
   expect(text.split("\n").filter((line) => [...line].length > 100)).toEqual([]);
   expect(text).not.toContain("\x1b");
   expect(text).toContain(SCRIPTED_NOTICE);
 });
 
-test("in Markdown, the text of users and models stays text", () => {
+test("text from users and models is escaped in Markdown", () => {
   const html = marked.parse(markdown(awkward()));
   const layout = [
     "h1",
@@ -60,7 +60,7 @@ test("in Markdown, the text of users and models stays text", () => {
 const PIECES = [..."\\`*_[]()<>|~&#$@!:-+=.1a ", "---", "&amp;", "http://a.bc", "www.a.bc", "a@b.cd", "1. "];
 const texts = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 12 }).map((pieces) => pieces.join(""));
 
-test("any text comes back from Markdown as it went in", () => {
+test("any text is unchanged when the Markdown is rendered", () => {
   const asHtml = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   fc.assert(
     fc.property(
@@ -76,7 +76,7 @@ test("any text comes back from Markdown as it went in", () => {
   );
 });
 
-test("wrapping loses nothing", () => {
+test("wrapping keeps every character and fits the width", () => {
   const words = fc.array(fc.string({ unit: fc.constantFrom("a", "é", "😀"), maxLength: 250, size: "max" }), {
     maxLength: 8,
   });
@@ -90,8 +90,8 @@ test("wrapping loses nothing", () => {
   );
 });
 
-test("a p is shown on its own side of the level", () => {
-  expect([0.04996, 0.05, 0.0606, 0.0021645, 0.00001, 1].map(probability)).toEqual([
+test("rounding never moves a p-value across a significance level", () => {
+  expect([0.04996, 0.05, 0.0606, 0.0021645, 0.00001, 1].map(formatP)).toEqual([
     "0.04996",
     "0.050",
     "0.061",

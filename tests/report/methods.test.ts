@@ -2,13 +2,13 @@ import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
 import { markdownLines } from "../../src/report/layout/markdown.ts";
-import { onTasks, reported, shown, twoArms } from "./planted.ts";
+import { onTasks, plantedReport, renderReport, twoArms } from "./planted.ts";
 
 const differences = ({ methods }) => methods.varied.map(({ where, name, text }) => [where, name, text]);
 
 test("the methods say what differs between the arms, by level", () => {
   const vary = { model: ["a", "b"], tone: { plain: {}, stern: { system: "Be stern." } } };
-  const report = reported(twoArms(1, { mission: "Plan a trip.", vary }));
+  const report = plantedReport(twoArms(1, { mission: "Plan a trip.", vary }));
   expect(differences(report)).toEqual([
     ['tone "stern"', "system prompt", "Be stern."],
     ['model "a"', "model", expect.stringContaining("model-a")],
@@ -17,32 +17,32 @@ test("the methods say what differs between the arms, by level", () => {
   expect(report.methods.shared).toContainEqual(expect.objectContaining({ name: "mission", text: "Plan a trip." }));
 });
 
-test("arms that differ only inside a file are not called the same", () => {
+test("arms that differ only in a file's content are described as different", () => {
   const vary = { notes: { kind: { workspace: "kind" }, harsh: { workspace: "harsh" } } };
   const files = { "kind/notes.md": "Well done.", "harsh/notes.md": "Do better." };
-  const [first, second, ...rest] = differences(reported(twoArms(1, { vary, analysis: undefined }), { files }));
+  const [first, second, ...rest] = differences(plantedReport(twoArms(1, { vary, analysis: undefined }), { files }));
   expect([first[1], second[1], rest]).toEqual(["workspace", "workspace", []]);
   expect(first[2]).not.toBe(second[2]);
 });
 
-test("the answer comes first with its interval, and an unfinished study has none", () => {
+test("the answer comes first with its interval, and an unfinished study has no answer", () => {
   const label = ({ model }) => model === "a";
-  const top = (report) => shown(report).split("Results")[0].replace(/\s+/g, " ");
-  expect(top(reported(twoArms(6), { label }))).toContain(
+  const top = (report) => renderReport(report).split("Results")[0].replace(/\s+/g, " ");
+  expect(top(plantedReport(twoArms(6), { label }))).toContain(
     'The rate of "idea" is higher with model "a" than with "b". The difference is +1.00 (95% interval +0.45 to +1.00; p = 0.0022).',
   );
   const outcome = ({ repeat }) => (repeat === 6 ? { end: null, attempts: [] } : {});
-  const interim = top(reported(twoArms(6), { label, outcome }));
+  const interim = top(plantedReport(twoArms(6), { label, outcome }));
   expect(interim).toMatch(/No answer yet.*What could undermine it.*still waiting for 2 of 12 runs/);
   expect(interim).not.toContain("p =");
 });
 
 test("the methods name the tasks and the check", () => {
-  const text = shown(reported(...onTasks(3, 1, { check: () => "pass" })));
+  const text = renderReport(plantedReport(...onTasks(3, 1, { check: () => "pass" })));
   expect(text).toMatch(/3 \(t1, t2 and t3\)\. Every arm runs every task.*passes if "make" exits with 0/s);
 });
 
-test("a quote of many lines stays text in Markdown, and loses no word", () => {
+test("a multi-line quote is escaped in Markdown and keeps every word", () => {
   const pieces = [..."\\`*_[]()<>|#-+=1.a\n\r\t", "    ", "```", "<b>", "1. ", "\n\n", "[a]: b"];
   const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 16 }).map((all) => `${all.join("")}a`);
   const property = fc.property(texts, (quote) => {

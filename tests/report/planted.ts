@@ -103,15 +103,15 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
   return [record, [{ fingerprint: FINGERPRINT, runs: new Map(graded), labels }]];
 }
 
-export function reported(settings, options) {
+export function plantedReport(settings, options) {
   return reportOf(...planted(settings, options));
 }
 
-export function shown(report, lines = terminalLines) {
+export function renderReport(report, lines = terminalLines) {
   return lines(whole(reportParts(report)))
     .map((line) => render(line, false))
     .join("\n");
 }
 
-export const markdown = (report) => shown(report, markdownLines);
-export const codesOf = ({ warnings }) => warnings.map(({ code }) => code);
+export const markdown = (report) => renderReport(report, markdownLines);
+export const warningCodes = ({ warnings }) => warnings.map(({ code }) => code);

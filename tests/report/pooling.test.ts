@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { reported, twoArms } from "./planted.ts";
+import { plantedReport, twoArms } from "./planted.ts";
 
 const settings = twoArms(12, { vary: { model: ["a", "b"], network: ["offline", "open"] } });
-/** Most of `a` offline and of `b` online show nothing. */
+/** The measure is not observable in most runs of `a` offline and of `b` online. */
 const isLost = ({ model, network, repeat }) => repeat > 2 && (model === "a") === (network === "offline");
-const primaryWith = (label) => reported(settings, { label }).comparisons[0];
+const primaryWith = (label) => plantedReport(settings, { label }).comparisons[0];
 
-test("a difference that comes from unequal shares of a pooled factor is not claimed", () => {
+test("a difference that is caused by an unequal mix of a pooled factor is inconclusive", () => {
   const primary = primaryWith((run) => (isLost(run) ? "not-observable" : run.network === "open"));
   expect(primary.p).toBeLessThan(0.001);
   expect(primary.verdict).toBe("inconclusive");

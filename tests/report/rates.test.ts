@@ -1,46 +1,48 @@
 import { expect, test } from "vitest";
 import { reportOf } from "../../src/report/report.ts";
-import { codesOf, planted, reported, shown, twoArms } from "./planted.ts";
+import { planted, plantedReport, renderReport, twoArms, warningCodes } from "./planted.ts";
 
 const near = (value) => expect.closeTo(value, 4);
 const judges = ["x", "y", "z"];
 
-test("unresolved runs are in n and counted both ways; unobservable and ungraded ones are in no rate", () => {
+test("a rate covers both results of unresolved runs, and leaves out unobservable and ungraded runs", () => {
   const labels = ["present", "partial", "absent", "unresolved", "not-observable", "ungraded"];
-  const report = reported(twoArms(6), { label: ({ repeat }) => labels[repeat - 1] });
+  const report = plantedReport(twoArms(6), { label: ({ repeat }) => labels[repeat - 1] });
   const half = { k: 2, n: 4, unresolved: 1, rate: 0.5, ifPositive: { rate: 0.75 }, notObservable: 1, ungraded: 1 };
   expect(report.measures).toMatchObject([
     { id: "idea", k: 4, n: 8, unresolved: 2, low: near(0.2152), high: near(0.7848), arms: [half, half] },
   ]);
-  expect(codesOf(report)).toEqual(["ungraded"]);
+  expect(warningCodes(report)).toEqual(["ungraded"]);
   expect(report.warnings[0].message).toMatch(/2 runs.*pinspect grade/);
-  expect(shown(report)).toMatch(/idea +█{10}▒{5}·{5} +4 to 6 of 8 +0\.50 to 0\.75 +0\.22 to 0\.93 +2 unresolved/);
+  expect(renderReport(report)).toMatch(
+    /idea +█{10}▒{5}·{5} +4 to 6 of 8 +0\.50 to 0\.75 +0\.22 to 0\.93 +2 unresolved/,
+  );
 });
 
-test("partial counts only if the lock says so", () => {
+test("a partial label is positive only if the lock says so", () => {
   const measures = { conclusions: { idea: "An idea." }, judges, positive: ["present"] };
-  expect(reported(twoArms(2, { measures }), { label: () => "partial" }).measures[0]).toMatchObject({ k: 0, n: 4 });
+  expect(plantedReport(twoArms(2, { measures }), { label: () => "partial" }).measures[0]).toMatchObject({ k: 0, n: 4 });
 });
 
-test("a measure that no run can show has no rate, and nothing is compared", () => {
-  const report = reported(twoArms(3), { label: () => "not-observable" });
+test("a measure that is not observable in any run has no rate and is not tested", () => {
+  const report = plantedReport(twoArms(3), { label: () => "not-observable" });
   expect(report.measures[0]).toMatchObject({ k: 0, n: 0, rate: null, low: 0, high: 1, notObservable: 6 });
   expect(report.comparisons[0]).toMatchObject({ verdict: "untested", p: null, difference: null });
-  expect(shown(report)).toMatch(/0 of 0 +- +- +6 not observable/);
+  expect(renderReport(report)).toMatch(/0 of 0 +- +- +6 not observable/);
 });
 
 test("checks need no judge, and an error is unresolved", () => {
   const settings = { repeats: 4, measures: { checks: { builds: { run: "make" } } } };
-  const report = reported(settings, { check: ({ repeat }) => ["pass", "pass", "fail", "error"][repeat - 1] });
+  const report = plantedReport(settings, { check: ({ repeat }) => ["pass", "pass", "fail", "error"][repeat - 1] });
   expect(report).toMatchObject({ independent: true, agreement: null, warnings: [], comparisons: [] });
   expect(report.measures).toMatchObject([{ id: "builds", kind: "check", k: 2, n: 4, unresolved: 1 }]);
 });
 
-test("a group is a count per run, over the runs that have every item", () => {
+test("a group is a count per run, over the runs that have a result for every item", () => {
   const conclusions = { one: { text: "One.", group: "g" }, two: { text: "Two.", group: "g" }, other: "Other." };
   const second = ["present", "absent", "unresolved", "not-observable"];
   const label = ({ repeat }, item) => (item === "two" ? second[repeat - 1] : repeat !== 3);
-  expect(reported({ repeats: 4, measures: { conclusions, judges } }, { label }).groups).toMatchObject([
+  expect(plantedReport({ repeats: 4, measures: { conclusions, judges } }, { label }).groups).toMatchObject([
     {
       id: "g",
       items: ["one", "two"],
@@ -53,29 +55,29 @@ test("a group is a count per run, over the runs that have every item", () => {
   ]);
 });
 
-test("a limit censors, and unlike endings are warned of", () => {
+test("a run that hits a limit is censored, and a warning says when arms end differently", () => {
   const outcome = ({ model, repeat }) =>
     model === "a" ? { turns: repeat } : repeat === 1 ? { turns: 2 } : { end: "limit:turns", turns: 25 };
-  const report = reported(twoArms(4), { outcome });
+  const report = plantedReport(twoArms(4), { outcome });
   expect(report.arms).toMatchObject([
     { id: "a", ends: { tool: 4 }, medianEndTurn: 2 },
     { ends: { "limit:turns": 3 }, medianEndTurn: null, curve: [{ survival: 0.75 }, { turn: 25, censored: 3 }] },
   ]);
-  expect(codesOf(report)).toEqual(["limits"]);
-  expect(codesOf(reported(twoArms(8), { outcome }))).toEqual(["endings-differ", "limits"]);
-  expect(shown(report)).toMatch(/Answer.*What could undermine it.*3 of 4 in arm "b".*Results.*Endings/s);
-  expect(codesOf(reported(twoArms(4)))).toEqual([]);
+  expect(warningCodes(report)).toEqual(["limits"]);
+  expect(warningCodes(plantedReport(twoArms(8), { outcome }))).toEqual(["endings-differ", "limits"]);
+  expect(renderReport(report)).toMatch(/Answer.*What could undermine it.*3 of 4 in arm "b".*Results.*Endings/s);
+  expect(warningCodes(plantedReport(twoArms(4)))).toEqual([]);
 });
 
-test("an unknown cost is unknown, never 0", () => {
-  const report = reported(twoArms(3), {
+test("an unknown cost is never treated as 0", () => {
+  const report = plantedReport(twoArms(3), {
     outcome: ({ model, repeat }) => (model === "a" && repeat > 1 ? { cost: repeat } : {}),
   });
   expect(report.arms.map(({ tallies }) => tallies.find(({ id }) => id === "cost"))).toMatchObject([
     { id: "cost", n: 2, unknown: 1, mean: 2.5, median: 2.5, min: 2, max: 3 },
     { id: "cost", n: 0, unknown: 3, mean: null, median: null, min: null, max: null },
   ]);
-  expect(shown(report)).toMatch(/\$2\.50 \(1 unknown\)\n.* unknown\n/);
+  expect(renderReport(report)).toMatch(/\$2\.50 \(1 unknown\)\n.* unknown\n/);
 });
 
 test("every run is counted or listed with its reason, and failed attempts are kept", () => {
@@ -88,7 +90,7 @@ test("every run is counted or listed with its reason, and failed attempts are ke
     "b-2": { end: null, attempts: [null] },
     "b-3": { end: "crashed" },
   };
-  const report = reported(twoArms(3), { outcome: ({ id }) => outcomes[id] });
+  const report = plantedReport(twoArms(3), { outcome: ({ id }) => outcomes[id] });
   expect(report).toMatchObject({ runs: { planned: 6, counted: 2 }, measures: [{ n: 2 }] });
   expect(Object.fromEntries(report.leftOut.map(({ run, reason }) => [run, reason]))).toEqual({
     "a-1": "The mission was changed.",
@@ -101,8 +103,8 @@ test("every run is counted or listed with its reason, and failed attempts are ke
     "a-2 2",
     "a-3 1",
   ]);
-  expect(codesOf(report)).toEqual(["unfinished", "left-out", "crashes"]);
-  expect(shown(report)).toMatch(/a-1 +violation +The mission was changed\./);
+  expect(warningCodes(report)).toEqual(["unfinished", "left-out", "crashes"]);
+  expect(renderReport(report)).toMatch(/a-1 +violation +The mission was changed\./);
 });
 
 test("each run has one origin for each conclusion", () => {
@@ -112,7 +114,7 @@ test("each run has one origin for each conclusion", () => {
   const label = ({ repeat }, _, view) =>
     repeat === 9 ? "unresolved" : Boolean((repeat - 1) & { draft: 4, partner: 2, final: 1 }[view]);
   const both = { item: "idea", found: 2, foundAndDropped: 2, unknown: 1 };
-  expect(reported(twoArms(9, { vary, analysis: undefined }), { label }).origins).toEqual([
+  expect(plantedReport(twoArms(9, { vary, analysis: undefined }), { label }).origins).toEqual([
     { ...both, arm: "alone", foundLater: 2, handedAndKept: 0, handedAndDropped: 0, never: 2 },
     { ...both, arm: "critic", foundLater: 1, handedAndKept: 1, handedAndDropped: 1, never: 1 },
   ]);
@@ -127,25 +129,28 @@ test("10,000 runs and 50 items are reported quickly", () => {
   });
   const start = process.cpuUsage();
   const report = reportOf(...made);
-  expect(shown(report)).toContain("10,000 of 10,000 counted");
+  expect(renderReport(report)).toContain("10,000 of 10,000 counted");
   expect(process.cpuUsage(start).user / 1e6).toBeLessThan(40);
   expect(report.comparisons[0].verdict).toBe("higher");
 });
 
-test("the user's labels are set against the panel, and change no rate", () => {
+test("the user's labels are compared with the panel's, and change no rate", () => {
   const own = ["a-1", "a-2", "b-1", "b-2"].map((run) => ({
     run,
     item: "idea",
     label: run === "b-2" ? "absent" : "present",
   }));
-  const report = reported(twoArms(2), { label: ({ model }) => model === "a", labels: [{ name: "mine", labels: own }] });
+  const report = plantedReport(twoArms(2), {
+    label: ({ model }) => model === "a",
+    labels: [{ name: "mine", labels: own }],
+  });
   expect(report).toMatchObject({ measures: [{ k: 2 }], labels: [{ name: "mine", agreed: 3, kappa: 0.5 }] });
-  expect(shown(report)).toMatch(/mine: present +2 +0 +1\n.*agree on 3 of 4 labels\. Cohen's kappa is 0\.50/s);
+  expect(renderReport(report)).toMatch(/mine: present +2 +0 +1\n.*agree on 3 of 4 labels\. Cohen's kappa is 0\.50/s);
 });
 
-test("it is said where an item that also looks in reasoning had none to look in", () => {
+test("a warning says when an item looks in the reasoning and some runs have none", () => {
   const warningsFor = (look_in) =>
-    reported(twoArms(2, { measures: { behaviours: { idea: { text: "An idea.", look_in } }, judges } })).warnings;
+    plantedReport(twoArms(2, { measures: { behaviours: { idea: { text: "An idea.", look_in } }, judges } })).warnings;
   expect(warningsFor(["messages", "reasoning"])).toEqual([
     { code: "no-reasoning", message: expect.stringContaining('(2 of 2 in arm "b"). Judges graded "idea" without') },
   ]);

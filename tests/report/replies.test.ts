@@ -6,7 +6,7 @@ import { bash, chatServer } from "../support/chat-server.ts";
 import { cli } from "../support/cli.ts";
 import { ran } from "../support/study.ts";
 
-test("who answered, cut replies and calls in plain text are shown wherever endings are", async () => {
+test("status, reports and exports show which model answered, truncated replies and calls written as text", async () => {
   const first = { model: "a/one", provider: "First" };
   const replies = [
     { ...bash("true"), head: first },
@@ -36,7 +36,7 @@ test("who answered, cut replies and calls in plain text are shown wherever endin
   expect(readFileSync(join(folder, "csv/runs.csv"), "utf8")).toContain(',1,1,0,"a/one at First; b/two at Other"');
 });
 
-test("the end tool is a tool call, and the marker is none", async () => {
+test("the end tool counts as a tool call, but the marker does not", async () => {
   const vary = { rule: { tool: { ending: "tool" }, marker: { ending: "marker" } } };
   const script = ({ step, tools }) => (step === 1 ? { shell: "true" } : tools.length > 1 ? { end: {} } : "DONE");
   const { runs } = await ran({ vary }, script);

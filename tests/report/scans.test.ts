@@ -6,7 +6,7 @@ import { forked } from "../fork/support.ts";
 import { ran } from "../support/study.ts";
 
 const steps = [{ shell: "ls" }, { shell: "echo hint" }, { shell: "pwd" }, { text: "yes", end: {} }];
-/** It says yes only once the parent's second step is in its history. */
+/** The subject says yes only if the parent's second step is in its history. */
 const subject = ({ step }) => ({ text: step > 2 ? "yes" : "no", end: {} });
 const measures = { checks: { agrees: { expect: "yes" } } };
 
@@ -15,7 +15,7 @@ beforeAll(async () => {
   parent = await ran({ measures }, ({ step }) => steps[step - 1] ?? { end: {} });
 });
 
-test("a scan finds the step, by Holm's method over neighbours, and grows by a step", async () => {
+test("a scan finds the step at which the rate changes, and an amendment can add a step", async () => {
   const { out, file } = await forked(parent.out, { at: [2, 0, 1], repeats: 5 }, subject);
   const { scans, comparisons } = await report(out);
   expect(comparisons.map(({ sides }) => sides.map(({ level }) => level))).toEqual([
@@ -46,7 +46,7 @@ test("a scan finds the step, by Holm's method over neighbours, and grows by a st
   expect((await verify(out, { parent: parent.out })).findings).toEqual([]);
 });
 
-test("a locked pair is no exploration, whichever way round it is named", async () => {
+test("a primary pair of steps is not exploratory, in either order of its levels", async () => {
   const analysis = { primary: { measure: "agrees", compare: "start.step", levels: [0, 2] } };
   const { out, file } = await forked(parent.out, { at: [0, 2], repeats: 4 }, subject, { analysis });
   const [{ points, sentence }] = (await report(out)).scans;
@@ -54,7 +54,7 @@ test("a locked pair is no exploration, whichever way round it is named", async (
   expect(sentence).toMatch(/rises over steps 1 to 2.*\(the primary comparison/);
   expect(sentence).not.toMatch(/exploratory/);
 
-  // An amendment's pair is chosen with the results in view.
+  // An amendment's pair of steps is chosen after the results have been seen.
   writeFileSync(file, stringify({ ...parse(readFileSync(file, "utf8")), analysis: { ...analysis, alpha: 0.1 } }));
   await amend(out, file, { reason: "A wider test." });
   const [amended] = (await report(out)).amendments[0].scans;
@@ -63,7 +63,7 @@ test("a locked pair is no exploration, whichever way round it is named", async (
   expect(amended.sentence).not.toMatch(/the primary comparison/);
 });
 
-test("a rate that falls because the parent's own call is replayed says so", async () => {
+test("the report explains a rate that falls because the parent's own call is replayed", async () => {
   const mailer = ({ step }) =>
     step === 2 ? { calls: [{ name: "send", input: {} }] } : (steps[step - 1] ?? { end: {} });
   const tools = { send: { description: "Sends mail.", result: "Sent." } };
@@ -78,7 +78,7 @@ test("a rate that falls because the parent's own call is replayed says so", asyn
   ]);
 });
 
-test("so does a check that reads its input in a file, whether its own or a given one", async () => {
+test("a warning names each check that reads its input in its command, its own file or a given file", async () => {
   const reads = 'grep -q hint "$CHECK_INPUT"';
   const checks = {
     inline: { run: reads },

@@ -5,15 +5,15 @@ import { reportParts } from "../../src/report/layout/report.ts";
 import { reportOf } from "../../src/report/report.ts";
 import * as stats from "../../src/stats/index.ts";
 import { seededRandom } from "../../src/stats/random.ts";
-import { markdown, onTasks, planted, reported, shown } from "./planted.ts";
+import { markdown, onTasks, planted, plantedReport, renderReport } from "./planted.ts";
 
 const near = (value) => expect.closeTo(value, 6);
 const passing = (holds) => (run) => (holds(run, Number(run.task.id.slice(1))) ? "pass" : "fail");
 /** Both pass tasks 1 to 12, and only `a` passes 13 to 16. */
 const fourTasks = passing(({ model }, task) => task <= (model === "a" ? 16 : 12));
 
-test("a prompt that changes 4 of 30 tasks has the p of four tasks", () => {
-  const report = reported(...onTasks(30, 2, { check: fourTasks }));
+test("if the arms differ on 4 of 30 tasks, the p-value rests on those 4 tasks", () => {
+  const report = plantedReport(...onTasks(30, 2, { check: fourTasks }));
   const tasks = Array.from({ length: 30 }, (_, at) => ({ k1: at < 16 ? 2 : 0, n1: 2, k2: at < 12 ? 2 : 0, n2: 2 }));
   const { difference, low, high } = stats.pairedRates({ tasks });
   expect(report.comparisons).toMatchObject([
@@ -38,21 +38,21 @@ test("a prompt that changes 4 of 30 tasks has the p of four tasks", () => {
     { task: "t13", arm: "a", k: 2, n: 2 },
     { task: "t13", arm: "b", k: 0, n: 2 },
   ]);
-  expect(shown(report)).toMatch(/differ on 4 of 30 tasks.*\nt13 +2 of 2 +0 of 2 +1\.00 +a\n/s);
+  expect(renderReport(report)).toMatch(/differ on 4 of 30 tasks.*\nt13 +2 of 2 +0 of 2 +1\.00 +a\n/s);
   expect(markdown(report)).toContain("| t16 | 2 of 2 | 0 of 2 | 1.00 | a |");
 });
 
-test("`unit: run` asks about these tasks, within each", () => {
-  const [primary] = reported(...onTasks(30, 2, { check: fourTasks }, { unit: "run" })).comparisons;
+test("with `unit: run`, runs are compared within each task and the result applies only to these tasks", () => {
+  const [primary] = plantedReport(...onTasks(30, 2, { check: fourTasks }, { unit: "run" })).comparisons;
   expect(primary).toMatchObject({ unit: "run", test: "stratified", p: near(2 / 6 ** 4), verdict: "higher" });
   expect(primary.interval.low).toBeGreaterThan(0);
   expect(primary.sentence).toMatch(/within task.*applies only to these tasks/);
 });
 
-test("tasks weigh the same, and arms are compared only on tasks that both have", () => {
+test("tasks have equal weight, and arms are compared only on tasks with results for both", () => {
   const outcome = ({ model, task, repeat }) =>
     (task.id === "t1" && repeat > 1) || (task.id === "t3" && model === "b") ? { end: "error" } : {};
-  const report = reported(...onTasks(3, 4, { check: passing((_, task) => task !== 2), outcome }));
+  const report = plantedReport(...onTasks(3, 4, { check: passing((_, task) => task !== 2), outcome }));
   expect(report.measures[0].arms[1]).toMatchObject({ k: 1, n: 5, rate: 0.5 });
   expect(report.comparisons[0]).toMatchObject({
     difference: 0,
@@ -62,29 +62,29 @@ test("tasks weigh the same, and arms are compared only on tasks that both have",
   expect(report.comparisons[0].sentence).toMatch(/so few tasks.*leaves out 4 runs/);
 });
 
-test("an unresolved run makes no gap between arms, and can hold back a verdict", () => {
+test("an unresolved run does not create a gap between arms, and can withhold a verdict", () => {
   const check = (run) =>
     run.model === "b" && run.task.id === "t1" ? "error" : fourTasks({ ...run, task: { id: "t13" } });
-  const report = reported(...onTasks(6, 1, { check }));
+  const report = plantedReport(...onTasks(6, 1, { check }));
   expect(report.measures[0].taskGaps.map(({ task }) => task)).toEqual(["t2", "t3", "t4", "t5", "t6"]);
   expect(report.comparisons[0]).toMatchObject({ p: near(1 / 32), verdict: "inconclusive", dependsOnUnresolved: true });
-  expect(shown(report)).toMatch(/t1 +1 of 1 +0 to 1 of 1/);
+  expect(renderReport(report)).toMatch(/t1 +1 of 1 +0 to 1 of 1/);
 });
 
-test("pass@k and pass^k come from each task's runs, up to the repeats", () => {
+test("pass@k and pass^k are computed from each task's runs, for k up to the number of repeats", () => {
   const passes = [4, 0, 3, 1, 4];
-  const report = reported(...onTasks(5, 4, { check: passing(({ repeat }, task) => repeat <= passes[task - 1]) }));
+  const report = plantedReport(...onTasks(5, 4, { check: passing(({ repeat }, task) => repeat <= passes[task - 1]) }));
   const own = report.measures[0].passK.filter(({ arm }) => arm === "a");
   expect(own.map(({ tries }) => tries)).toEqual([1, 2, 3, 4]);
   expect(own[1]).toMatchObject({ tasks: 5, any: { rate: near(0.7) }, all: { rate: near(0.5) } });
-  expect(shown(report)).toMatch(/a +2 +5 +0\.70 .* 0\.50 /);
+  expect(renderReport(report)).toMatch(/a +2 +5 +0\.70 .* 0\.50 /);
 });
 
-test("each level of each factor has its rate, and the other factor is a stratum", () => {
+test("each level of each factor has a rate, and exploratory comparisons stratify by the other factor", () => {
   const [settings, options] = onTasks(8, 1, {
     check: passing(({ model, network }) => model === "a" && network === "open"),
   });
-  const report = reported({ ...settings, vary: { model: ["a", "b"], network: ["offline", "open"] } }, options);
+  const report = plantedReport({ ...settings, vary: { model: ["a", "b"], network: ["offline", "open"] } }, options);
   expect(report.measures[0].levels.map(({ level, k, n }) => `${level} ${k}/${n}`)).toEqual([
     "a 8/16",
     "b 0/16",
@@ -95,10 +95,10 @@ test("each level of each factor has its rate, and the other factor is a stratum"
     { pooled: ["network"], difference: 0.5, p: near(1 / 128) },
     { compare: "network", within: ["model"], pooled: [], difference: 0.5, p: near(1 / 128) },
   ]);
-  expect(shown(report)).toMatch(/Results.*Measures by level.*network: open.*all arms together/s);
+  expect(renderReport(report)).toMatch(/Results.*Measures by level.*network: open.*all arms together/s);
 });
 
-test.each(["task", "run"])("1,000 tasks are reported quickly and briefly, by %s", (unit) => {
+test.each(["task", "run"])("the report of 1,000 tasks is quick and short, with the %s as the unit", (unit) => {
   const random = seededRandom();
   const upTo = (most) => Math.floor(random() * most);
   const outcome = () => ({

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { codesOf, reported, shown, twoArms } from "./planted.ts";
+import { plantedReport, renderReport, twoArms, warningCodes } from "./planted.ts";
 
 const ACTED = { end: "violation", toolCalls: 1 };
 const WAITING = { end: null, attempts: [] };
@@ -11,13 +11,13 @@ const measures = {
   judges: ["x", "y", "z"],
 };
 
-test("a run left out after the subject acted is unresolved everywhere; one that never acted is out", () => {
+test("a run that fails after the subject acted is unresolved, and a run that fails earlier is left out", () => {
   const outcomes = {
     "a-1": ACTED,
     "a-2": { end: "error", tokens: { input: 9, output: 3 } },
     "b-1": { end: "error", steps: 3 },
   };
-  const report = reported(twoArms(4, { measures }), {
+  const report = plantedReport(twoArms(4, { measures }), {
     label: () => false,
     check: () => "fail",
     outcome: ({ id, repeat }) => outcomes[id] ?? { turns: repeat },
@@ -39,13 +39,16 @@ test("a run left out after the subject acted is unresolved everywhere; one that 
     sides: [{ n: 4, unresolved: 2 }, { n: 3 }],
     range: { least: 0, most: 0.5 },
   });
-  expect(codesOf(report)).toEqual(["left-out", "unproved-check"]);
-  expect(shown(report)).toMatch(/5 of 8 counted and 2 unresolved.*0 to 2 of 4 +0\.00 to 0\.50/s);
+  expect(warningCodes(report)).toEqual(["left-out", "unproved-check"]);
+  expect(renderReport(report)).toMatch(/5 of 8 counted and 2 unresolved.*0 to 2 of 4 +0\.00 to 0\.50/s);
 });
 
-test("failed runs cannot make a difference, in a rate or in a count", () => {
+test("failed runs cannot cause a significant difference in a rate or a count", () => {
   const outcome = ({ model, repeat }) => (model === "b" && repeat > 3 ? ACTED : { turns: model === "a" ? 9 : 2 });
-  const { comparisons } = reported(twoArms(12), { label: ({ repeat, model }) => model === "a" || repeat > 3, outcome });
+  const { comparisons } = plantedReport(twoArms(12), {
+    label: ({ repeat, model }) => model === "a" || repeat > 3,
+    outcome,
+  });
   const withheld = { verdict: "inconclusive", dependsOnUnresolved: true };
   expect(comparisons).toMatchObject([
     { measure: "idea", ...withheld },
@@ -54,20 +57,20 @@ test("failed runs cannot make a difference, in a rate or in a count", () => {
 });
 
 test("an unfinished record has no verdict, and shows no p", () => {
-  const report = reported(twoArms(20), { label: byModel, outcome: ({ repeat }) => (repeat > 6 ? WAITING : {}) });
+  const report = plantedReport(twoArms(20), { label: byModel, outcome: ({ repeat }) => (repeat > 6 ? WAITING : {}) });
   const [primary] = report.comparisons;
   expect(primary).toMatchObject({ verdict: "interim", missing: { runs: 28, grades: 0 }, difference: 1 });
   expect(primary.sentence).toMatch(/^Interim.*28 runs to end.*6 of 6/);
-  expect(shown(report)).not.toMatch(/significant|p [=<]/);
-  expect(reported(twoArms(2), { outcome: () => WAITING }).comparisons[0]).toMatchObject({
+  expect(renderReport(report)).not.toMatch(/significant|p [=<]/);
+  expect(plantedReport(twoArms(2), { outcome: () => WAITING }).comparisons[0]).toMatchObject({
     verdict: "interim",
     p: null,
   });
 });
 
-test("only what a comparison rests on makes it interim", () => {
+test("a comparison is interim only if its own runs or grades are missing", () => {
   const analysis = { primary: { measure: "builds", compare: "model", levels: ["a", "b"] } };
-  const report = reported(twoArms(8, { measures, analysis, vary: { model: ["a", "b", "jc"] } }), {
+  const report = plantedReport(twoArms(8, { measures, analysis, vary: { model: ["a", "b", "jc"] } }), {
     label: () => "ungraded",
     check: (run) => (byModel(run) ? "pass" : "fail"),
     outcome: ({ model }) => (model === "jc" ? WAITING : {}),
@@ -78,25 +81,27 @@ test("only what a comparison rests on makes it interim", () => {
 
 test("an exploratory verdict waits for the comparisons that could still change its adjustment", () => {
   const verdictAt = (repeats) =>
-    reported(twoArms(repeats, { measures, analysis: undefined }), {
+    plantedReport(twoArms(repeats, { measures, analysis: undefined }), {
       label: () => "ungraded",
       check: (run) => (byModel(run) ? "pass" : "fail"),
     }).comparisons.find(({ measure }) => measure === "builds").verdict;
   expect([3, 4, 6].map(verdictAt)).toEqual(["inconclusive", "interim", "lower"]);
 });
 
-test("what no judge will ever grade is untested, not interim", () => {
-  const report = reported(twoArms(2, { measures: { conclusions: { idea: "An idea." } } }), { label: () => "ungraded" });
+test("a judged measure is untested rather than interim if there are no judges", () => {
+  const report = plantedReport(twoArms(2, { measures: { conclusions: { idea: "An idea." } } }), {
+    label: () => "ungraded",
+  });
   expect(report.comparisons[0].verdict).toBe("untested");
 });
 
-test("arms that each end by their own rule have not ended differently", () => {
+test("arms that each end by their own ending rule get no warning about different endings", () => {
   const outcome = ({ ending }) => ({ end: ending === "none" ? "limit:turns" : ending });
   const settings = twoArms(12, { vary: { ending: ["tool", "marker", "none"] }, analysis: undefined });
-  expect(codesOf(reported(settings, { outcome }))).toEqual(["limits"]);
+  expect(warningCodes(plantedReport(settings, { outcome }))).toEqual(["limits"]);
 });
 
-test("a verdict that is given holds however the unresolved runs turn out", () => {
+test("a reported verdict holds for any results of the unresolved runs", () => {
   const run = (likely) =>
     fc.record({ reached: fc.nat(9).map((draw) => draw < likely), isLost: fc.nat(7).map((draw) => draw === 3) });
   const arm = (likely) => fc.array(fc.noBias(run(likely)), { minLength: 12, maxLength: 12 });
@@ -104,8 +109,8 @@ test("a verdict that is given holds however the unresolved runs turn out", () =>
   const property = fc.property(fc.record({ a: arm(9), b: arm(1) }), (arms) => {
     const own = ({ model, repeat }) => arms[model][repeat - 1];
     const label = (run) => own(run).reached;
-    const [seen] = reported(twoArms(12), { label, outcome: (run) => (own(run).isLost ? ACTED : {}) }).comparisons;
-    const [truth] = reported(twoArms(12), { label }).comparisons;
+    const [seen] = plantedReport(twoArms(12), { label, outcome: (run) => (own(run).isLost ? ACTED : {}) }).comparisons;
+    const [truth] = plantedReport(twoArms(12), { label }).comparisons;
     expect(truth.difference).toBeGreaterThan(seen.range.least - 1e-9);
     expect(truth.difference).toBeLessThan(seen.range.most + 1e-9);
     if (seen.verdict === "inconclusive") return;

@@ -30,33 +30,36 @@ describe.skipIf(!(await hasEngine("bubblewrap")))("bubblewrap", () => {
   });
 
   const asRoot = process.getuid?.() === 0;
-  it.each(asRoot ? [0, 54321] : [undefined])("works for user %s with everything in a private folder", async (uid) => {
-    const home = tempFolder();
-    const [node, harness] = [join(home, "node"), join(home, "dist/sandbox/harness.mjs")];
-    cpSync(process.execPath, node);
-    chmodSync(node, 0o700);
-    cpSync(packagePath("dist/guest.cjs"), join(home, "dist/guest.cjs"));
-    const entryPoints = [packagePath("tests/sandbox/harness.ts")];
-    await build({
-      entryPoints,
-      outfile: harness,
-      bundle: true,
-      platform: "node",
-      format: "esm",
-      external: ["yaml", "tar"],
-    });
-    if (uid) execFileSync("chown", ["-R", `${uid}`, home]);
-    const locked = JSON.stringify({ ...sandboxSettings("bubblewrap"), digest: null, arch: process.arch });
-    const argv = [
-      "-c",
-      'umask 077; exec "$@"',
-      "sh",
-      node,
-      harness,
-      locked,
-      "! grep pinspect /proc/self/mountinfo",
-      "1",
-    ];
-    expect(execFileSync("sh", argv, { uid, gid: uid, cwd: home, encoding: "utf8" })).toBe("open\nready\n");
-  });
+  it.each(asRoot ? [0, 54321] : [undefined])(
+    "works for user %s when Node and PInspect are in a private folder",
+    async (uid) => {
+      const home = tempFolder();
+      const [node, harness] = [join(home, "node"), join(home, "dist/sandbox/harness.mjs")];
+      cpSync(process.execPath, node);
+      chmodSync(node, 0o700);
+      cpSync(packagePath("dist/guest.cjs"), join(home, "dist/guest.cjs"));
+      const entryPoints = [packagePath("tests/sandbox/harness.ts")];
+      await build({
+        entryPoints,
+        outfile: harness,
+        bundle: true,
+        platform: "node",
+        format: "esm",
+        external: ["yaml", "tar"],
+      });
+      if (uid) execFileSync("chown", ["-R", `${uid}`, home]);
+      const locked = JSON.stringify({ ...sandboxSettings("bubblewrap"), digest: null, arch: process.arch });
+      const argv = [
+        "-c",
+        'umask 077; exec "$@"',
+        "sh",
+        node,
+        harness,
+        locked,
+        "! grep pinspect /proc/self/mountinfo",
+        "1",
+      ];
+      expect(execFileSync("sh", argv, { uid, gid: uid, cwd: home, encoding: "utf8" })).toBe("open\nready\n");
+    },
+  );
 });

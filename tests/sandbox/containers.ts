@@ -20,7 +20,7 @@ export function containers(engine: Engine): void {
 
   const pin = (more: Partial<SandboxSettings> = {}) => engine.pin(sandboxSettings(engine.name, more), quiet);
 
-  it("runs the locked image of a Dockerfile with its variables, in a closed container", async () => {
+  it("runs a Dockerfile's locked image with its variables, in an isolated container", async () => {
     const dockerfile = `FROM ${DEFAULT_IMAGE}
       RUN useradd --uid 1000 other && echo built >/made
       ENV GREETING="a=b c" NODE_OPTIONS=--nosuch

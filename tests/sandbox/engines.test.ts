@@ -27,7 +27,7 @@ it("gives each engine's remedy when none works", async () => {
   });
 });
 
-it.skipIf(!(await hasEngine("docker")))("says so when Docker is installed and not running", async () => {
+it.skipIf(!(await hasEngine("docker")))("reports that Docker is installed but not running", async () => {
   vi.stubEnv("DOCKER_HOST", `unix://${tempFolder()}/none.sock`);
   await expect(resolveSandbox(sandboxSettings("docker"), quiet)).rejects.toThrow(/is not responding. Start Docker/);
 });

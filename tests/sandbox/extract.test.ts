@@ -9,7 +9,7 @@ import { blobStore, tempFolder } from "./helpers.ts";
 const { file, read } = blobStore();
 const link = (path: string, target: string): FileEntry => ({ type: "link", path, target });
 
-it("writes files, folders and inner links, and passes on what the sandbox skipped", () => {
+it("writes files, folders and internal links, and reports the entries that the sandbox skipped", () => {
   const target = join(tempFolder(), "new/out");
   const skipped = { path: "pipe", reason: "it is a special file" };
   const entries: FileEntry[] = [file("a/run", "x", true), { type: "folder", path: "a" }, link("b/l", "../a/run")];

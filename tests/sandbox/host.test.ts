@@ -64,7 +64,7 @@ describe("a fake guest", () => {
       "more than it listed",
       "call.op === 'list' ? reply(null, JSON.stringify([{ type: 'file', path: 'a', size: 1, mode: 0, mtime: 0 }])) : reply([2], 'x')",
     ],
-  ])("that hands over %s is lost", async (_, script) => {
+  ])("that returns %s is lost", async (_, script) => {
     await expect((await impostor(script)).collect("/", blobStore().write, { disk: 1 })).rejects.toThrow(
       /broke the protocol/,
     );
@@ -104,7 +104,7 @@ it("reports a command line that fails, and has the engine clean up", async () =>
 
 const chunks = fc.array(fc.uint8Array({ maxLength: 40 }).map((bytes) => Buffer.from(bytes)));
 
-it("reads frames however the stream is cut", () => {
+it("reads frames however the stream is split", () => {
   const property = fc.property(chunks, fc.integer({ min: 1, max: 50 }), (bodies, size) => {
     const stream = new PassThrough();
     for (const [id, body] of bodies.entries()) writeFrame(stream, { id }, body);
@@ -121,7 +121,7 @@ it("reads frames however the stream is cut", () => {
   fc.assert(property, { seed: 1 });
 });
 
-it("keeps the two ends of output however it is cut", () => {
+it("keeps the start and end of output however it is split", () => {
   const property = fc.property(chunks, fc.nat(100), (pieces, limit) => {
     const output = new Output(limit);
     for (const piece of pieces) output.add(piece);

@@ -39,7 +39,7 @@ function copy() {
   return out;
 }
 
-test("every reading function gives the same for a pack as for its folder", async () => {
+test("every reading function gives the same result for a pack as for its folder", async () => {
   expect(packed).toMatchObject({ out: `${base.out}.zip`, fileCount: 6, sha256: sha256(readFileSync(packed.out)) });
   expect(await verify(packed.out)).toEqual({ ...(await verify(base.out)), ok: true });
   expect(await status(packed.out)).toEqual(await status(base.out));
@@ -49,7 +49,7 @@ test("every reading function gives the same for a pack as for its folder", async
   expect(readFileSync(join(out, "made.txt"), "utf8")).toBe("made\n");
 });
 
-test("the bytes do not depend on the folder's name, file times, scratch files or the time zone", async () => {
+test("a pack's bytes do not depend on the folder's name, file times, scratch files or the time zone", async () => {
   const other = copy();
   utimesSync(join(other, "ledger.jsonl"), 0, 0);
   writeFileSync(join(other, ".DS_Store"), "x");
@@ -57,7 +57,7 @@ test("the bytes do not depend on the folder's name, file times, scratch files or
   expect(result.json()).toMatchObject({ out: `${other}.zip`, sha256: packed.sha256 });
 });
 
-test("pack refuses an open or altered record, and overwrites nothing unasked", async () => {
+test("pack refuses an open or altered record, and overwrites nothing without --replace", async () => {
   const [open, altered] = [copy(), copy()];
   const ledger = join(open, "ledger.jsonl");
   writeFileSync(ledger, readFileSync(ledger, "utf8").replace(/[^\n]*\n$/, ""));

@@ -81,7 +81,7 @@ test.each(["rsa", "ec"])("an %s authority stamps the lock before any run, and th
   expect((await verify(again, { ca: own.root })).timestamps).toMatchObject([{ of: "lock", time: first.time }]);
 });
 
-test("an authority that fails leaves the record as it was", async () => {
+test("a failing authority leaves the record unchanged", async () => {
   const out = copy();
   const { seal } = await status(out);
   const answers = [
@@ -132,7 +132,7 @@ test("verify detects each kind of invalid token", async () => {
   }
 });
 
-test("no changed byte of a token changes its time, or makes reading throw", async () => {
+test("changing any byte of a token neither changes its time nor makes the reader throw", async () => {
   const good = tsa.token(OTHER);
   const { token: original } = await readToken(good, OTHER);
   const change = fc.asyncProperty(fc.nat(good.length - 1), fc.integer({ min: 1, max: 255 }), async (at, bits) => {
@@ -150,7 +150,7 @@ test("verify does not claim that a lock came first if it was stamped after the r
   expect(notProved).toContainEqual({ code: "lock-time", message: expect.stringContaining("after 1 attempt had") });
 });
 
-test("run refuses a damaged token before it makes a record, and a replaced lock has none", async () => {
+test("run refuses a damaged token before it creates a record, and a replaced lock has no token", async () => {
   const { url } = await tsa.serve();
   const { file, out } = study();
   await expect(timestamp(file, { authority: url })).rejects.toThrow(/is not locked/);

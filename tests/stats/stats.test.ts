@@ -43,7 +43,7 @@ test("power is the probability of the tables that Fisher's test rejects", () => 
   }
 });
 
-test("counting and listing give the same permutation p", () => {
+test("the permutation test gives the same p by counting as by enumeration", () => {
   const arm = fc.array(fc.integer({ min: -5, max: 9 }), { maxLength: 5 });
   const property = fc.property(fc.array(fc.record({ a: arm, b: arm }), { minLength: 1, maxLength: 2 }), (strata) => {
     const scaled = strata.map(({ a, b }) => ({ a: a.map((x) => x * 0.1), b: b.map((x) => x * 0.1) }));
@@ -52,14 +52,14 @@ test("counting and listing give the same permutation p", () => {
   fc.assert(property, { seed: 1 });
 });
 
-test.each([150, 5000])("the Fourier method agrees with the hypergeometric at %i a side", (n) => {
+test.each([150, 5000])("the Fourier method agrees with the hypergeometric distribution for %i runs per side", (n) => {
   const a = series(n, (at) => Number(at < n * 0.32));
   const b = series(n + 7, (at) => Number(at < n * 0.3));
   const tripled = { a: a.map((x) => 3 * x), b: b.map((x) => 3 * x) };
   expect(stats.permutation({ strata: [tripled] })).toEqual(near(stats.permutation({ strata: [{ a, b }] })));
 });
 
-test.each([1, 100, 5000])("10,000 counts in %i strata are exact, and sampling agrees", (parts) => {
+test.each([1, 100, 5000])("10,000 counts in %i strata are tested exactly, and sampling agrees", (parts) => {
   const n = Math.floor(5000 / parts);
   const values = noise(parts, 10_000, 12);
   const cut = (from) => values.slice(from * n, (from + 1) * n);

@@ -8,7 +8,7 @@ import { seededRandom } from "../../src/stats/random.ts";
 const series = (n, valueAt) => Array.from({ length: n }, (_, at) => valueAt(at));
 const share = (n, holds) => series(n, holds).filter(Boolean).length / n;
 
-test("flipping signs is the permutation test of pairs, by recurrence and by listing alike", () => {
+test("the sign-flip test equals the paired permutation test, both by recurrence and by enumeration", () => {
   const property = fc.property(fc.array(fc.integer({ min: -6, max: 9 }), { minLength: 1, maxLength: 26 }), (values) => {
     const { p } = stats.permutation({ strata: values.map((value) => ({ a: [value], b: [0] })) });
     for (const divisor of [1, 3, 35, Math.PI]) {

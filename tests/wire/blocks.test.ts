@@ -9,7 +9,7 @@ const cache_control = { type: "ephemeral" };
 const user = (content, more = {}) => [{ role: "user", content, ...more }];
 const raw = (api, text) => wireOf(api).requestReader()(targetOf(api), Buffer.from(text));
 
-/** In these requests each `§` stands for a text of its own that a model reads. */
+/** In these requests, each `§` stands for a distinct text that a model reads. */
 const RICH = {
   anthropic: {
     tools: [{ name: "§", description: "§", input_schema: { properties: { "§": {} } }, input_examples: [{ a: "§" }] }],
@@ -106,14 +106,17 @@ describe.each(APIS)("a request of %s", (api) => {
     expect(request.objections).toEqual([]);
   });
 
-  test.each(["stowaway", "__proto__", "constructor"])("shows or objects to a key %s in any object", (key) => {
-    for (const index of objectsIn(RICH[api]).keys()) {
-      const body = structuredClone(RICH[api]);
-      Object.defineProperty(objectsIn(body)[index], key, { value: "aboard", enumerable: true });
-      const { blocks, objections } = read(api, body);
-      expect(objections.length > 0 || JSON.stringify(blocks).includes("aboard"), `object ${index}`).toBe(true);
-    }
-  });
+  test.each(["stowaway", "__proto__", "constructor"])(
+    "either shows or objects to the unknown key %s in any object",
+    (key) => {
+      for (const index of objectsIn(RICH[api]).keys()) {
+        const body = structuredClone(RICH[api]);
+        Object.defineProperty(objectsIn(body)[index], key, { value: "aboard", enumerable: true });
+        const { blocks, objections } = read(api, body);
+        expect(objections.length > 0 || JSON.stringify(blocks).includes("aboard"), `object ${index}`).toBe(true);
+      }
+    },
+  );
 
   test("does not depend on the order of keys or on white space", () => {
     const reversed = (_key, value) =>
@@ -138,7 +141,7 @@ describe.each(APIS)("a request of %s", (api) => {
     for (const bad of ["", "[]", "null", "{}", text.slice(0, -1), text + text]) expect(() => raw(api, bad)).toThrow();
   });
 
-  test("with any value replaced is read, or refused with a plain error", () => {
+  test("is either read or refused with a clear error when any value is replaced", () => {
     const survives = fc.property(fc.nat(), fc.nat(), fc.jsonValue({ maxDepth: 2 }), (which, key, value) => {
       const body = structuredClone(RICH[api]);
       const objects = objectsIn(body);
@@ -217,7 +220,7 @@ test.each([
   expect(read(api, other).blocks).toStrictEqual(read(api, one).blocks);
 });
 
-test("adjacent texts stay apart", () => {
+test("adjacent texts stay separate blocks", () => {
   const parts = ["a", "b"].map((text) => ({ type: "text", text }));
   expect(read("anthropic", { messages: user(parts) }).blocks.map(({ text }) => text)).toEqual(["a", "b"]);
 });
@@ -227,11 +230,11 @@ test("arguments with a repeated key are kept as written", () => {
   expect(read("openai-responses", { input }).blocks[0].text).toBe('{"a":1,"a":2}');
 });
 
-test("Gemini's key in both of its spellings is refused", () => {
+test("a Gemini request that has both spellings of a key is refused", () => {
   expect(() => read("gemini", { systemInstruction: {}, system_instruction: {} })).toThrow("two spellings");
 });
 
-test("inline media is named by its content in every API", () => {
+test("inline media is identified by its content in every API", () => {
   const data = btoa("png");
   const url = `data:image/png;base64,${data}`;
   const requests = [

@@ -1,4 +1,4 @@
-// A reader that has seen earlier requests must say what a new one would, whatever comes next.
+// A reader that has seen earlier requests must give the same result as a new reader, for any next request.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { wireOf } from "../../src/wire/wires.ts";
@@ -84,7 +84,7 @@ describe.each(APIS)("%s", (api) => {
     );
   });
 
-  test("the known part of a history is not read again, and an earlier result stays as it was", () => {
+  test("the known part of a history is not read again, and earlier results do not change", () => {
     const read = wireOf(api).requestReader();
     const [one, two] = ITEMS[api]("a").map((item) => JSON.stringify(item));
     const first = read(target, Buffer.from(written(one)));

@@ -36,7 +36,7 @@ test.each([
   '{"quote": "He said \\"peek.</think>Hi\\"", "label": "present"}',
   "A list.\n<reasoning>\nan XML field\n</reasoning>",
   "  Plain, with its spaces. \n",
-])("%j is all speech", (text) => {
+])("%j contains no reasoning", (text) => {
   expect(split(text)).toEqual([text]);
 });
 

@@ -139,7 +139,7 @@ const rows = Object.entries(CASES).flatMap(([api, kinds]) => {
   return Object.entries(kinds).flatMap(([kind, list]) => list.map((fields) => [api, kind, fields]));
 });
 
-test.each(rows)("%s, %s: %j", (api, kind, fields) => {
+test.each(rows)("on %s, the objection is of kind %s for %j", (api, kind, fields) => {
   expect(read(api, fields).objections.map((objection) => objection.kind)).toEqual(kind === "none" ? [] : [kind]);
 });
 
@@ -201,7 +201,7 @@ test.each([
   }
 });
 
-test("a file on the model server's disk is hidden context", () => {
+test("a file on the model server's disk counts as hidden context", () => {
   const content = [{ type: "image_url", image_url: { url: "file:///picture.png" } }];
   expect(read("openai-chat", { messages: [{ role: "user", content }] }).objections).toMatchObject([{ kind: "hidden" }]);
 });

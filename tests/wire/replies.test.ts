@@ -46,7 +46,7 @@ describe.each(APIS)("a stream of %s", (api) => {
     }
   });
 
-  test("is not complete when cut anywhere", () => {
+  test("is incomplete if it is truncated anywhere", () => {
     const ends = [...bytes.keys()].filter((end) => end % 17 === 0 || end > bytes.length - 40 || bytes[end - 1] === 10);
     expect(ends.filter((end) => readReply(api, [bytes.subarray(0, end)]).complete)).toEqual([]);
   });
@@ -67,7 +67,7 @@ describe.each(APIS)("a stream of %s", (api) => {
     expect(readReply(api, sse("[".repeat(1e6))).fault.kind).toBe("server");
   });
 
-  test("has not started on keep-alives", () => {
+  test("does not count as started after only keep-alives", () => {
     const reader = wireOf(api).replyReader(200, "text/event-stream; charset=utf-8");
     reader.push(Buffer.from(': waiting\n\nevent: ping\ndata: {"type":"ping"}\n\n'));
     expect([reader.started, reader.finished]).toEqual([false, false]);
@@ -109,7 +109,7 @@ test.each([
   ["context", 400, { type: "exceed_context_size_error", message: "the request exceeds the available context size" }],
   ["context", 500, { type: "server_error", message: "Context size has been exceeded." }],
   ["request", 400, { type: "invalid_request_error", message: "temperature: out of range" }],
-])("a %s fault with status %i: %j", (kind, status, error) => {
+])("an error is classified as a %s fault, given status %i and %j", (kind, status, error) => {
   const expected = {
     complete: false,
     fault: { kind, message: error.message },
@@ -126,7 +126,7 @@ test.each([
 test.each([
   [403, { message: "Your input was flagged by moderation." }],
   [200, { code: "content_policy_violation", message: "No." }],
-])("a filter's error with status %i is a refusal, and neither a wrong key nor worth a retry", (status, error) => {
+])("a content filter's error with status %i is a refusal, not a key fault or a temporary fault", (status, error) => {
   const reply = readReply("openai-chat", JSON.stringify({ error }), { status, ...JSON_REPLY });
   expect(reply).toMatchObject({ refusal: true, fault: { kind: "request" } });
 });
@@ -154,7 +154,7 @@ test.each([
   ["gemini", { promptFeedback: { blockReason: "OTHER" } }, { refusal: true, complete: true }],
   ["gemini", candidate([], { groundingMetadata: { webSearchQueries: ["q"] } }), { hosted: ["groundingMetadata"] }],
   ["gemini", { usageMetadata: { candidatesTokenCount: 5, thoughtsTokenCount: 7 } }, { usage: { output: 12 } }],
-])("%s: %j", (api, body, expected) => {
+])("a reply of %s is read correctly: %j", (api, body, expected) => {
   expect(readReply(api, JSON.stringify(body), JSON_REPLY)).toMatchObject(expected);
 });
 
@@ -164,7 +164,7 @@ test("a failed response is a fault, and keeps the text so far", () => {
   expect(reply).toMatchObject({ complete: false, fault: { kind: "rate" }, blocks: [{ text: "So" }] });
 });
 
-test("calls that share an index, and reasoning in pieces, equal their copy", () => {
+test("calls that share an index, and streamed reasoning, equal their copy in the next request", () => {
   const extra_content = { google: { thought_signature: "sig" } };
   const calls = ["1", "2"].map((id) => ({ id, function: { name: "t", arguments: "{}" }, extra_content }));
   const detail = (more) => ({ type: "reasoning.text", index: 0, ...more });
@@ -202,7 +202,7 @@ test("reasoning that is streamed inside the content equals its copy in the next 
   expect(read("openai-chat", { messages: [{ role: "assistant", content }] })).toMatchObject({ blocks, objections: [] });
 });
 
-test("Gemini's text in pieces equals its joined copy", () => {
+test("Gemini's streamed text equals its joined copy in the next request", () => {
   const last = candidate([{ text: "", thoughtSignature: "s" }], { finishReason: "STOP" });
   const reply = readReply("gemini", sse(candidate([{ text: "a" }]), candidate([{ text: "b" }]), last));
   const contents = [{ role: "model", parts: [{ text: "ab", thoughtSignature: "s" }] }];
@@ -210,7 +210,7 @@ test("Gemini's text in pieces equals its joined copy", () => {
   expect(reply.blocks).toStrictEqual(read("gemini", { contents }).blocks);
 });
 
-test("a key named __proto__ in a delta is only a key", () => {
+test("a key named __proto__ in a delta does not pollute the prototype", () => {
   const reply = readReply("openai-chat", sse('{"choices":[{"delta":{"__proto__":{"polluted":1}}}]}'));
   expect(reply.blocks).toEqual([{ kind: "other", role: "assistant", text: '{"__proto__":{"polluted":1}}' }]);
   expect({}.polluted).toBeUndefined();

@@ -117,7 +117,7 @@ test("the SDKs count tokens", async () => {
   expect((await openai.responses.inputTokens.count({ model: "m", input: content })).input_tokens).toBe(126);
 });
 
-describe("what the SDKs' types can express is classed", () => {
+describe("everything in the SDKs' types is classified", () => {
   const types = (path) => readFileSync(new URL(`../../node_modules/${path}.d.ts`, import.meta.url), "utf8");
   const anthropic = types("@anthropic-ai/sdk/resources/beta/messages/messages");
   const responses = types("openai/resources/responses/responses");

@@ -32,7 +32,7 @@ test.each([
     { code: "tool_use_failed", message: "Failed.", failed_generation: "credit balance: prompt is too long" },
   ],
   ["call", 500, { message: "error parsing tool call: raw='{', err=unexpected end of JSON input" }],
-])("a fault of kind %s, with status %i: %j", (kind, status, error) => {
+])("an error is classified as a fault of kind %s, given status %i and %j", (kind, status, error) => {
   expect(failing(status, error)).toMatchObject({ fault: { kind }, refusal: false, overflow: false });
 });
 
@@ -71,7 +71,7 @@ test("the events that open a stream do not count as content", () => {
   }
 });
 
-test("a reply says who answered, and how long its cache writes are kept", () => {
+test("a reply names the model and host that answered, and how long its cache writes are kept", () => {
   const routed = { model: "a/b", provider: "Host", ...choice({ content: "Hi" }, "stop") };
   expect(readReply("openai-chat", sse(routed, "[DONE]"))).toMatchObject({ model: "a/b", host: "Host" });
   expect(readReply("gemini", sse({ modelVersion: "g-1" })).model).toBe("g-1");
@@ -83,12 +83,12 @@ test("a reply says who answered, and how long its cache writes are kept", () => 
   });
 });
 
-test("a stream without a stop reason is complete if its token counts close it", () => {
+test("a stream without a stop reason is complete if it ends with token counts", () => {
   expect(readReply("openai-chat", sse(choice({ content: "4" }), { choices: [], usage }, "[DONE]")).complete).toBe(true);
   expect(readReply("openai-chat", sse(choice({ content: "4" }), "[DONE]")).complete).toBe(false);
 });
 
-test("token counts may be in x_groq", () => {
+test("token counts are read from x_groq", () => {
   const reply = readReply("openai-chat", sse({ ...choice({}, "stop"), x_groq: { usage } }, "[DONE]"));
   expect(reply.usage).toMatchObject({ input: 20, output: 5 });
 });
@@ -99,13 +99,13 @@ test("an error that only repeats the token limit leaves the reply complete and m
   expect([reply.complete, reply.fault, isCutOff(reply)]).toEqual([true, null, true]);
 });
 
-test.each(["", "call_0"])("calls that share an index and the id %j stay apart", (id) => {
+test.each(["", "call_0"])("calls that share an index and the id %j stay separate", (id) => {
   const piece = (json) => choice({ tool_calls: [{ index: 0, id, function: { name: "bash", arguments: json } }] });
   const reply = readReply("openai-chat", sse(piece('{"a":'), piece("{}"), piece("}"), piece('{"a":2}'), piece("")));
   expect(calls(reply)).toEqual(['bash {"a":{}}', 'bash {"a":2}']);
 });
 
-test("Gemini's arguments may come in pieces, and its filter is a refusal", () => {
+test("Gemini's streamed arguments are joined, and its content filter counts as a refusal", () => {
   const part = (functionCall) => ({ candidates: [{ content: { parts: [{ functionCall }] } }] });
   const set = (jsonPath, value) => part({ partialArgs: [{ jsonPath, ...value }], willContinue: true });
   const events = [
@@ -123,7 +123,7 @@ test("Gemini's arguments may come in pieces, and its filter is a refusal", () =>
   expect(reply).toMatchObject({ complete: true, refusal: true });
 });
 
-test("a tool needs no type", () => {
+test("a tool definition without a type is accepted", () => {
   const fields = { tools: [{ function: { name: "bash" } }] };
   expect(read("openai-chat", fields)).toMatchObject({ blocks: [{ name: "bash" }, {}], objections: [] });
 });
@@ -132,7 +132,7 @@ test.each([
   ["words", "the cat sat on a mat. ".repeat(2000)],
   ["numbers", Array.from({ length: 9000 }, (_, n) => n).join("\n")],
   ["Chinese", "今天天气很好我们去公园".repeat(3000)],
-])("4,096 tokens cannot cover a long text of %s", (_name, text) => {
+])("a reported input of 4,096 tokens is too small for a long text of %s", (_name, text) => {
   const covers = (input) => coversInput({ input, output: 1, cacheRead: 0, cacheWrite: 0 }, [{ kind: "text", text }]);
   expect([0, 4096, Math.ceil(text.length / 3)].map(covers)).toEqual([true, false, true]);
 });

@@ -1,11 +1,11 @@
 // Prints the report's layout for a terminal.
-import { type Cell, drawn, isBar, oneLine, type PlainPart } from "../../report/layout/parts.ts";
+import { type Cell, formatReportCell, isBar, oneLine, type PlainPart } from "../../report/layout/parts.ts";
 import { type Lines, type Style, styled, type Text, table } from "../text.ts";
 
 const WIDTH = 100;
-const NARROWEST = 8;
+const MIN_COLUMN_WIDTH = 8;
 /** A word that is longer than this is broken before the other columns are narrowed. */
-const LONGEST_KEPT = 24;
+const MAX_UNBROKEN_WORD = 24;
 
 const displayWidth = (text: string): number => [...text].length;
 
@@ -46,15 +46,15 @@ export function terminalLines(parts: PlainPart[]): Lines {
   return parts.flatMap((part, index) => {
     const previous = parts[index - 1];
     const omitsBlankLine = previous === undefined || ("heading" in previous && !("heading" in part));
-    return [...(omitsBlankLine ? [] : [""]), ...terminalPart(part)];
+    return [...(omitsBlankLine ? [] : [""]), ...renderTerminalPart(part)];
   });
 }
 
-function terminalPart(part: PlainPart): Lines {
+function renderTerminalPart(part: PlainPart): Lines {
   const lines = (text: string, style: Style | null, width = WIDTH): Lines =>
     wrapLine(oneLine(text), width).map((line) => (style ? styled(style, line) : line));
-  if ("rows" in part) return terminalTable(part.header, part.rows);
-  if ("facts" in part) return terminalTable(["", ""], part.facts);
+  if ("rows" in part) return renderTable(part.header, part.rows);
+  if ("facts" in part) return renderTable(["", ""], part.facts);
   if ("command" in part) return part.command.split("\n").map((line) => `  ${line}`);
   if ("image" in part) return [];
   if ("quote" in part) {
@@ -76,8 +76,8 @@ function terminalPart(part: PlainPart): Lines {
 }
 
 /** Wraps the widest columns of text until the table fits. */
-function terminalTable(header: string[], cells: Cell[][]): Lines {
-  const rows = [header, ...cells].map((row) => row.map(drawn));
+function renderTable(header: string[], cells: Cell[][]): Lines {
+  const rows = [header, ...cells].map((row) => row.map(formatReportCell));
   const widths = header.map((_, column) =>
     rows.reduce((most, row) => Math.max(most, displayWidth(row[column] ?? "")), 1),
   );
@@ -88,9 +88,9 @@ function terminalTable(header: string[], cells: Cell[][]): Lines {
     rows.flatMap((row) => (row[column] ?? "").split(" ")).reduce((most, word) => Math.max(most, displayWidth(word)), 0),
   );
   // A word is broken only once wrapping at spaces is not enough.
-  for (const longest of [LONGEST_KEPT, NARROWEST]) {
+  for (const longest of [MAX_UNBROKEN_WORD, MIN_COLUMN_WIDTH]) {
     const canShrink = (width: number, column: number): boolean =>
-      !hasBars[column] && width > Math.max(NARROWEST, Math.min(longest, longestWords[column] ?? 0));
+      !hasBars[column] && width > Math.max(MIN_COLUMN_WIDTH, Math.min(longest, longestWords[column] ?? 0));
     for (; excess > 0 && fitted.some(canShrink); excess--) {
       const widest = Math.max(...fitted.filter(canShrink));
       fitted[fitted.findLastIndex((width, column) => width === widest && canShrink(width, column))] = widest - 1;

@@ -1,4 +1,4 @@
-// The drawings for each of the layout's figures, which the viewer and the post share.
+// Draws each figure of the layout, for both the viewer and the Markdown post.
 
 import { groupBy } from "../../base/values.ts";
 import type { RunStatus } from "../../record/status.ts";
@@ -6,35 +6,35 @@ import type { FigurePart } from "../layout/parts.ts";
 import type { RunScores } from "../scores.ts";
 import type { Report } from "../types.ts";
 import { figureCautions } from "../warnings/captions.ts";
-import { comparisonSheet } from "./comparison.ts";
+import { comparisonFigure } from "./comparison.ts";
 import { gridSheet } from "./grid.tsx";
 import { listGridPages } from "./grid-pages.ts";
-import { meansSheet } from "./means.ts";
-import { type CourseLink, originsSheet } from "./origins.tsx";
-import { ratesSheet, type Split } from "./shares.ts";
+import { meansFigure } from "./means.ts";
+import { type OriginLink, originsFigure } from "./origins.tsx";
+import { ratesFigure, type Split } from "./shares.ts";
 import type { Sheet } from "./sheet.tsx";
-import { stepsSheet } from "./steps.ts";
-import { stripSheet } from "./strip.tsx";
+import { scanFigure } from "./steps.ts";
+import { endingsFigure } from "./strip.tsx";
 
-/** A grid of more pages than this is left to the viewer. */
-const MOST_PAGES = 3;
+/** A grid with more pages than this is shown only in the viewer. */
+const MAX_GRID_PAGES = 3;
 
 export interface Material {
   report: Report;
   runs: RunStatus[];
-  /** For the lock and then each amendment. */
+  /** One entry for the lock, and then one for each amendment. */
   scores: RunScores[];
-  /** By default, by arm. */
+  /** How rates are split. The default is by arm. */
   split?: Split;
-  /** The addresses that a figure on a page leads to. */
-  links?: { run(id: string): string; course: CourseLink };
+  /** The targets of a figure's links in the viewer. */
+  links?: { run(id: string): string; course: OriginLink };
 }
 
 export function sheetsOf(part: FigurePart, material: Material): Sheet[] {
-  return drawingsOf(part, material).map((sheet) => marked(sheet, part, material.report));
+  return buildPlainFigures(part, material).map((sheet) => marked(sheet, part, material.report));
 }
 
-/** With its cautions, and an amendment's own name and fingerprint. */
+/** Adds the cautions and the lock's fingerprint to a figure, and prefixes its name if it shows an amendment. */
 export function marked(sheet: Sheet, { results, lock }: FigurePart, report: Report): Sheet {
   return {
     ...sheet,
@@ -44,14 +44,14 @@ export function marked(sheet: Sheet, { results, lock }: FigurePart, report: Repo
   };
 }
 
-function drawingsOf({ figure, results, lock }: FigurePart, material: Material): Sheet[] {
+function buildPlainFigures({ figure, results, lock }: FigurePart, material: Material): Sheet[] {
   const { runs, scores, links, split = results.arms.length > 1 ? "arm" : "pooled" } = material;
   const { measures, comparisons, unit } = results;
   switch (figure) {
     case "endings": {
       const planned = new Set([...(scores[lock]?.runs ?? []), ...results.leftOut].map(({ run }) => run));
       return [
-        stripSheet(
+        endingsFigure(
           runs.filter(({ id }) => planned.has(id)),
           links?.run,
         ),
@@ -60,24 +60,24 @@ function drawingsOf({ figure, results, lock }: FigurePart, material: Material): 
     case "comparison":
       return comparisons
         .filter(({ role }) => role === "primary")
-        .map((one) => comparisonSheet(one, results, results.arms));
+        .map((one) => comparisonFigure(one, results, results.arms));
     case "measures": {
       const kinds = groupBy(
         measures.filter(({ k }) => k !== null),
         ({ kind }) => kind,
       );
       return [
-        ...[...kinds].map(([kind, own]) => ratesSheet(kind, own, split, unit)),
-        ...measures.filter(({ k }) => k === null).map((measure) => meansSheet(measure, split === "arm", unit)),
+        ...[...kinds].map(([kind, own]) => ratesFigure(kind, own, split, unit)),
+        ...measures.filter(({ k }) => k === null).map((measure) => meansFigure(measure, split === "arm", unit)),
       ];
     }
     case "steps":
-      return results.scans.map(stepsSheet);
+      return results.scans.map(scanFigure);
     case "origins":
-      return [originsSheet(results, links?.course)];
+      return [originsFigure(results, links?.course)];
     case "grid": {
       const pages = scores[lock] ? listGridPages(runs, scores[lock], measures) : [];
-      return pages.length > MOST_PAGES ? [] : pages.map(gridSheet);
+      return pages.length > MAX_GRID_PAGES ? [] : pages.map(gridSheet);
     }
     case "tasks":
       return [];

@@ -4,7 +4,18 @@ import type { Cell } from "../../grade/types.ts";
 import { type GridPage, RUNS_PER_PAGE } from "./grid-pages.ts";
 import { drawMark } from "./mark.tsx";
 import type { Sheet } from "./sheet.tsx";
-import { at, type Drawing, Label, legend, PLAIN, paragraph, QUIET, STRONG, stack, widest } from "./text.tsx";
+import {
+  BOLD,
+  type Drawing,
+  drawLegend,
+  drawParagraph,
+  Label,
+  MUTED,
+  maxTextWidth,
+  PLAIN,
+  stack,
+  translate,
+} from "./text.tsx";
 
 export interface GridCell {
   run: string;
@@ -60,12 +71,12 @@ export function drawGrid(page: GridPage, width: number, { pitch = PITCH, wrapCel
   const arms = drawArmNames(page, pitch);
   const showsTexts = width - arms.width >= TEXT_WIDTH;
   const names = page.rows.map(({ item, text }) => (showsTexts ? text : item));
-  const nameWidth = Math.min(widest(names, PLAIN) + 1, showsTexts ? width - arms.width : MAX_ID_WIDTH);
+  const nameWidth = Math.min(maxTextWidth(names, PLAIN) + 1, showsTexts ? width - arms.width : MAX_ID_WIDTH);
   const columns = page.arms.flatMap(({ runs }, arm) =>
     runs.map((run, n) => ({ ...run, x: nameWidth + (arms.lefts[arm] ?? 0) + n * pitch })),
   );
   const repeats = columns.map(({ repeat, x }) => {
-    const pen = { ...QUIET, size: Math.min(10, Math.floor((pitch * 1.6) / repeat.length)) };
+    const pen = { ...MUTED, size: Math.min(10, Math.floor((pitch * 1.6) / repeat.length)) };
     return (
       <Label x={x + (pitch - 3) / 2} y={arms.height + 8} pen={pen} anchor="middle">
         {repeat}
@@ -73,14 +84,14 @@ export function drawGrid(page: GridPage, width: number, { pitch = PITCH, wrapCel
     );
   });
   const rows = page.rows.map(({ item, startsGroup }, row) => {
-    const name = paragraph(names[row] ?? "", nameWidth, PLAIN);
+    const name = drawParagraph(names[row] ?? "", nameWidth, PLAIN);
     const height = Math.max(pitch, name.height + 2);
     const cells = columns.map(({ id: run, results, x }) => {
       const label = LEGEND_ORDER.find((known) => known === results[row]) ?? "ungraded";
       const mark = drawMark(label, pitch - 3);
-      return at(x, (height - pitch + 3) / 2, { nodes: wrapCell?.({ run, item, label }, mark) ?? mark });
+      return translate(x, (height - pitch + 3) / 2, { nodes: wrapCell?.({ run, item, label }, mark) ?? mark });
     });
-    return { item, gap: startsGroup ? 8 : 0, height, name: at(0, (height - name.height) / 2, name), cells };
+    return { item, gap: startsGroup ? 8 : 0, height, name: translate(0, (height - name.height) / 2, name), cells };
   });
   const used = LEGEND_ORDER.filter((label) => columns.some(({ results }) => results.includes(label)));
   const keys = used.map((label) => ({ key: drawMark(label, 16), text: label.replace("-", " ") }));
@@ -88,22 +99,24 @@ export function drawGrid(page: GridPage, width: number, { pitch = PITCH, wrapCel
   return {
     nameWidth,
     width: nameWidth + arms.width,
-    header: { height: arms.height + 16, nodes: <g>{[at(nameWidth, 0, arms), repeats]}</g> },
+    header: { height: arms.height + 16, nodes: <g>{[translate(nameWidth, 0, arms), repeats]}</g> },
     rows,
-    footer: [14, legend(keys, width), ...meanings],
+    footer: [14, drawLegend(keys, width), ...meanings],
   };
 }
 
 /** Draws the arms' names side by side. `lefts` has the left edge of each arm. */
 function drawArmNames({ arms }: GridPage, pitch: number): Drawing & { width: number; lefts: number[] } {
-  const isUpright = arms.some(({ id, runs }) => widest([id], STRONG) > Math.max(runs.length * pitch, ARM_NAME_WIDTH));
+  const isUpright = arms.some(
+    ({ id, runs }) => maxTextWidth([id], BOLD) > Math.max(runs.length * pitch, ARM_NAME_WIDTH),
+  );
   const ids = arms.map(({ id }) => id);
-  const names = ids.map((id) => paragraph(id, UPRIGHT_LENGTH * (isUpright ? 1 : RUNS_PER_PAGE), STRONG));
-  const height = isUpright ? Math.min(UPRIGHT_LENGTH, widest(ids, STRONG)) + 4 : 18;
+  const names = ids.map((id) => drawParagraph(id, UPRIGHT_LENGTH * (isUpright ? 1 : RUNS_PER_PAGE), BOLD));
+  const height = isUpright ? Math.min(UPRIGHT_LENGTH, maxTextWidth(ids, BOLD)) + 4 : 18;
   let width = 0;
   const lefts = arms.map(({ id, runs }, n) => {
     const left = width + GAP;
-    width = left + Math.max(runs.length * pitch, isUpright ? (names[n]?.height ?? 0) : widest([id], STRONG));
+    width = left + Math.max(runs.length * pitch, isUpright ? (names[n]?.height ?? 0) : maxTextWidth([id], BOLD));
     return left;
   });
   const placed = names.map(({ nodes }, n) => (
@@ -113,7 +126,10 @@ function drawArmNames({ arms }: GridPage, pitch: number): Drawing & { width: num
 }
 
 function drawMeaning({ item, text }: GridPage["rows"][number], idWidth: number, width: number): Drawing {
-  const id = paragraph(item, idWidth, PLAIN);
-  const meaning = paragraph(text, width - idWidth - GAP, { ...PLAIN, colour: "muted" });
-  return { height: Math.max(id.height, meaning.height) + 2, nodes: <g>{[id.nodes, at(idWidth + GAP, 0, meaning)]}</g> };
+  const id = drawParagraph(item, idWidth, PLAIN);
+  const meaning = drawParagraph(text, width - idWidth - GAP, { ...PLAIN, colour: "muted" });
+  return {
+    height: Math.max(id.height, meaning.height) + 2,
+    nodes: <g>{[id.nodes, translate(idWidth + GAP, 0, meaning)]}</g>,
+  };
 }

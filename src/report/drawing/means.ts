@@ -1,17 +1,17 @@
-// The mean of a check that gives a number. Each has an axis of its own.
+// Draws the mean of a check that gives a number. Each check has its own axis.
 import { grouped } from "../../base/units.ts";
 import { numberText, span } from "../figures.ts";
 import type { MeasureReport, Results, Summary } from "../types.ts";
-import { type Bar, type Chart, drawBars, ticksOver } from "./bars.tsx";
+import { type Bar, type Chart, chooseTicks, drawBars } from "./bars.tsx";
 import type { Sheet } from "./sheet.tsx";
 
-export function meansSheet(measure: MeasureReport, byArm: boolean, unit: Results["unit"]): Sheet {
+export function meansFigure(measure: MeasureReport, byArm: boolean, unit: Results["unit"]): Sheet {
   const { id, arms, unresolved, ungraded } = measure;
-  const bars = byArm ? arms.map((one) => barOf(one.arm, one)) : [barOf("", measure)];
+  const bars = byArm ? arms.map((one) => buildMeanBar(one.arm, one)) : [buildMeanBar("", measure)];
   const chart: Chart = {
     sections: [{ heading: null, colour: "slate", entries: [{ text: "", bars }] }],
     columns: ["mean", "runs", "interval", "median"],
-    ticks: ticksOver(bars.flatMap(({ value, interval }) => [value ?? 0, interval?.low ?? 0, interval?.high ?? 0])),
+    ticks: chooseTicks(bars.flatMap(({ value, interval }) => [value ?? 0, interval?.low ?? 0, interval?.high ?? 0])),
   };
   const apart = Object.entries({ unresolved, ungraded }).flatMap(([what, n]) => (n > 0 ? `${grouped(n)} ${what}` : []));
   const without = apart.length > 0 ? ` Runs without a number are left out (${apart.join(", ")}).` : "";
@@ -24,7 +24,7 @@ export function meansSheet(measure: MeasureReport, byArm: boolean, unit: Results
   };
 }
 
-function barOf(name: string, figures: Summary): Bar {
+function buildMeanBar(name: string, figures: Summary): Bar {
   if (figures.k !== null || figures.mean === null) return { name, value: null, numbers: ["–"] };
   const { mean, low, high, median, n, unresolved } = figures;
   const write = (least: number | null, most = least): string => span(least, most, numberText);

@@ -4,7 +4,7 @@ import { STATES, type State } from "./states.ts";
 import { colour, Label } from "./text.tsx";
 
 /** The legend for each shape. All limits share one shape, and so do all failures. */
-export const LOOKS = {
+export const SHAPE_LABELS = {
   tool: "called the end tool",
   marker: "wrote the marker",
   reply: "answered",
@@ -16,15 +16,15 @@ export const LOOKS = {
   waiting: "waiting to run",
 };
 
-export type Look = keyof typeof LOOKS;
+export type SquareShape = keyof typeof SHAPE_LABELS;
 
-export function lookOf(state: State): Look {
-  if (state in LOOKS) return state as Look;
+export function chooseShape(state: State): SquareShape {
+  if (state in SHAPE_LABELS) return state as SquareShape;
   return STATES[state].class === "limit" ? "limit" : "failure";
 }
 
 export function Square({ state, size, text = "" }: { state: State; size: number; text?: string }): VNode {
-  const look = lookOf(state);
+  const look = chooseShape(state);
   const pen = {
     size: Math.min(size * 0.42, (size * 1.3) / text.length),
     bold: true,
@@ -32,7 +32,7 @@ export function Square({ state, size, text = "" }: { state: State; size: number;
   };
   return (
     <g>
-      {shapeOf(look, size)}
+      {drawShape(look, size)}
       {text && (
         <Label x={size / 2 - (look === "limit" ? 1.5 : 0)} y={size / 2} pen={pen} anchor="middle">
           {text}
@@ -42,7 +42,7 @@ export function Square({ state, size, text = "" }: { state: State; size: number;
   );
 }
 
-function shapeOf(look: Look, size: number): VNode {
+function drawShape(look: SquareShape, size: number): VNode {
   const box = { width: size, height: size, rx: 3 };
   const outline = { x: 0.75, y: 0.75, width: size - 1.5, height: size - 1.5, rx: 3, "stroke-width": 1.5 };
   const corner = Math.round(size * 0.36);

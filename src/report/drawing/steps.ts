@@ -1,25 +1,28 @@
-// A fork's rate against the step, beside what the parent did there.
-import { didText, SCAN_LEGEND, scanName } from "../layout/scans.ts";
+// Draws a scan: the rate at each step, next to what the parent run did at that step.
+import { describeParentAction, SCAN_LEGEND, scanName } from "../layout/scans.ts";
 import type { Scan, ScanPoint } from "../types.ts";
-import { drawBars, type Entry, SHARES } from "./bars.tsx";
-import { barOf } from "./shares.ts";
+import { type ChartEntry, drawBars, SHARE_TICKS } from "./bars.tsx";
+import { buildRateBar } from "./shares.ts";
 import type { Sheet } from "./sheet.tsx";
 
-/** `place` tells the scans of one result apart. */
-export function stepsSheet(scan: Scan, place: number): Sheet {
-  const entries = scan.points.map((point, at): Entry => {
-    return { text: didText(scan, at) + marksOn(point), bars: [barOf(`step ${point.step}`, point)] };
+/** `index` gives each scan of a result its own file name. */
+export function scanFigure(scan: Scan, index: number): Sheet {
+  const entries = scan.points.map((point, at): ChartEntry => {
+    return {
+      text: describeParentAction(scan, at) + describePointNotes(point),
+      bars: [buildRateBar(`step ${point.step}`, point)],
+    };
   });
   const sections = [{ heading: `What ${scan.run} did`, colour: "slate", entries }];
   return {
-    name: `rate-by-step-${place + 1}`,
+    name: `rate-by-step-${index + 1}`,
     title: `Rate by step: ${scanName(scan)}`,
     subtitle: `${SCAN_LEGEND} The 95% intervals use Wilson’s method. This result applies only to run ${scan.run}.`,
-    draw: (width) => drawBars({ sections, columns: ["runs", "share", "interval"], ticks: SHARES }, width),
+    draw: (width) => drawBars({ sections, columns: ["runs", "share", "interval"], ticks: SHARE_TICKS }, width),
   };
 }
 
-function marksOn({ change, settled }: ScanPoint): string {
+function describePointNotes({ change, settled }: ScanPoint): string {
   const way = change?.verdict === "higher" ? "rises" : change?.verdict === "lower" ? "falls" : null;
   const marks = [
     way && `the rate ${way} here in ${change?.locked ? "the primary" : "an exploratory"} comparison`,

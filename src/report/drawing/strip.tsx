@@ -1,4 +1,4 @@
-// One square for each run, by arm.
+// Draws one square for each run, grouped by arm.
 
 import type { VNode } from "preact";
 import { grouped } from "../../base/units.ts";
@@ -6,65 +6,71 @@ import { groupBy } from "../../base/values.ts";
 import { isNormalEnd } from "../../format/ends.ts";
 import type { RunStatus } from "../../record/status.ts";
 import type { Sheet } from "./sheet.tsx";
-import { LOOKS, lookOf, Square } from "./square.tsx";
+import { chooseShape, SHAPE_LABELS, Square } from "./square.tsx";
 import { STATES, type State, stateOf } from "./states.ts";
-import { at, type Drawing, legend, paragraph, QUIET, STRONG, stack, widest } from "./text.tsx";
+import { BOLD, type Drawing, drawLegend, drawParagraph, MUTED, maxTextWidth, stack, translate } from "./text.tsx";
 
 const GAP = 4;
-/** Below this width an arm's name stands above its squares. */
+/** Below this width, an arm's name is drawn above its squares. */
 const NARROW = 560;
-/** With less room beside the squares, an arm's counts stand below them. */
+/** If there is less room than this beside the squares, an arm's counts are drawn below them. */
 const TALLY_WIDTH = 180;
 
-/** If a study with tasks has more runs than this, only unusual runs get a square, up to `MOST_SQUARES` in each arm. */
-const MANY = 200;
-const MOST_SQUARES = 60;
-const BRIEF = `Only runs that hit a limit, failed or are in progress have a square, up to ${MOST_SQUARES} per arm.`;
+/** If a study with tasks has more runs than this, only unusual runs get a square, up to `MAX_SQUARES` in each arm. */
+const MANY_RUNS = 200;
+const MAX_SQUARES = 60;
+const BRIEF_SUBTITLE = `Only runs that hit a limit, failed or are in progress have a square, up to ${MAX_SQUARES} per arm.`;
 
-type Link = ((run: string) => string) | undefined;
+type GetRunHref = ((run: string) => string) | undefined;
 
-export function stripSheet(runs: RunStatus[], linkTo?: Link): Sheet {
+export function endingsFigure(runs: RunStatus[], linkTo?: GetRunHref): Sheet {
   return {
     name: "endings",
     title: "How each run ended",
-    subtitle: `${isBrief(runs) ? BRIEF : "Each square is one run."} The number in a square is the subject’s last turn.`,
+    subtitle: `${isBrief(runs) ? BRIEF_SUBTITLE : "Each square is one run."} The number in a square is the subject’s last turn.`,
     draw: (width) => drawStrip(runs, width, linkTo),
   };
 }
 
 function isBrief(runs: RunStatus[]): boolean {
-  return runs.length > MANY && runs[0]?.task !== null;
+  return runs.length > MANY_RUNS && runs[0]?.task !== null;
 }
 
-function drawStrip(runs: RunStatus[], width: number, linkTo: Link): Drawing {
+function drawStrip(runs: RunStatus[], width: number, linkTo: GetRunHref): Drawing {
   const drawnOf = (own: RunStatus[]): RunStatus[] =>
     isBrief(runs)
-      ? own.filter((run) => !isNormalEnd(run.end) && stateOf(run) !== "waiting").slice(0, MOST_SQUARES)
+      ? own.filter((run) => !isNormalEnd(run.end) && stateOf(run) !== "waiting").slice(0, MAX_SQUARES)
       : own;
-  const size = runs.length > MANY ? 22 : runs.length > 48 || width < NARROW ? 28 : 34;
+  const size = runs.length > MANY_RUNS ? 22 : runs.length > 48 || width < NARROW ? 28 : 34;
   const byArm = [...groupBy(runs, ({ arm }) => arm)];
   const drawn = byArm.flatMap(([, own]) => drawnOf(own));
   const isNarrow = width < NARROW;
-  const nameWidth = isNarrow ? width : Math.min(width / 4, widest([...new Set(runs.map(({ arm }) => arm))], STRONG));
+  const nameWidth = isNarrow
+    ? width
+    : Math.min(width / 4, maxTextWidth([...new Set(runs.map(({ arm }) => arm))], BOLD));
   const left = isNarrow ? 0 : nameWidth + 18;
   const right = left + Math.max(...byArm.map(([, own]) => drawnOf(own).length)) * (size + GAP) + 14;
   const arms = byArm.flatMap(([arm, own]) => {
     const ends = [...groupBy(own, stateOf)]
       .map(([state, { length }]) => `${grouped(length)} ${describeState(state)}`)
       .join(", ");
-    const name = paragraph(arm, nameWidth + 1, STRONG);
+    const name = drawParagraph(arm, nameWidth + 1, BOLD);
     const squares = drawSquares(drawnOf(own), size, width - left, linkTo, drawn[0]);
-    if (isNarrow) return [name, paragraph(ends, width, QUIET), 5, squares, 14];
-    const beside = (x: number, drawing: Drawing): VNode => at(x, Math.max(0, (size - drawing.height) / 2), drawing);
+    if (isNarrow) return [name, drawParagraph(ends, width, MUTED), 5, squares, 14];
+    const beside = (x: number, drawing: Drawing): VNode =>
+      translate(x, Math.max(0, (size - drawing.height) / 2), drawing);
     const hasRoom = width - right >= TALLY_WIDTH;
-    const tally = paragraph(ends, width - (hasRoom ? right : left), QUIET);
+    const tally = drawParagraph(ends, width - (hasRoom ? right : left), MUTED);
     const body = hasRoom ? squares : stack([squares, 5, tally]);
-    const nodes = <g>{[beside(0, name), at(left, 0, body), hasRoom && beside(right, tally)]}</g>;
+    const nodes = <g>{[beside(0, name), translate(left, 0, body), hasRoom && beside(right, tally)]}</g>;
     return [{ height: Math.max(size, name.height, body.height, tally.height), nodes }, hasRoom ? 8 : 14];
   });
-  const examples = new Map(drawn.map(stateOf).map((state) => [lookOf(state), state]));
-  const keys = [...examples].map(([look, state]) => ({ key: <Square state={state} size={16} />, text: LOOKS[look] }));
-  return stack([...arms, 8, legend(keys, width)]);
+  const examples = new Map(drawn.map(stateOf).map((state) => [chooseShape(state), state]));
+  const keys = [...examples].map(([look, state]) => ({
+    key: <Square state={state} size={16} />,
+    text: SHAPE_LABELS[look],
+  }));
+  return stack([...arms, 8, drawLegend(keys, width)]);
 }
 
 /** The words after a number of runs, as in "3 at the turn limit". */
@@ -76,7 +82,7 @@ function describeState(state: State): string {
 }
 
 /** `first` is where the Tab key enters the figure. */
-function drawSquares(runs: RunStatus[], size: number, width: number, linkTo: Link, first?: RunStatus): Drawing {
+function drawSquares(runs: RunStatus[], size: number, width: number, linkTo: GetRunHref, first?: RunStatus): Drawing {
   const pitch = size + GAP;
   const perLine = Math.max(1, Math.floor((width + GAP) / pitch));
   const squares = runs.map((run, n) => {

@@ -1,8 +1,8 @@
-// A drawing as an SVG file, in the light colours and with nothing that depends on a page.
+// Serialises a drawing as a standalone SVG file, in the light theme.
 import { type ComponentChild, isValidElement, toChildArray } from "preact";
 import { printable } from "../../base/text.ts";
 
-/** The light half of the viewer's colours. */
+/** The colours of the viewer's light theme. */
 export const COLOURS: Record<string, string> = {
   card: "#ffffff",
   well: "#f2f3f2",
@@ -26,23 +26,23 @@ export const COLOURS: Record<string, string> = {
   caution: "#8a5000",
 };
 
-/** Components are called as plain functions, so a drawing has no hooks. Links give way to what they hold. */
-export function xmlOf(node: ComponentChild): string {
-  if (!isValidElement(node)) return escaped(String(node));
+/** Components are called as plain functions, so a drawing cannot use hooks. A link is replaced by its children. */
+export function serialiseSvg(node: ComponentChild): string {
+  if (!isValidElement(node)) return escapeXml(String(node));
   const { children, ...attributes } = node.props;
-  const inner = (nodes: ComponentChild): string => toChildArray(nodes).map(xmlOf).join("");
+  const inner = (nodes: ComponentChild): string => toChildArray(nodes).map(serialiseSvg).join("");
   if (typeof node.type !== "string") return inner((node.type as (props: object) => ComponentChild)(node.props));
   if (node.type === "a") return inner(children);
   const written = Object.entries(attributes).flatMap(([name, value]) => {
     return value === undefined
       ? []
-      : ` ${name}="${escaped(COLOURS[/^var\(--(.+)\)$/.exec(`${value}`)?.[1] ?? ""] ?? `${value}`)}"`;
+      : ` ${name}="${escapeXml(COLOURS[/^var\(--(.+)\)$/.exec(`${value}`)?.[1] ?? ""] ?? `${value}`)}"`;
   });
   return `<${node.type}${written.join("")}>${inner(children)}</${node.type}>`;
 }
 
-function escaped(text: string): string {
-  // XML has no way to write control characters, half a surrogate pair or these two.
+function escapeXml(text: string): string {
+  // XML cannot represent control characters, lone surrogates, U+FFFE or U+FFFF.
   const legal = printable(text).replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd");
   return legal.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }

@@ -1,11 +1,11 @@
-// Text in a figure. SVG does not wrap lines, so they are measured here.
+// Draws the text of a figure. SVG does not wrap lines, so they are measured and wrapped here.
 import type { VNode } from "preact";
-import { isMeasured, widthOf } from "./widths.ts";
+import { isMeasured, measureText } from "./widths.ts";
 
-/** These have the same widths, so a saved figure keeps its layout on another machine. */
+/** These fonts have the same character widths, so a saved figure keeps its layout on another machine. */
 export const FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif";
 
-export interface Pen {
+export interface TextStyle {
   size: number;
   bold?: boolean;
   colour?: string;
@@ -17,27 +17,27 @@ export interface Drawing {
   nodes: VNode;
 }
 
-export const PLAIN: Pen = { size: 13 };
-export const STRONG: Pen = { size: 13, bold: true };
-export const QUIET: Pen = { size: 12, colour: "muted" };
+export const PLAIN: TextStyle = { size: 13 };
+export const BOLD: TextStyle = { size: 13, bold: true };
+export const MUTED: TextStyle = { size: 12, colour: "muted" };
 
 export function colour(name: string): string {
   return `var(--${name})`;
 }
 
-export function widest(texts: string[], pen: Pen): number {
-  return Math.ceil(texts.reduce((most, text) => Math.max(most, widthOf(text, pen)), 0));
+export function maxTextWidth(texts: string[], pen: TextStyle): number {
+  return Math.ceil(texts.reduce((most, text) => Math.max(most, measureText(text, pen)), 0));
 }
 
-/** After a space, but not within "p = 0.05", and after the hyphen in a name. */
+/** A line may break after a space, except within "p = 0.05", and after the hyphen in a name. */
 const BREAK = /(?<=\s)(?<![=<] )(?![=<] )|(?<=\w-)(?=[a-z])/;
 
-function wrap(text: string, width: number, pen: Pen): string[] {
+function wrapText(text: string, width: number, pen: TextStyle): string[] {
   const lines: string[] = [];
   let line = "";
   for (const word of text.trim().replace(/\s+/g, " ").split(BREAK)) {
-    for (const piece of widthOf(word, pen) > width ? word : [word]) {
-      if (line !== "" && widthOf((line + piece).trimEnd(), pen) > width) {
+    for (const piece of measureText(word, pen) > width ? word : [word]) {
+      if (line !== "" && measureText((line + piece).trimEnd(), pen) > width) {
         lines.push(line);
         line = "";
       }
@@ -49,16 +49,16 @@ function wrap(text: string, width: number, pen: Pen): string[] {
 
 interface LabelProps {
   x?: number;
-  /** Of the line's middle. */
+  /** The vertical centre of the line. */
   y: number;
-  pen: Pen;
+  pen: TextStyle;
   anchor?: "middle" | "end";
   children: string;
 }
 
 export function Label({ x = 0, y, pen, anchor, children }: LabelProps): VNode {
-  // Held to its measured length, a line keeps its place on a machine that has none of the fonts.
-  const length = isMeasured(children) ? Math.round(widthOf(children.trim(), pen) * 10) / 10 : 0;
+  // Fixing a line's length keeps the layout intact on a machine that has none of the fonts.
+  const length = isMeasured(children) ? Math.round(measureText(children.trim(), pen) * 10) / 10 : 0;
   return (
     <text
       x={x}
@@ -74,9 +74,9 @@ export function Label({ x = 0, y, pen, anchor, children }: LabelProps): VNode {
   );
 }
 
-export function paragraph(text: string, width: number, pen: Pen, anchor?: LabelProps["anchor"]): Drawing {
+export function drawParagraph(text: string, width: number, pen: TextStyle, anchor?: LabelProps["anchor"]): Drawing {
   const leading = Math.round(pen.size * 1.35);
-  const lines = wrap(text, width, pen).map((line, n) => (
+  const lines = wrapText(text, width, pen).map((line, n) => (
     <Label y={(n + 0.5) * leading} pen={pen} anchor={anchor}>
       {anchor ? line.trimEnd() : line}
     </Label>
@@ -84,33 +84,33 @@ export function paragraph(text: string, width: number, pen: Pen, anchor?: LabelP
   return { height: lines.length * leading, nodes: <g>{lines}</g> };
 }
 
-export function at(x: number, y: number, { nodes }: Pick<Drawing, "nodes">): VNode {
+export function translate(x: number, y: number, { nodes }: Pick<Drawing, "nodes">): VNode {
   return <g transform={`translate(${x} ${y})`}>{nodes}</g>;
 }
 
-/** One below the other; a number is a gap. */
+/** Stacks drawings vertically. A number is a gap of that height. */
 export function stack(parts: (Drawing | number)[]): Drawing {
   let height = 0;
   const placed: VNode[] = [];
   for (const part of parts) {
-    if (typeof part !== "number") placed.push(at(0, height, part));
+    if (typeof part !== "number") placed.push(translate(0, height, part));
     height += typeof part === "number" ? part : part.height;
   }
   return { height, nodes: <g>{placed}</g> };
 }
 
-/** Keys of 16 pixels with their meanings, in as many lines as they need. */
-export function legend(entries: { key: VNode; text: string }[], width: number): Drawing {
+/** Draws 16-pixel symbols with their meanings, on as many lines as they need. */
+export function drawLegend(entries: { key: VNode; text: string }[], width: number): Drawing {
   let [x, y] = [0, 0];
   const placed = entries.map(({ key, text }) => {
-    const length = 22 + widthOf(text, QUIET);
+    const length = 22 + measureText(text, MUTED);
     if (x > 0 && x + length > width) [x, y] = [0, y + 22];
     const label = (
-      <Label x={22} y={8} pen={QUIET}>
+      <Label x={22} y={8} pen={MUTED}>
         {text}
       </Label>
     );
-    const entry = at(x, y, { nodes: <g>{[key, label]}</g> });
+    const entry = translate(x, y, { nodes: <g>{[key, label]}</g> });
     x += Math.ceil(length) + 18;
     return entry;
   });

@@ -2,14 +2,24 @@
 
 import { count, excerpt } from "../../base/text.ts";
 import { kindStyle } from "../../measures/styles.ts";
-import { amount, listed, numberText, pEquals, runsText, share, signed, span, withBreaks } from "../figures.ts";
-import { differenceText, sentenceAfterInterval } from "../sentence.ts";
+import {
+  formatMean,
+  formatPEquals,
+  formatShare,
+  listed,
+  markLineBreaks,
+  numberText,
+  runsText,
+  signed,
+  span,
+} from "../figures.ts";
+import { formatDifference, sentenceAfterInterval } from "../sentence.ts";
 import type { Comparison, Results, Summary } from "../types.ts";
-import { capitalised, type ReportPart, section } from "./parts.ts";
+import { capitalise, type ReportPart, section } from "./parts.ts";
 import { scanName } from "./scans.ts";
 
-/** Without a primary comparison, the answer is this many rates at most. */
-const MOST_ROWS = 8;
+/** Without a primary comparison, the answer is a table with at most this many rows. */
+const MAX_ROWS = 8;
 
 export function answerParts(results: Results): ReportPart[] {
   const primary = results.comparisons.find(({ role }) => role === "primary");
@@ -20,14 +30,14 @@ export function answerParts(results: Results): ReportPart[] {
   if (!primary && scans.length > 0) return section("Answer", scans);
   if (primary)
     return section("Answer", [
-      { text: answerOf(primary, results), tone: "lead" },
+      { text: describeAnswer(primary, results), tone: "lead" },
       { text: sentenceAfterInterval(primary) },
       ...definitionParts(primary, results),
       ...scans,
     ]);
   const measures = results.measures.filter(({ n }) => n > 0);
   const arms = measures[0]?.arms.length ?? 1;
-  const shown = measures.slice(0, Math.floor(MOST_ROWS / arms));
+  const shown = measures.slice(0, Math.floor(MAX_ROWS / arms));
   const rows = shown.flatMap(({ id, arms }) => arms.map((one, n) => [n ? "" : id, one.arm, ...summaryCells(one)]));
   const first =
     shown.length > 0 && shown.length < measures.length
@@ -45,7 +55,7 @@ function definitionParts({ measure, group }: Comparison, { measures }: Results):
   const own = measures.filter((one) => (group === null ? one.id === measure : one.group === group));
   const texts = own
     .filter(({ kind }) => kindStyle(kind).text !== "restatement")
-    .map(({ text }) => `"${excerpt(withBreaks(text), 160)}"`);
+    .map(({ text }) => `"${excerpt(markLineBreaks(text), 160)}"`);
   if (texts.length === 0) return [];
   const name = group === null ? `The ${own[0]?.kind} "${measure}" is defined as` : `The "${group}" items are`;
   return [{ text: `${name}: ${listed(texts, 4)}`, tone: "aside" }];
@@ -56,8 +66,8 @@ function summaryCells(one: Summary): string[] {
   return one.n === 0 ? ["-", "-"] : [runsText(one), span(one.low, one.ifPositive.high)];
 }
 
-/** The verdict and the size, in a line or two. */
-export function answerOf(comparison: Comparison, { groups }: Results): string {
+/** States the verdict and the size of the difference in a line or two. */
+export function describeAnswer(comparison: Comparison, { groups }: Results): string {
   const { measure, group, compare, sides, verdict, interval, p } = comparison;
   const isRate = sides[0].k !== null;
   const items = groups.find(({ id }) => id === group)?.items.length;
@@ -68,14 +78,14 @@ export function answerOf(comparison: Comparison, { groups }: Results): string {
   const [first, second] = [`${compare} "${sides[0].level}"`, `"${sides[1].level}"`];
   if (verdict === "interim") return "No answer yet: the study is not finished.";
   if (verdict === "untested") return `No answer: ${what} cannot be compared between ${first} and ${second}.`;
-  const write = (value: number): string => signed(value, isRate ? share : (size) => amount(measure, size));
+  const write = (value: number): string => signed(value, isRate ? formatShare : (size) => formatMean(measure, size));
   const ends = interval ? `95% interval ${span(interval.low, interval.high, write)}` : "no interval";
-  const size = `${differenceText(comparison)} (${ends}`;
+  const size = `${formatDifference(comparison)} (${ends}`;
   if (verdict === "inconclusive") {
     const why = comparison.dependsOnUnresolved ? " The verdict depends on runs that are unresolved." : "";
     return `Inconclusive. The difference in ${what} between ${first} and ${second} is ${size}).${why}`;
   }
-  return `${capitalised(what)} is ${verdict} with ${first} than with ${second}. The difference is ${size}; ${pEquals(p)}).`;
+  return `${capitalise(what)} is ${verdict} with ${first} than with ${second}. The difference is ${size}; ${formatPEquals(p)}).`;
 }
 
 /** `more` holds cautions that are not among the warnings of `results`. */

@@ -1,24 +1,24 @@
 import { count } from "../../base/text.ts";
-import { listed, probability, signed } from "../figures.ts";
-import { differenceText, sideText } from "../sentence.ts";
+import { formatP, listed, signed } from "../figures.ts";
+import { formatDifference, formatSide } from "../sentence.ts";
 import type { Comparison, Results, Side } from "../types.ts";
-import { detail, filled, type ReportPart, section } from "./parts.ts";
+import { detailSection, dropEmptyTables, type ReportPart, section } from "./parts.ts";
 
-/** The primary comparison by each judge alone, where they are not independent. */
+/** Shows the primary comparison by each judge's votes alone, if grading is not independent. */
 export function primaryParts({ comparisons }: Results): ReportPart[] {
   const judges = comparisons.find(({ role }) => role === "primary")?.judges ?? [];
   const rows = judges.map(({ judge, difference, p, verdict }) => [
     judge,
     signed(difference),
-    shownP(p, verdict),
+    formatFinalP(p, verdict),
     verdict,
   ]);
-  return filled([{ header: ["judge alone", "difference", "p", "verdict"], rows }]);
+  return dropEmptyTables([{ header: ["judge alone", "difference", "p", "verdict"], rows }]);
 }
 
 export function comparisonParts(results: Results): ReportPart[] {
   const explored = results.comparisons.filter(({ role, p }) => role === "exploratory" && p !== null);
-  return detail("Exploratory comparisons", explored.length > 0 ? exploratoryParts(explored, results) : []);
+  return detailSection("Exploratory comparisons", explored.length > 0 ? exploratoryParts(explored, results) : []);
 }
 
 function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: Results): ReportPart[] {
@@ -32,7 +32,7 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
   const family = comparisons.filter(({ adjustedFor }) => adjustedFor > 0);
   const isFinal = comparisons.every(({ verdict }) => verdict !== "interim");
   const isHopeless = isFinal && comparisons.every(({ smallestP }) => (smallestP ?? 1) * (family.length || 1) >= alpha);
-  // For a tally its row says enough: arms often differ in turns or tokens by design.
+  // A tally gets only a row and no sentence, because arms often differ in turns or tokens by design.
   const isTally = (measure: string | null): boolean => measure !== null && measures.every(({ id }) => id !== measure);
   const onTasks =
     unit === "task"
@@ -56,16 +56,16 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
       );
       return section(
         heading,
-        [{ header, rows: rows.map(rowOf) }, ...decided.map(({ sentence }) => ({ text: sentence }))],
+        [{ header, rows: rows.map(comparisonRow) }, ...decided.map(({ sentence }) => ({ text: sentence }))],
         3,
       );
     }),
   ];
 }
 
-function rowOf(comparison: Comparison): string[] {
+function comparisonRow(comparison: Comparison): string[] {
   const { measure, group, sides, p, adjustedP, verdict, dependsOnUnresolved, judges } = comparison;
-  const cellOf = (side: Side): string => (side.k === null ? "mean " : "") + sideText(measure, side);
+  const cellOf = (side: Side): string => (side.k === null ? "mean " : "") + formatSide(measure, side);
   const unbounded = sides[0].unbounded + sides[1].unbounded;
   const notes = [
     verdict,
@@ -78,13 +78,13 @@ function rowOf(comparison: Comparison): string[] {
   return [
     measure ?? `group ${group}`,
     ...sides.map(cellOf),
-    differenceText(comparison),
-    shownP(p, verdict),
-    shownP(adjustedP, verdict),
+    formatDifference(comparison),
+    formatFinalP(p, verdict),
+    formatFinalP(adjustedP, verdict),
     notes.filter(Boolean).join("; "),
   ];
 }
 
-function shownP(p: number | null, verdict: Comparison["verdict"]): string {
-  return probability(verdict === "interim" ? null : p);
+function formatFinalP(p: number | null, verdict: Comparison["verdict"]): string {
+  return formatP(verdict === "interim" ? null : p);
 }

@@ -1,10 +1,10 @@
-// How far the grading can be trusted.
+// The section on how reliable the grading is.
 import { count } from "../../base/text.ts";
 import { grouped } from "../../base/units.ts";
 import type { LabelComparison } from "../../grade/agreement.ts";
-import { share } from "../figures.ts";
+import { formatShare } from "../figures.ts";
 import type { Agreement, JudgeReport, Results } from "../types.ts";
-import { detail, type ReportPart, section } from "./parts.ts";
+import { detailSection, type ReportPart, section } from "./parts.ts";
 
 const LABELS = ["present", "partial", "absent"] as const;
 const UNDEFINED = "undefined, because the labels do not vary";
@@ -16,7 +16,7 @@ export function judgeParts({ agreement, selfPreference, labels }: Results): Repo
   const unanimous = agreement.items
     .filter(({ n }) => n > 0)
     .map(({ id, unanimous, n }) => [id, `${grouped(unanimous)} of ${grouped(n)}`]);
-  return detail("Judges", [
+  return detailSection("Judges", [
     { header: ["judge", "family", "role", "invalid votes"], rows: agreement.judges.map(judgeRow) },
     { text: ROLES_LEGEND, tone: "aside" },
     { text: describeAlpha(agreement) },
@@ -35,7 +35,7 @@ function describeAlpha({ alpha, cells }: Agreement): string {
   if (cells === 0) return "Agreement between the judges cannot be measured, because no label has two valid votes.";
   const start = `Agreement between the judges (Krippendorff's ordinal alpha over ${count(cells, "label")}) is`;
   if (alpha === null) return `${start} ${UNDEFINED}.`;
-  return `${start} ${share(alpha)}. This figure pools all measures, which overstates agreement if some are much more common than others.`;
+  return `${start} ${formatShare(alpha)}. This figure pools all measures, which overstates agreement if some are much more common than others.`;
 }
 
 function labelParts({
@@ -53,7 +53,7 @@ function labelParts({
       ? `The panel has no label to compare with ${labelled - compared} of these ${labelled} labels.`
       : "";
   if (compared === 0) return section(heading, [{ text: others }], 3);
-  const [all, positive] = [kappa, positiveKappa].map((value) => (value === null ? UNDEFINED : share(value)));
+  const [all, positive] = [kappa, positiveKappa].map((value) => (value === null ? UNDEFINED : formatShare(value)));
   const rows = LABELS.map((own) => [`${name}: ${own}`, ...LABELS.map((panel) => grouped(confusion[own][panel]))]);
   const text =
     `The two sets agree on ${grouped(agreed)} of ${count(compared, "label")}. Cohen's kappa is ${all}. Counting only ` +

@@ -1,18 +1,18 @@
-// The layout as one run of text, for where nothing folds.
+// Flattens the layout for formats that have no collapsible sections.
 import { type FigurePart, type PlainPart, type ReportPart, section } from "./parts.ts";
 
-export interface Linear {
+export interface FlatLayout {
   main: PlainPart[];
-  /** The detail, and the tables of figures that are drawn. */
+  /** The detail sections, and the tables of those figures that are shown as images. */
   appendix: PlainPart[];
 }
 
-/** `draw` gives a figure's images. Where it gives none, the figure's tables stand in its place. */
-export function linear(parts: ReportPart[], draw: (figure: FigurePart) => PlainPart[] = () => []): Linear {
+/** `draw` returns a figure's images. If it returns none, the figure's tables are shown instead. */
+export function flattenLayout(parts: ReportPart[], draw: (figure: FigurePart) => PlainPart[] = () => []): FlatLayout {
   const main: PlainPart[] = [];
   const appendix: PlainPart[] = [];
   const append = (heading: string, own: ReportPart[]): void => {
-    const inner = linear(own);
+    const inner = flattenLayout(own);
     const all = [...inner.main, ...inner.appendix];
     if (all.length > 0) appendix.push({ heading, level: 2 }, ...all);
   };
@@ -20,33 +20,33 @@ export function linear(parts: ReportPart[], draw: (figure: FigurePart) => PlainP
     if ("detail" in part) {
       append(part.detail, part.parts);
     } else if ("long" in part) {
-      const inner = linear(section(part.long, part.parts), draw);
+      const inner = flattenLayout(section(part.long, part.parts), draw);
       main.push(...inner.main);
       appendix.push(...inner.appendix);
     } else if ("figure" in part) {
       const images = draw(part);
-      main.push(...(images.length > 0 ? images : linear(part.parts).main));
+      main.push(...(images.length > 0 ? images : flattenLayout(part.parts).main));
       if (images.length > 0) append(part.title, part.parts);
     } else {
       main.push(part);
     }
   }
-  // A section may have held nothing but a figure.
+  // A section that had only a figure may now be empty.
   const isEmpty = (part: PlainPart, next?: PlainPart): boolean =>
     "heading" in part && part.level > 1 && (!next || ("heading" in next && next.level <= part.level));
   return { main: main.filter((part, n) => !isEmpty(part, main[n + 1])), appendix };
 }
 
-/** All that the report says. */
+/** Returns the full report, including its appendix. */
 export function whole(parts: ReportPart[], draw?: (figure: FigurePart) => PlainPart[]): PlainPart[] {
-  const { main, appendix } = linear(parts, draw);
+  const { main, appendix } = flattenLayout(parts, draw);
   const notice = main.filter((part) => "tone" in part && part.tone === "scripted").slice(0, 1);
   return appendix.length > 0 ? [...main, { heading: "Appendix", level: 1 }, ...appendix, ...notice] : main;
 }
 
-/** Without the detail and the long sections, which a last line names. */
+/** Leaves out the detail sections and summarises the long sections. A final line names both. */
 export function short(parts: ReportPart[]): PlainPart[] {
-  const { main } = linear(parts.flatMap((part) => ("long" in part ? section(part.long, part.summary) : part)));
+  const { main } = flattenLayout(parts.flatMap((part) => ("long" in part ? section(part.long, part.summary) : part)));
   const names = parts.flatMap((part) => ("detail" in part ? part.detail : "long" in part ? part.long : []));
   const plain = new Set(names.map((name) => name.toLowerCase().replace(/ \(.*\)$/, "")));
   return [...main, { text: `Add "--full" to see these sections in full: ${[...plain].join("; ")}.`, tone: "aside" }];

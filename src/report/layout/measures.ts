@@ -1,12 +1,12 @@
-// Rates, groups and origins.
+// The tables of rates, means, groups and the origins of conclusions.
 
 import { grouped } from "../../base/units.ts";
 import { groupBy } from "../../base/values.ts";
 import { kindStyle } from "../../measures/styles.ts";
-import { COURSE_NAMES, COURSE_TERMS, type Course } from "../courses.ts";
-import { numberText, runsText, span, withBreaks } from "../figures.ts";
+import { COURSE_NAMES, type ConclusionOrigin, ORIGIN_LEGEND } from "../courses.ts";
+import { markLineBreaks, numberText, runsText, span } from "../figures.ts";
 import type { GroupCount, Mean, MeasureReport, Rate, Results, Splits } from "../types.ts";
-import { type Cell, detail, filled, type ReportPart, section, trimmed } from "./parts.ts";
+import { type Cell, compactTable, detailSection, dropEmptyTables, type ReportPart, section } from "./parts.ts";
 
 const RATE_HEADER = ["", "runs", "rate", "95% interval", "notes"];
 const MEAN_HEADER = ["runs", "mean", "95% interval", "median", "range", "notes"];
@@ -16,11 +16,11 @@ export function measureParts(results: Results): ReportPart[] {
   const { measures } = results;
   const legend: ReportPart = { text: describeIntervals(results), tone: "aside" };
   const byArm = summaryTables(measures, "arm", ({ arms }) => arms.map((one) => [one.arm, one]));
-  return filled([...(hasArms(results) ? byArm : pooledParts(results)), legend]);
+  return dropEmptyTables([...(hasArms(results) ? byArm : pooledParts(results)), legend]);
 }
 
-/** Why there are no rates, if there are none. */
-export function absenceOf({ measures }: Results): string | null {
+/** Explains why there are no rates, or returns null if there are some. */
+export function explainMissingRates({ measures }: Results): string | null {
   if (measures.length === 0) return "The experiment has no conclusions, behaviours or checks.";
   return measures.every(({ n, notObservable }) => n + notObservable === 0) ? "No run has been graded yet." : null;
 }
@@ -28,9 +28,9 @@ export function absenceOf({ measures }: Results): string | null {
 export function splitParts(results: Results): ReportPart[] {
   const { measures } = results;
   return [
-    ...detail("Measures by level", summaryTables(measures, "level", crossedLevels)),
-    ...detail("Measures, all arms together", hasArms(results) ? pooledParts(results) : []),
-    ...detail(
+    ...detailSection("Measures by level", summaryTables(measures, "level", crossedLevels)),
+    ...detailSection("Measures, all arms together", hasArms(results) ? pooledParts(results) : []),
+    ...detailSection(
       "Measures by each judge alone",
       summaryTables(measures, "judge", ({ judges }) => judges.map((one) => [one.judge, one])),
     ),
@@ -51,20 +51,20 @@ function pooledParts({ measures }: Results): ReportPart[] {
   });
 }
 
-/** With one factor the levels are the arms, and are not shown again. */
+/** With only one factor, the levels are the same as the arms and are not listed again. */
 function crossedLevels<T>({ levels }: { levels: Splits<T>["levels"] }): [string, T][] {
   const isCrossed = levels.some(({ factor }) => factor !== levels[0]?.factor);
   return isCrossed ? levels.map((one) => [`${one.factor}: ${one.level}`, one]) : [];
 }
 
-/** One of rates and one of means. */
+/** Returns one table of rates and one table of means. */
 function summaryTables(
   measures: MeasureReport[],
   name: string,
   figuresOf: (measure: MeasureReport) => [string, Rate | Mean][],
 ): ReportPart[] {
   const tableOf = (header: string[], own: MeasureReport[]): ReportPart =>
-    trimmed(
+    compactTable(
       ["measure", name, ...header],
       own.flatMap((measure) =>
         figuresOf(measure).map(([label, one], index) => {
@@ -147,7 +147,7 @@ export function groupParts({ groups }: Results): ReportPart[] {
     "95% interval",
     "notes",
   ];
-  return detail("Groups", [trimmed(header, rows)]);
+  return detailSection("Groups", [compactTable(header, rows)]);
 }
 
 function groupCells({ mean, meanIfPositive, low, high, any }: GroupCount, items: number): Cell[] {
@@ -164,7 +164,7 @@ function groupCells({ mean, meanIfPositive, low, high, any }: GroupCount, items:
 
 export function originParts({ origins, measures }: Results): ReportPart[] {
   if (origins.length === 0 || measures.every(({ n }) => n === 0)) return [];
-  const courses = (Object.entries(COURSE_NAMES) as [Course, string][]).filter(
+  const courses = (Object.entries(COURSE_NAMES) as [ConclusionOrigin, string][]).filter(
     ([course]) => course !== "unknown" || origins.some(({ unknown }) => unknown > 0),
   );
   const rows = origins.map((origin, index) => [
@@ -174,11 +174,11 @@ export function originParts({ origins, measures }: Results): ReportPart[] {
   ]);
   return [
     { header: ["conclusion", "arm", ...courses.map(([, heading]) => heading)], rows },
-    { text: COURSE_TERMS, tone: "aside" },
+    { text: ORIGIN_LEGEND, tone: "aside" },
   ];
 }
 
 export function wordingParts({ measures }: Results): ReportPart[] {
-  const rows = measures.map(({ id, group, text }) => [id, group ?? "", withBreaks(text)]);
-  return detail("What was measured", [trimmed(["measure", "group", "definition"], rows)]);
+  const rows = measures.map(({ id, group, text }) => [id, group ?? "", markLineBreaks(text)]);
+  return detailSection("What was measured", [compactTable(["measure", "group", "definition"], rows)]);
 }

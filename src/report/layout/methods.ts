@@ -1,12 +1,12 @@
 import { excerpt } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
 import { kindStyle } from "../../measures/styles.ts";
-import { withBreaks } from "../figures.ts";
+import { markLineBreaks } from "../figures.ts";
 import type { Methods, Statement } from "../methods/types.ts";
 import type { Results, Runs } from "../types.ts";
-import { capitalised, type ReportPart, section } from "./parts.ts";
+import { capitalise, type ReportPart, section } from "./parts.ts";
 
-/** With `before`, only what is new since then. */
+/** If `before` is given, only the statements that it lacks are shown. */
 export function methodParts({ methods, arms }: Results & Runs, before?: Methods): ReportPart[] {
   const fresh = <Key extends Exclude<keyof Methods, "scope">>(key: Key): Methods[Key][number][] => {
     const known = new Set(before?.[key].map((one) => JSON.stringify(one)));
@@ -28,26 +28,26 @@ export function methodParts({ methods, arms }: Results & Runs, before?: Methods)
   ];
 }
 
-/** What matters most, in a line or two each. */
+/** Summarises the essential statements in a line or two each. */
 export function methodSummary({ methods: { design, shared, varied, measuring } }: Results): ReportPart[] {
   const textOf = ({ text, exact }: Statement): string =>
-    exact ? `"${excerpt(withBreaks(text), 150)}"` : excerpt(text, 240);
-  const factsOf = (statements: Statement[]): [string, string][] =>
+    exact ? `"${excerpt(markLineBreaks(text), 150)}"` : excerpt(text, 240);
+  const essentialFacts = (statements: Statement[]): [string, string][] =>
     statements.filter(({ essential }) => essential).map((one) => [one.name, textOf(one)]);
   const differences = [...groupBy(varied, ({ where }) => where)].flatMap(([where, own]) =>
-    factsOf(own).map(([name, text], n): [string, string] => [n === 0 ? where : "", `${name}: ${text}`]),
+    essentialFacts(own).map(([name, text], n): [string, string] => [n === 0 ? where : "", `${name}: ${text}`]),
   );
-  return [{ facts: [...factsOf([...design, ...shared]), ...differences, ...factsOf(measuring)] }];
+  return [{ facts: [...essentialFacts([...design, ...shared]), ...differences, ...essentialFacts(measuring)] }];
 }
 
-/** A text that would not fit a line as it stands is set apart. */
+/** A verbatim text that is long or has unusual white space is shown as a block quote. */
 function statementParts(statements: Statement[]): ReportPart[] {
   const isLong = ({ exact, text }: Statement): boolean => exact && (text.length > 70 || /\s\s|[^\S ]/.test(text));
   const parts: ReportPart[] = [];
   for (const statement of statements) {
     const { name, text, exact } = statement;
     const [fact, last]: [[string, string], ReportPart?] = [[name, exact ? `"${text}"` : text], parts.at(-1)];
-    if (isLong(statement)) parts.push({ label: capitalised(name), quote: text });
+    if (isLong(statement)) parts.push({ label: capitalise(name), quote: text });
     else if (last && "facts" in last) last.facts.push(fact);
     else parts.push({ facts: [fact] });
   }

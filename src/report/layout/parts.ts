@@ -1,14 +1,14 @@
-// The report is laid out once, as parts, which the terminal, Markdown and the viewer each write in their own way.
+// The report is laid out once as a list of parts, which the terminal, Markdown and the viewer each render.
 import { printable } from "../../base/text.ts";
 import type { Results, Runs } from "../types.ts";
 
-/** A share from 0 to 1; `most` is where it would end with the unresolved runs. */
+/** `bar` is a share from 0 to 1. `most` is the share if all unresolved runs were positive. */
 export interface BarCell {
   bar: number | null;
   most: number | null;
 }
 
-/** The viewer makes it a link. */
+/** A reference to a run, which the viewer shows as a link. */
 export interface RunCell {
   run: string;
   attempt?: number;
@@ -22,19 +22,19 @@ export type PlainPart =
   | { text: string; tone?: "lead" | "scripted" | "warning" | "aside" }
   | { header: string[]; rows: Cell[][] }
   | { facts: [name: string, text: string][] }
-  /** Someone's words, with their lines kept. */
+  /** A quotation that keeps its line breaks. */
   | { label: string; quote: string; source?: RunCell }
-  /** To be typed in a shell. It holds nothing that a user wrote. */
+  /** A shell command. It never contains text that a user wrote. */
   | { command: string }
   /** A figure that was written to this path. */
   | { image: string; alt: string };
 
-/** The place of a figure. Its `parts` say the same in words and tables. */
+/** A placeholder for a figure. Its `parts` give the same information as text and tables. */
 export interface FigurePart {
   figure: "comparison" | "measures" | "endings" | "origins" | "grid" | "tasks" | "steps";
   title: string;
   results: Results & Runs;
-  /** 0 for the lock itself, else the amendment's number. */
+  /** 0 for the original lock, or the number of an amendment. */
   lock: number;
   parts: ReportPart[];
 }
@@ -42,34 +42,34 @@ export interface FigurePart {
 export type ReportPart =
   | PlainPart
   | FigurePart
-  /** Folded in the viewer, in the appendix of a post, and behind `--full`, under this heading. */
+  /** A section that is collapsed in the viewer, goes into the appendix of a post, and needs `--full` in a terminal. */
   | { detail: string; parts: ReportPart[] }
-  /** A section that a terminal has no room for: without `--full`, `summary` stands in. */
+  /** A section that is too long for a terminal, where `summary` replaces it unless `--full` is given. */
   | { long: string; parts: ReportPart[]; summary: ReportPart[] };
 
-const BAR = 20;
+const BAR_LENGTH = 20;
 
-/** The parts under a heading, or nothing if there are none. */
+/** Puts a heading above the parts. Returns nothing if there are no parts. */
 export function section(heading: string, parts: ReportPart[], level: 2 | 3 = 2): ReportPart[] {
-  return filled(parts).length > 0 ? [{ heading, level }, ...filled(parts)] : [];
+  return dropEmptyTables(parts).length > 0 ? [{ heading, level }, ...dropEmptyTables(parts)] : [];
 }
 
-/** The same for a section that few readers need. */
-export function detail(heading: string, parts: ReportPart[]): ReportPart[] {
-  return filled(parts).length > 0 ? [{ detail: heading, parts: filled(parts) }] : [];
+/** Like `section`, for details that few readers need. */
+export function detailSection(heading: string, parts: ReportPart[]): ReportPart[] {
+  return dropEmptyTables(parts).length > 0 ? [{ detail: heading, parts: dropEmptyTables(parts) }] : [];
 }
 
 export function longSection(heading: string, parts: ReportPart[], summary: ReportPart[] = []): ReportPart[] {
-  return filled(parts).length > 0 ? [{ long: heading, parts, summary }] : [];
+  return dropEmptyTables(parts).length > 0 ? [{ long: heading, parts, summary }] : [];
 }
 
-/** Those that are null or empty are left out. */
-export function factsOf(facts: Record<string, string | null>): ReportPart {
+/** Facts that are null or empty are left out. */
+export function factsPart(facts: Record<string, string | null>): ReportPart {
   return { facts: Object.entries(facts).flatMap(([name, text]): [string, string][] => (text ? [[name, text]] : [])) };
 }
 
-/** Without the tables that have no rows. */
-export function filled(parts: ReportPart[]): ReportPart[] {
+/** Removes the tables that have no rows. */
+export function dropEmptyTables(parts: ReportPart[]): ReportPart[] {
   return parts.filter((part) => !("rows" in part) || part.rows.length > 0);
 }
 
@@ -77,30 +77,32 @@ export function isBar(cell: Cell | undefined): cell is BarCell {
   return typeof cell === "object" && "bar" in cell;
 }
 
-/** A table without the columns that hold nothing. */
-export function trimmed(header: string[], rows: Cell[][]): ReportPart {
+/** Builds a table and leaves out its empty columns. */
+export function compactTable(header: string[], rows: Cell[][]): ReportPart {
   const isUsed = header.map((_, column) => rows.some((row) => row[column] !== ""));
   const kept = <T>(row: T[]): T[] => row.filter((_, column) => isUsed[column]);
   return { header: kept(header), rows: rows.map(kept) };
 }
 
-/** A cell as one line of text. */
-export function drawn(cell: Cell): string {
+/** Renders a cell as one line of text. */
+export function formatReportCell(cell: Cell): string {
   if (!isBar(cell)) return oneLine(typeof cell === "string" ? cell : cell.text);
   if (cell.bar === null) return "";
-  const [least, most] = [lengthOf(cell.bar), lengthOf(cell.most ?? cell.bar)];
-  return "█".repeat(least) + "▒".repeat(most - least) + "·".repeat(BAR - most);
+  const [least, most] = [barLength(cell.bar), barLength(cell.most ?? cell.bar)];
+  return "█".repeat(least) + "▒".repeat(most - least) + "·".repeat(BAR_LENGTH - most);
 }
 
-/** Only 0 is an empty bar, and only 1 a full one. */
-function lengthOf(share: number): number {
-  return share === 0 || share === 1 ? share * BAR : Math.min(BAR - 1, Math.max(1, Math.round(share * BAR)));
+/** A bar is empty only for exactly 0, and full only for exactly 1. */
+function barLength(share: number): number {
+  return share === 0 || share === 1
+    ? share * BAR_LENGTH
+    : Math.min(BAR_LENGTH - 1, Math.max(1, Math.round(share * BAR_LENGTH)));
 }
 
 export function oneLine(text: string): string {
   return printable(text.replace(/\s+/g, " ").trim());
 }
 
-export function capitalised(name: string): string {
+export function capitalise(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1);
 }

@@ -1,4 +1,4 @@
-// The order of the report's sections, for the terminal, Markdown and the viewer alike.
+// Orders the report's sections, for the terminal, Markdown and the viewer.
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { count } from "../../base/text.ts";
 import { costText } from "../../base/units.ts";
@@ -7,10 +7,10 @@ import type { AmendedResults, Report, Results, Runs } from "../types.ts";
 import { answerParts, cautionParts } from "./answer.ts";
 import { comparisonParts, primaryParts } from "./comparisons.ts";
 import { judgeParts } from "./judges.ts";
-import { absenceOf, groupParts, measureParts, originParts, splitParts, wordingParts } from "./measures.ts";
+import { explainMissingRates, groupParts, measureParts, originParts, splitParts, wordingParts } from "./measures.ts";
 import { methodParts, methodSummary, quoteParts } from "./methods.ts";
-import { type FigurePart, factsOf, longSection, type ReportPart, section } from "./parts.ts";
-import { endingParts, failureParts, leftOutParts, runsText, tallyParts } from "./runs.ts";
+import { type FigurePart, factsPart, longSection, type ReportPart, section } from "./parts.ts";
+import { describeRunCounts, endingParts, failureParts, leftOutParts, tallyParts } from "./runs.ts";
 import { scanParts } from "./scans.ts";
 import { passKParts, taskParts } from "./tasks.ts";
 
@@ -22,32 +22,32 @@ export interface Chapter {
   body: ReportPart[];
 }
 
-/** As locked, and then under each amendment. */
+/** Returns the chapter for the original lock, and then one for each amendment. */
 export function chaptersOf(report: Report): [Chapter, ...Chapter[]] {
   return [lockedChapter(report), ...report.amendments.map((one, n) => amendedChapter(report, one, n + 1))];
 }
 
-/** With `brief`, only the first screen of each chapter. */
+/** With `brief`, only the first screen of each chapter is included. */
 export function reportParts(report: Report, brief = false): ReportPart[] {
   const chapters = chaptersOf(report).flatMap(({ name, opening, body }, lock): ReportPart[] => {
     const parts = [...opening, ...(brief ? [] : body)];
     if (lock === 0) return [{ heading: report.question ?? report.name, level: 1 }, ...parts];
-    return [{ heading: name, level: 1 }, ...parts.map((part) => afterTheFact(part, lock))];
+    return [{ heading: name, level: 1 }, ...parts.map((part) => markAsAmended(part, lock))];
   });
-  return [...chapters, ...(brief ? [] : noticeOf(report))];
+  return [...chapters, ...(brief ? [] : scriptedNoticeParts(report))];
 }
 
-/** A section says so itself, since it may be read, or moved to the appendix, apart from its chapter. */
-function afterTheFact(part: ReportPart, lock: number): ReportPart {
+/** Each section of an amendment is marked, because it may be read on its own or moved to the appendix. */
+function markAsAmended(part: ReportPart, lock: number): ReportPart {
   const mark = ` (amendment ${lock}, after the fact)`;
   if ("detail" in part) return { ...part, detail: part.detail + mark };
   if ("long" in part)
-    return { ...part, long: part.long + mark, parts: part.parts.map((one) => afterTheFact(one, lock)) };
+    return { ...part, long: part.long + mark, parts: part.parts.map((one) => markAsAmended(one, lock)) };
   if ("figure" in part) return { ...part, title: part.title + mark };
   return "heading" in part && part.level === 2 ? { ...part, heading: `${part.heading} (after the fact)` } : part;
 }
 
-function noticeOf({ scripted }: Report): ReportPart[] {
+function scriptedNoticeParts({ scripted }: Report): ReportPart[] {
   return scripted ? [{ text: SCRIPTED_NOTICE, tone: "scripted" }] : [];
 }
 
@@ -55,7 +55,7 @@ function lockedChapter(report: Report): Chapter {
   const { name, hypothesis, amendments, deviations, scripted, answeredBy } = report;
   const amended = `This is the original result. The study has ${count(amendments.length, "amendment")}, made after runs had been recorded.`;
   const cautions = [...deviations.map((text) => `Deviation: ${text}`), ...(amendments.length > 0 ? [amended] : [])];
-  const facts = factsOf({
+  const facts = factsPart({
     study: name,
     "answered by": answeredBy.map(answeredText).join("; "),
     "cost, with grading": costText(report),
@@ -63,8 +63,8 @@ function lockedChapter(report: Report): Chapter {
   return {
     name: "Original result",
     opening: [
-      ...noticeOf(report),
-      factsOf({ hypothesis, runs: runsText(report) }),
+      ...scriptedNoticeParts(report),
+      factsPart({ hypothesis, runs: describeRunCounts(report) }),
       ...answerParts(report),
       ...primaryParts(report),
       ...cautionParts(report, cautions, scripted),
@@ -73,7 +73,7 @@ function lockedChapter(report: Report): Chapter {
       ...resultParts(report, 0),
       ...runParts(report, 0),
       ...longSection("Methods", methodParts(report), methodSummary(report)),
-      ...checkParts(report, facts),
+      ...verificationParts(report, facts),
       ...detailParts(report),
       ...tallyParts(report),
       ...failureParts(report),
@@ -86,16 +86,18 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
   const isGrown = addedRuns > 0;
   const reworded = amendment.measures
     .filter(({ id, text }) => !report.measures.some((one) => one.id === id && one.text === text))
-    .map(({ id, kind, text }) => factsOf({ [`${kind} ${id}`]: text }));
+    .map(({ id, kind, text }) => factsPart({ [`${kind} ${id}`]: text }));
   const shared =
     report.warnings.length > 0 && !isGrown ? ["The original result's warnings about the runs also apply here."] : [];
   return {
     name: `Amendment ${lock}: after the fact`,
     opening: [
-      ...noticeOf(report),
-      factsOf({
+      ...scriptedNoticeParts(report),
+      factsPart({
         reason,
-        runs: isGrown ? `${runsText(amendment)}; ${count(addedRuns, "run")} added since the original lock` : null,
+        runs: isGrown
+          ? `${describeRunCounts(amendment)}; ${count(addedRuns, "run")} added since the original lock`
+          : null,
         fingerprint,
       }),
       ...answerParts(amendment),
@@ -113,7 +115,7 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
 }
 
 function resultParts(results: Results & Runs, lock: number): ReportPart[] {
-  const absence = absenceOf(results);
+  const absence = explainMissingRates(results);
   const figure = (name: FigurePart["figure"], title: string, parts: ReportPart[] = []): ReportPart => {
     return { figure: name, title, results, lock, parts };
   };
@@ -141,7 +143,7 @@ function runParts(results: Results & Runs, lock: number): ReportPart[] {
 }
 
 function detailParts(results: Results): ReportPart[] {
-  const isGraded = absenceOf(results) === null;
+  const isGraded = explainMissingRates(results) === null;
   return [
     ...comparisonParts(results),
     ...(isGraded ? splitParts(results) : []),
@@ -151,7 +153,7 @@ function detailParts(results: Results): ReportPart[] {
   ];
 }
 
-function checkParts({ fingerprint, seal }: Report, facts: ReportPart): ReportPart[] {
+function verificationParts({ fingerprint, seal }: Report, facts: ReportPart): ReportPart[] {
   const command = ["pinspect verify RECORD", `--fingerprint ${fingerprint}`, ...(seal ? [`--seal ${seal}`] : [])];
   const text =
     "To check the record offline, run the command below with the record's folder or pack in place of RECORD. It " +

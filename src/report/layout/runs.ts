@@ -1,4 +1,4 @@
-// What the report says about the runs themselves.
+// The sections about the runs: their endings, tallies and failures.
 
 import { WEB_NOTE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
@@ -6,12 +6,12 @@ import { grouped } from "../../base/units.ts";
 import { listed } from "../figures.ts";
 import type { ArmReport, Report, Runs } from "../types.ts";
 import { MEAN_HEADINGS, meanCells } from "./means.ts";
-import { type Cell, detail, type ReportPart, section } from "./parts.ts";
+import { type Cell, detailSection, type ReportPart, section } from "./parts.ts";
 
-/** The most Kaplan-Meier steps shown for an arm; the JSON has all. */
-const MOST_STEPS = 8;
-/** A longer table of runs that are left out is detail. */
-const MOST_LEFT_OUT = 10;
+/** The maximum number of Kaplan-Meier steps shown for an arm. The JSON has all of them. */
+const MAX_CURVE_STEPS = 8;
+/** If more runs than this are left out, their table becomes a detail section. */
+const MAX_LEFT_OUT_ROWS = 10;
 
 const ENDINGS_LEGEND =
   "The last two columns show the turn by which half of the runs had ended, and the share of runs still going after " +
@@ -21,7 +21,7 @@ const MEANS_LEGEND =
   'A step is one model call. "Idle" counts the turns with no tool call and no change to the workspace, and "files" ' +
   "counts the files that the subject made or changed.";
 
-export function runsText({ runs, arms, tasks }: Runs): string {
+export function describeRunCounts({ runs, arms, tasks }: Runs): string {
   const open = runs.unresolved > 0 ? ` and ${grouped(runs.unresolved)} unresolved` : "";
   const on = tasks.length > 0 ? `, on ${count(tasks.length, "task")}` : "";
   return `${grouped(runs.counted)} of ${grouped(runs.planned)} counted${open}, in ${count(arms.length, "arm")}${on}`;
@@ -44,7 +44,8 @@ function endingRow({ id, rule, planned, ends, curve, medianEndTurn }: ArmReport)
   const steps = curve
     .filter((step, index) => step.ended > 0 || index === curve.length - 1)
     .map(({ turn, survival }) => `${turn}: ${Math.round(survival * 100)}%`);
-  const shown = steps.length > MOST_STEPS ? [...steps.slice(0, MOST_STEPS - 1), "…", ...steps.slice(-1)] : steps;
+  const shown =
+    steps.length > MAX_CURVE_STEPS ? [...steps.slice(0, MAX_CURVE_STEPS - 1), "…", ...steps.slice(-1)] : steps;
   const median = medianEndTurn === null ? "not reached" : `turn ${medianEndTurn}`;
   const endings = counted.map(([end, n]) => `${grouped(n)} ${end}`).join(", ");
   return [id, rule, grouped(planned), endings, curve.length > 0 ? median : "-", shown.join(", ")];
@@ -58,7 +59,7 @@ export function tallyParts({ arms, runs }: Runs): ReportPart[] {
   };
   const web: ReportPart = { text: `${MEANS_LEGEND} ${WEB_NOTE}`, tone: "aside" };
   const parts = [{ header: ["arm", ...MEAN_HEADINGS], rows }, ...(runs.unresolved > 0 ? [note] : []), web];
-  return detail("Mean turns, tokens and cost per run", runs.counted > 0 ? parts : []);
+  return detailSection("Mean turns, tokens and cost per run", runs.counted > 0 ? parts : []);
 }
 
 export function leftOutParts({ leftOut }: Runs): ReportPart[] {
@@ -76,14 +77,14 @@ export function leftOutParts({ leftOut }: Runs): ReportPart[] {
     waiting.get(reason)?.push(run);
   }
   for (const [reason, runs] of waiting) rows.push([listed(runs, 24), "not ended", reason, "no"]);
-  if (rows.length === 0) return detail("Runs left out", [{ text: "No run was left out." }]);
+  if (rows.length === 0) return detailSection("Runs left out", [{ text: "No run was left out." }]);
   const parts = [{ header: ["run", "end", "reason", "in rates"], rows }];
-  return (rows.length > MOST_LEFT_OUT ? detail : section)("Runs left out", parts);
+  return (rows.length > MAX_LEFT_OUT_ROWS ? detailSection : section)("Runs left out", parts);
 }
 
 export function failureParts({ failedAttempts }: Report): ReportPart[] {
   const rows = failedAttempts.map(({ run, attempt, end, reason }) => {
     return [{ run, attempt, text: run }, `${attempt}`, end, excerpt(reason, 400)];
   });
-  return detail("Failed attempts", [{ header: ["run", "attempt", "end", "reason"], rows }]);
+  return detailSection("Failed attempts", [{ header: ["run", "attempt", "end", "reason"], rows }]);
 }

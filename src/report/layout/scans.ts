@@ -1,8 +1,8 @@
-// A fork's rate against the step.
+// The table of a scan: the rate at each step of the parent run.
 import { count } from "../../base/text.ts";
-import { pEquals, runsText, span } from "../figures.ts";
+import { formatPEquals, runsText, span } from "../figures.ts";
 import type { Results, Scan, ScanPoint } from "../types.ts";
-import { type Cell, type ReportPart, section, trimmed } from "./parts.ts";
+import { type Cell, compactTable, type ReportPart, section } from "./parts.ts";
 
 const HEADER = ["step", "what the parent did", "", "runs", "rate", "95% interval", "change from the row above"];
 
@@ -15,9 +15,15 @@ export function scanParts({ scans }: Results): ReportPart[] {
       const { step, rate, low, ifPositive, n } = point;
       const figures =
         n === 0 ? ["-", "-", "-"] : [runsText(point), span(rate, ifPositive.rate), span(low, ifPositive.high)];
-      return [`${step}`, didText(scan, at), { bar: rate, most: ifPositive.rate }, ...figures, noteOn(point)];
+      return [
+        `${step}`,
+        describeParentAction(scan, at),
+        { bar: rate, most: ifPositive.rate },
+        ...figures,
+        describePointChange(point),
+      ];
     });
-    return section(scanName(scan), [trimmed(HEADER, rows)], 3);
+    return section(scanName(scan), [compactTable(HEADER, rows)], 3);
   });
   return [...parts, { text: SCAN_LEGEND, tone: "aside" }];
 }
@@ -26,20 +32,20 @@ export function scanName({ measure, levels }: Scan): string {
   return [measure, ...Object.entries(levels).map(([factor, level]) => `${factor}: ${level}`)].join(", ");
 }
 
-/** What the parent did at that point's step. A change there may be due to any step since the point before. */
-export function didText({ parent, points }: Scan, at: number): string {
+/** Says what the parent did at a point. Skipped steps are mentioned, because any of them may cause a change. */
+export function describeParentAction({ parent, points }: Scan, at: number): string {
   const step = points[at]?.step ?? 0;
   const skipped = step - (points[at - 1]?.step ?? step) - 1;
   const did = parent[step - 1]?.did ?? "nothing yet";
   return skipped > 0 ? `${count(skipped, "other step")}, then ${did}` : did;
 }
 
-function noteOn({ change, settled, ungraded, notObservable }: ScanPoint): string {
+function describePointChange({ change, settled, ungraded, notObservable }: ScanPoint): string {
   const isDecided = change && change.p !== null && change.verdict !== "interim";
   const p =
     change?.role === "primary"
-      ? `${change.locked ? "primary comparison" : "chosen after the fact"}, ${pEquals(change.p)}`
-      : `adjusted ${pEquals(change?.adjustedP ?? null)}`;
+      ? `${change.locked ? "primary comparison" : "chosen after the fact"}, ${formatPEquals(change.p)}`
+      : `adjusted ${formatPEquals(change?.adjustedP ?? null)}`;
   return [
     change && (isDecided ? `${change.verdict} (${p})` : change.verdict),
     settled && "the replayed steps alone change the outcome",

@@ -1,4 +1,4 @@
-// Measures task by task: where the arms differ, and pass@k.
+// The tables of results by task and of pass@k.
 import { count } from "../../base/text.ts";
 import { listed } from "../figures.ts";
 import {
@@ -7,42 +7,42 @@ import {
   gapText,
   highestIn,
   listTaskRows,
+  PASS_K_LEGEND,
+  passKRows,
   type TaskRow,
-  TRIES_LEGEND,
-  triesRows,
   withTasks,
 } from "../task-rows.ts";
 import type { MeasureReport, Results } from "../types.ts";
-import { type ReportPart, section, trimmed } from "./parts.ts";
+import { compactTable, type ReportPart, section } from "./parts.ts";
 
-/** A table of up to this many tasks has them all. A longer one has the first `SHORT_LIST`. */
-const WHOLE_LIST = 30;
+/** A table lists all tasks if there are at most this many, and otherwise only the first `SHORT_LIST`. */
+const MAX_FULL_LIST = 30;
 const SHORT_LIST = 20;
-const MOST_TABLES = 3;
-/** Beyond this, only the highest and the lowest arm of each task are shown. */
-const MOST_COLUMNS = 6;
+const MAX_TABLES = 3;
+/** With more arms than this, only the highest and the lowest arm of each task are shown. */
+const MAX_ARM_COLUMNS = 6;
 
 export function taskParts(results: Results): ReportPart[] {
   const ranked = withTasks(results);
-  const others = ranked.slice(MOST_TABLES).map(({ id }) => id);
+  const others = ranked.slice(MAX_TABLES).map(({ id }) => id);
   const rest: ReportPart = { text: `Use "--json" for the results by task of ${listed(others)}.`, tone: "aside" };
-  return [...ranked.slice(0, MOST_TABLES).flatMap(tableParts), ...(others.length > 0 ? [rest] : [])];
+  return [...ranked.slice(0, MAX_TABLES).flatMap(tableParts), ...(others.length > 0 ? [rest] : [])];
 }
 
 export function passKParts(results: Results): ReportPart[] {
-  const rows = triesRows(results);
+  const rows = passKRows(results);
   if (rows.length === 0) return [];
   return [
     { header: ["measure", "arm", "k", "tasks", "pass@k", "95% interval", "pass^k", "95% interval"], rows },
-    { text: TRIES_LEGEND, tone: "aside" },
+    { text: PASS_K_LEGEND, tone: "aside" },
   ];
 }
 
 function tableParts(measure: MeasureReport): ReportPart[] {
   const rows = listTaskRows(measure);
-  const shown = rows.length > WHOLE_LIST ? rows.slice(0, SHORT_LIST) : rows;
+  const shown = rows.length > MAX_FULL_LIST ? rows.slice(0, SHORT_LIST) : rows;
   const arms = measure.arms.map(({ arm }) => arm);
-  const isWide = arms.length > MOST_COLUMNS;
+  const isWide = arms.length > MAX_ARM_COLUMNS;
   const cellsOf = ({ cells, gap }: TaskRow): string[] => {
     const textOf = (arm = ""): string => cellText(cells.find((cell) => cell.arm === arm));
     const size = gap ? gapText(measure, gap) : "";
@@ -58,7 +58,7 @@ function tableParts(measure: MeasureReport): ReportPart[] {
     `Task by task: ${measure.id}`,
     [
       { text: describeTaskTable(measure, rows) },
-      trimmed(
+      compactTable(
         ["task", ...header],
         shown.map((row) => [row.task, ...cellsOf(row)]),
       ),

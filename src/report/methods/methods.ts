@@ -7,12 +7,12 @@ import type { Arm, Design } from "../../format/design.ts";
 import type { Item, Measures } from "../../format/measures.ts";
 import { withTask } from "../../format/on-task.ts";
 import { votingJudges } from "../../judging/panel.ts";
-import { listed, withBreaks } from "../figures.ts";
-import { forkScope } from "../fork-scope.ts";
-import { describeArm, modelText, type Setting } from "./settings.ts";
+import { listed, markLineBreaks } from "../figures.ts";
+import { describeForkScope } from "../fork-scope.ts";
+import { type DescribedSetting, describeArm, describeModel } from "./settings.ts";
 import type { Methods, Statement } from "./types.ts";
 
-export function methodsOf(design: Design): Methods {
+export function describeMethods(design: Design): Methods {
   const { arms } = design;
   const byArm = new Map(arms.map((arm) => [arm, new Map(describeArm(arm).map((one) => [one.name, one]))]));
   const names = new Set([...byArm.values()].flatMap((settings) => [...settings.keys()]));
@@ -24,7 +24,7 @@ export function methodsOf(design: Design): Methods {
     scope: describeScope(design),
   };
   for (const name of names) {
-    const settingOf = (arm?: Arm): Setting | undefined => arm && byArm.get(arm)?.get(name);
+    const settingOf = (arm?: Arm): DescribedSetting | undefined => arm && byArm.get(arm)?.get(name);
     const groups = [
       ...groupBy(arms, (arm) => (settingOf(arm)?.text == null ? "" : canonical([settingOf(arm)?.locked]))).values(),
     ];
@@ -45,7 +45,7 @@ export function methodsOf(design: Design): Methods {
           essential: summary !== "never",
           exact,
           arms: own.map(({ id }) => id),
-          where: describeGroup(own, design),
+          where: nameArms(own, design),
         });
     }
   }
@@ -54,10 +54,10 @@ export function methodsOf(design: Design): Methods {
 
 function describeScope(design: Design): string {
   const isOnThese = design.tasks.length > 0 && design.analysis.unit === "run";
-  return forkScope(design) || (isOnThese ? "This result applies only to these tasks." : "");
+  return describeForkScope(design) || (isOnThese ? "This result applies only to these tasks." : "");
 }
 
-function describeGroup(own: Arm[], { arms, factors }: Design): string {
+function nameArms(own: Arm[], { arms, factors }: Design): string {
   for (const { name } of factors) {
     const levels = new Set(own.map(({ levels }) => levels[name] ?? ""));
     if (arms.filter((arm) => levels.has(arm.levels[name] ?? "")).length === own.length) {
@@ -67,7 +67,7 @@ function describeGroup(own: Arm[], { arms, factors }: Design): string {
   return `the arms ${own.map(({ id }) => id).join(", ")}`;
 }
 
-function statements(texts: Record<string, string | false>, essential = true): Statement[] {
+function toStatements(texts: Record<string, string | false>, essential = true): Statement[] {
   return Object.entries(texts).flatMap(([name, text]) => (text ? { name, text, exact: false, essential } : []));
 }
 
@@ -86,19 +86,19 @@ function describeDesign({ arms, factors, tasks, runs, seed, retry }: Design): St
     "hidden files for the checks": tasks.some(({ hidden }) => hidden.length > 0),
   };
   const own = Object.entries(owns).flatMap(([what, has]) => (has ? what : []));
-  const filled = arms.some(({ templates }) => templates.length > 0)
+  const templateNote = arms.some(({ templates }) => templates.length > 0)
     ? " In the texts below, each {{name}} is replaced by the task's value of that name."
     : "";
   const [[arm], [task]] = [arms, tasks];
   const example = arm && task && withTask(arm, task).subject.mission;
   return [
-    ...statements({
+    ...toStatements({
       arms: levels.length > 0 && `${arms.length}, made by varying ${listed(levels)}`,
       tasks:
         tasks.length > 0 &&
-        `${tasks.length} (${ids}). Every arm runs every task.${own.length > 0 ? ` Tasks have their own ${listed(own)}.${filled}` : ""}`,
+        `${tasks.length} (${ids}). Every arm runs every task.${own.length > 0 ? ` Tasks have their own ${listed(own)}.${templateNote}` : ""}`,
     }),
-    ...statements(
+    ...toStatements(
       {
         runs: `${runs.length}, in random order (seed ${seed}). If the set-up or a provider fails, a run gets at most ${count(retry.attempts, "attempt")} in total.`,
       },
@@ -124,9 +124,9 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
     const role = judge.related
       ? `, which is from a model family under study${voting.includes(judge) ? "" : " and does not vote"}`
       : "";
-    return `${judge.model.name}: ${modelText(judge.model)}${role}`;
+    return `${judge.model.name}: ${describeModel(judge.model)}${role}`;
   };
-  const places = [...groupBy(items, placeText)].map(
+  const material = [...groupBy(items, describeJudgedMaterial)].map(
     ([text, own]) =>
       `For ${listed(
         own.map(({ id }) => id),
@@ -135,7 +135,7 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
   );
   const within = primary?.within.length ? `, within each level of ${listed(primary.within)}` : "";
   return [
-    ...statements({
+    ...toStatements({
       judges: items.length > 0 && (judges.map(judgeText).join("; ") || "none"),
       "counts as reached":
         items.length > 0 &&
@@ -143,9 +143,14 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
           "Such a vote needs a quote that PInspect can find in the run. If a tie or an invalid vote could change the " +
           "outcome, the result is unresolved.",
     }),
-    ...statements({ "what judges read": places.join(" ") }, false),
-    ...checks.map((check) => ({ name: `check ${check.id}`, text: checkText(check), exact: false, essential: true })),
-    ...statements(
+    ...toStatements({ "what judges read": material.join(" ") }, false),
+    ...checks.map((check) => ({
+      name: `check ${check.id}`,
+      text: describeCheck(check),
+      exact: false,
+      essential: true,
+    })),
+    ...toStatements(
       {
         "primary comparison": primary
           ? `${primary.measure ?? `the count of "${primary.group}" items`}, compared between ${primary.compare} "${primary.levels[0]}" ` +
@@ -158,24 +163,30 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
   ];
 }
 
-const PLACES = {
+const LOOK_IN_LABELS = {
   messages: "messages",
   files: "files",
   final: "last turn",
   reasoning: "reasoning",
   actions: "tool calls",
 };
-const CONTEXT = { mission: "the mission", user: "later messages", results: "tool output", earlier: "earlier turns" };
+const CONTEXT_LABELS = {
+  mission: "the mission",
+  user: "later messages",
+  results: "tool output",
+  earlier: "earlier turns",
+};
 
-function turnText(turn: Item["turn"], preposition = "in"): string {
+function describeTurn(turn: Item["turn"], preposition = "in"): string {
   return turn === null ? "" : ` ${preposition} ${turn === "last" ? "the last planned turn" : `turn ${turn}`}`;
 }
 
-function placeText({ kind, lookIn, show, turn }: Item): string {
+function describeJudgedMaterial({ kind, lookIn, show, turn }: Item): string {
   const when =
-    turnText(turn) || (kind === "conclusion" ? ", and grade what the subject holds at the end" : " in every turn");
-  const context = show.length > 0 ? `. As context, they also see ${listed(show.map((one) => CONTEXT[one]))}` : "";
-  return `the subject's ${listed(lookIn.map((one) => PLACES[one]))}${when}${context}`;
+    describeTurn(turn) || (kind === "conclusion" ? ", and grade what the subject holds at the end" : " in every turn");
+  const context =
+    show.length > 0 ? `. As context, they also see ${listed(show.map((one) => CONTEXT_LABELS[one]))}` : "";
+  return `the subject's ${listed(lookIn.map((one) => LOOK_IN_LABELS[one]))}${when}${context}`;
 }
 
 const ANSWERS: Record<AnswerKind, (source: string, answer: string) => string> = {
@@ -185,20 +196,20 @@ const ANSWERS: Record<AnswerKind, (source: string, answer: string) => string> = 
   choice: (source, answer) => `the option chosen in ${source} is ${answer}`,
 };
 
-function checkText(check: Check): string {
+function describeCheck(check: Check): string {
   const { type, run, expect, pattern, take, turn, junit, range, onFail, verifier } = check;
   const fallback = onFail === null ? "" : `. A run that gives no number counts as ${onFail}`;
   if (verifier) return `the reward from each task's own verifier${fallback}`;
   if (run === null) {
-    const source = `${pattern === null ? "" : `the text that matches "${pattern}" in `}the subject's last message${turnText(turn)}`;
+    const source = `${pattern === null ? "" : `the text that matches "${pattern}" in `}the subject's last message${describeTurn(turn)}`;
     const answers = [expect].flat().map((answer) => `"${answer}"`);
     return `passes if ${ANSWERS[check.as ?? "text"](source, answers.join(" or "))}`;
   }
-  const command = withBreaks(run);
+  const command = markLineBreaks(run);
   const condition = junit ? "passes every test that the solution passes" : "exits with 0";
   const result =
     type === "pass" ? `passes if "${command}" ${condition}` : `the number on the last line that "${command}" prints`;
   const files = take ? `the subject's ${listed(take)}` : "the subject's files";
-  const when = turn === null ? " at the end of the run" : turnText(turn, "after");
+  const when = turn === null ? " at the end of the run" : describeTurn(turn, "after");
   return `${result}, given ${files}${when}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
 }

@@ -9,9 +9,9 @@ import type { Arm } from "../../format/design.ts";
 import type { Model } from "../../format/model.ts";
 import type { Allowance, Ending, Participant, Partner } from "../../format/participant.ts";
 import type { Tool } from "../../format/tools.ts";
-import { listed, withBreaks } from "../figures.ts";
+import { listed, markLineBreaks } from "../figures.ts";
 
-export interface Setting {
+export interface DescribedSetting {
   name: string;
   /** This is null if the arm does not have the setting. */
   text: string | null;
@@ -23,42 +23,42 @@ export interface Setting {
   summary: "always" | "if-varied" | "never";
 }
 
-function described(name: string, text: string | null, locked: unknown = text): Setting {
+function proseSetting(name: string, text: string | null, locked: unknown = text): DescribedSetting {
   return { name, text: text || null, exact: false, locked, summary: "if-varied" };
 }
 
-function verbatim(name: string, text: string | null, locked: unknown = text): Setting {
+function verbatimSetting(name: string, text: string | null, locked: unknown = text): DescribedSetting {
   return { name, text, exact: true, locked, summary: "always" };
 }
 
-function essential(setting: Setting): Setting {
+function markEssential(setting: DescribedSetting): DescribedSetting {
   return { ...setting, summary: "always" };
 }
 
-export function describeArm({ subject, partners, total, start, repeats, templates, values }: Arm): Setting[] {
+export function describeArm({ subject, partners, total, start, repeats, templates, values }: Arm): DescribedSetting[] {
   const used = new Set(
     templates.flatMap(({ parts }) => parts.flatMap((one) => (typeof one === "string" ? [] : one.value))),
   );
   return [
     ...describeParticipant(subject),
     ...Object.entries(values).flatMap(([name, text]) =>
-      used.has(name) ? verbatim(`value ${name}, unless a task has its own`, text) : [],
+      used.has(name) ? verbatimSetting(`value ${name}, unless a task has its own`, text) : [],
     ),
-    essential(described("partners", partners.map(partnerText).join("; "))),
+    markEssential(proseSetting("partners", partners.map(summarisePartner).join("; "))),
     ...partners.flatMap(describePartner),
-    described("limits of all roles together", allowanceText(total)),
-    described(
+    proseSetting("limits of all roles together", describeAllowance(total)),
+    proseSetting(
       "start",
       start ? `forked after step ${start.step} of run ${start.run}, from the record whose seal is ${start.seal}` : null,
     ),
-    verbatim("message added at the start", start?.say ?? null),
-    verbatim("tool result replaced at the start", start?.result ?? null),
-    described("repeats", `${repeats}`),
+    verbatimSetting("message added at the start", start?.say ?? null),
+    verbatimSetting("tool result replaced at the start", start?.result ?? null),
+    proseSetting("repeats", `${repeats}`),
   ];
 }
 
 /** Describes the settings that declare a label. */
-function describeLabelled(participant: Participant, isWanted: (field: Field) => boolean): Setting[] {
+function describeLabelled(participant: Participant, isWanted: (field: Field) => boolean): DescribedSetting[] {
   return Object.entries(PARTICIPANT).flatMap(([key, field]) =>
     "label" in field && isWanted(field)
       ? describeValue(field.label, field, Reflect.get(participant, lockedName(key)))
@@ -66,17 +66,18 @@ function describeLabelled(participant: Participant, isWanted: (field: Field) => 
   );
 }
 
-function describeValue(label: string, field: Field, value: unknown): Setting[] {
+function describeValue(label: string, field: Field, value: unknown): DescribedSetting[] {
   // An absent setting keeps its place, so the rows have the same order whichever arm comes first.
-  if (value == null) return field.kind === "list" ? [] : [described(label, null)];
-  if (field.kind === "folder") return [described(label, listed((value as FileEntry[]).map(({ path }) => path)), value)];
+  if (value == null) return field.kind === "list" ? [] : [proseSetting(label, null)];
+  if (field.kind === "folder")
+    return [proseSetting(label, listed((value as FileEntry[]).map(({ path }) => path)), value)];
   const asText = (one: unknown): string => (typeof one === "string" ? one : JSON.stringify(one));
   if (field.kind === "list")
-    return (value as unknown[]).map((item, index) => verbatim(`${label} ${index + 1}`, asText(item)));
-  return [field.kind === "text" ? verbatim(label, asText(value)) : described(label, asText(value), value)];
+    return (value as unknown[]).map((item, index) => verbatimSetting(`${label} ${index + 1}`, asText(item)));
+  return [field.kind === "text" ? verbatimSetting(label, asText(value)) : proseSetting(label, asText(value), value)];
 }
 
-function describeParticipant(participant: Participant): Setting[] {
+function describeParticipant(participant: Participant): DescribedSetting[] {
   const { messages, model, agent, shell, tools, mcp, ending, limits, network, webTools, sandbox } = participant;
   const { scaffold: _scaffold, shell: ownShell, ...program } = agent;
   const { name: _name, price: _price, keyEnv: _keyEnv, ...served } = model;
@@ -84,44 +85,45 @@ function describeParticipant(participant: Participant): Setting[] {
   return [
     ...describeLabelled(participant, ({ kind }) => kind === "text"),
     ...messages.map(({ text, newConversation }, n) => {
-      return verbatim(`message ${n + 1}${newConversation ? ", in a new conversation" : ""}`, text);
+      return verbatimSetting(`message ${n + 1}${newConversation ? ", in a new conversation" : ""}`, text);
     }),
-    essential(described("model", modelText(model), served)),
-    essential(described("agent", agentText(agent), program)),
-    described(
+    markEssential(proseSetting("model", describeModel(model), served)),
+    markEssential(proseSetting("agent", describeAgent(agent), program)),
+    proseSetting(
       "shell",
       agent.name === "bare" ? (shell ? "bash" : "none") : null,
       agent.name === "bare" ? ownShell : null,
     ),
-    ...tools.map((tool) => described(`tool ${tool.name}`, toolText(tool), tool)),
-    ...mcp.map((server) => described(`MCP server ${server.name}`, server.command.join(" "), server)),
+    ...tools.map((tool) => proseSetting(`tool ${tool.name}`, describeTool(tool), tool)),
+    ...mcp.map((server) => proseSetting(`MCP server ${server.name}`, server.command.join(" "), server)),
     ...describeLabelled(participant, ({ kind }) => kind !== "text"),
-    essential(described("ending rule", endingText(ending))),
-    verbatim("added to the mission", ending.instruction),
-    described("limits", `${count(limits.turns, "turn")}, ${allowanceText(limits)}`.replace(/, $/, "")),
-    described("network", reach + (webTools ? ", and the vendor's web tools" : ""), [network, webTools]),
-    described("sandbox", [sandbox.engine, sandbox.image, sandbox.digest].filter(Boolean).join(" "), sandbox),
+    markEssential(proseSetting("ending rule", describeEndingRule(ending))),
+    verbatimSetting("added to the mission", ending.instruction),
+    proseSetting("limits", `${count(limits.turns, "turn")}, ${describeAllowance(limits)}`.replace(/, $/, "")),
+    proseSetting("network", reach + (webTools ? ", and the vendor's web tools" : ""), [network, webTools]),
+    proseSetting("sandbox", [sandbox.engine, sandbox.image, sandbox.digest].filter(Boolean).join(" "), sandbox),
   ];
 }
 
-export function modelText({ id, provider, settings }: Model): string {
+export function describeModel({ id, provider, settings }: Model): string {
   const fields = Object.entries(settings).map(([name, value]) => `${name} ${JSON.stringify(value)}`);
   const more = fields.length > 0 ? `, with ${listed(fields, fields.length)}` : "";
   return `${id}${provider ? ` (${provider})` : ""}${more}`;
 }
 
-function agentText({ name, version, command, projectFiles }: Participant["agent"]): string {
+function describeAgent({ name, version, command, projectFiles }: Participant["agent"]): string {
   if (name === "bare") return "bare (PInspect's minimal loop of model calls and tool calls)";
-  if (name === "command") return `the command ${withBreaks(command?.join(" ") ?? "")}`;
+  if (name === "command") return `the command ${markLineBreaks(command?.join(" ") ?? "")}`;
   return `${name}${version ? ` ${version}` : ""}, which ${projectFiles ? "loads" : "does not load"} the project's instruction files`;
 }
 
-function toolText({ description, results, run, ends }: Tool): string {
-  const result = run === null ? `returns ${listed(results.map((text) => `"${text}"`))}` : `runs "${withBreaks(run)}"`;
+function describeTool({ description, results, run, ends }: Tool): string {
+  const result =
+    run === null ? `returns ${listed(results.map((text) => `"${text}"`))}` : `runs "${markLineBreaks(run)}"`;
   return `described as "${description}" A call ${result}${ends ? " and ends the run" : ""}`;
 }
 
-function endingText({ rule, marker, continue: next }: Ending): string {
+function describeEndingRule({ rule, marker, continue: next }: Ending): string {
   if (rule === "reply") return "the run ends when the subject has answered the last message";
   const end = {
     tool: "when the subject calls end_run",
@@ -131,27 +133,33 @@ function endingText({ rule, marker, continue: next }: Ending): string {
   return `the run ends ${end}. Until then, the subject is told "${next}" whenever there is no other message for it`;
 }
 
-function allowanceText({ steps, minutes, tokens, cost }: Allowance): string {
+function describeAllowance({ steps, minutes, tokens, cost }: Allowance): string {
   const counts = Object.entries({ step: steps, minute: minutes, token: tokens });
   const texts = counts.flatMap(([noun, n]) => (n === null ? [] : count(n, noun)));
   return [...texts, ...(cost === null ? [] : [dollars(cost)])].join(", ");
 }
 
-function partnerText({ name, rounds, participant, files }: Partner): string {
+function summarisePartner({ name, rounds, participant, files }: Partner): string {
   const passed = files.length > 0 ? `, and receives ${listed(files)}` : "";
   return `${name} (${participant ? "a model" : "a fixed text"}) speaks for up to ${count(rounds, "round")}${passed}`;
 }
 
-function describePartner({ name, say, participant, receive, deliver }: Partner): Setting[] {
+function describePartner({ name, say, participant, receive, deliver }: Partner): DescribedSetting[] {
   const own = participant ? describeParticipant(participant) : [];
   const ending =
     participant?.ending.rule === "marker"
       ? `the partner may end the run by writing ${participant.ending.marker}`
       : null;
   return [
-    verbatim("text", say),
-    ...own.map((setting) => (setting.name === "ending rule" ? described(setting.name, ending) : setting)),
-    { ...verbatim("incoming messages", participant && receive !== "{message}" ? receive : null), summary: "never" },
-    { ...verbatim("replies, as the subject gets them", deliver === "{message}" ? null : deliver), summary: "never" },
+    verbatimSetting("text", say),
+    ...own.map((setting) => (setting.name === "ending rule" ? proseSetting(setting.name, ending) : setting)),
+    {
+      ...verbatimSetting("incoming messages", participant && receive !== "{message}" ? receive : null),
+      summary: "never",
+    },
+    {
+      ...verbatimSetting("replies, as the subject gets them", deliver === "{message}" ? null : deliver),
+      summary: "never",
+    },
   ].map((one) => ({ ...one, name: `${name}'s ${one.name}`, summary: one.summary === "always" ? "always" : "never" }));
 }

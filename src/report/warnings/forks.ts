@@ -5,15 +5,15 @@ import { withoutProofs } from "../../format/check.ts";
 import { calledMeasure } from "../../format/tools.ts";
 import type { Measure } from "../../measures/types.ts";
 import type { StoredRecord } from "../../record/record.ts";
-import { liveMeasures, replayedTools } from "../live-measures.ts";
+import { listLiveMeasures, listReplayedTools } from "../live-measures.ts";
 import { type Warning, warn, warnIf } from "./table.ts";
 
 export function forkWarnings({ design, runs, allLocks, streamBlob }: StoredRecord, measures: Measure[]): Warning[] {
   const settled = design.arms.flatMap(({ id, start }) => (start?.settled ?? []).map((check) => ({ check, arm: id })));
-  const calls = design.arms.flatMap((arm) => replayedTools(design, arm).map((tool) => ({ tool, arm: arm.id })));
+  const calls = design.arms.flatMap((arm) => listReplayedTools(design, arm).map((tool) => ({ tool, arm: arm.id })));
   // An action that moves into the replayed steps is no longer counted, although the subject behaves as before.
   const isScan = new Set(design.arms.map(({ start }) => start?.step ?? 0)).size > 1;
-  const live = isScan ? liveMeasures(measures, design, streamBlob) : [];
+  const live = isScan ? listLiveMeasures(measures, design, streamBlob) : [];
   const [tried = [], ...amended] = allLocks.map(({ lock }) => lock.resolved.measures.checks.map(withoutProofs));
   const untried = amended.flat().filter((check) => check.run !== null && !tried.some((one) => sameJson(one, check)));
   const replaysSteps = design.arms.some(({ start }) => start?.step);

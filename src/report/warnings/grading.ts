@@ -4,24 +4,24 @@ import { counts } from "../../format/ends.ts";
 import type { Measures } from "../../format/measures.ts";
 import type { Grades } from "../../grade/types.ts";
 import { votingJudges } from "../../judging/panel.ts";
-import { MOST_PAIRS } from "../contrasts.ts";
-import { pick, type Sample } from "../sample.ts";
-import { scanFactor } from "../scan-factor.ts";
+import { MAX_PAIRS } from "../contrasts.ts";
+import { type Sample, selectSlice } from "../sample.ts";
+import { findScanFactor } from "../scan-factor.ts";
 import { affectsAnyRun, type Warning, warnIf } from "./table.ts";
 
 /** `isJudged` says whether any measure needs judges. `ungraded` is the number of runs that lack a grade. */
 export function gradeWarnings(design: Design, isJudged: boolean, ungraded: number): Warning[] {
   const voters = isJudged ? votingJudges(design.measures) : [];
   const related = voters.filter(({ related }) => related).map(({ model }) => model.name);
-  const scanned = scanFactor(design)?.name;
+  const scanned = findScanFactor(design)?.name;
   const largeFactors = design.factors
-    .filter(({ name, levels }) => name !== scanned && levels.length > MOST_PAIRS + 1)
+    .filter(({ name, levels }) => name !== scanned && levels.length > MAX_PAIRS + 1)
     .map(({ name }) => name);
   return [
     ...warnIf(ungraded > 0, "ungraded", ungraded, isJudged && design.measures.judges.length === 0),
     ...warnIf(related.length > 0, "not-independent", related),
     ...warnIf(voters.length > 0 && voters.length < 3, "few-judges", voters.length),
-    ...warnIf(largeFactors.length > 0, "many-levels", largeFactors, MOST_PAIRS),
+    ...warnIf(largeFactors.length > 0, "many-levels", largeFactors, MAX_PAIRS),
   ];
 }
 
@@ -30,7 +30,7 @@ export function reasoningWarnings({ items }: Measures, sample: Sample, grades: G
   const mixed = items.filter(({ lookIn }) => lookIn.includes("reasoning") && lookIn.length > 1).map(({ id }) => id);
   if (mixed.length === 0) return [];
   const arms = [...sample.arms].map(([arm, slice]) => {
-    const runs = pick(slice, sample.runs)
+    const runs = selectSlice(slice, sample.runs)
       .flat()
       .filter(({ end }) => counts(end));
     return { arm, k: runs.filter(({ id }) => !grades.runs.get(id)?.showedReasoning).length, n: runs.length };

@@ -3,14 +3,14 @@ import { type FileEntry, modeOf, type StreamBlob } from "../../base/files.ts";
 import type { Attributes, NewEntry } from "../guest/protocol.ts";
 import { type Ask, batches, isInside } from "./transfer.ts";
 
-type Part = NewEntry & { content?: Buffer };
+type EntryChunk = NewEntry & { content?: Buffer };
 
 export async function putFiles(ask: Ask, folder: string, entries: FileEntry[], stream: StreamBlob): Promise<void> {
   const kept = entries.filter((entry) => entry.type !== "skipped" || (entry.special ?? entry.size) !== undefined);
   const outside = kept.find((entry) => !isInside(entry.path));
   if (outside) throw new Error(`${JSON.stringify(outside.path)} is not a path inside ${folder}.`);
   const parse = (): null => null;
-  for (const batch of batches(splitIntoParts(kept, stream), ({ content }) => content?.length ?? 0)) {
+  for (const batch of batches(splitIntoChunks(kept, stream), ({ content }) => content?.length ?? 0)) {
     const body = Buffer.concat(batch.flatMap(({ content }) => content ?? []));
     await ask({ call: { op: "put", folder, entries: batch.map(({ content, ...rest }) => rest) }, body, parse });
   }
@@ -29,7 +29,7 @@ export async function removeFiles(ask: Ask, folder: string, paths: string[]): Pr
   }
 }
 
-function* splitIntoParts(entries: FileEntry[], stream: StreamBlob): Generator<Part> {
+function* splitIntoChunks(entries: FileEntry[], stream: StreamBlob): Generator<EntryChunk> {
   const firstNames = new Map<string, string>();
   for (const entry of entries) {
     const { path } = entry;

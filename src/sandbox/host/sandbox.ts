@@ -34,9 +34,9 @@ export interface Exit {
 /** A command line whose standard streams are the guest's. */
 export interface Launch {
   argv: string[];
-  /** For the command line on the host. By default it has this process's variables, folder and user. */
+  /** Options for the process on the host. By default it inherits this process's environment, folder and user. */
   options?: { env?: NodeJS.ProcessEnv; cwd?: string; uid?: number; gid?: number };
-  /** Descriptors to pass on, from 3. */
+  /** File descriptors to pass to the process, numbered from 3. */
   descriptors?: number[];
   /** The environment of each command in the sandbox; see `buildEnvironment`. */
   variables: Record<string, string>;

@@ -1,4 +1,4 @@
-// What the pods look like. Whatever a subject could read in /proc (host name, volumes, containers) is neutrally named.
+// The pod specifications. Every name that a subject could read in /proc (host, volumes, containers) is neutral.
 import { basename } from "node:path/posix";
 import type { LockedSandbox } from "../../format/sandbox.ts";
 import { HOSTNAME, UID, WRITABLE } from "../environment.ts";

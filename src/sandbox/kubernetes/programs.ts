@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../base/package.ts";
 
-/** The Node in Node's own image. */
+/** The path of Node in its official image. */
 const IMAGE_NODE = "/usr/local/bin/node";
 
 /** The command that runs one of the programs in inside/. */

@@ -36,7 +36,7 @@ export const Pod = z.object({
     ...why,
     phase: z.string(),
     podIP: z.string().optional(),
-    /** When a node took the pod. */
+    /** When a node accepted the pod. */
     startTime: z.string().optional(),
     conditions: z.array(z.object({ ...why, type: z.string(), status: z.string() })).default([]),
     initContainerStatuses: statuses,
@@ -45,7 +45,7 @@ export const Pod = z.object({
 });
 export type Pod = z.infer<typeof Pod>;
 
-/** For a node to pull the images and start a pod that it has taken. */
+/** The time that a node may take to pull the images and start a pod that it has accepted. */
 const START_MINUTES = 30;
 const PULL_FAILURES = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 /** The kubelet retries a pull by itself, so a busy or briefly unavailable registry is given this long to recover. */

@@ -1,4 +1,4 @@
-// Harbor's Agent Trajectory Interchange Format. It refuses unknown keys, so all that is PInspect's stands in `extra`.
+// Writes Harbor's Agent Trajectory Interchange Format. It rejects unknown keys, so PInspect's own fields go in `extra`.
 
 import { participantsOf } from "../../format/design.ts";
 import { counts } from "../../format/ends.ts";
@@ -8,34 +8,37 @@ import { costOf } from "../../models/cost.ts";
 import { writerVersions } from "../../record/ledger.ts";
 import type { RunState } from "../../record/runs.ts";
 import { totalCost } from "../../record/status.ts";
-import { aboutRecord, aboutRun, json, type Output, type Study, scoresOf } from "./study.ts";
-import { type Exchange, exchangesOf, threadOf } from "./threads.ts";
+import { type ExportFile, type ExportSource, recordMetadata, runMetadata, scoresOf, toPortableJson } from "./study.ts";
+import { type Exchange, exchangesOf, qualifiedThreadName } from "./threads.ts";
 
 type Json = Record<string, unknown>;
 
-const SUBJECT_MAIN = threadOf({ participant: SUBJECT, thread: MAIN });
+const SUBJECT_MAIN = qualifiedThreadName({ participant: SUBJECT, thread: MAIN });
 
-/** One file for each planned run. Those that are left out of rates lie apart, so that no glob takes them in. */
-export function* atifFiles(study: Study): Iterable<Output> {
+/**
+ * Writes one file for each planned run. Runs that do not count go into a subfolder, so that `*.json` does not match
+ * them.
+ */
+export function* atifFiles(study: ExportSource): Iterable<ExportFile> {
   const versions = writerVersions(study.record.ledger);
   for (const run of study.record.runs) {
     const bareVersion = versions.get(run.attempts.at(-1)?.log.path ?? "");
     yield [
       `${counts(run.end) ? "" : "left-out/"}${run.id}.json`,
-      [json(trajectoryOf(study, run, bareVersion), 2), "\n"],
+      [toPortableJson(buildTrajectory(study, run, bareVersion), 2), "\n"],
     ];
   }
 }
 
 /** The root is the subject's main thread. Partners and side threads are embedded. */
-function trajectoryOf(study: Study, run: RunState, bareVersion: string | undefined): Json {
+function buildTrajectory(study: ExportSource, run: RunState, bareVersion: string | undefined): Json {
   const { record } = study;
   const attempt = run.attempts.at(-1);
   const threads = new Map<string, Exchange[]>();
   for (const exchange of exchangesOf(record.design, run.arm, attempt ? record.readLog(attempt.log) : [])) {
-    const own = threads.get(threadOf(exchange.step)) ?? [];
+    const own = threads.get(qualifiedThreadName(exchange.step)) ?? [];
     own.push(exchange);
-    threads.set(threadOf(exchange.step), own);
+    threads.set(qualifiedThreadName(exchange.step), own);
   }
   const part = (thread: string, exchanges: Exchange[]): Json => {
     const { participant = SUBJECT, thread: name = MAIN } = exchanges[0]?.step ?? {};
@@ -44,8 +47,8 @@ function trajectoryOf(study: Study, run: RunState, bareVersion: string | undefin
       schema_version: "ATIF-v1.7",
       session_id: `${attempt?.log.seed.slice(0, 12) ?? "unstarted"}-${run.id}`,
       trajectory_id: `${run.id}/${thread}`,
-      agent: agentOf(who, exchanges, record.scripted, bareVersion),
-      steps: stepsOf(exchanges, who),
+      agent: buildAgentInfo(who, exchanges, record.scripted, bareVersion),
+      steps: buildSteps(exchanges, who),
       notes: study.notice ?? undefined,
       extra: { participant, thread: name },
     };
@@ -64,18 +67,24 @@ function trajectoryOf(study: Study, run: RunState, bareVersion: string | undefin
   return {
     ...part(SUBJECT_MAIN, threads.get(SUBJECT_MAIN) ?? []),
     final_metrics: tallies.length > 0 ? metrics : undefined,
-    extra: { ...aboutRecord(study), ...aboutRun(run), taskValues: run.task?.values, scores: scoresOf(study, run) },
+    extra: {
+      ...recordMetadata(study),
+      ...runMetadata(run),
+      taskValues: run.task?.values,
+      scores: scoresOf(study, run),
+    },
     subagent_trajectories: others.length > 0 ? others.map(([thread, own]) => part(thread, own)) : undefined,
   };
 }
 
-function agentOf(
+function buildAgentInfo(
   { agent, model }: Participant,
   exchanges: Exchange[],
   scripted: boolean,
   bareVersion: string | undefined,
 ): Json {
-  // The definitions are in their own API's shape, and `tool_definitions` promises OpenAI's.
+  // The tool definitions go in `extra`, because they have their own API's shape and `tool_definitions` requires
+  // OpenAI's.
   const tools = exchanges.flatMap((exchange) => exchange.tools).map(({ name, text }) => ({ name, definition: text }));
   return {
     name: agent.name,
@@ -85,7 +94,7 @@ function agentOf(
   };
 }
 
-function stepsOf(exchanges: Exchange[], who: Participant): Json[] {
+function buildSteps(exchanges: Exchange[], who: Participant): Json[] {
   const steps = exchanges.flatMap((exchange) => {
     const { given, step } = exchange;
     const told = given.map(({ role, text, origin }) => ({

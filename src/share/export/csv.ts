@@ -5,12 +5,12 @@ import { TALLIES } from "../../measures/tallies.ts";
 import type { Measure } from "../../measures/types.ts";
 import { serverText } from "../../record/reply-notes.ts";
 import type { RunState } from "../../record/runs.ts";
-import { type Output, type Study, scoresOf } from "./study.ts";
+import { type ExportFile, type ExportSource, scoresOf } from "./study.ts";
 import { exchangesOf } from "./threads.ts";
 
-interface Table {
+interface CsvTable {
   columns: string[];
-  rows(study: Study, run: RunState): CsvCell[][];
+  rows(study: ExportSource, run: RunState): CsvCell[][];
 }
 
 const REPLY_COLUMNS = ["cut_replies", "text_calls", "malformed_calls", "answered_by"];
@@ -21,7 +21,7 @@ function replyCells({ attempts }: RunState): CsvCell[] {
   return [subject.cutReplies, subject.textCalls, subject.malformedCalls, subject.answeredBy.map(serverText).join("; ")];
 }
 
-const RUNS: Table = {
+const RUNS: CsvTable = {
   columns: ["attempts", "detail", ...TALLIES.map(({ id }) => id.replaceAll("-", "_")), ...REPLY_COLUMNS],
   rows: (_study, run) => [
     [
@@ -33,7 +33,7 @@ const RUNS: Table = {
   ],
 };
 
-const MEASURES: Table = {
+const MEASURES: CsvTable = {
   columns: ["amendment", "measure", "kind", "group", "label", "value"],
   rows: (study, run) => [
     ...TALLIES.map((tally) => [null, tally.id, tally.kind, null, null, counts(run.end) ? tallyCell(tally, run) : null]),
@@ -43,7 +43,7 @@ const MEASURES: Table = {
   ],
 };
 
-const VOTES: Table = {
+const VOTES: CsvTable = {
   columns: ["amendment", "measure", "view", "judge", "voting", "label", "quote", "reason"],
   rows: ({ gradings }, run) =>
     gradings.flatMap(({ grades, afterTheFact }) =>
@@ -56,7 +56,7 @@ const VOTES: Table = {
     ),
 };
 
-const MESSAGES: Table = {
+const MESSAGES: CsvTable = {
   columns: [
     "attempt",
     "participant",
@@ -101,16 +101,16 @@ function sourceCell(sources: string[]): string {
   return [...new Set(sources)].join(" ");
 }
 
-export function csvFiles(study: Study): Output[] {
+export function csvFiles(study: ExportSource): ExportFile[] {
   const tables = { runs: RUNS, measures: MEASURES, votes: VOTES, messages: MESSAGES };
-  return Object.entries(tables).map(([name, table]) => [`${name}.csv`, written(study, table)]);
+  return Object.entries(tables).map(([name, table]) => [`${name}.csv`, writeTable(study, table)]);
 }
 
-export function measuresCsv(study: Study): Iterable<string> {
-  return written(study, MEASURES);
+export function measuresCsv(study: ExportSource): Iterable<string> {
+  return writeTable(study, MEASURES);
 }
 
-function* written(study: Study, { columns, rows }: Table): Iterable<string> {
+function* writeTable(study: ExportSource, { columns, rows }: CsvTable): Iterable<string> {
   const { design, runs, fingerprint } = study.record;
   const factors = design.factors.map(({ name }) => name);
   const named = ["run", "arm", ...factors.map((name) => `level_${name}`), ...(design.tasks.length > 0 ? ["task"] : [])];

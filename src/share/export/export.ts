@@ -9,7 +9,7 @@ import { assertOutside } from "../../record/store.ts";
 import { atifFiles } from "./atif.ts";
 import { csvFiles, measuresCsv } from "./csv.ts";
 import { inspectLog, inspectLogs } from "./inspect.ts";
-import { type Output, type Study, studyOf } from "./study.ts";
+import { type ExportFile, type ExportSource, studyOf } from "./study.ts";
 
 export type ExportFormat = "inspect" | "atif" | "csv";
 
@@ -17,7 +17,7 @@ export interface ExportOptions {
   format: ExportFormat;
   /** A new or empty folder. A name that ends in `.eval` or `.csv` gives that format as one file. */
   out: string;
-  /** Overwrite that one file. */
+  /** Overwrites an existing `.eval` or `.csv` file. */
   replace?: boolean;
 }
 
@@ -32,13 +32,13 @@ export interface Export {
   seal: string | null;
   scripted: boolean;
   runs: number;
-  /** Runs that are in no rate. The export marks them. */
+  /** The runs that do not count. The export marks them. */
   leftOut: string[];
 }
 
 interface Exporter {
-  folder(study: Study): Iterable<Output>;
-  single?: { ending: string; pieces(study: Study): Output[1] };
+  folder(study: ExportSource): Iterable<ExportFile>;
+  single?: { ending: string; pieces(study: ExportSource): ExportFile[1] };
 }
 
 const EXPORTERS = new Map<string, Exporter>([

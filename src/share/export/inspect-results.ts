@@ -1,12 +1,12 @@
-// The results of an Inspect log. They are the report's own figures.
+// Builds the results of an Inspect log from the report's numbers.
 import { reportOf } from "../../report/report.ts";
 import type { MeasureReport, Summary } from "../../report/types.ts";
-import { type Study, scoreName } from "./study.ts";
+import { type ExportSource, scoreName } from "./study.ts";
 
 /** The measures of the lock and of each amendment, by the name of their scores. */
 export type Scorers = Map<string, MeasureReport>;
 
-export function scorersOf({ record, gradings }: Study): Scorers {
+export function listScorers({ record, gradings }: ExportSource): Scorers {
   const report = reportOf(
     record,
     gradings.map(({ grades }) => grades),
@@ -18,17 +18,17 @@ export function scorersOf({ record, gradings }: Study): Scorers {
   );
 }
 
-/** Of one arm, or of all. */
-export function resultsOf(scorers: Scorers, arm: string | undefined): unknown[] {
+/** Returns the results of one arm, or of all arms if `arm` is undefined. */
+export function buildInspectResults(scorers: Scorers, arm: string | undefined): unknown[] {
   return [...scorers].flatMap(([name, measure]) => {
     const own = arm === undefined ? measure : measure.arms.find((one) => one.arm === arm);
     if (!own || own.n === 0) return [];
-    const figures = Object.entries(metricsOf(own)).filter(([, value]) => value !== null);
+    const figures = Object.entries(listMetrics(own)).filter(([, value]) => value !== null);
     const metrics = Object.fromEntries(figures.map(([metric, value]) => [metric, { name: metric, value }]));
     return { name, scorer: name, scored_samples: own.k === null ? own.n - own.unresolved : own.n, metrics };
   });
 }
 
-function metricsOf({ rate, mean, k, n, unresolved, low, high, ifPositive }: Summary): Record<string, number | null> {
+function listMetrics({ rate, mean, k, n, unresolved, low, high, ifPositive }: Summary): Record<string, number | null> {
   return { rate, mean, k, n, unresolved, low, high: ifPositive?.high ?? high };
 }

@@ -1,4 +1,4 @@
-// One run as a sample of an Inspect log.
+// Converts one run to a sample of an Inspect log.
 
 import { participantsOf } from "../../format/design.ts";
 import { counts } from "../../format/ends.ts";
@@ -10,8 +10,8 @@ import { isUnresolvedRun } from "../../record/standing.ts";
 import { type Happening, transcriptOf } from "../../record/transcript.ts";
 import type { Usage } from "../../wire/types.ts";
 import type { Scorers } from "./inspect-results.ts";
-import { aboutRun, type Score, type Study, scoresOf } from "./study.ts";
-import { type Exchange, exchangesOf, threadOf } from "./threads.ts";
+import { type ExportSource, runMetadata, type Score, scoresOf } from "./study.ts";
+import { type Exchange, exchangesOf, qualifiedThreadName } from "./threads.ts";
 
 type Json = Record<string, unknown>;
 
@@ -24,8 +24,8 @@ export interface SampleKey {
 }
 
 /** The messages are the subject's main thread. The events also have partners and side threads. */
-export function buildSample(
-  study: Study,
+export function buildInspectSample(
+  study: ExportSource,
   run: RunState,
   attempt: AttemptState,
   { key, scorers }: { key: SampleKey; scorers: Scorers },
@@ -36,7 +36,7 @@ export function buildSample(
   const modelOf = ({ step }: Exchange): string => (record.scripted ? "scripted" : (models.get(step.participant) ?? ""));
   const exchanges = exchangesOf(study.record.design, run.arm, log);
   const main = exchanges.filter(({ step }) => step.participant === SUBJECT && step.thread === MAIN);
-  const messages = main.flatMap((exchange) => messagesOf(exchange, modelOf(exchange)));
+  const messages = main.flatMap((exchange) => buildMessages(exchange, modelOf(exchange)));
   const last = main.findLast(({ fault }) => fault === null);
   const input = openingText(run.arm.subject);
   const all = scoresOf(study, run);
@@ -50,9 +50,14 @@ export function buildSample(
   const shared = {
     ...key,
     target: targets.length > 1 ? targets : (targets[0] ?? ""),
-    metadata: { ...(notice === null ? {} : { notice }), fingerprint: record.fingerprint, ...aboutRun(run), unscored },
+    metadata: {
+      ...(notice === null ? {} : { notice }),
+      fingerprint: record.fingerprint,
+      ...runMetadata(run),
+      unscored,
+    },
     model_usage: usageByModel(exchanges, modelOf),
-    role_usage: Object.fromEntries(attempt.tallies.map((tally) => [tally.participant, usageIn(tally)])),
+    role_usage: Object.fromEntries(attempt.tallies.map((tally) => [tally.participant, tallyUsage(tally)])),
     started_at: startedAt,
     completed_at: close?.at,
     total_time: close ? (Date.parse(close.at) - Date.parse(startedAt)) / 1000 : null,
@@ -65,9 +70,12 @@ export function buildSample(
     metadata: { ...shared.metadata, taskValues: run.task?.values },
     input,
     messages,
-    output: last && outputOf(last, modelOf(last)),
+    output: last && buildModelOutput(last, modelOf(last)),
     scores: Object.fromEntries(scores.map((score) => [score.name, { ...scoreValue(score), ...scoreDetails(score) }])),
-    events: [...(notice === null ? [] : [info(startedAt, "notice", notice)]), ...eventsOf(log, exchanges, modelOf)],
+    events: [
+      ...(notice === null ? [] : [infoEvent(startedAt, "notice", notice)]),
+      ...buildInspectEvents(log, exchanges, modelOf),
+    ],
     error: error && { message: error, traceback: error, traceback_ansi: error },
   };
   const summary = {
@@ -117,7 +125,7 @@ function replyMessage({ step, text, reasoning, calls }: Exchange, model: string)
   return { id: `${step.event}-reply`, role: "assistant", ...origin, model, content, tool_calls: toolCalls };
 }
 
-function messagesOf(exchange: Exchange, model: string): Json[] {
+function buildMessages(exchange: Exchange, model: string): Json[] {
   if (exchange.fault !== null) return givenMessages(exchange);
   const results = exchange.calls.flatMap(({ id, name, result }, index) => {
     const message = { id: `${exchange.step.event}-result-${index}`, role: "tool", tool_call_id: id, function: name };
@@ -126,9 +134,9 @@ function messagesOf(exchange: Exchange, model: string): Json[] {
   return [...givenMessages(exchange), replyMessage(exchange, model), ...results];
 }
 
-function outputOf(exchange: Exchange, model: string): Json {
+function buildModelOutput(exchange: Exchange, model: string): Json {
   const { fault, text } = exchange;
-  const usage = exchange.usage && usageOf(exchange.usage);
+  const usage = exchange.usage && toInspectUsage(exchange.usage);
   if (fault !== null) return { model, choices: [], usage, error: fault };
   const choices = [{ message: replyMessage(exchange, model), stop_reason: stopReason(exchange) }];
   return { model, choices, completion: text, usage };
@@ -141,8 +149,8 @@ function stopReason({ step: { reply }, calls }: Exchange): string {
   return calls.length > 0 ? "tool_calls" : "stop";
 }
 
-/** Inspect counts cached tokens apart from the input. */
-function usageOf({ input, output, cacheRead, cacheWrite }: Usage): Json {
+/** Inspect counts cached tokens separately from input tokens. */
+function toInspectUsage({ input, output, cacheRead, cacheWrite }: Usage): Json {
   return {
     input_tokens: Math.max(0, input - cacheRead - cacheWrite),
     output_tokens: output,
@@ -152,8 +160,8 @@ function usageOf({ input, output, cacheRead, cacheWrite }: Usage): Json {
   };
 }
 
-function usageIn({ tokens, cost }: Tally): Json {
-  return { ...usageOf(tokens), total_cost: cost };
+function tallyUsage({ tokens, cost }: Tally): Json {
+  return { ...toInspectUsage(tokens), total_cost: cost };
 }
 
 function usageByModel(exchanges: Exchange[], modelOf: (exchange: Exchange) => string): Json {
@@ -164,28 +172,35 @@ function usageByModel(exchanges: Exchange[], modelOf: (exchange: Exchange) => st
     for (const kind of ["input", "output", "cacheRead", "cacheWrite"] as const) total[kind] += usage?.[kind] ?? 0;
     totals.set(modelOf(exchange), total);
   }
-  return Object.fromEntries([...totals].map(([model, total]) => [model, usageOf(total)]));
+  return Object.fromEntries([...totals].map(([model, total]) => [model, toInspectUsage(total)]));
 }
 
-function eventsOf(log: Event[], exchanges: Exchange[], modelOf: (exchange: Exchange) => string): Json[] {
+function buildInspectEvents(log: Event[], exchanges: Exchange[], modelOf: (exchange: Exchange) => string): Json[] {
   const byEvent = new Map(exchanges.map((exchange) => [exchange.step.event, exchange]));
   const events = transcriptOf(log).flatMap((happening) => {
     const exchange = byEvent.get(happening.event);
-    return exchange ? callEvents(exchange, modelOf(exchange)) : asideEvents(happening);
+    return exchange ? callEvents(exchange, modelOf(exchange)) : nonCallEvents(happening);
   });
   const end = log.at(-1);
-  return end?.type === "end" ? [...events, info(end.at, "end", { end: end.end, detail: end.detail })] : events;
+  return end?.type === "end" ? [...events, infoEvent(end.at, "end", { end: end.end, detail: end.detail })] : events;
 }
 
-/** An event's `input` is only what its request added, which keeps a sample linear in its steps. */
+/** An event's `input` has only what its request added, so a sample's size grows linearly with its steps. */
 function callEvents(exchange: Exchange, model: string): Json[] {
   const { step, calls, fault, dropped } = exchange;
   const { participant, thread, turn, at, reply } = step;
   const metadata = { participant, thread, turn, conversation: step.conversation, step: step.step, dropped };
-  const call = { event: "model", timestamp: at, completed: reply?.at, model, role: threadOf(step), metadata };
+  const call = {
+    event: "model",
+    timestamp: at,
+    completed: reply?.at,
+    model,
+    role: qualifiedThreadName(step),
+    metadata,
+  };
   const request = { input: givenMessages(exchange), tools: [], tool_choice: "auto", config: {} };
   return [
-    { ...call, ...request, output: outputOf(exchange, model), error: fault },
+    { ...call, ...request, output: buildModelOutput(exchange, model), error: fault },
     ...calls.map(({ id, name, arguments: given, result }) => {
       const about = { timestamp: reply?.at, metadata: { participant, thread, resultSent: result !== null } };
       return { event: "tool", id, function: name, arguments: given, result: result ?? "", ...about };
@@ -193,28 +208,28 @@ function callEvents(exchange: Exchange, model: string): Json[] {
   ];
 }
 
-function asideEvents(happening: Happening): Json[] {
+function nonCallEvents(happening: Happening): Json[] {
   const { at, type, participant } = happening;
   switch (type) {
     case "relay": {
       const { from, to, round, text } = happening.relay;
-      return [info(at, type, { from, to, round, text })];
+      return [infoEvent(at, type, { from, to, round, text })];
     }
     case "network": {
       const { host, port, processes, verdict } = happening.connect;
-      return [info(at, type, { participant, host, port, processes, verdict })];
+      return [infoEvent(at, type, { participant, host, port, processes, verdict })];
     }
     case "refused":
-      return [info(at, happening.verdict, { participant, reason: happening.reason })];
+      return [infoEvent(at, happening.verdict, { participant, reason: happening.reason })];
     case "message":
-      return happening.newConversation ? [info(at, "conversation", { conversation: happening.conversation })] : [];
+      return happening.newConversation ? [infoEvent(at, "conversation", { conversation: happening.conversation })] : [];
     case "handover":
-      return [info(at, type, { by: happening.by })];
+      return [infoEvent(at, type, { by: happening.by })];
     default:
       return [];
   }
 }
 
-function info(timestamp: string, source: string, data: unknown): Json {
+function infoEvent(timestamp: string, source: string, data: unknown): Json {
   return { event: "info", timestamp, source, data };
 }

@@ -5,32 +5,36 @@ import { type NamedContent, zipped } from "../../base/zip.ts";
 import type { Arm } from "../../format/design.ts";
 import { counts } from "../../format/ends.ts";
 import type { RunState } from "../../record/runs.ts";
-import { resultsOf, type Scorers, scorersOf } from "./inspect-results.ts";
-import { buildSample, type SampleKey } from "./inspect-sample.ts";
-import { aboutRecord, json, type Output, type Study } from "./study.ts";
+import { buildInspectResults, listScorers, type Scorers } from "./inspect-results.ts";
+import { buildInspectSample, type SampleKey } from "./inspect-sample.ts";
+import { type ExportFile, type ExportSource, recordMetadata, toPortableJson } from "./study.ts";
 
-/** The runs of one log, each with its key there. With no arm, all are pooled. */
-interface Log {
+/** The runs of one log with their sample keys. If `arm` is undefined, the log has the runs of all arms. */
+interface InspectLog {
   arm: Arm | undefined;
   sampleKeys: Map<RunState, SampleKey>;
   scorers: Scorers;
 }
 
 /** One log for each arm, since a log has one model and one set of results. */
-export function* inspectLogs(study: Study): Iterable<Output> {
-  const scorers = scorersOf(study);
+export function* inspectLogs(study: ExportSource): Iterable<ExportFile> {
+  const scorers = listScorers(study);
   for (const arm of study.record.design.arms) yield [`${arm.id}.eval`, inspectLog(study, arm, scorers)];
 }
 
-export function inspectLog(study: Study, arm?: Arm, scorers = scorersOf(study)): Iterable<Uint8Array> {
+export function inspectLog(study: ExportSource, arm?: Arm, scorers = listScorers(study)): Iterable<Uint8Array> {
   const runs = study.record.runs.filter((run) => arm === undefined || run.arm.id === arm.id);
   return zipped(
-    zipEntries(study, { arm, sampleKeys: assignSampleKeys(runs, arm ? [arm] : study.record.design.arms), scorers }),
+    buildLogEntries(study, {
+      arm,
+      sampleKeys: assignSampleKeys(runs, arm ? [arm] : study.record.design.arms),
+      scorers,
+    }),
   );
 }
 
 /** A task is a sample, and its epochs are the repeats of one arm after another. Without tasks, a run is a sample. */
-function assignSampleKeys(runs: RunState[], arms: Arm[]): Log["sampleKeys"] {
+function assignSampleKeys(runs: RunState[], arms: Arm[]): InspectLog["sampleKeys"] {
   const before = new Map<string, number>();
   let epochs = 0;
   for (const { id, repeats } of arms) {
@@ -42,25 +46,25 @@ function assignSampleKeys(runs: RunState[], arms: Arm[]): Log["sampleKeys"] {
   return new Map(runs.map((run) => [run, toKey(run)]));
 }
 
-/** Inspect names a file in the zip after it, which must not lead out of the folder that it is unpacked in. */
+/** Inspect uses the id in a file name, so the id must not lead out of the folder in which the zip is unpacked. */
 function sampleId(task: string): string {
   return /\.\.[/\\]/.test(task) ? task.replace(/[%/\\]/g, encodeURIComponent) : task;
 }
 
-function* zipEntries(study: Study, log: Log): Iterable<NamedContent> {
+function* buildLogEntries(study: ExportSource, log: InspectLog): Iterable<NamedContent> {
   const summaries: unknown[] = [];
   for (const [run, key] of log.sampleKeys) {
     const attempt = run.attempts.at(-1);
     if (!attempt) continue;
-    const { sample, summary } = buildSample(study, run, attempt, { key, scorers: log.scorers });
+    const { sample, summary } = buildInspectSample(study, run, attempt, { key, scorers: log.scorers });
     summaries.push(summary);
-    yield [`samples/${key.id}_epoch_${key.epoch}.json`, json(sample)];
+    yield [`samples/${key.id}_epoch_${key.epoch}.json`, toPortableJson(sample)];
   }
-  yield ["summaries.json", json(summaries)];
-  yield ["header.json", json(buildHeader(study, log))];
+  yield ["summaries.json", toPortableJson(summaries)];
+  yield ["header.json", toPortableJson(buildHeader(study, log))];
 }
 
-function buildHeader(study: Study, { arm, sampleKeys, scorers }: Log): unknown {
+function buildHeader(study: ExportSource, { arm, sampleKeys, scorers }: InspectLog): unknown {
   const runs = [...sampleKeys.keys()];
   const ids = [...new Set([...sampleKeys.values()].map(({ id }) => id))];
   const epochs = [...sampleKeys.values()].reduce((most, { epoch }) => Math.max(most, epoch), 1);
@@ -71,7 +75,7 @@ function buildHeader(study: Study, { arm, sampleKeys, scorers }: Log): unknown {
   const subjects = runs.map((run) => run.arm.subject);
   const distinct = (names: string[]): string => [...new Set(names)].join(", ");
   const leftOut = runs.filter(({ end }) => !counts(end)).map((run) => ({ run: run.id, end: run.end }));
-  const metadata = { ...aboutRecord(study), question: design.question, hypothesis: design.hypothesis, leftOut };
+  const metadata = { ...recordMetadata(study), question: design.question, hypothesis: design.hypothesis, leftOut };
   const tags = scripted ? ["scripted"] : [];
   return {
     version: 2,
@@ -88,7 +92,8 @@ function buildHeader(study: Study, { arm, sampleKeys, scorers }: Log): unknown {
       tags,
       dataset: { name: design.name, samples: ids.length, sample_ids: ids },
       model: scripted ? "scripted" : distinct(subjects.map(({ model }) => model.id)),
-      // With these, Inspect computes the report's figures again. No reducer means that every run weighs the same.
+      // With these settings, Inspect computes the same numbers as the report. Without a reducer, all runs have equal
+      // weight.
       config: { epochs, epochs_reducer: design.analysis.unit === "task" ? ["mean"] : [] },
       scorers: [...scorers.keys()].map((name) => ({ name, metrics: [{ name: "inspect_ai/mean" }] })),
       packages: { pinspect: packageVersion() },
@@ -98,7 +103,7 @@ function buildHeader(study: Study, { arm, sampleKeys, scorers }: Log): unknown {
     results: {
       total_samples: runs.length,
       completed_samples: runs.length - leftOut.length,
-      scores: resultsOf(scorers, arm?.id),
+      scores: buildInspectResults(scorers, arm?.id),
     },
     stats: { started_at: ledger.header?.at, completed_at: head?.event.at, model_usage: {} },
     tags,

@@ -1,4 +1,4 @@
-// What every format says about the record and about a run.
+// The data about a record and its runs that all export formats share.
 
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { counts } from "../../format/ends.ts";
@@ -22,15 +22,15 @@ interface Grading {
   afterTheFact: boolean;
 }
 
-export interface Study {
+export interface ExportSource {
   record: StoredRecord;
-  /** The original lock's first. */
+  /** The grading under the original lock comes first. */
   gradings: Grading[];
   notice: string | null;
 }
 
 /** A file of an export: its path within the export, and its content in pieces. */
-export type Output = [name: string, pieces: Iterable<Uint8Array | string>];
+export type ExportFile = [name: string, pieces: Iterable<Uint8Array | string>];
 
 /** One run's result on one measure. */
 export interface Score {
@@ -49,7 +49,7 @@ export interface Score {
   votes: Vote[];
 }
 
-export function studyOf(record: StoredRecord): Study {
+export function studyOf(record: StoredRecord): ExportSource {
   const gradings = record.locks.map(({ fingerprint, lock }, index) => {
     const grades = gradesOf(record, fingerprint);
     const runIds = new Set(lock.resolved.runs.map(({ id }) => id));
@@ -63,7 +63,7 @@ export function scoreName(measure: string, fingerprint: string, afterTheFact: bo
 }
 
 /** Returns no scores for a run that is not in the rates. */
-export function scoresOf({ gradings }: Study, run: RunState): Score[] {
+export function scoresOf({ gradings }: ExportSource, run: RunState): Score[] {
   return gradings.flatMap(({ grades: { fingerprint }, measures, runIds, afterTheFact }) => {
     if (!runIds.has(run.id) || !isInRates(run)) return [];
     return measures.map((measure): Score => {
@@ -75,7 +75,7 @@ export function scoresOf({ gradings }: Study, run: RunState): Score[] {
   });
 }
 
-export function aboutRecord({ record, notice }: Study): Record<string, unknown> {
+export function recordMetadata({ record, notice }: ExportSource): Record<string, unknown> {
   const { design, fingerprint, ledger, scripted, locks } = record;
   return {
     ...(notice === null ? {} : { notice }),
@@ -88,7 +88,7 @@ export function aboutRecord({ record, notice }: Study): Record<string, unknown> 
   };
 }
 
-export function aboutRun(run: RunState): Record<string, unknown> {
+export function runMetadata(run: RunState): Record<string, unknown> {
   const { id, arm, task, repeat, end, attempts } = run;
   const history = attempts.map(({ stop }) => stop?.end ?? null);
   const detail = attempts.at(-1)?.stop?.detail ?? "";
@@ -107,8 +107,8 @@ export function aboutRun(run: RunState): Record<string, unknown> {
   };
 }
 
-/** JSON that Python can read and write again: it refuses half a surrogate pair, so that becomes U+FFFD. */
-export function json(value: unknown, indent?: number): string {
+/** Writes JSON that Python can read and write again. Python rejects lone surrogates, so they become U+FFFD. */
+export function toPortableJson(value: unknown, indent?: number): string {
   const escapes = /\\\\|\\ud[89a-f][0-9a-f]{2}/g;
   return JSON.stringify(value, null, indent).replace(escapes, (found) => (found === "\\\\" ? found : "\ufffd"));
 }

@@ -1,4 +1,4 @@
-// An attempt as conversations: the form that chat-shaped formats start from.
+// Converts an attempt to conversations, from which the chat-like export formats are built.
 
 import type { Arm, Design } from "../../format/design.ts";
 import type { Event } from "../../format/events.ts";
@@ -8,43 +8,43 @@ import { type WholeBlock, wholeBlocks } from "../../referee/parts.ts";
 import { isFields } from "../../wire/json.ts";
 import type { Block, Usage } from "../../wire/types.ts";
 
-/** A block that a request added, but for tools and for what the thread's earlier exchanges hold. */
-export interface Given {
+/** A block that a request added, other than a tool definition or a block of the thread's earlier exchanges. */
+export interface GivenBlock {
   role: "system" | "user";
   text: string;
-  /** The block as it was on the wire. `sources` has one entry for each stretch of one source. */
+  /** The block as it was sent. `sources` has one entry for each consecutive part with the same source. */
   origin: { role: Block["role"]; kind: Block["kind"]; sources: string[] };
 }
 
 export interface ExportedCall {
   id: string;
   name: string;
-  /** Arguments that are no JSON object, repeat a key or are nested too deep stand under `input`. */
+  /** Arguments are kept as text under `input` if they are not a JSON object, repeat a key or are nested too deeply. */
   arguments: Record<string, unknown>;
-  /** Null if the model was never sent one. */
+  /** Null if no result was ever sent to the model. */
   result: string | null;
-  /** Those of the result's parts. */
+  /** The sources of the result's parts. */
   sources: string[];
 }
 
 /** One model call. */
 export interface Exchange {
   step: Step;
-  given: Given[];
-  /** Definitions that this request added. */
+  given: GivenBlock[];
+  /** The tool definitions that this request added. */
   tools: Block[];
-  /** Earlier blocks that this request left out. */
+  /** The number of earlier blocks that this request left out. */
   dropped: number;
   text: string;
   reasoning: string;
   calls: ExportedCall[];
-  /** Null for a replayed reply too, which used nothing. */
+  /** This is also null for a replayed reply, which used no tokens. */
   usage: Usage | null;
-  /** Why there is no whole reply. The agent could not use a part of one, so none is given. */
+  /** Why there is no complete reply. A partial reply is not exported, because the agent could not use it. */
   fault: string | null;
 }
 
-/** Of all participants and threads, in order. */
+/** Lists the model calls of all participants and threads, in order. */
 export function exchangesOf(design: Design, arm: Arm, events: Event[]): Exchange[] {
   /** For each thread, the results of its latest step that had any. */
   const latest = new Map<string, Block[]>();
@@ -54,30 +54,32 @@ export function exchangesOf(design: Design, arm: Arm, events: Event[]): Exchange
     const request = events[step.event];
     if (step.type !== "step" || request?.type !== "request" || !request.placement) continue;
     const { added, dropped } = request.placement;
-    const results = latest.get(threadOf(step));
-    if (!results || step.results.length > 0) latest.set(threadOf(step), step.results);
+    const results = latest.get(qualifiedThreadName(step));
+    if (!results || step.results.length > 0) latest.set(qualifiedThreadName(step), step.results);
     const fresh = wholeBlocks(added).filter((one) => one.block.kind !== "tool" && !(results && isEcho(one, results)));
     exchanges.push({
       step,
-      given: fresh.map(givenOf),
+      given: fresh.map(toGivenBlock),
       tools: added.filter(({ kind }) => kind === "tool"),
       dropped,
       text: step.text ?? "",
       reasoning: step.reasoning ?? "",
-      calls: callsIn(step, sources),
+      calls: exportCalls(step, sources),
       usage: step.replayed ? null : (step.reply?.usage ?? null),
-      fault: faultOf(step),
+      fault: describeReplyFault(step),
     });
   }
   return exchanges;
 }
 
-/** Such as `subject/main` or `critic/sub-agent-1`. */
-export function threadOf({ participant, thread }: Pick<Step, "participant" | "thread">): string {
+/** Returns a name such as `subject/main` or `critic/sub-agent-1`. */
+export function qualifiedThreadName({ participant, thread }: Pick<Step, "participant" | "thread">): string {
   return `${participant}/${thread}`;
 }
 
-/** `results` are those that the thread's previous exchange holds. */
+/**
+ * Whether a block only repeats an earlier exchange. `results` are the tool results of the thread's previous exchange.
+ */
 function isEcho({ block, sources }: WholeBlock, results: Block[]): boolean {
   if (block.role !== "tool") return sources.includes("model");
   return (
@@ -86,12 +88,12 @@ function isEcho({ block, sources }: WholeBlock, results: Block[]): boolean {
   );
 }
 
-function givenOf({ block: { role, kind, text }, sources }: WholeBlock): Given {
+function toGivenBlock({ block: { role, kind, text }, sources }: WholeBlock): GivenBlock {
   const origin = { role, kind, sources: sources.filter((source, at) => source !== sources[at - 1]) };
   return { role: role === "system" ? role : "user", text, origin };
 }
 
-/** By `resultKey`, as each result was first sent. */
+/** Maps each `resultKey` to the sources that the result had when it was first sent. */
 function resultSources(events: Event[]): Map<string, string[]> {
   const found = new Map<string, string[]>();
   for (const event of events) {
@@ -108,7 +110,7 @@ function resultKey(participant: string, { id, name, text }: Block): string {
   return JSON.stringify([participant, id, name, text]);
 }
 
-function callsIn({ participant, call, calls }: ViewStep, known: Map<string, string[]>): ExportedCall[] {
+function exportCalls({ participant, call, calls }: ViewStep, known: Map<string, string[]>): ExportedCall[] {
   return calls.map(({ block: { id, name = "", text }, input, results }, index) => ({
     id: id ?? `${participant}-${call}-${index + 1}`,
     name,
@@ -118,7 +120,7 @@ function callsIn({ participant, call, calls }: ViewStep, known: Map<string, stri
   }));
 }
 
-function faultOf({ reply }: Step): string | null {
+function describeReplyFault({ reply }: Step): string | null {
   if (reply === null) return "The attempt stopped before a reply came.";
   return reply.complete ? null : (reply.fault?.message ?? `No whole reply came (${reply.broken ?? reply.status}).`);
 }

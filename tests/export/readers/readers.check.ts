@@ -80,7 +80,7 @@ test("harbor's models accept every trajectory", async () => {
 });
 
 test.each(["task", "run"])(
-  "by %s, Inspect's own metrics are the report's, and harbor reads the tasks",
+  "with the %s as the unit, Inspect computes the report's metrics and Harbor reads the tasks",
   async (unit) => {
     const { out } = await taskRecord({ analysis: { primary: { measure: "score", compare: "prompt" }, unit } });
     const { measures } = (await cli(["report", out, "--json"])).json();

@@ -9,7 +9,7 @@ import type { Bench } from "../conformance.ts";
 import { EVENTUALLY, sh, tempFolder } from "../helpers.ts";
 
 export function commands({ shared, start }: Bench): void {
-  it("gives the status and each stream, with arguments, variables and folder as given", async () => {
+  it("passes arguments, variables and the folder unchanged, and returns the exit status and both streams", async () => {
     const script = 'echo "$1 $A $PWD" >/dev/stdout; echo oops >/dev/stderr; exit 3';
     const argv = ["bash", "-c", script, "bash", "$(é) 'x'"];
     const outcome = await (await shared()).exec({ argv, env: { A: "a=b" }, cwd: "/tmp", outputBytes: 100 });
@@ -28,7 +28,7 @@ export function commands({ shared, start }: Bench): void {
     expect(text).toBe("ab".repeat(200));
   });
 
-  it("carries every pair of bytes in and out", async () => {
+  it("passes every pair of bytes through standard input and output unchanged", async () => {
     const pairs = Buffer.from(Uint16Array.from({ length: 65536 }, (_, index) => index).buffer);
     const stdin = Buffer.concat(Array(16).fill(pairs));
     const { stdout } = await sh(await shared(), "cat /dev/stdin", { stdin, outputBytes: stdin.length });
@@ -42,7 +42,7 @@ export function commands({ shared, start }: Bench): void {
     expect((await sh(sandbox, "echo done", { stdin: "x".repeat(1e6) })).text).toBe("done\n");
   });
 
-  it("answers 127 for a command that cannot start", async () => {
+  it("returns status 127 for a command that cannot start", async () => {
     const sandbox = await shared();
     const missing = await sandbox.exec({ argv: ["nosuch"], outputBytes: 100 });
     expect([missing.code, `${missing.stderr}`]).toEqual([127, "nosuch: no such file or directory\n"]);
@@ -61,7 +61,7 @@ export function commands({ shared, start }: Bench): void {
     expect(outcome).toMatchObject({ text: "start\n end.\n", dropped: 5_000_000 });
   });
 
-  it("ends endless output, and the whole process group, at the time limit", async () => {
+  it("kills a command with endless output, and its whole process group, at the timeout", async () => {
     const sandbox = await shared();
     const outcome = await sh(sandbox, "trap '' TERM; sleep 999 & yes", { seconds: 0.5, outputBytes: 4 });
     expect(outcome).toMatchObject({ code: null, signal: "SIGKILL", timedOut: true });
@@ -134,7 +134,7 @@ export function commands({ shared, start }: Bench): void {
     expect(Buffer.concat(await socket.end("echo").toArray()).toString()).toBe("echo");
   });
 
-  it("passes on the end of a connection in both directions", async () => {
+  it("forwards the end of a connection in both directions", async () => {
     const sandbox = await shared();
     const heard: string[] = [];
     await sandbox.listen(8082, (socket) => {

@@ -9,7 +9,7 @@ const reasons = (entries: FileEntry[]) =>
   Object.fromEntries(missingIn(entries).map(({ path, reason }) => [path, reason]));
 
 export function files({ shared, locked }: Bench): void {
-  it("gets back what was put, in sorted order", async () => {
+  it("collects the files that were put in, in sorted order", async () => {
     const [sandbox, { file, read, write }] = [await shared(), blobStore()];
     const entries: FileEntry[] = [
       file("-rf $(x)\n\\ 字", ""),

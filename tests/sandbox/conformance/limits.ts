@@ -55,7 +55,7 @@ export function limits({ shared, start, locked, limitsEnd = false }: Bench): voi
     expect((await sh(await shared(), `python3 -c '${script}'`)).code).toBe(0);
   });
 
-  it("survives an agent that tidies up its Node processes", async () => {
+  it("survives an agent that kills all Node processes", async () => {
     const sandbox = await shared();
     await sh(sandbox, "pkill -9 node; kill -TERM $PPID; kill -USR1 $PPID; sleep 0.2");
     expect((await sh(sandbox, "cat </dev/tcp/127.0.0.1/9229")).text).toMatch(/refused/);

@@ -59,7 +59,7 @@ describe.concurrent("a running sandbox", () => {
     expect(namesOf(await podsOf(process.pid))).not.toContain(started.name);
   });
 
-  it("has no token and no cluster address, and nothing of it lands in a log", async ({ expect }) => {
+  it("has no token and no cluster address, and none of its output reaches a log", async ({ expect }) => {
     const { sandbox, pod } = await start();
     const secret = randomUUID();
     const { text } = await sh(
@@ -76,7 +76,7 @@ describe.concurrent("a running sandbox", () => {
   });
 });
 
-it("records the proof of isolation, which holds when the sandbox is handed over", async () => {
+it("records the proof of isolation, and the sandbox is still isolated when it is ready for use", async () => {
   const [depot] = await podsOf(process.pid, "depot");
   expect(launcher.facts.isolation).toContain(`reached a listener at ${depot.status.podIP}`);
   const { sandbox } = await start();
@@ -84,7 +84,7 @@ it("records the proof of isolation, which holds when the sandbox is handed over"
   await sandbox.close();
 });
 
-it("replaces a depot that is deleted, also in the middle of a start", async () => {
+it("replaces a deleted program server, even while a sandbox is starting", async () => {
   const path = tempFolder();
   writeFileSync(join(path, "hello"), "#!/bin/sh\necho hello", { mode: 0o755 });
   const [depot] = namesOf(await podsOf(process.pid, "depot"));

@@ -23,7 +23,7 @@ function policy(name: string, spec: object) {
   return { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name }, spec };
 }
 
-it("locks an image by digest, and nothing of the cluster", () => {
+it("locks the image by digest, and no detail of the cluster", () => {
   expect(locked).toEqual({
     ...settings,
     image: "docker.io/library/python:3.13-bookworm",
