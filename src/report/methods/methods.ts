@@ -35,7 +35,7 @@ export function describeMethods(design: Design): Methods {
       // Two arms may have the same description and still differ, for example in the content of a file.
       const alike = texts.filter((other) => other === text).length > 1;
       const version = alike
-        ? ` (version ${texts.slice(0, n + 1).filter((other) => other === text).length}; see the lock for how the versions differ)`
+        ? ` (version ${texts.slice(0, n + 1).filter((other) => other === text).length}; the lock has the difference)`
         : "";
       if (groups.length === 1) methods.shared.push({ name, text, exact, essential: summary === "always" });
       else
