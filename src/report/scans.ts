@@ -152,7 +152,7 @@ function describeScan(
       moves.length === 0 &&
       `No change in the rate of "${measure}" between neighbouring steps is significant, which does not show that no step matters.`,
     changes.some(({ locked }) => !locked) &&
-      `${changes.some(({ locked }) => locked) ? "Except for the primary comparison, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, run a new fork with that pair of steps as its primary comparison.`,
+      `${changes.some(({ locked }) => locked) ? "Except for the primary comparison, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, run a new fork with a single pair of steps as its primary comparison.`,
     describeRunScope([run]),
   ]
     .filter(Boolean)

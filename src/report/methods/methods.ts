@@ -211,5 +211,5 @@ function describeCheck(check: Check): string {
     type === "pass" ? `passes if "${command}" ${condition}` : `the number on the last line that "${command}" prints`;
   const files = take ? `the subject's ${listed(take)}` : "the subject's files";
   const when = turn === null ? " at the end of the run" : describeTurn(turn, "after");
-  return `${result}, given ${files}${when}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
+  return `${result}, when run on ${files}${when}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
 }
