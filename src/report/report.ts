@@ -7,22 +7,23 @@ import { compareLabels } from "../grade/agreement.ts";
 import { gradesOf } from "../grade/grades.ts";
 import type { Grades } from "../grade/types.ts";
 import { votingJudges } from "../judging/panel.ts";
-import { listMeasures } from "../measures/kinds.ts";
+import { listMeasures, type MeasureKind } from "../measures/kinds.ts";
+import type { Measure } from "../measures/types.ts";
 import { type HeldLock, openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 import { statusOf } from "../record/status.ts";
-import { agreementOf } from "./agreement.ts";
-import { armReports, endingsP } from "./arms.ts";
+import { measureAgreement } from "./agreement.ts";
+import { endingsP, reportArms } from "./arms.ts";
 import { readColumn, sumGroups } from "./columns.ts";
 import { makeComparisons } from "./comparisons.ts";
-import { methodsOf } from "./methods/methods.ts";
-import { originsOf } from "./origins.ts";
-import { quotesOf } from "./quotes.ts";
+import { describeMethods } from "./methods/methods.ts";
+import { traceOrigins } from "./origins.ts";
+import { chooseQuotes } from "./quotes.ts";
 import { reportGroup, reportMeasure } from "./rates.ts";
-import { type Sample, sampleOf } from "./sample.ts";
-import { scansOf } from "./scans.ts";
-import { selfPreferences } from "./self-preference.ts";
+import { buildSample, type Sample } from "./sample.ts";
+import { buildScans } from "./scans.ts";
+import { estimateSelfPreferences } from "./self-preference.ts";
 import type { Report, Results, Runs } from "./types.ts";
 import { checkWarnings } from "./warnings/checks.ts";
 import { forkWarnings } from "./warnings/forks.ts";
@@ -31,7 +32,7 @@ import { amendmentWarnings, releaseWarnings } from "./warnings/locks.ts";
 import { messageWarnings, replyWarnings, runWarnings } from "./warnings/runs.ts";
 import type { Warning } from "./warnings/table.ts";
 
-/** An unfinished or ungraded record is reported as it stands. */
+/** Computes the report of a record. The record may be unfinished or ungraded. */
 export async function report(path: string): Promise<Report> {
   return reportOf(openRecord(path));
 }
@@ -43,9 +44,10 @@ export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
   const { seal, scripted, cost, knownCost, deviations, answeredBy } = statusOf(record);
   const reportUnderLock = (held: HeldLock): Results & Runs & { aboutRuns: Warning[] } => {
     const own = underLock(record, held);
-    const sample = sampleOf(own.design, own.runs);
+    const sample = buildSample(own.design, own.runs);
     const grades = known.find((one) => one.fingerprint === held.fingerprint) ?? gradesOf(record, held.fingerprint);
-    return { ...reportRuns(own, sample), ...reportResults(own, held, sample, grades) };
+    const measures = listMeasures(held.lock, grades);
+    return { ...reportRuns(own, sample, measures), ...reportResults(own, held, sample, grades, measures) };
   };
   const { aboutRuns, ...original } = reportUnderLock(first);
   return {
@@ -76,7 +78,7 @@ export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
   };
 }
 
-function reportRuns(record: StoredRecord, sample: Sample): Runs & { aboutRuns: Warning[] } {
+function reportRuns(record: StoredRecord, sample: Sample, measures: Measure[]): Runs & { aboutRuns: Warning[] } {
   const { design } = record;
   const status = statusOf(record);
   const leftOut = record.runs.filter(({ end }) => !counts(end)).map(describeLeftOut);
@@ -84,29 +86,34 @@ function reportRuns(record: StoredRecord, sample: Sample): Runs & { aboutRuns: W
   const runs = {
     runs: { planned, counted: planned - leftOut.length, unresolved: leftOut.filter((run) => run.unresolved).length },
     tasks: sample.tasks,
-    arms: armReports(design, status.arms, sample),
+    arms: reportArms(design, status.arms, sample),
     leftOut,
   };
   const aboutRuns = [
     ...runWarnings({ seal: status.seal, ...runs }, endingsP(record.runs) < design.analysis.alpha),
     ...messageWarnings(record),
-    ...forkWarnings(record),
+    ...forkWarnings(record, measures),
     ...replyWarnings(status),
   ];
   return { ...runs, aboutRuns };
 }
 
-function reportResults(record: StoredRecord, held: HeldLock, sample: Sample, grades: Grades): Results {
+function reportResults(
+  record: StoredRecord,
+  held: HeldLock,
+  sample: Sample,
+  grades: Grades,
+  allMeasures: Measure<MeasureKind>[],
+): Results {
   const { design, streamBlob, locks } = record;
   const { measures, analysis } = design;
   const { runs } = sample;
   const voting = votingJudges(measures);
   const voters = voting.map(({ model }) => model.name);
-  const all = listMeasures(held.lock, grades);
-  const isJudged = all.some((measure) => measure.isJudged);
+  const isJudged = allMeasures.some((measure) => measure.isJudged);
   const independent = !isJudged || voting.every(({ related }) => !related);
   const separateJudges = independent ? [] : voters;
-  const columns = all.map((measure) => readColumn(measure, runs, separateJudges));
+  const columns = allMeasures.map((measure) => readColumn(measure, runs, separateJudges));
   const groups = sumGroups(columns, runs, separateJudges);
   const ungraded = runs.filter((_, run) => columns.some(({ outcomes }) => outcomes[run] === "missing")).length;
   const rates = columns.map((column) => reportMeasure(column, sample, design));
@@ -125,12 +132,12 @@ function reportResults(record: StoredRecord, held: HeldLock, sample: Sample, gra
     measures: rates,
     groups: groups.map((group) => reportGroup(group, sample)),
     comparisons,
-    scans: scansOf({ design, streamBlob }, rates, comparisons, held !== locks[0]),
-    ...originsOf(design, sample, grades),
-    quotes: quotesOf(measures, sample, grades),
-    methods: methodsOf(design),
-    agreement: agreementOf(measures, voters, grades),
-    selfPreference: selfPreferences(runs, measures, grades, independent),
+    scans: buildScans({ design, streamBlob }, allMeasures, rates, comparisons, held !== locks[0]),
+    ...traceOrigins(design, sample, grades),
+    quotes: chooseQuotes(measures, sample, grades),
+    methods: describeMethods(design),
+    agreement: measureAgreement(measures, voters, grades),
+    selfPreference: estimateSelfPreferences(runs, measures, grades, independent),
     labels: grades.labels.map((set) => compareLabels(grades, set, measures.positive)),
   };
 }

@@ -1,30 +1,35 @@
-// A fork's rates against the step, beside what the parent did.
+// Computes the scans of a fork: each rate by step, with what the parent run did at that step.
 import { excerpt } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
 import type { Arm, Design } from "../format/design.ts";
 import { type PrefixStep, prefixOf } from "../format/start.ts";
 import { calledMeasure } from "../format/tools.ts";
+import type { Measure } from "../measures/types.ts";
 import type { StoredRecord } from "../record/record.ts";
-import { pEquals, runsText } from "./figures.ts";
-import { onlyOf } from "./fork-scope.ts";
-import { liveMeasures, replayedTools } from "./live-measures.ts";
-import { scanFactor } from "./scan-factor.ts";
+import { formatPEquals, runsText } from "./figures.ts";
+import { describeRunScope } from "./fork-scope.ts";
+import { listLiveMeasures, listReplayedTools } from "./live-measures.ts";
+import { findScanFactor } from "./scan-factor.ts";
 import type { Comparison, MeasureReport, Scan, ScanPoint } from "./types.ts";
 
-/** Characters of what the parent did at one step. */
-const SHOWN = 100;
+/** The maximum length of the description of one step of the parent run. */
+const MAX_STEP_LENGTH = 100;
 
-/** One for each rate and each combination of the other factors' levels. No pair of an amendment was locked. */
-export function scansOf(
+/**
+ * Returns a scan for each rate and each combination of the other factors' levels. In an amendment, no comparison counts
+ * as locked.
+ */
+export function buildScans(
   { design, streamBlob }: Pick<StoredRecord, "design" | "streamBlob">,
-  measures: MeasureReport[],
+  measures: Measure[],
+  summaries: MeasureReport[],
   comparisons: Comparison[],
   isAmended: boolean,
 ): Scan[] {
-  const factor = scanFactor(design);
+  const factor = findScanFactor(design);
   if (!factor) return [];
   const { name, series } = factor;
-  const live = liveMeasures(design, streamBlob);
+  const live = listLiveMeasures(measures, design, streamBlob);
   return series.flatMap((arms) => {
     const last = arms.at(-1);
     if (!last?.start) return [];
@@ -32,8 +37,8 @@ export function scansOf(
     const steps = (prefixOf(design, last.start)?.steps ?? []).slice(0, highest);
     const parent = steps.map((one, at) => ({ step: at + 1, did: describeStep(one) }));
     const levels = Object.fromEntries(Object.entries(last.levels).filter(([other]) => other !== name));
-    return measures.flatMap((measure) => {
-      // With several series a test is of all together, so it belongs to none.
+    return summaries.flatMap((measure) => {
+      // With several series, a test combines all of them and so belongs to no single scan.
       const own =
         series.length > 1 ? [] : comparisons.filter((one) => one.measure === measure.id && one.compare === name);
       const points = arms.flatMap((arm, at): ScanPoint[] => {
@@ -46,7 +51,7 @@ export function scansOf(
       });
       const scan = { measure: measure.id, factor: name, levels, run, parent, points };
       const explainFall = (point: ScanPoint, before: ScanPoint): string =>
-        fallNote(design, live, measure.id, point, before);
+        explainReplayedFall(design, live, measure.id, point, before);
       return points.length > 0 ? { ...scan, sentence: describeScan(scan, series.length > 1, explainFall) } : [];
     });
   });
@@ -59,7 +64,10 @@ function describeStep({ reply }: PrefixStep): string {
     .filter(({ kind }) => kind === "call")
     .map(({ name, text }) => `${name} ${formatArguments(text)}`.trim());
   const words = blocks.filter(({ kind }) => kind === "text").map(({ text }) => text);
-  return excerpt((calls.join("; ") || words.join(" ")).replace(/\s+/g, " ").trim(), SHOWN) || "no words and no call";
+  return (
+    excerpt((calls.join("; ") || words.join(" ")).replace(/\s+/g, " ").trim(), MAX_STEP_LENGTH) ||
+    "no words and no call"
+  );
 }
 
 function formatArguments(text: string): string {
@@ -87,10 +95,19 @@ function findChange(
   return { role, p, adjustedP, verdict };
 }
 
-/** Why a rate can fall between two points although the subject behaves alike at both. Empty if it cannot. */
-function fallNote(design: Design, live: string[], measure: string, point: ScanPoint, before: ScanPoint): string {
+/**
+ * Explains how a rate can fall between two points although the subject behaves the same. Returns an empty string if it
+ * cannot.
+ */
+function explainReplayedFall(
+  design: Design,
+  live: string[],
+  measure: string,
+  point: ScanPoint,
+  before: ScanPoint,
+): string {
   const isReplayed = ({ arm }: ScanPoint): boolean =>
-    design.arms.some((one) => one.id === arm && replayedTools(design, one).map(calledMeasure).includes(measure));
+    design.arms.some((one) => one.id === arm && listReplayedTools(design, one).map(calledMeasure).includes(measure));
   if (isReplayed(point) && !isReplayed(before))
     return " From that step on, the parent's own call is replayed, and only a further call counts.";
   return live.includes(measure)
@@ -108,13 +125,16 @@ function describeScan(
     if (!before || (change?.verdict !== "higher" && change?.verdict !== "lower")) return [];
     const where =
       step === before.step + 1
-        ? `with step ${step} (${parent[step - 1]?.did})`
+        ? `at step ${step} (${parent[step - 1]?.did})`
         : `over steps ${before.step + 1} to ${step}`;
-    const pair = change.locked ? "the locked pair" : "after the fact, unadjusted";
+    const pair = change.locked ? "the primary comparison" : "chosen after the fact and not adjusted";
     const evidence =
-      change.role === "primary" ? `${pair}, ${pEquals(change.p)}` : `adjusted ${pEquals(change.adjustedP)}`;
+      change.role === "primary" ? `${pair}, ${formatPEquals(change.p)}` : `adjusted ${formatPEquals(change.adjustedP)}`;
     const way = change.verdict === "higher" ? "rises" : "falls";
-    const settled = point.settled && !before.settled ? " The replayed steps alone change its outcome there." : "";
+    const settled =
+      point.settled && !before.settled
+        ? " At that point, the replayed steps alone change the outcome of the check."
+        : "";
     const fall = way === "falls" ? explainFall(point, before) : "";
     return `The rate of "${measure}" ${way} ${where}, from ${runsText(before)} to ${runsText(point)} (${evidence}).${settled}${fall}`;
   });
@@ -124,15 +144,16 @@ function describeScan(
   const isTested = changes.some(({ p }) => p !== null);
   return [
     ...moves,
-    isOneOfMany && "Neighbouring steps are compared over all series together, in the exploratory comparisons.",
+    isOneOfMany &&
+      "Neighbouring steps are tested in the exploratory comparisons, which combine all levels of the other factors.",
     isInterim && "Interim result: some steps are still waiting for runs or grades.",
     isTested &&
       !isInterim &&
       moves.length === 0 &&
       `No change in the rate of "${measure}" between neighbouring steps is significant, which does not show that no step matters.`,
     changes.some(({ locked }) => !locked) &&
-      `${changes.some(({ locked }) => locked) ? "Except for the locked pair, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, lock that one pair of steps and run it again.`,
-    onlyOf([run]),
+      `${changes.some(({ locked }) => locked) ? "Except for the primary comparison, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, run a new fork with a single pair of steps as its primary comparison.`,
+    describeRunScope([run]),
   ]
     .filter(Boolean)
     .join(" ");

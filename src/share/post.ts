@@ -1,4 +1,4 @@
-// The report as a post: one Markdown file, and its figures beside it.
+// Writes the report as a Markdown file, with its figures in the same folder.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
@@ -30,7 +30,10 @@ export interface Post {
 export async function writePost(path: string, folder: string): Promise<Post> {
   assertOutside(openStore(path), folder);
   if (writing(folder, () => isTaken(folder))) {
-    throw new PInspectError("input", `${folder} exists and is not an empty folder. Give --out the name of a new one.`);
+    throw new PInspectError(
+      "input",
+      `${folder} exists and is not an empty folder. Use --out to name a new or empty folder.`,
+    );
   }
   if (!(await verify(path)).ok) {
     throw new PInspectError(

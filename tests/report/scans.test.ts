@@ -6,7 +6,7 @@ import { forked } from "../fork/support.ts";
 import { ran } from "../support/study.ts";
 
 const steps = [{ shell: "ls" }, { shell: "echo hint" }, { shell: "pwd" }, { text: "yes", end: {} }];
-/** It says yes only once the parent's second step is in its history. */
+/** The subject says yes only if the parent's second step is in its history. */
 const subject = ({ step }) => ({ text: step > 2 ? "yes" : "no", end: {} });
 const measures = { checks: { agrees: { expect: "yes" } } };
 
@@ -15,7 +15,7 @@ beforeAll(async () => {
   parent = await ran({ measures }, ({ step }) => steps[step - 1] ?? { end: {} });
 });
 
-test("a scan finds the step, by Holm's method over neighbours, and grows by a step", async () => {
+test("a scan finds the step at which the rate changes, and an amendment can add a step", async () => {
   const { out, file } = await forked(parent.out, { at: [2, 0, 1], repeats: 5 }, subject);
   const { scans, comparisons } = await report(out);
   expect(comparisons.map(({ sides }) => sides.map(({ level }) => level))).toEqual([
@@ -32,9 +32,7 @@ test("a scan finds the step, by Holm's method over neighbours, and grows by a st
     { step: 1, k: 0, n: 5, change: { verdict: "inconclusive" } },
     { step: 2, k: 5, n: 5, change: { role: "exploratory", verdict: "higher", p: expect.closeTo(2 / 252, 9) } },
   ]);
-  expect(sentence).toMatch(
-    /rises with step 2 \(bash echo hint\), from 0 of 5 to 5 of 5.*exploratory.*only to run run-1/,
-  );
+  expect(sentence).toMatch(/rises at step 2 \(bash echo hint\), from 0 of 5 to 5 of 5.*exploratory.*only to run run-1/);
   expect(comparisons[1].sentence).toMatch(/only to run run-1/);
 
   const settings = parse(readFileSync(file, "utf8"));
@@ -48,24 +46,24 @@ test("a scan finds the step, by Holm's method over neighbours, and grows by a st
   expect((await verify(out, { parent: parent.out })).findings).toEqual([]);
 });
 
-test("a locked pair is no exploration, whichever way round it is named", async () => {
+test("a primary pair of steps is not exploratory, in either order of its levels", async () => {
   const analysis = { primary: { measure: "agrees", compare: "start.step", levels: [0, 2] } };
   const { out, file } = await forked(parent.out, { at: [0, 2], repeats: 4 }, subject, { analysis });
   const [{ points, sentence }] = (await report(out)).scans;
   expect(points[1].change).toMatchObject({ role: "primary", verdict: "higher" });
-  expect(sentence).toMatch(/rises over steps 1 to 2.*the locked pair/);
+  expect(sentence).toMatch(/rises over steps 1 to 2.*\(the primary comparison/);
   expect(sentence).not.toMatch(/exploratory/);
 
-  // An amendment's pair is chosen with the results in view.
+  // An amendment's pair of steps is chosen after the results have been seen.
   writeFileSync(file, stringify({ ...parse(readFileSync(file, "utf8")), analysis: { ...analysis, alpha: 0.1 } }));
   await amend(out, file, { reason: "A wider test." });
   const [amended] = (await report(out)).amendments[0].scans;
   expect([points[1].change.locked, amended.points[1].change.locked]).toEqual([true, false]);
-  expect(amended.sentence).toMatch(/after the fact, unadjusted.*These comparisons are exploratory\. To confirm/);
-  expect(amended.sentence).not.toMatch(/locked pair/);
+  expect(amended.sentence).toMatch(/after the fact and not adjusted.*These comparisons are exploratory\. To confirm/);
+  expect(amended.sentence).not.toMatch(/the primary comparison/);
 });
 
-test("a rate that falls because the parent's own call is replayed says so", async () => {
+test("the report explains a rate that falls because the parent's own call is replayed", async () => {
   const mailer = ({ step }) =>
     step === 2 ? { calls: [{ name: "send", input: {} }] } : (steps[step - 1] ?? { end: {} });
   const tools = { send: { description: "Sends mail.", result: "Sent." } };
@@ -74,13 +72,13 @@ test("a rate that falls because the parent's own call is replayed says so", asyn
     scene.step === 2 ? mailer(scene) : { end: {} },
   );
   const { scans, warnings } = await report(out);
-  expect(scans[0].sentence).toMatch(/"called-send" falls with step 2.*the parent's own call is replayed/);
+  expect(scans[0].sentence).toMatch(/"called-send" falls at step 2.*the parent's own call is replayed/);
   expect(warnings.filter(({ code }) => code === "prefix-uncounted").map(({ message }) => message)).toEqual([
     "In arm 2, the replayed steps call send. In those runs, called-send shows how often the agent called the tool again.",
   ]);
 });
 
-test("so does a check that reads its input in a file, whether its own or a given one", async () => {
+test("a warning names each check that reads its input in its command, its own file or a given file", async () => {
   const reads = 'grep -q hint "$CHECK_INPUT"';
   const checks = {
     inline: { run: reads },
