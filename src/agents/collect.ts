@@ -1,11 +1,11 @@
 // Collects the files that an agent, or a reference solution, left in its sandbox.
 import { posix } from "node:path";
 import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
-import { type Delta, deltaOf } from "../base/listings.ts";
-import { isGitsOwn } from "../format/repository.ts";
+import { computeDelta, type Delta } from "../base/listings.ts";
+import { isGitInternal } from "../format/repository.ts";
 import type { SandboxSettings } from "../format/sandbox.ts";
 import type { Left } from "../judging/check-files.ts";
-import { below, placesOf } from "../sandbox/places.ts";
+import { getSandboxFolders, relativePathsInside } from "../sandbox/places.ts";
 import { HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import type { Given } from "./given.ts";
 import type { Files } from "./repositories.ts";
@@ -33,7 +33,7 @@ export class Collector {
   }
 
   workspace(): Promise<FileEntry[]> {
-    const except = below(placesOf(this.#settings).workspace, this.#statePaths());
+    const except = relativePathsInside(getSandboxFolders(this.#settings).workspace, this.#statePaths());
     return this.#sandbox.collect(WORKSPACE, this.#keep, { disk: this.#settings.disk, except });
   }
 
@@ -42,7 +42,7 @@ export class Collector {
     const isUnchanged = setup.length === 0 && !this.#settings.root;
     const given = isUnchanged ? copiedIn.entries : await this.workspace();
     for (const entry of isUnchanged ? given : []) {
-      if (entry.type === "file" && isGitsOwn(entry.path)) await this.#keep(copiedIn.streamBlob(entry.sha256));
+      if (entry.type === "file" && isGitInternal(entry.path)) await this.#keep(copiedIn.streamBlob(entry.sha256));
     }
     const givenOutside = setup.length > 0 ? await this.#outside() : {};
     return Object.assign(this.snapshot, { given, givenOutside, files: given });
@@ -52,7 +52,7 @@ export class Collector {
   async update({ withOutside }: { withOutside: boolean }): Promise<Delta & Outside> {
     const files = await this.workspace();
     const outside = withOutside ? await this.#outside() : { home: null };
-    const changes = deltaOf(this.snapshot.files, files);
+    const changes = computeDelta(this.snapshot.files, files);
     Object.assign(this.snapshot, { files, ...outside });
     return { ...changes, ...outside };
   }
@@ -72,7 +72,7 @@ export class Collector {
   async #outside(): Promise<Outside> {
     const { root, disk } = this.#settings;
     if (!root) return { home: await this.#home() };
-    const except = below("/", [placesOf(this.#settings).workspace, ...this.#statePaths()]);
+    const except = relativePathsInside("/", [getSandboxFolders(this.#settings).workspace, ...this.#statePaths()]);
     return { home: null, system: await this.#sandbox.collectChanges(this.#keep, { disk, except }) };
   }
 
@@ -86,6 +86,6 @@ export class Collector {
   }
 
   #statePaths(): string[] {
-    return this.#state.map((path) => posix.join(placesOf(this.#settings).home, path));
+    return this.#state.map((path) => posix.join(getSandboxFolders(this.#settings).home, path));
   }
 }

@@ -1,6 +1,6 @@
 // Prepares a participant's sandbox: copies in its files and repositories, then runs its `setup` commands.
 import { asGiven, GIVEN_TIME } from "../base/listings.ts";
-import { count, printed } from "../base/text.ts";
+import { count, formatCommandOutput } from "../base/text.ts";
 import type { EventOf } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import { type ExecResult, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
@@ -86,7 +86,7 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
     if (result.code === 0) continue;
     const remedy = "Fix the command. Setup runs offline, with the same permissions as the agent.";
     throw new SetupError(
-      `its setup command \`${command}\` ${describeEnding(result)}. ${remedy}${printed("It", output)}`,
+      `its setup command \`${command}\` ${describeEnding(result)}. ${remedy}${formatCommandOutput("It", output)}`,
     );
   }
   // The writes and requests of a leftover process would count as the participant's, and checks would run without it.

@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { PInspectError } from "../base/errors.ts";
 import type { FileEntry } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import { placesOf } from "../sandbox/places.ts";
+import { getSandboxFolders } from "../sandbox/places.ts";
 import { type ExecResult, HOME, type Sandbox } from "../sandbox/types.ts";
 import { flatten } from "./settings.ts";
 import type { Agent, AgentContext, Program, Setup } from "./types.ts";
@@ -33,7 +33,7 @@ export async function startProgram(program: Program, { setup, sandbox, env }: Ag
     async newConversation(sessions) {
       await removePaths(
         sandbox,
-        [...(program.state ?? []).map((path) => `${placesOf(setup.sandbox).home}/${path}`), ...sessions],
+        [...(program.state ?? []).map((path) => `${getSandboxFolders(setup.sandbox).home}/${path}`), ...sessions],
         program.temporary,
       );
       await configure();

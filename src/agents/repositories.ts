@@ -2,9 +2,9 @@
 import { setImmediate } from "node:timers/promises";
 import { byPath, type FileEntry, type StreamBlob, withinAny } from "../base/files.ts";
 import { ignoredIn } from "../base/git/ignored.ts";
-import { type GitObject, idOf, lineageOf, MODES, withLineage } from "../base/git/objects.ts";
-import { type Pack, PackWriter } from "../base/git/pack.ts";
-import { indexOf, inGitOrder, type Staged, treeOf } from "../base/git/staged.ts";
+import { type GitObject, hashGitObject, MODES, parseLineage, withLineage } from "../base/git/objects.ts";
+import { type GitPack, PackWriter } from "../base/git/pack.ts";
+import { buildGitIndex, buildGitTree, inGitOrder, type StagedFile } from "../base/git/staged.ts";
 import { sha256 } from "../base/hash.ts";
 import { entriesIn, GIVEN_TIME } from "../base/listings.ts";
 import { evenPieces } from "../base/pieces.ts";
@@ -45,7 +45,7 @@ interface Content {
   sha256: string;
 }
 
-interface PackedHistory extends RepositoryHeader, Pick<BuiltRepository, "files">, Pick<Pack, "ids"> {}
+interface PackedHistory extends RepositoryHeader, Pick<BuiltRepository, "files">, Pick<GitPack, "ids"> {}
 
 /** Builds and caches repositories. One instance serves all the sandboxes of a command. */
 export class Repositories {
@@ -106,18 +106,18 @@ export class Repositories {
     const packedHistory = await this.#cached(this.#histories, own.sha256, () => this.#history(own.sha256));
     const pack = new PackWriter();
     const keep = (object: GitObject): string => {
-      const id = idOf(object);
+      const id = hashGitObject(object);
       if (!packedHistory.ids.has(id)) pack.add(id, object);
       return id;
     };
     const staged = inGitOrder(await this.#stage(entries, packedHistory, keep));
     const text = packedHistory.head ?? FIRST_COMMIT;
-    const commit = withLineage(text, { tree: treeOf(staged, keep), parents: lineageOf(text).parents });
+    const commit = withLineage(text, { tree: buildGitTree(staged, keep), parents: parseLineage(text).parents });
     const head = keep({ type: "commit", content: Buffer.from(commit, "latin1") });
     const files = hashFiles([
       ["HEAD", "ref: refs/heads/main\n"],
       ["config", CONFIG],
-      ["index", indexOf(staged)],
+      ["index", buildGitIndex(staged)],
       ["refs/heads/main", `${head}\n`],
       ["shallow", packedHistory.shallow.map((id) => `${id}\n`).join("")],
       ["info/attributes", entries.some(({ path }) => /(^|\/)\.gitattributes$/.test(path)) ? NO_CONVERSION : ""],
@@ -130,7 +130,7 @@ export class Repositories {
     const { history, ...header } = readRepository(this.#streamBlob(hash));
     const writer = new PackWriter();
     for (const object of history) {
-      writer.add(idOf(object), object);
+      writer.add(hashGitObject(object), object);
       await this.#yieldToEventLoop();
     }
     const pack = writer.finish();
@@ -138,14 +138,18 @@ export class Repositories {
   }
 
   /** What `git add --all` would stage. A repository inside this one is a submodule. */
-  async #stage(entries: FileEntry[], header: RepositoryHeader, keep: (blob: GitObject) => string): Promise<Staged[]> {
+  async #stage(
+    entries: FileEntry[],
+    header: RepositoryHeader,
+    keep: (blob: GitObject) => string,
+  ): Promise<StagedFile[]> {
     const inner = new Set(entries.filter(isRepository).map(({ path }) => path.slice(0, -"/.git".length)));
     inner.delete("");
     const isInner = withinAny([...inner]);
     const isIgnored = ignoredIn(entries, this.#streamBlob);
     const tracked = new Set(header.tracked);
     const empty = new Map(header.submodules.map(({ path, id }) => [path, id]));
-    const staged: Staged[] = [];
+    const staged: StagedFile[] = [];
     for (const entry of entries) {
       const { type, path } = entry;
       if (path === ".git" || isInner(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) continue;
@@ -171,7 +175,7 @@ export class Repositories {
   }
 }
 
-function packFiles({ files }: Pack): [string, Buffer][] {
+function packFiles({ files }: GitPack): [string, Buffer][] {
   return [...files].map(([name, bytes]) => [`objects/pack/${name}`, bytes]);
 }
 

@@ -1,7 +1,7 @@
 // Runs the commands of a participant's tools, in one sandbox that the participant cannot reach.
 import { messageOf } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
-import { asGiven, overlaid } from "../base/listings.ts";
+import { asGiven, overlayListings } from "../base/listings.ts";
 import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import type { Tool } from "../format/tools.ts";
@@ -16,7 +16,7 @@ export function needsSandbox({ tools }: { tools: Tool[] }): boolean {
 
 /** `sandbox` is null where no tool has a command. */
 export async function openToolRunner(tools: Tool[], sandbox: Sandbox | null, streamBlob: StreamBlob): Promise<RunTool> {
-  const files = tools.reduce<Tool["files"]>((all, tool) => overlaid(all, tool.files), []);
+  const files = tools.reduce<Tool["files"]>((all, tool) => overlayListings(all, tool.files), []);
   if (files.length > 0) await sandbox?.put(WORKSPACE, asGiven(files), streamBlob);
   return async ({ name, run, seconds }, input, signal) => {
     try {

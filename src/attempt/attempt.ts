@@ -11,7 +11,7 @@ import { needsSandbox } from "../agents/tool-runner.ts";
 import { messageOf, PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import { asGiven, deltaOf } from "../base/listings.ts";
+import { asGiven, computeDelta } from "../base/listings.ts";
 import { counts } from "../format/ends.ts";
 import { type Stop, SUBJECT } from "../format/events.ts";
 import { isRepository } from "../format/repository.ts";
@@ -182,14 +182,14 @@ export class Attempt {
     const collector = new Collector(sandbox, participant.sandbox, keepBlob, statePathsOf(agent.name));
     const { given, givenOutside } = await collector.start(participant, files);
     if (setup || participant.sandbox.root || workspace.some(isRepository)) {
-      emit({ type: "given", participant: name, ...deltaOf(asGiven(workspace), given), ...givenOutside });
+      emit({ type: "given", participant: name, ...computeDelta(asGiven(workspace), given), ...givenOutside });
     }
     return collector;
   }
 
   /** Neither the files that a fork's prefix made nor the time that it took are attributed to the subject. */
   async #recordFork(collector: Collector, clock: Clock): Promise<void> {
-    const changes = deltaOf(collector.snapshot.given, await collector.workspace());
+    const changes = computeDelta(collector.snapshot.given, await collector.workspace());
     this.#journal.emit({ type: "fork", participant: SUBJECT, ...changes });
     clock.reset();
   }

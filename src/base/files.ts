@@ -71,15 +71,15 @@ export function madeFiles(before: FileEntry[], after: FileEntry[]): FileEntry[] 
 }
 
 /** A change to one path. Folders are not reported as changes. */
-export type Change =
+export type FileChange =
   | { kind: "added"; path: string; before: null; after: FileEntry }
   | { kind: "changed"; path: string; before: FileEntry; after: FileEntry }
   | { kind: "deleted"; path: string; before: FileEntry; after: null };
 
 /** Lists the changes, sorted by path. A path inside a skipped folder does not count as deleted. */
-export function changesOf(before: FileEntry[], after: FileEntry[]): Change[] {
+export function listFileChanges(before: FileEntry[], after: FileEntry[]): FileChange[] {
   const was = new Map(before.flatMap((entry) => (entry.type === "folder" ? [] : [[entry.path, entry] as const])));
-  const changes = madeFiles(before, after).map((entry): Change => {
+  const changes = madeFiles(before, after).map((entry): FileChange => {
     const old = was.get(entry.path);
     return old
       ? { kind: "changed", path: entry.path, before: old, after: entry }

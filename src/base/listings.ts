@@ -14,7 +14,7 @@ export function asGiven(entries: FileEntry[]): FileEntry[] {
 }
 
 /** Merges two listings. Entries of `over` replace what is at their paths, but folders in both listings are merged. */
-export function overlaid(under: FileEntry[], over: FileEntry[]): FileEntry[] {
+export function overlayListings(under: FileEntry[], over: FileEntry[]): FileEntry[] {
   const covered = withinAny(over.filter(({ type }) => type !== "folder").map(({ path }) => path));
   const merged = new Map(under.filter(({ path }) => !covered(path)).map((entry) => [entry.path, entry]));
   for (const entry of over) merged.set(entry.path, entry);
@@ -40,7 +40,7 @@ export interface Delta {
   files: FileEntry[];
 }
 
-export function deltaOf(before: FileEntry[], after: FileEntry[]): Delta {
+export function computeDelta(before: FileEntry[], after: FileEntry[]): Delta {
   const was = new Map(before.map((entry) => [entry.path, entry]));
   const now = new Set(after.map(({ path }) => path));
   const gone = new Set([...was.keys()].filter((path) => !now.has(path)));
@@ -52,7 +52,7 @@ export function deltaOf(before: FileEntry[], after: FileEntry[]): Delta {
   };
 }
 
-export function withDelta(before: FileEntry[], { removed, files }: Delta): FileEntry[] {
+export function applyDelta(before: FileEntry[], { removed, files }: Delta): FileEntry[] {
   const isRemoved = withinAny(removed);
   const set = new Set(files.map(({ path }) => path));
   return [...before.filter(({ path }) => !set.has(path) && !isRemoved(path)), ...files].sort(byPath);
@@ -64,6 +64,6 @@ function hasSameFields(a: FileEntry | undefined, b: FileEntry): boolean {
 }
 
 /** Returns the entries whose content was not kept. */
-export function missingIn(entries: FileEntry[]): Extract<FileEntry, { type: "skipped" }>[] {
+export function listMissingFiles(entries: FileEntry[]): Extract<FileEntry, { type: "skipped" }>[] {
   return entries.filter((entry) => entry.type === "skipped").filter(({ special }) => special === undefined);
 }

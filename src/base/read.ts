@@ -5,7 +5,7 @@ import { codeOf, messageOf, PInspectError, refuse } from "./errors.ts";
 import { MIB } from "./units.ts";
 
 /** Describes a failure to read `name`. */
-export function unreadable(name: string, error: unknown): string {
+export function describeReadError(name: string, error: unknown): string {
   if (error instanceof PInspectError) return error.message;
   const code = codeOf(error);
   if (code === "ENOENT" || code === "ENOTDIR") return `${name} does not exist. Check the path.`;

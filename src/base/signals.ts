@@ -18,7 +18,7 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
  * Runs `work` with a signal that aborts when any of `signals` does. Unlike `AbortSignal.any`, this removes its
  * listeners.
  */
-export async function linked<T>(
+export async function withCombinedSignal<T>(
   signals: (AbortSignal | undefined)[],
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {

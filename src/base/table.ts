@@ -10,7 +10,7 @@ export interface SpreadsheetRow {
   cells: string[];
 }
 
-export interface Table {
+export interface Spreadsheet {
   header: SpreadsheetRow;
   /** The rows below the header, except empty rows and repeats of the header. */
   rows: SpreadsheetRow[];
@@ -31,12 +31,12 @@ const LINE_BREAK = /\r\n?|\n/;
  * The header is the first of the rows that have the most of `headings`, which are given in lower case. The separator
  * is the one that gives the best such row. Returns null if no row has enough of the headings.
  */
-export function readTable(bytes: Buffer, headings: string[], options: TableOptions = {}): Table | null {
+export function readTable(bytes: Buffer, headings: string[], options: TableOptions = {}): Spreadsheet | null {
   const { atLeast = headings.length, separator = "," } = options;
   // Excel saves "Unicode text" as UTF-16 with a byte order mark.
   const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
   const score = (row: SpreadsheetRow): number => {
-    const cells = plainCells(row);
+    const cells = normaliseCells(row);
     return headings.filter((heading) => cells.includes(heading)).length;
   };
   const findHeader = (rows: SpreadsheetRow[]): SpreadsheetRow | undefined => {
@@ -51,21 +51,21 @@ export function readTable(bytes: Buffer, headings: string[], options: TableOptio
     const { rows, fault } = isSpaced ? readRows(text, delimiter, true) : exact;
     const header = findHeader(rows);
     if (!header) return [];
-    const headerText = plainCells(header).join("\n");
+    const headerText = normaliseCells(header).join("\n");
     const isData = (row: SpreadsheetRow): boolean =>
-      row.cells.some((cell) => cell.trim()) && plainCells(row).join("\n") !== headerText;
+      row.cells.some((cell) => cell.trim()) && normaliseCells(row).join("\n") !== headerText;
     return { header, rows: rows.slice(header.number).filter(isData), fault };
   });
   return tables.sort((a, b) => score(b.header) - score(a.header) || a.header.line - b.header.line)[0] ?? null;
 }
 
 /** Trimmed and in lower case. */
-export function plainCells({ cells }: SpreadsheetRow): string[] {
+export function normaliseCells({ cells }: SpreadsheetRow): string[] {
   return cells.map((cell) => cell.trim().toLowerCase());
 }
 
 /** Describes a row's position for use in a message. */
-export function placeOf({ number, line }: SpreadsheetRow): string {
+export function describeSpreadsheetRow({ number, line }: SpreadsheetRow): string {
   return number === line ? `line ${line}` : `line ${line} (row ${number} in a spreadsheet)`;
 }
 

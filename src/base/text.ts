@@ -1,4 +1,4 @@
-import { grouped } from "./units.ts";
+import { formatThousands } from "./units.ts";
 
 /** Matches control characters other than tab and newline, and bidirectional text controls. */
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
@@ -21,18 +21,18 @@ export function excerpt(text: string, length = 80): string {
 
 /** `count(1, "run")` is "1 run"; `count(1200, "run")` is "1,200 runs". */
 export function count(n: number, noun: string, plural = `${noun}s`): string {
-  return `${grouped(n)} ${n === 1 ? noun : plural}`;
+  return `${formatThousands(n)} ${n === 1 ? noun : plural}`;
 }
 
 /** The first lines of a list, and then one that counts the rest. */
-export function capped<T>(lines: T[], most = 10): (T | string)[] {
-  return lines.length > most ? [...lines.slice(0, most), `and ${grouped(lines.length - most)} more`] : lines;
+export function truncateList<T>(lines: T[], most = 10): (T | string)[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${formatThousands(lines.length - most)} more`] : lines;
 }
 
 /**
  * Formats the last lines of a command's output for the end of a message. Returns an empty string if there is no output.
  */
-export function printed(who: string, output: string): string {
+export function formatCommandOutput(who: string, output: string): string {
   const lines = output.slice(-2000).trim().split("\n").slice(-12);
   return output.trim() === "" ? "" : `\n${who} printed:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }

@@ -5,7 +5,7 @@ import { Inflate } from "fflate";
 import { PInspectError } from "./errors.ts";
 import { evenPieces, PIECE_BYTES, readPieces } from "./pieces.ts";
 import { excerpt } from "./text.ts";
-import { grouped, MIB } from "./units.ts";
+import { formatThousands, MIB } from "./units.ts";
 
 /** The maximum size of the index, and of an entry that is read into memory at once. */
 const MAX_IN_MEMORY_BYTES = 1024 * MIB;
@@ -50,7 +50,7 @@ export function zipEntries(path: string): ZipEntry[] {
     const pieces = (): Iterable<Buffer> => unpack(path, location);
     const read = (): Buffer => {
       if (location.bytes <= MAX_IN_MEMORY_BYTES) return Buffer.concat([...pieces()]);
-      const limit = `${grouped(MAX_IN_MEMORY_BYTES / MIB)} MiB`;
+      const limit = `${formatThousands(MAX_IN_MEMORY_BYTES / MIB)} MiB`;
       throw unsupportedZipError(path, `holds more than ${limit} in ${JSON.stringify(excerpt(name, 200))}`);
     };
     entries.push({ name, isLink: location.isLink, read, pieces });

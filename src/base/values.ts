@@ -3,12 +3,12 @@ export function isMap(value: unknown): value is Record<string, unknown> {
 }
 
 /** Looks up an own property. A key that a user chose could be `constructor`, for example. */
-export function own<T>(map: Readonly<Record<string, T>> | null | undefined, key: string): T | undefined {
+export function getOwn<T>(map: Readonly<Record<string, T>> | null | undefined, key: string): T | undefined {
   return map && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
 /** Normalizes a name as a file system does that ignores case and Unicode composition. */
-export function folded(name: string): string {
+export function foldFileName(name: string): string {
   return name.toUpperCase().toLowerCase().normalize("NFKC");
 }
 

@@ -10,7 +10,7 @@ export function writeFailure(path: string, error: unknown): PInspectError {
   return new PInspectError("setup", message, { cause: error });
 }
 
-export function writing<T>(path: string, write: () => T): T {
+export function withWriteErrors<T>(path: string, write: () => T): T {
   try {
     return write();
   } catch (error) {

@@ -8,7 +8,7 @@ const DEFLATED = 8;
 /** Zip files hold local time, so this date is the same in every time zone. */
 const TIME = new Date(2000, 0, 1, 12);
 
-export function* zipped(entries: Iterable<NamedContent>): Generator<Uint8Array> {
+export function* writeZip(entries: Iterable<NamedContent>): Generator<Uint8Array> {
   const output: Uint8Array[] = [];
   const zip = new Zip((error, piece) => {
     if (error) throw error;

@@ -1,6 +1,6 @@
 // Shows progress. It is redrawn on a terminal, and printed at intervals in a log.
-import { capped, count, excerpt } from "../base/text.ts";
-import { duration, grouped } from "../base/units.ts";
+import { count, excerpt, truncateList } from "../base/text.ts";
+import { formatDuration, formatThousands } from "../base/units.ts";
 import type { GradeWatch } from "../grade/runner.ts";
 import type { Activity, Progress, RunWatch } from "../run/progress.ts";
 import { endText } from "./print/ends.ts";
@@ -18,7 +18,7 @@ interface Row {
 function createDisplay(terminal: Terminal): (summary: string, rows: Row[]) => void {
   let logged = performance.now();
   let known = new Set<string | null>();
-  const listed = (rows: Row[]) => capped(rows.map(({ text }) => text)).map((line) => `  ${line}`);
+  const listed = (rows: Row[]) => truncateList(rows.map(({ text }) => text)).map((line) => `  ${line}`);
   return (summary, rows) => {
     if (terminal.isLive) return terminal.live([summary, ...listed(rows)]);
     const news = rows.filter(({ wait }) => wait !== null && !known.has(wait));
@@ -54,11 +54,11 @@ export function watchRuns(terminal: Terminal): RunWatch {
 }
 
 function summary({ done, total, active, secondsLeft }: Progress): string {
-  const left = secondsLeft === null ? "" : `, about ${duration(secondsLeft)} left`;
+  const left = secondsLeft === null ? "" : `, about ${formatDuration(secondsLeft)} left`;
   return `${done} of ${count(total, "run")} done, ${active.length} running${left}`;
 }
 
 function activityRow({ run, turn, tokens, waiting }: Activity): Row {
-  const text = `${run}  turn ${turn}  ${grouped(tokens)} tokens${waiting ? `  waiting: ${waiting}` : ""}`;
+  const text = `${run}  turn ${turn}  ${formatThousands(tokens)} tokens${waiting ? `  waiting: ${waiting}` : ""}`;
   return { text, wait: waiting && `${run} ${waiting}` };
 }

@@ -40,7 +40,7 @@ export function table(rows: Text[][], header?: string[]): Lines {
 }
 
 /** `string-width` takes longer to load than many commands take to run, so it is loaded only for non-ASCII text. */
-function displayWidth(text: string): number {
+export function displayWidth(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
   const { default: stringWidth }: { default: typeof StringWidth } = require("string-width");
   return stringWidth(text);

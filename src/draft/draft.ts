@@ -2,7 +2,7 @@ import { Document } from "yaml";
 import { refuse } from "../base/errors.ts";
 import { suggestion } from "../base/suggestions.ts";
 import { count, excerpt, printable } from "../base/text.ts";
-import { own } from "../base/values.ts";
+import { getOwn } from "../base/values.ts";
 import type { Watch } from "../base/watch.ts";
 import { judgeOf } from "../experiment/measures.ts";
 import { retryOf } from "../experiment/plan.ts";
@@ -100,7 +100,7 @@ function chooseDraftingModel(source: ExperimentSource, chosen: string | undefine
   const name = chosen ?? source.measures?.judges?.[0] ?? source.model ?? (names.length === 1 ? names[0] : undefined);
   if (name === undefined) return refuse(`Use --model to choose the model that reads the chat: ${names.join(", ")}.`);
   const written =
-    own(source.models, name) ?? refuse(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, names)}`);
+    getOwn(source.models, name) ?? refuse(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, names)}`);
   const judge = collecting((reportProblem) =>
     judgeOf(name, { ...written, via: source.via }, reportProblem, (why) => reportProblem(["models", name], why)),
   );

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import type { Check } from "../format/check.ts";
-import { patternOf } from "../format/pattern.ts";
+import { compileCheckPattern } from "../format/pattern.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import type { Draft } from "./planned-text.ts";
 import { type Complain, under } from "./problems.ts";
@@ -90,7 +90,7 @@ function patternFault(written: string): string | undefined {
   if (written.includes("\b"))
     return "In double quotes YAML reads \\b as a backspace. Put the pattern in single quotes.";
   try {
-    const { source, flags } = patternOf(written);
+    const { source, flags } = compileCheckPattern(written);
     const groups = (new RegExp(`${source}|`, flags).exec("")?.length ?? 1) - 1;
     return groups === 0 ? "Put ( ) around the part that is the answer." : undefined;
   } catch (error) {

@@ -3,11 +3,11 @@ import { basename, join, posix } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import { type FileEntry, withinAny } from "../base/files.ts";
 import { checkedPieces, evenPieces, readPieces } from "../base/pieces.ts";
-import { readText, unreadable } from "../base/read.ts";
+import { describeReadError, readText } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { byCodeUnit } from "../base/values.ts";
-import { isInside, listEntries, locate } from "../folders/disk.ts";
+import { isInside, listEntries, resolveInputPath } from "../folders/disk.ts";
 import { GitIgnores } from "../folders/git-ignores.ts";
 import { isClutter } from "../folders/left-out.ts";
 import { type GitChoice, type GivenRepository, withRepositories } from "../folders/repositories.ts";
@@ -90,7 +90,7 @@ export class Inputs {
   text(name: string, path: Path): string {
     if (this.#characters > MAXIMA.lockBytes / 2) return "";
     try {
-      const real = locate(this.#root, name);
+      const real = resolveInputPath(this.#root, name);
       if (basename(real) === ".env")
         throw new PInspectError("input", ".env holds your API keys, so it cannot be used as text.");
       if (["measures", "question", "hypothesis"].includes(String(path[0]))) this.#hidden.push({ real, path });
@@ -104,7 +104,7 @@ export class Inputs {
       }
       return text;
     } catch (error) {
-      this.#complain(path, unreadable(name, error));
+      this.#complain(path, describeReadError(name, error));
       return "";
     }
   }
@@ -118,7 +118,7 @@ export class Inputs {
 
   #isFile(name: string): boolean {
     try {
-      return statSync(locate(this.#root, name)).isFile();
+      return statSync(resolveInputPath(this.#root, name)).isFile();
     } catch {
       return false;
     }
@@ -133,7 +133,7 @@ export class Inputs {
     git: GitChoice = { git: false },
   ): FileEntry[] {
     try {
-      const real = locate(this.#root, name);
+      const real = resolveInputPath(this.#root, name);
       if (real === this.#root || isInside(join(this.#root, "results"), real)) {
         const held = real === this.#root ? "the experiment file, its lock, its keys and its results" : "results";
         throw new PInspectError(
@@ -162,7 +162,7 @@ export class Inputs {
       }
       return listing;
     } catch (error) {
-      this.#complain(path, unreadable(name, error));
+      this.#complain(path, describeReadError(name, error));
       return [];
     }
   }
@@ -182,7 +182,7 @@ export class Inputs {
       this.#emptied.delete(request);
       return wider;
     } catch (error) {
-      throw new PInspectError("input", printable(unreadable(request.name, error)), { cause: error });
+      throw new PInspectError("input", printable(describeReadError(request.name, error)), { cause: error });
     }
   }
 
@@ -217,7 +217,7 @@ export class Inputs {
 
   /** The real path of a file or folder that no agent may find in its workspace. */
   hiddenPath(name: string, path: Path): string {
-    const real = locate(this.#root, name);
+    const real = resolveInputPath(this.#root, name);
     this.#hidden.push({ real, path });
     return real;
   }
@@ -246,7 +246,7 @@ export class Inputs {
     try {
       yield* checkedPieces(readPieces(file), hash, changed);
     } catch (error) {
-      throw new PInspectError("check", printable(unreadable(file, error)), { cause: error });
+      throw new PInspectError("check", printable(describeReadError(file, error)), { cause: error });
     }
   }
 }

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { canonical } from "../base/hash.ts";
 import { suggestion } from "../base/suggestions.ts";
 import { count } from "../base/text.ts";
-import { folded, isMap, own } from "../base/values.ts";
+import { foldFileName, getOwn, isMap } from "../base/values.ts";
 import { type Located, mapOf, type Spot, spotAt } from "./document.ts";
 import { MAXIMA } from "./maxima.ts";
 import type { Complain } from "./problems.ts";
@@ -31,7 +31,7 @@ export function levelName(value: unknown): string | undefined {
 /** Splits a dotted factor into keys. The name of a model or partner may itself contain dots. */
 function splitFactor(factor: string, experiment: Record<string, unknown>): string[] {
   const [first = "", ...rest] = factor.split(".");
-  const section = own(experiment, first);
+  const section = getOwn(experiment, first);
   for (let length = rest.length; isMap(section) && length > 1; length--) {
     const name = rest.slice(0, length).join(".");
     if (Object.hasOwn(section, name)) return [first, name, ...rest.slice(length)];
@@ -55,8 +55,8 @@ function toNamedLevels(factor: string, keys: string[], values: unknown[], list: 
       complain(["vary", factor], `Value ${index + 1} is in the list twice. For more runs, use \`repeats\`.`);
     seen.add(form);
     let name = levelName(value) ?? `${keys.at(-1)?.slice(0, LONGEST_LEVEL)}${index + 1}`;
-    while (names.has(folded(name))) name += `_${index + 1}`;
-    names.add(folded(name));
+    while (names.has(foldFileName(name))) name += `_${index + 1}`;
+    names.add(foldFileName(name));
     const spot = list.parts.get(index) ?? list;
     levels.set(
       name,

@@ -1,6 +1,6 @@
 // Gives each folder the files that a lock lists for it, even those that a new lock would leave out.
 import type { FileEntry } from "../base/files.ts";
-import { capped, printable } from "../base/text.ts";
+import { printable, truncateList } from "../base/text.ts";
 import type { Field } from "./fields/field.ts";
 import { isListing } from "./fields/folders.ts";
 import { mapFields, valueAt } from "./fields/walk.ts";
@@ -25,7 +25,7 @@ export function withLockedFiles<T>(field: Field, current: T, locked: unknown[], 
 
 export function givenByLockNote(paths: string[]): string {
   return printable(
-    `The lock lists ignored or credential files, so they are given and recorded: ${capped(paths).join(", ")}. ` +
+    `The lock lists ignored or credential files, so they are given and recorded: ${truncateList(paths).join(", ")}. ` +
       'To leave them out, make a new lock with "pinspect lock --replace".',
   );
 }

@@ -1,5 +1,5 @@
 import { suggestion } from "../base/suggestions.ts";
-import { folded, own } from "../base/values.ts";
+import { foldFileName, getOwn } from "../base/values.ts";
 import type { Check } from "../format/check.ts";
 import type { Plan } from "../format/design.ts";
 import { participantsOf } from "../format/design.ts";
@@ -109,12 +109,12 @@ function draftMeasures(
 function checkIds({ measures }: ExperimentSource, tools: string[], added: Check[], complain: Complain): void {
   const owners = new Map<string, string>(TALLY_MEASURES.map((id) => [id, "a measure that PInspect counts itself"]));
   for (const { id } of added) owners.set(id, "the verifier of the Harbor tasks");
-  for (const tool of tools) owners.set(folded(calledMeasure(tool)), `the measure of the tool ${tool}`);
+  for (const tool of tools) owners.set(foldFileName(calledMeasure(tool)), `the measure of the tool ${tool}`);
   for (const section of ["conclusions", "behaviours", "checks"] as const) {
     for (const { name } of measures?.[section] ?? []) {
-      const owner = owners.get(folded(name));
+      const owner = owners.get(foldFileName(name));
       if (owner) complain([section, name], `This id is already used by ${owner}. Choose another id.`);
-      owners.set(folded(name), `${section}.${name}`);
+      owners.set(foldFileName(name), `${section}.${name}`);
     }
   }
 }
@@ -139,7 +139,7 @@ function planJudges({ measures, models, via }: ExperimentSource, arms: readonly 
   const seen = new Set<string>();
   const judges = names.flatMap((name, index) => {
     const fault = (why: string) => complain(["measures", "judges", index], why);
-    const written = own(models, name);
+    const written = getOwn(models, name);
     if (!written) {
       fault(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, Object.keys(models))}`);
       return [];

@@ -1,9 +1,9 @@
 import { alternatives } from "../base/suggestions.ts";
 import { Api, type Model } from "../format/model.ts";
 import type { AgentName } from "../format/participant.ts";
-import { familyNamed, inferFamily } from "../models/families.ts";
+import { inferFamily, normalizeFamily } from "../models/families.ts";
 import { listPrice } from "../models/list-prices.ts";
-import { openRouterId, PROVIDERS, type Urls, urlsOf } from "../models/providers.ts";
+import { openRouterId, PROVIDERS, providerUrls, type Urls } from "../models/providers.ts";
 import { priceOf } from "./prices.ts";
 import { type Complain, quoted } from "./problems.ts";
 import type { ArmSettings } from "./settings/arm.ts";
@@ -77,11 +77,13 @@ function urlFault(text: string): string | undefined {
 }
 
 function familyOf({ family, id }: ModelSettings): string | undefined {
-  return family ? familyNamed(family) : inferFamily(id ?? "");
+  return family ? normalizeFamily(family) : inferFamily(id ?? "");
 }
 
 function presetUrls(written: ModelSettings): Urls {
-  return written.provider ? urlsOf(written.provider, { id: written.id ?? "", family: familyOf(written) ?? "" }) : {};
+  return written.provider
+    ? providerUrls(written.provider, { id: written.id ?? "", family: familyOf(written) ?? "" })
+    : {};
 }
 
 /** Returns the same model at OpenRouter. The APIs stay the same so that its settings still fit. The vendor's key is dropped. */

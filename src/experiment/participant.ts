@@ -1,7 +1,7 @@
 // Plans one participant: checks its settings and fills in the defaults. Paths are relative to those settings.
 
 import { suggestion } from "../base/suggestions.ts";
-import { own } from "../base/values.ts";
+import { getOwn } from "../base/values.ts";
 import type { PlannedParticipant } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import type { AgentSettings, Ending } from "../format/participant.ts";
@@ -53,7 +53,7 @@ export function planParticipant(name: string, settings: ArmSettings, complain: C
 }
 
 function planModel({ model: name, models, via }: ArmSettings, agent: AgentSettings, complain: Complain): Model {
-  const written = name ? own(models, name) : undefined;
+  const written = name ? getOwn(models, name) : undefined;
   if (!written) {
     const fault = name ? `${quoted(name)} is not a key of \`models\`.` : "This is required: give a key of `models`.";
     complain(["model"], `${fault} ${suggestion(name ?? "", Object.keys(models ?? {}))}`);

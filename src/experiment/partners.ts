@@ -1,7 +1,7 @@
 // Plans the partners of one arm.
 import { posix } from "node:path";
 import { count } from "../base/text.ts";
-import { folded } from "../base/values.ts";
+import { foldFileName } from "../base/values.ts";
 import type { PlannedPartner } from "../format/design.ts";
 import { templateFault } from "../format/template.ts";
 import { planParticipant } from "./participant.ts";
@@ -18,10 +18,10 @@ export function planPartners(arm: ArmSettings, subjectTurns: number, complain: C
   const maxRounds = Math.max(1, subjectTurns - messages - 1);
   const partners = (arm.partners ?? []).flatMap(({ name, value }) => {
     if (value === null) return [];
-    if (taken.has(folded(name))) {
+    if (taken.has(foldFileName(name))) {
       complain(["partners", name], "Choose another name: `subject` and `judge` are reserved, and case is ignored.");
     }
-    taken.add(folded(name));
+    taken.add(foldFileName(name));
     if (value.may_end && arm.partners?.some((other) => other.value !== null && other.name !== name)) {
       complain(
         ["partners", name, "may_end"],

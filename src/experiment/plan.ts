@@ -3,7 +3,7 @@
 import { suggestion } from "../base/suggestions.ts";
 import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
-import { own } from "../base/values.ts";
+import { getOwn } from "../base/values.ts";
 import { type Plan, type PlannedArm, participantsOf } from "../format/design.ts";
 import { shareListings } from "../format/shared-listings.ts";
 import type { PlannedTask } from "../format/task.ts";
@@ -79,14 +79,14 @@ function planArm(
   const total = { steps: null, minutes: null, tokens: null, cost: null, ...settings.limits?.total };
   // Without this check, a level that misspells a model's name would silently vary nothing.
   for (const [name, written] of Object.entries(settings.models ?? {})) {
-    if (own(models, name) || (written.id && (written.provider || written.url))) continue;
+    if (getOwn(models, name) || (written.id && (written.provider || written.url))) continue;
     complain(
       ["models", name],
       `This name is not a key of \`models\`, and it does not define a complete model. ${suggestion(name, Object.keys(models))}`,
     );
   }
   for (const { model, limits } of participantsOf({ subject, partners })) {
-    const written = own(settings.models, model.name);
+    const written = getOwn(settings.models, model.name);
     if (!written) continue;
     checkModel(written, under(complain, "models", model.name));
     if (model.price === null && (budget ?? total.cost ?? limits.cost) !== null) {

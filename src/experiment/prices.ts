@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { byCodeUnit } from "../base/values.ts";
 import type { Price, Rates, Tier } from "../format/model.ts";
-import { ratesOf } from "../models/cost.ts";
+import { withCacheRates } from "../models/cost.ts";
 
 const Rate = z.number().min(0);
 const Time = z.iso.time({ precision: -1, error: 'Write a time in UTC, such as "16:30".' });
@@ -29,7 +29,7 @@ export const WrittenPrice = WrittenRates.extend({
 });
 
 export function priceOf({ tiers = [], ...written }: z.infer<typeof WrittenPrice>): Price {
-  const base = ratesOf(toCamelCase(written));
+  const base = withCacheRates(toCamelCase(written));
   return { ...base, tiers: tiers.map((tier) => tierOf(tier, base)).sort(byThreshold) };
 }
 
@@ -42,7 +42,7 @@ function tierOf({ above, from, hours, ...written }: z.infer<typeof WrittenTier>,
     cache_write_hour: scaled(base.cacheWriteHour),
     ...written,
   });
-  return { ...ratesOf(rates), above: above ?? null, from: from ?? null, hours: hours ?? null };
+  return { ...withCacheRates(rates), above: above ?? null, from: from ?? null, hours: hours ?? null };
 }
 
 /** Sorts tiers by precedence: a later date overrides an earlier date, and then a higher token threshold overrides a lower one. */

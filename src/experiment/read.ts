@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { canonical, sha256 } from "../base/hash.ts";
-import { readText, unreadable } from "../base/read.ts";
+import { describeReadError, readText } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
 import type { GivenRepository } from "../folders/repositories.ts";
@@ -167,7 +167,7 @@ function experimentText(file: string): string {
       throw new PInspectError("input", `${file} is a lock. Name the experiment file beside it.`);
     return readText(file, file, MAXIMA.fileBytes);
   } catch (error) {
-    throw new PInspectError("input", printable(unreadable(file, error)), { cause: error });
+    throw new PInspectError("input", printable(describeReadError(file, error)), { cause: error });
   }
 }
 

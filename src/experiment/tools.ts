@@ -1,6 +1,6 @@
 // Plans one participant's tools and MCP servers. Paths are relative to its settings.
 import { sameJson } from "../base/json.ts";
-import { folded } from "../base/values.ts";
+import { foldFileName } from "../base/values.ts";
 import {
   END_TOOL,
   endTool,
@@ -29,7 +29,7 @@ export function planTools({ tools: written, ending, agent, shell }: ArmSettings,
   const files = new Map<string, unknown>();
   for (const tool of tools) {
     // Some programs write - as _.
-    const key = folded(tool.name).replaceAll("-", "_");
+    const key = foldFileName(tool.name).replaceAll("-", "_");
     if (taken.has(key))
       complain(["tools", tool.name], `This name is already used by ${taken.get(key)}. Choose another name.`);
     if (key.endsWith(END_TOOL))
@@ -93,7 +93,7 @@ const SCHEMA_KEYWORD =
 export function planMcpServers({ mcp }: ArmSettings, complain: Complain): McpServer[] {
   return (mcp ?? []).flatMap(({ name, value }) => {
     if (value === null) return [];
-    if (folded(name) === HOST_SERVER)
+    if (foldFileName(name) === HOST_SERVER)
       complain(["mcp", name], "PInspect uses this name for the server of the locked tools. Choose another name.");
     if (value.command[0] === "") complain(["mcp", name, "command", 0], "Name the program to start.");
     return { name, command: value.command, notices: MCP_NOTICES };

@@ -1,7 +1,7 @@
 // Checks plain values against the schema, and words each failure for the person who wrote the file.
 import * as z from "zod";
 import { alternatives, suggestion } from "../base/suggestions.ts";
-import { isMap, own } from "../base/values.ts";
+import { getOwn, isMap } from "../base/values.ts";
 import { type Complain, type Path, quoted } from "./problems.ts";
 import { EXPERIMENT } from "./settings/experiment.ts";
 
@@ -74,7 +74,7 @@ function mismatch(issue: Issue): string {
   const { input } = issue;
   const leaves = leafIssues(issue);
   const words = leaves.flatMap((leaf) => (leaf.code === "invalid_value" ? leaf.values.map(String) : []));
-  const kinds = leaves.flatMap((leaf) => (leaf.code === "invalid_type" ? (own(KINDS, leaf.expected) ?? []) : []));
+  const kinds = leaves.flatMap((leaf) => (leaf.code === "invalid_type" ? (getOwn(KINDS, leaf.expected) ?? []) : []));
   const expected = alternatives([...new Set([...words, ...kinds])]);
   if (input === undefined) return `This is required: give ${expected}.`;
   if (typeof input === "string" && words.length > 0)

@@ -1,7 +1,7 @@
 // Crosses the factors, and merges the levels of each combination into the experiment's settings.
 import { sha256 } from "../base/hash.ts";
 import { count } from "../base/text.ts";
-import { folded, isMap } from "../base/values.ts";
+import { foldFileName, isMap } from "../base/values.ts";
 import { isOrdered } from "../format/key-order.ts";
 import type { Field } from "./fields/field.ts";
 import { fieldOfPart, joinParts, splitParts } from "./fields/walk.ts";
@@ -123,10 +123,10 @@ export function idsOf(rows: string[][]): string[] {
   const safe = (text: string): string => text.replace(/[^\p{L}\p{M}\p{N}._+-]+/gu, "-").replace(/^[^\p{L}\p{N}]+/u, "");
   const plain = (row: string[]) => safe(row.join("-")) || "run";
   const uses = new Map<string, number>();
-  for (const row of rows) uses.set(folded(plain(row)), (uses.get(folded(plain(row))) ?? 0) + 1);
+  for (const row of rows) uses.set(foldFileName(plain(row)), (uses.get(foldFileName(plain(row))) ?? 0) + 1);
   return rows.map((row) => {
     const id = plain(row);
-    if (uses.get(folded(id)) === 1 && Buffer.byteLength(id) <= LONGEST_ID_BYTES) return id;
+    if (uses.get(foldFileName(id)) === 1 && Buffer.byteLength(id) <= LONGEST_ID_BYTES) return id;
     const { read } = new TextEncoder().encodeInto(id, new Uint8Array(LONGEST_ID_BYTES - 11));
     return `${id.slice(0, read)}+${sha256(row.join("\n")).slice(0, 10)}`;
   });

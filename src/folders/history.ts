@@ -1,7 +1,15 @@
 // Collects the commits before HEAD, with credential files removed. The order of the objects depends only on the
 // commits, and not on how Git stores them.
 import { refuse } from "../base/errors.ts";
-import { type GitObject, idOf, lineageOf, MODES, readTree, withLineage, writeTree } from "../base/git/objects.ts";
+import {
+  type GitObject,
+  hashGitObject,
+  MODES,
+  parseLineage,
+  readTree,
+  withLineage,
+  writeTree,
+} from "../base/git/objects.ts";
 import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { byCodeUnit } from "../base/values.ts";
@@ -49,7 +57,7 @@ export class History {
     for (const { id, content } of repository.contents(stored.filter(({ type }) => type !== "blob"))) {
       this.#contents.set(id, content);
     }
-    const { tree, parents } = lineageOf(this.#text(head));
+    const { tree, parents } = parseLineage(this.#text(head));
     const behind = repository.shallow.has(head) ? [] : parents;
     this.#addCommits(behind);
     this.head = withLineage(this.#text(head), { tree, parents: this.#rewrittenIds(behind) });
@@ -85,7 +93,7 @@ export class History {
   #addCommits(tips: string[]): void {
     const pending = [...tips];
     for (let id = pending.at(-1); id !== undefined; id = pending.at(-1)) {
-      const { tree, parents } = lineageOf(this.#text(id));
+      const { tree, parents } = parseLineage(this.#text(id));
       const isShallow = this.#repository.shallow.has(id);
       const waiting = isShallow ? [] : parents.filter((parent) => !this.#rewritten.has(parent));
       pending.push(...waiting);
@@ -142,7 +150,7 @@ export class History {
   }
 
   #add(path: string, object: GitObject | StoredObject): string {
-    const id = "id" in object ? object.id : idOf(object);
+    const id = "id" in object ? object.id : hashGitObject(object);
     if (this.#addedIds.has(id)) return id;
     this.#addedIds.add(id);
     const key = `${object.type} ${path}`;

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync, wri
 import { join, relative, sep } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import type { Watch } from "../base/watch.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { MAXIMA } from "../experiment/maxima.ts";
 import { readExperiment } from "../experiment/read.ts";
 import type { ExperimentSource } from "../experiment/settings/experiment.ts";
@@ -63,7 +63,7 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
   const settings = sourceOfRun(record, parent.run);
   const change = say === null ? (result === null ? null : { result }) : { say };
   const file = join(out, MAIN_FILE);
-  const made = writing(out, () => mkdirSync(out, { recursive: true }));
+  const made = withWriteErrors(out, () => mkdirSync(out, { recursive: true }));
   try {
     const start = { record: relative(realpathSync(out), realpathSync(path)).split(sep).join("/"), run };
     const factors = [
@@ -93,7 +93,7 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
     };
     const comment = "Each run replays the first `step` replies of the parent run, and the model continues from there.";
     const yaml = await new SourceWriter(out, record.streamBlob).yaml(source, comment);
-    writing(file, () => {
+    withWriteErrors(file, () => {
       writeFileSync(file, yaml, { flag: "wx" });
       writeFileSync(join(out, ".gitignore"), ".env\n");
       writeFileSync(join(out, ".gitattributes"), "* -text\n");

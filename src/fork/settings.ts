@@ -1,8 +1,8 @@
 // Rebuilds the settings and measures of one recorded run as the source of a new experiment.
 import { PInspectError } from "../base/errors.ts";
 import { sameJson } from "../base/json.ts";
-import { overlaid } from "../base/listings.ts";
-import { own } from "../base/values.ts";
+import { overlayListings } from "../base/listings.ts";
+import { getOwn } from "../base/values.ts";
 import { collecting } from "../experiment/problems.ts";
 import type { ExperimentSource } from "../experiment/settings/experiment.ts";
 import type { SourceMeasures } from "../experiment/settings/measures.ts";
@@ -61,8 +61,8 @@ function withJudges(
 ): Pick<ExperimentSource, "models" | "measures"> {
   const all = { ...models };
   const judges = measures?.judges?.map((name) => {
-    const written = own(source.models, name);
-    if (!written || sameJson(written, own(models, name))) return name;
+    const written = getOwn(source.models, name);
+    if (!written || sameJson(written, getOwn(models, name))) return name;
     all[`${name}-judge`] = written;
     return `${name}-judge`;
   });
@@ -76,7 +76,10 @@ function withHiddenFiles(
 ): ExperimentSource["measures"] {
   if (!measures?.checks || !task?.hidden.length) return measures;
   const checks = measures.checks.map(({ name, value }) => {
-    return { name, value: value.run == null ? value : { ...value, files: overlaid(task.hidden, value.files ?? []) } };
+    return {
+      name,
+      value: value.run == null ? value : { ...value, files: overlayListings(task.hidden, value.files ?? []) },
+    };
   });
   return { ...measures, checks };
 }

@@ -1,5 +1,5 @@
 // Applies a task to an arm and to the measures. Running, judging and verifying all start from these results.
-import { overlaid } from "../base/listings.ts";
+import { overlayListings } from "../base/listings.ts";
 import type { Check } from "./check.ts";
 import type { Arm, PlannedArm } from "./design.ts";
 import type { Measures } from "./measures.ts";
@@ -15,7 +15,7 @@ export function withTask<A extends PlannedArm>(arm: A, task: PlannedTask | null)
   const { workspace, limits, sandbox } = filled.subject;
   const own = {
     // A task's history is the same in every arm, even if an arm's files come from a repository of their own.
-    workspace: overlaid(overlaid(task.workspace, workspace), task.workspace.filter(isRepository)),
+    workspace: overlayListings(overlayListings(task.workspace, workspace), task.workspace.filter(isRepository)),
     ...(task.setup && { setup: [...task.setup, ...(filled.subject.setup ?? [])] }),
     limits: { ...limits, ...task.limits },
     sandbox: { ...sandbox, ...task.sandbox },
@@ -61,6 +61,6 @@ export function checksOn(measures: Measures, run: { arm: Pick<Arm, "values">; ta
       const { env, ...own } = run.task.harbor.verifier;
       return { ...check, ...own, verifier: { env } };
     }
-    return hidden.length === 0 ? check : { ...check, files: overlaid(hidden, check.files) };
+    return hidden.length === 0 ? check : { ...check, files: overlayListings(hidden, check.files) };
   });
 }

@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { FileEntry } from "../base/files.ts";
 import { type GitObject, OBJECT_TYPES, type ObjectType, sharedEnds } from "../base/git/objects.ts";
-import { words } from "../base/git/pack.ts";
+import { encodeUInt32s } from "../base/git/pack.ts";
 
 const Id = z.string().regex(/^[0-9a-f]{40}$/);
 
@@ -38,7 +38,7 @@ export function writeRepository(header: RepositoryHeader, history: Iterable<GitO
   for (const { type, content } of history) {
     const { prefix, suffix } = sharedEnds(last, content);
     const middle = content.subarray(prefix, content.length - suffix);
-    parts.push(Buffer.concat([words([OBJECT_TYPES[type], prefix, suffix, middle.length]), middle]));
+    parts.push(Buffer.concat([encodeUInt32s([OBJECT_TYPES[type], prefix, suffix, middle.length]), middle]));
     last = content;
   }
   return Buffer.concat(parts);
@@ -92,6 +92,6 @@ export function emailsInRepository(pieces: Iterable<Buffer>): string[] {
 /**
  * Whether a path in a sandbox is one of Git's internal files. Hooks are not, because a user or an agent writes them.
  */
-export function isGitsOwn(path: string): boolean {
+export function isGitInternal(path: string): boolean {
   return /(^|\/)\.git(\/|$)/.test(path) && !/(^|\/)\.git\/hooks\/[^/]+(?<!\.sample)$/.test(path);
 }

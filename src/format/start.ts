@@ -45,7 +45,7 @@ export const Prefix = z.object({
 });
 export type Prefix = z.infer<typeof Prefix>;
 
-export function prefixOf(
+export function findPrefix(
   { prefixes = [] }: { prefixes?: Prefix[] | undefined },
   { seal, run }: Pick<Start, "seal" | "run">,
 ): Prefix | undefined {
@@ -53,6 +53,6 @@ export function prefixOf(
 }
 
 /** Returns the tool results that the parent was sent for a step's calls. Steps count from 1. */
-export function resultsOf({ steps }: Pick<Prefix, "steps">, step: number): string[] {
+export function prefixToolResults({ steps }: Pick<Prefix, "steps">, step: number): string[] {
   return (steps[step]?.added ?? []).flatMap(({ kind, text }) => (kind === "result" ? text : []));
 }

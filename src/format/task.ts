@@ -6,13 +6,13 @@ import { LockedSandbox, type SandboxSettings } from "./sandbox.ts";
 import { Values } from "./values.ts";
 
 /** The network access that a Harbor task asks for. */
-export const NetworkWish = z.enum(["public", "no-network", "allowlist"]);
+export const HarborNetwork = z.enum(["public", "no-network", "allowlist"]);
 
 const Script = z.object({ files: z.array(FileEntry), env: z.record(z.string(), z.string()) });
 
 const Harbor = z.object({
   /** The arm's `network` decides the access. This is only compared with it. */
-  network: NetworkWish,
+  network: HarborNetwork,
   /** Its files go to /tests. */
   verifier: Script.extend({ minutes: z.number() }),
   /** Its files go to /solution. */

@@ -1,7 +1,7 @@
 // Texts that differ by task. The lock holds each template once and each value once, so it grows with their sum.
 import { isLosslessNumber, parse, stringify } from "lossless-json";
 import * as z from "zod";
-import { isMap, own } from "../base/values.ts";
+import { getOwn, isMap } from "../base/values.ts";
 
 export const Values = z.record(z.string(), z.string());
 export type Values = z.infer<typeof Values>;
@@ -42,7 +42,7 @@ export function jsonValueText(value: unknown): string | undefined {
 }
 
 function findField<T>(fields: Record<string, T>, name: string): T | undefined {
-  return own(fields, name) ?? Object.entries(fields).find(([key]) => valueKey(key) === valueKey(name))?.[1];
+  return getOwn(fields, name) ?? Object.entries(fields).find(([key]) => valueKey(key) === valueKey(name))?.[1];
 }
 
 /** `path` is the rest of a name, such as `.text` or `[0].label`. */

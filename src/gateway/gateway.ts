@@ -1,6 +1,6 @@
 // Every model call passes through the gateway, which checks it, records it and forwards the same bytes.
 
-import { linked } from "../base/signals.ts";
+import { withCombinedSignal } from "../base/signals.ts";
 import { BODY_LIMIT } from "../format/body.ts";
 import type { Model } from "../format/model.ts";
 import { type Arrival, type Screen, screenFor } from "../referee/policy.ts";
@@ -68,7 +68,7 @@ export class Gateway {
     if (ruling.verdict === "refused") return delivery.refuse(route ? 400 : 404, `${ruling.reason}`);
     if (ruling.verdict !== "forwarded" || route === null) return delivery.refuse(400, "The service is closed.");
 
-    const result = await linked([recorder.signal, outlet.gone], (signal) =>
+    const result = await withCombinedSignal([recorder.signal, outlet.gone], (signal) =>
       forward(
         {
           number: call,

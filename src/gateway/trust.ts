@@ -4,7 +4,7 @@ import { PInspectError } from "../base/errors.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import { armsOnTasks } from "../format/on-task.ts";
-import { isStandard } from "../models/providers.ts";
+import { isStandardEndpoint } from "../models/providers.ts";
 import { endpointOf } from "../referee/addresses.ts";
 import { DEFAULT_IMAGE } from "../sandbox/image-names.ts";
 
@@ -24,7 +24,7 @@ export function risksOf({ arms, tasks, measures }: Design, scripted: boolean): R
   const participants = armsOnTasks({ arms, tasks }).flatMap(participantsOf);
   for (const { model } of scripted ? [] : [...participants, ...measures.judges]) {
     if (model.keyEnv === null) notes.add(`The model ${model.name} is reached at ${quote(model.url)}, with no key.`);
-    else if (!isStandard(model)) risks.add(describeKeyRisk(model));
+    else if (!isStandardEndpoint(model)) risks.add(describeKeyRisk(model));
   }
   for (const { network, sandbox } of participants) {
     if (network.mode === "open") notes.add("Some sandboxes can reach the public internet from this machine.");
@@ -42,7 +42,9 @@ export function risksOf({ arms, tasks, measures }: Design, scripted: boolean): R
 /** Describes each key that would be sent to a remote server other than its own provider. */
 export function strayKeys(models: Model[]): string[] {
   const isLocal = ({ url }: Model): boolean => ["localhost", "127.0.0.1", "::1"].includes(endpointOf(url).host);
-  return models.filter((model) => model.keyEnv !== null && !isStandard(model) && !isLocal(model)).map(describeKeyRisk);
+  return models
+    .filter((model) => model.keyEnv !== null && !isStandardEndpoint(model) && !isLocal(model))
+    .map(describeKeyRisk);
 }
 
 /** Refuses to go on unless there are no risks or the user has allowed them. */

@@ -11,7 +11,7 @@ import { judgeCallsIn } from "../judging/calls.ts";
 import { graderOf, type Rubric } from "../judging/rubric.ts";
 import { sectionsOf } from "../judging/sections.ts";
 import { judgeKey, StoredGrades } from "../judging/stored-grades.ts";
-import { costOf } from "../models/cost.ts";
+import { callCost } from "../models/cost.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { Log, RecordWriter } from "../record/writer.ts";
 import { Tallier } from "../referee/tally.ts";
@@ -161,7 +161,7 @@ class JudgeLog {
     const { price } = this.#assignment.judge.model;
     if (event.type === "reply") this.#latestCall = event.call;
     if ((event.type === "reply" || event.type === "retry") && event.usage && price) {
-      this.#hooks.onCost(costOf(event.usage, price, new Date().toISOString()));
+      this.#hooks.onCost(callCost(event.usage, price, new Date().toISOString()));
     }
     try {
       if (this.#isWritable) this.#tallier.see(log.write(event));

@@ -2,9 +2,9 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
-import { unreadable } from "../base/read.ts";
-import { placeOf, plainCells, readTable, type Table } from "../base/table.ts";
-import { capped, excerpt } from "../base/text.ts";
+import { describeReadError } from "../base/read.ts";
+import { describeSpreadsheetRow, normaliseCells, readTable, type Spreadsheet } from "../base/table.ts";
+import { excerpt, truncateList } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { Label } from "../format/votes.ts";
 
@@ -21,24 +21,25 @@ const MAX_SHEET_BYTES = 64 * MIB;
 export function readFilledRows(file: string, reportProblem: (problem: string) => void): FilledRow[] {
   const { header, rows } = parseSheet(sheetBytes(file), file);
   const [idColumn, labelColumn] = ["id", "label"].map((name) => {
-    const columns = plainCells(header).flatMap((cell, column) => (cell === name ? column : []));
-    if (columns.length > 1) reportProblem(`${placeOf(header)}: two columns are named "${name}". Rename one.`);
+    const columns = normaliseCells(header).flatMap((cell, column) => (cell === name ? column : []));
+    if (columns.length > 1)
+      reportProblem(`${describeSpreadsheetRow(header)}: two columns are named "${name}". Rename one.`);
     return columns[0];
   });
   return rows.flatMap((row) => {
-    const [id = "", written = ""] = [idColumn, labelColumn].map((column) => plainCells(row)[column ?? -1]);
+    const [id = "", written = ""] = [idColumn, labelColumn].map((column) => normaliseCells(row)[column ?? -1]);
     if (written === "") return [];
     const label = Label.safeParse(written).data;
-    if (label) return [{ place: placeOf(row), id, label }];
+    if (label) return [{ place: describeSpreadsheetRow(row), id, label }];
     reportProblem(
-      `${placeOf(row)}: "${excerpt(written, 40)}" is not a label. Write present, partial or absent, or leave it empty.`,
+      `${describeSpreadsheetRow(row)}: "${excerpt(written, 40)}" is not a label. Write present, partial or absent, or leave it empty.`,
     );
     return [];
   });
 }
 
 export function importError(file: string, problems: string[]): PInspectError {
-  const lines = capped(problems).map((problem) => `\n  ${problem}`);
+  const lines = truncateList(problems).map((problem) => `\n  ${problem}`);
   return new PInspectError("input", `Nothing was imported from ${file}:${lines.join("")}`);
 }
 
@@ -47,14 +48,14 @@ function sheetBytes(file: string): Buffer {
     const stats = statSync(file);
     if (stats.isFile() && stats.size <= MAX_SHEET_BYTES) return readFileSync(file);
   } catch (error) {
-    throw new PInspectError("input", unreadable(file, error), { cause: error });
+    throw new PInspectError("input", describeReadError(file, error), { cause: error });
   }
   throw importError(file, [
     `it must be a CSV file of at most ${MAX_SHEET_BYTES / MIB} MiB. The column "text" can be deleted.`,
   ]);
 }
 
-function parseSheet(bytes: Buffer, file: string): Table {
+function parseSheet(bytes: Buffer, file: string): Spreadsheet {
   const table = readTable(bytes, ["id", "label"]);
   if (!table) {
     const remedy = "Keep the exported headings, and save it as CSV with commas, semicolons or tabs.";

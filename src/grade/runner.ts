@@ -3,7 +3,7 @@
 import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { messageOf, PInspectError } from "../base/errors.ts";
 import { type Halt, type JobResult, WorkerPool } from "../base/pool.ts";
-import { capped, count, excerpt } from "../base/text.ts";
+import { count, excerpt, truncateList } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
 import { type CheckOutcome, findProof } from "../format/check.ts";
 import { SUBJECT } from "../format/events.ts";
@@ -155,11 +155,9 @@ export class GradeRunner {
     const said = saidIn(events, run, record.design, check.turn);
     if (said === null) return missedTurnOutcome(check, check.turn, run.arm, events);
     // If the run ended in that turn, the final listing is also the listing after that turn.
-    const last = workspaceOf(record, run.arm, events, SUBJECT);
+    const last = workspaceOf(run.arm, events, SUBJECT);
     const kept =
-      said.moment === "final" || last?.turn === said.moment
-        ? last
-        : workspaceOf(record, run.arm, events, SUBJECT, said.moment);
+      said.moment === "final" || last?.turn === said.moment ? last : workspaceOf(run.arm, events, SUBJECT, said.moment);
     const lostFiles = kept === null && lostFilesOutcome(check, events);
     if (lostFiles) return lostFiles;
     if (typeof check.turn === "number" && !kept?.home)
@@ -194,5 +192,5 @@ export class GradeRunner {
 }
 
 function missingDataOutcome(parts: string[]): CheckOutcome {
-  return errorOutcome(`the record lacks ${capped(parts, 3).join(", ")}`);
+  return errorOutcome(`the record lacks ${truncateList(parts, 3).join(", ")}`);
 }

@@ -1,5 +1,5 @@
 import { PInspectError } from "../base/errors.ts";
-import { linked } from "../base/signals.ts";
+import { withCombinedSignal } from "../base/signals.ts";
 import type { Watch } from "../base/watch.ts";
 import { readExperiment } from "../experiment/read.ts";
 import { dated, SUBJECT } from "../format/events.ts";
@@ -72,7 +72,7 @@ export async function tryJudges(file: string, options: TryJudgesOptions = {}): P
   // If one judge has a wrong key, the other judges are stopped too.
   const abortAll = new AbortController();
   try {
-    const judges = await linked([options.signal, abortAll.signal], (signal) =>
+    const judges = await withCombinedSignal([options.signal, abortAll.signal], (signal) =>
       Promise.all(
         measures.judges.map((judge) => tryJudge(judge, signal).catch((error) => abortAndThrow(abortAll, error))),
       ),

@@ -2,7 +2,7 @@ import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, statSync,
 import { dirname, join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import { packagePath } from "../base/package.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { type Example, examples, listExampleFiles, MAIN_FILE } from "./examples.ts";
 
@@ -40,7 +40,7 @@ export async function init(folder = ".", { example = "starter" }: InitOptions = 
       `${taken} already exists. Choose another folder, for example: pinspect init my-study`,
     );
   }
-  writing(folder, () => {
+  withWriteErrors(folder, () => {
     for (const { path, source } of files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       copyFileSync(source, join(folder, path), constants.COPYFILE_EXCL);

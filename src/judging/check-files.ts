@@ -1,7 +1,7 @@
 // Which files a check finds in its sandbox.
 
 import { type FileEntry, withinAny } from "../base/files.ts";
-import { asGiven, type Delta, deltaOf, missingIn, overlaid } from "../base/listings.ts";
+import { asGiven, computeDelta, type Delta, listMissingFiles, overlayListings } from "../base/listings.ts";
 import type { Check } from "../format/check.ts";
 import type { Workspace } from "../record/workspaces.ts";
 
@@ -43,7 +43,7 @@ export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, le
   const inWorkspace = take?.filter((path) => !isInHome(path)) ?? ["."];
   const subjects = takePaths(left.given, left.files, inWorkspace);
   // The check's own files get the current time, so that build tools do not treat older output as up to date.
-  const workspace = overlaid(asGiven(subjects), verifier ? [] : check.files);
+  const workspace = overlayListings(asGiven(subjects), verifier ? [] : check.files);
   const home = takePaths(left.givenOutside?.home ?? [], left.home ?? [], inHome);
   const counts = (path: string): boolean => !(verifier && isVerifierPath(path));
   const changed = take === null ? left.system : left.givenOutside?.system;
@@ -56,7 +56,7 @@ export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, le
     ...omittedPaths(left.home ?? [], inHome).map((path) => `~/${path}`),
     ...omittedPaths(system.files, ["."]).map((path) => `/${path}`),
   ];
-  const removed = left.system ? deltaOf(left.given, workspace).removed : [];
+  const removed = left.system ? computeDelta(left.given, workspace).removed : [];
   return { workspace, home, system, removed, omitted, absent: take?.filter((path) => isAbsent(path, left)) ?? [] };
 }
 
@@ -72,7 +72,7 @@ function takePaths(given: FileEntry[], left: FileEntry[], paths: string[]): File
   const isTaken = withinAny(paths);
   // The entry "." marks a listing that was cut short. It is not a file, and must not hide the given ones.
   const subjects = left.filter(({ path }) => path !== "." && isTaken(path));
-  return overlaid(
+  return overlayListings(
     given.filter(({ path }) => !isTaken(path)),
     subjects,
   );
@@ -81,7 +81,7 @@ function takePaths(given: FileEntry[], left: FileEntry[], paths: string[]): File
 /** A folder that was not listed in full counts too, if a taken path may lie in it. */
 function omittedPaths(entries: FileEntry[], paths: string[]): string[] {
   const isTaken = withinAny(paths);
-  return missingIn(entries)
+  return listMissingFiles(entries)
     .map(({ path }) => path)
     .filter((path) => isTaken(path) || paths.some(withinAny([path])));
 }

@@ -1,6 +1,6 @@
 // Decides the result of a `run` check from its evidence. Grading, the trials at lock time and `verify` share this rule.
 
-import { capped, count, excerpt } from "../base/text.ts";
+import { count, excerpt, truncateList } from "../base/text.ts";
 import type { Check, CheckEvidence, CheckOutcome } from "../format/check.ts";
 import { parseLastLineNumber } from "./check-output.ts";
 import { rewardIn } from "./reward.ts";
@@ -26,7 +26,7 @@ export function decideCheck(check: Check, evidence: CheckEvidence): CheckVerdict
   if (!check.junit) return { result: code === 0 ? "pass" : "fail", detail: ending };
   if (stopped || !notPassed) return { result: "fail", detail: ending };
   if (notPassed.length === 0) return { result: "pass", detail: "every required test passed" };
-  const names = capped(notPassed, 3).map((one) =>
+  const names = truncateList(notPassed, 3).map((one) =>
     typeof one === "string" ? one : `${excerpt(one.test, 120)} (${one.status})`,
   );
   return { result: "fail", detail: `${count(notPassed.length, "required test")} did not pass: ${names.join(", ")}` };

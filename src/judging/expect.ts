@@ -1,6 +1,6 @@
 // A check that compares the subject's last message with known answers. It needs no sandbox.
 import { isLosslessNumber, parse } from "lossless-json";
-import { capped, count, excerpt } from "../base/text.ts";
+import { count, excerpt, truncateList } from "../base/text.ts";
 import type { AnswerKind, Check, CheckOutcome } from "../format/check.ts";
 import type { Ending } from "../format/participant.ts";
 import { chosenOption } from "./answers/choice.ts";
@@ -68,7 +68,7 @@ export function expectOutcome(check: Expectation, { input: { final }, cut, repla
 
   const rightAnswers = accepted.flatMap((text) => reader.read(text) ?? []);
   const quoted = rightAnswers.map(({ text }) => quote(text));
-  const expected = `expected ${capped(quoted, 5).join(" or ")}`;
+  const expected = `expected ${truncateList(quoted, 5).join(" or ")}`;
   const outcome = { code: null, output, seconds: 0 };
   if (!answer) {
     const lack = match ? `the reply has no ${reader.noun}` : "the pattern matches nothing";

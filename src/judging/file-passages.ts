@@ -1,6 +1,6 @@
 // A participant's files as a labelled diff: what it added, removed, moved and copied, and what is left out and why.
 
-import { type Change, type FileEntry, modeOf, type ReadBlob } from "../base/files.ts";
+import { type FileChange, type FileEntry, modeOf, type ReadBlob } from "../base/files.ts";
 import { lineChanges } from "../base/lines.ts";
 import { count } from "../base/text.ts";
 import { groupBy, sum } from "../base/values.ts";
@@ -14,7 +14,7 @@ const BUDGET = 400_000;
 const OVERHEAD = 80;
 
 export interface DiffInput {
-  changes: Change[];
+  changes: FileChange[];
   /** The files that were there before, and any that a partner passed on. */
   given: FileEntry[];
   givenText: GivenText;
@@ -48,8 +48,8 @@ export function filePassages(input: DiffInput): FilePassage[] {
       one.type === "file" && one.size >= input.shortestCopy ? [[one.sha256, one.path] as const] : [],
     ),
   );
-  const shown = new Map<Change, FilePassage[]>();
-  const leftOut: Change[] = [];
+  const shown = new Map<FileChange, FilePassage[]>();
+  const leftOut: FileChange[] = [];
   let room = BUDGET;
   // The smallest come first, so that one large file leaves room for the others.
   for (const change of changes.toSorted((a, b) => changedFileSize(a) - changedFileSize(b))) {
@@ -71,7 +71,7 @@ export function filePassages(input: DiffInput): FilePassage[] {
   ];
 }
 
-function changedFileSize({ before, after }: Change): number {
+function changedFileSize({ before, after }: FileChange): number {
   const entry = after ?? before;
   return entry?.type === "file" ? entry.size : 0;
 }
@@ -86,7 +86,7 @@ function omissionPassage(path: string, text: string): FilePassage {
 }
 
 function describeChange(
-  { path, before, after }: Change,
+  { path, before, after }: FileChange,
   originals: Map<string, string>,
   input: DiffInput,
 ): FilePassage[] {
@@ -206,7 +206,7 @@ export function isCopiedQuote(
  * Lists the files that are not shown, grouped by top folder. Hiding a file casts doubt on an `absent` vote, unless the
  * locked `ignore` list covers the file.
  */
-function summariseHiddenFiles(changes: Change[], why: "ignored" | "too large"): FilePassage[] {
+function summariseHiddenFiles(changes: FileChange[], why: "ignored" | "too large"): FilePassage[] {
   const groups = [...groupBy(changes, ({ path }) => path.slice(0, path.indexOf("/") + 1) || path)];
   return groups.flatMap(([top, group]) => {
     const path = group.length === 1 ? (group[0]?.path ?? top) : top;

@@ -1,6 +1,6 @@
 // The passages of a run that judges may read: what a participant said and did, what it was sent, and its files.
 
-import { ignoredBy } from "../base/ignore-list.ts";
+import { matchIgnorePatterns } from "../base/ignore-list.ts";
 import { lockedTurns } from "../format/conversation.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import type { Event } from "../format/events.ts";
@@ -141,7 +141,7 @@ export class RunPassages {
   #files({ name, workspace }: Participant, moment: Moment): Passage[] {
     const { record, lineIndex, ignore, shortestQuote } = this.#rubric;
     const asPassage = (one: FilePassage): Passage => ({ ...one, places: ["files"], participant: name, call: null });
-    const kept = workspaceOf(record, this.#arm, this.#events, name, moment);
+    const kept = workspaceOf(this.#arm, this.#events, name, moment);
     if (!kept) return [asPassage({ kind: "omission", path: ".", text: "The files could not be kept." })];
 
     const view = this.#view.filter(
@@ -154,7 +154,7 @@ export class RunPassages {
       ...steps.filter(({ replayed }) => replayed).flatMap(listOutputTexts),
     ];
     const relayed = this.#events.flatMap((event) => (event.type === "relay" && event.to === name ? event.files : []));
-    const isIgnored = ignoredBy(ignore);
+    const isIgnored = matchIgnorePatterns(ignore);
     const given = [...(kept.own?.given ?? []), ...kept.given, ...relayed, ...workspace];
     const distinct = [...new Map(given.map((one) => [one.type === "file" ? one.sha256 : one.path, one])).values()];
     const givenText = new GivenText(lineIndex, distinct, messages);

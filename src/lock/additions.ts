@@ -5,7 +5,7 @@ import { printable } from "../base/text.ts";
 import { scheduleOf } from "../experiment/schedule.ts";
 import { type Arm, type Design, type Plan, type PlannedArm, participantsOf, type Run } from "../format/design.ts";
 import { armOn } from "../format/on-task.ts";
-import { type Prefix, prefixOf } from "../format/start.ts";
+import { findPrefix, type Prefix } from "../format/start.ts";
 import type { Task } from "../format/task.ts";
 
 /** Finds the locked arm with the same levels. Its id may differ from the one that a plan gives it today. */
@@ -72,10 +72,10 @@ export function withTaskScaffolds(arm: Arm, captured: Arm, tasks: Task[]): Arm {
 /** Where both lists have a prefix of the same run, the longer prefix is kept. */
 export function mergePrefixes(prefixes: Prefix[], added: Prefix[]): Prefix[] {
   const kept = prefixes.map((old) => {
-    const other = prefixOf({ prefixes: added }, old);
+    const other = findPrefix({ prefixes: added }, old);
     return other && other.steps.length > old.steps.length ? other : old;
   });
-  return [...kept, ...added.filter((one) => !prefixOf({ prefixes }, one))];
+  return [...kept, ...added.filter((one) => !findPrefix({ prefixes }, one))];
 }
 
 function newValueError({ id }: Arm): PInspectError {

@@ -1,7 +1,7 @@
 // Builds a record's amended design from an edited experiment file.
 import { PInspectError } from "../base/errors.ts";
 import { canonical } from "../base/hash.ts";
-import { capped } from "../base/text.ts";
+import { truncateList } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
 import { hiddenNames } from "../experiment/hidden.ts";
@@ -84,7 +84,7 @@ function refuseChanges(file: string, changes: string[]): void {
 function loweredRepeats({ arms }: Design, plan: Plan): string[] {
   const now = new Map(plan.arms.map(({ id, repeats }) => [id, repeats]));
   const fewer = arms.filter(({ id, repeats }) => (now.get(id) ?? 0) < repeats);
-  return capped(
+  return truncateList(
     fewer.map(({ id, repeats }) => `repeats of arm ${id}: was ${repeats}, now ${now.get(id) ?? 0}`),
     5,
   );

@@ -7,9 +7,9 @@ import { openToolRunner } from "../agents/tool-runner.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import type { ResolvedParticipant } from "../attempt/plan.ts";
 import { messageOf } from "../base/errors.ts";
-import { linked } from "../base/signals.ts";
+import { withCombinedSignal } from "../base/signals.ts";
 import { excerpt, printable } from "../base/text.ts";
-import { grouped, MIB } from "../base/units.ts";
+import { formatThousands, MIB } from "../base/units.ts";
 import { fromParts } from "../format/body.ts";
 import type { Message } from "../format/conversation.ts";
 import { SUBJECT } from "../format/events.ts";
@@ -85,8 +85,11 @@ function assertWorkspaceFits({ workspace, sandbox }: ResolvedParticipant): void 
   const needed = Math.ceil((pages * 4096) / MIB);
   const short = (["disk", "memory"] as const).filter((limit) => needed >= sandbox[limit]);
   if (short.length === 0) return;
-  const limits = short.map((limit) => `sandbox.${limit} (now ${grouped(sandbox[limit])})`).join(" and ");
-  throw new CaptureError("input", `its workspace needs ${grouped(needed)} MiB. Raise ${limits} well above that.`);
+  const limits = short.map((limit) => `sandbox.${limit} (now ${formatThousands(sandbox[limit])})`).join(" and ");
+  throw new CaptureError(
+    "input",
+    `its workspace needs ${formatThousands(needed)} MiB. Raise ${limits} well above that.`,
+  );
 }
 
 async function observe({ participant, messages }: CaptureRequest, context: LockContext): Promise<Observation> {
@@ -110,7 +113,7 @@ async function observe({ participant, messages }: CaptureRequest, context: LockC
         const runTool = await openToolRunner(tools, toolSandbox, context.streamBlob);
         for (const tool of tools.filter(({ ends, run }) => ends && run !== null)) {
           const input = JSON.stringify(sampleOf(tool.input));
-          await linked([context.signal], (signal) => runTool(tool, input, signal)).catch((error) => {
+          await withCombinedSignal([context.signal], (signal) => runTool(tool, input, signal)).catch((error) => {
             throw toolFailure(messageOf(error));
           });
         }

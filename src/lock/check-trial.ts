@@ -2,7 +2,7 @@
 import type { Repositories } from "../agents/repositories.ts";
 import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import type { StreamBlob } from "../base/files.ts";
-import { count, printed } from "../base/text.ts";
+import { count, formatCommandOutput } from "../base/text.ts";
 import type { Check, CheckOutcome } from "../format/check.ts";
 import type { Arm } from "../format/design.ts";
 import type { Task } from "../format/task.ts";
@@ -71,7 +71,7 @@ export async function tryGroup(group: TrialGroup, context: TrialContext): Promis
       const input = { ...emptyInput(group), final, messages: final ? [final] : [], calls };
       const ending = result.timedOut ? `was stopped after ${count(minutes, "minute")}` : `exited with ${result.code}`;
       const output = `${result.stdout}${result.stderr}` || "nothing";
-      const solutionFailure = result.code === 0 ? "" : printed(`The solution ${ending} and`, output);
+      const solutionFailure = result.code === 0 ? "" : formatCommandOutput(`The solution ${ending} and`, output);
       for (const check of checks.filter(({ turn, run }) => turn === null && (run !== null || final !== ""))) {
         const found =
           check.run === null

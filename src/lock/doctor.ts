@@ -11,7 +11,7 @@ import { openProviders, type Providers } from "../gateway/providers.ts";
 import { resolveJudges } from "../models/chat/chat.ts";
 import { findKey, keyFault } from "../models/keys.ts";
 import { PROVIDERS } from "../models/providers.ts";
-import { candidatesFor, engineOf } from "../sandbox/engines.ts";
+import { candidatesFor, loadEngine } from "../sandbox/engines.ts";
 import { type ModelTrial, type ModelUse, tryModel } from "./try-model.ts";
 
 export interface DoctorOptions extends Watch {
@@ -145,7 +145,7 @@ function markOptional(check: Checkup): Checkup {
 
 async function checkEngine(name: EngineName): Promise<Checkup> {
   try {
-    return { kind: "engine", name, state: "ok", detail: await (await engineOf(name)).probe() };
+    return { kind: "engine", name, state: "ok", detail: await (await loadEngine(name)).probe() };
   } catch (error) {
     if (!(error instanceof PInspectError)) throw error;
     return { kind: "engine", name, state: "failed", detail: error.message };

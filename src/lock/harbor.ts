@@ -1,6 +1,6 @@
 // Writes the note that `lock` prints about the network access of Harbor tasks.
 
-import { capped, count } from "../base/text.ts";
+import { count, truncateList } from "../base/text.ts";
 import type { Design } from "../format/design.ts";
 
 /** Harbor gives a task internet access by default. In PInspect, an arm has only the access that the experiment sets. */
@@ -11,7 +11,7 @@ export function networkNote({ arms, tasks }: Design): string | null {
   const who =
     closed.length === arms.length
       ? "No arm of this experiment has it"
-      : `These arms do not have it: ${capped(closed, 8).join(", ")}`;
+      : `These arms do not have it: ${truncateList(closed, 8).join(", ")}`;
   const unproved = online.filter(({ solution }) => solution === null).length;
   const proof =
     unproved === 0

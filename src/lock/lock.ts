@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { isHash, sha256 } from "../base/hash.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { sourceAsLocked, tasksAsLocked } from "../experiment/checkout.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
 import { budgetGap } from "../experiment/models.ts";
@@ -13,7 +13,7 @@ import type { Design } from "../format/design.ts";
 import { type Lock, lockPathOf, readLock, writeLock } from "../format/lock.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import type { EngineName } from "../format/sandbox.ts";
-import { detectable, type Power } from "../stats/power.ts";
+import { computePower, type Power } from "../stats/power.ts";
 import { networkNote } from "./harbor.ts";
 import { type ResolveOptions, resolve } from "./resolve.ts";
 import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
@@ -75,7 +75,7 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
     ]);
   }
   if (written) {
-    writing(path, () => {
+    withWriteErrors(path, () => {
       writeFileSync(`${path}.partial`, bytes);
       renameSync(`${path}.partial`, path);
     });
@@ -148,5 +148,5 @@ function summarizeDesign(design: Design): Pick<LockResult, "arms" | "tasks" | "p
   const arms = design.arms.map(({ id, repeats, subject: { agent, model, sandbox } }) => {
     return { id, repeats, agent: agent.name, version: agent.version, model: model.id, engine: sandbox.engine };
   });
-  return { arms, tasks: design.tasks.length, power: detectable(design) };
+  return { arms, tasks: design.tasks.length, power: computePower(design) };
 }

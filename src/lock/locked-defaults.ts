@@ -1,6 +1,6 @@
 // Makes sure that a new arm differs from the locked arms only by its levels, even if a default has changed since.
 import { canonical } from "../base/hash.ts";
-import { isMap, own } from "../base/values.ts";
+import { getOwn, isMap } from "../base/values.ts";
 import type { Arm } from "../format/design.ts";
 import type { UncapturedArm } from "./captures.ts";
 
@@ -28,7 +28,10 @@ export function withLockedDefaults(arm: UncapturedArm, { today, locked, written 
       const keepsNewValue = (part: string): boolean =>
         (isOther("model") && part === "price") || (isOther("agent") && part === "version");
       const parts = [...new Set([...Object.keys(now), ...Object.keys(then)])].map((part) => {
-        return [part, keepsNewValue(part) ? now[part] : merge(own(now, part), own(base, part), own(then, part), part)];
+        return [
+          part,
+          keepsNewValue(part) ? now[part] : merge(getOwn(now, part), getOwn(base, part), getOwn(then, part), part),
+        ];
       });
       return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
     }

@@ -1,7 +1,7 @@
 // Keeps the user's keys out of locks, and so out of sandboxes, records and packs.
 import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
-import { capped, printable } from "../base/text.ts";
+import { printable, truncateList } from "../base/text.ts";
 import { visitContents } from "../experiment/contents.ts";
 import { pathText } from "../experiment/problems.ts";
 import { contentsOfRepository, isRepository } from "../format/repository.ts";
@@ -63,7 +63,7 @@ export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, sources: 
     });
   }
   if (found.length === 0) return;
-  const lines = ["The lock and the record would expose one of your API keys:", ...capped(found), remedy];
+  const lines = ["The lock and the record would expose one of your API keys:", ...truncateList(found), remedy];
   throw new PInspectError("input", printable(lines.join("\n")));
 }
 

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { resolveModel } from "../agents/agents.ts";
 import { PInspectError } from "../base/errors.ts";
 import { sameJson } from "../base/json.ts";
-import { capped, excerpt, printable } from "../base/text.ts";
+import { excerpt, printable, truncateList } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
 import { MAXIMA } from "../experiment/maxima.ts";
@@ -23,7 +23,7 @@ export interface Starts {
 export async function openParentRecord(path: string): Promise<StoredRecord> {
   const { findings } = await verify(path);
   if (findings.length === 0) return openRecord(path);
-  const lines = capped(
+  const lines = truncateList(
     findings.map(({ message }) => `  ${printable(excerpt(message, 300))}`),
     3,
   );

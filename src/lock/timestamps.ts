@@ -14,7 +14,10 @@ export function tokenPathOf(file: string, fingerprint: string): string {
 }
 
 /** Throws for an invalid token, because a record that contained it could never pass verification. */
-export async function tokenBeside(file: string, fingerprint: string): Promise<{ bytes: Buffer; token: Token } | null> {
+export async function readLockToken(
+  file: string,
+  fingerprint: string,
+): Promise<{ bytes: Buffer; token: Token } | null> {
   const path = tokenPathOf(file, fingerprint);
   if (!existsSync(path)) return null;
   const bytes = readFileSync(path);

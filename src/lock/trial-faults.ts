@@ -1,5 +1,5 @@
 // Decides from its trial whether a check may be locked.
-import { excerpt, printed } from "../base/text.ts";
+import { excerpt, formatCommandOutput } from "../base/text.ts";
 import type { Check, CheckOutcome } from "../format/check.ts";
 import type { TrialResult } from "./check-trial.ts";
 
@@ -17,7 +17,7 @@ const INSTALL_ADVICE =
 /** Returns the rest of a sentence that starts with the check's name, or null if the check is reliable. */
 export function findCheckFault(trial: TrialResult): string | null {
   const { check, untouched, needs, solved, solutionFailure } = trial;
-  const withOutput = (outcome: CheckOutcome, text: string): string => text + printed("It", outcome.output);
+  const withOutput = (outcome: CheckOutcome, text: string): string => text + formatCommandOutput("It", outcome.output);
   if (needs && needs.result !== "pass") {
     return withOutput(needs, `cannot work: its \`needs\` command failed (${needs.detail}). ${INSTALL_ADVICE}`);
   }

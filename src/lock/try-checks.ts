@@ -6,8 +6,8 @@ import { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { PInspectError } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { mapInParallel } from "../base/pool.ts";
-import { linked } from "../base/signals.ts";
-import { capped, count, excerpt } from "../base/text.ts";
+import { withCombinedSignal } from "../base/signals.ts";
+import { count, excerpt, truncateList } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
 import type { Watch } from "../base/watch.ts";
 import type { Experiment } from "../experiment/read.ts";
@@ -143,7 +143,7 @@ function refuseFaultyChecks(findings: { task: Task | null; check: Check; fault: 
   });
   const harborTasks = faulty.flatMap(({ task }) => (task?.harbor ? task.id : []));
   const advice = harborTasks.length > 0 ? [exceptAdvice(harborTasks)] : [];
-  throw new PInspectError("input", [...capped([...new Set(messages)].sort(), 5), ...advice].join("\n\n"));
+  throw new PInspectError("input", [...truncateList([...new Set(messages)].sort(), 5), ...advice].join("\n\n"));
 }
 
 async function tryGroups(
@@ -177,7 +177,7 @@ async function tryGroups(
     // As in grading, a trial that ran out of time or memory counts only if it does so again when it runs alone.
     for (const [index, group] of groups.length > 1 ? groups.entries() : []) {
       if (!all[index]?.some((result) => wasStopped(result) && findCheckFault(result))) continue;
-      all[index] = await linked([watch.signal], (signal) => tryOne(group, signal));
+      all[index] = await withCombinedSignal([watch.signal], (signal) => tryOne(group, signal));
       watch.signal?.throwIfAborted();
     }
     return all.flat();

@@ -1,7 +1,7 @@
 // Makes one small call with a tool through the gateway, to find out whether runs and grading would work with a model.
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import { dollars } from "../base/units.ts";
+import { formatDollars } from "../base/units.ts";
 import { dated, type EventOf } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
 import type { Tally } from "../format/tally.ts";
@@ -117,5 +117,5 @@ function describeResponder({ model, host, scripted }: ModelTrial): string {
 
 function describeCost({ cost }: ModelTrial, { price }: Model): string {
   if (cost === null) return `cost unknown (${price === null ? "no price" : "no token counts"})`;
-  return cost > 0 && cost < 0.0001 ? "cost under $0.0001" : `cost ${dollars(cost)}`;
+  return cost > 0 && cost < 0.0001 ? "cost under $0.0001" : `cost ${formatDollars(cost)}`;
 }

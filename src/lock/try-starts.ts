@@ -3,15 +3,15 @@
 import { unrepeatableIn } from "../agents/agents.ts";
 import { planAttempt } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
-import { changesOf, type KeepBlob } from "../base/files.ts";
+import { type KeepBlob, listFileChanges } from "../base/files.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { mapInParallel } from "../base/pool.ts";
-import { linked } from "../base/signals.ts";
+import { withCombinedSignal } from "../base/signals.ts";
 import { count, printable } from "../base/text.ts";
 import type { Arm, Design } from "../format/design.ts";
 import { type Event, type Stop, SUBJECT } from "../format/events.ts";
 import { checksOn } from "../format/on-task.ts";
-import { prefixOf, resultsOf, type Start } from "../format/start.ts";
+import { findPrefix, prefixToolResults, type Start } from "../format/start.ts";
 import { executeCheck, toOutcome } from "../grade/check.ts";
 import type { Left } from "../judging/check-files.ts";
 import { emptyInput } from "../judging/check-input.ts";
@@ -91,7 +91,8 @@ async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkCont
   const { design, signal, onNote, untouched } = context;
   const { subject } = arm;
   const { given, givenOutside, files, home } = afterPrefix.left;
-  if (changesOf(given, files).length + changesOf(givenOutside?.home ?? [], home ?? []).length === 0) return [];
+  if (listFileChanges(given, files).length + listFileChanges(givenOutside?.home ?? [], home ?? []).length === 0)
+    return [];
 
   const trialRun = { ...context, task: null, subject };
   const checks = checksOn(design.measures, { arm, task: null }).filter(({ run }) => run !== null);
@@ -100,7 +101,7 @@ async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkCont
     for (const check of checks) {
       const run = { check, left, streamBlob, input: emptyInput({ arm, task: null }) };
       const sandbox = await startWithoutAgent(trialRun, check.minutes);
-      const execution = await linked([signal], (own) => executeCheck(sandbox, { ...run, signal: own }));
+      const execution = await withCombinedSignal([signal], (own) => executeCheck(sandbox, { ...run, signal: own }));
       const { result, value } = toOutcome(check, execution, []);
       // The required tests are not known yet, so any change in which tests pass counts.
       const passed = [...execution.tests].flatMap(([test, status]) => (status === "passed" ? test : []));
@@ -123,9 +124,11 @@ async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkCont
 
 /** Throws if a replayed request contains a text, such as a timing, that matched the parent's but varies between runs. */
 function assertRepeatable(design: Design, arm: Arm, start: Start, replayed: number): void {
-  const steps = prefixOf(design, start)?.steps ?? [];
+  const steps = findPrefix(design, start)?.steps ?? [];
   for (let step = 1; step < replayed; step++) {
-    const [text] = resultsOf({ steps }, step).flatMap((result) => unrepeatableIn(arm.subject.agent.name, result) ?? []);
+    const [text] = prefixToolResults({ steps }, step).flatMap(
+      (result) => unrepeatableIn(arm.subject.agent.name, result) ?? [],
+    );
     if (text === undefined) continue;
     const why = `the tool result has ${JSON.stringify(text)}, which differs from run to run`;
     throw cannotStartError(

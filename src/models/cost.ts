@@ -2,7 +2,7 @@ import type { Price, Rates, Tier } from "../format/model.ts";
 import type { Usage } from "../wire/types.ts";
 
 /** Returns the cost of one call in US dollars. `at` is the time when the call ended, in ISO 8601. */
-export function costOf(usage: Usage, price: Price, at: string): number {
+export function callCost(usage: Usage, price: Price, at: string): number {
   return costAtRates(usage, ratesFor(price, usage.input, at));
 }
 
@@ -24,7 +24,7 @@ export function isFree(price: Price): boolean {
 }
 
 /** Fills in the default cache rates. Only Claude has one-hour cache writes, at twice the price of input. */
-export function ratesOf(given: Pick<Rates, "input" | "output"> & Partial<Rates>): Rates {
+export function withCacheRates(given: Pick<Rates, "input" | "output"> & Partial<Rates>): Rates {
   const { input, output, cacheRead = input, cacheWrite = input, cacheWriteHour = 2 * input } = given;
   return { input, output, cacheRead, cacheWrite, cacheWriteHour };
 }

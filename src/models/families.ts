@@ -24,7 +24,7 @@ export function inferFamily(id: string): string | undefined {
 }
 
 /** Returns the standard name of a family that a user wrote. */
-export function familyNamed(written: string): string {
+export function normalizeFamily(written: string): string {
   const word = written.trim().toLowerCase();
   return FAMILIES.find(({ aliases }) => aliases.includes(word))?.name ?? inferFamily(word) ?? word;
 }

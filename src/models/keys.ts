@@ -2,17 +2,17 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parse } from "dotenv";
 import { type ErrorKind, PInspectError } from "../base/errors.ts";
-import { readText, unreadable } from "../base/read.ts";
+import { describeReadError, readText } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
-import { own } from "../base/values.ts";
+import { getOwn } from "../base/values.ts";
 import type { Model } from "../format/model.ts";
 
 const MAX_ENV_FILE_BYTES = 2 * MIB;
 
 /** Reads a variable from the environment, or else from the `.env` in `folder`. A blank value counts as unset. */
 export function findKey(name: string, folder: string | null, env: NodeJS.ProcessEnv): string | undefined {
-  return own(env, name)?.trim() || (folder !== null && own(readDotEnv(folder), name)?.trim()) || undefined;
+  return getOwn(env, name)?.trim() || (folder !== null && getOwn(readDotEnv(folder), name)?.trim()) || undefined;
 }
 
 /** Returns the folder that probably has a record's `.env`: the record's parent, or the parent of `results/`. */
@@ -77,7 +77,7 @@ export function readEnvFile(file: string, kind: ErrorKind): Record<string, strin
   try {
     return parse(readText(file, file, MAX_ENV_FILE_BYTES));
   } catch (error) {
-    throw new PInspectError(kind, printable(unreadable(file, error)), { cause: error });
+    throw new PInspectError(kind, printable(describeReadError(file, error)), { cause: error });
   }
 }
 

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import type * as PriceList from "@pydantic/genai-prices";
 import { byCodeUnit } from "../base/values.ts";
 import type { Model, Price, Rates, Tier } from "../format/model.ts";
-import { ratesOf } from "./cost.ts";
+import { withCacheRates } from "./cost.ts";
 
 type ListEntryPrice = PriceList.ModelPrice;
 type Period = Pick<Tier, "from" | "hours">;
@@ -50,7 +50,7 @@ export function listPrice(providerId: string, id: string, settings: Model["setti
       tiers.push({ ...ratesAbove(prices, above ?? -1), above, ...period });
   }
   const [first, ...rest] = tiers;
-  return first ? { ...ratesOf(first), tiers: rest } : null;
+  return first ? { ...withCacheRates(first), tiers: rest } : null;
 }
 
 function splitModelId(id: string): string[] {
@@ -92,7 +92,7 @@ function ratesAbove(prices: ListEntryPrice, tokens: number): Rates {
       value.tiers.toSorted((a, b) => a.start - b.start).findLast(({ start }) => start <= tokens)?.price ?? value.base
     );
   };
-  return ratesOf({
+  return withCacheRates({
     input: rate("input") ?? 0,
     output: rate("output") ?? 0,
     cacheRead: rate("cache_read"),

@@ -1,6 +1,6 @@
 // The provider presets: the URL of each API that a provider serves, and the variable that contains its key.
 import * as z from "zod";
-import { own } from "../base/values.ts";
+import { getOwn } from "../base/values.ts";
 import type { Api, Model } from "../format/model.ts";
 
 export const ProviderName = z.enum([
@@ -32,7 +32,7 @@ export interface Provider {
 }
 
 /** These values become part of a host name, so they are validated strictly. */
-export const PLACES = {
+export const HOST_PART_PATTERNS = {
   region: /^[a-z]{2}(-[a-z]+){1,2}-\d$/,
   resource: /^[A-Za-z\d][A-Za-z\d-]{0,61}[A-Za-z\d]$/,
 };
@@ -115,22 +115,22 @@ export const PROVIDERS: Readonly<Record<ProviderName, Provider>> = {
   lmstudio: localAt(1234),
 };
 
-export function urlsOf(name: ProviderName, { id, family }: Pick<Model, "id" | "family">): Urls {
+export function providerUrls(name: ProviderName, { id, family }: Pick<Model, "id" | "family">): Urls {
   const { urls, families = {} } = PROVIDERS[name];
   // OpenAI's open models are served like any other open model.
-  return (!id.includes("gpt-oss") && own(families, family)) || urls;
+  return (!id.includes("gpt-oss") && getOwn(families, family)) || urls;
 }
 
 /**
  * Whether a provider's standard key goes to that provider's own address. Any region belongs to the provider, but anyone
  * can create a resource, so an address with a resource is never standard. The lock's `provider` is not trusted.
  */
-export function isStandard({ keyEnv, api, url }: Model): boolean {
+export function isStandardEndpoint({ keyEnv, api, url }: Model): boolean {
   const region = url.split(".")[1] ?? "";
   return Object.values(PROVIDERS)
     .filter((provider) => provider.keyEnv === keyEnv)
     .flatMap(({ urls, families = {} }) => [urls, ...Object.values(families)])
-    .map((urls) => (PLACES.region.test(region) ? urls[api]?.replace("{region}", region) : urls[api]))
+    .map((urls) => (HOST_PART_PATTERNS.region.test(region) ? urls[api]?.replace("{region}", region) : urls[api]))
     .some((standard) => standard === url && !url.includes("{"));
 }
 

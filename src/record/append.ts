@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { stopIn } from "../format/events.ts";
 import { writeGitAttributes } from "./create.ts";
 import { syncPath, writeWhole } from "./disk.ts";
@@ -71,7 +71,7 @@ async function closeLog(record: StoredRecord, log: LogState, writer: RecordWrite
   const path = join(store.path, log.path);
   const bytes = store.read(log.path) ?? Buffer.alloc(0);
   if (bytes.length === 0) {
-    writing(path, () => mkdirSync(dirname(path), { recursive: true }));
+    withWriteErrors(path, () => mkdirSync(dirname(path), { recursive: true }));
     writeWhole(store.path, log.path, bytes);
   }
   await syncPath(path);

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import type { KeepBlob, WriteBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { syncPath, writeWhole } from "./disk.ts";
 import { BLOBS, blobPath, PARTIAL_FILE } from "./layout.ts";
 
@@ -42,7 +42,7 @@ export class BlobWriter {
       const flag = size === 0 ? "w" : "a";
       size += piece.length;
       digest.update(piece);
-      writing(partial, () => appendFileSync(partial, piece, { flag }));
+      withWriteErrors(partial, () => appendFileSync(partial, piece, { flag }));
     };
     try {
       for await (const piece of pieces) {
@@ -78,7 +78,7 @@ export class BlobWriter {
 
   #add(hash: string, size: number, place: (path: string) => void): void {
     const path = join(this.#folder, blobPath(hash));
-    writing(path, () => {
+    withWriteErrors(path, () => {
       // A power cut can leave a blob that has its name but not yet its content.
       if (statSync(path, { throwIfNoEntry: false })?.size === size) return;
       this.#onAdd();

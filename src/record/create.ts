@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { Design } from "../format/design.ts";
 import { dated } from "../format/events.ts";
 import { findListings } from "../format/listings.ts";
@@ -41,7 +41,7 @@ export function writeGitAttributes(folder: string): void {
 export async function ensureRecord(folder: string, made: NewRecord): Promise<void> {
   const { lockBytes, design, streamBlob, scripted, rerunOf } = made;
   if (existsSync(join(folder, LEDGER_FILE))) return;
-  writing(folder, () => mkdirSync(folder, { recursive: true }));
+  withWriteErrors(folder, () => mkdirSync(folder, { recursive: true }));
   const release = await takeWriterLock(folder);
   try {
     if (existsSync(join(folder, LEDGER_FILE))) return;
@@ -62,7 +62,7 @@ export async function ensureRecord(folder: string, made: NewRecord): Promise<voi
       await syncPath(join(folder, file));
     };
     await place(LOCK_FILE, lockBytes);
-    writing(folder, () => mkdirSync(join(folder, BLOBS), { recursive: true }));
+    withWriteErrors(folder, () => mkdirSync(join(folder, BLOBS), { recursive: true }));
     writeGitAttributes(folder);
     const blobs = new BlobWriter(folder);
     for (const hash of lockedBlobs(design)) await blobs.keep(streamBlob(hash));

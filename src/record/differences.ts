@@ -1,6 +1,6 @@
 // Compares the blocks that were sent to the model in two runs.
 import { diffArrays } from "diff";
-import { own } from "../base/values.ts";
+import { getOwn } from "../base/values.ts";
 import type { SourcedBlock } from "../format/events.ts";
 
 /** The fields of a block that a comparison needs. */
@@ -28,7 +28,7 @@ export interface GivenDifference {
 
 export function givenDifferences(here: Record<string, string>, there: Record<string, string>): GivenDifference[] {
   return [...new Set([...Object.keys(here), ...Object.keys(there)])]
-    .map((name) => ({ name, here: own(here, name) ?? null, there: own(there, name) ?? null }))
+    .map((name) => ({ name, here: getOwn(here, name) ?? null, there: getOwn(there, name) ?? null }))
     .filter((sides) => sides.here !== sides.there);
 }
 
@@ -68,7 +68,7 @@ function joinAroundFiles<Block extends Compared>(parts: Block[]): Block[] {
 }
 
 /** Whether a block is the model's own output or a tool result, as opposed to an input of the experiment. */
-export function isOwn({ source, role }: Compared): boolean {
+export function isModelOrToolOutput({ source, role }: Compared): boolean {
   return source === "model" || source === "tool" || (source === "scaffold" && role === "tool");
 }
 
@@ -82,7 +82,9 @@ function blockCategory({ source, kind, role, name, file, thread }: Compared): st
 function pairBlocks<Block extends Compared>(here: Block[], there: Block[]): Difference<Block>[] {
   const found = here.map((block): Difference<Block> => ({ here: block, there: null }));
   const bySentence = (block: Block): string[] => {
-    const sentences = isOwn(block) ? [] : block.text.split(/\n|(?<=[.!?:]) /).map((sentence) => sentence.trim());
+    const sentences = isModelOrToolOutput(block)
+      ? []
+      : block.text.split(/\n|(?<=[.!?:]) /).map((sentence) => sentence.trim());
     return sentences.filter((sentence) => sentence !== "").map((sentence) => `${blockCategory(block)}\0${sentence}`);
   };
   const inOrder = (block: Block): string[] => [`${blockCategory(block)}\0${block.text.trim() === ""}`];

@@ -5,13 +5,13 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { PInspectError } from "../base/errors.ts";
-import { writeFailure, writing } from "../base/write.ts";
+import { withWriteErrors, writeFailure } from "../base/write.ts";
 import { chainLine } from "./chain.ts";
 import { PARTIAL_FILE } from "./layout.ts";
 
 /** The file appears whole or not at all. */
 export function writeWhole(folder: string, file: string, content: Uint8Array | string): void {
-  writing(join(folder, file), () => {
+  withWriteErrors(join(folder, file), () => {
     writeFileSync(join(folder, PARTIAL_FILE), content);
     renameSync(join(folder, PARTIAL_FILE), join(folder, file));
   });
@@ -38,7 +38,7 @@ export class ChainFile {
   constructor(path: string, head: string) {
     this.#path = path;
     this.#head = head;
-    this.#descriptor = writing(path, () => openSync(path, "a"));
+    this.#descriptor = withWriteErrors(path, () => openSync(path, "a"));
   }
 
   /** `before` is written with the line, outside the chain. */

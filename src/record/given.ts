@@ -3,7 +3,7 @@ import * as z from "zod";
 import { type FileEntry, modeOf } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import { count } from "../base/text.ts";
-import { isMap, own } from "../base/values.ts";
+import { getOwn, isMap } from "../base/values.ts";
 import { type Arm, participantsOf } from "../format/design.ts";
 import { SUBJECT } from "../format/events.ts";
 import { isListingSchema } from "../format/listings.ts";
@@ -55,7 +55,7 @@ function listGiven(participant: Participant, { partners, total }: Arm): Record<k
       const order = !schema && path.endsWith(".properties") ? Object.keys(value) : [];
       if (order.length > 1) given.settings.set(path, canonical(order));
       for (const [key, part] of Object.entries(value)) {
-        const partSchema = schema instanceof z.ZodObject ? own<z.ZodType>(schema.shape, key) : undefined;
+        const partSchema = schema instanceof z.ZodObject ? getOwn<z.ZodType>(schema.shape, key) : undefined;
         if (partSchema && (key === "scaffold" || key === "acceptedInput")) continue;
         const written = partSchema ? writtenName(key) : key;
         add(part, partSchema, path === "" ? written : `${path}.${written}`);

@@ -14,11 +14,11 @@ import {
 import { dirname, join, resolve } from "node:path";
 import { startCleanup } from "../base/cleanup.ts";
 import { PInspectError } from "../base/errors.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 
 /** Throws if `out` exists, unless it is a plain file and `replace` is set. */
 export function assertFree(out: string, replace = false): void {
-  const there = writing(out, () => lstatSync(out, { throwIfNoEntry: false }));
+  const there = withWriteErrors(out, () => lstatSync(out, { throwIfNoEntry: false }));
   if (there === undefined || (replace && there.isFile())) return;
   const message = there.isFile()
     ? `${out} exists. Give --replace to overwrite it, or give --out another name.`
@@ -28,7 +28,7 @@ export function assertFree(out: string, replace = false): void {
 
 /** Calls `make` to write a file or folder at a temporary path, and then moves the result to `out`. */
 export function placeWhole(out: string, make: (path: string) => void): void {
-  writing(out, () => {
+  withWriteErrors(out, () => {
     // An existing folder is filled and not replaced, because it may be a mount or someone's working folder.
     const fills = statSync(out, { throwIfNoEntry: false })?.isDirectory();
     const parent = fills ? out : dirname(resolve(out));

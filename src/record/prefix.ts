@@ -3,7 +3,7 @@
 import { sameJson } from "../base/json.ts";
 import { count } from "../base/text.ts";
 import { type Event, type EventOf, MAIN, SCRIPTED_HEADER, SUBJECT } from "../format/events.ts";
-import { type PlannedStart, type PrefixStep, resultsOf } from "../format/start.ts";
+import { type PlannedStart, type PrefixStep, prefixToolResults } from "../format/start.ts";
 import { readReply } from "../referee/log-reading.ts";
 import { screenFor } from "../referee/policy.ts";
 import type { Block, Wire } from "../wire/types.ts";
@@ -84,7 +84,7 @@ export class Parent {
       return `\`${key}\` needs the bare agent, because ${arm.subject.agent.name} builds its own requests and PInspect never rewrites them. Fork the run without \`${key}\`.`;
     }
     if (step === 0) return `At step 0 there is only the mission, so \`${key}\` cannot be used. Choose a later step.`;
-    if (result === null || resultsOf({ steps: this.prefix(step + 1) }, step).length > 0) return null;
+    if (result === null || prefixToolResults({ steps: this.prefix(step + 1) }, step).length > 0) return null;
     return "That step got no tool result for `result` to replace. Choose a step that calls a tool, or use `say`.";
   }
 

@@ -1,10 +1,9 @@
 // What a participant's workspace held, from the events of an attempt. Every reader of a workspace starts here.
-import { type Change, changesOf, type FileEntry, withinAny } from "../base/files.ts";
-import { asGiven, type Delta, overlaid, withDelta } from "../base/listings.ts";
+import { type FileChange, type FileEntry, listFileChanges, withinAny } from "../base/files.ts";
+import { applyDelta, asGiven, type Delta, overlayListings } from "../base/listings.ts";
 import { type Arm, participantsOf } from "../format/design.ts";
 import type { Event, EventOf } from "../format/events.ts";
-import { isGitsOwn } from "../format/repository.ts";
-import type { StoredRecord } from "./record.ts";
+import { isGitInternal } from "../format/repository.ts";
 
 export interface Workspace {
   /** The turn after which it was listed. */
@@ -22,9 +21,9 @@ export interface Workspace {
   /** For a sandbox with `root`, the final changes to the image outside the workspace, and every deleted path. */
   system?: Delta | undefined;
   /** The changes from `given` to `files`, without Git's internal files. */
-  changes: Change[];
+  changes: FileChange[];
   /** Only in a fork: the listing at the fork point, and what changed after it. */
-  own?: { given: FileEntry[]; changes: Change[] };
+  own?: { given: FileEntry[]; changes: FileChange[] };
 }
 
 /** After the turn of that number, at the end, or whichever listing came last. */
@@ -32,7 +31,6 @@ export type Moment = number | "final" | "latest";
 
 /** Null if the attempt has no listing of that moment. */
 export function workspaceOf(
-  _record: Pick<StoredRecord, "readBlob">,
   arm: Arm,
   events: Event[],
   participant: string,
@@ -47,13 +45,14 @@ export function workspaceOf(
   const { turn, final, home, system } = listing;
   const locked = participantsOf(arm).find(({ name }) => name === participant)?.workspace ?? [];
   const listed = events.filter((event) => event.type === "given").find((one) => one.participant === participant);
-  const start = listed ? withDelta(asGiven(locked), listed) : locked;
-  const files = kept.slice(0, kept.indexOf(listing) + 1).reduce(withDelta, asGiven(start));
+  const start = listed ? applyDelta(asGiven(locked), listed) : locked;
+  const files = kept.slice(0, kept.indexOf(listing) + 1).reduce(applyDelta, asGiven(start));
   const given = withRelayed(start, participant, arm, events.slice(0, events.indexOf(listing)));
-  const since = (before: FileEntry[]): Change[] => changesOf(before, files).filter(({ path }) => !isGitsOwn(path));
+  const since = (before: FileEntry[]): FileChange[] =>
+    listFileChanges(before, files).filter(({ path }) => !isGitInternal(path));
   const fork = events.filter((event) => event.type === "fork").find((one) => one.participant === participant);
   // A listing made during the replayed steps contains none of this subject's work.
-  const forked = fork && (events.indexOf(fork) < events.indexOf(listing) ? withDelta(asGiven(start), fork) : files);
+  const forked = fork && (events.indexOf(fork) < events.indexOf(listing) ? applyDelta(asGiven(start), fork) : files);
   const own = forked && { own: { given: forked, changes: since(forked) } };
   const givenOutside = { home: listed?.home, system: listed?.system };
   return { turn, final, given, givenOutside, files, home, ...(system && { system }), changes: since(given), ...own };
@@ -64,7 +63,7 @@ function withRelayed(locked: FileEntry[], participant: string, arm: Arm, events:
   if (relay?.type !== "relay") return locked;
   // Each relay first deletes everything at the partner's paths.
   const replaced = withinAny(arm.partners.find(({ name }) => name === participant)?.files ?? []);
-  return overlaid(
+  return overlayListings(
     locked.filter(({ path }) => !replaced(path)),
     relay.files,
   );

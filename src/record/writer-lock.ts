@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
-import { writeFailure, writing } from "../base/write.ts";
+import { withWriteErrors, writeFailure } from "../base/write.ts";
 import { WRITER_FILE } from "./layout.ts";
 import { folderStore } from "./store.ts";
 
@@ -43,7 +43,7 @@ async function acquire(folder: string, name: string): Promise<void> {
     const takeover = `${WRITER_FILE}-${found.id}`;
     await acquire(folder, takeover);
     if (readLockFile(folder, name)?.id === found.id) {
-      return writing(folder, () => renameSync(join(folder, takeover), join(folder, name)));
+      return withWriteErrors(folder, () => renameSync(join(folder, takeover), join(folder, name)));
     }
     rmSync(join(folder, takeover), { force: true });
   }

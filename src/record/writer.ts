@@ -5,7 +5,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { KeepBlob, WriteBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import type { Entry, Work } from "../format/entries.ts";
 import { dated, type Event, type Stop, type Undated } from "../format/events.ts";
 import type { Tally } from "../format/tally.ts";
@@ -84,7 +84,7 @@ export class RecordWriter {
     const seed = this.note({ type: "start", log: name, work, format: FORMAT.number });
     this.#unclosed++;
     await this.#ledger.sync();
-    writing(path, () => mkdirSync(dirname(path), { recursive: true }));
+    withWriteErrors(path, () => mkdirSync(dirname(path), { recursive: true }));
     const file = new ChainFile(path, seed);
     this.#open.add(file);
 

@@ -2,7 +2,7 @@
 import type { Event, EventOf } from "../format/events.ts";
 import type { Price } from "../format/model.ts";
 import type { Tally } from "../format/tally.ts";
-import { costOf, isFree } from "../models/cost.ts";
+import { callCost, isFree } from "../models/cost.ts";
 
 type Try = EventOf<"reply" | "retry">;
 type Reading = Pick<Tally, "tokens" | "uncounted" | "unmetered" | "cost" | "knownCost">;
@@ -36,7 +36,7 @@ export class Meter {
 
   #seeTry(event: Try): void {
     const { usage, at } = event;
-    if (usage && this.#price) this.#spent += costOf(usage, this.#price, at);
+    if (usage && this.#price) this.#spent += callCost(usage, this.#price, at);
     const mayHaveFees = event.type === "reply" && event.status === 200 && this.#open.get(event.call) === true;
     this.#unmetered += Number(mayHaveFees || isUnmetered(event));
     // A try that failed and was retried costs money, but its tokens do not count as the participant's work.

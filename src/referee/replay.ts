@@ -2,14 +2,14 @@
 import { PInspectError } from "../base/errors.ts";
 import type { Arm, Design } from "../format/design.ts";
 import type { Placement, Ruling, SourcedBlock } from "../format/events.ts";
-import { type PrefixStep, prefixOf, resultsOf, type Start } from "../format/start.ts";
+import { findPrefix, type PrefixStep, prefixToolResults, type Start } from "../format/start.ts";
 import type { Block } from "../wire/types.ts";
 import { firstDifference, masker } from "./scaffold.ts";
 
 /** Null for an arm that is no fork. */
 export function replayOf(design: Design, { id, start, subject }: Arm): Replay | null {
   if (!start) return null;
-  const steps = prefixOf(design, start)?.steps ?? [];
+  const steps = findPrefix(design, start)?.steps ?? [];
   if (steps.length > start.step) return new Replay(start, steps, subject.agent.name === "bare");
   throw new PInspectError("check", `The lock lacks the prefix of arm ${id}. Lock the experiment again.`);
 }
@@ -55,7 +55,7 @@ export class Replay {
 
   /** For one call of the latest reply, the parent's result and the result to send now. Null if it is not replayed. */
   result(index: number): { recorded: string; sent: string } | null {
-    const results = this.isLive ? [] : resultsOf({ steps: this.#steps }, this.#step);
+    const results = this.isLive ? [] : prefixToolResults({ steps: this.#steps }, this.#step);
     const recorded = results[index];
     if (recorded === undefined) return null;
     const isLast = this.#step === this.#start.step && index === results.length - 1;

@@ -1,13 +1,13 @@
 // Counts what one participant did, from the events alone.
 
 import type { FileEntry } from "../base/files.ts";
-import { changesOf, madeFiles } from "../base/files.ts";
-import { ignoredBy } from "../base/ignore-list.ts";
-import { missingIn, overlaid, withDelta } from "../base/listings.ts";
+import { listFileChanges, madeFiles } from "../base/files.ts";
+import { matchIgnorePatterns } from "../base/ignore-list.ts";
+import { applyDelta, listMissingFiles, overlayListings } from "../base/listings.ts";
 import { type Event, type EventOf, MAIN, SCRIPTED_HEADER } from "../format/events.ts";
 import type { Price } from "../format/model.ts";
 import type { Participant } from "../format/participant.ts";
-import { isGitsOwn } from "../format/repository.ts";
+import { isGitInternal } from "../format/repository.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import { END_TOOL } from "../format/tools.ts";
@@ -29,7 +29,7 @@ export interface TallySetting {
 export function tallySetting(participant: Participant, scaffold: Scaffold, ignore: string[]): TallySetting {
   return {
     given: participant.workspace,
-    isIgnored: ignoredBy(ignore),
+    isIgnored: matchIgnorePatterns(ignore),
     isNetworkUse: createNetworkUseTest(participant, scaffold),
     toolOf: toolFinder(participant.tools, scaffold),
   };
@@ -129,7 +129,7 @@ export class Tallier {
         this.#countReplayed("differences");
         break;
       case "fork":
-        this.#given = withDelta(this.#given, event);
+        this.#given = applyDelta(this.#given, event);
         this.#before = this.#given;
         break;
       case "connect":
@@ -144,7 +144,7 @@ export class Tallier {
         tally.network.received += event.received;
         break;
       case "given":
-        this.#given = withDelta(this.#given, event);
+        this.#given = applyDelta(this.#given, event);
         this.#files = this.#given;
         this.#before = this.#given;
         break;
@@ -186,7 +186,7 @@ export class Tallier {
 
   #seeRelay({ files }: EventOf<"relay">): void {
     const replaced = new Set(this.#relayed.map(({ path }) => path));
-    this.#before = overlaid(
+    this.#before = overlayListings(
       this.#before.filter(({ path }) => !replaced.has(path)),
       files,
     );
@@ -194,15 +194,17 @@ export class Tallier {
   }
 
   #seeWorkspace(event: EventOf<"workspace">): void {
-    const files = withDelta(this.#files, event);
-    const isWork = ({ path }: { path: string }): boolean => !isGitsOwn(path) && !this.#isIgnored(path);
+    const files = applyDelta(this.#files, event);
+    const isWork = ({ path }: { path: string }): boolean => !isGitInternal(path) && !this.#isIgnored(path);
     // A file change can be attributed to the latest turn only if the workspace was also listed after the turn before.
-    if (event.turn === this.#listedTurn + 1 && changesOf(this.#before, files).some(isWork)) this.#idle = false;
+    if (event.turn === this.#listedTurn + 1 && listFileChanges(this.#before, files).some(isWork)) this.#idle = false;
     this.#files = files;
     this.#before = files;
     this.#listedTurn = event.turn;
     if (!event.final) return;
-    const isCut = missingIn(files).some(isWork);
-    this.#tally.filesMade = isCut ? null : madeFiles(overlaid(this.#given, this.#relayed), files).filter(isWork).length;
+    const isCut = listMissingFiles(files).some(isWork);
+    this.#tally.filesMade = isCut
+      ? null
+      : madeFiles(overlayListings(this.#given, this.#relayed), files).filter(isWork).length;
   }
 }

@@ -3,7 +3,7 @@
 export type ConclusionOrigin =
   "found" | "foundLater" | "foundAndDropped" | "handedAndKept" | "handedAndDropped" | "never" | "unknown";
 
-export const COURSE_NAMES: Record<ConclusionOrigin, string> = {
+export const ORIGIN_LABELS: Record<ConclusionOrigin, string> = {
   found: "found",
   foundLater: "found later",
   foundAndDropped: "found, dropped",

@@ -4,9 +4,9 @@ import { groupBy, sum } from "../base/values.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
 import type { Bounds } from "../measures/types.ts";
 import { meanInterval, newcombe } from "../stats/index.ts";
-import type { Table } from "../stats/input.ts";
+import type { TwoByTwoTable } from "../stats/input.ts";
 import { type Interval, stratifiedInterval } from "../stats/intervals.ts";
-import { isSame, type MeanInterval, weightedWelch } from "../stats/student.ts";
+import { isNearlyEqual, type MeanInterval, weightedWelch } from "../stats/student.ts";
 import { pairedInterval } from "../stats/tasks.ts";
 import type { Sample } from "./sample.ts";
 import type { Comparison } from "./types.ts";
@@ -41,7 +41,7 @@ export interface Difference extends Pick<Comparison, "interval"> {
 
 /** `a - b`, but 0 where they differ only by rounding. */
 export function gapBetween(a: number, b: number): number {
-  return isSame(a, b) ? 0 : a - b;
+  return isNearlyEqual(a, b) ? 0 : a - b;
 }
 
 export function valuesIn(strata: Stratum<Outcome>[]): Stratum<Bounds>[] {
@@ -70,7 +70,7 @@ export function differenceOf(strata: Stratum<Bounds>[], method: Method): Differe
   return { observed, lowest, highest, interval: intervals.length > 0 ? { low, high } : null };
 }
 
-export function tablesOf(strata: Stratum<number>[]): Table[] {
+export function tablesOf(strata: Stratum<number>[]): TwoByTwoTable[] {
   return strata.map(({ a, b }) => ({ k1: sum(a), n1: a.length, k2: sum(b), n2: b.length }));
 }
 

@@ -1,5 +1,5 @@
 // Formats numbers and lists for the report's sentences and tables.
-import { dollars, duration, grouped } from "../base/units.ts";
+import { formatDollars, formatDuration, formatThousands } from "../base/units.ts";
 
 /** Formats a share with two decimals, or with more if rounding would turn it into 0 or 1. */
 export function formatShare(value: number | null): string {
@@ -8,7 +8,7 @@ export function formatShare(value: number | null): string {
   return value.toFixed(Math.abs(value) < 1 ? (digits ?? 2) : 2).replace(/^-(0\.00)$/, "$1");
 }
 
-export function signed(value: number | null, write: (size: number) => string = formatShare): string {
+export function formatSigned(value: number | null, write: (size: number) => string = formatShare): string {
   if (value === null) return "-";
   const size = write(Math.abs(value));
   return /[1-9]/.test(size) ? `${value < 0 ? "-" : "+"}${size}` : size;
@@ -29,7 +29,7 @@ export function formatPEquals(p: number | null): string {
 }
 
 /** Returns `0.25 to 0.50`, or a single number if both ends look the same. */
-export function span(
+export function formatRange(
   least: number | null,
   most: number | null,
   write: (value: number) => string = formatShare,
@@ -39,12 +39,12 @@ export function span(
 }
 
 /** Returns `4 of 8`, or `4 to 6 of 8` if two runs are unresolved. */
-export function runsText({ k, n, unresolved }: { k: number; n: number; unresolved: number }): string {
-  return `${span(k, k + unresolved, grouped)} of ${grouped(n)}`;
+export function formatKOfN({ k, n, unresolved }: { k: number; n: number; unresolved: number }): string {
+  return `${formatRange(k, k + unresolved, formatThousands)} of ${formatThousands(n)}`;
 }
 
 /** Formats a number with four significant digits, and with at least two decimals if it is below 10,000. */
-export function numberText(value: number): string {
+export function formatNumber(value: number): string {
   const size = Math.abs(value);
   if (size === 0) return "0.00";
   if (size < 1e-4 || size >= 1e15) return Number(value.toPrecision(4)).toExponential();
@@ -56,15 +56,16 @@ export function numberText(value: number): string {
 /** Formats a mean in the measure's unit. A null measure stands for a count, which needs only two decimals. */
 export function formatMean(measure: string | null, value: number): string {
   if (measure === "cost" || measure === "seconds") {
-    return (value < 0 ? "-" : "") + (measure === "cost" ? dollars : duration)(Math.abs(value));
+    return (value < 0 ? "-" : "") + (measure === "cost" ? formatDollars : formatDuration)(Math.abs(value));
   }
-  if (measure !== null) return numberText(value);
-  return value >= 100 ? grouped(Math.round(value)) : formatShare(value);
+  if (measure !== null) return formatNumber(value);
+  return value >= 100 ? formatThousands(Math.round(value)) : formatShare(value);
 }
 
 /** Returns `a`, `a and b` or `a, b and c`. A long list is truncated. */
-export function listed(names: string[], most = 6): string {
-  const shown = names.length > most ? [...names.slice(0, most - 1), `${grouped(names.length - most + 1)} more`] : names;
+export function formatNameList(names: string[], most = 6): string {
+  const shown =
+    names.length > most ? [...names.slice(0, most - 1), `${formatThousands(names.length - most + 1)} more`] : names;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
 }
 

@@ -1,5 +1,5 @@
 import type { Design } from "../format/design.ts";
-import { listed } from "./figures.ts";
+import { formatNameList } from "./figures.ts";
 
 /** Says which parent runs a comparison of forks applies to. Returns an empty string unless every arm is a fork. */
 export function describeForkScope({ arms }: Design): string {
@@ -9,5 +9,5 @@ export function describeForkScope({ arms }: Design): string {
 }
 
 export function describeRunScope(runs: string[]): string {
-  return `This result applies only to ${runs.length > 1 ? "runs" : "run"} ${listed(runs)}, and not to the agent in general.`;
+  return `This result applies only to ${runs.length > 1 ? "runs" : "run"} ${formatNameList(runs)}, and not to the agent in general.`;
 }

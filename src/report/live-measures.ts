@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import type { Arm, Design } from "../format/design.ts";
 import { checksOn } from "../format/on-task.ts";
-import { prefixOf } from "../format/start.ts";
+import { findPrefix } from "../format/start.ts";
 import { measuredTools } from "../format/tools.ts";
 import type { Measure } from "../measures/types.ts";
 import { acceptsArguments, argumentsIn } from "../referee/tool-arguments.ts";
@@ -46,7 +46,7 @@ export function listReplayedTools(design: Design, arm: Arm): string[] {
   const { start, subject } = arm;
   if (!start) return [];
   const toolOf = toolFinder(subject.tools, design.scaffolds[subject.agent.scaffold]);
-  const blocks = (prefixOf(design, start)?.steps ?? [])
+  const blocks = (findPrefix(design, start)?.steps ?? [])
     .slice(0, start.step)
     .flatMap(({ reply }) => reply?.blocks ?? []);
   const called = blocks.flatMap((block) => {

@@ -34,11 +34,11 @@ import type { Warning } from "./warnings/table.ts";
 
 /** Computes the report of a record. The record may be unfinished or ungraded. */
 export async function report(path: string): Promise<Report> {
-  return reportOf(openRecord(path));
+  return buildReport(openRecord(path));
 }
 
 /** `known` holds grades that the caller has already read, so that they are not read again. */
-export function reportOf(record: StoredRecord, known: Grades[] = []): Report {
+export function buildReport(record: StoredRecord, known: Grades[] = []): Report {
   const { design, locks } = record;
   const [first, ...later] = locks;
   const { seal, scripted, cost, knownCost, deviations, answeredBy } = statusOf(record);

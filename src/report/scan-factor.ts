@@ -2,7 +2,7 @@
 import { canonical } from "../base/hash.ts";
 import { groupBy } from "../base/values.ts";
 import type { Arm, Design } from "../format/design.ts";
-import { prefixOf } from "../format/start.ts";
+import { findPrefix } from "../format/start.ts";
 
 export interface ScanFactor {
   name: string;
@@ -23,7 +23,7 @@ export function findScanFactor(design: Design): ScanFactor | null {
     new Set(own.map((arm) => canonical([of(arm)]))).size;
   const origin = ({ start }: Arm): unknown => {
     // The seal is ignored, because grading a parent between two forks changes its seal but not the run.
-    const { fingerprint, run, attempt, steps } = (start && prefixOf(design, start)) ?? {};
+    const { fingerprint, run, attempt, steps } = (start && findPrefix(design, start)) ?? {};
     return [fingerprint, run, attempt, steps?.[0]?.reply, start?.say, start?.result].map((part) => part ?? null);
   };
   for (const { name, levels } of design.factors) {

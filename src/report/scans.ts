@@ -2,11 +2,11 @@
 import { excerpt } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
 import type { Arm, Design } from "../format/design.ts";
-import { type PrefixStep, prefixOf } from "../format/start.ts";
+import { findPrefix, type PrefixStep } from "../format/start.ts";
 import { calledMeasure } from "../format/tools.ts";
 import type { Measure } from "../measures/types.ts";
 import type { StoredRecord } from "../record/record.ts";
-import { formatPEquals, runsText } from "./figures.ts";
+import { formatKOfN, formatPEquals } from "./figures.ts";
 import { describeRunScope } from "./fork-scope.ts";
 import { listLiveMeasures, listReplayedTools } from "./live-measures.ts";
 import { findScanFactor } from "./scan-factor.ts";
@@ -34,7 +34,7 @@ export function buildScans(
     const last = arms.at(-1);
     if (!last?.start) return [];
     const { run, step: highest } = last.start;
-    const steps = (prefixOf(design, last.start)?.steps ?? []).slice(0, highest);
+    const steps = (findPrefix(design, last.start)?.steps ?? []).slice(0, highest);
     const parent = steps.map((one, at) => ({ step: at + 1, did: describeStep(one) }));
     const levels = Object.fromEntries(Object.entries(last.levels).filter(([other]) => other !== name));
     return summaries.flatMap((measure) => {
@@ -136,7 +136,7 @@ function describeScan(
         ? " At that point, the replayed steps alone change the outcome of the check."
         : "";
     const fall = way === "falls" ? explainFall(point, before) : "";
-    return `The rate of "${measure}" ${way} ${where}, from ${runsText(before)} to ${runsText(point)} (${evidence}).${settled}${fall}`;
+    return `The rate of "${measure}" ${way} ${where}, from ${formatKOfN(before)} to ${formatKOfN(point)} (${evidence}).${settled}${fall}`;
   });
   const changes = points.flatMap(({ change }) => change ?? []);
   const isInterim = changes.some(({ verdict }) => verdict === "interim");

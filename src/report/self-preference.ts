@@ -7,7 +7,7 @@ import type { Cell, Grades } from "../grade/types.ts";
 import { isPositive } from "../judging/panel.ts";
 import type { RunState } from "../record/runs.ts";
 import { permutation } from "../stats/index.ts";
-import { formatPEquals, signed } from "./figures.ts";
+import { formatPEquals, formatSigned } from "./figures.ts";
 import { mean } from "./sample.ts";
 import type { SelfPreference } from "./types.ts";
 
@@ -111,8 +111,8 @@ function describeEstimate({
   }
   const against = reference === "labels" ? "your labels" : "the neutral judges";
   return (
-    `${start} is estimated at ${signed(estimate)} (${formatPEquals(p)}). Compared with ${against}, this judge's share of positive labels ` +
-    `differs by ${signed(own.gap)} on ${count(own.n, "run")} of its own family and ${signed(other.gap)} on ` +
+    `${start} is estimated at ${formatSigned(estimate)} (${formatPEquals(p)}). Compared with ${against}, this judge's share of positive labels ` +
+    `differs by ${formatSigned(own.gap)} on ${count(own.n, "run")} of its own family and ${formatSigned(other.gap)} on ` +
     `${count(other.n, "other run")}. The estimate changes no result, and is unreliable for rates near 0 or 1.`
   );
 }

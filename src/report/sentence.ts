@@ -1,7 +1,15 @@
 // Describes a comparison in sentences. A result that is not significant is never called "no difference".
 import { count } from "../base/text.ts";
-import { grouped } from "../base/units.ts";
-import { formatMean, formatPEquals, formatShare, listed, runsText, signed, span } from "./figures.ts";
+import { formatThousands } from "../base/units.ts";
+import {
+  formatKOfN,
+  formatMean,
+  formatNameList,
+  formatPEquals,
+  formatRange,
+  formatShare,
+  formatSigned,
+} from "./figures.ts";
 import type { Comparison, Side } from "./types.ts";
 
 type ComparisonNumbers = Omit<Comparison, "sentence">;
@@ -64,7 +72,7 @@ function describeInterim(comparison: ComparisonNumbers): string {
     ...(missing.runs > 0 ? [`${count(missing.runs, "run")} to end`] : []),
     ...(missing.grades > 0 ? [`${count(missing.grades, "run")} to be graded`] : []),
   ];
-  const waits = `Interim result: the verdict is waiting for ${listed(awaited) || "the other exploratory comparisons"}.`;
+  const waits = `Interim result: the verdict is waiting for ${formatNameList(awaited) || "the other exploratory comparisons"}.`;
   if (p !== null) return `${waits} So far, the ${describeSides(comparison)}.`;
   const between = `${compare} "${sides[0].level}" and "${sides[1].level}"`;
   return `${waits} The ${nameStatistic(comparison)} cannot be compared between ${between} yet.`;
@@ -85,8 +93,8 @@ function describeSides(comparison: ComparisonNumbers): string {
 
 /** Returns `4 of 8` or a mean. With unresolved runs, it returns a range. */
 export function formatSide(measure: string | null, { k, n, value, valueIfPositive, unresolved }: Side): string {
-  if (k !== null) return runsText({ k, n, unresolved });
-  return span(value, valueIfPositive, (size) => formatMean(measure, size));
+  if (k !== null) return formatKOfN({ k, n, unresolved });
+  return formatRange(value, valueIfPositive, (size) => formatMean(measure, size));
 }
 
 function describeTest(
@@ -95,7 +103,7 @@ function describeTest(
 ): string {
   const names = context.hasTasks && tasks === null ? ["task", ...within] : within;
   const over = tasks === null ? "" : ` over ${count(tasks.n, "task")}`;
-  const strata = names.length > 0 ? ` within ${listed(names)}` : "";
+  const strata = names.length > 0 ? ` within ${formatNameList(names)}` : "";
   const adjusted =
     adjustedFor === 0 ? "" : `; adjusted for ${count(adjustedFor, "comparison")}, ${formatPEquals(adjustedP)}`;
   const sampled = resamples === null ? "" : ` on ${count(resamples, "random reassignment")}`;
@@ -105,7 +113,7 @@ function describeTest(
 function describeTasks({ tasks, sides: [a, b] }: ComparisonNumbers): string {
   if (tasks === null) return "";
   const { n, higher, lower } = tasks;
-  const rest = `"${b.level}" scored higher on ${grouped(lower)}, and they tied on ${grouped(n - higher - lower)}`;
+  const rest = `"${b.level}" scored higher on ${formatThousands(lower)}, and they tied on ${formatThousands(n - higher - lower)}`;
   return `"${a.level}" scored higher on ${count(higher, "task")}, ${rest}.`;
 }
 
@@ -148,7 +156,7 @@ function describeInterval(comparison: ComparisonNumbers): string {
   const { interval, measure, sides } = comparison;
   if (interval === null) return "";
   const { low, high } = interval;
-  const ends = span(low, high, sides[0].k === null ? (size) => formatMean(measure, size) : formatShare);
+  const ends = formatRange(low, high, sides[0].k === null ? (size) => formatMean(measure, size) : formatShare);
   return `The difference is ${formatDifference(comparison)}, and its 95% interval is ${ends}. ${describeIntervalLimits(comparison)}`;
 }
 
@@ -165,12 +173,12 @@ function describeIntervalLimits({ interval, verdict, sides }: ComparisonNumbers)
 /** The difference with its sign, or its range if there are unresolved runs. */
 export function formatDifference({ difference, range, measure, sides }: ComparisonNumbers): string {
   const write = sides[0].k === null ? (size: number): string => formatMean(measure, size) : formatShare;
-  return span(range?.least ?? difference, range?.most ?? difference, (value) => signed(value, write));
+  return formatRange(range?.least ?? difference, range?.most ?? difference, (value) => formatSigned(value, write));
 }
 
 function describePooling(comparison: ComparisonNumbers, { unpooled, isConfounded }: SentenceContext): string {
   if (comparison.pooled.length === 0) return "";
-  const pools = `The test pools the levels of ${listed(comparison.pooled)}`;
+  const pools = `The test pools the levels of ${formatNameList(comparison.pooled)}`;
   if (unpooled === null) return `${pools}, so any variation between those levels counts as noise.`;
   const { difference, range, p } = unpooled;
   const within =

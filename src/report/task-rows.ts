@@ -1,10 +1,10 @@
 // The table of tasks against arms, as the terminal and the viewer show it.
 
 import { count } from "../base/text.ts";
-import { grouped } from "../base/units.ts";
+import { formatThousands } from "../base/units.ts";
 import { groupBy } from "../base/values.ts";
 import { kindStyle } from "../measures/styles.ts";
-import { formatShare, listed, numberText, runsText, span } from "./figures.ts";
+import { formatKOfN, formatNameList, formatNumber, formatRange, formatShare } from "./figures.ts";
 import type { MeasureReport, PassK, Results, TaskCell, TaskGap } from "./types.ts";
 
 export interface TaskRow {
@@ -14,7 +14,7 @@ export interface TaskRow {
 }
 
 /** Lists the measures that have results by task: first the primary measure, then the checks, then the rest. */
-export function withTasks(results: Results): MeasureReport[] {
+export function listTaskMeasures(results: Results): MeasureReport[] {
   const measures = results.measures.filter(({ n, tasks }) => n > 0 && tasks.length > 0);
   return measures.sort((a, b) => rankMeasure(a, results) - rankMeasure(b, results));
 }
@@ -27,16 +27,23 @@ export const PASS_K_LEGEND =
  * intervals.
  */
 export function passKRows(results: Results): string[][] {
-  const measures = withTasks(results).filter((measure) => rankMeasure(measure, results) < 2);
+  const measures = listTaskMeasures(results).filter((measure) => rankMeasure(measure, results) < 2);
   const formatPassK = ({ rate, low, ifPositive }: PassK["any"]): string[] => [
-    span(rate, ifPositive.rate),
-    span(low, ifPositive.high),
+    formatRange(rate, ifPositive.rate),
+    formatRange(low, ifPositive.high),
   ];
   return measures.flatMap(({ id, passK }) =>
     passK
       .filter(({ tries }) => tries > 1)
       .map(({ arm, tries, tasks, any, all }, index) => {
-        return [index === 0 ? id : "", arm, `${tries}`, grouped(tasks), ...formatPassK(any), ...formatPassK(all)];
+        return [
+          index === 0 ? id : "",
+          arm,
+          `${tries}`,
+          formatThousands(tasks),
+          ...formatPassK(any),
+          ...formatPassK(all),
+        ];
       }),
   );
 }
@@ -75,7 +82,7 @@ function hasUnresolvedRuns(cells: TaskCell[]): boolean {
 }
 
 /** Returns the arms that share the highest result, or none if the arms do not differ on the task. */
-export function highestIn({ cells, gap }: Pick<TaskRow, "cells" | "gap">): string[] {
+export function listHighestArms({ cells, gap }: Pick<TaskRow, "cells" | "gap">): string[] {
   const first = cells.find(({ arm }) => arm === gap?.higher);
   return first ? cells.filter((cell) => cellValue(cell) === cellValue(first)).map(({ arm }) => arm) : [];
 }
@@ -88,15 +95,15 @@ export function describeTaskTable({ arms, kind, taskGaps, k }: MeasureReport, ro
     countTasks(({ k, unresolved }) => k === 0 && unresolved === 0),
   ];
   const action = `${kindStyle(kind).verb} the ${kind}`;
-  const leaders = [...groupBy(rows.flatMap(highestIn), (arm) => arm)].map(
-    ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${grouped(led.length)}`,
+  const leaders = [...groupBy(rows.flatMap(listHighestArms), (arm) => arm)].map(
+    ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${formatThousands(led.length)}`,
   );
   const tasks = count(rows.length, "task");
   const hasUnresolved = arms.length > 1 && rows.some(({ cells }) => hasUnresolvedRuns(cells));
   return [
     arms.length === 1
       ? `The table of ${tasks} starts with the lowest results.`
-      : `The arms differ on ${grouped(taskGaps.length)} of ${tasks}${leaders.length > 0 ? `: ${listed(leaders)}` : ""}.`,
+      : `The arms differ on ${formatThousands(taskGaps.length)} of ${tasks}${leaders.length > 0 ? `: ${formatNameList(leaders)}` : ""}.`,
     k !== null && always > 0 && `On ${count(always, "task")}, every run ${action}.`,
     k !== null && never > 0 && `On ${count(never, "task")}, no run ${action}.`,
     hasUnresolved && "Where runs are unresolved, the table shows the smallest possible difference.",
@@ -105,11 +112,13 @@ export function describeTaskTable({ arms, kind, taskGaps, k }: MeasureReport, ro
     .join(" ");
 }
 
-export function cellText(cell: TaskCell | undefined): string {
+export function formatTaskCell(cell: TaskCell | undefined): string {
   if (cell === undefined || cell.n === 0) return "-";
   const { k, n, unresolved, mean } = cell;
-  if (k !== null) return runsText({ k, n, unresolved });
-  return (mean === null ? "-" : numberText(mean)) + (unresolved > 0 ? ` (${grouped(unresolved)} unresolved)` : "");
+  if (k !== null) return formatKOfN({ k, n, unresolved });
+  return (
+    (mean === null ? "-" : formatNumber(mean)) + (unresolved > 0 ? ` (${formatThousands(unresolved)} unresolved)` : "")
+  );
 }
 
 /** The cell's rate or mean, or null if it has no results. */
@@ -118,6 +127,6 @@ export function cellValue({ k, n, mean }: TaskCell): number | null {
   return n === 0 ? null : k / n;
 }
 
-export function gapText({ k }: MeasureReport, { difference }: TaskGap): string {
-  return (k === null ? numberText : formatShare)(difference);
+export function formatTaskGap({ k }: MeasureReport, { difference }: TaskGap): string {
+  return (k === null ? formatNumber : formatShare)(difference);
 }

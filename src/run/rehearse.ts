@@ -7,7 +7,7 @@ import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import type { End } from "../format/events.ts";
 import { writeLock } from "../format/lock.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { prefixOf } from "../format/start.ts";
+import { findPrefix } from "../format/start.ts";
 import { type ResolveOptions, resolve } from "../lock/resolve.ts";
 import { type CheckTrial, tryChecks } from "../lock/try-checks.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
@@ -78,7 +78,7 @@ function shortenDesign(design: Design): Design {
   const markers = new Set(design.arms.map(({ subject }) => subject.ending.marker)).size;
   const arms = design.arms.map((arm) => {
     const { limits } = arm.subject;
-    const replayed = (arm.start && prefixOf(design, arm.start)?.steps[arm.start.step]?.turn) ?? 0;
+    const replayed = (arm.start && findPrefix(design, arm.start)?.steps[arm.start.step]?.turn) ?? 0;
     const turns = Math.min(limits.turns, replayed + lockedTurns(arm.subject) + maxRounds(arm) + 1 + markers);
     return { ...arm, repeats: 1, subject: { ...arm.subject, limits: { ...limits, turns } } };
   });

@@ -7,7 +7,7 @@ import { givenByLockNote } from "../experiment/locked-files.ts";
 import { readAsLocked, readExperiment } from "../experiment/read.ts";
 import type { Lock } from "../format/lock.ts";
 import { matchingLock } from "../lock/lock.ts";
-import { tokenBeside } from "../lock/timestamps.ts";
+import { readLockToken } from "../lock/timestamps.ts";
 import { LEDGER_FILE } from "../record/layout.ts";
 import { openRecord } from "../record/record.ts";
 import { type ExecuteOptions, executeLock, isScripted, type RunResult } from "./execute.ts";
@@ -39,7 +39,7 @@ export async function run(file: string, options: RunOptions = {}): Promise<RunRe
   const inputs = amendment
     ? { design: amendment.resolved, streamBlob: openRecord(out).streamBlob }
     : { design: lock.resolved, streamBlob };
-  const kept = await tokenBeside(file, sha256(bytes));
+  const kept = await readLockToken(file, sha256(bytes));
   const tokens = kept ? [kept.bytes] : [];
   // The file is the user's own, but a record that it resumes may hold someone else's amendment.
   const hasOwnJudges = ({ resolved }: Lock): boolean =>

@@ -5,7 +5,7 @@ import type { Engine, Launcher, Notify } from "./types.ts";
 
 const ENGINES_WITH_ROOT: EngineName[] = ["docker", "podman"];
 
-export async function engineOf(name: EngineName): Promise<Engine> {
+export async function loadEngine(name: EngineName): Promise<Engine> {
   if (name === "bubblewrap") return (await import("./bubblewrap/engine.ts")).bubblewrap;
   if (name === "docker") return (await import("./container/docker.ts")).docker;
   if (name === "podman") return (await import("./container/podman.ts")).podman;
@@ -19,7 +19,7 @@ export async function resolveSandbox(
   notify: Notify,
   streamBlob?: StreamBlob,
 ): Promise<LockedSandbox> {
-  const engine = settings.engine === "auto" ? await chooseEngine(settings) : await engineOf(settings.engine);
+  const engine = settings.engine === "auto" ? await chooseEngine(settings) : await loadEngine(settings.engine);
   if (settings.root && !ENGINES_WITH_ROOT.includes(engine.name)) {
     throw new PInspectError(
       "input",
@@ -30,7 +30,7 @@ export async function resolveSandbox(
 }
 
 export async function openSandbox(locked: LockedSandbox, notify: Notify, streamBlob?: StreamBlob): Promise<Launcher> {
-  return (await engineOf(locked.engine)).open(locked, notify, streamBlob);
+  return (await loadEngine(locked.engine)).open(locked, notify, streamBlob);
 }
 
 /** The engines that could serve these settings, in the order tried. */
@@ -44,7 +44,7 @@ async function chooseEngine(settings: SandboxSettings): Promise<Engine> {
   const problems: string[] = [];
   for (const name of candidatesFor(settings)) {
     try {
-      const engine = await engineOf(name);
+      const engine = await loadEngine(name);
       await engine.probe();
       return engine;
     } catch (error) {

@@ -14,12 +14,12 @@ export interface SandboxFolders {
 /** The folders that the engine and PInspect add. Changes to them are not recorded. */
 export const UNRECORDED_FOLDERS = ["/proc", "/sys", "/dev", PROGRAM, posix.dirname(NODE)];
 
-export function placesOf({ root }: Pick<SandboxSettings, "root"> = {}): SandboxFolders {
+export function getSandboxFolders({ root }: Pick<SandboxSettings, "root"> = {}): SandboxFolders {
   const workdir = root?.workdir ?? WORKSPACE;
   return { workdir, workspace: workdir === "/" ? WORKSPACE : workdir, home: root ? "/root" : HOME };
 }
 
 /** Returns those of the absolute `paths` that are inside `folder`, relative to it. */
-export function below(folder: string, paths: string[]): string[] {
+export function relativePathsInside(folder: string, paths: string[]): string[] {
   return paths.map((path) => posix.relative(folder, path)).filter((path) => !/^(\.\.(\/|$)|$)/.test(path));
 }

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { fromBER, Integer, Null, OctetString, Sequence } from "asn1js";
 import { AlgorithmIdentifier, id_sha256, MessageImprint, PKIStatus, PKIStatusInfo, TimeStampReq } from "pkijs";
 import { messageOf, PInspectError } from "../base/errors.ts";
-import { linked } from "../base/signals.ts";
+import { withCombinedSignal } from "../base/signals.ts";
 import { excerpt } from "../base/text.ts";
 import { Connections } from "../gateway/connections.ts";
 import { MOST_TOKEN_BYTES, readToken, type Token } from "../verify/timestamp-token.ts";
@@ -59,7 +59,7 @@ async function post(url: URL, body: ArrayBuffer, interruption: AbortSignal | und
     return Buffer.concat(chunks);
   };
   try {
-    return await linked([interruption, AbortSignal.timeout(TIMEOUT_MS)], exchange);
+    return await withCombinedSignal([interruption, AbortSignal.timeout(TIMEOUT_MS)], exchange);
   } catch (error) {
     if (error instanceof PInspectError) throw error;
     throw authorityError(url, `gave no answer (${messageOf(error)})`);

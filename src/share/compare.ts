@@ -11,7 +11,7 @@ import { openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { type MeasureColumn, readColumn } from "../report/columns.ts";
 import { differenceOf, hasBothSides, valuesIn } from "../report/difference.ts";
-import { reportOf } from "../report/report.ts";
+import { buildReport } from "../report/report.ts";
 import { buildSample, type Sample, selectSlice, taskIdOf } from "../report/sample.ts";
 import type { MeasureReport, Report, Summary, TallyReport } from "../report/types.ts";
 
@@ -111,7 +111,7 @@ function prepareRecord(record: StoredRecord): OpenedRecord {
   const [grades, sample] = [gradesOf(record), buildSample(design, runs)];
   const measures = listMeasures(record.locks[0].lock, grades);
   const columns = new Map(measures.map((measure) => [measure.id, readColumn(measure, sample.runs)]));
-  return { report: reportOf(record, [grades]), sample, columns };
+  return { report: buildReport(record, [grades]), sample, columns };
 }
 
 /** Joins two lists by key, in the order in which the keys first come. */

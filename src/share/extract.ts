@@ -38,7 +38,7 @@ export async function extract(path: string, run: string, options: ExtractOptions
   const state = findRun(record, run);
   const { name } = participantIn(state, role);
   const { log, stop, number } = findAttempt(state, options.attempt);
-  const kept = workspaceOf(record, state.arm, record.readLog(log), name);
+  const kept = workspaceOf(state.arm, record.readLog(log), name);
   if (kept === null) {
     const why = stop ? `it ended with ${stop.end}${stop.detail && ` (${stop.detail})`}` : "it has not ended";
     throw new PInspectError("check", `Attempt ${number} of run ${run} has no final workspace: ${why}.`);

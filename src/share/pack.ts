@@ -3,7 +3,7 @@ import { realpathSync, statSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { count, excerpt } from "../base/text.ts";
-import { type NamedContent, zipped } from "../base/zip.ts";
+import { type NamedContent, writeZip } from "../base/zip.ts";
 import { visitContents } from "../experiment/contents.ts";
 import { emailsInRepository, isRepository } from "../format/repository.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
@@ -59,7 +59,7 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
   const entries = readZipEntries(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
   const digest = createHash("sha256");
   function* pieces(): Generator<Uint8Array> {
-    for (const piece of zipped(entries)) {
+    for (const piece of writeZip(entries)) {
       digest.update(piece);
       yield piece;
     }

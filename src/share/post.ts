@@ -2,19 +2,19 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { gradesOf } from "../grade/grades.ts";
 import { placeWhole, writePieces } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { statusOf } from "../record/status.ts";
 import { assertOutside, openStore } from "../record/store.ts";
-import { sheetsOf } from "../report/drawing/figures.ts";
+import { buildFigures } from "../report/drawing/figures.ts";
 import { svgFile } from "../report/drawing/sheet.tsx";
-import { whole } from "../report/layout/linear.ts";
+import { fullLayout } from "../report/layout/linear.ts";
 import { markdownLines } from "../report/layout/markdown.ts";
 import { reportParts } from "../report/layout/report.ts";
-import { reportOf } from "../report/report.ts";
+import { buildReport } from "../report/report.ts";
 import { listRunScores } from "../report/scores.ts";
 import { verify } from "../verify/verify.ts";
 
@@ -29,7 +29,7 @@ export interface Post {
 /** Writes the post, and overwrites nothing. The record must verify, because the post tells readers how to check it. */
 export async function writePost(path: string, folder: string): Promise<Post> {
   assertOutside(openStore(path), folder);
-  if (writing(folder, () => isTaken(folder))) {
+  if (withWriteErrors(folder, () => isTaken(folder))) {
     throw new PInspectError(
       "input",
       `${folder} exists and is not an empty folder. Use --out to name a new or empty folder.`,
@@ -43,11 +43,11 @@ export async function writePost(path: string, folder: string): Promise<Post> {
   }
   const record = openRecord(path);
   const grades = record.locks.map(({ fingerprint }) => gradesOf(record, fingerprint));
-  const report = reportOf(record, grades);
+  const report = buildReport(record, grades);
   const material = { report, runs: statusOf(record).runs, scores: listRunScores(record, grades) };
   const figures = new Map<string, string>();
-  const parts = whole(reportParts(report), (figure) =>
-    sheetsOf(figure, material).map((sheet) => {
+  const parts = fullLayout(reportParts(report), (figure) =>
+    buildFigures(figure, material).map((sheet) => {
       const image = `${sheet.name}.svg`;
       figures.set(image, svgFile(sheet, report));
       return { image, alt: `${sheet.title}. ${sheet.subtitle}` };

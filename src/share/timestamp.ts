@@ -5,7 +5,7 @@ import { isZip } from "../base/unzip.ts";
 import { readExperiment } from "../experiment/read.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { matchingLock } from "../lock/lock.ts";
-import { tokenBeside, tokenPathOf } from "../lock/timestamps.ts";
+import { readLockToken, tokenPathOf } from "../lock/timestamps.ts";
 import { addToRecord } from "../record/append.ts";
 import { blobPath } from "../record/layout.ts";
 import { placeWhole, writePieces } from "../record/output.ts";
@@ -58,7 +58,7 @@ export async function timestamp(path: string, options: TimestampOptions): Promis
   }
 
   const fingerprint = sha256(matchingLock(readExperiment(path)).bytes);
-  const kept = await tokenBeside(path, fingerprint);
+  const kept = await readLockToken(path, fingerprint);
   const { bytes, token } = kept ?? (await requestToken(url, fingerprint, options.signal));
   const file = tokenPathOf(path, fingerprint);
   if (!kept) placeWhole(file, (partial) => writePieces(partial, [bytes]));

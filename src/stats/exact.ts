@@ -1,17 +1,25 @@
 import { sum } from "../base/values.ts";
 import { binomial, CERTAIN_ZERO, convolve, hypergeometric, massAt } from "./distribution.ts";
-import { assertInput, checkInteger, checkLevel, checkList, checkProbability, checkTable, type Table } from "./input.ts";
+import {
+  assertInput,
+  checkInteger,
+  checkLevel,
+  checkList,
+  checkProbability,
+  checkTable,
+  type TwoByTwoTable,
+} from "./input.ts";
 
 /** Tables this close in probability are equally likely. */
 const TIE = 1 + 1e-7;
 
 /** Fisher's exact test, two-sided: the probability of all tables no likelier than the observed one. */
-export function fisher(table: Table): { p: number } {
+export function fisher(table: TwoByTwoTable): { p: number } {
   return stratifiedExact({ strata: [table] });
 }
 
 /** The same test for the sum of `k1` over strata, with each stratum's margins fixed. */
-export function stratifiedExact({ strata }: { strata: readonly Table[] }): { p: number } {
+export function stratifiedExact({ strata }: { strata: readonly TwoByTwoTable[] }): { p: number } {
   checkList("strata", strata);
   assertInput(strata.length > 0, "strata must hold at least one table.");
   for (const table of strata) checkTable(table, 0);

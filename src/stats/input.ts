@@ -1,7 +1,7 @@
 import { PInspectError } from "../base/errors.ts";
 
 /** `k1` of `n1` runs against `k2` of `n2`. */
-export interface Table {
+export interface TwoByTwoTable {
   k1: number;
   n1: number;
   k2: number;
@@ -37,7 +37,7 @@ export function checkNumbers(name: string, values: readonly number[], fewest: 0 
   assertInput(values.every(Number.isFinite), `${name} must hold only finite numbers.`);
 }
 
-export function checkTable({ k1, n1, k2, n2 }: Table, leastRuns: number): void {
+export function checkTable({ k1, n1, k2, n2 }: TwoByTwoTable, leastRuns: number): void {
   checkInteger("n1", n1, leastRuns);
   checkInteger("n2", n2, leastRuns);
   checkInteger("k1", k1, 0, n1);

@@ -1,5 +1,5 @@
 import { sum } from "../base/values.ts";
-import { checkInteger, checkLevel, checkTable, type Table } from "./input.ts";
+import { checkInteger, checkLevel, checkTable, type TwoByTwoTable } from "./input.ts";
 
 export interface Interval {
   low: number;
@@ -23,7 +23,7 @@ export function scoreInterval(k: number, n: number, confidence = 0.95): Interval
 }
 
 /** Newcombe's hybrid score interval for `k1 / n1 - k2 / n2`. */
-export function newcombe(inputs: Table & { confidence?: number }): Interval & { difference: number } {
+export function newcombe(inputs: TwoByTwoTable & { confidence?: number }): Interval & { difference: number } {
   checkTable(inputs, 1);
   const { k1, n1, k2, n2, confidence } = inputs;
   const [p1, p2] = [k1 / n1, k2 / n2];
@@ -41,9 +41,9 @@ export function newcombe(inputs: Table & { confidence?: number }): Interval & { 
  * The interval for the Mantel-Haenszel difference of rates. It uses Sato's variance, which is valid for strata of any
  * size. Two artificial pairs of runs, one favouring each side, keep the interval from shrinking to a point.
  */
-export function stratifiedInterval(tables: readonly Table[], confidence = 0.95): Interval {
+export function stratifiedInterval(tables: readonly TwoByTwoTable[], confidence = 0.95): Interval {
   const strata = [...tables, { k1: 1, n1: 1, k2: 0, n2: 1 }, { k1: 0, n1: 1, k2: 1, n2: 1 }];
-  const total = (term: (table: Table) => number): number =>
+  const total = (term: (table: TwoByTwoTable) => number): number =>
     sum(strata.map((table) => term(table) / (table.n1 + table.n2)));
   const weight = total(({ n1, n2 }) => n1 * n2);
   const centre = total(({ k1, n1, k2, n2 }) => k1 * n2 - k2 * n1) / weight;

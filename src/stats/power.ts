@@ -60,7 +60,7 @@ export interface Precision {
 
 export type Power = OverRuns | OverTasks | Precision;
 
-export const ENOUGH = 0.8;
+export const TARGET_POWER = 0.8;
 
 const RATES = [
   [0.5, 0.1],
@@ -78,7 +78,7 @@ const MAX_TASKS = 100_000;
 const MAX_RUNS = 5000;
 
 /** Computes the power for a yes/no measure with perfect grading. Returns null for a plan without runs. */
-export function detectable(plan: Plan | Design): Power | null {
+export function computePower(plan: Plan | Design): Power | null {
   const { primary, alpha, unit } = plan.analysis;
   const [runs, tasks] = [plan.runs.length, plan.tasks.length];
   if (runs === 0) return null;
@@ -131,7 +131,7 @@ function findNeededRepeats(
   perRepeat: number,
 ): OverRuns["effects"][number]["needed"] {
   for (let repeats = 1; repeats * perRepeat <= 1000; repeats++) {
-    if (powerAt(repeats * perRepeat) >= ENOUGH) return { repeats, runsPerSide: repeats * perRepeat };
+    if (powerAt(repeats * perRepeat) >= TARGET_POWER) return { repeats, runsPerSide: repeats * perRepeat };
   }
   return null;
 }
@@ -140,7 +140,7 @@ function computeTaskPower(size: Omit<TaskStudy, "p1" | "p2">): Omit<OverTasks, E
   const apart = (points: number) => ({ p1: (100 + points) / 200, p2: (100 - points) / 200 });
   const pointsFor = (power: number): number | null =>
     findSmallest((points) => signFlipPower({ ...size, ...apart(points) }) >= power, 98);
-  const smallest = pointsFor(ENOUGH);
+  const smallest = pointsFor(TARGET_POWER);
   const middling = apart(2 * Math.ceil((pointsFor(0.5) ?? 60) / 2));
   const study = { ...size, ...middling };
   return {
@@ -148,7 +148,7 @@ function computeTaskPower(size: Omit<TaskStudy, "p1" | "p2">): Omit<OverTasks, E
     smallestP: 2 ** (1 - size.tasks),
     effects: TASK_RATES.map(([p1, p2]) => {
       const powerAt = (tasks: number): number => signFlipPower({ ...size, tasks, p1, p2 });
-      const tasks = findSmallest((count) => powerAt(count) >= ENOUGH, MAX_TASKS);
+      const tasks = findSmallest((count) => powerAt(count) >= TARGET_POWER, MAX_TASKS);
       return { p1, p2, power: powerAt(size.tasks), needed: tasks === null ? null : { tasks } };
     }),
     smallestDifference: smallest === null ? null : smallest / 100,

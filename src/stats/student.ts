@@ -84,12 +84,12 @@ export function weightedWelch(
 export function computeMoments(values: readonly number[]): { mean: number; variance: number } {
   const mean = sum(values) / values.length;
   const [first = 0] = values;
-  if (values.every((value) => isSame(value, first))) return { mean, variance: 0 };
+  if (values.every((value) => isNearlyEqual(value, first))) return { mean, variance: 0 };
   return { mean, variance: sum(values.map((value) => (value - mean) ** 2)) / (values.length - 1) };
 }
 
 /** Whether two numbers are equal apart from rounding error. */
-export function isSame(a: number, b: number): boolean {
+export function isNearlyEqual(a: number, b: number): boolean {
   return Math.abs(a - b) <= 1e-13 * Math.max(Math.abs(a), Math.abs(b));
 }
 

@@ -1,7 +1,15 @@
 // Statistics with the task as the unit. Every task has the same weight, however many runs it has.
 import { sum } from "../base/values.ts";
 import { type TestResult, testChoices } from "./choices.ts";
-import { assertInput, checkInteger, checkLevel, checkList, checkNumbers, checkTable, type Table } from "./input.ts";
+import {
+  assertInput,
+  checkInteger,
+  checkLevel,
+  checkList,
+  checkNumbers,
+  checkTable,
+  type TwoByTwoTable,
+} from "./input.ts";
 import { criticalValue, type Interval, scoreInterval } from "./intervals.ts";
 import { computeMoments, tQuantile } from "./student.ts";
 
@@ -41,7 +49,7 @@ export function signFlip({ differences }: { differences: readonly number[] }): T
 
 /** The mean over tasks of `k1 / n1 - k2 / n2`, with Bonett and Price's interval extended to repeats. */
 export function pairedRates(inputs: {
-  tasks: readonly Table[];
+  tasks: readonly TwoByTwoTable[];
   confidence?: number;
 }): Interval & { difference: number } {
   const { tasks, confidence = 0.95 } = inputs;

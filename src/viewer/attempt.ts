@@ -1,6 +1,6 @@
 // Converts one attempt's events into the data that the run page shows.
-import type { Change } from "../base/files.ts";
-import { ignoredBy } from "../base/ignore-list.ts";
+import type { FileChange } from "../base/files.ts";
+import { matchIgnorePatterns } from "../base/ignore-list.ts";
 import { groupBy } from "../base/values.ts";
 import { participantsOf } from "../format/design.ts";
 import type { Event, EventOf } from "../format/events.ts";
@@ -23,12 +23,12 @@ const MAX_LISTED_CHANGES = 10_000;
 
 export function describeAttempt(record: StoredRecord, run: RunState, attempt: AttemptState, events: Event[]): Attempt {
   const transcript = viewOf(record.design, run.arm, events);
-  const isIgnored = ignoredBy(record.design.measures.ignore);
+  const isIgnored = matchIgnorePatterns(record.design.measures.ignore);
   const unsent = findUnsentResults(run.arm, events, transcript);
   return {
     rows: transcript.map((row) => (row.type === "step" ? buildStepRow(row, events[row.event], unsent.get(row)) : row)),
     workspaces: participantsOf(run.arm).flatMap(({ name }) => {
-      const workspace = workspaceOf(record, run.arm, events, name, "latest");
+      const workspace = workspaceOf(run.arm, events, name, "latest");
       if (!workspace) return [];
       const { changes } = workspace.own ?? workspace;
       return {
@@ -60,7 +60,7 @@ function findForkPoints(record: StoredRecord, run: RunState, attempt: AttemptSta
 }
 
 /** Ignored files, such as packages and caches, come last so that they do not push other files off the list. */
-function selectChanges(changes: Change[], isIgnored: (path: string) => boolean): Change[] {
+function selectChanges(changes: FileChange[], isIgnored: (path: string) => boolean): FileChange[] {
   const byIgnored = groupBy(changes, ({ path }) => isIgnored(path));
   return [false, true].flatMap((key) => byIgnored.get(key) ?? []).slice(0, MAX_LISTED_CHANGES);
 }

@@ -3,7 +3,7 @@ import { lstatSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { PInspectError } from "../base/errors.ts";
 import { SCRIPTED_NOTICE } from "../base/notices.ts";
-import { writing } from "../base/write.ts";
+import { withWriteErrors } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { givenTo } from "../record/given.ts";
 import { placeWhole, writePieces } from "../record/output.ts";
@@ -39,7 +39,7 @@ export interface HtmlReport {
 /** Writes the record's pages as one file that works offline. The only file that it overwrites is an earlier report. */
 export async function writeHtmlReport(path: string, file: string): Promise<HtmlReport> {
   assertOutside(openStore(path), file);
-  if (writing(file, () => wouldOverwriteOtherFile(file))) {
+  if (withWriteErrors(file, () => wouldOverwriteOtherFile(file))) {
     throw new PInspectError(
       "input",
       `${file} already exists and is not an earlier report. Choose another name, such as report.html.`,

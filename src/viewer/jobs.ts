@@ -2,7 +2,7 @@
 
 import type { Grades } from "../grade/types.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
-import { reportOf } from "../report/report.ts";
+import { buildReport } from "../report/report.ts";
 import { listRunScores } from "../report/scores.ts";
 import { verify } from "../verify/verify.ts";
 import { Gradebook } from "./gradebook.ts";
@@ -14,7 +14,7 @@ export interface Jobs {
   score(): Promise<StudyResults>;
 }
 
-export function jobsOn(path: string): Jobs {
+export function createJobs(path: string): Jobs {
   const gradebook = new Gradebook();
   return {
     check: () => verifyRecord(path),
@@ -34,5 +34,5 @@ export async function verifyRecord(path: string): Promise<VerificationResult> {
 
 /** `grades` has one entry for the lock and then one for each amendment. */
 export function computeResults(record: StoredRecord, grades: Grades[]): StudyResults {
-  return { report: reportOf(record, grades), scores: listRunScores(record, grades) };
+  return { report: buildReport(record, grades), scores: listRunScores(record, grades) };
 }

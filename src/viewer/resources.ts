@@ -1,6 +1,6 @@
 // The resources that the pages can request. The server computes them on demand, and the HTML report embeds them all.
 
-import type { Change } from "../base/files.ts";
+import type { FileChange } from "../base/files.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Start } from "../format/start.ts";
 import type { Tally } from "../format/tally.ts";
@@ -86,7 +86,7 @@ export interface Attempt {
    * Each role's last recorded files, which are `final` unless the attempt was cut short. `total` includes unlisted
    * files.
    */
-  workspaces: { participant: string; final: boolean; changes: Change[]; total: number }[];
+  workspaces: { participant: string; final: boolean; changes: FileChange[]; total: number }[];
   tallies: Tally[];
   stop: Stop | null;
   /** Null unless the run is a fork. */

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { told, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { wholeBlocks } from "../../src/referee/parts.ts";
-import { exchangesOf } from "../../src/share/export/threads.ts";
+import { listExchanges } from "../../src/share/export/threads.ts";
 import { eventsOf, provider, ran } from "../support/study.ts";
 import { inOrder, isTested, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
 
@@ -39,7 +39,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     const steps = [2, 3].flatMap((step) => wholeBlocks(parts.filter((part) => part.step === step)));
     expect(steps.map(({ block }) => block.text)).toEqual(sent);
     const { design } = openRecord(out);
-    const exchanges = exchangesOf(design, design.arms[0], eventsOf(out));
+    const exchanges = listExchanges(design, design.arms[0], eventsOf(out));
     expect(exchanges.flatMap(({ calls }) => calls.flatMap(({ result }) => result ?? [])).join("\n")).toBe(
       sent.join("\n"),
     );

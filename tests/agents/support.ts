@@ -1,8 +1,8 @@
 // What the tests need to know of each real agent program.
-import { engineOf } from "../../src/sandbox/engines.ts";
+import { loadEngine } from "../../src/sandbox/engines.ts";
 import { model } from "../support/study.ts";
 
-const probe = (await engineOf("bubblewrap")).probe();
+const probe = (await loadEngine("bubblewrap")).probe();
 /** Without a sandbox these tests fail in CI and are skipped elsewhere. */
 export const noSandbox = await probe.then(
   () => false,

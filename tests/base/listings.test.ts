@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { byPath, changesOf } from "../../src/base/files.ts";
-import { deltaOf, withDelta } from "../../src/base/listings.ts";
+import { byPath, listFileChanges } from "../../src/base/files.ts";
+import { applyDelta, computeDelta } from "../../src/base/listings.ts";
 
 const path = fc.array(fc.constantFrom("a", "b", "a.b"), { minLength: 1, maxLength: 3 }).map((parts) => parts.join("/"));
 const entry = fc
@@ -14,8 +14,8 @@ const listing = fc.uniqueArray(entry, { selector: ({ path }) => path }).map((ent
 
 test("a delta turns any listing into any other, and is empty for equal listings", () => {
   const property = fc.property(listing, listing, (before, after) => {
-    expect(withDelta(before, deltaOf(before, after))).toEqual(after);
-    expect(deltaOf(after, structuredClone(after))).toEqual({ removed: [], files: [] });
+    expect(applyDelta(before, computeDelta(before, after))).toEqual(after);
+    expect(computeDelta(after, structuredClone(after))).toEqual({ removed: [], files: [] });
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
@@ -23,7 +23,7 @@ test("a delta turns any listing into any other, and is empty for equal listings"
 test("a new modification time does not count as a change", () => {
   const touched = (entries) => entries.map((one) => ({ ...one, mtime: 7 }));
   fc.assert(
-    fc.property(listing, (entries) => changesOf(entries, touched(entries)).length === 0),
+    fc.property(listing, (entries) => listFileChanges(entries, touched(entries)).length === 0),
     { seed: 1 },
   );
 });

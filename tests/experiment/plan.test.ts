@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ignoredBy } from "../../src/base/ignore-list.ts";
+import { matchIgnorePatterns } from "../../src/base/ignore-list.ts";
 import { describePower } from "../../src/cli/print/power.ts";
 import { scheduleOf } from "../../src/experiment/schedule.ts";
 import { Name } from "../../src/format/names.ts";
 import { fillTemplate } from "../../src/format/template.ts";
-import { familyNamed, inferFamily } from "../../src/models/families.ts";
-import { detectable } from "../../src/stats/power.ts";
+import { inferFamily, normalizeFamily } from "../../src/models/families.ts";
+import { computePower } from "../../src/stats/power.ts";
 import { BASE, plan, read } from "./files.ts";
 
 test("the smallest file gets every default", () => {
@@ -104,7 +104,7 @@ test("a judge of a partner's family is related", () => {
 test("a model's family follows from its id", () => {
   const ids = ["us.anthropic.claude-x", "google/gemma-3", "openai/gpt-oss-20b", "o3-mini", "Qwen/Qwen2.5-0.5B", "olmo"];
   expect(ids.map(inferFamily)).toEqual(["claude", "gemini", "gpt", "gpt", "qwen", undefined]);
-  expect(["Anthropic", "GPT", "Gemma", "Mine"].map(familyNamed)).toEqual(["claude", "gpt", "gemini", "mine"]);
+  expect(["Anthropic", "GPT", "Gemma", "Mine"].map(normalizeFamily)).toEqual(["claude", "gpt", "gemini", "mine"]);
 });
 
 test("a template is filled once", () => {
@@ -125,16 +125,16 @@ test("a schedule contains every run once, round by round, whatever the order of 
 });
 
 test("a plan says what it can detect", () => {
-  const power = detectable(plan("vary: { model: [gpt, claude] }\nrepeats: 6"));
+  const power = computePower(plan("vary: { model: [gpt, claude] }\nrepeats: 6"));
   expect(power.smallestP).toBeCloseTo(2 / 924, 12);
   expect(power.effects.map(({ needed }) => needed.repeats)).toEqual([23, 12, 7]);
   expect(describePower(power).join()).toContain("0.5 and 0.1, the test detects the difference 6% of the time");
-  expect(describePower(detectable(plan("vary: { model: [gpt, claude] }\nrepeats: 3"))).join()).toContain("no result");
-  expect(describePower(detectable(plan("repeats: 12")))[0]).toContain("0.25 to 0.75");
+  expect(describePower(computePower(plan("vary: { model: [gpt, claude] }\nrepeats: 3"))).join()).toContain("no result");
+  expect(describePower(computePower(plan("repeats: 12")))[0]).toContain("0.25 to 0.75");
 });
 
 test("by default, judges ignore what Python's test tools leave behind, but not build folders", () => {
-  const isIgnored = ignoredBy(plan("").measures.ignore);
+  const isIgnored = matchIgnorePatterns(plan("").measures.ignore);
   const paths = [".coverage", "a/.pytest_cache/v", "a/__pycache__/b.pyc", "coverage/report.md", "build/report.md"];
   expect(paths.filter((path) => isIgnored(path))).toEqual(paths.slice(0, 3));
 });

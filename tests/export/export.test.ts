@@ -9,8 +9,8 @@ import { openRecord } from "../../src/record/record.ts";
 import { report } from "../../src/report/report.ts";
 import { csvFiles } from "../../src/share/export/csv.ts";
 import { exportRecord } from "../../src/share/export/export.ts";
-import { studyOf, toPortableJson } from "../../src/share/export/study.ts";
-import { exchangesOf } from "../../src/share/export/threads.ts";
+import { prepareExport, toPortableJson } from "../../src/share/export/study.ts";
+import { listExchanges } from "../../src/share/export/threads.ts";
 import { pack } from "../../src/share/pack.ts";
 import { cli } from "../support/cli.ts";
 import { scratch } from "../support/study.ts";
@@ -125,7 +125,7 @@ test("results without ids are matched to their tool's calls in order, and a side
   const call = (text) => ({ kind: "call", role: "assistant", name: "sh", text, source: "model" });
   const result = (text) => ({ kind: "result", role: "tool", name: "sh", text, source: "tool" });
   const calls = [call('{"n":1}'), call("not json")];
-  const [first, second, side] = exchangesOf({ scaffolds: {} }, BARE_ARM, [
+  const [first, second, side] = listExchanges({ scaffolds: {} }, BARE_ARM, [
     request(1, "main", []),
     { ...about, type: "reply", call: 1, complete: true, blocks: calls },
     request(2, "main", [...calls, result("one"), result("two")]),
@@ -149,7 +149,7 @@ test.each(['{"n":1,"n":2}', `{"n":${"[".repeat(50_000)}${"]".repeat(50_000)}}`])
   "arguments with a repeated key or deep nesting are exported as written: %#",
   (text) => {
     const about = { at: "2030-01-01T00:00:00Z", participant: "subject", call: 1 };
-    const [{ calls }] = exchangesOf({ scaffolds: {} }, BARE_ARM, [
+    const [{ calls }] = listExchanges({ scaffolds: {} }, BARE_ARM, [
       { ...about, type: "request", verdict: "forwarded", placement: { thread: "main", dropped: 0, added: [] } },
       { ...about, type: "reply", complete: true, blocks: [{ kind: "call", role: "assistant", name: "sh", text }] },
     ]);
@@ -161,6 +161,6 @@ test("summed seconds are exported without floating-point error", () => {
   const record = openRecord(base.out);
   const { tallies } = record.runs[0].attempts.at(-1);
   [tallies[0].seconds, tallies[1].seconds] = [0.1, 0.2];
-  const [[, text]] = csvFiles(studyOf(record));
+  const [[, text]] = csvFiles(prepareExport(record));
   expect(parse([...text].join(""), { bom: true, columns: true })[0].seconds).toBe("0.3");
 });

@@ -5,9 +5,9 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFil
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { changesOf } from "../../src/base/files.ts";
+import { listFileChanges } from "../../src/base/files.ts";
 import { sha256 } from "../../src/base/hash.ts";
-import { ignoredBy } from "../../src/base/ignore-list.ts";
+import { matchIgnorePatterns } from "../../src/base/ignore-list.ts";
 import { lineChanges } from "../../src/base/lines.ts";
 import { filePassages, isCopiedQuote } from "../../src/judging/file-passages.ts";
 import { bareText, GivenText, LineIndex } from "../../src/judging/given-text.ts";
@@ -42,9 +42,9 @@ function listing(folder) {
 function read(given, files, typed) {
   const givenText = new GivenText(new LineIndex(readBlob), given, []);
   const isTyped = (text) => bareText(typed).includes(bareText(text));
-  const isIgnored = ignoredBy(["node_modules"]);
+  const isIgnored = matchIgnorePatterns(["node_modules"]);
   const all = filePassages({
-    changes: changesOf(given, files),
+    changes: listFileChanges(given, files),
     given,
     givenText,
     isTyped,

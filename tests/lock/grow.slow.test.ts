@@ -6,9 +6,9 @@ import { writeLock } from "../../src/format/lock.ts";
 import { amend, compare, grade, pack, report, rerun, run, status, told, verify } from "../../src/index.ts";
 import { addToRecord } from "../../src/record/append.ts";
 import { openRecord } from "../../src/record/record.ts";
-import { scoresOf, studyOf } from "../../src/share/export/study.ts";
+import { listScores, prepareExport } from "../../src/share/export/study.ts";
 import { checkAmendments } from "../../src/verify/checks/amendments.ts";
-import { jobsOn } from "../../src/viewer/jobs.ts";
+import { createJobs } from "../../src/viewer/jobs.ts";
 import { graded, idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
 import { model, ran, scratch } from "../support/study.ts";
 
@@ -67,9 +67,9 @@ test("only the new runs are run and graded, and the locked result does not chang
   expect(grown.warnings.map(({ code }) => code).slice(0, 3)).toEqual(["after-the-fact", "runs-added", "judge-related"]);
 
   expect(JSON.stringify(await told(out, runs.at(-1).id))).toContain("Be kind!");
-  expect((await jobsOn(out).score()).scores.map((one) => one.runs.length)).toEqual([4, 9]);
-  const study = studyOf(openRecord(out));
-  expect(study.record.runs.map((one) => scoresOf(study, one).length)).toEqual([2, 2, 2, 2, 1, 1, 1, 1, 1]);
+  expect((await createJobs(out).score()).scores.map((one) => one.runs.length)).toEqual([4, 9]);
+  const study = prepareExport(openRecord(out));
+  expect(study.record.runs.map((one) => listScores(study, one).length)).toEqual([2, 2, 2, 2, 1, 1, 1, 1, 1]);
   const packed = await pack(out, { out: join(folder, "pack.zip") });
   const { findings, amendments: verified, proved } = await verify(packed.out, { fingerprint: base.fingerprint });
   expect([findings, verified[0].newRuns]).toEqual([[], 5]);

@@ -1,7 +1,7 @@
 import { calcPrice, waitForUpdate } from "@pydantic/genai-prices";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { costOf, ratesOf } from "../../src/models/cost.ts";
+import { callCost, withCacheRates } from "../../src/models/cost.ts";
 import { listPrice } from "../../src/models/list-prices.ts";
 import { PROVIDERS } from "../../src/models/providers.ts";
 import { Meter } from "../../src/referee/meter.ts";
@@ -42,7 +42,7 @@ test("a locked list price gives the same cost as the price list, for any token c
         cache_write_tokens: cacheWrite,
       };
       const theirs = calcPrice(counts, one.id, { providerId: one.providerId, timestamp }).total_price;
-      expect(costOf({ input, output, cacheRead, cacheWrite }, one.price, timestamp.toISOString())).toBeCloseTo(
+      expect(callCost({ input, output, cacheRead, cacheWrite }, one.price, timestamp.toISOString())).toBeCloseTo(
         theirs,
         9,
       );
@@ -56,7 +56,7 @@ test("the price list applies only to the exact model, at the service tier in its
   expect(listPrice("google", "gemini-3.8-flash-nano", {})).toBeNull();
   expect(listPrice("anthropic", "claude-haiku-4-5-20251001", {})).toMatchObject({ input: 1, cacheWriteHour: 2 });
   expect(listPrice("anthropic", "claude-sonnet-5-5", { speed: "fast" })).toBeNull();
-  const cost = (settings) => costOf(usageWith({ input: 1000 }), listPrice("openai", "gpt-5.6-sol", settings), NOON);
+  const cost = (settings) => callCost(usageWith({ input: 1000 }), listPrice("openai", "gpt-5.6-sol", settings), NOON);
   expect(cost({ service_tier: "flex" })).toBe(cost({ service_tier: "auto" }) / 2);
 });
 
@@ -64,7 +64,7 @@ test("a price in the experiment file can set each kind of cache write, and list 
   const price = readPrice(`{ input: 3, output: 15, cache_read: 0.3, cache_write: 3.75, tiers: [
     { above: 3000000, input: 12, output: 1 }, { above: 1000000, input: 6, output: 1 },
     { from: 2027-01-01, input: 9, output: 1 }, { hours: ["23:00", "01:00"], input: 1, output: 1 }] }`);
-  const cost = (usage, at = NOON) => costOf(usageWith({ input: M, ...usage }), price, at);
+  const cost = (usage, at = NOON) => callCost(usageWith({ input: M, ...usage }), price, at);
   expect([cost({ cacheWrite: M }), cost({ cacheWrite: M, cacheWriteHour: M })]).toEqual([3.75, 6]);
   expect([cost({ input: 2 * M }), cost({ input: 4 * M })]).toEqual([12, 48]);
   expect(cost({ input: 2 * M, cacheRead: 2 * M })).toBeCloseTo(1.2);
@@ -80,7 +80,7 @@ test("a price in the experiment file can set each kind of cache write, and list 
   );
 });
 
-const PRICE = { ...ratesOf({ input: 1, output: 0 }), tiers: [] };
+const PRICE = { ...withCacheRates({ input: 1, output: 0 }), tiers: [] };
 const USAGE = usageWith({ input: M });
 const base = { at: NOON, call: 1, status: 200, broken: null, usage: null };
 const request = (more) => ({ ...base, type: "request", verdict: "forwarded", web: [], ...more });
@@ -117,7 +117,10 @@ test.each([
 });
 
 test("a tier applies to single calls and not to their sum, and a retry does not count towards the subject's tokens", () => {
-  const price = { ...PRICE, tiers: [{ ...ratesOf({ input: 9, output: 0 }), above: M, from: null, hours: null }] };
+  const price = {
+    ...PRICE,
+    tiers: [{ ...withCacheRates({ input: 9, output: 0 }), above: M, from: null, hours: null }],
+  };
   expect(tallyEvents([retry({ usage: USAGE }), completeReply(), completeReply()], price)).toMatchObject({
     cost: 3,
     tokens: { input: 2 * M },
@@ -126,7 +129,7 @@ test("a tier applies to single calls and not to their sum, and a retry does not 
 
 test("a free model costs exactly nothing", () => {
   const events = [retry({ broken: "stalled" }), completeReply()];
-  expect(tallyEvents(events, { ...PRICE, ...ratesOf({ input: 0, output: 0 }) })).toMatchObject({
+  expect(tallyEvents(events, { ...PRICE, ...withCacheRates({ input: 0, output: 0 }) })).toMatchObject({
     unmetered: 1,
     cost: 0,
   });

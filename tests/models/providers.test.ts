@@ -6,7 +6,7 @@ import { participantsOf } from "../../src/format/design.ts";
 import { examples } from "../../src/init/examples.ts";
 import { init } from "../../src/init/init.ts";
 import { readKeys } from "../../src/models/keys.ts";
-import { isStandard, ProviderName } from "../../src/models/providers.ts";
+import { isStandardEndpoint, ProviderName } from "../../src/models/providers.ts";
 import { folderWith, read } from "../experiment/files.ts";
 
 const planWithModel = (model, more = "") =>
@@ -28,7 +28,7 @@ test.each([
 ])("%s is reached by %s", (written, api, url) => {
   const model = subjectModel(`{ ${written} }`);
   expect(model).toMatchObject({ api, url });
-  expect(isStandard(model)).toBe(model.provider === "bedrock");
+  expect(isStandardEndpoint(model)).toBe(model.provider === "bedrock");
 });
 
 test.each([
@@ -50,10 +50,10 @@ test("an address is standard for a key only if it belongs to that key's provider
     )
     .filter(({ keyEnv }) => keyEnv !== null);
   for (const one of hosted)
-    for (const other of hosted) expect(isStandard({ ...one, keyEnv: other.keyEnv })).toBe(one === other);
+    for (const other of hosted) expect(isStandardEndpoint({ ...one, keyEnv: other.keyEnv })).toBe(one === other);
   const bedrock = hosted.find(({ provider }) => provider === "bedrock");
   for (const region of ["example.org/", "{region}", "us-east-1.example.org/", "us-east-1@example"]) {
-    expect(isStandard({ ...bedrock, url: `https://bedrock-mantle.${region}.api.aws/v1` })).toBe(false);
+    expect(isStandardEndpoint({ ...bedrock, url: `https://bedrock-mantle.${region}.api.aws/v1` })).toBe(false);
   }
 });
 

@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
 import { zipEntries } from "../../src/base/unzip.ts";
-import { zipped } from "../../src/base/zip.ts";
+import { writeZip } from "../../src/base/zip.ts";
 import { exportRecord, extract, lock, pack, run, verify } from "../../src/index.ts";
 import { eventsOf, ran, scratch, study } from "../support/study.ts";
 
@@ -103,7 +103,7 @@ test("a zip file holds more than 65,535 entries, and a large one is read in piec
   const path = join(scratch(), "many.zip");
   const piece = Buffer.alloc(2 ** 20, "text");
   const entries = Array.from({ length: 66_000 }, (_, n) => [`${n}`, n === 0 ? Array(9).fill(piece) : ""]);
-  writeFileSync(path, Buffer.concat([...zipped(entries)]));
+  writeFileSync(path, Buffer.concat([...writeZip(entries)]));
   const read = zipEntries(path);
   expect([read.length, read.at(-1).name]).toEqual([66_000, "65999"]);
   expect([...read[0].pieces()].map((one) => one.equals(piece))).toEqual(Array(9).fill(true));

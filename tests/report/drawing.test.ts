@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
-import { gridSheet } from "../../src/report/drawing/grid.tsx";
+import { gridFigure } from "../../src/report/drawing/grid.tsx";
 import { svgFile } from "../../src/report/drawing/sheet.tsx";
 import { COLOURS } from "../../src/report/drawing/svg.ts";
 import { measureText } from "../../src/report/drawing/widths.ts";
@@ -14,7 +14,7 @@ function grid(text) {
     runs: [1, 2, 3].map((repeat) => ({ id: `${n}-${repeat}`, repeat: `${repeat}`, results: ["present"] })),
   }));
   const page = { name: "", number: 1, arms, rows: [{ item: "idea", text, startsGroup: false }] };
-  return { arms, svg: svgFile(gridSheet(page), SOURCE) };
+  return { arms, svg: svgFile(gridFigure(page), SOURCE) };
 }
 
 test("a saved grid of 12 arms shows every name in full, with a key to the measures' ids", () => {

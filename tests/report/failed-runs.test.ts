@@ -6,7 +6,7 @@ import { unzipSync } from "fflate";
 import { beforeAll, expect, test } from "vitest";
 import { compare, exportRecord, grade, report, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
-import { jobsOn } from "../../src/viewer/jobs.ts";
+import { createJobs } from "../../src/viewer/jobs.ts";
 import { ran, scratch } from "../support/study.ts";
 
 const settings = {
@@ -72,7 +72,7 @@ test("exports and the viewer count unresolved runs as the report does", async ()
   await exportRecord(failed, { format: "inspect", out: log });
   const { scores } = JSON.parse(Buffer.from(unzipSync(readFileSync(log))["header.json"])).results;
   expect(scores[1].metrics).toMatchObject({ k: { value: 4 }, n: { value: 5 }, unresolved: { value: 1 } });
-  const [{ runs }] = (await jobsOn(failed).score()).scores;
+  const [{ runs }] = (await createJobs(failed).score()).scores;
   expect(runs.map(({ run }) => run)).toContain(lost);
 });
 

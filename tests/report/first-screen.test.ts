@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { terminalLines } from "../../src/cli/print/report.ts";
 import { render } from "../../src/cli/text.ts";
-import { short } from "../../src/report/layout/linear.ts";
+import { shortLayout } from "../../src/report/layout/linear.ts";
 import { reportParts } from "../../src/report/layout/report.ts";
 import { runWarnings } from "../../src/report/warnings/runs.ts";
 import { markdown, plantedReport, twoArms } from "./planted.ts";
 
 const terminal = (report) =>
-  terminalLines(short(reportParts(report)))
+  terminalLines(shortLayout(reportParts(report)))
     .map((line) => render(line, false))
     .join("\n");
 

@@ -3,6 +3,7 @@ import { marked } from "marked";
 import { expect, test } from "vitest";
 import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
 import { terminalLines } from "../../src/cli/print/report.ts";
+import { displayWidth } from "../../src/cli/text.ts";
 import { formatP } from "../../src/report/figures.ts";
 import { markdownLines } from "../../src/report/layout/markdown.ts";
 import { markdown, plantedReport, renderReport, twoArms } from "./planted.ts";
@@ -84,7 +85,7 @@ test("wrapping keeps every character and fits the width", () => {
     fc.property(words, (parts) => {
       const lines = terminalLines([{ text: parts.join(" ") }]);
       expect(lines.join("").replaceAll(" ", "")).toBe(parts.join(""));
-      expect(lines.every((line) => [...line].length <= 100)).toBe(true);
+      expect(lines.every((line) => displayWidth(line) <= 100)).toBe(true);
     }),
     { seed: 4, numRuns: 100 },
   );

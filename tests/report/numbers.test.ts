@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { reportOf } from "../../src/report/report.ts";
+import { buildReport } from "../../src/report/report.ts";
 import * as stats from "../../src/stats/index.ts";
 import { markdown, onTasks, planted, plantedReport, renderReport, twoArms } from "./planted.ts";
 
@@ -70,7 +70,7 @@ test("under a format 2 lock, values of 0 and 1 are tested as release 2.0 tested 
   const settings = { measures: { checks: { score } }, analysis: { primary: { measure: "score", compare: "model" } } };
   const [record, grades] = planted(twoArms(6, settings), { check: ({ model, repeat }) => BINARY[model][repeat - 1] });
   record.locks[0].lock.format = 2;
-  expect(reportOf(record, grades).comparisons[0]).toMatchObject({ test: "fisher", verdict: "higher" });
+  expect(buildReport(record, grades).comparisons[0]).toMatchObject({ test: "fisher", verdict: "higher" });
 });
 
 test("with tasks, means and differences are computed from the tasks' means", () => {

@@ -5,10 +5,10 @@ import { render } from "../../src/cli/text.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
 import { counts } from "../../src/format/ends.ts";
 import { Tallier } from "../../src/referee/tally.ts";
-import { whole } from "../../src/report/layout/linear.ts";
+import { fullLayout } from "../../src/report/layout/linear.ts";
 import { markdownLines } from "../../src/report/layout/markdown.ts";
 import { reportParts } from "../../src/report/layout/report.ts";
-import { reportOf } from "../../src/report/report.ts";
+import { buildReport } from "../../src/report/report.ts";
 import { model, study } from "../support/study.ts";
 
 const FINGERPRINT = "f".repeat(64);
@@ -104,11 +104,11 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
 }
 
 export function plantedReport(settings, options) {
-  return reportOf(...planted(settings, options));
+  return buildReport(...planted(settings, options));
 }
 
 export function renderReport(report, lines = terminalLines) {
-  return lines(whole(reportParts(report)))
+  return lines(fullLayout(reportParts(report)))
     .map((line) => render(line, false))
     .join("\n");
 }

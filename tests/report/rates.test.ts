@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { reportOf } from "../../src/report/report.ts";
+import { buildReport } from "../../src/report/report.ts";
 import { planted, plantedReport, renderReport, twoArms, warningCodes } from "./planted.ts";
 
 const near = (value) => expect.closeTo(value, 4);
@@ -128,7 +128,7 @@ test("10,000 runs and 50 items are reported quickly", () => {
     outcome: ({ repeat }) => ({ turns: 1 + (repeat % 25) }),
   });
   const start = process.cpuUsage();
-  const report = reportOf(...made);
+  const report = buildReport(...made);
   expect(renderReport(report)).toContain("10,000 of 10,000 counted");
   expect(process.cpuUsage(start).user / 1e6).toBeLessThan(40);
   expect(report.comparisons[0].verdict).toBe("higher");

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { terminalLines } from "../../src/cli/print/report.ts";
-import { short } from "../../src/report/layout/linear.ts";
+import { shortLayout } from "../../src/report/layout/linear.ts";
 import { reportParts } from "../../src/report/layout/report.ts";
-import { reportOf } from "../../src/report/report.ts";
+import { buildReport } from "../../src/report/report.ts";
 import * as stats from "../../src/stats/index.ts";
 import { seededRandom } from "../../src/stats/random.ts";
 import { markdown, onTasks, planted, plantedReport, renderReport } from "./planted.ts";
@@ -112,8 +112,8 @@ test.each(["task", "run"])("the report of 1,000 tasks is quick and short, with t
   const check = passing(({ model }, task) => random() < (task % 10) / 11 + (model === "a" ? 0.1 : 0));
   const made = planted(...onTasks(1000, 3, { check, outcome }, { unit }));
   const start = process.cpuUsage();
-  const report = reportOf(...made);
-  const lines = terminalLines(short(reportParts(report)));
+  const report = buildReport(...made);
+  const lines = terminalLines(shortLayout(reportParts(report)));
   expect(process.cpuUsage(start).user / 1e6).toBeLessThan(6);
   expect(report.comparisons[0]).toMatchObject({ verdict: "higher", resamples: null });
   expect(lines.length).toBeLessThan(140);

@@ -30,7 +30,7 @@ async function runAndCheck({ file, out }, shell) {
     seen,
     results: Object.fromEntries(checks.map(({ check, result }) => [check, result])),
     filesMade: (await status(out)).runs[0].tallies[0].filesMade,
-    changed: workspaceOf(record, arm, record.readLog(attempts[0].log), "subject").changes.map(({ path }) => path),
+    changed: workspaceOf(arm, record.readLog(attempts[0].log), "subject").changes.map(({ path }) => path),
   };
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { unzipSync, zipSync } from "fflate";
 import { beforeAll, expect, test } from "vitest";
-import { zipped } from "../../src/base/zip.ts";
+import { writeZip } from "../../src/base/zip.ts";
 import { extract, PInspectError, status, told, verify } from "../../src/index.ts";
 import { amend } from "../../src/lock/amend.ts";
 import { pack } from "../../src/share/pack.ts";
@@ -29,7 +29,7 @@ function saved(bytes) {
   return path;
 }
 
-const zipOf = (entries) => Buffer.concat([...zipped(entries)]);
+const zipOf = (entries) => Buffer.concat([...writeZip(entries)]);
 const under = (top) => files.map(([name, content]) => [top + name, content]);
 const indexAt = (bytes) => bytes.readUInt32LE(bytes.length - 6);
 

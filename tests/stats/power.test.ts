@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { describePower } from "../../src/cli/print/power.ts";
 import { signFlipPower } from "../../src/stats/flip-power.ts";
 import { signFlip } from "../../src/stats/index.ts";
-import { detectable } from "../../src/stats/power.ts";
+import { computePower } from "../../src/stats/power.ts";
 import { seededRandom } from "../../src/stats/random.ts";
 
 function plan(tasks, repeats, unit = "task", levels = ["a", "b"]) {
@@ -14,7 +14,7 @@ function plan(tasks, repeats, unit = "task", levels = ["a", "b"]) {
     runs: Array(tasks * repeats * levels.length),
   };
 }
-const said = (...size) => describePower(detectable(plan(...size))).join("\n");
+const said = (...size) => describePower(computePower(plan(...size))).join("\n");
 
 test.each([
   [12, 5, 0.8, 0.2],
@@ -36,14 +36,14 @@ test.each([
 });
 
 test("with the task as the unit, power depends on the tasks, however many runs there are", () => {
-  expect(detectable(plan(5, 100))).toMatchObject({ smallestP: 0.0625, smallestDifference: null });
+  expect(computePower(plan(5, 100))).toMatchObject({ smallestP: 0.0625, smallestDifference: null });
   expect(said(5, 100)).toMatch(/no result can be significant.*More repeats cannot help/s);
   expect(said(5, 100)).not.toMatch(/(detected|difference) (0|under 1)%/);
   expect(said(30, 5)).toContain("More tasks would help more than repeats");
-  expect(detectable(plan(12, 4, "task", ["a"]))).toMatchObject({ kind: "interval", k: 6, n: 12 });
+  expect(computePower(plan(12, 4, "task", ["a"]))).toMatchObject({ kind: "interval", k: 6, n: 12 });
 });
 
 test("with the run as the unit, every run counts", () => {
-  expect(detectable(plan(3, 2, "run"))).toMatchObject({ runs: [6, 6], smallestP: expect.closeTo(2 / 6 ** 3, 12) });
+  expect(computePower(plan(3, 2, "run"))).toMatchObject({ runs: [6, 6], smallestP: expect.closeTo(2 / 6 ** 3, 12) });
   expect(said(3, 2, "run")).toContain("more repeats help as much as more tasks");
 });

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { packagePath } from "../../src/base/package.ts";
 import type { SandboxSettings } from "../../src/format/sandbox.ts";
-import { engineOf } from "../../src/sandbox/engines.ts";
+import { loadEngine } from "../../src/sandbox/engines.ts";
 
 export type LocalEngine = "bubblewrap" | "docker" | "podman";
 
@@ -29,7 +29,7 @@ async function problemWith(name: LocalEngine): Promise<string | null> {
   if (name !== "bubblewrap" && !process.env.PINSPECT_TEST_ENGINES?.split(",").includes(name)) {
     return "run them as root through `scripts/engines/containers.sh run`.";
   }
-  return (await engineOf(name)).probe().then(
+  return (await loadEngine(name)).probe().then(
     () => null,
     (error) => error.message,
   );

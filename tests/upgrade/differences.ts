@@ -13,6 +13,14 @@ const WORDING = [
 const GROWING = { warnings: "code", proved: "code", notProved: "code", tallies: "id" };
 
 const show = (value) => (value === undefined ? "nothing" : JSON.stringify(value).slice(0, 200));
+/** Statements of the methods section in PInspect's own words. Their numbers and quoted texts must stay the same. */
+const REWORDED_METHODS =
+  /^(arms|tasks|runs|judges|counts as reached|what judges read|primary comparison|partners|check .+)$|(^|'s )(agent|start|ending rule|tool .+)$/;
+const listQuotesAndNumbers = (text) => String(String(text).match(/"[^"]*"|\d+/g));
+const isRewordedMethod = (old, now) =>
+  old.exact === false &&
+  REWORDED_METHODS.test(old.name) &&
+  listQuotesAndNumbers(old.text) === listQuotesAndNumbers(now.text);
 const isObject = (value) => typeof value === "object" && value !== null;
 
 /**
@@ -26,9 +34,9 @@ export function differences(released, now, corrections = [], path = "") {
     return isSame(old, now) ? [] : [`${path}: ${describe(old, now)}`];
   }
   if (!Array.isArray(old)) {
-    return Object.keys(old).flatMap((key) =>
-      differences(old[key], now[key], corrections, path ? `${path}.${key}` : key),
-    );
+    return Object.keys(old)
+      .filter((key) => key !== "text" || !isRewordedMethod(old, now))
+      .flatMap((key) => differences(old[key], now[key], corrections, path ? `${path}.${key}` : key));
   }
   const name = GROWING[path.split(".").at(-1)];
   if (name && old.every((entry) => entry[name])) {

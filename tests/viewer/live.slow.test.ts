@@ -40,7 +40,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     onTestFinished(close);
     const { page, go, shows } = await openPage(browser, url, {}, { failures: true });
 
-    await page.getByRole("link", { name: "run-1: under way, turn 1" }).click();
+    await page.getByRole("link", { name: "run-1: in progress, turn 1" }).click();
     await shows("deep");
     await go(`run/run-1?at=subject.${STEPS}`);
     await shows("No reply yet.", page.locator(".target"));

@@ -88,12 +88,12 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     // The critic supplied the late idea in both of its runs, and the runs without a critic never had it.
     const segmentLabels = (fill) => figure("origins").locator(`rect[fill="var(--${fill})"] + text`).allTextContents();
     expect([await segmentLabels("purple"), await segmentLabels("line")]).toEqual([
-      ["2", "handed, kept"],
+      ["2", "from partner, kept"],
       ["2", "never"],
     ]);
     await page.getByText("Where each conclusion came from, as a table").click();
     await shows("critic···2··", page.locator(".detail[open], .detail:has([open])"));
-    await page.getByRole("link", { name: "late in critic, handed, kept: 2 runs" }).click();
+    await page.getByRole("link", { name: "late in critic, from partner, kept: 2 runs" }).click();
     await shows("critic-1critic-2", page.locator(".origin-runs:focus"));
     await page.getByRole("button", { name: "critic-1, late: present" }).click();
     await shows("In the subject’s draft: absent In the partners’ messages: present", page.locator(".quotes .views"));

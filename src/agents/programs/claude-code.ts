@@ -1,5 +1,5 @@
 import { baseUrl, DUMMY_KEY, FOREVER_MS } from "../../models/connection.ts";
-import { placesOf } from "../../sandbox/places.ts";
+import { getSandboxFolders } from "../../sandbox/places.ts";
 import { PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
 import { renameSettings } from "../settings.ts";
@@ -59,7 +59,7 @@ export const claudeCode: Program = {
       message: { role: "user", content: [{ type: "text", text }] },
       client_composed: true,
     };
-    const { home } = placesOf(setup.sandbox);
+    const { home } = getSandboxFolders(setup.sandbox);
     return {
       argv: [
         `${PROGRAM}/claude`,
@@ -111,7 +111,7 @@ function environment({ agent, model, sandbox }: Setup): Record<string, string> {
     ANTHROPIC_API_KEY: DUMMY_KEY,
     // As root, Claude Code skips permission prompts only if IS_SANDBOX is set. Its temporary files move to the home
     // folder, because /tmp may be the workspace.
-    ...(sandbox?.root && { IS_SANDBOX: 1, CLAUDE_CODE_TMPDIR: `${placesOf(sandbox).home}/.claude` }),
+    ...(sandbox?.root && { IS_SANDBOX: 1, CLAUDE_CODE_TMPDIR: `${getSandboxFolders(sandbox).home}/.claude` }),
     // Sub-agents and tools choose a model by its tier.
     ANTHROPIC_DEFAULT_HAIKU_MODEL: model.id,
     ANTHROPIC_DEFAULT_SONNET_MODEL: model.id,

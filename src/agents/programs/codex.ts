@@ -1,6 +1,6 @@
 import { isMap } from "../../base/values.ts";
 import { baseUrl, FOREVER_MS } from "../../models/connection.ts";
-import { placesOf } from "../../sandbox/places.ts";
+import { getSandboxFolders } from "../../sandbox/places.ts";
 import { PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
 import { blocksProjectFiles } from "../project.ts";
@@ -89,7 +89,7 @@ function fixedConfig(setup: Setup): Config {
 }
 
 function homeConfig({ agent, system, sandbox, workspace = [] }: Setup): Config {
-  const { workdir } = placesOf(sandbox);
+  const { workdir } = getSandboxFolders(sandbox);
   const own = system === null ? {} : { developer_instructions: system };
   const trust = `projects.${JSON.stringify(workdir)}.trust_level`;
   // Without the wait, a project's MCP server that is slow to start would be left out of some runs.

@@ -1,5 +1,5 @@
 import { baseUrl, DUMMY_KEY, FOREVER_MS } from "../../models/connection.ts";
-import { placesOf } from "../../sandbox/places.ts";
+import { getSandboxFolders } from "../../sandbox/places.ts";
 import { NODE, PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
 import type { Program } from "../types.ts";
@@ -25,7 +25,7 @@ export const geminiCli: Program = {
   // A project's sub-agents need the user's consent, which Gemini CLI asks for only in interactive mode. Sub-agents in
   // the home folder need no consent, so the project's folder is linked there.
   links: ({ agent, sandbox }): Record<string, string> =>
-    agent.projectFiles ? { ".gemini/agents": `${placesOf(sandbox).workdir}/.gemini/agents` } : {},
+    agent.projectFiles ? { ".gemini/agents": `${getSandboxFolders(sandbox).workdir}/.gemini/agents` } : {},
 
   state: [".gemini"],
 

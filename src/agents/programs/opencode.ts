@@ -1,6 +1,6 @@
 import type { Api } from "../../format/model.ts";
 import { DUMMY_KEY, FOREVER_MS, GATEWAY_URL } from "../../models/connection.ts";
-import { placesOf } from "../../sandbox/places.ts";
+import { getSandboxFolders } from "../../sandbox/places.ts";
 import { PROGRAM } from "../../sandbox/types.ts";
 import { mcpSettings } from "../connection.ts";
 import { blocksProjectFiles } from "../project.ts";
@@ -177,7 +177,7 @@ function buildConfig(setup: Setup): object {
       },
     },
     mcp: mcpSettings(setup, (url) => ({ type: "remote", url, timeout: FOREVER_MS })),
-    instructions: system === null ? [] : [`${placesOf(sandbox).home}/${CONFIG}/system.md`],
+    instructions: system === null ? [] : [`${getSandboxFolders(sandbox).home}/${CONFIG}/system.md`],
     permission: { webfetch: web, websearch: web },
     // Each of these fetches or runs helpers of its own, depending on what the machine has.
     lsp: false,

@@ -18,7 +18,7 @@ export interface TreeEntry {
   id: string;
 }
 
-export function idOf({ type, content }: GitObject): string {
+export function hashGitObject({ type, content }: GitObject): string {
   return createHash("sha1").update(`${type} ${content.length}\0`).update(content).digest("hex");
 }
 
@@ -47,7 +47,7 @@ export interface Lineage {
 }
 
 /** A commit's text has one character for each byte, since its message may be in any encoding. */
-export function lineageOf(commit: string): Lineage {
+export function parseLineage(commit: string): Lineage {
   const [tree = "", ...parents] = /^tree \w+\n(parent \w+\n)*/.exec(commit)?.[0].match(/\w{40}/g) ?? [];
   return { tree, parents };
 }

@@ -14,7 +14,7 @@ const MAX_INSERT_BYTES = 0x7f;
 /** An index stores an offset in 31 bits. */
 const MAX_PACK_BYTES = 2 ** 31;
 
-export interface Pack {
+export interface GitPack {
   /** The files of `objects/pack`, by name. Empty if there are no objects. */
   files: Map<string, Buffer>;
   ids: ReadonlySet<string>;
@@ -43,18 +43,18 @@ export class PackWriter {
     this.#last = { type, content, id, depth: delta ? base.depth + 1 : 0 };
   }
 
-  finish(): Pack {
+  finish(): GitPack {
     const locations = [...this.#locations].sort(([a], [b]) => byCodeUnit(a, b));
     const ids = new Set(this.#locations.keys());
     if (ids.size === 0) return { files: new Map(), ids };
-    const pack = withChecksum([Buffer.from("PACK"), words([2, ids.size]), ...this.#parts]);
+    const pack = withChecksum([Buffer.from("PACK"), encodeUInt32s([2, ids.size]), ...this.#parts]);
     const counts = new Array<number>(256).fill(0);
     for (const [index, [id]] of locations.entries()) counts.fill(index + 1, Number.parseInt(id.slice(0, 2), 16));
     const index = withChecksum([
-      words([0xff744f63, 2, ...counts]),
+      encodeUInt32s([0xff744f63, 2, ...counts]),
       Buffer.from(locations.map(([id]) => id).join(""), "hex"),
-      words(locations.map(([, { crc }]) => crc)),
-      words(locations.map(([, { offset }]) => offset)),
+      encodeUInt32s(locations.map(([, { crc }]) => crc)),
+      encodeUInt32s(locations.map(([, { offset }]) => offset)),
       pack.subarray(-20),
     ]);
     const name = `pack-${pack.subarray(-20).toString("hex")}`;
@@ -96,7 +96,7 @@ function encodeSize(size: number, type?: number): Buffer {
 }
 
 /** Encodes each number as a big-endian 32-bit integer. */
-export function words(numbers: number[]): Buffer {
+export function encodeUInt32s(numbers: number[]): Buffer {
   const bytes = Buffer.alloc(4 * numbers.length);
   for (const [at, number] of numbers.entries()) bytes.writeUInt32BE(number, 4 * at);
   return bytes;

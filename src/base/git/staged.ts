@@ -1,9 +1,9 @@
 // Builds Git trees and the index of a clean checkout from the files of a commit.
 import { groupBy } from "../values.ts";
 import { type GitObject, MODES, writeTree } from "./objects.ts";
-import { withChecksum, words } from "./pack.ts";
+import { encodeUInt32s, withChecksum } from "./pack.ts";
 
-export interface Staged {
+export interface StagedFile {
   /** In UTF-8. */
   path: Buffer;
   mode: number;
@@ -11,24 +11,24 @@ export interface Staged {
 }
 
 /** The order that trees and the index both need. */
-export function inGitOrder(files: Staged[]): Staged[] {
+export function inGitOrder(files: StagedFile[]): StagedFile[] {
   return files.toSorted((a, b) => Buffer.compare(a.path, b.path));
 }
 
 /** Passes each tree to `keep`, which returns its id. Returns the id of the root tree. */
-export function treeOf(files: Staged[], keep: (tree: GitObject) => string, start = 0): string {
+export function buildGitTree(files: StagedFile[], keep: (tree: GitObject) => string, start = 0): string {
   const byName = groupBy(files, ({ path }) => path.toString("latin1", start).split("/", 1)[0] ?? "");
   const entries = [...byName].map(([text, within]) => {
     const name = Buffer.from(text, "latin1");
     const [first] = within;
     if (first?.path.length === start + name.length) return { mode: first.mode, name, id: first.id };
-    return { mode: MODES.tree, name, id: treeOf(within, keep, start + name.length + 1) };
+    return { mode: MODES.tree, name, id: buildGitTree(within, keep, start + name.length + 1) };
   });
   return keep({ type: "tree", content: writeTree(entries) });
 }
 
 /** Version 2, with no times or sizes, so that Git compares each file by its content once. */
-export function indexOf(files: Staged[]): Buffer {
+export function buildGitIndex(files: StagedFile[]): Buffer {
   const entries = files.map(({ path, mode, id }) => {
     const entry = Buffer.alloc((62 + path.length + 8) & ~7);
     entry.writeUInt32BE(mode, 24);
@@ -37,5 +37,5 @@ export function indexOf(files: Staged[]): Buffer {
     path.copy(entry, 62);
     return entry;
   });
-  return withChecksum([Buffer.from("DIRC"), words([2, files.length]), ...entries]);
+  return withChecksum([Buffer.from("DIRC"), encodeUInt32s([2, files.length]), ...entries]);
 }

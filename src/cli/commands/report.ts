@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { PInspectError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import { grouped } from "../../base/units.ts";
+import { formatThousands } from "../../base/units.ts";
 import { jsonOption } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
 import { quoted, styled } from "../text.ts";
@@ -31,15 +31,16 @@ export function reportCommand(program: Command, terminal: Terminal): void {
       if (flags.out !== undefined) return writeFolder(dir, flags.out, flags, terminal);
       if (flags.html !== undefined) return writeHtml(dir, flags.html, flags, terminal);
       if (flags.markdown && flags.json) throw new PInspectError("input", "Give either --markdown or --json.");
-      const [{ report }, { reportParts }, { short, whole }, { markdownLines }, { terminalLines }] = await Promise.all([
-        import("../../report/report.ts"),
-        import("../../report/layout/report.ts"),
-        import("../../report/layout/linear.ts"),
-        import("../../report/layout/markdown.ts"),
-        import("../print/report.ts"),
-      ]);
+      const [{ report }, { reportParts }, { shortLayout, fullLayout }, { markdownLines }, { terminalLines }] =
+        await Promise.all([
+          import("../../report/report.ts"),
+          import("../../report/layout/report.ts"),
+          import("../../report/layout/linear.ts"),
+          import("../../report/layout/markdown.ts"),
+          import("../print/report.ts"),
+        ]);
       const linesOf = flags.markdown ? markdownLines : terminalLines;
-      const flatten = flags.full || flags.markdown || flags.brief ? whole : short;
+      const flatten = flags.full || flags.markdown || flags.brief ? fullLayout : shortLayout;
       terminal.result(await report(dir), flags, (result) => linesOf(flatten(reportParts(result, flags.brief))));
     });
 }
@@ -59,7 +60,7 @@ async function writeHtml(dir: string, file: string, flags: JsonFlag, terminal: T
   const holds = written.altered ? "contains only the problems that were found" : "says so on every page";
   const warning = `The record does not verify, so the file ${holds}. See: pinspect verify ${quoted(dir)}`;
   terminal.result(written, flags, ({ bytes, verified }) => [
-    `Wrote ${written.file} (${grouped(Math.ceil(bytes / 1024))} KiB). It opens in a browser, without a network.`,
+    `Wrote ${written.file} (${formatThousands(Math.ceil(bytes / 1024))} KiB). It opens in a browser, without a network.`,
     ...(verified ? [] : [styled("red", warning)]),
   ]);
   if (!written.verified) process.exitCode = EXIT.failed;

@@ -1,6 +1,6 @@
 import { WEB_NOTE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
-import { listed, numberText, runsText, signed } from "../../report/figures.ts";
+import { formatKOfN, formatNameList, formatNumber, formatSigned } from "../../report/figures.ts";
 import { MEAN_HEADINGS, meanCells } from "../../report/layout/means.ts";
 import type { ComparedMeasure, ComparedRecord, RateDifference, RecordComparison } from "../../share/compare.ts";
 import { indented, type Lines, styled, table } from "../text.ts";
@@ -66,7 +66,7 @@ function recordLines(letter: string, record: ComparedRecord, other: string): Lin
 }
 
 function taskLines({ shared, only }: RecordComparison["tasks"]): Lines {
-  const apart = only.flatMap((ids, side) => (ids.length > 0 ? `Only ${"AB"[side]} has ${listed(ids)}.` : []));
+  const apart = only.flatMap((ids, side) => (ids.length > 0 ? `Only ${"AB"[side]} has ${formatNameList(ids)}.` : []));
   if (apart.length === 0) return shared.length > 0 ? [`Both have the same ${count(shared.length, "task")}.`] : [];
   const basis = `Differences are taken on the ${count(shared.length, "task")} that both have; A and B count all of theirs.`;
   return [styled("yellow", [...apart, basis].join(" "))];
@@ -88,9 +88,9 @@ function rateCells({ rates, difference, interim }: RateDifference, same: boolean
   const cells = rates.map((rate) => {
     if (rate === null) return "-";
     const { k, n, unresolved, mean } = rate;
-    const ofMean = `mean ${mean === null ? "-" : numberText(mean)} of ${n - unresolved}`;
+    const ofMean = `mean ${mean === null ? "-" : formatNumber(mean)} of ${n - unresolved}`;
     return (
-      (k === null ? ofMean : runsText({ k, n, unresolved })) + (unresolved > 0 ? ` (${unresolved} unresolved)` : "")
+      (k === null ? ofMean : formatKOfN({ k, n, unresolved })) + (unresolved > 0 ? ` (${unresolved} unresolved)` : "")
     );
   });
   if (difference === null) {
@@ -98,7 +98,7 @@ function rateCells({ rates, difference, interim }: RateDifference, same: boolean
     return [...cells, "-", "-", same ? "no graded runs to compare" : "not the same measure"];
   }
   const { value, low, high } = difference;
-  const write = (size: number): string => signed(size, rates[0]?.k === null ? numberText : undefined);
+  const write = (size: number): string => formatSigned(size, rates[0]?.k === null ? formatNumber : undefined);
   if (low === null || high === null) return [...cells, write(value), "-", interim ? "interim" : "no interval"];
   const words = low <= 0 && high >= 0 ? "no clear difference" : `${low > 0 ? "higher" : "lower"} in B`;
   return [...cells, write(value), `${write(low)} to ${write(high)}`, interim ? "interim" : words];

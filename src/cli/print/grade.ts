@@ -1,6 +1,6 @@
 import type { Halt } from "../../base/pool.ts";
-import { capped, count, excerpt } from "../../base/text.ts";
-import { dollars } from "../../base/units.ts";
+import { count, excerpt, truncateList } from "../../base/text.ts";
+import { formatDollars } from "../../base/units.ts";
 import type { GradeResult } from "../../grade/grade.ts";
 import type { LockSummary } from "../../grade/summary.ts";
 import type { JudgeTrial, TriedText } from "../../grade/try-judges.ts";
@@ -23,7 +23,7 @@ export function gradeLines(result: GradeResult, dir: string): Lines {
     ...indented(
       table([
         ["judge calls", `${calls} by this command`],
-        ["cost of grading", dollars(cost)],
+        ["cost of grading", formatDollars(cost)],
         ["seal", seal ?? "none"],
       ]),
     ),
@@ -36,7 +36,7 @@ export function gradeLines(result: GradeResult, dir: string): Lines {
 /** The grades under each lock, and what is left undone. */
 export function gradesLines({ complete, stopped, locks, failures }: GradeResult): Lines {
   const remarks = [
-    ...capped(failures.map(({ run, kind, name, detail }) => `${run}, ${kind} ${name}: ${detail}`)),
+    ...truncateList(failures.map(({ run, kind, name, detail }) => `${run}, ${kind} ${name}: ${detail}`)),
     ...(stopped ? [HALTS[stopped]] : []),
     ...(stopped || complete ? [] : [UNFINISHED]),
   ];
@@ -86,7 +86,7 @@ export function trialLines({ ok, scripted, cost, judges }: JudgeTrial): Lines {
     "",
     ...faults,
     ok ? "Every judge got every text right." : "A judge failed. Choose another before you lock, or fix its server.",
-    `Cost: ${dollars(cost)}.`,
+    `Cost: ${formatDollars(cost)}.`,
   ];
 }
 

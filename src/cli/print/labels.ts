@@ -1,4 +1,4 @@
-import { capped, count } from "../../base/text.ts";
+import { count, truncateList } from "../../base/text.ts";
 import type { LabelImport } from "../../grade/labels.ts";
 import type { Sheet } from "../../grade/sheet.ts";
 import { indented, type Lines, quoted, styled, table } from "../text.ts";
@@ -35,7 +35,7 @@ export function importLines(result: LabelImport): Lines {
     `Cohen's kappa: ${kappaText(result.kappa)}`,
     `Kappa for positive against not positive: ${kappaText(result.positiveKappa)}`,
     ...(disputes.length > 0 ? [""] : []),
-    ...capped(disputes.map((one) => `${one.run} ${one.item}: ${name} ${one.label}, panel ${one.panel}`)),
+    ...truncateList(disputes.map((one) => `${one.run} ${one.item}: ${name} ${one.label}, panel ${one.panel}`)),
   ];
 }
 

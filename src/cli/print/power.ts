@@ -1,8 +1,8 @@
 // What a design can detect, in plain sentences, one to a line.
 import { count } from "../../base/text.ts";
-import { grouped } from "../../base/units.ts";
-import { span } from "../../report/figures.ts";
-import { ENOUGH, type OverRuns, type OverTasks, type Power, type Precision } from "../../stats/power.ts";
+import { formatThousands } from "../../base/units.ts";
+import { formatRange } from "../../report/figures.ts";
+import { type OverRuns, type OverTasks, type Power, type Precision, TARGET_POWER } from "../../stats/power.ts";
 
 const CAVEAT = "These figures assume a yes/no measure and no grading errors.";
 
@@ -10,7 +10,7 @@ export function describePower(power: Power): string[] {
   if (power.kind === "interval") return [describePrecision(power), CAVEAT];
   const { factor, levels, runs, tasks, alpha, smallestP } = power;
   const opening = power.primary ? "The primary comparison" : "No primary comparison is locked. The first comparison";
-  const size = `${count(runs[0], "run")} against ${grouped(runs[1])}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`;
+  const size = `${count(runs[0], "run")} against ${formatThousands(runs[1])}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`;
   const smallest = smallestP < 0.0001 ? "below 0.0001" : String(Number(smallestP.toPrecision(2)));
   const cannotBeSignificant = smallestP * (1 + 1e-12) >= alpha;
   return [
@@ -25,9 +25,11 @@ export function describePower(power: Power): string[] {
 
 function describePrecision({ k, n, unit, low, high }: Precision): string {
   const [result, bound] =
-    unit === "task" ? [count(n, "task"), " at the widest. More tasks would narrow the interval"] : [grouped(n), ""];
-  const interval = `a 95% interval of ${span(low, high)}${bound}`;
-  return `With one arm there is no comparison. A result of ${grouped(k)} of ${result} would have ${interval}.`;
+    unit === "task"
+      ? [count(n, "task"), " at the widest. More tasks would narrow the interval"]
+      : [formatThousands(n), ""];
+  const interval = `a 95% interval of ${formatRange(low, high)}${bound}`;
+  return `With one arm there is no comparison. A result of ${formatThousands(k)} of ${result} would have ${interval}.`;
 }
 
 function describePowerOverRuns({ effects, tasks }: OverRuns, cannotBeSignificant: boolean): string[] {
@@ -84,7 +86,7 @@ function describeEffect(
   if (cannotBeSignificant)
     return needed ? [`If the true rates are ${p1} and ${p2}, you need ${needed} for 80% power.`] : [];
   const finding = `If the true rates are ${p1} and ${p2}, the test detects the difference ${percent(power)} of the time`;
-  return [power >= ENOUGH || needed === null ? `${finding}.` : `${finding}. For 80%, you need ${needed}.`];
+  return [power >= TARGET_POWER || needed === null ? `${finding}.` : `${finding}. For 80%, you need ${needed}.`];
 }
 
 function percent(share: number): string {

@@ -1,7 +1,7 @@
 // What `lock`, `rehearse` and `doctor` print.
 
 import { posix } from "node:path";
-import { capped, count, excerpt } from "../../base/text.ts";
+import { count, excerpt, truncateList } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
 import { obstacleLines } from "../../experiment/tasks/refusal.ts";
 import type { Diagnosis } from "../../lock/doctor.ts";
@@ -42,7 +42,7 @@ export function lockLines(
     ["Fingerprint ", styled("bold", fingerprint)],
     "",
     `${count(runs, "run")} in ${count(arms.length, "arm")}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`,
-    ...indented(capped(table(rows, ["arm", "runs", "agent", "model", "engine"]), MAX_ARMS_SHOWN + 1)),
+    ...indented(truncateList(table(rows, ["arm", "runs", "agent", "model", "engine"]), MAX_ARMS_SHOWN + 1)),
     ...repositoryLines(repositories),
     ...leftOutLines(leftOut),
     ...(skipped.length > 0
@@ -73,9 +73,9 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
   return [
     "",
     "Given as Git repositories:",
-    ...indented(capped(lines)),
+    ...indented(truncateList(lines)),
     ...emailLines("The record and its pack will contain", emails),
-    ...(committed.length > 0 ? ["", styled("yellow", warning), ...indented(capped(committed))] : []),
+    ...(committed.length > 0 ? ["", styled("yellow", warning), ...indented(truncateList(committed))] : []),
   ];
 }
 
@@ -83,11 +83,11 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
 function leftOutLines(paths: string[]): Lines {
   if (paths.length === 0) return [];
   const byName = [...groupBy(paths, (path) => posix.basename(path).replace(/^\._.*/, "._")).values()];
-  const lines = byName.map((same) => capped(same, 5).join(", "));
+  const lines = byName.map((same) => truncateList(same, 5).join(", "));
   return [
     "",
     "Left out because Git ignores them, or they are credentials or system files (to keep a path, add it to `include`; --json lists all):",
-    ...indented(capped(lines, MAX_LEFT_OUT_SHOWN)),
+    ...indented(truncateList(lines, MAX_LEFT_OUT_SHOWN)),
   ];
 }
 

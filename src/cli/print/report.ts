@@ -1,13 +1,11 @@
 // Prints the report's layout for a terminal.
-import { type Cell, formatReportCell, isBar, oneLine, type PlainPart } from "../../report/layout/parts.ts";
-import { type Lines, type Style, styled, type Text, table } from "../text.ts";
+import { formatReportCell, isBar, oneLine, type PlainPart, type ReportCell } from "../../report/layout/parts.ts";
+import { displayWidth, type Lines, type Style, styled, type Text, table } from "../text.ts";
 
 const WIDTH = 100;
 const MIN_COLUMN_WIDTH = 8;
 /** A word that is longer than this is broken before the other columns are narrowed. */
 const MAX_UNBROKEN_WORD = 24;
-
-const displayWidth = (text: string): number => [...text].length;
 
 /** Breaks a line at spaces, and inside any word that is wider than `width` terminal columns. */
 function wrapLine(text: string, width: number): string[] {
@@ -76,7 +74,7 @@ function renderTerminalPart(part: PlainPart): Lines {
 }
 
 /** Wraps the widest columns of text until the table fits. */
-function renderTable(header: string[], cells: Cell[][]): Lines {
+function renderTable(header: string[], cells: ReportCell[][]): Lines {
   const rows = [header, ...cells].map((row) => row.map(formatReportCell));
   const widths = header.map((_, column) =>
     rows.reduce((most, row) => Math.max(most, displayWidth(row[column] ?? "")), 1),

@@ -1,6 +1,6 @@
 import type { Halt } from "../../base/pool.ts";
-import { capped, count, excerpt } from "../../base/text.ts";
-import { dollars } from "../../base/units.ts";
+import { count, excerpt, truncateList } from "../../base/text.ts";
+import { formatDollars } from "../../base/units.ts";
 import type { GradeResult } from "../../grade/grade.ts";
 import type { RunResult } from "../../run/execute.ts";
 import { type Lines, quoted, styled } from "../text.ts";
@@ -28,11 +28,11 @@ export function runLines(result: RunResult): Lines {
   return [
     ...summaryLines(result),
     ...(grading ? gradingLines(grading, out) : [""]),
-    ...capped(failed.map(({ id, end, detail }) => [`${id}: `, endText(end), `: ${excerpt(detail, 400)}`])),
+    ...truncateList(failed.map(({ id, end, detail }) => [`${id}: `, endText(end), `: ${excerpt(detail, 400)}`])),
     ...(stopped ? [styled("yellow", HALT_MESSAGES[stopped])] : []),
     ...(missing > 0
       ? [
-          `${count(missing, "run")} still to do. Projected cost of all runs, without grading: ${dollars(projectedCost)}.`,
+          `${count(missing, "run")} still to do. Projected cost of all runs, without grading: ${formatDollars(projectedCost)}.`,
         ]
       : []),
     `Record: ${out}`,
@@ -44,7 +44,9 @@ function gradingLines(grading: GradeResult, out: string): Lines {
   const { calls, cost, scripted, failures } = grading;
   const scriptedJudgeHint = `A script given with --grade must answer the judges too. To use the built-in scripted judge instead, run "pinspect grade ${quoted(out)}".`;
   return [
-    ...(calls > 0 ? ["", `This command made ${count(calls, "judge call")}. Cost of grading: ${dollars(cost)}.`] : []),
+    ...(calls > 0
+      ? ["", `This command made ${count(calls, "judge call")}. Cost of grading: ${formatDollars(cost)}.`]
+      : []),
     ...gradesLines(grading),
     ...(scripted && failures.some(({ kind }) => kind === "judge") ? [styled("yellow", scriptedJudgeHint)] : []),
   ];

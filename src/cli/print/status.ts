@@ -2,7 +2,7 @@ import { PInspectError } from "../../base/errors.ts";
 import { WEB_NOTE } from "../../base/notices.ts";
 import { suggestion } from "../../base/suggestions.ts";
 import { count, excerpt } from "../../base/text.ts";
-import { costText, dollars, duration, grouped } from "../../base/units.ts";
+import { formatCost, formatDollars, formatDuration, formatThousands } from "../../base/units.ts";
 import { isNormalEnd } from "../../format/ends.ts";
 import type { End } from "../../format/events.ts";
 import type { Tally } from "../../format/tally.ts";
@@ -84,7 +84,7 @@ export function summaryLines(status: Status): Lines {
       table([
         ["fingerprint", fingerprint],
         ["seal", seal ?? styled("yellow", 'none: being written, or cut off ("pinspect run" resumes it)')],
-        ["cost", costText(status) + (budget === null ? "" : ` of a budget of ${dollars(budget)}`)],
+        ["cost", formatCost(status) + (budget === null ? "" : ` of a budget of ${formatDollars(budget)}`)],
         ...status.answeredBy.map((one) => ["answered by", answeredText(one)]),
         ...addedRows(status.runs),
         ...deviations.map((deviation) => ["deviation", deviation]),
@@ -140,7 +140,7 @@ function formatNotes({ end, detail, history, tallies }: RunStatus): string {
       ] as const
     ).map(([n, noun]) => (n > 0 ? count(n, noun) : "")),
     ...flawTexts(tallies),
-    all((tally) => tally.waited) >= 1 ? `waited ${duration(all((tally) => tally.waited))}` : "",
+    all((tally) => tally.waited) >= 1 ? `waited ${formatDuration(all((tally) => tally.waited))}` : "",
     excerpt(detail, 120),
   ];
   return notes.filter(Boolean).join("; ");
@@ -152,13 +152,13 @@ function runRow(run: RunStatus): Text[] {
   const all = summing(tallies);
   const figures = subject
     ? [
-        ...[subject.turns, subject.steps, subject.toolCalls, subject.idleTurns, subject.refusals].map(grouped),
-        subject.filesMade === null ? "-" : grouped(subject.filesMade),
-        grouped(subject.network.attempts) +
+        ...[subject.turns, subject.steps, subject.toolCalls, subject.idleTurns, subject.refusals].map(formatThousands),
+        subject.filesMade === null ? "-" : formatThousands(subject.filesMade),
+        formatThousands(subject.network.attempts) +
           (subject.network.refused > 0 ? ` (${subject.network.refused} refused)` : ""),
-        grouped(all(({ tokens }) => tokens.input + tokens.output)),
-        duration(all(({ seconds }) => seconds)),
-        costText({ cost: totalCost(tallies), knownCost: all(({ knownCost }) => knownCost), scripted: false }),
+        formatThousands(all(({ tokens }) => tokens.input + tokens.output)),
+        formatDuration(all(({ seconds }) => seconds)),
+        formatCost({ cost: totalCost(tallies), knownCost: all(({ knownCost }) => knownCost), scripted: false }),
       ]
     : Array.from({ length: 10 }, () => "");
   return [id, ...(task === null ? [] : [excerpt(task, 40)]), endText(end), ...figures, formatNotes(run)];

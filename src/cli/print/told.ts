@@ -1,7 +1,7 @@
 import { diffLines } from "diff";
 import { count, excerpt } from "../../base/text.ts";
 import type { Source } from "../../format/events.ts";
-import { type Compared, type Difference, type GivenDifference, isOwn } from "../../record/differences.ts";
+import { type Compared, type Difference, type GivenDifference, isModelOrToolOutput } from "../../record/differences.ts";
 import type { Told, ToldBlock, ToldNote } from "../../record/told.ts";
 import { type Lines, type Style, styled, type Text } from "../text.ts";
 import { endText, scriptedLines } from "./ends.ts";
@@ -124,7 +124,7 @@ export function countBlocksBySource(blocks: ToldBlock[]): Text {
 function runDiffLines(here: string, diff: NonNullable<Told["diff"]>, full: boolean): Lines {
   const { run: there, differences, settings, files } = diff;
   const unseen = settings.length + files.length;
-  const given = differences.filter((one) => !isOwn((one.here ?? one.there) as Compared));
+  const given = differences.filter((one) => !isModelOrToolOutput((one.here ?? one.there) as Compared));
   const summary =
     differences.length + unseen === 0
       ? `${here} and ${there} were told exactly the same.`

@@ -3,10 +3,10 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { PInspectError, refuse } from "../../base/errors.ts";
 import { readPieces } from "../../base/pieces.ts";
-import { unreadable } from "../../base/read.ts";
-import { capped, count, excerpt } from "../../base/text.ts";
+import { describeReadError } from "../../base/read.ts";
+import { count, excerpt, truncateList } from "../../base/text.ts";
 import { isZip, zipEntries } from "../../base/unzip.ts";
-import { folded } from "../../base/values.ts";
+import { foldFileName } from "../../base/values.ts";
 import type { Fields } from "../../wire/json.ts";
 import { chatGptConversation } from "./chatgpt.ts";
 import { claudeConversation } from "./claude.ts";
@@ -26,22 +26,22 @@ export function readConversation(
   title: string | undefined,
   onNote: (note: string) => void,
 ): Conversation {
-  const wanted = folded(title?.trim() ?? "");
+  const wanted = foldFileName(title?.trim() ?? "");
   const isExact = (one: Conversation): boolean =>
-    wanted !== "" && [one.title.trim(), one.id].map(folded).includes(wanted);
+    wanted !== "" && [one.title.trim(), one.id].map(foldFileName).includes(wanted);
   const listed: Conversation[] = [];
   const [exact, near]: [Conversation[], Conversation[]] = [[], []];
   let broken = 0;
   try {
     for (const conversation of readConversations(path, () => broken++)) {
       const heading = { ...conversation, messages: [] };
-      const matches = isExact(conversation) ? exact : folded(conversation.title).includes(wanted) ? near : null;
+      const matches = isExact(conversation) ? exact : foldFileName(conversation.title).includes(wanted) ? near : null;
       // A second match would be an error, so only the first match keeps its messages.
       matches?.push(matches.length === 0 ? conversation : heading);
       listed.push(heading);
     }
   } catch (error) {
-    throw new PInspectError("input", unreadable(path, error), { cause: error });
+    throw new PInspectError("input", describeReadError(path, error), { cause: error });
   }
   const damage = `${count(broken, "entry", "entries")} of ${path} could not be read. The file may be truncated.`;
   if (broken > 0) onNote(damage);
@@ -61,7 +61,7 @@ export function readConversation(
 function formatChoices(conversations: Conversation[]): string {
   const newestFirst = conversations.toSorted((a, b) => b.date.localeCompare(a.date));
   const lines = newestFirst.map(({ date, title, id }) => `${date}  ${excerpt(title) || "(no title)"}  ${excerpt(id)}`);
-  return capped(lines, 15)
+  return truncateList(lines, 15)
     .map((line) => `  ${line}`)
     .join("\n");
 }

@@ -1,6 +1,6 @@
 // The fields that contain other fields.
 import * as z from "zod";
-import { own } from "../../base/values.ts";
+import { getOwn } from "../../base/values.ts";
 import { type Field, type FieldLike, type FilledOf, type SourceOf, toField, type WrittenOf } from "./field.ts";
 
 /** A map whose order matters. It is stored as a list because canonical JSON sorts the keys of an object. */
@@ -35,11 +35,11 @@ export function group<F extends Fields, Internal extends Fields = Record<never, 
     kind: "map",
     fields,
     schema: z.strictObject(shape),
-    fieldOfPart: (key) => own(all, String(key)),
+    fieldOfPart: (key) => getOwn(all, String(key)),
     read: (written, path, reader) => {
       const entries = Object.entries(written).map(([key, value]) => [
         key,
-        own(all, key)?.read(value, [...path, key], reader),
+        getOwn(all, key)?.read(value, [...path, key], reader),
       ]);
       return Object.fromEntries(entries);
     },

@@ -1,7 +1,7 @@
 // The settings of one entry of `models`.
 import * as z from "zod";
 import { Api, InlineReasoning } from "../../format/model.ts";
-import { PLACES, ProviderName } from "../../models/providers.ts";
+import { HOST_PART_PATTERNS, ProviderName } from "../../models/providers.ts";
 import { group } from "../fields/containers.ts";
 import { type SourceOf, setting, withId } from "../fields/field.ts";
 import { WrittenPrice } from "../prices.ts";
@@ -12,9 +12,14 @@ export const MODEL = withId(
   group({
     provider: setting(ProviderName, "A preset for the API, the address and the key's variable."),
     id: setting(NonEmpty, "The model's id as the server knows it."),
-    region: setting(z.string().regex(PLACES.region, "Give an AWS region, such as us-east-1."), "For bedrock."),
+    region: setting(
+      z.string().regex(HOST_PART_PATTERNS.region, "Give an AWS region, such as us-east-1."),
+      "For bedrock.",
+    ),
     resource: setting(
-      z.string().regex(PLACES.resource, "Give the resource's name, which is the first word of its address."),
+      z
+        .string()
+        .regex(HOST_PART_PATTERNS.resource, "Give the resource's name, which is the first word of its address."),
       "For azure.",
     ),
     api: setting(Api, "The API to speak. Required without a provider."),

@@ -2,7 +2,7 @@
 import { parse } from "smol-toml";
 import * as z from "zod";
 import { refuse } from "../../base/errors.ts";
-import { NetworkWish } from "../../format/task.ts";
+import { HarborNetwork } from "../../format/task.ts";
 
 const Env = z.record(z.string(), z.string()).default({});
 const Seconds = z.number().positive();
@@ -17,7 +17,7 @@ const Size = z
   .transform((text) => Math.ceil(Number.parseFloat(text) * (/g/i.test(text) ? 1024 : /k/i.test(text) ? 1 / 1024 : 1)));
 
 const HarborSettings = z.object({
-  agent: z.object({ timeout_sec: Seconds.optional(), user: User, network_mode: NetworkWish.optional() }).prefault({}),
+  agent: z.object({ timeout_sec: Seconds.optional(), user: User, network_mode: HarborNetwork.optional() }).prefault({}),
   verifier: z
     .object({
       timeout_sec: Seconds.default(600),
@@ -43,7 +43,7 @@ const HarborSettings = z.object({
       skills_dir: present,
       healthcheck: present,
       mcp_servers: list,
-      network_mode: NetworkWish.optional(),
+      network_mode: HarborNetwork.optional(),
       allow_internet: z.boolean().optional(),
     })
     .prefault({}),

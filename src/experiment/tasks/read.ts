@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { refuse } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
-import { unreadable } from "../../base/read.ts";
+import { describeReadError } from "../../base/read.ts";
 import { suggestion } from "../../base/suggestions.ts";
 import { count } from "../../base/text.ts";
 import { byCodeUnit } from "../../base/values.ts";
@@ -80,7 +80,7 @@ export function readTasks(source: ExperimentSource, inputs: Inputs, complain: Co
       return { tasks, skipped };
     }
   } catch (error) {
-    here(unreadable(name, error));
+    here(describeReadError(name, error));
   }
   return NO_TASKS;
 }

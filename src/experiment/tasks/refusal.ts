@@ -1,5 +1,5 @@
 // Builds one message that lists all the tasks that cannot be run, and says how to leave them out.
-import { capped, count } from "../../base/text.ts";
+import { count, truncateList } from "../../base/text.ts";
 import { groupBy } from "../../base/values.ts";
 
 export interface Obstacle {
@@ -14,13 +14,13 @@ const MOST_REASONS = 20;
 export function obstacleLines(obstacles: Obstacle[]): string[] {
   const groups = [...groupBy(obstacles, ({ reason }) => reason)].sort(([, a], [, b]) => b.length - a.length);
   const lines = groups.map(([reason, own]) => {
-    const names = capped(
+    const names = truncateList(
       own.map(({ task }) => task),
       MOST_NAMES,
     );
     return `  ${names.join(", ")}: ${reason.replaceAll("\n", "\n    ")}`;
   });
-  return capped(lines, MOST_REASONS);
+  return truncateList(lines, MOST_REASONS);
 }
 
 export function refusalOf(obstacles: Obstacle[], remedy: string): string {

@@ -5,10 +5,10 @@ import { gunzipSync } from "node:zlib";
 import { isLosslessNumber, parse } from "lossless-json";
 import { codeOf, messageOf, refuse } from "../../base/errors.ts";
 import { alternatives } from "../../base/suggestions.ts";
-import { placeOf, plainCells, readTable } from "../../base/table.ts";
+import { describeSpreadsheetRow, normaliseCells, readTable } from "../../base/table.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { MIB } from "../../base/units.ts";
-import { isMap, own } from "../../base/values.ts";
+import { getOwn, isMap } from "../../base/values.ts";
 import { jsonValueText } from "../../format/values.ts";
 import { MAXIMA } from "../maxima.ts";
 
@@ -44,7 +44,7 @@ const NOT_UTF8 = "is not UTF-8 text. Save the file again with the encoding UTF-8
  * of `headings`. Throws an input error for a fault of the whole file.
  */
 export function readRowFile(real: string, file: string, headings: string[]): FileRow[] {
-  const reader = own(READERS, extname(file.toLowerCase().replace(/\.gz$/, "")));
+  const reader = getOwn(READERS, extname(file.toLowerCase().replace(/\.gz$/, "")));
   if (!reader) {
     refuse(
       `${file} must end in .jsonl, .json, .csv or .tsv, which .gz may follow. From a spreadsheet, save it as CSV UTF-8.`,
@@ -89,8 +89,8 @@ function readTableRows(separator: "," | "\t", bytes: Buffer, file: string, headi
   const names = table.header.cells.map((name) => name.trim());
   const width = names.findLastIndex((name) => name !== "") + 1;
   return table.rows.map((row): FileRow => {
-    const place = placeOf(row);
-    const filled = plainCells(row).flatMap((cell, column) => (cell === "" ? [] : column));
+    const place = describeSpreadsheetRow(row);
+    const filled = normaliseCells(row).flatMap((cell, column) => (cell === "" ? [] : column));
     const incomplete = "Complete it, or remove it if it is a note.";
     if (row.cells.some((cell) => cell.includes("\ufffd"))) return { place, fault: NOT_UTF8 };
     if (filled.some((column) => column >= width)) {

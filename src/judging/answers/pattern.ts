@@ -1,6 +1,6 @@
 // Applies a user's regular expression to a reply. It has a time limit, since a pattern can backtrack for years.
 import { type Context, createContext, Script } from "node:vm";
-import { patternOf } from "../../format/pattern.ts";
+import { compileCheckPattern } from "../../format/pattern.ts";
 
 export const PATTERN_SECONDS = 1;
 /** The limit is on elapsed time, so a busy machine could reach it. A search that got little processor time is retried. */
@@ -12,7 +12,7 @@ let context: Context | undefined;
 
 /** The first group of the last match in which it is not blank, or null. */
 export function lastMatch(written: string, reply: string): { text: string } | null | "too slow" {
-  const { source, flags } = patternOf(written);
+  const { source, flags } = compileCheckPattern(written);
   return withTimeLimit(() => {
     let last: { text: string } | null = null;
     for (const match of reply.matchAll(new RegExp(source, `${flags}g`))) {

@@ -2,7 +2,7 @@
 import { excerpt } from "../../base/text.ts";
 import type { CheckOutcome } from "../../format/check.ts";
 import type { Ending } from "../../format/participant.ts";
-import { patternOf } from "../../format/pattern.ts";
+import { compileCheckPattern } from "../../format/pattern.ts";
 import type { Said } from "./said.ts";
 
 interface Expectation {
@@ -12,7 +12,7 @@ interface Expectation {
 
 export function expectOutcome({ expect, pattern }: Expectation, { input, cut, replayed }: Said): CheckOutcome {
   const { final } = input;
-  const match = pattern === null ? null : patternOf(pattern).exec(final);
+  const match = pattern === null ? null : compileCheckPattern(pattern).exec(final);
   const answer = pattern === null ? final : (match?.[1] ?? null);
   const [given, wanted] = [answer === null ? null : comparable(answer), comparable(expect ?? "")];
   const outcome = { code: null, output: answer ?? "", seconds: 0 };
@@ -41,7 +41,9 @@ export function expectAtEnd(check: Expectation, said: Said, ending: Ending): Che
   const asked = turns.findLastIndex(({ user }) => user !== ending.continue);
   const finals = turns.slice(Math.max(asked, 0)).map(({ final }) => final);
   const answers =
-    check.pattern === null ? finals : finals.filter((final) => patternOf(check.pattern ?? "").test(final)).slice(-1);
+    check.pattern === null
+      ? finals
+      : finals.filter((final) => compileCheckPattern(check.pattern ?? "").test(final)).slice(-1);
   const passes = (final: string): boolean =>
     expectOutcome(check, { input: { ...said.input, final }, cut: null }).result === "pass";
   if (!answers.some(passes)) return outcome;

@@ -43,7 +43,7 @@ export function viewsOf(
 ): Map<View, Passage[]> {
   const transcript = transcriptOf(events);
   const filesOf = ({ name, workspace }: Participant, moment: Moment): Passage[] => {
-    const kept = workspaceOf(record, arm, events, name, moment);
+    const kept = workspaceOf(arm, events, name, moment);
     const earlier = events.flatMap((event) => (event.type === "relay" && event.to === name ? event.files : []));
     const { readBlob } = record;
     if (format === 1) {

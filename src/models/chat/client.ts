@@ -1,6 +1,6 @@
 // The chat client of the bare agent and of judges, for every model API. The gateway does all waiting and retrying.
 
-import { own } from "../../base/values.ts";
+import { getOwn } from "../../base/values.ts";
 import type { Model } from "../../format/model.ts";
 import { APIS } from "../../wire/apis.ts";
 import { SPLITTERS } from "../../wire/inline-reasoning.ts";
@@ -51,7 +51,7 @@ export function openChat({ model, system, tools, post }: ChatOptions): Chat {
   const api = APIS[model.api];
   const writer = api.requestWriter;
   const { settings } = resolveChatModel(model);
-  const omitStreamOptions = own(PROVIDERS, model.provider ?? "")?.refusesStreamOptions === true;
+  const omitStreamOptions = getOwn(PROVIDERS, model.provider ?? "")?.refusesStreamOptions === true;
   const template = writer.template({ modelId: model.id, settings, system, tools, omitStreamOptions });
   const target = api.basePath + template.path;
   const headers = { ...COMMON_HEADERS, ...template.headers };

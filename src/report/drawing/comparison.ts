@@ -4,10 +4,10 @@ import { describeAnswer } from "../layout/answer.ts";
 import type { ArmReport, Comparison, GroupReport, Results } from "../types.ts";
 import { type Bar, type Chart, chooseTicks, drawBars, SHARE_TICKS } from "./bars.tsx";
 import { formatDashedRange, formatFraction, getGroupColour } from "./shares.ts";
-import type { Sheet } from "./sheet.tsx";
+import type { SvgFigure } from "./sheet.tsx";
 import { drawParagraph, stack } from "./text.tsx";
 
-export function comparisonFigure(comparison: Comparison, results: Results, arms: ArmReport[]): Sheet {
+export function comparisonFigure(comparison: Comparison, results: Results, arms: ArmReport[]): SvgFigure {
   const { measure, group, sides, compare } = comparison;
   const counts = results.groups.find(({ id }) => id === group);
   const items = counts?.items.length;

@@ -7,35 +7,35 @@ import type { RunScores } from "../scores.ts";
 import type { Report } from "../types.ts";
 import { figureCautions } from "../warnings/captions.ts";
 import { comparisonFigure } from "./comparison.ts";
-import { gridSheet } from "./grid.tsx";
+import { gridFigure } from "./grid.tsx";
 import { listGridPages } from "./grid-pages.ts";
 import { meansFigure } from "./means.ts";
 import { type OriginLink, originsFigure } from "./origins.tsx";
-import { ratesFigure, type Split } from "./shares.ts";
-import type { Sheet } from "./sheet.tsx";
+import { type RateSplit, ratesFigure } from "./shares.ts";
+import type { SvgFigure } from "./sheet.tsx";
 import { scanFigure } from "./steps.ts";
 import { endingsFigure } from "./strip.tsx";
 
 /** A grid with more pages than this is shown only in the viewer. */
 const MAX_GRID_PAGES = 3;
 
-export interface Material {
+export interface FigureInputs {
   report: Report;
   runs: RunStatus[];
   /** One entry for the lock, and then one for each amendment. */
   scores: RunScores[];
   /** How rates are split. The default is by arm. */
-  split?: Split;
+  split?: RateSplit;
   /** The targets of a figure's links in the viewer. */
   links?: { run(id: string): string; course: OriginLink };
 }
 
-export function sheetsOf(part: FigurePart, material: Material): Sheet[] {
-  return buildPlainFigures(part, material).map((sheet) => marked(sheet, part, material.report));
+export function buildFigures(part: FigurePart, material: FigureInputs): SvgFigure[] {
+  return buildPlainFigures(part, material).map((sheet) => annotateFigure(sheet, part, material.report));
 }
 
 /** Adds the cautions and the lock's fingerprint to a figure, and prefixes its name if it shows an amendment. */
-export function marked(sheet: Sheet, { results, lock }: FigurePart, report: Report): Sheet {
+export function annotateFigure(sheet: SvgFigure, { results, lock }: FigurePart, report: Report): SvgFigure {
   return {
     ...sheet,
     name: lock > 0 ? `amendment-${lock}-${sheet.name}` : sheet.name,
@@ -44,7 +44,7 @@ export function marked(sheet: Sheet, { results, lock }: FigurePart, report: Repo
   };
 }
 
-function buildPlainFigures({ figure, results, lock }: FigurePart, material: Material): Sheet[] {
+function buildPlainFigures({ figure, results, lock }: FigurePart, material: FigureInputs): SvgFigure[] {
   const { runs, scores, links, split = results.arms.length > 1 ? "arm" : "pooled" } = material;
   const { measures, comparisons, unit } = results;
   switch (figure) {
@@ -77,7 +77,7 @@ function buildPlainFigures({ figure, results, lock }: FigurePart, material: Mate
       return [originsFigure(results, links?.course)];
     case "grid": {
       const pages = scores[lock] ? listGridPages(runs, scores[lock], measures) : [];
-      return pages.length > MAX_GRID_PAGES ? [] : pages.map(gridSheet);
+      return pages.length > MAX_GRID_PAGES ? [] : pages.map(gridFigure);
     }
     case "tasks":
       return [];

@@ -1,5 +1,5 @@
 // The contents of the grid of runs against judged measures, split into pages.
-import { grouped } from "../../base/units.ts";
+import { formatThousands } from "../../base/units.ts";
 import { groupBy } from "../../base/values.ts";
 import { kindStyle } from "../../measures/styles.ts";
 import type { RunStatus } from "../../record/status.ts";
@@ -43,7 +43,7 @@ function splitRuns(task: string | null, all: RunStatus[]): { name: string; runs:
   return Array.from({ length: Math.ceil(all.length / RUNS_PER_PAGE) }, (_, n) => {
     const start = n * RUNS_PER_PAGE;
     const runs = all.slice(start, start + RUNS_PER_PAGE);
-    const range = `${grouped(start + 1)}–${grouped(start + runs.length)} of ${grouped(all.length)}`;
+    const range = `${formatThousands(start + 1)}–${formatThousands(start + runs.length)} of ${formatThousands(all.length)}`;
     return { name: task === null ? `Runs ${range}` : `Task ${task}, runs ${range}`, runs };
   });
 }

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { Cell } from "../../grade/types.ts";
 import { type GridPage, RUNS_PER_PAGE } from "./grid-pages.ts";
 import { drawMark } from "./mark.tsx";
-import type { Sheet } from "./sheet.tsx";
+import type { SvgFigure } from "./sheet.tsx";
 import {
   BOLD,
   type Drawing,
@@ -52,7 +52,7 @@ const UPRIGHT_LENGTH = 240;
 const LEGEND_ORDER: Cell["label"][] = ["present", "partial", "absent", "unresolved", "not-observable", "ungraded"];
 
 /** A saved file grows wider if the grid needs more room, so nothing is scaled down. */
-export function gridSheet(page: GridPage): Sheet {
+export function gridFigure(page: GridPage): SvgFigure {
   const { name, number } = page;
   return {
     name: name ? `grid-${number}` : "grid",

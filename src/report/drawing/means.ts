@@ -1,11 +1,11 @@
 // Draws the mean of a check that gives a number. Each check has its own axis.
-import { grouped } from "../../base/units.ts";
-import { numberText, span } from "../figures.ts";
+import { formatThousands } from "../../base/units.ts";
+import { formatNumber, formatRange } from "../figures.ts";
 import type { MeasureReport, Results, Summary } from "../types.ts";
 import { type Bar, type Chart, chooseTicks, drawBars } from "./bars.tsx";
-import type { Sheet } from "./sheet.tsx";
+import type { SvgFigure } from "./sheet.tsx";
 
-export function meansFigure(measure: MeasureReport, byArm: boolean, unit: Results["unit"]): Sheet {
+export function meansFigure(measure: MeasureReport, byArm: boolean, unit: Results["unit"]): SvgFigure {
   const { id, arms, unresolved, ungraded } = measure;
   const bars = byArm ? arms.map((one) => buildMeanBar(one.arm, one)) : [buildMeanBar("", measure)];
   const chart: Chart = {
@@ -13,7 +13,9 @@ export function meansFigure(measure: MeasureReport, byArm: boolean, unit: Result
     columns: ["mean", "runs", "interval", "median"],
     ticks: chooseTicks(bars.flatMap(({ value, interval }) => [value ?? 0, interval?.low ?? 0, interval?.high ?? 0])),
   };
-  const apart = Object.entries({ unresolved, ungraded }).flatMap(([what, n]) => (n > 0 ? `${grouped(n)} ${what}` : []));
+  const apart = Object.entries({ unresolved, ungraded }).flatMap(([what, n]) =>
+    n > 0 ? `${formatThousands(n)} ${what}` : [],
+  );
   const without = apart.length > 0 ? ` Runs without a number are left out (${apart.join(", ")}).` : "";
   const over = unit === "task" ? " over tasks" : "";
   return {
@@ -27,12 +29,12 @@ export function meansFigure(measure: MeasureReport, byArm: boolean, unit: Result
 function buildMeanBar(name: string, figures: Summary): Bar {
   if (figures.k !== null || figures.mean === null) return { name, value: null, numbers: ["–"] };
   const { mean, low, high, median, n, unresolved } = figures;
-  const write = (least: number | null, most = least): string => span(least, most, numberText);
+  const write = (least: number | null, most = least): string => formatRange(least, most, formatNumber);
   const interval = low === null || high === null ? undefined : { low, high };
   return {
     name,
     value: mean,
     interval,
-    numbers: [write(mean), grouped(n - unresolved), write(low, high), write(median)],
+    numbers: [write(mean), formatThousands(n - unresolved), write(low, high), write(median)],
   };
 }

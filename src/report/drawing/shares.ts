@@ -5,14 +5,14 @@ import { kindStyle } from "../../measures/styles.ts";
 import { formatShare } from "../figures.ts";
 import type { Mean, MeasureReport, Rate, Results } from "../types.ts";
 import { type Bar, type ChartEntry, type ChartSection, drawBars, SHARE_TICKS } from "./bars.tsx";
-import type { Sheet } from "./sheet.tsx";
+import type { SvgFigure } from "./sheet.tsx";
 
 /** Groups also have headings, so the colours may repeat. */
 const GROUP_COLOURS = ["blue", "amber", "green", "purple"];
 
-export type Split = "pooled" | "arm" | "judge";
+export type RateSplit = "pooled" | "arm" | "judge";
 
-const SUBTITLES: Record<Split, string> = {
+const SUBTITLES: Record<RateSplit, string> = {
   pooled: "over all arms",
   arm: "in each arm",
   judge: "according to each judge alone",
@@ -21,9 +21,9 @@ const SUBTITLES: Record<Split, string> = {
 export function ratesFigure(
   kind: MeasureReport["kind"],
   measures: MeasureReport[],
-  asked: Split,
+  asked: RateSplit,
   unit: Results["unit"],
-): Sheet {
+): SvgFigure {
   const { heading, verb } = kindStyle(kind);
   const split = asked === "judge" && measures.every(({ judges }) => judges.length === 0) ? "pooled" : asked;
   const sections = buildGroupSections(measures, (measure) => ({
@@ -64,7 +64,7 @@ function captionMeasure({ kind, id, text, unresolved, notObservable, ungraded }:
   return (kindStyle(kind).text === "command" ? id : text) + (apart.length > 0 ? ` (${apart.join(", ")})` : "");
 }
 
-function listBars(measure: MeasureReport, split: Split): Bar[] {
+function listBars(measure: MeasureReport, split: RateSplit): Bar[] {
   if (split === "arm") return measure.arms.map((rate) => buildRateBar(rate.arm, rate));
   if (split === "judge" && measure.judges.length > 0)
     return measure.judges.map((rate) => buildRateBar(rate.judge, rate));

@@ -6,7 +6,7 @@ import { colour, type Drawing, drawParagraph, FONT, MUTED, stack, translate } fr
 
 const SAVED_SIZE = { width: 800, margin: 28 };
 
-export interface Sheet {
+export interface SvgFigure {
   /** The name of the saved file, which is unique within a report. */
   name: string;
   title: string;
@@ -28,7 +28,7 @@ interface FigureSource {
   scripted: boolean;
 }
 
-export function svgOf(sheet: Sheet, source: FigureSource, inner: number, margin = 0): VNode {
+export function renderFigure(sheet: SvgFigure, source: FigureSource, inner: number, margin = 0): VNode {
   const { title, subtitle, cautions = [], fingerprint = source.fingerprint, draw } = sheet;
   const notes = [...(source.scripted ? [SCRIPTED_NOTICE] : []), ...cautions];
   const origin = `${source.name} · fingerprint ${fingerprint.slice(0, 12)}${source.seal ? "" : " · not sealed"}`;
@@ -52,6 +52,6 @@ export function svgOf(sheet: Sheet, source: FigureSource, inner: number, margin 
   );
 }
 
-export function svgFile(sheet: Sheet, source: FigureSource): string {
-  return serialiseSvg(svgOf(sheet, source, Math.max(SAVED_SIZE.width, sheet.width ?? 0), SAVED_SIZE.margin));
+export function svgFile(sheet: SvgFigure, source: FigureSource): string {
+  return serialiseSvg(renderFigure(sheet, source, Math.max(SAVED_SIZE.width, sheet.width ?? 0), SAVED_SIZE.margin));
 }

@@ -3,10 +3,10 @@ import { describeParentAction, SCAN_LEGEND, scanName } from "../layout/scans.ts"
 import type { Scan, ScanPoint } from "../types.ts";
 import { type ChartEntry, drawBars, SHARE_TICKS } from "./bars.tsx";
 import { buildRateBar } from "./shares.ts";
-import type { Sheet } from "./sheet.tsx";
+import type { SvgFigure } from "./sheet.tsx";
 
 /** `index` gives each scan of a result its own file name. */
-export function scanFigure(scan: Scan, index: number): Sheet {
+export function scanFigure(scan: Scan, index: number): SvgFigure {
   const entries = scan.points.map((point, at): ChartEntry => {
     return {
       text: describeParentAction(scan, at) + describePointNotes(point),

@@ -1,11 +1,11 @@
 // Draws one square for each run, grouped by arm.
 
 import type { VNode } from "preact";
-import { grouped } from "../../base/units.ts";
+import { formatThousands } from "../../base/units.ts";
 import { groupBy } from "../../base/values.ts";
 import { isNormalEnd } from "../../format/ends.ts";
 import type { RunStatus } from "../../record/status.ts";
-import type { Sheet } from "./sheet.tsx";
+import type { SvgFigure } from "./sheet.tsx";
 import { chooseShape, SHAPE_LABELS, Square } from "./square.tsx";
 import { STATES, type State, stateOf } from "./states.ts";
 import { BOLD, type Drawing, drawLegend, drawParagraph, MUTED, maxTextWidth, stack, translate } from "./text.tsx";
@@ -23,7 +23,7 @@ const BRIEF_SUBTITLE = `Only runs that hit a limit, failed or are in progress ha
 
 type GetRunHref = ((run: string) => string) | undefined;
 
-export function endingsFigure(runs: RunStatus[], linkTo?: GetRunHref): Sheet {
+export function endingsFigure(runs: RunStatus[], linkTo?: GetRunHref): SvgFigure {
   return {
     name: "endings",
     title: "How each run ended",
@@ -52,7 +52,7 @@ function drawStrip(runs: RunStatus[], width: number, linkTo: GetRunHref): Drawin
   const right = left + Math.max(...byArm.map(([, own]) => drawnOf(own).length)) * (size + GAP) + 14;
   const arms = byArm.flatMap(([arm, own]) => {
     const ends = [...groupBy(own, stateOf)]
-      .map(([state, { length }]) => `${grouped(length)} ${describeState(state)}`)
+      .map(([state, { length }]) => `${formatThousands(length)} ${describeState(state)}`)
       .join(", ");
     const name = drawParagraph(arm, nameWidth + 1, BOLD);
     const squares = drawSquares(drawnOf(own), size, width - left, linkTo, drawn[0]);

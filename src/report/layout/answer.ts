@@ -3,15 +3,15 @@
 import { count, excerpt } from "../../base/text.ts";
 import { kindStyle } from "../../measures/styles.ts";
 import {
+  formatKOfN,
   formatMean,
+  formatNameList,
+  formatNumber,
   formatPEquals,
+  formatRange,
   formatShare,
-  listed,
+  formatSigned,
   markLineBreaks,
-  numberText,
-  runsText,
-  signed,
-  span,
 } from "../figures.ts";
 import { formatDifference, sentenceAfterInterval } from "../sentence.ts";
 import type { Comparison, Results, Summary } from "../types.ts";
@@ -58,12 +58,13 @@ function definitionParts({ measure, group }: Comparison, { measures }: Results):
     .map(({ text }) => `"${excerpt(markLineBreaks(text), 160)}"`);
   if (texts.length === 0) return [];
   const name = group === null ? `The ${own[0]?.kind} "${measure}" is defined as` : `The "${group}" items are`;
-  return [{ text: `${name}: ${listed(texts, 4)}`, tone: "aside" }];
+  return [{ text: `${name}: ${formatNameList(texts, 4)}`, tone: "aside" }];
 }
 
 function summaryCells(one: Summary): string[] {
-  if (one.k === null) return [`mean ${span(one.mean, one.mean, numberText)}`, span(one.low, one.high, numberText)];
-  return one.n === 0 ? ["-", "-"] : [runsText(one), span(one.low, one.ifPositive.high)];
+  if (one.k === null)
+    return [`mean ${formatRange(one.mean, one.mean, formatNumber)}`, formatRange(one.low, one.high, formatNumber)];
+  return one.n === 0 ? ["-", "-"] : [formatKOfN(one), formatRange(one.low, one.ifPositive.high)];
 }
 
 /** States the verdict and the size of the difference in a line or two. */
@@ -78,8 +79,9 @@ export function describeAnswer(comparison: Comparison, { groups }: Results): str
   const [first, second] = [`${compare} "${sides[0].level}"`, `"${sides[1].level}"`];
   if (verdict === "interim") return "No answer yet: the study is not finished.";
   if (verdict === "untested") return `No answer: ${what} cannot be compared between ${first} and ${second}.`;
-  const write = (value: number): string => signed(value, isRate ? formatShare : (size) => formatMean(measure, size));
-  const ends = interval ? `95% interval ${span(interval.low, interval.high, write)}` : "no interval";
+  const write = (value: number): string =>
+    formatSigned(value, isRate ? formatShare : (size) => formatMean(measure, size));
+  const ends = interval ? `95% interval ${formatRange(interval.low, interval.high, write)}` : "no interval";
   const size = `${formatDifference(comparison)} (${ends}`;
   if (verdict === "inconclusive") {
     const why = comparison.dependsOnUnresolved ? " The verdict depends on runs that are unresolved." : "";

@@ -1,5 +1,5 @@
 import { count } from "../../base/text.ts";
-import { formatP, listed, signed } from "../figures.ts";
+import { formatNameList, formatP, formatSigned } from "../figures.ts";
 import { formatDifference, formatSide } from "../sentence.ts";
 import type { Comparison, Results, Side } from "../types.ts";
 import { detailSection, dropEmptyTables, type ReportPart, section } from "./parts.ts";
@@ -9,7 +9,7 @@ export function primaryParts({ comparisons }: Results): ReportPart[] {
   const judges = comparisons.find(({ role }) => role === "primary")?.judges ?? [];
   const rows = judges.map(({ judge, difference, p, verdict }) => [
     judge,
-    signed(difference),
+    formatSigned(difference),
     formatFinalP(p, verdict),
     verdict,
   ]);
@@ -25,7 +25,7 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
   const tables = new Map<string, Comparison[]>();
   for (const comparison of comparisons) {
     const { compare, sides, within } = comparison;
-    const strata = within.length > 0 ? `, within each level of ${listed(within)}` : "";
+    const strata = within.length > 0 ? `, within each level of ${formatNameList(within)}` : "";
     const heading = `${compare}: ${sides[0].level} versus ${sides[1].level}${strata}`;
     tables.set(heading, [...(tables.get(heading) ?? []), comparison]);
   }

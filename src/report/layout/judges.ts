@@ -1,6 +1,6 @@
 // The section on how reliable the grading is.
 import { count } from "../../base/text.ts";
-import { grouped } from "../../base/units.ts";
+import { formatThousands } from "../../base/units.ts";
 import type { LabelComparison } from "../../grade/agreement.ts";
 import { formatShare } from "../figures.ts";
 import type { Agreement, JudgeReport, Results } from "../types.ts";
@@ -15,7 +15,7 @@ export function judgeParts({ agreement, selfPreference, labels }: Results): Repo
   if (agreement === null || agreement.judges.every(({ votes }) => votes === 0)) return [];
   const unanimous = agreement.items
     .filter(({ n }) => n > 0)
-    .map(({ id, unanimous, n }) => [id, `${grouped(unanimous)} of ${grouped(n)}`]);
+    .map(({ id, unanimous, n }) => [id, `${formatThousands(unanimous)} of ${formatThousands(n)}`]);
   return detailSection("Judges", [
     { header: ["judge", "family", "role", "invalid votes"], rows: agreement.judges.map(judgeRow) },
     { text: ROLES_LEGEND, tone: "aside" },
@@ -28,7 +28,12 @@ export function judgeParts({ agreement, selfPreference, labels }: Results): Repo
 
 function judgeRow({ judge, family, related, counts, votes, invalid }: JudgeReport): string[] {
   const role = counts ? "votes" : "does not vote";
-  return [judge, family, `${related ? "related" : "neutral"}, ${role}`, `${grouped(invalid)} of ${grouped(votes)}`];
+  return [
+    judge,
+    family,
+    `${related ? "related" : "neutral"}, ${role}`,
+    `${formatThousands(invalid)} of ${formatThousands(votes)}`,
+  ];
 }
 
 function describeAlpha({ alpha, cells }: Agreement): string {
@@ -54,9 +59,12 @@ function labelParts({
       : "";
   if (compared === 0) return section(heading, [{ text: others }], 3);
   const [all, positive] = [kappa, positiveKappa].map((value) => (value === null ? UNDEFINED : formatShare(value)));
-  const rows = LABELS.map((own) => [`${name}: ${own}`, ...LABELS.map((panel) => grouped(confusion[own][panel]))]);
+  const rows = LABELS.map((own) => [
+    `${name}: ${own}`,
+    ...LABELS.map((panel) => formatThousands(confusion[own][panel])),
+  ]);
   const text =
-    `The two sets agree on ${grouped(agreed)} of ${count(compared, "label")}. Cohen's kappa is ${all}. Counting only ` +
+    `The two sets agree on ${formatThousands(agreed)} of ${count(compared, "label")}. Cohen's kappa is ${all}. Counting only ` +
     `whether a label is positive, kappa is ${positive}. ${others}`;
   return section(heading, [{ header: ["", ...LABELS.map((label) => `panel: ${label}`)], rows }, { text }], 3);
 }

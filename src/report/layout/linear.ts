@@ -38,14 +38,14 @@ export function flattenLayout(parts: ReportPart[], draw: (figure: FigurePart) =>
 }
 
 /** Returns the full report, including its appendix. */
-export function whole(parts: ReportPart[], draw?: (figure: FigurePart) => PlainPart[]): PlainPart[] {
+export function fullLayout(parts: ReportPart[], draw?: (figure: FigurePart) => PlainPart[]): PlainPart[] {
   const { main, appendix } = flattenLayout(parts, draw);
   const notice = main.filter((part) => "tone" in part && part.tone === "scripted").slice(0, 1);
   return appendix.length > 0 ? [...main, { heading: "Appendix", level: 1 }, ...appendix, ...notice] : main;
 }
 
 /** Leaves out the detail sections and summarises the long sections. A final line names both. */
-export function short(parts: ReportPart[]): PlainPart[] {
+export function shortLayout(parts: ReportPart[]): PlainPart[] {
   const { main } = flattenLayout(parts.flatMap((part) => ("long" in part ? section(part.long, part.summary) : part)));
   const names = parts.flatMap((part) => ("detail" in part ? part.detail : "long" in part ? part.long : []));
   const plain = new Set(names.map((name) => name.toLowerCase().replace(/ \(.*\)$/, "")));

@@ -1,5 +1,5 @@
 import { printable } from "../../base/text.ts";
-import { type Cell, capitalise, formatReportCell, oneLine, type PlainPart } from "./parts.ts";
+import { capitalise, formatReportCell, oneLine, type PlainPart, type ReportCell } from "./parts.ts";
 
 export function markdownLines(parts: PlainPart[]): string[] {
   return parts.flatMap((part, index) => [...(index > 0 ? [""] : []), ...renderMarkdownPart(part)]);
@@ -21,7 +21,7 @@ function renderMarkdownPart(part: PlainPart): string[] {
     return [`**${escapeMarkdown(part.label)}**`, "", ...formatBlockQuote(part.quote), ...source];
   }
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
-  const row = (cells: Cell[]): string =>
+  const row = (cells: ReportCell[]): string =>
     line(part.header.map((_, column) => escapeMarkdown(formatReportCell(cells[column] ?? ""))));
   return [row(part.header), line(part.header.map(() => "---")), ...part.rows.map(row)];
 }

@@ -1,5 +1,5 @@
 // The columns of a table of means per run.
-import { grouped } from "../../base/units.ts";
+import { formatThousands } from "../../base/units.ts";
 import { formatMean } from "../figures.ts";
 import type { TallyReport } from "../types.ts";
 
@@ -23,6 +23,6 @@ export function meanCells(tallies: TallyReport[]): string[] {
     const tally = tallies.find(({ id }) => id === measure);
     if (tally === undefined || tally.mean === null) return tally?.unknown ? "unknown" : "-";
     const unit = measure === "cost" || measure === "seconds" ? measure : null;
-    return formatMean(unit, tally.mean) + (tally.unknown > 0 ? ` (${grouped(tally.unknown)} unknown)` : "");
+    return formatMean(unit, tally.mean) + (tally.unknown > 0 ? ` (${formatThousands(tally.unknown)} unknown)` : "");
   });
 }

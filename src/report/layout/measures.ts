@@ -1,12 +1,12 @@
 // The tables of rates, means, groups and the origins of conclusions.
 
-import { grouped } from "../../base/units.ts";
+import { formatThousands } from "../../base/units.ts";
 import { groupBy } from "../../base/values.ts";
 import { kindStyle } from "../../measures/styles.ts";
-import { COURSE_NAMES, type ConclusionOrigin, ORIGIN_LEGEND } from "../courses.ts";
-import { markLineBreaks, numberText, runsText, span } from "../figures.ts";
+import { type ConclusionOrigin, ORIGIN_LABELS, ORIGIN_LEGEND } from "../courses.ts";
+import { formatKOfN, formatNumber, formatRange, markLineBreaks } from "../figures.ts";
 import type { GroupCount, Mean, MeasureReport, Rate, Results, Splits } from "../types.ts";
-import { type Cell, compactTable, detailSection, dropEmptyTables, type ReportPart, section } from "./parts.ts";
+import { compactTable, detailSection, dropEmptyTables, type ReportCell, type ReportPart, section } from "./parts.ts";
 
 const RATE_HEADER = ["", "runs", "rate", "95% interval", "notes"];
 const MEAN_HEADER = ["runs", "mean", "95% interval", "median", "range", "notes"];
@@ -104,21 +104,21 @@ function describeIntervals({ measures, origins, unit }: Results): string {
   ].join(" ");
 }
 
-function rateCells(figures: Rate): Cell[] {
+function rateCells(figures: Rate): ReportCell[] {
   const { n, rate, low, ifPositive } = figures;
   return [
     { bar: rate, most: ifPositive.rate },
-    runsText(figures),
-    span(rate, ifPositive.rate),
-    n === 0 ? "-" : span(Math.min(low, ifPositive.low), Math.max(figures.high, ifPositive.high)),
+    formatKOfN(figures),
+    formatRange(rate, ifPositive.rate),
+    n === 0 ? "-" : formatRange(Math.min(low, ifPositive.low), Math.max(figures.high, ifPositive.high)),
     formatNotes(figures),
   ];
 }
 
-function meanCells(figures: Mean): Cell[] {
+function meanCells(figures: Mean): ReportCell[] {
   const { n, unresolved, mean, low, high, median, min, max, bounds } = figures;
-  const write = (least: number | null, most = least): string => span(least, most, numberText);
-  const runs = unresolved > 0 ? `${grouped(n - unresolved)} of ${grouped(n)}` : grouped(n);
+  const write = (least: number | null, most = least): string => formatRange(least, most, formatNumber);
+  const runs = unresolved > 0 ? `${formatThousands(n - unresolved)} of ${formatThousands(n)}` : formatThousands(n);
   const notes =
     formatNotes(figures) + (bounds ? `; the mean of all runs could be ${write(bounds.least, bounds.most)}` : "");
   return [runs, write(mean), write(low, high), write(median), write(min, max), notes];
@@ -126,7 +126,7 @@ function meanCells(figures: Mean): Cell[] {
 
 function formatNotes({ unresolved, notObservable, ungraded }: Rate | Mean): string {
   const notes = Object.entries({ unresolved, "not observable": notObservable, ungraded }).filter(([, n]) => n > 0);
-  return notes.map(([what, n]) => `${grouped(n)} ${what}`).join("; ");
+  return notes.map(([what, n]) => `${formatThousands(n)} ${what}`).join("; ");
 }
 
 export function groupParts({ groups }: Results): ReportPart[] {
@@ -150,12 +150,12 @@ export function groupParts({ groups }: Results): ReportPart[] {
   return detailSection("Groups", [compactTable(header, rows)]);
 }
 
-function groupCells({ mean, meanIfPositive, low, high, any }: GroupCount, items: number): Cell[] {
+function groupCells({ mean, meanIfPositive, low, high, any }: GroupCount, items: number): ReportCell[] {
   const [, runs = "", , interval = "", notes = ""] = rateCells(any);
   return [
     { bar: mean === null ? null : mean / items, most: meanIfPositive === null ? null : meanIfPositive / items },
-    mean === null ? "-" : `${span(mean, meanIfPositive)} of ${items}`,
-    span(low, high),
+    mean === null ? "-" : `${formatRange(mean, meanIfPositive)} of ${items}`,
+    formatRange(low, high),
     runs,
     interval,
     notes,
@@ -164,13 +164,13 @@ function groupCells({ mean, meanIfPositive, low, high, any }: GroupCount, items:
 
 export function originParts({ origins, measures }: Results): ReportPart[] {
   if (origins.length === 0 || measures.every(({ n }) => n === 0)) return [];
-  const courses = (Object.entries(COURSE_NAMES) as [ConclusionOrigin, string][]).filter(
+  const courses = (Object.entries(ORIGIN_LABELS) as [ConclusionOrigin, string][]).filter(
     ([course]) => course !== "unknown" || origins.some(({ unknown }) => unknown > 0),
   );
   const rows = origins.map((origin, index) => [
     origin.item === origins[index - 1]?.item ? "" : origin.item,
     origin.arm,
-    ...courses.map(([course]) => (origin[course] > 0 ? grouped(origin[course]) : "·")),
+    ...courses.map(([course]) => (origin[course] > 0 ? formatThousands(origin[course]) : "·")),
   ]);
   return [
     { header: ["conclusion", "arm", ...courses.map(([, heading]) => heading)], rows },

@@ -15,12 +15,12 @@ export interface RunCell {
   text: string;
 }
 
-export type Cell = string | BarCell | RunCell;
+export type ReportCell = string | BarCell | RunCell;
 
 export type PlainPart =
   | { heading: string; level: 1 | 2 | 3 }
   | { text: string; tone?: "lead" | "scripted" | "warning" | "aside" }
-  | { header: string[]; rows: Cell[][] }
+  | { header: string[]; rows: ReportCell[][] }
   | { facts: [name: string, text: string][] }
   /** A quotation that keeps its line breaks. */
   | { label: string; quote: string; source?: RunCell }
@@ -73,19 +73,19 @@ export function dropEmptyTables(parts: ReportPart[]): ReportPart[] {
   return parts.filter((part) => !("rows" in part) || part.rows.length > 0);
 }
 
-export function isBar(cell: Cell | undefined): cell is BarCell {
+export function isBar(cell: ReportCell | undefined): cell is BarCell {
   return typeof cell === "object" && "bar" in cell;
 }
 
 /** Builds a table and leaves out its empty columns. */
-export function compactTable(header: string[], rows: Cell[][]): ReportPart {
+export function compactTable(header: string[], rows: ReportCell[][]): ReportPart {
   const isUsed = header.map((_, column) => rows.some((row) => row[column] !== ""));
   const kept = <T>(row: T[]): T[] => row.filter((_, column) => isUsed[column]);
   return { header: kept(header), rows: rows.map(kept) };
 }
 
 /** Renders a cell as one line of text. */
-export function formatReportCell(cell: Cell): string {
+export function formatReportCell(cell: ReportCell): string {
   if (!isBar(cell)) return oneLine(typeof cell === "string" ? cell : cell.text);
   if (cell.bar === null) return "";
   const [least, most] = [barLength(cell.bar), barLength(cell.most ?? cell.bar)];

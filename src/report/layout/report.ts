@@ -1,7 +1,7 @@
 // Orders the report's sections, for the terminal, Markdown and the viewer.
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { count } from "../../base/text.ts";
-import { costText } from "../../base/units.ts";
+import { formatCost } from "../../base/units.ts";
 import { answeredText } from "../../record/reply-notes.ts";
 import type { AmendedResults, Report, Results, Runs } from "../types.ts";
 import { answerParts, cautionParts } from "./answer.ts";
@@ -23,13 +23,13 @@ export interface Chapter {
 }
 
 /** Returns the chapter for the original lock, and then one for each amendment. */
-export function chaptersOf(report: Report): [Chapter, ...Chapter[]] {
+export function listChapters(report: Report): [Chapter, ...Chapter[]] {
   return [lockedChapter(report), ...report.amendments.map((one, n) => amendedChapter(report, one, n + 1))];
 }
 
 /** With `brief`, only the first screen of each chapter is included. */
 export function reportParts(report: Report, brief = false): ReportPart[] {
-  const chapters = chaptersOf(report).flatMap(({ name, opening, body }, lock): ReportPart[] => {
+  const chapters = listChapters(report).flatMap(({ name, opening, body }, lock): ReportPart[] => {
     const parts = [...opening, ...(brief ? [] : body)];
     if (lock === 0) return [{ heading: report.question ?? report.name, level: 1 }, ...parts];
     return [{ heading: name, level: 1 }, ...parts.map((part) => markAsAmended(part, lock))];
@@ -58,7 +58,7 @@ function lockedChapter(report: Report): Chapter {
   const facts = factsPart({
     study: name,
     "answered by": answeredBy.map(answeredText).join("; "),
-    "cost, with grading": costText(report),
+    "cost, with grading": formatCost(report),
   });
   return {
     name: "Original result",

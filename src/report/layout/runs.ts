@@ -2,11 +2,11 @@
 
 import { WEB_NOTE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
-import { grouped } from "../../base/units.ts";
-import { listed } from "../figures.ts";
+import { formatThousands } from "../../base/units.ts";
+import { formatNameList } from "../figures.ts";
 import type { ArmReport, Report, Runs } from "../types.ts";
 import { MEAN_HEADINGS, meanCells } from "./means.ts";
-import { type Cell, detailSection, type ReportPart, section } from "./parts.ts";
+import { detailSection, type ReportCell, type ReportPart, section } from "./parts.ts";
 
 /** The maximum number of Kaplan-Meier steps shown for an arm. The JSON has all of them. */
 const MAX_CURVE_STEPS = 8;
@@ -22,9 +22,9 @@ const MEANS_LEGEND =
   "counts the files that the subject made or changed.";
 
 export function describeRunCounts({ runs, arms, tasks }: Runs): string {
-  const open = runs.unresolved > 0 ? ` and ${grouped(runs.unresolved)} unresolved` : "";
+  const open = runs.unresolved > 0 ? ` and ${formatThousands(runs.unresolved)} unresolved` : "";
   const on = tasks.length > 0 ? `, on ${count(tasks.length, "task")}` : "";
-  return `${grouped(runs.counted)} of ${grouped(runs.planned)} counted${open}, in ${count(arms.length, "arm")}${on}`;
+  return `${formatThousands(runs.counted)} of ${formatThousands(runs.planned)} counted${open}, in ${count(arms.length, "arm")}${on}`;
 }
 
 export function endingParts({ arms }: Runs): ReportPart[] {
@@ -47,8 +47,8 @@ function endingRow({ id, rule, planned, ends, curve, medianEndTurn }: ArmReport)
   const shown =
     steps.length > MAX_CURVE_STEPS ? [...steps.slice(0, MAX_CURVE_STEPS - 1), "…", ...steps.slice(-1)] : steps;
   const median = medianEndTurn === null ? "not reached" : `turn ${medianEndTurn}`;
-  const endings = counted.map(([end, n]) => `${grouped(n)} ${end}`).join(", ");
-  return [id, rule, grouped(planned), endings, curve.length > 0 ? median : "-", shown.join(", ")];
+  const endings = counted.map(([end, n]) => `${formatThousands(n)} ${end}`).join(", ");
+  return [id, rule, formatThousands(planned), endings, curve.length > 0 ? median : "-", shown.join(", ")];
 }
 
 export function tallyParts({ arms, runs }: Runs): ReportPart[] {
@@ -63,7 +63,7 @@ export function tallyParts({ arms, runs }: Runs): ReportPart[] {
 }
 
 export function leftOutParts({ leftOut }: Runs): ReportPart[] {
-  const rows: Cell[][] = leftOut
+  const rows: ReportCell[][] = leftOut
     .filter(({ end }) => end !== null)
     .map(({ run, end, reason, unresolved }) => [
       { run, text: run },
@@ -76,7 +76,7 @@ export function leftOutParts({ leftOut }: Runs): ReportPart[] {
     if (!waiting.has(reason)) waiting.set(reason, []);
     waiting.get(reason)?.push(run);
   }
-  for (const [reason, runs] of waiting) rows.push([listed(runs, 24), "not ended", reason, "no"]);
+  for (const [reason, runs] of waiting) rows.push([formatNameList(runs, 24), "not ended", reason, "no"]);
   if (rows.length === 0) return detailSection("Runs left out", [{ text: "No run was left out." }]);
   const parts = [{ header: ["run", "end", "reason", "in rates"], rows }];
   return (rows.length > MAX_LEFT_OUT_ROWS ? detailSection : section)("Runs left out", parts);

@@ -1,8 +1,8 @@
 // The table of a scan: the rate at each step of the parent run.
 import { count } from "../../base/text.ts";
-import { formatPEquals, runsText, span } from "../figures.ts";
+import { formatKOfN, formatPEquals, formatRange } from "../figures.ts";
 import type { Results, Scan, ScanPoint } from "../types.ts";
-import { type Cell, compactTable, type ReportPart, section } from "./parts.ts";
+import { compactTable, type ReportCell, type ReportPart, section } from "./parts.ts";
 
 const HEADER = ["step", "what the parent did", "", "runs", "rate", "95% interval", "change from the row above"];
 
@@ -11,10 +11,12 @@ export const SCAN_LEGEND =
 
 export function scanParts({ scans }: Results): ReportPart[] {
   const parts = scans.flatMap((scan) => {
-    const rows = scan.points.map((point, at): Cell[] => {
+    const rows = scan.points.map((point, at): ReportCell[] => {
       const { step, rate, low, ifPositive, n } = point;
       const figures =
-        n === 0 ? ["-", "-", "-"] : [runsText(point), span(rate, ifPositive.rate), span(low, ifPositive.high)];
+        n === 0
+          ? ["-", "-", "-"]
+          : [formatKOfN(point), formatRange(rate, ifPositive.rate), formatRange(low, ifPositive.high)];
       return [
         `${step}`,
         describeParentAction(scan, at),

@@ -1,16 +1,16 @@
 // The tables of results by task and of pass@k.
 import { count } from "../../base/text.ts";
-import { listed } from "../figures.ts";
+import { formatNameList } from "../figures.ts";
 import {
-  cellText,
   describeTaskTable,
-  gapText,
-  highestIn,
+  formatTaskCell,
+  formatTaskGap,
+  listHighestArms,
+  listTaskMeasures,
   listTaskRows,
   PASS_K_LEGEND,
   passKRows,
   type TaskRow,
-  withTasks,
 } from "../task-rows.ts";
 import type { MeasureReport, Results } from "../types.ts";
 import { compactTable, type ReportPart, section } from "./parts.ts";
@@ -23,9 +23,12 @@ const MAX_TABLES = 3;
 const MAX_ARM_COLUMNS = 6;
 
 export function taskParts(results: Results): ReportPart[] {
-  const ranked = withTasks(results);
+  const ranked = listTaskMeasures(results);
   const others = ranked.slice(MAX_TABLES).map(({ id }) => id);
-  const rest: ReportPart = { text: `Use "--json" for the results by task of ${listed(others)}.`, tone: "aside" };
+  const rest: ReportPart = {
+    text: `Use "--json" for the results by task of ${formatNameList(others)}.`,
+    tone: "aside",
+  };
   return [...ranked.slice(0, MAX_TABLES).flatMap(tableParts), ...(others.length > 0 ? [rest] : [])];
 }
 
@@ -44,9 +47,9 @@ function tableParts(measure: MeasureReport): ReportPart[] {
   const arms = measure.arms.map(({ arm }) => arm);
   const isWide = arms.length > MAX_ARM_COLUMNS;
   const cellsOf = ({ cells, gap }: TaskRow): string[] => {
-    const textOf = (arm = ""): string => cellText(cells.find((cell) => cell.arm === arm));
-    const size = gap ? gapText(measure, gap) : "";
-    if (!isWide) return [...cells.map(cellText), size, highestIn({ cells, gap }).join(", ")];
+    const textOf = (arm = ""): string => formatTaskCell(cells.find((cell) => cell.arm === arm));
+    const size = gap ? formatTaskGap(measure, gap) : "";
+    if (!isWide) return [...cells.map(formatTaskCell), size, listHighestArms({ cells, gap }).join(", ")];
     return [...[gap?.higher, gap?.lower].map((arm) => (arm ? `${arm}: ${textOf(arm)}` : "-")), size];
   };
   const header = isWide ? ["highest", "lowest", "difference"] : [...arms, "difference", "higher"];

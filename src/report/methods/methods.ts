@@ -7,7 +7,7 @@ import type { Arm, Design } from "../../format/design.ts";
 import type { Item, Measures } from "../../format/measures.ts";
 import { withTask } from "../../format/on-task.ts";
 import { votingJudges } from "../../judging/panel.ts";
-import { listed, markLineBreaks } from "../figures.ts";
+import { formatNameList, markLineBreaks } from "../figures.ts";
 import { describeForkScope } from "../fork-scope.ts";
 import { type DescribedSetting, describeArm, describeModel } from "./settings.ts";
 import type { Methods, Statement } from "./types.ts";
@@ -73,7 +73,7 @@ function toStatements(texts: Record<string, string | false>, essential = true): 
 
 function describeDesign({ arms, factors, tasks, runs, seed, retry }: Design): Statement[] {
   const levels = factors.map(({ name, levels }) => `${name} (${levels.join(", ")})`);
-  const ids = listed(
+  const ids = formatNameList(
     tasks.map(({ id }) => id),
     12,
   );
@@ -93,10 +93,10 @@ function describeDesign({ arms, factors, tasks, runs, seed, retry }: Design): St
   const example = arm && task && withTask(arm, task).subject.mission;
   return [
     ...toStatements({
-      arms: levels.length > 0 && `${arms.length}, made by varying ${listed(levels)}`,
+      arms: levels.length > 0 && `${arms.length}, made by varying ${formatNameList(levels)}`,
       tasks:
         tasks.length > 0 &&
-        `${tasks.length} (${ids}). Every arm runs every task.${own.length > 0 ? ` Tasks have their own ${listed(own)}.${templateNote}` : ""}`,
+        `${tasks.length} (${ids}). Every arm runs every task.${own.length > 0 ? ` Tasks have their own ${formatNameList(own)}.${templateNote}` : ""}`,
     }),
     ...toStatements(
       {
@@ -128,12 +128,12 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
   };
   const material = [...groupBy(items, describeJudgedMaterial)].map(
     ([text, own]) =>
-      `For ${listed(
+      `For ${formatNameList(
         own.map(({ id }) => id),
         12,
       )}, judges read ${text}.`,
   );
-  const within = primary?.within.length ? `, within each level of ${listed(primary.within)}` : "";
+  const within = primary?.within.length ? `, within each level of ${formatNameList(primary.within)}` : "";
   return [
     ...toStatements({
       judges: items.length > 0 && (judges.map(judgeText).join("; ") || "none"),
@@ -185,8 +185,8 @@ function describeJudgedMaterial({ kind, lookIn, show, turn }: Item): string {
   const when =
     describeTurn(turn) || (kind === "conclusion" ? ", and grade what the subject holds at the end" : " in every turn");
   const context =
-    show.length > 0 ? `. As context, they also see ${listed(show.map((one) => CONTEXT_LABELS[one]))}` : "";
-  return `the subject's ${listed(lookIn.map((one) => LOOK_IN_LABELS[one]))}${when}${context}`;
+    show.length > 0 ? `. As context, they also see ${formatNameList(show.map((one) => CONTEXT_LABELS[one]))}` : "";
+  return `the subject's ${formatNameList(lookIn.map((one) => LOOK_IN_LABELS[one]))}${when}${context}`;
 }
 
 const ANSWERS: Record<AnswerKind, (source: string, answer: string) => string> = {
@@ -209,7 +209,7 @@ function describeCheck(check: Check): string {
   const condition = junit ? "passes every test that the solution passes" : "exits with 0";
   const result =
     type === "pass" ? `passes if "${command}" ${condition}` : `the number on the last line that "${command}" prints`;
-  const files = take ? `the subject's ${listed(take)}` : "the subject's files";
+  const files = take ? `the subject's ${formatNameList(take)}` : "the subject's files";
   const when = turn === null ? " at the end of the run" : describeTurn(turn, "after");
   return `${result}, when run on ${files}${when}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
 }

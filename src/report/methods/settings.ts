@@ -1,7 +1,7 @@
 // Describes each setting of an arm in words.
 import type { FileEntry } from "../../base/files.ts";
 import { count } from "../../base/text.ts";
-import { dollars } from "../../base/units.ts";
+import { formatDollars } from "../../base/units.ts";
 import { lockedName } from "../../experiment/fields/defaults.ts";
 import type { Field } from "../../experiment/fields/field.ts";
 import { PARTICIPANT } from "../../experiment/settings/participant.ts";
@@ -9,7 +9,7 @@ import type { Arm } from "../../format/design.ts";
 import type { Model } from "../../format/model.ts";
 import type { Allowance, Ending, Participant, Partner } from "../../format/participant.ts";
 import type { Tool } from "../../format/tools.ts";
-import { listed, markLineBreaks } from "../figures.ts";
+import { formatNameList, markLineBreaks } from "../figures.ts";
 
 export interface DescribedSetting {
   name: string;
@@ -70,7 +70,7 @@ function describeValue(label: string, field: Field, value: unknown): DescribedSe
   // An absent setting keeps its place, so the rows have the same order whichever arm comes first.
   if (value == null) return field.kind === "list" ? [] : [proseSetting(label, null)];
   if (field.kind === "folder")
-    return [proseSetting(label, listed((value as FileEntry[]).map(({ path }) => path)), value)];
+    return [proseSetting(label, formatNameList((value as FileEntry[]).map(({ path }) => path)), value)];
   const asText = (one: unknown): string => (typeof one === "string" ? one : JSON.stringify(one));
   if (field.kind === "list")
     return (value as unknown[]).map((item, index) => verbatimSetting(`${label} ${index + 1}`, asText(item)));
@@ -81,7 +81,7 @@ function describeParticipant(participant: Participant): DescribedSetting[] {
   const { messages, model, agent, shell, tools, mcp, ending, limits, network, webTools, sandbox } = participant;
   const { scaffold: _scaffold, shell: ownShell, ...program } = agent;
   const { name: _name, price: _price, keyEnv: _keyEnv, ...served } = model;
-  const reach = network.mode === "allow" ? `only ${listed(network.allow)}` : network.mode;
+  const reach = network.mode === "allow" ? `only ${formatNameList(network.allow)}` : network.mode;
   return [
     ...describeLabelled(participant, ({ kind }) => kind === "text"),
     ...messages.map(({ text, newConversation }, n) => {
@@ -107,7 +107,7 @@ function describeParticipant(participant: Participant): DescribedSetting[] {
 
 export function describeModel({ id, provider, settings }: Model): string {
   const fields = Object.entries(settings).map(([name, value]) => `${name} ${JSON.stringify(value)}`);
-  const more = fields.length > 0 ? `, with ${listed(fields, fields.length)}` : "";
+  const more = fields.length > 0 ? `, with ${formatNameList(fields, fields.length)}` : "";
   return `${id}${provider ? ` (${provider})` : ""}${more}`;
 }
 
@@ -119,7 +119,7 @@ function describeAgent({ name, version, command, projectFiles }: Participant["ag
 
 function describeTool({ description, results, run, ends }: Tool): string {
   const result =
-    run === null ? `returns ${listed(results.map((text) => `"${text}"`))}` : `runs "${markLineBreaks(run)}"`;
+    run === null ? `returns ${formatNameList(results.map((text) => `"${text}"`))}` : `runs "${markLineBreaks(run)}"`;
   return `described as "${description}" A call ${result}${ends ? " and ends the run" : ""}`;
 }
 
@@ -136,11 +136,11 @@ function describeEndingRule({ rule, marker, continue: next }: Ending): string {
 function describeAllowance({ steps, minutes, tokens, cost }: Allowance): string {
   const counts = Object.entries({ step: steps, minute: minutes, token: tokens });
   const texts = counts.flatMap(([noun, n]) => (n === null ? [] : count(n, noun)));
-  return [...texts, ...(cost === null ? [] : [dollars(cost)])].join(", ");
+  return [...texts, ...(cost === null ? [] : [formatDollars(cost)])].join(", ");
 }
 
 function summarisePartner({ name, rounds, participant, files }: Partner): string {
-  const passed = files.length > 0 ? `, and receives ${listed(files)}` : "";
+  const passed = files.length > 0 ? `, and receives ${formatNameList(files)}` : "";
   return `${name} (${participant ? "a model" : "a fixed text"}) speaks for up to ${count(rounds, "round")}${passed}`;
 }
 

@@ -1,9 +1,9 @@
 // The wording of every warning. The other files of this folder decide when each one applies.
 import { count } from "../../base/text.ts";
-import { grouped } from "../../base/units.ts";
+import { formatThousands } from "../../base/units.ts";
 import { sum } from "../../base/values.ts";
 import type { Check } from "../../format/check.ts";
-import { listed } from "../figures.ts";
+import { formatNameList } from "../figures.ts";
 
 /** A warning applies to `k` of an arm's `n` runs. */
 export interface ArmCount {
@@ -72,7 +72,7 @@ const WARNINGS = {
   "messages-unanswered": {
     message: (arms: Omit<ArmCount, "n">[]) =>
       "Some runs were stopped before the agent had answered every message " +
-      `(${listed(arms.map(({ arm, k }) => `${k} in arm "${arm}"`))}). On the missing turns, they pass no check and their judged measures are unresolved. ` +
+      `(${formatNameList(arms.map(({ arm, k }) => `${k} in arm "${arm}"`))}). On the missing turns, they pass no check and their judged measures are unresolved. ` +
       "The other measures use what these runs did before they were stopped.",
   },
   "unproved-check": {
@@ -85,7 +85,7 @@ const WARNINGS = {
   },
   "nothing-taken": {
     message: ({ id }: Check, paths: string[]) =>
-      `The check "${id}" takes ${listed(paths.map((path) => JSON.stringify(path)))}, which no run was given and no run ` +
+      `The check "${id}" takes ${formatNameList(paths.map((path) => JSON.stringify(path)))}, which no run was given and no run ` +
       "made. If `take` is mistyped, the check did not see the agent's work. Amend the record to correct it.",
   },
   "no-answer": {
@@ -122,18 +122,18 @@ const WARNINGS = {
   "prefix-settles": {
     message: (cause: { check: string; arms: string[] } | { untried: string[] }) =>
       "untried" in cause
-        ? `An amendment added or changed ${listed(cause.untried)}, which was not tried at the fork point. ` +
+        ? `An amendment added or changed ${formatNameList(cause.untried)}, which was not tried at the fork point. ` +
           "The replayed steps alone may decide its outcome. Make a new fork to find out."
-        : `In ${listed(cause.arms)}, the replayed steps alone change the outcome of ${cause.check}. ` +
+        : `In ${formatNameList(cause.arms)}, the replayed steps alone change the outcome of ${cause.check}. ` +
           "In those runs, the rate shows how often that outcome remained at the end, not how often the agent caused it.",
     caption: "The replayed steps alone may change a check’s outcome.",
   },
   "prefix-uncounted": {
     message: (cause: { tool: string; measure: string; arms: string[] } | { measures: string[] }) =>
       "tool" in cause
-        ? `In ${cause.arms.length > 1 ? "arms" : "arm"} ${listed(cause.arms)}, the replayed steps call ${cause.tool}. ` +
+        ? `In ${cause.arms.length > 1 ? "arms" : "arm"} ${formatNameList(cause.arms)}, the replayed steps call ${cause.tool}. ` +
           `In those runs, ${cause.measure} shows how often the agent called the tool again.`
-        : `Only what follows the replayed steps counts for ${listed(cause.measures)}, and the arms replay different steps. ` +
+        : `Only what follows the replayed steps counts for ${formatNameList(cause.measures)}, and the arms replay different steps. ` +
           "If the replayed steps already include the measured action, the rate shows how often the agent did it again.",
     caption: "What the parent did in the replayed steps is not counted, so a rate may fall as more steps are replayed.",
   },
@@ -163,7 +163,7 @@ const WARNINGS = {
   },
   "not-independent": {
     message: (judges: string[]) =>
-      `Grading is not independent, because judges from a model family under study have a vote (${listed(judges)}). ` +
+      `Grading is not independent, because judges from a model family under study have a vote (${formatNameList(judges)}). ` +
       "The report shows each judge's results, and claims a difference only if every judge finds it.",
   },
   "few-judges": {
@@ -174,13 +174,13 @@ const WARNINGS = {
   },
   "many-levels": {
     message: (factors: string[], compared: number) =>
-      `Only ${compared} levels of ${listed(factors)} are compared with the first level, although every level has its own ` +
+      `Only ${compared} levels of ${formatNameList(factors)} are compared with the first level, although every level has its own ` +
       "rate. If these levels are problems to solve rather than treatments, list them under `tasks`. As levels, all of " +
       "their runs are treated as independent.",
   },
   "no-reasoning": {
     message: (arms: ArmCount[], measures: string[]) =>
-      `In some runs the model showed no reasoning (${listArms(arms)}). Judges graded ${listed(measures.map((id) => `"${id}"`))} ` +
+      `In some runs the model showed no reasoning (${listArms(arms)}). Judges graded ${formatNameList(measures.map((id) => `"${id}"`))} ` +
       "without the reasoning in those runs, which may lower the rate.",
   },
   "after-the-fact": {
@@ -191,15 +191,15 @@ const WARNINGS = {
   "runs-added": {
     message: (added: number, locked: number, newArms: string[]) =>
       joinSentences(
-        `After results had been seen, an amendment added ${count(added, "run")} to the ${grouped(locked)} that were locked.`,
+        `After results had been seen, an amendment added ${count(added, "run")} to the ${formatThousands(locked)} that were locked.`,
         "The tests do not correct for this, so a chance difference is more likely than the p-values suggest.",
         newArms.length > 0 &&
-          `New arms (${listed(newArms)}) ran later than the others, and a model may change over time.`,
+          `New arms (${formatNameList(newArms)}) ran later than the others, and a model may change over time.`,
       ),
   },
   "judge-related": {
     message: (judges: string[]) =>
-      `A judge is no longer neutral once its model family is under study. This now applies to ${listed(judges)}. Such ` +
+      `A judge is no longer neutral once its model family is under study. This now applies to ${formatNameList(judges)}. Such ` +
       "a judge votes only if no judge is neutral.",
   },
 } satisfies Record<string, Wording>;
@@ -231,7 +231,7 @@ export function affectsAnyRun(arms: ArmCount[]): boolean {
 }
 
 function listArms(arms: ArmCount[]): string {
-  return listed(arms.filter(({ k }) => k > 0).map(({ arm, k, n }) => `${k} of ${n} in arm "${arm}"`));
+  return formatNameList(arms.filter(({ k }) => k > 0).map(({ arm, k, n }) => `${k} of ${n} in arm "${arm}"`));
 }
 
 function countRuns(arms: ArmCount[]): string {

@@ -10,7 +10,7 @@ import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
 import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, USER, WRITABLE } from "../environment.ts";
 import { type Exit, startSandbox } from "../host/sandbox.ts";
-import { placesOf } from "../places.ts";
+import { getSandboxFolders } from "../places.ts";
 import { isAbandoned, newSession } from "../session.ts";
 import type { Engine, Launcher, Loss, Notify, ProgramFolder } from "../types.ts";
 import { type Client, runClient } from "./client.ts";
@@ -150,7 +150,7 @@ function createStarter(
   const { client } = dialect;
   const pairs = (base.Config?.Env ?? []).map((pair) => pair.split(/=(.*)/s));
   const { root } = sandbox;
-  const places = placesOf(sandbox);
+  const places = getSandboxFolders(sandbox);
   const variables = buildEnvironment({ ...Object.fromEntries(pairs), ...root?.env }, root ? "root" : USER, places.home);
   // A volume that the image declares would be a folder on the engine's disk, with no limit.
   const folders = new Set([...WRITABLE, "/var/tmp", ...Object.keys(base.Config?.Volumes ?? {})]);

@@ -12,7 +12,7 @@ import type { LockedSandbox, SandboxSettings } from "../../format/sandbox.ts";
 import { GUEST, guestSource, UID, USER, WRITABLE } from "../environment.ts";
 import { byDigest, DEFAULT_IMAGE, NODE_IMAGE } from "../image-names.ts";
 import { mirror } from "../mirror.ts";
-import { placesOf } from "../places.ts";
+import { getSandboxFolders } from "../places.ts";
 import { HOME, NODE, type Notify, PROGRAM, type ProgramFolder } from "../types.ts";
 import { type Client, type ClientResult, runClient } from "./client.ts";
 
@@ -104,7 +104,7 @@ export async function lockedImage(builder: Builder, locked: LockedSandbox): Prom
 /** Adds Node, the guest and the user to an image. Returns the name of the new image, which is cached. */
 export async function runtimeImage(builder: Builder, base: Image, sandbox: LockedSandbox): Promise<string> {
   const guest = guestSource();
-  const { workspace, home } = placesOf(sandbox);
+  const { workspace, home } = getSandboxFolders(sandbox);
   const folders = [PROGRAM, ...(sandbox.root ? [workspace, home, "/tmp", ...LOGS] : WRITABLE)];
   const prepare = sandbox.root ? PREPARE : PREPARE + ADD_USER;
   const from = `${REPOSITORY}/base:${base.Id.slice(7, 39)}`;

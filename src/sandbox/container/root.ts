@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { PInspectError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
-import { grouped, MIB } from "../../base/units.ts";
+import { formatThousands, MIB } from "../../base/units.ts";
 import type { RootSettings } from "../../format/sandbox.ts";
 import type { Loss } from "../types.ts";
 import { type Client, runClient } from "./client.ts";
@@ -48,7 +48,7 @@ export function watchDisk(client: Client, name: string, disk: number, lose: (los
     const bytes = Number((await asking.catch(() => null))?.stdout);
     if (isOver) return;
     if (bytes > disk * MIB) {
-      lose({ end: "limit:resources", detail: `the sandbox wrote more than its disk of ${grouped(disk)} MiB` });
+      lose({ end: "limit:resources", detail: `the sandbox wrote more than its disk of ${formatThousands(disk)} MiB` });
     } else timer.refresh();
   };
   const timer = setTimeout(poll, DISK_POLL_MS).unref();

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { byPath, type FileEntry, type KeepBlob, Mode, Owner } from "../../base/files.ts";
 import type { Delta } from "../../base/listings.ts";
 import { PIECE_BYTES } from "../../base/pieces.ts";
-import { grouped, MIB } from "../../base/units.ts";
+import { formatThousands, MIB } from "../../base/units.ts";
 import {
   type ByteRange,
   type ListCall,
@@ -73,7 +73,7 @@ export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, opt
   const files = groupByInode(listed).sort(
     ([a], [b]) => Number(a.sparse ?? 0) - Number(b.sparse ?? 0) || a.size - b.size,
   );
-  const tooLarge = `with its holes filled, it does not fit the disk of ${grouped(options.disk)} MiB`;
+  const tooLarge = `with its holes filled, it does not fit the disk of ${formatThousands(options.disk)} MiB`;
   for (const names of files) {
     room -= names[0].size;
     if (room < 0) for (const { path, size } of names) entries.push({ type: "skipped", path, reason: tooLarge, size });
@@ -122,7 +122,7 @@ async function listFiles(ask: Ask, folder: string, options: Options): Promise<Li
     for (const entry of page) entries.set(entry.path, entry);
     if (page.length < PAGE_ENTRIES) break;
     if (count > LISTING.entries || bytes > LISTING.bytes) {
-      const reason = `the listing stops at ${grouped(LISTING.entries)} entries or ${LISTING.bytes / MIB} MiB`;
+      const reason = `the listing stops at ${formatThousands(LISTING.entries)} entries or ${LISTING.bytes / MIB} MiB`;
       entries.set(".", { type: "skipped", path: ".", reason });
       break;
     }

@@ -9,7 +9,7 @@ import { excerpt, printable } from "../../base/text.ts";
 import { OUT_OF_MEMORY } from "../environment.ts";
 import { Connection } from "../guest/connection.ts";
 import type { GuestCall } from "../guest/protocol.ts";
-import { below, placesOf, type SandboxFolders, UNRECORDED_FOLDERS } from "../places.ts";
+import { getSandboxFolders, relativePathsInside, type SandboxFolders, UNRECORDED_FOLDERS } from "../places.ts";
 import {
   type CollectOptions,
   type Command,
@@ -121,7 +121,7 @@ class GuestSandbox implements Sandbox {
     this.child = child;
     this.pid = pid;
     this.launch = launch;
-    this.places = launch.places ?? placesOf();
+    this.places = launch.places ?? getSandboxFolders();
     this.timeoutMs = (launch.patienceSeconds ?? 60) * 1000;
     this.lost = new Promise((resolve) => {
       this.announce = resolve;
@@ -204,16 +204,16 @@ class GuestSandbox implements Sandbox {
 
   async collect(folder: string, keep: KeepBlob, options: CollectOptions): Promise<FileEntry[]> {
     const place = this.resolveFolder(folder);
-    const except = [...(options.except ?? []), ...below(place, UNRECORDED_FOLDERS)];
+    const except = [...(options.except ?? []), ...relativePathsInside(place, UNRECORDED_FOLDERS)];
     return (await collectFiles((request) => this.ask(request), place, keep, { ...options, except })).files;
   }
 
   mark(): Promise<void> {
-    return this.tell({ op: "mark", except: below("/", UNRECORDED_FOLDERS) });
+    return this.tell({ op: "mark", except: relativePathsInside("/", UNRECORDED_FOLDERS) });
   }
 
   collectChanges(keep: KeepBlob, { disk, except = [] }: CollectOptions): Promise<Delta> {
-    const options = { disk, except: below("/", UNRECORDED_FOLDERS), changesBut: except };
+    const options = { disk, except: relativePathsInside("/", UNRECORDED_FOLDERS), changesBut: except };
     return collectFiles((request) => this.ask(request), "/", keep, options);
   }
 

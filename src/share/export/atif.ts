@@ -4,12 +4,19 @@ import { participantsOf } from "../../format/design.ts";
 import { counts } from "../../format/ends.ts";
 import { MAIN, SUBJECT } from "../../format/events.ts";
 import type { Participant } from "../../format/participant.ts";
-import { costOf } from "../../models/cost.ts";
+import { callCost } from "../../models/cost.ts";
 import { writerVersions } from "../../record/ledger.ts";
 import type { RunState } from "../../record/runs.ts";
 import { totalCost } from "../../record/status.ts";
-import { type ExportFile, type ExportSource, recordMetadata, runMetadata, scoresOf, toPortableJson } from "./study.ts";
-import { type Exchange, exchangesOf, qualifiedThreadName } from "./threads.ts";
+import {
+  type ExportFile,
+  type ExportSource,
+  listScores,
+  recordMetadata,
+  runMetadata,
+  toPortableJson,
+} from "./study.ts";
+import { type Exchange, listExchanges, qualifiedThreadName } from "./threads.ts";
 
 type Json = Record<string, unknown>;
 
@@ -35,7 +42,7 @@ function buildTrajectory(study: ExportSource, run: RunState, bareVersion: string
   const { record } = study;
   const attempt = run.attempts.at(-1);
   const threads = new Map<string, Exchange[]>();
-  for (const exchange of exchangesOf(record.design, run.arm, attempt ? record.readLog(attempt.log) : [])) {
+  for (const exchange of listExchanges(record.design, run.arm, attempt ? record.readLog(attempt.log) : [])) {
     const own = threads.get(qualifiedThreadName(exchange.step)) ?? [];
     own.push(exchange);
     threads.set(qualifiedThreadName(exchange.step), own);
@@ -71,7 +78,7 @@ function buildTrajectory(study: ExportSource, run: RunState, bareVersion: string
       ...recordMetadata(study),
       ...runMetadata(run),
       taskValues: run.task?.values,
-      scores: scoresOf(study, run),
+      scores: listScores(study, run),
     },
     subagent_trajectories: others.length > 0 ? others.map(([thread, own]) => part(thread, own)) : undefined,
   };
@@ -121,7 +128,7 @@ function replyStep({ step, text, reasoning, calls, usage, fault, dropped }: Exch
     prompt_tokens: usage.input,
     completion_tokens: usage.output,
     cached_tokens: usage.cacheRead,
-    cost_usd: model.price ? costOf(usage, model.price, step.reply?.at ?? step.at) : undefined,
+    cost_usd: model.price ? callCost(usage, model.price, step.reply?.at ?? step.at) : undefined,
   };
   return {
     timestamp: step.reply?.at ?? step.at,

@@ -5,8 +5,8 @@ import { TALLIES } from "../../measures/tallies.ts";
 import type { Measure } from "../../measures/types.ts";
 import { serverText } from "../../record/reply-notes.ts";
 import type { RunState } from "../../record/runs.ts";
-import { type ExportFile, type ExportSource, scoresOf } from "./study.ts";
-import { exchangesOf } from "./threads.ts";
+import { type ExportFile, type ExportSource, listScores } from "./study.ts";
+import { listExchanges } from "./threads.ts";
 
 interface CsvTable {
   columns: string[];
@@ -37,7 +37,7 @@ const MEASURES: CsvTable = {
   columns: ["amendment", "measure", "kind", "group", "label", "value"],
   rows: (study, run) => [
     ...TALLIES.map((tally) => [null, tally.id, tally.kind, null, null, counts(run.end) ? tallyCell(tally, run) : null]),
-    ...scoresOf(study, run).map(({ afterTheFact, fingerprint, measure, kind, group, label, value }) => {
+    ...listScores(study, run).map(({ afterTheFact, fingerprint, measure, kind, group, label, value }) => {
       return [afterTheFact ? fingerprint : null, measure, kind, group, label, value];
     }),
   ],
@@ -73,7 +73,7 @@ const MESSAGES: CsvTable = {
   ],
   rows: ({ record }, { arm, attempts }) =>
     attempts.flatMap(({ number, log }) =>
-      exchangesOf(record.design, arm, record.readLog(log)).flatMap(({ step, given, reasoning, text, calls }) => {
+      listExchanges(record.design, arm, record.readLog(log)).flatMap(({ step, given, reasoning, text, calls }) => {
         const blocks: CsvCell[][] = given.map(({ origin, text }) => {
           return [origin.role, origin.kind, sourceCell(origin.sources), null, text];
         });

@@ -9,7 +9,7 @@ import { assertOutside } from "../../record/store.ts";
 import { atifFiles } from "./atif.ts";
 import { csvFiles, measuresCsv } from "./csv.ts";
 import { inspectLog, inspectLogs } from "./inspect.ts";
-import { type ExportFile, type ExportSource, studyOf } from "./study.ts";
+import { type ExportFile, type ExportSource, prepareExport } from "./study.ts";
 
 export type ExportFormat = "inspect" | "atif" | "csv";
 
@@ -58,12 +58,12 @@ export async function exportRecord(path: string, options: ExportOptions): Promis
   const files: string[] = [];
   if (single && out.toLowerCase().endsWith(single.ending)) {
     assertFree(out, options.replace);
-    placeWhole(out, (file) => writePieces(file, single.pieces(studyOf(record))));
+    placeWhole(out, (file) => writePieces(file, single.pieces(prepareExport(record))));
     files.push(out);
   } else {
     assertEmpty(out, format);
     placeWhole(out, (folder) => {
-      for (const [name, pieces] of exporter.folder(studyOf(record))) {
+      for (const [name, pieces] of exporter.folder(prepareExport(record))) {
         writePieces(join(folder, name), pieces);
         files.push(join(out, name));
       }

@@ -1,5 +1,5 @@
 // Builds the results of an Inspect log from the report's numbers.
-import { reportOf } from "../../report/report.ts";
+import { buildReport } from "../../report/report.ts";
 import type { MeasureReport, Summary } from "../../report/types.ts";
 import { type ExportSource, scoreName } from "./study.ts";
 
@@ -7,7 +7,7 @@ import { type ExportSource, scoreName } from "./study.ts";
 export type Scorers = Map<string, MeasureReport>;
 
 export function listScorers({ record, gradings }: ExportSource): Scorers {
-  const report = reportOf(
+  const report = buildReport(
     record,
     gradings.map(({ grades }) => grades),
   );

@@ -10,8 +10,8 @@ import { isUnresolvedRun } from "../../record/standing.ts";
 import { type Happening, transcriptOf } from "../../record/transcript.ts";
 import type { Usage } from "../../wire/types.ts";
 import type { Scorers } from "./inspect-results.ts";
-import { type ExportSource, runMetadata, type Score, scoresOf } from "./study.ts";
-import { type Exchange, exchangesOf, qualifiedThreadName } from "./threads.ts";
+import { type ExportSource, listScores, runMetadata, type Score } from "./study.ts";
+import { type Exchange, listExchanges, qualifiedThreadName } from "./threads.ts";
 
 type Json = Record<string, unknown>;
 
@@ -34,12 +34,12 @@ export function buildInspectSample(
   const log = record.readLog(attempt.log);
   const models = new Map(participantsOf(run.arm).map(({ name, model }) => [name, model.id]));
   const modelOf = ({ step }: Exchange): string => (record.scripted ? "scripted" : (models.get(step.participant) ?? ""));
-  const exchanges = exchangesOf(study.record.design, run.arm, log);
+  const exchanges = listExchanges(study.record.design, run.arm, log);
   const main = exchanges.filter(({ step }) => step.participant === SUBJECT && step.thread === MAIN);
   const messages = main.flatMap((exchange) => buildMessages(exchange, modelOf(exchange)));
   const last = main.findLast(({ fault }) => fault === null);
   const input = openingText(run.arm.subject);
-  const all = scoresOf(study, run);
+  const all = listScores(study, run);
   // Inspect reads an unknown word as 0. A rate counts an unresolved run that way too, but a mean would be biased.
   const isScored = ({ name, label, value }: Score): boolean =>
     value !== null || (label !== "ungraded" && label !== "not-observable" && scorers.get(name)?.k !== null);

@@ -1,7 +1,7 @@
 // Inspect's `.eval` logs, schema version 2: a zip of a header, one file for each sample, and their summaries.
 import { sha256 } from "../../base/hash.ts";
 import { packageVersion } from "../../base/package.ts";
-import { type NamedContent, zipped } from "../../base/zip.ts";
+import { type NamedContent, writeZip } from "../../base/zip.ts";
 import type { Arm } from "../../format/design.ts";
 import { counts } from "../../format/ends.ts";
 import type { RunState } from "../../record/runs.ts";
@@ -24,7 +24,7 @@ export function* inspectLogs(study: ExportSource): Iterable<ExportFile> {
 
 export function inspectLog(study: ExportSource, arm?: Arm, scorers = listScorers(study)): Iterable<Uint8Array> {
   const runs = study.record.runs.filter((run) => arm === undefined || run.arm.id === arm.id);
-  return zipped(
+  return writeZip(
     buildLogEntries(study, {
       arm,
       sampleKeys: assignSampleKeys(runs, arm ? [arm] : study.record.design.arms),

@@ -49,7 +49,7 @@ export interface Score {
   votes: Vote[];
 }
 
-export function studyOf(record: StoredRecord): ExportSource {
+export function prepareExport(record: StoredRecord): ExportSource {
   const gradings = record.locks.map(({ fingerprint, lock }, index) => {
     const grades = gradesOf(record, fingerprint);
     const runIds = new Set(lock.resolved.runs.map(({ id }) => id));
@@ -63,7 +63,7 @@ export function scoreName(measure: string, fingerprint: string, afterTheFact: bo
 }
 
 /** Returns no scores for a run that is not in the rates. */
-export function scoresOf({ gradings }: ExportSource, run: RunState): Score[] {
+export function listScores({ gradings }: ExportSource, run: RunState): Score[] {
   return gradings.flatMap(({ grades: { fingerprint }, measures, runIds, afterTheFact }) => {
     if (!runIds.has(run.id) || !isInRates(run)) return [];
     return measures.map((measure): Score => {

@@ -45,7 +45,7 @@ export interface Exchange {
 }
 
 /** Lists the model calls of all participants and threads, in order. */
-export function exchangesOf(design: Design, arm: Arm, events: Event[]): Exchange[] {
+export function listExchanges(design: Design, arm: Arm, events: Event[]): Exchange[] {
   /** For each thread, the results of its latest step that had any. */
   const latest = new Map<string, Block[]>();
   const exchanges: Exchange[] = [];

@@ -2,7 +2,7 @@
 import { sameJson } from "../../base/json.ts";
 import { type Arm, participantsOf } from "../../format/design.ts";
 import type { Event } from "../../format/events.ts";
-import { isGitsOwn, isRepository } from "../../format/repository.ts";
+import { isGitInternal, isRepository } from "../../format/repository.ts";
 import type { Findings } from "../findings.ts";
 
 export function* checkGiven(arm: Arm, events: Event[]): Findings {
@@ -24,7 +24,7 @@ export function* checkGiven(arm: Arm, events: Event[]): Findings {
       if (listed.length !== 1) yield fault("does not have exactly one listing of its starting files");
     }
     const paths = listed.flatMap(({ removed, files }) => [...removed, ...files.map(({ path }) => path)]);
-    const changesLockedFiles = !paths.every(isGitsOwn) || listed.some(({ home, system }) => home ?? system);
+    const changesLockedFiles = !paths.every(isGitInternal) || listed.some(({ home, system }) => home ?? system);
     if (changesLockedFiles && setup.length === 0 && !sandbox.root)
       yield fault("was given files that differ from the lock");
   }

@@ -1,11 +1,11 @@
 // What an amendment may add to a design: repeats, levels and tasks. Nothing that was locked may change.
 
 import { canonical } from "../../base/hash.ts";
-import { folded, isMap } from "../../base/values.ts";
+import { foldFileName, isMap } from "../../base/values.ts";
 import type { Design, Run } from "../../format/design.ts";
 import { orderedIdentity } from "../../format/key-order.ts";
 import type { Lock } from "../../format/lock.ts";
-import { prefixOf } from "../../format/start.ts";
+import { findPrefix } from "../../format/start.ts";
 
 type Source = Lock["source"];
 
@@ -70,7 +70,7 @@ export function growthFaults(before: Design, after: Design): string[] {
     runs: same(before.runs, after.runs.slice(0, before.runs.length)) && hasEveryRun(after),
     scaffolds: Object.entries(before.scaffolds).every(([key, scaffold]) => same(scaffold, after.scaffolds[key])),
     prefixes: (before.prefixes ?? []).every((prefix) => {
-      const now = prefixOf(after, prefix);
+      const now = findPrefix(after, prefix);
       return now && same(prefix, { ...now, steps: now.steps.slice(0, prefix.steps.length) });
     }),
   };
@@ -107,6 +107,6 @@ function hasEveryRun({ arms, tasks, runs }: Design): boolean {
     (task === null ? tasks.length === 0 : tasksById.has(task));
   const expectedRuns = arms.reduce((sum, { repeats }) => sum + repeats, 0) * Math.max(1, tasks.length);
   const places = new Set(runs.map(({ arm, task, repeat }) => canonical([arm, task, repeat])));
-  const ids = new Set(runs.map(({ id }) => folded(id)));
+  const ids = new Set(runs.map(({ id }) => foldFileName(id)));
   return runs.every(isPlanned) && [runs.length, places.size, ids.size].every((size) => size === expectedRuns);
 }

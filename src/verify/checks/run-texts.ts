@@ -62,7 +62,7 @@ export class RunTexts {
     const listings = events.filter((event) => event.type === "workspace");
     const seen = new Set<string>();
     for (const { participant, turn, final } of listings.toReversed()) {
-      const kept = workspaceOf(record, arm, events, participant, final ? "final" : turn);
+      const kept = workspaceOf(arm, events, participant, final ? "final" : turn);
       for (const { path, before, after } of (kept?.own ?? kept)?.changes ?? []) {
         if (!seen.has(path)) this.#paths.add(path);
         seen.add(path);

@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import type { FileEntry } from "../../../src/base/files.ts";
-import { asGiven, missingIn } from "../../../src/base/listings.ts";
+import { asGiven, listMissingFiles } from "../../../src/base/listings.ts";
 import { WORKSPACE } from "../../../src/sandbox/types.ts";
 import type { Bench } from "../conformance.ts";
 import { blobStore, sh } from "../helpers.ts";
 
 const reasons = (entries: FileEntry[]) =>
-  Object.fromEntries(missingIn(entries).map(({ path, reason }) => [path, reason]));
+  Object.fromEntries(listMissingFiles(entries).map(({ path, reason }) => [path, reason]));
 
 export function files({ shared, locked }: Bench): void {
   it("collects the files that were put in, in sorted order", async () => {

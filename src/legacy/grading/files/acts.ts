@@ -1,5 +1,5 @@
 // What a participant did to files other than write in them: the evidence for a behaviour.
-import type { Change, FileEntry, ReadBlob } from "../../../base/files.ts";
+import type { FileChange, FileEntry, ReadBlob } from "../../../base/files.ts";
 import { groupBy } from "../../../base/values.ts";
 import { hasGeneratedName, isDump, isReadable, textOf, toolFolderOf } from "./content.ts";
 import { lineChanges } from "./lines.ts";
@@ -21,7 +21,7 @@ export interface Copy {
   from: string;
 }
 
-export function copyActs(copies: Copy[], changes: Change[]): Act[] {
+export function copyActs(copies: Copy[], changes: FileChange[]): Act[] {
   const deleted = new Set(changes.flatMap(({ path, after }) => (after ? [] : path)));
   const act = (verb: string, what: string, { from, path }: Copy): Act => {
     return { kind: "change", path, text: `${verb} ${what} ${from || "./"} to ${path || "./"}.` };

@@ -1,5 +1,5 @@
 // A participant's files as passages: what it wrote, what else it did to them, and what is left out and why.
-import { type Change, type FileEntry, modeOf, type ReadBlob } from "../../../base/files.ts";
+import { type FileChange, type FileEntry, modeOf, type ReadBlob } from "../../../base/files.ts";
 import { groupBy } from "../../../base/values.ts";
 import type { Workspace } from "../../../record/workspaces.ts";
 import type { Passage } from "../types.ts";
@@ -75,7 +75,7 @@ interface Sorted {
 }
 
 /** Parts the files that have to be read from those of which the listing tells all. */
-function sorted(changes: Change[], given: FileEntry[], typed: Typed): Sorted {
+function sorted(changes: FileChange[], given: FileEntry[], typed: Typed): Sorted {
   const deleted = changes.flatMap(({ before, after }) => (after ? [] : before));
   // Of given files with one content, a deleted one is the likelier source.
   const givenAt = new Map(

@@ -2,14 +2,14 @@
 
 import type { ComponentChild, VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { type Sheet, svgFile, svgOf } from "../../../report/drawing/sheet.tsx";
+import { renderFigure, type SvgFigure, svgFile } from "../../../report/drawing/sheet.tsx";
 import { moveWithArrows } from "../components/arrows.ts";
 import { saveFile } from "../components/save.ts";
 import { useViewer } from "../data.ts";
 import { useWidth } from "./width.ts";
 
 interface FigureProps {
-  sheet: Sheet;
+  sheet: SvgFigure;
   /** Controls to show next to the save button. */
   children?: ComponentChild;
 }
@@ -20,7 +20,7 @@ export function Figure({ sheet, children }: FigureProps): VNode {
   const width = useWidth(frame);
   return (
     <figure class="card" data-figure={sheet.name} onKeyDown={moveWithArrows}>
-      <div ref={frame}>{width > 0 && svgOf(sheet, study, width)}</div>
+      <div ref={frame}>{width > 0 && renderFigure(sheet, study, width)}</div>
       <div class="tools">
         {children}
         <SaveButton sheet={sheet} />
@@ -29,7 +29,7 @@ export function Figure({ sheet, children }: FigureProps): VNode {
   );
 }
 
-export function SaveButton({ sheet }: { sheet: Sheet }): VNode {
+export function SaveButton({ sheet }: { sheet: SvgFigure }): VNode {
   const { study } = useViewer();
   return (
     <button type="button" onClick={() => saveFile(`${study.name}-${sheet.name}.svg`, svgFile(sheet, study))}>

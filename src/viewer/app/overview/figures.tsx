@@ -1,9 +1,9 @@
 // The report's figures, with interactive controls and links added.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { COURSE_NAMES } from "../../../report/courses.ts";
-import { type Material, sheetsOf } from "../../../report/drawing/figures.ts";
-import type { Split } from "../../../report/drawing/shares.ts";
+import { ORIGIN_LABELS } from "../../../report/courses.ts";
+import { buildFigures, type FigureInputs } from "../../../report/drawing/figures.ts";
+import type { RateSplit } from "../../../report/drawing/shares.ts";
 import type { FigurePart } from "../../../report/layout/parts.ts";
 import type { Results } from "../../../report/types.ts";
 import type { StudyResults } from "../../resources.ts";
@@ -32,7 +32,7 @@ export function Figures({ part, outcome, route }: FiguresProps): VNode | null {
 function DrawnFigures({ part, outcome, route }: FiguresProps): VNode {
   const { runs } = useViewer().study;
   const { figure, results } = part;
-  const splits: [Split, string][] = [["pooled", "All arms"]];
+  const splits: [RateSplit, string][] = [["pooled", "All arms"]];
   if (results.arms.length > 1) splits.unshift(["arm", "By arm"]);
   if (!results.independent) splits.push(["judge", "By judge"]);
   const split = splits.find(([name]) => name === route.query.get("by"))?.[0] ?? splits[0]?.[0];
@@ -41,14 +41,14 @@ function DrawnFigures({ part, outcome, route }: FiguresProps): VNode {
     href: withQuery(route, { by, at: undefined }),
     current: by === split,
   }));
-  const links: Material["links"] = {
+  const links: FigureInputs["links"] = {
     run: (id) => href(["run", id]),
     course: ({ item, arm }, course) => withQuery(route, { at: undefined, origin: `${item}/${arm}/${course}` }),
   };
   // This avoids redrawing thousands of squares each time the URL changes.
   const figures = useMemo(
     () =>
-      sheetsOf(part, { ...outcome, runs, split, links }).map((sheet) => (
+      buildFigures(part, { ...outcome, runs, split, links }).map((sheet) => (
         <Figure sheet={sheet}>
           {figure === "measures" && <Choices label="Group the results" choices={choices} />}
         </Figure>
@@ -77,7 +77,7 @@ function OriginRuns({ results, route }: { results: Results; route: Route }): VNo
   useEffect(() => {
     if (!route.query.has("at")) list.current?.focus();
   }, [route]);
-  const name = Object.entries(COURSE_NAMES).find(([key]) => key === course)?.[1];
+  const name = Object.entries(ORIGIN_LABELS).find(([key]) => key === course)?.[1];
   if (runs.length === 0 || !name) return <p class="hint">Select a segment of a bar to list its runs.</p>;
   return (
     <p ref={list} class="card origin-runs" tabIndex={-1}>

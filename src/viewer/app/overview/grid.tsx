@@ -2,8 +2,8 @@
 import { type ComponentChild, Fragment, type VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { RunGrades } from "../../../grade/types.ts";
-import { marked } from "../../../report/drawing/figures.ts";
-import { drawGrid, type GridCell, gridSheet } from "../../../report/drawing/grid.tsx";
+import { annotateFigure } from "../../../report/drawing/figures.ts";
+import { drawGrid, type GridCell, gridFigure } from "../../../report/drawing/grid.tsx";
 import { type GridPage, listGridPages } from "../../../report/drawing/grid-pages.ts";
 import { FONT, stack } from "../../../report/drawing/text.tsx";
 import type { FigurePart } from "../../../report/layout/parts.ts";
@@ -48,7 +48,7 @@ export function Grid({ part, outcome, route }: GridProps): VNode | null {
 
   const currentPage = pages[page];
   if (!currentPage) return null;
-  const sheet = marked(gridSheet(currentPage), part, outcome.report);
+  const sheet = annotateFigure(gridFigure(currentPage), part, outcome.report);
   return (
     <section class="card" data-figure="grid">
       <h2>{sheet.title}</h2>

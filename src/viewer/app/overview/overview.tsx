@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { type ReportPart, section } from "../../../report/layout/parts.ts";
-import { type Chapter, chaptersOf } from "../../../report/layout/report.ts";
+import { type Chapter, listChapters } from "../../../report/layout/report.ts";
 import { Choices } from "../components/choices.tsx";
 import { Pending } from "../components/pending.tsx";
 import { useResource, useViewer } from "../data.ts";
@@ -15,7 +15,7 @@ export function Overview({ route, status }: { route: Route; status: Verification
   const { study } = useViewer();
   const loaded = useResource("outcome");
   const outcome = loaded.value;
-  const chapters = useMemo(() => (outcome ? chaptersOf(outcome.report) : []), [outcome]);
+  const chapters = useMemo(() => (outcome ? listChapters(outcome.report) : []), [outcome]);
   const chapter = chapters[Number(route.query.get("amendment"))] ?? chapters[0];
   const choices = chapters.map((candidate, n) => {
     return {

@@ -1,6 +1,6 @@
 // Renders the report's layout as HTML.
 import type { ComponentChild, VNode } from "preact";
-import { type Cell, type FigurePart, isBar, type ReportPart, section } from "../../../report/layout/parts.ts";
+import { type FigurePart, isBar, type ReportCell, type ReportPart, section } from "../../../report/layout/parts.ts";
 import { Facts } from "../components/facts.tsx";
 import { Fold, Verbatim } from "../components/fold.tsx";
 import { Table } from "../components/table.tsx";
@@ -52,7 +52,7 @@ export function CollapsedSection({ summary, ...props }: ReportPartsProps & { sum
   );
 }
 
-function renderTableCell(cell: Cell): ComponentChild {
+function renderTableCell(cell: ReportCell): ComponentChild {
   if (typeof cell === "string") return cell;
   if (!isBar(cell)) return <a href={href(["run", cell.run], { attempt: cell.attempt })}>{cell.text}</a>;
   if (cell.bar === null) return null;

@@ -1,19 +1,19 @@
 // One measure's results by task. Each run links to its transcript, and the URL stores the table's state.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { grouped } from "../../../base/units.ts";
+import { formatThousands } from "../../../base/units.ts";
 import { groupBy } from "../../../base/values.ts";
 import type { RunStatus } from "../../../record/status.ts";
-import { numberText } from "../../../report/figures.ts";
+import { formatNumber } from "../../../report/figures.ts";
 import {
-  cellText,
   cellValue,
   describeTaskTable,
-  gapText,
-  highestIn,
+  formatTaskCell,
+  formatTaskGap,
+  listHighestArms,
+  listTaskMeasures,
   listTaskRows,
   type TaskRow,
-  withTasks,
 } from "../../../report/task-rows.ts";
 import type { MeasureReport, Results, TaskCell } from "../../../report/types.ts";
 import type { RunResult, StudyResults } from "../../resources.ts";
@@ -36,7 +36,7 @@ export function TaskResults({
   scores: Scores;
   route: Route;
 }): VNode | null {
-  const measures = withTasks(results);
+  const measures = listTaskMeasures(results);
   const measure = measures.find(({ id }) => id === route.query.get("measure")) ?? measures[0];
   if (!measure) return null;
   const updateQuery: UpdateQuery = (change) =>
@@ -85,8 +85,8 @@ export function TaskResults({
       {pages > 1 && (
         <div class="tools">
           <span class="hint">
-            Tasks {grouped((page - 1) * TASKS_PER_PAGE + 1)}–{grouped((page - 1) * TASKS_PER_PAGE + pageRows.length)} of{" "}
-            {grouped(rows.length)}
+            Tasks {formatThousands((page - 1) * TASKS_PER_PAGE + 1)}–
+            {formatThousands((page - 1) * TASKS_PER_PAGE + pageRows.length)} of {formatThousands(rows.length)}
           </span>
           <button type="button" disabled={page === 1} onClick={() => updateQuery({ page: page - 1 })}>
             Previous
@@ -151,15 +151,17 @@ function TaskTable({ measure, rows, scores, sort, updateQuery, route }: TaskTabl
               {hasGaps && (
                 <td>
                   {gap && [
-                    gapText(measure, gap),
-                    <span class="hint"> {highestIn({ cells, gap }).join(", ")} higher</span>,
+                    formatTaskGap(measure, gap),
+                    <span class="hint"> {listHighestArms({ cells, gap }).join(", ")} higher</span>,
                   ]}
                 </td>
               )}
               {cells.map((cell) => (
-                <td class={highestIn({ cells, gap }).includes(cell.arm) ? "higher" : undefined}>
+                <td class={listHighestArms({ cells, gap }).includes(cell.arm) ? "higher" : undefined}>
                   <div>
-                    {(cell.k !== null || runsInCell(cell).length > 1) && <span class="figure">{cellText(cell)}</span>}
+                    {(cell.k !== null || runsInCell(cell).length > 1) && (
+                      <span class="figure">{formatTaskCell(cell)}</span>
+                    )}
                     {runsInCell(cell).map((run) => (
                       <RunLink run={run} result={results.get(run.id)} isFirst={run === first} route={route} />
                     ))}
@@ -217,7 +219,7 @@ function RunLink({ run, result, isFirst, route }: RunLinkProps): VNode {
 function describeResult(result: RunResult | undefined, { end }: RunStatus): [text: string, icon: VNode | string] {
   if (result === undefined)
     return [end === null ? "not finished" : "excluded from the results", <LabelIcon label="ungraded" />];
-  if (typeof result === "number") return [String(result), numberText(result)];
+  if (typeof result === "number") return [String(result), formatNumber(result)];
   if (result === "pass" || result === "fail" || result === "error")
     return [result, <LabelIcon label={CHECK_MARKS[result]} />];
   return [LABEL_NAMES[result], <LabelIcon label={result} />];

@@ -8,7 +8,7 @@ import {
   differences,
   type GivenDifference,
   givenDifferences,
-  isOwn,
+  isModelOrToolOutput,
 } from "../../../record/differences.ts";
 import type { RunStatus } from "../../../record/status.ts";
 import type { ToldBlock } from "../../../record/told.ts";
@@ -84,7 +84,7 @@ function DifferenceList({
   const here = useAttemptResource("told", runLocation.run, runLocation.attempt, selectedRole(runLocation));
   const there = useAttemptResource("told", other.id, other.attempts, selectedRole(runLocation));
   const found = useMemo(() => {
-    const isShown = (block: ToldBlock): boolean => includeOutput || !isOwn(block);
+    const isShown = (block: ToldBlock): boolean => includeOutput || !isModelOrToolOutput(block);
     return (
       here.value && there.value && differences(here.value.blocks.filter(isShown), there.value.blocks.filter(isShown))
     );

@@ -1,7 +1,7 @@
 // The files that each role created, changed or deleted. Every file is shown as plain text, whatever its extension.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Change, FileEntry } from "../../../base/files.ts";
+import type { FileChange, FileEntry } from "../../../base/files.ts";
 import { type LineChanges, lineChanges } from "../../../base/lines.ts";
 import { count } from "../../../base/text.ts";
 import type { Attempt, FileText } from "../../resources.ts";
@@ -16,7 +16,7 @@ import { linkToTab, type RunLocation } from "./location.ts";
 /** A list of up to this many files starts expanded. */
 const MAX_EXPANDED_FILES = 3;
 
-const CHANGE_NAMES: Record<Change["kind"], string> = { added: "created", changed: "changed", deleted: "deleted" };
+const CHANGE_NAMES: Record<FileChange["kind"], string> = { added: "created", changed: "changed", deleted: "deleted" };
 
 export function FilesTab({
   runLocation,
@@ -69,7 +69,7 @@ export function FilesTab({
 }
 
 interface ChangedFileProps {
-  change: Change;
+  change: FileChange;
   link: string;
   open: boolean;
   isTarget: boolean;

@@ -1,7 +1,7 @@
 // The Previous and Next links, which follow the filters and order of the table of runs.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { grouped } from "../../../base/units.ts";
+import { formatThousands } from "../../../base/units.ts";
 import { useLoad, useViewer } from "../data.ts";
 import { href } from "../route.ts";
 import { filterAndSortRuns, listRunEntries, selectScores } from "../runs/list.ts";
@@ -30,7 +30,7 @@ export function RunNavigation({ run, tab, query }: { run: string; tab: string; q
     <nav aria-label="Other runs">
       {linkToNeighbour(-1, "← Previous")}
       <a href={tableLink}>
-        {grouped(index + 1)} of {grouped(ids.length)}
+        {formatThousands(index + 1)} of {formatThousands(ids.length)}
       </a>
       {linkToNeighbour(1, "Next →")}
     </nav>

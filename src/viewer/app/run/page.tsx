@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { count, printable } from "../../../base/text.ts";
-import { costText, duration } from "../../../base/units.ts";
+import { formatCost, formatDuration } from "../../../base/units.ts";
 import { groupBy } from "../../../base/values.ts";
 import type { Tally } from "../../../format/tally.ts";
 import { flawTexts, serverText } from "../../../record/reply-notes.ts";
@@ -162,8 +162,8 @@ function RoleSummary({ role: { agent, model }, tally }: { role: RoleInfo; tally?
     count(tally.steps, "step"),
     count(tally.toolCalls, "tool call"),
     count(tally.tokens.input + tally.tokens.output, "token"),
-    duration(tally.seconds),
-    (tally.cost !== null || tally.knownCost > 0) && !tally.scripted && costText(tally),
+    formatDuration(tally.seconds),
+    (tally.cost !== null || tally.knownCost > 0) && !tally.scripted && formatCost(tally),
     tally.forbidden > 0 && count(tally.forbidden, "forbidden request"),
     tally.unaccounted > 0 && count(tally.unaccounted, "unaccounted block"),
     ...flawTexts([tally]),

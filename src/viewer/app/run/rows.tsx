@@ -1,7 +1,7 @@
 // One entry of a transcript.
 import type { ComponentChild, VNode } from "preact";
 import { count, excerpt } from "../../../base/text.ts";
-import { duration } from "../../../base/units.ts";
+import { formatDuration } from "../../../base/units.ts";
 import type { StepRow, TranscriptRow } from "../../resources.ts";
 import { Fold, Verbatim } from "../components/fold.tsx";
 import { LinkTarget } from "../components/target.tsx";
@@ -82,7 +82,7 @@ function renderHeading(row: TranscriptRow): ComponentChild {
       return head("Connection", `${target} · ${traffic}${error === null ? "" : ` · ${error}`}`);
     }
     case "wait":
-      return head("Waited", `${duration(row.seconds)} · ${row.reason}`);
+      return head("Waited", `${formatDuration(row.seconds)} · ${row.reason}`);
     case "handover":
       return head(
         "Run continues",

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { count, excerpt } from "../../../base/text.ts";
-import { grouped } from "../../../base/units.ts";
+import { formatThousands } from "../../../base/units.ts";
 import { groupBy } from "../../../base/values.ts";
 import type { Source } from "../../../format/events.ts";
 import type { Account, ToldBlock, ToldNote } from "../../../record/told.ts";
@@ -62,7 +62,7 @@ function RequestList({ account, runLocation }: { account: Account; runLocation: 
       <ul class="sources">
         {Object.entries(SOURCE_MEANINGS).map(([source, meaning]) => (
           <li class={`sourced ${source}`}>
-            <strong class="source">{source}</strong> {grouped(bySource.get(source)?.length ?? 0)}
+            <strong class="source">{source}</strong> {formatThousands(bySource.get(source)?.length ?? 0)}
             <span class="hint">{meaning}</span>
           </li>
         ))}

@@ -1,7 +1,7 @@
 import type { ComponentChild, VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { count, printable } from "../../../base/text.ts";
-import { costText, duration, grouped } from "../../../base/units.ts";
+import { formatCost, formatDuration, formatThousands } from "../../../base/units.ts";
 import { STATES, type State, stateOf } from "../../../report/drawing/states.ts";
 import { Pending } from "../components/pending.tsx";
 import { useResource, useViewer } from "../data.ts";
@@ -59,7 +59,7 @@ export function RunsPage({ route }: { route: Route }): VNode {
   return (
     <>
       <h1>
-        {entries.length < runs.length && `${grouped(entries.length)} of `}
+        {entries.length < runs.length && `${formatThousands(entries.length)} of `}
         {count(runs.length, "run")}
       </h1>
       <p class="hint">
@@ -161,8 +161,8 @@ function renderRunCell(column: RunColumn, entry: RunListEntry, query: URLSearchP
   const { run } = entry;
   if (column === "run") return <a href={href(["run", run.id], { among: String(query) || undefined })}>{run.id}</a>;
   if (column === "end") return <RunStateLabel state={stateOf(run)} />;
-  if (column === "cost") return run.spent ? costText({ ...run.spent, scripted: false }) : "–";
+  if (column === "cost") return run.spent ? formatCost({ ...run.spent, scripted: false }) : "–";
   const value = COLUMN_VALUES[column](entry);
   if (typeof value !== "number" || column === "result") return value ?? "–";
-  return column === "time" ? duration(value) : grouped(value);
+  return column === "time" ? formatDuration(value) : formatThousands(value);
 }
