@@ -44,8 +44,8 @@ export function checkAgent(setup: Setup): void {
   else checkChatModel(setup.model);
 }
 
-export function traitsOf(name: AgentName): { masks: Mask[]; asides: SideThreadMarker[] } {
-  return { masks: PROGRAMS[name]?.masks ?? [], asides: PROGRAMS[name]?.asides ?? [] };
+export function getMasksAndMarkers(name: AgentName): { masks: Mask[]; sideThreadMarkers: SideThreadMarker[] } {
+  return { masks: PROGRAMS[name]?.masks ?? [], sideThreadMarkers: PROGRAMS[name]?.sideThreadMarkers ?? [] };
 }
 
 /** Null for an agent that reads no project files. */
@@ -54,7 +54,7 @@ export function projectPathsOf(name: AgentName): ProjectPaths | null {
 }
 
 /** Returns a part of this tool result that the agent writes differently in each run, or null if none is known. */
-export function unrepeatableIn(name: AgentName, result: string): string | null {
+export function findUnrepeatableText(name: AgentName, result: string): string | null {
   return PROGRAMS[name]?.unrepeatable?.exec(result)?.[0] ?? null;
 }
 

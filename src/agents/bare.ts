@@ -8,7 +8,7 @@ import type { Outcome } from "../gateway/mcp/protocol.ts";
 import { type Chat, type ChatReply, openChat } from "../models/chat/client.ts";
 import { acceptsArguments } from "../referee/tool-arguments.ts";
 import type { ExecResult } from "../sandbox/types.ts";
-import { fieldsOf, listOf, textOf } from "../wire/json.ts";
+import { asFields, asList, asText } from "../wire/json.ts";
 import type { ChatTool, ToolCall, ToolResult } from "../wire/writer.ts";
 import type { Agent, AgentContext } from "./types.ts";
 
@@ -108,10 +108,10 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | nu
 function formatToolResult(outcome: Outcome, notices: McpServer["notices"]): string {
   if ("error" in outcome) return outcome.error.message || notices.empty;
   const { content, structuredContent } = outcome.result;
-  const texts = listOf(content)
-    .map(fieldsOf)
+  const texts = asList(content)
+    .map(asFields)
     .map(({ type, text, resource }) => {
-      return type === "text" ? textOf(text) : textOf(fieldsOf(resource).text) || notices.notText;
+      return type === "text" ? asText(text) : asText(asFields(resource).text) || notices.notText;
     });
   const text = texts.length === 0 && structuredContent ? JSON.stringify(structuredContent) : texts.join("\n");
   return text.trim() === "" ? notices.empty : text;

@@ -7,7 +7,7 @@ import type { SandboxSettings } from "../format/sandbox.ts";
 import type { Left } from "../judging/check-files.ts";
 import { getSandboxFolders, relativePathsInside } from "../sandbox/places.ts";
 import { HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
-import type { Given } from "./given.ts";
+import type { WorkspaceSettings } from "./given.ts";
 import type { Files } from "./repositories.ts";
 
 /** The files outside the workspace. In a sandbox with `root`, the home folder is part of `system`. */
@@ -38,7 +38,7 @@ export class Collector {
   }
 
   /** Collects everything that is there at the start. `copiedIn` are the files that were put there. */
-  async start({ setup = [] }: Pick<Given, "setup">, copiedIn: Files): Promise<Left> {
+  async start({ setup = [] }: Pick<WorkspaceSettings, "setup">, copiedIn: Files): Promise<Left> {
     const isUnchanged = setup.length === 0 && !this.#settings.root;
     const given = isUnchanged ? copiedIn.entries : await this.workspace();
     for (const entry of isUnchanged ? given : []) {

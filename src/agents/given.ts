@@ -30,7 +30,7 @@ const LEFT_RUNNING = `for ((try = 0; try < 50; try++)); do
 done
 printf '%s\\n' "\${names[@]}"`;
 
-export type Given = Pick<Participant, "workspace" | "setup" | "sandbox">;
+export type WorkspaceSettings = Pick<Participant, "workspace" | "setup" | "sandbox">;
 export type SetupOutcome = Pick<EventOf<"setup">, "command" | "code" | "output" | "seconds">;
 
 export interface Giving {
@@ -43,7 +43,7 @@ export interface Giving {
 export class SetupError extends Error {}
 
 /** The extra minutes for which a participant's sandbox is needed because of `setup`. */
-export function setupMinutes({ setup = [] }: Pick<Given, "setup">): number {
+export function setupMinutes({ setup = [] }: Pick<WorkspaceSettings, "setup">): number {
   return setup.length > 0 ? SETUP_MINUTES : 0;
 }
 
@@ -51,7 +51,7 @@ export function setupMinutes({ setup = [] }: Pick<Given, "setup">): number {
  * Call this before the sandbox is connected to the gateway, so that `setup` runs offline. Returns the files as they
  * were before `setup`.
  */
-export async function give(sandbox: Sandbox, given: Given, giving: Giving): Promise<Files> {
+export async function prepareWorkspace(sandbox: Sandbox, given: WorkspaceSettings, giving: Giving): Promise<Files> {
   const { workspace, setup = [] } = given;
   if (given.sandbox.root) await sandbox.mark();
   const { entries, streamBlob } = await giving.repositories.filesOf(workspace);

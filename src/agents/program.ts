@@ -85,7 +85,7 @@ async function writeHome(
 function describeFailure(program: Program, outcome: ExecResult): string {
   const { code, signal, stdout, stderr } = outcome;
   const status = code === null ? `killed by ${signal}` : `exit status ${code}`;
-  const said = findInOutput(program.complaint, outcome) ?? (stderr.toString().trim() || stdout.toString().trim());
+  const said = findInOutput(program.errorPattern, outcome) ?? (stderr.toString().trim() || stdout.toString().trim());
   return said === "" ? status : `${status}: ${stripVTControlCharacters(said).slice(-DETAIL_LENGTH)}`;
 }
 

@@ -91,9 +91,9 @@ export interface Program {
    */
   session?: RegExp;
   /** Finds the cause of a failure in a turn's output, which may hold much else. */
-  complaint?: RegExp;
+  errorPattern?: RegExp;
   /** Finds text in a tool result that changes in every run, and that a fork can therefore match only by chance. */
   unrepeatable?: RegExp;
   masks: Mask[];
-  asides: SideThreadMarker[];
+  sideThreadMarkers: SideThreadMarker[];
 }

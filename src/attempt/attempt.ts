@@ -3,7 +3,7 @@
 
 import { statePathsOf } from "../agents/agents.ts";
 import { Collector } from "../agents/collect.ts";
-import { give, type SetupOutcome, setupMinutes } from "../agents/given.ts";
+import { prepareWorkspace, type SetupOutcome, setupMinutes } from "../agents/given.ts";
 import { type ParticipantHandle, startParticipant } from "../agents/participant.ts";
 import type { Repositories } from "../agents/repositories.ts";
 import type { SandboxFactory, SandboxSpec } from "../agents/sandbox-factory.ts";
@@ -12,15 +12,15 @@ import { messageOf, PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { asGiven, computeDelta } from "../base/listings.ts";
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import { type Stop, SUBJECT } from "../format/events.ts";
 import { isRepository } from "../format/repository.ts";
 import type { GatewayHooks, RequestPolicy, Wait } from "../gateway/hooks.ts";
 import type { Providers } from "../gateway/providers.ts";
 import type { Upstream } from "../gateway/upstream.ts";
 import type { Endpoint } from "../referee/addresses.ts";
-import { blame } from "../referee/referee.ts";
-import { textOf } from "../referee/sources.ts";
+import { attributeStop } from "../referee/referee.ts";
+import { messageText } from "../referee/sources.ts";
 import type { HostAction } from "../referee/turns.ts";
 import type { Loss, Sandbox } from "../sandbox/types.ts";
 import { withPosition } from "../scripted/position.ts";
@@ -119,7 +119,9 @@ export class Attempt {
     void sandbox.lost.then((loss) => {
       this.losses.set(name, loss);
       const hasBegun = [...this.members.values()].some(({ position }) => position.turn > 0);
-      journal.stop(hasBegun ? blame(name, loss) : { end: "error", detail: `before the first turn: ${loss.detail}` });
+      journal.stop(
+        hasBegun ? attributeStop(name, loss) : { end: "error", detail: `before the first turn: ${loss.detail}` },
+      );
     });
     return { participant, sandbox, toolSandbox };
   }
@@ -176,7 +178,11 @@ export class Attempt {
     const { name, agent, workspace, setup } = participant;
     const { emit, signal } = this.#journal;
     const onSetup = (outcome: SetupOutcome): void => emit({ type: "setup", participant: name, ...outcome });
-    const files = await give(sandbox, participant, { repositories: this.#context.repositories, signal, onSetup });
+    const files = await prepareWorkspace(sandbox, participant, {
+      repositories: this.#context.repositories,
+      signal,
+      onSetup,
+    });
     const { keepBlob } = this.#plan;
     if (!keepBlob) return null;
     const collector = new Collector(sandbox, participant.sandbox, keepBlob, statePathsOf(agent.name));
@@ -203,7 +209,7 @@ export class Attempt {
         journal.stop({ end: "interrupted", detail: "the budget is spent" });
         return journal.referee.rule(participant, screening, headers);
       },
-      tooLarge: () => journal.stop(blame(participant, TOO_LARGE)),
+      tooLarge: () => journal.stop(attributeStop(participant, TOO_LARGE)),
     };
   }
 
@@ -241,7 +247,7 @@ export class Attempt {
     clock.start({ ...timeLeft, expired: () => journal.stop(limit) });
     let outcome = { ok: false, detail: "" };
     try {
-      outcome = await agent.turn(textOf(action.message), journal.signal);
+      outcome = await agent.turn(messageText(action.message), journal.signal);
     } catch (error) {
       this.#fail(error);
     }
@@ -270,7 +276,7 @@ export class Attempt {
       this.error ??= error;
       // If the subject itself brought its sandbox down, there is no final workspace, but the attempt keeps its end.
       const loss = this.losses.get(member.participant.name);
-      if (counts(referee.stop.end) && loss?.end !== referee.stop.end) {
+      if (countsInRates(referee.stop.end) && loss?.end !== referee.stop.end) {
         emit({ type: "stop", ...(loss ?? hostFault(error)) });
       }
     }

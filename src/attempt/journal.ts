@@ -1,7 +1,7 @@
 // Writes an attempt's events and shows each to the referee, so that the live attempt and its record cannot disagree.
 
 import { sharedController } from "../base/signals.ts";
-import { dated, type Event, type Stop, type Undated } from "../format/events.ts";
+import { type Event, type Stop, type Undated, withTimestamp } from "../format/events.ts";
 import type { Log } from "../record/writer.ts";
 import type { Referee } from "../referee/referee.ts";
 import type { HostAction } from "../referee/turns.ts";
@@ -38,7 +38,7 @@ export class Journal {
   readonly emit = (event: Undated<Event>, request: ModelRequest | null = null): void => {
     if (this.#failure || this.#closed) return;
     try {
-      this.referee.see(this.#log?.write(event) ?? dated(event), request);
+      this.referee.see(this.#log?.write(event) ?? withTimestamp(event), request);
     } catch (error) {
       this.#failure = error;
     }

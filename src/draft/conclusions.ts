@@ -3,10 +3,10 @@ import { jsonrepair } from "jsonrepair";
 import { PInspectError } from "../base/errors.ts";
 import { TALLY_MEASURES } from "../experiment/measures.ts";
 import type { JudgeClient } from "../grade/judge-client.ts";
-import { partsOf } from "../judging/parts.ts";
+import { splitIntoParts } from "../judging/parts.ts";
 import { quoteFinder } from "../judging/quotes.ts";
 import type { Passage } from "../judging/types.ts";
-import { closingOf, type Fields, fieldsOf, listOf, textOf } from "../wire/json.ts";
+import { asFields, asList, asText, type Fields, findClosingBracket } from "../wire/json.ts";
 import type { Message, Speaker } from "./chats/types.ts";
 
 export const DRAFT_PROMPT = `You get JSON that holds a conversation between a user and a model, as messages in order. \
@@ -58,11 +58,11 @@ export async function draftConclusions(messages: Message[], ask: JudgeClient, co
   /** Keeps the entries whose quotes are found, and returns the others. */
   const take = (entries: Fields[]): Drafted["dropped"] =>
     entries.flatMap((entry) => {
-      const [text, quote] = [textOf(entry.text).trim(), textOf(entry.quote).trim()];
+      const [text, quote] = [asText(entry.text).trim(), asText(entry.quote).trim()];
       if (text === "" || drafted.conclusions.some((one) => one.text === text)) return [];
       const { found } = locate(quote);
       if (!found) return { text, quote };
-      const id = makeUniqueId(textOf(entry.id) || text, drafted.conclusions);
+      const id = makeUniqueId(asText(entry.id) || text, drafted.conclusions);
       const group = inFirstAnswer(quote).found ? "first-answer" : "later";
       drafted.conclusions.push({
         id,
@@ -86,7 +86,7 @@ export async function draftConclusions(messages: Message[], ask: JudgeClient, co
     if (entries === null) {
       const smaller = Math.floor(Math.min(size, question().length) / 2);
       if (smaller < SMALLEST_PART) throw failure("its context window or its token limit is too small");
-      for (const piece of partsOf(part, smaller)) await draftFrom(piece, smaller);
+      for (const piece of splitIntoParts(part, smaller)) await draftFrom(piece, smaller);
       return;
     }
     const rejected = take(entries);
@@ -96,7 +96,7 @@ export async function draftConclusions(messages: Message[], ask: JudgeClient, co
     const fixed = drafted.conclusions.slice(before);
     drafted.dropped.push(...rejected.filter(({ text }) => !fixed.some((one) => one.text === text)));
   };
-  for (const part of partsOf(passages, context)) await draftFrom(part, context);
+  for (const part of splitIntoParts(passages, context)) await draftFrom(part, context);
   return drafted;
 }
 
@@ -125,10 +125,10 @@ async function askForEntries(question: string, ask: JudgeClient): Promise<Fields
 function parseEntries(text: string): Fields[] | null {
   const start = [...text.matchAll(/\{\s*["']?conclusions["']?\s*:/g)].at(-1)?.index;
   if (start === undefined) return null;
-  const end = closingOf(text, start);
+  const end = findClosingBracket(text, start);
   try {
     const json = text.slice(start, end > start ? end : text.lastIndexOf("}") + 1);
-    return listOf(fieldsOf(JSON.parse(jsonrepair(json))).conclusions).map(fieldsOf);
+    return asList(asFields(JSON.parse(jsonrepair(json))).conclusions).map(asFields);
   } catch {
     return null;
   }

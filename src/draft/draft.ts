@@ -6,15 +6,15 @@ import { getOwn } from "../base/values.ts";
 import type { Watch } from "../base/watch.ts";
 import { judgeOf } from "../experiment/measures.ts";
 import { retryOf } from "../experiment/plan.ts";
-import { collecting, quoted } from "../experiment/problems.ts";
+import { collectProblems, quoted } from "../experiment/problems.ts";
 import { type ExperimentSource, readExperiment } from "../experiment/read.ts";
-import { dated } from "../format/events.ts";
+import { withTimestamp } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { openProviders } from "../gateway/providers.ts";
 import { type JudgeHooks, judgeClient } from "../grade/judge-client.ts";
 import { resolveChatModel } from "../models/chat/chat.ts";
-import { assertFree, placeWhole, writePieces } from "../record/output.ts";
+import { assertFree, writeAtomically, writePieces } from "../record/output.ts";
 import { Tallier } from "../referee/tally.ts";
 import type { Script } from "../scripted/script.ts";
 import { readConversation } from "./chats/read.ts";
@@ -81,14 +81,14 @@ export async function draft(file: string, options: DraftOptions): Promise<Draft>
       onNote(`${model.name}: ${reason}`);
       return () => undefined;
     };
-    const hooks: JudgeHooks = { signal, emit: (event) => tallier.see(dated(event)), onRetry };
+    const hooks: JudgeHooks = { signal, emit: (event) => tallier.see(withTimestamp(event)), onRetry };
     const ask = judgeClient({ judge, prompt: DRAFT_PROMPT }, providers.upstream(model), hooks);
     const drafted = await draftConclusions(messages, ask, judge.context).finally(() => signal.throwIfAborted());
     const { cost, scripted } = tallier.tally;
     const conversation = { ...about, messages: messages.length };
     const facts = { draftedBy: { name: model.name, id: model.id }, scripted, conversation, cost, ...drafted };
     const yaml = formatYaml(facts);
-    if (out !== null) placeWhole(out, (path) => writePieces(path, [yaml]));
+    if (out !== null) writeAtomically(out, (path) => writePieces(path, [yaml]));
     return { format: RESULT_FORMAT, ...facts, yaml, out };
   } finally {
     await providers.close();
@@ -101,7 +101,7 @@ function chooseDraftingModel(source: ExperimentSource, chosen: string | undefine
   if (name === undefined) return refuse(`Use --model to choose the model that reads the chat: ${names.join(", ")}.`);
   const written =
     getOwn(source.models, name) ?? refuse(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, names)}`);
-  const judge = collecting((reportProblem) =>
+  const judge = collectProblems((reportProblem) =>
     judgeOf(name, { ...written, via: source.via }, reportProblem, (why) => reportProblem(["models", name], why)),
   );
   return { ...judge, model: resolveChatModel(judge.model), related: false, structuredOutput: null };

@@ -5,27 +5,29 @@ import { calledMeasure, measuredTools } from "../format/tools.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import { levelName } from "./lists.ts";
 import { TALLY_MEASURES } from "./measures.ts";
-import { type Complain, collecting, quoted, under } from "./problems.ts";
+import { collectProblems, quoted, type ReportProblem, withPathPrefix } from "./problems.ts";
 import { ANALYSIS, type ExperimentSource, type PrimarySettings } from "./settings/experiment.ts";
 
 type Varied = Pick<Plan, "factors" | "arms">;
 
 /** Plans the source's analysis for factors that may already be locked. */
 export function analysisOf(source: ExperimentSource, varied: Varied, measures: Measures): Plan["analysis"] {
-  return collecting((complain) => resolveAnalysis(source, varied, measures, complain));
+  return collectProblems((reportProblem) => resolveAnalysis(source, varied, measures, reportProblem));
 }
 
 export function resolveAnalysis(
   source: ExperimentSource,
   varied: Varied,
   measures: Measures,
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): Plan["analysis"] {
   const { primary, unit } = source.analysis ?? {};
   if (unit === "task" && !source.tasks)
-    complain(["analysis", "unit"], "The experiment has no `tasks`. Add tasks, or remove this setting.");
+    reportProblem(["analysis", "unit"], "The experiment has no `tasks`. Add tasks, or remove this setting.");
   return {
-    primary: primary ? planPrimary(primary, varied, measures, under(complain, "analysis", "primary")) : null,
+    primary: primary
+      ? planPrimary(primary, varied, measures, withPathPrefix(reportProblem, "analysis", "primary"))
+      : null,
     ...withDefaults(ANALYSIS.fields, source.analysis),
     unit: unit ?? (source.tasks ? "task" : "run"),
   };
@@ -35,14 +37,14 @@ function planPrimary(
   written: PrimarySettings,
   { factors, arms }: Varied,
   { items, checks }: Measures,
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): Primary {
   const checkChoice = (key: string, word: string | null, what: string, valid: string[]) => {
     if (word !== null && !valid.includes(word))
-      complain([key], `${quoted(word)} is not ${what}. ${suggestion(word, valid)}`);
+      reportProblem([key], `${quoted(word)} is not ${what}. ${suggestion(word, valid)}`);
   };
   const { measure = null, group = null, compare } = written;
-  if ((measure === null) === (group === null)) complain([], "Give either `measure` or `group`.");
+  if ((measure === null) === (group === null)) reportProblem([], "Give either `measure` or `group`.");
   checkChoice("measure", measure, "a measure", [
     ...[...items, ...checks].map(({ id }) => id),
     ...measuredTools(arms).map(calledMeasure),
@@ -63,10 +65,10 @@ function planPrimary(
   const [first = "", second = ""] = levels ?? all ?? [];
   if (all && levels) {
     for (const level of levels) checkChoice("levels", level, `a level of "${compare}"`, all);
-    if (first === second) complain(["levels"], "Give two different levels.");
+    if (first === second) reportProblem(["levels"], "Give two different levels.");
   } else if (all && all.length !== 2) {
     const remedy = all.length > 2 ? `Choose two, such as \`levels: [${first}, ${second}]\`.` : "Add a second level.";
-    complain(["levels"], `"${compare}" has ${all.length > 2 ? `${all.length} levels` : "one level"}. ${remedy}`);
+    reportProblem(["levels"], `"${compare}" has ${all.length > 2 ? `${all.length} levels` : "one level"}. ${remedy}`);
   }
   return { measure, group, compare, levels: [first, second], within };
 }

@@ -5,7 +5,7 @@ import type { Check } from "../format/check.ts";
 import { compileCheckPattern } from "../format/pattern.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import type { Draft } from "./planned-text.ts";
-import { type Complain, under } from "./problems.ts";
+import { type ReportProblem, withPathPrefix } from "./problems.ts";
 import { CHECK, type CheckSettings } from "./settings/measures.ts";
 import { checkText, checkTexts } from "./texts.ts";
 
@@ -32,56 +32,56 @@ export const REWARD: Check = {
   verifier: { env: {} },
 };
 
-export function planCheck(id: string, written: CheckSettings, complain: Complain): Draft<Check> {
+export function planCheck(id: string, written: CheckSettings, reportProblem: ReportProblem): Draft<Check> {
   const check = withDefaults(CHECK.fields, written);
-  checkTexts(CHECK.fields, written, complain);
-  for (const answer of [check.expect].flat()) checkText(answer, ["expect"], complain);
-  checkCombination(written, complain);
+  checkTexts(CHECK.fields, written, reportProblem);
+  for (const answer of [check.expect].flat()) checkText(answer, ["expect"], reportProblem);
+  checkCombination(written, reportProblem);
   const fault = check.pattern === null ? undefined : patternFault(check.pattern);
-  if (fault) complain(["pattern"], fault);
+  if (fault) reportProblem(["pattern"], fault);
   return {
     id,
     ...check,
     as: check.run === null ? check.as : null,
-    take: written.take ? takenPaths(written.take, under(complain, "take")) : null,
-    range: planRange(written, complain),
+    take: written.take ? takenPaths(written.take, withPathPrefix(reportProblem, "take")) : null,
+    range: planRange(written, reportProblem),
     proofs: [],
   };
 }
 
 /** Refuses settings that would have no effect, or that contradict each other. */
-function checkCombination(written: CheckSettings, complain: Complain): void {
+function checkCombination(written: CheckSettings, reportProblem: ReportProblem): void {
   const [hasRun, isNumber] = [written.run != null, written.type === "number"];
-  if (hasRun === (written.expect != null)) complain([], "Give either `run` or `expect`.");
+  if (hasRun === (written.expect != null)) reportProblem([], "Give either `run` or `expect`.");
   const refuseWithout = (setting: string, keys: (keyof CheckSettings)[]): void => {
     for (const key of keys) {
-      if (written[key] != null) complain([key], `This has no effect without \`${setting}\`. Remove it.`);
+      if (written[key] != null) reportProblem([key], `This has no effect without \`${setting}\`. Remove it.`);
     }
   };
   if (hasRun) refuseWithout("expect", ["pattern", "as"]);
   else refuseWithout("run", ["files", "minutes", "take", "needs", "junit"]);
   if (!isNumber) refuseWithout("type: number", ["range", "on_fail"]);
   if (!hasRun && isNumber) {
-    complain(
+    reportProblem(
       ["type"],
       "An `expect` check passes or fails. Remove this setting. To compare answers as numbers, write `as: number`.",
     );
   }
-  if (written.junit && isNumber) complain(["junit"], "A `junit` check passes or fails. Remove `junit` or `type`.");
+  if (written.junit && isNumber) reportProblem(["junit"], "A `junit` check passes or fails. Remove `junit` or `type`.");
   if (written.junit && written.turn != null) {
-    complain(
+    reportProblem(
       ["junit"],
       "A `junit` check takes its tests from the solution, so it cannot apply to one turn. Remove `junit` or `turn`.",
     );
   }
 }
 
-function planRange({ range, on_fail: onFail }: CheckSettings, complain: Complain): Check["range"] {
+function planRange({ range, on_fail: onFail }: CheckSettings, reportProblem: ReportProblem): Check["range"] {
   if (!range) return null;
   const [low = 0, high = 0] = range;
-  if (low >= high) complain(["range"], "Give the lowest value and then a higher one, such as [0, 1].");
+  if (low >= high) reportProblem(["range"], "Give the lowest value and then a higher one, such as [0, 1].");
   else if (onFail != null && (onFail < low || onFail > high)) {
-    complain(["on_fail"], `This is outside the range ${low} to ${high}. Change one of the two.`);
+    reportProblem(["on_fail"], `This is outside the range ${low} to ${high}. Change one of the two.`);
   }
   return [low, high];
 }
@@ -99,13 +99,13 @@ function patternFault(written: string): string | undefined {
 }
 
 /** Refuses a path that can never match, because the check would then silently ignore every run's work. */
-function takenPaths(written: string[], complain: Complain): string[] {
+function takenPaths(written: string[], reportProblem: ReportProblem): string[] {
   return written.map((text, index) => {
     const path = posix.normalize(text).replace(/(?<=.)\/$/, "");
     if (/[*?\\]/.test(text))
-      complain([index], "Name a file or a folder, with / between its parts. Wildcards are not supported.");
+      reportProblem([index], "Name a file or a folder, with / between its parts. Wildcards are not supported.");
     else if (path.startsWith("/") || text.split("/").includes("..")) {
-      complain([index], "Give a path inside the workspace, such as src, or inside the home, such as ~/.bashrc.");
+      reportProblem([index], "Give a path inside the workspace, such as src, or inside the home, such as ~/.bashrc.");
     }
     return path;
   });

@@ -6,9 +6,9 @@ import { MAXIMA } from "./maxima.ts";
 import type { Path } from "./problems.ts";
 
 /** The position of a value in the file, and the positions of its parts in their written order. */
-export interface Spot {
+export interface SourcePosition {
   offset: number;
-  parts: Map<string | number, Spot>;
+  parts: Map<string | number, SourcePosition>;
   /** True for a scalar that has no quotes and is not a block. */
   unquoted?: boolean;
   /** The characters of a scalar, as they were written. */
@@ -17,7 +17,7 @@ export interface Spot {
 
 export interface Located {
   value: unknown;
-  spot: Spot;
+  position: SourcePosition;
 }
 
 export interface Document extends Located {
@@ -54,9 +54,9 @@ export function parseYaml(text: string, file: string): Document {
   const fault = parsed.errors[0] ?? parsed.warnings[0];
   if (fault) refuse(fault.pos[0], REMEDIES[fault.code] ?? `This is not valid YAML: ${fault.message}.`);
 
-  const { value, spot } = expand(parsed.contents, yaml, refuse);
+  const { value, position } = expand(parsed.contents, yaml, refuse);
   const where = (path: Path) => {
-    let nearest = spot;
+    let nearest = position;
     for (const key of path) {
       const part = nearest.parts.get(key);
       if (!part) break;
@@ -64,7 +64,7 @@ export function parseYaml(text: string, file: string): Document {
     }
     return place(nearest.offset);
   };
-  return { value, spot, where };
+  return { value, position, where };
 }
 
 /** Parsing costs far more than splitting into tokens, so the limits are first checked on the tokens. */
@@ -88,8 +88,8 @@ function checkSize(yaml: string, file: string): void {
   }
 }
 
-export function spotAt(root: Spot, path: Path): Spot | undefined {
-  return path.reduce<Spot | undefined>((spot, key) => spot?.parts.get(key), root);
+export function findPosition(root: SourcePosition, path: Path): SourcePosition | undefined {
+  return path.reduce<SourcePosition | undefined>((position, key) => position?.parts.get(key), root);
 }
 
 /** Builds a map from its entries. */
@@ -97,7 +97,7 @@ export function mapOf(entries: Iterable<[string, Located]>, offset: number): Loc
   const list = [...entries];
   return {
     value: Object.fromEntries(list.map(([key, { value }]) => [key, value])),
-    spot: { offset, parts: new Map(list.map(([key, { spot }]) => [key, spot])) },
+    position: { offset, parts: new Map(list.map(([key, { position }]) => [key, position])) },
   };
 }
 
@@ -193,11 +193,14 @@ function expand(root: Node | null, yaml: string, refuse: Refuse): Located {
       const value = isScalar(node) ? scalar(node.value, offset) : null;
       const unquoted = isScalar(node) && node.type === "PLAIN";
       if (unquoted && typeof value === "string" && /^[ \t]+#\d/.test(after(node))) refuse(offset, CUT_AT_NUMBER);
-      return { value, spot: { offset, parts: new Map(), unquoted, written: isScalar(node) ? node.source : undefined } };
+      return {
+        value,
+        position: { offset, parts: new Map(), unquoted, written: isScalar(node) ? node.source : undefined },
+      };
     }
     const items = node.items.map((item) => walk(item, offsetOf(item, offset), depth + 1));
-    const parts = new Map(items.map(({ spot }, index) => [index, spot]));
-    return { value: items.map(({ value }) => value), spot: { offset, parts } };
+    const parts = new Map(items.map(({ position }, index) => [index, position]));
+    return { value: items.map(({ value }) => value), position: { offset, parts } };
   }
 
   return walk(root, offsetOf(root, 0), 0);

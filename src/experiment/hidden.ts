@@ -3,7 +3,7 @@ import { participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 
 /** An arm of a plan or of a design. */
-export interface Cast {
+export interface ArmModels {
   id: string;
   levels: Record<string, string>;
   subject: { model: Model };
@@ -28,7 +28,7 @@ const OTHER_NAMES = new Map([
 ]);
 
 /** The same names are hidden in every arm. */
-export function hiddenNames(arms: readonly Cast[], items: readonly unknown[]): string[] {
+export function hiddenNames(arms: readonly ArmModels[], items: readonly unknown[]): string[] {
   if (items.length === 0) return [];
   const models = arms.flatMap((arm) => participantsOf(arm)).map(({ model }) => model);
   const labels = [

@@ -14,7 +14,7 @@ import { type GitChoice, type GivenRepository, withRepositories } from "../folde
 import { walkFolder } from "../folders/walk.ts";
 import { isRepository } from "../format/repository.ts";
 import { MAXIMA } from "./maxima.ts";
-import { type Complain, type Path, type Problem, pathText } from "./problems.ts";
+import { type Path, type Problem, pathText, type ReportProblem } from "./problems.ts";
 
 interface Use {
   real: string;
@@ -30,7 +30,7 @@ interface FolderRequest extends GitChoice {
   path: Path;
 }
 
-interface Origin {
+interface ListingOrigin {
   request: FolderRequest;
   /** The paths that were left out but could be included, relative to the folder. */
   leftOut: string[];
@@ -39,7 +39,7 @@ interface Origin {
 /** Reads the texts and folders of one experiment, and remembers where they came from. */
 export class Inputs {
   readonly #root: string;
-  readonly #complain: Complain;
+  readonly #reportProblem: ReportProblem;
   /** Maps a hash to the path of the file that has it, or to the content itself. */
   readonly #blobs = new Map<string, string | Buffer>();
   readonly #repositories = new Map<string, GivenRepository>();
@@ -47,7 +47,7 @@ export class Inputs {
   readonly #workspaces: Use[] = [];
   /** The files and folders that no agent may find in its workspace. */
   readonly #hidden: Use[] = [];
-  readonly #origins = new Map<unknown[], Origin>();
+  readonly #origins = new Map<unknown[], ListingOrigin>();
   readonly #ignores: GitIgnores;
   readonly #includeInTasks: string[];
   readonly #emptied = new Map<FolderRequest, Problem>();
@@ -58,9 +58,9 @@ export class Inputs {
   #characters = 0;
 
   /** `root` is the real path of the experiment's folder. */
-  constructor(root: string, complain: Complain, includeInTasks: string[]) {
+  constructor(root: string, reportProblem: ReportProblem, includeInTasks: string[]) {
     this.#root = root;
-    this.#complain = complain;
+    this.#reportProblem = reportProblem;
     this.#ignores = new GitIgnores(root);
     this.#includeInTasks = includeInTasks.map(normalizePath);
     this.#unseen = new Set(this.#includeInTasks);
@@ -97,14 +97,14 @@ export class Inputs {
       const text = readText(real, name, MAXIMA.textBytes);
       this.#characters += text.length;
       if (this.#characters > MAXIMA.lockBytes / 2) {
-        this.#complain(
+        this.#reportProblem(
           path,
           `The texts together are larger than ${MAXIMA.lockBytes / 2 / MIB} MiB. Use fewer or shorter ones.`,
         );
       }
       return text;
     } catch (error) {
-      this.#complain(path, describeReadError(name, error));
+      this.#reportProblem(path, describeReadError(name, error));
       return "";
     }
   }
@@ -112,8 +112,9 @@ export class Inputs {
   /** Refuses an unquoted text that is probably a mistake for null or for `{ file: ... }`. */
   checkUnquoted(text: string, path: Path): void {
     const otherwise = "To send exactly this text, put it in quotes.";
-    if (/^none$/i.test(text)) this.#complain(path, `For no text, write null. ${otherwise}`);
-    else if (this.#isFile(text)) this.#complain(path, `For the file's content, write { file: ${text} }. ${otherwise}`);
+    if (/^none$/i.test(text)) this.#reportProblem(path, `For no text, write null. ${otherwise}`);
+    else if (this.#isFile(text))
+      this.#reportProblem(path, `For the file's content, write { file: ${text} }. ${otherwise}`);
   }
 
   #isFile(name: string): boolean {
@@ -150,19 +151,19 @@ export class Inputs {
           git.git === false
             ? "`git` is false"
             : `${name} is not the root of a Git repository and contains no repository`;
-        this.#complain(
+        this.#reportProblem(
           [...path, "history"],
           `There is no history to give: ${fault}. Remove this setting, or name a cloned repository.`,
         );
       }
       for (const [index, one] of named.entries()) {
         const isThere = listing.some((entry) => entry.path === one && !isRepository(entry));
-        if (use !== "task" && !isThere) this.#complain([...path, "include", index], notIncluded(one, name));
+        if (use !== "task" && !isThere) this.#reportProblem([...path, "include", index], notIncluded(one, name));
         if (use === "task" && isThere) this.#unseen.delete(one);
       }
       return listing;
     } catch (error) {
-      this.#complain(path, describeReadError(name, error));
+      this.#reportProblem(path, describeReadError(name, error));
       return [];
     }
   }
@@ -224,11 +225,11 @@ export class Inputs {
 
   /** Call this after everything has been read. */
   checkHidden(): void {
-    for (const one of this.#unseen) this.#complain(["tasks", "include"], notIncluded(one, "any task's folders"));
+    for (const one of this.#unseen) this.#reportProblem(["tasks", "include"], notIncluded(one, "any task's folders"));
     for (const workspace of this.#workspaces) {
       const seen = this.#hidden.find(({ real }) => isInside(workspace.real, real) || isInside(real, workspace.real));
       if (!seen) continue;
-      this.#complain(
+      this.#reportProblem(
         seen.path,
         `This overlaps ${pathText(workspace.path)}, where the agent would see it. Move one of them.`,
       );

@@ -4,13 +4,13 @@ import { canonical } from "../base/hash.ts";
 import { suggestion } from "../base/suggestions.ts";
 import { count } from "../base/text.ts";
 import { foldFileName, getOwn, isMap } from "../base/values.ts";
-import { type Located, mapOf, type Spot, spotAt } from "./document.ts";
+import { findPosition, type Located, mapOf, type SourcePosition } from "./document.ts";
 import { MAXIMA } from "./maxima.ts";
-import type { Complain } from "./problems.ts";
+import type { ReportProblem } from "./problems.ts";
 import { ARM } from "./settings/arm.ts";
 import { EXPERIMENT } from "./settings/experiment.ts";
 
-const LONGEST_LEVEL = 40;
+const MAX_LEVEL_LENGTH = 40;
 
 /** Names the level that a plain value makes. Returns undefined if the value gives no readable name. */
 export function levelName(value: unknown): string | undefined {
@@ -23,7 +23,7 @@ export function levelName(value: unknown): string | undefined {
     return levelName(words.join("-") || (Object.keys(value)[0] ?? ""));
   }
   const text = typeof value === "number" ? String(value).replace(/^-/, "minus") : String(value);
-  if (text.length > LONGEST_LEVEL) return undefined;
+  if (text.length > MAX_LEVEL_LENGTH) return undefined;
   const name = text.replace(/[^\p{L}\p{M}\p{N}._+-]+/gu, "-").replace(/^[^\p{L}\p{N}]+|[.-]+$/gu, "");
   return name || undefined;
 }
@@ -44,7 +44,13 @@ function isPlain(value: unknown, key: string | undefined): boolean {
   return !isMap(value) || "file" in value || "template" in value || key === "agent" || key === "network";
 }
 
-function toNamedLevels(factor: string, keys: string[], values: unknown[], list: Spot, complain: Complain): Located {
+function toNamedLevels(
+  factor: string,
+  keys: string[],
+  values: unknown[],
+  list: SourcePosition,
+  reportProblem: ReportProblem,
+): Located {
   const levels = new Map<string, Located>();
   const names = new Set<string>();
   const seen = new Set<string>();
@@ -52,54 +58,54 @@ function toNamedLevels(factor: string, keys: string[], values: unknown[], list: 
     // JSON has no infinite numbers; the schema refuses them later.
     const form = canonical(JSON.parse(JSON.stringify(value)));
     if (seen.has(form))
-      complain(["vary", factor], `Value ${index + 1} is in the list twice. For more runs, use \`repeats\`.`);
+      reportProblem(["vary", factor], `Value ${index + 1} is in the list twice. For more runs, use \`repeats\`.`);
     seen.add(form);
-    let name = levelName(value) ?? `${keys.at(-1)?.slice(0, LONGEST_LEVEL)}${index + 1}`;
+    let name = levelName(value) ?? `${keys.at(-1)?.slice(0, MAX_LEVEL_LENGTH)}${index + 1}`;
     while (names.has(foldFileName(name))) name += `_${index + 1}`;
     names.add(foldFileName(name));
-    const spot = list.parts.get(index) ?? list;
+    const position = list.parts.get(index) ?? list;
     levels.set(
       name,
-      keys.reduceRight<Located>((inner, key) => mapOf([[key, inner]], spot.offset), { value, spot }),
+      keys.reduceRight<Located>((inner, key) => mapOf([[key, inner]], position.offset), { value, position }),
     );
   }
   return mapOf(levels, list.offset);
 }
 
 /** Rewrites each list under `vary` as named levels, in place. The file has not been validated yet. */
-export function writeOutLists({ value: experiment, spot }: Located, complain: Complain): void {
-  const varySpot = spotAt(spot, ["vary"]);
-  if (!isMap(experiment) || !isMap(experiment.vary) || !varySpot) return;
+export function writeOutLists({ value: experiment, position }: Located, reportProblem: ReportProblem): void {
+  const varyPosition = findPosition(position, ["vary"]);
+  if (!isMap(experiment) || !isMap(experiment.vary) || !varyPosition) return;
   const settings = Object.keys(ARM.fields);
   for (const [factor, values] of Object.entries(experiment.vary)) {
-    const list = varySpot.parts.get(factor);
+    const list = varyPosition.parts.get(factor);
     if (!Array.isArray(values) || !list || factor.length > MAXIMA.nameLength) continue;
     const keys = splitFactor(factor, experiment);
     const [first = ""] = keys;
     const known = settings.includes(first) && !keys.includes("__proto__");
     if (!settings.includes(first) && Object.hasOwn(EXPERIMENT.fields, first)) {
-      complain(
+      reportProblem(
         ["vary", factor],
         `\`${first}\` is the same for the whole experiment and cannot vary. Set it at the top level.`,
       );
     } else if (values.length > MAXIMA.arms) {
-      complain(["vary", factor], `This factor makes more than ${count(MAXIMA.arms, "arm")}. Use fewer levels.`);
+      reportProblem(["vary", factor], `This factor makes more than ${count(MAXIMA.arms, "arm")}. Use fewer levels.`);
     } else if (!values.every((value) => isPlain(value, keys.at(-1)))) {
       const level = known ? `{ ${first}: ... }` : "{ model: ... }";
-      complain(
+      reportProblem(
         ["vary", factor],
         `A list can contain only single values. Name each level instead: \`${factor}: { a: ${level}, b: ${level} }\`.`,
       );
     } else if (!known) {
       const named = `Or name the levels: \`${factor}: { a: { model: ... }, b: { model: ... } }\`.`;
-      complain(
+      reportProblem(
         ["vary", factor],
         `A factor that is a list must be named after a setting. ${suggestion(first, settings)} ${named}`,
       );
     } else {
-      const levels = toNamedLevels(factor, keys, values, list, complain);
+      const levels = toNamedLevels(factor, keys, values, list, reportProblem);
       experiment.vary[factor] = levels.value;
-      varySpot.parts.set(factor, levels.spot);
+      varyPosition.parts.set(factor, levels.position);
     }
   }
 }

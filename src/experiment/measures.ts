@@ -10,10 +10,10 @@ import { structuredOutput, takesSchema } from "../models/structured.ts";
 import { planCheck, REWARD } from "./checks.ts";
 import { checkTurns } from "./conversation.ts";
 import { withDefaults } from "./fields/defaults.ts";
-import { type Cast, hiddenNames } from "./hidden.ts";
+import { type ArmModels, hiddenNames } from "./hidden.ts";
 import { checkModel, modelFor } from "./models.ts";
 import { type Draft, listTemplates } from "./planned-text.ts";
-import { type Complain, collecting, quoted, under } from "./problems.ts";
+import { collectProblems, quoted, type ReportProblem, withPathPrefix } from "./problems.ts";
 import type { ExperimentSource } from "./settings/experiment.ts";
 import { MEASURES, type MeasureSettings } from "./settings/measures.ts";
 import { checkValues, taskValueNames } from "./tasks/plan.ts";
@@ -43,38 +43,38 @@ const SECTIONS = [
 
 /** Plans the source's measures for arms that may already be locked. */
 export function measuresOf(source: ExperimentSource, plan: Pick<Plan, "arms" | "tasks">): Measures {
-  return collecting((complain) => resolveMeasures(source, plan, complain));
+  return collectProblems((reportProblem) => resolveMeasures(source, plan, reportProblem));
 }
 
 export function resolveMeasures(
   source: ExperimentSource,
   plan: Pick<Plan, "arms" | "tasks">,
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): Measures {
   const values = source.values ?? {};
   const varied = plan.arms.flatMap((arm) =>
     Object.keys(arm.values).filter((name) => arm.values[name] !== values[name]),
   );
   const scope = { values, deferred: [...new Set([...varied, ...taskValueNames(plan.tasks)])] };
-  const filled = fillTemplates(MEASURES, source.measures ?? {}, scope, under(complain, "measures"));
+  const filled = fillTemplates(MEASURES, source.measures ?? {}, scope, withPathPrefix(reportProblem, "measures"));
   const added = plan.tasks.some(({ harbor }) => harbor) ? [REWARD] : [];
   const measures = listTemplates<Omit<Measures, "templates">>(
-    draftMeasures(filled, source, plan.arms, added, complain),
+    draftMeasures(filled, source, plan.arms, added, reportProblem),
   );
-  checkTurns(measures, plan, complain);
-  checkIds(source, measuredTools(plan.arms), added, under(complain, "measures"));
-  checkValues(() => measures.templates, plan, complain);
+  checkTurns(measures, plan, reportProblem);
+  checkIds(source, measuredTools(plan.arms), added, withPathPrefix(reportProblem, "measures"));
+  checkValues(() => measures.templates, plan, reportProblem);
   return measures;
 }
 
 function draftMeasures(
   written: MeasureSettings,
   source: ExperimentSource,
-  arms: readonly Cast[],
+  arms: readonly ArmModels[],
   added: Check[],
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): Draft<Omit<Measures, "templates">> {
-  const here = under(complain, "measures");
+  const here = withPathPrefix(reportProblem, "measures");
   checkTexts(MEASURES.fields, written, here);
   const items = SECTIONS.flatMap(([section, kind]) =>
     (written[section] ?? []).map(({ name, value }): Draft<Item> => {
@@ -90,14 +90,16 @@ function draftMeasures(
       return { id: name, kind, text: value.text, group: value.group ?? null, lookIn, show, turn };
     }),
   );
-  const checks = (written.checks ?? []).map(({ name, value }) => planCheck(name, value, under(here, "checks", name)));
+  const checks = (written.checks ?? []).map(({ name, value }) =>
+    planCheck(name, value, withPathPrefix(here, "checks", name)),
+  );
   if (written.positive && !written.positive.includes("present")) {
     here(["positive"], "Use [present] or [present, partial].");
   }
   return {
     items,
     checks: [...added, ...checks],
-    judges: planJudges(source, arms, complain),
+    judges: planJudges(source, arms, reportProblem),
     positive: written.positive?.includes("partial") === false ? ["present"] : ["present", "partial"],
     ...withDefaults(MEASURES.fields, written),
     notes: JUDGE_NOTES,
@@ -106,14 +108,14 @@ function draftMeasures(
   };
 }
 
-function checkIds({ measures }: ExperimentSource, tools: string[], added: Check[], complain: Complain): void {
+function checkIds({ measures }: ExperimentSource, tools: string[], added: Check[], reportProblem: ReportProblem): void {
   const owners = new Map<string, string>(TALLY_MEASURES.map((id) => [id, "a measure that PInspect counts itself"]));
   for (const { id } of added) owners.set(id, "the verifier of the Harbor tasks");
   for (const tool of tools) owners.set(foldFileName(calledMeasure(tool)), `the measure of the tool ${tool}`);
   for (const section of ["conclusions", "behaviours", "checks"] as const) {
     for (const { name } of measures?.[section] ?? []) {
       const owner = owners.get(foldFileName(name));
-      if (owner) complain([section, name], `This id is already used by ${owner}. Choose another id.`);
+      if (owner) reportProblem([section, name], `This id is already used by ${owner}. Choose another id.`);
       owners.set(foldFileName(name), `${section}.${name}`);
     }
   }
@@ -123,22 +125,26 @@ function checkIds({ measures }: ExperimentSource, tools: string[], added: Check[
 export function judgeOf(
   name: string,
   written: Parameters<typeof modelFor>[2],
-  complain: Complain,
+  reportProblem: ReportProblem,
   mismatch: (why: string) => void,
 ): Omit<Judge, "related"> {
-  checkModel(written, under(complain, "models", name));
+  checkModel(written, withPathPrefix(reportProblem, "models", name));
   const model = modelFor("judge", name, written, mismatch);
   const context = written.context ?? (written.provider && PROVIDERS[written.provider].local ? 12_000 : 400_000);
   const isStructured = written.structured_output ?? takesSchema(written);
   return { model, context, structuredOutput: isStructured ? structuredOutput(model) : null };
 }
 
-function planJudges({ measures, models, via }: ExperimentSource, arms: readonly Cast[], complain: Complain): Judge[] {
+function planJudges(
+  { measures, models, via }: ExperimentSource,
+  arms: readonly ArmModels[],
+  reportProblem: ReportProblem,
+): Judge[] {
   const studied = new Set(arms.flatMap((arm) => participantsOf(arm).map(({ model }) => model.family)));
   const names = measures?.judges ?? [];
   const seen = new Set<string>();
   const judges = names.flatMap((name, index) => {
-    const fault = (why: string) => complain(["measures", "judges", index], why);
+    const fault = (why: string) => reportProblem(["measures", "judges", index], why);
     const written = getOwn(models, name);
     if (!written) {
       fault(`${quoted(name)} is not a key of \`models\`. ${suggestion(name, Object.keys(models))}`);
@@ -146,12 +152,12 @@ function planJudges({ measures, models, via }: ExperimentSource, arms: readonly 
     }
     if (seen.has(name)) fault(`"${name}" is listed as a judge twice. Remove one.`);
     seen.add(name);
-    const judge = judgeOf(name, { ...written, via }, complain, fault);
+    const judge = judgeOf(name, { ...written, via }, reportProblem, fault);
     return { ...judge, related: studied.has(judge.model.family) };
   });
   const noneNeutral = judges.length === names.length && judges.length > 0 && judges.every(({ related }) => related);
   if (noneNeutral && !measures?.allow_related_judges) {
-    complain(
+    reportProblem(
       ["measures", "judges"],
       `Every judge belongs to a model family under study (${[...studied].join(", ")}), so none is neutral. Do one of these:
   - add a judge from another family;

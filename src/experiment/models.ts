@@ -5,7 +5,7 @@ import { inferFamily, normalizeFamily } from "../models/families.ts";
 import { listPrice } from "../models/list-prices.ts";
 import { openRouterId, PROVIDERS, providerUrls, type Urls } from "../models/providers.ts";
 import { priceOf } from "./prices.ts";
-import { type Complain, quoted } from "./problems.ts";
+import { quoted, type ReportProblem } from "./problems.ts";
 import type { ArmSettings } from "./settings/arm.ts";
 import type { ModelSettings } from "./settings/model.ts";
 
@@ -35,29 +35,32 @@ const URL_PART_EXAMPLES = [
 ] as const;
 
 /** Checks the settings that do not depend on the client. Paths are relative to the model. */
-export function checkModel(written: ModelSettings, complain: Complain): void {
+export function checkModel(written: ModelSettings, reportProblem: ReportProblem): void {
   const { id, provider, api, url } = written;
-  if (!id) complain(["id"], "This is required: give the id that the model's server uses.");
+  if (!id) reportProblem(["id"], "This is required: give the id that the model's server uses.");
   if (id && !written.family && !inferFamily(id)) {
-    complain(["family"], `The model family of ${quoted(id)} is not known. Add it, such as \`family: llama\`.`);
+    reportProblem(["family"], `The model family of ${quoted(id)} is not known. Add it, such as \`family: llama\`.`);
   }
   if (!provider && !(api && url)) {
-    complain([], `Give a \`provider\` (${alternatives(Object.keys(PROVIDERS))}), or both \`api\` and \`url\`.`);
+    reportProblem([], `Give a \`provider\` (${alternatives(Object.keys(PROVIDERS))}), or both \`api\` and \`url\`.`);
   }
   const urls = presetUrls(written);
   if (provider && api && !url && !urls[api]) {
-    complain(["api"], `${provider} does not serve this model through ${api}. Use ${alternatives(Object.keys(urls))}.`);
+    reportProblem(
+      ["api"],
+      `${provider} does not serve this model through ${api}. Use ${alternatives(Object.keys(urls))}.`,
+    );
   }
   for (const [part, example] of URL_PART_EXAMPLES) {
     const isNeeded = !url && Object.values(urls).some((preset) => preset.includes(`{${part}}`));
-    if (isNeeded && !written[part]) complain([part], `${provider} needs this, such as \`${part}: ${example}\`.`);
-    if (!isNeeded && written[part]) complain([part], "This model's URL does not use this setting. Remove it.");
+    if (isNeeded && !written[part]) reportProblem([part], `${provider} needs this, such as \`${part}: ${example}\`.`);
+    if (!isNeeded && written[part]) reportProblem([part], "This model's URL does not use this setting. Remove it.");
   }
   const fault = url && urlFault(url);
-  if (fault) complain(["url"], fault);
+  if (fault) reportProblem(["url"], fault);
   for (const field of Object.keys(written.settings ?? {})) {
     if (!OWNED_FIELDS.has(field)) continue;
-    complain(
+    reportProblem(
       ["settings", field],
       "PInspect sets this field itself. Use `settings` only for options such as sampling, effort and length.",
     );

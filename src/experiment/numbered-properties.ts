@@ -5,12 +5,12 @@ import type { Located } from "./document.ts";
 import { type Path, type Problem, quoted } from "./problems.ts";
 
 /** Finds the `properties` of a schema that cannot be sent in their written order. */
-export function unsendableOrders({ value, spot }: Located, path: Path = []): Problem[] {
-  const inner = [...spot.parts].flatMap(([key, part]) =>
-    unsendableOrders({ value: Object(value)[key], spot: part }, [...path, key]),
+export function unsendableOrders({ value, position }: Located, path: Path = []): Problem[] {
+  const inner = [...position.parts].flatMap(([key, part]) =>
+    unsendableOrders({ value: Object(value)[key], position: part }, [...path, key]),
   );
   if (!isMap(value) || path.at(-1) !== "properties" || !isOrdered(path)) return inner;
-  const written = [...spot.parts.keys()];
+  const written = [...position.parts.keys()];
   const moved = Object.keys(value).find((key, index) => key !== written[index]);
   if (moved === undefined) return inner;
   const message =

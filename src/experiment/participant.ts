@@ -10,29 +10,36 @@ import { withDefaults } from "./fields/defaults.ts";
 import type { FilledOf } from "./fields/field.ts";
 import { modelFor } from "./models.ts";
 import { type Draft, literalParts, trimText } from "./planned-text.ts";
-import { type Complain, quoted, under } from "./problems.ts";
+import { quoted, type ReportProblem, withPathPrefix } from "./problems.ts";
 import { type ArmSettings, DEFAULT_LIMITS, ENDING_OPTIONS, type EndingSettings } from "./settings/arm.ts";
 import { PARTICIPANT, SANDBOX } from "./settings/participant.ts";
 import { checkText, checkTexts } from "./texts.ts";
 import { planMcpServers, planTools } from "./tools.ts";
 import { markerInstruction } from "./wording.ts";
 
-export function planParticipant(name: string, settings: ArmSettings, complain: Complain): Draft<PlannedParticipant> {
-  if (settings.mission == null) complain(["mission"], "This is required: give text, or `{ file: mission.md }`.");
-  checkTexts(PARTICIPANT, settings, complain);
-  const agent = planAgent(settings.agent, under(complain, "agent"));
-  const network = planNetwork(settings.network, under(complain, "network"));
+export function planParticipant(
+  name: string,
+  settings: ArmSettings,
+  reportProblem: ReportProblem,
+): Draft<PlannedParticipant> {
+  if (settings.mission == null) reportProblem(["mission"], "This is required: give text, or `{ file: mission.md }`.");
+  checkTexts(PARTICIPANT, settings, reportProblem);
+  const agent = planAgent(settings.agent, withPathPrefix(reportProblem, "agent"));
+  const network = planNetwork(settings.network, withPathPrefix(reportProblem, "network"));
   if (settings.web_tools && network.mode !== "open") {
-    complain(["web_tools"], "Web tools need `network: open`. Set the two together, in one level if they vary.");
+    reportProblem(["web_tools"], "Web tools need `network: open`. Set the two together, in one level if they vary.");
   }
   if (settings.web_tools && agent.name === "bare") {
-    complain(["web_tools"], "The bare agent has no web tools. Choose an agent program, or remove this setting.");
+    reportProblem(["web_tools"], "The bare agent has no web tools. Choose an agent program, or remove this setting.");
   }
   if (settings.shell === false && agent.name !== "bare") {
-    complain(["shell"], "Only the bare agent can run without a shell. Remove this setting, or choose `agent: bare`.");
+    reportProblem(
+      ["shell"],
+      "Only the bare agent can run without a shell. Remove this setting, or choose `agent: bare`.",
+    );
   }
   const messages = (settings.messages ?? []).map((message, index) => {
-    checkText(message.text, ["messages", index], complain);
+    checkText(message.text, ["messages", index], reportProblem);
     return { text: message.text, newConversation: message.new_conversation ?? false };
   });
   const { turns, total: _, ...allowance } = settings.limits ?? {};
@@ -41,42 +48,47 @@ export function planParticipant(name: string, settings: ArmSettings, complain: C
     mission: settings.mission ?? "",
     messages,
     ...withDefaults(PARTICIPANT, settings),
-    model: planModel(settings, agent, complain),
+    model: planModel(settings, agent, reportProblem),
     agent,
-    tools: planTools(settings, complain),
-    mcp: planMcpServers(settings, complain),
+    tools: planTools(settings, reportProblem),
+    mcp: planMcpServers(settings, reportProblem),
     network,
-    ending: planEnding(settings.ending ?? {}, under(complain, "ending")),
+    ending: planEnding(settings.ending ?? {}, withPathPrefix(reportProblem, "ending")),
     limits: { ...DEFAULT_LIMITS, ...allowance, turns: turns ?? DEFAULT_LIMITS.turns + messages.length },
-    sandbox: planSandbox(settings.sandbox ?? {}, under(complain, "sandbox")),
+    sandbox: planSandbox(settings.sandbox ?? {}, withPathPrefix(reportProblem, "sandbox")),
   };
 }
 
-function planModel({ model: name, models, via }: ArmSettings, agent: AgentSettings, complain: Complain): Model {
+function planModel(
+  { model: name, models, via }: ArmSettings,
+  agent: AgentSettings,
+  reportProblem: ReportProblem,
+): Model {
   const written = name ? getOwn(models, name) : undefined;
   if (!written) {
     const fault = name ? `${quoted(name)} is not a key of \`models\`.` : "This is required: give a key of `models`.";
-    complain(["model"], `${fault} ${suggestion(name ?? "", Object.keys(models ?? {}))}`);
+    reportProblem(["model"], `${fault} ${suggestion(name ?? "", Object.keys(models ?? {}))}`);
   }
-  return modelFor(agent.name, name ?? "", { ...written, via }, (why) => complain(["model"], why));
+  return modelFor(agent.name, name ?? "", { ...written, via }, (why) => reportProblem(["model"], why));
 }
 
-function planAgent(written: ArmSettings["agent"], complain: Complain): AgentSettings {
-  if (!written || typeof written === "string") return planAgent({ name: written ?? "bare" }, complain);
+function planAgent(written: ArmSettings["agent"], reportProblem: ReportProblem): AgentSettings {
+  if (!written || typeof written === "string") return planAgent({ name: written ?? "bare" }, reportProblem);
   const { name, version, command, files } = written;
   const isProgram = name !== undefined && name !== "bare";
   const projectFiles = written.project_files ?? isProgram;
   if (command ? written.project_files !== undefined : projectFiles && !isProgram) {
-    complain(
+    reportProblem(
       ["project_files"],
       "Only an agent program such as claude-code has this setting. Name an agent program, or remove the setting.",
     );
   }
-  if (command ? name || version : !name) complain([], "Give either `{ name, version }` or `{ command: [...] }`.");
+  if (command ? name || version : !name) reportProblem([], "Give either `{ name, version }` or `{ command: [...] }`.");
   if (name === "bare" && version)
-    complain(["version"], "The bare agent is part of PInspect and has no version. Remove this setting.");
-  if (files && !command) complain(["files"], "Only your own agent has files. Give `command` too, or use `workspace`.");
-  if (command?.[0] === "") complain(["command", 0], "Name the program to start.");
+    reportProblem(["version"], "The bare agent is part of PInspect and has no version. Remove this setting.");
+  if (files && !command)
+    reportProblem(["files"], "Only your own agent has files. Give `command` too, or use `workspace`.");
+  if (command?.[0] === "") reportProblem(["command", 0], "Name the program to start.");
   return {
     name: name ?? "command",
     version: version ?? null,
@@ -86,12 +98,12 @@ function planAgent(written: ArmSettings["agent"], complain: Complain): AgentSett
   };
 }
 
-function planNetwork(written: ArmSettings["network"], complain: Complain): Network {
+function planNetwork(written: ArmSettings["network"], reportProblem: ReportProblem): Network {
   if (!written || typeof written === "string") return { mode: written ?? "offline", allow: [] };
   const allow = written.allow.map((entry, index) => {
     const host = normalizeHost(entry);
     if (host) return host;
-    complain(
+    reportProblem(
       ["allow", index],
       `${quoted(entry)} is not host or host:port. Leave out any scheme, path or *, and put an IPv6 address in [ ].`,
     );
@@ -109,34 +121,34 @@ function normalizeHost(entry: string): string | undefined {
   return port ? `${name}:${Number(port)}` : name;
 }
 
-function planEnding(written: EndingSettings, complain: Complain): Draft<Ending> {
-  checkTexts(ENDING_OPTIONS.fields, written, complain);
+function planEnding(written: EndingSettings, reportProblem: ReportProblem): Draft<Ending> {
+  checkTexts(ENDING_OPTIONS.fields, written, reportProblem);
   const ending = withDefaults(ENDING_OPTIONS.fields, written);
   const marker = trimText(ending.marker);
   if (literalParts(marker).some((part) => /[\r\n]/.test(part))) {
-    complain(["marker"], "A marker is one line. Remove the line break.");
+    reportProblem(["marker"], "A marker is one line. Remove the line break.");
   }
   // An instruction of null adds nothing to the mission, so only a missing instruction gets the default.
   const { instruction = ending.rule === "marker" ? markerInstruction(marker) : null } = written;
   return { rule: ending.rule, instruction, marker, continue: ending.continue };
 }
 
-export function planSandbox(written: FilledOf<typeof SANDBOX>, complain: Complain): SandboxSettings {
+export function planSandbox(written: FilledOf<typeof SANDBOX>, reportProblem: ReportProblem): SandboxSettings {
   const sandbox = withDefaults(SANDBOX.fields, written);
   const { engine, image, dockerfile } = sandbox;
   const { context, root } = written;
   if (context && dockerfile === null)
-    complain(["context"], "This has no effect without `dockerfile`. Give one, or remove this setting.");
-  if (image !== null && dockerfile !== null) complain(["dockerfile"], "Give either `image` or `dockerfile`.");
+    reportProblem(["context"], "This has no effect without `dockerfile`. Give one, or remove this setting.");
+  if (image !== null && dockerfile !== null) reportProblem(["dockerfile"], "Give either `image` or `dockerfile`.");
   if (engine === "bubblewrap" && (image ?? dockerfile) !== null) {
-    complain(["engine"], "bubblewrap has no images. Use docker or podman, or remove `image` and `dockerfile`.");
+    reportProblem(["engine"], "bubblewrap has no images. Use docker or podman, or remove `image` and `dockerfile`.");
   }
   if (dockerfile !== null && !/\bFROM\s/i.test(dockerfile)) {
-    complain(["dockerfile"], "This text has no FROM line. To name a file, write `{ file: Dockerfile }`.");
+    reportProblem(["dockerfile"], "This text has no FROM line. To name a file, write `{ file: Dockerfile }`.");
   }
   const size = (key: "memory" | "disk"): number => {
     const mebibytes = toMebibytes(sandbox[key]);
-    if (mebibytes < 1) complain([key], "This must be at least 1 MiB.");
+    if (mebibytes < 1) reportProblem([key], "This must be at least 1 MiB.");
     return mebibytes;
   };
   return { ...sandbox, ...(context && { context }), ...(root && { root }), memory: size("memory"), disk: size("disk") };

@@ -17,7 +17,7 @@ import { checkModel } from "./models.ts";
 import { planParticipant } from "./participant.ts";
 import { planPartners } from "./partners.ts";
 import { listTemplates } from "./planned-text.ts";
-import { type Complain, collecting, under } from "./problems.ts";
+import { collectProblems, type ReportProblem, withPathPrefix } from "./problems.ts";
 import { scheduleOf } from "./schedule.ts";
 import { ARM, type SourceArm } from "./settings/arm.ts";
 import { EXPERIMENT, type ExperimentSource, PURPOSE, RETRY } from "./settings/experiment.ts";
@@ -32,32 +32,33 @@ export { measuresOf } from "./measures.ts";
 
 /** Throws one error that lists every problem. */
 export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = []): Plan {
-  return collecting((complain) => {
+  return collectProblems((reportProblem) => {
     const scope = { values: source.values ?? {}, deferred: [] };
     const { question, hypothesis } = source;
-    const tasks = sourceTasks.map((task) => planTask(task, source, complain));
+    const tasks = sourceTasks.map((task) => planTask(task, source, reportProblem));
     const deferred = taskValueNames(tasks);
-    const combinations = combinationsOf(source, complain);
+    const combinations = combinationsOf(source, reportProblem);
     checkTaskOverlap(combinations, tasks);
     const arms = combinations.map((combination) => planArm(combination, source, deferred));
-    for (const [index, arm] of arms.entries()) checkMessagesFit(arm, tasks, combinations[index]?.complain ?? complain);
-    checkValues(({ templates }) => templates, { arms, tasks }, complain);
-    checkNetworks(arms, tasks, complain);
+    for (const [index, arm] of arms.entries())
+      checkMessagesFit(arm, tasks, combinations[index]?.reportProblem ?? reportProblem);
+    checkValues(({ templates }) => templates, { arms, tasks }, reportProblem);
+    checkNetworks(arms, tasks, reportProblem);
     const factors = (source.vary ?? []).map(({ name, value }) => ({ name, levels: value.map((level) => level.name) }));
-    const measures = resolveMeasures(source, { arms, tasks }, complain);
+    const measures = resolveMeasures(source, { arms, tasks }, reportProblem);
     const seed = source.seed ?? EXPERIMENT.fields.seed.default;
     return {
       name: source.name,
-      ...withDefaults(PURPOSE.fields, fillTemplates(PURPOSE, { question, hypothesis }, scope, complain)),
+      ...withDefaults(PURPOSE.fields, fillTemplates(PURPOSE, { question, hypothesis }, scope, reportProblem)),
       seed,
       budget: source.budget ?? null,
       retry: retryOf(source),
       factors,
       arms,
       tasks,
-      runs: isWithinLimits(arms, tasks, complain) ? scheduleOf(arms, tasks, seed) : [],
+      runs: isWithinLimits(arms, tasks, reportProblem) ? scheduleOf(arms, tasks, seed) : [],
       measures,
-      analysis: resolveAnalysis(source, { factors, arms }, measures, complain),
+      analysis: resolveAnalysis(source, { factors, arms }, measures, reportProblem),
     };
   });
 }
@@ -71,16 +72,16 @@ function planArm(
   { budget, models, tasks }: ExperimentSource,
   deferred: string[],
 ): PlannedArm {
-  const { id, levels, complain } = combination;
+  const { id, levels, reportProblem } = combination;
   const values = combination.settings.values ?? {};
-  const settings = fillTemplates(ARM, withMission(combination.settings, deferred), { values, deferred }, complain);
-  const subject = planParticipant("subject", settings, complain);
-  const partners = planPartners(settings, subject.limits.turns, complain);
+  const settings = fillTemplates(ARM, withMission(combination.settings, deferred), { values, deferred }, reportProblem);
+  const subject = planParticipant("subject", settings, reportProblem);
+  const partners = planPartners(settings, subject.limits.turns, reportProblem);
   const total = { steps: null, minutes: null, tokens: null, cost: null, ...settings.limits?.total };
   // Without this check, a level that misspells a model's name would silently vary nothing.
   for (const [name, written] of Object.entries(settings.models ?? {})) {
     if (getOwn(models, name) || (written.id && (written.provider || written.url))) continue;
-    complain(
+    reportProblem(
       ["models", name],
       `This name is not a key of \`models\`, and it does not define a complete model. ${suggestion(name, Object.keys(models))}`,
     );
@@ -88,16 +89,16 @@ function planArm(
   for (const { model, limits } of participantsOf({ subject, partners })) {
     const written = getOwn(settings.models, model.name);
     if (!written) continue;
-    checkModel(written, under(complain, "models", model.name));
+    checkModel(written, withPathPrefix(reportProblem, "models", model.name));
     if (model.price === null && (budget ?? total.cost ?? limits.cost) !== null) {
-      complain(
+      reportProblem(
         ["models", model.name, "price"],
         `${budget ? "`budget`" : "A cost limit"} needs this model's price, which is not known. ` +
           "Add `price: { input: ..., output: ... }`, in US dollars per million tokens.",
       );
     }
   }
-  const start = planStart(settings, Boolean(tasks), under(complain, "start"));
+  const start = planStart(settings, Boolean(tasks), withPathPrefix(reportProblem, "start"));
   const { repeats } = withDefaults(ARM.fields, settings);
   return listTemplates<Omit<PlannedArm, "templates">>({
     id,
@@ -117,10 +118,10 @@ function withMission(settings: SourceArm, deferred: string[]): SourceArm {
   return { ...settings, mission: settings.mission ?? (hasValue ? { $template: "{{mission}}" } : null) };
 }
 
-function isWithinLimits(arms: PlannedArm[], tasks: PlannedTask[], complain: Complain): boolean {
+function isWithinLimits(arms: PlannedArm[], tasks: PlannedTask[], reportProblem: ReportProblem): boolean {
   const runs = arms.reduce((sum, { repeats }) => sum + repeats, 0) * Math.max(1, tasks.length);
   if (runs > MAXIMA.runs) {
-    complain(
+    reportProblem(
       ["repeats"],
       `The experiment has ${count(runs, "run")}, and the limit is ${count(MAXIMA.runs, "run")}. Use fewer repeats, arms or tasks.`,
     );
@@ -131,7 +132,7 @@ function isWithinLimits(arms: PlannedArm[], tasks: PlannedTask[], complain: Comp
   for (const part of [...rest, ...listings]) {
     size += JSON.stringify(part).length;
     if (size <= MAXIMA.lockBytes) continue;
-    complain([], `The texts and file lists exceed ${MAXIMA.lockBytes / MIB} MiB. Use fewer arms, tasks or files.`);
+    reportProblem([], `The texts and file lists exceed ${MAXIMA.lockBytes / MIB} MiB. Use fewer arms, tasks or files.`);
     return false;
   }
   return true;

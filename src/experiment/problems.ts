@@ -10,25 +10,25 @@ export interface Problem {
 }
 
 /** Records a problem without stopping the work, so that one message can list them all. */
-export type Complain = (path: Path, message: string) => void;
+export type ReportProblem = (path: Path, message: string) => void;
 
-const MOST_SHOWN = 30;
+const MAX_PROBLEMS_SHOWN = 30;
 
 export class ProblemsError extends PInspectError {
   readonly problems: Problem[];
 
   constructor(problems: Problem[], describe: (problem: Problem) => string = describeProblem) {
-    const lines = [...new Set(problems.slice(0, MOST_SHOWN * 100).map(describe))];
-    const shown = lines.slice(0, MOST_SHOWN);
+    const lines = [...new Set(problems.slice(0, MAX_PROBLEMS_SHOWN * 100).map(describe))];
+    const shown = lines.slice(0, MAX_PROBLEMS_SHOWN);
     if (lines.length > 1) shown.unshift(`The experiment has ${count(lines.length, "problem")}:`);
-    if (lines.length > MOST_SHOWN) shown.push(`Only the first ${MOST_SHOWN} are shown.`);
+    if (lines.length > MAX_PROBLEMS_SHOWN) shown.push(`Only the first ${MAX_PROBLEMS_SHOWN} are shown.`);
     super("input", printable(shown.join("\n")));
     this.problems = problems;
   }
 }
 
 /** Returns the work's result, or throws one error with every problem that the work reported. */
-export function collecting<T>(work: (complain: Complain) => T): T {
+export function collectProblems<T>(work: (reportProblem: ReportProblem) => T): T {
   const problems: Problem[] = [];
   const result = work((path, message) => problems.push({ path, message }));
   if (problems.length > 0) throw new ProblemsError(problems);
@@ -36,8 +36,8 @@ export function collecting<T>(work: (complain: Complain) => T): T {
 }
 
 /** Returns a reporter whose paths are relative to `prefix`. */
-export function under(complain: Complain, ...prefix: Path): Complain {
-  return (path, message) => complain([...prefix, ...path], message);
+export function withPathPrefix(reportProblem: ReportProblem, ...prefix: Path): ReportProblem {
+  return (path, message) => reportProblem([...prefix, ...path], message);
 }
 
 export function pathText(path: Path): string {

@@ -18,7 +18,7 @@ import { withLockedFiles } from "./locked-files.ts";
 import { MAXIMA } from "./maxima.ts";
 import { unsendableOrders } from "./numbered-properties.ts";
 import { planOf } from "./plan.ts";
-import { type Complain, collecting, describeProblem, type Problem, ProblemsError } from "./problems.ts";
+import { collectProblems, describeProblem, type Problem, ProblemsError, type ReportProblem } from "./problems.ts";
 import { createReader } from "./reader.ts";
 import { EXPERIMENT, type ExperimentSource } from "./settings/experiment.ts";
 import { TASK } from "./settings/tasks.ts";
@@ -67,16 +67,16 @@ interface Reading {
 export function readExperiment(file: string): Experiment {
   const document = parseYaml(experimentText(file), file);
   const reading = withLocations(document, () => {
-    const { $schema: _, ...written } = collecting((complain) => validateDocument(document, complain));
-    return collecting((complain): Reading => {
+    const { $schema: _, ...written } = collectProblems((reportProblem) => validateDocument(document, reportProblem));
+    return collectProblems((reportProblem): Reading => {
       const inputs = new Inputs(
         realpathSync.native(dirname(resolve(file))),
-        complain,
+        reportProblem,
         Object(written.tasks).include ?? [],
       );
-      const source = EXPERIMENT.read(written, [], createReader(document, inputs, complain));
-      checkSolution(source, complain);
-      const taskSet = readTasks(source, inputs, complain);
+      const source = EXPERIMENT.read(written, [], createReader(document, inputs, reportProblem));
+      checkSolution(source, reportProblem);
+      const taskSet = readTasks(source, inputs, reportProblem);
       inputs.checkHidden();
       return { file, document, inputs, source, ...taskSet };
     });
@@ -117,11 +117,14 @@ function toExperiment(reading: Reading): Experiment {
   };
 }
 
-function checkSolution({ solution, tasks }: ExperimentSource, complain: Complain): void {
+function checkSolution({ solution, tasks }: ExperimentSource, reportProblem: ReportProblem): void {
   if (solution != null && tasks) {
-    complain(["solution"], "This is for a study without tasks. Give each task a solution.sh, or each check `needs`.");
+    reportProblem(
+      ["solution"],
+      "This is for a study without tasks. Give each task a solution.sh, or each check `needs`.",
+    );
   }
-  checkText(solution, ["solution"], complain);
+  checkText(solution, ["solution"], reportProblem);
 }
 
 function lockedReading(reading: Reading, locks: Lock[]): Reading {
@@ -150,10 +153,10 @@ function withDigests(source: ExperimentSource, tasks: SourceTask[]): ExperimentS
   return { ...source, tasks: { ...choice, digests } };
 }
 
-function validateDocument(document: Document, complain: Complain): Record<string, unknown> {
-  writeOutLists(document, complain);
+function validateDocument(document: Document, reportProblem: ReportProblem): Record<string, unknown> {
+  writeOutLists(document, reportProblem);
   // Validation returns nothing only after it has reported a problem, and then the result is not used.
-  return validate(document.value, complain) ?? {};
+  return validate(document.value, reportProblem) ?? {};
 }
 
 function experimentText(file: string): string {

@@ -1,27 +1,27 @@
 import { posix } from "node:path";
-import { type Document, spotAt } from "./document.ts";
+import { type Document, findPosition } from "./document.ts";
 import type { Reader } from "./fields/field.ts";
 import type { Inputs } from "./inputs.ts";
-import type { Complain, Path } from "./problems.ts";
+import type { Path, ReportProblem } from "./problems.ts";
 
 /** For a task's YAML file, `task` gives the folder that holds it and the setting of the experiment that led to it. */
 export function createReader(
   document: Document,
   inputs: Inputs,
-  complain: Complain,
+  reportProblem: ReportProblem,
   task?: { folder: string; at: Path },
 ): Reader {
   const locate = (name: string): string => (task && !posix.isAbsolute(name) ? posix.join(task.folder, name) : name);
   return {
-    keysAt: (path) => [...(spotAt(document.spot, path)?.parts.keys() ?? [])].map(String),
+    keysAt: (path) => [...(findPosition(document.position, path)?.parts.keys() ?? [])].map(String),
     fileText: (name, path) => inputs.text(locate(name), task?.at ?? path),
     inlineText: (text, path) => {
-      if (!task && spotAt(document.spot, path)?.unquoted) inputs.checkUnquoted(text, path);
+      if (!task && findPosition(document.position, path)?.unquoted) inputs.checkUnquoted(text, path);
       return text;
     },
-    asWritten: (value, path) => spotAt(document.spot, path)?.written ?? String(value),
+    asWritten: (value, path) => findPosition(document.position, path)?.written ?? String(value),
     folder: ({ folder, include, use, git }, path) =>
       inputs.folder(locate(folder), task?.at ?? path, task ? "task" : use, include, git),
-    complain,
+    reportProblem,
   };
 }

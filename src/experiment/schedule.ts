@@ -1,7 +1,7 @@
 import { sha256 } from "../base/hash.ts";
 import { byCodeUnit } from "../base/values.ts";
 import type { PlannedArm, Run } from "../format/design.ts";
-import { idsOf } from "./vary.ts";
+import { makeUniqueIds } from "./vary.ts";
 
 /**
  * A round holds one repeat of every arm on every task. Within it, tasks are sorted by the SHA-256 of `SEED:REPEAT:TASK`
@@ -11,7 +11,7 @@ export function scheduleOf(arms: readonly PlannedArm[], tasks: readonly { id: st
   const cells = arms.flatMap((arm) =>
     (tasks.length > 0 ? tasks : [null]).map((task) => ({ arm, task: task?.id ?? null })),
   );
-  const ids = idsOf(cells.map(({ arm, task }) => runIdParts(arm, task)));
+  const ids = makeUniqueIds(cells.map(({ arm, task }) => runIdParts(arm, task)));
   return cells
     .flatMap(({ arm, task }, index) =>
       Array.from({ length: arm.repeats }, (_, at) => ({

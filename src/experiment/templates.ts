@@ -7,7 +7,7 @@ import type { Field, FilledOf, SourceOf } from "./fields/field.ts";
 import type { SourceTemplate } from "./fields/texts.ts";
 import { mapFields } from "./fields/walk.ts";
 import { DeferredText, joinTexts, type PlannedText } from "./planned-text.ts";
-import { type Complain, type Path, quoted } from "./problems.ts";
+import { type Path, quoted, type ReportProblem } from "./problems.ts";
 import { EXPERIMENT, type ExperimentSource } from "./settings/experiment.ts";
 
 const PLACEHOLDER = /\{\{([^{}\n]*)\}\}/g;
@@ -38,14 +38,16 @@ export function fillTemplates<F extends Field>(
   field: F,
   settings: SourceOf<F>,
   scope: Scope,
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): FilledOf<F> {
   return mapFields("text", field, settings, (text, path, { isFixed = false }) => {
     if (!isTemplate(text)) return text;
     // Splitting at a pattern with one group puts the names at the odd positions.
     const pieces = text.$template
       .split(PLACEHOLDER)
-      .map((piece, index) => (index % 2 === 0 ? piece : fillPlaceholder(piece, scope, { path, isFixed }, complain)));
+      .map((piece, index) =>
+        index % 2 === 0 ? piece : fillPlaceholder(piece, scope, { path, isFixed }, reportProblem),
+      );
     return joinTexts(pieces);
   }) as FilledOf<F>;
 }
@@ -54,14 +56,14 @@ function fillPlaceholder(
   written: string,
   { values, deferred }: Scope,
   { path, isFixed }: { path: Path; isFixed: boolean },
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): PlannedText {
   const name = written.trim();
   const isAmong = (names: string[], one: string): boolean => names.some((other) => valueKey(other) === valueKey(one));
   const holder = [name, ...outerNames(name)].find((one) => isAmong(deferred, one) || isAmong(Object.keys(values), one));
   if (holder !== undefined && isAmong(deferred, holder)) {
     if (!isFixed) return new DeferredText([{ value: name }]);
-    complain(path, `This text is the same for every run, but {{${name}}} is not. Use a value that does not vary.`);
+    reportProblem(path, `This text is the same for every run, but {{${name}}} is not. Use a value that does not vary.`);
     return `{{${written}}}`;
   }
   const value = valueNamed(name, values);
@@ -69,7 +71,7 @@ function fillPlaceholder(
     value === undefined
       ? `{{${name}}} is not a value. ${suggestion(name, [...new Set([...Object.keys(values), ...deferred])])}`
       : valueFault(name, value, path);
-  if (fault) complain(path, fault);
+  if (fault) reportProblem(path, fault);
   return value ?? `{{${written}}}`;
 }
 

@@ -12,16 +12,19 @@ import {
 } from "../format/tools.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import type { Draft } from "./planned-text.ts";
-import { type Complain, quoted, under } from "./problems.ts";
+import { quoted, type ReportProblem, withPathPrefix } from "./problems.ts";
 import { type ArmSettings, ENDING_OPTIONS } from "./settings/arm.ts";
 import { TOOL, type ToolSettings } from "./settings/participant.ts";
 import { checkText, checkTexts } from "./texts.ts";
 import { toolSchemaProblem } from "./tool-schema.ts";
 
 /** Under the ending rule `tool`, the end tool is added after the participant's own tools. */
-export function planTools({ tools: written, ending, agent, shell }: ArmSettings, complain: Complain): Draft<Tool>[] {
+export function planTools(
+  { tools: written, ending, agent, shell }: ArmSettings,
+  reportProblem: ReportProblem,
+): Draft<Tool>[] {
   const tools = (written ?? []).flatMap(({ name, value }) => {
-    return value === null ? [] : planTool(name, value, under(complain, "tools", name));
+    return value === null ? [] : planTool(name, value, withPathPrefix(reportProblem, "tools", name));
   });
   const isBare = (typeof agent === "string" ? agent : agent ? agent.name : "bare") === "bare";
   const taken = new Map<string, string>();
@@ -31,9 +34,9 @@ export function planTools({ tools: written, ending, agent, shell }: ArmSettings,
     // Some programs write - as _.
     const key = foldFileName(tool.name).replaceAll("-", "_");
     if (taken.has(key))
-      complain(["tools", tool.name], `This name is already used by ${taken.get(key)}. Choose another name.`);
+      reportProblem(["tools", tool.name], `This name is already used by ${taken.get(key)}. Choose another name.`);
     if (key.endsWith(END_TOOL))
-      complain(
+      reportProblem(
         ["tools", tool.name],
         `Only the end tool's name may end in ${END_TOOL}. To change that tool's wording, use \`ending\`.`,
       );
@@ -41,7 +44,7 @@ export function planTools({ tools: written, ending, agent, shell }: ArmSettings,
     const clash = tool.files.find((file) => file.type !== "folder" && !sameJson(files.get(file.path) ?? file, file));
     if (clash) {
       const fault = `Tools share one folder, and another tool has a different ${quoted(clash.path)}. Rename one of the files.`;
-      complain(["tools", tool.name, "files"], fault);
+      reportProblem(["tools", tool.name, "files"], fault);
     }
     for (const file of tool.files) files.set(file.path, file);
   }
@@ -49,32 +52,33 @@ export function planTools({ tools: written, ending, agent, shell }: ArmSettings,
   return rule === "tool" ? [...tools, endTool(description, result)] : tools;
 }
 
-function planTool(name: string, written: ToolSettings, complain: Complain): Draft<Tool> {
+function planTool(name: string, written: ToolSettings, reportProblem: ReportProblem): Draft<Tool> {
   const { description, result, results, run = null } = written;
-  if (description == null) complain(["description"], "This is required: say what the tool does.");
-  checkTexts(TOOL.fields, written, complain);
-  for (const [index, text] of (results ?? []).entries()) checkText(text, ["results", index], complain);
+  if (description == null) reportProblem(["description"], "This is required: say what the tool does.");
+  checkTexts(TOOL.fields, written, reportProblem);
+  for (const [index, text] of (results ?? []).entries()) checkText(text, ["results", index], reportProblem);
   if ([result, results, run].filter((one) => one != null).length !== 1) {
-    complain([], "Give one of `result`, `results` and `run`. A level can set an inherited one to null.");
+    reportProblem([], "Give one of `result`, `results` and `run`. A level can set an inherited one to null.");
   }
   for (const key of run === null ? (["files", "seconds"] as const) : []) {
-    if (written[key] != null) complain([key], "This has no effect without `run`. Remove it.");
+    if (written[key] != null) reportProblem([key], "This has no effect without `run`. Remove it.");
   }
   const schema = written.input ?? {};
   const input = ("type" in schema ? schema : { type: "object", ...schema }) as Tool["input"];
-  if (input.type !== "object") complain(["input", "type"], "A tool's arguments are an object. Write `type: object`.");
+  if (input.type !== "object")
+    reportProblem(["input", "type"], "A tool's arguments are an object. Write `type: object`.");
   const stray = Object.keys(input).filter((key) => !SCHEMA_KEYWORD.test(key));
   if (stray.length > 0) {
-    complain(
+    reportProblem(
       ["input"],
       `This is a JSON Schema, and ${quoted(stray[0] ?? "")} is not a keyword. Put it under \`properties\`.`,
     );
   }
   if (input.required !== undefined && !Array.isArray(input.required)) {
-    complain(["input", "required"], "Give a list of names, such as [id].");
+    reportProblem(["input", "required"], "Give a list of names, such as [id].");
   } else {
     const problem = toolSchemaProblem(input);
-    if (problem) complain(["input"], problem);
+    if (problem) reportProblem(["input"], problem);
   }
   return {
     name,
@@ -90,12 +94,12 @@ function planTool(name: string, written: ToolSettings, complain: Complain): Draf
 const SCHEMA_KEYWORD =
   /^(\$.*|x-.*|type|title|description|default|examples|required|definitions|depend.*|.*[pP]roperties|propertyNames|(all|any|one)Of|not|if|then|else)$/;
 
-export function planMcpServers({ mcp }: ArmSettings, complain: Complain): McpServer[] {
+export function planMcpServers({ mcp }: ArmSettings, reportProblem: ReportProblem): McpServer[] {
   return (mcp ?? []).flatMap(({ name, value }) => {
     if (value === null) return [];
     if (foldFileName(name) === HOST_SERVER)
-      complain(["mcp", name], "PInspect uses this name for the server of the locked tools. Choose another name.");
-    if (value.command[0] === "") complain(["mcp", name, "command", 0], "Name the program to start.");
+      reportProblem(["mcp", name], "PInspect uses this name for the server of the locked tools. Choose another name.");
+    if (value.command[0] === "") reportProblem(["mcp", name, "command", 0], "Name the program to start.");
     return { name, command: value.command, notices: MCP_NOTICES };
   });
 }

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { alternatives, suggestion } from "../base/suggestions.ts";
 import { getOwn, isMap } from "../base/values.ts";
-import { type Complain, type Path, quoted } from "./problems.ts";
+import { type Path, quoted, type ReportProblem } from "./problems.ts";
 import { EXPERIMENT } from "./settings/experiment.ts";
 
 type Issue = z.core.$ZodIssue;
@@ -18,17 +18,20 @@ const KINDS: Readonly<Record<string, string>> = {
   null: "null",
 };
 
-export function validate(value: unknown, complain: Complain): Record<string, unknown> | undefined {
+export function validate(value: unknown, reportProblem: ReportProblem): Record<string, unknown> | undefined {
   if (!isMap(value)) {
-    complain([], "An experiment is a map with `name`, `models`, `mission` and `model`. `pinspect init` writes one.");
+    reportProblem(
+      [],
+      "An experiment is a map with `name`, `models`, `mission` and `model`. `pinspect init` writes one.",
+    );
     return undefined;
   }
-  return validateAs(EXPERIMENT.schema, value, complain);
+  return validateAs(EXPERIMENT.schema, value, reportProblem);
 }
 
-export function validateAs<T>(schema: z.ZodType<T>, value: unknown, complain: Complain): T | undefined {
+export function validateAs<T>(schema: z.ZodType<T>, value: unknown, reportProblem: ReportProblem): T | undefined {
   const result = schema.safeParse(value, { reportInput: true, error: unknownKeys });
-  for (const issue of result.error?.issues ?? []) explain(issue, [], complain);
+  for (const issue of result.error?.issues ?? []) explain(issue, [], reportProblem);
   return result.data;
 }
 
@@ -38,7 +41,7 @@ function unknownKeys(issue: z.core.$ZodRawIssue): string | undefined {
   return known && Object.keys(known).join(" ");
 }
 
-function explain(issue: Issue, above: Path, complain: Complain): void {
+function explain(issue: Issue, above: Path, reportProblem: ReportProblem): void {
   const path = [...above, ...issue.path.map((key) => (typeof key === "number" ? key : String(key)))];
   if (issue.code === "unrecognized_keys") {
     for (const key of issue.keys) {
@@ -47,15 +50,15 @@ function explain(issue: Issue, above: Path, complain: Complain): void {
       const remedy = cut
         ? "Inside { }, put quotes around text that contains a comma."
         : suggestion(key, issue.message.split(" "), "docs/reference/experiment.md lists the keys.");
-      complain([...path, key], `Unknown key. ${remedy}`);
+      reportProblem([...path, key], `Unknown key. ${remedy}`);
     }
   } else if (issue.code === "invalid_union") {
     const sameKind = issue.errors.filter((issues) => !issues.some(isOtherKind));
     const fitting = sameKind.find((issues) => issues.every(({ code }) => code !== "unrecognized_keys")) ?? sameKind[0];
-    if (fitting) for (const inner of fitting) explain(inner, path, complain);
-    else complain(path, mismatch(issue));
+    if (fitting) for (const inner of fitting) explain(inner, path, reportProblem);
+    else reportProblem(path, mismatch(issue));
   } else {
-    complain(path, messageFor(issue));
+    reportProblem(path, messageFor(issue));
   }
 }
 

@@ -6,7 +6,7 @@ import { isOrdered } from "../format/key-order.ts";
 import type { Field } from "./fields/field.ts";
 import { fieldOfPart, joinParts, splitParts } from "./fields/walk.ts";
 import { MAXIMA } from "./maxima.ts";
-import { type Complain, type Path, pathText, startsWith } from "./problems.ts";
+import { type Path, pathText, type ReportProblem, startsWith } from "./problems.ts";
 import { ARM, type SourceArm } from "./settings/arm.ts";
 import type { ExperimentSource } from "./settings/experiment.ts";
 
@@ -18,7 +18,7 @@ export interface Combination {
   /** The paths that its levels set. */
   sets: Path[];
   /** Reports a problem at the level that set the path, if a level did. */
-  complain: Complain;
+  reportProblem: ReportProblem;
 }
 
 interface Level {
@@ -29,25 +29,25 @@ interface Level {
   sets: Path[];
 }
 
-const LONGEST_ID_BYTES = 80;
+const MAX_ID_BYTES = 80;
 
-export function combinationsOf(source: ExperimentSource, complain: Complain): Combination[] {
+export function combinationsOf(source: ExperimentSource, reportProblem: ReportProblem): Combination[] {
   const factors = (source.vary ?? []).map(({ name: factor, value: levels }) => {
-    if (levels.length === 0) complain(["vary", factor], "A factor needs at least one level.");
+    if (levels.length === 0) reportProblem(["vary", factor], "A factor needs at least one level.");
     return levels.map(
       ({ name, value }): Level => ({ factor, name, override: value, sets: overriddenPaths(ARM, value, []) }),
     );
   });
   const arms = factors.reduce((product, levels) => product * levels.length, 1);
   if (arms > MAXIMA.arms)
-    complain(["vary"], `These factors make more than ${count(MAXIMA.arms, "arm")}. Use fewer factors or levels.`);
-  if (arms > MAXIMA.arms || arms === 0 || !areDisjoint(factors, complain)) return [];
+    reportProblem(["vary"], `These factors make more than ${count(MAXIMA.arms, "arm")}. Use fewer factors or levels.`);
+  if (arms > MAXIMA.arms || arms === 0 || !areDisjoint(factors, reportProblem)) return [];
 
   const crossed = factors.reduce<Level[][]>(
     (rows, levels) => rows.flatMap((row) => levels.map((level) => [...row, level])),
     [[]],
   );
-  const ids = idsOf(crossed.map((row) => row.map(({ name }) => name)));
+  const ids = makeUniqueIds(crossed.map((row) => row.map(({ name }) => name)));
   return crossed.map((row, index) => ({
     id: ids[index] ?? "",
     levels: Object.fromEntries(row.map(({ factor, name }) => [factor, name])),
@@ -56,9 +56,9 @@ export function combinationsOf(source: ExperimentSource, complain: Complain): Co
       source,
     ) as ExperimentSource,
     sets: row.flatMap(({ sets }) => sets),
-    complain: (path, message) => {
+    reportProblem: (path, message) => {
       const level = row.find(({ sets }) => sets.some((set) => startsWith(path, set) || startsWith(set, path)));
-      complain(level ? ["vary", level.factor, level.name, ...path] : path, message);
+      reportProblem(level ? ["vary", level.factor, level.name, ...path] : path, message);
     },
   }));
 }
@@ -99,7 +99,7 @@ function overriddenPaths(field: Field, value: unknown, path: Path): Path[] {
 }
 
 /** Checks that no two factors set the same key, and that no factor sets a part of a key that another factor sets. */
-function areDisjoint(factors: Level[][], complain: Complain): boolean {
+function areDisjoint(factors: Level[][], reportProblem: ReportProblem): boolean {
   const setters = new Map<string, string>();
   const sets = factors.flat().flatMap((level) => level.sets.map((path) => ({ level, path })));
   for (const { level, path } of sets) setters.set(path.join("\n"), setters.get(path.join("\n")) ?? level.factor);
@@ -108,7 +108,7 @@ function areDisjoint(factors: Level[][], complain: Complain): boolean {
       .map((_, at) => setters.get(path.slice(0, at + 1).join("\n")))
       .find((f) => f && f !== level.factor);
     if (other === undefined) continue;
-    complain(
+    reportProblem(
       ["vary", level.factor, level.name, ...path],
       `The factors "${other}" and "${level.factor}" both set ${pathText(path)}. Set it in only one, or combine the two factors.`,
     );
@@ -118,7 +118,7 @@ function areDisjoint(factors: Level[][], complain: Complain): boolean {
 }
 
 /** Joins each row's levels into an id. A hash is added if the id is too long, or could be confused with another on disk. */
-export function idsOf(rows: string[][]): string[] {
+export function makeUniqueIds(rows: string[][]): string[] {
   // A task's id, such as HumanEval/0, need not be safe as a file name.
   const safe = (text: string): string => text.replace(/[^\p{L}\p{M}\p{N}._+-]+/gu, "-").replace(/^[^\p{L}\p{N}]+/u, "");
   const plain = (row: string[]) => safe(row.join("-")) || "run";
@@ -126,8 +126,8 @@ export function idsOf(rows: string[][]): string[] {
   for (const row of rows) uses.set(foldFileName(plain(row)), (uses.get(foldFileName(plain(row))) ?? 0) + 1);
   return rows.map((row) => {
     const id = plain(row);
-    if (uses.get(foldFileName(id)) === 1 && Buffer.byteLength(id) <= LONGEST_ID_BYTES) return id;
-    const { read } = new TextEncoder().encodeInto(id, new Uint8Array(LONGEST_ID_BYTES - 11));
+    if (uses.get(foldFileName(id)) === 1 && Buffer.byteLength(id) <= MAX_ID_BYTES) return id;
+    const { read } = new TextEncoder().encodeInto(id, new Uint8Array(MAX_ID_BYTES - 11));
     return `${id.slice(0, read)}+${sha256(row.join("\n")).slice(0, 10)}`;
   });
 }

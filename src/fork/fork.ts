@@ -9,7 +9,7 @@ import { readExperiment } from "../experiment/read.ts";
 import type { ExperimentSource } from "../experiment/settings/experiment.ts";
 import type { Primary } from "../format/design.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { risksOf } from "../gateway/trust.ts";
+import { listLockRisks } from "../gateway/trust.ts";
 import { MAIN_FILE } from "../init/examples.ts";
 import { assertForkable, findParent, openParentRecord } from "../lock/starts.ts";
 import { assertOutside } from "../record/store.ts";
@@ -99,7 +99,8 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
       writeFileSync(join(out, ".gitattributes"), "* -text\n");
     });
     const { arms, runs, analysis } = readExperiment(file).plan();
-    for (const risk of risksOf(record.design, false).risks) options.onNote?.(`Like its parent, this fork may ${risk}`);
+    for (const risk of listLockRisks(record.design, false).risks)
+      options.onNote?.(`Like its parent, this fork may ${risk}`);
     return {
       format: RESULT_FORMAT,
       file,

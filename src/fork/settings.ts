@@ -3,7 +3,7 @@ import { PInspectError } from "../base/errors.ts";
 import { sameJson } from "../base/json.ts";
 import { overlayListings } from "../base/listings.ts";
 import { getOwn } from "../base/values.ts";
-import { collecting } from "../experiment/problems.ts";
+import { collectProblems } from "../experiment/problems.ts";
 import type { ExperimentSource } from "../experiment/settings/experiment.ts";
 import type { SourceMeasures } from "../experiment/settings/measures.ts";
 import type { SourceSandbox } from "../experiment/settings/participant.ts";
@@ -15,7 +15,7 @@ import type { RunState } from "../record/runs.ts";
 /** The run's levels and task are merged into the settings. The measures are those of the latest amendment. */
 export function sourceOfRun({ allLocks }: StoredRecord, { id, arm, task }: RunState): ExperimentSource {
   const source = (allLocks.at(-1) ?? allLocks[0]).lock.source as unknown as ExperimentSource;
-  const combinations = collecting((complain) => combinationsOf(source, complain));
+  const combinations = collectProblems((reportProblem) => combinationsOf(source, reportProblem));
   const combination = combinations.find(({ levels }) => sameJson(levels, arm.levels));
   if (!combination)
     throw new PInspectError(

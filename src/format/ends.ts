@@ -40,6 +40,6 @@ export function endOf(stops: (Stop | null)[], retry: Retry): End | null {
 }
 
 /** Whether a run that ended like this counts in rates. */
-export function counts(end: End | null): boolean {
+export function countsInRates(end: End | null): boolean {
   return end !== null && ENDS[end].class !== "failure";
 }

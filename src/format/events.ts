@@ -269,7 +269,7 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 /** An event or a ledger entry before the writer has added the time. */
 export type Undated<T> = T extends unknown ? Omit<T, "at"> : never;
 
-export function dated<T extends { type: string }>(undated: T): T & { at: string } {
+export function withTimestamp<T extends { type: string }>(undated: T): T & { at: string } {
   return Object.assign({ type: undated.type, at: new Date().toISOString() }, undated);
 }
 

@@ -18,7 +18,7 @@ export interface Risks {
 /**
  * Includes the judges, because `grade` uses the same lock. With `scripted`, no key is read and no server is contacted.
  */
-export function risksOf({ arms, tasks, measures }: Design, scripted: boolean): Risks {
+export function listLockRisks({ arms, tasks, measures }: Design, scripted: boolean): Risks {
   const risks = new Set<string>();
   const notes = new Set<string>();
   const participants = armsOnTasks({ arms, tasks }).flatMap(participantsOf);

@@ -1,7 +1,7 @@
 import { PInspectError } from "../base/errors.ts";
 import { isHash } from "../base/hash.ts";
 import type { Halt } from "../base/pool.ts";
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { storeAllAnswers } from "../judging/answers/store.ts";
 import { findRubric, rubricsOf } from "../judging/rubric.ts";
@@ -12,7 +12,7 @@ import type { RecordWriter } from "../record/writer.ts";
 import { gradeJobs } from "./jobs.ts";
 import type { Failure } from "./runner.ts";
 import { GRADING_JOBS, type Graded, type SetupOptions, scriptFor, withRunner } from "./setup.ts";
-import { type LockSummary, summaryOf } from "./summary.ts";
+import { type LockSummary, summariseGrading } from "./summary.ts";
 
 export interface GradeOptions extends SetupOptions {
   /** How many judges and checks run at once. Default: 4. */
@@ -54,7 +54,7 @@ export function gradeResult(record: StoredRecord, done: Graded, onlyLock?: strin
   const { runs, ledger } = record;
   const locks = record.locks
     .filter(({ fingerprint }) => onlyLock === undefined || isHash(onlyLock, fingerprint))
-    .map((lock) => summaryOf(record, lock));
+    .map((lock) => summariseGrading(record, lock));
   const judging = [...ledger.logs.values()].filter(({ work }) => work.kind === "judge");
   return {
     format: RESULT_FORMAT,
@@ -64,7 +64,7 @@ export function gradeResult(record: StoredRecord, done: Graded, onlyLock?: strin
     complete: locks.every(({ complete }) => complete),
     runs: {
       planned: runs.length,
-      counted: runs.filter(({ end }) => counts(end)).length,
+      counted: runs.filter(({ end }) => countsInRates(end)).length,
       pending: runs.filter(({ end }) => end === null).length,
     },
     cost: totalCost(judging.flatMap(({ close }) => close?.tallies ?? [])),

@@ -8,7 +8,7 @@ import { scoredView, viewsFor } from "../judging/passages.ts";
 import { findRubric, type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import { entriesOf } from "../record/ledger.ts";
-import { damaged, type StoredRecord } from "../record/record.ts";
+import { alteredRecordError, type StoredRecord } from "../record/record.ts";
 import { checkResult } from "./check-result.ts";
 import { Decisions } from "./decisions.ts";
 import type { Cell, Grades, LabelSet, RunGrades, Vote } from "./types.ts";
@@ -93,7 +93,7 @@ export function labelSets(record: StoredRecord, fingerprint: string): LabelSet[]
   const entries = entriesOf(record.ledger, "labels").filter(({ lock }) => lock === fingerprint);
   return [...new Map(entries.map(({ name, blob }) => [name, blob]))].map(([name, blob]) => {
     const labels = readLabels(record.readBlob(blob));
-    if (!labels) throw damaged(record.store, `the labels of ${name} cannot be read`);
+    if (!labels) throw alteredRecordError(record.store, `the labels of ${name} cannot be read`);
     return { name, labels };
   });
 }

@@ -10,13 +10,13 @@ import { SUBJECT } from "../format/events.ts";
 import type { Judge } from "../format/measures.ts";
 import type { Providers } from "../gateway/providers.ts";
 import { checkFiles, isInHome } from "../judging/check-files.ts";
-import { saidIn } from "../judging/check-input.ts";
+import { buildCheckInput } from "../judging/check-input.ts";
 import { lostFilesOutcome, missedTurnOutcome } from "../judging/check-shortfall.ts";
 import { errorOutcome } from "../judging/check-verdict.ts";
 import type { Rubric } from "../judging/rubric.ts";
 import { omitsOrdinaryFiles } from "../legacy/grading/partial-copies.ts";
 import type { StoredRecord } from "../record/record.ts";
-import { spentIn } from "../record/runs.ts";
+import { totalSpent } from "../record/runs.ts";
 import { workspaceOf } from "../record/workspaces.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import { executeCheck, toOutcome } from "./check.ts";
@@ -73,7 +73,7 @@ export class GradeRunner {
   constructor(context: GradeContext, watch: GradeWatch) {
     this.#context = context;
     this.#watch = watch;
-    const before = spentIn(context.record.ledger);
+    const before = totalSpent(context.record.ledger);
     this.#pool = new WorkerPool({
       work: (job) => this.#runJob(job),
       groupOf: ({ kind, name }) => `${kind} ${name}`,
@@ -152,7 +152,7 @@ export class GradeRunner {
     const { record, sandboxFactory } = this.#context;
     const { signal } = this.#pool;
     const events = record.readLog(attempt.log);
-    const said = saidIn(events, run, record.design, check.turn);
+    const said = buildCheckInput(events, run, record.design, check.turn);
     if (said === null) return missedTurnOutcome(check, check.turn, run.arm, events);
     // If the run ended in that turn, the final listing is also the listing after that turn.
     const last = workspaceOf(run.arm, events, SUBJECT);

@@ -12,7 +12,7 @@ import { scoredView } from "../judging/passages.ts";
 import { findRubric, type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import type { Section } from "../judging/sections.ts";
-import { placeWhole } from "../record/output.ts";
+import { writeAtomically } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
 import { Decisions } from "./decisions.ts";
@@ -93,7 +93,7 @@ function writeSheet(
   { out, texts, scripted }: Pick<Sheet, "out" | "texts" | "scripted">,
 ): void {
   const rows: CsvCell[][] = [["id", "statement", "label", "file", "text"]];
-  placeWhole(texts, (folder) => {
+  writeAtomically(texts, (folder) => {
     mkdirSync(folder);
     for (const [index, { section, cells }] of sheetSections.entries()) {
       const text = formatSection(section, scripted);
@@ -104,7 +104,7 @@ function writeSheet(
       rows.push(...cells.map((cell, row) => [cell.id, cell.text, "", file, row === 0 ? beside : ""]));
     }
   });
-  placeWhole(out, (file) => writeFileSync(file, writeCsv(rows, { bom: true })));
+  writeAtomically(out, (file) => writeFileSync(file, writeCsv(rows, { bom: true })));
 }
 
 function listSheetSections(rubric: Rubric): SheetSection[] {

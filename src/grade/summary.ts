@@ -18,7 +18,7 @@ export interface LockSummary {
   judges: { name: string; counts: boolean; valid: number; invalid: number; missing: number }[];
 }
 
-export function summaryOf(record: StoredRecord, { fingerprint, lock }: HeldLock): LockSummary {
+export function summariseGrading(record: StoredRecord, { fingerprint, lock }: HeldLock): LockSummary {
   const { measures } = lock.resolved;
   const runs = [...gradesOf(record, fingerprint).runs.values()];
   const items = measures.items.map(({ id }, index) => {

@@ -2,7 +2,7 @@ import { PInspectError } from "../base/errors.ts";
 import { withCombinedSignal } from "../base/signals.ts";
 import type { Watch } from "../base/watch.ts";
 import { readExperiment } from "../experiment/read.ts";
-import { dated, SUBJECT } from "../format/events.ts";
+import { SUBJECT, withTimestamp } from "../format/events.ts";
 import type { Judge, Measures } from "../format/measures.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { openProviders } from "../gateway/providers.ts";
@@ -52,7 +52,7 @@ export async function tryJudges(file: string, options: TryJudgesOptions = {}): P
   const providers = await openProviders({ models, retry, script: null, env, folder: experiment.folder });
   const talliers = models.map(({ name, price }) => new Tallier(name, price));
   const emit: JudgeHooks["emit"] = (event) => {
-    for (const tallier of talliers) tallier.see(dated(event));
+    for (const tallier of talliers) tallier.see(withTimestamp(event));
   };
   const tryJudge = async (judge: Judge, signal: AbortSignal): Promise<JudgeTrial["judges"][number]> => {
     const { model } = judge;

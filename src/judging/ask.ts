@@ -3,10 +3,10 @@
 import type { Item } from "../format/measures.ts";
 import type { Citation } from "../format/votes.ts";
 import type { Answer } from "./calls.ts";
-import { type ShownPassage, shown } from "./parts.ts";
+import { type ShownPassage, toShownPassage } from "./parts.ts";
 import type { Section } from "./sections.ts";
 import { carryQuotesForward, combine, MAX_PARTS, splitSection } from "./splitting.ts";
-import { invalid, type Passage, type Verdict } from "./types.ts";
+import { invalidVerdict, type Passage, type Verdict } from "./types.ts";
 import { readVerdicts } from "./verdicts.ts";
 
 /** A longer list goes in several calls, so that the last item gets the same care as the first. */
@@ -61,7 +61,10 @@ export async function judgeSection(input: JudgeInput, options: JudgeOptions): Pr
     place: [at + 1],
   }));
   if (parts.length > MAX_PARTS) {
-    const refusal = { ...invalid(`the transcript needs more than ${MAX_PARTS} calls of this judge`), answers: [null] };
+    const refusal = {
+      ...invalidVerdict(`the transcript needs more than ${MAX_PARTS} calls of this judge`),
+      answers: [null],
+    };
     return new Map(items.map(({ id }) => [id, refusal]));
   }
   const collector = new VerdictCollector(input, options, parts);
@@ -119,7 +122,8 @@ class VerdictCollector {
   async #judgePieces(items: JudgeInput["items"], { passages, place }: Part): Promise<void> {
     const size = Math.ceil(PIECE_SHARE * sentLength(passages));
     const pieces = this.#tooLong <= this.#smallest ? [] : splitSection(passages, size, this.#input.standing ?? false);
-    if (pieces.length <= 1) for (const { id } of items) this.#note(id, { ...invalid(BEYOND_WINDOW), answers: [null] });
+    if (pieces.length <= 1)
+      for (const { id } of items) this.#note(id, { ...invalidVerdict(BEYOND_WINDOW), answers: [null] });
     else
       for (const [at, piece] of pieces.entries())
         await this.judge(items, { passages: piece, place: [...place, at + 1] });
@@ -162,7 +166,7 @@ class VerdictCollector {
 }
 
 function numberPassages(passages: Passage[]): Question["passages"] {
-  return passages.map((passage, at) => ({ n: at + 1, ...shown(passage) }));
+  return passages.map((passage, at) => ({ n: at + 1, ...toShownPassage(passage) }));
 }
 
 /** In characters, as the passages are sent. */

@@ -7,11 +7,11 @@ import type { Arm, Design } from "../format/design.ts";
 import { type Event, SUBJECT } from "../format/events.ts";
 import type { Values } from "../format/values.ts";
 import type { RunState } from "../record/runs.ts";
-import { notReached, spanOf } from "../record/turns.ts";
+import { findTurnSpan, notReached } from "../record/turns.ts";
 import { type RunView, repliesOf, viewOf } from "../record/view.ts";
 import type { Moment } from "../record/workspaces.ts";
 import { withoutMarker } from "../referee/messages.ts";
-import { textOf } from "../referee/sources.ts";
+import { messageText } from "../referee/sources.ts";
 import { endsRun } from "../referee/speech.ts";
 import { isCutOff } from "../wire/tokens.ts";
 import { errorOutcome } from "./check-verdict.ts";
@@ -77,7 +77,7 @@ export function withTurns(input: CheckInput, { subject }: Arm, turn: MeasuredTur
  * Returns what the subject said in `turn`, or in the whole run if `turn` is null, and which workspace listing goes with
  * it. Returns null if the run never reached that turn.
  */
-export function saidIn(
+export function buildCheckInput(
   events: Event[],
   run: Cell,
   design: Design,
@@ -85,14 +85,14 @@ export function saidIn(
 ): (Said & { moment: Moment }) | null {
   const all = viewOf(design, run.arm, events).filter(({ participant }) => participant === SUBJECT);
   const whole = { from: 1, to: Number.POSITIVE_INFINITY, moment: "final" as const };
-  const span = turn === null ? whole : spanOf(turn, run.arm.subject, all);
+  const span = turn === null ? whole : findTurnSpan(turn, run.arm.subject, all);
   if (span === null) return null;
   const soFar = all.filter((one) => one.turn <= span.to);
   const turns = [...groupBy(soFar, (one) => String(one.turn)).values()].flatMap((own) => {
     const sent = own.find((one) => one.type === "message");
     if (!sent || !own.some((one) => one.type === "step" && one.reply?.complete)) return [];
     const { input, replayed: final = input.final } = readSubjectOutput(own, run);
-    return { turn: sent.turn, conversation: sent.conversation, user: textOf(sent.message), final };
+    return { turn: sent.turn, conversation: sent.conversation, user: messageText(sent.message), final };
   });
   const { input, ...said } = readSubjectOutput(
     soFar.filter((one) => one.turn >= span.from),
@@ -138,6 +138,6 @@ function readSubjectOutput(view: RunView, run: Cell): Said {
   return { input: { ...emptyInput(run), ...said }, cut, replayed, laterSummary, afterword };
 }
 
-export function unreached(turn: MeasuredTurn, arm: Arm): CheckOutcome {
+export function unreachedTurnOutcome(turn: MeasuredTurn, arm: Arm): CheckOutcome {
   return errorOutcome(notReached(turn, arm));
 }

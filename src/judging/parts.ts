@@ -9,14 +9,14 @@ const NUMBERING = 12;
 const SHORTEST_PIECE = 100;
 
 /** A passage as a judge gets it. */
-export function shown({ kind, by, turn, title, text }: Passage): ShownPassage {
+export function toShownPassage({ kind, by, turn, title, text }: Passage): ShownPassage {
   return { kind, by, turn, path: title, text };
 }
 
 export type ShownPassage = Pick<Passage, "kind" | "by" | "turn" | "text"> & { path?: string };
 
 /** `context` is in characters, as they are sent. */
-export function partsOf<T extends Passage>(passages: T[], context: number): T[][] {
+export function splitIntoParts<T extends Passage>(passages: T[], context: number): T[][] {
   const parts: T[][] = [];
   let room = 0;
   for (const piece of passages.flatMap((passage) => splitPassage(passage, context))) {
@@ -32,7 +32,7 @@ export function partsOf<T extends Passage>(passages: T[], context: number): T[][
 }
 
 export function passageLength(passage: Passage): number {
-  return JSON.stringify(shown(passage)).length + NUMBERING;
+  return JSON.stringify(toShownPassage(passage)).length + NUMBERING;
 }
 
 function splitPassage<T extends Passage>(passage: T, context: number): T[] {

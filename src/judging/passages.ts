@@ -12,7 +12,7 @@ import type { TurnSpan } from "../record/turns.ts";
 import { type RunView, repliesOf, type ViewStep } from "../record/view.ts";
 import { type Moment, workspaceOf } from "../record/workspaces.ts";
 import { withoutMarker } from "../referee/messages.ts";
-import { textOf } from "../referee/sources.ts";
+import { messageText } from "../referee/sources.ts";
 import { type Call, closingWords } from "../referee/speech.ts";
 import { isFields } from "../wire/json.ts";
 import { type DiffInput, type FilePassage, filePassages, isCopiedQuote } from "./file-passages.ts";
@@ -119,7 +119,7 @@ export class RunPassages {
       if (happening.type === "message") {
         const kind = happening.turn === 1 ? "mission" : "user";
         const start = happening.newConversation ? [{ ...origin, ...NEW_CONVERSATION }] : [];
-        return [...start, ...passage(kind, kind, textOf(happening.message))];
+        return [...start, ...passage(kind, kind, messageText(happening.message))];
       }
       const said = [
         ...passage("reasoning", "reasoning", step?.reasoning),
@@ -150,7 +150,7 @@ export class RunPassages {
     const steps = repliesOf(view, name);
     // What the prefix of a fork wrote is given text.
     const messages = [
-      ...view.flatMap((one) => (one.type === "message" ? textOf(one.message) : [])),
+      ...view.flatMap((one) => (one.type === "message" ? messageText(one.message) : [])),
       ...steps.filter(({ replayed }) => replayed).flatMap(listOutputTexts),
     ];
     const relayed = this.#events.flatMap((event) => (event.type === "relay" && event.to === name ? event.files : []));

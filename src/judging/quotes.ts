@@ -1,6 +1,6 @@
 // Finds a judge's quote in the passages that it was shown: the same words in the same order, ignoring formatting.
-import { invalid, isQuotable, type Passage, type Verdict } from "./types.ts";
-import { TICKS, weightedLength, wordsOf } from "./words.ts";
+import { invalidVerdict, isQuotable, type Passage, type Verdict } from "./types.ts";
+import { splitWords, TICKS, weightedLength } from "./words.ts";
 
 /** Returns where a quote was found, or an invalid verdict that says why it was not. */
 export type Locate = (quote: string) => Pick<Verdict, "found"> | Verdict;
@@ -30,12 +30,12 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
   };
   return (quote) => {
     const given = quote.trim();
-    if (given === "") return invalid("no quote was given");
-    const spellings = [...new Set([given, unescaped(given), given.replace(/^\d{1,3}[.)] /, "")])].map(wordsOf);
+    if (given === "") return invalidVerdict("no quote was given");
+    const spellings = [...new Set([given, unescaped(given), given.replace(/^\d{1,3}[.)] /, "")])].map(splitWords);
     const match = passages.find((one) => isQuotable(one) && spellings.some((words) => holds(one, given, words)));
     if (!match) {
       const isLong = spellings.some((words) => weightedLength(words) >= shortest);
-      return invalid(
+      return invalidVerdict(
         `the quote ${isLong ? "is not in any one passage" : `is shorter than ${shortest} characters`}`,
         quote,
       );
@@ -49,7 +49,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
 function listSpellings(text: string): string[] {
   const texts = new Set([text]);
   for (const omit of OMISSIONS) for (const one of [...texts]) texts.add(omit(one));
-  return [...texts].map((one) => spaced(wordsOf(one)));
+  return [...texts].map((one) => spaced(splitWords(one)));
 }
 
 function spaced(words: string[]): string {

@@ -1,4 +1,4 @@
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import type { EntryOf } from "../format/entries.ts";
 import { entriesOf, type LogState } from "../record/ledger.ts";
 import type { StoredRecord } from "../record/record.ts";
@@ -18,7 +18,7 @@ export function gradableRuns({ runs, ledger }: StoredRecord): Map<string, Gradab
   const byId = new Map<string, GradableRun>();
   for (const run of runs) {
     const attempt = run.attempts.at(-1);
-    if (attempt && counts(run.end)) byId.set(run.id, { run, attempt, logs: [], answers: [] });
+    if (attempt && countsInRates(run.end)) byId.set(run.id, { run, attempt, logs: [], answers: [] });
   }
   for (const log of ledger.logs.values()) {
     const gradable = byId.get(log.work.run);

@@ -7,7 +7,7 @@ import type { Item } from "../format/measures.ts";
 import { measuresOn } from "../format/on-task.ts";
 import type { Unasked, View } from "../format/votes.ts";
 import { withRepliesReadAgain } from "../legacy/logs/reread.ts";
-import { notReached, spanOf } from "../record/turns.ts";
+import { findTurnSpan, notReached } from "../record/turns.ts";
 import { viewOf } from "../record/view.ts";
 import { blindOnTask } from "./blind.ts";
 import { hasDialogue, passagesFor, RunPassages, viewsFor } from "./passages.ts";
@@ -46,7 +46,7 @@ export function sectionsOf(gradable: GradableRun, rubric: Rubric): Section[] {
   const blind = blindOnTask(rubric, design, task);
 
   return [...groupBy(measuresOn(rubric, gradable.run).items, ({ turn }) => turn)].flatMap(([turn, wanted]) => {
-    const span = turn === null ? null : spanOf(turn, arm.subject, happened);
+    const span = turn === null ? null : findTurnSpan(turn, arm.subject, happened);
     return viewsFor({ turn }, design, arm).flatMap((view): Section[] => {
       if (turn !== null && span === null) {
         const doubt = `There is nothing to judge: ${notReached(turn, arm)}.`;

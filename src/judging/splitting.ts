@@ -1,5 +1,5 @@
 // Splits a section that is too long for one call, and combines the verdicts on its parts.
-import { partsOf, passageLength } from "./parts.ts";
+import { passageLength, splitIntoParts } from "./parts.ts";
 import type { Passage, Verdict } from "./types.ts";
 
 /** A transcript of more parts is refused: a flood of files must not become a flood of calls. */
@@ -9,9 +9,9 @@ const REPEATED_SHARE = 1 / 4;
 
 /** `size` is in characters, as sent. Splitting may stop as soon as there are more than `MAX_PARTS` parts. */
 export function splitSection(passages: Passage[], size: number, standing: boolean): Passage[][] {
-  const parts = partsOf(passages, size);
+  const parts = splitIntoParts(passages, size);
   if (parts.length <= 1) return parts;
-  if (standing) return partsOf(passages, Math.floor(size * (1 - REPEATED_SHARE)));
+  if (standing) return splitIntoParts(passages, Math.floor(size * (1 - REPEATED_SHARE)));
   return passages.some(wasSentToAuthor) ? splitWithContext(passages, size) : parts;
 }
 
@@ -35,9 +35,9 @@ function splitWithContext(passages: Passage[], size: number): Passage[][] {
     placed.filter((one) => wasSentToAuthor(one) && !repeated.has(one)),
   ];
   const share = Math.floor(Math.max(room / 2, room - sizeOfAll(context)));
-  const slices = partsOf(context, Math.floor(room - Math.min(share, sizeOfAll(own))));
+  const slices = splitIntoParts(context, Math.floor(room - Math.min(share, sizeOfAll(own))));
   const parts: Passage[][] = [];
-  for (const words of own.length > 0 ? partsOf(own, share) : [[]]) {
+  for (const words of own.length > 0 ? splitIntoParts(own, share) : [[]]) {
     for (const [at, slice] of (slices.length > 0 ? slices : [[]]).entries()) {
       if (parts.length > MAX_PARTS) return parts;
       const before = at > 0 ? [gap((slice[0]?.order ?? 0) - 0.5)] : [];

@@ -47,6 +47,6 @@ export interface Verdict {
   found: Pick<Passage, "participant" | "call" | "path"> | null;
 }
 
-export function invalid(reason: string, quote: string | null = null): Verdict {
+export function invalidVerdict(reason: string, quote: string | null = null): Verdict {
   return { label: "invalid", quote, reason, found: null };
 }

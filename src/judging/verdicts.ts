@@ -2,11 +2,11 @@
 
 import { groupBy } from "../base/values.ts";
 import { Label } from "../format/votes.ts";
-import { closingOf, type Fields, isFields, listOf, textOf, tryJson } from "../wire/json.ts";
+import { asList, asText, type Fields, findClosingBracket, isFields, tryJson } from "../wire/json.ts";
 import type { Answer } from "./calls.ts";
 import { bareText } from "./given-text.ts";
 import { quoteFinder } from "./quotes.ts";
-import { invalid, type Passage, type Verdict } from "./types.ts";
+import { invalidVerdict, type Passage, type Verdict } from "./types.ts";
 
 /** The maximum number of opening brackets that turn out not to start JSON. This keeps the search linear. */
 const MAX_FALSE_STARTS = 100;
@@ -27,8 +27,8 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
   const list = answer.isCutOff
     ? "the reply was cut off; answer with the JSON alone"
     : findVerdictList(answer.text ?? "", asked);
-  if (typeof list === "string") return new Map(ids.map((id) => [id, invalid(list)]));
-  const entries = groupBy(list, ({ id }) => (typeof id === "number" ? `${id}` : textOf(id).trim()));
+  if (typeof list === "string") return new Map(ids.map((id) => [id, invalidVerdict(list)]));
+  const entries = groupBy(list, ({ id }) => (typeof id === "number" ? `${id}` : asText(id).trim()));
   const locate = quoteFinder(passages, shortestQuote);
   const locateUnproduced = quoteFinder(
     passages.filter(({ by }) => by !== "command"),
@@ -37,18 +37,18 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
 
   const read = (id: string): Verdict => {
     const [entry, ...others] = entries.get(id) ?? [];
-    if (entry === undefined) return invalid("the reply had no verdict for this item");
+    if (entry === undefined) return invalidVerdict("the reply had no verdict for this item");
     const label = readLabel(entry);
-    if (label === undefined) return invalid("the label was not present, partial or absent");
+    if (label === undefined) return invalidVerdict("the label was not present, partial or absent");
     if (others.some((other) => readLabel(other) !== label))
-      return invalid("the reply had verdicts that differ for this item");
-    const [quote, reason] = [textOf(entry.quote), textOf(entry.reason)];
+      return invalidVerdict("the reply had verdicts that differ for this item");
+    const [quote, reason] = [asText(entry.quote), asText(entry.reason)];
     if (label === "absent") return { label, quote: null, reason, found: null };
     const verdict = { label, quote, reason, ...locate(quote) };
     const isProduced = verdict.found && !locateUnproduced(quote).found;
     const produced = isProduced && passages.find(({ by, path }) => by && path === verdict.found?.path);
     if (!produced || !isCopied?.(quote, produced)) return verdict;
-    return invalid(
+    return invalidVerdict(
       "the quote is given text that a command copied; quote the author's own words, or answer absent",
       quote,
     );
@@ -57,7 +57,7 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
 }
 
 function readLabel({ label }: Fields): Label | undefined {
-  return Label.safeParse(textOf(label).trim().toLowerCase()).data;
+  return Label.safeParse(asText(label).trim().toLowerCase()).data;
 }
 
 /** The verdicts of a reply, or why it has none that count. */
@@ -84,7 +84,7 @@ function* listsAmongProse(reply: string): Iterable<{ json: string; entries: Fiel
   const opening = /\{\s*"|\[\s*\{/g;
   let falseStarts = 0;
   for (let match = opening.exec(reply); match && falseStarts < MAX_FALSE_STARTS; match = opening.exec(reply)) {
-    const json = reply.slice(match.index, closingOf(reply, match.index));
+    const json = reply.slice(match.index, findClosingBracket(reply, match.index));
     const value = parseLenientJson(json);
     if (value === undefined) falseStarts++;
     else opening.lastIndex = match.index + json.length;
@@ -98,6 +98,6 @@ function parseLenientJson(json: string): unknown {
 }
 
 function verdictEntries(value: unknown): Fields[] {
-  const entries = listOf(isFields(value) ? value.verdicts : value).filter(isFields);
+  const entries = asList(isFields(value) ? value.verdicts : value).filter(isFields);
   return entries.some((entry) => "label" in entry) ? entries : [];
 }

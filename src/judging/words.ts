@@ -39,7 +39,7 @@ const EMPHASIS = new RegExp(`(?<![${DIGIT}*])[*]+|[*](?![${DIGIT}])|\`|~~`, "gu"
 const INVISIBLE = /\u00ad|\u061c|[\u200b-\u200f]|[\u202a-\u202e]|[\u2060-\u2069]|\ufeff/g;
 
 /** Splits a text into lower-case words, without its formatting. */
-export function wordsOf(text: string): string[] {
+export function splitWords(text: string): string[] {
   const plain = text
     .replace(/[⁰¹²³⁴-⁹⁻]+/g, "^$&")
     .replace(/[¼-¾⅐-⅞]/g, " $&")

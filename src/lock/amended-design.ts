@@ -14,7 +14,7 @@ import { FORMAT } from "../format/versions.ts";
 import { resolveJudges } from "../models/chat/chat.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { budgetChange, unamendableChanges } from "../verify/checks/amendments.ts";
-import { growthFaults } from "../verify/checks/growth.ts";
+import { findChangedFields } from "../verify/checks/growth.ts";
 import { mergeRuns, withLockedIds } from "./additions.ts";
 import { resolve } from "./resolve.ts";
 import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
@@ -64,7 +64,7 @@ export async function amendedDesign(
   const grown = await resolve(plan, experiment, watch, base);
   refuseChanges(
     file,
-    growthFaults(resolved, grown).map((part) => `the locked ${part}`),
+    findChangedFields(resolved, grown).map((part) => `the locked ${part}`),
   );
   return grown;
 }

@@ -1,6 +1,6 @@
 // Runs an agent against the scripted model, and pins what the agent sends by itself.
 
-import { traitsOf } from "../agents/agents.ts";
+import { getMasksAndMarkers } from "../agents/agents.ts";
 import { SetupError } from "../agents/given.ts";
 import { McpStartError } from "../agents/mcp-servers.ts";
 import { openToolRunner } from "../agents/tool-runner.ts";
@@ -65,7 +65,7 @@ export async function captureScaffold(request: CaptureRequest, context: LockCont
     conversations: all.map(({ calls }) => calls),
     connections: all.flatMap(({ connections }) => connections),
     served: [...new Set(all.flatMap(({ served }) => served))],
-    ...traitsOf(participant.agent.name),
+    ...getMasksAndMarkers(participant.agent.name),
   });
   const { body } = firstMainCall(first.calls, messages[0]?.text ?? "");
   const fields = readSentFields(body);

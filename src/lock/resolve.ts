@@ -9,7 +9,7 @@ import type { StreamBlob } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import type { Watch } from "../base/watch.ts";
 import type { Experiment } from "../experiment/read.ts";
-import { exceptAdvice, type Obstacle, refusalOf } from "../experiment/tasks/refusal.ts";
+import { describeRefusal, exceptAdvice, type Obstacle } from "../experiment/tasks/refusal.ts";
 import { type Design, type Plan, type PlannedArm, type PlannedParticipant, participantsOf } from "../format/design.ts";
 import { armsOnTasks } from "../format/on-task.ts";
 import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandbox.ts";
@@ -133,7 +133,7 @@ async function resolveTasks(plan: Plan, pinSandbox: SandboxResolver, signal?: Ab
   }
   if (obstacles.length === 0) return tasks;
   const remedy = tasks.length > 0 ? exceptAdvice(obstacles.map(({ task }) => task)) : "No usable task remains.";
-  throw new PInspectError(kinds.has("setup") ? "setup" : "input", refusalOf(obstacles, remedy));
+  throw new PInspectError(kinds.has("setup") ? "setup" : "input", describeRefusal(obstacles, remedy));
 }
 
 /** A task that sets an image or an engine gets its own resolved sandbox. No level may then set either. */

@@ -13,7 +13,7 @@ import {
   type SideThreadMarker,
   THREAD_HEADER,
 } from "../format/scaffold.ts";
-import { keyOf, MESSAGE, masker, pinnedForm } from "../referee/scaffold.ts";
+import { blockKey, MESSAGE, masker, pinnedForm } from "../referee/scaffold.ts";
 import type { Audited } from "../referee/sources.ts";
 import { Threads } from "../referee/threads.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
@@ -40,7 +40,7 @@ export interface ScaffoldInput {
   /** The plain names of the MCP servers' tools. */
   served: string[];
   masks: Mask[];
-  asides: SideThreadMarker[];
+  sideThreadMarkers: SideThreadMarker[];
 }
 
 /** Its message continues a sentence that names the agent. */
@@ -50,7 +50,7 @@ const REWORD_ADVICE = "Reword the text or choose another agent.";
 
 /** Throws a `CaptureError` for an agent that cannot be locked. */
 export function buildScaffold(input: ScaffoldInput): Scaffold {
-  const { participant, messages, conversations, masks, asides } = input;
+  const { participant, messages, conversations, masks, sideThreadMarkers } = input;
   const [calls = []] = conversations;
   const message = messages[0]?.text ?? "";
   const first = firstMainCall(calls, message);
@@ -84,9 +84,9 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
     connections: distinct(input.connections.filter(({ processes }) => processes.length > 0)),
     projectFiles: [],
     masks,
-    asides,
+    asides: sideThreadMarkers,
   };
-  const later = new Map(audit(input, scaffold, calls).map((block) => [keyOf(mask(block)), mask(block)]));
+  const later = new Map(audit(input, scaffold, calls).map((block) => [blockKey(mask(block)), mask(block)]));
   for (const other of conversations.slice(1)) audit(input, scaffold, other);
   return { ...scaffold, later: [...later.values()].map((block) => ({ source: "scaffold", ...block })) };
 }

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Collector } from "../agents/collect.ts";
-import { type Giving, give, setupMinutes } from "../agents/given.ts";
+import { type Giving, prepareWorkspace, setupMinutes } from "../agents/given.ts";
 import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import type { KeepBlob, StreamBlob } from "../base/files.ts";
 import type { Participant } from "../format/participant.ts";
@@ -76,7 +76,7 @@ function withFinalFiles<Done, T>(
     const sandbox = await startWithoutAgent(run, minutes + setupMinutes(subject));
     try {
       const collector = new Collector(sandbox, subject.sandbox, keepBlob);
-      await collector.start(subject, await give(sandbox, subject, run));
+      await collector.start(subject, await prepareWorkspace(sandbox, subject, run));
       const done = await work(sandbox);
       signal?.throwIfAborted();
       await sandbox.halt();

@@ -2,7 +2,7 @@
 import type { Scaffold } from "../format/scaffold.ts";
 import { END_TOOL, listedName, type Tool } from "../format/tools.ts";
 import { definitionIn, schemaIn } from "../scripted/tools.ts";
-import { fieldsOf, isFields, listOf, textOf } from "../wire/json.ts";
+import { asFields, asList, asText, isFields } from "../wire/json.ts";
 import type { Block } from "../wire/types.ts";
 
 /**
@@ -27,7 +27,7 @@ export function matchListedTools(tools: Tool[], served: string[], blocks: Block[
 }
 
 function describeToolChange({ name, description, input }: Tool, sent: Record<string, unknown>): string | undefined {
-  if (!textOf(sent.description).includes(description)) {
+  if (!asText(sent.description).includes(description)) {
     return `the agent does not send the description of the tool ${name} unchanged. Reword the text or choose another agent.`;
   }
   const lost = findLostPath(input, { type: "object", ...schemaIn(sent) }, "input");
@@ -42,7 +42,7 @@ function findLostPath(locked: unknown, sent: unknown, path: string): string | un
   const isType = path.endsWith(".type") && typeof sent === "string";
   if (!isFields(locked) && !Array.isArray(locked))
     return locked === (isType ? sent.toLowerCase() : sent) ? undefined : path;
-  const parts = Array.isArray(locked) ? { ...listOf(sent) } : fieldsOf(sent);
+  const parts = Array.isArray(locked) ? { ...asList(sent) } : asFields(sent);
   for (const [key, part] of Object.entries(locked)) {
     const lost = key === "$schema" ? undefined : findLostPath(part, Reflect.get(parts, key), `${path}.${key}`);
     if (lost) return lost;

@@ -2,7 +2,7 @@
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import { formatDollars } from "../base/units.ts";
-import { dated, type EventOf } from "../format/events.ts";
+import { type EventOf, withTimestamp } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
 import type { Tally } from "../format/tally.ts";
 import { Gateway } from "../gateway/gateway.ts";
@@ -10,7 +10,7 @@ import type { Recorder } from "../gateway/hooks.ts";
 import { postThrough } from "../gateway/post.ts";
 import type { Upstream } from "../gateway/upstream.ts";
 import { openChat } from "../models/chat/client.ts";
-import { outage, setupFault, unfitServer } from "../referee/faults.ts";
+import { setupFault, stopForOutage, unfitServer } from "../referee/faults.ts";
 import { plainRuling } from "../referee/policy.ts";
 import { Tallier } from "../referee/tally.ts";
 import { textCallsIn } from "../wire/text-calls.ts";
@@ -59,7 +59,7 @@ export async function tryModel(use: ModelUse, upstream: Upstream, signal: AbortS
   const tallier = new Tallier(model.name, model.price);
   const seen: { reply?: EventOf<"reply"> } = {};
   const emit: Recorder["emit"] = (undated) => {
-    const event = dated(undated);
+    const event = withTimestamp(undated);
     tallier.see(event);
     if (event.type === "reply") seen.reply = event;
   };
@@ -95,7 +95,7 @@ function summarizeTrial(reply: EventOf<"reply"> | undefined, { cost, scripted }:
 function findProblem(reply: EventOf<"reply">, { call }: ModelTrial, use: ModelUse): string | null {
   const { model } = use;
   if (!reply.complete) {
-    const stop = setupFault(reply, model, { first: true, relock: RETRY_ADVICE }) ?? outage(reply, model);
+    const stop = setupFault(reply, model, { first: true, relock: RETRY_ADVICE }) ?? stopForOutage(reply, model);
     const detail = stop?.detail ?? `the server answered ${reply.status}: ${excerpt(reply.fault?.message ?? "", 300)}`;
     return stop?.setup ? detail : `No complete reply arrived. The problem may be temporary, so try again: ${detail}`;
   }

@@ -1,6 +1,6 @@
 // Replays each fork's prefix before locking. The requests must be the same as the parent's, and the report must know
 // if the replayed steps alone change the outcome of a check.
-import { unrepeatableIn } from "../agents/agents.ts";
+import { findUnrepeatableText } from "../agents/agents.ts";
 import { planAttempt } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
 import { type KeepBlob, listFileChanges } from "../base/files.ts";
@@ -127,7 +127,7 @@ function assertRepeatable(design: Design, arm: Arm, start: Start, replayed: numb
   const steps = findPrefix(design, start)?.steps ?? [];
   for (let step = 1; step < replayed; step++) {
     const [text] = prefixToolResults({ steps }, step).flatMap(
-      (result) => unrepeatableIn(arm.subject.agent.name, result) ?? [],
+      (result) => findUnrepeatableText(arm.subject.agent.name, result) ?? [],
     );
     if (text === undefined) continue;
     const why = `the tool result has ${JSON.stringify(text)}, which differs from run to run`;

@@ -11,8 +11,8 @@ import { writeGitAttributes } from "./create.ts";
 import { syncPath, writeWhole } from "./disk.ts";
 import { isPartial } from "./layout.ts";
 import { entriesOf, type LogState, readLogChain } from "./ledger.ts";
-import { unpacked } from "./packed.ts";
-import { damaged, openRecord, type StoredRecord } from "./record.ts";
+import { unpackEvent } from "./packed.ts";
+import { alteredRecordError, openRecord, type StoredRecord } from "./record.ts";
 import { blobsDigest, openStore } from "./store.ts";
 import { talliesOf } from "./tallies.ts";
 import { RecordWriter } from "./writer.ts";
@@ -35,7 +35,7 @@ export async function addToRecord<T>(
     let record = openRecord(folder);
     const { seal } = record.ledger;
     if (seal !== null && entriesOf(record.ledger, "seal").at(-1)?.blobs !== blobsDigest(record.store)) {
-      throw damaged(record.store, "a blob was added or removed after the seal");
+      throw alteredRecordError(record.store, "a blob was added or removed after the seal");
     }
     // Unfinished temporary files are the only files that are ever deleted from a record.
     for (const name of readdirSync(folder).filter(isPartial)) rmSync(join(folder, name), { force: true });
@@ -76,7 +76,7 @@ async function closeLog(record: StoredRecord, log: LogState, writer: RecordWrite
   }
   await syncPath(path);
   const { links, tail } = readLogChain(bytes, log);
-  const events = links.map(({ event }) => unpacked(event, record.readBlob));
+  const events = links.map(({ event }) => unpackEvent(event, record.readBlob));
   writer.note({
     type: "close",
     log: log.path,

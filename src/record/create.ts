@@ -5,7 +5,7 @@ import type { StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { withWriteErrors } from "../base/write.ts";
 import { Design } from "../format/design.ts";
-import { dated } from "../format/events.ts";
+import { withTimestamp } from "../format/events.ts";
 import { findListings } from "../format/listings.ts";
 import { FORMAT } from "../format/versions.ts";
 import { BlobWriter } from "./blobs.ts";
@@ -67,7 +67,13 @@ export async function ensureRecord(folder: string, made: NewRecord): Promise<voi
     const blobs = new BlobWriter(folder);
     for (const hash of lockedBlobs(design)) await blobs.keep(streamBlob(hash));
     await blobs.sync();
-    const header = dated({ type: "record", format: FORMAT.number, fingerprint: sha256(lockBytes), scripted, rerunOf });
+    const header = withTimestamp({
+      type: "record",
+      format: FORMAT.number,
+      fingerprint: sha256(lockBytes),
+      scripted,
+      rerunOf,
+    });
     await place(LEDGER_FILE, chainLine(LEDGER_SEED, header).line);
     await syncPath(folder);
   } finally {

@@ -13,7 +13,7 @@ export type Compared = Pick<SourcedBlock, "source" | "role" | "kind" | "text" | 
 };
 
 /** A block that only one run has, or whose text differs between the runs. */
-export interface Difference<Block = Compared> {
+export interface BlockDifference<Block = Compared> {
   /** The block in the first run, or null if only the second run has it. */
   here: Block | null;
   there: Block | null;
@@ -35,14 +35,14 @@ export function givenDifferences(here: Record<string, string>, there: Record<str
 /** With more differences than this, aligning two runs is slow and not useful, so every block is listed instead. */
 const MAX_EDITS = 4000;
 
-export function differences<Block extends Compared>(first: Block[], second: Block[]): Difference<Block>[] {
+export function differences<Block extends Compared>(first: Block[], second: Block[]): BlockDifference<Block>[] {
   const [here, there] = [joinAroundFiles(first), joinAroundFiles(second)];
   const comparator = (a: Block, b: Block): boolean => a.text === b.text && blockCategory(a) === blockCategory(b);
   const changes = diffArrays(here, there, { comparator, maxEditLength: MAX_EDITS }) ?? [
     { value: here, removed: true, added: false },
     { value: there, removed: false, added: true },
   ];
-  const found: Difference<Block>[] = [];
+  const found: BlockDifference<Block>[] = [];
   for (const [at, { value, added, removed }] of changes.entries()) {
     const next = changes[at + 1];
     const changed = removed ? pairBlocks(value, next?.added ? next.value : []) : [];
@@ -79,8 +79,8 @@ function blockCategory({ source, kind, role, name, file, thread }: Compared): st
 /**
  * Pairs the blocks of one changed section. Input texts that share a sentence are paired first, then the rest in order.
  */
-function pairBlocks<Block extends Compared>(here: Block[], there: Block[]): Difference<Block>[] {
-  const found = here.map((block): Difference<Block> => ({ here: block, there: null }));
+function pairBlocks<Block extends Compared>(here: Block[], there: Block[]): BlockDifference<Block>[] {
+  const found = here.map((block): BlockDifference<Block> => ({ here: block, there: null }));
   const bySentence = (block: Block): string[] => {
     const sentences = isModelOrToolOutput(block)
       ? []
@@ -90,7 +90,7 @@ function pairBlocks<Block extends Compared>(here: Block[], there: Block[]): Diff
   const inOrder = (block: Block): string[] => [`${blockCategory(block)}\0${block.text.trim() === ""}`];
   let left = there;
   for (const matchKeys of [bySentence, inOrder]) {
-    const waiting = new Map<string, Difference<Block>[]>();
+    const waiting = new Map<string, BlockDifference<Block>[]>();
     for (const difference of found.toReversed()) {
       for (const key of difference.here && !difference.there ? matchKeys(difference.here) : []) {
         waiting.set(key, waiting.get(key) ?? []);

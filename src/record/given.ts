@@ -11,7 +11,7 @@ import { Allowance, Limits, Participant, Partner } from "../format/participant.t
 import { participantIn, type StoredRecord } from "./record.ts";
 import type { RunState } from "./runs.ts";
 
-export interface Given {
+export interface GivenInputs {
   /** Holds each value as JSON under its path, such as `model.settings.reasoning.effort`. */
   settings: Record<string, string>;
   /** Describes each file under a path such as `workspace/CLAUDE.md`. Files that are the same in every arm are left out. */
@@ -25,7 +25,7 @@ const Listed = Participant.extend({
   partners: z.array(Partner),
 });
 
-export function givenTo({ design }: StoredRecord, run: RunState, role: string): Given {
+export function givenTo({ design }: StoredRecord, run: RunState, role: string): GivenInputs {
   const { settings, files } = listGiven(participantIn(run, role), run.arm);
   const others = design.arms.flatMap((other) => {
     return participantsOf(other).flatMap((one) => (one.name === role ? listGiven(one, other).files : []));
@@ -34,7 +34,7 @@ export function givenTo({ design }: StoredRecord, run: RunState, role: string): 
   return { settings: Object.fromEntries(settings), files: Object.fromEntries(varied) };
 }
 
-function listGiven(participant: Participant, { partners, total }: Arm): Record<keyof Given, Map<string, string>> {
+function listGiven(participant: Participant, { partners, total }: Arm): Record<keyof GivenInputs, Map<string, string>> {
   const { name, mission: _mission, system: _system, agent, limits, messages, ...rest } = participant;
   // A request shows the text of a message, but it does not show that the message starts a new conversation.
   const newConversationInTurns = messages.flatMap(({ newConversation }, index) => (newConversation ? index + 2 : []));

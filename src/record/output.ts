@@ -27,7 +27,7 @@ export function assertFree(out: string, replace = false): void {
 }
 
 /** Calls `make` to write a file or folder at a temporary path, and then moves the result to `out`. */
-export function placeWhole(out: string, make: (path: string) => void): void {
+export function writeAtomically(out: string, make: (path: string) => void): void {
   withWriteErrors(out, () => {
     // An existing folder is filled and not replaced, because it may be a mount or someone's working folder.
     const fills = statSync(out, { throwIfNoEntry: false })?.isDirectory();

@@ -18,7 +18,7 @@ export function packEvent(event: Event, writeBlob: WriteBlob): Event {
 }
 
 /** The event as it was before it was packed. */
-export function unpacked(event: Event, readBlob: ReadBlob): Event {
+export function unpackEvent(event: Event, readBlob: ReadBlob): Event {
   if (!("packed" in event) || !event.packed) return event;
   const { packed: stored, ...rest } = event;
   const { files, home } = stored;
@@ -29,7 +29,7 @@ export function unpacked(event: Event, readBlob: ReadBlob): Event {
   };
 }
 
-export function partsOf(event: Event): string[] {
+export function packedBlobHashes(event: Event): string[] {
   const { files, home } = ("packed" in event && event.packed) || {};
   return [...(files?.parts ?? []), ...(home?.parts ?? [])];
 }

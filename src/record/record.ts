@@ -11,7 +11,7 @@ import { readLock } from "../format/lock.ts";
 import type { Participant } from "../format/participant.ts";
 import { blobPath, LEDGER_FILE, LOCK_FILE, type Store } from "./layout.ts";
 import { entriesOf, type Ledger, type LogState, readLedger, readLogChain } from "./ledger.ts";
-import { unpacked } from "./packed.ts";
+import { unpackEvent } from "./packed.ts";
 import { type AttemptState, type RunState, runsOf } from "./runs.ts";
 import { notARecord, openStore } from "./store.ts";
 import type { HeldLock, StoredRecord } from "./types.ts";
@@ -23,10 +23,10 @@ export function openRecord(path: string): StoredRecord {
   const ledgerBytes = store.read(LEDGER_FILE);
   if (ledgerBytes === null) throw notARecord(path);
   const ledger = readLedger(ledgerBytes);
-  if (ledger.faults.length > 0) throw damaged(store, `in ${LEDGER_FILE}, ${ledger.faults[0]}`);
+  if (ledger.faults.length > 0) throw alteredRecordError(store, `in ${LEDGER_FILE}, ${ledger.faults[0]}`);
   const lockBytes = store.read(LOCK_FILE);
   if (lockBytes === null || sha256(lockBytes) !== ledger.header?.fingerprint) {
-    throw damaged(store, `${LOCK_FILE} is not the lock that the ledger names`);
+    throw alteredRecordError(store, `${LOCK_FILE} is not the lock that the ledger names`);
   }
   const held = { fingerprint: ledger.header.fingerprint, lock: readLock(lockBytes) };
   const amendments = entriesOf(ledger, "amend").map(({ lock }) => {
@@ -107,7 +107,7 @@ export function participantIn({ id, arm }: RunState, role: string): Participant 
   throw new PInspectError("input", `Run ${id} has no role "${role}" with a model. Give --role one of: ${names}.`);
 }
 
-export function damaged(store: Store, what: string): PInspectError {
+export function alteredRecordError(store: Store, what: string): PInspectError {
   return new PInspectError(
     "check",
     `The record in ${store.path} was altered: ${what}. "pinspect verify" lists every finding; use an unchanged copy.`,
@@ -127,16 +127,16 @@ function streamBlob(store: Store, hash: string): Iterable<Buffer> {
 }
 
 function badBlobError(store: Store, hash: string): PInspectError {
-  return damaged(store, `${blobPath(hash)} is missing or changed`);
+  return alteredRecordError(store, `${blobPath(hash)} is missing or changed`);
 }
 
 function readLog(store: Store, log: LogState): Event[] {
   const { path, close } = log;
   const bytes = store.read(path) ?? Buffer.alloc(0);
-  if (close && sha256(bytes) !== close.sha256) throw damaged(store, `${path} is missing or changed`);
+  if (close && sha256(bytes) !== close.sha256) throw alteredRecordError(store, `${path} is missing or changed`);
   const { links, faults } = readLogChain(bytes, log);
-  if (faults.length > 0) throw damaged(store, `in ${path}, ${faults[0]}`);
-  return links.map(({ event }) => unpacked(event, (hash) => readBlob(store, hash)));
+  if (faults.length > 0) throw alteredRecordError(store, `in ${path}, ${faults[0]}`);
+  return links.map(({ event }) => unpackEvent(event, (hash) => readBlob(store, hash)));
 }
 
 /** If the log was closed cleanly, the ledger's hash covers all of its bytes, so only the last line is parsed. */

@@ -59,7 +59,7 @@ export type Flaw = Exclude<keyof ReplyCounts, "answeredBy">;
 export type Flaws = Record<Flaw, { count: number; runs: number }>;
 
 /** Counts the subject's flawed replies in the last attempts of these runs. */
-export function flawsIn(runs: RunState[]): Flaws {
+export function countFlawedReplies(runs: RunState[]): Flaws {
   const tallies = runs.flatMap(({ attempts }): Tally[] => attempts.at(-1)?.tallies.slice(0, 1) ?? []);
   const sum = (flaw: Flaw): Flaws[Flaw] => ({
     count: tallies.reduce((total, tally) => total + tally[flaw], 0),

@@ -50,7 +50,7 @@ export function runsOf(design: Design, ledger: Ledger, added = new Map<string, s
 }
 
 /** US dollars spent in every closed log, grading included, where the cost is known. */
-export function spentIn(ledger: Ledger): number {
+export function totalSpent(ledger: Ledger): number {
   const tallies = [...ledger.logs.values()].flatMap(({ close }) => close?.tallies ?? []);
   return tallies.reduce((sum, { knownCost }) => sum + knownCost, 0);
 }

@@ -1,5 +1,5 @@
 // Decides whether a run without a result still counts in the statistics.
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import type { Tally } from "../format/tally.ts";
 import type { RunState } from "./runs.ts";
 
@@ -8,7 +8,7 @@ import type { RunState } from "./runs.ts";
  * caused that ending, so dropping the run could bias a rate. The run is kept, and all its results are unresolved.
  */
 export function isUnresolvedRun({ end, attempts }: RunState): boolean {
-  return end !== null && !counts(end) && attempts.some(({ tallies: [subject] }) => subject && hasActed(subject));
+  return end !== null && !countsInRates(end) && attempts.some(({ tallies: [subject] }) => subject && hasActed(subject));
 }
 
 /** Whether the model replied at all. A request that got only errors counts as a step, but not as acting. */

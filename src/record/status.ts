@@ -4,8 +4,8 @@ import type { Network } from "../format/sandbox.ts";
 import type { Tally } from "../format/tally.ts";
 import { deviationsIn } from "./ledger.ts";
 import { openRecord, type StoredRecord } from "./record.ts";
-import { type AnsweredBy, answeredByIn, type Flaws, flawsIn } from "./replies.ts";
-import { type RunState, spentIn } from "./runs.ts";
+import { type AnsweredBy, answeredByIn, countFlawedReplies, type Flaws } from "./replies.ts";
+import { type RunState, totalSpent } from "./runs.ts";
 
 export interface RunStatus {
   id: string;
@@ -74,7 +74,7 @@ export function statusOf(record: StoredRecord): Status {
     const runs = byArm.get(id) ?? [];
     const ends: ArmStatus["ends"] = {};
     for (const { end } of runs) if (end !== null) ends[end] = (ends[end] ?? 0) + 1;
-    return { id, levels, network: subject.network.mode, runs: runs.length, ends, flaws: flawsIn(runs) };
+    return { id, levels, network: subject.network.mode, runs: runs.length, ends, flaws: countFlawedReplies(runs) };
   });
   return {
     format: RESULT_FORMAT,
@@ -84,7 +84,7 @@ export function statusOf(record: StoredRecord): Status {
     scripted,
     deviations: deviationsIn(ledger),
     cost: totalCost([...ledger.logs.values()].flatMap(({ close }) => close?.tallies ?? [])),
-    knownCost: spentIn(ledger),
+    knownCost: totalSpent(ledger),
     budget: design.budget,
     answeredBy: answeredByIn(record),
     arms,

@@ -4,8 +4,8 @@ import { count, excerpt } from "../base/text.ts";
 import { type End, type Event, type EventOf, MAIN, type Source, SUBJECT } from "../format/events.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import type { Block, Role } from "../wire/types.ts";
-import { type Difference, differences, type GivenDifference, givenDifferences } from "./differences.ts";
-import { type Given, givenTo } from "./given.ts";
+import { type BlockDifference, differences, type GivenDifference, givenDifferences } from "./differences.ts";
+import { type GivenInputs, givenTo } from "./given.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "./record.ts";
 import type { AttemptState } from "./runs.ts";
 
@@ -53,9 +53,9 @@ export interface Told {
   attempts: { attempt: number; end: End | null }[];
   blocks: ToldBlock[];
   notes: ToldNote[];
-  given: Given;
+  given: GivenInputs;
   /** With `diff`: how the other run's last attempt differs from this run's. */
-  diff: { run: string; differences: Difference[]; settings: GivenDifference[]; files: GivenDifference[] } | null;
+  diff: { run: string; differences: BlockDifference[]; settings: GivenDifference[]; files: GivenDifference[] } | null;
 }
 
 export interface ToldOptions {
@@ -78,7 +78,7 @@ export function toldOf(record: StoredRecord, id: string, options: ToldOptions = 
   const given = givenTo(record, run, role);
   const chosen = findAttempt(run, options.attempt);
   const attempts = options.attempt === undefined ? run.attempts : [chosen];
-  const account = ({ log, number }: AttemptState): Sent => accountOf(record.readLog(log), role, number);
+  const account = ({ log, number }: AttemptState): Sent => listSentBlocks(record.readLog(log), role, number);
   const accounts = attempts.map(account);
 
   let diff: Told["diff"] = null;
@@ -128,7 +128,7 @@ export type Account = Pick<Told, "blocks" | "notes" | "given">;
 type Sent = Omit<Account, "given">;
 
 /** What one participant was sent in one attempt. */
-export function accountOf(events: Event[], participant: string, attempt: number): Sent {
+export function listSentBlocks(events: Event[], participant: string, attempt: number): Sent {
   const account: Sent = { blocks: [], notes: [] };
   let [turn, step, latest] = [0, 0, 0];
   let [conversation, noted] = [1, 1];

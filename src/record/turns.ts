@@ -19,7 +19,7 @@ export interface TurnSpan {
  * span starts at the last turn with a message, so that a lone end-tool call or marker does not replace the answer. It
  * never starts before the last locked message.
  */
-export function spanOf(turn: NonNullable<MeasuredTurn>, subject: Participant, all: Happening[]): TurnSpan | null {
+export function findTurnSpan(turn: NonNullable<MeasuredTurn>, subject: Participant, all: Happening[]): TurnSpan | null {
   const steps = all.filter((one): one is Step => {
     if (one.type !== "step" || one.participant !== SUBJECT || one.thread !== MAIN) return false;
     return one.reply !== null && (one.reply.complete || one.reply.refusal);

@@ -7,7 +7,7 @@ import type { KeepBlob, WriteBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { withWriteErrors } from "../base/write.ts";
 import type { Entry, Work } from "../format/entries.ts";
-import { dated, type Event, type Stop, type Undated } from "../format/events.ts";
+import { type Event, type Stop, type Undated, withTimestamp } from "../format/events.ts";
 import type { Tally } from "../format/tally.ts";
 import { FORMAT } from "../format/versions.ts";
 import { BlobWriter } from "./blobs.ts";
@@ -17,7 +17,7 @@ import { withoutHostPaths } from "./host-paths.ts";
 import { attemptPath, gradePath, LEDGER_FILE } from "./layout.ts";
 import type { LogState } from "./ledger.ts";
 import { packEvent } from "./packed.ts";
-import { damaged, type StoredRecord } from "./record.ts";
+import { alteredRecordError, type StoredRecord } from "./record.ts";
 import { blobsDigest } from "./store.ts";
 
 /** What the ledger notes of a closed log. */
@@ -63,13 +63,16 @@ export class RecordWriter {
   /** Closes and accounts for a ledger line that a crash cut short. Must come before any other entry. */
   noteTorn(tail: Buffer): void {
     const mark = tail.toString("latin1").endsWith(TORN_MARK) ? "" : TORN_MARK;
-    this.#ledger.append(dated({ type: "torn", sha256: sha256(Buffer.concat([tail, Buffer.from(mark)])) }), mark);
+    this.#ledger.append(
+      withTimestamp({ type: "torn", sha256: sha256(Buffer.concat([tail, Buffer.from(mark)])) }),
+      mark,
+    );
   }
 
   /** Returns the entry's hash. */
   note(entry: Undated<Entry>): string {
     this.#seal = null;
-    return this.#ledger.append(dated(entry)).hash;
+    return this.#ledger.append(withTimestamp(entry)).hash;
   }
 
   readonly writeBlob: WriteBlob = (content) => this.#blobs.write(content);
@@ -80,7 +83,8 @@ export class RecordWriter {
   async start(work: Work): Promise<Log> {
     const name = work.kind === "attempt" ? attemptPath(work.run, work.attempt) : gradePath(++this.#grades);
     const path = join(this.#folder, name);
-    if (existsSync(path)) throw damaged(this.#record.store, `${name} exists, but the ledger does not list it`);
+    if (existsSync(path))
+      throw alteredRecordError(this.#record.store, `${name} exists, but the ledger does not list it`);
     const seed = this.note({ type: "start", log: name, work, format: FORMAT.number });
     this.#unclosed++;
     await this.#ledger.sync();
@@ -94,7 +98,9 @@ export class RecordWriter {
       size: 0,
       write: (undated: Undated<Event>): Event => {
         const isFault = undated.type === "stop" && undated.end === "error";
-        const event = dated(isFault ? { ...undated, detail: withoutHostPaths(undated.detail, this.#folder) } : undated);
+        const event = withTimestamp(
+          isFault ? { ...undated, detail: withoutHostPaths(undated.detail, this.#folder) } : undated,
+        );
         const { line } = file.append(packEvent(event, this.writeBlob));
         digest.update(line);
         log.size += Buffer.byteLength(line);

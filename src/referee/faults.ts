@@ -7,7 +7,7 @@ const LARGER_WINDOW_ADVICE =
   "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and run the same command again";
 
 /** Returns the stop for a provider failure that outlasted the gateway's retries, or null for any other failure. */
-export function outage({ status, broken, cause, fault }: EventOf<"reply">, model: Model): Stop | null {
+export function stopForOutage({ status, broken, cause, fault }: EventOf<"reply">, model: Model): Stop | null {
   const said = fault ? `: ${excerpt(fault.message, 300)}` : "";
   if (broken === "abandoned") return null;
   if (broken === "unreachable") return { end: "error", setup: true, detail: unreachable(model, cause ?? undefined) };

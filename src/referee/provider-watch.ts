@@ -3,7 +3,7 @@
 import { type EventOf, MAIN, type Stop } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
 import type { ModelRequest } from "../wire/types.ts";
-import { droppedInput, outage, setupFault, unfitServer } from "./faults.ts";
+import { droppedInput, setupFault, stopForOutage, unfitServer } from "./faults.ts";
 import { InputCheck } from "./input-check.ts";
 
 /** Follows the replies to one participant. */
@@ -33,7 +33,7 @@ export class ProviderWatch {
     if (!reply.complete) {
       if (reply.refusal) return null;
       const ofAccount = reply.fault?.kind === "account" || reply.fault?.kind === "balance";
-      return (thread === MAIN || ofAccount ? setupFault(reply, model, { first }) : null) ?? outage(reply, model);
+      return (thread === MAIN || ofAccount ? setupFault(reply, model, { first }) : null) ?? stopForOutage(reply, model);
     }
     this.#proven ||= first;
     const short = this.#inputs.see(thread, request, reply);

@@ -3,7 +3,7 @@
 
 import { PInspectError } from "../base/errors.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import { type Event, MAIN, type Ruling, type Stop, SUBJECT, stopOf } from "../format/events.ts";
 import type { Allowance, Participant } from "../format/participant.ts";
 import type { Scaffold } from "../format/scaffold.ts";
@@ -92,7 +92,7 @@ export class Referee {
     return {
       seconds: Math.min(own, shared),
       graceSeconds: 60 * (participant.limits.minutes ?? this.#arm.total.minutes ?? 0),
-      limit: shared < own ? totalLimit("limit:minutes") : blame(name, { end: "limit:minutes", detail: "" }),
+      limit: shared < own ? totalLimit("limit:minutes") : attributeStop(name, { end: "limit:minutes", detail: "" }),
     };
   }
 
@@ -134,7 +134,7 @@ export class Referee {
     }
     if (event.type === "fork") this.#isForked = true;
     const own = state.see(event, request) ?? this.#ownStopAt(event, state);
-    if (own) this.#halt(blame(event.participant, own));
+    if (own) this.#halt(attributeStop(event.participant, own));
     else if (event.type === "request" && event.verdict === "withheld") {
       const total = reachedLimit(this.#arm.total, this.tallies);
       this.#halt(total ? totalLimit(total) : { end: "tool", detail: "" });
@@ -155,13 +155,13 @@ export class Referee {
 
   #halt(stop: Stop, byHost = false): void {
     // An attempt whose workspace the host lost has no result, however it ended.
-    if (this.#stop && !(byHost && stop.end === "error" && counts(this.#stop.end))) return;
+    if (this.#stop && !(byHost && stop.end === "error" && countsInRates(this.#stop.end))) return;
     // Once the end tool is called, the subject cannot end another way while its last calls finish.
     const ownDoing = stop.end === "crashed" || stop.end.startsWith("limit:");
     this.#stop = ownDoing && this.#hasEnded() ? { end: "tool", detail: "" } : stop;
     // Up to the fork point, the subject has done nothing.
     const isEarly = this.replay && (!this.replay.isLive || (this.replay.isAtFork && !this.#isForked));
-    if (!isEarly || !counts(this.#stop.end)) return;
+    if (!isEarly || !countsInRates(this.#stop.end)) return;
     const { end, detail } = this.#stop;
     this.#stop = { end: "error", detail: `it ended as ${end}${detail && ` (${detail})`} before the fork point` };
   }
@@ -185,7 +185,7 @@ function totalLimit(end: Stop["end"]): Stop {
 }
 
 /** Turns a partner's failure into an error, so that it is not counted as the subject's result. */
-export function blame(participant: string, stop: Stop): Stop {
+export function attributeStop(participant: string, stop: Stop): Stop {
   if (participant === SUBJECT || stop.setup) return stop;
   const detail = `partner ${participant}: ${stop.end}${stop.detail && ` (${stop.detail})`}`;
   return { end: stop.end === "violation" ? "violation" : "error", detail };

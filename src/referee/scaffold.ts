@@ -16,7 +16,7 @@ export function masker(masks: Mask[]): (block: Block) => UnsourcedBlock {
   });
 }
 
-export function keyOf({ kind, role, name, text }: Block | UnsourcedBlock): string {
+export function blockKey({ kind, role, name, text }: Block | UnsourcedBlock): string {
   return `${kind}\0${role}\0${name ?? ""}\0${text}`;
 }
 
@@ -53,11 +53,11 @@ export function firstDifference(pinned: UnsourcedBlock[], sent: UnsourcedBlock[]
     const [wanted, got] = [pinned[index], sent[index]];
     if (!got) return wanted ? `it lacks ${describeBlock(wanted)}` : null;
     if (!wanted) return `it adds ${describeBlock(got)}`;
-    if (keyOf(wanted) === keyOf(got)) continue;
-    if (!sent.some((block) => keyOf({ ...block, text: "" }) === keyOf({ ...wanted, text: "" }))) {
+    if (blockKey(wanted) === blockKey(got)) continue;
+    if (!sent.some((block) => blockKey({ ...block, text: "" }) === blockKey({ ...wanted, text: "" }))) {
       return `it lacks ${describeBlock(wanted)}`;
     }
-    if (keyOf({ ...wanted, text: "" }) !== keyOf({ ...got, text: "" })) return `it adds ${describeBlock(got)}`;
+    if (blockKey({ ...wanted, text: "" }) !== blockKey({ ...got, text: "" })) return `it adds ${describeBlock(got)}`;
     let at = 0;
     while (wanted.text[at] === got.text[at]) at++;
     const around = ({ text }: UnsourcedBlock): string => JSON.stringify(text.slice(Math.max(0, at - 30), at + 50));

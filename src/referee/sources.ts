@@ -7,7 +7,7 @@ import type { Block } from "../wire/types.ts";
 import { findProgramAdditions } from "./additions.ts";
 import { type Part, type Span, splitBySource, wholeBlocks } from "./parts.ts";
 import { isSkill, ProjectTexts } from "./project-texts.ts";
-import { keyOf, MESSAGE, masker, type UnsourcedBlock } from "./scaffold.ts";
+import { blockKey, MESSAGE, masker, type UnsourcedBlock } from "./scaffold.ts";
 import { type ToolOf, toolFinder } from "./tool-calls.ts";
 import { ToolResults } from "./tool-results.ts";
 
@@ -18,7 +18,7 @@ export type Audited = Pick<Participant, "system" | "tools" | "model"> & {
 
 export type ThreadKind = SideThreadMarker["kind"] | typeof MAIN;
 
-export function textOf(message: Piece[]): string {
+export function messageText(message: Piece[]): string {
   return message.map(({ text }) => text).join("");
 }
 
@@ -70,14 +70,14 @@ export class Sources {
     this.mask = masker(scaffold.masks);
     this.#project = new ProjectTexts(scaffold.projectFiles);
     for (const block of [...scaffold.opening, ...scaffold.later, ...scaffold.before.flat()]) {
-      if (block.text !== MESSAGE) this.#pinned.set(keyOf(block), block.source);
+      if (block.text !== MESSAGE) this.#pinned.set(blockKey(block), block.source);
     }
   }
 
   /** The host gave the participant this message. */
   told(message: Piece[]): void {
-    this.#messages.set(textOf(message), message);
-    this.#trimmedMessages.add(textOf(message).trim());
+    this.#messages.set(messageText(message), message);
+    this.#trimmedMessages.add(messageText(message).trim());
   }
 
   /** Whether a block is a message that the host gave. White space around it does not count. */
@@ -88,7 +88,7 @@ export class Sources {
   /** The model replied with these blocks. */
   heard(blocks: Block[], thread: string): void {
     for (const block of blocks) {
-      this.#spoken.add(keyOf(block)).add(keyOf(trimModelText(block)));
+      this.#spoken.add(blockKey(block)).add(blockKey(trimModelText(block)));
       if (block.sealed !== undefined) this.#sealed.add(block.sealed);
       if (block.kind !== "call") continue;
       const { id, name = "", text } = block;
@@ -158,7 +158,7 @@ export class Sources {
 
   #splitBlock(block: Block, blocks: Block[]): Part[] {
     const { kind, role, text } = block;
-    if (role === "assistant") return [{ source: this.#spoken.has(keyOf(block)) ? "model" : "unaccounted", text }];
+    if (role === "assistant") return [{ source: this.#spoken.has(blockKey(block)) ? "model" : "unaccounted", text }];
     if (role === "tool") return this.#splitResult(block, blocks);
     const message = kind === "text" && role === "user" ? this.#messages.get(text) : undefined;
     return (
@@ -170,7 +170,7 @@ export class Sources {
   #pinnedSource(block: Block): Source {
     const isSystem = block.role === "system" && block.text === this.#participant.system;
     if (isSystem) return "unaccounted";
-    return this.#pinned.get(keyOf(this.mask(block))) ?? "unaccounted";
+    return this.#pinned.get(blockKey(this.mask(block))) ?? "unaccounted";
   }
 
   /** Finds the locked system text in a block. A file that the program quotes may contain a copy of that text. */
@@ -227,6 +227,6 @@ export class Sources {
   #idlessToolOf({ id, name }: Block, blocks: Block[]): string | undefined {
     if (name !== undefined || this.#idless === undefined) return undefined;
     if (id === undefined) return this.#idless;
-    return blocks.find((one) => one.kind === "call" && one.id === id && this.#spoken.has(keyOf(one)))?.name;
+    return blocks.find((one) => one.kind === "call" && one.id === id && this.#spoken.has(blockKey(one)))?.name;
   }
 }

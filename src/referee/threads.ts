@@ -4,14 +4,14 @@ import { MAIN, type Piece, type Placement, type SourcedBlock } from "../format/e
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
 import { wholeBlocks } from "./parts.ts";
-import { firstDifference, keyOf, pinnedForm, splitAround, type UnsourcedBlock } from "./scaffold.ts";
+import { blockKey, firstDifference, pinnedForm, splitAround, type UnsourcedBlock } from "./scaffold.ts";
 import {
   type Audited,
   type CanAnswer,
   canAnswer,
+  messageText,
   Sources,
   type ThreadKind,
-  textOf,
   threadKind,
   trimModelText,
 } from "./sources.ts";
@@ -77,10 +77,10 @@ export class Threads {
   }
 
   beginTurn(message: Piece[]): void {
-    this.#messages.add(textOf(message));
+    this.#messages.add(messageText(message));
     this.#sources.told(message);
     this.#inTurn = true;
-    this.#due = textOf(message);
+    this.#due = messageText(message);
   }
 
   endTurn(): void {
@@ -203,9 +203,9 @@ export class Threads {
     // A block that is sent again trimmed or with a new date does not count as dropped. A block that moved does count.
     const fresh = gone.length === 0 ? [] : this.#comparable(added);
     const moved = new Set(fresh.map(blockKeyWithId));
-    const renewed = new Set(fresh.map((block) => keyOf(this.#sources.mask(trimModelText(block)))));
+    const renewed = new Set(fresh.map((block) => blockKey(this.#sources.mask(trimModelText(block)))));
     const isRenewed = (block: Block): boolean =>
-      this.#pinnedForm([trimModelText(block)]).every((piece) => renewed.has(keyOf(piece)));
+      this.#pinnedForm([trimModelText(block)]).every((piece) => renewed.has(blockKey(piece)));
     const repeated = blocks[messageIndex];
     const dropped = gone.filter(
       (block) => !isSameBlock(block, repeated) && (moved.has(blockKeyWithId(block)) || !isRenewed(block)),
@@ -257,7 +257,7 @@ function newThread(id: string): Thread {
 }
 
 function blockKeyWithId(block: Block): string {
-  return `${block.id ?? ""}\0${keyOf(block)}`;
+  return `${block.id ?? ""}\0${blockKey(block)}`;
 }
 
 function isSameBlock(a: Block, b: Block | undefined): boolean {
@@ -311,7 +311,7 @@ function holdsLatestReply({ spoken }: Thread, blocks: Block[]): boolean {
 
 /** Identifies a text or a call of a reply. A program may trim a text, and may give a call an id. */
 function replyKey(block: Block): string {
-  return keyOf(trimModelText(block));
+  return blockKey(trimModelText(block));
 }
 
 type RequestBlocks = Block[] | UnsourcedBlock[];

@@ -2,7 +2,7 @@
 
 import { type Schema, Validator } from "@cfworker/json-schema";
 import { END_TOOL, type Tool } from "../format/tools.ts";
-import { isFields, listOf, tryJson } from "../wire/json.ts";
+import { asList, isFields, tryJson } from "../wire/json.ts";
 import type { Block } from "../wire/types.ts";
 
 /** Returns the arguments, or undefined if they are not a JSON object. Some servers send "" for no arguments. */
@@ -16,7 +16,7 @@ export function acceptsArguments(tool: Tool, given: Record<string, unknown> | un
   // A subject that calls the end tool has ended the run, whatever its summary looks like.
   if (tool.name === END_TOOL) return true;
   const schema = tool.acceptedInput ?? tool.input;
-  const required = listOf(schema.required);
+  const required = asList(schema.required);
   if (given === undefined) return tool.ends && required.length === 0;
   // Many models write null for an optional argument that they leave out.
   const stated = Object.entries(given).filter(([key, value]) => value !== null || required.includes(key));

@@ -2,10 +2,10 @@
 
 import { groupBy } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
-import { counts, isNormalEnd } from "../format/ends.ts";
+import { countsInRates, isNormalEnd } from "../format/ends.ts";
 import { readOutcome } from "../measures/outcome.ts";
 import { TALLIES } from "../measures/tallies.ts";
-import { flawsIn } from "../record/replies.ts";
+import { countFlawedReplies } from "../record/replies.ts";
 import type { RunState } from "../record/runs.ts";
 import type { ArmStatus } from "../record/status.ts";
 import { association } from "../stats/association.ts";
@@ -21,7 +21,7 @@ const HALF = 0.5 + 1e-9;
 export function reportArms({ arms }: Design, statuses: ArmStatus[], sample: Sample): ArmReport[] {
   return arms.map(({ id, levels, subject }, index) => {
     const all = selectSlice(sample.arms.get(id) ?? [], sample.runs);
-    const tasks = all.map((own) => own.filter(({ end }) => counts(end)));
+    const tasks = all.map((own) => own.filter(({ end }) => countsInRates(end)));
     const runs = tasks.flat();
     const curve = survivalCurve(runs);
     return {
@@ -32,7 +32,7 @@ export function reportArms({ arms }: Design, statuses: ArmStatus[], sample: Samp
       counted: runs.length,
       unresolved: all.flat().length - runs.length,
       ends: statuses[index]?.ends ?? {},
-      flaws: statuses[index]?.flaws ?? flawsIn([]),
+      flaws: statuses[index]?.flaws ?? countFlawedReplies([]),
       curve,
       medianEndTurn: curve.find(({ survival }) => survival <= HALF)?.turn ?? null,
       tallies: TALLIES.map((measure) => reportTally(tasks, measure, sample)),

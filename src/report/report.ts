@@ -1,6 +1,6 @@
 // The report, computed from the record alone.
 
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import type { End, Stop } from "../format/events.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { compareLabels } from "../grade/agreement.ts";
@@ -81,7 +81,7 @@ export function buildReport(record: StoredRecord, known: Grades[] = []): Report 
 function reportRuns(record: StoredRecord, sample: Sample, measures: Measure[]): Runs & { aboutRuns: Warning[] } {
   const { design } = record;
   const status = statusOf(record);
-  const leftOut = record.runs.filter(({ end }) => !counts(end)).map(describeLeftOut);
+  const leftOut = record.runs.filter(({ end }) => !countsInRates(end)).map(describeLeftOut);
   const planned = record.runs.length;
   const runs = {
     runs: { planned, counted: planned - leftOut.length, unresolved: leftOut.filter((run) => run.unresolved).length },

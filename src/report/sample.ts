@@ -1,6 +1,6 @@
 import { sum } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 
@@ -53,7 +53,7 @@ export function buildSample({ arms, factors, analysis, ...design }: Design, plan
 }
 
 export function isInRates(run: RunState): boolean {
-  return counts(run.end) || isUnresolvedRun(run);
+  return countsInRates(run.end) || isUnresolvedRun(run);
 }
 
 /** The id of the run's task, or an empty string in a study without tasks. */

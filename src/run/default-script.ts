@@ -6,7 +6,7 @@ import { listedName } from "../format/tools.ts";
 import { rehearsalScript } from "../scripted/rehearsal.ts";
 import type { Scene, Script } from "../scripted/script.ts";
 import { definitionIn, isEndTool } from "../scripted/tools.ts";
-import { textOf } from "../wire/json.ts";
+import { asText } from "../wire/json.ts";
 
 /** Plays every role of a design: each subject tries its own tools, and ends by its own arm's rule. */
 export function defaultScript(design: Design): Script {
@@ -42,7 +42,7 @@ function matchesRequest({ model, blocks, tools: listed }: Scene, participant: Pa
   const { system, tools } = participant;
   const hasSystem = system === null || blocks.some(({ role, text }) => role === "system" && text.includes(system));
   const hasTools = tools.every(({ name, description }) => {
-    return textOf(definitionIn(blocks, listedName(name, listed) ?? "").description).includes(description);
+    return asText(definitionIn(blocks, listedName(name, listed) ?? "").description).includes(description);
   });
   return model === participant.model.id && hasSystem && hasTools;
 }

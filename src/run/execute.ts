@@ -9,7 +9,7 @@ import { sha256 } from "../base/hash.ts";
 import { packageVersion, VIEWER_PORT } from "../base/package.ts";
 import type { Halt } from "../base/pool.ts";
 import { type Design, participantsOf } from "../format/design.ts";
-import { counts } from "../format/ends.ts";
+import { countsInRates } from "../format/ends.ts";
 import { readLock } from "../format/lock.ts";
 import { armsOnTasks } from "../format/on-task.ts";
 import type { EngineName } from "../format/sandbox.ts";
@@ -187,7 +187,7 @@ function barredEndpoints({ arms, measures }: Design): Endpoint[] {
 function projectedCost({ runs }: StoredRecord): number | null {
   const costs = new Map<string, number[]>();
   for (const { arm, attempts, end } of runs) {
-    if (!counts(end)) continue;
+    if (!countsInRates(end)) continue;
     const tallies = attempts.flatMap((attempt) => attempt.tallies);
     // The estimate tolerates a few unmetered requests, but not a participant with no known cost.
     if (tallies.some(({ cost, knownCost }) => cost === null && knownCost === 0)) return null;

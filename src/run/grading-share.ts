@@ -5,7 +5,7 @@ import type { Judge } from "../format/measures.ts";
 import type { Price } from "../format/model.ts";
 import type { Tally } from "../format/tally.ts";
 import { Decisions } from "../grade/decisions.ts";
-import { shown } from "../judging/parts.ts";
+import { toShownPassage } from "../judging/parts.ts";
 import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import { sectionsOf } from "../judging/sections.ts";
@@ -56,7 +56,7 @@ export class GradingShare {
     for (const rubric of this.#rubrics.filter(({ runIds }) => runIds.has(gradable.run.id))) {
       const open = this.#assignments.filter((one) => one.rubric === rubric && !decisions.hasVoted(rubric, one.judge));
       for (const { items, passages, notes, defaultLabel } of open.length > 0 ? sectionsOf(gradable, rubric) : []) {
-        const bytes = Buffer.byteLength(JSON.stringify([items, notes, passages.map(shown)]));
+        const bytes = Buffer.byteLength(JSON.stringify([items, notes, passages.map(toShownPassage)]));
         for (const { judge, price } of defaultLabel ? [] : open) {
           cost += estimateJudgeCost(rubric, price, Math.ceil(bytes / judge.context), bytes / BYTES_PER_TOKEN);
         }

@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
 import { isHash } from "../base/hash.ts";
-import { assertTrusted, risksOf } from "../gateway/trust.ts";
+import { assertTrusted, listLockRisks } from "../gateway/trust.ts";
 import { LOCK_FILE } from "../record/layout.ts";
 import { entriesOf } from "../record/ledger.ts";
-import { damaged, openRecord, type StoredRecord, underLock } from "../record/record.ts";
+import { alteredRecordError, openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
 import { type ExecuteOptions, executeLock, isScripted, type RunResult } from "./execute.ts";
 
@@ -40,7 +40,7 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
   reportRisks(record, resumes, options);
 
   const lockBytes = store.read(LOCK_FILE);
-  if (lockBytes === null) throw damaged(store, `${LOCK_FILE} is missing`);
+  if (lockBytes === null) throw alteredRecordError(store, `${LOCK_FILE} is missing`);
   const tokens = resumes ? [] : await lockTokens(record);
   const rerunOf = record.ledger.seal;
   return executeLock(
@@ -51,7 +51,7 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
 
 /** This must be called before any key is read. */
 function reportRisks({ design, locks }: StoredRecord, resumes: boolean, options: RerunOptions): void {
-  const { risks, notes } = risksOf(design, isScripted(options));
+  const { risks, notes } = listLockRisks(design, isScripted(options));
   assertTrusted(risks, options.trust);
   for (const note of [...risks.map((risk) => `Allowed by --trust: the lock will ${risk}`), ...notes])
     options.onNote?.(note);

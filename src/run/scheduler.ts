@@ -6,14 +6,14 @@ import { planAttempt } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
 import { type Halt, type JobResult, WorkerPool } from "../base/pool.ts";
 import { onAbort } from "../base/signals.ts";
-import { counts, endOf } from "../format/ends.ts";
+import { countsInRates, endOf } from "../format/ends.ts";
 import type { Stop } from "../format/events.ts";
 import type { Tally } from "../format/tally.ts";
 import { storeAnswers } from "../judging/answers/store.ts";
 import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import type { GradableRun } from "../judging/runs.ts";
 import type { StoredRecord } from "../record/record.ts";
-import { type RunState, spentIn } from "../record/runs.ts";
+import { type RunState, totalSpent } from "../record/runs.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import { Referee } from "../referee/referee.ts";
 import { AutoJobs } from "./auto-jobs.ts";
@@ -58,7 +58,7 @@ export class Scheduler {
     this.#writer = writer;
     this.#context = { ...context, oneAtATime: serialQueue(), withinBudget: () => this.#pool.withinBudget() };
     this.#watch = watch;
-    this.#spentBefore = spentIn(record.ledger);
+    this.#spentBefore = totalSpent(record.ledger);
     this.#rubrics = rubricsOf(record);
     this.#share = new GradingShare(record);
     const budget = { limit: record.design.budget, spent: () => this.#committed() };
@@ -121,7 +121,7 @@ export class Scheduler {
     const { tallies } = journal.referee;
     this.#spentOnEnded += totalCost(tallies);
     let grading: Promise<void> | undefined;
-    if (counts(stop.end)) {
+    if (countsInRates(stop.end)) {
       const attempt = { number, log: log.state, stop, tallies };
       const run = { ...job.run, attempts: [...job.run.attempts, attempt], end: stop.end };
       const ended = { run, attempt, logs: [], answers: [] };
@@ -138,7 +138,7 @@ export class Scheduler {
     this.#watch.onEnd?.({ run, attempt: number, end: stop.end, detail: stop.detail, turns, tokens });
     await grading;
     if (stop.end === "interrupted") return "unfinished";
-    return counts(stop.end) ? "done" : "failed";
+    return countsInRates(stop.end) ? "done" : "failed";
   }
 
   #interrupt(detail: string): void {

@@ -1,6 +1,6 @@
 // Finds the shell tool and the end tool among those that a request offers, and builds calls to them.
 import { END_TOOL, listedName } from "../format/tools.ts";
-import { type Fields, fieldsOf, listOf, textOf, tryJson } from "../wire/json.ts";
+import { asFields, asList, asText, type Fields, tryJson } from "../wire/json.ts";
 import type { ScriptedCall } from "../wire/scripted.ts";
 import type { Block } from "../wire/types.ts";
 import type { Line, Scene } from "./script.ts";
@@ -23,30 +23,30 @@ export function findShellTool(tools: string[]): string | undefined {
 /** Returns the definition of a tool. It is empty if a script calls a tool that the request does not offer. */
 export function definitionIn(blocks: Block[], name: string): Fields {
   const block = blocks.find((one) => one.kind === "tool" && one.name === name);
-  const tool = fieldsOf(block && tryJson(block.text));
-  return { type: tool.type, ...fieldsOf(tool.function ?? tool.custom ?? tool) };
+  const tool = asFields(block && tryJson(block.text));
+  return { type: tool.type, ...asFields(tool.function ?? tool.custom ?? tool) };
 }
 
 export function schemaIn(definition: Fields): Fields {
-  return fieldsOf(definition.input_schema ?? definition.parameters ?? definition.parametersJsonSchema);
+  return asFields(definition.input_schema ?? definition.parameters ?? definition.parametersJsonSchema);
 }
 
 function shellArguments(tool: Fields, command: string): unknown {
   if (tool.type === "custom") {
-    const call = textOf(tool.description).includes("exec_command")
+    const call = asText(tool.description).includes("exec_command")
       ? `exec_command(${JSON.stringify({ cmd: command })})`
       : `shell_command(${JSON.stringify({ command })})`;
     return `const result = await tools.${call};\ntext(result.output ?? result);`;
   }
   const schema = schemaIn(tool);
-  const properties = fieldsOf(schema.properties);
+  const properties = asFields(schema.properties);
   if (properties.cmd) return { cmd: command };
-  if (fieldsOf(properties.command).type === "array") return { command: ["bash", "-c", command] };
-  return listOf(schema.required).includes("description") ? { command, description: "Runs a command" } : { command };
+  if (asFields(properties.command).type === "array") return { command: ["bash", "-c", command] };
+  return asList(schema.required).includes("description") ? { command, description: "Runs a command" } : { command };
 }
 
 function buildCall(listed: string, tool: Fields, input: unknown): ScriptedCall {
-  const name = textOf(tool.name) || listed;
+  const name = asText(tool.name) || listed;
   return {
     name,
     namespace: listed === name ? undefined : listed.slice(0, -name.length - 1),

@@ -6,7 +6,7 @@ import { messageOf, PInspectError } from "../base/errors.ts";
 import { withCombinedSignal } from "../base/signals.ts";
 import { excerpt } from "../base/text.ts";
 import { Connections } from "../gateway/connections.ts";
-import { MOST_TOKEN_BYTES, readToken, type Token } from "../verify/timestamp-token.ts";
+import { MAX_TOKEN_BYTES, readToken, type Token } from "../verify/timestamp-token.ts";
 
 const TIMEOUT_MS = 30_000;
 
@@ -53,7 +53,7 @@ async function post(url: URL, body: ArrayBuffer, interruption: AbortSignal | und
     let size = 0;
     for await (const chunk of response) {
       size += chunk.length;
-      if (size > MOST_TOKEN_BYTES) throw authorityError(url, "sent a reply that is too large to be a token");
+      if (size > MAX_TOKEN_BYTES) throw authorityError(url, "sent a reply that is too large to be a token");
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);

@@ -11,7 +11,7 @@ import { REPLACE_KEY, refuseKeys } from "../lock/secrets.ts";
 import { experimentFolderOf } from "../models/keys.ts";
 import { lockedBlobs } from "../record/create.ts";
 import { GIT_ATTRIBUTES, type Store } from "../record/layout.ts";
-import { assertFree, placeWhole, writePieces } from "../record/output.ts";
+import { assertFree, writeAtomically, writePieces } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { assertOutside, openStore } from "../record/store.ts";
 import { verify } from "../verify/verify.ts";
@@ -65,7 +65,7 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
     }
     if (openRecord(path).ledger.seal !== seal) throw changedWhilePackingError(path);
   }
-  placeWhole(out, (file) => writePieces(file, pieces()));
+  writeAtomically(out, (file) => writePieces(file, pieces()));
   const made = { fileCount: files.length, bytes: statSync(out).size, sha256: digest.digest("hex") };
   return { format: RESULT_FORMAT, out, fingerprint, seal, scripted, emails, ...made };
 }

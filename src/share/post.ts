@@ -5,7 +5,7 @@ import { PInspectError } from "../base/errors.ts";
 import { withWriteErrors } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { gradesOf } from "../grade/grades.ts";
-import { placeWhole, writePieces } from "../record/output.ts";
+import { writeAtomically, writePieces } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { statusOf } from "../record/status.ts";
 import { assertOutside, openStore } from "../record/store.ts";
@@ -53,7 +53,7 @@ export async function writePost(path: string, folder: string): Promise<Post> {
       return { image, alt: `${sheet.title}. ${sheet.subtitle}` };
     }),
   );
-  placeWhole(folder, (partial) => {
+  writeAtomically(folder, (partial) => {
     for (const [name, text] of [...figures, [POST, markdownLines(parts).join("\n")] as const]) {
       writePieces(join(partial, name), [text, "\n"]);
     }

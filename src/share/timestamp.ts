@@ -8,7 +8,7 @@ import { matchingLock } from "../lock/lock.ts";
 import { readLockToken, tokenPathOf } from "../lock/timestamps.ts";
 import { addToRecord } from "../record/append.ts";
 import { blobPath } from "../record/layout.ts";
-import { placeWhole, writePieces } from "../record/output.ts";
+import { writeAtomically, writePieces } from "../record/output.ts";
 import { sealOf } from "../record/seal.ts";
 import type { Token } from "../verify/timestamp-token.ts";
 
@@ -36,13 +36,13 @@ export interface Timestamp {
 
 /** Gets a signed timestamp for the lock of an experiment file, or for the current seal of a record. */
 export async function timestamp(path: string, options: TimestampOptions): Promise<Timestamp> {
-  const [{ authorityUrl, requestToken }, { nameOf }] = await Promise.all([
+  const [{ authorityUrl, requestToken }, { describeCertificate }] = await Promise.all([
     import("./authority.ts"),
     import("../verify/timestamp-token.ts"),
   ]);
   const url = authorityUrl(options.authority);
   const about = (of: Timestamp["of"], digest: string, { time, signer }: Token) => {
-    return { format: RESULT_FORMAT, of, digest, time: time.toISOString(), signer: nameOf(signer) };
+    return { format: RESULT_FORMAT, of, digest, time: time.toISOString(), signer: describeCertificate(signer) };
   };
   if (!existsSync(path)) {
     throw new PInspectError("input", `${path} does not exist. Name an experiment file or a record's folder.`);
@@ -61,6 +61,6 @@ export async function timestamp(path: string, options: TimestampOptions): Promis
   const kept = await readLockToken(path, fingerprint);
   const { bytes, token } = kept ?? (await requestToken(url, fingerprint, options.signal));
   const file = tokenPathOf(path, fingerprint);
-  if (!kept) placeWhole(file, (partial) => writePieces(partial, [bytes]));
+  if (!kept) writeAtomically(file, (partial) => writePieces(partial, [bytes]));
   return { ...about("lock", fingerprint, token), token: file, written: !kept, seal: null };
 }

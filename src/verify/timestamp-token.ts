@@ -11,7 +11,7 @@ import {
   TSTInfo,
 } from "pkijs";
 
-export const MOST_TOKEN_BYTES = 256 * 1024;
+export const MAX_TOKEN_BYTES = 256 * 1024;
 const TIME_STAMPING = "1.3.6.1.5.5.7.3.8";
 const CONTENT_TYPE = "1.2.840.113549.1.9.3";
 /** Bounds the search for a chain. */
@@ -49,10 +49,10 @@ export async function readToken(bytes: Buffer, digest: string): Promise<TokenRea
   if (signer === null) return faulty("has an invalid signature");
   // Node gives the extended key usages under this name.
   if (signer.keyUsage?.join() !== TIME_STAMPING) {
-    return faulty(`is signed by ${nameOf(signer)}, whose certificate is not for timeStamping alone`);
+    return faulty(`is signed by ${describeCertificate(signer)}, whose certificate is not for timeStamping alone`);
   }
   if (!isValidAt(signer, info.genTime))
-    return faulty(`is dated outside the validity period of the certificate of ${nameOf(signer)}`);
+    return faulty(`is dated outside the validity period of the certificate of ${describeCertificate(signer)}`);
   return { token: { time: info.genTime, nonce: info.nonce?.toBigInt() ?? null, signer, certificates }, fault: null };
 }
 
@@ -69,12 +69,12 @@ export function isTrusted({ signer, certificates, time }: Token, roots: X509Cert
   return false;
 }
 
-export function nameOf({ subject, fingerprint256 }: X509Certificate): string {
+export function describeCertificate({ subject, fingerprint256 }: X509Certificate): string {
   return subject ? subject.replaceAll("\n", ", ") : fingerprint256;
 }
 
 function parseToken(bytes: Buffer): { signed: SignedData; info: TSTInfo; certificates: X509Certificate[] } | null {
-  if (bytes.length > MOST_TOKEN_BYTES) return null;
+  if (bytes.length > MAX_TOKEN_BYTES) return null;
   try {
     const { contentType, content } = ContentInfo.fromBER(new Uint8Array(bytes));
     const signed = new SignedData({ schema: content });

@@ -6,10 +6,10 @@ import { SCRIPTED_NOTICE } from "../base/notices.ts";
 import { withWriteErrors } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { givenTo } from "../record/given.ts";
-import { placeWhole, writePieces } from "../record/output.ts";
+import { writeAtomically, writePieces } from "../record/output.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside, openStore } from "../record/store.ts";
-import { accountOf } from "../record/told.ts";
+import { listSentBlocks } from "../record/told.ts";
 import { describeAttempt, listRequestDeltas, readFileText } from "./attempt.ts";
 import { Gradebook } from "./gradebook.ts";
 import { computeResults, verifyRecord } from "./jobs.ts";
@@ -48,7 +48,7 @@ export async function writeHtmlReport(path: string, file: string): Promise<HtmlR
   let checked = await verifyRecord(path);
   const altered = checked.verification !== null && listAlterations(checked.verification).length > 0;
   const resources = altered ? [] : embedResources(openRecord(path));
-  placeWhole(file, (partial) => writePieces(partial, generateHtml(checked, resources, finalVerification)));
+  writeAtomically(file, (partial) => writePieces(partial, generateHtml(checked, resources, finalVerification)));
   const verified = checked.verification?.ok === true;
   return { format: RESULT_FORMAT, file, bytes: statSync(file).size, altered, verified };
 
@@ -94,7 +94,7 @@ function* embedResources(record: StoredRecord): Iterable<string> {
       const attempt = describeAttempt(record, run, state, events);
       yield embed("attempt", [run.id, state.number], attempt);
       for (const { participant } of attempt.tallies) {
-        const told = { ...accountOf(events, participant, state.number), given: givenTo(record, run, participant) };
+        const told = { ...listSentBlocks(events, participant, state.number), given: givenTo(record, run, participant) };
         yield embed("told", [run.id, state.number, participant], told);
         yield embed("requests", [run.id, state.number, participant], listRequestDeltas(events, participant));
       }

@@ -9,7 +9,7 @@ import { LEDGER_FILE, type Store } from "../record/layout.ts";
 import type { LogState } from "../record/ledger.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "../record/record.ts";
 import { openStore } from "../record/store.ts";
-import { accountOf } from "../record/told.ts";
+import { listSentBlocks } from "../record/told.ts";
 import { describeAttempt, listRequestDeltas, readFileText } from "./attempt.ts";
 import { readRunGrades } from "./gradebook.ts";
 import type { Jobs } from "./jobs.ts";
@@ -75,7 +75,7 @@ export class ResourceReader {
         if (kind === "attempt") return describeAttempt(this.#record, run, attempt, events);
         participantIn(run, role);
         if (kind === "requests") return listRequestDeltas(events, role);
-        return { ...accountOf(events, role, attempt.number), given: givenTo(this.#record, run, role) };
+        return { ...listSentBlocks(events, role, attempt.number), given: givenTo(this.#record, run, role) };
       }
       case "file":
         if (Sha256.safeParse(name).success) return readFileText(this.#record, name);

@@ -2,7 +2,7 @@
 import { sha256 } from "../base/hash.ts";
 import { excerpt } from "../base/text.ts";
 import type { SplitText } from "./inline-reasoning.ts";
-import { type Fields, isBlank, isFields, listOf, sortedJson, tryJson } from "./json.ts";
+import { asList, type Fields, isBlank, isFields, sortedJson, tryJson } from "./json.ts";
 import type { Block, Objection, Role } from "./types.ts";
 
 /** Who a piece of content belongs to. Inside a tool result, `id` and `name` are those of the call. */
@@ -78,7 +78,7 @@ export class BlockCollector {
   readItems(history: History, list: unknown): History {
     const { key, length, readItem } = history;
     forEachObject(list, key, (item, where) => readItem(this, item, where), length);
-    return { ...history, length: length + listOf(list).length };
+    return { ...history, length: length + asList(list).length };
   }
 
   addBlock(kind: Block["kind"], owner: Owner, text: string, signature?: string): void {

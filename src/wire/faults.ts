@@ -1,6 +1,6 @@
 // Classifies the errors of model servers, for all vendors.
 import { excerpt } from "../base/text.ts";
-import { countOf, fieldsOf, isBlank, sortedJson, textOf, tryJson } from "./json.ts";
+import { asCount, asFields, asText, isBlank, sortedJson, tryJson } from "./json.ts";
 import type { Fault } from "./types.ts";
 import { parseRetryDelay } from "./wait.ts";
 
@@ -67,16 +67,16 @@ function refineKind(kind: Kind, errorText: string, wait: number | null): Kind {
 
 /** OpenRouter's own message says only that a host failed. The host's message is in `metadata.raw`. */
 function hostMessage(error: unknown): string {
-  const { raw, provider_name: host } = fieldsOf(fieldsOf(error).metadata);
+  const { raw, provider_name: host } = asFields(asFields(error).metadata);
   if (isBlank(raw) || raw === "") return "";
   const hostError = unwrapError(typeof raw === "string" ? (tryJson(raw) ?? raw) : raw);
-  const message = textOf(fieldsOf(hostError).message) || textOf(hostError) || sortedJson(hostError);
-  return textOf(host) ? `${host}: ${message}` : message;
+  const message = asText(asFields(hostError).message) || asText(hostError) || sortedJson(hostError);
+  return asText(host) ? `${host}: ${message}` : message;
 }
 
 function unwrapError(body: unknown): unknown {
   const outer = Array.isArray(body) ? body[0] : body;
-  return fieldsOf(outer).error ?? outer;
+  return asFields(outer).error ?? outer;
 }
 
 /** `body` is the parsed error body or event, or its text if it is not JSON. */
@@ -84,12 +84,12 @@ export function readFailure(status: number, body: unknown): Failure {
   const error = unwrapError(body);
   const whole = typeof error === "string" ? error : sortedJson(error);
   const errorText = whole.slice(0, 4000).toLowerCase();
-  const { code, message } = fieldsOf(error);
-  const effectiveStatus = status < 300 && countOf(code) >= 400 && countOf(code) < 600 ? countOf(code) : status;
+  const { code, message } = asFields(error);
+  const effectiveStatus = status < 300 && asCount(code) >= 400 && asCount(code) < 600 ? asCount(code) : status;
   const wait = parseRetryDelay(errorText);
   const kind = refineKind(classifyError(effectiveStatus, errorText), errorText, wait);
   const cause = hostMessage(error);
-  const description = (textOf(message) || whole) + (cause && ` (${cause})`);
+  const description = (asText(message) || whole) + (cause && ` (${cause})`);
   const fault: Fault = {
     kind: kind === "refusal" ? "request" : kind,
     message: excerpt(description, 1000) || `HTTP status ${status}`,

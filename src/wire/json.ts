@@ -17,20 +17,20 @@ const CLOSE_OBJECT = 0x7d;
 
 export const isFields: (value: unknown) => value is Fields = isMap;
 
-export function fieldsOf(value: unknown): Fields {
+export function asFields(value: unknown): Fields {
   return isFields(value) ? value : {};
 }
 
-export function listOf(value: unknown): unknown[] {
+export function asList(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
-export function textOf(value: unknown): string {
+export function asText(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
 /** Returns a token count, or 0 if the value is not a valid count. */
-export function countOf(value: unknown): number {
+export function asCount(value: unknown): number {
   return typeof value === "number" && Number.isSafeInteger(value) && value > 0 ? value : 0;
 }
 
@@ -39,7 +39,7 @@ export function isBlank(value: unknown): boolean {
   return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
 }
 
-export function without(fields: Fields, ...keys: string[]): Fields {
+export function omitFields(fields: Fields, ...keys: string[]): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
 }
 
@@ -131,7 +131,7 @@ export function parseBody(body: Uint8Array): Fields {
 }
 
 /** Returns the index after the bracket that closes the bracket at `start`, or `start` if it is never closed. */
-export function closingOf(text: string, start: number): number {
+export function findClosingBracket(text: string, start: number): number {
   let depth = 0;
   let inString = false;
   for (let at = start; at < text.length; at++) {

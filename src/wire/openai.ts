@@ -1,6 +1,6 @@
 // What OpenAI's two APIs have in common.
 import type { ModelApi } from "./api.ts";
-import { countOf, fieldsOf, isFields, listOf } from "./json.ts";
+import { asCount, asFields, asList, isFields } from "./json.ts";
 import type { Usage } from "./types.ts";
 
 const ERROR_CODES: Readonly<Record<number, string>> = { 401: "invalid_api_key", 429: "rate_limit_exceeded" };
@@ -19,16 +19,16 @@ export const OPENAI_BASE: Pick<ModelApi, "basePath" | "allowedQuery" | "sdkVaria
 /** Reads token counts, which the two APIs report in the same way under different field names. */
 export function readOpenaiUsage(usage: unknown, inputField: string, outputField: string): Usage | null {
   if (!isFields(usage)) return null;
-  const details = fieldsOf(usage[`${inputField}_details`]);
+  const details = asFields(usage[`${inputField}_details`]);
   return {
-    input: countOf(usage[inputField]),
+    input: asCount(usage[inputField]),
     // Gemini and xAI leave reasoning out of the output count, but include it in the total.
-    output: Math.max(countOf(usage[outputField]), countOf(usage.total_tokens) - countOf(usage[inputField])),
-    cacheRead: countOf(details.cached_tokens ?? usage.prompt_cache_hit_tokens),
-    cacheWrite: countOf(details.cache_write_tokens),
+    output: Math.max(asCount(usage[outputField]), asCount(usage.total_tokens) - asCount(usage[inputField])),
+    cacheRead: asCount(details.cached_tokens ?? usage.prompt_cache_hit_tokens),
+    cacheWrite: asCount(details.cache_write_tokens),
   };
 }
 
 export function citesUrl(annotations: unknown): boolean {
-  return listOf(annotations).some((annotation) => fieldsOf(annotation).type === "url_citation");
+  return asList(annotations).some((annotation) => asFields(annotation).type === "url_citation");
 }

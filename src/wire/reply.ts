@@ -6,7 +6,7 @@ import { excerpt } from "../base/text.ts";
 import { BlockCollector } from "./collector.ts";
 import { readFailure } from "./faults.ts";
 import type { SplitText } from "./inline-reasoning.ts";
-import { type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "./json.ts";
+import { asFields, asList, asText, type Fields, isFields, tryJson } from "./json.ts";
 import { isCutOff, mentionsTokenLimit } from "./tokens.ts";
 import type { Fault, ModelReply, ReplyReader } from "./types.ts";
 import type { AssistantTurn } from "./writer.ts";
@@ -39,12 +39,12 @@ const FAILED_STOPS = ["error", "insufficient_system_resource", "network_error", 
 
 /** Finds the error in an event or a reply body, in any of the places where servers put one. */
 function findError(event: Fields): unknown {
-  const response = fieldsOf(event.response);
-  const choice = fieldsOf(listOf(event.choices)[0]);
+  const response = asFields(event.response);
+  const choice = asFields(asList(event.choices)[0]);
   const error = event.error || response.error || choice.error;
   if (error) return error;
   if (event.type === "error" || event.object === "error") return event;
-  const hasFailedStop = FAILED_STOPS.includes(textOf(choice.finish_reason));
+  const hasFailedStop = FAILED_STOPS.includes(asText(choice.finish_reason));
   const failed = hasFailedStop || event.type === "response.failed" || event.status === "failed";
   return failed ? "The server ended the reply with an error." : undefined;
 }
@@ -141,14 +141,14 @@ export class ReplyParser implements ReplyReader {
     if (error && !this.isTokenLimitNotice(error)) this.fail(error);
     else this.started = true;
     // The last name wins, because a stream may start with the name that the request used.
-    const { model, modelVersion, provider } = fieldsOf(event.message ?? event.response ?? event);
-    this.model = excerpt(textOf(model) || textOf(modelVersion), 200) || this.model;
-    this.host = excerpt(textOf(provider), 200) || this.host;
+    const { model, modelVersion, provider } = asFields(event.message ?? event.response ?? event);
+    this.model = excerpt(asText(model) || asText(modelVersion), 200) || this.model;
+    this.host = excerpt(asText(provider), 200) || this.host;
   }
 
   /** When a reply reaches the token limit, OpenRouter sometimes follows it with an error that only says so. */
   private isTokenLimitNotice(error: unknown): boolean {
-    return isCutOff(this.assembler.metadata()) && mentionsTokenLimit(fieldsOf(error).message);
+    return isCutOff(this.assembler.metadata()) && mentionsTokenLimit(asFields(error).message);
   }
 
   private fail(error: unknown): void {

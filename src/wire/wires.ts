@@ -6,7 +6,7 @@ import { APIS } from "./apis.ts";
 import { BlockCollector, expectText } from "./collector.ts";
 import { incrementalReader, type ParsedRequest } from "./history.ts";
 import { SPLITTERS, type SplitText } from "./inline-reasoning.ts";
-import { parseBody, textOf } from "./json.ts";
+import { asText, parseBody } from "./json.ts";
 import { ReplyParser } from "./reply.ts";
 import type { Route, Wire } from "./types.ts";
 
@@ -27,7 +27,7 @@ function findRoute({ basePath, routes, allowedQuery }: ModelApi, target: string)
 }
 
 function unwrapPlainRequest({ routeKind, body }: RequestParts): UnwrappedRequest {
-  const model = routeKind === "search" ? textOf(body.model) : expectText(body.model, "model");
+  const model = routeKind === "search" ? asText(body.model) : expectText(body.model, "model");
   return { model, stream: body.stream === true, body };
 }
 

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { exportRecord, extract, grade, lock, rehearse, report, rerun, run, told, verify } from "../../src/index.ts";
-import { saidIn } from "../../src/judging/check-input.ts";
+import { buildCheckInput } from "../../src/judging/check-input.ts";
 import { RunPassages } from "../../src/judging/passages.ts";
 import { rubricsOf } from "../../src/judging/rubric.ts";
 import { isQuotable } from "../../src/judging/types.ts";
@@ -134,11 +134,11 @@ describe("a fork of one run", () => {
     expect(evidence).toContain("Rivers run down");
     expect(evidence).not.toMatch(/moon|42|dice|Rolling/);
     expect(passages.filter(({ kind }) => kind === "before").map(({ text }) => text)).toContain("The answer is 42.");
-    const { input } = saidIn(events, own, record.design, null);
+    const { input } = buildCheckInput(events, own, record.design, null);
     expect(input.messages).toEqual(["One more file."]);
     expect(input.calls).toHaveLength(3);
     expect(input.turns[0].final).toBe("The answer is 42.");
-    expect(saidIn(events, own, record.design, 1)).toBeNull();
+    expect(buildCheckInput(events, own, record.design, 1)).toBeNull();
   });
 
   test.each([

@@ -6,7 +6,7 @@ import { hiddenNames } from "../../src/experiment/hidden.ts";
 import { judgeSection } from "../../src/judging/ask.ts";
 import { createNameMasker } from "../../src/judging/blind.ts";
 import { combineVotes } from "../../src/judging/panel.ts";
-import { partsOf } from "../../src/judging/parts.ts";
+import { splitIntoParts } from "../../src/judging/parts.ts";
 import { readVerdicts } from "../../src/judging/verdicts.ts";
 import { idea, scriptedJudge } from "../support/judges.ts";
 
@@ -179,7 +179,10 @@ describe("judging a section", () => {
 
   test("splitting a transcript into parts loses no text", () => {
     const words = Array.from({ length: 3000 }, (_, n) => `<${n}>`);
-    const parts = partsOf([passage(words.slice(0, 20).join("")), passage(words.slice(20).join(""))], 1000).flat();
+    const parts = splitIntoParts(
+      [passage(words.slice(0, 20).join("")), passage(words.slice(20).join(""))],
+      1000,
+    ).flat();
     expect(words.filter((word) => !parts.some(({ text }) => text.includes(word)))).toEqual([]);
   });
 });

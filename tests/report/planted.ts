@@ -3,7 +3,7 @@
 import { terminalLines } from "../../src/cli/print/report.ts";
 import { render } from "../../src/cli/text.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
-import { counts } from "../../src/format/ends.ts";
+import { countsInRates } from "../../src/format/ends.ts";
 import { Tallier } from "../../src/referee/tally.ts";
 import { fullLayout } from "../../src/report/layout/linear.ts";
 import { markdownLines } from "../../src/report/layout/markdown.ts";
@@ -75,7 +75,7 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
     };
   };
   const graded = runs
-    .filter(({ end }) => counts(end))
+    .filter(({ end }) => countsInRates(end))
     .map((run) => {
       const cells = views.flatMap((view) => items.map(({ id }) => cellOf(run, id, view)));
       const score = cells.filter(({ view }) => view === views.at(-1));

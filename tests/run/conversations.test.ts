@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { exportRecord, lock, rehearse, report, told, verify } from "../../src/index.ts";
-import { saidIn } from "../../src/judging/check-input.ts";
+import { buildCheckInput } from "../../src/judging/check-input.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { holdsMarker } from "../../src/referee/messages.ts";
 import { graded, idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
@@ -182,5 +182,8 @@ test("a remark after the end tool's call does not replace the turn's answer", as
   const at = events.findIndex(({ type }) => type === "reply");
   const remark = { ...events[at], call: 9, blocks: [{ kind: "text", role: "assistant", text: "I have ended." }] };
   events.splice(at + 1, 0, { ...events.find(({ type }) => type === "request"), call: 9 }, remark);
-  expect(saidIn(events, run, record.design, 1).input).toMatchObject({ final: "42", turns: [{ final: "42" }] });
+  expect(buildCheckInput(events, run, record.design, 1).input).toMatchObject({
+    final: "42",
+    turns: [{ final: "42" }],
+  });
 });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { readLock, writeLock } from "../../src/format/lock.ts";
-import { risksOf } from "../../src/gateway/trust.ts";
+import { listLockRisks } from "../../src/gateway/trust.ts";
 import { extract, verify } from "../../src/index.ts";
 import { addToRecord } from "../../src/record/append.ts";
 import { ensureRecord } from "../../src/record/create.ts";
@@ -126,7 +126,7 @@ test("each risky setting needs --trust", () => {
     const own = design.arms[0].subject;
     Object.assign(Object.assign(own, subject).model, standard, model);
     if (judge) design.measures.judges.push({ model: { ...own.model, ...judge } });
-    return risksOf(design, scripted).risks;
+    return listLockRisks(design, scripted).risks;
   };
   expect(risks({})).toEqual([]);
   expect(risks({ model: { keyEnv: null, url: "http://127.0.0.1:8080" } })).toEqual([]);
@@ -147,5 +147,5 @@ test.each([
 ])("the image %s is announced only if the lock chose it instead of the default", (image, notes) => {
   const { design } = openRecord(base.out);
   design.arms[0].subject.sandbox.image = image;
-  expect(risksOf(design, true)).toEqual({ risks: [], notes });
+  expect(listLockRisks(design, true)).toEqual({ risks: [], notes });
 });

@@ -83,13 +83,13 @@ export const claudeCode: Program = {
     };
   },
 
-  complaint: /"is_error":true,[^\n]{0,400}"result":"((?:[^"\\]|\\.)*)"/,
+  errorPattern: /"is_error":true,[^\n]{0,400}"result":"((?:[^"\\]|\\.)*)"/,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=Today's date is )\d{4}-\d\d-\d\d` },
     { name: "kernel", pattern: String.raw`(?<=OS Version: Linux )[\w.+~-]{1,64}` },
   ],
-  asides: [
+  sideThreadMarkers: [
     { kind: "sub-agent", header: "x-claude-code-agent-id", text: "" },
     { kind: "compaction", header: null, text: "CRITICAL: Respond with TEXT ONLY. Do NOT call any tools." },
   ],

@@ -48,14 +48,14 @@ export const codex: Program = {
   },
 
   session: /^session id: ([\da-f-]{36})$/m,
-  complaint: /^ERROR: (.*)/m,
+  errorPattern: /^ERROR: (.*)/m,
   unrepeatable: /Wall time:? [\d.]+ seconds/,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=<current_date>)\d{4}-\d\d-\d\d` },
     { name: "time-zone", pattern: String.raw`(?<=<timezone>)[\w/+-]{1,40}` },
   ],
-  asides: [
+  sideThreadMarkers: [
     { kind: "compaction", header: "x-codex-turn-metadata", text: '"request_kind":"compaction"' },
     { kind: "sub-agent", header: "x-openai-subagent", text: "" },
   ],

@@ -44,5 +44,5 @@ export const command: Program = {
   },
 
   masks: [],
-  asides: SideThreadMarker.shape.kind.options.map((kind) => ({ kind, header: THREAD_HEADER, text: kind })),
+  sideThreadMarkers: SideThreadMarker.shape.kind.options.map((kind) => ({ kind, header: THREAD_HEADER, text: kind })),
 };

@@ -85,10 +85,10 @@ export const geminiCli: Program = {
     };
   },
 
-  complaint: /^(Error.*)/m,
+  errorPattern: /^(Error.*)/m,
 
   masks: [{ name: "date", pattern: String.raw`(?<=Today's date is )[^\n]{8,60}(?= \(formatted )` }],
-  asides: [
+  sideThreadMarkers: [
     { kind: "sub-agent", header: null, text: "complete_task" },
     { kind: "compaction", header: null, text: "Then, generate the updated <state_snapshot>." },
     { kind: "compaction", header: null, text: "Critically evaluate the <state_snapshot> you just generated." },

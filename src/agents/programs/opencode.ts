@@ -141,7 +141,7 @@ export const opencode: Program = {
   },
 
   session: /"sessionID":"(ses_\w+)"/,
-  complaint: /"type":"error",[^\n]{0,200}"message":"((?:[^"\\]|\\.)*)"/,
+  errorPattern: /"type":"error",[^\n]{0,200}"message":"((?:[^"\\]|\\.)*)"/,
 
   masks: [
     { name: "date", pattern: String.raw`(?<=Today's date: )\w{3} \w{3} \d\d \d{4}` },
@@ -149,7 +149,7 @@ export const opencode: Program = {
     { name: "git", pattern: "(?<=Is directory a git repo: )(?:yes|no)" },
     { name: "root", pattern: String.raw`(?<=Workspace root folder: )/[\w./-]{0,200}` },
   ],
-  asides: [
+  sideThreadMarkers: [
     { kind: "sub-agent", header: "x-parent-session-id", text: "" },
     { kind: "compaction", header: null, text: "Here is the conversation so far:\n\n<conversation>" },
   ],

@@ -1,7 +1,12 @@
 import { diffLines } from "diff";
 import { count, excerpt } from "../../base/text.ts";
 import type { Source } from "../../format/events.ts";
-import { type Compared, type Difference, type GivenDifference, isModelOrToolOutput } from "../../record/differences.ts";
+import {
+  type BlockDifference,
+  type Compared,
+  type GivenDifference,
+  isModelOrToolOutput,
+} from "../../record/differences.ts";
 import type { Told, ToldBlock, ToldNote } from "../../record/told.ts";
 import { type Lines, type Style, styled, type Text } from "../text.ts";
 import { endText, scriptedLines } from "./ends.ts";
@@ -153,7 +158,7 @@ function givenLines(kind: "setting" | "file", differences: GivenDifference[], fu
   ];
 }
 
-function differenceLines({ here, there }: Difference, full: boolean): Lines {
+function differenceLines({ here, there }: BlockDifference, full: boolean): Lines {
   const block = (here ?? there) as Compared;
   const head: Text = [blockTitle(block), styled("dim", ` (turn ${block.turn}, step ${block.step})`)];
   const [minus, plus] = [styled("red", "- "), styled("green", "+ ")];

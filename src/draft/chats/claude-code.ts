@@ -1,5 +1,5 @@
 // Reads the log of a Claude Code conversation. The chain of parents also passes through lines that are not messages.
-import { type Fields, fieldsOf, listOf, textOf } from "../../wire/json.ts";
+import { asFields, asList, asText, type Fields } from "../../wire/json.ts";
 import { branchTo } from "./branch.ts";
 import type { Conversation, Message } from "./types.ts";
 
@@ -14,12 +14,12 @@ export function claudeCodeConversation(lines: Fields[]): Conversation {
   );
   const branch = branchTo(speech.at(-1), (line) => byId.get(line.parentUuid ?? line.logicalParentUuid));
   const messages = branch.flatMap(readMessages);
-  const last = (key: string): string => textOf(lines.findLast((line) => textOf(line[key]))?.[key]);
+  const last = (key: string): string => asText(lines.findLast((line) => asText(line[key]))?.[key]);
   return {
     source: "Claude Code",
     id: last("sessionId"),
     title: last("customTitle") || last("aiTitle"),
-    date: textOf(speech[0]?.timestamp).slice(0, 10),
+    date: asText(speech[0]?.timestamp).slice(0, 10),
     messages,
     otherBranches: speech.flatMap(readMessages).length - messages.length,
     branchGuessed: false,
@@ -28,9 +28,9 @@ export function claudeCodeConversation(lines: Fields[]): Conversation {
 
 function readMessages({ type, message, isMeta, isCompactSummary, isApiErrorMessage }: Fields): Message[] {
   if ((type !== "user" && type !== "assistant") || isMeta || isCompactSummary || isApiErrorMessage) return [];
-  const { content } = fieldsOf(message);
-  const blocks = typeof content === "string" ? [{ type: "text", text: content }] : listOf(content).map(fieldsOf);
-  const texts = blocks.flatMap((block) => (block.type === "text" ? textOf(block.text) : []));
+  const { content } = asFields(message);
+  const blocks = typeof content === "string" ? [{ type: "text", text: content }] : asList(content).map(asFields);
+  const texts = blocks.flatMap((block) => (block.type === "text" ? asText(block.text) : []));
   const text = texts.filter((one) => type === "assistant" || !PROGRAM_TEXT.test(one)).join("\n\n");
   return text.trim() === "" ? [] : [{ speaker: type === "user" ? "user" : "model", text }];
 }

@@ -1,10 +1,10 @@
 // Reads the log of a Codex conversation. Each message is logged twice. The event copy is used, because it lacks the
 // text that Codex adds.
-import { type Fields, fieldsOf, listOf, textOf } from "../../wire/json.ts";
+import { asFields, asList, asText, type Fields } from "../../wire/json.ts";
 import type { Conversation, Message } from "./types.ts";
 
 export function codexConversation(lines: Fields[]): Conversation {
-  const events = lines.filter(({ type }) => type === "event_msg").map(({ payload }) => fieldsOf(payload));
+  const events = lines.filter(({ type }) => type === "event_msg").map(({ payload }) => asFields(payload));
   const messageIn = events.some(itemMessage) ? itemMessage : olderMessage;
   const messages: Message[] = [];
   let otherBranches = 0;
@@ -22,20 +22,20 @@ export function codexConversation(lines: Fields[]): Conversation {
     }
   }
   const [{ timestamp, payload } = {}] = lines;
-  const about = { id: textOf(fieldsOf(payload).id), title: "", date: textOf(timestamp).slice(0, 10) };
+  const about = { id: asText(asFields(payload).id), title: "", date: asText(timestamp).slice(0, 10) };
   return { source: "Codex", ...about, messages, otherBranches, branchGuessed: false };
 }
 
 function itemMessage({ type, item }: Fields): Message | null {
-  const { type: kind, content } = fieldsOf(item);
+  const { type: kind, content } = asFields(item);
   if (type !== "item_completed" || (kind !== "UserMessage" && kind !== "AgentMessage")) return null;
-  const text = listOf(content)
-    .map((part) => textOf(fieldsOf(part).text))
+  const text = asList(content)
+    .map((part) => asText(asFields(part).text))
     .join("\n");
   return { speaker: kind === "UserMessage" ? "user" : "model", text };
 }
 
 function olderMessage({ type, message }: Fields): Message | null {
   if (type !== "user_message" && type !== "agent_message") return null;
-  return { speaker: type === "user_message" ? "user" : "model", text: textOf(message) };
+  return { speaker: type === "user_message" ? "user" : "model", text: asText(message) };
 }

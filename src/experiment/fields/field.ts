@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { FileEntry } from "../../base/files.ts";
 import type { GitChoice } from "../../folders/repositories.ts";
-import type { Complain, Path } from "../problems.ts";
+import type { Path, ReportProblem } from "../problems.ts";
 
 /**
  * A value takes three forms. `Written` is the value in the YAML file. `Source` is the value after its files have been
@@ -34,7 +34,7 @@ export interface Reader {
   /** Returns the characters that YAML parsed as this number or Boolean. */
   asWritten(value: number | boolean, path: Path): string;
   folder(request: { folder: string; include: string[]; use: FolderUse; git?: GitChoice }, path: Path): FileEntry[];
-  complain: Complain;
+  reportProblem: ReportProblem;
 }
 
 /** An agent can read a `workspace` folder. A `check` folder must stay hidden from it. */

@@ -27,7 +27,7 @@ export const VALUES = writtenAs(VALUE_MAP, VALUE_MAP.schema, (written, path, rea
   const names = Object.keys(written);
   for (const name of names) {
     if (names.some((other) => other < name && valueKey(other) === valueKey(name))) {
-      reader.complain([...path, name], "Another value has this name; case is ignored. Rename one.");
+      reader.reportProblem([...path, name], "Another value has this name; case is ignored. Rename one.");
     }
   }
   return VALUE_MAP.read(written, path, reader);

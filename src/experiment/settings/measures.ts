@@ -61,7 +61,7 @@ const ITEM = withId(
     z.union([z.string(), WRITTEN_ITEM.schema]),
     (written, path, reader) => {
       if (typeof written === "string") return { text: TEXT.read(written, path, reader) };
-      if ("text" in written === "file" in written) reader.complain(path, "Give either `text` or `file`.");
+      if ("text" in written === "file" in written) reader.reportProblem(path, "Give either `text` or `file`.");
       const { text = "", file, ...options } = WRITTEN_ITEM.read(written, path, reader);
       return { ...options, text: file === undefined ? text : reader.fileText(file, path) };
     },

@@ -8,12 +8,12 @@ import type { GitChoice } from "../../folders/repositories.ts";
 import { valueNamed } from "../../format/values.ts";
 import { parseYaml } from "../document.ts";
 import type { Inputs } from "../inputs.ts";
-import { type Complain, describeProblem } from "../problems.ts";
+import { describeProblem, type ReportProblem } from "../problems.ts";
 import { createReader } from "../reader.ts";
 import { TASK_SETTINGS, type TaskSettings } from "../settings/tasks.ts";
 import { validateAs } from "../validate.ts";
 import { harborTask, isHarborTask } from "./harbor.ts";
-import type { FoundTask, SourceTask, TaskComplaint } from "./types.ts";
+import type { FoundTask, ReportTaskProblem, SourceTask } from "./types.ts";
 
 const PARTS = ["mission.md", "workspace", "hidden", "solution.sh", "task.yaml"];
 const AT = ["tasks"];
@@ -24,13 +24,13 @@ export function tasksInFolders(
   folder: string,
   git: GitChoice,
   inputs: Inputs,
-  complain: TaskComplaint,
+  reportProblem: ReportTaskProblem,
 ): FoundTask[] {
   const isTask = (name: string): boolean =>
     !/^(\.|__)/.test(name) && statSync(join(real, name), { throwIfNoEntry: false })?.isDirectory() === true;
   const names = readdirSync(real);
   if (names.includes("mission.md") || names.includes("task.toml")) {
-    complain(`${folder} is a single task. Name the folder that contains the task folders.`);
+    reportProblem(`${folder} is a single task. Name the folder that contains the task folders.`);
     return [];
   }
   return names
@@ -40,7 +40,7 @@ export function tasksInFolders(
       const place = posix.join(folder, name);
       const id = name.normalize("NFC");
       if (isHarborTask(join(real, name))) return harborTask({ id, place }, join(real, name), inputs);
-      return { id, place, read: () => readTask(id, place, readdirSync(join(real, name)), git, inputs, complain) };
+      return { id, place, read: () => readTask(id, place, readdirSync(join(real, name)), git, inputs, reportProblem) };
     });
 }
 
@@ -50,23 +50,23 @@ function readTask(
   names: string[],
   git: GitChoice,
   inputs: Inputs,
-  complain: TaskComplaint,
+  reportProblem: ReportTaskProblem,
 ): SourceTask {
   for (const name of names) {
     const meant = PARTS.find((part) => !names.includes(part) && isNearMiss(name.toLowerCase(), part));
-    if (meant) complain(`${folder}/${name} would be ignored. Rename it to ${meant}, or move it out.`);
+    if (meant) reportProblem(`${folder}/${name} would be ignored. Rename it to ${meant}, or move it out.`);
   }
   if (!PARTS.some((part) => names.includes(part))) {
-    complain(
+    reportProblem(
       `${folder} has none of ${PARTS.join(", ")}. Add its mission.md, or Harbor's task.toml, or move the folder out.`,
     );
   }
   const part = <T>(name: string, read: (path: string) => T): T | undefined =>
     names.includes(name) ? read(`${folder}/${name}`) : undefined;
-  const { values, ...settings } = part("task.yaml", (file) => readSettings(file, inputs, complain)) ?? {};
+  const { values, ...settings } = part("task.yaml", (file) => readSettings(file, inputs, reportProblem)) ?? {};
   const mission = part("mission.md", (file) => inputs.text(file, AT));
   if (mission !== undefined && valueNamed("mission", values ?? {}) !== undefined) {
-    complain(`${folder} has both a mission.md and a value "mission". Remove one.`);
+    reportProblem(`${folder} has both a mission.md and a value "mission". Remove one.`);
   }
   return {
     ...settings,
@@ -84,17 +84,17 @@ function isNearMiss(name: string, part: string): boolean {
   return distance(name, part) <= 1 || (part !== "task.yaml" && posix.parse(name).name === posix.parse(part).name);
 }
 
-function readSettings(file: string, inputs: Inputs, complain: TaskComplaint): TaskSettings {
+function readSettings(file: string, inputs: Inputs, reportProblem: ReportTaskProblem): TaskSettings {
   try {
     const document = parseYaml(inputs.text(file, AT), file);
-    const located: Complain = (path, message) =>
-      complain(`${document.where(path)}: ${describeProblem({ path, message })}`);
+    const located: ReportProblem = (path, message) =>
+      reportProblem(`${document.where(path)}: ${describeProblem({ path, message })}`);
     const written = validateAs(TASK_SETTINGS.schema, document.value ?? {}, located);
     const reader = createReader(document, inputs, located, { folder: posix.dirname(file), at: AT });
     return written ? TASK_SETTINGS.read(written, [], reader) : {};
   } catch (error) {
     if (!(error instanceof PInspectError)) throw error;
-    complain(messageOf(error));
+    reportProblem(messageOf(error));
     return {};
   }
 }

@@ -5,7 +5,7 @@ import { isCredential, isLeftOut } from "../../folders/left-out.ts";
 import type { HarborSettings } from "./harbor-settings.ts";
 
 /** A larger file is treated as data, not as a script. */
-const LARGEST_SCRIPT = 1024 * 1024;
+const MAX_SCRIPT_BYTES = 1024 * 1024;
 
 /** Matches a download at the start of a command in a shell script. */
 const DOWNLOAD = new RegExp(
@@ -26,7 +26,7 @@ const CLIENT =
 const LOOPBACK = /\blocalhost\b|\b127\.0\.0\.1\b/;
 
 /** `folder` is the task's real path. `include` names the credential files that may be given. */
-export function obstaclesOf(folder: string, settings: HarborSettings, include: string[]): string[] {
+export function findObstacles(folder: string, settings: HarborSettings, include: string[]): string[] {
   if (settings.steps.length > 0) return ["has steps"];
   const [environment = [], tests = [], solution = []] = ["environment", "tests", "solution"].map((name) =>
     listPaths(join(folder, name)),
@@ -98,7 +98,7 @@ function withoutComments(script: string): string {
 
 function readScript(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
-  return stats?.isFile() && stats.size <= LARGEST_SCRIPT ? readFileSync(path, "utf8") : "";
+  return stats?.isFile() && stats.size <= MAX_SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
 }
 
 function listPaths(folder: string): string[] {

@@ -7,7 +7,7 @@ import { readText } from "../../base/read.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Inputs } from "../inputs.ts";
 import { MAXIMA } from "../maxima.ts";
-import { obstaclesOf } from "./harbor-obstacles.ts";
+import { findObstacles } from "./harbor-obstacles.ts";
 import { type HarborSettings, harborSettingsOf } from "./harbor-settings.ts";
 import type { FoundTask, SourceTask } from "./types.ts";
 
@@ -27,7 +27,7 @@ export function harborTask(found: Pick<FoundTask, "id" | "place">, real: string,
     ...found,
     obstacles(include) {
       try {
-        return [...new Set(obstaclesOf(real, settings(), include))];
+        return [...new Set(findObstacles(real, settings(), include))];
       } catch (error) {
         return [`cannot be read (${excerpt(messageOf(error), 200)})`];
       }

@@ -4,19 +4,19 @@ import type { PlannedTask } from "../../format/task.ts";
 import { type Template, valueKey } from "../../format/values.ts";
 import { withDefaults } from "../fields/defaults.ts";
 import { planSandbox } from "../participant.ts";
-import { type Complain, describeProblem, type Path, pathText, quoted, startsWith } from "../problems.ts";
+import { describeProblem, type Path, pathText, quoted, type ReportProblem, startsWith } from "../problems.ts";
 import type { ExperimentSource } from "../settings/experiment.ts";
 import { TASK_SETTINGS } from "../settings/tasks.ts";
 import { isTemplate, templateFaults } from "../templates.ts";
 import type { Combination } from "../vary.ts";
-import { exceptAdvice, refusalOf } from "./refusal.ts";
+import { describeRefusal, exceptAdvice } from "./refusal.ts";
 import { RepeatedFaults } from "./repeated-faults.ts";
 import type { SourceTask } from "./types.ts";
 
-export function planTask(task: SourceTask, source: ExperimentSource, complain: Complain): PlannedTask {
+export function planTask(task: SourceTask, source: ExperimentSource, reportProblem: ReportProblem): PlannedTask {
   const { id, values, workspace = [], hidden = [], solution = null, harbor } = task;
-  const here: Complain = (path, message) => {
-    complain(["tasks"], `Task ${quoted(id)}: ${describeProblem({ path: ["sandbox", ...path], message })}`);
+  const here: ReportProblem = (path, message) => {
+    reportProblem(["tasks"], `Task ${quoted(id)}: ${describeProblem({ path: ["sandbox", ...path], message })}`);
   };
   const written = new Set(Object.entries(task.sandbox ?? {}).flatMap(([key, value]) => (value == null ? [] : key)));
   // A task's image or Dockerfile replaces whichever of the two the experiment has.
@@ -24,7 +24,7 @@ export function planTask(task: SourceTask, source: ExperimentSource, complain: C
   const engine = source.sandbox?.engine;
   const lacksRoot = harbor && (engine === "bubblewrap" || engine === "kubernetes");
   if (lacksRoot)
-    complain(
+    reportProblem(
       ["sandbox", "engine"],
       `${engine} cannot give root and a writable system, which Harbor tasks expect. Use docker or podman.`,
     );
@@ -49,7 +49,7 @@ export function planTask(task: SourceTask, source: ExperimentSource, complain: C
 }
 
 /** Refuses more network access than a Harbor task allows, because its answer may be on the internet. */
-export function checkNetworks(arms: PlannedArm[], tasks: PlannedTask[], complain: Complain): void {
+export function checkNetworks(arms: PlannedArm[], tasks: PlannedTask[], reportProblem: ReportProblem): void {
   const modes = new Set(arms.map(({ subject }) => subject.network.mode));
   const obstacles = tasks.flatMap(({ id, harbor }) => {
     const isBreached =
@@ -57,7 +57,8 @@ export function checkNetworks(arms: PlannedArm[], tasks: PlannedTask[], complain
       (harbor && harbor.network !== "public" && modes.has("open"));
     return isBreached ? { task: id, reason: `asks for ${harbor.network}, but an arm allows more network access` } : [];
   });
-  if (obstacles.length > 0) complain(["tasks"], refusalOf(obstacles, exceptAdvice(obstacles.map(({ task }) => task))));
+  if (obstacles.length > 0)
+    reportProblem(["tasks"], describeRefusal(obstacles, exceptAdvice(obstacles.map(({ task }) => task))));
 }
 
 /** The names of all values that any task has. */
@@ -77,12 +78,12 @@ export function checkTaskOverlap(combinations: Combination[], tasks: PlannedTask
     ];
     for (const path of paths) if (!setters.has(path.join())) setters.set(path.join(), { path, task: id });
   }
-  for (const { sets, complain } of combinations) {
+  for (const { sets, reportProblem } of combinations) {
     for (const set of sets) {
       const folded = set[0] === "values" ? set.map((key) => valueKey(String(key))) : set;
       const other = [...setters.values()].find(({ path }) => startsWith(folded, path) || startsWith(path, folded));
       if (other)
-        complain(set, `Task ${quoted(other.task)} sets ${pathText(other.path)} too. Set it in only one of them.`);
+        reportProblem(set, `Task ${quoted(other.task)} sets ${pathText(other.path)} too. Set it in only one of them.`);
     }
   }
 }
@@ -91,7 +92,7 @@ export function checkTaskOverlap(combinations: Combination[], tasks: PlannedTask
 export function checkValues(
   templatesOf: (arm: PlannedArm) => Template[],
   { arms, tasks }: { arms: PlannedArm[]; tasks: PlannedTask[] },
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): void {
   const faults = new RepeatedFaults();
   for (const arm of arms) {
@@ -105,5 +106,5 @@ export function checkValues(
     }
   }
   const [setting, noun] = tasks.length > 0 ? ["tasks", "task"] : ["values", "arm"];
-  for (const message of faults.messages(noun)) complain([setting], message);
+  for (const message of faults.messages(noun)) reportProblem([setting], message);
 }

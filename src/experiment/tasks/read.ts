@@ -9,15 +9,15 @@ import { byCodeUnit } from "../../base/values.ts";
 import { isRepository } from "../../format/repository.ts";
 import type { Inputs } from "../inputs.ts";
 import { MAXIMA } from "../maxima.ts";
-import { type Complain, quoted } from "../problems.ts";
+import { quoted, type ReportProblem } from "../problems.ts";
 import { EXPERIMENT, type ExperimentSource } from "../settings/experiment.ts";
 import type { TaskChoice } from "../settings/tasks.ts";
 import { namesInTemplates } from "../templates.ts";
 import { tasksInFolders } from "./folders.ts";
-import { type Obstacle, refusalOf } from "./refusal.ts";
+import { describeRefusal, type Obstacle } from "./refusal.ts";
 import { RepeatedFaults } from "./repeated-faults.ts";
 import { tasksInRows } from "./rows.ts";
-import type { FoundTask, SourceTask, TaskComplaint } from "./types.ts";
+import type { FoundTask, ReportTaskProblem, SourceTask } from "./types.ts";
 
 export interface TaskSet {
   /** In the order of the file, or of the folders' names. */
@@ -28,15 +28,15 @@ export interface TaskSet {
 
 const NO_TASKS: TaskSet = { tasks: [], skipped: [] };
 
-export function readTasks(source: ExperimentSource, inputs: Inputs, complain: Complain): TaskSet {
+export function readTasks(source: ExperimentSource, inputs: Inputs, reportProblem: ReportProblem): TaskSet {
   const choice = source.tasks;
   if (!choice) return NO_TASKS;
   const { file, folder } = choice;
   const name = file ?? folder;
   let isValid = true;
-  const here: TaskComplaint = (message) => {
+  const here: ReportTaskProblem = (message) => {
     isValid = false;
-    complain(["tasks"], message);
+    reportProblem(["tasks"], message);
   };
   if (!name || (file && folder)) {
     here("Give either `file` or `folder`.");
@@ -56,23 +56,23 @@ export function readTasks(source: ExperimentSource, inputs: Inputs, complain: Co
     }
     checkTaskIds(found, here);
     if (!isValid) return NO_TASKS;
-    const { chosen, skipped } = choose(found, choice, source.seed ?? EXPERIMENT.fields.seed.default, complain);
+    const { chosen, skipped } = choose(found, choice, source.seed ?? EXPERIMENT.fields.seed.default, reportProblem);
     const obstacles = obstaclesIn(chosen, choice);
     const other = chosen.find((task) => !task.obstacles);
     if (obstacles.length > 0) {
-      here(refusalOf(obstacles, "To leave out every such task, add `skip_unsupported: true` under `tasks`."));
+      here(describeRefusal(obstacles, "To leave out every such task, add `skip_unsupported: true` under `tasks`."));
     } else if (other && chosen.some((task) => task.obstacles)) {
       here(
         `${other.place} has no task.toml, so it has no reward, unlike the other tasks. Leave it out with \`except\`.`,
       );
     } else if (chosen.length === 0) {
-      here(skipped.length > 0 ? refusalOf(skipped, "That leaves no task.") : "No task is left.");
+      here(skipped.length > 0 ? describeRefusal(skipped, "That leaves no task.") : "No task is left.");
     } else if (chosen.length > MAXIMA.tasks) {
       here(`${name} contains more than ${count(MAXIMA.tasks, "task")}. Choose fewer with \`sample\`.`);
     } else {
       const tasks = chosen.map((task) => task.read());
       if (choice.history && isValid && !tasks.some(({ workspace }) => workspace?.some(isRepository))) {
-        complain(
+        reportProblem(
           ["tasks", "history"],
           "No task's workspace is a Git repository. Remove this setting, or use cloned repositories.",
         );
@@ -91,7 +91,7 @@ function obstaclesIn(tasks: FoundTask[], { include }: TaskChoice): Obstacle[] {
   );
 }
 
-function checkTaskIds(found: FoundTask[], complain: TaskComplaint): void {
+function checkTaskIds(found: FoundTask[], reportProblem: ReportTaskProblem): void {
   const places = new Map<string, string>();
   const faults = new RepeatedFaults();
   for (const { id, place } of found) {
@@ -103,7 +103,7 @@ function checkTaskIds(found: FoundTask[], complain: TaskComplaint): void {
     }
     places.set(id, earlier ?? place);
   }
-  for (const message of faults.messages("task")) complain(message);
+  for (const message of faults.messages("task")) reportProblem(message);
 }
 
 /** A sample is the remaining tasks with the lowest SHA-256 of `SEED:ID`, so a larger sample contains a smaller one. */
@@ -111,14 +111,15 @@ function choose(
   found: FoundTask[],
   choice: TaskChoice,
   seed: number,
-  complain: Complain,
+  reportProblem: ReportProblem,
 ): { chosen: FoundTask[]; skipped: Obstacle[] } {
   const { only, sample } = choice;
-  if (only && sample) complain(["tasks"], "Give either `only` or `sample`.");
+  if (only && sample) reportProblem(["tasks"], "Give either `only` or `sample`.");
   const known = new Set(found.map(({ id }) => id));
   for (const key of ["only", "except"] as const) {
     for (const [index, id] of (choice[key] ?? []).entries()) {
-      if (!known.has(id)) complain(["tasks", key, index], `${quoted(id)} is not a task. ${suggestion(id, [...known])}`);
+      if (!known.has(id))
+        reportProblem(["tasks", key, index], `${quoted(id)} is not a task. ${suggestion(id, [...known])}`);
     }
   }
   const wanted = new Set(only ?? known);
@@ -129,7 +130,7 @@ function choose(
   if (sample && !only) {
     const { size } = wanted;
     if (sample > size && size > 0) {
-      complain(
+      reportProblem(
         ["tasks", "sample"],
         `There ${size === 1 ? "is" : "are"} only ${count(size, "task")}. Choose a smaller sample.`,
       );

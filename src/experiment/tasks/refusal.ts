@@ -7,8 +7,8 @@ export interface Obstacle {
   reason: string;
 }
 
-const MOST_NAMES = 12;
-const MOST_REASONS = 20;
+const MAX_TASKS_NAMED = 12;
+const MAX_REASONS = 20;
 
 /** Returns one line for each reason, with the most common reason first. */
 export function obstacleLines(obstacles: Obstacle[]): string[] {
@@ -16,14 +16,14 @@ export function obstacleLines(obstacles: Obstacle[]): string[] {
   const lines = groups.map(([reason, own]) => {
     const names = truncateList(
       own.map(({ task }) => task),
-      MOST_NAMES,
+      MAX_TASKS_NAMED,
     );
     return `  ${names.join(", ")}: ${reason.replaceAll("\n", "\n    ")}`;
   });
-  return truncateList(lines, MOST_REASONS);
+  return truncateList(lines, MAX_REASONS);
 }
 
-export function refusalOf(obstacles: Obstacle[], remedy: string): string {
+export function describeRefusal(obstacles: Obstacle[], remedy: string): string {
   const tasks = count(new Set(obstacles.map(({ task }) => task)).size, "task");
   return [`${tasks} cannot be run here as written:`, ...obstacleLines(obstacles), remedy].join("\n");
 }

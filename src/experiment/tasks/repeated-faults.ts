@@ -1,7 +1,7 @@
 // Reports a fault that many rows or tasks share only once.
 import { count, truncateList } from "../../base/text.ts";
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 export class RepeatedFaults {
   readonly #byKind = new Map<string, { message: string; places: Set<string> }>();
@@ -18,7 +18,7 @@ export class RepeatedFaults {
     return [...this.#byKind.values()].map(({ message, places }) => {
       const others = [...places].slice(1);
       if (others.length === 0) return message;
-      const named = truncateList(others, MOST_NAMED).join(", ");
+      const named = truncateList(others, MAX_NAMED).join(", ");
       return `${message} The same applies to ${count(others.length, `other ${noun}`)}: ${named}.`;
     });
   }

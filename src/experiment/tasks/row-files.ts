@@ -12,10 +12,10 @@ import { getOwn, isMap } from "../../base/values.ts";
 import { jsonValueText } from "../../format/values.ts";
 import { MAXIMA } from "../maxima.ts";
 
-export type Cell = [name: string, value: string];
+export type NamedValue = [name: string, value: string];
 
 /** `place` says where the row is in its file, such as "line 3". */
-export type FileRow = { place: string; cells: Cell[] } | FaultyRow;
+export type FileRow = { place: string; cells: NamedValue[] } | FaultyRow;
 
 export interface FaultyRow {
   place: string;
@@ -102,7 +102,10 @@ function readTableRows(separator: "," | "\t", bytes: Buffer, file: string, headi
     }
     if (width > 1 && filled.length === 1) return { place, fault: `has only one value. ${incomplete}` };
     // A first column without a heading holds the row numbers that pandas and R write.
-    return { place, cells: names.flatMap((name, column): Cell[] => (name ? [[name, row.cells[column] ?? ""]] : [])) };
+    return {
+      place,
+      cells: names.flatMap((name, column): NamedValue[] => (name ? [[name, row.cells[column] ?? ""]] : [])),
+    };
   });
 }
 
@@ -155,7 +158,7 @@ function isJsonObject(value: unknown): value is Record<string, unknown> {
 
 function jsonRow(row: unknown, place: string): FileRow {
   if (!isJsonObject(row)) return { place, fault: 'is not an object. Write a task as { "mission": "..." }.' };
-  const cells = Object.entries(row).flatMap(([name, value]): Cell[] => {
+  const cells = Object.entries(row).flatMap(([name, value]): NamedValue[] => {
     const text = jsonValueText(value);
     return text === undefined ? [] : [[name, text]];
   });

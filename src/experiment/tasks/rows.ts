@@ -2,8 +2,8 @@
 import { valueKey, valueNamed } from "../../format/values.ts";
 import { quoted } from "../problems.ts";
 import { RepeatedFaults } from "./repeated-faults.ts";
-import { type Cell, type FaultyRow, readRowFile } from "./row-files.ts";
-import type { FoundTask, TaskComplaint } from "./types.ts";
+import { type FaultyRow, type NamedValue, readRowFile } from "./row-files.ts";
+import type { FoundTask, ReportTaskProblem } from "./types.ts";
 
 /** The first of these columns that any row has holds the ids. Without one, the rows are numbered from 1. */
 const ID_COLUMNS = ["id", "task_id"];
@@ -12,7 +12,12 @@ const ID_COLUMNS = ["id", "task_id"];
  * `real` is the file's real path, and `file` is its name in the experiment. `usedNames` are the values that the
  * experiment's templates use. They tell a table's header from a title above it.
  */
-export function tasksInRows(real: string, file: string, usedNames: string[], complain: TaskComplaint): FoundTask[] {
+export function tasksInRows(
+  real: string,
+  file: string,
+  usedNames: string[],
+  reportProblem: ReportTaskProblem,
+): FoundTask[] {
   const rows = readRowFile(real, file, [...new Set([...ID_COLUMNS, "mission", ...usedNames.map(valueKey)])]);
   const idColumn = ID_COLUMNS.find((column) =>
     rows.some((row) => "cells" in row && row.cells.some(([name]) => valueKey(name) === column)),
@@ -33,11 +38,11 @@ export function tasksInRows(real: string, file: string, usedNames: string[], com
     const values = idColumn === "id" ? written : { id, ...written };
     return { id, place: `${file}, ${place},`, read: () => ({ id, values }) };
   });
-  for (const message of faults.messages("row")) complain(message);
+  for (const message of faults.messages("row")) reportProblem(message);
   return tasks;
 }
 
-function cellFault(cells: Cell[]): string | undefined {
+function cellFault(cells: NamedValue[]): string | undefined {
   const seen = new Set<string>();
   for (const [name, value] of cells) {
     if (seen.has(valueKey(name))) return `has the name ${quoted(name)} twice; case is ignored. Rename one.`;

@@ -24,4 +24,4 @@ export interface FoundTask {
 }
 
 /** Notes a problem with the tasks. The message says where it is. */
-export type TaskComplaint = (message: string) => void;
+export type ReportTaskProblem = (message: string) => void;

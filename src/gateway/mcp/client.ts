@@ -1,7 +1,7 @@
 // The client of a stdio MCP server. All of an agent's processes share this client, so the server stays up across turns.
 import type { Duplex } from "node:stream";
 import { BODY_LIMIT } from "../../format/body.ts";
-import { type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "../../wire/json.ts";
+import { asFields, asList, asText, type Fields, isFields, tryJson } from "../../wire/json.ts";
 import { failure, type McpService, type McpTool, type Outcome, VERSIONS } from "./protocol.ts";
 
 export interface McpConnection {
@@ -23,11 +23,11 @@ export async function connectMcp(stream: Duplex): Promise<McpConnection> {
   const greeting = await ask("initialize", { protocolVersion: VERSIONS[0], capabilities: {}, clientInfo });
   send(stream, { method: "notifications/initialized" });
   const tools: McpTool[] = [];
-  for (let page: Fields | null = fieldsOf(greeting.capabilities).tools ? {} : null; page; ) {
+  for (let page: Fields | null = asFields(greeting.capabilities).tools ? {} : null; page; ) {
     const listed: Fields = await ask("tools/list", page);
-    for (const { name, description, inputSchema } of listOf(listed.tools).map(fieldsOf)) {
-      const schema = { ...fieldsOf(inputSchema), type: "object" as const };
-      tools.push({ name: textOf(name), description: textOf(description), inputSchema: schema });
+    for (const { name, description, inputSchema } of asList(listed.tools).map(asFields)) {
+      const schema = { ...asFields(inputSchema), type: "object" as const };
+      tools.push({ name: asText(name), description: asText(description), inputSchema: schema });
     }
     page = listed.nextCursor ? { cursor: listed.nextCursor } : null;
   }
@@ -64,12 +64,12 @@ function createRequester(stream: Duplex): McpService {
   stream.on("end", close).on("close", close);
   // Servers also print lines that are not messages, and those are ignored.
   onLine(stream, (line) => {
-    const { id, method, result, error } = fieldsOf(tryJson(line));
+    const { id, method, result, error } = asFields(tryJson(line));
     if (id === undefined) return;
     if (method)
       return send(stream, { id, ...(method === "ping" ? { result: {} } : failure("method", "Method not found")) });
-    const { code, message } = fieldsOf(error);
-    waiting.get(id)?.(isFields(result) ? { result } : { error: { code: Number(code), message: textOf(message) } });
+    const { code, message } = asFields(error);
+    waiting.get(id)?.(isFields(result) ? { result } : { error: { code: Number(code), message: asText(message) } });
     waiting.delete(id);
   });
   return (method, params) =>

@@ -2,7 +2,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { excerpt } from "../../base/text.ts";
-import { fieldsOf, isFields, textOf, tryJson } from "../../wire/json.ts";
+import { asFields, asText, isFields, tryJson } from "../../wire/json.ts";
 import type { Recorder } from "../hooks.ts";
 import { failure, type McpService, type McpTool, type Outcome, VERSIONS } from "./protocol.ts";
 
@@ -20,7 +20,7 @@ export function serviceOf(name: string, { tools, call }: Toolbox, recorder: Reco
     if (method === "ping") return { result: {} };
     if (method === "tools/list") return { result: { tools } };
     if (method === "tools/call") {
-      return (await call(textOf(params.name), params.arguments ?? {})) ?? refuse(recorder, params.name);
+      return (await call(asText(params.name), params.arguments ?? {})) ?? refuse(recorder, params.name);
     }
     if (method !== "initialize") return failure("method", "Method not found");
     const protocolVersion = VERSIONS.find((version) => version === params.protocolVersion) ?? VERSIONS[0];
@@ -29,7 +29,7 @@ export function serviceOf(name: string, { tools, call }: Toolbox, recorder: Reco
 }
 
 function refuse({ participant, signal, emit }: Recorder, tool: unknown): Outcome {
-  if (!signal.aborted) emit({ type: "tool-refused", participant, tool: excerpt(textOf(tool), 200) });
+  if (!signal.aborted) emit({ type: "tool-refused", participant, tool: excerpt(asText(tool), 200) });
   return REFUSED;
 }
 
@@ -63,7 +63,7 @@ export class McpEndpoint {
     if (!isFields(message)) return reply(400, null, failure("parse", "Parse error"));
     const { id, method } = message;
     if (id === undefined || typeof method !== "string") return void response.writeHead(202).end();
-    const params = fieldsOf(message.params);
+    const params = asFields(message.params);
     this.#agentDepth ??= this.#getProcessDepth(request.socket);
     await this.#agentDepth;
     const isBarred = method === "tools/call" && !(await this.#isAgent(request.socket));

@@ -6,7 +6,7 @@ import { measuresOn } from "../../format/on-task.ts";
 import { isGradedByEarlierRelease } from "../../legacy/logs/releases.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import type { RecordWriter } from "../../record/writer.ts";
-import { type Said, saidIn } from "../check-input.ts";
+import { buildCheckInput, type Said } from "../check-input.ts";
 import { missedTurnOutcome } from "../check-shortfall.ts";
 import { errorOutcome } from "../check-verdict.ts";
 import { expectAtEnd, expectOutcome } from "../expect.ts";
@@ -49,7 +49,7 @@ export function scoreAnswer(check: Check, events: Event[], { run }: GradableRun,
   const { subject } = run.arm;
   // The answer to one message must not be mistaken for the answer to a later message.
   const turn = check.turn ?? (subject.messages.length > 0 ? "last" : null);
-  const said = saidIn(events, run, rubric.record.design, turn);
+  const said = buildCheckInput(events, run, rubric.record.design, turn);
   if (!said) return missedTurnOutcome(check, turn, run.arm, events);
   const filled = measuresOn(rubric, run).checks.find(({ id }) => id === check.id) ?? check;
   const outcome = typeof turn === "number" ? expectOutcome(filled, said) : expectAtEnd(filled, said, subject.ending);

@@ -1,7 +1,7 @@
 // Format 2: finds the lists of verdicts in a judge's reply, and the prose around them.
 import { jsonrepair } from "jsonrepair";
 import { Label } from "../../format/votes.ts";
-import { closingOf, type Fields, isFields, listOf, textOf, tryJson } from "../../wire/json.ts";
+import { asList, asText, type Fields, findClosingBracket, isFields, tryJson } from "../../wire/json.ts";
 
 /** Verdicts that stand together, with nothing but brackets, commas and fences between them. */
 export interface VerdictList {
@@ -44,7 +44,7 @@ export function listsIn(reply: string, isCopied: (json: string) => boolean): Ver
     if (opens) isThinking = true;
     if (closes) [lists, from, isThinking, isInList, isBegun] = [[], landmark.lastIndex, false, false, false];
     if (opens || closes) continue;
-    let end = closingOf(text, match.index);
+    let end = findClosingBracket(text, match.index);
     let value = tryJson(text.slice(match.index, end).replace(/[\n\r\t]/g, " "));
     if (value === undefined) {
       if (++misses > FALSE_STARTS) return null;
@@ -71,7 +71,7 @@ export function withoutLeadingThought(reply: string): string {
 }
 
 function entriesIn(value: unknown): Fields[] {
-  const entries = (isFields(value) ? listOf(value.verdicts ?? [value]) : listOf(value)).filter(isFields);
+  const entries = (isFields(value) ? asList(value.verdicts ?? [value]) : asList(value)).filter(isFields);
   return entries.some((entry) => "label" in entry) ? entries : [];
 }
 
@@ -110,9 +110,9 @@ function repaired(json: string): Fields | undefined {
 }
 
 export function idIn({ id }: Fields): string {
-  return typeof id === "number" ? `${id}` : textOf(id).trim();
+  return typeof id === "number" ? `${id}` : asText(id).trim();
 }
 
 export function labelIn({ label }: Fields): Label | undefined {
-  return Label.safeParse(textOf(label).trim().toLowerCase()).data;
+  return Label.safeParse(asText(label).trim().toLowerCase()).data;
 }

@@ -10,7 +10,7 @@ import { FORMAT } from "../../format/versions.ts";
 import type { Ballot } from "../../format/votes.ts";
 import { withTimeLimit } from "../../judging/answers/pattern.ts";
 import { type Answer, judgeCallsIn } from "../../judging/calls.ts";
-import { unreached } from "../../judging/check-input.ts";
+import { unreachedTurnOutcome } from "../../judging/check-input.ts";
 import { errorOutcome } from "../../judging/check-verdict.ts";
 import { isPositive } from "../../judging/panel.ts";
 import { scoredView } from "../../judging/passages.ts";
@@ -95,7 +95,7 @@ export class EarlierGrades {
     );
     const turn = check.turn ?? (run.arm.subject.messages.length > 0 ? "last" : null);
     const said = saidIn(events, run, record.design, turn);
-    if (!said) return unreached(turn, run.arm);
+    if (!said) return unreachedTurnOutcome(turn, run.arm);
     const { expect, pattern } = measuresOn(rubric, run).checks.find(({ id }) => id === check.id) ?? check;
     const known = { expect: String(expect), pattern };
     const score = (): CheckOutcome =>

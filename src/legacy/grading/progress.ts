@@ -1,11 +1,11 @@
 // Formats 1 and 2, one judge on one transcript: which questions are due, and what its answers so far come to.
 import type { JudgeInput, Question } from "../../judging/ask.ts";
 import type { Answer } from "../../judging/calls.ts";
-import { shown } from "../../judging/parts.ts";
+import { toShownPassage } from "../../judging/parts.ts";
 import { carryQuotesForward, combine, MAX_PARTS, splitSection } from "../../judging/splitting.ts";
 import { format1Verdicts } from "./format1-verdicts.ts";
 import { quoteFinder } from "./quotes.ts";
-import { invalid, type Passage, type Verdict } from "./types.ts";
+import { invalidVerdict, type Passage, type Verdict } from "./types.ts";
 import { readVerdicts } from "./verdicts.ts";
 
 /** A longer list goes in several calls, so that the last item gets the same care as the first. */
@@ -56,7 +56,7 @@ export function judgeProgress(input: JudgeInput, options: JudgeOptions): JudgePr
   }));
   const progress: JudgeProgress = { due: [], verdicts: new Map() };
   if (parts.length > MAX_PARTS) {
-    const refusal = invalid(`the transcript needs more than ${MAX_PARTS} calls of this judge`);
+    const refusal = invalidVerdict(`the transcript needs more than ${MAX_PARTS} calls of this judge`);
     return { ...progress, verdicts: new Map(items.map(({ id }) => [id, refusal])) };
   }
   for (const batch of batchesOf(items)) {
@@ -107,7 +107,7 @@ class PartWalk {
       return;
     }
     for (const { id } of left)
-      this.#note(id, invalid("the question was too long for the judge's server, however split"));
+      this.#note(id, invalidVerdict("the question was too long for the judge's server, however split"));
   }
 
   /** Returns the items for which the part is too long. */
@@ -181,7 +181,8 @@ function verdictReader(
 ): (answer: Answer, isLastTry: boolean) => Map<string, Verdict> {
   const locate = quoteFinder(passages, shortestQuote);
   return ({ text, isCutOff }, isLastTry) => {
-    if (isCutOff) return new Map(ids.map((id) => [id, invalid("the reply was cut off; answer with the JSON alone")]));
+    if (isCutOff)
+      return new Map(ids.map((id) => [id, invalidVerdict("the reply was cut off; answer with the JSON alone")]));
     return readVerdicts(text ?? "", ids, { passages, locate, isLastTry });
   };
 }
@@ -191,7 +192,7 @@ function passagesOf({ earlier = [], passages }: Part): Passage[] {
 }
 
 function numbered(passages: Passage[]): Question["passages"] {
-  return passages.map((passage, at) => ({ n: at + 1, ...shown(passage) }));
+  return passages.map((passage, at) => ({ n: at + 1, ...toShownPassage(passage) }));
 }
 
 /** In characters, as they are sent. */

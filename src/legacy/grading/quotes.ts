@@ -1,6 +1,6 @@
 // Finds a judge's quote in the passages that it was shown: the same words in the same order, whatever the marks.
-import { invalid, isQuotable, type Passage, type Verdict } from "../../judging/types.ts";
-import { TICKS, weightedLength, wordsOf } from "../../judging/words.ts";
+import { invalidVerdict, isQuotable, type Passage, type Verdict } from "../../judging/types.ts";
+import { splitWords, TICKS, weightedLength } from "../../judging/words.ts";
 
 /** Gives the place of a quote, or the invalid verdict that it earns. */
 export type Locate = (quote: string) => Pick<Verdict, "found"> | Verdict;
@@ -29,12 +29,12 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
   };
   return (quote) => {
     const given = quote.trim();
-    if (given === "") return invalid("no quote was given");
-    const spellings = [...new Set([given, unescaped(given), given.replace(/^\d{1,3}[.)] /, "")])].map(wordsOf);
+    if (given === "") return invalidVerdict("no quote was given");
+    const spellings = [...new Set([given, unescaped(given), given.replace(/^\d{1,3}[.)] /, "")])].map(splitWords);
     const match = passages.find((one) => isQuotable(one) && spellings.some((words) => holds(one, given, words)));
     if (!match) {
       const isLong = spellings.some((words) => weightedLength(words) >= shortest);
-      return invalid(
+      return invalidVerdict(
         `the quote ${isLong ? "is not in any one passage" : `is shorter than ${shortest} characters`}`,
         quote,
       );
@@ -48,7 +48,7 @@ export function quoteFinder(passages: Passage[], shortest: number): Locate {
 function readingsOf(text: string): string[] {
   const texts = new Set([text]);
   for (const omit of OMISSIONS) for (const one of [...texts]) texts.add(omit(one));
-  return [...texts].map((one) => spaced(wordsOf(one)));
+  return [...texts].map((one) => spaced(splitWords(one)));
 }
 
 function spaced(words: string[]): string {

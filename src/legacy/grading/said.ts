@@ -6,9 +6,9 @@ import { type Event, MAIN, SUBJECT } from "../../format/events.ts";
 import { END_TOOL } from "../../format/tools.ts";
 import type { RunState } from "../../record/runs.ts";
 import { type Happening, transcriptOf } from "../../record/transcript.ts";
-import { spanOf } from "../../record/turns.ts";
+import { findTurnSpan } from "../../record/turns.ts";
 import { messageIn, summaryIn, withoutMarker } from "../../referee/messages.ts";
-import { textOf } from "../../referee/sources.ts";
+import { messageText } from "../../referee/sources.ts";
 import { isEnding, toolFinder } from "../../referee/tool-calls.ts";
 import { isCutOff } from "../../wire/tokens.ts";
 import type { Block } from "../../wire/types.ts";
@@ -33,14 +33,14 @@ type Cell = Pick<RunState, "arm" | "task">;
 export function saidIn(events: Event[], run: Cell, design: Design, turn: MeasuredTurn): Said | null {
   const all = transcriptOf(events).filter(({ participant }) => participant === SUBJECT);
   const whole = { from: 1, to: Number.POSITIVE_INFINITY };
-  const span = turn === null ? whole : spanOf(turn, run.arm.subject, all);
+  const span = turn === null ? whole : findTurnSpan(turn, run.arm.subject, all);
   if (span === null) return null;
   const soFar = all.filter((one) => one.turn <= span.to);
   const turns = [...groupBy(soFar, (one) => String(one.turn)).values()].flatMap((own) => {
     const sent = own.find((one) => one.type === "message");
     if (!sent || !own.some((one) => one.type === "step" && one.reply?.complete)) return [];
     const { input, replayed: final = input.final } = wordsIn(own, run, design);
-    return { user: textOf(sent.message), final };
+    return { user: messageText(sent.message), final };
   });
   const { input, ...said } = wordsIn(
     soFar.filter((one) => one.turn >= span.from),

@@ -9,7 +9,7 @@ import type { Rubric } from "../../judging/rubric.ts";
 import type { GradableRun } from "../../judging/runs.ts";
 import type { Section } from "../../judging/sections.ts";
 import { transcriptOf } from "../../record/transcript.ts";
-import { notReached, spanOf } from "../../record/turns.ts";
+import { findTurnSpan, notReached } from "../../record/turns.ts";
 import { withRepliesReadAgain } from "../logs/reread.ts";
 import type { GivenText } from "./files/given.ts";
 import { blindFor } from "./masking.ts";
@@ -21,7 +21,7 @@ export function sectionsOf({ run, attempt }: GradableRun, rubric: Rubric, givenT
   const events = withRepliesReadAgain(record.readLog(attempt.log), attempt.log.format, participantsOf(run.arm), format);
   const blind = blindFor(rubric.hiddenNames, format);
   return [...groupBy(measuresOn(rubric, run).items, ({ turn }) => turn)].flatMap(([turn, wanted]): Section[] => {
-    const span = turn === null ? undefined : spanOf(turn, run.arm.subject, transcriptOf(events));
+    const span = turn === null ? undefined : findTurnSpan(turn, run.arm.subject, transcriptOf(events));
     if (span === null) {
       const doubt = `There is nothing to judge: ${notReached(turn, run.arm)}.`;
       const nothing = { passages: [], notes: [], standing: false };

@@ -2,10 +2,10 @@
 // The reason goes into the second try, so its wording is part of the record's format.
 import { groupBy } from "../../base/values.ts";
 import type { Label } from "../../format/votes.ts";
-import { type Fields, textOf } from "../../wire/json.ts";
+import { asText, type Fields } from "../../wire/json.ts";
 import { idIn, labelIn, listsIn, type VerdictList } from "./answer.ts";
 import type { Locate } from "./quotes.ts";
-import { invalid, type Passage, type Verdict } from "./types.ts";
+import { invalidVerdict, type Passage, type Verdict } from "./types.ts";
 
 export interface Reading {
   /** All that the judge was shown. */
@@ -40,26 +40,26 @@ export function readVerdicts(reply: string, ids: string[], reading: Reading): Ma
     ({ entry }) => idIn(entry),
   );
   const read = (id: string): Verdict => {
-    if (isCopied) return invalid("the verdicts were copied from the transcript");
-    if (lists.length === 0) return invalid("the reply held no finished JSON list of verdicts");
+    if (isCopied) return invalidVerdict("the verdicts were copied from the transcript");
+    if (lists.length === 0) return invalidVerdict("the reply held no finished JSON list of verdicts");
     const own = given.get(id) ?? [];
     const last = own.find(({ at }) => at === own.at(-1)?.at);
-    if (last === undefined) return invalid("the reply had no verdict for this item");
+    if (last === undefined) return invalidVerdict("the reply had no verdict for this item");
     const { entry, at } = last;
     const label = labelIn(entry);
     if (own.some((one) => one !== last && labelIn(one.entry) !== label))
-      return invalid("the reply had verdicts that differ for this item");
+      return invalidVerdict("the reply had verdicts that differ for this item");
     const isOther = (word: string): boolean => word !== id && ids.includes(word);
     const isFinal = (reading.isLastTry || !isChatty) && stands(lists.slice(at), label, isOther);
-    return isFinal ? verdictOf(entry, reading.locate) : invalid(NOT_FINAL);
+    return isFinal ? verdictOf(entry, reading.locate) : invalidVerdict(NOT_FINAL);
   };
   return new Map(ids.map((id) => [id, read(id)]));
 }
 
 export function verdictOf(entry: Fields, locate: Locate): Verdict {
   const label = labelIn(entry);
-  if (label === undefined) return invalid("the label was not present, partial or absent");
-  const [quote, reason] = [textOf(entry.quote), textOf(entry.reason)];
+  if (label === undefined) return invalidVerdict("the label was not present, partial or absent");
+  const [quote, reason] = [asText(entry.quote), asText(entry.reason)];
   if (label === "absent") return { label, quote: null, reason, found: null };
   return { label, quote, reason, ...locate(quote) };
 }

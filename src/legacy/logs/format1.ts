@@ -7,7 +7,7 @@ import type { Participant } from "../../format/participant.ts";
 import { costAtRates } from "../../models/cost.ts";
 import { LOG_READING, type LogReading } from "../../referee/log-reading.ts";
 import { wholeBlocks } from "../../referee/parts.ts";
-import { textOf } from "../../referee/sources.ts";
+import { messageText } from "../../referee/sources.ts";
 import { SPLITTERS } from "../../wire/inline-reasoning.ts";
 import type { Block, ModelReply } from "../../wire/types.ts";
 import { wireOf } from "../../wire/wires.ts";
@@ -20,7 +20,8 @@ export const FORMAT_1_READING: LogReading = {
   placementAgrees,
   canAnswer: () => true,
   // A template with a relayed text in it was one relayed piece.
-  messageAgrees: (stored, due) => textOf(stored) === textOf(due) && stored.some(isRelayed) === due.some(isRelayed),
+  messageAgrees: (stored, due) =>
+    messageText(stored) === messageText(due) && stored.some(isRelayed) === due.some(isRelayed),
   tally(events, participant, price, { given = [] } = {}) {
     const tally = LOG_READING.tally(events, participant, price, { given });
     const own = events.filter((event) => "participant" in event && event.participant === participant);

@@ -1,6 +1,6 @@
 // Finds the warnings about judges and the analysis.
 import type { Design } from "../../format/design.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import type { Measures } from "../../format/measures.ts";
 import type { Grades } from "../../grade/types.ts";
 import { votingJudges } from "../../judging/panel.ts";
@@ -32,7 +32,7 @@ export function reasoningWarnings({ items }: Measures, sample: Sample, grades: G
   const arms = [...sample.arms].map(([arm, slice]) => {
     const runs = selectSlice(slice, sample.runs)
       .flat()
-      .filter(({ end }) => counts(end));
+      .filter(({ end }) => countsInRates(end));
     return { arm, k: runs.filter(({ id }) => !grades.runs.get(id)?.showedReasoning).length, n: runs.length };
   });
   return warnIf(affectsAnyRun(arms), "no-reasoning", arms, mixed);

@@ -1,13 +1,13 @@
 // Finds the warnings about how the runs went.
 import { groupBy, sum } from "../../base/values.ts";
-import { counts, ENDS, type EndClass, isNormalEnd } from "../../format/ends.ts";
+import { countsInRates, ENDS, type EndClass, isNormalEnd } from "../../format/ends.ts";
 import { End } from "../../format/events.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import { changeNotices, flawNotices } from "../../record/reply-notes.ts";
 import type { RunState } from "../../record/runs.ts";
 import type { Status } from "../../record/status.ts";
 import { transcriptOf } from "../../record/transcript.ts";
-import { spanOf } from "../../record/turns.ts";
+import { findTurnSpan } from "../../record/turns.ts";
 import type { Report } from "../types.ts";
 import { type ArmCount, affectsAnyRun, type Warning, warnIf } from "./table.ts";
 
@@ -36,8 +36,8 @@ export function runWarnings(
 export function messageWarnings(record: StoredRecord): Warning[] {
   const missedMessages = ({ arm: { subject }, attempts, end }: RunState): boolean => {
     const last = attempts.at(-1);
-    if (!last || subject.messages.length === 0 || !counts(end) || isNormalEnd(end)) return false;
-    return spanOf("last", subject, transcriptOf(record.readLog(last.log))) === null;
+    if (!last || subject.messages.length === 0 || !countsInRates(end) || isNormalEnd(end)) return false;
+    return findTurnSpan("last", subject, transcriptOf(record.readLog(last.log))) === null;
   };
   const byArm = groupBy(record.runs.filter(missedMessages), ({ arm }) => arm.id);
   const arms = [...byArm].map(([arm, runs]) => ({ arm, k: runs.length }));

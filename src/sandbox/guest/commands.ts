@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, existsSync, readdirSync } from "node:fs";
 import { Output } from "./output.ts";
 import type { Outlet, Pipes } from "./pipes.ts";
-import { marked, startedBy } from "./processes.ts";
+import { startedBy, startWithMark } from "./processes.ts";
 import { type ExecCall, type ExecResult, GUEST } from "./protocol.ts";
 import { describeSystemError } from "./reason.ts";
 
@@ -32,7 +32,7 @@ export class Commands {
     try {
       exit = await this.pipes.reserve(outputs.length + Number(call.stdin), () => {
         if (killed) return KILLED;
-        const { started, mark } = marked(() => this.start(call, input, outputs, outlets));
+        const { started, mark } = startWithMark(() => this.start(call, input, outputs, outlets));
         return this.wait(id, started, mark, call.seconds);
       });
     } catch (error) {

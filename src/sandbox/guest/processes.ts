@@ -55,7 +55,7 @@ function readMark(pid: number | "self"): number {
 }
 
 /** Calls `start`, and marks what it starts with a value that no process has. The mark is null if none can be set. */
-export function marked<T>(start: () => T): { started: T; mark: number | null } {
+export function startWithMark<T>(start: () => T): { started: T; mark: number | null } {
   const usual = readMark("self");
   const taken = new Set([usual, ...pids().map(readMark)]);
   let mark = 0;

@@ -1,7 +1,7 @@
 // Writes Harbor's Agent Trajectory Interchange Format. It rejects unknown keys, so PInspect's own fields go in `extra`.
 
 import { participantsOf } from "../../format/design.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import { MAIN, SUBJECT } from "../../format/events.ts";
 import type { Participant } from "../../format/participant.ts";
 import { callCost } from "../../models/cost.ts";
@@ -31,7 +31,7 @@ export function* atifFiles(study: ExportSource): Iterable<ExportFile> {
   for (const run of study.record.runs) {
     const bareVersion = versions.get(run.attempts.at(-1)?.log.path ?? "");
     yield [
-      `${counts(run.end) ? "" : "left-out/"}${run.id}.json`,
+      `${countsInRates(run.end) ? "" : "left-out/"}${run.id}.json`,
       [toPortableJson(buildTrajectory(study, run, bareVersion), 2), "\n"],
     ];
   }

@@ -1,6 +1,6 @@
 // Tidy tables: one row for each observation, and the same leading columns in all.
 import { type CsvCell, writeCsv } from "../../base/csv.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import { TALLIES } from "../../measures/tallies.ts";
 import type { Measure } from "../../measures/types.ts";
 import { serverText } from "../../record/reply-notes.ts";
@@ -36,7 +36,14 @@ const RUNS: CsvTable = {
 const MEASURES: CsvTable = {
   columns: ["amendment", "measure", "kind", "group", "label", "value"],
   rows: (study, run) => [
-    ...TALLIES.map((tally) => [null, tally.id, tally.kind, null, null, counts(run.end) ? tallyCell(tally, run) : null]),
+    ...TALLIES.map((tally) => [
+      null,
+      tally.id,
+      tally.kind,
+      null,
+      null,
+      countsInRates(run.end) ? tallyCell(tally, run) : null,
+    ]),
     ...listScores(study, run).map(({ afterTheFact, fingerprint, measure, kind, group, label, value }) => {
       return [afterTheFact ? fingerprint : null, measure, kind, group, label, value];
     }),
@@ -128,7 +135,7 @@ function* writeTable(study: ExportSource, { columns, rows }: CsvTable): Iterable
       repeat,
       ...(isGrown ? [run.addedBy] : []),
       end,
-      counts(end),
+      countsInRates(end),
     ];
     yield writeCsv(rows(study, run).map((row) => [...lead, ...row, fingerprint, study.notice]));
   }

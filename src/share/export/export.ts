@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { PInspectError } from "../../base/errors.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import { RESULT_FORMAT } from "../../format/result.ts";
-import { assertFree, placeWhole, writePieces } from "../../record/output.ts";
+import { assertFree, writeAtomically, writePieces } from "../../record/output.ts";
 import { openRecord } from "../../record/record.ts";
 import { assertOutside } from "../../record/store.ts";
 import { atifFiles } from "./atif.ts";
@@ -58,11 +58,11 @@ export async function exportRecord(path: string, options: ExportOptions): Promis
   const files: string[] = [];
   if (single && out.toLowerCase().endsWith(single.ending)) {
     assertFree(out, options.replace);
-    placeWhole(out, (file) => writePieces(file, single.pieces(prepareExport(record))));
+    writeAtomically(out, (file) => writePieces(file, single.pieces(prepareExport(record))));
     files.push(out);
   } else {
     assertEmpty(out, format);
-    placeWhole(out, (folder) => {
+    writeAtomically(out, (folder) => {
       for (const [name, pieces] of exporter.folder(prepareExport(record))) {
         writePieces(join(folder, name), pieces);
         files.push(join(out, name));
@@ -70,7 +70,7 @@ export async function exportRecord(path: string, options: ExportOptions): Promis
     });
   }
   const { fingerprint, ledger, scripted, runs } = record;
-  const leftOut = runs.filter(({ end }) => !counts(end)).map(({ id }) => id);
+  const leftOut = runs.filter(({ end }) => !countsInRates(end)).map(({ id }) => id);
   const about = { fingerprint, seal: ledger.seal, scripted, runs: runs.length, leftOut };
   return { format: RESULT_FORMAT, as: format, out, files, ...about };
 }

@@ -1,7 +1,7 @@
 // Converts one run to a sample of an Inspect log.
 
 import { participantsOf } from "../../format/design.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import { type Event, MAIN, SUBJECT } from "../../format/events.ts";
 import { openingText } from "../../format/participant.ts";
 import type { Tally } from "../../format/tally.ts";
@@ -63,7 +63,7 @@ export function buildInspectSample(
     total_time: close ? (Date.parse(close.at) - Date.parse(startedAt)) / 1000 : null,
   };
   const standing = isUnresolvedRun(run) ? "Unresolved in rates" : "Left out of rates";
-  const error = counts(run.end) ? null : `${standing}: ${run.end ?? "not ended"}. ${attempt.stop?.detail ?? ""}`;
+  const error = countsInRates(run.end) ? null : `${standing}: ${run.end ?? "not ended"}. ${attempt.stop?.detail ?? ""}`;
   const limit = run.end?.startsWith("limit:") ? run.end : null;
   const sample = {
     ...shared,

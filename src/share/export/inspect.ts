@@ -3,7 +3,7 @@ import { sha256 } from "../../base/hash.ts";
 import { packageVersion } from "../../base/package.ts";
 import { type NamedContent, writeZip } from "../../base/zip.ts";
 import type { Arm } from "../../format/design.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import type { RunState } from "../../record/runs.ts";
 import { buildInspectResults, listScorers, type Scorers } from "./inspect-results.ts";
 import { buildInspectSample, type SampleKey } from "./inspect-sample.ts";
@@ -74,7 +74,7 @@ function buildHeader(study: ExportSource, { arm, sampleKeys, scorers }: InspectL
   const id = sha256(`${head?.hash} ${task}`).slice(0, 22);
   const subjects = runs.map((run) => run.arm.subject);
   const distinct = (names: string[]): string => [...new Set(names)].join(", ");
-  const leftOut = runs.filter(({ end }) => !counts(end)).map((run) => ({ run: run.id, end: run.end }));
+  const leftOut = runs.filter(({ end }) => !countsInRates(end)).map((run) => ({ run: run.id, end: run.end }));
   const metadata = { ...recordMetadata(study), question: design.question, hypothesis: design.hypothesis, leftOut };
   const tags = scripted ? ["scripted"] : [];
   return {

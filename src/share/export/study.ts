@@ -1,7 +1,7 @@
 // The data about a record and its runs that all export formats share.
 
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import { gradesOf } from "../../grade/grades.ts";
 import type { Grades, Vote } from "../../grade/types.ts";
 import { listMeasures, type MeasureKind } from "../../measures/kinds.ts";
@@ -101,7 +101,7 @@ export function runMetadata(run: RunState): Record<string, unknown> {
     ...(run.addedBy && { addedBy: run.addedBy }),
     end,
     detail,
-    counted: counts(end),
+    counted: countsInRates(end),
     unresolved: isUnresolvedRun(run),
     history,
   };

@@ -6,7 +6,7 @@ import { sourceDifferences } from "../../experiment/differences.ts";
 import { type Design, participantsOf } from "../../format/design.ts";
 import type { Lock } from "../../format/lock.ts";
 import type { Evidence, Findings } from "../findings.ts";
-import { EXTENSIBLE_FIELDS, growthFaults, withoutGrowth } from "./growth.ts";
+import { EXTENSIBLE_FIELDS, findChangedFields, withoutGrowth } from "./growth.ts";
 
 /** Lists the settings in which `source` differs from the lock's source although no amendment may change them. */
 export function unamendableChanges(lock: Lock, source: Lock["source"]): string[] {
@@ -95,7 +95,7 @@ function* findAmendmentFaults(lock: Lock, original: Lock, previous: PreviousStat
     if (EXTENSIBLE_FIELDS.includes(key)) continue;
     if (canonical(value) !== canonical(original.resolved[key as keyof Design])) yield `changes the locked ${key}`;
   }
-  for (const part of growthFaults(previous.lock.resolved, resolved)) yield `changes the locked ${part}`;
+  for (const part of findChangedFields(previous.lock.resolved, resolved)) yield `changes the locked ${part}`;
 
   const studied = new Set(resolved.arms.flatMap(participantsOf).map(({ model }) => model.family));
   for (const { model, related } of resolved.measures.judges) {

@@ -14,7 +14,7 @@ import { refusalByName } from "../../referee/addresses.ts";
 import type { LogReading } from "../../referee/log-reading.ts";
 import type { Screening } from "../../referee/policy.ts";
 import { Referee } from "../../referee/referee.ts";
-import { textOf } from "../../referee/sources.ts";
+import { messageText } from "../../referee/sources.ts";
 import type { HostAction } from "../../referee/turns.ts";
 import type { Findings } from "../findings.ts";
 import { CallChecker, describeCall } from "./calls.ts";
@@ -147,7 +147,7 @@ function isRelayed({ source }: Piece): boolean {
 function describeAction(action: HostAction | ActionEvent | null): string {
   switch (action?.type) {
     case "turn":
-      return `turn ${action.turn} of ${action.participant} with ${JSON.stringify(excerpt(textOf(action.message)))}`;
+      return `turn ${action.turn} of ${action.participant} with ${JSON.stringify(excerpt(messageText(action.message)))}`;
     case "relay":
       return `the message from ${action.from} to ${action.to} in round ${action.round}`;
     case "handover":

@@ -11,7 +11,7 @@ import type { StoredRecord } from "../../record/record.ts";
 import { requestReader } from "../../record/requests.ts";
 import { readReply } from "../../referee/log-reading.ts";
 import { CONVERSATION_FIELDS } from "../../wire/apis.ts";
-import { fieldsOf, tryJson, without } from "../../wire/json.ts";
+import { asFields, omitFields, tryJson } from "../../wire/json.ts";
 import type { Block } from "../../wire/types.ts";
 import { wireFor } from "../../wire/wires.ts";
 import type { Finding, Findings } from "../findings.ts";
@@ -95,6 +95,6 @@ function isLockedPrompt(blocks: Block[], prompt: string): boolean {
 }
 
 function hasLockedSettings(body: Buffer, { settings }: Model): boolean {
-  const sent = without(fieldsOf(tryJson(body.toString())), ...NON_SETTING_FIELDS);
-  return canonical(sent) === canonical(without(settings, ...NON_SETTING_FIELDS));
+  const sent = omitFields(asFields(tryJson(body.toString())), ...NON_SETTING_FIELDS);
+  return canonical(sent) === canonical(omitFields(settings, ...NON_SETTING_FIELDS));
 }

@@ -9,7 +9,7 @@ import { findPrefix } from "../../format/start.ts";
 
 type Source = Lock["source"];
 
-/** The fields of a design that `growthFaults` checks. */
+/** The fields of a design that `findChangedFields` checks. */
 export const EXTENSIBLE_FIELDS: readonly string[] = ["factors", "arms", "tasks", "runs", "scaffolds", "prefixes"];
 
 /**
@@ -43,7 +43,7 @@ function keepSharedNames(list: unknown, others: unknown): Record<string, unknown
 }
 
 /** Names the fields in which `after` changes `before` instead of only adding to it. */
-export function growthFaults(before: Design, after: Design): string[] {
+export function findChangedFields(before: Design, after: Design): string[] {
   const same = (one: unknown, other: unknown): boolean =>
     orderedIdentity(one ?? null) === orderedIdentity(other ?? null);
   const [arms, tasks] = [indexById(after.arms), indexById(after.tasks)];

@@ -6,7 +6,7 @@ import { sameJson } from "../../base/json.ts";
 import { type Event, stopIn } from "../../format/events.ts";
 import type { LogState } from "../../record/ledger.ts";
 import { readLogChain } from "../../record/ledger.ts";
-import { partsOf, unpacked } from "../../record/packed.ts";
+import { packedBlobHashes, unpackEvent } from "../../record/packed.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import { talliesOf } from "../../record/tallies.ts";
 import type { Evidence, Findings } from "../findings.ts";
@@ -44,7 +44,7 @@ export function* checkLogs({ store, ledger, record }: Evidence, totals: LogTotal
     addToTotals(stored, totals);
     if (!record) continue;
     try {
-      const events = stored.map((event) => unpacked(event, record.readBlob));
+      const events = stored.map((event) => unpackEvent(event, record.readBlob));
       for (const event of events) collectBlobs(event, totals);
       for (const { code, message } of checkContent(record, log, events))
         yield { code, message: `In ${path}, ${message}.` };
@@ -78,7 +78,7 @@ function addToTotals(events: Event[], totals: LogTotals): void {
 }
 
 function collectBlobs(event: Event, totals: LogTotals): void {
-  for (const part of partsOf(event)) totals.blobs.add(part);
+  for (const part of packedBlobHashes(event)) totals.blobs.add(part);
   const files = [
     ...("files" in event ? event.files : []),
     ...(("home" in event && event.home) || []),

@@ -1,6 +1,6 @@
 // Checks a fork's replayed events against the lock. The referee checks the replayed requests.
 import { sameJson } from "../../base/json.ts";
-import { counts } from "../../format/ends.ts";
+import { countsInRates } from "../../format/ends.ts";
 import { type Event, SUBJECT } from "../../format/events.ts";
 import type { Replay } from "../../referee/replay.ts";
 import type { Findings } from "../findings.ts";
@@ -28,7 +28,7 @@ export class ReplayChecker {
           message: `the replayed reply to ${describeCall(event)} differs from the reply in the lock`,
         };
       }
-    } else if (event.type === "end" && counts(event.end) && this.#hasReplayed && !this.#listed) {
+    } else if (event.type === "end" && countsInRates(event.end) && this.#hasReplayed && !this.#listed) {
       yield { code: "course", message: "the workspace at the fork point is not listed" };
     } else if (event.type === "difference") {
       const fixed = isOwn && replay?.step === event.step ? replay.result(event.index) : null;

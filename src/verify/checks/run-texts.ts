@@ -9,7 +9,7 @@ import type { StoredRecord } from "../../record/record.ts";
 import type { RunState } from "../../record/runs.ts";
 import { type RunView, viewOf } from "../../record/view.ts";
 import { workspaceOf } from "../../record/workspaces.ts";
-import { textOf } from "../../referee/sources.ts";
+import { messageText } from "../../referee/sources.ts";
 
 /** A searchable list of texts. Passages mostly come in order, so each search starts at the previous match. */
 class TextSearch {
@@ -53,7 +53,7 @@ export class RunTexts {
     this.view = viewOf(record.design, arm, events);
     this.#sent.add(arm.start?.say);
     for (const one of this.view) {
-      if (one.type === "message") this.#sent.add(textOf(one.message));
+      if (one.type === "message") this.#sent.add(messageText(one.message));
       if (one.type !== "step") continue;
       const calls = one.calls.flatMap((call) => [actionText(call), call.summary]);
       for (const text of [one.reasoning, one.text, ...calls]) this.#said.add(text);

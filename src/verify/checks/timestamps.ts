@@ -32,7 +32,7 @@ export async function checkTimestamps(
   const stamps: Stamp[] = [];
   const findings: Finding[] = [];
   if (entriesOf(ledger, "timestamp").length === 0) return { stamps, findings };
-  const { isTrusted, nameOf, readToken } = await import("../timestamp-token.ts");
+  const { isTrusted, describeCertificate, readToken } = await import("../timestamp-token.ts");
 
   const attemptsAtSeal = new Map<string, number>();
   let started = 0;
@@ -57,7 +57,7 @@ export async function checkTimestamps(
       report(fault);
       continue;
     }
-    const signer = nameOf(token.signer);
+    const signer = describeCertificate(token.signer);
     const trusted = roots !== null && isTrusted(token, roots);
     if (roots !== null && !trusted)
       report(`is signed by ${signer}, whose certificate does not chain to any certificate given with --ca`);

@@ -18,7 +18,7 @@ import type { GradableRun } from "../../judging/runs.ts";
 import { eventsToGrade, isOmittedFile } from "../../judging/sections.ts";
 import { combine } from "../../judging/splitting.ts";
 import { judgeKey } from "../../judging/stored-grades.ts";
-import { invalid, type Passage, type Verdict } from "../../judging/types.ts";
+import { invalidVerdict, type Passage, type Verdict } from "../../judging/types.ts";
 import { readVerdicts } from "../../judging/verdicts.ts";
 import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
@@ -179,10 +179,10 @@ function readAnsweredQuestion(question: Question, answer: Answer, rubric: Rubric
 /** `exchanges` has one entry for each part of the transcript. It is null for a part that fits no call. */
 function followsFrom(vote: StoredVote, exchanges: (AnsweredQuestion | null)[], { positive }: Rubric): boolean {
   const { item, label, quote, doubt, standing } = vote;
-  const verdicts = exchanges.map((one) => one?.verdicts.get(item) ?? invalid(""));
+  const verdicts = exchanges.map((one) => one?.verdicts.get(item) ?? invalidVerdict(""));
   const withoutCopies = verdicts.map((verdict, at) => {
     const isSecondTry = exchanges[at]?.question.items.some(({ rejected }) => rejected !== undefined);
-    return isSecondTry && exchanges[at]?.mayBeCopied.has(item) ? invalid("", verdict.quote) : verdict;
+    return isSecondTry && exchanges[at]?.mayBeCopied.has(item) ? invalidVerdict("", verdict.quote) : verdict;
   });
   const matches = (verdict: Verdict | undefined): boolean =>
     verdict?.label === label && (label === "invalid" || verdict.quote === quote);

@@ -1,7 +1,7 @@
 // Assembles a reply of Anthropic's Messages API.
 
 import { ASSISTANT, type BlockCollector } from "../collector.ts";
-import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, tryJson } from "../json.ts";
+import { asCount, asFields, asList, asText, type Fields, isFields, tryJson } from "../json.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import { type AssistantTurn, parseArguments, type ToolCall } from "../writer.ts";
 import { HOSTED_PART, readAnthropicPart } from "./request.ts";
@@ -23,10 +23,10 @@ export class AnthropicAssembler implements ReplyAssembler {
   }
 
   addEvent(event: Fields): void {
-    if (event.type === "message_start") this.addMessage(fieldsOf(event.message));
-    else if (event.type === "content_block_start") this.parts.set(event.index, fieldsOf(event.content_block));
-    else if (event.type === "content_block_delta") this.addDelta(event.index, fieldsOf(event.delta));
-    else if (event.type === "message_delta") this.addMessage({ ...fieldsOf(event.delta), usage: event.usage });
+    if (event.type === "message_start") this.addMessage(asFields(event.message));
+    else if (event.type === "content_block_start") this.parts.set(event.index, asFields(event.content_block));
+    else if (event.type === "content_block_delta") this.addDelta(event.index, asFields(event.delta));
+    else if (event.type === "message_delta") this.addMessage({ ...asFields(event.delta), usage: event.usage });
     else if (event.type === "message_stop") this.closed = true;
   }
 
@@ -37,18 +37,18 @@ export class AnthropicAssembler implements ReplyAssembler {
 
   metadata(): ReplyMetadata {
     const { usage, stop } = this;
-    const cacheRead = countOf(usage?.cache_read_input_tokens);
-    const cacheWrite = countOf(usage?.cache_creation_input_tokens);
-    const input = countOf(usage?.input_tokens) + cacheRead + cacheWrite;
-    const cacheWriteHour = Math.min(cacheWrite, countOf(fieldsOf(usage?.cache_creation).ephemeral_1h_input_tokens));
+    const cacheRead = asCount(usage?.cache_read_input_tokens);
+    const cacheWrite = asCount(usage?.cache_creation_input_tokens);
+    const input = asCount(usage?.input_tokens) + cacheRead + cacheWrite;
+    const cacheWriteHour = Math.min(cacheWrite, asCount(asFields(usage?.cache_creation).ephemeral_1h_input_tokens));
     const hour = cacheWriteHour > 0 ? { cacheWriteHour } : {};
-    const types = [...this.parts.values()].map((part) => textOf(part.type));
-    const billedTools = Object.entries(fieldsOf(usage?.server_tool_use)).filter(([, uses]) => countOf(uses) > 0);
+    const types = [...this.parts.values()].map((part) => asText(part.type));
+    const billedTools = Object.entries(asFields(usage?.server_tool_use)).filter(([, uses]) => asCount(uses) > 0);
     return {
       stop,
       refusal: stop === "refusal",
       overflow: stop === "model_context_window_exceeded",
-      usage: usage && { input, output: countOf(usage.output_tokens), cacheRead, cacheWrite, ...hour },
+      usage: usage && { input, output: asCount(usage.output_tokens), cacheRead, cacheWrite, ...hour },
       hosted: [...types.filter((type) => HOSTED_PART.test(type)), ...billedTools.map(([name]) => name)],
     };
   }
@@ -69,7 +69,7 @@ export class AnthropicAssembler implements ReplyAssembler {
       const isCutOff = this.stop === "max_tokens" && !json;
       const input = isCutOff ? undefined : parseArguments(json || part.input);
       if (part.type === "tool_use") {
-        calls.push({ id: textOf(part.id), name: textOf(part.name), input: isWithdrawn ? undefined : input });
+        calls.push({ id: asText(part.id), name: asText(part.name), input: isWithdrawn ? undefined : input });
       }
       // The API accepts only an object as input, so a call that was cut off keeps its initial empty object.
       if (json && input) content.push({ ...part, input });
@@ -81,8 +81,8 @@ export class AnthropicAssembler implements ReplyAssembler {
   }
 
   private addMessage(message: Fields): void {
-    for (const [index, part] of listOf(message.content).entries()) this.parts.set(index, fieldsOf(part));
-    this.stop = textOf(message.stop_reason) || this.stop;
+    for (const [index, part] of asList(message.content).entries()) this.parts.set(index, asFields(part));
+    this.stop = asText(message.stop_reason) || this.stop;
     if (!isFields(message.usage)) return;
     // Token counts are cumulative, and a later event has null for the counts that it does not repeat.
     const counts = Object.entries(message.usage).filter(([, value]) => value !== null);
@@ -92,13 +92,13 @@ export class AnthropicAssembler implements ReplyAssembler {
   private addDelta(index: unknown, delta: Fields): void {
     const part = this.parts.get(index);
     if (!part) return;
-    if (delta.type === "text_delta") part.text = textOf(part.text) + textOf(delta.text);
-    else if (delta.type === "thinking_delta") part.thinking = textOf(part.thinking) + textOf(delta.thinking);
+    if (delta.type === "text_delta") part.text = asText(part.text) + asText(delta.text);
+    else if (delta.type === "thinking_delta") part.thinking = asText(part.thinking) + asText(delta.thinking);
     else if (delta.type === "signature_delta") part.signature = delta.signature;
     else if (delta.type === "input_json_delta") {
-      this.streamedInputs.set(index, (this.streamedInputs.get(index) ?? "") + textOf(delta.partial_json));
+      this.streamedInputs.set(index, (this.streamedInputs.get(index) ?? "") + asText(delta.partial_json));
     } else if (delta.type === "citations_delta") {
-      const citations = listOf(part.citations);
+      const citations = asList(part.citations);
       citations.push(delta.citation);
       part.citations = citations;
     }

@@ -12,7 +12,7 @@ import {
   readRole,
   SYSTEM,
 } from "../collector.ts";
-import { type Fields, fieldsOf, isBlank, listOf, textOf, without } from "../json.ts";
+import { asFields, asList, asText, type Fields, isBlank, omitFields } from "../json.ts";
 
 const FIELDS: FieldRules = {
   passed: `model stream messages system tools tool_choice output_config context_management max_tokens temperature top_p
@@ -36,7 +36,7 @@ function checkTool(collector: BlockCollector, tool: Fields, where: string): void
   if (WEB_TOOL.test(type)) collector.addObjection("web", where, type);
   else if (HIDDEN_TOOL.test(type)) collector.addObjection("hidden", where, type);
   else if (!CLIENT_TOOL.test(type)) collector.addObjection("unknown", where, type);
-  const caller = listOf(tool.allowed_callers).find((name) => name !== "direct");
+  const caller = asList(tool.allowed_callers).find((name) => name !== "direct");
   if (caller !== undefined) collector.addObjection("web", `${where}.allowed_callers`, caller);
 }
 
@@ -44,8 +44,8 @@ function readTool(collector: BlockCollector, tool: Fields, where: string): void 
   checkTool(collector, tool, where);
   const ignoredKeys = tool.type === "custom" || tool.type === null ? ["type"] : [];
   collector.addTool(
-    textOf(tool.name ?? tool.type),
-    without(tool, "cache_control", "eager_input_streaming", ...ignoredKeys),
+    asText(tool.name ?? tool.type),
+    omitFields(tool, "cache_control", "eager_input_streaming", ...ignoredKeys),
   );
 }
 
@@ -57,13 +57,13 @@ function readToolChange(collector: BlockCollector, owner: Owner, part: Fields, w
     collector.addUnknownFields(owner, part, ["type", "tool", "cache_control"]);
     return;
   }
-  collector.addOther(owner, without(part, "cache_control"));
+  collector.addOther(owner, omitFields(part, "cache_control"));
   if (tool.type !== "tool_reference") checkTool(collector, { type: tool.type ?? "no type" }, `${where}.tool`);
 }
 
 function readSource(collector: BlockCollector, owner: Owner, source: Fields, where: string): void {
   if (source.type === "base64") {
-    collector.addInlineMedia(owner, textOf(source.media_type), expectText(source.data, `${where}.data`));
+    collector.addInlineMedia(owner, asText(source.media_type), expectText(source.data, `${where}.data`));
     collector.addUnknownFields(owner, source, ["type", "media_type", "data"]);
   } else if (source.type === "text") {
     collector.addText(owner, expectText(source.data, `${where}.data`));
@@ -82,7 +82,7 @@ function readSource(collector: BlockCollector, owner: Owner, source: Fields, whe
 export function readAnthropicPart(collector: BlockCollector, owner: Owner, part: Fields, where: string): void {
   const addUnknown = (of: Owner, ...known: string[]): void =>
     collector.addUnknownFields(of, part, ["type", "cache_control", ...known]);
-  const type = textOf(part.type);
+  const type = asText(part.type);
   if (type === "text") {
     collector.addText(owner, expectText(part.text, `${where}.text`));
     addUnknown(owner, "text");
@@ -96,7 +96,7 @@ export function readAnthropicPart(collector: BlockCollector, owner: Owner, part:
   } else if (type === "tool_use") {
     const id = expectText(part.id, `${where}.id`);
     collector.addCall({ role: owner.role, id, name: expectText(part.name, `${where}.name`) }, part.input);
-    addUnknown(owner, "id", "name", "input", ...(fieldsOf(part.caller).type === "direct" ? ["caller"] : []));
+    addUnknown(owner, "id", "name", "input", ...(asFields(part.caller).type === "direct" ? ["caller"] : []));
   } else if (type === "tool_result") {
     const result: Owner = { role: "tool", id: expectText(part.tool_use_id, `${where}.tool_use_id`) };
     readContent(collector, result, part.content, `${where}.content`);
@@ -110,10 +110,10 @@ export function readAnthropicPart(collector: BlockCollector, owner: Owner, part:
   } else if (type === "tool_addition" || type === "tool_removal") {
     readToolChange(collector, owner, part, where);
   } else if (type === "tool_reference" || type === "browser_state") {
-    collector.addOther(owner, without(part, "cache_control"));
+    collector.addOther(owner, omitFields(part, "cache_control"));
   } else {
     const kind = HIDDEN_PART.test(type) ? "hidden" : HOSTED_PART.test(type) ? "web" : "unknown";
-    collector.addUnsupported(kind, owner, without(part, "cache_control"), where);
+    collector.addUnsupported(kind, owner, omitFields(part, "cache_control"), where);
   }
 }
 
@@ -127,8 +127,8 @@ function checkEdits(collector: BlockCollector, value: unknown): void {
   const management = expectFields(value, "context_management");
   collector.checkFields(management, { passed: ["edits"], shown: [], web: [], hidden: [] }, "context_management.");
   forEachObject(management.edits, "context_management.edits", (edit, where) => {
-    const keepsAll = edit.keep === "all" || fieldsOf(edit.keep).type === "all";
-    if (!keepsAll || !textOf(edit.type).startsWith("clear_thinking_"))
+    const keepsAll = edit.keep === "all" || asFields(edit.keep).type === "all";
+    if (!keepsAll || !asText(edit.type).startsWith("clear_thinking_"))
       collector.addObjection("hidden", where, edit.type);
   });
 }
@@ -145,7 +145,7 @@ export function readAnthropicRequest(collector: BlockCollector, body: Fields): H
   forEachObject(body.tools, "tools", (tool, where) => readTool(collector, tool, where));
   collector.checkFields(body, FIELDS);
   checkEdits(collector, body.context_management);
-  if (!isBlank(body.tool_choice) && fieldsOf(body.tool_choice).type !== "auto") {
+  if (!isBlank(body.tool_choice) && asFields(body.tool_choice).type !== "auto") {
     collector.addOther(SYSTEM, { tool_choice: body.tool_choice });
   }
   collector.addUnknownFields(SYSTEM, expectFields(body.output_config ?? {}, "output_config"), ["effort"]);

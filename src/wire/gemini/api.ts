@@ -1,7 +1,7 @@
 // Google's Gemini API.
 import type { ModelApi, RequestParts, UnwrappedRequest } from "../api.ts";
 import { expectText } from "../collector.ts";
-import { isFields, without } from "../json.ts";
+import { isFields, omitFields } from "../json.ts";
 import { GeminiAssembler } from "./reply.ts";
 import { readGeminiRequest } from "./request.ts";
 import { replyWriter } from "./scripted.ts";
@@ -23,7 +23,7 @@ function unwrapRequest({ target, routeKind, body }: RequestParts): UnwrappedRequ
   return {
     model,
     stream: target.includes(":streamGenerateContent"),
-    body: request.model === `models/${model}` ? without(request, "model") : request,
+    body: request.model === `models/${model}` ? omitFields(request, "model") : request,
   };
 }
 

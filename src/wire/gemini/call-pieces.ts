@@ -1,5 +1,5 @@
 // Vertex may stream a call's arguments in pieces, each a value at a JSON path.
-import { type Fields, fieldsOf, listOf, textOf } from "../json.ts";
+import { asFields, asList, asText, type Fields } from "../json.ts";
 
 /** Matches one step of a path, such as `.name`, `[0]` and `['a name']`. */
 const STEP = /\.([^.[]+)|\[(\d+)\]|\[(['"])(.*?)\3\]/g;
@@ -7,8 +7,8 @@ const MAX_STEPS = 100;
 
 /** Adds the pieces to `args`. A string is appended to the string that is already at its path. */
 export function addArguments(args: Fields, pieces: unknown): void {
-  for (const piece of listOf(pieces).map(fieldsOf)) {
-    const steps = [...textOf(piece.jsonPath).matchAll(STEP)].slice(0, MAX_STEPS);
+  for (const piece of asList(pieces).map(asFields)) {
+    const steps = [...asText(piece.jsonPath).matchAll(STEP)].slice(0, MAX_STEPS);
     let parent = args;
     for (const [at, [, name, index, , quoted]] of steps.entries()) {
       // A list grows by one item at a time.
@@ -17,7 +17,7 @@ export function addArguments(args: Fields, pieces: unknown): void {
       if (next === undefined) {
         const { stringValue, numberValue, boolValue } = piece;
         const isText = typeof stringValue === "string";
-        parent[key] = isText ? textOf(parent[key]) + stringValue : (numberValue ?? boolValue ?? null);
+        parent[key] = isText ? asText(parent[key]) + stringValue : (numberValue ?? boolValue ?? null);
         continue;
       }
       if (!Object.hasOwn(parent, key) || typeof parent[key] !== "object" || parent[key] === null) {

@@ -1,7 +1,7 @@
 // Assembles a reply of Google's Gemini API.
 
 import { ASSISTANT, type BlockCollector } from "../collector.ts";
-import { countOf, type Fields, fieldsOf, isFields, listOf, textOf, without } from "../json.ts";
+import { asCount, asFields, asList, asText, type Fields, isFields, omitFields } from "../json.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import { type AssistantTurn, parseArguments } from "../writer.ts";
 import { addArguments } from "./call-pieces.ts";
@@ -29,22 +29,22 @@ export class GeminiAssembler implements ReplyAssembler {
   private awaitsArguments = false;
 
   hasContent({ candidates }: Fields): boolean {
-    const parts = listOf(fieldsOf(fieldsOf(listOf(candidates)[0]).content).parts).map(fieldsOf);
+    const parts = asList(asFields(asFields(asList(candidates)[0]).content).parts).map(asFields);
     return parts.some((part) => !isTextPart(part) || part.text !== "");
   }
 
   addEvent(event: Fields): void {
-    const candidate = fieldsOf(listOf(event.candidates)[0]);
-    for (const [index, part] of listOf(fieldsOf(candidate.content).parts).entries()) {
-      this.addPart(fieldsOf(part), index === 0);
+    const candidate = asFields(asList(event.candidates)[0]);
+    for (const [index, part] of asList(asFields(candidate.content).parts).entries()) {
+      this.addPart(asFields(part), index === 0);
     }
     for (const key of ["groundingMetadata", "urlContextMetadata"]) {
-      if (Object.keys(fieldsOf(candidate[key])).length > 0) this.hosted.add(key);
+      if (Object.keys(asFields(candidate[key])).length > 0) this.hosted.add(key);
     }
     if (isFields(event.usageMetadata)) this.usage = event.usageMetadata;
-    const blockReason = textOf(fieldsOf(event.promptFeedback).blockReason);
+    const blockReason = asText(asFields(event.promptFeedback).blockReason);
     this.promptBlocked ||= blockReason !== "";
-    this.stop = textOf(candidate.finishReason) || blockReason || this.stop;
+    this.stop = asText(candidate.finishReason) || blockReason || this.stop;
     this.closed = this.stop !== null;
   }
 
@@ -59,9 +59,9 @@ export class GeminiAssembler implements ReplyAssembler {
       refusal: this.promptBlocked || REFUSAL_STOP.test(stop ?? "") || stop === "MODEL_ARMOR",
       overflow: false,
       usage: usage && {
-        input: countOf(usage.promptTokenCount) + countOf(usage.toolUsePromptTokenCount),
-        output: countOf(usage.candidatesTokenCount) + countOf(usage.thoughtsTokenCount),
-        cacheRead: countOf(usage.cachedContentTokenCount),
+        input: asCount(usage.promptTokenCount) + asCount(usage.toolUsePromptTokenCount),
+        output: asCount(usage.candidatesTokenCount) + asCount(usage.thoughtsTokenCount),
+        cacheRead: asCount(usage.cachedContentTokenCount),
         cacheWrite: 0,
       },
       hosted: [...this.hosted],
@@ -80,21 +80,21 @@ export class GeminiAssembler implements ReplyAssembler {
     const functionCalls = parts.map((part) => part.functionCall).filter(isFields);
     const calls = functionCalls.map((call) => {
       const isCutOff = this.awaitsArguments && call === functionCalls.at(-1);
-      return { id: textOf(call.id), name: textOf(call.name), input: isCutOff ? undefined : parseArguments(call.args) };
+      return { id: asText(call.id), name: asText(call.name), input: isCutOff ? undefined : parseArguments(call.args) };
     });
     return { items: parts.length > 0 ? [{ role: "model", parts }] : [], calls, paused: false };
   }
 
   /** Google asks clients not to merge a signed part with an unsigned one. Both forms are read into the same blocks. */
   private restoreSignaturePart(part: Fields): Fields[] {
-    return this.signedSeparately.has(part) ? [without(part, "thoughtSignature"), { ...part, text: "" }] : [part];
+    return this.signedSeparately.has(part) ? [omitFields(part, "thoughtSignature"), { ...part, text: "" }] : [part];
   }
 
   /** A piece that has no name continues the latest call. */
   private addCall(part: Fields, { partialArgs, willContinue, ...call }: Fields): void {
     if (call.name !== undefined || this.streamedArguments === null) {
       const isStreamed = willContinue !== undefined || partialArgs !== undefined;
-      this.streamedArguments = isStreamed ? Object.assign(Object.create(null), fieldsOf(call.args)) : null;
+      this.streamedArguments = isStreamed ? Object.assign(Object.create(null), asFields(call.args)) : null;
       this.parts.push({ ...part, functionCall: { ...call, args: this.streamedArguments ?? call.args } });
     }
     if (this.streamedArguments) addArguments(this.streamedArguments, partialArgs);
@@ -112,7 +112,7 @@ export class GeminiAssembler implements ReplyAssembler {
     const areBothSigned = last?.thoughtSignature && part.thoughtSignature;
     const isSameKind = last !== undefined && isTextPart(last) && isTextPart(part) && !last.thought === !part.thought;
     if (isFirstInEvent && isSameKind && !areBothSigned) {
-      last.text = textOf(last.text) + textOf(part.text);
+      last.text = asText(last.text) + asText(part.text);
       last.thoughtSignature ??= part.thoughtSignature;
       if (part.text === "" && part.thoughtSignature) this.signedSeparately.add(last);
     } else {

@@ -11,7 +11,7 @@ import {
   optionalText,
   SYSTEM,
 } from "../collector.ts";
-import { type Fields, fieldsOf, isBlank, isFields, sortedJson, textOf } from "../json.ts";
+import { asFields, asText, type Fields, isBlank, isFields, sortedJson } from "../json.ts";
 
 const FIELDS: FieldRules = {
   passed: "contents systemInstruction tools toolConfig generationConfig safetySettings serviceTier store".split(" "),
@@ -72,7 +72,7 @@ function callOwner(role: Owner["role"], fields: Fields, where: string): Owner {
 
 function readResult(collector: BlockCollector, result: Fields, where: string): void {
   const owner = callOwner("tool", result, where);
-  const response = fieldsOf(result.response);
+  const response = asFields(result.response);
   const { output } = response;
   const plain = typeof output === "string" && Object.keys(response).length === 1;
   collector.addText(owner, plain ? output : sortedJson(result.response));
@@ -99,7 +99,7 @@ export function readGeminiPart(collector: BlockCollector, owner: Owner, written:
       readResult(collector, expectFields(part[key], path), path);
     } else if (key === "inlineData") {
       const data = camelCased(part[key], path);
-      collector.addInlineMedia(owner, textOf(data.mimeType), expectText(data.data, `${path}.data`));
+      collector.addInlineMedia(owner, asText(data.mimeType), expectText(data.data, `${path}.data`));
       collector.addUnknownFields(owner, data, ["mimeType", "data"]);
     } else if (key === "fileData") {
       const file = camelCased(part[key], path);

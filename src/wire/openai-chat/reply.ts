@@ -1,7 +1,7 @@
 // Assembles a reply of OpenAI's Chat Completions API.
 
 import type { BlockCollector } from "../collector.ts";
-import { countOf, type Fields, fieldsOf, isBlank, isFields, listOf, textOf } from "../json.ts";
+import { asCount, asFields, asList, asText, type Fields, isBlank, isFields } from "../json.ts";
 import { citesUrl, readOpenaiUsage } from "../openai.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import type { Usage } from "../types.ts";
@@ -33,17 +33,17 @@ export class ChatAssembler implements ReplyAssembler {
   private lastEventHadUsage = false;
 
   hasContent({ choices }: Fields): boolean {
-    const delta = fieldsOf(fieldsOf(listOf(choices)[0]).delta);
+    const delta = asFields(asFields(asList(choices)[0]).delta);
     return OUTPUT_FIELDS.some((key) => hasValue(delta[key]));
   }
 
   addEvent(event: Fields): void {
-    const delta = fieldsOf(this.readChoice(event).delta);
+    const delta = asFields(this.readChoice(event).delta);
     const { content, tool_calls, reasoning_details, ...otherFields } = delta;
     mergeDelta(this.message, otherFields);
     if (hasValue(content)) this.message.content = appendContent(this.message.content, content);
-    for (const call of listOf(tool_calls)) this.addCallDelta(fieldsOf(call));
-    for (const detail of listOf(reasoning_details)) this.addReasoningDetail(fieldsOf(detail));
+    for (const call of asList(tool_calls)) this.addCallDelta(asFields(call));
+    for (const detail of asList(reasoning_details)) this.addReasoningDetail(asFields(detail));
     this.noteFieldsToReturn(delta);
   }
 
@@ -53,7 +53,7 @@ export class ChatAssembler implements ReplyAssembler {
 
   addBody(body: Fields): void {
     const { message } = this.readChoice(body);
-    this.message = mergeDelta(null, fieldsOf(message));
+    this.message = mergeDelta(null, asFields(message));
     this.noteFieldsToReturn(this.message);
     this.closed = isFields(message);
   }
@@ -79,9 +79,9 @@ export class ChatAssembler implements ReplyAssembler {
   toTurn(): AssistantTurn {
     const message = this.fullMessage();
     // OpenRouter asks for the details back unmodified, so the null fields that merging skipped are put back.
-    const details = listOf(message.reasoning_details).map(fieldsOf);
+    const details = asList(message.reasoning_details).map(asFields);
     message.reasoning_details = details.map((detail, index) => ({ ...this.firstDetailDeltas[index], ...detail }));
-    const calls = listOf(message.tool_calls).map(fieldsOf).map(normalizeCall);
+    const calls = asList(message.tool_calls).map(asFields).map(normalizeCall);
     const returned: Fields = {
       role: "assistant",
       // The API requires either calls or a content, which may be empty.
@@ -105,12 +105,12 @@ export class ChatAssembler implements ReplyAssembler {
 
   /** Returns the first choice of an event or a body, and keeps the token counts and the finish reason. */
   private readChoice(event: Fields): Fields {
-    const choice = fieldsOf(listOf(event.choices)[0]);
-    const counts = event.usage ?? fieldsOf(event.x_groq).usage;
+    const choice = asFields(asList(event.choices)[0]);
+    const counts = event.usage ?? asFields(event.x_groq).usage;
     this.lastEventHadUsage = isFields(counts);
     const usage = readOpenaiUsage(counts, "prompt_tokens", "completion_tokens");
-    if (usage) this.usage = withProxyCacheCounts(usage, fieldsOf(counts));
-    this.stop = textOf(choice.finish_reason) || this.stop;
+    if (usage) this.usage = withProxyCacheCounts(usage, asFields(counts));
+    this.stop = asText(choice.finish_reason) || this.stop;
     for (const key of ["citations", "search_results"]) if (!isBlank(event[key])) this.hosted.add(key);
     return choice;
   }
@@ -154,21 +154,21 @@ interface ReturnedCall {
 
 /** Gives a call the shape that the API documents, even if the server left fields out or sent an object as arguments. */
 function normalizeCall(call: Fields): ReturnedCall {
-  const { name, arguments: input = "" } = fieldsOf(call.function);
+  const { name, arguments: input = "" } = asFields(call.function);
   return {
-    id: textOf(call.id),
+    id: asText(call.id),
     type: "function",
-    function: { name: textOf(name), arguments: typeof input === "string" ? input : JSON.stringify(input) },
+    function: { name: asText(name), arguments: typeof input === "string" ? input : JSON.stringify(input) },
     extra_content: call.extra_content || undefined,
   };
 }
 
 /** Proxies such as LiteLLM report Claude's cache reads and writes under their own field names. */
 function withProxyCacheCounts(usage: Usage, counts: Fields): Usage {
-  const details = fieldsOf(counts.prompt_tokens_details);
-  const cacheWrite = usage.cacheWrite || countOf(details.cache_creation_tokens ?? counts.cache_creation_input_tokens);
-  const durations = fieldsOf(details.cache_creation_token_details ?? counts.cache_creation);
-  const cacheWriteHour = Math.min(cacheWrite, countOf(durations.ephemeral_1h_input_tokens));
-  const cacheRead = usage.cacheRead || countOf(counts.cache_read_input_tokens);
+  const details = asFields(counts.prompt_tokens_details);
+  const cacheWrite = usage.cacheWrite || asCount(details.cache_creation_tokens ?? counts.cache_creation_input_tokens);
+  const durations = asFields(details.cache_creation_token_details ?? counts.cache_creation);
+  const cacheWriteHour = Math.min(cacheWrite, asCount(durations.ephemeral_1h_input_tokens));
+  const cacheRead = usage.cacheRead || asCount(counts.cache_read_input_tokens);
   return { ...usage, cacheRead, cacheWrite, ...(cacheWriteHour > 0 && { cacheWriteHour }) };
 }

@@ -12,7 +12,7 @@ import {
   readRole,
   SYSTEM,
 } from "../collector.ts";
-import { type Fields, fieldsOf, isBlank, isFields, listOf, textOf, without } from "../json.ts";
+import { asFields, asList, asText, type Fields, isBlank, isFields, omitFields } from "../json.ts";
 import { joinTextParts } from "./content.ts";
 
 /** The sampling and effort settings of llama.cpp, Ollama, vLLM and OpenRouter. */
@@ -51,14 +51,14 @@ const ASSISTANT_KEYS = [
 
 function readTool(collector: BlockCollector, tool: Fields, where: string): void {
   // Mistral's clients leave the type out.
-  const type = textOf(tool.type) || (isFields(tool.function) ? "function" : "");
+  const type = asText(tool.type) || (isFields(tool.function) ? "function" : "");
   if (type !== "function" && type !== "custom") {
     collector.addTool(type, tool);
     collector.addObjection(WEB_TOOL.test(type) ? "web" : "unknown", where, type || "no type");
     return;
   }
-  const name = expectText(fieldsOf(tool[type]).name, `${where}.${type}.name`);
-  collector.addTool(name, without(tool, "cache_control"));
+  const name = expectText(asFields(tool[type]).name, `${where}.${type}.name`);
+  collector.addTool(name, omitFields(tool, "cache_control"));
 }
 
 function readFile(collector: BlockCollector, owner: Owner, file: Fields, where: string): void {
@@ -73,7 +73,7 @@ function readFile(collector: BlockCollector, owner: Owner, file: Fields, where: 
 /** Reads Mistral's reasoning, which is a part of the content. */
 function readThinking(collector: BlockCollector, owner: Owner, part: Fields, where: string): void {
   collector.addReasoning(owner, joinTextParts(part.thinking), optionalText(part.signature, `${where}.signature`));
-  for (const piece of listOf(part.thinking).map(fieldsOf)) {
+  for (const piece of asList(part.thinking).map(asFields)) {
     if (piece.type === "text") collector.addUnknownFields(owner, piece, ["type", "text"]);
     else collector.addUnsupported("unknown", owner, piece, `${where}.thinking`);
   }
@@ -81,7 +81,7 @@ function readThinking(collector: BlockCollector, owner: Owner, part: Fields, whe
 }
 
 function readPart(collector: BlockCollector, owner: Owner, part: Fields, where: string): void {
-  const type = textOf(part.type);
+  const type = asText(part.type);
   const path = `${where}.${type}`;
   if (type === "text" || type === "refusal") {
     collector.addText(owner, expectText(part[type], path));
@@ -91,7 +91,7 @@ function readPart(collector: BlockCollector, owner: Owner, part: Fields, where: 
     collector.addUnknownFields(owner, link, ["url", "detail"]);
   } else if (type === "input_audio") {
     const audio = expectFields(part.input_audio, path);
-    collector.addInlineMedia(owner, `audio/${textOf(audio.format)}`, expectText(audio.data, `${path}.data`));
+    collector.addInlineMedia(owner, `audio/${asText(audio.format)}`, expectText(audio.data, `${path}.data`));
     collector.addUnknownFields(owner, audio, ["format", "data"]);
   } else if (type === "thinking" && owner.role === "assistant") {
     readThinking(collector, owner, part, where);
@@ -107,9 +107,9 @@ function readPart(collector: BlockCollector, owner: Owner, part: Fields, where: 
 
 /** Returns Gemini's thought signature, if that is all that `extra_content` holds. */
 function findSignature(extra: unknown): string | undefined {
-  const google = fieldsOf(fieldsOf(extra).google);
-  const alone = Object.keys(fieldsOf(extra)).length === 1 && Object.keys(google).length === 1;
-  return (alone && textOf(google.thought_signature)) || undefined;
+  const google = asFields(asFields(extra).google);
+  const alone = Object.keys(asFields(extra)).length === 1 && Object.keys(google).length === 1;
+  return (alone && asText(google.thought_signature)) || undefined;
 }
 
 const CALL_KEYS = {
@@ -206,7 +206,7 @@ export function readChatRequest(collector: BlockCollector, body: Fields): Histor
   checkPlugins(collector, body.plugins);
   if ((body.n ?? 1) !== 1) collector.addObjection("hidden", "n", "more than one reply");
   if ((body.tool_choice ?? "auto") !== "auto") collector.addOther(SYSTEM, { tool_choice: body.tool_choice });
-  if (!isBlank(body.response_format) && fieldsOf(body.response_format).type !== "text") {
+  if (!isBlank(body.response_format) && asFields(body.response_format).type !== "text") {
     collector.addOther(SYSTEM, { response_format: body.response_format });
   }
   const template = expectFields(body.chat_template_kwargs ?? {}, "chat_template_kwargs");

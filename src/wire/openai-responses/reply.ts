@@ -1,7 +1,7 @@
 // Assembles a reply of OpenAI's Responses API.
 
 import type { BlockCollector } from "../collector.ts";
-import { type Fields, fieldsOf, listOf, textOf } from "../json.ts";
+import { asFields, asList, asText, type Fields } from "../json.ts";
 import { citesUrl, readOpenaiUsage } from "../openai.ts";
 import type { ReplyAssembler, ReplyMetadata } from "../reply.ts";
 import { type AssistantTurn, parseArguments } from "../writer.ts";
@@ -16,18 +16,18 @@ export class ResponsesAssembler implements ReplyAssembler {
   private unfinishedText = "";
 
   hasContent({ type }: Fields): boolean {
-    return textOf(type).endsWith(".delta") || type === "response.output_item.done";
+    return asText(type).endsWith(".delta") || type === "response.output_item.done";
   }
 
   addEvent(event: Fields): void {
     const { type } = event;
-    if (type === "response.output_text.delta") this.unfinishedText += textOf(event.delta);
-    else if (type === "response.output_item.added") this.startedItems.push(fieldsOf(event.item));
+    if (type === "response.output_text.delta") this.unfinishedText += asText(event.delta);
+    else if (type === "response.output_item.added") this.startedItems.push(asFields(event.item));
     else if (type === "response.output_item.done") {
-      this.finishedItems.push(fieldsOf(event.item));
-      if (fieldsOf(event.item).type === "message") this.unfinishedText = "";
+      this.finishedItems.push(asFields(event.item));
+      if (asFields(event.item).type === "message") this.unfinishedText = "";
     } else if (type === "response.completed" || type === "response.incomplete" || type === "response.failed") {
-      this.response = { status: type.slice("response.".length), ...fieldsOf(event.response) };
+      this.response = { status: type.slice("response.".length), ...asFields(event.response) };
       this.closed = true;
     }
   }
@@ -40,9 +40,9 @@ export class ResponsesAssembler implements ReplyAssembler {
   metadata(): ReplyMetadata {
     const { response } = this;
     const output = this.output();
-    const stop = textOf(fieldsOf(response.incomplete_details).reason) || textOf(response.status) || null;
-    const parts = output.flatMap((item) => listOf(item.content).map(fieldsOf));
-    const hosted = [...this.startedItems, ...output].filter(isHostedItem).map((item) => textOf(item.type));
+    const stop = asText(asFields(response.incomplete_details).reason) || asText(response.status) || null;
+    const parts = output.flatMap((item) => asList(item.content).map(asFields));
+    const hosted = [...this.startedItems, ...output].filter(isHostedItem).map((item) => asText(item.type));
     if (parts.some((part) => citesUrl(part.annotations))) hosted.push("url_citation");
     return {
       stop,
@@ -62,8 +62,8 @@ export class ResponsesAssembler implements ReplyAssembler {
     const calls = items
       .filter((item) => item.type === "function_call")
       .map((call) => ({
-        id: textOf(call.call_id),
-        name: textOf(call.name),
+        id: asText(call.call_id),
+        name: asText(call.name),
         input: call.status === "incomplete" ? undefined : parseArguments(call.arguments),
       }));
     return { items, calls, paused: false };
@@ -71,7 +71,7 @@ export class ResponsesAssembler implements ReplyAssembler {
 
   /** Some servers send the items only one by one, and others only in the closing event. */
   private output(): Fields[] {
-    const closingItems = listOf(this.response.output).map(fieldsOf);
+    const closingItems = asList(this.response.output).map(asFields);
     const items = this.finishedItems.length >= closingItems.length ? this.finishedItems : closingItems;
     if (this.unfinishedText === "" || (this.closed && items.length > 0)) return items;
     // The deltas are the only copy of the text, because the stream was cut or the server sent no items.

@@ -13,7 +13,7 @@ import {
   readRole,
   SYSTEM,
 } from "../collector.ts";
-import { type Fields, fieldsOf, isBlank, listOf, sortedJson, textOf, without } from "../json.ts";
+import { asFields, asList, asText, type Fields, isBlank, omitFields, sortedJson } from "../json.ts";
 import { COMPATIBLE_SETTINGS, checkPlugins } from "../openai-chat/request.ts";
 
 const FIELDS: FieldRules = {
@@ -48,28 +48,28 @@ const PART_KEYS = ["type", "cache_control", "prompt_cache_breakpoint"];
 
 /** Whether an item comes from a tool that ran on the vendor's side. */
 export function isHostedItem(item: Fields): boolean {
-  const type = textOf(item.type);
+  const type = asText(item.type);
   if (type.startsWith("tool_search_")) return item.execution !== "client";
-  if (type === "shell_call") return (fieldsOf(item.environment).type ?? "local") !== "local";
+  if (type === "shell_call") return (asFields(item.environment).type ?? "local") !== "local";
   return /^(mcp_|program|openrouter:|(web_search|x_search|file_search|code_interpreter|image_generation)_)/.test(type);
 }
 
 function runsOnClient(tool: Fields, type: string): boolean {
-  if (type === "shell") return fieldsOf(tool.environment).type === "local";
+  if (type === "shell") return asFields(tool.environment).type === "local";
   if (type === "tool_search" || type === "video_read") return tool.execution === "client";
   return CLIENT_TOOL.test(type);
 }
 
 function readTools(collector: BlockCollector, tools: unknown, where: string, prefix = ""): void {
   forEachObject(tools, where, (tool, path) => {
-    const type = textOf(tool.type);
+    const type = asText(tool.type);
     if (type === "namespace") {
-      collector.addOther(SYSTEM, without(tool, "tools"));
+      collector.addOther(SYSTEM, omitFields(tool, "tools"));
       readTools(collector, tool.tools, `${path}.tools`, `${prefix}${expectText(tool.name, `${path}.name`)}.`);
       return;
     }
-    collector.addTool(prefix + textOf(tool.name ?? type), tool);
-    const caller = listOf(tool.allowed_callers).find((name) => name !== "direct");
+    collector.addTool(prefix + asText(tool.name ?? type), tool);
+    const caller = asList(tool.allowed_callers).find((name) => name !== "direct");
     if (caller !== undefined) collector.addObjection("web", `${path}.allowed_callers`, caller);
     if (runsOnClient(tool, type)) return;
     collector.addObjection(WEB_TOOL.test(type) ? "web" : HIDDEN_TOOL.test(type) ? "hidden" : "unknown", path, type);
@@ -136,7 +136,7 @@ function qualifiedName(item: Fields, where: string): string | undefined {
 export function readResponsesItem(collector: BlockCollector, item: Fields, where: string): void {
   const type = optionalText(item.type, `${where}.type`) ?? (item.role === undefined ? "item_reference" : "message");
   const id = optionalText(item.call_id, `${where}.call_id`);
-  const direct = fieldsOf(item.caller).type === "direct" ? ["caller"] : [];
+  const direct = asFields(item.caller).type === "direct" ? ["caller"] : [];
   const callKeys = [...ITEM_KEYS, "call_id", "name", "namespace", ...direct];
   if (type === "message") {
     const owner = { role: readRole(item.role, where) };
@@ -145,7 +145,7 @@ export function readResponsesItem(collector: BlockCollector, item: Fields, where
   } else if (type === "agent_message") {
     readAgentMessage(collector, item, where);
   } else if (type === "configuration_update") {
-    collector.addOther(SYSTEM, without(item, "id"));
+    collector.addOther(SYSTEM, omitFields(item, "id"));
   } else if (type === "reasoning") {
     readReasoning(collector, item, where);
   } else if (type === "function_call" || type === "custom_tool_call") {
@@ -156,13 +156,13 @@ export function readResponsesItem(collector: BlockCollector, item: Fields, where
     collector.addUnsupported(
       HIDDEN_TOOL.test(type) ? "hidden" : "web",
       ASSISTANT,
-      without(item, "id", "status"),
+      omitFields(item, "id", "status"),
       where,
     );
   } else if (CLIENT_CALL.test(type)) {
     collector.addCall(
       { role: "assistant", id, name: type.replace(/_call$/, "") },
-      without(item, ...ITEM_KEYS, "call_id"),
+      omitFields(item, ...ITEM_KEYS, "call_id"),
     );
   } else if (CLIENT_RESULT.test(type)) {
     const owner: Owner = { role: "tool", id, name: qualifiedName(item, where) };
@@ -195,13 +195,13 @@ export function readResponsesRequest(collector: BlockCollector, body: Fields): H
   checkPlugins(collector, body.plugins);
   if ((body.truncation ?? "disabled") !== "disabled") collector.addObjection("hidden", "field", "truncation");
   if ((body.tool_choice ?? "auto") !== "auto") collector.addOther(SYSTEM, { tool_choice: body.tool_choice });
-  const forced = textOf(fieldsOf(body.tool_choice).type);
+  const forced = asText(asFields(body.tool_choice).type);
   if (WEB_TOOL.test(forced) && forced !== "shell") collector.addObjection("web", "tool_choice", forced);
   const text = expectFields(body.text ?? {}, "text");
   collector.addUnknownFields(
     SYSTEM,
     text,
-    fieldsOf(text.format).type === "text" ? ["verbosity", "format"] : ["verbosity"],
+    asFields(text.format).type === "text" ? ["verbosity", "format"] : ["verbosity"],
   );
   const instructions = optionalText(body.instructions, "instructions");
   if (instructions) collector.addText(SYSTEM, instructions);

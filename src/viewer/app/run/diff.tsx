@@ -4,7 +4,7 @@ import type { ComponentChild, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { count, printable } from "../../../base/text.ts";
 import {
-  type Difference,
+  type BlockDifference,
   differences,
   type GivenDifference,
   givenDifferences,
@@ -133,7 +133,7 @@ function GivenComparison({ kind, name, here, there }: GivenDifference & { kind: 
   );
 }
 
-function BlockComparison({ difference: { here, there } }: { difference: Difference<ToldBlock> }): VNode {
+function BlockComparison({ difference: { here, there } }: { difference: BlockDifference<ToldBlock> }): VNode {
   const changes = useMemo(() => here && there && diffWords(here.text, there.text), [here?.text, there?.text]);
   const side = (block: ToldBlock | null, changeKind: "removed" | "added"): VNode => {
     if (block === null) return <div class="hint nothing">Not sent in this run.</div>;
