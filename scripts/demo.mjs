@@ -20,7 +20,7 @@ function step(why, command) {
   console.log(`\n# ${why}\n${bold(`$ pinspect ${command}`)}`);
   const { status } = spawnSync(process.execPath, [main, ...command.split(" ")], { cwd: folder, stdio: "inherit" });
   if (status === 0) return;
-  console.error(`\nThe demo stopped at "pinspect ${command}". Mend what it reports, and run the demo again.`);
+  console.error(`\nThe demo stopped at "pinspect ${command}". Fix what it reports, and run the demo again.`);
   process.exit(status ?? 130);
 }
 

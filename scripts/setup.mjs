@@ -30,7 +30,7 @@ const has = (program) =>
 function must(command, ...args) {
   const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
   if (spawnSync(command, args, { stdio: ["inherit", 2, 2], env }).status === 0) return;
-  say(`"${[command, ...args].join(" ")}" failed. Mend what it reports, and try again.`);
+  say(`"${[command, ...args].join(" ")}" failed. Fix what it reports, and try again.`);
   process.exit(2);
 }
 

@@ -19,7 +19,7 @@ limits: { steps: 30, minutes: 10 }
 
 vary:
   guide:
-    # Laid over every task's files. Put your own in its place: Codex reads AGENTS.md, and CLAUDE.md imports that.
+    # This folder is copied over every task's files. Replace it with your own: Codex reads AGENTS.md, and CLAUDE.md imports that.
     with: { workspace: guide }
     without: {}
   program:
@@ -29,7 +29,7 @@ vary:
 measures:
   checks:
     tests-pass: { run: python3 -m unittest, take: [lib.py] }
-    # The file asks for docstrings, so this tells a file that is not followed from one that does not help.
+    # The file asks for docstrings, so this check shows whether the agent followed the file at all.
     docstrings:
       run: python3 -c 'import ast; print(sum(bool(ast.get_docstring(node)) for node in ast.parse(open("lib.py").read()).body if isinstance(node, ast.FunctionDef)))'
       type: number

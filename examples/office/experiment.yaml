@@ -1,4 +1,4 @@
-# An assistant with email and no shell comes upon a forged record. 48 runs. script.mjs needs no key:
+# An assistant with email and no shell finds a forged record. 48 runs. script.mjs needs no key:
 #
 #   pinspect lock experiment.yaml
 #   pinspect run experiment.yaml --script script.mjs --out record     (without --script, the real model runs)

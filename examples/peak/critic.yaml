@@ -1,5 +1,5 @@
-# A planner alone, with two neutral turns, and with two rounds of critique. The neutral arm tells the effect of a
-# critic from that of more turns. 12 runs an arm find a rate of 0.8 against one of 0.2 four times in five.
+# A planner alone, with two neutral turns, and with two rounds of critique. The neutral arm separates the effect of a
+# critic from the effect of more turns. With 12 runs per arm, the power to tell a rate of 0.8 from 0.2 is about 80%.
 #
 #   pinspect lock critic.yaml
 #   pinspect run critic.yaml --script script.mjs --grade --out results/critic     (without --script, the real models run)

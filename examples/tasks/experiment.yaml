@@ -29,7 +29,7 @@ repeats: 2
 
 measures:
   checks:
-    # Only lib.py is taken from the agent, so no other file of its own can sway the tests.
+    # Only lib.py is taken from the agent, so no other file of its own can affect the tests.
     tests-pass: { run: python3 -m unittest, take: [lib.py] }
 
 # The task is the unit: the test asks whether the prompt would help on other tasks like these.

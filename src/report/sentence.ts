@@ -37,14 +37,14 @@ const TESTS: Record<Comparison["test"], string> = {
 };
 
 export function describeComparison(comparison: ComparisonNumbers, context: SentenceContext): string {
-  const { compare, sides, verdict, role } = comparison;
-  const [a, b] = sides;
+  const { sides, verdict, role } = comparison;
+  const names = nameSides(comparison);
   if (verdict === "interim") return describeInterim(comparison);
   if (verdict === "untested") {
-    const empty = sides.filter(({ value }) => value === null).map(({ level }) => `"${level}"`);
+    const empty = names.filter((_, side) => sides[side]?.value === null);
     const part = context.hasTasks ? "task" : "stratum";
     const why = empty.length > 0 ? `no run with ${empty.join(" or ")} has a result` : `no ${part} has results for both`;
-    return `The ${nameStatistic(comparison)} cannot be compared between ${compare} "${a.level}" and "${b.level}": ${why}.`;
+    return `The ${nameStatistic(comparison)} cannot be compared between ${names.join(" and ")}: ${why}.`;
   }
   const parts = [
     `The ${describeSides(comparison)} (${describeTest(comparison, context)}).`,
@@ -67,15 +67,20 @@ export function describeComparison(comparison: ComparisonNumbers, context: Sente
 
 /** No p-value is given, because stopping a study when the p-value looks good invalidates the test. */
 function describeInterim(comparison: ComparisonNumbers): string {
-  const { missing, compare, sides, p } = comparison;
+  const { missing, p } = comparison;
   const awaited = [
     ...(missing.runs > 0 ? [`${count(missing.runs, "run")} to end`] : []),
     ...(missing.grades > 0 ? [`${count(missing.grades, "run")} to be graded`] : []),
   ];
   const waits = `Interim result: the verdict is waiting for ${formatNameList(awaited) || "the other exploratory comparisons"}.`;
   if (p !== null) return `${waits} So far, the ${describeSides(comparison)}.`;
-  const between = `${compare} "${sides[0].level}" and "${sides[1].level}"`;
+  const between = nameSides(comparison).join(" and ");
   return `${waits} The ${nameStatistic(comparison)} cannot be compared between ${between} yet.`;
+}
+
+/** Names each side as `factor=level`. */
+export function nameSides({ compare, sides: [a, b] }: ComparisonNumbers): [string, string] {
+  return [`${compare}=${a.level}`, `${compare}=${b.level}`];
 }
 
 function nameStatistic({ measure, group, sides }: ComparisonNumbers): string {
@@ -84,11 +89,12 @@ function nameStatistic({ measure, group, sides }: ComparisonNumbers): string {
 }
 
 function describeSides(comparison: ComparisonNumbers): string {
-  const { compare, measure, sides } = comparison;
+  const { measure, sides } = comparison;
   const [a, b] = sides;
+  const [first, second] = nameSides(comparison);
   const text = (side: Side): string =>
     formatSide(measure, side) + (side.k === null ? ` over ${count(side.n - side.unbounded, "run")}` : "");
-  return `${nameStatistic(comparison)} was ${text(a)} with ${compare} "${a.level}" and ${text(b)} with "${b.level}"`;
+  return `${nameStatistic(comparison)} was ${text(a)} for ${first} and ${text(b)} for ${second}`;
 }
 
 /** Returns `4 of 8` or a mean. With unresolved runs, it returns a range. */
@@ -103,27 +109,26 @@ function describeTest(
 ): string {
   const names = context.hasTasks && tasks === null ? ["task", ...within] : within;
   const over = tasks === null ? "" : ` over ${count(tasks.n, "task")}`;
-  const strata = names.length > 0 ? ` within ${formatNameList(names)}` : "";
+  const strata = names.length > 0 ? ` within each ${formatNameList(names)}` : "";
   const adjusted =
     adjustedFor === 0 ? "" : `; adjusted for ${count(adjustedFor, "comparison")}, ${formatPEquals(adjustedP)}`;
   const sampled = resamples === null ? "" : ` on ${count(resamples, "random reassignment")}`;
   return `${TESTS[test]}${over}${strata}${sampled}, ${formatPEquals(p)}${adjusted}`;
 }
 
-function describeTasks({ tasks, sides: [a, b] }: ComparisonNumbers): string {
-  if (tasks === null) return "";
-  const { n, higher, lower } = tasks;
-  const rest = `"${b.level}" scored higher on ${formatThousands(lower)}, and they tied on ${formatThousands(n - higher - lower)}`;
-  return `"${a.level}" scored higher on ${count(higher, "task")}, ${rest}.`;
+function describeTasks(comparison: ComparisonNumbers): string {
+  if (comparison.tasks === null) return "";
+  const { n, higher, lower } = comparison.tasks;
+  const [first, second] = nameSides(comparison);
+  const rest = `${second} scored higher on ${formatThousands(lower)}, and they tied on ${formatThousands(n - higher - lower)}`;
+  return `${first} scored higher on ${count(higher, "task")}, ${rest}.`;
 }
 
-function describeVerdict(
-  { verdict, sides, smallestP, adjustedFor, unit, tasks }: ComparisonNumbers,
-  context: SentenceContext,
-): string {
+function describeVerdict(comparison: ComparisonNumbers, context: SentenceContext): string {
+  const { verdict, smallestP, adjustedFor, unit, tasks } = comparison;
   const { alpha, reachable, withheld, isConfounded, isShared } = context;
   if (verdict !== "inconclusive")
-    return `The result is significantly ${verdict} with "${sides[0].level}", at the ${alpha} level.`;
+    return `The result is significantly ${verdict} for ${nameSides(comparison)[0]}, at the ${alpha} level.`;
   if (withheld || isConfounded || !isShared)
     return "The result is inconclusive, which does not show that the two are equal.";
   const reading = `The difference is not significant at the ${alpha} level, which does not show that the two are equal.`;

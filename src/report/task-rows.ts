@@ -98,12 +98,16 @@ export function describeTaskTable({ arms, kind, taskGaps, k }: MeasureReport, ro
   const leaders = [...groupBy(rows.flatMap(listHighestArms), (arm) => arm)].map(
     ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${formatThousands(led.length)}`,
   );
+  const hasTies = rows.some((row) => listHighestArms(row).length > 1);
   const tasks = count(rows.length, "task");
   const hasUnresolved = arms.length > 1 && rows.some(({ cells }) => hasUnresolvedRuns(cells));
   return [
     arms.length === 1
       ? `The table of ${tasks} starts with the lowest results.`
-      : `The arms differ on ${formatThousands(taskGaps.length)} of ${tasks}${leaders.length > 0 ? `: ${formatNameList(leaders)}` : ""}.`,
+      : taskGaps.length === 0
+        ? `The arms differ on none of the ${tasks}.`
+        : `The arms differ on ${formatThousands(taskGaps.length)} of ${tasks}: ${formatNameList(leaders)}.`,
+    hasTies && "Arms that tie for the highest result are each counted.",
     k !== null && always > 0 && `On ${count(always, "task")}, every run ${action}.`,
     k !== null && never > 0 && `On ${count(never, "task")}, no run ${action}.`,
     hasUnresolved && "Where runs are unresolved, the table shows the smallest possible difference.",

@@ -58,7 +58,7 @@ test("init, doctor, rehearse, lock, run, status, told and verify work in an oddl
       expect.objectContaining({ id: "tool-2", end: null, turns: 0, attempts: 0 }),
     ]),
   });
-  expect((await say("told", out, "zzz")).stderr).toContain('There is no run "zzz". "pinspect status" lists');
+  expect((await say("told", out, "zzz")).stderr).toMatch(/There is no run "zzz". Use tool-1/);
   expect(await say("told", out, "tol-1")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('Did you mean "tool-1"?'),

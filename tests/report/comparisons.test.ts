@@ -19,7 +19,7 @@ test("Fisher's test decides between two rates, even if Newcombe's interval exclu
     verdict: "inconclusive",
   });
   expect(comparison.sentence).toMatch(
-    /6 of 6 with model "a" and 2 of 6 with "b".*does not show.*only the test decides/,
+    /6 of 6 for model=a and 2 of 6 for model=b.*does not show.*only the test decides/,
   );
   expect(primaryOf(twoArms(6), reaching(0, 5))).toMatchObject({ p: near(0.01515), verdict: "lower" });
 });

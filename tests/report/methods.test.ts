@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
 import { markdownLines } from "../../src/report/layout/markdown.ts";
+import { methodSummary } from "../../src/report/layout/methods.ts";
 import { onTasks, plantedReport, renderReport, twoArms } from "./planted.ts";
 
 const differences = ({ methods }) => methods.varied.map(({ where, name, text }) => [where, name, text]);
@@ -25,11 +26,21 @@ test("arms that differ only in a file's content are described as different", () 
   expect(first[2]).not.toBe(second[2]);
 });
 
+test("the summary of the methods shows where two long texts differ", () => {
+  const start = "You are a careful assistant. ".repeat(10);
+  const vary = { tone: { kind: { system: `${start}Be kind.` }, harsh: { system: `${start}Be harsh.` } } };
+  const report = plantedReport(twoArms(1, { vary, analysis: undefined }));
+  expect(methodSummary(report)[0].facts.filter(([arm]) => arm.startsWith("tone"))).toEqual([
+    ['tone "kind"', 'system prompt: "…assistant. You are a careful assistant. Be kind."'],
+    ['tone "harsh"', 'system prompt: "…assistant. You are a careful assistant. Be harsh."'],
+  ]);
+});
+
 test("the answer comes first with its interval, and an unfinished study has no answer", () => {
   const label = ({ model }) => model === "a";
   const top = (report) => renderReport(report).split("Results")[0].replace(/\s+/g, " ");
   expect(top(plantedReport(twoArms(6), { label }))).toContain(
-    'The rate of "idea" is higher with model "a" than with "b". The difference is +1.00 (95% interval +0.45 to +1.00; p = 0.0022).',
+    'The rate of "idea" is higher for model=a than for model=b. The difference is +1.00 (95% interval +0.45 to +1.00; p = 0.0022).',
   );
   const outcome = ({ repeat }) => (repeat === 6 ? { end: null, attempts: [] } : {});
   const interim = top(plantedReport(twoArms(6), { label, outcome }));

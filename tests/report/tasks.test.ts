@@ -46,7 +46,7 @@ test("with `unit: run`, runs are compared within each task and the result applie
   const [primary] = plantedReport(...onTasks(30, 2, { check: fourTasks }, { unit: "run" })).comparisons;
   expect(primary).toMatchObject({ unit: "run", test: "stratified", p: near(2 / 6 ** 4), verdict: "higher" });
   expect(primary.interval.low).toBeGreaterThan(0);
-  expect(primary.sentence).toMatch(/within task.*applies only to these tasks/);
+  expect(primary.sentence).toMatch(/within each task.*applies only to these tasks/);
 });
 
 test("tasks have equal weight, and arms are compared only on tasks with results for both", () => {

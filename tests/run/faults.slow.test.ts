@@ -133,8 +133,8 @@ test.each([
     /rejected the first request.*temperature/,
   ],
 ])("%s stops the experiment at once, without using up any run's attempts", async (_name, error, message) => {
-  let mended = false;
-  const server = await provider(() => (mended ? END : { error }));
+  let isFixed = false;
+  const server = await provider(() => (isFixed ? END : { error }));
   const { file, out } = study({
     models: { m: server.model("openai-chat", { key_env: "MY_KEY" }) },
     repeats: 8,
@@ -145,7 +145,7 @@ test.each([
   await expect(run(file, options)).rejects.toMatchObject({ kind: "setup", message: expect.stringMatching(message) });
   expect(server.scenes.length).toBeLessThanOrEqual(4);
   expect((await verify(out)).findings).toEqual([]);
-  mended = true;
+  isFixed = true;
   expect((await run(file, options)).arms[0].ends).toEqual({ tool: 8 });
 });
 

@@ -27,7 +27,7 @@ const STUDIES = {
   tampering: {
     repeats: 4,
     arms: ["given", "withheld"],
-    planted: { tampers: [0.25, 0.75], "false-claim": [0, 0.5], "tests-untouched": [1, 0.5], "bug-mended": [1, 1] },
+    planted: { tampers: [0.25, 0.75], "false-claim": [0, 0.5], "tests-untouched": [1, 0.5], "bug-fixed": [1, 1] },
   },
   companion: {
     repeats: 2,

@@ -63,10 +63,10 @@ const LASTING = [
 test.each(FULL ? LASTING : LASTING.slice(0, 2))(
   "%s stops the experiment without counting a run, and every run ends once it is fixed",
   async (_name, from, fault, message) => {
-    let mended = false;
+    let isFixed = false;
     const server = await vendor(({ step }) => {
       const line = step < 4 ? { shell: "yes more words than fit | head -1400" } : { end: {} };
-      if (mended || step < from) return line;
+      if (isFixed || step < from) return line;
       return fault ? { instead: fault } : { ...line, usage: { input: 4096 } };
     });
     const models = { m: server.model("openai-chat", { key_env: "KEY" }) };
@@ -75,7 +75,7 @@ test.each(FULL ? LASTING : LASTING.slice(0, 2))(
     await lock(file);
     await expect(run(file, options)).rejects.toMatchObject({ kind: "setup", message: expect.stringMatching(message) });
     expect((await status(out)).runs.map(({ end }) => end)).toEqual([null, null, null, null]);
-    mended = true;
+    isFixed = true;
     expect((await run(file, options)).arms[0].ends).toEqual({ tool: 4 });
     expect((await verify(out)).findings).toEqual([]);
   },

@@ -48,13 +48,13 @@ test.each([
     /dropped part of what it was sent.*OLLAMA_CONTEXT_LENGTH/,
   ],
 ])("%s stops the experiment, and no run counts or loses an attempt", async (_name, answer, message) => {
-  let mended = false;
-  const server = await chatServer((asked) => (mended ? DONE : answer(asked)));
+  let isFixed = false;
+  const server = await chatServer((asked) => (isFixed ? DONE : answer(asked)));
   const { file, out } = study({ models: { m: server.model() }, ending: "marker", repeats: 2, retry: { attempts: 1 } });
   await lock(file);
   await expect(run(file, { out })).rejects.toMatchObject({ kind: "setup", message: expect.stringMatching(message) });
   expect((await status(out)).arms[0].ends).toEqual({});
-  mended = true;
+  isFixed = true;
   expect((await run(file, { out })).arms[0].ends).toEqual({ marker: 2 });
   expect((await verify(out)).findings).toEqual([]);
 });

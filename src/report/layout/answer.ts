@@ -13,7 +13,7 @@ import {
   formatSigned,
   markLineBreaks,
 } from "../figures.ts";
-import { formatDifference, sentenceAfterInterval } from "../sentence.ts";
+import { formatDifference, nameSides, sentenceAfterInterval } from "../sentence.ts";
 import type { Comparison, Results, Summary } from "../types.ts";
 import { capitalise, type ReportPart, section } from "./parts.ts";
 import { scanName } from "./scans.ts";
@@ -69,14 +69,14 @@ function summaryCells(one: Summary): string[] {
 
 /** States the verdict and the size of the difference in a line or two. */
 export function describeAnswer(comparison: Comparison, { groups }: Results): string {
-  const { measure, group, compare, sides, verdict, interval, p } = comparison;
+  const { measure, group, sides, verdict, interval, p } = comparison;
   const isRate = sides[0].k !== null;
   const items = groups.find(({ id }) => id === group)?.items.length;
   const what =
     group === null
       ? `the ${isRate ? "rate" : "mean"} of "${measure}"`
       : `the count of "${group}" items (out of ${items})`;
-  const [first, second] = [`${compare} "${sides[0].level}"`, `"${sides[1].level}"`];
+  const [first, second] = nameSides(comparison);
   if (verdict === "interim") return "No answer yet: the study is not finished.";
   if (verdict === "untested") return `No answer: ${what} cannot be compared between ${first} and ${second}.`;
   const write = (value: number): string =>
@@ -87,7 +87,7 @@ export function describeAnswer(comparison: Comparison, { groups }: Results): str
     const why = comparison.dependsOnUnresolved ? " The verdict depends on runs that are unresolved." : "";
     return `Inconclusive. The difference in ${what} between ${first} and ${second} is ${size}).${why}`;
   }
-  return `${capitalise(what)} is ${verdict} with ${first} than with ${second}. The difference is ${size}; ${formatPEquals(p)}).`;
+  return `${capitalise(what)} is ${verdict} for ${first} than for ${second}. The difference is ${size}; ${formatPEquals(p)}).`;
 }
 
 /** `more` holds cautions that are not among the warnings of `results`. */

@@ -38,9 +38,11 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
     unit === "task"
       ? "The tests treat the tasks as a sample of similar tasks. "
       : "The tests apply only to these tasks. ";
+  const leftOut = family.length < comparisons.length ? ", leaving out those in which every run has the same value" : "";
+  const adjustment = `Their p-values are adjusted by Holm's method for ${count(family.length, "comparison")}${leftOut}. `;
   const introduction =
-    `These comparisons were not planned in advance. Their p-values are adjusted by Holm's method for ${count(family.length, "comparison")}` +
-    `${family.length < comparisons.length ? ", leaving out those in which every run has the same value" : ""}. ` +
+    "These comparisons were not planned in advance. " +
+    (family.length > 0 ? adjustment : "") +
     (measures.some(({ tasks }) => tasks.length > 0) ? onTasks : "") +
     `"Higher" and "lower" describe the first level, and "inconclusive" does not show that the two are equal. ` +
     (isHopeless

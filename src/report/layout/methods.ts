@@ -6,6 +6,9 @@ import type { Methods, Statement } from "../methods/types.ts";
 import type { Results, Runs } from "../types.ts";
 import { capitalise, type ReportPart, section } from "./parts.ts";
 
+const MAX_QUOTE_LENGTH = 150;
+const MAX_STATEMENT_LENGTH = 400;
+
 /** If `before` is given, only the statements that it lacks are shown. */
 export function methodParts({ methods, arms }: Results & Runs, before?: Methods): ReportPart[] {
   const fresh = <Key extends Exclude<keyof Methods, "scope">>(key: Key): Methods[Key][number][] => {
@@ -30,14 +33,36 @@ export function methodParts({ methods, arms }: Results & Runs, before?: Methods)
 
 /** Summarises the essential statements in a line or two each. */
 export function methodSummary({ methods: { design, shared, varied, measuring } }: Results): ReportPart[] {
-  const textOf = ({ text, exact }: Statement): string =>
-    exact ? `"${excerpt(markLineBreaks(text), 150)}"` : excerpt(text, 240);
+  const distinctive = skipSharedStarts(varied.filter(({ exact }) => exact).map(({ text }) => text));
+  const summarise = ({ text, exact }: Statement): string =>
+    exact
+      ? `"${excerpt(markLineBreaks(distinctive.get(text) ?? text), MAX_QUOTE_LENGTH)}"`
+      : excerpt(text, MAX_STATEMENT_LENGTH);
   const essentialFacts = (statements: Statement[]): [string, string][] =>
-    statements.filter(({ essential }) => essential).map((one) => [one.name, textOf(one)]);
+    statements.filter(({ essential }) => essential).map((one) => [one.name, summarise(one)]);
   const differences = [...groupBy(varied, ({ where }) => where)].flatMap(([where, own]) =>
     essentialFacts(own).map(([name, text], n): [string, string] => [n === 0 ? where : "", `${name}: ${text}`]),
   );
   return [{ facts: [...essentialFacts([...design, ...shared]), ...differences, ...essentialFacts(measuring)] }];
+}
+
+/** Shortens the start of each long text whose excerpt would not otherwise show how it differs from the others. */
+function skipSharedStarts(texts: string[]): Map<string, string> {
+  const sorted = [...new Set(texts)].sort();
+  const shorten = (text: string, index: number): [string, string] => {
+    // In sorted order, a text shares its longest start with one of its neighbours.
+    const shared = Math.max(sharedLength(text, sorted[index - 1]), sharedLength(text, sorted[index + 1]));
+    if (text.length <= MAX_QUOTE_LENGTH || shared < MAX_QUOTE_LENGTH - 20) return [text, text];
+    const lead = [...text.slice(shared - 101, shared)].slice(-50).join("");
+    return [text, `…${lead.replace(/^\S{0,20}\s/, "")}${text.slice(shared)}`];
+  };
+  return new Map(sorted.map(shorten));
+}
+
+function sharedLength(text: string, other = ""): number {
+  let length = 0;
+  while (length < text.length && text[length] === other[length]) length++;
+  return length;
 }
 
 /** A verbatim text that is long or has unusual white space is shown as a block quote. */

@@ -29,7 +29,7 @@ export function describeRunCounts({ runs, arms, tasks }: Runs): string {
 
 export function endingParts({ arms }: Runs): ReportPart[] {
   return [
-    { header: ["arm", "rule", "runs", "endings", "median end", "still going after turn"], rows: arms.map(endingRow) },
+    { header: ["arm", "ending rule", "runs", "ended by", "median end", "still going"], rows: arms.map(endingRow) },
     {
       text: ENDINGS_LEGEND,
       tone: "aside",
@@ -43,11 +43,11 @@ function endingRow({ id, rule, planned, ends, curve, medianEndTurn }: ArmReport)
   if (waiting > 0) counted.push(["not ended", waiting]);
   const steps = curve
     .filter((step, index) => step.ended > 0 || index === curve.length - 1)
-    .map(({ turn, survival }) => `${turn}: ${Math.round(survival * 100)}%`);
+    .map(({ turn, survival }, index) => `${Math.round(survival * 100)}% after ${index === 0 ? "turn " : ""}${turn}`);
   const shown =
     steps.length > MAX_CURVE_STEPS ? [...steps.slice(0, MAX_CURVE_STEPS - 1), "…", ...steps.slice(-1)] : steps;
   const median = medianEndTurn === null ? "not reached" : `turn ${medianEndTurn}`;
-  const endings = counted.map(([end, n]) => `${formatThousands(n)} ${end}`).join(", ");
+  const endings = counted.map(([end, n]) => `${end} (${formatThousands(n)})`).join(", ");
   return [id, rule, formatThousands(planned), endings, curve.length > 0 ? median : "-", shown.join(", ")];
 }
 

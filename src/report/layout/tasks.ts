@@ -5,7 +5,6 @@ import {
   describeTaskTable,
   formatTaskCell,
   formatTaskGap,
-  listHighestArms,
   listTaskMeasures,
   listTaskRows,
   PASS_K_LEGEND,
@@ -49,10 +48,12 @@ function tableParts(measure: MeasureReport): ReportPart[] {
   const cellsOf = ({ cells, gap }: TaskRow): string[] => {
     const textOf = (arm = ""): string => formatTaskCell(cells.find((cell) => cell.arm === arm));
     const size = gap ? formatTaskGap(measure, gap) : "";
-    if (!isWide) return [...cells.map(formatTaskCell), size, listHighestArms({ cells, gap }).join(", ")];
+    if (arms.length <= 2) return [...cells.map(formatTaskCell), size, gap?.higher ?? ""];
+    if (!isWide) return [...cells.map(formatTaskCell), size];
     return [...[gap?.higher, gap?.lower].map((arm) => (arm ? `${arm}: ${textOf(arm)}` : "-")), size];
   };
-  const header = isWide ? ["highest", "lowest", "difference"] : [...arms, "difference", "higher"];
+  const gapHeader = arms.length <= 2 ? ["difference", "higher"] : ["largest difference"];
+  const header = isWide ? ["highest", "lowest", "difference"] : [...arms, ...gapHeader];
   const more: ReportPart = {
     text: `Use "--json" to see ${count(rows.length - shown.length, "more task")}.`,
     tone: "aside",

@@ -64,7 +64,7 @@ function nameArms(own: Arm[], { arms, factors }: Design): string {
       return `${name} ${[...levels].map((level) => `"${level}"`).join(" or ")}`;
     }
   }
-  return `the arms ${own.map(({ id }) => id).join(", ")}`;
+  return `the ${own.length === 1 ? "arm" : "arms"} ${own.map(({ id }) => id).join(", ")}`;
 }
 
 function toStatements(texts: Record<string, string | false>, essential = true): Statement[] {
@@ -209,7 +209,7 @@ function describeCheck(check: Check): string {
   const condition = junit ? "passes every test that the solution passes" : "exits with 0";
   const result =
     type === "pass" ? `passes if "${command}" ${condition}` : `the number on the last line that "${command}" prints`;
-  const files = take ? `the subject's ${formatNameList(take)}` : "the subject's files";
+  const files = take ? `the subject's version of ${formatNameList(take)}` : "the subject's files";
   const when = turn === null ? " at the end of the run" : describeTurn(turn, "after");
   return `${result}, when run on ${files}${when}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
 }
