@@ -27,6 +27,8 @@ export const Tally = z.object({
   toolCalls: z.int(),
   /** The locked tools that the participant called, except the end tool, in order of first call. */
   called: z.array(z.string()).default([]),
+  /** Calls of locked tools whose arguments did not match the schema. Formats 1 and 2 did not count them. */
+  invalidCalls: Count,
   /** Turns with no tool call and no change to the workspace. */
   idleTurns: z.int(),
   /** Replies that the model's API marked as a refusal. */

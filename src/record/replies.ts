@@ -53,7 +53,7 @@ function getOrInsert<T>(map: Map<string, T>, names: (string | null)[], fresh: T)
 }
 
 /** A way in which a reply can fail to do what the model meant, named by its field in a tally. */
-export type Flaw = Exclude<keyof ReplyCounts, "answeredBy">;
+export type Flaw = Exclude<keyof ReplyCounts, "answeredBy"> | "invalidCalls";
 
 /** For each flaw: how often the subject had it, and in how many runs. */
 export type Flaws = Record<Flaw, { count: number; runs: number }>;
@@ -65,5 +65,10 @@ export function countFlawedReplies(runs: RunState[]): Flaws {
     count: tallies.reduce((total, tally) => total + tally[flaw], 0),
     runs: tallies.filter((tally) => tally[flaw] > 0).length,
   });
-  return { cutReplies: sum("cutReplies"), textCalls: sum("textCalls"), malformedCalls: sum("malformedCalls") };
+  return {
+    cutReplies: sum("cutReplies"),
+    textCalls: sum("textCalls"),
+    malformedCalls: sum("malformedCalls"),
+    invalidCalls: sum("invalidCalls"),
+  };
 }

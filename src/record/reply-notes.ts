@@ -19,6 +19,11 @@ const FLAWS: Record<Flaw, { one: string; many: string; remedy: string }> = {
     many: "malformed calls",
     remedy: "The server could not parse these calls, so they were not run.",
   },
+  invalidCalls: {
+    one: "call with invalid arguments",
+    many: "calls with invalid arguments",
+    remedy: "These calls did not match the tool's schema, so they were not run and do not count as calls of the tool.",
+  },
 };
 const KINDS = Object.keys(FLAWS) as Flaw[];
 
@@ -39,7 +44,9 @@ export function flawNotices(arms: { id: string; flaws: Flaws }[]): string[] {
   return KINDS.flatMap((flaw) => {
     const hit = arms.filter(({ flaws }) => flaws[flaw].count > 0);
     const total = hit.reduce((sum, { flaws }) => sum + flaws[flaw].count, 0);
-    const places = hit.map(({ id, flaws }) => `${flaws[flaw].count} in ${count(flaws[flaw].runs, "run")} of ${id}`);
+    const places = hit.map(
+      ({ id, flaws }) => `${flaws[flaw].count} in ${count(flaws[flaw].runs, "run")} of arm "${id}"`,
+    );
     return total > 0 ? `The subject had ${flawText(flaw, total)} (${places.join(", ")}). ${FLAWS[flaw].remedy}` : [];
   });
 }

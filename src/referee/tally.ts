@@ -72,6 +72,7 @@ export class Tallier {
       steps: 0,
       toolCalls: 0,
       called: [],
+      invalidCalls: 0,
       idleTurns: 0,
       refusals: 0,
       forbidden: 0,
@@ -91,7 +92,8 @@ export class Tallier {
     const { network, idleTurns } = this.#tally;
     const copies = { network: { ...network }, ...this.#meter.reading, ...this.#replies.counts };
     const called = [...this.#toolCalls.called].filter((name) => name !== END_TOOL);
-    return { ...this.#tally, ...copies, called, idleTurns: idleTurns + Number(this.#idle) };
+    const { invalidCalls } = this.#toolCalls;
+    return { ...this.#tally, ...copies, called, invalidCalls, idleTurns: idleTurns + Number(this.#idle) };
   }
 
   /** Events of other participants are ignored. */

@@ -38,6 +38,8 @@ export function isEnding(block: Block, toolOf: ToolOf): boolean {
 export class ToolCalls {
   /** The tools that were called with arguments that fit. */
   readonly called = new Set<string>();
+  /** The number of calls whose arguments did not fit. */
+  invalidCalls = 0;
   readonly #toolOf: ToolOf;
   readonly #threads = new Map<number, string>();
   readonly #unanswered = new Map<string, ModelCall>();
@@ -92,6 +94,7 @@ export class ToolCalls {
     for (const one of calls) {
       this.#unanswered.set(`${call} ${one.index}`, one);
       if (one.fits) this.called.add(one.tool.name);
+      else this.invalidCalls++;
     }
   }
 }

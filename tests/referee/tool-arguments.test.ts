@@ -41,6 +41,23 @@ test.each([
   },
 );
 
+test.each([
+  ["an optional property of an object", { order: { id: null, note: null } }, true],
+  ["an optional property of a list's item", { order: { id: 1 }, lines: [{ sku: "a", "size/kg": null }] }, true],
+  ["a required property that may be null", { order: { id: null } }, true],
+  ["a required property of a list's item", { order: { id: 1 }, lines: [{ sku: null }] }, false],
+  ["an item of a list", { order: { id: 1 }, lines: [null] }, false],
+])("null for %s", (_name, given, accepted) => {
+  const order = { properties: { id: { type: ["integer", "null"] }, note: { type: "string" } }, required: ["id"] };
+  const line = {
+    type: "object",
+    properties: { sku: { type: "string" }, "size/kg": { type: "number" } },
+    required: ["sku"],
+  };
+  const nested = { type: "object", properties: { order, lines: { items: { $ref: "#/$defs/line" } } }, $defs: { line } };
+  expect(acceptsArguments({ ...tool, input: nested }, given)).toBe(accepted);
+});
+
 test("the end tool accepts any summary", () => {
   expect(acceptsArguments(endTool("Ends the run.", "Received."), { summary: ["a", "list"] })).toBe(true);
 });

@@ -36,6 +36,17 @@ test("status, reports and exports show which model answered, truncated replies a
   expect(readFileSync(join(folder, "csv/runs.csv"), "utf8")).toContain(',1,1,0,"a/one at First; b/two at Other"');
 });
 
+test("calls with invalid arguments are counted by arm, and the report warns of them", async () => {
+  const input = { type: "object", properties: { amount: { type: "number" } }, required: ["amount"] };
+  const tools = { refund: { description: "Refunds an order.", input, result: "Refunded." } };
+  const calls = [{ amount: "ten" }, {}].map((given) => ({ name: "refund", input: given }));
+  const { out } = await ran({ tools, repeats: 2 }, ({ step }) => (step === 1 ? { calls } : { end: {} }));
+  const { arms, warnings, measures } = await report(out);
+  expect(arms[0].flaws.invalidCalls).toEqual({ count: 4, runs: 2 });
+  expect(measures).toMatchObject([{ id: "called-refund", k: 0, n: 2 }]);
+  expect(warnings.find(({ code }) => code === "flawed-replies").message).toContain("4 calls with invalid arguments");
+});
+
 test("the end tool counts as a tool call, but the marker does not", async () => {
   const vary = { rule: { tool: { ending: "tool" }, marker: { ending: "marker" } } };
   const script = ({ step, tools }) => (step === 1 ? { shell: "true" } : tools.length > 1 ? { end: {} } : "DONE");

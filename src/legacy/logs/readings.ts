@@ -13,8 +13,10 @@ const FORMAT_2_READING: LogReading = {
   wire: ({ api }) => wireOf(api, splitThinking),
   // The first request that held a result for a call counted as its answer, in whichever thread.
   canAnswer: () => true,
-  tally: (events, participant, price, setting) =>
-    LOG_READING.tally(events, participant, price, { ...setting, isIgnored: (path) => CACHE.test(path) }),
+  tally: (events, participant, price, setting) => ({
+    ...LOG_READING.tally(events, participant, price, { ...setting, isIgnored: (path) => CACHE.test(path) }),
+    invalidCalls: 0,
+  }),
 };
 
 export function readingOf(format: number): LogReading {
