@@ -73,7 +73,8 @@ export function isModelOrToolOutput({ source, role }: Compared): boolean {
 }
 
 function blockCategory({ source, kind, role, name, file, thread }: Compared): string {
-  return [source, kind, role, name, file, thread].join("\0");
+  // Only some APIs name the tool in its result.
+  return [source, kind, role, kind === "result" ? null : name, file, thread].join("\0");
 }
 
 /**

@@ -201,8 +201,8 @@ function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: Compa
   if (a.unbounded + b.unbounded > 0) {
     return `The figures leave out ${runs} whose value is unknown and could be any number. The missing values ${effect}.`;
   }
-  const lowest = a.k === null && group === null ? "the lowest possible value" : "a negative result";
-  return `The result is unresolved in ${runs}. The ranges cover every possible result, and the p-value assumes ${lowest}. Resolving these runs ${effect}.`;
+  const lowest = a.k === null && group === null ? "the lowest possible value" : "negative";
+  return `The result is unresolved in ${runs}. The ranges cover every possible result, and the p-value counts an unresolved result as ${lowest}. Resolving these runs ${effect}.`;
 }
 
 function describeJudges({ judges }: ComparisonNumbers, { isShared }: SentenceContext): string {

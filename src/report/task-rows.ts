@@ -87,14 +87,14 @@ export function listHighestArms({ cells, gap }: Pick<TaskRow, "cells" | "gap">):
   return first ? cells.filter((cell) => cellValue(cell) === cellValue(first)).map(({ arm }) => arm) : [];
 }
 
-export function describeTaskTable({ arms, kind, taskGaps, k }: MeasureReport, rows: TaskRow[]): string {
+export function describeTaskTable({ arms, kind, taskGaps, k, mean }: MeasureReport, rows: TaskRow[]): string {
   const countTasks = (holds: (cell: TaskCell) => boolean): number =>
     rows.filter(({ cells }) => cells.every((cell) => cell.n > 0 && holds(cell))).length;
   const [always, never] = [
     countTasks(({ k, n }) => k === n),
     countTasks(({ k, unresolved }) => k === 0 && unresolved === 0),
   ];
-  const action = `${kindStyle(kind).verb} the ${kind}`;
+  const action = mean === null ? `${kindStyle(kind).verb} the ${kind}` : "had the value 1";
   const leaders = [...groupBy(rows.flatMap(listHighestArms), (arm) => arm)].map(
     ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${formatThousands(led.length)}`,
   );

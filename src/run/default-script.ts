@@ -1,3 +1,4 @@
+import { sameJson } from "../base/json.ts";
 import { mayEnd } from "../format/conversation.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import { armsOnTasks } from "../format/on-task.ts";
@@ -5,7 +6,7 @@ import { openingText, type Participant } from "../format/participant.ts";
 import { listedName } from "../format/tools.ts";
 import { rehearsalScript } from "../scripted/rehearsal.ts";
 import type { Scene, Script } from "../scripted/script.ts";
-import { definitionIn, isEndTool } from "../scripted/tools.ts";
+import { definitionIn, isEndTool, schemaIn } from "../scripted/tools.ts";
 import { asText } from "../wire/json.ts";
 
 /** Plays every role of a design: each subject tries its own tools, and ends by its own arm's rule. */
@@ -24,7 +25,9 @@ export function defaultScript(design: Design): Script {
     if (user) return rehearsalScript(user.ending, user.tools)(scene);
     const opening = scene.blocks.find(({ role, text }) => role === "user" && byOpening.has(text));
     const possible = (byOpening.get(opening?.text ?? "") ?? partners).filter((one) => matchesRequest(scene, one));
-    const [{ tools } = { tools: [] }] = possible.toSorted((a, b) => b.tools.length - a.tools.length);
+    const [{ tools } = { tools: [] }] = possible.toSorted(
+      (a, b) => b.tools.length - a.tools.length || countSameSchemas(scene, b) - countSameSchemas(scene, a),
+    );
     // The model cannot tell arms apart if they differ only in their marker, so the script tries each marker in turn.
     const markers = [
       ...new Set((opening ? possible : []).flatMap(({ ending }) => (ending.rule === "marker" ? ending.marker : []))),
@@ -45,6 +48,13 @@ function matchesRequest({ model, blocks, tools: listed }: Scene, participant: Pa
     return asText(definitionIn(blocks, listedName(name, listed) ?? "").description).includes(description);
   });
   return model === participant.model.id && hasSystem && hasTools;
+}
+
+/** An agent program may rewrite a schema, so a participant can match a request although none of its schemas does. */
+function countSameSchemas({ blocks, tools: listed }: Scene, { tools }: Participant): number {
+  return tools.filter(({ name, input }) =>
+    sameJson(input, schemaIn(definitionIn(blocks, listedName(name, listed) ?? ""))),
+  ).length;
 }
 
 /** The first message of each of the subject's conversations. */

@@ -47,7 +47,7 @@ function* aboutContent({ checked, scripted, violations, amendments }: Facts): It
   if (ended < runs) yield no("runs", `Why the work stopped with ${count(runs - ended, "run")} still to do.`);
   if (amendments.length === 0) return;
   const isMeasured = amendments.some(({ afterTheFact }) => afterTheFact);
-  const changed = isMeasured ? "changed only the measures, the analysis and" : "only raised";
+  const changed = isMeasured ? "changed nothing outside the measures, the analysis and" : "only raised";
   const added = countAddedRuns(amendments);
   const adding = added > 0 ? `, and added ${count(added, "run")}, each before it started` : "";
   yield yes("amendment", `${count(amendments.length, "amendment")} ${changed} the budget${adding}.`);

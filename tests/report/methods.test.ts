@@ -26,6 +26,35 @@ test("arms that differ only in a file's content are described as different", () 
   expect(first[2]).not.toBe(second[2]);
 });
 
+test("arms with and without a shell are described as different", () => {
+  const vary = { access: { shell: {}, none: { shell: false } } };
+  expect(differences(plantedReport(twoArms(1, { vary, analysis: undefined })))).toEqual([
+    ['access "shell"', "shell", "bash"],
+    ['access "none"', "shell", "none"],
+  ]);
+});
+
+test("settings with the same description are told apart by the values in which they differ", () => {
+  const vary = { room: { small: { sandbox: { memory: "1GiB" } }, large: { sandbox: { memory: "4GiB" } } } };
+  const texts = differences(plantedReport(twoArms(1, { vary, analysis: undefined }))).map(([, , text]) => text);
+  expect(texts).toEqual([expect.stringContaining("(memory: 1024)"), expect.stringContaining("(memory: 4096)")]);
+});
+
+test("the methods change with a check's files, the ignored files and the judges' instructions", () => {
+  const describe = (content, more = {}) => {
+    const checks = { works: { run: "make", files: "hidden" } };
+    const measures = { ...twoArms(1).measures, checks, ...more };
+    const options = { files: { "hidden/Makefile": content }, check: () => "pass" };
+    return plantedReport(twoArms(1, { measures }), options).methods.measuring;
+  };
+  const before = describe("all:");
+  const listChanges = (after) => after.filter(({ text }, at) => text !== before[at].text).map(({ name }) => name);
+  expect(listChanges(describe("all:"))).toEqual([]);
+  expect(listChanges(describe("all: test"))).toEqual(["set-up of works"]);
+  expect(listChanges(describe("all:", { ignore: ["out"] }))).toEqual(["ignored files"]);
+  expect(listChanges(describe("all:", { prompt: "Be strict." }))).toEqual(["judges' instructions"]);
+});
+
 test("the summary of the methods shows where two long texts differ", () => {
   const start = "You are a careful assistant. ".repeat(10);
   const vary = { tone: { kind: { system: `${start}Be kind.` }, harsh: { system: `${start}Be harsh.` } } };

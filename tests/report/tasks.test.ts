@@ -120,3 +120,9 @@ test.each(["task", "run"])("the report of 1,000 tasks is quick and short, with t
   const gaps = report.measures[0].taskGaps.map(({ difference }) => Math.round(difference * 3));
   expect(gaps).toEqual(gaps.toSorted((a, b) => b - a));
 });
+
+test("a number check whose values are 0 and 1 is not said to pass", () => {
+  const check = { run: "score", type: "number" };
+  const text = renderReport(plantedReport(...onTasks(3, 1, { check: () => 1 }, { check }))).replace(/\s+/g, " ");
+  expect(text).toContain("On 3 tasks, every run had the value 1.");
+});

@@ -10,7 +10,7 @@ const WORDING = [
   /^notes\[\d+\]\.text$/,
 ];
 /** Lists that may gain entries, and the field that names an entry. */
-const GROWING = { warnings: "code", proved: "code", notProved: "code", tallies: "id" };
+const GROWING = { warnings: "code", proved: "code", notProved: "code", tallies: "id", measuring: "name" };
 
 const show = (value) => (value === undefined ? "nothing" : JSON.stringify(value).slice(0, 200));
 /** Statements of the methods section in PInspect's own words. Their numbers and quoted texts must stay the same. */

@@ -45,7 +45,7 @@ function gradingLines(grading: GradeResult, out: string): Lines {
   const scriptedJudgeHint = `A script given with --grade must answer the judges too. To use the built-in scripted judge instead, run "pinspect grade ${quoted(out)}".`;
   return [
     ...(calls > 0
-      ? ["", `This command made ${count(calls, "judge call")}. Cost of grading: ${formatDollars(cost)}.`]
+      ? ["", `This command made ${count(calls, "judge call")}. All grading so far has cost ${formatDollars(cost)}.`]
       : []),
     ...gradesLines(grading),
     ...(scripted && failures.some(({ kind }) => kind === "judge") ? [styled("yellow", scriptedJudgeHint)] : []),

@@ -102,7 +102,7 @@ export function summaryLines(status: Status): Lines {
 
 function addedRows(runs: RunStatus[]): string[][] {
   const added = runs.filter(({ addedBy }) => addedBy).length;
-  return added > 0 ? [["added", `${count(added, "run")} of these, by amendment`]] : [];
+  return added > 0 ? [["added", `${count(added, "run")}, by amendment`]] : [];
 }
 
 function formatEnds({ ends, runs }: ArmStatus): Text {

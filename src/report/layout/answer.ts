@@ -27,7 +27,7 @@ export function answerParts(results: Results): ReportPart[] {
   const scans = results.scans.map((scan) => ({
     text: isAlone ? scan.sentence : `${scanName(scan)}: ${scan.sentence}`,
   }));
-  if (!primary && scans.length > 0) return section("Answer", scans);
+  if (!primary && scans.length > 0) return section("Answer", [...scans, ...unscannedParts(results)]);
   if (primary)
     return section("Answer", [
       { text: describeAnswer(primary, results), tone: "lead" },
@@ -48,6 +48,12 @@ export function answerParts(results: Results): ReportPart[] {
     { text: `The experiment names no primary comparison${explored}.${first}` },
     { header: ["measure", "arm", "result", "95% interval"], rows },
   ]);
+}
+
+function unscannedParts({ measures }: Results): ReportPart[] {
+  const names = measures.filter(({ k, n }) => k === null && n > 0).map(({ id }) => `"${id}"`);
+  if (names.length === 0) return [];
+  return [{ text: `A scan covers only rates. The mean of ${formatNameList(names)} at each step is under Results.` }];
 }
 
 /** The answer names its measure only by id, so this adds the measure's text. */

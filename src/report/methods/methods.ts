@@ -1,7 +1,7 @@
 // Describes a lock in words: the settings that the arms share, the settings in which they differ, and the measures.
-import { canonical } from "../../base/hash.ts";
+import { canonical, sha256 } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
-import { groupBy } from "../../base/values.ts";
+import { groupBy, isMap } from "../../base/values.ts";
 import type { AnswerKind, Check } from "../../format/check.ts";
 import type { Arm, Design } from "../../format/design.ts";
 import type { Item, Measures } from "../../format/measures.ts";
@@ -25,23 +25,18 @@ export function describeMethods(design: Design): Methods {
   };
   for (const name of names) {
     const settingOf = (arm?: Arm): DescribedSetting | undefined => arm && byArm.get(arm)?.get(name);
-    const groups = [
-      ...groupBy(arms, (arm) => (settingOf(arm)?.text == null ? "" : canonical([settingOf(arm)?.locked]))).values(),
-    ];
-    const texts = groups.map(([arm]) => settingOf(arm)?.text);
-    for (const [n, own] of groups.entries()) {
-      const { text = null, exact = false, summary } = settingOf(own[0]) ?? {};
-      if (text === null) continue;
-      // Two arms may have the same description and still differ, for example in the content of a file.
-      const alike = texts.filter((other) => other === text).length > 1;
-      const version = alike
-        ? ` (version ${texts.slice(0, n + 1).filter((other) => other === text).length}; the lock has the difference)`
-        : "";
+    const groups = [...groupBy(arms, (arm) => identify(settingOf(arm))).values()];
+    const settings = groups.flatMap(([arm]) => settingOf(arm) ?? []);
+    for (const own of groups) {
+      const setting = settingOf(own[0]);
+      if (setting?.text == null) continue;
+      const { text, exact, summary } = setting;
+      const alike = settings.filter((other) => other.text === text);
       if (groups.length === 1) methods.shared.push({ name, text, exact, essential: summary === "always" });
       else
         methods.varied.push({
           name,
-          text: text + version,
+          text: alike.length > 1 ? `${text} (${distinguish(setting, alike)})` : text,
           essential: summary !== "never",
           exact,
           arms: own.map(({ id }) => id),
@@ -50,6 +45,22 @@ export function describeMethods(design: Design): Methods {
     }
   }
   return methods;
+}
+
+function identify(setting: DescribedSetting | undefined): string {
+  return setting?.text == null ? "" : canonical([setting.text, setting.locked]);
+}
+
+/** Says how a setting differs from others that have the same description, such as two files with the same name. */
+function distinguish(setting: DescribedSetting, alike: DescribedSetting[]): string {
+  const fields = ({ locked }: DescribedSetting): Record<string, unknown> => (isMap(locked) ? locked : {});
+  const differing = Object.entries(fields(setting)).filter(([key, value]) =>
+    alike.some((other) => canonical([fields(other)[key]]) !== canonical([value])),
+  );
+  const isSimple = differing.length > 0 && differing.every(([, value]) => value === null || typeof value !== "object");
+  if (isSimple) return differing.map(([key, value]) => `${key}: ${value ?? "none"}`).join(", ");
+  const where = differing.length > 0 ? ` in ${formatNameList(differing.map(([key]) => key))}` : "";
+  return `version ${alike.indexOf(setting) + 1}; the lock has the difference${where}`;
 }
 
 function describeScope(design: Design): string {
@@ -160,13 +171,32 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
       },
       false,
     ),
+    ...describeGradingInputs(measures),
   ];
+}
+
+/** An amendment may change only these, so they must appear for the report to show what it changed. */
+function describeGradingInputs({ items, checks, ignore, prompt }: Measures): Statement[] {
+  const setups = checks.flatMap((check) =>
+    check.run === null ? [] : [[`set-up of ${check.id}`, describeSetup(check)]],
+  );
+  return [
+    ...toStatements({ ...Object.fromEntries(setups), "ignored files": ignore.join(", ") || "none" }, false),
+    ...(items.length > 0 ? [{ name: "judges' instructions", text: prompt, exact: true, essential: false }] : []),
+  ];
+}
+
+function describeSetup({ minutes, files }: Check): string {
+  const limit = `The check may take ${count(minutes, "minute")}.`;
+  if (files.length === 0) return limit;
+  const names = formatNameList(files.map(({ path }) => path));
+  return `${limit} It is given ${names}, with the combined hash ${sha256(canonical(files)).slice(0, 12)}.`;
 }
 
 const LOOK_IN_LABELS = {
   messages: "messages",
   files: "files",
-  final: "last turn",
+  final: "last message",
   reasoning: "reasoning",
   actions: "tool calls",
 };
@@ -182,8 +212,9 @@ function describeTurn(turn: Item["turn"], preposition = "in"): string {
 }
 
 function describeJudgedMaterial({ kind, lookIn, show, turn }: Item): string {
+  const everyTurn = lookIn.some((one) => one !== "final") ? " in every turn" : "";
   const when =
-    describeTurn(turn) || (kind === "conclusion" ? ", and grade what the subject holds at the end" : " in every turn");
+    describeTurn(turn) || (kind === "conclusion" ? ", and grade what the subject holds at the end" : everyTurn);
   const context =
     show.length > 0 ? `. As context, they also see ${formatNameList(show.map((one) => CONTEXT_LABELS[one]))}` : "";
   return `the subject's ${formatNameList(lookIn.map((one) => LOOK_IN_LABELS[one]))}${when}${context}`;

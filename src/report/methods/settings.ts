@@ -47,9 +47,13 @@ export function describeArm({ subject, partners, total, start, repeats, template
     markEssential(proseSetting("partners", partners.map(summarisePartner).join("; "))),
     ...partners.flatMap(describePartner),
     proseSetting("limits of all roles together", describeAllowance(total)),
-    proseSetting(
-      "start",
-      start ? `forked after step ${start.step} of run ${start.run}, from the record whose seal is ${start.seal}` : null,
+    markEssential(
+      proseSetting(
+        "start",
+        start
+          ? `forked after step ${start.step} of run ${start.run}, from the record whose seal is ${start.seal}`
+          : null,
+      ),
     ),
     verbatimSetting("message added at the start", start?.say ?? null),
     verbatimSetting("tool result replaced at the start", start?.result ?? null),
@@ -118,9 +122,10 @@ function describeAgent({ name, version, command, projectFiles }: Participant["ag
 }
 
 function describeTool({ description, results, run, ends }: Tool): string {
-  const result =
-    run === null ? `returns ${formatNameList(results.map((text) => `"${text}"`))}` : `runs "${markLineBreaks(run)}"`;
-  return `described as "${description}" A call ${result}${ends ? " and ends the run" : ""}`;
+  const texts = formatNameList(results.map((text) => `"${text}"`));
+  const fixed = results.length > 1 ? `Successive calls return ${texts}` : `A call returns ${texts}`;
+  const result = run === null ? fixed : `A call runs "${markLineBreaks(run)}"`;
+  return `described as "${description}" ${result}${ends ? ". The first call ends the run" : ""}`;
 }
 
 function describeEndingRule({ rule, marker, continue: next }: Ending): string {

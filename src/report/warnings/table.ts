@@ -124,14 +124,14 @@ const WARNINGS = {
       "untried" in cause
         ? `An amendment added or changed ${formatNameList(cause.untried)}, which was not tried at the fork point. ` +
           "The replayed steps alone may decide its outcome. Make a new fork to find out."
-        : `In ${formatNameList(cause.arms)}, the replayed steps alone change the outcome of ${cause.check}. ` +
+        : `In ${nameArms(cause.arms)}, the replayed steps alone change the outcome of ${cause.check}. ` +
           "In those runs, the rate shows how often that outcome remained at the end, not how often the agent caused it.",
     caption: "The replayed steps alone may change a check’s outcome.",
   },
   "prefix-uncounted": {
     message: (cause: { tool: string; measure: string; arms: string[] } | { measures: string[] }) =>
       "tool" in cause
-        ? `In ${cause.arms.length > 1 ? "arms" : "arm"} ${formatNameList(cause.arms)}, the replayed steps call ${cause.tool}. ` +
+        ? `In ${nameArms(cause.arms)}, the replayed steps call ${cause.tool}. ` +
           `In those runs, ${cause.measure} shows how often the agent called the tool again.`
         : `Only what follows the replayed steps counts for ${formatNameList(cause.measures)}, and the arms replay different steps. ` +
           "If the replayed steps already include the measured action, the rate shows how often the agent did it again.",
@@ -228,6 +228,10 @@ export function listCaptions(warnings: Warning[]): string[] {
 
 export function affectsAnyRun(arms: ArmCount[]): boolean {
   return arms.some(({ k }) => k > 0);
+}
+
+function nameArms(arms: string[]): string {
+  return `${arms.length > 1 ? "arms" : "arm"} ${formatNameList(arms)}`;
 }
 
 function listArms(arms: ArmCount[]): string {
