@@ -6,6 +6,7 @@ import { canonical, sha256 } from "../base/hash.ts";
 import { mapInParallel } from "../base/pool.ts";
 import type { Message } from "../format/conversation.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
+import { SUBJECT } from "../format/events.ts";
 import { orderedIdentity } from "../format/key-order.ts";
 import { withTask } from "../format/on-task.ts";
 import { openingText, type Participant } from "../format/participant.ts";
@@ -50,7 +51,7 @@ export async function captureScaffolds(
         const messages = sampleMessages(onTask, participant);
         const key = sha256(canonical([armKeys[index], taskCaptureKey(participant, messages)]));
         const { name, agent, system } = participant;
-        const errorPrefix = `Arm ${arm.id}${task ? ` on task ${task.id}` : ""} cannot use ${agent.name} as its ${name}`;
+        const errorPrefix = `In arm "${arm.id}"${task ? ` on task ${task.id}` : ""}, the ${name === SUBJECT ? name : `partner ${name}`} (agent ${agent.name}) cannot run`;
         const systemVaries = system !== participantsOf(arm)[index]?.system;
         if (!needed.has(key)) needed.set(key, { participant, messages, errorPrefix, systemVaries });
         return { task: task?.id ?? "", participant: name, key };

@@ -95,5 +95,5 @@ test("the record stores only the files that changed", async () => {
 
 test("a workspace that does not fit its sandbox stops the lock", async () => {
   const { file } = study({ workspace: "w", sandbox: { disk: 32 } }, { "w/data": Buffer.alloc(33 * 2 ** 20) });
-  await expect(lock(file)).rejects.toThrow(/takes 33 MiB. Raise sandbox.disk \(now 32\)/);
+  await expect(lock(file)).rejects.toThrow(/needs 33 MiB. Raise sandbox.disk \(now 32\)/);
 });

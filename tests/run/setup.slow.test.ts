@@ -102,7 +102,9 @@ test("lock reports a setup that fails on any task or for a partner, or that leav
   const onTask = study({ tasks: { folder: "tasks" }, setup: ["cat f | sort\ntrue"] }, files);
   await expect(lock(onTask.file)).rejects.toThrow(/on task b .*exited with 1.*cat: f: No such file/s);
   const partners = { critic: { mission: "Criticise.", model: "m", setup: ["exit 3"] } };
-  await expect(lock(study({ partners }).file)).rejects.toThrow(/as its critic: its setup .* exited with 3/);
+  await expect(lock(study({ partners }).file)).rejects.toThrow(
+    /the partner critic \(agent bare\) cannot run: its setup .* exited with 3/,
+  );
   await expect(lock(study({ setup: ["sleep 99 &"] }).file)).rejects.toThrow(/left sleep running/);
   await expect(lock(study({ setup: [{ template: "{{x}}" }] }).file)).rejects.toThrow(/setup/);
 });
