@@ -92,8 +92,8 @@ test("a killed command leaves no partial output", async () => {
   const folder = scratch();
   const program = `
     import { writeFileSync } from "node:fs";
-    import { placeWhole } from ${JSON.stringify(packagePath("dist/record/output.js"))};
-    placeWhole(process.argv[1], (path) => { writeFileSync(path, "half"); process.kill(process.pid, "SIGKILL"); });`;
+    import { writeAtomically } from ${JSON.stringify(packagePath("dist/record/output.js"))};
+    writeAtomically(process.argv[1], (path) => { writeFileSync(path, "half"); process.kill(process.pid, "SIGKILL"); });`;
   const child = spawn(process.execPath, ["--input-type=module", "-e", program, join(folder, "record.zip")]);
   expect(await once(child, "exit")).toEqual([null, "SIGKILL"]);
   await expect.poll(() => readdirSync(folder), { timeout: 20_000 }).toEqual([]);
