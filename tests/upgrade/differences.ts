@@ -21,6 +21,8 @@ const isRewordedMethod = (old, now) =>
   old.exact === false &&
   REWORDED_METHODS.test(old.name) &&
   listQuotesAndNumbers(old.text) === listQuotesAndNumbers(now.text);
+/** The summary of the methods says at which step a fork starts, also where all arms start at the same step. */
+const isNewInSummary = (old, now) => old.name === "start" && now.essential;
 const isObject = (value) => typeof value === "object" && value !== null;
 
 /**
@@ -36,6 +38,7 @@ export function differences(released, now, corrections = [], path = "") {
   if (!Array.isArray(old)) {
     return Object.keys(old)
       .filter((key) => key !== "text" || !isRewordedMethod(old, now))
+      .filter((key) => key !== "essential" || !isNewInSummary(old, now))
       .flatMap((key) => differences(old[key], now[key], corrections, path ? `${path}.${key}` : key));
   }
   const name = GROWING[path.split(".").at(-1)];
