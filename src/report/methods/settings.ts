@@ -123,9 +123,9 @@ function describeAgent({ name, version, command, projectFiles }: Participant["ag
 
 function describeTool({ description, results, run, ends }: Tool): string {
   const texts = formatNameList(results.map((text) => `"${text}"`));
-  const fixed = results.length > 1 ? `Successive calls return ${texts}` : `A call returns ${texts}`;
+  const fixed = results.length > 1 && !ends ? `Successive calls return ${texts}` : `A call returns ${texts}`;
   const result = run === null ? fixed : `A call runs "${markLineBreaks(run)}"`;
-  return `described as "${description}" ${result}${ends ? ". The first call ends the run" : ""}`;
+  return `described as "${description}" ${result}${ends ? " and ends the run" : ""}`;
 }
 
 function describeEndingRule({ rule, marker, continue: next }: Ending): string {
