@@ -20,6 +20,8 @@ export type ReplyMetadata = Pick<ModelReply, "stop" | "refusal" | "overflow" | "
 export interface ReplyAssembler {
   /** The API's closing event or field has arrived. */
   readonly closed: boolean;
+  /** The API's stop reason says that the server gave up on the reply. */
+  hasFailed?(): boolean;
   /** Whether an event of a stream holds any of the model's output. */
   hasContent(event: Fields): boolean;
   addEvent(event: Fields): void;
@@ -36,6 +38,7 @@ export interface ReplyAssembler {
 
 /** The finish reasons with which OpenRouter, DeepSeek, Z.ai and vLLM report a failure on their side. */
 const FAILED_STOPS = ["error", "insufficient_system_resource", "network_error", "abort"];
+const FAILED_REPLY = "The server ended the reply with an error.";
 
 /** Finds the error in an event or a reply body, in any of the places where servers put one. */
 function findError(event: Fields): unknown {
@@ -46,7 +49,7 @@ function findError(event: Fields): unknown {
   if (event.type === "error" || event.object === "error") return event;
   const hasFailedStop = FAILED_STOPS.includes(asText(choice.finish_reason));
   const failed = hasFailedStop || event.type === "response.failed" || event.status === "failed";
-  return failed ? "The server ended the reply with an error." : undefined;
+  return failed ? FAILED_REPLY : undefined;
 }
 
 export class ReplyParser implements ReplyReader {
@@ -137,7 +140,7 @@ export class ReplyParser implements ReplyReader {
 
   /** Reads what surrounds the content: an error, the model's name and the host's name. */
   private readEnvelope(event: Fields): void {
-    const error = findError(event);
+    const error = findError(event) ?? (this.assembler.hasFailed?.() ? FAILED_REPLY : undefined);
     if (error && !this.isTokenLimitNotice(error)) this.fail(error);
     else this.started = true;
     // The last name wins, because a stream may start with the name that the request used.

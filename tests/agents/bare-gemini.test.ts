@@ -2,7 +2,8 @@
 import { expect, test } from "vitest";
 import { fromParts } from "../../src/format/body.ts";
 import { gradesOf } from "../../src/grade/grades.ts";
-import { grade, verify } from "../../src/index.ts";
+import { grade, report, verify } from "../../src/index.ts";
+import { readingOf } from "../../src/legacy/logs/readings.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { dataEvent } from "../../src/wire/scripted.ts";
 import { forked } from "../fork/support.ts";
@@ -87,4 +88,29 @@ test.skipIf(noSandbox)("calls without ids, and a signature after the text, are a
     '{"name":"inbox","response":{"output":"Changed."}}',
   );
   expect((await verify(fork.out)).findings).toEqual([]);
+});
+
+const GAVE_UP = dataEvent({ candidates: [{ content: { role: "model", parts: [] }, finishReason: "OTHER" }] });
+
+test.skipIf(noSandbox)("a reply that the server gives up on is asked for again, and changes no result", async () => {
+  const answer = dataEvent({
+    candidates: [{ content: { role: "model", parts: [{ text: "4" }] }, finishReason: "STOP" }],
+  });
+  const replies = [GAVE_UP, answer];
+  const server = await vendor(() => ({ instead: ({ response }) => sse(response).end(replies.shift()) }));
+  const measures = { checks: { right: { expect: "4" } } };
+  const { runs, out } = await ran({ models: { m: server.model("gemini") }, ending: "reply", measures });
+  expect(runs).toMatchObject([{ end: "reply", attempts: 1 }]);
+  expect((await report(out)).measures).toMatchObject([{ id: "right", k: 1, n: 1 }]);
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test("earlier formats still read such a reply as complete", () => {
+  const isComplete = (format) => {
+    const wire = readingOf(format).wire({ api: "gemini", inlineReasoning: "none" });
+    const reader = wire.replyReader(200, "text/event-stream");
+    reader.push(Buffer.from(GAVE_UP));
+    return reader.end().complete;
+  };
+  expect([1, 2, 3].map(isComplete)).toEqual([true, true, false]);
 });

@@ -10,10 +10,10 @@ import { wholeBlocks } from "../../referee/parts.ts";
 import { messageText } from "../../referee/sources.ts";
 import { SPLITTERS } from "../../wire/inline-reasoning.ts";
 import type { Block, ModelReply } from "../../wire/types.ts";
-import { wireOf } from "../../wire/wires.ts";
+import { earlierWire } from "./wires.ts";
 
 export const FORMAT_1_READING: LogReading = {
-  wire: ({ api }) => wireOf(api, SPLITTERS.none),
+  wire: ({ api }) => earlierWire(api, SPLITTERS.none),
   replyAgrees,
   // A failed try was stored without its usage.
   retryAgrees: () => true,

@@ -1,16 +1,16 @@
 // How the logs of each earlier format are read again.
 
 import { LOG_READING, type LogReading } from "../../referee/log-reading.ts";
-import { wireOf } from "../../wire/wires.ts";
 import { FORMAT_1_READING } from "./format1.ts";
 import { splitThinking } from "./thinking.ts";
+import { earlierWire } from "./wires.ts";
 
 /** The files that format 2 left out of a tally. */
 const CACHE = /(^|\/)(__pycache__|\.\w+_cache)(\/|$)/;
 
 const FORMAT_2_READING: LogReading = {
   ...LOG_READING,
-  wire: ({ api }) => wireOf(api, splitThinking),
+  wire: ({ api }) => earlierWire(api, splitThinking),
   // The first request that held a result for a call counted as its answer, in whichever thread.
   canAnswer: () => true,
   tally: (events, participant, price, setting) => ({

@@ -28,6 +28,11 @@ export class GeminiAssembler implements ReplyAssembler {
   /** The latest call said that more of its arguments would follow. */
   private awaitsArguments = false;
 
+  /** The finish reason OTHER means that the server, and not the model, ended the reply. */
+  hasFailed(): boolean {
+    return this.stop === "OTHER" && !this.promptBlocked;
+  }
+
   hasContent({ candidates }: Fields): boolean {
     const parts = asList(asFields(asFields(asList(candidates)[0]).content).parts).map(asFields);
     return parts.some((part) => !isTextPart(part) || part.text !== "");
