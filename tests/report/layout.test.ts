@@ -39,6 +39,7 @@ test("text from users and models is escaped in Markdown", () => {
     "h3",
     "p",
     "blockquote",
+    "br",
     "strong",
     "table",
     "thead",
