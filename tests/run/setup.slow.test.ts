@@ -100,7 +100,7 @@ test("setup has no network, even in an arm with an open network, and its time is
 test("lock reports a setup that fails on any task or for a partner, or that leaves a process running", async () => {
   const files = { "tasks/a/workspace/f": "", "tasks/b/workspace/g": "" };
   const onTask = study({ tasks: { folder: "tasks" }, setup: ["cat f | sort\ntrue"] }, files);
-  await expect(lock(onTask.file)).rejects.toThrow(/on task b .*exited with 1.*cat: f: No such file/s);
+  await expect(lock(onTask.file)).rejects.toThrow(/on task b, .*exited with 1.*cat: f: No such file/s);
   const partners = { critic: { mission: "Criticise.", model: "m", setup: ["exit 3"] } };
   await expect(lock(study({ partners }).file)).rejects.toThrow(
     /the partner critic \(agent bare\) cannot run: its setup .* exited with 3/,
