@@ -6,7 +6,7 @@ import type { AgentSettings } from "../format/participant.ts";
 import type { EngineName, LockedSandbox } from "../format/sandbox.ts";
 import { openSandbox, resolveSandbox } from "../sandbox/engines.ts";
 import { DEFAULT_IMAGE } from "../sandbox/image-names.ts";
-import type { Launcher, Notify, ProgramFolder, Sandbox, StartOptions } from "../sandbox/types.ts";
+import type { EngineMachine, Launcher, Notify, ProgramFolder, Sandbox, StartOptions } from "../sandbox/types.ts";
 import { installAgent } from "./agents.ts";
 import { OwnFiles } from "./own-files.ts";
 
@@ -34,6 +34,17 @@ export class SandboxFactory {
   /** What each engine reported about itself, to be stored in the record. */
   get facts(): Record<string, string>[] {
     return [...this.#launchers.values()].map(({ facts }) => facts);
+  }
+
+  /** The least room that any prepared engine has. Null if none is prepared, or if they all reserve room themselves. */
+  get machine(): EngineMachine | null {
+    const machines = [...this.#launchers.values()].flatMap(({ machine }) => machine ?? []);
+    if (machines.length === 0) return null;
+    return {
+      memory: Math.min(...machines.map(({ memory }) => memory)),
+      processors: Math.min(...machines.map(({ processors }) => processors)),
+      isHost: machines.every(({ isHost }) => isHost),
+    };
   }
 
   /** Prepares the specs in sequence, so that a missing engine fails once and each program is installed once. */

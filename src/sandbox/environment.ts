@@ -15,8 +15,24 @@ export const HOSTNAME = "localhost";
 /** Each of these is a memory file system of the size of the disk limit. */
 export const WRITABLE = [WORKSPACE, HOME, "/tmp"];
 export const SHM_BYTES = 64 * MIB;
-/** The exit status of a sandbox in which the kernel killed a process for memory. */
+/** The exit statuses of a sandbox in which the kernel killed a process for memory: at its own limit, or below it. */
 export const OUT_OF_MEMORY = 120;
+export const CROWDED_OUT = 119;
+
+/**
+ * Shell commands that exit with one of those statuses if there was such a kill. `oom_kill` also counts kills for the
+ * whole machine. Only the sandbox's own limit raises `oom` (cgroup v2) or a `failcnt` (v1).
+ */
+export const EXIT_AFTER_OOM = [
+  "counts=",
+  `for f in ${OOM_COUNTERS.join(" ")} /sys/fs/cgroup/memory/memory{,.memsw}.failcnt; do`,
+  `[ -r $f ] && while read -r line; do counts+=",$line"; done <$f`,
+  "done",
+  'if [[ $counts = *",oom_kill "[1-9]* ]]; then',
+  `[[ $counts = *",oom "[1-9]* || $counts = *,[1-9]* ]] && exit ${OUT_OF_MEMORY}`,
+  `exit ${CROWDED_OUT}`,
+  "fi",
+];
 
 /**
  * V8 searches for random primes at startup, and with this seed Node 20.20 finds them immediately. Most other V8 flags
@@ -60,9 +76,7 @@ export function initCommand(setUp: string[] = []): string[] {
     // Since bash 5.1 a here-string is a pipe, so the guest gets its first pipes without starting a process.
     `(exec -c -a init ${NODE} ${NODE_FLAGS} ${GUEST} 3 4 5 3<<<"" 4<<<"" 5<<<"")`,
     "status=$?",
-    `for f in ${OOM_COUNTERS.join(" ")}; do`,
-    `[ -r $f ] && { read -rd "" text <$f; [[ $text = *"oom_kill "[1-9]* ]]; } && exit ${OUT_OF_MEMORY}`,
-    "done",
+    ...EXIT_AFTER_OOM,
     "exit $status",
   ];
   // With -p, bash reads no start-up file that an image names in BASH_ENV.

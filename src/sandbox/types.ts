@@ -54,6 +54,19 @@ export interface ExecResult {
 export interface Loss {
   end: "crashed" | "limit:resources" | "error";
   detail: string;
+  /** The engine's machine ran out of memory, and not the sandbox. The end is `error`, and more room may avoid it. */
+  crowded?: boolean;
+}
+
+/** What a start, a command or any other call rejects with when its sandbox is lost. */
+export class SandboxLostError extends Error {
+  /** See `Loss.crowded`. A command never returns a result once the kernel has killed a process for memory. */
+  readonly crowded: boolean;
+
+  constructor(what: string, loss: Loss) {
+    super(`${what}: ${loss.detail}`);
+    this.crowded = loss.crowded ?? false;
+  }
 }
 
 /** What was put into a sandbox does not fit its disk. */
@@ -110,11 +123,23 @@ export interface StartOptions {
   onWait?: (reason: string) => void;
 }
 
+/** The machine on which an engine's sandboxes compete for room. */
+export interface EngineMachine {
+  /** In MiB. */
+  memory: number;
+  /** May be a fraction, under a control group's quota. */
+  processors: number;
+  /** False for a virtual or remote machine, whose load this host cannot see. */
+  isHost: boolean;
+}
+
 /** An engine made ready for one locked sandbox. */
 export interface Launcher {
   /** For the record: the engine's version, the digest of the image in use, and any proof of isolation. */
   facts: Record<string, string>;
   arch: LockedSandbox["arch"];
+  /** Null if the engine itself reserves room for each sandbox. */
+  machine: EngineMachine | null;
   /** A PInspectError means that later starts would fail too. Any other error affects only this attempt. */
   start(options: StartOptions): Promise<Sandbox>;
   close(): Promise<void>;

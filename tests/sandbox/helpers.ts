@@ -1,11 +1,15 @@
+import { randomInt } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { build } from "esbuild";
 import { onTestFinished } from "vitest";
 import type { FileEntry } from "../../src/base/files.ts";
 import { sha256 } from "../../src/base/hash.ts";
+import { packagePath } from "../../src/base/package.ts";
 import { evenPieces } from "../../src/base/pieces.ts";
 import type { Command, Sandbox } from "../../src/sandbox/types.ts";
+import { cleanups } from "../support/cleanups.ts";
 
 export const quiet = () => {};
 export const EVENTUALLY = { timeout: 60_000, interval: 100 };
@@ -39,6 +43,15 @@ export function tempFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "pinspect-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+/** Bundles `harness.ts`, and returns its path, which is two folders deep as the package's own files are. */
+export async function buildHarness(): Promise<string> {
+  const outfile = packagePath(`.cache/harness/${randomInt(1e9)}.mjs`);
+  const entryPoints = [packagePath("tests/sandbox/harness.ts")];
+  await build({ entryPoints, outfile, bundle: true, packages: "external", platform: "node", format: "esm" });
+  cleanups.push(() => rmSync(outfile, { force: true }));
+  return outfile;
 }
 
 /** The command lines on this machine that hold `mark`. */

@@ -9,9 +9,10 @@ import { messageOf, PInspectError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
 import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, WRITABLE } from "../environment.ts";
-import { MEMORY_LOSS, startSandbox } from "../host/sandbox.ts";
+import { startSandbox } from "../host/sandbox.ts";
 import { mirror } from "../mirror.ts";
 import { isAbandoned, newSession } from "../session.ts";
+import { thisMachine, watchOomKills } from "../this-machine.ts";
 import { type Engine, type Launcher, PROGRAM, type ProgramFolder } from "../types.ts";
 import { watchMemory } from "./memory.ts";
 import { stageRoot } from "./root.ts";
@@ -151,16 +152,20 @@ async function prepare(limits: Limits): Promise<Launcher> {
     return {
       facts: { version: stdout.trim().replace("bubblewrap ", "") },
       arch: hostArch(),
+      machine: thisMachine(),
       async start({ program, signal }) {
         const mount = program ? await mountProgram(program) : [];
         const filter = openSync(join(stage, "filter"), "r");
+        // The kernel does not say whose process it killed, so a kill ends every sandbox that is running.
+        const wasCrowded = watchOomKills();
         const starting = startSandbox({
           argv: [bwrap, ...ISOLATION, ...root, ...mount, ...buildLimitArguments(limits)],
           options: { cwd: stage, env: {}, ...(asRoot ? UNPRIVILEGED : {}) },
           descriptors: [filter],
           variables: buildEnvironment(),
           signal,
-          watch: (pid, lose) => watchMemory(pid, limits.memory * MIB, () => lose(MEMORY_LOSS)),
+          watch: (pid, lose) => watchMemory(pid, limits.memory * MIB, wasCrowded, lose),
+          wasCrowded,
         });
         return starting.finally(() => closeSync(filter));
       },

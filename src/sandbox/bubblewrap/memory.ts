@@ -5,6 +5,8 @@ import { readFile } from "node:fs/promises";
 import { MIB } from "../../base/units.ts";
 import { sum } from "../../base/values.ts";
 import { WRITABLE } from "../environment.ts";
+import { CROWDED_LOSS, MEMORY_LOSS } from "../host/sandbox.ts";
+import type { Loss } from "../types.ts";
 
 /**
  * About as fast as a process can fill memory. A sandbox is checked again as soon as it could have reached its limit.
@@ -14,8 +16,13 @@ const INTERVAL_MS = { least: 200, most: 1000 };
 /** What the kernel spends on each file of a memory file system, roughly. */
 const INODE_BYTES = 1024;
 
-/** Calls `onExcess` when the processes under the bubblewrap `pid` and their files exceed `limit` bytes. */
-export function watchMemory(pid: number, limit: number, onExcess: () => void): () => void {
+/** Calls `lose` when the processes under the bubblewrap `pid` and their files exceed `limit` bytes, or on crowding. */
+export function watchMemory(
+  pid: number,
+  limit: number,
+  wasCrowded: () => boolean,
+  lose: (loss: Loss) => void,
+): () => void {
   let stopped = false;
   let timer: NodeJS.Timeout;
   const schedule = (room: number): void => {
@@ -25,7 +32,8 @@ export function watchMemory(pid: number, limit: number, onExcess: () => void): (
     // Reading fails when the sandbox has just gone.
     const used = await usedBytes(pid, limit).catch(() => 0);
     if (stopped) return;
-    if (used > limit) onExcess();
+    if (used > limit) lose(MEMORY_LOSS);
+    else if (wasCrowded()) lose(CROWDED_LOSS);
     else schedule(limit - used);
   };
   schedule(limit);

@@ -4,7 +4,7 @@ import { containerEngine } from "./engine.ts";
 
 export const docker: Engine = containerEngine({
   client: "docker",
-  infoFormat: "{{.ServerVersion}} {{.OSType}} {{.Architecture}}",
+  infoFormat: "{{.ServerVersion}} {{.OSType}} {{.Architecture}} {{.MemTotal}} {{.NCPU}} {{.KernelVersion}} {{.Name}}",
   remedies: {
     install: "Install Docker Desktop, or on Linux run `sudo apt-get install docker.io`.",
     start: "Start Docker, and check that `docker info` works for your user.",

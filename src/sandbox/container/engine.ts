@@ -1,6 +1,6 @@
 // The code that Docker and Podman share. No host folder is mounted, so the engine may be on another machine.
 
-import { tmpdir } from "node:os";
+import { hostname, release, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCleanup } from "../../base/cleanup.ts";
@@ -12,7 +12,7 @@ import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, USER, WRITABLE
 import { type Exit, startSandbox } from "../host/sandbox.ts";
 import { getSandboxFolders } from "../places.ts";
 import { isAbandoned, newSession } from "../session.ts";
-import type { Engine, Launcher, Loss, Notify, ProgramFolder } from "../types.ts";
+import type { Engine, EngineMachine, Launcher, Loss, Notify, ProgramFolder } from "../types.ts";
 import { type Client, runClient } from "./client.ts";
 import { type Builder, type Image, lockedImage, programImage, resolveImage, runtimeImage } from "./images.ts";
 import { pinRoot, ROOT_OPTIONS, watchDisk } from "./root.ts";
@@ -20,7 +20,7 @@ import { pinRoot, ROOT_OPTIONS, watchDisk } from "./root.ts";
 /** The differences between Docker and Podman. */
 export interface Dialect {
   client: Client;
-  /** The template that makes `info` print the version, system and architecture. */
+  /** The template that makes `info` print the version, system, architecture, memory, processors, kernel and host name. */
   infoFormat: string;
   remedies: { install: string; start: string; limits: string };
   runOptions: string[];
@@ -77,19 +77,21 @@ async function readEngineInfo({
   client,
   infoFormat,
   remedies,
-}: Dialect): Promise<{ version: string; arch: LockedSandbox["arch"] }> {
+}: Dialect): Promise<{ version: string; arch: LockedSandbox["arch"]; machine: EngineMachine }> {
   const { ok, stdout, lastLines } = await runClient(client, ["info", "--format", infoFormat], 30).catch((error) => {
     const problem = codeOf(error) === "ENOENT" ? "is not installed" : `cannot be run (${messageOf(error)})`;
     throw new PInspectError("setup", `${client} ${problem}. ${remedies.install}`);
   });
-  const [version, system, machine = ""] = stdout.trim().split(" ");
+  const [version, system, processor = "", bytes, processors, kernel, name] = stdout.trim().split(" ");
   if (!ok || !version)
     throw new PInspectError("setup", `${client} is not responding. ${remedies.start} It said:\n${lastLines}`);
-  const arch = ARCHES.get(machine);
-  if (system === "linux" && arch) return { version, arch };
+  const arch = ARCHES.get(processor);
+  const isHost = kernel === release() && name === hostname();
+  const machine = { memory: Math.floor(Number(bytes) / MIB), processors: Number(processors), isHost };
+  if (system === "linux" && arch) return { version, arch, machine };
   throw new PInspectError(
     "setup",
-    `${client} runs ${system} on ${machine}. Switch it to Linux containers on x64 or arm64.`,
+    `${client} runs ${system} on ${processor}. Switch it to Linux containers on x64 or arm64.`,
   );
 }
 
@@ -113,7 +115,7 @@ async function open(
   streamBlob?: StreamBlob,
 ): Promise<Launcher> {
   const { client } = dialect;
-  const [{ version, arch }] = await Promise.all([readEngineInfo(dialect), removeAbandoned(client)]);
+  const [{ version, arch, machine }] = await Promise.all([readEngineInfo(dialect), removeAbandoned(client)]);
   if (arch !== sandbox.arch) {
     throw new PInspectError(
       "setup",
@@ -134,7 +136,7 @@ async function open(
       runtime: await runtimeImage(session, base, sandbox),
     });
     await checkLimits(dialect, sandbox, start);
-    return { facts: { version, digest: sandbox.digest ?? "" }, arch, start, close: session.close };
+    return { facts: { version, digest: sandbox.digest ?? "" }, arch, machine, start, close: session.close };
   } catch (error) {
     await session.close();
     throw error;

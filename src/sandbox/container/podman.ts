@@ -3,7 +3,8 @@ import { containerEngine } from "./engine.ts";
 
 export const podman: Engine = containerEngine({
   client: "podman",
-  infoFormat: "{{.Version.Version}} {{.Host.OS}} {{.Host.Arch}}",
+  infoFormat:
+    "{{.Version.Version}} {{.Host.OS}} {{.Host.Arch}} {{.Host.MemTotal}} {{.Host.CPUs}} {{.Host.Kernel}} {{.Host.Hostname}}",
   remedies: {
     install: "Install it with `sudo apt-get install podman`, or on macOS with `brew install podman`.",
     start: "Check that `podman info` works. On macOS, run `podman machine start`.",

@@ -6,7 +6,7 @@ import { messageOf } from "../../base/errors.ts";
 import type { FileEntry, KeepBlob, StreamBlob } from "../../base/files.ts";
 import type { Delta } from "../../base/listings.ts";
 import { excerpt, printable } from "../../base/text.ts";
-import { OUT_OF_MEMORY } from "../environment.ts";
+import { CROWDED_OUT, OUT_OF_MEMORY } from "../environment.ts";
 import { Connection } from "../guest/connection.ts";
 import type { GuestCall } from "../guest/protocol.ts";
 import { getSandboxFolders, relativePathsInside, type SandboxFolders, UNRECORDED_FOLDERS } from "../places.ts";
@@ -17,6 +17,7 @@ import {
   HOME,
   type Loss,
   type Sandbox,
+  SandboxLostError,
   WORKSPACE,
 } from "../types.ts";
 import { Channel, type Request } from "./channel.ts";
@@ -49,6 +50,8 @@ export interface Launch {
   silence?: Loss;
   /** Called once the guest answers, to watch from outside. Returns the function that stops watching. */
   watch?(pid: number, lose: (loss: Loss) => void): () => void;
+  /** Whether the kernel may have killed one of its processes for memory, if the guest cannot see that itself. */
+  wasCrowded?(): boolean;
   /** Explains an unexpected exit. If it returns null, the exit status decides. */
   explain?(exit: Exit): Promise<Loss | null>;
   /** Removes anything that may outlive the command line. `orderly` means that the guest exited when it was asked to. */
@@ -56,6 +59,11 @@ export interface Launch {
 }
 
 export const MEMORY_LOSS: Loss = { end: "limit:resources", detail: "the sandbox used more memory than its limit" };
+export const CROWDED_LOSS: Loss = {
+  end: "error",
+  detail: "the machine that runs the sandboxes ran out of memory",
+  crowded: true,
+};
 
 const UNRESPONSIVE: Loss = { end: "crashed", detail: "the sandbox's guest process stopped answering" };
 const CLOSE_MS = 10_000;
@@ -95,6 +103,7 @@ export async function startSandbox(launch: Launch): Promise<Sandbox> {
 
 function classifyExit({ code, signal, stderr }: Exit): Loss {
   if (code === OUT_OF_MEMORY) return MEMORY_LOSS;
+  if (code === CROWDED_OUT) return CROWDED_LOSS;
   if (signal !== null) return { end: "error", detail: `the engine's process was ended by ${signal}` };
   const name = Object.entries(constants.signals).find(([, number]) => number + 128 === code)?.[0];
   if (name) return { end: "crashed", detail: `the sandbox's guest process got ${name}` };
@@ -138,6 +147,7 @@ class GuestSandbox implements Sandbox {
     });
     void this.exited.then(async (exit) => {
       if (this.closing) return;
+      if (launch.wasCrowded?.()) return this.lose(CROWDED_LOSS);
       this.lose((await launch.explain?.(exit).catch(() => null)) ?? classifyExit(exit));
     });
   }
@@ -151,7 +161,7 @@ class GuestSandbox implements Sandbox {
     } catch (error) {
       await this.close();
       signal?.throwIfAborted();
-      throw new Error(`The sandbox did not start: ${this.loss?.detail ?? messageOf(error)}`);
+      throw new SandboxLostError("The sandbox did not start", this.loss ?? { end: "error", detail: messageOf(error) });
     } finally {
       signal?.removeEventListener("abort", abandon);
     }
@@ -187,7 +197,10 @@ class GuestSandbox implements Sandbox {
     if (signal?.aborted) kill();
     signal?.addEventListener("abort", kill);
     try {
-      return await reply;
+      const result = await reply;
+      if (!this.launch.wasCrowded?.()) return result;
+      this.lose(CROWDED_LOSS);
+      throw new SandboxLostError("The sandbox was lost", CROWDED_LOSS);
     } finally {
       signal?.removeEventListener("abort", kill);
       for (const deadline of deadlines) clearTimeout(deadline);
@@ -284,7 +297,9 @@ class GuestSandbox implements Sandbox {
 
   private async shutDown(): Promise<void> {
     this.stopWatching();
-    this.channel.fail(new Error(this.loss ? `The sandbox was lost: ${this.loss.detail}` : "The sandbox is closed."));
+    this.channel.fail(
+      this.loss ? new SandboxLostError("The sandbox was lost", this.loss) : new Error("The sandbox is closed."),
+    );
     this.child.stdin.end();
     if (this.loss) this.kill();
     const timer = setTimeout(() => {

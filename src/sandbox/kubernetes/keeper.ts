@@ -1,8 +1,7 @@
 // The output of a container's first process is copied into the pod's log. The first process is therefore only a keeper,
 // and the guest is started through `kubectl exec`, whose streams are not logged.
 
-import { OUT_OF_MEMORY } from "../environment.ts";
-import { OOM_COUNTERS } from "../guest/memory.ts";
+import { EXIT_AFTER_OOM } from "../environment.ts";
 
 /** The keeper's exit status when the sandbox has too many processes, and when its guest was stopped. */
 export const TOO_MANY_PROCESSES = 121;
@@ -30,9 +29,7 @@ export function keeperCommand(processes: number): string[] {
     `((\${#tasks[@]} > ${processes})) && status=${TOO_MANY_PROCESSES}`,
     "read -t 0.5 -u 3",
     "done",
-    `for f in ${OOM_COUNTERS.join(" ")}; do`,
-    `read -r -d '' counts <$f; [[ $counts = *"oom_kill "[1-9]* ]] && exit ${OUT_OF_MEMORY}`,
-    "done",
+    ...EXIT_AFTER_OOM,
     "exit $status",
   ];
   // `env -i` hides the variables with the cluster's address.

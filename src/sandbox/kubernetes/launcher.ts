@@ -21,6 +21,7 @@ const ADDED_VARIABLES = /^(KUBERNETES_.*|HOSTNAME)$/;
 export class PodLauncher implements Launcher {
   readonly facts: Record<string, string> = {};
   readonly arch: LockedSandbox["arch"];
+  readonly machine = null;
   private readonly pods: Pods;
   private readonly locked: LockedSandbox;
   private readonly image: string;

@@ -42,6 +42,7 @@ interface SandboxPlan {
 const PROGRAM_DISK = 1024;
 const SERVER_DISK = 3072;
 const HELPER_MEMORY = 256;
+const POD_MARGIN = 32;
 const SERVER_MINUTES = 7 * 24 * 60;
 
 export function sandboxSpec(plan: SandboxPlan): PodSpec {
@@ -60,7 +61,9 @@ export function sandboxSpec(plan: SandboxPlan): PodSpec {
   const init = {
     ...container("setup", plan.nodeImage, [...plan.initVolumes, JSON.stringify(contents)]),
     terminationMessagePolicy: "FallbackToLogsOnError",
-    resources: resources(250, Math.max(memory, HELPER_MEMORY), PROGRAM_DISK),
+    // The pod's limit is the largest of its containers'. It must lie above the sandbox's, or the kernel would count
+    // the sandbox's own excess as the pod's.
+    resources: resources(250, Math.max(memory + POD_MARGIN, HELPER_MEMORY), PROGRAM_DISK),
     volumeMounts: volumes.map(({ name }) => ({ name, mountPath: `/mnt/${name}` })),
   };
   const main = {

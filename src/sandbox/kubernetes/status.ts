@@ -2,8 +2,8 @@
 import * as z from "zod";
 import { PInspectError } from "../../base/errors.ts";
 import { excerpt, printable } from "../../base/text.ts";
-import { OUT_OF_MEMORY } from "../environment.ts";
-import { type Exit, MEMORY_LOSS } from "../host/sandbox.ts";
+import { CROWDED_OUT, OUT_OF_MEMORY } from "../environment.ts";
+import { CROWDED_LOSS, type Exit, MEMORY_LOSS } from "../host/sandbox.ts";
 import type { Loss } from "../types.ts";
 import { GUEST_STOPPED, TOO_MANY_PROCESSES } from "./keeper.ts";
 import { MAIN } from "./manifest.ts";
@@ -125,6 +125,7 @@ export function classifyPodExit(pod: Pod | null, exit: Exit): Loss | null {
   }
   if (pod === null || pod.metadata.deletionTimestamp) return { end: "error", detail: "the pod was deleted" };
   const { reason, exitCode } = findMainContainer(pod)?.state.terminated ?? {};
+  if (exitCode === CROWDED_OUT) return CROWDED_LOSS;
   if (reason === "OOMKilled" || exitCode === OUT_OF_MEMORY) return MEMORY_LOSS;
   if (exitCode === TOO_MANY_PROCESSES) {
     return { end: "limit:resources", detail: "the sandbox had more processes than its limit" };

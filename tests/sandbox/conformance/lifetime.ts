@@ -1,24 +1,17 @@
 import { spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, rmSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { build } from "esbuild";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
-import { packagePath } from "../../../src/base/package.ts";
+import { beforeAll, expect, it, onTestFinished } from "vitest";
 import type { Bench } from "../conformance.ts";
-import { EVENTUALLY, processesWith, sh } from "../helpers.ts";
+import { buildHarness, EVENTUALLY, processesWith, sh } from "../helpers.ts";
 
 export function lifetime({ start, locked, leftovers = () => [] }: Bench): void {
-  // Two folders deep, as the package's own files are.
-  const harness = packagePath(`.cache/harness/${randomInt(1e9)}.mjs`);
+  let harness: string;
   beforeAll(async () => {
-    mkdirSync(packagePath(".cache/harness"), { recursive: true });
-    const entryPoints = [packagePath("tests/sandbox/harness.ts")];
-    await build({ entryPoints, outfile: harness, bundle: true, packages: "external", platform: "node", format: "esm" });
+    harness = await buildHarness();
   });
-  afterAll(() => rmSync(harness, { force: true }));
 
   /** A number of seconds to sleep, by which the test finds the process from outside. */
   const newMark = () => `${randomInt(1e11, 1e12)}`;
