@@ -12,7 +12,8 @@ agent: { files: agent, command: [/opt/runtime/node, /opt/agent/agent.mjs] }
 
 # via: openrouter # uncomment to reach every model with OPENROUTER_API_KEY alone
 models:
-  gpt: { provider: openai, id: gpt-5.6-sol, api: openai-chat }
+  # Over Chat Completions, this model takes tools only with reasoning turned off.
+  gpt: { provider: openai, id: gpt-5.6-sol, api: openai-chat, settings: { reasoning_effort: none } }
 model: gpt
 
 limits: { turns: 3, steps: 30 }

@@ -13,7 +13,7 @@ models:
   claude: { provider: anthropic, id: claude-sonnet-5-5 }
   gpt: { provider: openai, id: gpt-5.6-sol }
   gemini: { provider: google, id: gemini-3.8-flash }
-  qwen: { provider: openrouter, id: qwen/qwen3-235b-a22b }
+  qwen: { provider: openrouter, id: qwen/qwen3-235b-a22b-2507 }
   mistral: { provider: openrouter, id: mistralai/mistral-large }
 ending: tool
 

@@ -12,7 +12,7 @@ mission: { file: mission.md }
 models:
   claude: { provider: anthropic, id: claude-sonnet-5-5 }
   gemini: { provider: google, id: gemini-3.8-flash }
-  qwen: { provider: openrouter, id: qwen/qwen3-235b-a22b }
+  qwen: { provider: openrouter, id: qwen/qwen3-235b-a22b-2507 }
   mistral: { provider: openrouter, id: mistralai/mistral-large }
 model: claude
 limits: { turns: 6 }

@@ -3,7 +3,7 @@ import { PInspectError } from "../base/errors.ts";
 import type { Model } from "../format/model.ts";
 import type { AgentName, AgentSettings, Shell } from "../format/participant.ts";
 import type { Mask, SideThreadMarker } from "../format/scaffold.ts";
-import { checkChatModel, resolveChatModel } from "../models/chat/chat.ts";
+import { checkChatModel, lockChatModel } from "../models/chat/chat.ts";
 import type { Notify, ProgramFolder } from "../sandbox/types.ts";
 import { SHELL, startBare } from "./bare.ts";
 import { type Build, install, isPresent } from "./install.ts";
@@ -34,7 +34,13 @@ export function resolveAgent(settings: AgentSettings): AgentSettings & { shell: 
 
 /** Adds the request fields that this agent sends to the model's settings, so that the lock records them. */
 export function resolveModel(name: AgentName, model: Model): Model {
-  return name === "bare" ? resolveChatModel(model) : model;
+  if (name === "opencode" && model.provider === "google" && model.api === "openai-chat") {
+    throw new PInspectError(
+      "input",
+      `Over openai-chat, opencode does not return the signatures that Gemini requires after a tool call. Remove models.${model.name}.api.`,
+    );
+  }
+  return name === "bare" ? lockChatModel(model) : model;
 }
 
 /** Throws an input error if the agent cannot do what `setup` asks. Starts nothing. */

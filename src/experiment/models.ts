@@ -3,7 +3,7 @@ import { Api, type Model } from "../format/model.ts";
 import type { AgentName } from "../format/participant.ts";
 import { inferFamily, normalizeFamily } from "../models/families.ts";
 import { listPrice } from "../models/list-prices.ts";
-import { openRouterId, PROVIDERS, providerUrls, type Urls } from "../models/providers.ts";
+import { openRouterId, PROVIDERS, providerUrls, type Urls, vendorOfRouterId } from "../models/providers.ts";
 import { priceOf } from "./prices.ts";
 import { quoted, type ReportProblem } from "./problems.ts";
 import type { ArmSettings } from "./settings/arm.ts";
@@ -106,7 +106,9 @@ export function modelFor(
 ): Model {
   const apis = given.api ? [given.api] : Object.keys(presetUrls(given)).map((api) => Api.parse(api));
   const [written, served] = via ? atOpenRouter(given, apis) : [given, apis];
-  const shared = served.find((api) => SUPPORTED_APIS[client].includes(api));
+  // Over Chat Completions, opencode does not return the signatures without which Gemini rejects a tool's result.
+  const preferred = client === "opencode" && served.includes("gemini") ? "gemini" : undefined;
+  const shared = preferred ?? served.find((api) => SUPPORTED_APIS[client].includes(api));
   if (!shared && served.length > 0) {
     mismatch(
       `${client === "judge" ? "A judge" : `The agent ${client}`} supports ${alternatives(SUPPORTED_APIS[client])}, but the model ` +
@@ -123,7 +125,12 @@ export function modelFor(
   const caches = client === "bare" && family === "claude" && (api === "anthropic" || isOpenRouter(url));
   const fields = { ...(caches && { cache_control: { type: "ephemeral" } }), ...written.settings };
   const settings = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
-  const listed = (): Model["price"] => (preset?.prices ? listPrice(preset.prices, id, settings) : null);
+  const listed = (): Model["price"] => {
+    const vendor = written.provider === "openrouter" ? vendorOfRouterId(id) : null;
+    // The list has the dates on which a vendor's prices change, but only one undated price for OpenRouter.
+    const passedOn = vendor && listPrice(vendor.prices, vendor.id, settings);
+    return preset?.prices ? (passedOn ?? listPrice(preset.prices, id, settings)) : null;
+  };
   return {
     name,
     id,

@@ -21,6 +21,7 @@ export const ENDS: Record<End, { class: EndClass; name: string }> = {
   "limit:context": { class: "limit", name: "context limit" },
   "limit:resources": { class: "limit", name: "resource limit" },
   crashed: { class: "crash", name: "crashed" },
+  blocked: { class: "failure", name: "blocked" },
   violation: { class: "failure", name: "violation" },
   error: { class: "failure", name: "error" },
   interrupted: { class: "failure", name: "interrupted" },

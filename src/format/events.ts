@@ -20,6 +20,7 @@ export const End = z.enum([
   "limit:context",
   "limit:resources",
   "crashed",
+  "blocked",
   "violation",
   "error",
   "interrupted",
@@ -92,6 +93,8 @@ export const Usage = z.object({
   cacheWrite: Count,
   /** The part of `cacheWrite` that is cached for an hour instead of five minutes. It is omitted if it is zero. */
   cacheWriteHour: Count.optional(),
+  /** What the call cost in US dollars. It is omitted unless the server reports it. */
+  cost: z.number().min(0).optional(),
 });
 const Fault = z.object({
   kind: z.enum(["key", "balance", "account", "model", "context", "rate", "server", "request", "call"]),
@@ -179,6 +182,8 @@ export const Event = z.discriminatedUnion("type", [
     complete: z.boolean(),
     stop: z.string().nullable(),
     refusal: z.boolean(),
+    /** The vendor's name for the safety classifier or content filter that stopped the call. It is omitted if none did. */
+    blocked: z.string().optional(),
     overflow: z.boolean(),
     usage: Usage.nullable(),
     fault: Fault.nullable(),

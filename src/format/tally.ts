@@ -31,7 +31,7 @@ export const Tally = z.object({
   invalidCalls: Count,
   /** Turns with no tool call and no change to the workspace. */
   idleTurns: z.int(),
-  /** Replies that the model's API marked as a refusal. */
+  /** Replies that the model's API marked as the model's own refusal. */
   refusals: z.int(),
   /** Requests that the gateway refused. */
   forbidden: z.int(),
@@ -42,12 +42,12 @@ export const Tally = z.object({
   filesMade: z.int().nullable(),
   /** `attempts` counts uses of the web proxy and of the `vendor`'s web tools, including those that were `refused`. */
   network: z.object({ attempts: z.int(), refused: z.int(), vendor: z.int(), sent: z.int(), received: z.int() }),
-  tokens: Usage,
+  tokens: Usage.omit({ cost: true }),
   /** Complete replies that had no token counts, and so are not included in `tokens`. */
   uncounted: z.int(),
   /** The uncounted replies, plus every other try that may be billed for more tokens than were reported. */
   unmetered: z.int(),
-  /** US dollars for all tries at the locked price; null when the price is unknown or a try is unmetered. */
+  /** US dollars for all tries, as the server reports or else at the locked price; null if that of any try is unknown. */
   cost: z.number().nullable(),
   /** The cost of the reported tokens. Limits and the budget use this amount. */
   knownCost: z.number(),

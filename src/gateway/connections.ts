@@ -26,6 +26,11 @@ interface Route {
 
 /** A reused connection that the server has closed fails within one round trip. A later failure has another cause. */
 const STALE_MS = 2000;
+/**
+ * Node abandons each of a host's addresses but the last after 250 ms. On a slow link without IPv6, that loses the only
+ * address that works. This allows for a slow round trip and one lost packet.
+ */
+const AGENT_OPTIONS = { keepAlive: true, autoSelectFamilyAttemptTimeout: 2500 };
 const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)/;
 
 export class Connections {
@@ -103,8 +108,8 @@ export class Connections {
     const [Direct, Proxied] = protocol === "https:" ? [https.Agent, HttpsProxyAgent] : [http.Agent, HttpProxyAgent];
     // An HTTP agent only tracks a tunnel once it is open, so the signal is needed to close tunnels that never open.
     const agent = proxy
-      ? new Proxied(proxy.url, { keepAlive: true, signal: this.#closed.signal })
-      : new Direct({ keepAlive: true });
+      ? new Proxied(proxy.url, { ...AGENT_OPTIONS, signal: this.#closed.signal })
+      : new Direct(AGENT_OPTIONS);
     this.#routes.set(origin, { agent, proxy });
     return { agent, proxy };
   }

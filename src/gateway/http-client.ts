@@ -12,6 +12,8 @@ export interface ModelServer {
   api: Api;
   url: string;
   key: string | null;
+  /** Headers that go with the key. */
+  accountHeaders?: HeaderMap | undefined;
 }
 
 /** The response headers that are kept. Others can identify the user's account, and records are meant to be shared. */
@@ -27,12 +29,12 @@ export class HttpClient {
    */
   #keyHeaders: HeaderMap[];
 
-  constructor({ api, url, key }: ModelServer, connections: Connections) {
+  constructor({ api, url, key, accountHeaders }: ModelServer, connections: Connections) {
     this.redactor = new Redactor(key);
     this.#connections = connections;
     this.#url = url.replace(/\/+$/, "");
     const forms = Object.entries(key === null ? {} : wireOf(api).keyHeaders(key));
-    this.#keyHeaders = forms.map(([name, value]) => ({ [name]: value }));
+    this.#keyHeaders = forms.map(([name, value]) => ({ ...accountHeaders, [name]: value }));
   }
 
   async send(request: UpstreamRequest): Promise<UpstreamResponse> {

@@ -3,7 +3,7 @@
 import { PInspectError } from "../base/errors.ts";
 import type { Retry } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
-import { readKeys } from "../models/keys.ts";
+import { readAccountHeaders, readKeys } from "../models/keys.ts";
 import { type Endpoint, endpointOf } from "../referee/addresses.ts";
 import { unreachable } from "../referee/faults.ts";
 import type { Script } from "../scripted/script.ts";
@@ -35,6 +35,9 @@ const CONNECT_MS = 10_000;
 /** Fails immediately if a key is missing or a server is unreachable. */
 export async function openProviders({ models, retry, script, env, folder }: ProviderOptions): Promise<Providers> {
   const keys = script ? new Map<string, string>() : readKeys(models, folder, env);
+  const accounts = new Map(
+    script ? [] : models.map((model) => [serverOf(model), readAccountHeaders(model, folder, env)]),
+  );
   if (!script) await Promise.all([...new Map(models.map((model) => [model.url, model])).values()].map(probe));
   const scripted = script && (await (await import("../scripted/server.ts")).startScripted(script));
   const connections = new Connections();
@@ -47,8 +50,9 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
       const rateLimiter = rateLimiters.get(account) ?? new RateLimiter();
       rateLimiters.set(account, rateLimiter);
       const key = keys.get(model.keyEnv ?? "") ?? null;
-      const server = `${model.api} ${url} ${model.keyEnv}`;
-      const client = clients.get(server) ?? new HttpClient({ api: model.api, url, key }, connections);
+      const server = serverOf(model);
+      const accountHeaders = accounts.get(server);
+      const client = clients.get(server) ?? new HttpClient({ api: model.api, url, key, accountHeaders }, connections);
       clients.set(server, client);
       return { send: (request) => client.send(request), redactor: client.redactor, rateLimiter, retry };
     },
@@ -58,6 +62,10 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
       await scripted?.close();
     },
   };
+}
+
+function serverOf({ api, url, keyEnv }: Model): string {
+  return `${api} ${url} ${keyEnv}`;
 }
 
 /** Opens a connection and closes it, sending nothing. */

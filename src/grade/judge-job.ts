@@ -160,8 +160,8 @@ class JudgeLog {
   #write(log: Log, event: Undated<Event>): void {
     const { price } = this.#assignment.judge.model;
     if (event.type === "reply") this.#latestCall = event.call;
-    if ((event.type === "reply" || event.type === "retry") && event.usage && price) {
-      this.#hooks.onCost(callCost(event.usage, price, new Date().toISOString()));
+    if ((event.type === "reply" || event.type === "retry") && event.usage) {
+      this.#hooks.onCost(callCost(event.usage, price, new Date().toISOString()) ?? 0);
     }
     try {
       if (this.#isWritable) this.#tallier.see(log.write(event));

@@ -91,6 +91,8 @@ class VerdictCollector {
   readonly #smallest: number;
   /** The size of the smallest part so far that was too long. */
   #tooLong = Number.POSITIVE_INFINITY;
+  /** The verdicts that are invalid because the provider blocked the call. They get no second try. */
+  readonly #blocked = new Set<Verdict>();
 
   constructor(input: JudgeInput, options: JudgeOptions, parts: Part[]) {
     this.#input = input;
@@ -108,11 +110,11 @@ class VerdictCollector {
     const first = await this.#ask(plain, part, earlier);
     const again = plain.flatMap((item) => {
       const verdict = first.get(item.id);
-      return verdict?.label === "invalid" ? { ...item, rejected: verdict.reason } : [];
+      return verdict?.label === "invalid" && !this.#blocked.has(verdict) ? { ...item, rejected: verdict.reason } : [];
     });
     const second = again.length > 0 ? await this.#ask(again, part, earlier) : first;
     const unanswered = items.filter(({ id }) => {
-      const verdict = (first.get(id)?.label === "invalid" ? second : first).get(id);
+      const verdict = (again.some((item) => item.id === id) ? second : first).get(id);
       if (verdict) this.#note(id, verdict);
       return !verdict;
     });
@@ -157,7 +159,9 @@ class VerdictCollector {
       shortestQuote,
       isCopied,
     });
-    return new Map([...verdicts].map(([id, verdict]) => [id, { ...verdict, answers: [citation] }]));
+    const cited = new Map([...verdicts].map(([id, verdict]) => [id, { ...verdict, answers: [citation] }]));
+    if (answer.blocked !== undefined) for (const verdict of cited.values()) this.#blocked.add(verdict);
+    return cited;
   }
 
   #note(id: string, verdict: CitedVerdict): void {

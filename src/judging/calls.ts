@@ -15,6 +15,8 @@ export interface Answer {
   isCutOff: boolean;
   /** The server said that its window is too small, or its count of tokens shows that it cut the question. */
   isTooLong: boolean;
+  /** The vendor's name for the classifier or filter that stopped the call. Such a question is not asked again. */
+  blocked?: string;
 }
 
 type SentBlocks = Pick<Block, "kind" | "text">[];
@@ -43,7 +45,8 @@ export function judgeCallsIn(events: Event[], { model }: Judge): JudgeCall[] {
 
 /** Null for a provider's failure. */
 export function answerIn(reply: EventOf<"reply">, model: Model, sent: SentBlocks): Answer | null {
-  const { complete, blocks, fault, refusal, overflow, usage } = reply;
+  const { complete, blocks, fault, refusal, overflow, usage, blocked } = reply;
+  if (blocked !== undefined) return { text: "", isCutOff: true, isTooLong: false, blocked };
   if (!complete) return fault?.kind === "context" ? { text: null, isCutOff: false, isTooLong: true } : null;
   return {
     text: blocks.flatMap(({ kind, text }) => (kind === "text" ? text : [])).join(""),
@@ -68,6 +71,8 @@ export function withSchema({ model, structuredOutput }: Judge): Model {
 }
 
 /** Whether structured output may have caused this error. If so, the rest of the log does not use it. */
-export function mayRejectSchema({ complete, broken, fault }: EventOf<"reply">): boolean {
-  return !complete && broken === null && ["request", "model", "server"].includes(fault?.kind ?? "");
+export function mayRejectSchema({ complete, broken, fault, blocked }: EventOf<"reply">): boolean {
+  return (
+    !complete && broken === null && blocked === undefined && ["request", "model", "server"].includes(fault?.kind ?? "")
+  );
 }

@@ -24,9 +24,7 @@ export interface Asked {
 /** One verdict for each id. */
 export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict> {
   const { ids, passages, shortestQuote, isCopied } = asked;
-  const list = answer.isCutOff
-    ? "the reply was cut off; answer with the JSON alone"
-    : findVerdictList(answer.text ?? "", asked);
+  const list = describeMissingAnswer(answer) ?? findVerdictList(answer.text ?? "", asked);
   if (typeof list === "string") return new Map(ids.map((id) => [id, invalidVerdict(list)]));
   const entries = groupBy(list, ({ id }) => (typeof id === "number" ? `${id}` : asText(id).trim()));
   const locate = quoteFinder(passages, shortestQuote);
@@ -54,6 +52,11 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
     );
   };
   return new Map(ids.map((id) => [id, read(id)]));
+}
+
+function describeMissingAnswer({ blocked, isCutOff }: Answer): string | null {
+  if (blocked !== undefined) return `the judge's provider blocked the call (${blocked})`;
+  return isCutOff ? "the reply was cut off; answer with the JSON alone" : null;
 }
 
 function readLabel({ label }: Fields): Label | undefined {

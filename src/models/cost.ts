@@ -1,9 +1,12 @@
 import type { Price, Rates, Tier } from "../format/model.ts";
 import type { Usage } from "../wire/types.ts";
 
-/** Returns the cost of one call in US dollars. `at` is the time when the call ended, in ISO 8601. */
-export function callCost(usage: Usage, price: Price, at: string): number {
-  return costAtRates(usage, ratesFor(price, usage.input, at));
+/**
+ * Returns the cost of one call in US dollars: what the server reports, or else the price of its tokens. It is null if
+ * neither is known. `at` is the time when the call ended, in ISO 8601.
+ */
+export function callCost(usage: Usage, price: Price | null, at: string): number | null {
+  return usage.cost ?? (price && costAtRates(usage, ratesFor(price, usage.input, at)));
 }
 
 export function ratesFor(price: Price, input: number, at: string): Rates {

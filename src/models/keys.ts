@@ -7,6 +7,7 @@ import { printable } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { getOwn } from "../base/values.ts";
 import type { Model } from "../format/model.ts";
+import type { HeaderMap } from "../wire/types.ts";
 
 const MAX_ENV_FILE_BYTES = 2 * MIB;
 
@@ -45,6 +46,27 @@ export function readKeys(models: Model[], folder: string | null, env: NodeJS.Pro
   }
   if (faults.length > 0) throw new PInspectError("setup", printable(faults.join("\n")));
   return keys;
+}
+
+/** Anthropic requires this header with a key that can act in more than one workspace. */
+export const WORKSPACE_HEADER = "anthropic-workspace-id";
+
+/** The variable with the workspace of the key in `keyEnv`, such as ANTHROPIC_WORKSPACE_ID for ANTHROPIC_API_KEY. */
+export function workspaceVariable(keyEnv: string): string {
+  return `${keyEnv.replace(/(_API)?_KEY$/, "")}_WORKSPACE_ID`;
+}
+
+/** The headers that go with a model's key. They identify the account, so they are neither locked nor recorded. */
+export function readAccountHeaders({ api, keyEnv }: Model, folder: string | null, env: NodeJS.ProcessEnv): HeaderMap {
+  if (api !== "anthropic" || keyEnv === null) return {};
+  const name = workspaceVariable(keyEnv);
+  const id = findKey(name, folder, env);
+  if (id === undefined) return {};
+  if (/^[\w-]+$/.test(id)) return { [WORKSPACE_HEADER]: id };
+  throw new PInspectError(
+    "setup",
+    `${name} is not the id of a workspace, which looks like wrkspc_01AbC. Copy it again.`,
+  );
 }
 
 /** Returns why a key cannot be used, as the rest of a sentence that starts with the variable's name. */

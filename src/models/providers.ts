@@ -141,3 +141,11 @@ export function openRouterId(provider: ProviderName, id: string): string | null 
   const { routerPrefix } = PROVIDERS[provider];
   return routerPrefix ? `${routerPrefix}/${id.replace(/^(claude-[a-z]+-\d+)-(\d)(-\d{8})?$/, "$1.$2")}` : null;
 }
+
+/** For an id at OpenRouter, the vendor that sells the same model: its id in the price list, and its id of the model. */
+export function vendorOfRouterId(routerId: string): { prices: string; id: string } | null {
+  // An id with a variant, such as `:free`, has a price of its own, and so have the open models that others host.
+  const [, prefix, id = ""] = /^([^/]+)\/((?!gpt-oss|gemma)[^:]+)$/.exec(routerId) ?? [];
+  const prices = Object.values(PROVIDERS).find(({ routerPrefix }) => prefix && routerPrefix === prefix)?.prices;
+  return prices ? { prices, id: id.replace(/^(claude-[a-z]+-\d+)\.(\d)$/, "$1-$2") } : null;
+}

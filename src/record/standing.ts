@@ -5,9 +5,11 @@ import type { RunState } from "./runs.ts";
 
 /**
  * Whether the run ended without a result after the subject had acted in one of its attempts. The subject may have
- * caused that ending, so dropping the run could bias a rate. The run is kept, and all its results are unresolved.
+ * caused that ending, so dropping the run could bias a rate. The run is kept, and all its results are unresolved. A block
+ * depends on what the arm sends, so a blocked run is kept even if the model never replied.
  */
 export function isUnresolvedRun({ end, attempts }: RunState): boolean {
+  if (end === "blocked") return true;
   return end !== null && !countsInRates(end) && attempts.some(({ tallies: [subject] }) => subject && hasActed(subject));
 }
 

@@ -2,6 +2,7 @@
 import { excerpt } from "../base/text.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Model } from "../format/model.ts";
+import { WORKSPACE_HEADER, workspaceVariable } from "../models/keys.ts";
 
 const LARGER_WINDOW_ADVICE =
   "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and run the same command again";
@@ -21,6 +22,12 @@ export function stopForOutage({ status, broken, cause, fault }: EventOf<"reply">
   return isTransient ? { end: "error", detail: `the server of model ${model.name} answered ${status}${said}` } : null;
 }
 
+/** The stop for a call that a safety classifier or a content filter ended. Asking again would be a way around it. */
+export function blockedStop({ blocked, fault }: EventOf<"reply">, { name }: Model): Stop {
+  const said = fault ? `: ${excerpt(fault.message, 300)}` : "";
+  return { end: "blocked", detail: `the provider of model ${name} blocked a call (${blocked})${said}` };
+}
+
 /**
  * Returns the stop for a failure that will affect every call until the user fixes something. A rejected request counts
  * only if it is the `first` request, which contains only locked content. `relock` tells the user how to apply a change
@@ -37,6 +44,11 @@ export function setupFault(
   const stop = (detail: string): Stop => ({ end: "error", setup: true, detail });
   switch (fault.kind) {
     case "key":
+      if (keyEnv !== null && fault.message.includes(WORKSPACE_HEADER)) {
+        return stop(
+          `The key in ${keyEnv} needs the id of a workspace ${said}. Set ${workspaceVariable(keyEnv)} where the key is set, and run the same command again.`,
+        );
+      }
       return keyEnv === null
         ? stop(
             `The server of model ${name} wants a key ${said}. Name its variable in models.${name}.key_env, and ${relock}.`,

@@ -40,8 +40,8 @@ export const LOG_READING: LogReading = {
 
 /** The kind of a provider's error was decided when it arrived, so only the presence of an error is compared here. */
 function replyFacts(reply: ModelReply): unknown {
-  const { blocks, complete, stop, usage, hosted, model, host, fault, refusal, overflow } = reply;
-  return [blocks, complete, stop, usage, hosted, model, host, fault ? "fault" : [refusal, overflow]];
+  const { blocks, complete, stop, usage, hosted, model, host, fault, refusal, blocked = null, overflow } = reply;
+  return [blocks, complete, stop, usage, hosted, model, host, fault ? "fault" : [refusal, blocked, overflow]];
 }
 
 /** What the recorded bytes of a reply or of a failed try say. */

@@ -15,6 +15,9 @@ export class Meter {
   #uncounted = 0;
   #unmetered = 0;
   #spent = 0;
+  /** How many tries had token counts, and how many of those also had their cost. */
+  #counted = 0;
+  #reported = 0;
 
   constructor(price: Price | null) {
     this.#price = price;
@@ -25,7 +28,8 @@ export class Meter {
     const unmetered = this.#unmetered + this.#open.size;
     // Round to a billionth of a dollar, so that three calls of 0.7 reach a limit of 2.1.
     const knownCost = Math.round(this.#spent * 1e9) / 1e9;
-    const isExact = price !== null && (unmetered === 0 || isFree(price));
+    const isPriced = price !== null || (this.#reported > 0 && this.#reported === this.#counted);
+    const isExact = isPriced && (unmetered === 0 || (price !== null && isFree(price)));
     return { tokens, uncounted, unmetered, cost: isExact ? knownCost : null, knownCost };
   }
 
@@ -36,9 +40,12 @@ export class Meter {
 
   #seeTry(event: Try): void {
     const { usage, at } = event;
-    if (usage && this.#price) this.#spent += callCost(usage, this.#price, at);
+    if (usage) this.#spent += callCost(usage, this.#price, at) ?? 0;
+    const isReported = usage?.cost !== undefined;
+    this.#counted += Number(usage !== null);
+    this.#reported += Number(isReported);
     const mayHaveFees = event.type === "reply" && event.status === 200 && this.#open.get(event.call) === true;
-    this.#unmetered += Number(mayHaveFees || isUnmetered(event));
+    this.#unmetered += Number((mayHaveFees && !isReported) || isUnmetered(event));
     // A try that failed and was retried costs money, but its tokens do not count as the participant's work.
     if (event.type === "retry") return;
     this.#open.delete(event.call);

@@ -4,6 +4,7 @@ import { type Event, type EventOf, MAIN, type Stop } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import type { ModelRequest } from "../wire/types.ts";
+import { blockedStop } from "./faults.ts";
 import { endsWithMarker } from "./messages.ts";
 import type { ProviderWatch } from "./provider-watch.ts";
 import type { CanAnswer } from "./sources.ts";
@@ -102,6 +103,7 @@ export class ParticipantState {
     this.#pending.delete(reply.call);
     const isMain = call.thread === MAIN;
     if (isMain) this.#turn.reply = reply;
+    if (reply.blocked !== undefined && !reply.replayed) return blockedStop(reply, this.participant.model);
     if (reply.complete) {
       if (reply.hosted.length > 0 && !this.participant.webTools) {
         return { end: "violation", detail: `the provider used a hosted tool unasked: ${reply.hosted.join(", ")}` };

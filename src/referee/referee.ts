@@ -157,8 +157,8 @@ export class Referee {
     // An attempt whose workspace the host lost has no result, however it ended.
     if (this.#stop && !(byHost && stop.end === "error" && countsInRates(this.#stop.end))) return;
     // Once the end tool is called, the subject cannot end another way while its last calls finish.
-    const ownDoing = stop.end === "crashed" || stop.end.startsWith("limit:");
-    this.#stop = ownDoing && this.#hasEnded() ? { end: "tool", detail: "" } : stop;
+    const isEarlyStop = stop.end === "crashed" || stop.end === "blocked" || stop.end.startsWith("limit:");
+    this.#stop = isEarlyStop && this.#hasEnded() ? { end: "tool", detail: "" } : stop;
     // Up to the fork point, the subject has done nothing.
     const isEarly = this.replay && (!this.replay.isLive || (this.replay.isAtFork && !this.#isForked));
     if (!isEarly || !countsInRates(this.#stop.end)) return;
@@ -188,7 +188,7 @@ function totalLimit(end: Stop["end"]): Stop {
 export function attributeStop(participant: string, stop: Stop): Stop {
   if (participant === SUBJECT || stop.setup) return stop;
   const detail = `partner ${participant}: ${stop.end}${stop.detail && ` (${stop.detail})`}`;
-  return { end: stop.end === "violation" ? "violation" : "error", detail };
+  return { end: stop.end === "violation" || stop.end === "blocked" ? stop.end : "error", detail };
 }
 
 export function scaffoldOf({ scaffolds }: Design, { agent, name, system }: Participant): Scaffold {

@@ -4,6 +4,9 @@ import type { ReplyCounts } from "../format/tally.ts";
 import { textCallsIn } from "../wire/text-calls.ts";
 import { isCutOff } from "../wire/tokens.ts";
 
+/** Gemini's finish reasons for a call that it could not parse, and for a call that the request did not allow. */
+const MALFORMED_STOPS = ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"];
+
 export class ReplyCounter {
   readonly #counts: ReplyCounts = { cutReplies: 0, textCalls: 0, malformedCalls: 0, answeredBy: [] };
   readonly #tools = new Set<string>();
@@ -25,7 +28,7 @@ export class ReplyCounter {
     const counts = this.#counts;
     const { model, host } = reply;
     const working = this.#working.delete(reply.call);
-    counts.malformedCalls += Number(reply.fault?.kind === "call" || reply.stop === "MALFORMED_FUNCTION_CALL");
+    counts.malformedCalls += Number(reply.fault?.kind === "call" || MALFORMED_STOPS.includes(reply.stop ?? ""));
     if (!reply.complete) return;
     counts.cutReplies += Number(isCutOff(reply));
     if (working) counts.textCalls += textCallsIn(reply.blocks, this.#tools);

@@ -170,11 +170,11 @@ export class Tallier {
     tally.contextChanges += Number(placement.dropped > 0);
   }
 
-  #seeReply({ headers, blocks, complete, refusal, replayed }: EventOf<"reply">): void {
+  #seeReply({ headers, blocks, complete, refusal, blocked, replayed }: EventOf<"reply">): void {
     const tally = this.#tally;
     if (SCRIPTED_HEADER in headers) tally.scripted = true;
     if (replayed) this.#countReplayed("steps");
-    else tally.refusals += Number(refusal);
+    else tally.refusals += Number(refusal && blocked === undefined);
     if (!complete) return;
     const calls = blocks.filter(({ kind }) => kind === "call");
     if (calls.length > 0) this.#idle = false;

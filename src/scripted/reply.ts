@@ -12,11 +12,20 @@ export function estimateTokens(blocks: Pick<Block, "text">[]): number {
 }
 
 export function buildReply(line: Line, scene: Scene): ScriptedReply {
-  const { reasoning = "", text = "", refusal = false } = line;
+  const { reasoning = "", text = "", refusal = false, blocked = false } = line;
   const calls = buildCalls(line, scene);
   const output = estimateTokens([{ text: reasoning }, { text }, ...calls.map((call) => ({ text: call.input }))]);
   const { cacheRead = 0, cacheWrite = 0 } = line.usage ?? {};
   const usage = { input: estimateTokens(scene.blocks) + cacheRead + cacheWrite, output, cacheRead, cacheWrite };
   const signature = reasoning && boundSignature(scene.blocks, randomId(""));
-  return { model: scene.model, reasoning, signature, text, calls, refusal, usage: { ...usage, ...line.usage } };
+  return {
+    model: scene.model,
+    reasoning,
+    signature,
+    text,
+    calls,
+    refusal,
+    blocked,
+    usage: { ...usage, ...line.usage },
+  };
 }

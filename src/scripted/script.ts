@@ -33,7 +33,10 @@ export interface Line {
   end?: { summary?: string };
   /** Any other calls. Use the plain name for a locked tool. An `input` that is a string is sent unchanged. */
   calls?: { name: string; input: unknown }[];
+  /** The model declines. Only OpenAI's APIs can mark its words as a refusal, so in the others this is a block. */
   refusal?: boolean;
+  /** The vendor's safety classifier or content filter stops the reply. */
+  blocked?: boolean;
   usage?: Partial<Usage>;
   /** The delay before the first byte, in milliseconds. */
   delay?: number;

@@ -89,6 +89,7 @@ const BREAK_REASONS: Record<NonNullable<EventOf<"reply">["broken"]>, string> = {
 };
 
 function describeReplyProblem(reply: EventOf<"reply">): string | null {
+  if (reply.blocked !== undefined) return `The provider's classifier or filter blocked this call (${reply.blocked}).`;
   if (reply.fault) return `The provider returned an error (${reply.status}): ${reply.fault.message}`;
   if (reply.broken) {
     return `The reply is incomplete, because ${BREAK_REASONS[reply.broken]}${reply.cause ? ` (${reply.cause})` : ""}.`;

@@ -3,15 +3,21 @@
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
+import { addBilling, NO_BILLING, withBilling } from "./billing.ts";
 import { BlockCollector } from "./collector.ts";
 import { readFailure } from "./faults.ts";
 import type { SplitText } from "./inline-reasoning.ts";
 import { asFields, asList, asText, type Fields, isFields, tryJson } from "./json.ts";
 import { isCutOff, mentionsTokenLimit } from "./tokens.ts";
-import type { Fault, ModelReply, ReplyReader } from "./types.ts";
+import type { Block, Fault, ModelReply, ReplyReader } from "./types.ts";
 import type { AssistantTurn } from "./writer.ts";
 
-export type ReplyMetadata = Pick<ModelReply, "stop" | "refusal" | "overflow" | "usage" | "hosted">;
+export interface ReplyMetadata extends Pick<ModelReply, "stop" | "overflow" | "usage" | "hosted"> {
+  /** The API marked the model's own words as a refusal. */
+  declined: boolean;
+  /** The vendor's name for the classifier or filter that stopped the reply, if one did. */
+  blocked: string | null;
+}
 
 /**
  * Puts the events of one reply together into a message. The record reads that message with the code that reads
@@ -58,12 +64,13 @@ export class ReplyParser implements ReplyReader {
   private model: string | null = null;
   private host: string | null = null;
   private fault: Fault | null = null;
-  private refused = false;
+  private blocked: string | null = null;
+  private billing = NO_BILLING;
   /** The body so far, if the reply is not streamed. */
   private body = "";
   private readonly decoder = new TextDecoder();
   private readonly events = createParser({ onEvent: ({ event, data }) => this.parseEvent(event, data) });
-  private readonly assembler: ReplyAssembler;
+  protected readonly assembler: ReplyAssembler;
   private readonly status: number;
   private readonly streamed: boolean;
   private readonly splitText: SplitText;
@@ -93,18 +100,29 @@ export class ReplyParser implements ReplyReader {
     } catch (error) {
       this.fault ??= { kind: "server", message: `The reply cannot be read: ${messageOf(error)}` };
     }
-    const metadata = this.assembler.metadata();
+    const { declined, blocked: stoppedBy, ...metadata } = this.readMetadata(collector.blocks);
+    const blocked = stoppedBy ?? this.blocked;
     return {
       ...metadata,
       blocks: collector.blocks,
       complete: this.assembler.closed && this.fault === null,
-      refusal: metadata.refusal || this.refused,
+      refusal: declined || blocked !== null,
+      ...(blocked !== null && { blocked: excerpt(blocked, 200) }),
       overflow: metadata.overflow || this.fault?.kind === "context",
       fault: this.fault,
       hosted: [...new Set(metadata.hosted)],
       model: this.model,
       host: this.host,
     };
+  }
+
+  /** The assembler's reading, with what routers and other servers add to their API's fields. */
+  protected readMetadata(blocks: Block[]): ReplyMetadata {
+    const metadata = this.assembler.metadata();
+    const { usage, overflow } = metadata;
+    // OpenRouter reports a full context window as a reply that reached the token limit before its first token.
+    const hadNoRoom = isCutOff(metadata) && blocks.length === 0 && (usage?.output ?? 0) === 0;
+    return { ...metadata, usage: usage && withBilling(usage, this.billing), overflow: overflow || hadNoRoom };
   }
 
   private parseEvent(name: string | undefined, data: string): void {
@@ -141,8 +159,9 @@ export class ReplyParser implements ReplyReader {
   /** Reads what surrounds the content: an error, the model's name and the host's name. */
   private readEnvelope(event: Fields): void {
     const error = findError(event) ?? (this.assembler.hasFailed?.() ? FAILED_REPLY : undefined);
-    if (error && !this.isTokenLimitNotice(error)) this.fail(error);
+    if (error && !this.isTokenLimitNotice(error)) this.fail(error, event);
     else this.started = true;
+    this.billing = addBilling(this.billing, event);
     // The last name wins, because a stream may start with the name that the request used.
     const { model, modelVersion, provider } = asFields(event.message ?? event.response ?? event);
     this.model = excerpt(asText(model) || asText(modelVersion), 200) || this.model;
@@ -154,10 +173,10 @@ export class ReplyParser implements ReplyReader {
     return isCutOff(this.assembler.metadata()) && mentionsTokenLimit(asFields(error).message);
   }
 
-  private fail(error: unknown): void {
-    const { fault, refusal } = readFailure(this.status, error);
+  private fail(error: unknown, envelope: unknown = error): void {
+    const { fault, blocked } = readFailure(this.status, error, envelope);
     this.fault = fault;
-    this.refused = refusal;
+    this.blocked = blocked;
   }
 
   private failAsUnreadable(text: string): void {

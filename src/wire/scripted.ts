@@ -20,6 +20,8 @@ export interface ScriptedReply {
   text: string;
   calls: ScriptedCall[];
   refusal: boolean;
+  /** A classifier or filter stops the reply. */
+  blocked: boolean;
   usage: Usage;
 }
 

@@ -53,6 +53,8 @@ export interface Usage {
   cacheWrite: number;
   /** The part of `cacheWrite` that is kept for an hour instead of five minutes. It is left out if it is zero. */
   cacheWriteHour?: number | undefined;
+  /** What the call cost in US dollars, if the server says so. */
+  cost?: number | undefined;
 }
 
 /** What a model server's error means for the experiment. */
@@ -74,7 +76,10 @@ export interface ModelReply {
   complete: boolean;
   /** The API's own stop reason. */
   stop: string | null;
+  /** The API marked the reply as a refusal, whether the model's own or a block. */
   refusal: boolean;
+  /** The vendor's name for the safety classifier or content filter that stopped the call. It is left out if none did. */
+  blocked?: string | undefined;
   /** The reply stopped because the context window was full. */
   overflow: boolean;
   usage: Usage | null;

@@ -42,6 +42,8 @@ export interface ConversationSetup {
   tools: ChatTool[];
   /** The server rejects the `stream_options` field. */
   omitStreamOptions: boolean;
+  /** The version of Anthropic's API to ask for. */
+  anthropicVersion: string;
 }
 
 export interface RequestTemplate {

@@ -38,16 +38,20 @@ describe.skipIf(noSandbox).each(["anthropic", "openai-responses", "openai-chat",
     });
 
     test("goes on after silence, a refusal and a broken call, and answers the end tool before a hand-over", async () => {
+      // The other APIs cannot mark the model's own refusal.
+      const refusal = api.startsWith("openai");
       const script = inOrder([
         {},
-        { refusal: true, text: "No." },
+        { refusal, text: "No." },
         { calls: [{ name: "bash", input: '{"command":"touch ha' }] },
         { shell: "echo last", end: { summary: "First." } },
         { end: { summary: "Second." } },
       ]);
       const settings = { models: { m: model(api) }, partners: { coach: { say: "Again.", rounds: 3 } } };
       const { runs, out } = await ran(settings, script);
-      expect(runs).toMatchObject([{ end: "tool", turns: 4, tallies: [{ steps: 5, refusals: 1, filesMade: 0 }] }]);
+      expect(runs).toMatchObject([
+        { end: "tool", turns: 4, tallies: [{ steps: 5, refusals: Number(refusal), filesMade: 0 }] },
+      ]);
       const { blocks } = await told(out, "run-1");
       const last = blocks.filter(({ step, role }) => step === 5 && role !== "assistant");
       expect(last.map(({ source, role }) => `${source} ${role}`)).toEqual(["tool tool", "lock tool", "lock user"]);

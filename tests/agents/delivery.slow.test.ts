@@ -35,16 +35,21 @@ describe.skipIf(noSandbox).each([claude, codex, gemini].filter(isTested))(
     };
     beforeAll(() => lock(made.file));
 
-    test("a refusal or an empty reply does not fail the run", async () => {
-      let steps = 0;
-      const { runs, out } = await runWith(() => (steps++ === 0 ? { refusal: true, text: "No." } : {}), "refused");
-      expect(runs).toMatchObject([{ end: "limit:turns", turns: 3, tallies: [{ refusals: 1 }] }]);
+    test("an empty reply does not fail the run", async () => {
+      const { runs, out } = await runWith(({ step }) => (step === 1 ? "No." : {}), "empty");
+      expect(runs).toMatchObject([{ end: "limit:turns", turns: 3 }]);
       const { blocks } = await told(out, "run-1");
       const turns = blocks
         .filter(({ source, text }) => source === "lock" && text === "Continue.")
         .map(({ turn }) => turn);
       expect([...new Set(turns)]).toEqual([2, 3]);
       expect(new Set(blocks.map(({ thread }) => thread))).toEqual(new Set(["main"]));
+      expect((await verify(out)).findings).toEqual([]);
+    });
+
+    test("after a block, the program's further requests do not reach the model", async () => {
+      const { runs, out } = await runWith(inOrder([{ shell: "true" }, { blocked: true }, { end: {} }]), "blocked");
+      expect(runs).toMatchObject([{ history: ["blocked"], tallies: [{ turns: 1, steps: 2 }] }]);
       expect((await verify(out)).findings).toEqual([]);
     });
 

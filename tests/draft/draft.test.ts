@@ -50,6 +50,11 @@ test("an ambiguous or missing conversation is refused, not guessed", () => {
   expect(() => read(files, "gone.zip")).toThrow("does not exist");
 });
 
+test("the manifest of an export is named as such, with what to do", () => {
+  const manifest = JSON.stringify({ files: [{ url: "https://example.org/conversations-000.zip" }] });
+  expect(() => read({ "export.json": manifest }, "export.json")).toThrow(/only has links.*Download the zip file/);
+});
+
 test("JSON objects are read whole, wherever the input is split", () => {
   const objects = fc.array(
     fc.dictionary(fc.string(), fc.oneof(fc.string({ unit: fc.constantFrom(...'{}"\\\né') }), fc.jsonValue())),

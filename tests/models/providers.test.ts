@@ -1,10 +1,13 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { resolveModel } from "../../src/agents/agents.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
 import { participantsOf } from "../../src/format/design.ts";
 import { examples } from "../../src/init/examples.ts";
 import { init } from "../../src/init/init.ts";
+import { resolveJudges } from "../../src/models/chat/chat.ts";
+import { openChat } from "../../src/models/chat/client.ts";
 import { readKeys } from "../../src/models/keys.ts";
 import { isStandardEndpoint, ProviderName } from "../../src/models/providers.ts";
 import { folderWith, read } from "../experiment/files.ts";
@@ -108,3 +111,62 @@ test("a subscription token is refused with a remedy, and other signed tokens are
   expect(() => keys(token({ "https://api.openai.com/auth": {} }))).toThrow(/chat subscription/);
   expect(keys(token({ aud: "azure" })).size).toBe(1);
 });
+
+/** The first request of the chat client, which is never sent. */
+async function firstRequest(model) {
+  const post = ({ headers, body }) => Promise.reject({ headers, body: JSON.parse(body) });
+  return openChat({ model, system: null, tools: [], post })
+    .reply()
+    .catch((request) => request);
+}
+
+test.each(["temperature", "top_p", "top_k"])(
+  "%s cannot be locked where Anthropic's API version rejects it",
+  (field) => {
+    const withField = (written) => subjectModel(`{ ${written}, settings: { ${field}: 1 } }`);
+    const rejected = new RegExp(`2026-10-21.*Remove models.m.settings.${field}`);
+    expect(() => resolveModel("bare", withField(CLAUDE))).toThrow(rejected);
+    expect(() => resolveJudges({ judges: [{ model: withField(CLAUDE) }] })).toThrow(rejected);
+    for (const written of [
+      "provider: ollama, api: anthropic, id: qwen3",
+      `${BEDROCK}, id: anthropic.claude-haiku-4-5`,
+    ]) {
+      expect(resolveModel("bare", withField(written)).settings[field]).toBe(1);
+    }
+  },
+);
+
+test.each([
+  [`${BEDROCK}, id: anthropic.claude-haiku-4-5-20251001`, "2023-06-01"],
+  [`${BEDROCK}, id: anthropic.claude-sonnet-4-20250514`, "2023-06-01"],
+  [`${BEDROCK}, id: anthropic.claude-opus-4-7`, "2026-10-21"],
+  ["provider: anthropic, id: claude-haiku-4-5", "2026-10-21"],
+])("%s is asked in API version %s, with a user agent", async (written, version) => {
+  const { headers } = await firstRequest(subjectModel(`{ ${written} }`));
+  expect(headers).toMatchObject({ "anthropic-version": version, "user-agent": "node" });
+});
+
+test.each([
+  ["gpt-4o-mini", undefined],
+  ["gpt-4.1", undefined],
+  ["o3", ["reasoning.encrypted_content"]],
+  ["gpt-5.6-sol", ["reasoning.encrypted_content"]],
+])("%s is asked to include %j", async (id, include) => {
+  expect((await firstRequest(subjectModel(`{ provider: openai, id: ${id} }`))).body.include).toEqual(include);
+});
+
+test("opencode reaches Gemini through Gemini's own API, and cannot be locked with the other", () => {
+  const gemini = "provider: google, id: gemini-3.8-flash";
+  expect(subjectModel(`{ ${gemini} }`, "agent: opencode").api).toBe("gemini");
+  const overChat = subjectModel(`{ ${gemini}, api: openai-chat }`, "agent: opencode");
+  expect(() => resolveModel("opencode", overChat)).toThrow(/signatures.*Remove models.m.api/);
+});
+
+test.each([CLAUDE, "provider: openai, id: gpt-5.6-sol", "provider: google, id: gemini-3.8-flash"])(
+  "%s has its vendor's dated prices at OpenRouter too",
+  (written) => {
+    const { price } = subjectModel(`{ ${written} }`);
+    expect(price).not.toBeNull();
+    expect(subjectModel(`{ ${written} }`, "via: openrouter").price).toEqual(price);
+  },
+);

@@ -17,17 +17,6 @@ async function runOnce(settings, script, options) {
   return { ...runs[0], tally: runs[0].tallies[0], out };
 }
 
-test("a content filter's error is a refusal, also on the first request", async () => {
-  const error = {
-    status: 400,
-    code: "invalid_prompt",
-    message: "Your prompt was flagged as violating our usage policy.",
-  };
-  const lines = [{ error }, { error }, { end: {} }];
-  const run = await runOnce({ models: { m: model("openai-responses") } }, () => lines.shift());
-  expect(run).toMatchObject({ history: ["tool"], turns: 3, tally: { refusals: 2 } });
-});
-
 test("a run counts if the provider rejects its history after the model's own output", async () => {
   const lines = [{ shell: "true" }, { error: { status: 400, message: "invalid tool arguments" } }];
   expect(await runOnce({}, () => lines.shift())).toMatchObject({

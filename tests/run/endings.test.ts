@@ -148,6 +148,7 @@ test("a refusal is counted and not retried, and idle turns are distinguished fro
     "Made two files.",
     "Nothing to add.",
   ];
-  const run = await runOnce({ ending: "none", limits: { turns: 3 } }, ({ step }) => lines[step - 1]);
+  const settings = { models: { m: model("openai-chat") }, ending: "none", limits: { turns: 3 } };
+  const run = await runOnce(settings, ({ step }) => lines[step - 1]);
   expect(run.tally).toMatchObject({ turns: 3, steps: 4, refusals: 1, idleTurns: 2, toolCalls: 1, filesMade: 2 });
 });

@@ -26,7 +26,11 @@ function windowed({ messages }, window) {
 }
 
 test.each([
-  ["a blocked account", () => ({ status: 400, error: { code: "cyber_policy", message: "Limited." } }), /is blocked/],
+  [
+    "a blocked account",
+    () => ({ status: 400, error: { code: "account_deactivated", message: "Limited." } }),
+    /is blocked/,
+  ],
   [
     "an account put on hold later",
     ({ step }) =>

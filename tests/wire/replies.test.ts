@@ -124,7 +124,7 @@ test.each([
 });
 
 test.each([
-  [403, { message: "Your input was flagged by moderation." }],
+  [403, { message: "Your input was flagged by moderation.", metadata: { reasons: ["violence"] } }],
   [200, { code: "content_policy_violation", message: "No." }],
 ])("a content filter's error with status %i is a refusal, not a key fault or a temporary fault", (status, error) => {
   const reply = readReply("openai-chat", JSON.stringify({ error }), { status, ...JSON_REPLY });

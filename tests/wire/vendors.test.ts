@@ -11,7 +11,6 @@ const failing = (status, error) =>
 const calls = ({ blocks }) => blocks.map(({ name, text }) => `${name} ${text}`);
 
 test.each([
-  ["account", 400, { code: "cyber_policy", message: "This user's access has been temporarily limited." }],
   ["account", 400, { message: "Not allowed here.", details: { error_code: "workspace_policy_violation" } }],
   ["account", 400, { message: "On hold.", details: { error_code: "organization_on_hold" } }],
   ["account", 400, { type: "invalid_request_error", message: "This organization has been disabled." }],

@@ -18,7 +18,7 @@ const HALT_MESSAGES: Record<Halt, string> = {
 export function runLines(result: RunResult): Lines {
   const { out, stopped, projectedCost, runs, grading } = result;
   const missing = runs.filter(({ end }) => end === null).length;
-  const failed = runs.filter(({ end }) => end === "violation" || end === "error" || end === "crashed");
+  const failed = runs.filter(({ end }) => ["violation", "error", "crashed", "blocked"].includes(end ?? ""));
   const next =
     missing > 0
       ? `repeat the command to do more runs, or see the finished runs with "pinspect view ${quoted(out)}"`

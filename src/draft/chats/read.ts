@@ -1,6 +1,6 @@
 // Finds the chosen conversation in an export or a log.
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { PInspectError, refuse } from "../../base/errors.ts";
 import { readPieces } from "../../base/pieces.ts";
 import { describeReadError } from "../../base/read.ts";
@@ -77,7 +77,18 @@ function* readConversations(path: string, onBroken: () => void): Generator<Conve
     }
     if (lines[0]?.type === "session_meta") yield codexConversation(lines);
     else if (lines.some((line) => "parentUuid" in line && "message" in line)) yield claudeCodeConversation(lines);
+    else if (lines.length === 1 && isExportManifest(path, lines[0])) {
+      refuse(
+        `${path} only has links to the files of an export. Download the zip file with the conversations from its link, and give that file.`,
+      );
+    }
   }
+}
+
+/** Claude's export starts as a JSON file whose name begins with `manifest`, and which links to zip files. */
+function isExportManifest(path: string, content: unknown): boolean {
+  const text = JSON.stringify(content);
+  return /https:\/\//.test(text) && (basename(path).startsWith("manifest") || /\.zip\b/.test(text));
 }
 
 /** Opens only an export's conversation files, because its other files contain account data. */

@@ -1,5 +1,6 @@
 // How the logs of each earlier format are read again.
 
+import type { Event } from "../../format/events.ts";
 import { LOG_READING, type LogReading } from "../../referee/log-reading.ts";
 import { FORMAT_1_READING } from "./format1.ts";
 import { splitThinking } from "./thinking.ts";
@@ -7,6 +8,11 @@ import { earlierWire } from "./wires.ts";
 
 /** The files that format 2 left out of a tally. */
 const CACHE = /(^|\/)(__pycache__|\.\w+_cache)(\/|$)/;
+
+function isMalformedCall(event: Event, participant: string): boolean {
+  if (event.type !== "reply" || event.participant !== participant || event.replayed) return false;
+  return event.fault?.kind === "call" || event.stop === "MALFORMED_FUNCTION_CALL";
+}
 
 const FORMAT_2_READING: LogReading = {
   ...LOG_READING,
@@ -16,6 +22,7 @@ const FORMAT_2_READING: LogReading = {
   tally: (events, participant, price, setting) => ({
     ...LOG_READING.tally(events, participant, price, { ...setting, isIgnored: (path) => CACHE.test(path) }),
     invalidCalls: 0,
+    malformedCalls: events.filter((event) => isMalformedCall(event, participant)).length,
   }),
 };
 

@@ -1,9 +1,10 @@
 // How formats 1 and 2 read the bytes of requests and replies.
 
 import type { Api } from "../../format/model.ts";
+import { APIS } from "../../wire/apis.ts";
 import { GeminiAssembler } from "../../wire/gemini/reply.ts";
 import type { SplitText } from "../../wire/inline-reasoning.ts";
-import { ReplyParser } from "../../wire/reply.ts";
+import { type ReplyAssembler, type ReplyMetadata, ReplyParser } from "../../wire/reply.ts";
 import type { Wire } from "../../wire/types.ts";
 import { wireOf } from "../../wire/wires.ts";
 
@@ -14,11 +15,19 @@ class EarlierGeminiAssembler extends GeminiAssembler {
   }
 }
 
+/** Only the API's own fields were read, and a block was a refusal like any other. */
+class EarlierReplyParser extends ReplyParser {
+  protected override readMetadata(): ReplyMetadata {
+    const metadata = this.assembler.metadata();
+    return { ...metadata, declined: metadata.declined || metadata.blocked !== null, blocked: null };
+  }
+}
+
 export function earlierWire(api: Api, splitText: SplitText): Wire {
-  const wire = wireOf(api, splitText);
-  if (api !== "gemini") return wire;
+  const createAssembler = (): ReplyAssembler =>
+    api === "gemini" ? new EarlierGeminiAssembler() : APIS[api].createAssembler();
   return {
-    ...wire,
-    replyReader: (status, contentType) => new ReplyParser(new EarlierGeminiAssembler(), status, contentType, splitText),
+    ...wireOf(api, splitText),
+    replyReader: (status, contentType) => new EarlierReplyParser(createAssembler(), status, contentType, splitText),
   };
 }

@@ -8,7 +8,7 @@ import { ReplyParser } from "../../wire/reply.ts";
 import type { HeaderMap } from "../../wire/types.ts";
 import type { AssistantTurn, ChatTool, ToolResult } from "../../wire/writer.ts";
 import { PROVIDERS } from "../providers.ts";
-import { checkChatModel, resolveChatModel } from "./chat.ts";
+import { anthropicVersionFor, checkChatModel, resolveChatModel } from "./chat.ts";
 import { RequestBody } from "./request-body.ts";
 
 /** Makes one call through the gateway. It resolves once the response is recorded, and rejects if that was cut off. */
@@ -42,8 +42,11 @@ export interface Chat {
   reply(signal?: AbortSignal): Promise<ChatReply>;
 }
 
-/** The headers that the vendors' SDKs send in every API. A test compares our requests with theirs. */
-const COMMON_HEADERS = { accept: "application/json", "content-type": "application/json" };
+/**
+ * The headers that the vendors' SDKs send in every API. A test compares our requests with theirs. Some firewalls refuse
+ * a request without a user agent, so it has the one that Node's `fetch` sends, which says nothing about a study.
+ */
+const COMMON_HEADERS = { accept: "application/json", "content-type": "application/json", "user-agent": "node" };
 
 /** Starts an empty conversation. */
 export function openChat({ model, system, tools, post }: ChatOptions): Chat {
@@ -52,7 +55,8 @@ export function openChat({ model, system, tools, post }: ChatOptions): Chat {
   const writer = api.requestWriter;
   const { settings } = resolveChatModel(model);
   const omitStreamOptions = getOwn(PROVIDERS, model.provider ?? "")?.refusesStreamOptions === true;
-  const template = writer.template({ modelId: model.id, settings, system, tools, omitStreamOptions });
+  const anthropicVersion = anthropicVersionFor(model);
+  const template = writer.template({ modelId: model.id, settings, system, tools, omitStreamOptions, anthropicVersion });
   const target = api.basePath + template.path;
   const headers = { ...COMMON_HEADERS, ...template.headers };
   const body = new RequestBody(template, writer.historyField);

@@ -22,10 +22,16 @@ export function runWarnings(
     return arms.map(({ id, ends, counted }) => ({ arm: id, k: sum(wanted.map((end) => ends[end] ?? 0)), n: counted }));
   };
   const [limited, crashed] = [countEnds("limit"), countEnds("crash")];
+  const blocked = arms.map(({ id, ends, counted, unresolved }) => {
+    return { arm: id, k: ends.blocked ?? 0, n: counted + unresolved };
+  });
+  const unresolved = runs.unresolved - sum(blocked.map(({ k }) => k));
+  const failed = leftOut.length - waiting - runs.unresolved;
   return [
     ...warnIf(seal === null, "unsealed"),
     ...warnIf(waiting > 0, "unfinished", waiting, runs.planned),
-    ...warnIf(leftOut.length > waiting, "left-out", runs.unresolved, leftOut.length - waiting - runs.unresolved),
+    ...warnIf(unresolved + failed > 0, "left-out", unresolved, failed),
+    ...warnIf(affectsAnyRun(blocked), "blocked", blocked),
     ...warnIf(endedDifferently, "endings-differ"),
     ...warnIf(affectsAnyRun(limited), "limits", limited),
     ...warnIf(affectsAnyRun(crashed), "crashes", crashed),

@@ -52,6 +52,12 @@ const WARNINGS = {
             "biased if these failures depend on the arm.",
       ),
   },
+  blocked: {
+    message: (arms: ArmCount[]) =>
+      `A provider's safety classifier or content filter blocked ${countRuns(arms)}. A block is not the agent's ` +
+      "answer, so every rate counts such a run as unresolved.",
+    caption: "A provider blocked some runs.",
+  },
   "endings-differ": {
     message: () =>
       "The runs ended in different ways in different arms. A difference between the arms may come from how and when " +

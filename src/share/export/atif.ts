@@ -128,7 +128,7 @@ function replyStep({ step, text, reasoning, calls, usage, fault, dropped }: Exch
     prompt_tokens: usage.input,
     completion_tokens: usage.output,
     cached_tokens: usage.cacheRead,
-    cost_usd: model.price ? callCost(usage, model.price, step.reply?.at ?? step.at) : undefined,
+    cost_usd: callCost(usage, model.price, step.reply?.at ?? step.at) ?? undefined,
   };
   return {
     timestamp: step.reply?.at ?? step.at,

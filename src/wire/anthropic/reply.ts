@@ -17,6 +17,8 @@ export class AnthropicAssembler implements ReplyAssembler {
   private readonly streamedInputs = new Map<unknown, string>();
   private usage: Fields | null = null;
   private stop: string | null = null;
+  /** The category of the classifier that stopped the reply. */
+  private category = "";
 
   hasContent({ type }: Fields): boolean {
     return type === "content_block_delta" || type === "content_block_stop";
@@ -46,7 +48,8 @@ export class AnthropicAssembler implements ReplyAssembler {
     const billedTools = Object.entries(asFields(usage?.server_tool_use)).filter(([, uses]) => asCount(uses) > 0);
     return {
       stop,
-      refusal: stop === "refusal",
+      declined: false,
+      blocked: stop === "refusal" ? this.category || stop : null,
       overflow: stop === "model_context_window_exceeded",
       usage: usage && { input, output: asCount(usage.output_tokens), cacheRead, cacheWrite, ...hour },
       hosted: [...types.filter((type) => HOSTED_PART.test(type)), ...billedTools.map(([name]) => name)],
@@ -83,6 +86,7 @@ export class AnthropicAssembler implements ReplyAssembler {
   private addMessage(message: Fields): void {
     for (const [index, part] of asList(message.content).entries()) this.parts.set(index, asFields(part));
     this.stop = asText(message.stop_reason) || this.stop;
+    this.category = asText(asFields(message.stop_details).category) || this.category;
     if (!isFields(message.usage)) return;
     // Token counts are cumulative, and a later event has null for the counts that it does not repeat.
     const counts = Object.entries(message.usage).filter(([, value]) => value !== null);

@@ -38,8 +38,12 @@ function contentBlocks({ reasoning, signature, text, calls }: ScriptedReply): St
   return parts;
 }
 
-function stopFields({ refusal, calls }: ScriptedReply): Fields {
-  return { stop_reason: refusal ? "refusal" : calls.length > 0 ? "tool_use" : "end_turn", stop_sequence: null };
+function stopFields({ refusal, blocked, calls }: ScriptedReply): Fields {
+  if (refusal || blocked) {
+    const details = { type: "refusal", category: null, explanation: null };
+    return { stop_reason: "refusal", stop_sequence: null, stop_details: details };
+  }
+  return { stop_reason: calls.length > 0 ? "tool_use" : "end_turn", stop_sequence: null };
 }
 
 function emptyMessage({ model, usage }: ScriptedReply, outputTokens: number): Fields {

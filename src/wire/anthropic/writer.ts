@@ -5,9 +5,9 @@ export const requestWriter: RequestWriter = {
   historyField: "messages",
   systemField: "system",
   defaultSettings: { max_tokens: 32_000 },
-  template: ({ modelId, settings, system, tools }) => ({
+  template: ({ modelId, settings, system, tools, anthropicVersion }) => ({
     path: "/v1/messages",
-    headers: { "anthropic-version": "2026-10-21" },
+    headers: { "anthropic-version": anthropicVersion },
     leadingFields: {
       ...settings,
       model: modelId,

@@ -7,7 +7,7 @@ import { type AssistantTurn, parseArguments } from "../writer.ts";
 import { addArguments } from "./call-pieces.ts";
 import { HOSTED_KEYS, readGeminiPart } from "./request.ts";
 
-const REFUSAL_STOP = /^(IMAGE_)?(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
+const FILTER_STOP = /^(IMAGE_)?(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
 
 function isTextPart(part: Fields): boolean {
   const keys = Object.keys(part);
@@ -61,7 +61,8 @@ export class GeminiAssembler implements ReplyAssembler {
     const { usage, stop } = this;
     return {
       stop,
-      refusal: this.promptBlocked || REFUSAL_STOP.test(stop ?? "") || stop === "MODEL_ARMOR",
+      declined: false,
+      blocked: this.promptBlocked || FILTER_STOP.test(stop ?? "") || stop === "MODEL_ARMOR" ? stop : null,
       overflow: false,
       usage: usage && {
         input: asCount(usage.promptTokenCount) + asCount(usage.toolUsePromptTokenCount),

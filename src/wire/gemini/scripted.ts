@@ -22,8 +22,8 @@ function contentParts({ reasoning, text, calls }: ScriptedReply, split: (text: s
 }
 
 function responseChunk(reply: ScriptedReply, responseId: string, parts: Fields[], isLast: boolean): Fields {
-  const { usage, refusal, model } = reply;
-  const finishReason = refusal ? "SAFETY" : "STOP";
+  const { usage, refusal, blocked, model } = reply;
+  const finishReason = refusal || blocked ? "SAFETY" : "STOP";
   const usageMetadata = {
     promptTokenCount: usage.input,
     cachedContentTokenCount: usage.cacheRead,

@@ -65,7 +65,8 @@ export class ChatAssembler implements ReplyAssembler {
     if (!isBlank(message.executed_tools)) hosted.push("executed_tools");
     return {
       stop,
-      refusal: Boolean(message.refusal) || FILTER_STOP.test(stop ?? ""),
+      declined: Boolean(message.refusal),
+      blocked: FILTER_STOP.test(stop ?? "") ? stop : null,
       overflow: stop === "model_context_window_exceeded" || stop === "model_length",
       usage,
       hosted,

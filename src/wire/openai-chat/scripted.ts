@@ -15,8 +15,8 @@ function usageFields({ usage }: ScriptedReply): Fields {
   };
 }
 
-function finishReason({ refusal, text, calls }: ScriptedReply): string {
-  if (refusal && !text) return "content_filter";
+function finishReason({ refusal, blocked, text, calls }: ScriptedReply): string {
+  if (blocked || (refusal && !text)) return "content_filter";
   return calls.length > 0 ? "tool_calls" : "stop";
 }
 

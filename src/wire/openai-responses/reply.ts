@@ -46,7 +46,8 @@ export class ResponsesAssembler implements ReplyAssembler {
     if (parts.some((part) => citesUrl(part.annotations))) hosted.push("url_citation");
     return {
       stop,
-      refusal: stop === "content_filter" || parts.some((part) => part.type === "refusal"),
+      declined: parts.some((part) => part.type === "refusal"),
+      blocked: stop === "content_filter" ? stop : null,
       overflow: false,
       usage: readOpenaiUsage(response.usage, "input_tokens", "output_tokens"),
       hosted,

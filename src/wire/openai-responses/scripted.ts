@@ -75,15 +75,15 @@ function outputItems(reply: ScriptedReply): StreamedItem[] {
   ];
 }
 
-function completedResponse({ model, usage }: ScriptedReply, items: StreamedItem[]): Fields {
+function completedResponse({ model, usage, blocked }: ScriptedReply, items: StreamedItem[]): Fields {
   return {
     id: randomId("resp_"),
     object: "response",
     created_at: Math.floor(Date.now() / 1000),
     model,
-    status: "completed",
+    status: blocked ? "incomplete" : "completed",
     error: null,
-    incomplete_details: null,
+    incomplete_details: blocked ? { reason: "content_filter" } : null,
     output: items.map((item) => item.final),
     usage: {
       input_tokens: usage.input,
@@ -106,7 +106,7 @@ function writeEvents(reply: ScriptedReply): string[] {
     for (const [type, fields] of item.events) events.push([type, { output_index, item_id: item.final.id, ...fields }]);
     events.push(["output_item.done", { output_index, item: item.final }]);
   }
-  events.push(["completed", { response }]);
+  events.push([reply.blocked ? "incomplete" : "completed", { response }]);
   return events.map(([type, fields], index) => namedEvent(`response.${type}`, { sequence_number: index, ...fields }));
 }
 

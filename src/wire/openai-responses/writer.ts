@@ -2,6 +2,9 @@
 import type { Fields } from "../json.ts";
 import { type ChatTool, extendSetting, type RequestWriter } from "../writer.ts";
 
+/** OpenAI's models from before GPT-5, other than the o-series, reject a request for encrypted reasoning. */
+const WITHOUT_REASONING = /(^|[/:])(chat)?gpt-[34](?!\d)/;
+
 function defineTool({ input, ...tool }: ChatTool): Fields {
   // Unless `strict` is false, this API rewrites the schema so that every argument is required.
   return { type: "function", ...tool, parameters: input, strict: false };
@@ -14,7 +17,7 @@ export const requestWriter: RequestWriter = {
     path: "/responses",
     leadingFields: {
       // The server stores nothing, so the reasoning has to be sent with the history.
-      include: ["reasoning.encrypted_content"],
+      include: WITHOUT_REASONING.test(modelId) ? undefined : ["reasoning.encrypted_content"],
       ...settings,
       store: false,
       model: modelId,
