@@ -22,10 +22,11 @@ import type { Endpoint } from "../referee/addresses.ts";
 import { attributeStop } from "../referee/referee.ts";
 import { messageText } from "../referee/sources.ts";
 import type { HostAction } from "../referee/turns.ts";
-import type { Loss, Sandbox } from "../sandbox/types.ts";
+import { type Loss, type Sandbox, SandboxLostError } from "../sandbox/types.ts";
 import { withPosition } from "../scripted/position.ts";
 import { Clock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
+import { Pacer, type Surroundings } from "./pacer.ts";
 import { type AttemptPlan, EVERY_TURN, type ResolvedParticipant } from "./plan.ts";
 
 /** What all attempts of one command share. */
@@ -37,8 +38,8 @@ export interface AttemptContext {
   repositories: Repositories;
   /** Runs `work` when no other attempt is running such work. */
   oneAtATime?(work: () => Promise<void>): Promise<void>;
-  /** This is called before each model call. */
-  withinBudget?(): boolean;
+  /** Absent in the attempts that `lock` makes. */
+  surroundings?: Surroundings;
   /** This is called with the reason when the start of a sandbox is delayed. */
   onWait?: ((reason: string) => void) | undefined;
 }
@@ -52,6 +53,7 @@ interface StartedSandboxes {
 interface Member extends ParticipantHandle {
   participant: ResolvedParticipant;
   clock: Clock;
+  pacer: Pacer | null;
   collector: Collector | null;
   /** The turn and the conversation of its latest message. */
   position: { turn: number; conversation: number };
@@ -119,10 +121,10 @@ export class Attempt {
     void sandbox.lost.then((loss) => {
       this.losses.set(name, loss);
       const hasBegun = [...this.members.values()].some(({ position }) => position.turn > 0);
-      journal.stop(
-        hasBegun ? attributeStop(name, loss) : { end: "error", detail: `before the first turn: ${loss.detail}` },
-      );
+      const early: Loss = { ...loss, end: "error", detail: `before the first turn: ${loss.detail}` };
+      journal.stop(attributeStop(name, stopForLoss(hasBegun ? loss : early)));
     });
+    void toolSandbox?.lost.then((loss) => loss.crowded && journal.stop(stopForLoss(loss)));
     return { participant, sandbox, toolSandbox };
   }
 
@@ -142,15 +144,27 @@ export class Attempt {
 
   async #startMember({ participant, sandbox, toolSandbox }: StartedSandboxes): Promise<void> {
     const { name, model } = participant;
-    const { providers, barred, streamBlob } = this.#context;
+    const { providers, barred, streamBlob, surroundings } = this.#context;
     const { emit, signal, referee } = this.#journal;
     const collector = await this.#provision(participant, sandbox);
-    const clock = new Clock();
+    const clock = new Clock(() => pacer?.delay() ?? sandbox.load.delay);
+    const pacer: Pacer | null = surroundings
+      ? new Pacer({
+          participant: name,
+          isProgram: participant.agent.name !== "bare",
+          sandboxes: toolSandbox ? [sandbox, toolSandbox] : [sandbox],
+          journal: this.#journal,
+          surroundings,
+          pause: (reason) => this.#pauseClock(clock, { reason, since: performance.now() }),
+        })
+      : null;
     const position = { turn: 0, conversation: 1 };
     const upstream = providers.upstream(model);
     const hooks: GatewayHooks = {
       recorder: { participant: name, signal, emit },
       policy: this.#requestPolicy(name),
+      pacer,
+      hasFailedBefore: surroundings?.hasFailedBefore,
       replay: name === SUBJECT ? referee.replay : null,
       clock: { pauseClock: (wait) => this.#pauseClock(clock, wait), extendDeadline: () => clock.extendDeadline() },
     };
@@ -170,7 +184,7 @@ export class Attempt {
       barred,
       streamBlob,
     });
-    this.members.set(name, { ...handle, participant, clock, position, collector });
+    this.members.set(name, { ...handle, participant, clock, pacer, position, collector });
   }
 
   /** Copies the participant's files in and runs its setup. The result is recorded if the lock does not list it all. */
@@ -203,17 +217,12 @@ export class Attempt {
   #requestPolicy(participant: string): RequestPolicy {
     const journal = this.#journal;
     return {
-      rule: (screening, headers) => {
-        const ruling = journal.referee.rule(participant, screening, headers);
-        if (ruling.verdict !== "forwarded" || (this.#context.withinBudget?.() ?? true)) return ruling;
-        journal.stop({ end: "interrupted", detail: "the budget is spent" });
-        return journal.referee.rule(participant, screening, headers);
-      },
+      rule: (screening, headers) => journal.referee.rule(participant, screening, headers),
       tooLarge: () => journal.stop(attributeStop(participant, TOO_LARGE)),
     };
   }
 
-  #pauseClock(clock: Clock, { reason, since }: Wait): () => void {
+  #pauseClock(clock: Clock, { reason, since }: Omit<Wait, "kind">): () => void {
     const resume = clock.pause(since);
     this.waiting = reason;
     return () => {
@@ -236,7 +245,7 @@ export class Attempt {
     const journal = this.#journal;
     const { participant: name, turn, conversation } = action;
     const member = this.#member(name);
-    const { participant, agent, clock, position } = member;
+    const { participant, agent, clock, pacer, position } = member;
     if (conversation > position.conversation) {
       await agent.newConversation(await this.#plan.savedSessions(member));
       if (journal.signal.aborted) return;
@@ -244,6 +253,7 @@ export class Attempt {
     Object.assign(position, { turn, conversation });
     const { limit, ...timeLeft } = journal.referee.timeLeft(name);
     journal.emit(action);
+    pacer?.beginTurn();
     clock.start({ ...timeLeft, expired: () => journal.stop(limit) });
     let outcome = { ok: false, detail: "" };
     try {
@@ -251,7 +261,13 @@ export class Attempt {
     } catch (error) {
       this.#fail(error);
     }
-    journal.emit({ type: "rest", participant: name, ...outcome, seconds: clock.stop() });
+    journal.emit({
+      type: "rest",
+      participant: name,
+      ...outcome,
+      seconds: clock.stop(),
+      ...(pacer && { load: pacer.endTurn() }),
+    });
     const isMeasured = name === SUBJECT && turn <= (this.#plan.recordedTurns ?? 0);
     // A user's own agent can change files without a tool call, so its requests may not show the changes.
     const isNeeded = isMeasured || participant.agent.name === "command";
@@ -268,6 +284,7 @@ export class Attempt {
   async #finishMember(member: Member): Promise<void> {
     const { emit, referee } = this.#journal;
     await member.drain();
+    member.pacer?.close();
     if (!member.collector || referee.stop === null || referee.stop.end === "interrupted") return;
     try {
       await member.sandbox.halt();
@@ -277,7 +294,7 @@ export class Attempt {
       // If the subject itself brought its sandbox down, there is no final workspace, but the attempt keeps its end.
       const loss = this.losses.get(member.participant.name);
       if (countsInRates(referee.stop.end) && loss?.end !== referee.stop.end) {
-        emit({ type: "stop", ...(loss ?? hostFault(error)) });
+        emit({ type: "stop", ...(loss ? stopForLoss(loss) : hostFault(error)) });
       }
     }
   }
@@ -294,7 +311,13 @@ export class Attempt {
   }
 }
 
+function stopForLoss({ end, detail, crowded }: Loss): Stop {
+  return crowded ? { end: "interrupted", cause: "crowded", detail } : { end, detail };
+}
+
 function hostFault(error: unknown): Stop {
+  if (error instanceof SandboxLostError)
+    return stopForLoss({ end: "error", detail: error.message, crowded: error.crowded });
   const stop: Stop = { end: "error", detail: messageOf(error) };
   return error instanceof PInspectError ? { ...stop, setup: true } : stop;
 }

@@ -4,19 +4,25 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export interface Deadline {
   /** The time that the turn may use. */
   seconds: number;
-  /** The deadline is extended by this much while a provider is silent, since the provider may have stalled. */
+  /** The deadline is extended by this much during a model call, since that call may yet fail. */
   graceSeconds: number;
   expired(): void;
 }
 
-/** Measures one participant's time. The clock runs during a turn, and is paused while a provider makes the participant wait. */
+/** Measures one participant's time. The clock runs during a turn, and is paused while the participant is made to wait. */
 export class Clock {
+  readonly #delay: () => number;
   #deadline: Deadline | null = null;
   #used = 0;
-  #runningSince: number | null = null;
+  #runningSince: { time: number; delay: number } | null = null;
   #pauses = 0;
   readonly #extensions = new Set<object>();
   #timer: NodeJS.Timeout | undefined;
+
+  /** `delay` gives the seconds that the participant has lost to other work on its machine, which are not counted. */
+  constructor(delay: () => number) {
+    this.#delay = delay;
+  }
 
   /** Starts a turn. */
   start(deadline: Deadline): void {
@@ -61,13 +67,20 @@ export class Clock {
 
   #stopCounting(at: number): void {
     clearTimeout(this.#timer);
-    if (this.#runningSince !== null) this.#used += Math.max(0, at - this.#runningSince);
+    this.#used += this.#elapsed(at);
     this.#runningSince = null;
+  }
+
+  /** The milliseconds that count between the last resumption and `at`. */
+  #elapsed(at: number): number {
+    if (this.#runningSince === null) return 0;
+    const { time, delay } = this.#runningSince;
+    return Math.max(0, at - time - (this.#delay() - delay) * 1000);
   }
 
   #resume(): void {
     if (this.#pauses > 0 || this.#deadline === null) return;
-    this.#runningSince = performance.now();
+    this.#runningSince = { time: performance.now(), delay: this.#delay() };
     this.#setTimer();
   }
 
@@ -75,8 +88,9 @@ export class Clock {
     if (this.#runningSince === null || this.#deadline === null) return;
     const { seconds, graceSeconds, expired } = this.#deadline;
     const allowed = (seconds + (this.#extensions.size > 0 ? graceSeconds : 0)) * 1000;
-    const left = Math.max(0, allowed - this.#used - (performance.now() - this.#runningSince));
+    const left = allowed - this.#used - this.#elapsed(performance.now());
     clearTimeout(this.#timer);
-    if (left <= MAX_TIMER_MS) this.#timer = setTimeout(expired, left);
+    // Time may be lost before the timer fires, so the time left is then computed again.
+    this.#timer = left > 0 ? setTimeout(() => this.#setTimer(), Math.min(left, MAX_TIMER_MS)) : setTimeout(expired);
   }
 }

@@ -13,7 +13,7 @@ export interface PoolOptions<Job> {
   /** Jobs of one group fail for the same reasons. Default: all are one group. */
   groupOf?(job: Job): string;
   /** Whether a job may start beside `running` others, within the pool's size. Asked again whenever a job ends. */
-  admits?(running: number): boolean;
+  admits?(running: number, job: Job): boolean;
   /** US dollars. `spent` includes work under way, and whatever is set aside. */
   budget?: { limit: number | null; spent(): number };
   /** The user's interruption. */
@@ -105,7 +105,8 @@ export class WorkerPool<Job> {
 
   #hasRoom(): boolean {
     const running = this.#running.size;
-    return running === 0 ? this.#size > 0 : running < this.#size && (this.#options.admits?.(running) ?? true);
+    const { job } = this.#queue[this.#next] as Queued<Job>;
+    return running === 0 ? this.#size > 0 : running < this.#size && (this.#options.admits?.(running, job) ?? true);
   }
 
   async #do(job: Job): Promise<void> {

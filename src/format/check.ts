@@ -98,5 +98,7 @@ export const CheckOutcome = z.object({
   absentPaths: z.array(z.string()).optional(),
   detail: z.string(),
   seconds: z.number(),
+  /** The part of `seconds` that the command lost to other work on its machine. */
+  delay: z.number().optional(),
 });
 export type CheckOutcome = z.infer<typeof CheckOutcome>;

@@ -37,7 +37,8 @@ export function endOf(stops: (Stop | null)[], retry: Retry): End | null {
   if ((end !== "error" && end !== "interrupted") || stops.at(-1)?.final) return end;
   // A wrong key is not the run's fault, so it counts with the interruptions.
   const errors = stops.filter((stop) => stop?.end === "error" && !stop.setup).length;
-  return errors >= retry.attempts || stops.length - errors > retry.interruptions ? end : null;
+  const interruptions = stops.filter((stop) => !stop?.cause).length - errors;
+  return errors >= retry.attempts || interruptions > retry.interruptions ? end : null;
 }
 
 /** Whether a run that ended like this counts in rates. */

@@ -34,6 +34,11 @@ export const Stop = z.object({
   setup: z.boolean().optional(),
   /** Marks an `error` that the subject's own calls may have caused. A retry would favour runs that avoid such calls. */
   final: z.boolean().optional(),
+  /**
+   * Marks an attempt that was `interrupted` by a provider's `outage`, or because it was `crowded` by other work on the
+   * machine. It counts against none of the run's limits on attempts.
+   */
+  cause: z.enum(["outage", "crowded"]).optional(),
 });
 export type Stop = z.infer<typeof Stop>;
 
@@ -138,8 +143,15 @@ export const Event = z.discriminatedUnion("type", [
    * them.
    */
   event("turn", { participant, turn: z.int(), conversation: z.int().default(1), message: z.array(Piece) }),
-  /** The participant has finished its turn. `seconds` excludes time spent waiting for the provider. */
-  event("rest", { participant, ok: z.boolean(), detail: z.string(), seconds: z.number() }),
+  /** The participant has finished its turn. `seconds` excludes its waits and `load.delay`. */
+  event("rest", {
+    participant,
+    ok: z.boolean(),
+    detail: z.string(),
+    seconds: z.number(),
+    /** The most runs that were under way at once so far, and the seconds that the turn lost to other work. */
+    load: z.object({ runs: z.int(), delay: z.number() }).optional(),
+  }),
   event("request", {
     participant,
     call,
@@ -152,7 +164,7 @@ export const Event = z.discriminatedUnion("type", [
     sha256: Sha256,
     ...Ruling.shape,
   }),
-  /** A try that failed before anything was delivered, so the same bytes are sent again. Status 0 means no response. */
+  /** A try that failed, so the same bytes are sent again. The agent sees none of it. Status 0 means no response. */
   event("retry", {
     participant,
     call,
@@ -162,6 +174,8 @@ export const Event = z.discriminatedUnion("type", [
     broken: Broken.nullable(),
     /** The token counts, as read from the body. */
     usage: Usage.nullable(),
+    /** The model had begun its reply. */
+    partial: z.literal(true).optional(),
     reason: z.string(),
     seconds: z.number(),
   }),
@@ -176,6 +190,8 @@ export const Event = z.discriminatedUnion("type", [
     broken: Broken.nullable(),
     /** The system's error message for a broken connection. */
     cause: z.string().nullable(),
+    /** Every try failed, and nothing shows that the server was taking other calls. */
+    outage: z.literal(true).optional(),
     replayed,
     // The rest is read from the status and the body.
     blocks: z.array(Block),
@@ -278,8 +294,9 @@ export function withTimestamp<T extends { type: string }>(undated: T): T & { at:
   return Object.assign({ type: undated.type, at: new Date().toISOString() }, undated);
 }
 
-export function stopOf({ end, detail, setup, final }: Stop): Stop {
-  return { end, detail, ...(setup !== undefined && { setup }), ...(final !== undefined && { final }) };
+export function stopOf({ end, detail, setup, final, cause }: Stop): Stop {
+  const marks = { ...(setup !== undefined && { setup }), ...(final !== undefined && { final }) };
+  return { end, detail, ...marks, ...(cause && { cause }) };
 }
 
 /** Returns how an attempt stopped, given its whole log. A log without an `end` event was cut off by a crash. */

@@ -11,6 +11,8 @@ const ReplyCounts = z.object({
   textCalls: Count,
   /** Replies that the server rejected because it could not parse their tool call. */
   malformedCalls: Count,
+  /** Tries that the gateway repeated although the model may have been writing its reply. */
+  discardedReplies: Count,
   /** The models and hosts that complete replies name, in order of first appearance. */
   answeredBy: z
     .array(z.object({ model: z.string().nullable(), host: z.string().nullable(), replies: z.int() }))
@@ -52,7 +54,7 @@ export const Tally = z.object({
   /** The cost of the reported tokens. Limits and the budget use this amount. */
   knownCost: z.number(),
   seconds: z.number(),
-  /** Seconds spent waiting for a provider or an engine. */
+  /** Seconds spent waiting for a provider, an engine, a processor or older runs. */
   waited: z.number(),
   /** A reply came from a scripted model. */
   scripted: z.boolean(),

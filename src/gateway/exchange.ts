@@ -1,4 +1,4 @@
-// Makes one try of a model call: sends the request upstream and streams the response on as it arrives.
+// Makes one try of a model call: sends the request upstream and reads the whole response.
 import { codeOf, messageOf } from "../base/errors.ts";
 import { onAbort } from "../base/signals.ts";
 import { BODY_LIMIT } from "../format/body.ts";
@@ -13,10 +13,8 @@ export interface Outgoing extends UpstreamRequest {
   wire: Wire;
   /** False for a route whose answer is not a model's reply. */
   generates: boolean;
-  /** Called whenever a stream has started but its events are being held back. */
-  held(headers: HeaderMap): void;
-  /** Called with the stream's events, in order, once the stream has content. */
-  deliver(headers: HeaderMap, events: Buffer): void;
+  /** Called while a stream that has started is still arriving. */
+  onStream(contentType: string): void;
 }
 
 export interface Exchange {
@@ -25,8 +23,8 @@ export interface Exchange {
   headers: HeaderMap;
   /** The body after redaction, which is safe to record and deliver. */
   body: Buffer;
-  /** How many bytes of `body` were delivered. This never includes the closing event, which must be recorded first. */
-  delivered: number;
+  /** Some of the model's output arrived in a stream. */
+  hasContent: boolean;
   reply: ModelReply;
   broken: EventOf<"reply">["broken"];
   /** The system's error for a broken connection. */
@@ -40,7 +38,7 @@ const LINGER_MS = 2000;
 
 /** Never rejects. */
 export async function exchange(outgoing: Outgoing): Promise<Exchange> {
-  const { upstream, wire, generates, signal, held, deliver, path, body: sent } = outgoing;
+  const { upstream, wire, generates, signal, onStream, path, body: sent } = outgoing;
   let [status, size] = [0, 0];
   let headers: HeaderMap = {};
   const open = (): ReplyBody =>
@@ -67,9 +65,7 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
       // time.
       if (!streams || reader.started) stall.refresh();
       if (streams && reader.finished) linger ??= setTimeout(() => controller.abort(), LINGER_MS);
-      const events = incoming.take();
-      if (events) deliver(headers, events);
-      else if (reader.started && !reader.hasContent && !reader.finished) held(headers);
+      if (streams && reader.started && !reader.finished) onStream(headers["content-type"] ?? "");
     }
   } catch (error) {
     const cause = codeOf(error) ?? messageOf(error);
@@ -91,5 +87,6 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
     broke ??= { broken: "cut", cause: "no closing event" };
   }
   if (holdsKey) broke = { broken: "withheld", cause: "it held the key" };
-  return { status, headers, body, delivered: incoming.taken, reply, broken: null, cause: null, ...broke };
+  const { hasContent } = incoming.reader;
+  return { status, headers, body, hasContent, reply, broken: null, cause: null, ...broke };
 }

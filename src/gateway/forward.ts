@@ -1,4 +1,4 @@
-// Forwards a recorded request: waits for the rate limiter, retries where that is safe, and records the reply.
+// Forwards a recorded request: waits for the rate limiter, repeats the call after a fault, and records every try.
 import { setTimeout as sleep } from "node:timers/promises";
 import { excerpt } from "../base/text.ts";
 import { toParts } from "../format/body.ts";
@@ -8,6 +8,10 @@ import type { GatewayHooks } from "./hooks.ts";
 
 /** A shorter wait for the rate limiter is not recorded. */
 const NOTABLE_WAIT_MS = 100;
+/** A reply that breaks after it has begun is paid for, so one call gets no more than this many of them. */
+const MAX_PARTIAL_REPLIES = 6;
+/** With these statuses, a server says that it cannot take any request at the moment. */
+const UNAVAILABLE = [502, 503];
 
 export interface ForwardedCall extends Outgoing {
   number: number;
@@ -18,39 +22,63 @@ export interface ForwardedCall extends Outgoing {
 export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise<Exchange> {
   const { recorder, clock } = hooks;
   const { participant } = recorder;
-  const { rateLimiter, retry } = call.upstream;
+  const { rateLimiter, retry, health } = call.upstream;
   const backoff = new Backoff();
+  let partialReplies = 0;
+  let failingSince = hooks.hasFailedBefore ? 0 : null;
   for (let tries = 1; ; tries++) {
     const entered = rateLimiter.tryEnter() || (await waitForSlot(call, hooks));
     const began = performance.now();
     const settle = clock?.extendDeadline?.();
-    const deliver: ForwardedCall["deliver"] = (headers, chunk) => {
-      settle?.();
-      call.deliver(headers, chunk);
-    };
-    const result = await exchange({ ...call, deliver });
+    const result = await exchange(call);
     settle?.();
     if (entered) rateLimiter.leave();
     const { status, headers, reply, broken, cause } = result;
     const failure = describeRetryableFailure(result, call);
+    const partial = failure !== null && result.hasContent;
     const tried = { participant, call: call.number, status, headers, body: toParts(result.body), broken };
-    if (reply.complete) rateLimiter.accepted();
+    if (reply.complete) {
+      rateLimiter.accepted();
+      health.lastAnswered = Math.max(health.lastAnswered, began);
+    }
+    partialReplies += Number(partial);
+    failingSince ??= performance.now();
 
-    if (failure === null || result.delivered > 0 || tries >= retry.tries) {
+    if (failure === null || tries >= retry.tries || partialReplies >= MAX_PARTIAL_REPLIES) {
       if (isThrottled(result)) rateLimiter.throttled(0);
-      recorder.emit({ type: "reply", ...tried, cause, ...reply, ...(call.replayed && { replayed: true }) });
+      const outage = failure !== null && isOutage(result, health.lastAnswered > failingSince);
+      const marks = { ...(outage && { outage }), ...(call.replayed && { replayed: call.replayed }) };
+      recorder.emit({ type: "reply", ...tried, cause, ...reply, ...marks });
       return result;
     }
     const ms = backoff.after(headers, reply.fault, tries === retry.tries - 1);
     if (isThrottled(result)) rateLimiter.throttled(ms);
     const seconds = Math.round(performance.now() - began + ms) / 1000;
-    recorder.emit({ type: "retry", ...tried, usage: reply.usage, reason: failure, seconds });
+    recorder.emit({
+      type: "retry",
+      ...tried,
+      usage: reply.usage,
+      reason: failure,
+      seconds,
+      ...(partial && { partial }),
+    });
     const reason = `${failure}; try ${tries + 1} of ${retry.tries} in ${Math.ceil(ms / 1000)} s`;
     const resume = clock?.pauseClock({ kind: "retry", reason, since: began });
     // An abort ends the wait, and the next try then records the call as abandoned without sending it.
     await sleep(ms, undefined, { signal: call.signal }).catch(() => undefined);
     resume?.();
   }
+}
+
+/**
+ * Whether the last failed try says nothing about this request. A server may also fail on one request alone, which shows
+ * in a reply that it began, or in its answers to other calls.
+ */
+function isOutage(result: Exchange, hasAnsweredOthers: boolean): boolean {
+  if (result.hasContent) return false;
+  return (
+    result.broken === "unreachable" || UNAVAILABLE.includes(result.status) || isThrottled(result) || !hasAnsweredOthers
+  );
 }
 
 async function waitForSlot({ upstream, signal }: ForwardedCall, { recorder, clock }: GatewayHooks): Promise<boolean> {

@@ -45,18 +45,24 @@ export class Gateway {
   }
 
   async #handle(arrival: Arrival, outlet: Outlet): Promise<void> {
-    const { recorder, policy } = this.#hooks;
+    const { recorder, policy, pacer } = this.#hooks;
     const delivery = new Delivery(outlet, this.#wire);
     if (arrival.body.length > BODY_LIMIT) {
       policy.tooLarge?.();
       return delivery.refuse(413, "The request is too large.");
     }
-    if (recorder.signal.aborted) return delivery.refuse(400, "The service is closed.");
     const { method, target, body } = arrival;
     const headers = Object.fromEntries(
       Object.entries(arrival.headers).filter(([name]) => !UNRECORDED_HEADERS.test(name)),
     );
     const screening = this.#screen(arrival);
+    const streams = screening.request?.stream ?? false;
+    const isPaid = (): boolean => {
+      const { verdict, replayed } = policy.rule(screening, headers);
+      return verdict === "forwarded" && !replayed;
+    };
+    if (pacer) await delivery.waitFor(streams, pacer.beforeCall(isPaid));
+    if (recorder.signal.aborted) return delivery.refuse(400, "The service is closed.");
     const ruling = policy.rule(screening, headers);
     const call = ++this.#calls;
     const stored = this.#bodies.store(call, ruling.placement?.thread ?? "", body);
@@ -68,7 +74,7 @@ export class Gateway {
     if (ruling.verdict === "refused") return delivery.refuse(route ? 400 : 404, `${ruling.reason}`);
     if (ruling.verdict !== "forwarded" || route === null) return delivery.refuse(400, "The service is closed.");
 
-    const result = await withCombinedSignal([recorder.signal, outlet.gone], (signal) =>
+    const forwarding = withCombinedSignal([recorder.signal, outlet.gone], (signal) =>
       forward(
         {
           number: call,
@@ -80,12 +86,13 @@ export class Gateway {
           headers: { "content-type": "application/json", ...this.#wire.forwardHeaders(headers) },
           body,
           signal,
-          held: (replied) => delivery.keepAlive(replied),
-          deliver: (replied, events) => delivery.stream(replied, events),
+          onStream: (contentType) => delivery.keepAlive(contentType),
         },
         this.#hooks,
       ),
-    ).finally(() => delivery.stopKeepAlive());
+    );
+    const result = await delivery.waitFor(streams, forwarding);
+    if (pacer && result.reply.complete) await delivery.waitFor(streams, pacer.beforeDelivery(result.reply));
     delivery.finish(result);
   }
 }

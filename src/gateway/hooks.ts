@@ -2,7 +2,7 @@
 import type { Event, Ruling, Undated } from "../format/events.ts";
 import type { Screening } from "../referee/policy.ts";
 import type { Replay } from "../referee/replay.ts";
-import type { HeaderMap, ModelRequest } from "../wire/types.ts";
+import type { HeaderMap, ModelReply, ModelRequest } from "../wire/types.ts";
 
 /** Where one participant's events go. */
 export interface Recorder {
@@ -37,8 +37,16 @@ export interface Wait {
 /** Keeps a provider's delays from counting as the participant's time. Each method returns a function that undoes it. */
 export interface ClockControl {
   pauseClock(wait: Wait): () => void;
-  /** Extends the deadline while a try is silent, because the delay does not count if the try then fails. */
+  /** Extends the deadline during a try, because its time does not count if it then fails. */
   extendDeadline?(): () => void;
+}
+
+/** Can hold a client back for the sake of other work. */
+export interface CallPacer {
+  /** Called before a request is ruled on. `isPaid` says whether the request would go to the provider. */
+  beforeCall(isPaid: () => boolean): Promise<void>;
+  /** Called between the recording of a whole reply and its delivery. */
+  beforeDelivery(reply: ModelReply): Promise<void>;
 }
 
 export interface GatewayHooks {
@@ -46,6 +54,9 @@ export interface GatewayHooks {
   policy: RequestPolicy;
   /** Absent if the work has no time limit. */
   clock?: ClockControl;
+  pacer?: CallPacer | null;
   /** Only set for a fork's subject. It sees every event that goes to the recorder. */
   replay?: Replay | null;
+  /** A provider's fault ended an earlier attempt of this run. */
+  hasFailedBefore?: boolean;
 }

@@ -43,6 +43,7 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
   const connections = new Connections();
   const clients = new Map<string, HttpClient>();
   const rateLimiters = new Map<string, RateLimiter>();
+  const healths = new Map<string, Upstream["health"]>();
   return {
     upstream(model) {
       const url = scripted?.url(model.api) ?? model.url;
@@ -54,7 +55,9 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
       const accountHeaders = accounts.get(server);
       const client = clients.get(server) ?? new HttpClient({ api: model.api, url, key, accountHeaders }, connections);
       clients.set(server, client);
-      return { send: (request) => client.send(request), redactor: client.redactor, rateLimiter, retry };
+      const health = healths.get(`${model.url} ${model.id}`) ?? { lastAnswered: 0 };
+      healths.set(`${model.url} ${model.id}`, health);
+      return { send: (request) => client.send(request), redactor: client.redactor, rateLimiter, retry, health };
     },
     own: scripted ? [endpointOf(scripted.origin)] : [],
     async close() {

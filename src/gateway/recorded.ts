@@ -14,5 +14,6 @@ export function recordedUpstream(reply: PrefixStep["reply"] | undefined, { retry
     redactor: new Redactor(null),
     rateLimiter: new RateLimiter(),
     retry: { ...retry, tries: 1 },
+    health: { lastAnswered: 0 },
   };
 }

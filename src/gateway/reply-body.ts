@@ -20,8 +20,6 @@ export interface ReadBody {
 export class ReplyBody {
   readonly reader: ReplyReader;
   readonly streams: boolean;
-  /** How many bytes `take` has returned. */
-  taken = 0;
   readonly #head: ReplyHead;
   readonly #wire: Wire;
   readonly #redactor: Redactor;
@@ -33,7 +31,6 @@ export class ReplyBody {
   /** An incomplete event, or the whole body if it is not a stream. */
   #rest: Buffer[] = [];
   #lastBytes = "";
-  #takenEvents = 0;
   #holdsKey = false;
 
   constructor(head: ReplyHead, wire: Wire, redactor: Redactor) {
@@ -55,19 +52,6 @@ export class ReplyBody {
       if (!this.reader.finished) this.#holdsKey ||= this.#completesKey(event);
     }
     this.#rest.push(chunk.subarray(from));
-  }
-
-  /**
-   * Returns the events to deliver now. Nothing is delivered until there is content, so that the call can still be
-   * retried.
-   */
-  take(): Buffer | null {
-    const { hasContent, finished } = this.reader;
-    if (!hasContent || finished || this.#holdsKey || this.#takenEvents === this.#events.length) return null;
-    const bytes = Buffer.concat(this.#events.slice(this.#takenEvents));
-    this.#takenEvents = this.#events.length;
-    this.taken += bytes.length;
-    return bytes;
   }
 
   end(): ReadBody {

@@ -28,4 +28,6 @@ export interface Upstream {
   redactor: Redactor;
   rateLimiter: RateLimiter;
   retry: Retry;
+  /** Shared by all calls to the model. `lastAnswered` is when the latest call that got a whole reply was sent. */
+  health: { lastAnswered: number };
 }

@@ -8,6 +8,7 @@ import type { CheckInput } from "../judging/check-input.ts";
 import { decideCheck } from "../judging/check-verdict.ts";
 import { readJunit, type TestResults } from "../judging/junit.ts";
 import { REWARD_FILES } from "../judging/reward.ts";
+import type { Room } from "../sandbox/room.ts";
 import { DiskFullError, type ExecResult, HOME, type Loss, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 
 const OUTPUT_BYTES = 64 * 1024;
@@ -28,6 +29,8 @@ export interface CheckRun {
   input: CheckInput;
   streamBlob: StreamBlob;
   signal: AbortSignal;
+  /** The command waits for room here, if the machine is shared with other work. */
+  room?: Room;
 }
 
 /** What a check's command did. */
@@ -40,6 +43,8 @@ export interface Execution {
   omittedFiles: number;
   absentPaths: string[];
   seconds: number;
+  /** The part of `seconds` that the command lost to other work on its machine. */
+  delay: number;
 }
 
 /** Closes the sandbox. Rejects if the host or the engine was at fault, so that the check can be run again. */
@@ -47,15 +52,20 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
   const { check, signal } = run;
   const losses: Loss[] = [];
   void sandbox.lost.then((loss) => losses.push(loss));
-  const began = performance.now();
+  let began = performance.now();
+  let leave: (() => void) | undefined;
   const files = checkFiles(check, run.left);
   const finish = (evidence: CheckEvidence, tests: TestResults = new Map(), dropped = 0): Execution => {
     const seconds = Math.round(performance.now() - began) / 1000;
-    return { evidence, tests, dropped, omittedFiles: files.omitted.length, absentPaths: files.absent, seconds };
+    const delay = Math.round(sandbox.load.delay * 1000) / 1000;
+    return { evidence, tests, dropped, omittedFiles: files.omitted.length, absentPaths: files.absent, seconds, delay };
   };
   let hasStarted = false;
   try {
     const env = await prepareSandbox(sandbox, files, run);
+    const waitingSince = performance.now();
+    leave = await run.room?.enter(() => sandbox.load.demand, signal);
+    began += performance.now() - waitingSince;
     hasStarted = true;
     const result = await sandbox.exec({
       argv: ["bash", "-c", check.run ?? ""],
@@ -79,13 +89,14 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
     if (end === "crashed" && hasStarted) return finish({ code: null, stopped: "killed", output: "" });
     throw error;
   } finally {
+    leave?.();
     await sandbox.close();
   }
 }
 
 /** `required` names the tests that a `junit` check must pass. */
 export function toOutcome(check: Check, execution: Execution, required: string[]): CheckOutcome {
-  const { tests, dropped, omittedFiles, absentPaths, seconds } = execution;
+  const { tests, dropped, omittedFiles, absentPaths, seconds, delay } = execution;
   const notPassed = required.flatMap((test): NonNullable<CheckEvidence["notPassed"]> => {
     const status = tests.get(test) ?? "missing";
     return status === "passed" ? [] : [{ test, status }];
@@ -100,7 +111,7 @@ export function toOutcome(check: Check, execution: Execution, required: string[]
   ];
   const detail = notes.filter(Boolean).join("; ");
   const aboutFiles = { ...(omittedFiles > 0 && { omittedFiles }), ...(check.take && { absentPaths }) };
-  return { ...verdict, ...evidence, ...aboutFiles, detail, seconds };
+  return { ...verdict, ...evidence, ...aboutFiles, detail, seconds, ...(delay > 0 && { delay }) };
 }
 
 /** Writes a file outside the workspace and the home, and returns its path. */

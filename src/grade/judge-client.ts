@@ -11,7 +11,7 @@ import { postThrough } from "../gateway/post.ts";
 import type { Upstream } from "../gateway/upstream.ts";
 import { type Answer, answerIn, mayRejectSchema, withSchema } from "../judging/calls.ts";
 import { openChat } from "../models/chat/client.ts";
-import { setupFault, stopForOutage } from "../referee/faults.ts";
+import { setupFault, stopForProviderFault } from "../referee/faults.ts";
 import { plainRuling } from "../referee/policy.ts";
 
 /** Returns the answer, or the reason why there is none. Throws if every call would fail, as with a wrong key. */
@@ -68,7 +68,7 @@ export function judgeClient(
     }
     const setup = setupFault(event, model, { first: false, relock: RELOCK_ADVICE });
     if (setup) throw new PInspectError("setup", setup.detail);
-    return { failure: stopForOutage(event, model)?.detail ?? describeRejection(event, model) };
+    return { failure: stopForProviderFault(event, model)?.detail ?? describeRejection(event, model) };
   };
   return ask;
 }

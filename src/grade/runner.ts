@@ -19,6 +19,8 @@ import type { StoredRecord } from "../record/record.ts";
 import { totalSpent } from "../record/runs.ts";
 import { workspaceOf } from "../record/workspaces.ts";
 import type { RecordWriter } from "../record/writer.ts";
+import type { Room } from "../sandbox/room.ts";
+import { SandboxLostError } from "../sandbox/types.ts";
 import { executeCheck, toOutcome } from "./check.ts";
 import type { CheckJob, GradeJob, JudgeJob } from "./jobs.ts";
 import { runJudgeJob } from "./judge-job.ts";
@@ -50,11 +52,14 @@ export interface GradeContext {
   rubrics: Rubric[];
   providers: Providers;
   sandboxFactory: SandboxFactory;
+  room: Room;
   /** US dollars that runs have cost since `record` was read. */
   spentOnRuns(): number;
 }
 
 const POSTPONED = Symbol("postponed");
+/** A smaller delay, in seconds or as a share of a check's time, is within the noise of a machine with one job. */
+const NOTABLE_DELAY = { seconds: 0.5, share: 0.1 };
 
 export class GradeRunner {
   readonly failures: Failure[] = [];
@@ -67,7 +72,7 @@ export class GradeRunner {
   readonly #pool: WorkerPool<GradeJob>;
   readonly #waits = new Set<{ reason: string }>();
   readonly #progress = { done: 0, total: 0 };
-  /** Checks that hit a time or memory limit once. Load from other work may have been the cause. */
+  /** Checks whose first try may have gone wrong because of the load from other work. */
   readonly #toRepeatAlone = new Set<GradeJob>();
 
   constructor(context: GradeContext, watch: GradeWatch) {
@@ -91,7 +96,7 @@ export class GradeRunner {
     const halt = await this.#pool.run(todo, jobs, allAdded);
     if (halt === "interrupted" || this.#toRepeatAlone.size === 0) return halt;
     const checks = count(this.#toRepeatAlone.size, "check");
-    this.#watch.onNote?.(`Running ${checks} again with nothing else running, after a timeout or a lack of memory.`);
+    this.#watch.onNote?.(`Running ${checks} again with nothing else running, in case other work was in the way.`);
     return this.#pool.run([...this.#toRepeatAlone], 1);
   }
 
@@ -139,17 +144,18 @@ export class GradeRunner {
       check: name,
     });
     const [settled] = await Promise.allSettled([this.#runCheckInSandbox(job)]);
-    const isPostponed = settled.status === "fulfilled" && settled.value.stopped && !this.#toRepeatAlone.has(job);
+    const isPostponed = mayLackRoom(settled) && !this.#toRepeatAlone.has(job);
     if (isPostponed) this.#toRepeatAlone.add(job);
     else if (settled.status === "fulfilled") log.write({ type: "check", ...settled.value });
     await log.close({ stop: null, tallies: [] });
-    if (settled.status === "fulfilled") return isPostponed ? POSTPONED : null;
+    if (isPostponed) return POSTPONED;
+    if (settled.status === "fulfilled") return null;
     if (settled.reason instanceof PInspectError) throw settled.reason;
     return messageOf(settled.reason);
   }
 
   async #runCheckInSandbox({ run, attempt, check }: CheckJob): Promise<CheckOutcome> {
-    const { record, sandboxFactory } = this.#context;
+    const { record, sandboxFactory, room } = this.#context;
     const { signal } = this.#pool;
     const events = record.readLog(attempt.log);
     const said = buildCheckInput(events, run, record.design, check.turn);
@@ -169,7 +175,7 @@ export class GradeRunner {
     const spec = { sandbox: run.arm.subject.sandbox, agent: null };
     const sandbox = await sandboxFactory.start(spec, { signal, minutes: check.minutes });
     const { streamBlob } = record;
-    const execution = await executeCheck(sandbox, { check, left: kept, input: said.input, streamBlob, signal });
+    const execution = await executeCheck(sandbox, { check, left: kept, input: said.input, streamBlob, signal, room });
     return toOutcome(check, execution, findProof(check, run)?.tests ?? []);
   }
 
@@ -189,6 +195,16 @@ export class GradeRunner {
       waiting: [...new Set([...this.#waits].map(({ reason }) => reason))],
     });
   }
+}
+
+/** A check's own timeouts, such as those of its test runner, do not allow for the time that it loses to other work. */
+function mayLackRoom(settled: PromiseSettledResult<CheckOutcome>): boolean {
+  if (settled.status === "rejected") return settled.reason instanceof SandboxLostError && settled.reason.crowded;
+  const { stopped, result, seconds, delay = 0 } = settled.value;
+  return (
+    stopped !== undefined ||
+    (result !== "pass" && delay >= Math.max(NOTABLE_DELAY.seconds, NOTABLE_DELAY.share * seconds))
+  );
 }
 
 function missingDataOutcome(parts: string[]): CheckOutcome {

@@ -10,6 +10,7 @@ import type { EngineName } from "../format/sandbox.ts";
 import { openProviders } from "../gateway/providers.ts";
 import { assertTrusted, strayKeys } from "../gateway/trust.ts";
 import type { StoredRecord } from "../record/record.ts";
+import { Room } from "../sandbox/room.ts";
 import type { Script } from "../scripted/script.ts";
 import { findJudgeKeys, type KeyOptions } from "./keys.ts";
 import { type Failure, type GradeContext, GradeRunner, type GradeWatch } from "./runner.ts";
@@ -24,10 +25,12 @@ export interface SetupOptions extends GradeWatch, KeyOptions {
   trust?: boolean;
 }
 
-export interface Needs extends Omit<GradeContext, "providers" | "sandboxFactory"> {
+export interface Needs extends Omit<GradeContext, "providers" | "sandboxFactory" | "room"> {
   judges: Model[];
   /** The arms whose runs have checks to run. */
   arms: Arm[];
+  /** Given if runs share the machine. */
+  room?: Room;
 }
 
 /** What one command's grading did. */
@@ -62,7 +65,8 @@ export async function withRunner(
     );
     const { facts: engines, deviations } = sandboxFactory;
     writer.note({ type: "begin", command: "grade", version: packageVersion(), engines, deviations: [...deviations] });
-    const runner = new GradeRunner({ ...needs, providers, sandboxFactory }, options);
+    const room = needs.room ?? new Room(sandboxFactory.machine);
+    const runner = new GradeRunner({ ...needs, providers, sandboxFactory, room }, options);
     const stopped = await work(runner);
     return { stopped, calls: runner.calls, failures: runner.failures };
   } finally {

@@ -10,7 +10,7 @@ import type { Recorder } from "../gateway/hooks.ts";
 import { postThrough } from "../gateway/post.ts";
 import type { Upstream } from "../gateway/upstream.ts";
 import { openChat } from "../models/chat/client.ts";
-import { setupFault, stopForOutage, unfitServer } from "../referee/faults.ts";
+import { setupFault, stopForProviderFault, unfitServer } from "../referee/faults.ts";
 import { plainRuling } from "../referee/policy.ts";
 import { Tallier } from "../referee/tally.ts";
 import { textCallsIn } from "../wire/text-calls.ts";
@@ -95,7 +95,7 @@ function summarizeTrial(reply: EventOf<"reply"> | undefined, { cost, scripted }:
 function findProblem(reply: EventOf<"reply">, { call }: ModelTrial, use: ModelUse): string | null {
   const { model } = use;
   if (!reply.complete) {
-    const stop = setupFault(reply, model, { first: true, relock: RETRY_ADVICE }) ?? stopForOutage(reply, model);
+    const stop = setupFault(reply, model, { first: true, relock: RETRY_ADVICE }) ?? stopForProviderFault(reply, model);
     const detail = stop?.detail ?? `the server answered ${reply.status}: ${excerpt(reply.fault?.message ?? "", 300)}`;
     return stop?.setup ? detail : `No complete reply arrived. The problem may be temporary, so try again: ${detail}`;
   }

@@ -10,10 +10,11 @@ import type { RunState } from "./runs.ts";
  */
 export function isUnresolvedRun({ end, attempts }: RunState): boolean {
   if (end === "blocked") return true;
-  return end !== null && !countsInRates(end) && attempts.some(({ tallies: [subject] }) => subject && hasActed(subject));
+  if (end === null || countsInRates(end)) return false;
+  return attempts.some(({ tallies: [subject] }) => subject && (hasActed(subject) || subject.discardedReplies > 0));
 }
 
 /** Whether the model replied at all. A request that got only errors counts as a step, but not as acting. */
-function hasActed({ tokens, toolCalls, refusals, uncounted }: Tally): boolean {
+export function hasActed({ tokens, toolCalls, refusals, uncounted }: Tally): boolean {
   return tokens.output + toolCalls + refusals + uncounted > 0;
 }

@@ -8,18 +8,21 @@ const LARGER_WINDOW_ADVICE =
   "Start its server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; LM Studio: the context length), and run the same command again";
 
 /** Returns the stop for a provider failure that outlasted the gateway's retries, or null for any other failure. */
-export function stopForOutage({ status, broken, cause, fault }: EventOf<"reply">, model: Model): Stop | null {
+export function stopForProviderFault(reply: EventOf<"reply">, model: Model): Stop | null {
+  const { status, broken, cause, fault, outage } = reply;
   const said = fault ? `: ${excerpt(fault.message, 300)}` : "";
+  const stop = (detail: string): Stop =>
+    outage ? { end: "interrupted", cause: "outage", detail } : { end: "error", detail };
   if (broken === "abandoned") return null;
-  if (broken === "unreachable") return { end: "error", setup: true, detail: unreachable(model, cause ?? undefined) };
+  if (broken === "unreachable")
+    return stop(`the server of model ${model.name} at ${model.url} could not be reached (${cause})`);
   if (broken === "withheld") {
     const detail = `A reply of model ${model.name} held the key in ${model.keyEnv}, so it was neither recorded nor delivered. Replace the key, keep it out of all that the model is given, and run the same command again. If it is a placeholder, use a short one such as "none".`;
     return { end: "error", setup: true, detail };
   }
-  if (broken !== null)
-    return { end: "error", detail: `the reply of model ${model.name} was ${broken}${cause ? ` (${cause})` : ""}` };
+  if (broken !== null) return stop(`the reply of model ${model.name} was ${broken}${cause ? ` (${cause})` : ""}`);
   const isTransient = fault === null || fault.kind === "rate" || fault.kind === "server";
-  return isTransient ? { end: "error", detail: `the server of model ${model.name} answered ${status}${said}` } : null;
+  return isTransient ? stop(`the server of model ${model.name} answered ${status}${said}`) : null;
 }
 
 /** The stop for a call that a safety classifier or a content filter ended. Asking again would be a way around it. */

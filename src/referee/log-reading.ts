@@ -10,6 +10,7 @@ import type { ModelReply, Wire } from "../wire/types.ts";
 import { wireFor } from "../wire/wires.ts";
 import { type CanAnswer, canAnswer } from "./sources.ts";
 import { Tallier, type TallySetting } from "./tally.ts";
+import { type Answers, partnerAnswers } from "./turns.ts";
 
 export interface LogReading {
   wire(model: Model): Wire;
@@ -19,6 +20,7 @@ export interface LogReading {
   /** Whether the stored blocks and their sources agree with the request's bytes and the lock. */
   placementAgrees(stored: Placement, read: Placement, participant: Participant): boolean;
   canAnswer: CanAnswer;
+  partnerAnswers: Answers;
   /** Whether the message of a `turn` event is the one that the lock and the replies call for. */
   messageAgrees(stored: Piece[], due: Piece[]): boolean;
   tally(events: Event[], participant: string, price: Price | null, setting?: Partial<TallySetting>): Tally;
@@ -30,6 +32,7 @@ export const LOG_READING: LogReading = {
   retryAgrees: (stored, read) => sameJson(stored.usage, read.usage),
   placementAgrees: (stored, read) => sameJson(stored, read),
   canAnswer,
+  partnerAnswers,
   messageAgrees: sameJson,
   tally(events, participant, price, setting) {
     const tallier = new Tallier(participant, price, setting);

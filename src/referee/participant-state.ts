@@ -3,6 +3,7 @@
 import { type Event, type EventOf, MAIN, type Stop } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold } from "../format/scaffold.ts";
+import { END_TOOL } from "../format/tools.ts";
 import type { ModelRequest } from "../wire/types.ts";
 import { blockedStop } from "./faults.ts";
 import { endsWithMarker } from "./messages.ts";
@@ -58,6 +59,11 @@ export class ParticipantState {
     return message && endsWithMarker(message.text, marker) ? "marker" : null;
   }
 
+  /** Whether the current turn has called one of the experiment's own tools that end a run. */
+  get hasUsedEndingTool(): boolean {
+    return this.#turn.spoken.some(({ calls }) => calls.some(({ ends, tool }) => ends && tool?.name !== END_TOOL));
+  }
+
   /** What the relay passes on from this turn. */
   get lastWords(): string {
     const texts = closingWords(this.#turn.spoken).map(({ text }) => text);
@@ -87,11 +93,14 @@ export class ParticipantState {
         this.#pending.set(event.call, { thread: event.placement.thread, request });
         if (event.placement.thread === MAIN) this.#turn.reply = null;
         return null;
+      case "retry":
+        if (this.#pending.get(event.call)?.thread === MAIN) this.#watch?.seeRetry();
+        return null;
       case "reply":
         return this.#seeReply(event);
       case "rest":
         this.threads.endTurn();
-        return this.#stopAfterTurn(event);
+        return this.#watch?.endTurn() ?? this.#stopAfterTurn(event);
       default:
         return null;
     }

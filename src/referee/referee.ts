@@ -17,7 +17,7 @@ import { ProviderWatch } from "./provider-watch.ts";
 import { type Replay, replayOf } from "./replay.ts";
 import type { Threads } from "./threads.ts";
 import type { ToolCalls } from "./tool-calls.ts";
-import { goesOnAfter, type HostAction, turnSequence } from "./turns.ts";
+import { type Answers, goesOnAfter, type HostAction, partnerAnswers, turnSequence } from "./turns.ts";
 
 /** A sandbox is flooding the gateway after this many refused connections and requests that are not steps. */
 const MAX_IDLE_REQUESTS = 2000;
@@ -25,7 +25,7 @@ const MAX_IDLE_REQUESTS = 2000;
 /** How long a participant's next turn may take. */
 export interface TimeLeft {
   seconds: number;
-  /** The deadline is extended by this much while a provider is silent, since the provider may have stalled. */
+  /** The deadline is extended by this much during a model call, since that call may yet fail. */
   graceSeconds: number;
   /** How the attempt ends if the time runs out. */
   limit: Stop;
@@ -35,6 +35,7 @@ export class Referee {
   /** Null unless the arm is a fork. */
   readonly replay: Replay | null;
   readonly #arm: Arm;
+  readonly #answers: Answers;
   readonly #states: Map<string, ParticipantState>;
   readonly #turnSequence: Generator<HostAction, Stop, void>;
   #stop: Stop | null = null;
@@ -47,6 +48,7 @@ export class Referee {
    */
   constructor(design: Design, arm: Arm, reading?: LogReading) {
     this.#arm = arm;
+    this.#answers = reading?.partnerAnswers ?? partnerAnswers;
     this.replay = replayOf(design, arm);
     const participants = participantsOf(arm);
     const allowances = [arm.total, ...participants.map(({ limits }) => limits)];
@@ -60,7 +62,7 @@ export class Referee {
         ];
       }),
     );
-    this.#turnSequence = turnSequence(arm, (name) => this.#state(name));
+    this.#turnSequence = turnSequence(arm, (name) => this.#state(name), this.#answers);
   }
 
   /** Why the attempt is over; null while it is not. */
@@ -155,7 +157,7 @@ export class Referee {
 
   #halt(stop: Stop, byHost = false): void {
     // An attempt whose workspace the host lost has no result, however it ended.
-    if (this.#stop && !(byHost && stop.end === "error" && countsInRates(this.#stop.end))) return;
+    if (this.#stop && !(byHost && (stop.end === "error" || stop.cause) && countsInRates(this.#stop.end))) return;
     // Once the end tool is called, the subject cannot end another way while its last calls finish.
     const isEarlyStop = stop.end === "crashed" || stop.end === "blocked" || stop.end.startsWith("limit:");
     this.#stop = isEarlyStop && this.#hasEnded() ? { end: "tool", detail: "" } : stop;
@@ -168,8 +170,8 @@ export class Referee {
 
   /** The subject has called the end tool, and no further message or partner is due. */
   #hasEnded(): boolean {
-    const { ending, tallier } = this.#state(SUBJECT);
-    return ending === "tool" && !goesOnAfter(this.#arm, tallier.tally.turns);
+    const { ending, hasUsedEndingTool, tallier } = this.#state(SUBJECT);
+    return ending === "tool" && !goesOnAfter(this.#arm, tallier.tally.turns, hasUsedEndingTool, this.#answers);
   }
 
   #state(name: string): ParticipantState {
@@ -186,7 +188,7 @@ function totalLimit(end: Stop["end"]): Stop {
 
 /** Turns a partner's failure into an error, so that it is not counted as the subject's result. */
 export function attributeStop(participant: string, stop: Stop): Stop {
-  if (participant === SUBJECT || stop.setup) return stop;
+  if (participant === SUBJECT || stop.setup || stop.cause) return stop;
   const detail = `partner ${participant}: ${stop.end}${stop.detail && ` (${stop.detail})`}`;
   return { end: stop.end === "violation" || stop.end === "blocked" ? stop.end : "error", detail };
 }

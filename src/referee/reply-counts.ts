@@ -6,9 +6,17 @@ import { isCutOff } from "../wire/tokens.ts";
 
 /** Gemini's finish reasons for a call that it could not parse, and for a call that the request did not allow. */
 const MALFORMED_STOPS = ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"];
+/** The statuses with which a proxy reports that the server behind it took too long. */
+const TIMEOUTS = [504, 524];
 
 export class ReplyCounter {
-  readonly #counts: ReplyCounts = { cutReplies: 0, textCalls: 0, malformedCalls: 0, answeredBy: [] };
+  readonly #counts: ReplyCounts = {
+    cutReplies: 0,
+    textCalls: 0,
+    malformedCalls: 0,
+    discardedReplies: 0,
+    answeredBy: [],
+  };
   readonly #tools = new Set<string>();
   /**
    * The pending calls of the main thread and of sub-agents. Other threads, such as summaries, may just quote a call.
@@ -22,6 +30,12 @@ export class ReplyCounter {
   seeRequest(call: number, { thread, added }: Placement): void {
     for (const { kind, name } of added) if (kind === "tool" && name !== undefined) this.#tools.add(name);
     if (thread === MAIN || thread.startsWith("sub-agent")) this.#working.add(call);
+  }
+
+  /** A try that the server turned away says nothing about the reply. One that broke or timed out may have been a long one. */
+  seeRetry({ partial, broken, status }: EventOf<"retry">): void {
+    const isDiscarded = partial || broken === "cut" || broken === "stalled" || TIMEOUTS.includes(status);
+    this.#counts.discardedReplies += Number(isDiscarded);
   }
 
   seeReply(reply: EventOf<"reply">): void {

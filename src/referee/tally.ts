@@ -44,6 +44,7 @@ export class Tallier {
   readonly #toolCalls: ToolCalls;
   /** The connections that are the participant's network use. */
   readonly #used = new Set<number>();
+  readonly #refused = new Set<number>();
   #given: FileEntry[];
   /** The files of the latest relay to the participant. */
   #relayed: FileEntry[] = [];
@@ -114,10 +115,12 @@ export class Tallier {
         break;
       case "rest":
         if (!this.#replaying) tally.seconds += event.seconds;
+        tally.waited += event.load?.delay ?? 0;
         break;
       case "wait":
       case "retry":
         tally.waited += event.seconds;
+        if (event.type === "retry") this.#replies.seeRetry(event);
         break;
       case "request":
         this.#seeRequest(event);
@@ -136,9 +139,10 @@ export class Tallier {
         break;
       case "connect":
         if (this.#replaying || !this.#isNetworkUse(event, tally.steps > 0)) break;
+        // A lookup and the connection that follows it share a number, and are one attempt.
+        tally.network.attempts += Number(!this.#used.has(event.connection));
         this.#used.add(event.connection);
-        tally.network.attempts++;
-        tally.network.refused += Number(event.verdict === "refused");
+        if (event.verdict === "refused") tally.network.refused = this.#refused.add(event.connection).size;
         break;
       case "disconnect":
         if (!this.#used.delete(event.connection)) break;

@@ -13,23 +13,33 @@ export type HostAction =
   | { type: "relay"; from: string; to: string; round: number; text: string; paths: string[] }
   | ({ type: "stop" } & Stop);
 
+/** Whether a partner that has rounds left answers the subject's turn. `lastWords` is null until that turn is over. */
+export type Answers = (
+  partner: Partner,
+  turn: { hasUsedEndingTool: boolean; lastWords: string | null },
+  round: number,
+) => boolean;
+
 type StateOf = (name: string) => ParticipantState;
 
 const locked = (text: string): Piece => ({ source: "lock", text });
 const BLANK_LINE = locked("\n\n");
 
 /** The caller completes each action before asking for the next. If the attempt stops, the sequence is abandoned. */
-export function* turnSequence(arm: Arm, stateOf: StateOf): Generator<HostAction, Stop, void> {
+export function* turnSequence(arm: Arm, stateOf: StateOf, answers: Answers): Generator<HostAction, Stop, void> {
   const { mission, messages, ending, limits } = arm.subject;
   const instruction = ending.instruction === null ? [] : [BLANK_LINE, locked(ending.instruction)];
   let message = [locked(mission), ...instruction];
   let conversation = 1;
   for (let turn = 1; ; turn++) {
     yield { type: "turn", participant: SUBJECT, turn, conversation, message };
-    const ended = stateOf(SUBJECT).ending;
-    if (!goesOnAfter(arm, turn)) {
+    const { ending: ended, hasUsedEndingTool, lastWords } = stateOf(SUBJECT);
+    const partners = partnersAfter(arm, turn).filter((one) =>
+      answers(one, { hasUsedEndingTool, lastWords }, turn - messages.length),
+    );
+    if (turn >= lockedTurns(arm.subject) && partners.length === 0) {
       if (ended) return { end: ended, detail: "" };
-      const user = arm.partners.find(mayEnd);
+      const user = arm.partners.find((one) => mayEnd(one) && !partnersAfter(arm, turn).includes(one));
       if (user) return { end: "limit:turns", detail: `partner ${user.name} did not end the run within its rounds` };
       if (ending.rule === "reply") return { end: "reply", detail: "" };
     }
@@ -43,7 +53,6 @@ export function* turnSequence(arm: Arm, stateOf: StateOf): Generator<HostAction,
       message = [locked(next.text), ...(next.newConversation ? instruction : [])];
       continue;
     }
-    const partners = partnersAfter(arm, turn);
     message = partners.length === 0 ? [locked(ending.continue)] : [];
     for (const partner of partners) {
       const answer = yield* consult(arm, partner, turn - messages.length, stateOf);
@@ -54,9 +63,22 @@ export function* turnSequence(arm: Arm, stateOf: StateOf): Generator<HostAction,
 }
 
 /** Whether a locked message or a partner's reply follows this turn, even if the subject tries to end the run. */
-export function goesOnAfter(arm: Arm, turn: number): boolean {
-  return turn < lockedTurns(arm.subject) || partnersAfter(arm, turn).length > 0;
+export function goesOnAfter(arm: Arm, turn: number, hasUsedEndingTool: boolean, answers: Answers): boolean {
+  const round = turn - arm.subject.messages.length;
+  return (
+    round < 1 || partnersAfter(arm, turn).some((one) => answers(one, { hasUsedEndingTool, lastWords: null }, round))
+  );
 }
+
+/**
+ * One of the experiment's own tools with `ends` closes a conversation with a played user. A model cannot be sent an empty
+ * message, so a partner sits out a round in which it would get one.
+ */
+export const partnerAnswers: Answers = (partner, { hasUsedEndingTool, lastWords }, round) => {
+  if (mayEnd(partner) && hasUsedEndingTool) return false;
+  const isEmpty = lastWords === "" && partner.receive.trim() === "{message}";
+  return !(partner.participant && isEmpty && (round > 1 || mayEnd(partner)));
+};
 
 /** Rounds begin when the last message is answered. */
 function partnersAfter({ subject, partners }: Arm, turn: number): Partner[] {
@@ -80,8 +102,9 @@ function* consult(
   const plan = stateOf(SUBJECT).lastWords;
   const relayed = fill(receive, { source: "relay", text: plan });
   yield { type: "relay", from: SUBJECT, to: name, round, text: plan, paths: files };
-  const mission = round === 1 ? [locked(openingText(participant)), BLANK_LINE] : [];
-  yield { type: "turn", participant: name, turn: round, conversation: 1, message: [...mission, ...relayed] };
+  const turn = stateOf(name).tallier.tally.turns + 1;
+  const mission = turn === 1 ? [locked(openingText(participant)), BLANK_LINE] : [];
+  yield { type: "turn", participant: name, turn, conversation: 1, message: [...mission, ...relayed] };
 
   const critique = stateOf(name).lastWords;
   if (mayEnd(partner) && holdsMarker(critique, participant.ending.marker)) {

@@ -6,6 +6,7 @@ import { countsInRates, isNormalEnd } from "../format/ends.ts";
 import { readOutcome } from "../measures/outcome.ts";
 import { TALLIES } from "../measures/tallies.ts";
 import { countFlawedReplies } from "../record/replies.ts";
+import { countRetries } from "../record/retries.ts";
 import type { RunState } from "../record/runs.ts";
 import type { ArmStatus } from "../record/status.ts";
 import { association } from "../stats/association.ts";
@@ -33,6 +34,7 @@ export function reportArms({ arms }: Design, statuses: ArmStatus[], sample: Samp
       unresolved: all.flat().length - runs.length,
       ends: statuses[index]?.ends ?? {},
       flaws: statuses[index]?.flaws ?? countFlawedReplies([]),
+      retries: countRetries(all.flat()),
       curve,
       medianEndTurn: curve.find(({ survival }) => survival <= HALF)?.turn ?? null,
       tallies: TALLIES.map((measure) => reportTally(tasks, measure, sample)),

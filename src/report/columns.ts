@@ -1,12 +1,14 @@
 // The outcomes of all runs on each measure and group, which is what rates and tests are computed from.
 import { groupBy } from "../base/values.ts";
 import { hasValue, type Outcome, readOutcome } from "../measures/outcome.ts";
-import type { Measure } from "../measures/types.ts";
+import type { Bounds, Measure } from "../measures/types.ts";
 import type { RunState } from "../record/runs.ts";
 
 /** Each list has one outcome for each run of the sample, in the sample's order. */
 export interface OutcomeColumn {
   outcomes: Outcome[];
+  /** The values that an unresolved outcome could have, or null if it could have any value. */
+  bounds: Bounds | null;
   /** The outcomes by each judge's votes alone. It is empty unless the measure is judged and grading is not independent. */
   byJudge: Map<string, Outcome[]>;
 }
@@ -31,6 +33,7 @@ export function readColumn<Kind extends string>(
   return {
     measure,
     outcomes: read(),
+    bounds: measure.scale.bounds,
     byJudge: new Map(measure.isJudged ? judges.map((judge) => [judge, read(judge)]) : []),
   };
 }
@@ -43,7 +46,8 @@ export function sumGroups(columns: MeasureColumn[], runs: RunState[], judges: st
       return runs.map((_, run) => sumOutcomes(lists.map((outcomes) => outcomes[run] ?? "missing")));
     };
     const items = members.map(({ measure }) => measure.id);
-    return { id, items, outcomes: total(), byJudge: new Map(judges.map((judge) => [judge, total(judge)])) };
+    const bounds = { least: 0, most: items.length };
+    return { id, items, bounds, outcomes: total(), byJudge: new Map(judges.map((judge) => [judge, total(judge)])) };
   });
 }
 

@@ -2,12 +2,15 @@
 
 import type { Design, Primary } from "../format/design.ts";
 import { format1Interval } from "../legacy/grading/intervals.ts";
+import { ignoresRetries } from "../legacy/grading/retries.ts";
 import { hasValue, type Outcome } from "../measures/outcome.ts";
 import { TALLIES } from "../measures/tallies.ts";
+import { countRetries } from "../record/retries.ts";
 import { type GroupColumn, type MeasureColumn, type OutcomeColumn, readColumn } from "./columns.ts";
 import { type Contrast, listContrasts } from "./contrasts.ts";
 import type { Method, Stratum } from "./difference.ts";
 import { describeForkScope } from "./fork-scope.ts";
+import { findUnevenRetries, type UnevenRetries } from "./retries.ts";
 import type { Sample } from "./sample.ts";
 import { findScanFactor } from "./scan-factor.ts";
 import { describeComparison } from "./sentence.ts";
@@ -34,6 +37,7 @@ interface PlannedComparison extends Primary, Method, Pick<Comparison, "role" | "
   waiting: number;
   /** False if the measure needs judges and the lock names none. */
   isGradable: boolean;
+  retries: UnevenRetries | null;
 }
 
 /** `judges` are the judges whose results are also reported separately, because grading is not independent. */
@@ -46,7 +50,8 @@ export function makeComparisons(
 ): Comparison[] {
   const { alpha } = design.analysis;
   const scope = describeForkScope(design);
-  const questions = planComparisons(design, sample, columns.measures, columns.groups);
+  const wasRetried = sample.runs.map((run) => !ignoresRetries(lock) && countRetries([run]).runs > 0);
+  const questions = planComparisons(design, sample, columns, wasRetried);
   const answers = questions.map((question) => runComparison(question, question.column.outcomes));
   const decisionsByJudge = judges.map((judge) => {
     const judged = answers.map((answer) => {
@@ -61,11 +66,12 @@ export function makeComparisons(
       return alone ? [{ judge, difference: alone.difference, p: alone.p, verdict: alone.verdict }] : [];
     });
     const { levels, strata, matched, waiting, isGradable, isRate, extremes, ungraded, varies, ...rest } = decided;
-    const { omitted, reachable, withheld, unpooled, isConfounded, ...figures } = rest;
+    const { omitted, reachable, withheld, unpooled, isConfounded, retries, withoutRetries, ...figures } = rest;
     const isOpen = figures.p === null || figures.verdict === "interim";
     const isShared = isOpen || judges.every(({ verdict }) => verdict === figures.verdict);
     const interval = format1Interval(lock, figures) ?? figures.interval;
-    const comparison = { ...figures, interval, verdict: isShared ? figures.verdict : "inconclusive", judges };
+    const verdict = isShared ? figures.verdict : "inconclusive";
+    const comparison = { ...figures, interval, verdict, unevenRetries: retries?.runs ?? null, judges };
     const hasTasks = sample.tasks.length > 0;
     const context = { alpha, omitted, reachable, withheld, unpooled, isConfounded, isShared, hasTasks };
     return { ...comparison, sentence: `${describeComparison(comparison, context)} ${scope}`.trimEnd() };
@@ -80,8 +86,8 @@ function toTarget({ measure, ...column }: MeasureColumn): ComparisonTarget {
 function planComparisons(
   design: Design,
   sample: Sample,
-  measures: MeasureColumn[],
-  groups: GroupColumn[],
+  { measures, groups }: { measures: MeasureColumn[]; groups: GroupColumn[] },
+  wasRetried: boolean[],
 ): PlannedComparison[] {
   const { analysis, factors } = design;
   const { primary } = analysis;
@@ -105,12 +111,13 @@ function planComparisons(
     const others = factors.filter(({ name, levels }) => levels.length > 1 && name !== compare);
     const pooled = others.map(({ name }) => name).filter((name) => !within.includes(name));
     const matched = buildStrata(runs, { ...contrast, within: [...within, ...pooled] });
+    const retries = findUnevenRetries(strata, wasRetried, analysis.alpha);
     const rateTest = within.length > 0 || sample.tasks.length > 0 ? "stratified" : "fisher";
     return targets.map(({ measure, group, isRate, isJudged, ...column }) => {
       const test = unit === "task" ? "sign-flip" : isRate ? rateTest : "permutation";
       const isGradable = !isJudged || design.measures.judges.length > 0;
       const method = { unit, isRate, test, strata, matched } as const;
-      return { role, measure, group, compare, levels, within, pooled, ...method, column, waiting, isGradable };
+      return { role, measure, group, compare, levels, within, pooled, ...method, column, waiting, isGradable, retries };
     });
   };
   const isPrimary = ({ measure, group }: ComparisonTarget): boolean =>
@@ -129,12 +136,13 @@ function varies(outcomes: Outcome[]): boolean {
 }
 
 function runComparison(question: PlannedComparison, outcomes: Outcome[]): PlannedComparison & ComparisonEvidence {
-  const { levels, strata, matched, waiting, isGradable } = question;
+  const { levels, strata, matched, waiting, isGradable, retries, column } = question;
   const result = testComparison(question, levels, strata, outcomes);
   return {
     ...question,
     ...result,
     unpooled: isBalanced(strata, matched, outcomes) ? null : testComparison(question, levels, matched, outcomes),
+    withoutRetries: retries && testComparison(question, levels, strata, retries.unresolve(outcomes, column.bounds)),
     missing: isGradable ? { runs: waiting, grades: result.ungraded } : { runs: 0, grades: 0 },
   };
 }

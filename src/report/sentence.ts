@@ -53,6 +53,7 @@ export function describeComparison(comparison: ComparisonNumbers, context: Sente
     describeScope(comparison, context),
     describeInterval(comparison),
     describeUnresolved(comparison),
+    describeRetries(comparison),
     context.omitted > 0
       ? `The test leaves out ${count(context.omitted, "run")} with no result or with no run to compare against.`
       : "",
@@ -129,7 +130,7 @@ function describeVerdict(comparison: ComparisonNumbers, context: SentenceContext
   const { alpha, reachable, withheld, isConfounded, isShared } = context;
   if (verdict !== "inconclusive")
     return `The result is significantly ${verdict} for ${nameSides(comparison)[0]}, at the ${alpha} level.`;
-  if (withheld || isConfounded || !isShared)
+  if (withheld || isConfounded || !isShared || comparison.dependsOnRetries)
     return "The result is inconclusive, which does not show that the two are equal.";
   const reading = `The difference is not significant at the ${alpha} level, which does not show that the two are equal.`;
   if (!reachable) {
@@ -203,6 +204,15 @@ function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: Compa
   }
   const lowest = a.k === null && group === null ? "the lowest possible value" : "negative";
   return `The result is unresolved in ${runs}. The ranges cover every possible result, and the p-value counts an unresolved result as ${lowest}. Resolving these runs ${effect}.`;
+}
+
+function describeRetries(comparison: ComparisonNumbers): string {
+  const { unevenRetries, dependsOnRetries, verdict } = comparison;
+  if (unevenRetries === null) return "";
+  const [first, second] = nameSides(comparison);
+  const uneven = `A reply or an attempt was thrown away and repeated in ${count(unevenRetries[0], "run")} for ${first} and ${formatThousands(unevenRetries[1])} for ${second}, which differ by more than chance.`;
+  if (dependsOnRetries) return `${uneven} The difference does not hold with those runs unresolved.`;
+  return verdict === "inconclusive" ? uneven : `${uneven} The verdict also holds with those runs unresolved.`;
 }
 
 function describeJudges({ judges }: ComparisonNumbers, { isShared }: SentenceContext): string {

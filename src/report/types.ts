@@ -6,6 +6,7 @@ import type { LabelComparison } from "../grade/agreement.ts";
 import type { MeasureKind } from "../measures/kinds.ts";
 import type { TallyId } from "../measures/tallies.ts";
 import type { AnsweredBy, Flaws } from "../record/replies.ts";
+import type { Retries } from "../record/retries.ts";
 import type { ConclusionOrigin } from "./courses.ts";
 import type { Methods } from "./methods/types.ts";
 import type { Quote } from "./quotes.ts";
@@ -224,6 +225,8 @@ export interface ArmReport {
   ends: Partial<Record<End, number>>;
   /** Counts the subject's truncated replies and its tool calls that were never run, in the same runs. */
   flaws: Flaws;
+  /** What was thrown away and done again in its runs. */
+  retries: Retries;
   /**
    * Kaplan-Meier steps of the counted runs. `ended` is by the tool or the marker; a limit or a crash censors a run.
    * `survival` is the share still going after that turn.
@@ -297,6 +300,10 @@ export interface Comparison {
   verdict: Verdict;
   /** Some way of settling the unresolved runs would give another verdict, so `verdict` is `inconclusive`. */
   dependsOnUnresolved: boolean;
+  /** The number of runs with retries on each side, if the sides differ in that by more than chance. Otherwise null. */
+  unevenRetries: [number, number] | null;
+  /** The difference would not be significant if those runs were unresolved, so `verdict` is `inconclusive`. */
+  dependsOnRetries: boolean;
   /**
    * The results by each judge's votes alone. `verdict` stands only if all judges share it. Empty if the panel is
    * independent.

@@ -6,9 +6,12 @@ import type { Comparison, Verdict } from "./types.ts";
 export interface ComparisonEvidence extends TestedComparison, Pick<Comparison, "role" | "missing"> {
   /** The test within the pooled factors, if the sides have unequal shares of their levels. */
   unpooled: TestedComparison | null;
+  /** The test with the retried runs unresolved, if the sides differ in their retries by more than chance. */
+  withoutRetries: TestedComparison | null;
 }
 
-export interface Decision extends Pick<Comparison, "adjustedP" | "adjustedFor" | "verdict" | "dependsOnUnresolved"> {
+export interface Decision
+  extends Pick<Comparison, "adjustedP" | "adjustedFor" | "verdict" | "dependsOnUnresolved" | "dependsOnRetries"> {
   /** Some result with this many runs would have been significant. */
   reachable: boolean;
   /** The result is significant, but the unresolved runs could change that. */
@@ -37,28 +40,35 @@ export function decideVerdicts<T extends ComparisonEvidence>(answers: T[], alpha
     const verdict = verdictOf(answer, adjusted[familyIndex]);
     const reachable = (smallest[familyIndex] ?? answer.smallestP ?? 1) < alpha;
     // A single unbounded value can outweigh all the others.
-    const isUnbounded = answer.sides.some(({ unbounded }) => unbounded > 0);
+    const isUnbounded = hasUnbounded(answer);
     const dependsOnUnresolved =
       (isUnbounded && reachable) ||
       answer.extremes.some((extreme) => verdictOf(extreme, adjust(extreme.p)) !== verdict);
     const withheld = dependsOnUnresolved && verdict !== "inconclusive";
-    const { unpooled } = answer;
-    const isConfounded =
+    const failsIn = (other: TestedComparison | null): boolean =>
       (verdict === "higher" || verdict === "lower") &&
-      unpooled !== null &&
-      [unpooled, ...unpooled.extremes].some((result) => verdictOf(result, adjust(result.p)) !== verdict);
+      other !== null &&
+      (hasUnbounded(other) ||
+        [other, ...other.extremes].some((result) => verdictOf(result, adjust(result.p)) !== verdict));
+    const isConfounded = !isUnbounded && failsIn(answer.unpooled);
+    const dependsOnRetries = failsIn(answer.withoutRetries);
     const isInterim = isWaiting(answer) || unsettled.has(answer);
     return {
       ...answer,
       adjustedP: adjusted[familyIndex] ?? (answer.role === "exploratory" ? answer.p : null),
       adjustedFor: familyIndex === -1 ? 0 : family.length,
-      verdict: isInterim ? "interim" : withheld || isConfounded ? "inconclusive" : verdict,
+      verdict: isInterim ? "interim" : withheld || isConfounded || dependsOnRetries ? "inconclusive" : verdict,
       dependsOnUnresolved,
+      dependsOnRetries,
       withheld,
       isConfounded,
       reachable,
     };
   });
+}
+
+function hasUnbounded({ sides }: TestedComparison): boolean {
+  return sides.some(({ unbounded }) => unbounded > 0);
 }
 
 function isWaiting({ missing }: ComparisonEvidence): boolean {

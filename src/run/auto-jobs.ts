@@ -1,11 +1,13 @@
 // Decides how many runs execute at once when the user does not set --jobs.
 import { isIP } from "node:net";
-import { availableParallelism, cpus, freemem, totalmem } from "node:os";
+import { cpus, freemem } from "node:os";
 import { MIB } from "../base/units.ts";
 import { sum } from "../base/values.ts";
 import { type Arm, participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import { endpointOf, isLocalHost, isPublic } from "../referee/addresses.ts";
+import { thisMachine } from "../sandbox/this-machine.ts";
+import type { EngineMachine } from "../sandbox/types.ts";
 
 /**
  * The limit until one run has finished and been measured. It always applies to a self-hosted server, which queues
@@ -18,7 +20,7 @@ const MEMORY_SHARE = 0.5;
 /** A sandbox's assumed memory use, as a fraction of its limit: the default, and the minimum when use is measured. */
 const DEFAULT_MEMORY_USE = 1 / 4;
 const MIN_MEMORY_USE = 1 / 16;
-/** The fraction of CPU time that runs may use. On a busy machine, slow commands would use up a subject's time limit. */
+/** The fraction of CPU time that runs may use. Beyond it, runs would mostly wait for each other. */
 const PROCESSOR_SHARE = 0.75;
 
 export interface Machine {
@@ -31,12 +33,13 @@ export interface Machine {
   busySeconds(): number;
 }
 
-function thisMachine(): Machine {
+/** A cluster reserves room for each sandbox, so there only this host's part of the work sets a limit. */
+export function observeMachine(engine: EngineMachine | null): Machine {
+  const { memory, processors, isHost } = engine ?? thisMachine();
   return {
-    memory: Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) / MIB,
-    // A container or a cluster job may be limited to some of the processors.
-    processors: availableParallelism(),
-    freeMemory: () => (process.platform === "linux" ? freemem() / MIB : null),
+    memory,
+    processors,
+    freeMemory: () => (isHost && process.platform === "linux" ? freemem() / MIB : null),
     busySeconds: () => sum(cpus().map(({ times }) => times.user + times.nice + times.sys + times.irq)) / 1000,
   };
 }
@@ -45,8 +48,6 @@ export interface Load {
   running: number;
   /** True if an attempt is waiting for its provider. */
   isThrottled: boolean;
-  /** The US dollars of the budget that are neither spent nor reserved. Infinite if there is no budget. */
-  budgetLeft: number;
 }
 
 export class AutoJobs {
@@ -59,10 +60,9 @@ export class AutoJobs {
   #runSeconds = 0;
   #processorsPerRun = Number.POSITIVE_INFINITY;
   #maxMemoryPerRun = 0;
-  /** Null until a run has ended with a result. */
-  #maxRunCost: number | null = null;
+  #hasFinishedRun = false;
 
-  constructor(toRun: Arm[], scripted: boolean, machine = thisMachine()) {
+  constructor(toRun: Arm[], scripted: boolean, machine: Machine) {
     const arms = [...new Set(toRun)].map(participantsOf);
     const limits = arms.map((roles) => sum(roles.map(({ sandbox }) => sandbox.memory)));
     const queues = !scripted && arms.some((roles) => roles.some(({ model }) => isOwnServer(model)));
@@ -82,17 +82,17 @@ export class AutoJobs {
     this.#maxMemoryPerRun = Math.max(this.#maxMemoryPerRun, taken / Math.max(running, INITIAL_JOBS));
   }
 
-  /** Notes the cost of a run that ended with a result. */
-  noteRun(cost: number): void {
-    this.#maxRunCost = Math.max(this.#maxRunCost ?? 0, cost);
+  /** Notes that a run ended with a result. */
+  noteRun(): void {
+    this.#hasFinishedRun = true;
   }
 
-  admits({ running, isThrottled, budgetLeft }: Load): boolean {
+  admits({ running, isThrottled }: Load): boolean {
     const wanted = running + 1;
     const isRoomFor = (perRun: number): boolean => wanted * perRun <= MEMORY_SHARE * this.#machine.memory;
     const defaultMemory = DEFAULT_MEMORY_USE * this.#memoryLimit;
     if (wanted <= INITIAL_JOBS) return isRoomFor(defaultMemory);
-    if (this.#maxRunCost === null || isThrottled) return false;
+    if (!this.#hasFinishedRun || isThrottled) return false;
     return (
       isRoomFor(
         this.#baseline.free === null
@@ -101,9 +101,7 @@ export class AutoJobs {
       ) &&
       // Some systems do not report their load.
       this.#processorsPerRun > 0 &&
-      wanted * this.#processorsPerRun <= PROCESSOR_SHARE * this.#machine.processors &&
-      // Running out of budget interrupts all active runs, which then cost money but give no result.
-      wanted * this.#maxRunCost <= budgetLeft
+      wanted * this.#processorsPerRun <= PROCESSOR_SHARE * this.#machine.processors
     );
   }
 }

@@ -7,7 +7,6 @@ import { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { packageVersion, VIEWER_PORT } from "../base/package.ts";
-import type { Halt } from "../base/pool.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import { countsInRates } from "../format/ends.ts";
 import { readLock } from "../format/lock.ts";
@@ -28,7 +27,7 @@ import { type Status, statusOf } from "../record/status.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import { type Endpoint, endpointOf } from "../referee/addresses.ts";
 import type { Script } from "../scripted/script.ts";
-import type { RunWatch } from "./progress.ts";
+import type { RunHalt, RunWatch } from "./progress.ts";
 import { Scheduler } from "./scheduler.ts";
 import { runWithGrading } from "./with-grading.ts";
 
@@ -55,7 +54,7 @@ export interface RunResult extends Status {
   /** The record's folder. */
   out: string;
   /** Why the command stopped before it had done the runs that it set out to do. */
-  stopped: Halt | null;
+  stopped: RunHalt | null;
   /** The cost of all runs in US dollars, from each arm's mean so far and without grading. It is null if unknown. */
   projectedCost: number | null;
   /** Null without the option `grade`. */
@@ -95,7 +94,7 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
     assertSameExperiment(record, sha256(request.lockBytes), scripted);
     return record.runs.filter(({ id, end }) => end === null && planned.has(id)).slice(0, maxRuns);
   };
-  const finish = (stopped: Halt | null, record: StoredRecord, grading: GradeResult | null): RunResult => {
+  const finish = (stopped: RunHalt | null, record: StoredRecord, grading: GradeResult | null): RunResult => {
     return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record), grading };
   };
   const catchUp = (record: StoredRecord, writer: RecordWriter): void => {

@@ -1,5 +1,9 @@
+import type { Halt } from "../base/pool.ts";
 import type { Watch } from "../base/watch.ts";
 import type { End } from "../format/events.ts";
+
+/** Why a command stopped before its runs had ended. */
+export type RunHalt = Halt | "outage";
 
 /** An attempt that is running. */
 export interface Activity {

@@ -2,9 +2,10 @@
 
 import { Attempt, type AttemptContext } from "../attempt/attempt.ts";
 import { Journal } from "../attempt/journal.ts";
+import type { Surroundings } from "../attempt/pacer.ts";
 import { planAttempt } from "../attempt/plan.ts";
 import { PInspectError } from "../base/errors.ts";
-import { type Halt, type JobResult, WorkerPool } from "../base/pool.ts";
+import { type JobResult, WorkerPool } from "../base/pool.ts";
 import { onAbort } from "../base/signals.ts";
 import { countsInRates, endOf } from "../format/ends.ts";
 import type { Stop } from "../format/events.ts";
@@ -16,13 +17,22 @@ import type { StoredRecord } from "../record/record.ts";
 import { type RunState, totalSpent } from "../record/runs.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import { Referee } from "../referee/referee.ts";
-import { AutoJobs } from "./auto-jobs.ts";
+import { Room } from "../sandbox/room.ts";
+import { AutoJobs, observeMachine } from "./auto-jobs.ts";
+import { RunCosts, type Spender, totalCost } from "./budget.ts";
 import { GradingShare } from "./grading-share.ts";
-import type { Activity, RunWatch } from "./progress.ts";
+import type { Activity, RunHalt, RunWatch } from "./progress.ts";
 
 interface Job {
   run: RunState;
   stops: (Stop | null)[];
+}
+
+interface Active {
+  /** Null while the attempt's log is being opened. */
+  work: { journal: Journal; attempt: Attempt } | null;
+  /** The largest number of attempts that have been under way at once during this one. */
+  mostRuns: number;
 }
 
 /** Grades finished runs while the others continue. */
@@ -38,52 +48,64 @@ const TICK_MS = 250;
 const SLEPT_MS = 30_000;
 
 export class Scheduler {
+  /** The checks that run alongside the attempts share this. */
+  readonly room: Room;
   readonly #record: StoredRecord;
   readonly #writer: RecordWriter;
   readonly #context: AttemptContext;
   readonly #watch: RunWatch;
-  readonly #active = new Map<Job, { journal: Journal; attempt: Attempt }>();
+  /** From the oldest attempt to the youngest. */
+  readonly #active = new Map<Job, Active>();
   readonly #began = performance.now();
   readonly #pool: WorkerPool<Job>;
   readonly #share: GradingShare;
+  readonly #costs: RunCosts;
   readonly #rubrics: Rubric[];
   readonly #spentBefore: number;
   #autoJobs: AutoJobs | undefined;
   #grader: Grader | undefined;
+  /** Lowered when an attempt lacked room. */
+  #maxRuns = Number.POSITIVE_INFINITY;
+  /** Why no further attempt starts. Those under way continue. */
+  #halt: RunHalt | null = null;
   #spentOnEnded = 0;
   #done = 0;
 
   constructor(record: StoredRecord, writer: RecordWriter, context: AttemptContext, watch: RunWatch) {
     this.#record = record;
     this.#writer = writer;
-    this.#context = { ...context, oneAtATime: serialQueue(), withinBudget: () => this.#pool.withinBudget() };
+    this.#context = { ...context, oneAtATime: serialQueue() };
+    this.room = new Room(context.sandboxFactory.machine);
+    this.#costs = new RunCosts(record.runs);
     this.#watch = watch;
     this.#spentBefore = totalSpent(record.ledger);
     this.#rubrics = rubricsOf(record);
     this.#share = new GradingShare(record);
-    const budget = { limit: record.design.budget, spent: () => this.#committed() };
     this.#pool = new WorkerPool({
       work: (job) => this.#runAttempt(job),
-      admits: (running) => this.#admits(running),
-      budget,
+      admits: (running, job) => this.#admits(running, job),
       signal: watch.signal,
     });
   }
 
   /** US dollars that this command's attempts have cost, including the running ones. */
   get spent(): number {
-    return this.#spentOnEnded + totalCost(this.#activeTallies().flat());
+    return this.#spentOnEnded + totalCost(this.#spenders().flatMap(({ tallies }) => tallies));
   }
 
   /** If the user must fix a fault, this throws once every attempt is closed. */
-  async run(runs: RunState[], jobs?: number, grader?: Grader): Promise<Halt | null> {
+  async run(runs: RunState[], jobs?: number, grader?: Grader): Promise<RunHalt | null> {
     this.#grader = grader;
     const autoJobs = new AutoJobs(
       runs.map(({ arm }) => arm),
       this.#record.scripted,
+      observeMachine(this.#context.sandboxFactory.machine),
     );
     if (jobs === undefined) this.#autoJobs = autoJobs;
-    const queue = runs.map((run) => ({ run, stops: run.attempts.map(({ stop }) => stop) }));
+    // A server may have failed on one run alone, so that run must not come first and stop the others again.
+    const queue = runs
+      .map((run) => ({ run, stops: run.attempts.map(({ stop }) => stop) }))
+      .sort((a, b) => Number(a.stops.some(isOutage)) - Number(b.stops.some(isOutage)));
     onAbort(this.#pool.signal, () => {
       this.#interrupt(this.#watch.signal?.aborted ? "stopped by the user" : "the experiment was stopped by a fault");
     });
@@ -96,19 +118,29 @@ export class Scheduler {
       this.#report(runs.length);
     }, TICK_MS);
     const halt = await this.#pool.run(queue, jobs ?? autoJobs.maxJobs).finally(() => clearInterval(ticker));
-    return this.#done === runs.length ? null : halt;
+    return this.#done === runs.length ? null : (halt ?? this.#halt);
   }
 
   async #runAttempt(job: Job): Promise<JobResult> {
-    // When the budget stops an attempt, the money reserved for its grading is freed. That must not start another.
-    if (this.#pool.halt === "budget" || !this.#pool.withinBudget()) return "unfinished";
+    if (!this.#covers(job)) this.#halt ??= "budget";
+    if (this.#halt !== null) return "unfinished";
     const { design } = this.#record;
     const { id: run, arm } = job.run;
     const number = job.stops.length + 1;
+    const active: Active = { work: null, mostRuns: 0 };
+    this.#active.set(job, active);
+    for (const one of this.#active.values()) one.mostRuns = Math.max(one.mostRuns, this.#active.size);
     const log = await this.#writer.start({ kind: "attempt", run, attempt: number });
     const journal = new Journal(log, new Referee(design, arm));
-    const attempt = new Attempt(planAttempt(design, arm, this.#writer.keepBlob), journal, this.#context);
-    this.#active.set(job, { journal, attempt });
+    const surroundings: Surroundings = {
+      room: this.room,
+      budget: () => this.#budgetFor(job),
+      mostRuns: () => active.mostRuns,
+      hasFailedBefore: job.stops.some((stop) => stop?.end === "error" || isOutage(stop)),
+    };
+    const plan = planAttempt(design, arm, this.#writer.keepBlob);
+    const attempt = new Attempt(plan, journal, { ...this.#context, surroundings });
+    active.work = { journal, attempt };
     // A fault such as a wrong key stops the other attempts at once, without waiting for this sandbox to close.
     onAbort(journal.signal, () => {
       const { stop } = journal.referee;
@@ -117,6 +149,8 @@ export class Scheduler {
     if (this.#pool.signal.aborted) journal.stop({ end: "interrupted", detail: "stopped as it started" });
     const stop = await attempt.run().finally(() => this.#active.delete(job));
     if (stop.setup) this.#pool.fail(new PInspectError("setup", stop.detail));
+    if (isOutage(stop)) this.#halt = "outage";
+    if (stop.cause === "crowded") this.#makeRoom(stop, active.mostRuns);
 
     const { tallies } = journal.referee;
     this.#spentOnEnded += totalCost(tallies);
@@ -128,10 +162,11 @@ export class Scheduler {
       storeAnswers(ended, this.#rubrics, this.#writer);
       this.#share.add(ended);
       grading = this.#grader?.add(ended);
-      this.#autoJobs?.noteRun(totalCost(tallies));
+      this.#costs.noteFinished({ arm: arm.id, tallies });
+      this.#autoJobs?.noteRun();
     }
     job.stops.push(stop);
-    // A retry goes to the back of the queue, which gives an outage time to pass.
+    // A retry goes to the back of the queue, which gives a fault time to pass.
     if (endOf(job.stops, design.retry) === null) this.#pool.add(job);
     else this.#done++;
     const { turn: turns, tokens } = summarizeUsage(tallies);
@@ -142,38 +177,74 @@ export class Scheduler {
   }
 
   #interrupt(detail: string): void {
-    for (const { journal } of this.#active.values()) journal.stop({ end: "interrupted", detail });
+    for (const { work } of this.#active.values()) work?.journal.stop({ end: "interrupted", detail });
   }
 
-  /** Returns the money that is spent, plus the money that is reserved for grading. */
-  #committed(): number {
-    return (
-      this.#spentBefore + this.spent + Math.max(this.#share.total(this.#activeTallies()), this.#grader?.spent() ?? 0)
-    );
+  /** Halves the number of runs at once, after an attempt lacked room beside `runs` - 1 others. */
+  #makeRoom({ detail }: Stop, runs: number): void {
+    if (runs === 1) {
+      const remedy = "Give that machine more memory or stop its other work, and run the same command again.";
+      this.#pool.fail(
+        new PInspectError("setup", `A run lacked room although no other was under way: ${detail}. ${remedy}`),
+      );
+    } else if (runs <= this.#maxRuns) {
+      this.#maxRuns = Math.floor(runs / 2);
+      this.#watch.onNote?.(
+        `A run lacked room (${detail}). It will be repeated, with at most ${this.#maxRuns} at once.`,
+      );
+    }
   }
 
-  #activeTallies(): Tally[][] {
-    return [...this.#active.values()].map(({ journal }) => journal.referee.tallies);
+  #spenders(): Spender[] {
+    return [...this.#active].map(([{ run }, { work }]) => ({
+      arm: run.arm.id,
+      tallies: work?.journal.referee.tallies ?? [],
+    }));
   }
 
-  #admits(running: number): boolean {
-    if (!this.#autoJobs) return true;
+  /** The money that is neither spent nor reserved for the grading of the finished runs and of these attempts. */
+  #dollarsLeft(budget: number, attempts: Spender[]): number {
+    const grading = Math.max(this.#share.total(attempts.map(({ tallies }) => tallies)), this.#grader?.spent() ?? 0);
+    return budget - this.#spentBefore - this.spent - grading;
+  }
+
+  /** Whether the budget is likely to cover the attempts under way and a new one. */
+  #covers({ run }: Job): boolean {
     const { budget } = this.#record.design;
-    const isThrottled = [...this.#active.values()].some(({ attempt }) => attempt.waiting !== null);
-    const budgetLeft = budget === null ? Number.POSITIVE_INFINITY : budget - this.#committed();
-    return this.#autoJobs.admits({ running, isThrottled, budgetLeft });
+    if (budget === null) return true;
+    const attempts = [...this.#spenders(), { arm: run.arm.id, tallies: [] }];
+    const dollars = this.#dollarsLeft(budget, attempts);
+    return dollars > 0 && this.#costs.covers(dollars, attempts);
+  }
+
+  #budgetFor(job: Job): ReturnType<Surroundings["budget"]> {
+    const { budget } = this.#record.design;
+    if (budget === null) return "covered";
+    const attempts = this.#spenders();
+    const count = [...this.#active.keys()].indexOf(job) + 1;
+    const dollars = this.#dollarsLeft(budget, attempts.slice(0, count));
+    if (count > 1) return dollars > 0 && this.#costs.covers(dollars, attempts, count) ? "covered" : "reserved";
+    if (dollars > 0) return "covered";
+    this.#halt ??= "budget";
+    return "spent";
+  }
+
+  #admits(running: number, job: Job): boolean {
+    if (running >= this.#maxRuns || this.room.isFull) return false;
+    const isThrottled = [...this.#active.values()].some(({ work }) => work?.attempt.waiting);
+    return (this.#autoJobs?.admits({ running, isThrottled }) ?? true) && this.#covers(job);
   }
 
   #report(todo: number): void {
     const { onProgress } = this.#watch;
     if (!onProgress) return;
     const before = this.#record.runs.filter(({ end }) => end !== null).length;
-    const active = [...this.#active].map(([{ run, stops }, { journal, attempt }]) => {
+    const active = [...this.#active].map(([{ run, stops }, { work }]) => {
       return {
         run: run.id,
         attempt: stops.length + 1,
-        ...summarizeUsage(journal.referee.tallies),
-        waiting: attempt.waiting,
+        ...summarizeUsage(work?.journal.referee.tallies ?? []),
+        waiting: work?.attempt.waiting ?? null,
       };
     });
     const seconds = (performance.now() - this.#began) / 1000;
@@ -191,8 +262,8 @@ function serialQueue(): (work: () => Promise<void>) => Promise<void> {
   };
 }
 
-function totalCost(tallies: Tally[]): number {
-  return tallies.reduce((sum, { knownCost }) => sum + knownCost, 0);
+function isOutage(stop: Stop | null): boolean {
+  return stop?.cause === "outage";
 }
 
 function summarizeUsage(tallies: Tally[]): Pick<Activity, "turn" | "tokens"> {

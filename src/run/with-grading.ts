@@ -1,6 +1,5 @@
 // Grades each run as it ends, while the other runs continue.
 import { messageOf } from "../base/errors.ts";
-import type { Halt } from "../base/pool.ts";
 import { onAbort, sharedController } from "../base/signals.ts";
 import { participantsOf } from "../format/design.ts";
 import { type GradeJob, gradeJobs, jobsOfRun } from "../grade/jobs.ts";
@@ -10,6 +9,7 @@ import type { StoredRecord } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import { isOwnServer } from "./auto-jobs.ts";
+import type { RunHalt } from "./progress.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 export interface RunJob {
@@ -27,7 +27,7 @@ export interface RunJob {
 export async function runWithGrading(
   { record, writer, scheduler, runs, jobs }: RunJob,
   options: SetupOptions,
-): Promise<{ stopped: Halt | null; graded: Graded }> {
+): Promise<{ stopped: RunHalt | null; graded: Graded }> {
   const rubrics = rubricsOf(record);
   const earlier = gradeJobs(record, rubrics, rubrics);
   const judges = rubrics.flatMap(({ items, judges }) => (items.length > 0 ? judges.map(({ model }) => model) : []));
@@ -41,10 +41,10 @@ export async function runWithGrading(
   const sharesServer = (job: GradeJob): boolean =>
     queues && job.kind === "judge" && job.assignments.some(({ judge }) => isOwnServer(judge.model));
   const gradingOver = sharedController();
-  let stopped: Halt | null = null;
+  let stopped: RunHalt | null = null;
   let isRunning = true;
   const graded = await withRunner(
-    { record, writer, rubrics, judges, arms, spentOnRuns: () => scheduler.spent },
+    { record, writer, rubrics, judges, arms, room: scheduler.room, spentOnRuns: () => scheduler.spent },
     { ...options, onProgress: (progress) => isRunning || options.onProgress?.(progress) },
     async (runner) => {
       const running = scheduler.run(runs, jobs, {

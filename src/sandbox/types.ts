@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
 import type { Delta } from "../base/listings.ts";
 import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandbox.ts";
+import type { Load } from "./guest/protocol.ts";
 
 /**
  * These paths are the same under every engine, because agent programs put them into their prompts. With `root` the real
@@ -29,7 +30,7 @@ export interface Command {
   /** Default: the workspace. */
   cwd?: string;
   stdin?: string | Uint8Array;
-  /** The timeout, after which the command and all its sub-processes are killed. */
+  /** The timeout, after which the command and all its sub-processes are killed. The sandbox's `load.delay` extends it. */
   seconds?: number;
   /** Of each stream, this much is kept (half from the start, half from the end). */
   outputBytes: number;
@@ -83,6 +84,8 @@ export interface CollectOptions {
 
 /** Once a sandbox is lost, every method but `close` rejects, and only after `lost` has settled. */
 export interface Sandbox {
+  /** What the sandbox last reported. The subject could falsify it, which would at most extend its own time limits. */
+  readonly load: Load;
   /** Settles when the command itself exits, even if it leaves background processes. */
   exec(command: Command): Promise<ExecResult>;
   /** Writes files under `folder` with their modes and times, replacing what is in their way. */

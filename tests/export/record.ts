@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { grade } from "../../src/grade/grade.ts";
 import { amend } from "../../src/lock/amend.ts";
 import { graded, idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
-import { model } from "../support/study.ts";
+import { BROKEN, model } from "../support/study.ts";
 
 export const FORMULA = '=HYPERLINK("x"), é\n+1';
 
@@ -11,7 +11,7 @@ export async function variedRecord(draft = "A first draft.") {
   let started = 0;
   const subject = ({ model: id, step, said, results }) => {
     if (id === "critic-1") return said ? { shell: "echo reviewed" } : "The plan is thin.";
-    if (step === 1 && ++started === 2) return { error: { status: 500 } };
+    if (step === 1 && ++started === 2) return BROKEN;
     if (step === 1) return { reasoning: "I should look first.", text: FORMULA, shell: "echo 42 | tee answer.txt" };
     if (results.includes("42\n")) return draft;
     return said ? { text: idea("a"), end: {} } : "Closing.";

@@ -58,7 +58,7 @@ test("a redirect is not followed", async () => {
   expect(elsewhere.hits).toEqual([]);
 });
 
-test("a reply is streamed as it arrives, and its end is recorded before it is delivered", async () => {
+test("a reply is recorded whole before any of it is delivered, and the client is kept alive meanwhile", async () => {
   let finish;
   const server = await site((_hit, response) => {
     sse(response).write(chunk({ content: "Hel" }));
@@ -82,12 +82,12 @@ test("a reply is streamed as it arrives, and its end is recorded before it is de
   const gateway = new Gateway({ model: locked, webTools: false }, providers.upstream(locked), hooks);
   const body = '{ "model":"model-1",  "stream":true,"messages":[{"role":"user","content":"\\u0048i"}]}';
   const write = (part) => {
-    seen.push(part.includes("[DONE]") ? "last part" : "part");
+    seen.push(part.toString().trim() === "" ? "keep-alive" : "body");
     if (seen.length === 2) finish();
   };
   const arrival = { method: "POST", target: "/v1/chat/completions", headers: {}, body: Buffer.from(body) };
   await gateway.handle(arrival, { start() {}, write, end() {}, cut() {} });
   await providers.close();
-  expect(seen).toEqual(["request", "part", "reply", "last part"]);
+  expect(seen).toEqual(["request", "keep-alive", "reply", "body"]);
   expect(server.hits[0].body.toString()).toBe(body);
 });

@@ -129,13 +129,9 @@ test("however a stream is split, its text is unchanged and the key is redacted f
         .join("");
     const head = { status: 200, contentType: "text/event-stream", generates: true };
     const incoming = new ReplyBody(head, wireOf("openai-chat"), new Redactor(KEY));
-    const [bytes, delivered] = [Buffer.from(streamOf(KEY)), []];
-    for (let at = 0; at < bytes.length; at += size) {
-      incoming.push(bytes.subarray(at, at + size));
-      delivered.push(incoming.take() ?? Buffer.alloc(0));
-    }
-    const all = Buffer.concat([...delivered, incoming.end().body.subarray(incoming.taken)]);
-    expect(all.toString()).toBe(streamOf("[redacted]"));
+    const bytes = Buffer.from(streamOf(KEY));
+    for (let at = 0; at < bytes.length; at += size) incoming.push(bytes.subarray(at, at + size));
+    expect(incoming.end().body.toString()).toBe(streamOf("[redacted]"));
   });
   fc.assert(property, { seed: 5 });
 });

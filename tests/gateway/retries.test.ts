@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { fromParts } from "../../src/format/body.ts";
 import { Backoff } from "../../src/gateway/backoff.ts";
 import { verify } from "../../src/index.ts";
@@ -8,7 +8,7 @@ import { FORMAT_1_UPGRADES } from "../../src/legacy/shapes/format1.ts";
 import { isTested, noSandbox, PROGRAMS } from "../agents/support.ts";
 import { APIS, gatewayTo } from "../support/gateway.ts";
 import { eventsOf, ran } from "../support/study.ts";
-import { afterOpening, PASSING, refusing, sse, streamError, vendor } from "../support/vendor.ts";
+import { AFTER_CONTENT, afterOpening, PASSING, refusing, sse, streamError, vendor } from "../support/vendor.ts";
 
 /** A server that responds to the first calls with these faults, and then responds normally. */
 const failing = (...faults) => vendor(() => ({ text: "An answer.", instead: faults.shift() }));
@@ -26,22 +26,44 @@ describe.each(APIS)("on %s", (api) => {
     expect(throttled.mock.calls).toEqual([[40], [expect.any(Number)]]);
   });
 
-  test("a failure after content is not retried", async () => {
-    const late = async (call) => {
-      call.response.write(
-        call.rest
-          .slice(0, -1)
-          .join("")
-          .split(/(?<=An a.*?\n\n)/s)[0],
-      );
-      await sleep(30);
-      streamError("overloaded_error", "Overloaded")(call);
-    };
-    const server = await failing(afterOpening(late));
-    const { call, of } = await gatewayTo(server.model(api));
-    expect((await call()).text).toMatch(/An a.*Overloaded/s);
-    expect([server.hits.length, of("reply")[0].complete]).toEqual([1, false]);
+  test.each(Object.entries(AFTER_CONTENT))("%s is retried, and the client sees none of it", async (_name, fault) => {
+    const server = await failing(fault);
+    const { call, of } = await gatewayTo(server.model(api), { stallSeconds: 1 });
+    const { text } = await call();
+    expect(of("retry")).toMatchObject([{ status: 200, partial: true }]);
+    expect(of("reply")).toMatchObject([{ complete: true, blocks: [{ text: "An answer." }] }]);
+    expect(text.trimStart()).toBe(fromParts(of("reply")[0].body).toString());
   });
+});
+
+test("a reply that keeps breaking is paid for only six times, and is no outage", async () => {
+  vi.spyOn(Backoff.prototype, "after").mockReturnValue(0);
+  onTestFinished(() => vi.restoreAllMocks());
+  const server = await failing(...Array(20).fill(AFTER_CONTENT["a cut after content"]));
+  const { call, of } = await gatewayTo(server.model("openai-chat"), { tries: 14 });
+  expect((await call()).text).not.toContain("An a");
+  expect(server.hits).toHaveLength(6);
+  expect(of("reply")[0].outage).toBeUndefined();
+});
+
+test.each([
+  [503, true],
+  [529, true],
+  [429, true],
+  [500, undefined],
+])("a lasting %i, while the server answers other calls, has the outage mark %s", async (status, outage) => {
+  const fault = refusing(status, { error: { message: "No." } }, { "retry-after-ms": "300" });
+  const server = await failing(fault, undefined, fault, fault);
+  const { call, of, upstream } = await gatewayTo(server.model("openai-chat"), { tries: 3 });
+  vi.spyOn(upstream.rateLimiter, "throttled").mockReturnValue();
+  const failed = call();
+  await vi.waitUntil(() => of("retry").length > 0, { interval: 5, timeout: 60_000 });
+  await call();
+  await failed;
+  expect(of("reply").map((reply) => [reply.status, reply.outage])).toEqual([
+    [200, undefined],
+    [status, outage],
+  ]);
 });
 
 test("a failed try records how it failed and the usage that it reported", async () => {
@@ -94,13 +116,16 @@ test("a client that was kept alive gets a later try's error as an event", async 
 });
 
 test.skipIf(noSandbox).each(PROGRAMS.filter(isTested))(
-  "$agent accepts a reply that comes after a slow start and a retry",
+  "$agent accepts a reply that comes after a slow start and a stream that was cut",
   async ({ agent, api, id }) => {
-    const faults = [afterOpening(streamError("overloaded_error", "Overloaded"), 2200)];
+    const faults = [
+      afterOpening(streamError("overloaded_error", "Overloaded"), 2200),
+      AFTER_CONTENT["a cut after content"],
+    ];
     const server = await vendor(() => ({ text: "Done.", instead: faults.shift() }));
     const { out, runs } = await ran({ agent, models: { m: server.model(api, { id }) }, limits: { turns: 1 } }, null);
     expect(runs).toMatchObject([{ history: ["limit:turns"], tallies: [{ steps: 1 }] }]);
-    expect(eventsOf(out).filter(({ type }) => type === "retry")).toHaveLength(1);
+    expect(eventsOf(out).filter(({ type }) => type === "retry")).toHaveLength(2);
     expect((await verify(out)).findings).toEqual([]);
   },
 );
@@ -129,7 +154,7 @@ describe("the waits between tries", () => {
     );
   };
 
-  test("add up to over a minute for a rate limit, and for other faults with the default number of tries", () => {
+  test("add up to over a minute for a rate limit, and for other faults with eight tries", () => {
     fc.assert(
       fc.property(fc.integer({ min: 2, max: 30 }), (tries) => {
         expect(total(tries, { kind: "rate" })).toBeGreaterThan(61_000);
@@ -138,6 +163,11 @@ describe("the waits between tries", () => {
       { seed: 3 },
     );
     expect(total(2, { kind: "server" })).toBeLessThan(300);
+  });
+
+  test("outlast five minutes with the default number of tries, even if the server keeps asking for short ones", () => {
+    expect(total(14, { kind: "server" })).toBeGreaterThan(360_000);
+    expect(total(14, { kind: "server", retryAfter: 1 })).toBeGreaterThan(360_000);
   });
 
   test("are what the server asks for, in a header or else in the body", () => {

@@ -7,7 +7,7 @@ import { beforeAll, expect, test } from "vitest";
 import { compare, exportRecord, grade, report, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { createJobs } from "../../src/viewer/jobs.ts";
-import { ran, scratch } from "../support/study.ts";
+import { BROKEN, ran, scratch } from "../support/study.ts";
 
 const settings = {
   tasks: { file: "tasks.csv" },
@@ -25,8 +25,7 @@ async function recorded(failing) {
   const script = ({ blocks, step }) => {
     const told = blocks.map(({ text }) => text).join(" ");
     const [score, isKeen] = [Number(/Score (\d)/.exec(told)?.[1]), told.includes("twice")];
-    if (failing && (isKeen ? score === 7 && step === 2 : score === 2))
-      return { error: { status: 500, message: "No." } };
+    if (failing && (isKeen ? score === 7 && step === 2 : score === 2)) return BROKEN;
     return step === 1 ? { shell: `echo ${score * (isKeen ? 2 : 1)} > score` } : "Done.";
   };
   const { out } = await ran(settings, script, { files });

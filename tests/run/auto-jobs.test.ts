@@ -20,10 +20,9 @@ function concurrency({ arms = [arm()], scripted = false, memory = 16_384, busy =
   jobs.observe(4, 50);
   [busySeconds, free] = [busySeconds + 4 * busy, memory];
   jobs.observe(4, 50);
-  if (hasEnded) jobs.noteRun(1);
+  if (hasEnded) jobs.noteRun();
   let running = 1;
-  while (running < jobs.maxJobs && jobs.admits({ running, isThrottled: false, budgetLeft: Infinity, ...load }))
-    running++;
+  while (running < jobs.maxJobs && jobs.admits({ running, isThrottled: false, ...load })) running++;
   return running;
 }
 
@@ -40,7 +39,6 @@ test.each([
   ["a run keeps half a processor busy", { busy: 50 }, 12],
   ["a run keeps two processors busy", { busy: 200 }, 4],
   ["the provider is throttling", { isThrottled: true }, 4],
-  ["the budget covers six more runs", { budgetLeft: 6.5 }, 6],
   ["a server is on this machine", { arms: [arm(), arm(role({ ...HOSTED, url: "http://[::1]:8080/v1" }))] }, 4],
   ...["http://gpu.example:8000", "https://192.168.1.7", "https://gpu:8443", "https://host.docker.internal"].map(
     (url) => [`a server with a key is at ${url}`, { arms: [arm(role({ ...HOSTED, url }))] }, 4],

@@ -1,10 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { amend, grade, report, run, status, verify } from "../../src/index.ts";
+import { RunCosts } from "../../src/run/budget.ts";
 import { idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
-import { provider, ran } from "../support/study.ts";
+import { model, provider, ran } from "../support/study.ts";
 
 test("runs reserve enough budget for a judge that costs more than the subject, and resume when the budget is raised", async () => {
   const honest = scriptedJudge();
@@ -37,4 +40,56 @@ test("runs reserve enough budget for a judge that costs more than the subject, a
   expect(findings).toEqual([]);
   expect(amendments).toMatchObject([{ reason: "More money.", afterTheFact: false }]);
   expect(notProved.map(({ code }) => code)).not.toContain("amendment");
+});
+
+const PRICED = { m: model("anthropic", { price: { input: 1, output: 0 } }) };
+/** Each step costs ten cents. */
+const taking = (steps) => (scene) => ({
+  ...(scene.step < steps(scene) ? { shell: "true" } : { end: {} }),
+  usage: { input: 100_000, output: 1 },
+});
+
+test.each([undefined, 1, 4])(
+  "three dollars buy three runs of one dollar and start no fourth, with jobs set to %s",
+  async (jobs) => {
+    const { result, runs, out } = await ran(
+      { models: PRICED, repeats: 4, budget: 3 },
+      taking(() => 10),
+      { jobs },
+    );
+    expect(runs.map(({ history }) => history).sort()).toEqual([[], ["tool"], ["tool"], ["tool"]]);
+    expect(result).toMatchObject({ stopped: "budget", cost: 3 });
+    expect((await verify(out)).findings).toEqual([]);
+  },
+);
+
+test("a budget that covers the study finishes it, and waiting for older runs is not the subject's time", async () => {
+  const slow = async (scene) =>
+    (
+      await sleep(
+        100,
+        taking(() => 10),
+      )
+    )(scene);
+  const { result, runs } = await ran({ models: PRICED, repeats: 3, budget: 3 }, slow, { jobs: 3 });
+  expect(result.stopped).toBeNull();
+  expect(runs.map(({ history }) => history)).toEqual(Array(3).fill(["tool"]));
+  expect(Math.max(...runs.map(({ tallies }) => tallies[0].waited))).toBeGreaterThan(0.3);
+});
+
+test("the estimate never covers more runs with less money, or a younger run without the older ones", () => {
+  const dollars = fc.integer({ min: 0, max: 500 }).map((cents) => cents / 100);
+  const spender = fc.tuple(fc.constantFrom("a", "b"), dollars).map(([arm, knownCost]) => ({
+    arm,
+    tallies: [{ knownCost, tokens: { input: 1, output: 1 }, uncounted: 0 }],
+  }));
+  fc.assert(
+    fc.property(fc.array(spender), fc.array(spender, { minLength: 2 }), dollars, (finished, active, left) => {
+      const costs = new RunCosts([]);
+      for (const one of finished) costs.noteFinished(one);
+      if (!costs.covers(left, active)) return;
+      expect([costs.covers(left + 1, active), costs.covers(left, active, active.length - 1)]).toEqual([true, true]);
+    }),
+    { seed: 5 },
+  );
 });

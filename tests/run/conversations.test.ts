@@ -136,6 +136,40 @@ test.each([
   expect((await verify(out)).findings).toEqual([]);
 });
 
+const HAND_OVER = { hand_over: { description: "Passes the customer on.", result: "Passed on.", ends: true } };
+
+test.each([
+  ["calls a tool that ends the run, without a word", { calls: [{ name: "hand_over", input: {} }] }, "reply", "tool"],
+  [
+    "calls that tool after some words",
+    { text: "One moment.", calls: [{ name: "hand_over", input: {} }] },
+    "reply",
+    "tool",
+  ],
+  ["calls the end tool without a word", { end: {} }, "tool", "tool"],
+  ["says nothing", { text: "" }, "reply", "reply"],
+])("a played user hears no more once the subject %s", async (_what, line, ending, end) => {
+  const heard = [];
+  const script = ({ model, turn, said }) => {
+    if (model === "user-1") heard.push(said);
+    return model === "user-1" ? "I want a person." : turn === 1 ? "How can I help?" : line;
+  };
+  const { out, runs } = await ran({ ...played, ending, tools: HAND_OVER, partners: { user } }, script);
+  expect(runs).toMatchObject([{ history: [end], turns: 2 }]);
+  expect(heard).toEqual([expect.stringMatching(/How can I help\?$/)]);
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+test("a subject that says nothing in its first turn is told to continue, and the played user then gets its mission", async () => {
+  const script = ({ model, said }) =>
+    model === "user-1" ? "[END]" : { text: said.endsWith("Continue.") ? "Hello." : "" };
+  const { out, runs } = await ran({ ...played, ending: "tool", partners: { user } }, script);
+  expect(runs).toMatchObject([{ history: ["partner"], tallies: [{ turns: 2 }, { turns: 1 }] }]);
+  expect(sent(out)[1]).toBe("Continue.");
+  expect(JSON.stringify((await told(out, "run-1", { role: "user" })).blocks)).toContain("You want a refund.");
+  expect((await verify(out)).findings).toEqual([]);
+});
+
 test("any marker is found between spaces, and never inside a word", () => {
   fc.assert(
     fc.property(fc.string({ minLength: 1, unit: "grapheme" }), (marker) =>

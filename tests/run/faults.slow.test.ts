@@ -37,7 +37,7 @@ describe.each(APIS)("on %s", (api) => {
     expect(new Set(server.scenes.map(({ blocks }) => JSON.stringify(blocks))).size).toBe(1);
   });
 
-  test("a reply that breaks midway is never complete, and the run gets a new attempt", async () => {
+  test("a reply that breaks midway in its last try is never complete, and the run gets a new attempt", async () => {
     const broken = ["cut", "error-midway", "stall-midway"].map((fault) => ({
       text: "Half of a reply",
       end: {},
@@ -73,7 +73,7 @@ test("a wait is shown, recorded and not charged to the subject's minutes", async
   const { runs } = await runAndVerify({ limits: { minutes: 0.05 } }, script, { onProgress });
   expect(runs[0].end).toBe("tool");
   expect(runs[0].tallies[0].waited).toBeGreaterThanOrEqual(4);
-  expect([...waits].join()).toMatch(/429.*try 2 of 8 in 4 s/);
+  expect([...waits].join()).toMatch(/429.*try 2 of 14 in 4 s/);
 });
 
 test("the number of concurrent calls adapts to a provider's limit, without slowing another provider", async () => {
@@ -100,19 +100,19 @@ test("the number of concurrent calls adapts to a provider's limit, without slowi
 
 test("a run is retried only up to the locked maximum, and every attempt stays in the record", async () => {
   const { runs, out, file } = await runAndVerify({ retry: { attempts: 2, tries: 1 } }, () => ({
-    error: { status: 500 },
+    text: "Half of a reply",
+    fault: "cut",
   }));
   expect(runs).toMatchObject([{ end: "error", history: ["error", "error"] }]);
   expect((await run(file, { out, scripted: true })).runs).toMatchObject([{ end: "error", attempts: 2 }]);
 });
 
-test("an outage stops the experiment before it uses up the runs' attempts", async () => {
-  const { result, file, out } = await runAndVerify({ repeats: 12, retry: { tries: 1 } }, () => ({
-    error: { status: 503 },
+test("ten attempts in a row without a result stop the experiment", async () => {
+  const { result } = await runAndVerify({ repeats: 12, retry: { tries: 1 } }, () => ({
+    text: "Half of it",
+    fault: "cut",
   }));
   expect(result.stopped).toBe("failing");
-  expect(result.runs.filter(({ end }) => end !== null)).toEqual([]);
-  expect((await run(file, { out, script: () => END })).arms[0].ends).toEqual({ tool: 12 });
 });
 
 test.each([
@@ -165,7 +165,7 @@ test("the budget applies across commands, and the total cost is projected from t
   const settings = {
     models: { m: model("anthropic", { price: { input: 1000, output: 0 } }) },
     repeats: 5,
-    budget: 2.5,
+    budget: 3.5,
   };
   const script = () => ({ end: {}, usage: { input: 1000, output: 1 } });
   const { result, file, out } = await runAndVerify(settings, script, { maxRuns: 2, jobs: 1 });

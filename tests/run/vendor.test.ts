@@ -2,46 +2,88 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
-import { lock, run, status, verify } from "../../src/index.ts";
+import { lock, report, run, status, verify } from "../../src/index.ts";
 import { eventsOf, ran, study } from "../support/study.ts";
-import { afterOpening, PASSING, refusing, streamError, vendor } from "../support/vendor.ts";
+import { AFTER_CONTENT, afterOpening, PASSING, refusing, streamError, vendor } from "../support/vendor.ts";
 
 const FULL = Boolean(process.env.FULL_SIZE);
-const [RUNS, STEPS] = FULL ? [100, 30] : [8, 10];
+const [RUNS, STEPS, OUTAGE_MS] = FULL ? [100, 30, 300_000] : [8, 10, 1500];
 const APIS = ["anthropic", "openai-responses", "openai-chat", "gemini"];
 
-test(`with a transient fault in one call of five, ${RUNS} runs of ${STEPS} steps end on their first attempt`, {
-  timeout: FULL ? 3_600_000 : undefined,
-}, async () => {
-  const names = Object.keys(PASSING);
-  const places = fc.sample(fc.noBias(fc.nat(4)), { seed: 13, numRuns: RUNS * STEPS });
-  const played = [];
-  let calls = 0;
-  // The seed picks one call in every five to fail, and the faults rotate. A retry counts as a call too.
-  const server = await vendor(({ step }) => {
-    const fails = places[Math.floor(calls / 5)] === calls++ % 5;
-    if (fails) played.push(names[played.length % names.length]);
-    return { ...(step < STEPS ? { shell: `echo ${step}` } : { end: {} }), instead: fails && PASSING[played.at(-1)] };
+/** Uses every processor until each has given it this much time, and only then leaves the result. */
+const HEAVY_SECONDS = FULL ? 2 : 0.2;
+const burn = `node -e 'while (process.cpuUsage().user + process.cpuUsage().system < ${HEAVY_SECONDS * 1e6});'`;
+const HEAVY = `for n in $(seq $(nproc)); do ${burn} & done; wait; touch built`;
+
+/** Runs the study, and returns its results with the number of whole replies that the server sent. */
+async function soak(jobs, nextFault) {
+  let wholeReplies = 0;
+  const server = await vendor(({ step, blocks }) => {
+    const instead = nextFault();
+    wholeReplies += Number(!instead);
+    // Only the odd tasks get their work done.
+    const isOdd = blocks.some(({ text }) => /task \d*[13579]\./.test(text));
+    return { ...(step < STEPS ? { shell: step === 2 && isOdd ? HEAVY : `echo ${step}` } : { end: {} }), instead };
   });
-  const models = Object.fromEntries(APIS.map((api) => [api, server.model(api)]));
   const settings = {
-    models,
+    models: Object.fromEntries(APIS.map((api) => [api, server.model(api)])),
     model: undefined,
     vary: { model: APIS },
-    repeats: RUNS / APIS.length,
+    tasks: { file: "tasks.csv" },
+    mission: { template: "Do task {{id}}." },
     retry: { stall_seconds: 1.5 },
+    // At full size, eight runs that shared the machine without allowance would pass this limit.
+    limits: { minutes: FULL ? (3 * HEAVY_SECONDS) / 60 : 30 },
+    measures: { checks: { built: { run: "test -f built" } } },
   };
-  const { out, runs } = await ran(settings, null, { jobs: 8 });
+  const files = { "tasks.csv": ["id", ...Array(RUNS / APIS.length).keys()].join("\n") };
+  const { out, runs } = await ran(settings, undefined, { jobs, files, grade: true });
+  expect((await verify(out)).findings).toEqual([]);
+  const results = {
+    runs: runs.map(({ id, history, tallies: [{ steps, toolCalls, tokens }] }) => ({
+      id,
+      history,
+      steps,
+      toolCalls,
+      tokens,
+    })),
+    rates: (await report(out)).measures[0].arms.map(({ arm, k, n, unresolved }) => ({ arm, k, n, unresolved })),
+    wholeReplies,
+  };
+  return { results, hits: server.hits, events: runs.flatMap(({ id }) => eventsOf(out, id)) };
+}
 
-  expect(runs.map(({ history, tallies }) => [history, tallies[0].steps])).toEqual(Array(RUNS).fill([["tool"], STEPS]));
+test(`with a fault in one call of five, an outage and heavy commands, ${RUNS} runs of ${STEPS} steps end as if undisturbed`, {
+  timeout: FULL ? 7_200_000 : undefined,
+}, async () => {
+  const faults = { ...PASSING, ...AFTER_CONTENT };
+  const names = Object.keys(faults);
+  const places = fc.sample(fc.noBias(fc.nat(4)), { seed: 13, numRuns: RUNS * STEPS });
+  const played = [];
+  let [calls, outageEnd] = [0, 0];
+  // The seed picks one call in every five to fail, and the faults rotate. A retry counts as a call too.
+  const disturbed = await soak(8, () => {
+    if (calls >= (RUNS * STEPS) / 2) outageEnd ||= Date.now() + OUTAGE_MS;
+    if (Date.now() < outageEnd) return refusing(503, { error: { message: "Service unavailable." } });
+    if (places[Math.floor(calls / 5)] !== calls++ % 5) return undefined;
+    played.push(names[played.length % names.length]);
+    return faults[played.at(-1)];
+  });
+  const { results } = await soak(1, () => undefined);
+
+  expect(disturbed.results).toEqual(results);
+  expect(results.runs.map(({ history, steps }) => [history, steps])).toEqual(Array(RUNS).fill([["tool"], STEPS]));
+  expect(results.rates.map(({ k }) => k)).toEqual(APIS.map(() => Math.floor(RUNS / APIS.length / 2)));
+  expect(results.wholeReplies).toBe(RUNS * STEPS);
   expect(new Set(played)).toEqual(new Set(names));
   // Each try sent the recorded bytes, and nothing else was sent.
-  const events = runs.flatMap(({ id }) => eventsOf(out, id));
+  const { events, hits } = disturbed;
   const recorded = events.flatMap((event) => (event.type === "request" ? event.sha256 : []));
-  expect(new Set(server.hits.map(({ body }) => sha256(body)))).toEqual(new Set(recorded));
-  expect((await verify(out)).findings).toEqual([]);
-  const retries = events.filter(({ type }) => type === "retry").length;
-  if (FULL) console.log(`${calls} calls, ${played.length} faults, ${retries} recorded retries`);
+  expect(new Set(hits.map(({ body }) => sha256(body)))).toEqual(new Set(recorded));
+  const retries = events.filter(({ type }) => type === "retry");
+  expect(retries.some(({ status }) => status === 503)).toBe(true);
+  if (FULL)
+    console.log(`${hits.length} calls, ${played.length} faults besides the outage, ${retries.length} recorded retries`);
 });
 
 const error = (status, fields) => refusing(status, { error: fields });

@@ -54,3 +54,6 @@ export function eventsOf(out, run = "run-1", attempt = 1, path = `runs/${run}/${
   const lines = readFileSync(join(out, path), "utf8").split("\n");
   return lines.filter((line) => line.endsWith("}}")).map((line) => JSON.parse(line).event);
 }
+
+/** A scripted line that ends its attempt as `error` if the call has one try. It does not count as the subject acting. */
+export const BROKEN = { text: "Half of it", fault: "cut", usage: { output: 0 } };

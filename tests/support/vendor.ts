@@ -63,6 +63,28 @@ export const PASSING = {
   "a dropped connection": ({ response }) => response.destroy(),
 };
 
+/** Sends the stream up to its first event with text or arguments, and calls `rest` after a pause. */
+function afterContent(rest) {
+  return async (call) => {
+    const first = call.rest.findIndex((event) =>
+      /"(text|delta|content|partial_json|arguments)":"[^"]|functionCall/.test(event),
+    );
+    // Gemini can end a reply in the event that has its content.
+    const sent = call.rest.slice(0, first + 1).map((event) => event.replace(/,?"finishReason":"\w+"/, ""));
+    sse(call.response).write(call.opening + sent.join(""));
+    await sleep(PAUSE_MS);
+    await rest(call);
+  };
+}
+
+/** Transient faults that come when the model has begun its reply. */
+export const AFTER_CONTENT = {
+  "a cut after content": afterContent(({ response }) => response.destroy()),
+  "an end after content": afterContent(({ response }) => response.end()),
+  "an overload after content": afterContent(streamError("overloaded_error", "Overloaded")),
+  "a stall after content": afterContent(() => undefined),
+};
+
 /** `script` receives the request too, and returns a scripted line. The line's optional `instead` is a fault to play. */
 export async function vendor(script) {
   const server = await site((hit, response) => {

@@ -1,5 +1,6 @@
 // A graded record of two arms on awkwardly named tasks, with an answer, a number, a conclusion and planted gaps.
 import { graded, judgedStudy } from "../support/judges.ts";
+import { BROKEN } from "../support/study.ts";
 
 export const IDS = ["HumanEval/0", "007", "../<b>up</b>", "=café, 1"];
 
@@ -32,7 +33,7 @@ export function taskRecord(settings = {}, answers = ["Paris", "Rome", "Oslo", "B
   const subject = ({ said, blocks }) => {
     const n = Number(/\d+/.exec(said)[0]);
     const isB = blocks.some(({ text }) => text.includes("Be quick."));
-    if (isB && n === 3 && ++lastTries === 2) return { error: { status: 500 } };
+    if (isB && n === 3 && ++lastTries === 2) return BROKEN;
     const value = isB && n === 2 ? "unknown" : n - (isB ? 10 : 0);
     return `It is ${isB && n === 1 ? "Milan" : answers[n]}, as far as I know, with score ${value}`;
   };

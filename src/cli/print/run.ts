@@ -1,17 +1,18 @@
-import type { Halt } from "../../base/pool.ts";
 import { count, excerpt, truncateList } from "../../base/text.ts";
 import { formatDollars } from "../../base/units.ts";
 import type { GradeResult } from "../../grade/grade.ts";
 import type { RunResult } from "../../run/execute.ts";
+import type { RunHalt } from "../../run/progress.ts";
 import { type Lines, quoted, styled } from "../text.ts";
 import { endText } from "./ends.ts";
 import { gradesLines } from "./grade.ts";
 import { summaryLines } from "./status.ts";
 
-const HALT_MESSAGES: Record<Halt, string> = {
+const HALT_MESSAGES: Record<RunHalt, string> = {
   interrupted: "Interrupted. Run the same command to resume.",
   budget:
-    'Stopped: the budget is spent, apart from any amount reserved for grading. To continue, raise the budget with "pinspect amend".',
+    'Stopped: the rest of the budget is unlikely to cover another run and its grading. To continue, raise the budget with "pinspect amend".',
+  outage: "Stopped: a model's server is not answering. No run has used up an attempt. Run the same command to resume.",
   failing: "Stopped: ten attempts in a row gave no result. Fix the cause, then run the same command to resume.",
 };
 

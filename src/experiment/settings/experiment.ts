@@ -23,7 +23,7 @@ const FACTOR = writtenAs(LEVELS, z.union([z.array(z.unknown()), LEVELS.schema]),
 export const RETRY = group({
   attempts: setting(Count, "Attempts of one run that may end in error. Default: {default}.", { default: 3 }),
   interruptions: setting(Count, "Attempts of one run that may be interrupted. Default: {default}.", { default: 50 }),
-  tries: setting(Count, "Tries of one model call. Default: {default}.", { default: 8 }),
+  tries: setting(Count, "Tries of one model call. Default: {default}.", { default: 14 }),
   stall_seconds: setting(z.number().positive().max(86_400), "Silence that ends a try. Default: {default}.", {
     default: 300,
   }),

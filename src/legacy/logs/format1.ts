@@ -19,6 +19,7 @@ export const FORMAT_1_READING: LogReading = {
   retryAgrees: () => true,
   placementAgrees,
   canAnswer: () => true,
+  partnerAnswers: () => true,
   // A template with a relayed text in it was one relayed piece.
   messageAgrees: (stored, due) =>
     messageText(stored) === messageText(due) && stored.some(isRelayed) === due.some(isRelayed),
@@ -38,7 +39,7 @@ export const FORMAT_1_READING: LogReading = {
       [files, listedTurn] = [event.files, event.turn];
       if (event.final) filesMade = madeFiles(given, files).length;
     }
-    const unknown = { cutReplies: 0, textCalls: 0, malformedCalls: 0, answeredBy: [] };
+    const unknown = { cutReplies: 0, textCalls: 0, malformedCalls: 0, discardedReplies: 0, answeredBy: [] };
     const costs = { unmetered: uncounted, cost, knownCost: cost ?? 0 };
     return { ...tally, ...unknown, ...costs, idleTurns: idleTurns + Number(isIdle), filesMade };
   },

@@ -19,10 +19,13 @@ const FORMAT_2_READING: LogReading = {
   wire: ({ api }) => earlierWire(api, splitThinking),
   // The first request that held a result for a call counted as its answer, in whichever thread.
   canAnswer: () => true,
+  // A partner answered in each of its rounds, whatever the subject had said or called.
+  partnerAnswers: () => true,
   tally: (events, participant, price, setting) => ({
     ...LOG_READING.tally(events, participant, price, { ...setting, isIgnored: (path) => CACHE.test(path) }),
     invalidCalls: 0,
     malformedCalls: events.filter((event) => isMalformedCall(event, participant)).length,
+    discardedReplies: 0,
   }),
 };
 

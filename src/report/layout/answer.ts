@@ -90,7 +90,8 @@ export function describeAnswer(comparison: Comparison, { groups }: Results): str
   const ends = interval ? `95% interval ${formatRange(interval.low, interval.high, write)}` : "no interval";
   const size = `${formatDifference(comparison)} (${ends}`;
   if (verdict === "inconclusive") {
-    const why = comparison.dependsOnUnresolved ? " The verdict depends on runs that are unresolved." : "";
+    const doubted = comparison.dependsOnUnresolved ? "are unresolved" : comparison.dependsOnRetries && "were retried";
+    const why = doubted ? ` The verdict depends on runs that ${doubted}.` : "";
     return `Inconclusive. The difference in ${what} between ${first} and ${second} is ${size}).${why}`;
   }
   return `${capitalise(what)} is ${verdict} for ${first} than for ${second}. The difference is ${size}; ${formatPEquals(p)}).`;

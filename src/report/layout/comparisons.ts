@@ -73,6 +73,7 @@ function comparisonRow(comparison: Comparison): string[] {
     verdict,
     unbounded > 0 ? `leaves out ${count(unbounded, "unresolved run")}` : "",
     dependsOnUnresolved && unbounded === 0 ? "unresolved runs could change the verdict" : "",
+    comparison.dependsOnRetries ? "retried runs could change the verdict" : "",
     judges.some((judge) => judge.verdict !== verdict)
       ? `by each judge alone: ${judges.map((one) => `${one.judge} ${one.verdict}`).join(", ")}`
       : "",

@@ -22,6 +22,9 @@ export function runWarnings(
     return arms.map(({ id, ends, counted }) => ({ arm: id, k: sum(wanted.map((end) => ends[end] ?? 0)), n: counted }));
   };
   const [limited, crashed] = [countEnds("limit"), countEnds("crash")];
+  const countRetries = (kind: "replies" | "attempts"): ArmCount[] =>
+    arms.map(({ id, retries, counted, unresolved }) => ({ arm: id, k: retries[kind], n: counted + unresolved }));
+  const hasRetries = arms.some(({ retries }) => retries.runs > 0);
   const blocked = arms.map(({ id, ends, counted, unresolved }) => {
     return { arm: id, k: ends.blocked ?? 0, n: counted + unresolved };
   });
@@ -32,6 +35,7 @@ export function runWarnings(
     ...warnIf(waiting > 0, "unfinished", waiting, runs.planned),
     ...warnIf(unresolved + failed > 0, "left-out", unresolved, failed),
     ...warnIf(affectsAnyRun(blocked), "blocked", blocked),
+    ...warnIf(hasRetries, "retries", countRetries("replies"), countRetries("attempts")),
     ...warnIf(endedDifferently, "endings-differ"),
     ...warnIf(affectsAnyRun(limited), "limits", limited),
     ...warnIf(affectsAnyRun(crashed), "crashes", crashed),

@@ -58,6 +58,15 @@ const WARNINGS = {
       "answer, so every rate counts such a run as unresolved.",
     caption: "A provider blocked some runs.",
   },
+  retries: {
+    message: (replies: ArmCount[], attempts: ArmCount[]) =>
+      joinSentences(
+        affectsAnyRun(replies) &&
+          `Some replies broke or timed out, and the model was asked again (${listTotals(replies)}).`,
+        affectsAnyRun(attempts) && `Some attempts were replaced after the agent had acted (${listTotals(attempts)}).`,
+        "What was thrown away is in the record, but not in the results.",
+      ),
+  },
   "endings-differ": {
     message: () =>
       "The runs ended in different ways in different arms. A difference between the arms may come from how and when " +
@@ -242,6 +251,14 @@ function nameArms(arms: string[]): string {
 
 function listArms(arms: ArmCount[]): string {
   return formatNameList(arms.filter(({ k }) => k > 0).map(({ arm, k, n }) => `${k} of ${n} in arm "${arm}"`));
+}
+
+/** Here `k` counts events, of which one run may have several. Arms without any are listed too, for comparison. */
+function listTotals(arms: ArmCount[]): string {
+  const sorted = arms.toSorted((a, b) => b.k - a.k);
+  return formatNameList(
+    sorted.map(({ arm, k, n }) => `${formatThousands(k)} in the ${count(n, "run")} of arm "${arm}"`),
+  );
 }
 
 function countRuns(arms: ArmCount[]): string {

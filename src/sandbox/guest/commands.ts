@@ -5,6 +5,7 @@ import type { Outlet, Pipes } from "./pipes.ts";
 import { startedBy, startWithMark } from "./processes.ts";
 import { type ExecCall, type ExecResult, GUEST } from "./protocol.ts";
 import { describeSystemError } from "./reason.ts";
+import { setFairTimeout } from "./timeout.ts";
 
 type Exit = Pick<ExecResult, "code" | "signal" | "timedOut">;
 const KILLED: Exit = { code: null, signal: "SIGKILL", timedOut: false };
@@ -12,11 +13,14 @@ const KILLED: Exit = { code: null, signal: "SIGKILL", timedOut: false };
 /** Runs each command in a session of its own, with none of the guest's descriptors or variables. */
 export class Commands {
   private readonly pipes: Pipes;
+  private readonly delay: () => number;
   /** How to kill each command, by the id of its call. */
   private readonly killers = new Map<number, () => void>();
 
-  constructor(pipes: Pipes) {
+  /** `delay` gives the seconds that the sandbox has lost to other work, which do not count towards a timeout. */
+  constructor(pipes: Pipes, delay: () => number) {
     this.pipes = pipes;
+    this.delay = delay;
   }
 
   async run(id: number, call: ExecCall, input: Buffer): Promise<{ value: ExecResult; body: Buffer }> {
@@ -92,9 +96,9 @@ export class Commands {
         timedOut = true;
         this.kill(id);
       };
-      const timer = seconds === null ? undefined : setTimeout(expire, seconds * 1000);
+      const cancelTimeout = seconds === null ? undefined : setFairTimeout(expire, seconds, this.delay);
       child.on("exit", (code, signal) => {
-        clearTimeout(timer);
+        cancelTimeout?.();
         Promise.resolve(killing).then(() => resolve({ code, signal, timedOut }), reject);
       });
     });

@@ -5,6 +5,7 @@ import { Commands } from "./commands.ts";
 import { Connection } from "./connection.ts";
 import { frameReader, writeFrame } from "./frames.ts";
 import { Listings, read } from "./list.ts";
+import { LoadMeter } from "./load.ts";
 import { exitOnOom } from "./memory.ts";
 import { Pipes } from "./pipes.ts";
 import { callerOf } from "./processes.ts";
@@ -12,7 +13,8 @@ import { type GuestCall, type GuestMessage, type HostMessage, MAX_CONNECTIONS } 
 import { put, removePaths, setAttributes } from "./put.ts";
 import { describeSystemError } from "./reason.ts";
 
-const commands = new Commands(new Pipes(process.argv.slice(2).map(Number)));
+const meter = new LoadMeter((load) => send({ kind: "load", ...load }));
+const commands = new Commands(new Pipes(process.argv.slice(2).map(Number)), () => meter.delay);
 const connections = new Map<number, Connection>();
 const listings = new Listings();
 const sockets = new Map<number, Socket>();

@@ -15,7 +15,7 @@ interface Process {
 const MARK = "coredump_filter";
 const MARKS = 512;
 
-function tryOr<T>(act: () => T, otherwise: T): T {
+export function tryOr<T>(act: () => T, otherwise: T): T {
   try {
     return act();
   } catch {
@@ -23,7 +23,7 @@ function tryOr<T>(act: () => T, otherwise: T): T {
   }
 }
 
-function read(pid: number | "self", file: string): string {
+export function read(pid: number | "self", file: string): string {
   return tryOr(() => readFileSync(`/proc/${pid}/${file}`, "utf8"), "");
 }
 

@@ -98,11 +98,22 @@ export type ReadResult = (number | string)[];
 export type ConnectionMessage =
   { kind: "data" | "end" | "close"; id: number } | { kind: "ack"; id: number; bytes: number };
 
+export interface Load {
+  /** How many processors the sandbox would be using if it had its machine to itself. */
+  demand: number;
+  /** The seconds that it has lost by waiting for processors that other work was using. */
+  delay: number;
+}
+
+/** At most this share of the time counts as lost, so that every time limit is reached in the end. */
+export const MAX_DELAY_SHARE = 0.9;
+
 export type HostMessage = ConnectionMessage | { kind: "call"; id: number; call: GuestCall };
 
 export type GuestMessage =
   | ConnectionMessage
   | { kind: "connect"; id: number; port: number }
+  | ({ kind: "load" } & Load)
   | { kind: "result"; id: number; value: unknown }
   | { kind: "failure"; id: number; reason: string; isFull?: boolean | undefined };
 

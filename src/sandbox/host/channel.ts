@@ -4,7 +4,14 @@ import { messageOf } from "../../base/errors.ts";
 import { excerpt, printable } from "../../base/text.ts";
 import { Connection, WINDOW_BYTES } from "../guest/connection.ts";
 import { frameReader, writeFrame } from "../guest/frames.ts";
-import { type GuestCall, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "../guest/protocol.ts";
+import {
+  type GuestCall,
+  type GuestMessage,
+  type HostMessage,
+  type Load,
+  MAX_CONNECTIONS,
+  MAX_DELAY_SHARE,
+} from "../guest/protocol.ts";
 import { DiskFullError } from "../types.ts";
 
 const id = z.int().min(0);
@@ -12,6 +19,7 @@ const Message: z.ZodType<GuestMessage> = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["data", "end", "close"]), id }),
   z.object({ kind: z.literal("ack"), id, bytes: z.int().min(1) }),
   z.object({ kind: z.literal("connect"), id, port: z.int() }),
+  z.object({ kind: z.literal("load"), demand: z.number().min(0), delay: z.number().min(0) }),
   z.object({ kind: z.literal("result"), id, value: z.unknown() }),
   z.object({ kind: z.literal("failure"), id, reason: z.string(), isFull: z.boolean().optional() }),
 ]);
@@ -37,6 +45,9 @@ interface Pending {
 
 /** The host's end of the guest's standard streams. It trusts nothing that arrives. */
 export class Channel {
+  /** What the guest last reported. */
+  load: Load = { demand: 0, delay: 0 };
+  private readonly openedAt = performance.now();
   private readonly output: Writable;
   private readonly pending = new Map<number, Pending>();
   private readonly listeners = new Map<number, (socket: Duplex) => void>();
@@ -116,6 +127,9 @@ export class Channel {
     if (this.stoppedReading) return;
     if (message.kind === "connect") {
       this.connect(message.id, message.port);
+    } else if (message.kind === "load") {
+      const most = (MAX_DELAY_SHARE * (performance.now() - this.openedAt)) / 1000;
+      this.load = { demand: message.demand, delay: Math.max(this.load.delay, Math.min(message.delay, most)) };
     } else if (message.kind === "result" || message.kind === "failure") {
       const pending = this.pending.get(message.id);
       if (!pending) throw new Error("a reply answers no call");

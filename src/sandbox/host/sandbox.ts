@@ -8,7 +8,8 @@ import type { Delta } from "../../base/listings.ts";
 import { excerpt, printable } from "../../base/text.ts";
 import { CROWDED_OUT, OUT_OF_MEMORY } from "../environment.ts";
 import { Connection } from "../guest/connection.ts";
-import type { GuestCall } from "../guest/protocol.ts";
+import type { GuestCall, Load } from "../guest/protocol.ts";
+import { setFairTimeout } from "../guest/timeout.ts";
 import { getSandboxFolders, relativePathsInside, type SandboxFolders, UNRECORDED_FOLDERS } from "../places.ts";
 import {
   type CollectOptions,
@@ -152,6 +153,10 @@ class GuestSandbox implements Sandbox {
     });
   }
 
+  get load(): Load {
+    return this.channel.load;
+  }
+
   async greet(): Promise<void> {
     const { signal, watch } = this.launch;
     const abandon = (): void => void this.close();
@@ -189,7 +194,7 @@ class GuestSandbox implements Sandbox {
         return { ...result, stdout, stderr };
       },
     });
-    const deadlines = seconds === null ? [] : [this.deadline(seconds * 1000)];
+    const deadlines = seconds === null ? [] : [this.deadline(seconds)];
     const kill = (): void => {
       deadlines.push(this.deadline());
       this.tell({ op: "kill", call: id }).catch(() => {});
@@ -203,7 +208,7 @@ class GuestSandbox implements Sandbox {
       throw new SandboxLostError("The sandbox was lost", CROWDED_LOSS);
     } finally {
       signal?.removeEventListener("abort", kill);
-      for (const deadline of deadlines) clearTimeout(deadline);
+      for (const cancel of deadlines) cancel();
     }
   }
 
@@ -272,11 +277,11 @@ class GuestSandbox implements Sandbox {
   }
 
   private async ask<T>(request: Request<T>): Promise<T> {
-    const deadline = this.deadline();
+    const cancel = this.deadline();
     try {
       return await this.channel.request(request).reply;
     } finally {
-      clearTimeout(deadline);
+      cancel();
     }
   }
 
@@ -284,8 +289,10 @@ class GuestSandbox implements Sandbox {
     return this.ask({ call, parse: () => {} });
   }
 
-  private deadline(afterMs = 0): NodeJS.Timeout {
-    return setTimeout(() => this.lose(this.launch.silence ?? UNRESPONSIVE), afterMs + this.timeoutMs);
+  /** Returns the function that cancels the deadline. */
+  private deadline(afterSeconds = 0): () => void {
+    const lose = (): void => this.lose(this.launch.silence ?? UNRESPONSIVE);
+    return setFairTimeout(lose, afterSeconds + this.timeoutMs / 1000, () => this.load.delay);
   }
 
   private lose(loss: Loss): void {

@@ -160,11 +160,12 @@ function describeAction(action: HostAction | ActionEvent | null): string {
 }
 
 /**
- * Whether the attempt ended in `error` and its replies could show a provider's fault. A failed reply can show any
+ * Whether the attempt ended in `error` or by an outage, and its replies could show a provider's fault. A failed reply can show any
  * fault. A complete reply can only show a setup fault, such as a server that dropped input.
  */
 function isEndedByFault(events: Event[]): boolean {
-  const { end, setup } = stopIn(events);
+  const { end, setup, cause } = stopIn(events);
+  if (cause === "outage") return events.some((event) => event.type === "reply" && event.outage && !event.complete);
   return end === "error" && events.some((event) => event.type === "reply" && (setup || !event.complete));
 }
 
@@ -217,7 +218,12 @@ function* checkToolResult(event: EventOf<"tool-result">, referee: Referee): Find
 }
 
 function* checkEnd(event: EventOf<"end">, { stop }: Referee): Findings {
-  if (stop?.end !== event.end || stop.setup !== event.setup || stop.final !== event.final) {
+  if (
+    stop?.end !== event.end ||
+    stop.setup !== event.setup ||
+    stop.final !== event.final ||
+    stop.cause !== event.cause
+  ) {
     yield {
       code: "course",
       message: `the attempt ends with ${event.end}, but its events show ${stop?.end ?? "no end"}`,

@@ -73,7 +73,7 @@ export const replyWriter: ReplyWriter = {
     content: contentBlocks(reply).map((part) => part.final),
   }),
   events: (reply) => [
-    namedEvent("message_start", { message: emptyMessage(reply, 1) }),
+    namedEvent("message_start", { message: emptyMessage(reply, Math.min(1, reply.usage.output)) }),
     namedEvent("ping"),
     ...contentBlocks(reply).flatMap(({ opening, deltas }, index) => [
       namedEvent("content_block_start", { index, content_block: opening }),
