@@ -10,7 +10,7 @@ import { makeFolder, mirror } from "../mirror.ts";
 import { HOME, NODE, PROGRAM, WORKSPACE } from "../types.ts";
 
 /** The host's installed software. /usr/local and /usr/src are left out, since people keep their own things there. */
-const SOFTWARE = [
+export const SOFTWARE = [
   ...["bin", "sbin", "lib", "lib32", "lib64"].flatMap((name) => [`/${name}`, `/usr/${name}`]),
   ...["/usr/libexec", "/usr/include", "/usr/share"],
   ...[
