@@ -166,10 +166,10 @@ function describeInterval(comparison: ComparisonNumbers): string {
   return `The difference is ${formatDifference(comparison)}, and its 95% interval is ${ends}. ${describeIntervalLimits(comparison)}`;
 }
 
-function describeIntervalLimits({ interval, verdict, sides }: ComparisonNumbers): string {
+function describeIntervalLimits({ interval, verdict, sides, dependsOnRetries }: ComparisonNumbers): string {
   const excludesZero = interval !== null && (interval.low > 0 || interval.high < 0);
   const isBounded = sides.every(({ unbounded }) => unbounded === 0);
-  const disagrees = isBounded && excludesZero === (verdict === "inconclusive");
+  const disagrees = isBounded && !dependsOnRetries && excludesZero === (verdict === "inconclusive");
   const limits = "The interval is approximate and is not adjusted for multiple comparisons.";
   return disagrees
     ? `${limits} The interval and the test disagree here, and only the test decides the verdict.`
