@@ -1,7 +1,7 @@
 // Plans one check: validates its settings and fills in the defaults. Paths are relative to the check.
 import { posix } from "node:path";
 import { messageOf } from "../base/errors.ts";
-import type { Check } from "../format/check.ts";
+import { ActionKind, type Check } from "../format/check.ts";
 import { compileCheckPattern } from "../format/pattern.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import type { Draft } from "./planned-text.ts";
@@ -34,6 +34,7 @@ export const REWARD: Check = {
 
 export function planCheck(id: string, written: CheckSettings, reportProblem: ReportProblem): Draft<Check> {
   const check = withDefaults(CHECK.fields, written);
+  const action = planAction(written, reportProblem);
   checkTexts(CHECK.fields, written, reportProblem);
   for (const answer of [check.expect].flat()) checkText(answer, ["expect"], reportProblem);
   checkCombination(written, reportProblem);
@@ -42,7 +43,8 @@ export function planCheck(id: string, written: CheckSettings, reportProblem: Rep
   return {
     id,
     ...check,
-    as: check.run === null ? check.as : null,
+    as: check.expect === null ? null : check.as,
+    ...(action && { action }),
     take: written.take ? takenPaths(written.take, withPathPrefix(reportProblem, "take")) : null,
     range: planRange(written, reportProblem),
     proofs: [],
@@ -52,19 +54,23 @@ export function planCheck(id: string, written: CheckSettings, reportProblem: Rep
 /** Refuses settings that would have no effect, or that contradict each other. */
 function checkCombination(written: CheckSettings, reportProblem: ReportProblem): void {
   const [hasRun, isNumber] = [written.run != null, written.type === "number"];
-  if (hasRun === (written.expect != null)) reportProblem([], "Give either `run` or `expect`.");
+  const kinds = (["run", "expect", ...ActionKind.options] as const).filter((key) => written[key] != null);
+  if (kinds.length !== 1)
+    reportProblem([], "Give exactly one of `run`, `expect`, `ran`, `called`, `loaded` and `changed`.");
   const refuseWithout = (setting: string, keys: (keyof CheckSettings)[]): void => {
     for (const key of keys) {
       if (written[key] != null) reportProblem([key], `This has no effect without \`${setting}\`. Remove it.`);
     }
   };
-  if (hasRun) refuseWithout("expect", ["pattern", "as"]);
-  else refuseWithout("run", ["files", "minutes", "take", "needs", "junit"]);
+  if (written.expect == null) refuseWithout("expect", ["pattern", "as"]);
+  if (!hasRun) refuseWithout("run", ["files", "minutes", "take", "needs", "junit"]);
   if (!isNumber) refuseWithout("type: number", ["range", "on_fail"]);
   if (!hasRun && isNumber) {
     reportProblem(
       ["type"],
-      "An `expect` check passes or fails. Remove this setting. To compare answers as numbers, write `as: number`.",
+      written.expect == null
+        ? "Only a `run` check can give a number. Remove this setting."
+        : "An `expect` check passes or fails. Remove this setting. To compare answers as numbers, write `as: number`.",
     );
   }
   if (written.junit && isNumber) reportProblem(["junit"], "A `junit` check passes or fails. Remove `junit` or `type`.");
@@ -74,6 +80,24 @@ function checkCombination(written: CheckSettings, reportProblem: ReportProblem):
       "A `junit` check takes its tests from the solution, so it cannot apply to one turn. Remove `junit` or `turn`.",
     );
   }
+}
+
+function planAction(written: CheckSettings, reportProblem: ReportProblem): Check["action"] {
+  const kind = ActionKind.options.find((key) => written[key] != null);
+  if (kind === undefined) return undefined;
+  const text = written[kind] ?? "";
+  if (kind === "ran" || kind === "called") {
+    const fault = kind === "ran" ? patternFault(text, false) : undefined;
+    if (fault) reportProblem([kind], fault);
+    return { kind, target: text };
+  }
+  if (/^(~|\/workspace\/)|\\/.test(text) || text.split("/").includes("..")) {
+    reportProblem([kind], "Give a path from the top of the workspace, with / between its parts, such as tests/unit.");
+  }
+  if (kind === "changed" && /[{}]|^[!#]/.test(text)) {
+    reportProblem([kind], "Write one pattern as in a .gitignore, without braces or a leading ! or #.");
+  }
+  return { kind, target: kind === "loaded" ? posix.join(".", text) : text.replace(/^\.\//, "/") };
 }
 
 function planRange({ range, on_fail: onFail }: CheckSettings, reportProblem: ReportProblem): Check["range"] {
@@ -86,13 +110,13 @@ function planRange({ range, on_fail: onFail }: CheckSettings, reportProblem: Rep
   return [low, high];
 }
 
-function patternFault(written: string): string | undefined {
+function patternFault(written: string, needsGroup = true): string | undefined {
   if (written.includes("\b"))
     return "In double quotes YAML reads \\b as a backspace. Put the pattern in single quotes.";
   try {
     const { source, flags } = compileCheckPattern(written);
     const groups = (new RegExp(`${source}|`, flags).exec("")?.length ?? 1) - 1;
-    return groups === 0 ? "Put ( ) around the part that is the answer." : undefined;
+    return needsGroup && groups === 0 ? "Put ( ) around the part that is the answer." : undefined;
   } catch (error) {
     return `${messageOf(error)}. Write it in JavaScript's syntax.`;
   }

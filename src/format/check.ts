@@ -20,16 +20,22 @@ export const Proof = z.object({
 });
 export type Proof = z.infer<typeof Proof>;
 
+/** The checks that read what the subject did from the record. */
+export const ActionKind = z.enum(["ran", "called", "loaded", "changed"]);
+export type ActionKind = z.infer<typeof ActionKind>;
+
 export const Check = z.object({
   id: Name,
   /** A `pass` check is tested as a rate, and a `number` check as a number. */
   type: z.enum(["pass", "number"]),
-  /** Exactly one of `run` and `expect` is null. */
+  /** A check has exactly one of `run`, `expect` and `action`. */
   run: z.string().nullable(),
   /** The right answer, or a list of right answers. */
   expect: z.union([z.string(), z.array(z.string())]).nullable(),
-  /** Null for a `run` check. */
+  /** Null without `expect`. */
   as: AnswerKind.nullable(),
+  /** `target` is a regular expression, a tool's plain name, a path or a pattern of paths, depending on `kind`. */
+  action: z.object({ kind: ActionKind, target: z.string() }).optional(),
   pattern: z.string().nullable(),
   files: z.array(FileEntry),
   minutes: z.number(),

@@ -39,7 +39,7 @@ export const Entry = z.discriminatedUnion("type", [
     stop: Stop.nullable(),
     tallies: z.array(Tally),
   }),
-  /** The outcome of a check with `expect`. Its evidence is the subject's message in the log of that attempt. */
+  /** The outcome of a check that needs no sandbox. Its evidence is in the log of that attempt. */
   event("answer", { ...attempt, lock: Sha256, check: Name, outcome: CheckOutcome }),
   /** Acknowledges the partly written lines directly before this entry. */
   event("torn", { sha256: Sha256 }),

@@ -29,6 +29,8 @@ export const Tally = z.object({
   toolCalls: z.int(),
   /** The locked tools that the participant called, except the end tool, in order of first call. */
   called: z.array(z.string()).default([]),
+  /** The project files whose body reached the model, and the MCP servers that were called. Absent if it had neither. */
+  used: z.object({ files: z.array(z.string()), servers: z.array(z.string()) }).optional(),
   /** Calls of locked tools whose arguments did not match the schema. Formats 1 and 2 did not count them. */
   invalidCalls: Count,
   /** Turns with no tool call and no change to the workspace. */

@@ -69,6 +69,22 @@ export function listedName(name: string, listed: string[]): string | undefined {
   return fitting(hosted, `mcp_${hosted}`) ?? listed.find((one) => one === name) ?? fitting(plain(name)) ?? prefixed[0];
 }
 
+/** The names of shell tools, in order of preference. Codex's `exec` runs JavaScript that calls its shell tool. */
+const SHELL_TOOLS = ["bash", "Bash", "run_shell_command", "exec_command", "shell_command", "shell", "exec"];
+
+export function findShellTool(tools: string[]): string | undefined {
+  for (const wanted of SHELL_TOOLS) {
+    const found = tools.find((name) => name === wanted || name.endsWith(`.${wanted}`));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** The MCP server that a tool with this plain name belongs to, or null for any other tool. */
+export function serverOf(tool: string): string | null {
+  return tool.includes("__") ? tool.slice(0, tool.indexOf("__")) : null;
+}
+
 /** The yes/no measure of a tool. */
 export function calledMeasure(tool: string): string {
   return `called-${tool}`;

@@ -39,7 +39,7 @@ export function errorOutcome(detail: string): CheckOutcome {
 
 /** The outcome of a check for which the subject, by its own doing, left nothing to read. */
 export function failedOutcome(check: Check, reason: string): CheckOutcome {
-  const failed = { result: "fail" as const, detail: reason, ...(check.run === null && { noAnswer: true as const }) };
+  const failed = { result: "fail" as const, detail: reason, ...(check.expect !== null && { noAnswer: true as const }) };
   const verdict = check.type === "number" ? withoutNumber(check, "fail", reason) : failed;
   return { ...verdict, code: null, output: "", seconds: 0 };
 }

@@ -1,8 +1,8 @@
 // Finds the files that an agent program loads automatically from the workspace.
 import { posix } from "node:path";
 import { projectPathsOf } from "../agents/agents.ts";
+import { followLinks, readFileText } from "../base/file-text.ts";
 import type { FileEntry, StreamBlob } from "../base/files.ts";
-import { MIB } from "../base/units.ts";
 import { AgentName, type AgentSettings } from "../format/participant.ts";
 import type { ProjectFile, Scaffold } from "../format/scaffold.ts";
 import { ProjectTexts } from "../referee/project-texts.ts";
@@ -13,9 +13,6 @@ interface AgentWorkspace {
   workspace: FileEntry[];
 }
 
-/** No agent program sends a larger file to the model. */
-const MAX_FILE_BYTES = 4 * MIB;
-const MAX_LINKS = 8;
 /** If a program reads one of these files, its first request contains the text. */
 const READ_AT_START = /^(\.claude\/)?(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md$/;
 
@@ -67,20 +64,6 @@ export function findProjectFiles(
     }
   }
   return files;
-}
-
-function followLinks(path: string, entries: Map<string, FileEntry>): FileEntry | undefined {
-  let entry = entries.get(path);
-  for (let links = 0; entry?.type === "link" && links < MAX_LINKS; links++) {
-    entry = entries.get(posix.join(posix.dirname(entry.path), entry.target));
-  }
-  return entry;
-}
-
-function readFileText(path: string, entries: Map<string, FileEntry>, blob: StreamBlob): string | null {
-  const entry = followLinks(path, entries);
-  if (entry?.type !== "file" || entry.size > MAX_FILE_BYTES) return null;
-  return Buffer.concat([...blob(entry.sha256)]).toString();
 }
 
 /** Returns the paths that the agent does not load automatically, either directly or through a link. */

@@ -17,6 +17,7 @@ import type { Arm, Design } from "../format/design.ts";
 import { armOn, checksOn } from "../format/on-task.ts";
 import type { Task } from "../format/task.ts";
 import { expectFault, listedAnswers } from "../judging/expect.ts";
+import { refuseImpossibleActions } from "./action-checks.ts";
 import { type TrialContext, type TrialGroup, type TrialResult, tryGroup } from "./check-trial.ts";
 import { findCheckFault } from "./trial-faults.ts";
 
@@ -62,7 +63,8 @@ export async function tryChecks(
   );
   const [oldArms, oldTasks] = [earlier?.arms, earlier?.tasks].map((list) => new Set(list?.map(({ id }) => id)));
   const isNew = (check: Check, arm: Arm, task: Task | null): boolean =>
-    !unchanged.get(check.id) || !oldArms?.has(arm.id) || (task !== null && !oldTasks?.has(task.id));
+    !check.action && (!unchanged.get(check.id) || !oldArms?.has(arm.id) || (task !== null && !oldTasks?.has(task.id)));
+  refuseImpossibleActions(design, streamBlob);
   const all = listTrialGroups(design, source.solution ?? null, isNew);
   inspectGroups(all, watch);
 

@@ -1,5 +1,5 @@
 // Checks, which pass, fail or give a number.
-import { type Check, findProof, withoutProofs } from "../format/check.ts";
+import { type ActionKind, type Check, findProof, withoutProofs } from "../format/check.ts";
 import { checksOn, measuresOn } from "../format/on-task.ts";
 import type { CheckResult, Grades } from "../grade/types.ts";
 import { wasTestedAsRate } from "../legacy/grading/binary-numbers.ts";
@@ -7,12 +7,19 @@ import { YES_OR_NO } from "./outcome.ts";
 import { prefixTurn } from "./turn.ts";
 import type { Measure, MeasureInputs, Scale } from "./types.ts";
 
+const ACTION_TEXTS: Record<ActionKind, string> = {
+  ran: "Runs a command that matches",
+  called: "Calls the tool",
+  loaded: "Loads the file",
+  changed: "Changes a file that matches",
+};
+
 export function checkMeasures(inputs: MeasureInputs): Measure<"check">[] {
   const { measures } = inputs.lock.resolved;
   return measures.checks.map((check, index) => ({
     id: check.id,
     kind: "check",
-    text: prefixTurn(check.run ?? `The answer is ${[check.expect].flat().join(" or ")}`, check.turn),
+    text: prefixTurn(describeCheck(check), check.turn),
     group: null,
     scale: check.type === "number" ? numberScale(check, inputs) : YES_OR_NO,
     isJudged: false,
@@ -29,6 +36,12 @@ export function checkMeasures(inputs: MeasureInputs): Measure<"check">[] {
     },
     expected: (run) => measuresOn(measures, run).checks[index]?.expect ?? null,
   }));
+}
+
+function describeCheck({ run, expect, action }: Check): string {
+  return action
+    ? `${ACTION_TEXTS[action.kind]} ${action.target}`
+    : (run ?? `The answer is ${[expect].flat().join(" or ")}`);
 }
 
 export function findCheckResult(grades: Grades, run: string, { id }: Check): CheckResult | undefined {

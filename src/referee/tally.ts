@@ -15,6 +15,7 @@ import { createNetworkUseTest, type IsNetworkUse } from "./connections.ts";
 import { Meter } from "./meter.ts";
 import { ReplyCounter } from "./reply-counts.ts";
 import { ToolCalls, type ToolOf, toolFinder } from "./tool-calls.ts";
+import { Uptake } from "./uptake.ts";
 
 /** What a tally of a participant needs to know besides its events. A judge has none of this. */
 export interface TallySetting {
@@ -24,6 +25,8 @@ export interface TallySetting {
   isIgnored(path: string): boolean;
   isNetworkUse: IsNetworkUse;
   toolOf: ToolOf;
+  /** Null if the log's format did not follow what was used. */
+  scaffold: Scaffold | null;
 }
 
 export function tallySetting(participant: Participant, scaffold: Scaffold, ignore: string[]): TallySetting {
@@ -32,6 +35,7 @@ export function tallySetting(participant: Participant, scaffold: Scaffold, ignor
     isIgnored: matchIgnorePatterns(ignore),
     isNetworkUse: createNetworkUseTest(participant, scaffold),
     toolOf: toolFinder(participant.tools, scaffold),
+    scaffold,
   };
 }
 
@@ -42,6 +46,7 @@ export class Tallier {
   readonly #isIgnored: TallySetting["isIgnored"];
   readonly #isNetworkUse: IsNetworkUse;
   readonly #toolCalls: ToolCalls;
+  readonly #uptake: Uptake | null;
   /** The connections that are the participant's network use. */
   readonly #used = new Set<number>();
   readonly #refused = new Set<number>();
@@ -63,6 +68,7 @@ export class Tallier {
     this.#isNetworkUse = isNetworkUse;
     this.#isIgnored = isIgnored;
     this.#toolCalls = new ToolCalls(toolOf);
+    this.#uptake = setting.scaffold ? new Uptake(setting.scaffold) : null;
     this.#meter = new Meter(price);
     this.#given = given;
     this.#files = given;
@@ -91,7 +97,7 @@ export class Tallier {
 
   get tally(): Tally {
     const { network, idleTurns } = this.#tally;
-    const copies = { network: { ...network }, ...this.#meter.reading, ...this.#replies.counts };
+    const copies = { network: { ...network }, ...this.#meter.reading, ...this.#replies.counts, ...this.#uptake?.tally };
     const called = [...this.#toolCalls.called].filter((name) => name !== END_TOOL);
     const { invalidCalls } = this.#toolCalls;
     return { ...this.#tally, ...copies, called, invalidCalls, idleTurns: idleTurns + Number(this.#idle) };
@@ -107,6 +113,7 @@ export class Tallier {
       this.#meter.see(event);
       this.#toolCalls.see(event);
     }
+    this.#uptake?.see(event);
     switch (event.type) {
       case "turn":
         tally.turns++;

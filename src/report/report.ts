@@ -25,6 +25,7 @@ import { buildSample, type Sample } from "./sample.ts";
 import { buildScans } from "./scans.ts";
 import { estimateSelfPreferences } from "./self-preference.ts";
 import type { Report, Results, Runs } from "./types.ts";
+import { countUptake } from "./uptake.ts";
 import { checkWarnings } from "./warnings/checks.ts";
 import { forkWarnings } from "./warnings/forks.ts";
 import { gradeWarnings, reasoningWarnings } from "./warnings/grading.ts";
@@ -88,6 +89,7 @@ function reportRuns(record: StoredRecord, sample: Sample, measures: Measure[]): 
     tasks: sample.tasks,
     arms: reportArms(design, status.arms, sample),
     leftOut,
+    uptake: countUptake(design, record.runs),
   };
   const aboutRuns = [
     ...runWarnings({ seal: status.seal, ...runs }, endingsP(record.runs) < design.analysis.alpha),

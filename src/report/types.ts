@@ -10,6 +10,7 @@ import type { Retries } from "../record/retries.ts";
 import type { ConclusionOrigin } from "./courses.ts";
 import type { Methods } from "./methods/types.ts";
 import type { Quote } from "./quotes.ts";
+import type { Uptake } from "./uptake.ts";
 import type { Warning } from "./warnings/table.ts";
 
 export interface Report extends Results {
@@ -35,6 +36,8 @@ export interface Report extends Results {
   /** The models and hosts that the replies name, for each locked model. */
   answeredBy: AnsweredBy[];
   arms: ArmReport[];
+  /** How many runs used each instruction file, skill and MCP server. */
+  uptake: Uptake[];
   /**
    * Every run without results. `end` is null if the run has not ended. A run that failed after the subject had acted is
    * `unresolved` in every rate and comparison, and the other runs here are in none.
@@ -82,7 +85,7 @@ export interface Results {
 }
 
 /** The part of a report that depends on which runs a lock plans. */
-export type Runs = Pick<Report, "runs" | "tasks" | "arms" | "leftOut">;
+export type Runs = Pick<Report, "runs" | "tasks" | "arms" | "leftOut" | "uptake">;
 
 export interface AmendedResults extends Results, Runs {
   /** How many of its runs the original lock does not plan. */

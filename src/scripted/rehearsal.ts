@@ -1,10 +1,10 @@
 // The script that `rehearse` and `lock` use with every agent.
 
 import type { Ending } from "../format/participant.ts";
-import { listedName, type Tool } from "../format/tools.ts";
+import { findShellTool, listedName, type Tool } from "../format/tools.ts";
 import { sampleOf } from "./sample.ts";
 import type { Line, Script } from "./script.ts";
-import { findShellTool, isEndTool } from "./tools.ts";
+import { isEndTool } from "./tools.ts";
 
 /** Every text of the script contains this sentence. */
 export const SCRIPTED_WORDS = "No model wrote it.";

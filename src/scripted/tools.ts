@@ -1,23 +1,12 @@
 // Finds the shell tool and the end tool among those that a request offers, and builds calls to them.
-import { END_TOOL, listedName } from "../format/tools.ts";
+import { END_TOOL, findShellTool, listedName } from "../format/tools.ts";
 import { asFields, asList, asText, type Fields, tryJson } from "../wire/json.ts";
 import type { ScriptedCall } from "../wire/scripted.ts";
 import type { Block } from "../wire/types.ts";
 import type { Line, Scene } from "./script.ts";
 
-/** The names of shell tools, in order of preference. Codex's `exec` runs JavaScript that calls its shell tool. */
-const SHELL_TOOLS = ["bash", "Bash", "run_shell_command", "exec_command", "shell_command", "shell", "exec"];
-
 export function isEndTool(name: string): boolean {
   return name.endsWith(END_TOOL);
-}
-
-export function findShellTool(tools: string[]): string | undefined {
-  for (const wanted of SHELL_TOOLS) {
-    const found = tools.find((name) => name === wanted || name.endsWith(`.${wanted}`));
-    if (found) return found;
-  }
-  return undefined;
 }
 
 /** Returns the definition of a tool. It is empty if a script calls a tool that the request does not offer. */

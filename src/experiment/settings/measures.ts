@@ -110,6 +110,10 @@ export const CHECK = group({
   pattern: setting(NonEmpty, "With expect: a regular expression. The first group of its last match is the answer.", {
     default: null,
   }),
+  ran: setting(NonEmpty, "In place of run: a regular expression that one of the subject's shell commands must match."),
+  called: setting(NonEmpty, "In place of run: the plain name of a tool that the subject must call."),
+  loaded: setting(NonEmpty, "In place of run: the path of a given file whose body must reach the model."),
+  changed: setting(NonEmpty, "In place of run: a pattern, as in a .gitignore, that a changed file must match."),
   files: setting(HIDDEN_FOLDER, "A folder that is laid over the final workspace. The subject never sees it.", {
     default: [],
   }),
@@ -122,7 +126,7 @@ export type CheckSettings = FilledOf<typeof CHECK>;
 export const MEASURES = group({
   conclusions: setting(named(Key, ITEM), "Ideas that a run may reach, by id."),
   behaviours: setting(named(Key, ITEM), "Things that the subject may do, by id."),
-  checks: setting(named(Key, CHECK), "Commands run on each final workspace, by id."),
+  checks: setting(named(Key, CHECK), "Commands, known answers and actions that each run is checked for, by id."),
   judges: setting(z.array(NonEmpty), "Keys of models. The same panel grades every run."),
   positive: setting(z.array(z.enum(["present", "partial"])).min(1), "The labels that count. Default: both."),
   allow_related_judges: setting(

@@ -1,4 +1,4 @@
-// Scores the checks with `expect`. They need no sandbox, so each is stored in the ledger as soon as its run has ended.
+// Scores the checks that need no sandbox. Each is stored in the ledger as soon as its run has ended.
 
 import type { Check, CheckOutcome } from "../../format/check.ts";
 import type { Event } from "../../format/events.ts";
@@ -6,6 +6,7 @@ import { measuresOn } from "../../format/on-task.ts";
 import { isGradedByEarlierRelease } from "../../legacy/logs/releases.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import type { RecordWriter } from "../../record/writer.ts";
+import { actionOutcome } from "../actions/outcome.ts";
 import { buildCheckInput, type Said } from "../check-input.ts";
 import { missedTurnOutcome } from "../check-shortfall.ts";
 import { errorOutcome } from "../check-verdict.ts";
@@ -48,9 +49,22 @@ export function storeAnswers(gradable: GradableRun, rubrics: Rubric[], writer: R
 export function scoreAnswer(check: Check, events: Event[], { run }: GradableRun, rubric: Rubric): CheckOutcome {
   const { subject } = run.arm;
   // The answer to one message must not be mistaken for the answer to a later message.
-  const turn = check.turn ?? (subject.messages.length > 0 ? "last" : null);
+  const turn = check.turn ?? (subject.messages.length > 0 && !check.action ? "last" : null);
   const said = buildCheckInput(events, run, rubric.record.design, turn);
   if (!said) return missedTurnOutcome(check, turn, run.arm, events);
+  if (check.action) {
+    const { design, streamBlob } = rubric.record;
+    const { moment, input } = said;
+    return actionOutcome(check.action, {
+      design,
+      arm: run.arm,
+      events,
+      calls: input.calls,
+      moment,
+      ignore: rubric.ignore,
+      streamBlob,
+    });
+  }
   const filled = measuresOn(rubric, run).checks.find(({ id }) => id === check.id) ?? check;
   const outcome = typeof turn === "number" ? expectOutcome(filled, said) : expectAtEnd(filled, said, subject.ending);
   if (outcome.result !== "fail" || said.afterword === undefined) return outcome;

@@ -22,7 +22,11 @@ const FORMAT_2_READING: LogReading = {
   // A partner answered in each of its rounds, whatever the subject had said or called.
   partnerAnswers: () => true,
   tally: (events, participant, price, setting) => ({
-    ...LOG_READING.tally(events, participant, price, { ...setting, isIgnored: (path) => CACHE.test(path) }),
+    ...LOG_READING.tally(events, participant, price, {
+      ...setting,
+      scaffold: null,
+      isIgnored: (path) => CACHE.test(path),
+    }),
     invalidCalls: 0,
     malformedCalls: events.filter((event) => isMalformedCall(event, participant)).length,
     discardedReplies: 0,

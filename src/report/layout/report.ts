@@ -13,6 +13,7 @@ import { type FigurePart, factsPart, longSection, type ReportPart, section } fro
 import { describeRunCounts, endingParts, failureParts, leftOutParts, tallyParts } from "./runs.ts";
 import { scanParts } from "./scans.ts";
 import { passKParts, taskParts } from "./tasks.ts";
+import { uptakeParts } from "./uptake.ts";
 
 /** The results under one lock. The viewer shows one chapter at a time. */
 export interface Chapter {
@@ -71,6 +72,7 @@ function lockedChapter(report: Report): Chapter {
     ],
     body: [
       ...resultParts(report, 0),
+      ...uptakeParts(report),
       ...runParts(report, 0),
       ...longSection("Methods", methodParts(report), methodSummary(report)),
       ...verificationParts(report, facts),
@@ -106,7 +108,7 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
     ],
     body: [
       ...resultParts(amendment, lock),
-      ...(isGrown ? runParts(amendment, lock) : []),
+      ...(isGrown ? [...uptakeParts(amendment), ...runParts(amendment, lock)] : []),
       ...section("Changes to the methods", [...reworded, ...methodParts(amendment, report.methods)]),
       ...detailParts(amendment),
       ...(isGrown ? tallyParts(amendment) : []),

@@ -123,10 +123,10 @@ function* findRunProblems(record: StoredRecord, gradableRun: GradableRun, rubric
     const { rubric, check } = graderOf({ ...answer, kind: "check" }, rubrics);
     if (!rubric) continue;
     const about = `In ${LEDGER_FILE}, the outcome of ${answer.check} for run ${gradableRun.run.id}`;
-    if (!check || check.run !== null) yield `${about} does not belong to a locked check with a known answer.`;
+    if (!check || check.run !== null) yield `${about} does not belong to a locked check that needs no sandbox.`;
     else if (stored.outcomeOf(rubric, check)) yield `${about} is stored twice.`;
     else if (!matchesRescoredAnswer(answer.outcome, check, { events: eventsOf(rubric), gradableRun, rubric })) {
-      yield `${about} does not follow from the subject's message.`;
+      yield `${about} does not follow from what the subject said and did.`;
     }
     if (check) stored.addOutcome(rubric, check, answer.outcome);
   }
@@ -140,7 +140,9 @@ function matchesRescoredAnswer(
   const began = performance.now();
   const scored = scoreAnswer(check, run.events, run.gradableRun, run.rubric);
   // A pattern that is slow here may time out on one machine and finish on another.
-  const isSlow = check.pattern !== null && performance.now() - began > (PATTERN_SECONDS * 1000) / 10;
+  const isSlow =
+    (check.pattern !== null || check.action?.kind === "ran") &&
+    performance.now() - began > (PATTERN_SECONDS * 1000) / 10;
   if (isSlow && (stored.result === "error" || scored.result === "error")) return true;
   // The wording of an outcome may change between releases.
   return sameJson({ ...stored, detail: "" }, { ...scored, detail: "" });
