@@ -1,33 +1,31 @@
 // Builds the `.git` folders of a workspace from its locked files. Git is not run, so the commits are the same everywhere.
 import { setImmediate } from "node:timers/promises";
+import { deflateSync } from "node:zlib";
 import { byPath, type FileEntry, type StreamBlob, withinAny } from "../base/files.ts";
 import { ignoredIn } from "../base/git/ignored.ts";
-import { type GitObject, hashGitObject, MODES, parseLineage, withLineage } from "../base/git/objects.ts";
-import { type GitPack, PackWriter } from "../base/git/pack.ts";
+import { type GitObject, hashGitObject, MODES, withLineage } from "../base/git/objects.ts";
 import { buildGitIndex, buildGitTree, inGitOrder, type StagedFile } from "../base/git/staged.ts";
-import { sha256 } from "../base/hash.ts";
 import { entriesIn, GIVEN_TIME } from "../base/listings.ts";
+import { withAncestors } from "../base/paths.ts";
 import { evenPieces } from "../base/pieces.ts";
 import { MIB } from "../base/units.ts";
-import { isRepository, type RepositoryHeader, readRepository } from "../format/repository.ts";
+import { groupBy } from "../base/values.ts";
+import {
+  type Conversion,
+  isRepository,
+  isRepositoryData,
+  type RepositoryHeader,
+  readRepository,
+  withoutCrlf,
+} from "../format/repository.ts";
+import { FIRST_COMMIT, settingsFiles } from "./git-settings.ts";
+import { type GitFile, LockedHistories, type Steps, toGitFile } from "./histories.ts";
 
-const [NAME, EMAIL] = ["User", "user@localhost"];
-const SIGNATURE = `${NAME} <${EMAIL}> ${GIVEN_TIME / 1e6} +0000`;
-const FIRST_COMMIT = `author ${SIGNATURE}\ncommitter ${SIGNATURE}\n\nInitial commit\n`;
-const CONFIG = `[core]
-\trepositoryformatversion = 0
-\tfilemode = true
-\tbare = false
-\tlogallrefupdates = true
-[user]
-\tname = ${NAME}
-\temail = ${EMAIL}
-`;
-/** Files are committed byte for byte, so a .gitattributes must not have Git convert them when it compares. */
-const NO_CONVERSION = "* -text -ident -filter -working-tree-encoding\n";
 const FOLDERS = ["hooks", "info", "objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags"];
-/** Built repositories are cached for later runs, up to this total size. */
+/** Packs are kept for later runs, up to this total size. */
 const MAX_CACHED_BYTES = 512 * MIB;
+/** Fewer objects than this are written as a file each. */
+const MIN_PACKED_OBJECTS = 16;
 
 export interface Files {
   entries: FileEntry[];
@@ -36,40 +34,66 @@ export interface Files {
 
 interface BuiltRepository {
   head: string;
-  /** The files, keyed by their paths in `.git`. */
-  files: Map<string, Content>;
+  files: GitFile[];
 }
 
-interface Content {
-  bytes: Buffer;
-  sha256: string;
+/** An object of the last commit. Objects with the same `group` share a pack. */
+interface NewObject {
+  id: string;
+  group: string;
+  read(): GitObject;
 }
 
-interface PackedHistory extends RepositoryHeader, Pick<BuiltRepository, "files">, Pick<GitPack, "ids"> {}
+/** The repository at `folder`, which is empty or ends with a slash. Paths in `entries` are relative to it. */
+interface Place {
+  folder: string;
+  entries: FileEntry[];
+  remove: string[];
+}
 
-/** Builds and caches repositories. One instance serves all the sandboxes of a command. */
+/** One instance serves all the sandboxes of a command. */
 export class Repositories {
   readonly #streamBlob: StreamBlob;
-  readonly #built = new Map<string, Promise<BuiltRepository>>();
-  readonly #histories = new Map<string, Promise<PackedHistory>>();
-  #bytes = 0;
-  #yieldedAt = 0;
+  /** For each content, the first and the last of the workspaces that have it, and how many have it. */
+  readonly #uses = new Map<string, [first: number, last: number, count: number]>();
+  /** Git's id of each content. */
+  readonly #ids = new Map<string, string>();
+  #histories: LockedHistories;
+  #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(streamBlob: StreamBlob) {
+  /**
+   * Files that are in the same `workspaces` are packed together. Workspaces that differ in a few files then have most of
+   * their packs in common, and a record stores those once.
+   */
+  constructor(streamBlob: StreamBlob, workspaces: { workspace: FileEntry[] }[] = []) {
     this.#streamBlob = streamBlob;
+    this.#histories = new LockedHistories(streamBlob);
+    const listings = [...new Set(workspaces.map(({ workspace }) => workspace))].filter((one) => one.some(isRepository));
+    for (const [index, listing] of listings.entries()) {
+      for (const entry of listing) {
+        if (entry.type !== "file") continue;
+        const uses = this.#uses.get(entry.sha256);
+        if (!uses) this.#uses.set(entry.sha256, [index, index, 1]);
+        else if (uses[1] !== index) [uses[1], uses[2]] = [index, uses[2] + 1];
+      }
+    }
   }
 
-  /** Returns a locked file listing in which each `.git` file is replaced by a real repository. */
-  async filesOf(listing: FileEntry[]): Promise<Files> {
+  /** Returns a locked listing with a real repository in place of each `.git` file, and without `remove` in any commit. */
+  async filesOf({ workspace, remove = [] }: { workspace: FileEntry[]; remove?: string[] | undefined }): Promise<Files> {
     const contents = new Map<string, Buffer>();
-    const entries = listing.filter((entry) => !isRepository(entry));
-    for (const { path } of listing.filter(isRepository)) {
-      const { files } = await this.#repository(entriesIn(listing, path.slice(0, -".git".length)));
-      entries.push({ type: "folder", path });
-      for (const name of FOLDERS) entries.push({ type: "folder", path: `${path}/${name}` });
-      for (const [name, { bytes, sha256 }] of files) {
-        contents.set(sha256, bytes);
-        entries.push({ type: "file", path: `${path}/${name}`, sha256, size: bytes.length, executable: false });
+    const entries = workspace.filter((entry) => !isRepositoryData(entry));
+    for (const { path: git } of workspace.filter(isRepository)) {
+      const folder = git.slice(0, -".git".length);
+      const { files } = await this.#run(this.#build({ folder, entries: entriesIn(workspace, folder), remove }));
+      const folders = withAncestors([...FOLDERS, ...files.map(({ path }) => path.replace(/\/?[^/]+$/, ""))]);
+      entries.push({ type: "folder", path: git });
+      for (const name of folders) entries.push({ type: "folder", path: `${git}/${name}` });
+      for (const { path, sha256, size, bytes } of files) {
+        if (bytes) contents.set(sha256, bytes);
+        // Git distrusts the entries of an index that is no newer than they are.
+        const time = path === "index" && { mtime: GIVEN_TIME + 1e6 };
+        entries.push({ type: "file", path: `${git}/${path}`, sha256, size, executable: false, ...time });
       }
     }
     const streamBlob: StreamBlob = (hash) => {
@@ -79,108 +103,136 @@ export class Repositories {
     return { entries: entries.sort(byPath), streamBlob };
   }
 
-  #repository(entries: FileEntry[]): Promise<BuiltRepository> {
-    return this.#cached(this.#built, sha256(JSON.stringify(entries)), () => this.#build(entries));
-  }
-
-  #cached<T extends Pick<BuiltRepository, "files">>(
-    kept: Map<string, Promise<T>>,
-    key: string,
-    make: () => Promise<T>,
-  ): Promise<T> {
-    const known = kept.get(key);
-    if (known) return known;
-    const making = make().then((made) => {
-      const bytes = [...made.files.values()].reduce((sum, { bytes }) => sum + bytes.length, 0);
-      if (this.#bytes + bytes > MAX_CACHED_BYTES) kept.delete(key);
-      else this.#bytes += bytes;
-      return made;
+  /**
+   * Builds take turns, since they share what they have packed. Each yields to the event loop, because the time limits of
+   * other attempts keep running.
+   */
+  #run<T>(steps: Steps<T>): Promise<T> {
+    const result = this.#queue.then(async () => {
+      if (this.#histories.bytes > MAX_CACHED_BYTES) this.#histories = new LockedHistories(this.#streamBlob);
+      for (let yieldedAt = performance.now(); ; ) {
+        const step = steps.next();
+        if (step.done) return step.value;
+        if (performance.now() - yieldedAt < 10) continue;
+        await setImmediate();
+        yieldedAt = performance.now();
+      }
     });
-    kept.set(key, making);
-    return making;
+    this.#queue = result.catch(() => undefined);
+    return result;
   }
 
-  async #build(entries: FileEntry[]): Promise<BuiltRepository> {
+  *#build(place: Place): Steps<BuiltRepository> {
+    const { folder, entries, remove } = place;
     const own = entries.find(({ path }) => path === ".git");
     if (own?.type !== "file") throw new Error("the folder is no repository");
-    const packedHistory = await this.#cached(this.#histories, own.sha256, () => this.#history(own.sha256));
-    const pack = new PackWriter();
-    const keep = (object: GitObject): string => {
-      const id = hashGitObject(object);
-      if (!packedHistory.ids.has(id)) pack.add(id, object);
-      return id;
+    const marker = this.#read(own.sha256);
+    const header = readRepository(marker);
+    const locked = yield* this.#histories.read(entries, marker, header);
+    const { packs, parents, shallow } = yield* this.#histories.without(locked, remove, folder);
+
+    const objects = new Map<string, NewObject>();
+    const keep = (object: NewObject): string => {
+      if (!packs.some(({ offsets }) => offsets.has(object.id))) objects.set(object.id, object);
+      return object.id;
     };
-    const staged = inGitOrder(await this.#stage(entries, packedHistory, keep));
-    const text = packedHistory.head ?? FIRST_COMMIT;
-    const commit = withLineage(text, { tree: buildGitTree(staged, keep), parents: parseLineage(text).parents });
-    const head = keep({ type: "commit", content: Buffer.from(commit, "latin1") });
-    const files = hashFiles([
-      ["HEAD", "ref: refs/heads/main\n"],
-      ["config", CONFIG],
+    const keepOwn = (object: GitObject): string =>
+      keep({ id: hashGitObject(object), group: "own", read: () => object });
+    const { staged, converted, untracked } = yield* this.#stage(place, header, keep);
+    const commit = withLineage(header.head ?? FIRST_COMMIT, { tree: buildGitTree(staged, keepOwn), parents });
+    const head = keepOwn({ type: "commit", content: Buffer.from(commit, "latin1") });
+    const lacksParents = parents.length > 0 && packs.length === 0;
+    const hasAttributes = entries.some(({ path }) => /(^|\/)\.gitattributes$/.test(path));
+    const written: [string, Buffer | string][] = [
+      ...settingsFiles({ hasAttributes, converted, untracked }),
       ["index", buildGitIndex(staged)],
       ["refs/heads/main", `${head}\n`],
-      ["shallow", packedHistory.shallow.map((id) => `${id}\n`).join("")],
-      ["info/attributes", entries.some(({ path }) => /(^|\/)\.gitattributes$/.test(path)) ? NO_CONVERSION : ""],
-      ...packFiles(pack.finish()),
-    ]);
-    return { head, files: new Map([...packedHistory.files, ...files]) };
+      ["shallow", (lacksParents ? [head] : shallow).map((id) => `${id}\n`).join("")],
+    ];
+    const files = [
+      ...written.flatMap(([path, content]) => (content.length > 0 ? toGitFile(path, content) : [])),
+      ...packs.flatMap((pack) => pack.files),
+      ...(yield* this.#store(objects)),
+    ];
+    return { head, files };
   }
 
-  async #history(hash: string): Promise<PackedHistory> {
-    const { history, ...header } = readRepository(this.#streamBlob(hash));
-    const writer = new PackWriter();
-    for (const object of history) {
-      writer.add(hashGitObject(object), object);
-      await this.#yieldToEventLoop();
-    }
-    const pack = writer.finish();
-    return { ...header, ids: pack.ids, files: hashFiles(packFiles(pack)) };
-  }
-
-  /** What `git add --all` would stage. A repository inside this one is a submodule. */
-  async #stage(
-    entries: FileEntry[],
+  /** Finds what `git add --all` would stage. A repository inside this one is a submodule. */
+  *#stage(
+    { folder, entries, remove }: Place,
     header: RepositoryHeader,
-    keep: (blob: GitObject) => string,
-  ): Promise<StagedFile[]> {
+    keep: (blob: NewObject) => string,
+  ): Steps<{ staged: StagedFile[]; converted: Conversion[]; untracked: string[] }> {
     const inner = new Set(entries.filter(isRepository).map(({ path }) => path.slice(0, -"/.git".length)));
     inner.delete("");
     const isInner = withinAny([...inner]);
     const isIgnored = ignoredIn(entries, this.#streamBlob);
-    const tracked = new Set(header.tracked);
+    const [tracked, neverTracked] = [new Set(header.tracked), new Set(header.untracked)];
     const empty = new Map(header.submodules.map(({ path, id }) => [path, id]));
-    const staged: StagedFile[] = [];
+    const conversions = new Map(header.converted.map((conversion) => [conversion.path, conversion]));
+    const [staged, converted, untracked]: [StagedFile[], Conversion[], string[]] = [[], [], []];
     for (const entry of entries) {
       const { type, path } = entry;
-      if (path === ".git" || isInner(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) continue;
-      if (!tracked.has(path) && isIgnored(type === "folder" ? `${path}/` : path)) continue;
-      const stage = (mode: number, id: string): number => staged.push({ path: Buffer.from(path), mode, id });
-      if (type === "link") stage(MODES.link, keep({ type: "blob", content: Buffer.from(entry.target) }));
-      else if (type === "file") {
-        const content = Buffer.concat([...this.#streamBlob(entry.sha256)]);
-        stage(entry.executable ? MODES.executable : MODES.file, keep({ type: "blob", content }));
-      } else if (inner.has(path)) stage(MODES.commit, (await this.#repository(entriesIn(entries, `${path}/`))).head);
-      else if (empty.has(path) && entriesIn(entries, `${path}/`).length === 0)
+      if (isRepositoryData(entry) || isInner(path.slice(0, Math.max(0, path.lastIndexOf("/"))))) continue;
+      if (neverTracked.has(path)) untracked.push(path);
+      if (neverTracked.has(path) || (!tracked.has(path) && isIgnored(type === "folder" ? `${path}/` : path))) continue;
+      const stage = (mode: number, id: string, stat?: StagedFile["stat"]): void =>
+        void staged.push({ path: Buffer.from(path), mode, id, stat });
+      if (type === "link") {
+        const link: GitObject = { type: "blob", content: Buffer.from(entry.target) };
+        stage(MODES.link, keep({ id: hashGitObject(link), group: "own", read: () => link }));
+      } else if (type === "file") {
+        const found = conversions.get(path);
+        const conversion = found?.sha256 === entry.sha256 ? found : undefined;
+        if (conversion) converted.push(conversion);
+        const stat = typeof conversion?.blob === "string" ? { seconds: GIVEN_TIME / 1e6, size: entry.size } : undefined;
+        stage(entry.executable ? MODES.executable : MODES.file, keep(this.#blob(entry.sha256, conversion)), stat);
+      } else if (inner.has(path)) {
+        const nested = { folder: `${folder}${path}/`, entries: entriesIn(entries, `${path}/`), remove };
+        stage(MODES.commit, (yield* this.#build(nested)).head);
+      } else if (empty.has(path) && entriesIn(entries, `${path}/`).length === 0)
         stage(MODES.commit, empty.get(path) ?? "");
-      await this.#yieldToEventLoop();
+      yield;
     }
-    return staged;
+    return { staged: inGitOrder(staged), converted, untracked };
   }
 
-  /** Yields to the event loop, because the time limits of other attempts keep running during a build. */
-  async #yieldToEventLoop(): Promise<void> {
-    if (performance.now() - this.#yieldedAt < 10) return;
-    await setImmediate();
-    this.#yieldedAt = performance.now();
+  #blob(sha256: string, conversion: Conversion | undefined): NewObject {
+    const read = (): GitObject => {
+      if (typeof conversion?.blob === "string")
+        return { type: "blob", content: Buffer.from(conversion.blob, "latin1") };
+      return { type: "blob", content: conversion ? withoutCrlf(this.#read(sha256)) : this.#read(sha256) };
+    };
+    const key = conversion ? `${sha256} ${JSON.stringify(conversion.blob)}` : sha256;
+    const id = this.#ids.get(key) ?? hashGitObject(read());
+    this.#ids.set(key, id);
+    return { id, group: this.#uses.get(sha256)?.join() ?? "own", read };
   }
-}
 
-function packFiles({ files }: GitPack): [string, Buffer][] {
-  return [...files].map(([name, bytes]) => [`objects/pack/${name}`, bytes]);
-}
+  *#store(objects: Map<string, NewObject>): Steps<GitFile[]> {
+    const files: GitFile[] = [];
+    for (const group of groupBy([...objects.values()], (object) => object.group).values()) {
+      if (group.length >= MIN_PACKED_OBJECTS) {
+        const read = (id: string): GitObject => (objects.get(id) as NewObject).read();
+        files.push(
+          ...(yield* this.#histories.pack(
+            group.map(({ id }) => id),
+            read,
+          )).files,
+        );
+        continue;
+      }
+      for (const { id, read } of group) {
+        const { type, content } = read();
+        const bytes = deflateSync(Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]), { level: 1 });
+        files.push(toGitFile(`objects/${id.slice(0, 2)}/${id.slice(2)}`, bytes));
+        yield;
+      }
+    }
+    return files;
+  }
 
-/** Hashes the files, and leaves out empty files. */
-function hashFiles(files: [string, Buffer | string][]): BuiltRepository["files"] {
-  const kept = files.filter(([, content]) => content.length > 0);
-  return new Map(kept.map(([path, content]) => [path, { bytes: Buffer.from(content), sha256: sha256(content) }]));
+  #read(hash: string): Buffer {
+    return Buffer.concat([...this.#streamBlob(hash)]);
+  }
 }

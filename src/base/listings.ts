@@ -1,5 +1,6 @@
 // Combines and compares file listings. Every returned listing is sorted by path.
-import { byPath, type FileEntry, modeOf, withinAny } from "./files.ts";
+import { byPath, FileEntry, modeOf, withinAny } from "./files.ts";
+import { sha256 } from "./hash.ts";
 
 /** The time of every given file, so that no run depends on when the study was checked out or started. */
 export const GIVEN_TIME = Date.UTC(2025, 0, 6, 9) * 1000;
@@ -15,10 +16,24 @@ export function asGiven(entries: FileEntry[]): FileEntry[] {
 
 /** Merges two listings. Entries of `over` replace what is at their paths, but folders in both listings are merged. */
 export function overlayListings(under: FileEntry[], over: FileEntry[]): FileEntry[] {
+  if (over.length === 0) return under;
   const covered = withinAny(over.filter(({ type }) => type !== "folder").map(({ path }) => path));
   const merged = new Map(under.filter(({ path }) => !covered(path)).map((entry) => [entry.path, entry]));
   for (const entry of over) merged.set(entry.path, entry);
   return [...merged.values()].sort(byPath);
+}
+
+/** The fields of every kind of entry, in the order of canonical JSON. */
+const ENTRY_FIELDS = [...new Set(FileEntry.options.flatMap(({ shape }) => Object.keys(shape)))].sort();
+
+/** The same text as `canonical` gives, but many times faster, which matters with hundreds of large listings. */
+export function canonicalEntries(entries: FileEntry | FileEntry[]): string {
+  return JSON.stringify(entries, ENTRY_FIELDS);
+}
+
+/** Stands for a listing in the key of a map or in a digest. */
+export function listingDigest(entries: FileEntry[]): string {
+  return sha256(canonicalEntries(entries));
 }
 
 /**

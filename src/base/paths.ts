@@ -8,3 +8,14 @@ export function withAncestors(paths: Iterable<string>): Set<string> {
   }
   return all;
 }
+
+/** Returns a test that asks `test` about each path once, and keeps the answers in `answers`. */
+export function remembering(
+  test: (path: string) => boolean,
+  answers = new Map<string, boolean>(),
+): (path: string) => boolean {
+  return (path) => {
+    if (!answers.has(path)) answers.set(path, test(path));
+    return answers.get(path) === true;
+  };
+}

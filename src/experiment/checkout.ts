@@ -1,12 +1,15 @@
 // Git stores neither empty folders nor the fact that a file is read-only. A lock stores both, so these functions make a
 // fresh clone match its lock.
 import { byPath, type FileEntry, modeOf } from "../base/files.ts";
-import { isRepository } from "../format/repository.ts";
+import { canonical, sha256 } from "../base/hash.ts";
+import { canonicalEntries } from "../base/listings.ts";
+import { isRepository, isRepositoryData } from "../format/repository.ts";
 import type { Field } from "./fields/field.ts";
 import { isListing } from "./fields/folders.ts";
 import { mapFields, valueAt } from "./fields/walk.ts";
 import { EXPERIMENT, type ExperimentSource } from "./settings/experiment.ts";
 import { TASK } from "./settings/tasks.ts";
+import type { SourceTask } from "./tasks/types.ts";
 
 const WRITABLE = 0o200;
 
@@ -31,7 +34,7 @@ function restoreListing(locked: FileEntry[], current: FileEntry[]): FileEntry[] 
   const missing = new Map(locked.map((entry) => [entry.path, entry]));
   // A lock that lists no modes was made before folders were given as repositories.
   const predatesRepositories = locked.every((entry) => !("mode" in entry) && !isRepository(entry));
-  const given = predatesRepositories ? current.filter((entry) => !isRepository(entry)) : current;
+  const given = predatesRepositories ? current.filter((entry) => !isRepositoryData(entry)) : current;
   const entries = given.map((entry): FileEntry => {
     const lockedEntry = missing.get(entry.path);
     missing.delete(entry.path);
@@ -44,11 +47,16 @@ function restoreListing(locked: FileEntry[], current: FileEntry[]): FileEntry[] 
   return [...entries, ...[...missing.values()].filter(({ type }) => type === "folder")].sort(byPath);
 }
 
-/** Returns a task without whatever a checkout may lose, so that its hash is the same in every clone. */
-export function taskAsCheckedOut(task: object): unknown {
-  return mapFields("folder", TASK, task, (listing) =>
+/** Hashes a task without whatever a checkout may lose, so that the hash is the same in every clone. */
+export function digestTask(task: SourceTask): string {
+  const { workspace, ...rest } = mapFields("folder", TASK, task, (listing) =>
     (listing as FileEntry[])
       .filter(({ type }) => type !== "folder")
-      .map((entry) => (entry.type === "file" ? { ...entry, mode: modeOf(entry) | WRITABLE } : entry)),
-  );
+      .map((entry) =>
+        entry.type === "file" && !((entry.mode ?? 0) & WRITABLE) ? { ...entry, mode: modeOf(entry) | WRITABLE } : entry,
+      ),
+  ) as SourceTask;
+  // This is the task's canonical JSON, in which `workspace` is the last key.
+  const text = canonical(rest);
+  return sha256(workspace ? `${text.slice(0, -1)},"workspace":${canonicalEntries(workspace)}}` : text);
 }

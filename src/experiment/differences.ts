@@ -3,7 +3,7 @@ import type { FileEntry } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import { excerpt, printable } from "../base/text.ts";
 import { orderedMaps } from "../format/key-order.ts";
-import { isRepository } from "../format/repository.ts";
+import { isHistoryPack, isRepository } from "../format/repository.ts";
 import { restoreFolders } from "./checkout.ts";
 import { ANY_JSON, type Field } from "./fields/field.ts";
 import { isListing } from "./fields/folders.ts";
@@ -77,8 +77,10 @@ function compareParts(field: Field, before: unknown, after: unknown, path: Path)
 }
 
 function compareFolders(before: FileEntry[], after: FileEntry[], path: Path): string[] {
-  const was = new Map(before.map((entry) => [entry.path, entry]));
-  const now = new Map(after.map((entry) => [entry.path, entry]));
+  // Other packs mean other commits, which the file `.git` shows.
+  const toMap = (listing: FileEntry[]) =>
+    new Map(listing.filter((one) => !isHistoryPack(one)).map((one) => [one.path, one]));
+  const [was, now] = [toMap(before), toMap(after)];
   return [...new Set([...was.keys(), ...now.keys()])].flatMap((name) => {
     const change = entryChange(was.get(name), now.get(name));
     return change ? `${pathText(path)}: ${name.replaceAll("\n", "\\n")} ${change}` : [];

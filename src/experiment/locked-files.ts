@@ -16,10 +16,7 @@ export function withLockedFiles<T>(field: Field, current: T, locked: unknown[], 
       .map((one) => valueAt(field, one, path))
       .filter(isListing)
       .flat();
-    return inputs.withPaths(
-      listing as FileEntry[],
-      lockedEntries.map((entry) => entry.path),
-    );
+    return inputs.listings.asLocked(listing as FileEntry[], lockedEntries);
   }) as T;
 }
 

@@ -5,6 +5,7 @@ import { getOwn } from "../base/values.ts";
 import type { PlannedParticipant } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import type { AgentSettings, Ending } from "../format/participant.ts";
+import { withoutMatches } from "../format/removal.ts";
 import type { Network, SandboxSettings } from "../format/sandbox.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import type { FilledOf } from "./fields/field.ts";
@@ -48,6 +49,7 @@ export function planParticipant(
     mission: settings.mission ?? "",
     messages,
     ...withDefaults(PARTICIPANT, settings),
+    workspace: withoutMatches(settings.workspace ?? [], settings.remove ?? undefined),
     model: planModel(settings, agent, reportProblem),
     agent,
     tools: planTools(settings, reportProblem),

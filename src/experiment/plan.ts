@@ -5,7 +5,7 @@ import { count } from "../base/text.ts";
 import { MIB } from "../base/units.ts";
 import { getOwn } from "../base/values.ts";
 import { type Plan, type PlannedArm, participantsOf } from "../format/design.ts";
-import { shareListings } from "../format/shared-listings.ts";
+import { countSelected, MAX_SELECTED_ITEMS, shareLists } from "../format/shared-lists.ts";
 import type { PlannedTask } from "../format/task.ts";
 import { valueKey } from "../format/values.ts";
 import { resolveAnalysis } from "./analysis.ts";
@@ -127,9 +127,9 @@ function isWithinLimits(arms: PlannedArm[], tasks: PlannedTask[], reportProblem:
     );
     return false;
   }
-  const { rest, listings } = shareListings([...arms, ...tasks]);
-  let size = 0;
-  for (const part of [...rest, ...listings]) {
+  const { rest, shared } = shareLists([...arms, ...tasks]);
+  let size = countSelected(shared) > MAX_SELECTED_ITEMS / 2 ? Number.POSITIVE_INFINITY : 0;
+  for (const part of [...rest, ...shared.items, ...shared.lists]) {
     size += JSON.stringify(part).length;
     if (size <= MAXIMA.lockBytes) continue;
     reportProblem([], `The texts and file lists exceed ${MAXIMA.lockBytes / MIB} MiB. Use fewer arms, tasks or files.`);

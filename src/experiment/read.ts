@@ -2,7 +2,6 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
-import { canonical, sha256 } from "../base/hash.ts";
 import { describeReadError, readText } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
@@ -10,7 +9,7 @@ import type { GivenRepository } from "../folders/repositories.ts";
 import type { Plan } from "../format/design.ts";
 import { withKeyOrders } from "../format/key-order.ts";
 import type { Lock } from "../format/lock.ts";
-import { taskAsCheckedOut } from "./checkout.ts";
+import { digestTask } from "./checkout.ts";
 import { type Document, parseYaml } from "./document.ts";
 import { Inputs } from "./inputs.ts";
 import { writeOutLists } from "./lists.ts";
@@ -94,7 +93,7 @@ export function readAsLocked(experiment: Experiment, ...locks: Lock[]): Experime
 
 function toExperiment(reading: Reading): Experiment {
   const { file, document, inputs, tasks, skipped } = reading;
-  const { leftOut, givenByLock, repositories, emptied } = inputs;
+  const { leftOut, givenByLock, repositories, emptied } = inputs.listings;
   const source = withDigests(reading.source, tasks);
   const plan = (given: ExperimentSource = source): Plan =>
     withLocations(document, () => {
@@ -106,7 +105,7 @@ function toExperiment(reading: Reading): Experiment {
     file,
     folder: dirname(resolve(file)),
     source,
-    streamBlob: (hash) => inputs.streamBlob(hash),
+    streamBlob: (hash) => inputs.listings.contents.streamBlob(hash),
     leftOut,
     givenByLock,
     repositories,
@@ -149,7 +148,7 @@ function lockedReading(reading: Reading, locks: Lock[]): Reading {
 function withDigests(source: ExperimentSource, tasks: SourceTask[]): ExperimentSource {
   if (!source.tasks) return source;
   const { file: _file, folder: _folder, ...choice } = source.tasks;
-  const digests = tasks.map((task) => ({ name: task.id, value: sha256(canonical(taskAsCheckedOut(task))) }));
+  const digests = tasks.map((task) => ({ name: task.id, value: digestTask(task) }));
   return { ...source, tasks: { ...choice, digests } };
 }
 

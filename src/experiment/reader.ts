@@ -1,17 +1,21 @@
 import { posix } from "node:path";
+import type { FileEntry } from "../base/files.ts";
 import { type Document, findPosition } from "./document.ts";
-import type { Reader } from "./fields/field.ts";
+import type { FolderSetting, Reader } from "./fields/field.ts";
 import type { Inputs } from "./inputs.ts";
 import type { Path, ReportProblem } from "./problems.ts";
 
-/** For a task's YAML file, `task` gives the folder that holds it and the setting of the experiment that led to it. */
+/**
+ * For a task's YAML file, `task` gives the folder that holds it, the setting of the experiment that led to it, and a
+ * function that lists the folders that it names.
+ */
 export function createReader(
   document: Document,
   inputs: Inputs,
   reportProblem: ReportProblem,
-  task?: { folder: string; at: Path },
+  task?: { folder: string; at: Path; readFolder(setting: FolderSetting): FileEntry[] },
 ): Reader {
-  const locate = (name: string): string => (task && !posix.isAbsolute(name) ? posix.join(task.folder, name) : name);
+  const locate = (name: string): string => (task && !/^(\/|~\/)/.test(name) ? posix.join(task.folder, name) : name);
   return {
     keysAt: (path) => [...(findPosition(document.position, path)?.parts.keys() ?? [])].map(String),
     fileText: (name, path) => inputs.text(locate(name), task?.at ?? path),
@@ -20,8 +24,9 @@ export function createReader(
       return text;
     },
     asWritten: (value, path) => findPosition(document.position, path)?.written ?? String(value),
-    folder: ({ folder, include, use, git }, path) =>
-      inputs.folder(locate(folder), task?.at ?? path, task ? "task" : use, include, git),
+    folder: ({ folder, include, use, workspace }, path) =>
+      task?.readFolder({ folder: locate(folder), include, use, workspace }) ??
+      inputs.folder(folder, path, use, include, workspace),
     reportProblem,
   };
 }

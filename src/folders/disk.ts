@@ -18,7 +18,7 @@ export function isInside(folder: string, path: string): boolean {
 /** Resolves a path from the experiment file to a real path. `root` is the real path of the experiment's folder. */
 export function resolveInputPath(root: string, name: string): string {
   if (isAbsolute(name)) refuse(`${name} is an absolute path. Use a path relative to the experiment's folder.`);
-  const outside = `${name} is outside the experiment's folder. Copy it into that folder, so that the experiment is self-contained.`;
+  const outside = `${name} is outside the experiment's folder. Copy it into that folder, so that the experiment is self-contained. A workspace with \`commit\` may be anywhere.`;
   if (!isInside(root, resolve(root, name))) refuse(outside);
   const path = realpathSync.native(resolve(root, name));
   return isInside(root, path) ? path : refuse(outside);

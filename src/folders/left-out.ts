@@ -1,4 +1,5 @@
 // Decides which files of an input folder are left out. Paths are relative to that folder.
+import { matcherOf } from "../format/removal.ts";
 
 /** File managers and other tools create and change these files automatically. */
 const CLUTTER = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.git|__pycache__)$/;
@@ -33,4 +34,39 @@ export function isLeftOut(path: string, isFolder: boolean, include: readonly str
   // A folder named .env is a Python environment, which works only where it was created.
   const isSuspect = isFolder ? /(^|\/)\.env$/.test(path) : isCredential(path);
   return isSuspect && !include.some((named) => path === named || path.startsWith(`${named}/`));
+}
+
+/** Applies a workspace's `include` and `exclude` to the paths of one of its repositories. */
+export class PathFilter {
+  /** Filters with the same key give the same answers. */
+  readonly key: string;
+  readonly #include: readonly string[];
+  readonly #exclude: string[];
+  readonly #folder: string;
+
+  /** `folder` is where the repository is in the workspace. It is empty or ends with a slash. */
+  constructor(include: readonly string[], exclude: string[], folder = "") {
+    this.key = JSON.stringify([include, exclude, folder]);
+    [this.#include, this.#exclude, this.#folder] = [include, exclude, folder];
+  }
+
+  /** The paths under `include` that are in this repository. */
+  get included(): string[] {
+    return this.#include.flatMap((path) => (path.startsWith(this.#folder) ? path.slice(this.#folder.length) : []));
+  }
+
+  within(folder: string): PathFilter {
+    return new PathFilter(this.#include, this.#exclude, this.#folder + folder);
+  }
+
+  /** Here and below, the path of a folder ends with a slash. */
+  excludes(path: string): boolean {
+    return this.#exclude.length > 0 && matcherOf(this.#exclude)(this.#folder + path);
+  }
+
+  /** Committed clutter is kept, because it is harmless and removing it would change the commit ids. */
+  hidesCommitted(path: string): boolean {
+    const name = path.replace(/\/$/, "");
+    return this.excludes(path) || (!isClutter(name) && isLeftOut(name, name !== path, this.included));
+  }
 }

@@ -5,13 +5,11 @@ import { refuse } from "../base/errors.ts";
 import { byPath, withinAny } from "../base/files.ts";
 import type { IsIgnored } from "../base/git/ignored.ts";
 import { withAncestors } from "../base/paths.ts";
-import { count } from "../base/text.ts";
-import { MIB } from "../base/units.ts";
 import type { FoundEntry } from "./disk.ts";
 import { isWorkTree } from "./git.ts";
 import type { GitIgnores } from "./git-ignores.ts";
 import { isClutter, isLeftOut } from "./left-out.ts";
-import { FOLDER_LIMITS } from "./limits.ts";
+import { checkFolderSize } from "./limits.ts";
 
 export interface Selection {
   ignores: GitIgnores;
@@ -19,6 +17,8 @@ export interface Selection {
   include: readonly string[];
   /** The paths that a lock lists for this folder. Exactly these are given, even if they would be left out. */
   locked: readonly string[];
+  /** Whether a path is not to be looked at. The path of a folder ends with a slash. */
+  isExcluded?(path: string): boolean;
 }
 
 /** Paths are relative to the folder. */
@@ -29,14 +29,17 @@ export interface FolderContents {
   leftOut: string[];
   /** The paths in `leftOut` that Git ignores. */
   ignored: string[];
+  /** The paths that `isExcluded` matched. They are not in `leftOut`. */
+  excluded: string[];
 }
 
 /** `top` is the folder's real path, and `name` is its name in messages. Limits are checked before any file is read. */
-export function walkFolder(top: string, name: string, { ignores, include, locked }: Selection): FolderContents {
+export function walkFolder(top: string, name: string, selection: Selection): FolderContents {
+  const { ignores, include, locked, isExcluded } = selection;
   if (!statSync(top).isDirectory())
     refuse(`${name} is not a folder. Move it into a folder, and use that folder's path.`);
-  const contents: FolderContents = { given: [], leftOut: [], ignored: [] };
-  const { given, leftOut, ignored } = contents;
+  const contents: FolderContents = { given: [], leftOut: [], ignored: [], excluded: [] };
+  const { given, leftOut, ignored, excluded } = contents;
   const isIncluded = withinAny([...include]);
   const named = withAncestors([...include, ...locked]);
   const lockedPaths = withAncestors(locked);
@@ -47,10 +50,7 @@ export function walkFolder(top: string, name: string, { ignores, include, locked
     if (!stats) refuse(`The name of ${join(name, path)} is not UTF-8. Rename it.`);
     if (stats.isFile()) bytes += stats.size;
     given.push({ path, stats });
-    if (given.length > FOLDER_LIMITS.folderEntries || bytes > FOLDER_LIMITS.folderBytes) {
-      const limit = `${count(FOLDER_LIMITS.folderEntries, "entry", "entries")} or ${FOLDER_LIMITS.folderBytes / MIB} MiB`;
-      refuse(`${name} contains more than ${limit}. Put large data in the sandbox's image.`);
-    }
+    checkFolderSize(name, given.length, bytes);
   };
 
   /** `folder` is empty or ends with a slash. Returns true if it has entries and Git ignores them all. */
@@ -60,6 +60,10 @@ export function walkFolder(top: string, name: string, { ignores, include, locked
     for (const entry of entries) {
       const path = folder + entry.name;
       const isFolder = entry.isDirectory();
+      if (isExcluded?.(isFolder ? `${path}/` : path)) {
+        excluded.push(path);
+        continue;
+      }
       if (isClutter(path) || (isLeftOut(path, isFolder, include) && !lockedPaths.has(path))) {
         leftOut.push(path);
         continue;

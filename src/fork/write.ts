@@ -15,7 +15,7 @@ import { isTemplate } from "../experiment/templates.ts";
 import { GitIgnores } from "../folders/git-ignores.ts";
 import { isClutter } from "../folders/left-out.ts";
 import { walkFolder } from "../folders/walk.ts";
-import { isRepository, readRepository } from "../format/repository.ts";
+import { isRepository, isRepositoryData, readRepository } from "../format/repository.ts";
 
 /** A text that is longer than this is written to a file of its own. */
 const MAX_INLINE_LENGTH = 20_000;
@@ -92,14 +92,17 @@ export class SourceWriter {
     if (listing.length === 0) return undefined;
     const folder = path.join() === "workspace" ? "workspace" : this.#uniqueName(path);
     // No real lock lists files inside .git. If a forged record did, Git on this machine would obey them.
-    const forged = listing.find((entry) => /(^|\/)\.git(\/|$)/i.test(entry.path) && !isRepository(entry));
+    const forged = listing.find((entry) => /(^|\/)\.git(\/|$)/i.test(entry.path) && !isRepositoryData(entry));
     if (forged) throw unwritableError(folder, { path: forged.path, reason: "it is one of Git's internal files" });
-    const { entries, streamBlob } = await new Repositories(this.#streamBlob).filesOf(listing);
+    const { entries, streamBlob } = await new Repositories(this.#streamBlob).filesOf({ workspace: listing });
     const [skipped] = writeFiles(entries, streamBlob, join(this.#folder, folder)).skipped;
     if (skipped) throw unwritableError(folder, skipped);
     const include = this.#pathsToInclude(folder);
     const history = listing.some(
-      (one) => one.type === "file" && isRepository(one) && readRepository(this.#streamBlob(one.sha256)).head !== null,
+      (one) =>
+        one.type === "file" &&
+        isRepository(one) &&
+        readRepository(Buffer.concat([...this.#streamBlob(one.sha256)])).head !== null,
     );
     return include.length > 0 || history
       ? { folder, ...(include.length > 0 && { include }), ...(history && { history }) }

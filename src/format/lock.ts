@@ -3,9 +3,10 @@ import { PInspectError } from "../base/errors.ts";
 import { canonical, Sha256, sha256 } from "../base/hash.ts";
 import { printable } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
+import { withSharedLists } from "../legacy/shapes/listings.ts";
 import { Design } from "./design.ts";
 import { KeyOrder, keyOrdersOf, withKeyOrders } from "./key-order.ts";
-import { restoreListings, SharedListing, shareListings } from "./shared-listings.ts";
+import { restoreLists, SharedLists, shareLists } from "./shared-lists.ts";
 import { FORMAT, type Format, formatOf, UpgradeError } from "./versions.ts";
 
 export const Lock = z.object({
@@ -15,20 +16,20 @@ export const Lock = z.object({
   resolved: Design,
   /** The fingerprint of the amended lock, the reason for the amendment, and the record's seal at that time. */
   amends: z.object({ parent: Sha256, reason: z.string(), seal: z.string() }).nullable(),
-  listings: z.array(SharedListing).optional(),
+  shared: SharedLists.optional(),
   /** A lock without this field has fixed the default order, whatever its experiment file says. */
   keyOrders: z.array(KeyOrder).optional(),
   /** The SHA-256 of the canonical JSON of all other fields. */
   digest: Sha256,
 });
 /** A lock in the current shape, whichever format it was stored in. */
-export type Lock = Omit<z.infer<typeof Lock>, "listings">;
+export type Lock = Omit<z.infer<typeof Lock>, "shared">;
 
 /** Returns the bytes of a lock file. Their SHA-256 is the fingerprint. */
 export function writeLock({ source, resolved, amends }: Pick<Lock, "source" | "resolved" | "amends">): Buffer {
-  const { rest, listings } = shareListings({ source, resolved });
+  const { rest, shared } = shareLists({ source, resolved });
   const keyOrders = keyOrdersOf(rest);
-  const body = { format: FORMAT.number, ...rest, amends, keyOrders, ...(listings.length > 0 && { listings }) };
+  const body = { format: FORMAT.number, ...rest, amends, keyOrders, ...(shared.lists.length > 0 && { shared }) };
   return Buffer.from(canonical({ ...body, digest: sha256(canonical(body)) }));
 }
 
@@ -47,15 +48,15 @@ export function readLock(bytes: Buffer): Lock {
     throw new UpgradeError(
       printable(`The lock has the field ${unknown.join(".")}, which this release does not support`),
     );
-  const { listings = [], source, resolved, ...rest } = lock.data;
+  const { shared, source, resolved, ...rest } = lock.data;
   const whole = { ...rest, ...withKeyOrders({ source, resolved }, rest.keyOrders ?? []) };
-  if (!restoreListings(whole, listings)) throw damagedLockError("listings is not valid");
+  if (shared && !restoreLists(whole, shared)) throw damagedLockError("shared is not valid");
   return whole;
 }
 
 function upgrade(lock: Record<string, unknown>, format: Format): unknown {
   try {
-    return { ...lock, resolved: format.upgrade.design(lock.resolved) };
+    return { ...withSharedLists(lock), resolved: format.upgrade.design(lock.resolved) };
   } catch {
     throw damagedLockError("resolved is not valid");
   }

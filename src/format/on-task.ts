@@ -4,7 +4,8 @@ import type { Check } from "./check.ts";
 import type { Arm, PlannedArm } from "./design.ts";
 import type { Measures } from "./measures.ts";
 import type { Participant } from "./participant.ts";
-import { isRepository } from "./repository.ts";
+import { withoutMatches } from "./removal.ts";
+import { isRepositoryData } from "./repository.ts";
 import type { PlannedTask, Task } from "./task.ts";
 import { withValues } from "./values.ts";
 
@@ -12,10 +13,14 @@ import { withValues } from "./values.ts";
 export function withTask<A extends PlannedArm>(arm: A, task: PlannedTask | null): A {
   if (task === null) return arm;
   const filled = withValues(arm, arm.values, task.values);
-  const { workspace, limits, sandbox } = filled.subject;
+  const { workspace, remove, limits, sandbox } = filled.subject;
+  const files = withoutMatches(task.workspace, remove);
   const own = {
     // A task's history is the same in every arm, even if an arm's files come from a repository of their own.
-    workspace: overlayListings(overlayListings(task.workspace, workspace), task.workspace.filter(isRepository)),
+    workspace:
+      workspace.length === 0
+        ? files
+        : overlayListings(overlayListings(files, workspace), files.filter(isRepositoryData)),
     ...(task.setup && { setup: [...task.setup, ...(filled.subject.setup ?? [])] }),
     limits: { ...limits, ...task.limits },
     sandbox: { ...sandbox, ...task.sandbox },

@@ -77,6 +77,8 @@ export const Participant = z.object({
   system: z.string().nullable(),
   /** A file named `.git` in this listing represents a repository. */
   workspace: z.array(FileEntry),
+  /** Patterns for paths that are taken out of the workspace and out of its commits. It is absent if there are none. */
+  remove: z.array(z.string()).optional(),
   /** Bash commands that run in the workspace before the first turn. It is absent if there are none. */
   setup: z.array(z.string()).optional(),
   model: Model,

@@ -9,7 +9,6 @@ import type { ResolvedParticipant } from "../attempt/plan.ts";
 import { messageOf } from "../base/errors.ts";
 import { withCombinedSignal } from "../base/signals.ts";
 import { excerpt, printable } from "../base/text.ts";
-import { formatThousands, MIB } from "../base/units.ts";
 import { fromParts } from "../format/body.ts";
 import type { Message } from "../format/conversation.ts";
 import { SUBJECT } from "../format/events.ts";
@@ -53,7 +52,6 @@ const NO_RETRY = { attempts: 1, interruptions: 0, tries: 1, stallSeconds: CAPTUR
 /** Throws a `CaptureError` that says what the agent did if it cannot deliver the messages unchanged. */
 export async function captureScaffold(request: CaptureRequest, context: LockContext): Promise<CaptureResult> {
   const { participant, messages } = request;
-  assertWorkspaceFits(participant);
   assertCanIgnore(participant);
   const first = await observe(request, context);
   // Nothing is known about a user's own code, so a second attempt shows whether it sends the same each time.
@@ -77,19 +75,6 @@ export async function captureScaffold(request: CaptureRequest, context: LockCont
     fields,
     schemas: findSchemas(JSON.parse(body.toString())),
   };
-}
-
-/** A sandbox keeps its files in memory, where each file takes whole pages. */
-function assertWorkspaceFits({ workspace, sandbox }: ResolvedParticipant): void {
-  const pages = workspace.reduce((sum, entry) => sum + (entry.type === "file" ? Math.ceil(entry.size / 4096) : 0), 0);
-  const needed = Math.ceil((pages * 4096) / MIB);
-  const short = (["disk", "memory"] as const).filter((limit) => needed >= sandbox[limit]);
-  if (short.length === 0) return;
-  const limits = short.map((limit) => `sandbox.${limit} (now ${formatThousands(sandbox[limit])})`).join(" and ");
-  throw new CaptureError(
-    "input",
-    `its workspace needs ${formatThousands(needed)} MiB. Raise ${limits} well above that.`,
-  );
 }
 
 async function observe({ participant, messages }: CaptureRequest, context: LockContext): Promise<Observation> {

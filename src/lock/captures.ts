@@ -1,12 +1,12 @@
 // Captures each scaffold once for every distinct input that can change it, several at a time.
 
 import type { ResolvedParticipant } from "../attempt/plan.ts";
-import { PInspectError } from "../base/errors.ts";
+import type { ErrorKind } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
+import { listingDigest } from "../base/listings.ts";
 import { mapInParallel } from "../base/pool.ts";
 import type { Message } from "../format/conversation.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
-import { SUBJECT } from "../format/events.ts";
 import { orderedIdentity } from "../format/key-order.ts";
 import { withTask } from "../format/on-task.ts";
 import { openingText, type Participant } from "../format/participant.ts";
@@ -14,7 +14,11 @@ import { type PinnedBlock, type Scaffold, SYSTEM } from "../format/scaffold.ts";
 import type { Task } from "../format/task.ts";
 import { fillTemplate } from "../format/template.ts";
 import { type CaptureRequest, type CaptureResult, captureScaffold } from "./capture.ts";
+import { type Fault, refuseFaults } from "./faults.ts";
+import { cannotRun } from "./inspection.ts";
 import type { LevelInputs } from "./levels.ts";
+import type { LockMemory, Work } from "./memory.ts";
+import { Progress } from "./progress.ts";
 import { CaptureError } from "./scaffold.ts";
 import type { LockContext } from "./scripted-attempt.ts";
 import { reorderedTools } from "./sent-schemas.ts";
@@ -28,38 +32,42 @@ export type UncapturedArm = Omit<Arm, "subject" | "partners" | "taskScaffolds"> 
 interface NeededCapture extends CaptureRequest {
   /** Names the first arm and task that need this capture. */
   errorPrefix: string;
+  task: string | null;
   /** The system text differs by task. */
   systemVaries: boolean;
 }
 
 const PARALLEL_CAPTURES = 3;
-/** Fewer captures than this finish too quickly to need progress notes. */
-const MIN_CAPTURES_FOR_PROGRESS = 6;
+/** If this many captures fail before any succeeds, the fault is not that of a task, and the rest are not tried. */
+const MAX_OPENING_FAILURES = 6;
 /** This text stands in for a relayed message while a scaffold is captured. */
 const SAMPLE_RELAY = "A message from the other side.";
 
 export async function captureScaffolds(
   { arms, tasks }: { arms: UncapturedArm[]; tasks: Task[] },
   context: LockContext,
+  memory?: LockMemory,
 ): Promise<Pick<Design, "arms" | "scaffolds"> & Pick<LevelInputs, "sent">> {
   const needed = new Map<string, NeededCapture>();
   const uses = arms.map((arm) => {
     const armKeys = participantsOf(arm).map((one) => armCaptureKey(arm, one));
     return (tasks.length > 0 ? tasks : [null]).flatMap((task) => {
       const onTask = withTask(arm, task);
-      return participantsOf(onTask).map((participant, index) => {
-        const messages = sampleMessages(onTask, participant);
+      return participantsOf(onTask).map((given, index) => {
+        const messages = sampleMessages(onTask, given);
+        const participant = task && given === onTask.subject ? withoutUnusedFiles(given) : given;
         const key = sha256(canonical([armKeys[index], taskCaptureKey(participant, messages)]));
-        const { name, agent, system } = participant;
-        const errorPrefix = `In arm "${arm.id}"${task ? ` on task ${task.id}` : ""}, the ${name === SUBJECT ? name : `partner ${name}`} (agent ${agent.name}) cannot run`;
+        const { name, system } = participant;
+        const errorPrefix = cannotRun(arm, task, participant);
         const systemVaries = system !== participantsOf(arm)[index]?.system;
-        if (!needed.has(key)) needed.set(key, { participant, messages, errorPrefix, systemVaries });
+        if (!needed.has(key))
+          needed.set(key, { participant, messages, errorPrefix, task: task?.id ?? null, systemVaries });
         return { task: task?.id ?? "", participant: name, key };
       });
     });
   });
 
-  const captured = await captureAll(needed, context);
+  const captured = await captureAll(needed, context, memory);
   const digests = new Map([...captured].map(([key, { scaffold }]) => [key, sha256(canonical(scaffold))]));
   const withDigest = ({ key, ...use }: (typeof uses)[number][number]) => ({ ...use, scaffold: digests.get(key) ?? "" });
   return {
@@ -77,10 +85,13 @@ function armCaptureKey(arm: UncapturedArm, participant: ResolvedParticipant): st
   return sha256(orderedIdentity([{ ...participant, network: null, limits: null }, sampleMessages(arm, participant)]));
 }
 
-/**
- * The parts of a task that can change a scaffold. The bare agent's scaffold does not depend on texts or files, but a
- * setup command may fail on some workspaces.
- */
+/** Only the bare agent's MCP servers can depend on a task's files. `tryChecks` tries the setup on every task. */
+function withoutUnusedFiles(subject: ResolvedParticipant): ResolvedParticipant {
+  const { setup: _setup, ...rest } = subject;
+  return subject.agent.name === "bare" && subject.mcp.length === 0 ? { ...rest, workspace: [] } : subject;
+}
+
+/** The parts of a task that can change a scaffold. The bare agent's scaffold does not depend on texts. */
 function taskCaptureKey(participant: ResolvedParticipant, messages: Message[]): unknown {
   const {
     mission: _mission,
@@ -95,10 +106,10 @@ function taskCaptureKey(participant: ResolvedParticipant, messages: Message[]): 
   // Captures are shared by the shape of the tool results, not by their text.
   const tools = rest.tools.map((tool) => ({ ...tool, results: tool.results.map(textShape) }));
   const fixed = { ...rest, tools, ending: { ...ending, instruction: null, continue: null, marker: null } };
-  if (participant.agent.name === "bare") return [fixed, participant.setup && workspace];
+  if (participant.agent.name === "bare") return [fixed, participant.setup && listingDigest(workspace)];
   const texts = [system ?? "", ...messages.map(({ text }) => text)];
   // Nothing is known about what a user's own agent does with a text.
-  return [fixed, workspace, participant.agent.name === "command" ? texts : texts.map(textShape)];
+  return [fixed, listingDigest(workspace), participant.agent.name === "command" ? texts : texts.map(textShape)];
 }
 
 /**
@@ -144,24 +155,50 @@ function lockedMessages({ messages, ending }: ResolvedParticipant): Message[] {
 async function captureAll(
   needed: Map<string, NeededCapture>,
   context: LockContext,
+  memory: LockMemory | undefined,
 ): Promise<Map<string, CaptureResult>> {
+  const engines = context.sandboxFactory.facts;
+  // Here the whole request counts, and not only what is known to matter.
+  const toWork = ({ participant, messages }: CaptureRequest): Work => {
+    const inputs = ["capture", { ...participant, workspace: listingDigest(participant.workspace) }, messages];
+    return { inputs: sha256(orderedIdentity(inputs)), sandbox: participant.sandbox, engines };
+  };
+  const results = new Map<NeededCapture, CaptureResult | undefined>();
+  for (const request of needed.values()) results.set(request, await memory?.recall(toWork(request)));
+  const pending = [...needed.values()].filter((request) => !results.get(request));
+  const counts = { total: pending.length, remembered: needed.size - pending.length };
+  const progress = new Progress("Captured the agents' built-in prompts and tools", counts, context);
+  const failures: (Fault & { kind: ErrorKind })[] = [];
+  let hasSucceeded = counts.remembered > 0;
+  await mapInParallel(pending, { size: PARALLEL_CAPTURES, signal: context.signal }, async (request) => {
+    if (!hasSucceeded && failures.length >= MAX_OPENING_FAILURES) return;
+    try {
+      const result = await captureScaffold(request, context);
+      hasSucceeded = true;
+      results.set(request, result);
+      memory?.keep(toWork(request), result);
+    } catch (error) {
+      if (!(error instanceof CaptureError)) throw error;
+      failures.push({ task: request.task, kind: error.kind, message: `${request.errorPrefix}: ${error.message}` });
+    }
+    progress.step();
+  });
+  // Leaving tasks out helps only if the agent runs on others.
+  const faults = hasSucceeded ? failures : failures.map((failure) => ({ ...failure, task: null }));
+  refuseFaults(faults, failures.some(({ kind }) => kind === "setup") ? "setup" : failures[0]?.kind);
+
   const captured = new Map<string, CaptureResult>();
   const notes = new Set<string>();
-  await mapInParallel([...needed], { size: PARALLEL_CAPTURES, signal: context.signal }, async ([key, request]) => {
-    const { participant, errorPrefix, systemVaries } = request;
-    const { scaffold, ...sent } = await captureScaffold(request, context).catch((error) => {
-      throw error instanceof CaptureError ? new PInspectError(error.kind, `${errorPrefix}: ${error.message}`) : error;
-    });
+  for (const [key, request] of needed) {
+    const { participant, systemVaries } = request;
+    const { scaffold, ...sent } = results.get(request) as CaptureResult;
     captured.set(key, { scaffold: systemVaries ? withoutSystem(scaffold, participant.system) : scaffold, ...sent });
     for (const tool of reorderedTools(participant.tools, sent.schemas)) {
       notes.add(
         `The agent ${participant.agent.name} sends the properties of the tool ${tool} in a different order than you wrote them. If the order matters, choose another agent.`,
       );
     }
-    if (needed.size >= MIN_CAPTURES_FOR_PROGRESS && captured.size % Math.ceil(needed.size / 10) === 0) {
-      context.onNote?.(`Captured the agents' built-in prompts and tools: ${captured.size} of ${needed.size}`);
-    }
-  });
+  }
   for (const note of notes) context.onNote?.(note);
   return captured;
 }

@@ -9,6 +9,7 @@ import type { Task } from "../format/task.ts";
 import { type Execution, executeCheck, toOutcome } from "../grade/check.ts";
 import { type CheckInput, emptyInput, withTurns } from "../judging/check-input.ts";
 import { expectOutcome } from "../judging/expect.ts";
+import { watchingInput } from "./input-watch.ts";
 import {
   solutionMinutes,
   startWithoutAgent,
@@ -26,6 +27,8 @@ export interface TrialGroup {
   arm: Arm;
   checks: Check[];
   solution: string | null;
+  /** A digest of everything that can change the results, apart from $CHECK_INPUT. */
+  inputs: string;
 }
 
 export interface TrialContext {
@@ -33,6 +36,8 @@ export interface TrialContext {
   streamBlob: StreamBlob;
   repositories: Repositories;
   signal: AbortSignal;
+  /** Called if a check has read, or may have read, its $CHECK_INPUT. */
+  onInputRead?: (() => void) | undefined;
 }
 
 export interface TrialResult {
@@ -55,11 +60,18 @@ const UNSOLVED: SolutionResult = { solved: null, tests: { required: [], ignored:
 
 export async function tryGroup(group: TrialGroup, context: TrialContext): Promise<TrialResult[]> {
   const { arm, task, checks, solution } = group;
-  const { signal } = context;
+  const { signal, onInputRead } = context;
   const run: TrialRun = { ...context, task, subject: arm.subject };
   const execute = async (check: Check, { left, streamBlob }: Trial, checkInput: CheckInput): Promise<Execution> => {
     const input = withTurns(checkInput, arm, check.turn);
-    return executeCheck(await startWithoutAgent(run, check.minutes), { check, left, streamBlob, input, signal });
+    const sandbox = await startWithoutAgent(run, check.minutes);
+    return executeCheck(onInputRead ? watchingInput(sandbox, onInputRead) : sandbox, {
+      check,
+      left,
+      streamBlob,
+      input,
+      signal,
+    });
   };
 
   const afterSolution = new Map<Check, SolutionResult>();

@@ -2,6 +2,7 @@
 import { flatten } from "../agents/settings.ts";
 import { PInspectError } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
+import { listingDigest } from "../base/listings.ts";
 import { count, excerpt, printable } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
@@ -10,6 +11,7 @@ import { armOn } from "../format/on-task.ts";
 import type { Participant } from "../format/participant.ts";
 import type { CaptureResult } from "./capture.ts";
 import { findUnreadPaths, isProjectPath } from "./project-files.ts";
+import { removalNotes } from "./removals.ts";
 
 export interface LevelInputs extends Watch {
   /** Returns a level as it is written in the experiment file, before the files that it names are read. */
@@ -47,14 +49,14 @@ export function checkLevels(design: Design, inputs: LevelInputs): void {
       }
     }
   }
-  for (const note of unreadNotes(design)) inputs.onNote?.(note);
+  for (const note of [...unreadNotes(design), ...removalNotes(design)]) inputs.onNote?.(note);
 }
 
 function noDifferenceError(both: string): PInspectError {
   return new PInspectError(
     "input",
     `${both} are written differently, but make no difference to the subject. Look for a value that no template ` +
-      "uses, a setting that equals the default or has no effect, two files with the same content, or a " +
+      "uses, a setting that equals the default or has no effect, a `remove` that matches no file, two files with the same content, or a " +
       "key order that the agent does not preserve. " +
       "To compare a treatment with itself, write both levels identically.",
   );
@@ -62,7 +64,7 @@ function noDifferenceError(both: string): PInspectError {
 
 /** Hashes everything that an arm does on every task. A setting is included unless it is known to have no effect. */
 function effectDigest(arm: Arm, { tasks }: Design, { sent, paths }: LevelInputs & { paths: string[] }): string {
-  const inEffect = ({ model, ending, ...rest }: Participant): unknown => {
+  const inEffect = ({ model, ending, workspace, remove: _, ...rest }: Participant): unknown => {
     const { fields } = sent(arm.id, rest.name);
     const { rule, marker, continue: continueText } = ending;
     const used = {
@@ -70,7 +72,13 @@ function effectDigest(arm: Arm, { tasks }: Design, { sent, paths }: LevelInputs 
       continue: rule === "reply" ? null : continueText,
     };
     const settings = paths.map((path) => fields.get(path) ?? "null");
-    return { ...rest, model: { ...model, name: null, settings }, ending: { ...ending, ...used } };
+    // `remove` counts only if it takes something out of the files.
+    return {
+      ...rest,
+      workspace: listingDigest(workspace),
+      model: { ...model, name: null, settings },
+      ending: { ...ending, ...used },
+    };
   };
   const digests = (tasks.length > 0 ? tasks : [null]).map((task) => {
     const { subject, partners, ...rest } = armOn(arm, task);

@@ -15,6 +15,7 @@ import { RESULT_FORMAT } from "../format/result.ts";
 import type { EngineName } from "../format/sandbox.ts";
 import { computePower, type Power } from "../stats/power.ts";
 import { networkNote } from "./harbor.ts";
+import { LockMemory } from "./memory.ts";
 import { type ResolveOptions, resolve } from "./resolve.ts";
 import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
 import { type CheckTrial, tryChecks } from "./try-checks.ts";
@@ -22,6 +23,8 @@ import { type CheckTrial, tryChecks } from "./try-checks.ts";
 export interface LockOptions extends ResolveOptions {
   /** Overwrite a lock that differs. */
   replace?: boolean;
+  /** Repeat the captures and trials that an earlier lock has made with the same inputs. */
+  fresh?: boolean;
   /** The environment whose keys, like those in the `.env`, must not appear in any input. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
@@ -66,7 +69,8 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
 
   const { streamBlob, folder, leftOut, skipped } = experiment;
   refuseKeys({ parts: [source, plan], streamBlob }, { env: options.env, folders: [folder] }, REMOVE_KEY);
-  const { design, trials } = await tryChecks(await resolve(plan, experiment, options), experiment, options);
+  const remembering = { ...options, memory: new LockMemory(folder, options) };
+  const { design, trials } = await tryChecks(await resolve(plan, experiment, remembering), experiment, remembering);
   const bytes = writeLock({ source, resolved: design, amends: null });
   const written = !old?.equals(bytes);
   if (old && written && !options.replace) {

@@ -25,10 +25,13 @@ import {
   withTaskScaffolds,
 } from "./additions.ts";
 import { captureScaffolds, type UncapturedArm } from "./captures.ts";
+import { inspectPlan } from "./inspection.ts";
 import { checkLevels, type LevelInputs } from "./levels.ts";
 import { withLockedDefaults } from "./locked-defaults.ts";
+import type { LockMemory } from "./memory.ts";
 import { noteMissingGit } from "./missing-git.ts";
 import { resolveStarts } from "./starts.ts";
+import { inspectChecks } from "./trial-groups.ts";
 import { tryStarts } from "./try-starts.ts";
 
 export interface ResolveOptions extends Watch {
@@ -42,7 +45,7 @@ type SandboxResolver = (settings: SandboxSettings) => Promise<LockedSandbox>;
 export async function resolve(
   plan: Plan,
   experiment: Experiment,
-  options: ResolveOptions,
+  options: ResolveOptions & { memory?: LockMemory },
   locked?: Design,
 ): Promise<Design> {
   const { streamBlob, writtenLevel } = experiment;
@@ -50,6 +53,8 @@ export async function resolve(
   const { lockedArms, added } = findAdditions(plan, base);
   if (added.arms.length + added.tasks.length === 0) return { ...base, arms: lockedArms };
   for (const one of added.arms.flatMap(participantsOf)) checkAgent({ ...one, agent: resolveAgent(one.agent) });
+  // An amendment may have checks that were locked under other rules, so `tryChecks` inspects its new ones.
+  inspectPlan(plan, locked ? [] : inspectChecks(plan, experiment.source.solution ?? null));
   const { starts, prefixes } = await resolveStarts(added.arms, experiment.folder, base.prefixes);
 
   // Sandboxes are resolved one at a time, so that a missing engine fails once and an image is built once.
@@ -75,14 +80,16 @@ export async function resolve(
 
   const { signal, onNote } = options;
   const sandboxFactory = new SandboxFactory(onNote ?? (() => undefined));
-  const context = { signal, onNote, sandboxFactory, streamBlob, repositories: new Repositories(streamBlob) };
   try {
     // `checkLevels` needs to know what the locked arms send, so they are captured on one task even if no task is new.
     const lockedPart = { arms: lockedArms, tasks: newTasks.length > 0 ? newTasks : tasks.slice(0, 1) };
     const newPart = { arms: newArms, tasks };
-    await sandboxFactory.prepare([lockedPart, newPart].flatMap(armsOnTasks).flatMap(participantsOf), streamBlob);
+    const participants = [lockedPart, newPart].flatMap(armsOnTasks).flatMap(participantsOf);
+    const repositories = new Repositories(streamBlob, participants);
+    const context = { signal, onNote, sandboxFactory, streamBlob, repositories };
+    await sandboxFactory.prepare(participants, streamBlob);
     const recaptured = await captureScaffolds(lockedPart, context);
-    const captured = await captureScaffolds(newPart, context);
+    const captured = await captureScaffolds(newPart, context, options.memory);
     const extended = lockedArms.map((arm, index) => withTaskScaffolds(arm, recaptured.arms[index] ?? arm, newTasks));
     const design: Design = {
       ...base,

@@ -4,9 +4,9 @@ import type { StreamBlob } from "../base/files.ts";
 import { printable, truncateList } from "../base/text.ts";
 import { visitContents } from "../experiment/contents.ts";
 import { pathText } from "../experiment/problems.ts";
-import { contentsOfRepository, isRepository } from "../format/repository.ts";
 import { findKey, isSecret } from "../models/keys.ts";
 import { PROVIDERS } from "../models/providers.ts";
+import { holdsHistory, objectsIn } from "../record/histories.ts";
 
 export interface LockedInputs {
   /** The sources, plans or designs to search. An error names the first place where a text occurs. */
@@ -52,19 +52,28 @@ export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, sources: 
           () => pathText(at),
         ),
       entry: ({ path, sha256 }, at) => {
-        if (sha256 === null || blobs?.has(sha256) === false) return;
-        const isHistory = isRepository({ type: "file", path });
+        if (sha256 === null || seen.has(sha256) || blobs?.has(sha256) === false) return;
+        const isHistory = holdsHistory(path);
+        const name = isHistory ? `the history in ${path.slice(0, path.lastIndexOf(".git"))}.git` : path;
         search(
           sha256,
-          () => (isHistory ? contentsOfRepository(streamBlob(sha256)) : streamBlob(sha256)),
-          () => `${pathText(at.slice(0, -1))}: ${isHistory ? `the history in ${path}` : path}`,
+          () => (isHistory ? decodeHistory(path, streamBlob(sha256)) : streamBlob(sha256)),
+          () => `${pathText(at.slice(0, -1))}: ${name}`,
         );
       },
     });
   }
   if (found.length === 0) return;
-  const lines = ["The lock and the record would expose one of your API keys:", ...truncateList(found), remedy];
+  const lines = [
+    "The lock and the record would expose one of your API keys:",
+    ...truncateList([...new Set(found)]),
+    remedy,
+  ];
   throw new PInspectError("input", printable(lines.join("\n")));
+}
+
+function* decodeHistory(path: string, pieces: Iterable<Buffer>): Generator<Buffer> {
+  for (const { content } of objectsIn(path, pieces)) yield content;
 }
 
 /** A key in a `.env` counts even while the environment overrides it. */

@@ -6,6 +6,9 @@ import { Collector } from "../agents/collect.ts";
 import { type Giving, prepareWorkspace, setupMinutes } from "../agents/given.ts";
 import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import type { KeepBlob, StreamBlob } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
+import { evenPieces } from "../base/pieces.ts";
+import { MIB } from "../base/units.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Task } from "../format/task.ts";
 import { putText } from "../grade/check.ts";
@@ -17,6 +20,8 @@ import type { ExecResult, Sandbox } from "../sandbox/types.ts";
 
 const SOLUTION_MINUTES = 10;
 const OUTPUT_BYTES = 64 * 1024;
+/** Small files are kept in memory up to this total, because writing thousands of them takes longer than a trial. */
+const MAX_HELD_BYTES = 64 * MIB;
 
 /** A Harbor task's solution has at least the time that the task gives an agent. */
 export function solutionMinutes(task: Task | null): number {
@@ -31,7 +36,7 @@ export interface Trial {
 
 export interface TrialRun extends Giving {
   task: Task | null;
-  subject: Pick<Participant, "workspace" | "setup" | "sandbox">;
+  subject: Pick<Participant, "workspace" | "remove" | "setup" | "sandbox">;
   streamBlob: StreamBlob;
   sandboxFactory: SandboxFactory;
 }
@@ -43,7 +48,7 @@ export function startWithoutAgent({ sandboxFactory, subject, signal }: TrialRun,
 /** Calls `use` with the files that a subject would leave if it did nothing. They are kept until `use` has settled. */
 export async function withUntouched<T>(run: TrialRun, use: (trial: Trial) => Promise<T>): Promise<T> {
   if (run.subject.setup?.length) return withFinalFiles(run, 0, async () => ({}), use);
-  const { entries, streamBlob } = await run.repositories.filesOf(run.subject.workspace);
+  const { entries, streamBlob } = await run.repositories.filesOf(run.subject);
   return use({ left: { given: entries, files: entries, home: [] }, streamBlob });
 }
 
@@ -97,7 +102,21 @@ export async function withTemporaryBlobs<T>(
   const folder = mkdtempSync(join(tmpdir(), "solution-"));
   try {
     const store = folderStore(folder);
-    return await use(new BlobWriter(folder).keep, (hash) => store.pieces(blobPath(hash)) ?? lockedBlobs(hash));
+    const { keep } = new BlobWriter(folder);
+    const held = new Map<string, Buffer>();
+    let room = MAX_HELD_BYTES;
+    const keepBlob: KeepBlob = async (pieces) => {
+      if (!Array.isArray(pieces) || room <= 0) return keep(pieces);
+      const content = Buffer.concat(pieces);
+      const hash = sha256(content);
+      if (!held.has(hash)) room -= content.length;
+      held.set(hash, content);
+      return hash;
+    };
+    return await use(keepBlob, (hash) => {
+      const content = held.get(hash);
+      return content ? evenPieces([content]) : (store.pieces(blobPath(hash)) ?? lockedBlobs(hash));
+    });
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -109,7 +109,9 @@ async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkCont
     }
     return outcomes;
   };
-  const key = sha256(canonical([subject.sandbox, subject.workspace, subject.setup ?? [], checks]));
+  const key = sha256(
+    canonical([subject.sandbox, subject.workspace, subject.remove ?? [], subject.setup ?? [], checks]),
+  );
   const baseline = untouched.get(key) ?? withUntouched(trialRun, runChecks);
   untouched.set(key, baseline);
   const [before, after] = [await baseline, await runChecks(afterPrefix)];

@@ -5,11 +5,11 @@ import type { StreamBlob } from "../base/files.ts";
 import { count, excerpt } from "../base/text.ts";
 import { type NamedContent, writeZip } from "../base/zip.ts";
 import { visitContents } from "../experiment/contents.ts";
-import { emailsInRepository, isRepository } from "../format/repository.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { REPLACE_KEY, refuseKeys } from "../lock/secrets.ts";
 import { experimentFolderOf } from "../models/keys.ts";
 import { lockedBlobs } from "../record/create.ts";
+import { emailsIn, holdsHistory } from "../record/histories.ts";
 import { GIT_ATTRIBUTES, type Store } from "../record/layout.ts";
 import { assertFree, writeAtomically, writePieces } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
@@ -72,13 +72,13 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
 
 /** `blobs` are the files of `parts` that the record holds. */
 function commitEmails(parts: object[], blobs: ReadonlySet<string>, streamBlob: StreamBlob): string[] {
-  const histories = new Set<string>();
+  const histories = new Map<string, string>();
   visitContents(parts, {
     entry({ path, sha256 }) {
-      if (sha256 !== null && blobs.has(sha256) && isRepository({ type: "file", path })) histories.add(sha256);
+      if (sha256 !== null && blobs.has(sha256) && holdsHistory(path)) histories.set(sha256, path);
     },
   });
-  return [...new Set([...histories].flatMap((hash) => emailsInRepository(streamBlob(hash))))].sort();
+  return [...new Set([...histories].flatMap(([hash, path]) => [...emailsIn(path, streamBlob(hash))]))].sort();
 }
 
 async function verifiedSeal(path: string): Promise<string> {

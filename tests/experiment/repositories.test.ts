@@ -3,13 +3,10 @@ import { chmodSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync, w
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Repositories } from "../../src/agents/repositories.ts";
-import { writeFiles } from "../../src/base/extract.ts";
 import { sourceDifferences } from "../../src/experiment/differences.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
-import { armsOnTasks } from "../../src/format/on-task.ts";
 import { lock } from "../../src/index.ts";
-import { git, repository, write } from "../support/git.ts";
+import { arrived, everything, git, head, repository, write } from "../support/git.ts";
 import { scratch, study } from "../support/study.ts";
 
 const WITH_HISTORY = { workspace: { folder: "repo", history: true } };
@@ -24,21 +21,6 @@ function made(settings, ...steps) {
   const one = study(settings);
   return { ...one, repo: repository(join(one.folder, "repo"), ...steps) };
 }
-
-/** Each is a sound repository with a clean status and nothing unreachable. */
-async function arrived(file, index = 0) {
-  const experiment = readExperiment(file);
-  const { workspace } = armsOnTasks(experiment.plan())[index].subject;
-  const { entries, streamBlob } = await new Repositories(experiment.streamBlob).filesOf(workspace);
-  const out = join(scratch(), "out");
-  writeFiles(entries, streamBlob, out);
-  expect(git(out, "status", "--porcelain")).toBe("");
-  expect(git(out, "fsck", "--strict", "--unreachable")).toBe("");
-  return out;
-}
-
-const everything = (folder) => git(folder, "cat-file", "--batch-all-objects", "--batch");
-const head = (folder) => git(folder, "rev-parse", "HEAD");
 
 test("a repository arrives with one commit of its files, whose id is the same on every machine", async () => {
   const { file, repo } = made({ workspace: "repo" }, ...STEPS, { ".gitignore": "*.log\nbuild/\n", "kept.log": "k" });
@@ -136,6 +118,9 @@ test("a linked work tree, a shallow clone and a repository with no commit can be
   expect(head(await arrived(linked.file))).toBe(git(origin, "rev-parse", "HEAD~1"));
   git(shallow.folder, "clone", "-q", "--depth", "2", `file://${origin}`, "repo");
   expect(git(await arrived(shallow.file), "rev-list", "HEAD")).toBe(git(origin, "rev-list", "-2", "HEAD"));
+  rmSync(join(shallow.folder, "repo"), { recursive: true });
+  git(shallow.folder, "clone", "-q", "--depth", "1", `file://${origin}`, "repo");
+  expect(git(await arrived(shallow.file), "rev-list", "HEAD")).toBe(head(origin));
   expect(git(await arrived(made(WITH_HISTORY).file), "log", "--format=%s")).toBe("Initial commit");
 });
 

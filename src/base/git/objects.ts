@@ -61,11 +61,21 @@ export function withLineage(commit: string, { tree, parents }: Lineage): string 
   return start + rest.slice(0, end).replace(/^(gpgsig|mergetag)\S* [^\n]*\n( [^\n]*\n)*/gm, "") + rest.slice(end);
 }
 
+/** The email addresses of a commit's author and committer. */
+export function emailsOf(commit: Buffer): string[] {
+  const [header = ""] = commit.toString().split("\n\n", 1);
+  return [...header.matchAll(/^(?:author|committer) [^<\n]*<([^>\n]+)>/gm)].map(([, email = ""]) => email);
+}
+
 /** The lengths of the prefix and the suffix that `content` shares with `base`. The two never overlap. */
 export function sharedEnds(base: Buffer, content: Buffer): { prefix: number; suffix: number } {
   const most = Math.min(base.length, content.length);
   let [prefix, suffix] = [0, 0];
+  const isSame = (at: number, other: number): boolean => base.compare(content, other, other + 256, at, at + 256) === 0;
+  while (prefix + 256 <= most && isSame(prefix, prefix)) prefix += 256;
   while (prefix < most && base[prefix] === content[prefix]) prefix++;
+  while (prefix + suffix + 256 <= most && isSame(base.length - suffix - 256, content.length - suffix - 256))
+    suffix += 256;
   while (prefix + suffix < most && base[base.length - 1 - suffix] === content[content.length - 1 - suffix]) suffix++;
   return { prefix, suffix };
 }

@@ -8,6 +8,8 @@ export interface StagedFile {
   path: Buffer;
   mode: number;
   id: string;
+  /** Git takes a file with this time and size to be unchanged, without reading it. */
+  stat?: { seconds: number; size: number };
 }
 
 /** The order that trees and the index both need. */
@@ -27,11 +29,13 @@ export function buildGitTree(files: StagedFile[], keep: (tree: GitObject) => str
   return keep({ type: "tree", content: writeTree(entries) });
 }
 
-/** Version 2, with no times or sizes, so that Git compares each file by its content once. */
+/** Version 2. Git compares each file that has no `stat` by its content once. */
 export function buildGitIndex(files: StagedFile[]): Buffer {
-  const entries = files.map(({ path, mode, id }) => {
+  const entries = files.map(({ path, mode, id, stat }) => {
     const entry = Buffer.alloc((62 + path.length + 8) & ~7);
+    entry.writeUInt32BE(stat?.seconds ?? 0, 8);
     entry.writeUInt32BE(mode, 24);
+    entry.writeUInt32BE((stat?.size ?? 0) % 2 ** 32, 36);
     entry.write(id, 40, "hex");
     entry.writeUInt16BE(Math.min(path.length, 0xfff), 60);
     path.copy(entry, 62);

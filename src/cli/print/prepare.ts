@@ -62,12 +62,18 @@ export function lockLines(
 }
 
 function repositoryLines(repositories: LockResult["repositories"]): Lines {
-  const lines = repositories.map(({ folder, commits }) => `${folder}, with ${count(commits, "commit")}`);
+  const lines = repositories.map(({ folder, commits, at }) => {
+    if (at.length > 1)
+      return `${folder} at ${count(at.length, "commit")}, ${commits > 1 ? "with" : "without"} their history`;
+    return `${folder}${at[0] ? ` at ${at[0].slice(0, 12)}` : ""}, with ${count(commits, "commit")}`;
+  });
   if (lines.length === 0) return [];
   const emails = [...new Set(repositories.flatMap((repository) => repository.emails))].sort();
   const committed = repositories.flatMap(({ folder, ignoredInHistory }) =>
     ignoredInHistory.map((path) => `${folder}/${path}`),
   );
+  const changed = repositories.flatMap(({ folder, idsChangedBy }) => idsChangedBy.map((path) => `${folder}/${path}`));
+  const otherIds = "These paths are uncommitted or left out, so the subject's commits do not all have your commit ids:";
   const warning =
     "Git ignores these files now, but earlier commits contain them. The subject and the record get those versions:";
   return [
@@ -75,6 +81,7 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
     "Given as Git repositories:",
     ...indented(truncateList(lines)),
     ...emailLines("The record and its pack will contain", emails),
+    ...(changed.length > 0 ? ["", styled("yellow", otherIds), ...indented(truncateList(changed))] : []),
     ...(committed.length > 0 ? ["", styled("yellow", warning), ...indented(truncateList(committed))] : []),
   ];
 }

@@ -2,7 +2,7 @@
 // Merging, templates, differences and forks all follow these declarations.
 import * as z from "zod";
 import type { FileEntry } from "../../base/files.ts";
-import type { GitChoice } from "../../folders/repositories.ts";
+import type { WorkspaceChoice } from "../folder-listings.ts";
 import type { Path, ReportProblem } from "../problems.ts";
 
 /**
@@ -33,8 +33,16 @@ export interface Reader {
   inlineText(text: string, path: Path): string;
   /** Returns the characters that YAML parsed as this number or Boolean. */
   asWritten(value: number | boolean, path: Path): string;
-  folder(request: { folder: string; include: string[]; use: FolderUse; git?: GitChoice }, path: Path): FileEntry[];
+  folder(request: FolderSetting, path: Path): FileEntry[];
   reportProblem: ReportProblem;
+}
+
+export interface FolderSetting {
+  folder: string;
+  include: string[];
+  use: FolderUse;
+  /** Only a participant's or a task's workspace has this. */
+  workspace?: WorkspaceChoice;
 }
 
 /** An agent can read a `workspace` folder. A `check` folder must stay hidden from it. */

@@ -14,7 +14,7 @@ import {
   setting,
   withId,
 } from "../fields/field.ts";
-import { HIDDEN_FOLDER, VISIBLE_FOLDER, WORKSPACE } from "../fields/folders.ts";
+import { HIDDEN_FOLDER, Pattern, VISIBLE_FOLDER, WORKSPACE } from "../fields/folders.ts";
 import { COMMAND, FIXED_TEXT, TEXT } from "../fields/texts.ts";
 import { Count, NonEmpty } from "./scalars.ts";
 
@@ -109,6 +109,11 @@ export const PARTICIPANT = {
   mission: setting(TEXT, "The agent's first message.", { label: "mission" }),
   system: setting(TEXT, "System text. Default: none.", { default: null, label: "system prompt" }),
   workspace: setting(WORKSPACE, "A folder that is copied into each sandbox.", { default: [], label: "workspace" }),
+  remove: setting(
+    list(Pattern),
+    "Patterns, as in a .gitignore, for files to take out of the workspace and out of every commit, such as CLAUDE.md.",
+    { omitIfEmpty: true, label: "removed file" },
+  ),
   setup: setting(
     list(z.string().refine((text) => text.trim() !== "" && !text.includes("\0"), "Give a command, such as make.")),
     "Shell commands that run in the workspace, offline, before the mission. The agent is not told of them.",

@@ -3,10 +3,12 @@ import { readdirSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { distance } from "fastest-levenshtein";
 import { messageOf, PInspectError } from "../../base/errors.ts";
+import type { FileEntry } from "../../base/files.ts";
 import { byCodeUnit } from "../../base/values.ts";
-import type { GitChoice } from "../../folders/repositories.ts";
 import { valueNamed } from "../../format/values.ts";
 import { parseYaml } from "../document.ts";
+import type { FolderSetting } from "../fields/field.ts";
+import type { WorkspaceChoice } from "../folder-listings.ts";
 import type { Inputs } from "../inputs.ts";
 import { describeProblem, type ReportProblem } from "../problems.ts";
 import { createReader } from "../reader.ts";
@@ -22,7 +24,7 @@ const AT = ["tasks"];
 export function tasksInFolders(
   real: string,
   folder: string,
-  git: GitChoice,
+  defaults: WorkspaceChoice,
   inputs: Inputs,
   reportProblem: ReportTaskProblem,
 ): FoundTask[] {
@@ -40,7 +42,11 @@ export function tasksInFolders(
       const place = posix.join(folder, name);
       const id = name.normalize("NFC");
       if (isHarborTask(join(real, name))) return harborTask({ id, place }, join(real, name), inputs);
-      return { id, place, read: () => readTask(id, place, readdirSync(join(real, name)), git, inputs, reportProblem) };
+      return {
+        id,
+        place,
+        read: () => readTask(id, place, readdirSync(join(real, name)), defaults, inputs, reportProblem),
+      };
     });
 }
 
@@ -48,7 +54,7 @@ function readTask(
   id: string,
   folder: string,
   names: string[],
-  git: GitChoice,
+  defaults: WorkspaceChoice,
   inputs: Inputs,
   reportProblem: ReportTaskProblem,
 ): SourceTask {
@@ -63,7 +69,23 @@ function readTask(
   }
   const part = <T>(name: string, read: (path: string) => T): T | undefined =>
     names.includes(name) ? read(`${folder}/${name}`) : undefined;
-  const { values, ...settings } = part("task.yaml", (file) => readSettings(file, inputs, reportProblem)) ?? {};
+  const ownWorkspace = `${folder}/workspace`;
+  const readFolder = ({ folder: name, include, workspace }: FolderSetting): FileEntry[] => {
+    if (!workspace) return inputs.folder(name, AT, "task", include);
+    const isOwn = posix.join(name, ".") === ownWorkspace;
+    if (!isOwn && names.includes("workspace")) {
+      reportProblem(`${folder} has a folder workspace/, but its task.yaml names another. Remove one.`);
+    }
+    const choice = {
+      commit: workspace.commit,
+      git: workspace.git ?? defaults.git,
+      history: workspace.history ?? defaults.history,
+      exclude: [...(defaults.exclude ?? []), ...(workspace.exclude ?? [])],
+    };
+    return inputs.folder(name, [...AT, id], isOwn ? "task" : "task-workspace", include, choice);
+  };
+  const { values, workspace, ...settings } =
+    part("task.yaml", (file) => readSettings(file, inputs, readFolder, reportProblem)) ?? {};
   const mission = part("mission.md", (file) => inputs.text(file, AT));
   if (mission !== undefined && valueNamed("mission", values ?? {}) !== undefined) {
     reportProblem(`${folder} has both a mission.md and a value "mission". Remove one.`);
@@ -72,7 +94,7 @@ function readTask(
     ...settings,
     id,
     values: { id, ...values, ...(mission === undefined ? {} : { mission }) },
-    workspace: part("workspace", (path) => inputs.folder(path, AT, "task", [], git)),
+    workspace: workspace ?? part("workspace", (path) => inputs.folder(path, AT, "task", [], defaults)),
     hidden: part("hidden", (path) => inputs.folder(path, AT, "task")),
     // Bash would treat a carriage return as part of a command.
     solution: part("solution.sh", (file) => inputs.text(file, AT).replaceAll("\r\n", "\n")),
@@ -84,13 +106,18 @@ function isNearMiss(name: string, part: string): boolean {
   return distance(name, part) <= 1 || (part !== "task.yaml" && posix.parse(name).name === posix.parse(part).name);
 }
 
-function readSettings(file: string, inputs: Inputs, reportProblem: ReportTaskProblem): TaskSettings {
+function readSettings(
+  file: string,
+  inputs: Inputs,
+  readFolder: (setting: FolderSetting) => FileEntry[],
+  reportProblem: ReportTaskProblem,
+): TaskSettings {
   try {
     const document = parseYaml(inputs.text(file, AT), file);
     const located: ReportProblem = (path, message) =>
       reportProblem(`${document.where(path)}: ${describeProblem({ path, message })}`);
     const written = validateAs(TASK_SETTINGS.schema, document.value ?? {}, located);
-    const reader = createReader(document, inputs, located, { folder: posix.dirname(file), at: AT });
+    const reader = createReader(document, inputs, located, { folder: posix.dirname(file), at: AT, readFolder });
     return written ? TASK_SETTINGS.read(written, [], reader) : {};
   } catch (error) {
     if (!(error instanceof PInspectError)) throw error;

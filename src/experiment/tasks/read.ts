@@ -51,8 +51,8 @@ export function readTasks(source: ExperimentSource, inputs: Inputs, reportProble
       ? tasksInRows(real, name, namesInTemplates(source), here)
       : tasksInFolders(real, name, choice, inputs, here);
     if (found.length === 0 && isValid) here(`${name} contains no tasks.`);
-    if (file && (choice.git != null || choice.history != null)) {
-      here("`git` and `history` are for tasks in folders. Set them on `workspace` instead.");
+    if (file && (choice.git ?? choice.history ?? choice.exclude) != null) {
+      here("`git`, `history` and `exclude` are for tasks in folders. Set them on `workspace` instead.");
     }
     checkTaskIds(found, here);
     if (!isValid) return NO_TASKS;

@@ -4,7 +4,7 @@ import type { Values } from "../../format/values.ts";
 import type { TaskSettings } from "../settings/tasks.ts";
 
 /** A task as written, with files inlined and no default added. A lock's source holds the hash of each. */
-export interface SourceTask extends Omit<TaskSettings, "values"> {
+export interface SourceTask extends Omit<TaskSettings, "values" | "workspace"> {
   id: string;
   values: Values;
   workspace?: FileEntry[];
