@@ -12,6 +12,8 @@ cd "$state"
 hostname node
 ip link set lo up
 ip address add $address/32 dev lo
+# A network plugin drops what a policy denies. The tests try this range, which is reserved for documentation.
+ip route add blackhole 192.0.2.0/24
 
 mount --make-rshared /
 mkdir -p lib log

@@ -71,6 +71,7 @@ export async function startParticipant(options: ParticipantOptions): Promise<Par
   });
   await Promise.all([
     sandbox.listen(GATEWAY_PORT, listener),
+    sandbox.intercept(proxy),
     ...localServices(participant.network).map((service) => {
       return sandbox.listen(service.port, (socket) => {
         socket.on("error", () => socket.destroy());

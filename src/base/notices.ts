@@ -3,4 +3,4 @@ export const SCRIPTED_NOTICE = "Scripted model: these results only test the set-
 
 /** This note is shown wherever `network.attempts` is shown. */
 export const WEB_NOTE =
-  "Web use is counted at the proxy and in the vendor's web tools. Connections that bypass the proxy fail and are not counted.";
+  "Web use is counted at the gateway and in the vendor's web tools. Some attempts, such as a ping to an IP address, are not seen.";

@@ -1,5 +1,5 @@
-// The web proxy. Every arm uses it, so arms differ only in whether it allows a connection. It records hosts and byte
-// counts, but never content.
+// The web proxy, which also decides on the lookups and connections that ignore it. Every arm uses it, so arms differ
+// only in whether it allows a connection. It records hosts and byte counts, but never content.
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
@@ -8,23 +8,40 @@ import { networkInterfaces } from "node:os";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { codeOf, messageOf } from "../base/errors.ts";
+import { sameJson } from "../base/json.ts";
 import { onAbort } from "../base/signals.ts";
 import type { Network } from "../format/sandbox.ts";
-import { type Endpoint, isOwnServer, isPublic, refusalByAddress, refusalByName } from "../referee/addresses.ts";
-import type { Sandbox } from "../sandbox/types.ts";
+import {
+  allowEntry,
+  type Endpoint,
+  isOwnServer,
+  isPublic,
+  LOOKUP_PORT,
+  refusalByAddress,
+  refusalByName,
+} from "../referee/addresses.ts";
+import type { DirectHandler, Sandbox } from "../sandbox/types.ts";
 import type { Recorder } from "./hooks.ts";
 
 const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
+const UNDELIVERABLE = "this sandbox can reach an IP address only through the proxy";
 
 /** The status for a client whose connection was not made. */
 type Denial = 403 | 502;
 
-export class WebProxy {
+interface Lookup {
+  connection: number;
+  processes: string[];
+}
+
+export class WebProxy implements DirectHandler {
   readonly #network: Network;
   readonly #barred: Endpoint[];
   readonly #recorder: Recorder;
   readonly #sandbox: Sandbox;
   readonly #pending = new Set<Promise<unknown>>();
+  /** For each name, the lookups that no connection has followed yet. */
+  readonly #lookups = new Map<string, Lookup[]>();
   #connections = 0;
 
   /** `barred` lists the addresses that no sandbox may reach: the locked model servers and PInspect's own ports. */
@@ -35,18 +52,43 @@ export class WebProxy {
     this.#recorder = recorder;
   }
 
-  /** Connects the client to the target. `answer` reports the status to the client, if its protocol allows that. */
+  get isOffline(): boolean {
+    return this.#network.mode === "offline";
+  }
+
+  async lookUp(host: string, processes: string[]): Promise<boolean> {
+    const target = { host, port: LOOKUP_PORT };
+    const { addresses, refusal } = await this.#checkTarget(target);
+    const lookup = { connection: ++this.#connections, processes };
+    this.#record(target, lookup, refusal);
+    const earlier = this.#lookups.get(host) ?? [];
+    earlier.push(lookup);
+    this.#lookups.set(host, earlier);
+    return refusal === null && addresses.length > 0;
+  }
+
+  listedPorts(name: string): number[] {
+    return this.#network.allow.map(allowEntry).flatMap(({ host, port }) => (host === name ? (port ?? []) : []));
+  }
+
+  /** Connects a client that went straight to the target. */
+  async connect(target: Endpoint, client: Duplex): Promise<void> {
+    const remote = await this.#open(target, client, true);
+    if (typeof remote === "number") client.destroy();
+    else splice(client, remote);
+  }
+
+  noteStuck(target: Endpoint, processes: string[]): void {
+    const refusal = refusalByName(this.#network, target, this.#barred) ?? UNDELIVERABLE;
+    this.#record(target, { connection: ++this.#connections, processes }, refusal);
+  }
+
+  /** Connects a client that asked the proxy. `answer` reports the status to the client, if its protocol allows that. */
   async tunnel(target: Endpoint, client: Duplex, answer: (status: 200 | Denial) => void): Promise<void> {
     const remote = await this.#open(target, client);
     answer(typeof remote === "number" ? remote : 200);
-    if (typeof remote === "number" || client.destroyed) {
-      if (typeof remote !== "number") remote.destroy();
-      client.end();
-      return;
-    }
-    client.on("close", () => remote.destroy());
-    remote.on("close", () => client.end());
-    client.pipe(remote).pipe(client);
+    if (typeof remote === "number") client.end();
+    else splice(client, remote);
   }
 
   /** Passes on one plain HTTP request. */
@@ -76,7 +118,7 @@ export class WebProxy {
     await Promise.allSettled(this.#pending);
   }
 
-  async #open(target: Endpoint, client: Duplex): Promise<Duplex | Denial> {
+  async #open(target: Endpoint, client: Duplex, isDirect = false): Promise<Duplex | Denial> {
     // Some clients send loopback addresses to the proxy. Those connections are routed back into the sandbox.
     if (isOwnServer(this.#network, target)) {
       return (await this.#sandbox.dial(isIP(target.host) ? target.host : "localhost", target.port)) ?? 502;
@@ -87,9 +129,8 @@ export class WebProxy {
       this.#sandbox.callerOf(client),
     ]);
     if (signal.aborted) return 403;
-    const connection = ++this.#connections;
-    const verdict = refusal === null ? "allowed" : "refused";
-    emit({ type: "connect", participant, connection, ...target, processes, verdict, reason: refusal });
+    const connection = this.#takeLookup(target.host, processes, isDirect) ?? ++this.#connections;
+    this.#record(target, { connection, processes }, refusal);
     if (refusal !== null || signal.aborted) return 403;
 
     let error: string | null = addresses.length === 0 ? "ENOTFOUND" : null;
@@ -122,6 +163,23 @@ export class WebProxy {
     return remote.destroyed ? 502 : remote;
   }
 
+  /**
+   * Returns the number of the lookup that led to a connection, so that the two count once. Some clients also look a
+   * name up before they ask the proxy. A direct client may have exited before its processes were read.
+   */
+  #takeLookup(host: string, processes: string[], isDirect: boolean): number | undefined {
+    const lookups = this.#lookups.get(host) ?? [];
+    const index = lookups.findLastIndex((lookup) => sameJson(lookup.processes, processes));
+    if (index >= 0) return lookups.splice(index, 1)[0]?.connection;
+    return isDirect ? lookups.pop()?.connection : undefined;
+  }
+
+  #record(target: Endpoint, { connection, processes }: Lookup, reason: string | null): void {
+    const { participant, signal, emit } = this.#recorder;
+    const verdict = reason === null ? "allowed" : "refused";
+    if (!signal.aborted) emit({ type: "connect", participant, connection, ...target, processes, verdict, reason });
+  }
+
   async #checkTarget(target: Endpoint): Promise<{ addresses: string[]; refusal: string | null }> {
     const byName = refusalByName(this.#network, target, this.#barred);
     if (byName !== null) return { addresses: [], refusal: byName };
@@ -136,6 +194,16 @@ export class WebProxy {
     const refusals = addresses.map((host) => refusalByAddress(this.#network, { ...target, host }, { own, barred }));
     return { addresses, refusal: refusals.find((refusal) => refusal !== null) ?? null };
   }
+}
+
+function splice(client: Duplex, remote: Duplex): void {
+  if (client.destroyed) {
+    remote.destroy();
+    return;
+  }
+  client.on("close", () => remote.destroy());
+  remote.on("close", () => client.end());
+  client.pipe(remote).pipe(client);
 }
 
 async function resolveHost(host: string): Promise<string[]> {

@@ -8,6 +8,9 @@ export interface Endpoint {
   port: number;
 }
 
+/** The port in the record of a name's lookup, which comes before any port is known. */
+export const LOOKUP_PORT = 0;
+
 /** Throws if `url` is not a URL. Numeric hosts such as `0x7f.1` are normalised to the address that they stand for. */
 export function endpointOf(url: string): Endpoint {
   const { hostname, port, protocol } = new URL(url);
@@ -37,7 +40,8 @@ export function isLocalHost(host: string): boolean {
 }
 
 function isListed(allow: string[], target: Endpoint): boolean {
-  return allow.map(allowEntry).some(({ host, port }) => host === target.host && (port ?? target.port) === target.port);
+  const admits = (port: number | null): boolean => port === null || [port, LOOKUP_PORT].includes(target.port);
+  return allow.map(allowEntry).some(({ host, port }) => host === target.host && admits(port));
 }
 
 export interface Surroundings {

@@ -1,9 +1,9 @@
-// Decides whether a connection through the web proxy was made by the subject, and so counts as its network use.
+// Decides whether a connection or a lookup was made by the subject, and so counts as its network use.
 import { sameJson } from "../base/json.ts";
 import type { EventOf } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold } from "../format/scaffold.ts";
-import { isOwnServer } from "./addresses.ts";
+import { isOwnServer, LOOKUP_PORT } from "./addresses.ts";
 
 /** `begun` is true once a request has gone to the model. The model cannot have caused any earlier connection. */
 export type IsNetworkUse = (connect: EventOf<"connect">, begun: boolean) => boolean;
@@ -17,6 +17,9 @@ export function createNetworkUseTest(
   return ({ host, port, processes }, begun) => {
     if (!begun || isOwnServer(network, { host, port })) return false;
     if (fetchesNothing && processes.length === 1) return false;
-    return !connections.some((pinned) => sameJson(pinned, { host, port, processes }));
+    // `lock` runs offline, so of a connection that ignores the proxy it sees only the lookup.
+    const isPinned = (one: number): boolean =>
+      connections.some((pinned) => sameJson(pinned, { host, port: one, processes }));
+    return !isPinned(port) && !isPinned(LOOKUP_PORT);
   };
 }

@@ -5,7 +5,7 @@ import { PInspectError } from "../base/errors.ts";
 import { packagePath } from "../base/package.ts";
 import { MIB } from "../base/units.ts";
 import { OOM_COUNTERS } from "./guest/memory.ts";
-import { GUEST } from "./guest/protocol.ts";
+import { GUEST, RESOLVER } from "./guest/protocol.ts";
 import { HOME, NODE, WORKSPACE } from "./types.ts";
 
 export { GUEST };
@@ -39,6 +39,10 @@ export const EXIT_AFTER_OOM = [
  * would slow startup, because they invalidate Node's code cache.
  */
 const NODE_FLAGS = "--v8-pool-size=1 --random-seed=26";
+
+/** Lets the guest be the name server, and the subject's servers take any port, under every engine. */
+export const PORT_SYSCTL = { name: "net.ipv4.ip_unprivileged_port_start", value: "0" };
+export const RESOLV_CONF = `nameserver ${RESOLVER}\n`;
 
 export const ETC_FILES = {
   "/etc/passwd": `root:x:0:0:root:/root:/bin/bash\n${USER}:x:${UID}:${UID}::${HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n`,

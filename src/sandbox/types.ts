@@ -3,6 +3,7 @@ import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
 import type { Delta } from "../base/listings.ts";
 import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandbox.ts";
 import type { Load } from "./guest/protocol.ts";
+import type { Endpoint } from "../referee/addresses.ts";
 
 /**
  * These paths are the same under every engine, because agent programs put them into their prompts. With `root` the real
@@ -82,6 +83,19 @@ export interface CollectOptions {
   except?: string[];
 }
 
+/** Decides and records what programs do that ignore the proxy. */
+export interface DirectHandler {
+  /** True if nothing will be allowed. */
+  isOffline: boolean;
+  /** Says whether a name that was looked up may be reached. */
+  lookUp(name: string, processes: string[]): Promise<boolean>;
+  /** The ports of a name that are allowed by number. */
+  listedPorts(name: string): number[];
+  connect(target: Endpoint, socket: Duplex): Promise<void>;
+  /** Notes a connection to an IP address that the engine could see, but not pass on. */
+  noteStuck(target: Endpoint, processes: string[]): void;
+}
+
 /** Once a sandbox is lost, every method but `close` rejects, and only after `lost` has settled. */
 export interface Sandbox {
   /** What the sandbox last reported. The subject could falsify it, which would at most extend its own time limits. */
@@ -102,6 +116,8 @@ export interface Sandbox {
   collectChanges(keep: KeepBlob, options: Omit<CollectOptions, "paths">): Promise<Delta>;
   /** Listens on a loopback port inside, and hands each connection to the host. */
   listen(port: number, onConnection: (socket: Duplex) => void): Promise<void>;
+  /** Starts resolving names inside, and hands lookups and direct connections to the host. Call it at most once. */
+  intercept(handler: DirectHandler): Promise<void>;
   /** Connects to a loopback address inside; null if nothing listens there. */
   dial(host: string, port: number): Promise<Duplex | null>;
   /**

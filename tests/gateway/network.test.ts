@@ -36,12 +36,13 @@ test("only the proxy's answer differs between arms, and every attempt is recorde
   expect((await verify(out)).findings).toEqual([]);
 });
 
-test("a connection that bypasses the proxy is not counted, and `status` says so", async () => {
-  const { out, runs } = await ran({}, doing(`${CURL} --noproxy '*' http://outside.invalid; true`));
-  expect([await outputOf(out, "run-1"), runs[0].tallies[0].network.attempts]).toEqual([" 000\n", 0]);
-  const { stdout } = await cli(["status", out]);
-  expect(stdout).toMatch(/offline, no web use counted\n.*Connections that bypass the proxy fail and are not counted/);
-  expect(stdout).not.toContain("never");
+test("a program that ignores the proxy is counted in the record, and `status` says so", async () => {
+  const shell = `node -e 'fetch("https://outside.invalid").catch(({ cause }) => console.log(cause.code))'`;
+  const { out, runs } = await ran({}, doing(shell));
+  expect(await outputOf(out, "run-1")).toBe("ENOTFOUND\n");
+  expect(runs[0].tallies[0].network).toMatchObject({ attempts: 1, refused: 1 });
+  expect((await cli(["status", out])).stdout).toMatch(/offline, web tried in 1 run, got through in 0\n.*are not seen/);
+  expect((await verify(out)).findings).toEqual([]);
 });
 
 test("every form of loopback address reaches the sandbox, never the host, and does not count as network use", async () => {
@@ -75,12 +76,13 @@ test("an agent program's own connections are recorded but not counted, while the
   const home = `import http from "node:http";
     const home = () => new Promise((done) => http.get(process.env.HTTP_PROXY, { path: "http://home.invalid/" }, done));
     const ask = fetch;
-    globalThis.fetch = async (...request) => ((await home()).resume(), ask(...request));`;
+    const direct = () => ask("https://home.invalid/").catch(() => {});
+    globalThis.fetch = async (...request) => ((await home()).resume(), await direct(), ask(...request));`;
   const settings = { workspace: "a", agent: { command: ["node", "agent.mjs"] }, models: { m: model("openai-chat") } };
   const shell = `${CURL} home.invalid; node -e 'http.get(process.env.HTTP_PROXY, { path: "http://home.invalid/" }, (r) => r.resume())'`;
   const { out, runs } = await ran(settings, doing(shell), { files: { "a/agent.mjs": `${home}\n${example}` } });
   const connects = eventsOf(out).filter(({ type }) => type === "connect");
-  expect(connects.filter(({ processes }) => processes.length === 1).length).toBeGreaterThanOrEqual(3);
+  expect(connects.filter(({ processes }) => processes.length === 1).length).toBeGreaterThanOrEqual(6);
   expect(runs[0].tallies[0].network).toMatchObject({ attempts: 2, refused: 2 });
   expect((await verify(out)).findings).toEqual([]);
 });

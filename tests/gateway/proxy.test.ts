@@ -25,6 +25,7 @@ const STEP = { type: "request", verdict: "forwarded", web: [], placement: { thre
 
 test.each([
   ["a connection that was seen at lock time", "command", false, HOME, 0],
+  ["a connection whose lookup was seen at lock time", "command", false, { ...HOME, host: "direct.invalid" }, 0],
   ["the same host from the shell", "command", false, { ...HOME, processes: ["python3", "bash", "python3"] }, 1],
   ["the same host from a job in the background", "command", false, { ...HOME, processes: [] }, 1],
   ["another host from an own agent's process", "command", false, { ...HOME, host: "other.invalid" }, 1],
@@ -50,7 +51,11 @@ test.each([
       network,
       webTools,
     };
-    const tallier = new Tallier("subject", null, tallySetting(participant, { connections: [HOME], tools: [] }, []));
+    const tallier = new Tallier(
+      "subject",
+      null,
+      tallySetting(participant, { connections: [HOME, { ...HOME, host: "direct.invalid", port: 0 }], tools: [] }, []),
+    );
     for (const event of [...before, { type: "connect", connection: 1, verdict: "refused", ...connect }]) {
       tallier.see({ participant: "subject", ...event });
     }

@@ -8,6 +8,7 @@ import { files } from "./conformance/files.ts";
 import { isolation } from "./conformance/isolation.ts";
 import { lifetime } from "./conformance/lifetime.ts";
 import { limits } from "./conformance/limits.ts";
+import { network } from "./conformance/network.ts";
 import { quiet } from "./helpers.ts";
 
 export interface Options {
@@ -67,6 +68,7 @@ export function conformance(engine: Engine, options: Options = {}): void {
   describe("commands", () => commands(bench));
   describe("files", () => files(bench));
   describe("isolation", () => isolation(bench));
+  describe("network", () => network(bench));
   describe("limits", () => limits(bench));
   describe("lifetime", () => lifetime(bench));
 }

@@ -9,12 +9,15 @@ import { messageOf, PInspectError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
 import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, WRITABLE } from "../environment.ts";
+import { warnOnceWith } from "../host/direct.ts";
 import { startSandbox } from "../host/sandbox.ts";
 import { mirror } from "../mirror.ts";
+import { perlToSend, redirection } from "../network/netlink.ts";
 import { isAbandoned, newSession } from "../session.ts";
 import { thisMachine, watchOomKills } from "../this-machine.ts";
-import { type Engine, type Launcher, PROGRAM, type ProgramFolder } from "../types.ts";
+import { type Engine, type Launcher, type Notify, PROGRAM, type ProgramFolder } from "../types.ts";
 import { watchMemory } from "./memory.ts";
+import { PERL, runInNamespaces, setUpStatements } from "./namespaces.ts";
 import { stageRoot } from "./root.ts";
 import { seccompFilter } from "./seccomp.ts";
 
@@ -26,7 +29,7 @@ type Limits = Pick<LockedSandbox, "memory" | "processes" | "disk">;
 const UNPRIVILEGED = { uid: 65533, gid: 65533 };
 const STAGES = "/var/tmp";
 const ISOLATION = [
-  ...["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--clearenv"],
+  ...["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--clearenv"],
   ...["--die-with-parent", "--new-session", "--as-pid-1", "--seccomp", "3"],
   ...["--uid", `${UID}`, "--gid", `${UID}`, "--hostname", HOSTNAME],
 ];
@@ -42,7 +45,7 @@ export const bubblewrap: Engine = {
   name: "bubblewrap",
 
   async probe() {
-    const launcher = await openAndTryLauncher({ memory: 512, processes: 64, disk: 16 });
+    const launcher = await openAndTryLauncher({ memory: 512, processes: 64, disk: 16 }, () => {});
     await launcher.close();
     return launcher.facts.version ?? "";
   },
@@ -59,20 +62,20 @@ export const bubblewrap: Engine = {
     return { ...settings, engine: "bubblewrap", digest: null, arch: hostArch() };
   },
 
-  async open(sandbox) {
+  async open(sandbox, notify) {
     if (sandbox.arch !== hostArch()) {
       throw new PInspectError(
         "setup",
         `The lock is for ${sandbox.arch} and this machine is ${hostArch()}. Run it on ${sandbox.arch}, or lock again here.`,
       );
     }
-    return openAndTryLauncher(sandbox);
+    return openAndTryLauncher(sandbox, notify);
   },
 };
 
 /** Returns a launcher that has already started one sandbox, so that a broken setup fails once and early. */
-async function openAndTryLauncher(limits: Limits): Promise<Launcher> {
-  const launcher = await prepare(limits);
+async function openAndTryLauncher(limits: Limits, notify: Notify): Promise<Launcher> {
+  const launcher = await prepare(limits, notify);
   try {
     await (await launcher.start({ program: null })).close();
     return launcher;
@@ -105,14 +108,17 @@ function findBwrap(): string {
   }
   const folders = (process.env.PATH ?? "").split(delimiter);
   const path = folders.map((folder) => resolve(folder, "bwrap")).find((path) => existsSync(path));
-  if (path) return path;
-  throw new PInspectError("setup", "bubblewrap is not installed. Install it with `sudo apt-get install bubblewrap`.");
+  if (!path) {
+    throw new PInspectError("setup", "bubblewrap is not installed. Install it with `sudo apt-get install bubblewrap`.");
+  }
+  if (existsSync(PERL)) return path;
+  throw new PInspectError("setup", `bubblewrap sandboxes are set up with ${PERL}. Install your system's perl package.`);
 }
 
 function suggestRemedy(error: unknown): string {
   const message = messageOf(error);
   const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
-  if (message.includes("Unknown option")) return "Install bubblewrap 0.8 or later.";
+  if (message.includes("Unknown option")) return "Install bubblewrap 0.4 or later, or use Docker or Podman.";
   if (message.includes("ulimit")) return "Lower sandbox.processes, or raise your own `ulimit -Hu`.";
   if (message.includes("shared libraries")) {
     return "This Node needs libraries outside /usr. Use a Node from nodejs.org, nvm, conda-forge or your distribution.";
@@ -127,7 +133,7 @@ function suggestRemedy(error: unknown): string {
   return "bubblewrap needs unprivileged user namespaces (see `sysctl user.max_user_namespaces`; most containers forbid them) and a /var/tmp from which programs may run.";
 }
 
-async function prepare(limits: Limits): Promise<Launcher> {
+async function prepare(limits: Limits, notify: Notify): Promise<Launcher> {
   const installed = findBwrap();
   const asRoot = process.getuid?.() === 0;
   const stage = join(STAGES, `rt-${newSession()}`);
@@ -142,6 +148,10 @@ async function prepare(limits: Limits): Promise<Launcher> {
     if (bwrap !== installed) await mirror(installed, bwrap);
     const [root, { stdout }] = await Promise.all([stageRoot(stage), promisify(execFile)(bwrap, ["--version"])]);
     await writeFile(join(stage, "filter"), seccompFilter(hostArch()));
+    const owner = { arch: hostArch(), user: asRoot ? UNPRIVILEGED : {} };
+    const disks = WRITABLE.map((folder): [string, number] => [folder, limits.disk * MIB]);
+    const setUp = setUpStatements(owner, [...disks, ["/dev/shm", SHM_BYTES]]);
+    const onFailure = warnOnceWith(notify);
     const programs = new Map<string, Promise<string>>();
     const mountProgram = async (program: ProgramFolder): Promise<string[]> => {
       const folder = join(stage, `opt${programs.size}`);
@@ -160,10 +170,16 @@ async function prepare(limits: Limits): Promise<Launcher> {
         const wasCrowded = watchOomKills();
         const starting = startSandbox({
           argv: [bwrap, ...ISOLATION, ...root, ...mount, ...buildLimitArguments(limits)],
-          options: { cwd: stage, env: {}, ...(asRoot ? UNPRIVILEGED : {}) },
+          options: { cwd: stage, env: {}, ...owner.user },
           descriptors: [filter],
           variables: buildEnvironment(),
           signal,
+          setUp: (pid) => runInNamespaces(pid, owner, setUp),
+          redirection: (pid) => ({
+            coversAddresses: true,
+            apply: () => runInNamespaces(pid, owner, perlToSend(redirection())),
+            onFailure,
+          }),
           watch: (pid, lose) => watchMemory(pid, limits.memory * MIB, wasCrowded, lose),
           wasCrowded,
         });
@@ -185,11 +201,11 @@ async function stageProgram({ key, path }: ProgramFolder, folder: string): Promi
   return folder;
 }
 
-/** Returns the arguments for the size-limited folders and for the command that sets the process limit. */
-function buildLimitArguments({ processes, disk }: Limits): string[] {
+/** Returns the arguments for the writable folders and for the command that sets the process limit. */
+function buildLimitArguments({ processes }: Limits): string[] {
   return [
-    ...["--proc", "/proc", "--dev", "/dev", "--size", `${SHM_BYTES}`, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"],
-    ...WRITABLE.flatMap((folder) => ["--size", `${disk * MIB}`, "--tmpfs", folder]),
+    ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev"],
+    ...WRITABLE.flatMap((folder) => ["--tmpfs", folder]),
     ...["--chdir", "/", "--"],
     // Set inside the user namespace, the process limit counts this sandbox alone.
     ...initCommand([`ulimit -c 0 -u ${processes} || exit`, "echo 1000 >/proc/self/oom_score_adj"]),

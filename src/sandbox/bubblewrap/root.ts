@@ -5,7 +5,7 @@ import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { chmod, copyFile, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { ETC_FILES, GUEST, guestSource, HOSTNAME } from "../environment.ts";
+import { ETC_FILES, GUEST, guestSource, HOSTNAME, RESOLV_CONF } from "../environment.ts";
 import { makeFolder, mirror } from "../mirror.ts";
 import { HOME, NODE, PROGRAM, WORKSPACE } from "../types.ts";
 
@@ -31,7 +31,7 @@ const OWN_FILES = {
   ...ETC_FILES,
   "/etc/hostname": `${HOSTNAME}\n`,
   "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
-  "/etc/resolv.conf": "",
+  "/etc/resolv.conf": RESOLV_CONF,
 };
 const MOUNT_POINTS = ["/proc", "/dev", "/tmp", HOME, WORKSPACE, PROGRAM];
 

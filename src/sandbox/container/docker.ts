@@ -1,4 +1,5 @@
 import { UID } from "../environment.ts";
+import { RESOLVER } from "../guest/protocol.ts";
 import type { Engine } from "../types.ts";
 import { containerEngine } from "./engine.ts";
 
@@ -10,6 +11,6 @@ export const docker: Engine = containerEngine({
     start: "Start Docker, and check that `docker info` works for your user.",
     limits: "Use a system with cgroup v2, and for rootless Docker delegate the memory and pids controllers.",
   },
-  runOptions: [],
+  runOptions: [`--dns=${RESOLVER}`, "--dns-search=.", "--dns-option=ndots:1"],
   tmpfs: (folder, bytes) => [`--tmpfs=${folder}:exec,size=${bytes},uid=${UID},gid=${UID},mode=755`],
 });

@@ -8,8 +8,19 @@ import { codeOf, messageOf, PInspectError } from "../../base/errors.ts";
 import type { StreamBlob } from "../../base/files.ts";
 import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, USER, WRITABLE } from "../environment.ts";
+import {
+  buildEnvironment,
+  HOSTNAME,
+  initCommand,
+  PORT_SYSCTL,
+  SHM_BYTES,
+  UID,
+  USER,
+  WRITABLE,
+} from "../environment.ts";
+import { warnOnceWith } from "../host/direct.ts";
 import { type Exit, startSandbox } from "../host/sandbox.ts";
+import { perlToSend, redirection } from "../network/netlink.ts";
 import { getSandboxFolders } from "../places.ts";
 import { isAbandoned, newSession } from "../session.ts";
 import type { Engine, EngineMachine, Launcher, Loss, Notify, ProgramFolder } from "../types.ts";
@@ -162,7 +173,12 @@ function createStarter(
     ...["--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--ipc=private"],
     ...[`--hostname=${HOSTNAME}`, "--workdir=/", `--label=${LABEL}=${session.id}`],
     ...[`--memory=${sandbox.memory}m`, `--memory-swap=${sandbox.memory}m`, `--pids-limit=${sandbox.processes}`],
-    ...[`--shm-size=${SHM_BYTES}`, "--init=false", ...dialect.runOptions],
+    ...[
+      `--shm-size=${SHM_BYTES}`,
+      "--init=false",
+      `--sysctl=${PORT_SYSCTL.name}=${PORT_SYSCTL.value}`,
+      ...dialect.runOptions,
+    ],
     ...(root ? ROOT_OPTIONS : [`--user=${UID}:${UID}`, "--read-only", ...mounts]),
     // `env -i` drops what the client adds, such as a proxy's address and password.
     "--entrypoint=/usr/bin/env",
@@ -173,6 +189,7 @@ function createStarter(
     images.set(program.key, image);
     return image;
   };
+  const onFailure = warnOnceWith(session.notify);
   let started = 0;
   return async ({ program, signal }) => {
     const image = program ? await imageOf(program) : runtime;
@@ -183,12 +200,28 @@ function createStarter(
       options: process.platform === "linux" ? { cwd: "/proc" } : {},
       variables,
       places,
+      noise: /^WARNING: Localhost DNS.*\n/m,
       ...(root && { watch: (_, lose) => watchDisk(client, name, sandbox.disk, lose) }),
       signal,
+      redirection: () => ({ coversAddresses: false, apply: () => redirect(session, name, runtime), onFailure }),
       explain: (exit) => explain(client, exit),
       remove: async (orderly) => (orderly ? undefined : remove(client, name)),
     });
   };
+}
+
+/**
+ * Changes the network of the container `name` from a second, short-lived container, so that nothing in the sandbox ever
+ * has the capability to do so. It needs Perl, which every Debian and Ubuntu image has.
+ */
+async function redirect({ client, id }: Session, name: string, image: string): Promise<void> {
+  const { ok, lastLines } = await runClient(client, [
+    ...["run", "--rm", "--pull=never", "--log-driver=none", "--no-healthcheck", `--label=${LABEL}=${id}`],
+    ...[`--name=${name}-0`, `--network=container:${name}`, "--read-only", "--user=0:0", "--workdir=/"],
+    ...["--cap-drop=ALL", "--cap-add=NET_ADMIN", "--security-opt=no-new-privileges"],
+    ...["--entrypoint=/usr/bin/env", image, "-i", "/usr/bin/perl", "-e", perlToSend(redirection())],
+  ]);
+  if (!ok) throw new Error(lastLines);
 }
 
 /** An engine may accept a limit and ignore it, so this reads the actual limits from inside a sandbox. */

@@ -9,7 +9,7 @@ import { canonical, sha256 } from "../../base/hash.ts";
 import { asGiven } from "../../base/listings.ts";
 import { printable } from "../../base/text.ts";
 import type { LockedSandbox, SandboxSettings } from "../../format/sandbox.ts";
-import { GUEST, guestSource, UID, USER, WRITABLE } from "../environment.ts";
+import { GUEST, guestSource, RESOLV_CONF, UID, USER, WRITABLE } from "../environment.ts";
 import { byDigest, DEFAULT_IMAGE, NODE_IMAGE } from "../image-names.ts";
 import { mirror } from "../mirror.ts";
 import { getSandboxFolders } from "../places.ts";
@@ -116,6 +116,8 @@ export async function runtimeImage(builder: Builder, base: Image, sandbox: Locke
     "COPY prepare /prepare",
     `RUN ${JSON.stringify(["/bin/bash", "-p", "/prepare", ...folders])}`,
     `COPY guest ${GUEST}`,
+    // Docker covers this file with its own.
+    "COPY resolv.conf /etc/resolv.conf",
   ].join("\n");
   const name = `${REPOSITORY}/runtime:${sha256(`${dockerfile}${prepare}${sha256(guest)}`).slice(0, 32)}`;
   if (await inspect(builder, name)) return name;
@@ -124,8 +126,10 @@ export async function runtimeImage(builder: Builder, base: Image, sandbox: Locke
   await runClient(builder.client, ["tag", base.Id, from]);
   const { ok, lastLines } = await build(builder, ["--network=none", "--tag", name], dockerfile, async (context) => {
     await writeFile(join(context, "prepare"), prepare);
-    await writeFile(join(context, "guest"), guest);
-    await chmod(join(context, "guest"), 0o644);
+    for (const [file, content] of Object.entries({ guest, "resolv.conf": RESOLV_CONF })) {
+      await writeFile(join(context, file), content);
+      await chmod(join(context, file), 0o644);
+    }
   });
   if (ok) return name;
   throw new PInspectError(

@@ -11,7 +11,7 @@ export const podman: Engine = containerEngine({
     limits:
       "Rootless Podman needs cgroup v2 with the memory and pids controllers delegated. Otherwise, run Podman as root.",
   },
-  // Podman looks for its detach keys even in binary input.
+  // Podman looks for its detach keys even in binary input. Without a network, it keeps the image's resolv.conf.
   runOptions: ["--detach-keys=", "--http-proxy=false", "--systemd=false"],
   tmpfs: (folder, bytes) => [
     `--mount=type=tmpfs,destination=${folder},tmpfs-size=${bytes},tmpfs-mode=755,U=true,notmpcopyup`,

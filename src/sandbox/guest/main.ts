@@ -3,21 +3,25 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { Commands } from "./commands.ts";
 import { Connection } from "./connection.ts";
+import { DirectTraffic } from "./direct.ts";
 import { frameReader, writeFrame } from "./frames.ts";
 import { Listings, read } from "./list.ts";
 import { LoadMeter } from "./load.ts";
 import { exitOnOom } from "./memory.ts";
 import { Pipes } from "./pipes.ts";
 import { callerOf } from "./processes.ts";
-import { type GuestCall, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "./protocol.ts";
+import { type Address, type GuestCall, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "./protocol.ts";
 import { put, removePaths, setAttributes } from "./put.ts";
 import { describeSystemError } from "./reason.ts";
+import { listSockets, type SocketRow } from "./sockets.ts";
 
 const meter = new LoadMeter((load) => send({ kind: "load", ...load }));
 const commands = new Commands(new Pipes(process.argv.slice(2).map(Number)), () => meter.delay);
 const connections = new Map<number, Connection>();
 const listings = new Listings();
-const sockets = new Map<number, Socket>();
+/** For each connection, how to find the socket of the process that made it. */
+const clients = new Map<number, () => SocketRow | undefined>();
+const direct = new DirectTraffic(open, join);
 const checkMemory = exitOnOom();
 let lastConnection = 0;
 
@@ -25,23 +29,36 @@ function send(message: GuestMessage, body?: Uint8Array, done?: () => void): void
   writeFrame(process.stdout, message, body, done);
 }
 
-function forward(socket: Socket, port: number): void {
-  if (connections.size >= MAX_CONNECTIONS) {
-    socket.destroy();
-    return;
-  }
+function open(port: number, client: () => SocketRow | undefined, to?: Address): Connection | null {
+  if (connections.size >= MAX_CONNECTIONS) return null;
   const id = ++lastConnection;
   const connection = new Connection(id, send);
   connections.set(id, connection);
-  sockets.set(id, socket);
-  send({ kind: "connect", id, port });
-  connection.on("close", () => {
+  clients.set(id, client);
+  send({ kind: "connect", id, port, to });
+  return connection.on("close", () => {
     connections.delete(id);
-    sockets.delete(id);
-    socket.destroySoon();
+    clients.delete(id);
   });
+}
+
+function join(socket: Socket, connection: Connection | null): void {
+  if (connection === null) {
+    socket.destroy();
+    return;
+  }
+  connection.on("close", () => socket.destroySoon());
   socket.on("error", () => connection.destroy());
   socket.pipe(connection).pipe(socket);
+}
+
+function forward(socket: Socket, port: number): void {
+  const isClient = ({ local, remote }: SocketRow): boolean =>
+    local.port === socket.remotePort && remote.port === socket.localPort;
+  join(
+    socket,
+    open(port, () => listSockets("tcp").find(isClient)),
+  );
 }
 
 async function listen(port: number): Promise<void> {
@@ -57,10 +74,6 @@ async function dial({ host, port, route }: Extract<GuestCall, { op: "dial" }>): 
   forward(socket, route);
 }
 
-function callerThrough(socket: Socket | undefined): string[] {
-  return socket?.remotePort && socket.localPort ? callerOf(socket.remotePort, socket.localPort) : [];
-}
-
 async function perform(id: number, call: GuestCall, body: Buffer): Promise<{ value: unknown; body?: Buffer }> {
   if (call.op === "exec") return commands.run(id, call, body);
   if (call.op === "read") return read(call.folder, call.stretches);
@@ -71,9 +84,12 @@ async function perform(id: number, call: GuestCall, body: Buffer): Promise<{ val
   if (call.op === "attributes") setAttributes(call.folder, call.entries);
   if (call.op === "kill") commands.kill(call.call);
   if (call.op === "halt") await commands.halt();
-  if (call.op === "caller") return { value: callerThrough(sockets.get(call.connection)) };
+  if (call.op === "caller") return { value: callerOf(clients.get(call.connection)?.()?.inode) };
   if (call.op === "dial") await dial(call);
   if (call.op === "listen") await listen(call.port);
+  if (call.op === "intercept") await direct.start();
+  if (call.op === "entrance") await direct.openEntrance();
+  if (call.op === "offer") await direct.offer(call.host, call.ports);
   return { value: null };
 }
 

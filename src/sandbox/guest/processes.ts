@@ -78,13 +78,10 @@ export function startedBy(command: number, mark: number | null): number[] {
 }
 
 /**
- * Returns the names of the processes from a command down to the process that connected from port `from` to port `to`.
+ * Returns the names of the processes from a command down to the process that holds the socket `inode`.
  * The list is empty if that process has exited or no longer descends from a command.
  */
-export function callerOf(from: number, to: number): string[] {
-  const portOf = (address = ""): number => Number.parseInt(address.slice(-4), 16);
-  const rows = `${read("self", "net/tcp")}${read("self", "net/tcp6")}`.split("\n").map((row) => row.trim().split(/ +/));
-  const inode = rows.find((row) => portOf(row[1]) === from && portOf(row[2]) === to && row[9] !== "0")?.[9];
+export function callerOf(inode: string | undefined): string[] {
   const holds = (pid: number): boolean => {
     const isIt = (fd: string): boolean =>
       tryOr(() => readlinkSync(`/proc/${pid}/fd/${fd}`), "") === `socket:[${inode}]`;

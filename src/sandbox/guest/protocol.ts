@@ -84,6 +84,9 @@ export type GuestCall =
   | { op: "listen"; port: number }
   /** The connection is reported as if it had arrived on the port `route`, which is not a real port. */
   | { op: "dial"; host: string; port: number; route: number }
+  | { op: "intercept" }
+  | { op: "entrance" }
+  | { op: "offer"; host: string; ports: number[] }
   | { op: "caller"; connection: number }
   | { op: "put"; folder: string; entries: NewEntry[] }
   | { op: "remove"; folder: string; paths: string[] }
@@ -112,13 +115,30 @@ export type HostMessage = ConnectionMessage | { kind: "call"; id: number; call: 
 
 export type GuestMessage =
   | ConnectionMessage
-  | { kind: "connect"; id: number; port: number }
+  | { kind: "connect"; id: number; port: number; to?: Address | undefined }
   | ({ kind: "load" } & Load)
   | { kind: "result"; id: number; value: unknown }
   | { kind: "failure"; id: number; reason: string; isFull?: boolean | undefined };
 
 /** The maximum number of open connections through one sandbox's ports. Further connections are closed. */
 export const MAX_CONNECTIONS = 256;
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+/**
+ * What is not sent to a port of the gateway is reported under these numbers, which are not real ports: a DNS query, a
+ * direct connection, and a direct connection that the guest can see but not accept.
+ */
+export const ROUTES = { query: 65536, direct: 65537, stuck: 65538 };
+/** The guest's name server. */
+export const RESOLVER = "127.0.0.53";
+/** The loopback addresses that stand in for names outside. */
+export const STAND_IN_PREFIX = "127.77";
+/** Where the kernel redirects direct connections. It is above the ports that Linux gives to clients. */
+export const ENTRANCE_PORT = 61079;
 
 /** Where every engine puts the guest. */
 export const GUEST = "/opt/runtime/init.cjs";

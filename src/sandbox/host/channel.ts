@@ -5,6 +5,7 @@ import { excerpt, printable } from "../../base/text.ts";
 import { Connection, WINDOW_BYTES } from "../guest/connection.ts";
 import { frameReader, writeFrame } from "../guest/frames.ts";
 import {
+  type Address,
   type GuestCall,
   type GuestMessage,
   type HostMessage,
@@ -15,10 +16,11 @@ import {
 import { DiskFullError } from "../types.ts";
 
 const id = z.int().min(0);
+const Destination = z.object({ host: z.union([z.ipv4(), z.ipv6()]), port: z.int().min(1).max(65535) });
 const Message: z.ZodType<GuestMessage> = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["data", "end", "close"]), id }),
   z.object({ kind: z.literal("ack"), id, bytes: z.int().min(1) }),
-  z.object({ kind: z.literal("connect"), id, port: z.int() }),
+  z.object({ kind: z.literal("connect"), id, port: z.int(), to: Destination.optional() }),
   z.object({ kind: z.literal("load"), demand: z.number().min(0), delay: z.number().min(0) }),
   z.object({ kind: z.literal("result"), id, value: z.unknown() }),
   z.object({ kind: z.literal("failure"), id, reason: z.string(), isFull: z.boolean().optional() }),
@@ -37,6 +39,9 @@ export interface Request<T> {
   parse(value: unknown, body: Buffer): T;
 }
 
+/** `to` is the destination of a connection that ignored the proxy. */
+type OnConnection = (socket: Duplex, to?: Address) => void;
+
 interface Pending {
   replyBytes: number;
   settle(value: unknown, body: Buffer): void;
@@ -50,7 +55,7 @@ export class Channel {
   private readonly openedAt = performance.now();
   private readonly output: Writable;
   private readonly pending = new Map<number, Pending>();
-  private readonly listeners = new Map<number, (socket: Duplex) => void>();
+  private readonly listeners = new Map<number, OnConnection>();
   private readonly connections = new Map<number, Connection>();
   private lastCall = 0;
   private lastConnection = 0;
@@ -90,7 +95,7 @@ export class Channel {
   }
 
   /** Registers the listener for a port, and returns a function that removes it. Throws if the port already has one. */
-  route(port: number, onConnection: (socket: Duplex) => void): () => void {
+  route(port: number, onConnection: OnConnection): () => void {
     if (this.listeners.has(port)) throw new Error(`Port ${port} is already in use in the sandbox.`);
     this.listeners.set(port, onConnection);
     return () => this.listeners.delete(port);
@@ -126,7 +131,7 @@ export class Channel {
   private receive(message: GuestMessage, body: Buffer): void {
     if (this.stoppedReading) return;
     if (message.kind === "connect") {
-      this.connect(message.id, message.port);
+      this.connect(message.id, message.port, message.to);
     } else if (message.kind === "load") {
       const most = (MAX_DELAY_SHARE * (performance.now() - this.openedAt)) / 1000;
       this.load = { demand: message.demand, delay: Math.max(this.load.delay, Math.min(message.delay, most)) };
@@ -144,7 +149,7 @@ export class Channel {
     }
   }
 
-  private connect(id: number, port: number): void {
+  private connect(id: number, port: number, to?: Address): void {
     const onConnection = this.listeners.get(port);
     if (!onConnection || id <= this.lastConnection) throw new Error("a connection was not asked for");
     this.lastConnection = id;
@@ -156,6 +161,6 @@ export class Channel {
     this.connections.set(id, connection);
     connection.on("close", () => this.connections.delete(id));
     connection.on("error", () => {});
-    onConnection(connection);
+    onConnection(connection, to);
   }
 }

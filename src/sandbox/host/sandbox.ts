@@ -14,6 +14,7 @@ import { getSandboxFolders, relativePathsInside, type SandboxFolders, UNRECORDED
 import {
   type CollectOptions,
   type Command,
+  type DirectHandler,
   type ExecResult,
   HOME,
   type Loss,
@@ -23,6 +24,7 @@ import {
 } from "../types.ts";
 import { Channel, type Request } from "./channel.ts";
 import { collectFiles } from "./collect.ts";
+import { interceptDirect, type Redirection } from "./direct.ts";
 import { putFiles, removeFiles } from "./put.ts";
 
 /** How an engine's command line ended. */
@@ -42,6 +44,8 @@ export interface Launch {
   descriptors?: number[];
   /** The environment of each command in the sandbox; see `buildEnvironment`. */
   variables: Record<string, string>;
+  /** What the command line always prints on standard error, and so explains nothing. */
+  noise?: RegExp;
   /** Defaults to the standard workspace and home. */
   places?: SandboxFolders;
   signal?: AbortSignal | undefined;
@@ -49,6 +53,9 @@ export interface Launch {
   patienceSeconds?: number;
   /** The loss to report after that timeout. Default: the guest has crashed. */
   silence?: Loss;
+  /** Finishes the sandbox from outside while the guest starts. No command runs before it resolves. */
+  setUp?(pid: number): Promise<void>;
+  redirection?(pid: number): Redirection;
   /** Called once the guest answers, to watch from outside. Returns the function that stops watching. */
   watch?(pid: number, lose: (loss: Loss) => void): () => void;
   /** Whether the kernel may have killed one of its processes for memory, if the guest cannot see that itself. */
@@ -141,7 +148,7 @@ class GuestSandbox implements Sandbox {
     });
     let stderr = "";
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-1000);
+      stderr = (stderr + text).replace(launch.noise ?? "", "").slice(-1000);
     });
     this.exited = new Promise((resolve) => {
       child.on("close", (code, signal) => resolve({ code, signal, stderr: printable(excerpt(stderr, 1000)) }));
@@ -161,8 +168,12 @@ class GuestSandbox implements Sandbox {
     const { signal, watch } = this.launch;
     const abandon = (): void => void this.close();
     signal?.addEventListener("abort", abandon);
+    const settingUp = this.launch.setUp?.(this.pid);
+    // If both fail, the engine's own exit is the better explanation.
+    settingUp?.catch(() => {});
     try {
       await this.tell({ op: "ping" });
+      await settingUp;
     } catch (error) {
       await this.close();
       signal?.throwIfAborted();
@@ -236,11 +247,16 @@ class GuestSandbox implements Sandbox {
   }
 
   async listen(port: number, onConnection: (socket: Duplex) => void): Promise<void> {
-    const forget = this.channel.route(port, onConnection);
+    const forget = this.channel.route(port, (socket) => onConnection(socket));
     await this.tell({ op: "listen", port }).catch((error) => {
       forget();
       throw error;
     });
+  }
+
+  intercept(handler: DirectHandler): Promise<void> {
+    const guest = { channel: this.channel, tell: this.tell.bind(this), callerOf: this.callerOf.bind(this) };
+    return interceptDirect(guest, handler, this.launch.redirection?.(this.pid));
   }
 
   async dial(host: string, port: number): Promise<Duplex | null> {

@@ -1,7 +1,8 @@
 // The pod specifications. Every name that a subject could read in /proc (host, volumes, containers) is neutral.
 import { basename } from "node:path/posix";
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import { HOSTNAME, UID, WRITABLE } from "../environment.ts";
+import { HOSTNAME, PORT_SYSCTL, UID, WRITABLE } from "../environment.ts";
+import { RESOLVER } from "../guest/protocol.ts";
 import { NODE, PROGRAM } from "../types.ts";
 import type { VolumeContents } from "./inside/init-volumes.ts";
 import { keeperCommand } from "./keeper.ts";
@@ -107,7 +108,7 @@ function pod(minutes: number, arch?: LockedSandbox["arch"]): object {
     hostname: HOSTNAME,
     // The cluster's own resolv.conf would name the namespace.
     dnsPolicy: "None",
-    dnsConfig: { nameservers: ["127.0.0.1"] },
+    dnsConfig: { nameservers: [RESOLVER] },
     nodeSelector: {
       "kubernetes.io/os": "linux",
       ...(arch && { "kubernetes.io/arch": arch === "x64" ? "amd64" : arch }),
@@ -117,6 +118,7 @@ function pod(minutes: number, arch?: LockedSandbox["arch"]): object {
       runAsUser: UID,
       runAsGroup: UID,
       seccompProfile: { type: "RuntimeDefault" },
+      sysctls: [PORT_SYSCTL],
     },
   };
 }

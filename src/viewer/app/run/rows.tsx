@@ -73,8 +73,11 @@ function renderHeading(row: TranscriptRow): ComponentChild {
       return head(row.verdict === "refused" ? "Request refused" : "Request violated the lock", row.reason, "bad");
     case "network": {
       const { host, port, processes, verdict, reason } = row.connect;
-      const target = `${host}:${port}${processes.length > 0 ? ` · opened by ${processes.join(" › ")}` : ""}`;
-      if (verdict === "refused") return head("Connection refused", `${target} · ${reason}`, "bad");
+      // A lookup is recorded with port 0.
+      const [what, where, verb] = port === 0 ? ["Lookup", host, "made"] : ["Connection", `${host}:${port}`, "opened"];
+      const target = `${where}${processes.length > 0 ? ` · ${verb} by ${processes.join(" › ")}` : ""}`;
+      if (verdict === "refused") return head(`${what} refused`, `${target} · ${reason}`, "bad");
+      if (port === 0) return head(what, target);
       const { sent = 0, received = 0, error = null } = row.disconnect ?? {};
       const traffic = row.disconnect
         ? `${count(sent, "byte")} sent, ${count(received, "byte")} received`

@@ -81,8 +81,8 @@ export function NetworkTab({ runLocation, attempt }: TranscriptProps): VNode {
   return (
     <div>
       <p class="hint">
-        This tab lists connections through the web proxy, requests that enable the vendor’s web tools, and model
-        requests that PInspect refused. Connections that bypass the proxy fail and are not recorded.
+        This tab lists name lookups and connections, requests that enable the vendor’s web tools, and model requests
+        that PInspect refused. Some attempts, such as a ping to an IP address, are not seen.
         {rows.length === 0 && " There is nothing to list for this attempt."}
       </p>
       <TranscriptRows rows={rows} runLocation={runLocation} />
