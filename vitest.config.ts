@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { skipWithoutSandbox } from "./tests/support/without-sandbox.ts";
 
 const SLOW = "tests/**/*.slow.test.ts";
 /** These replace a module, so they cannot share theirs. Loading the source for each of the others would take minutes. */
@@ -12,6 +13,7 @@ function projects(name: keyof typeof MOCKING, include: string, exclude: string[]
 }
 
 export default defineConfig({
+  plugins: [skipWithoutSandbox()],
   test: {
     setupFiles: "tests/support/setup.ts",
     // Only against a hang: on a busy machine, an agent program takes minutes.

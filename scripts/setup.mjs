@@ -1,7 +1,7 @@
 // Makes a fresh checkout ready for `demo` or `test`: npm packages, system programs, then the build.
 // It needs nothing but Node, says what it installs, and asks before it uses sudo.
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { fileURLToPath } from "node:url";
@@ -22,6 +22,8 @@ const PROGRAMS = {
 };
 /** Ubuntu has Chromium only as a snap. Without it the browser tests skip, visibly. */
 const OPTIONAL = ["chromium"];
+const BWRAP = "/usr/bin/bwrap";
+const PROFILE = "/etc/apparmor.d/bwrap";
 
 const say = (message) => console.error(`setup: ${message}`);
 const has = (program) =>
@@ -67,8 +69,23 @@ async function installPrograms(programs) {
   apt("install", "--yes", "--no-install-recommends", ...wanted);
 }
 
+/** Ubuntu 24.04 lets a program make user namespaces only if it has an AppArmor profile. Even root is asked first. */
+async function allowUserNamespaces() {
+  const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+  if (!existsSync(restriction) || readFileSync(restriction, "utf8").trim() !== "1") return;
+  if (!existsSync(BWRAP) || existsSync(PROFILE)) return;
+  const isRoot = process.getuid() === 0;
+  const trial = ["--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "/bin/true"];
+  if (spawnSync(BWRAP, trial, { cwd: "/", ...(isRoot && { uid: 65533, gid: 65533 }) }).status === 0) return;
+  // If the answer is no, PInspect prints the commands when it looks for an engine.
+  if (!(await agrees(`AppArmor blocks bubblewrap. May I allow it user namespaces in ${PROFILE}, as root?`))) return;
+  const profile = `abi <abi/4.0>, profile bwrap ${BWRAP} flags=(unconfined) { userns, }`;
+  must(...(isRoot ? [] : ["sudo"]), "sh", "-c", `echo '${profile}' >${PROFILE} && apparmor_parser -r ${PROFILE}`);
+}
+
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 installPackages();
 await installPrograms(PROGRAMS[process.argv[2]] ?? {});
+await allowUserNamespaces();
 say("building");
 must(process.execPath, "scripts/build.mjs");

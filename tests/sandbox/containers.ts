@@ -60,6 +60,14 @@ export function containers(engine: Engine): void {
     expect(names.map((name) => left.includes(name))).toEqual([false, true, true]);
   });
 
+  // Docker 20.10 imports every image as one for its own architecture.
+  it.runIf(engine.name === "podman")("names the remedies for an image of another architecture", async () => {
+    const [image, other] = [`localhost/foreign:${process.pid}`, process.arch === "x64" ? "arm64" : "amd64"];
+    execFileSync(engine.name, ["import", `--arch=${other}`, "-", image], { input: Buffer.alloc(1024), stdio: "pipe" });
+    onTestFinished(() => void client("rmi", image));
+    await expect(pin({ image })).rejects.toThrow(/does not emulate.*remove docker_image/);
+  });
+
   it("names the remedy for an image that cannot work", async () => {
     await expect(pin({ image: NODE_IMAGE })).rejects.toThrow(/needs bash.*musl/);
     await expect(pin({ image: "--privileged" })).rejects.toThrow(/not an image name/);

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, expect, it, vi } from "vitest";
 import { resolveSandbox } from "../../src/sandbox/engines.ts";
 import { hasEngine, sandboxSettings } from "../support/engines.ts";
@@ -25,6 +27,14 @@ it("gives each engine's remedy when none works", async () => {
     kind: "setup",
     message: expect.stringMatching(/No sandbox engine.*docker is not installed.*podman is not installed/s),
   });
+});
+
+it("refuses the Docker snap, and says what to install instead", async () => {
+  const info = "28.1.1 linux x86_64 8000000000 4 6.8.0 desk /var/snap/docker/common/var-lib-docker";
+  const folder = tempFolder();
+  writeFileSync(join(folder, "docker"), `#!/bin/sh\necho ${info}`, { mode: 0o755 });
+  vi.stubEnv("PATH", folder);
+  await expect(resolveSandbox(sandboxSettings("docker"), quiet)).rejects.toThrow(/a snap.*apt-get install docker.io/);
 });
 
 it.skipIf(!(await hasEngine("docker")))("reports that Docker is installed but not running", async () => {

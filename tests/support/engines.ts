@@ -1,4 +1,5 @@
 // Finds the available sandbox engines. CI requires all of them. Elsewhere, the tests of a missing engine are skipped.
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { packagePath } from "../../src/base/package.ts";
 import type { SandboxSettings } from "../../src/format/sandbox.ts";
@@ -24,7 +25,8 @@ export async function hasEngine(name: LocalEngine): Promise<boolean> {
 }
 
 async function problemWith(name: LocalEngine): Promise<string | null> {
-  if (!existsSync(packagePath("dist/guest.cjs"))) await import("../../scripts/bundles/guest.mjs");
+  if (!existsSync(packagePath("dist/guest.cjs")))
+    execFileSync(process.execPath, [packagePath("scripts/bundles/guest.mjs")]);
   // Tests never use a container engine that they were not given.
   if (name !== "bubblewrap" && !process.env.PINSPECT_TEST_ENGINES?.split(",").includes(name)) {
     return "run them as root through `scripts/engines/containers.sh run`.";

@@ -29,7 +29,7 @@ type Limits = Pick<LockedSandbox, "memory" | "processes" | "disk">;
 const UNPRIVILEGED = { uid: 65533, gid: 65533 };
 const STAGES = "/var/tmp";
 const ISOLATION = [
-  ...["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--clearenv"],
+  ...["--unshare-all", "--unshare-user", "--cap-drop", "ALL"],
   ...["--die-with-parent", "--new-session", "--as-pid-1", "--seccomp", "3"],
   ...["--uid", `${UID}`, "--gid", `${UID}`, "--hostname", HOSTNAME],
 ];

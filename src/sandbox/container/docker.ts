@@ -5,7 +5,8 @@ import { containerEngine } from "./engine.ts";
 
 export const docker: Engine = containerEngine({
   client: "docker",
-  infoFormat: "{{.ServerVersion}} {{.OSType}} {{.Architecture}} {{.MemTotal}} {{.NCPU}} {{.KernelVersion}} {{.Name}}",
+  infoFormat:
+    "{{.ServerVersion}} {{.OSType}} {{.Architecture}} {{.MemTotal}} {{.NCPU}} {{.KernelVersion}} {{.Name}} {{.DockerRootDir}}",
   remedies: {
     install: "Install Docker Desktop, or on Linux run `sudo apt-get install docker.io`.",
     start: "Start Docker, and check that `docker info` works for your user.",

@@ -31,7 +31,10 @@ import { pinRoot, ROOT_OPTIONS, watchDisk } from "./root.ts";
 /** The differences between Docker and Podman. */
 export interface Dialect {
   client: Client;
-  /** The template that makes `info` print the version, system, architecture, memory, processors, kernel and host name. */
+  /**
+   * The template that makes `info` print the version, system, architecture, memory, processors, kernel, host name and
+   * data folder.
+   */
   infoFormat: string;
   remedies: { install: string; start: string; limits: string };
   runOptions: string[];
@@ -93,9 +96,15 @@ async function readEngineInfo({
     const problem = codeOf(error) === "ENOENT" ? "is not installed" : `cannot be run (${messageOf(error)})`;
     throw new PInspectError("setup", `${client} ${problem}. ${remedies.install}`);
   });
-  const [version, system, processor = "", bytes, processors, kernel, name] = stdout.trim().split(" ");
+  const [version, system, processor = "", bytes, processors, kernel, name, data] = stdout.trim().split(" ");
   if (!ok || !version)
     throw new PInspectError("setup", `${client} is not responding. ${remedies.start} It said:\n${lastLines}`);
+  if (data?.startsWith("/var/snap/")) {
+    throw new PInspectError(
+      "setup",
+      `${client} is installed as a snap, which cannot read PInspect's build folder or start a container with no-new-privileges. Remove the snap. ${remedies.install}`,
+    );
+  }
   const arch = ARCHES.get(processor);
   const isHost = kernel === release() && name === hostname();
   const machine = { memory: Math.floor(Number(bytes) / MIB), processors: Number(processors), isHost };
@@ -139,7 +148,7 @@ async function open(
     if (ARCHES.get(base.Architecture) !== arch) {
       throw new PInspectError(
         "setup",
-        `The image is for ${base.Architecture} and ${client} runs on ${arch}. Use an image made for ${arch}.`,
+        `The image is for ${base.Architecture} and ${client} runs on ${arch}. PInspect does not emulate, since slow or crashing programs would count against the subject. Use an image made for ${arch} or a Dockerfile; in a Harbor task that has a Dockerfile, remove docker_image. Or set ${client === "docker" ? "DOCKER_HOST" : "CONTAINER_HOST"} to an engine on ${base.Architecture}.`,
       );
     }
     const start = createStarter(dialect, session, sandbox, {
