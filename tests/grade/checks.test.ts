@@ -15,7 +15,7 @@ test("each check runs separately on the final workspace plus the hidden files, a
   const checks = {
     hidden: { run: "sh test.sh && cat data/n expected target && ls elsewhere && touch left", files: "hidden" },
     wrong: { run: "echo got $(cat answer) >&2; test $(cat answer) = 42" },
-    fresh: { run: "test ! -e left && test ! -e expected/inner/x && test $(grep -c : /proc/net/dev) = 1" },
+    fresh: { run: 'test ! -e left && test ! -e expected/inner/x && test -z "$(hostname -I)"' },
     slow: { run: "echo started; sleep 600", minutes: 0.03 },
   };
   const files = { "hidden/test.sh": "echo secret-test", "hidden/data/n": "1\n", "hidden/expected": "2\n" };
