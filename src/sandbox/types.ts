@@ -2,8 +2,8 @@ import type { Duplex } from "node:stream";
 import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
 import type { Delta } from "../base/listings.ts";
 import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandbox.ts";
-import type { Load } from "./guest/protocol.ts";
 import type { Endpoint } from "../referee/addresses.ts";
+import type { Load } from "./guest/protocol.ts";
 
 /**
  * These paths are the same under every engine, because agent programs put them into their prompts. With `root` the real

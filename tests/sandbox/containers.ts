@@ -60,6 +60,26 @@ export function containers(engine: Engine): void {
     expect(names.map((name) => left.includes(name))).toEqual([false, true, true]);
   });
 
+  it("delivers the usual ports for an image without Perl, and says so once", async () => {
+    const notices: string[] = [];
+    const locked = await pin({ dockerfile: `FROM ${DEFAULT_IMAGE}\nRUN rm /usr/bin/perl` });
+    const launcher = await engine.open(locked, (notice) => notices.push(notice));
+    onTestFinished(() => launcher.close());
+    for (const port of [443, 5432]) {
+      const sandbox = await launcher.start({ program: null });
+      onTestFinished(() => sandbox.close());
+      await sandbox.intercept({
+        isOffline: false,
+        lookUp: async () => true,
+        listedPorts: () => [5432],
+        connect: async (target, socket) => void socket.resume().end(`${target.host} ${target.port}`),
+        noteStuck: () => {},
+      });
+      expect((await sh(sandbox, `cat </dev/tcp/a.invalid/${port}`)).text).toBe(`a.invalid ${port}`);
+    }
+    expect(notices).toEqual([expect.stringMatching(/Other ports need.*Perl/)]);
+  });
+
   // Docker 20.10 imports every image as one for its own architecture.
   it.runIf(engine.name === "podman")("names the remedies for an image of another architecture", async () => {
     const [image, other] = [`localhost/foreign:${process.pid}`, process.arch === "x64" ? "arm64" : "amd64"];
