@@ -135,7 +135,7 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
       const { facts: engines, deviations } = sandboxFactory;
       writer.note({ type: "begin", command: "run", version: packageVersion(), engines, deviations: [...deviations] });
       const barred = [...barredEndpoints(design), ...providers.own];
-      const repositories = new Repositories(record.streamBlob);
+      const repositories = new Repositories(record.streamBlob, participants);
       const context = { sandboxFactory, providers, barred, streamBlob: record.streamBlob, repositories };
       const scheduler = new Scheduler(record, writer, context, options);
       if (!options.grade) return { stopped: await scheduler.run(runs, jobs), graded: null };
