@@ -2,7 +2,8 @@
 import type { Duplex } from "node:stream";
 import { BODY_LIMIT } from "../../format/body.ts";
 import { asFields, asList, asText, type Fields, isFields, tryJson } from "../../wire/json.ts";
-import { failure, type McpService, type McpTool, type Outcome, VERSIONS } from "./protocol.ts";
+import { failure, HOST_INFO, type McpService, type McpTool, type Outcome, VERSIONS } from "./protocol.ts";
+import { withHandshake } from "./stateless.ts";
 
 export interface McpConnection {
   tools: McpTool[];
@@ -13,15 +14,12 @@ const CLOSED = failure("internal", "Connection closed");
 
 /** Rejects if the server fails to initialize or to list its tools. */
 export async function connectMcp(stream: Duplex): Promise<McpConnection> {
-  const request = createRequester(stream);
+  const { request, greeting } = await greet(stream);
   const ask = async (method: string, params: Fields): Promise<Fields> => {
     const outcome = await request(method, params);
     if ("error" in outcome) throw new Error(`${method} failed: ${outcome.error.message}`);
     return outcome.result;
   };
-  const clientInfo = { name: "host", version: "1" };
-  const greeting = await ask("initialize", { protocolVersion: VERSIONS[0], capabilities: {}, clientInfo });
-  send(stream, { method: "notifications/initialized" });
   const tools: McpTool[] = [];
   for (let page: Fields | null = asFields(greeting.capabilities).tools ? {} : null; page; ) {
     const listed: Fields = await ask("tools/list", page);
@@ -35,6 +33,20 @@ export async function connectMcp(stream: Duplex): Promise<McpConnection> {
     tools,
     service: async (method, params) => (method === "initialize" ? { result: greeting } : request(method, params)),
   };
+}
+
+/** Tries the handshake, which most servers have, and then the revision without one. */
+async function greet(stream: Duplex): Promise<{ request: McpService; greeting: Fields }> {
+  const request = createRequester(stream);
+  const first = await request("initialize", { protocolVersion: VERSIONS[0], capabilities: {}, clientInfo: HOST_INFO });
+  if ("result" in first) {
+    send(stream, { method: "notifications/initialized" });
+    return { request, greeting: first.result };
+  }
+  const translated = withHandshake(request);
+  const second = await translated("initialize", {});
+  if ("error" in second) throw new Error(`initialize failed: ${first.error.message}`);
+  return { request: translated, greeting: second.result };
 }
 
 function send(stream: Duplex, message: Fields): void {

@@ -5,6 +5,7 @@ import { excerpt } from "../../base/text.ts";
 import { asFields, asText, isFields, tryJson } from "../../wire/json.ts";
 import type { Recorder } from "../hooks.ts";
 import { failure, type McpService, type McpTool, type Outcome, VERSIONS } from "./protocol.ts";
+import { serveAnyRevision } from "./stateless.ts";
 
 export interface Toolbox {
   tools: McpTool[];
@@ -67,7 +68,7 @@ export class McpEndpoint {
     this.#agentDepth ??= this.#getProcessDepth(request.socket);
     await this.#agentDepth;
     const isBarred = method === "tools/call" && !(await this.#isAgent(request.socket));
-    reply(200, id, isBarred ? refuse(this.#recorder, params.name) : await service(method, params));
+    reply(200, id, isBarred ? refuse(this.#recorder, params.name) : await serveAnyRevision(service, method, params));
   }
 
   /**
