@@ -14,6 +14,8 @@ export interface ModelServer {
   key: string | null;
   /** Headers that go with the key. */
   accountHeaders?: HeaderMap | undefined;
+  /** The client's headers that must not be sent to this server. */
+  rejectedHeaders?: string[] | undefined;
 }
 
 /** The response headers that are kept. Others can identify the user's account, and records are meant to be shared. */
@@ -23,15 +25,17 @@ export class HttpClient {
   readonly redactor: Redactor;
   readonly #connections: Connections;
   readonly #url: string;
+  readonly #rejectedHeaders: string[];
   /**
    * The headers in which this server may expect the key. Servers with the same API differ in this, and some refuse a
    * request that has two, so the headers are tried one at a time until one is accepted.
    */
   #keyHeaders: HeaderMap[];
 
-  constructor({ api, url, key, accountHeaders }: ModelServer, connections: Connections) {
+  constructor({ api, url, key, accountHeaders, rejectedHeaders = [] }: ModelServer, connections: Connections) {
     this.redactor = new Redactor(key);
     this.#connections = connections;
+    this.#rejectedHeaders = rejectedHeaders;
     this.#url = url.replace(/\/+$/, "");
     const forms = Object.entries(key === null ? {} : wireOf(api).keyHeaders(key));
     this.#keyHeaders = forms.map(([name, value]) => ({ ...accountHeaders, [name]: value }));
@@ -46,7 +50,8 @@ export class HttpClient {
   }
 
   async #post(request: UpstreamRequest, [keyHeader = {}, ...others]: HeaderMap[]): Promise<IncomingMessage> {
-    const headers = { ...request.headers, ...keyHeader };
+    const own = Object.entries(request.headers).filter(([name]) => !this.#rejectedHeaders.includes(name));
+    const headers = { ...Object.fromEntries(own), ...keyHeader };
     const response = await this.#connections.post(this.#url + request.path, { ...request, headers });
     if (response.statusCode === 200) this.#keyHeaders = [keyHeader];
     if (response.statusCode !== 401 || others.length === 0) return response;

@@ -1,9 +1,11 @@
 // Sets up the model servers of an experiment, with their addresses, keys, connections and rate limiters.
 
 import { PInspectError } from "../base/errors.ts";
+import { getOwn } from "../base/values.ts";
 import type { Retry } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import { readAccountHeaders, readKeys } from "../models/keys.ts";
+import { PROVIDERS } from "../models/providers.ts";
 import { type Endpoint, endpointOf } from "../referee/addresses.ts";
 import { unreachable } from "../referee/faults.ts";
 import type { Script } from "../scripted/script.ts";
@@ -52,8 +54,9 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
       rateLimiters.set(account, rateLimiter);
       const key = keys.get(model.keyEnv ?? "") ?? null;
       const server = serverOf(model);
-      const accountHeaders = accounts.get(server);
-      const client = clients.get(server) ?? new HttpClient({ api: model.api, url, key, accountHeaders }, connections);
+      const { rejectedHeaders } = getOwn(PROVIDERS, model.provider ?? "") ?? {};
+      const headers = { accountHeaders: accounts.get(server), rejectedHeaders };
+      const client = clients.get(server) ?? new HttpClient({ api: model.api, url, key, ...headers }, connections);
       clients.set(server, client);
       const health = healths.get(`${model.url} ${model.id}`) ?? { lastAnswered: 0 };
       healths.set(`${model.url} ${model.id}`, health);
@@ -67,8 +70,8 @@ export async function openProviders({ models, retry, script, env, folder }: Prov
   };
 }
 
-function serverOf({ api, url, keyEnv }: Model): string {
-  return `${api} ${url} ${keyEnv}`;
+function serverOf({ provider, api, url, keyEnv }: Model): string {
+  return `${provider} ${api} ${url} ${keyEnv}`;
 }
 
 /** Opens a connection and closes it, sending nothing. */

@@ -27,6 +27,8 @@ export interface Provider {
   lacksSchemas?: true;
   /** The provider always reports a stream's token counts, and has rejected the field that requests them. */
   refusesStreamOptions?: true;
+  /** Headers of agent programs that are meant for the vendor's own servers, and for which the provider rejects a call. */
+  rejectedHeaders?: string[];
   /** It runs on the user's own machine, where context windows are small. */
   local?: true;
 }
@@ -83,6 +85,7 @@ export const PROVIDERS: Readonly<Record<ProviderName, Provider>> = {
       gpt: responsesFirst(AZURE),
     },
     prices: "azure",
+    rejectedHeaders: ["x-openai-internal-codex-responses-lite"],
     lacksSchemas: true,
   },
   xai: { keyEnv: "XAI_API_KEY", urls: responsesFirst("https://api.x.ai/v1"), prices: "x-ai" },

@@ -1,7 +1,9 @@
 // A provider's classifier is not the subject, and a router's bill and passing limits are not the subject's either.
 import { expect, test } from "vitest";
 import { Api } from "../../src/format/model.ts";
+import { openProviders } from "../../src/gateway/providers.ts";
 import { grade, report, run, verify } from "../../src/index.ts";
+import { readingOf } from "../../src/legacy/logs/readings.ts";
 import { chatServer } from "../support/chat-server.ts";
 import { idea, judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
 import { eventsOf, model, provider, ran } from "../support/study.ts";
@@ -97,4 +99,25 @@ test("a key that spans workspaces gets its workspace from the environment, which
   expect(JSON.stringify(eventsOf(out))).not.toContain("wrkspc");
   const again = run(file, { out: `${out}-2`, env: { ...env, LAB_WORKSPACE_ID: "a\r\nb" } });
   await expect(again).rejects.toThrow(/LAB_WORKSPACE_ID is not the id of a workspace/);
+});
+
+test.each([
+  ["azure", undefined],
+  ["openai", "true"],
+])("at %s, Codex's header for OpenAI's own servers is sent as %s", async (name, sent) => {
+  const header = "x-openai-internal-codex-responses-lite";
+  const server = await provider(() => "Hi.");
+  const locked = server.model("openai-responses", { provider: name, keyEnv: null });
+  const providers = await openProviders({ models: [locked], retry: {}, script: null, env: {}, folder: null });
+  const body = Buffer.from(JSON.stringify({ model: "m", input: "Hi" }));
+  const { signal } = new AbortController();
+  await providers.upstream(locked).send({ path: "/responses", headers: { [header]: "true" }, body, signal });
+  await providers.close();
+  expect(server.scenes.map(({ headers }) => headers[header])).toEqual([sent]);
+});
+
+test("Gemini's finish reason for a call that it did not expect counts as a malformed call, from format 3 on", () => {
+  const reply = { type: "reply", participant: "subject", headers: {}, blocks: [], complete: true, usage: null };
+  const events = ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "STOP"].map((stop) => ({ ...reply, stop }));
+  expect([2, 3].map((format) => readingOf(format).tally(events, "subject", null).malformedCalls)).toEqual([1, 2]);
 });
