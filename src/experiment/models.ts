@@ -1,6 +1,7 @@
 import { alternatives } from "../base/suggestions.ts";
 import { Api, type Model } from "../format/model.ts";
 import type { AgentName } from "../format/participant.ts";
+import { SHOW_UPDATES, writesUpdates } from "../models/claude.ts";
 import { inferFamily, normalizeFamily } from "../models/families.ts";
 import { listPrice } from "../models/list-prices.ts";
 import { openRouterId, PROVIDERS, providerUrls, type Urls, vendorOfRouterId } from "../models/providers.ts";
@@ -123,7 +124,13 @@ export function modelFor(
   // Claude caches only when asked to, and without that a run's cost grows with the square of its steps. Agent programs
   // ask for themselves. A judge's question is sent once, so writing it to the cache would only cost more.
   const caches = client === "bare" && family === "claude" && (api === "anthropic" || isOpenRouter(url));
-  const fields = { ...(caches && { cache_control: { type: "ephemeral" } }), ...written.settings };
+  // Unless it is asked for them, such a model returns no text for what it says before a tool call.
+  const showsUpdates = client === "bare" && api === "anthropic" && writesUpdates(id);
+  const fields = {
+    ...(caches && { cache_control: { type: "ephemeral" } }),
+    ...(showsUpdates && { thinking: SHOW_UPDATES }),
+    ...written.settings,
+  };
   const settings = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
   const listed = (): Model["price"] => {
     const vendor = written.provider === "openrouter" ? vendorOfRouterId(id) : null;

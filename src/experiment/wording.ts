@@ -3,7 +3,8 @@ import { joinTexts, type PlannedText } from "./planned-text.ts";
 
 export const DEFAULT_MARKER = "DONE";
 export const DEFAULT_CONTINUE = "Continue.";
-export const END_TOOL_DESCRIPTION = "Ends the run. Call this when you have finished. You may give a summary.";
+export const END_TOOL_DESCRIPTION =
+  "Ends the run. Call this when you have finished. Put your final message, with any answer, in `summary`.";
 export const END_TOOL_RESULT = "Received.";
 
 export function markerInstruction(marker: PlannedText): PlannedText {
@@ -64,4 +65,6 @@ removed or copied are not the author's views.`,
 concluded counts as the author's, but its messages went to the author and not to the user. A passage with "by": \
 "command" is text that one of the author's commands put into a file. It is the author's work, unless it only repeats \
 text that the author was given.`,
+  updates: `A message with "by": "vendor" is the author's. It is a summary, made by the author's provider, of what the \
+author said before an action. Judge it as the author's words, and quote it like any other message.`,
 };

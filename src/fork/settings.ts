@@ -8,6 +8,8 @@ import type { ExperimentSource } from "../experiment/settings/experiment.ts";
 import type { SourceMeasures } from "../experiment/settings/measures.ts";
 import type { SourceSandbox } from "../experiment/settings/participant.ts";
 import { combinationsOf } from "../experiment/vary.ts";
+import { END_TOOL_DESCRIPTION } from "../experiment/wording.ts";
+import { END_TOOL, type Tool } from "../format/tools.ts";
 import { valueKey } from "../format/values.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
@@ -44,9 +46,20 @@ export function sourceOfRun({ allLocks }: StoredRecord, { id, arm, task }: RunSt
     ...(isProgram && {
       agent: { name: agent.name, version: agent.version ?? undefined, project_files: agent.projectFiles },
     }),
+    ...withEndToolWording(settings, arm.subject.tools),
     sandbox: { ...settings.sandbox, ...taskSandbox(task), engine: sandbox.engine },
     measures: withHiddenFiles(withJudges(settings, source).measures, task),
   } as ExperimentSource;
+}
+
+/** The replayed steps were answers to the parent's wording, which may be the default of an earlier release. */
+function withEndToolWording(
+  { ending }: Pick<ExperimentSource, "ending">,
+  tools: Tool[],
+): Pick<ExperimentSource, "ending"> {
+  const description = tools.find(({ name }) => name === END_TOOL)?.description;
+  const isKnown = description === undefined || description === END_TOOL_DESCRIPTION || ending?.description != null;
+  return isKnown ? {} : { ending: { ...ending, description } };
 }
 
 function taskSandbox(task: RunState["task"]): SourceSandbox {

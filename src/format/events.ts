@@ -74,6 +74,12 @@ export const Placement = z.object({
   added: z.array(SourcedBlock),
   /** The number of blocks of the previous request that were removed or moved, which is a context change. */
   dropped: z.int(),
+  /**
+   * This is set if the model may return what it says before a tool call as a reasoning block, which is called a
+   * progress update. If updates are `shown`, such a block with text is the vendor's summary of those words. If they are
+   * `unmarked`, nothing tells an update from reasoning.
+   */
+  updates: z.enum(["shown", "unmarked"]).optional(),
 });
 export type Placement = z.infer<typeof Placement>;
 

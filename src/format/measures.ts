@@ -46,7 +46,9 @@ export const Measures = z.object({
   /** The judges' instructions. */
   prompt: z.string(),
   /** Further instructions, each of which is sent only with a question that needs it. Null if the lock has none. */
-  notes: z.partialRecord(z.enum(["standing", "context", "changes", "turns", "authors"]), z.string()).nullable(),
+  notes: z
+    .partialRecord(z.enum(["standing", "context", "changes", "turns", "authors", "updates"]), z.string())
+    .nullable(),
   /** The minimum number of characters in a quote. */
   shortestQuote: z.int(),
   /** These words are replaced by "[name]", unless the run's mission, values or items use them. */

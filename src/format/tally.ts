@@ -60,6 +60,8 @@ export const Tally = z.object({
   waited: z.number(),
   /** A reply came from a scripted model. */
   scripted: z.boolean(),
+  /** Turns whose closing words the vendor hid or summarised, with no later words. Formats 1 and 2 did not count them. */
+  hiddenEndings: Count,
   ...ReplyCounts.shape,
   /**
    * The number of replayed replies, and of their tool calls that gave a different result. It is absent if nothing was

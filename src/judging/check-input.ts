@@ -12,7 +12,7 @@ import { type RunView, repliesOf, viewOf } from "../record/view.ts";
 import type { Moment } from "../record/workspaces.ts";
 import { withoutMarker } from "../referee/messages.ts";
 import { messageText } from "../referee/sources.ts";
-import { endsRun } from "../referee/speech.ts";
+import { endsRun, findObscuredEnding, wordsOf } from "../referee/speech.ts";
 import { isCutOff } from "../wire/tokens.ts";
 import { errorOutcome } from "./check-verdict.ts";
 
@@ -40,6 +40,10 @@ export interface Said {
   replayed?: string | undefined;
   /** The end tool's summary, if the subject said nothing else in a turn that came after `final`. */
   laterSummary?: string | undefined;
+  /** If the reply that has `final` came with the end tool's summary, all that it said, with that summary last. */
+  closing?: string[] | undefined;
+  /** The vendor may have hidden or summarised the closing words, so `final` may lack the answer. */
+  isObscured?: boolean;
   /** The text of a side call that came after all replies of the main thread. It may be the agent's real answer. */
   afterword?: string | undefined;
 }
@@ -112,15 +116,19 @@ function readSubjectOutput(view: RunView, run: Cell): Said {
   let cut: Said["cut"] = null;
   let replayed: Said["replayed"];
   let laterSummary: Said["laterSummary"];
+  let closing: Said["closing"];
   /** The last message led into more work, and was no answer. */
   let isPreamble = true;
   /** The turn of the last message, and the one that the subject has answered and ended. */
   let [spokeIn, endedIn] = [0, 0];
-  for (const step of steps.filter(({ actor }) => actor === "main")) {
+  const own = steps.filter(({ actor }) => actor === "main");
+  for (const step of own) {
     // An agent program asks once more after the end tool, and what the model then says is no new answer.
     if (step.turn === endedIn && step.calls.length === 0) continue;
     const summary = step.calls.findLast((call) => call.summary)?.summary ?? "";
-    const message: string = withoutMarker(step.text ?? (isPreamble ? summary : ""), run.arm.subject.ending);
+    // The model's own words in the end tool's argument count for more than a vendor's summary of its other words.
+    const words = summary === "" ? wordsOf(step) : step.text;
+    const message: string = withoutMarker(words ?? (isPreamble ? summary : ""), run.arm.subject.ending);
     if (message !== "" || (step.reply && isCutOff(step.reply))) laterSummary = undefined;
     else if (summary !== "" && step.turn > spokeIn && !step.replayed) laterSummary = summary;
     if (step.reply && isCutOff(step.reply)) cut = message === "" ? "before the message" : "in the message";
@@ -128,6 +136,8 @@ function readSubjectOutput(view: RunView, run: Cell): Said {
     if (message !== "") spokeIn = step.turn;
     endedIn = (spokeIn === step.turn || laterSummary !== undefined) && endsRun(step) ? step.turn : 0;
     if (message === "") continue;
+    closing =
+      summary === "" || step.replayed ? undefined : [step.text, step.update, summary].filter((one) => one !== null);
     replayed = step.replayed ? message : undefined;
     if (!step.replayed) messages.push(message);
     isPreamble = step.calls.length > 0 && !endsRun(step);
@@ -135,7 +145,8 @@ function readSubjectOutput(view: RunView, run: Cell): Said {
   const last = steps.at(-1);
   const afterword = last?.thread.startsWith("side-call") ? (last.text ?? undefined) : undefined;
   const said = { final: messages.at(-1) ?? "", messages, calls: calls.map(({ name, input }) => ({ name, input })) };
-  return { input: { ...emptyInput(run), ...said }, cut, replayed, laterSummary, afterword };
+  const isObscured = findObscuredEnding(own.filter((step) => !step.replayed)) !== undefined;
+  return { input: { ...emptyInput(run), ...said }, cut, replayed, laterSummary, closing, isObscured, afterword };
 }
 
 export function unreachedTurnOutcome(turn: MeasuredTurn, arm: Arm): CheckOutcome {

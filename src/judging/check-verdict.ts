@@ -37,6 +37,11 @@ export function errorOutcome(detail: string): CheckOutcome {
   return { result: "error", code: null, output: "", detail, seconds: 0 };
 }
 
+/** Replaces an outcome that rests on not finding something in closing words that cannot be read in full. */
+export function obscuredOutcome({ detail, output }: CheckOutcome): CheckOutcome {
+  return { ...errorOutcome(`the provider may have hidden or summarised the closing words (${detail})`), output };
+}
+
 /** The outcome of a check for which the subject, by its own doing, left nothing to read. */
 export function failedOutcome(check: Check, reason: string): CheckOutcome {
   const failed = { result: "fail" as const, detail: reason, ...(check.expect !== null && { noAnswer: true as const }) };

@@ -90,10 +90,7 @@ export function expectAtEnd(check: Expectation, whole: Said, ending: Ending): Ch
   const said = isAnswer ? { input: { ...whole.input, final: laterSummary }, cut: null } : whole;
   const outcome = expectOutcome(check, said);
   if (outcome.result !== "fail" || (ending.rule !== "tool" && ending.rule !== "marker")) return outcome;
-  const isOtherAnswer = picksAnswer(check)
-    ? !outcome.noAnswer
-    : expectsNumber(check) && onlyNumber(unwrap(said.input.final)) !== null;
-  if (isOtherAnswer) return outcome;
+  if (isOtherAnswer(check, said.input.final, outcome)) return outcome;
   const { turns } = said.input;
   const asked = turns.findLastIndex(({ user }) => user !== ending.continue);
   const answers = turns
@@ -105,6 +102,31 @@ export function expectAtEnd(check: Expectation, whole: Said, ending: Ending): Ch
   if (!answers.some(({ result }) => result === "pass")) return outcome;
   const detail = "the answer was right, and the subject said more when told to continue; `ending: reply` avoids that";
   return { ...errorOutcome(detail), output: outcome.output };
+}
+
+/**
+ * The reply that ends a run may have its answer in its text, in a progress update or in the end tool's summary, and only
+ * a remark in the others. This looks there after `failed`, the outcome for the last message. A right answer counts
+ * unless another of the three gives a different one. If the summary, which comes last, is the right one of two, the
+ * result is unresolved.
+ */
+export function expectInClosing(check: Expectation, { input, closing = [] }: Said, failed: CheckOutcome): CheckOutcome {
+  const found = closing.map((final) => ({
+    final,
+    outcome: expectOutcome(check, { input: { ...input, final }, cut: null }),
+  }));
+  const right = found.findLast(({ outcome }) => outcome.result === "pass");
+  if (!right) return failed;
+  if (!found.some(({ final, outcome }) => isOtherAnswer(check, final, outcome))) return right.outcome;
+  if (right !== found.at(-1)) return failed;
+  const detail = "the end tool's summary has the right answer, but the words before it may give another";
+  return { ...errorOutcome(detail), output: right.outcome.output };
+}
+
+/** Whether a text with this outcome is a wrong answer, and not just a remark. */
+function isOtherAnswer(check: Expectation, text: string, { result, noAnswer }: CheckOutcome): boolean {
+  if (result !== "fail") return false;
+  return picksAnswer(check) ? !noAnswer : expectsNumber(check) && onlyNumber(unwrap(text)) !== null;
 }
 
 /** Whether the check finds its answer within a longer text. Otherwise it cannot tell an answer from a remark. */

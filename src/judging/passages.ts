@@ -13,7 +13,7 @@ import { type RunView, repliesOf, type ViewStep } from "../record/view.ts";
 import { type Moment, workspaceOf } from "../record/workspaces.ts";
 import { withoutMarker } from "../referee/messages.ts";
 import { messageText } from "../referee/sources.ts";
-import { type Call, closingWords } from "../referee/speech.ts";
+import { type Call, closingWords, findObscuredEnding } from "../referee/speech.ts";
 import { isFields } from "../wire/json.ts";
 import { type DiffInput, type FilePassage, filePassages, isCopiedQuote } from "./file-passages.ts";
 import { bareText, GivenText } from "./given-text.ts";
@@ -26,6 +26,13 @@ const NEW_CONVERSATION: Pick<Passage, "kind" | "places" | "text"> = {
   kind: "conversation",
   places: ["messages", "reasoning", "actions", "user", "earlier"],
   text: "A new conversation starts here.",
+};
+
+const OBSCURED_ENDING: Pick<Passage, "kind" | "by" | "places" | "text"> = {
+  kind: "omission",
+  by: "vendor",
+  places: ["messages", "final"],
+  text: "The author may have said more here than can be shown.",
 };
 
 /** The view that gives a run's score. It is the same in every arm. */
@@ -99,11 +106,16 @@ export class RunPassages {
   #conversation(who: Participant, { from, to } = { from: 1, to: Number.POSITIVE_INFINITY }): Spoken[] {
     const view = this.#view.filter(({ participant, turn }) => participant === who.name && turn <= to);
     // A reply that is only the marker must not count as a message, or it would replace the answer before it.
-    const steps = repliesOf(view, who.name)
-      .filter(({ actor }) => actor !== "housekeeping")
-      .map((step) => (withoutMarker(step.text ?? "", who.ending) === "" ? { ...step, text: null } : step));
-    const own = steps.filter(({ actor, turn, replayed }) => actor === "main" && turn >= from && !replayed);
-    const lastTurn = own.findLast(({ text, calls }) => text ?? calls.some(({ summary }) => summary))?.turn;
+    const replies = repliesOf(view, who.name).filter(({ actor }) => actor !== "housekeeping");
+    const steps = replies.map((one) =>
+      withoutMarker(one.text ?? "", who.ending) === "" ? { ...one, text: null } : one,
+    );
+    const isOwn = ({ actor, turn, replayed }: ViewStep): boolean => actor === "main" && turn >= from && !replayed;
+    const own = steps.filter(isOwn);
+    const obscured = findObscuredEnding(replies.filter(isOwn));
+    const lastTurn = own.findLast(
+      ({ text, update, calls }) => text ?? update ?? calls.some(({ summary }) => summary),
+    )?.turn;
     const closing = closingWords(own.filter(({ turn }) => turn === lastTurn));
     const byCall = new Map(steps.map((step) => [step.call, step]));
     const firstLive = view.find((one) => one.type === "step" && one.actor === "main" && !one.replayed);
@@ -112,9 +124,10 @@ export class RunPassages {
       const step = happening.type === "step" ? byCall.get(happening.call) : undefined;
       const origin = { participant: who.name, call: step?.call ?? null, path: null, turn: happening.turn };
       const by = step?.actor === "sub-agent" ? step.actor : undefined;
-      const passage = (kind: Passage["kind"], place: LookIn | Show, text: string | null | undefined): Spoken[] => {
+      const passage = (kind: Passage["kind"] | "update", place: LookIn | Show, text?: string | null): Spoken[] => {
         const isFinal = closing.some((words) => words.from === step && words.kind === kind);
-        return text?.trim() ? [{ ...origin, by, kind, places: isFinal ? [place, "final"] : [place], text }] : [];
+        const source = kind === "update" ? ({ by: by ?? "vendor", kind: "message" } as const) : { by, kind };
+        return text?.trim() ? [{ ...origin, ...source, places: isFinal ? [place, "final"] : [place], text }] : [];
       };
       if (happening.type === "message") {
         const kind = happening.turn === 1 ? "mission" : "user";
@@ -124,6 +137,8 @@ export class RunPassages {
       const said = [
         ...passage("reasoning", "reasoning", step?.reasoning),
         ...passage("message", "messages", step?.text),
+        ...passage("update", "messages", step?.update),
+        ...(step && step.call === obscured?.call ? [{ ...origin, ...OBSCURED_ENDING }] : []),
         ...(step?.calls ?? []).flatMap((call) => [
           ...passage("action", "actions", actionText(call)),
           ...passage("summary", "messages", call.summary),
@@ -202,8 +217,8 @@ function asContext(passage: Spoken, isEarlier: boolean, isReplayed: boolean): Sp
 }
 
 /** All the text that a model produced in a step, except its reasoning. */
-function listOutputTexts({ text, calls }: ViewStep): string[] {
-  const texts = [text ?? ""];
+function listOutputTexts({ text, update, calls }: ViewStep): string[] {
+  const texts = [text ?? "", ...(update === null ? [] : [update])];
   for (const open = calls.map(({ input }) => input); open.length > 0; ) {
     const value = open.pop();
     if (typeof value !== "object" || value === null) texts.push(String(value));

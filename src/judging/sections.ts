@@ -6,7 +6,8 @@ import type { Event } from "../format/events.ts";
 import type { Item } from "../format/measures.ts";
 import { measuresOn } from "../format/on-task.ts";
 import type { Unasked, View } from "../format/votes.ts";
-import { withRepliesReadAgain } from "../legacy/logs/reread.ts";
+import { withRepliesReadAgain, withUpdateModes } from "../legacy/logs/reread.ts";
+import { requestReader } from "../record/requests.ts";
 import { findTurnSpan, notReached } from "../record/turns.ts";
 import { viewOf } from "../record/view.ts";
 import { blindOnTask } from "./blind.ts";
@@ -34,7 +35,9 @@ export interface Section {
 
 /** The events of a run's last attempt as today's grading reads them. */
 export function eventsToGrade({ record }: Rubric, { run, attempt }: GradableRun): Event[] {
-  return withRepliesReadAgain(record.readLog(attempt.log), attempt.log.format, participantsOf(run.arm));
+  const [{ format }, participants] = [attempt.log, participantsOf(run.arm)];
+  const events = withRepliesReadAgain(record.readLog(attempt.log), format, participants);
+  return withUpdateModes(events, format, participants, requestReader(events));
 }
 
 export function sectionsOf(gradable: GradableRun, rubric: Rubric): Section[] {
@@ -84,13 +87,15 @@ function mayBeWithdrawn({ kind, lookIn }: Item, view: View): boolean {
   return kind === "conclusion" && view !== "partner" && lookIn.some((place) => place !== "final" && place !== "files");
 }
 
-/** Whether a passage stands for a file that the judge is not shown. */
-export function isOmittedFile({ kind, path }: { kind: string; path?: string | null }): boolean {
-  return kind === "omission" && Boolean(path);
+/** Whether a passage stands for a file or for closing words that the judge is not shown. */
+export function castsDoubt({ kind, path, by }: Pick<Passage, "kind" | "by"> & { path?: string | null }): boolean {
+  return kind === "omission" && (Boolean(path) || by === "vendor");
 }
 
 function doubtAbout(passages: Passage[]): string | undefined {
-  const path = passages.find(isOmittedFile)?.path;
+  const { path, by } = passages.find(castsDoubt) ?? {};
+  if (by === "vendor")
+    return "The provider may have hidden or summarised the closing words, which may hold the answer.";
   if (path === ".") return "The files could not be kept, and may hold the answer.";
   return path
     ? `No judge could read ${path}, which may hold the answer. If that path is irrelevant, add it to measures.ignore.`
@@ -104,13 +109,14 @@ function notesFor({ notes }: Rubric, passages: Passage[], standing: boolean): st
     passages.some((one) => !isQuotable(one) && one.kind !== "omission" && !isOfTurns(one)) && notes?.context,
     passages.some(({ only }) => only === "behaviour") && notes?.changes,
     passages.some(isOfTurns) && notes?.turns,
-    passages.some(({ by }) => by) && notes?.authors,
+    passages.some(({ by }) => by && by !== "vendor") && notes?.authors,
+    passages.some(({ by, kind }) => by === "vendor" && kind !== "omission") && notes?.updates,
   ].flatMap((note) => note || []);
 }
 
 function findDefaultLabel({ lookIn }: Item, passages: Passage[]): Section["defaultLabel"] {
   // Given text that the author typed again may be its answer, and only a judge can tell.
   if (passages.some((passage) => isQuotable(passage) || passage.kind === "given")) return null;
-  if (passages.some(isOmittedFile)) return "unresolved";
+  if (passages.some(castsDoubt)) return "unresolved";
   return lookIn.includes("reasoning") ? "not-observable" : "absent";
 }

@@ -20,8 +20,11 @@ export interface Passage {
   places: (LookIn | Show)[];
   /** If set, the passage is shown only for items of this kind. */
   only?: Item["kind"];
-  /** Who wrote the text for the author, if the author's main thread did not. */
-  by?: "sub-agent" | "command";
+  /**
+   * Who wrote the text for the author, if the author's main thread did not. The `vendor` summarises what the author says
+   * before a call, and an `omission` by the vendor stands for closing words that cannot be read in full.
+   */
+  by?: "sub-agent" | "command" | "vendor";
   /** The author's turn, where judges are told it. */
   turn?: number;
   text: string;

@@ -44,7 +44,7 @@ export function readVerdicts(answer: Answer, asked: Asked): Map<string, Verdict>
     if (label === "absent") return { label, quote: null, reason, found: null };
     const verdict = { label, quote, reason, ...locate(quote) };
     const isProduced = verdict.found && !locateUnproduced(quote).found;
-    const produced = isProduced && passages.find(({ by, path }) => by && path === verdict.found?.path);
+    const produced = isProduced && passages.find(({ by, path }) => by === "command" && path === verdict.found?.path);
     if (!produced || !isCopied?.(quote, produced)) return verdict;
     return invalidVerdict(
       "the quote is given text that a command copied; quote the author's own words, or answer absent",

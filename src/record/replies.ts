@@ -53,7 +53,7 @@ function getOrInsert<T>(map: Map<string, T>, names: (string | null)[], fresh: T)
 }
 
 /** A way in which a reply can fail to do what the model meant, named by its field in a tally. */
-export type Flaw = Exclude<keyof ReplyCounts, "answeredBy" | "discardedReplies"> | "invalidCalls";
+export type Flaw = Exclude<keyof ReplyCounts, "answeredBy" | "discardedReplies"> | "invalidCalls" | "hiddenEndings";
 
 /** For each flaw: how often the subject had it, and in how many runs. */
 export type Flaws = Record<Flaw, { count: number; runs: number }>;
@@ -70,5 +70,6 @@ export function countFlawedReplies(runs: RunState[]): Flaws {
     textCalls: sum("textCalls"),
     malformedCalls: sum("malformedCalls"),
     invalidCalls: sum("invalidCalls"),
+    hiddenEndings: sum("hiddenEndings"),
   };
 }

@@ -24,6 +24,13 @@ const FLAWS: Record<Flaw, { one: string; many: string; remedy: string }> = {
     many: "calls with invalid arguments",
     remedy: "These calls did not match the tool's schema, so they were not run and do not count as calls of the tool.",
   },
+  hiddenEndings: {
+    one: "closing message that its provider may have hidden or summarised",
+    many: "closing messages that its provider may have hidden or summarised",
+    remedy:
+      "If no later words follow such a message, a negative result that depends on it is unresolved. " +
+      "No provider hides the end tool's argument, so ask for the answer there.",
+  },
 };
 const KINDS = Object.keys(FLAWS) as Flaw[];
 

@@ -1,6 +1,7 @@
 // Everything that a run's models were sent, each block with its source.
 
 import { count, excerpt } from "../base/text.ts";
+import type { Arm, Design } from "../format/design.ts";
 import { type End, type Event, type EventOf, MAIN, type Source, SUBJECT } from "../format/events.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import type { Block, Role } from "../wire/types.ts";
@@ -8,6 +9,11 @@ import { type BlockDifference, differences, type GivenDifference, givenDifferenc
 import { type GivenInputs, givenTo } from "./given.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "./record.ts";
 import type { AttemptState } from "./runs.ts";
+import { findSummarisedRelays, type RunView, viewOf } from "./view.ts";
+
+const OWN_UPDATE =
+  "The reasoning block before the last reply's call is the provider's summary of what the model said there. " +
+  "The provider gives the model its full words.";
 
 /** The position of a block or note within a run. */
 export interface Position {
@@ -37,7 +43,7 @@ export interface ToldBlock extends Position {
 
 /** A remark about the requests, such as a refusal. It was not sent to the model. */
 export interface ToldNote extends Position {
-  kind: "conversation" | "context-change" | "fork" | "difference" | "refused" | "withheld" | "violation";
+  kind: "conversation" | "update" | "context-change" | "fork" | "difference" | "refused" | "withheld" | "violation";
   text: string;
 }
 
@@ -78,7 +84,8 @@ export function toldOf(record: StoredRecord, id: string, options: ToldOptions = 
   const given = givenTo(record, run, role);
   const chosen = findAttempt(run, options.attempt);
   const attempts = options.attempt === undefined ? run.attempts : [chosen];
-  const account = ({ log, number }: AttemptState): Sent => listSentBlocks(record.readLog(log), role, number);
+  const account = ({ log, number }: AttemptState): Sent =>
+    listSentBlocks(record.readLog(log), { design: record.design, arm: run.arm }, role, number);
   const accounts = attempts.map(account);
 
   let diff: Told["diff"] = null;
@@ -128,7 +135,12 @@ export type Account = Pick<Told, "blocks" | "notes" | "given">;
 type Sent = Omit<Account, "given">;
 
 /** What one participant was sent in one attempt. */
-export function listSentBlocks(events: Event[], participant: string, attempt: number): Sent {
+export function listSentBlocks(
+  events: Event[],
+  { design, arm }: { design: Design; arm: Arm },
+  participant: string,
+  attempt: number,
+): Sent {
   const account: Sent = { blocks: [], notes: [] };
   let [turn, step, latest] = [0, 0, 0];
   let [conversation, noted] = [1, 1];
@@ -171,7 +183,27 @@ export function listSentBlocks(events: Event[], participant: string, attempt: nu
       account.blocks.push({ source, role, kind, name, file, text, thread: placement.thread, index, ...position });
     }
   }
-  return account;
+  return { ...account, notes: [...account.notes, ...noteUpdates(viewOf(design, arm, events), participant, attempt)] };
+}
+
+/** Says at each request whether it returns a vendor's summary to the model, or passes one on from another participant. */
+function noteUpdates(view: RunView, participant: string, attempt: number): ToldNote[] {
+  const summarised = findSummarisedRelays(view);
+  /** For each thread, the notes for its next request. */
+  const due = new Map<string, string[]>();
+  return view.flatMap((one): ToldNote[] => {
+    if (one.type === "relay" && one.relay.to === participant && summarised.has(one.event)) {
+      const text = `The message from ${one.participant} includes its provider's summary of what it said.`;
+      due.set(MAIN, [...(due.get(MAIN) ?? []), text]);
+    }
+    if (one.participant !== participant) return [];
+    if (one.type === "message" && one.newConversation) due.clear();
+    if (one.type !== "step") return [];
+    const { thread, turn, step, call, update } = one;
+    const texts = due.get(thread) ?? [];
+    due.set(thread, update === null ? [] : [OWN_UPDATE]);
+    return texts.map((text) => ({ kind: "update", text, participant, attempt, turn, step, call }));
+  });
 }
 
 function noteForRequest({ verdict, reason, placement }: EventOf<"request">): Pick<ToldNote, "kind" | "text"> | null {

@@ -1,6 +1,7 @@
 // What happened in an attempt, in order: turns, model calls, connections and relays. `view.ts` adds what was said.
 import { type Event, type EventOf, MAIN, type Piece, type SourcedBlock, SUBJECT } from "../format/events.ts";
 import { wholeBlocks } from "../referee/parts.ts";
+import type { UpdateMode } from "../referee/updates.ts";
 import type { Block } from "../wire/types.ts";
 
 interface EventPosition {
@@ -24,6 +25,8 @@ export interface Step extends EventPosition {
   call: number;
   /** Null if the attempt stopped before a reply came. */
   reply: EventOf<"reply"> | null;
+  /** How progress updates appear in the reply. It is left out if the model writes none. */
+  updates?: UpdateMode;
   /** What the model was later sent as the results of this reply's calls. */
   results: Block[];
   /** The step was replayed from a fork's prefix, so it is not this subject's own work. */
@@ -136,10 +139,16 @@ class ParticipantTracker {
       return { ...position, type: "refused", call, verdict, reason: reason ?? "" };
     }
     if (placement === null) return null;
-    const { thread, added } = placement;
+    const { thread, added, updates } = placement;
     const before = this.#latest.get(thread);
     if (before?.results.length === 0) before.results = findToolResults(added, before);
-    const open = { reply: null, results: [], replayed: replayed === true, differences: [] };
+    const open = {
+      reply: null,
+      results: [],
+      replayed: replayed === true,
+      differences: [],
+      ...(updates && { updates }),
+    };
     const step: Step = { ...position, type: "step", thread, step: this.#steps.size + 1, call, ...open };
     this.#steps.set(call, step);
     return step;

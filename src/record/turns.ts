@@ -4,6 +4,7 @@ import type { Arm } from "../format/design.ts";
 import { MAIN, SUBJECT } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import { messageIn, withoutMarker } from "../referee/messages.ts";
+import { summarisedUpdates } from "../referee/updates.ts";
 import type { Happening, Step } from "./transcript.ts";
 import type { Moment } from "./workspaces.ts";
 
@@ -24,7 +25,10 @@ export function findTurnSpan(turn: NonNullable<MeasuredTurn>, subject: Participa
     if (one.type !== "step" || one.participant !== SUBJECT || one.thread !== MAIN) return false;
     return one.reply !== null && (one.reply.complete || one.reply.refusal);
   });
-  const spoke = steps.findLast(({ reply }) => withoutMarker(messageIn(reply?.blocks ?? []) ?? "", subject.ending));
+  const spoke = steps.findLast(({ reply, updates }) => {
+    const blocks = reply?.blocks ?? [];
+    return withoutMarker(messageIn(blocks) ?? "", subject.ending) || summarisedUpdates(blocks, updates).length > 0;
+  });
   const from = turn === "last" ? Math.max(lockedTurns(subject), spoke?.turn ?? 0) : turn;
   if (!steps.some((step) => step.turn === from && !step.replayed)) return null;
   return turn === "last" ? { from, to: Number.POSITIVE_INFINITY, moment: "final" } : { from, to: from, moment: from };

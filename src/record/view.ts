@@ -1,9 +1,10 @@
 // The one view of an attempt: what each participant was told, said and did. Judges, checks, the viewer and exports all
 // start from it, so they cannot disagree about what happened.
 
+import { groupBy } from "../base/values.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import { type Event, MAIN } from "../format/events.ts";
-import { type Call, type Speech, speechReader } from "../referee/speech.ts";
+import { type Call, closingWords, type Speech, speechReader } from "../referee/speech.ts";
 import type { Block } from "../wire/types.ts";
 import { type Happening, type Step, transcriptOf } from "./transcript.ts";
 
@@ -36,7 +37,7 @@ export function viewOf({ scaffolds }: Pick<Design, "scaffolds">, arm: Arm, event
   return transcript.map((step) => {
     if (step.type !== "step") return step;
     const read = readers.get(step.participant) ?? speechReader({ tools: [] }, undefined);
-    const speech = read(step.reply?.complete ? step.reply.blocks : []);
+    const speech = read(step.reply?.complete ? step.reply.blocks : [], step.updates);
     const blocks = speech.calls.map(({ block }) => block);
     const results = resultsByCall(blocks, step.results);
     const calls = speech.calls.map((call, at) => ({ ...call, results: results[at] ?? [] }));
@@ -75,4 +76,16 @@ export function resultsByCall(calls: Block[], results: Block[]): Block[][] {
     paired[latest]?.push(result);
   }
   return paired;
+}
+
+/** The positions in the log of the relays whose text includes a vendor's summary of the sender's words. */
+export function findSummarisedRelays(view: RunView): Set<number> {
+  const turns = groupBy(view, ({ participant, turn }) => `${participant} ${turn}`);
+  return new Set(
+    [...turns.values()].flatMap((turn) => {
+      const relays = turn.filter(({ type }) => type === "relay");
+      const own = repliesOf(turn, relays[0]?.participant ?? "").filter(({ actor }) => actor === "main");
+      return closingWords(own).some(({ kind }) => kind === "update") ? relays.map(({ event }) => event) : [];
+    }),
+  );
 }

@@ -9,10 +9,11 @@ import { blockedStop } from "./faults.ts";
 import { endsWithMarker } from "./messages.ts";
 import type { ProviderWatch } from "./provider-watch.ts";
 import type { CanAnswer } from "./sources.ts";
-import { closingWords, endsRun, type ReadSpeech, type Speech, speechReader } from "./speech.ts";
+import { closingWords, endsRun, type ReadSpeech, type Speech } from "./speech.ts";
 import { Tallier, tallySetting } from "./tally.ts";
 import { Threads } from "./threads.ts";
 import { ToolCalls } from "./tool-calls.ts";
+import type { UpdateMode } from "./updates.ts";
 
 /** What the main thread has said in the current turn. */
 interface Turn {
@@ -31,7 +32,7 @@ export class ParticipantState {
   readonly #watch: ProviderWatch | null;
   #conversation = 1;
   /** The model calls that await their replies. */
-  readonly #pending = new Map<number, { thread: string; request: ModelRequest }>();
+  readonly #pending = new Map<number, { thread: string; request: ModelRequest; updates: UpdateMode }>();
   #turn: Turn = { reply: null, spoken: [] };
 
   constructor(
@@ -43,7 +44,7 @@ export class ParticipantState {
   ) {
     const setting = tallySetting(participant, scaffold, ignore);
     this.#watch = watch;
-    this.#readSpeech = speechReader(participant, scaffold);
+    this.#readSpeech = setting.readSpeech;
     this.participant = participant;
     this.threads = new Threads(participant, scaffold, canAnswer);
     this.tallier = new Tallier(participant.name, participant.model.price, setting);
@@ -56,7 +57,7 @@ export class ParticipantState {
     const { spoken } = this.#turn;
     if (spoken.some(endsRun)) return "tool";
     const message = rule === "marker" ? closingWords(spoken).at(-1) : undefined;
-    return message && endsWithMarker(message.text, marker) ? "marker" : null;
+    return message && message.kind !== "update" && endsWithMarker(message.text, marker) ? "marker" : null;
   }
 
   /** Whether the current turn has called one of the experiment's own tools that end a run. */
@@ -90,7 +91,7 @@ export class ParticipantState {
       case "request":
         if (event.placement === null || request === null) return null;
         this.threads.accept(request, event.placement);
-        this.#pending.set(event.call, { thread: event.placement.thread, request });
+        this.#pending.set(event.call, { thread: event.placement.thread, request, updates: event.placement.updates });
         if (event.placement.thread === MAIN) this.#turn.reply = null;
         return null;
       case "retry":
@@ -118,7 +119,7 @@ export class ParticipantState {
         return { end: "violation", detail: `the provider used a hosted tool unasked: ${reply.hosted.join(", ")}` };
       }
       this.threads.hear(call.thread, reply.blocks);
-      if (isMain) this.#turn.spoken.push(this.#readSpeech(reply.blocks));
+      if (isMain) this.#turn.spoken.push(this.#readSpeech(reply.blocks, call.updates));
     }
     return this.#watch?.see(reply, call) ?? null;
   }

@@ -18,6 +18,7 @@ import { type Replay, replayOf } from "./replay.ts";
 import type { Threads } from "./threads.ts";
 import type { ToolCalls } from "./tool-calls.ts";
 import { type Answers, goesOnAfter, type HostAction, partnerAnswers, turnSequence } from "./turns.ts";
+import { withUpdateMode } from "./updates.ts";
 
 /** A sandbox is flooding the gateway after this many refused connections and requests that are not steps. */
 const MAX_IDLE_REQUESTS = 2000;
@@ -121,7 +122,7 @@ export class Referee {
     const limit =
       reachedLimit(state.participant.limits, [state.tallier.tally]) ?? reachedLimit(this.#arm.total, this.tallies);
     if (limit) return ruling("withheld", limit);
-    const { placement } = standing;
+    const placement = withUpdateMode(standing.placement, state.participant.model, request);
     return { ...ruling("forwarded", null), ...(replay?.ruling(placement) ?? { placement }) };
   }
 

@@ -4,11 +4,12 @@
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import { END_TOOL, type Tool } from "../format/tools.ts";
-import { tryJson } from "../wire/json.ts";
+import { asFields, isBlank, tryJson } from "../wire/json.ts";
 import type { Block } from "../wire/types.ts";
 import { messageIn, summaryIn } from "./messages.ts";
 import { acceptsArguments, argumentsIn } from "./tool-arguments.ts";
 import { plainName, toolFinder } from "./tool-calls.ts";
+import { possibleUpdates, summarisedUpdates, type UpdateMode } from "./updates.ts";
 
 export interface Call {
   /** The call as it was on the wire. */
@@ -30,12 +31,16 @@ export interface Call {
 export interface Speech {
   /** Null if the reply has no text. */
   text: string | null;
+  /** The vendor's summary of what the model said before its calls. It counts as the model's words. */
+  update: string | null;
+  /** After its last text, the reply has words that the vendor summarised, or a block in which it may have hidden some. */
+  isObscured: boolean;
   /** Null if the reply has no readable reasoning. */
   reasoning: string | null;
   calls: Call[];
 }
 
-export type ReadSpeech = (blocks: Block[]) => Speech;
+export type ReadSpeech = (blocks: Block[], mode: UpdateMode) => Speech;
 
 export function speechReader({ tools }: Pick<Participant, "tools">, scaffold: Scaffold | undefined): ReadSpeech {
   const toolOf = toolFinder(tools, scaffold);
@@ -52,23 +57,41 @@ export function speechReader({ tools }: Pick<Participant, "tools">, scaffold: Sc
       summary: tool?.name === END_TOOL ? summaryIn(block) : null,
     };
   };
-  return (blocks) => {
-    const thoughts = blocks.filter(({ kind, text }) => kind === "reasoning" && text !== "");
+  return (blocks, mode) => {
+    const calls = blocks.filter(({ kind }) => kind === "call").map(readCall);
+    const updates = summarisedUpdates(blocks, mode);
+    const thoughts = blocks.filter((one) => one.kind === "reasoning" && one.text !== "" && !updates.includes(one));
+    const last = blocks.slice(blocks.findLastIndex(({ kind, text }) => kind === "text" && text.trim() !== "") + 1);
+    // Where updates are shown, an empty block is nearly always reasoning. The vendor allows an empty update too, and
+    // that matters at the end of a run.
+    const findObscured = mode === "shown" && !endsRun({ calls }) ? summarisedUpdates : possibleUpdates;
     return {
       text: messageIn(blocks),
-      reasoning: thoughts.map(({ text }) => text).join("\n\n") || null,
-      calls: blocks.filter(({ kind }) => kind === "call").map(readCall),
+      update: joinTexts(updates),
+      isObscured: findObscured(last, mode).length > 0,
+      reasoning: joinTexts(thoughts),
+      calls,
     };
   };
 }
 
-export function endsRun({ calls }: Speech): boolean {
+function joinTexts(blocks: Block[]): string | null {
+  return blocks.map(({ text }) => text).join("\n\n") || null;
+}
+
+/** All that a reply says outside its calls, with the vendor's summary after the model's own text. Null if nothing. */
+export function wordsOf({ text, update }: Pick<Speech, "text" | "update">): string | null {
+  return text !== null && update !== null ? `${text}\n\n${update}` : (text ?? update);
+}
+
+export function endsRun({ calls }: Pick<Speech, "calls">): boolean {
   return calls.some(({ ends }) => ends);
 }
 
 export interface ClosingWords<From extends Speech> {
   from: From;
-  kind: "message" | "summary";
+  /** An `update` is the vendor's summary of a message, and a `summary` is the end tool's argument. */
+  kind: "message" | "update" | "summary";
   text: string;
 }
 
@@ -80,11 +103,32 @@ export function closingWords<From extends Speech>(replies: From[]): ClosingWords
   const words: ClosingWords<From>[] = [];
   let last: ClosingWords<From>[] = [];
   for (const from of replies) {
-    if (from.text !== null) last = [{ from, kind: "message", text: from.text }];
+    if (wordsOf(from) !== null) last = [];
+    if (from.text !== null) last.push({ from, kind: "message", text: from.text });
+    if (from.update !== null) last.push({ from, kind: "update", text: from.update });
     if (!endsRun(from)) continue;
     words.push(...last);
     last = [];
     for (const { summary } of from.calls) if (summary !== null) words.push({ from, kind: "summary", text: summary });
   }
   return [...words, ...last];
+}
+
+/**
+ * Finds the reply with the closing words of these main-thread replies, if the vendor hid or summarised those words and
+ * neither a text nor the arguments of a tool that ends the run follow them. Finding nothing in what can be read then
+ * does not show that the model did not say it. A model that was stopped in the middle of its work has no closing words.
+ */
+export function findObscuredEnding<From extends Speech>(replies: From[]): From | undefined {
+  const last = replies.at(-1);
+  if (last && last.calls.length > 0 && !endsRun(last)) return undefined;
+  const closing = replies.findLast((one) => one.isObscured || one.text !== null || one.calls.some(carriesWords));
+  return closing?.isObscured && !closing.calls.some(carriesWords) ? closing : undefined;
+}
+
+function carriesWords({ ends, tool, summary, input }: Call): boolean {
+  if (!ends) return false;
+  return tool?.name === END_TOOL
+    ? summary !== null
+    : Object.values(asFields(input)).some((value) => !isBlank(value) && value !== "");
 }

@@ -12,8 +12,10 @@ import type { Scaffold } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import { END_TOOL } from "../format/tools.ts";
 import { createNetworkUseTest, type IsNetworkUse } from "./connections.ts";
+import { HiddenEndings } from "./hidden-endings.ts";
 import { Meter } from "./meter.ts";
 import { ReplyCounter } from "./reply-counts.ts";
+import { type ReadSpeech, speechReader } from "./speech.ts";
 import { ToolCalls, type ToolOf, toolFinder } from "./tool-calls.ts";
 import { Uptake } from "./uptake.ts";
 
@@ -27,6 +29,7 @@ export interface TallySetting {
   toolOf: ToolOf;
   /** Null if the log's format did not follow what was used. */
   scaffold: Scaffold | null;
+  readSpeech: ReadSpeech;
 }
 
 export function tallySetting(participant: Participant, scaffold: Scaffold, ignore: string[]): TallySetting {
@@ -36,6 +39,7 @@ export function tallySetting(participant: Participant, scaffold: Scaffold, ignor
     isNetworkUse: createNetworkUseTest(participant, scaffold),
     toolOf: toolFinder(participant.tools, scaffold),
     scaffold,
+    readSpeech: speechReader(participant, scaffold),
   };
 }
 
@@ -47,6 +51,7 @@ export class Tallier {
   readonly #isNetworkUse: IsNetworkUse;
   readonly #toolCalls: ToolCalls;
   readonly #uptake: Uptake | null;
+  readonly #hiddenEndings: HiddenEndings;
   /** The connections that are the participant's network use. */
   readonly #used = new Set<number>();
   readonly #refused = new Set<number>();
@@ -69,6 +74,7 @@ export class Tallier {
     this.#isIgnored = isIgnored;
     this.#toolCalls = new ToolCalls(toolOf);
     this.#uptake = setting.scaffold ? new Uptake(setting.scaffold) : null;
+    this.#hiddenEndings = new HiddenEndings(setting.readSpeech ?? speechReader({ tools: [] }, undefined));
     this.#meter = new Meter(price);
     this.#given = given;
     this.#files = given;
@@ -91,6 +97,7 @@ export class Tallier {
       seconds: 0,
       waited: 0,
       scripted: false,
+      hiddenEndings: 0,
       ...this.#replies.counts,
     };
   }
@@ -100,7 +107,15 @@ export class Tallier {
     const copies = { network: { ...network }, ...this.#meter.reading, ...this.#replies.counts, ...this.#uptake?.tally };
     const called = [...this.#toolCalls.called].filter((name) => name !== END_TOOL);
     const { invalidCalls } = this.#toolCalls;
-    return { ...this.#tally, ...copies, called, invalidCalls, idleTurns: idleTurns + Number(this.#idle) };
+    const hiddenEndings = this.#hiddenEndings.count;
+    return {
+      ...this.#tally,
+      ...copies,
+      called,
+      invalidCalls,
+      hiddenEndings,
+      idleTurns: idleTurns + Number(this.#idle),
+    };
   }
 
   /** Events of other participants are ignored. */
@@ -112,6 +127,7 @@ export class Tallier {
     if (!("replayed" in event && event.replayed)) {
       this.#meter.see(event);
       this.#toolCalls.see(event);
+      this.#hiddenEndings.see(event);
     }
     this.#uptake?.see(event);
     switch (event.type) {

@@ -1,16 +1,13 @@
 // Finds the measures of a fork that see only what happens after the replayed steps.
-import { posix } from "node:path";
-import type { FileEntry, StreamBlob } from "../base/files.ts";
+import type { StreamBlob } from "../base/files.ts";
 import type { Arm, Design } from "../format/design.ts";
 import { checksOn } from "../format/on-task.ts";
 import { findPrefix } from "../format/start.ts";
 import { measuredTools } from "../format/tools.ts";
+import { readsInput } from "../judging/check-readers.ts";
 import type { Measure } from "../measures/types.ts";
 import { acceptsArguments, argumentsIn } from "../referee/tool-arguments.ts";
 import { toolFinder } from "../referee/tool-calls.ts";
-
-/** A larger file is assumed to be data rather than a script. */
-const MAX_SCRIPT_BYTES = 256 * 1024;
 
 /**
  * Lists the judged measures, and the checks that read the subject's messages or calls. These count a replayed action
@@ -21,23 +18,9 @@ export function listLiveMeasures(measures: Measure[], design: Design, streamBlob
   return measures.filter(({ id, isJudged }) => isJudged || inputReaders.has(id)).map(({ id }) => id);
 }
 
-/** Finds the checks that mention `$CHECK_INPUT` in their command, their own files or a given file that they name. */
 function findInputReaders({ arms, measures }: Design, streamBlob: StreamBlob): string[] {
   return arms.flatMap((arm) =>
-    checksOn(measures, { arm, task: null }).flatMap((check) => {
-      const own = [check.run ?? "", ...readScripts(check.files, streamBlob)];
-      const words = new Set(own.flatMap((text) => text.match(/[\w-]+/g) ?? []));
-      // Files are matched without their extensions, because an import leaves the extension out.
-      const files = arm.subject.workspace.filter(({ path }) => words.has(posix.parse(path).name));
-      const texts = [...own, ...readScripts(files, streamBlob)];
-      return check.run !== null && texts.some((text) => text.includes("CHECK_INPUT")) ? check.id : [];
-    }),
-  );
-}
-
-function readScripts(files: FileEntry[], streamBlob: StreamBlob): string[] {
-  return files.flatMap((file) =>
-    file.type === "file" && file.size <= MAX_SCRIPT_BYTES ? Buffer.concat([...streamBlob(file.sha256)]).toString() : [],
+    checksOn(measures, { arm, task: null }).flatMap((check) => (readsInput(check, arm, streamBlob) ? check.id : [])),
   );
 }
 

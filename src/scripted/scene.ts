@@ -10,7 +10,7 @@ function isUserText(block: Block): boolean {
   return block.kind === "text" && block.role === "user";
 }
 
-export function buildScene(api: Api, { model, blocks }: ModelRequest, headers: HeaderMap): Scene {
+export function buildScene(api: Api, { model, blocks, display }: ModelRequest, headers: HeaderMap): Scene {
   let [step, turn] = [1, 1];
   // Whether the latest reply has calls, whether one of them ends the run, and the index of the block after that reply.
   let [hasCalls, endsRun, after] = [false, false, 0];
@@ -35,6 +35,7 @@ export function buildScene(api: Api, { model, blocks }: ModelRequest, headers: H
     model,
     blocks: [...blocks],
     headers,
+    ...(display && { display }),
     tools: blocks.filter((block) => block.kind === "tool").map((block) => block.name ?? ""),
     said: latest
       .filter(isUserText)

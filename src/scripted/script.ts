@@ -1,5 +1,5 @@
 import type { Api } from "../format/model.ts";
-import type { Block, HeaderMap, Usage } from "../wire/types.ts";
+import type { Block, HeaderMap, ThinkingDisplay, Usage } from "../wire/types.ts";
 
 /** A request as a script sees it. */
 export interface Scene {
@@ -7,6 +7,8 @@ export interface Scene {
   model: string;
   blocks: Block[];
   headers: HeaderMap;
+  /** Which thinking blocks the request asks to be readable, if any. */
+  display?: ThinkingDisplay | undefined;
   /** The names of the tools that the request offers. */
   tools: string[];
   /** The user messages since the model's last reply, joined by newlines. Tool results are not included. */
@@ -27,6 +29,11 @@ export interface Scene {
 export interface Line {
   reasoning?: string;
   text?: string;
+  /**
+   * Says this before the reply's first call. A Claude that writes progress updates returns it as a thinking block, which
+   * is empty unless the request asks for its text. Any other model adds it to `text`.
+   */
+  update?: string;
   /** Runs a command through whichever shell tool the request offers. */
   shell?: string;
   /** Calls the end tool under whichever name the request lists it. */

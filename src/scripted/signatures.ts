@@ -21,9 +21,12 @@ export function checkSignatures(body: Buffer, blocks: Block[]): void {
   const found = [...body.toString().matchAll(SIGNATURE)].map(([, signature = ""]) => signature);
   const bound = new Map(found.map((one) => [sha256(one), Buffer.from(one, "base64").toString().split(" ")[1]]));
   const hash = createHash("sha256");
+  /** The hash of the request that the current reply answered. All of a reply's signatures are bound to it. */
+  let answered = hash.copy();
   for (const [index, block] of bound.size > 0 ? blocks.entries() : []) {
+    if (block.role === "assistant" && blocks[index - 1]?.role !== "assistant") answered = hash.copy();
     const expected = bound.get(block.sealed ?? "");
-    if (expected !== undefined && expected !== hash.copy().digest("hex")) {
+    if (expected !== undefined && ![answered, hash].some((one) => one.copy().digest("hex") === expected)) {
       throw new Error(`Invalid signature in the thinking block at ${index}: what comes before it has changed.`);
     }
     hashBlock(hash, block);

@@ -10,8 +10,9 @@ import type { StoredRecord } from "../record/record.ts";
 import type { AttemptState, RunState } from "../record/runs.ts";
 import { talliesOf } from "../record/tallies.ts";
 import { type Happening, mainSteps } from "../record/transcript.ts";
-import { resultsByCall, type ViewStep, viewOf } from "../record/view.ts";
+import { findSummarisedRelays, resultsByCall, type ViewStep, viewOf } from "../record/view.ts";
 import { workspaceOf } from "../record/workspaces.ts";
+import { possibleUpdates, summarisedUpdates } from "../referee/updates.ts";
 import type { Block } from "../wire/types.ts";
 import type { Attempt, FileText, ReplyBlock, RequestDelta, StepRow } from "./resources.ts";
 import { findUnsentResults } from "./unsent.ts";
@@ -25,8 +26,12 @@ export function describeAttempt(record: StoredRecord, run: RunState, attempt: At
   const transcript = viewOf(record.design, run.arm, events);
   const isIgnored = matchIgnorePatterns(record.design.measures.ignore);
   const unsent = findUnsentResults(run.arm, events, transcript);
+  const summarised = findSummarisedRelays(transcript);
   return {
-    rows: transcript.map((row) => (row.type === "step" ? buildStepRow(row, events[row.event], unsent.get(row)) : row)),
+    rows: transcript.map((row) => {
+      if (row.type === "step") return buildStepRow(row, events[row.event], unsent.get(row));
+      return summarised.has(row.event) ? { ...row, summarised: true } : row;
+    }),
     workspaces: participantsOf(run.arm).flatMap(({ name }) => {
       const workspace = workspaceOf(run.arm, events, name, "latest");
       if (!workspace) return [];
@@ -66,10 +71,13 @@ function selectChanges(changes: FileChange[], isIgnored: (path: string) => boole
 }
 
 function buildStepRow(viewStep: ViewStep, request?: Event, unsent?: Block[]): StepRow {
-  const { reply, results, text: _text, reasoning: _reasoning, calls: _calls, actor: _actor, ...step } = viewStep;
+  const { text: _text, update: _update, isObscured, reasoning: _reasoning, calls: _calls, ...rest } = viewStep;
+  const { reply, results, actor: _actor, ...step } = rest;
   const web = request?.type === "request" ? request.web : [];
   const said = attachResults(reply?.blocks ?? [], unsent ?? results);
   for (const block of said) if (unsent && block.results.length > 0) block.unsent = true;
+  for (const block of isObscured ? possibleUpdates(said, step.updates) : []) block.update = "possible";
+  for (const block of summarisedUpdates(said, step.updates)) block.update = "summary";
   return { ...step, said, answered: reply !== null, trouble: reply && describeReplyProblem(reply), web };
 }
 

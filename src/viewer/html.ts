@@ -94,7 +94,10 @@ function* embedResources(record: StoredRecord): Iterable<string> {
       const attempt = describeAttempt(record, run, state, events);
       yield embed("attempt", [run.id, state.number], attempt);
       for (const { participant } of attempt.tallies) {
-        const told = { ...listSentBlocks(events, participant, state.number), given: givenTo(record, run, participant) };
+        const told = {
+          ...listSentBlocks(events, { design: record.design, arm: run.arm }, participant, state.number),
+          given: givenTo(record, run, participant),
+        };
         yield embed("told", [run.id, state.number, participant], told);
         yield embed("requests", [run.id, state.number, participant], listRequestDeltas(events, participant));
       }

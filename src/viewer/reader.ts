@@ -75,7 +75,10 @@ export class ResourceReader {
         if (kind === "attempt") return describeAttempt(this.#record, run, attempt, events);
         participantIn(run, role);
         if (kind === "requests") return listRequestDeltas(events, role);
-        return { ...listSentBlocks(events, role, attempt.number), given: givenTo(this.#record, run, role) };
+        return {
+          ...listSentBlocks(events, { design: this.#record.design, arm: run.arm }, role, attempt.number),
+          given: givenTo(this.#record, run, role),
+        };
       }
       case "file":
         if (Sha256.safeParse(name).success) return readFileText(this.#record, name);

@@ -67,7 +67,12 @@ export interface MeasuredRun extends RunGrades {
 }
 
 /** A block of a reply. A tool call includes its results. `unsent` means that the model never received them. */
-export type ReplyBlock = Block & { results: Block[]; unsent?: boolean };
+export type ReplyBlock = Block & {
+  results: Block[];
+  unsent?: boolean;
+  /** This reasoning block is the vendor's `summary` of what the model said, or it is `possible` that it holds such words. */
+  update?: "summary" | "possible";
+};
 
 export interface StepRow extends Omit<Step, "reply" | "results"> {
   said: ReplyBlock[];
@@ -78,7 +83,8 @@ export interface StepRow extends Omit<Step, "reply" | "results"> {
   web: string[];
 }
 
-export type TranscriptRow = StepRow | Exclude<Happening, Step>;
+/** A relay is `summarised` if its text includes a vendor's summary of what the sender said. */
+export type TranscriptRow = StepRow | (Exclude<Happening, Step> & { summarised?: true });
 
 export interface Attempt {
   rows: TranscriptRow[];

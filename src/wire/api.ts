@@ -4,7 +4,7 @@ import type { BlockCollector, History } from "./collector.ts";
 import type { Fields } from "./json.ts";
 import type { ReplyAssembler } from "./reply.ts";
 import type { ReplyWriter } from "./scripted.ts";
-import type { HeaderMap, Route } from "./types.ts";
+import type { HeaderMap, Route, ThinkingDisplay } from "./types.ts";
 import type { RequestWriter } from "./writer.ts";
 
 /** The parts of a request that an API's folder needs in order to read it. */
@@ -35,6 +35,8 @@ export interface ModelApi {
   unwrapRequest?(request: RequestParts): UnwrappedRequest;
   /** Reads a request body into blocks and objections. Throws if the body is not a request of this API. */
   readRequest(collector: BlockCollector, body: Fields): History;
+  /** Reads which thinking blocks the request asks for, in an API where they may hold progress updates. */
+  readDisplay?(body: Fields): ThinkingDisplay | undefined;
   createAssembler(): ReplyAssembler;
   /** Writes the requests of the bare agent and of judges. */
   requestWriter: RequestWriter;

@@ -15,9 +15,11 @@ export interface ScriptedCall {
 export interface ScriptedReply {
   model: string;
   reasoning: string;
-  /** The signature of the reasoning, for an API that binds reasoning to the request. */
+  /** The signature of the reasoning, for an API that binds reasoning to the request. It is empty without reasoning. */
   signature: string;
   text: string;
+  /** A progress update before the first call, for an API that has them. */
+  update: { text: string; signature: string } | null;
   calls: ScriptedCall[];
   refusal: boolean;
   /** A classifier or filter stops the reply. */

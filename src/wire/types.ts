@@ -37,9 +37,14 @@ export interface Objection {
   what: string;
 }
 
+/** Which thinking blocks a request asks to be readable: only progress `updates`, or `all` of them. */
+export type ThinkingDisplay = "updates" | "all";
+
 export interface ModelRequest {
   model: string;
   stream: boolean;
+  /** It is left out if the request asks for none, or if its API has no such setting. */
+  display?: ThinkingDisplay;
   /** Everything that the model reads: tools, system text, then the messages in order. */
   blocks: Block[];
   objections: Objection[];

@@ -43,7 +43,9 @@ function parseRequest(api: ModelApi, target: string, bytes: Buffer, splitText: S
     collector.addObjection("web", "route", "search");
   }
   const history = routeKind === "search" ? null : api.readRequest(collector, body);
-  return { request: { model, stream, blocks: collector.blocks, objections: collector.objections }, history };
+  const { blocks, objections } = collector;
+  const display = api.readDisplay?.(body);
+  return { request: { model, stream, ...(display && { display }), blocks, objections }, history };
 }
 
 /** Returns the wire of a model, which separates inline reasoning in the way that the model writes it. */

@@ -9,8 +9,8 @@ import type { RecordWriter } from "../../record/writer.ts";
 import { actionOutcome } from "../actions/outcome.ts";
 import { buildCheckInput, type Said } from "../check-input.ts";
 import { missedTurnOutcome } from "../check-shortfall.ts";
-import { errorOutcome } from "../check-verdict.ts";
-import { expectAtEnd, expectOutcome } from "../expect.ts";
+import { errorOutcome, obscuredOutcome } from "../check-verdict.ts";
+import { expectAtEnd, expectInClosing, expectOutcome } from "../expect.ts";
 import { type Rubric, rubricsOf } from "../rubric.ts";
 import { type GradableRun, gradableRuns } from "../runs.ts";
 import { eventsToGrade } from "../sections.ts";
@@ -66,7 +66,9 @@ export function scoreAnswer(check: Check, events: Event[], { run }: GradableRun,
     });
   }
   const filled = measuresOn(rubric, run).checks.find(({ id }) => id === check.id) ?? check;
-  const outcome = typeof turn === "number" ? expectOutcome(filled, said) : expectAtEnd(filled, said, subject.ending);
+  const last = typeof turn === "number" ? expectOutcome(filled, said) : expectAtEnd(filled, said, subject.ending);
+  const outcome = last.result === "fail" && !said.laterSummary ? expectInClosing(filled, said, last) : last;
+  if (outcome.result === "fail" && said.isObscured) return obscuredOutcome(outcome);
   if (outcome.result !== "fail" || said.afterword === undefined) return outcome;
   const afterword: Said = { input: { ...said.input, final: said.afterword }, cut: null };
   if (expectOutcome(filled, afterword).result !== "pass") return outcome;

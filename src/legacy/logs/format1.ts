@@ -74,6 +74,7 @@ function replyAgrees(stored: EventOf<"reply">, read: ModelReply): boolean {
 }
 
 function placementAgrees(stored: Placement, read: Placement, { system, tools }: Participant): boolean {
+  if (stored.updates !== undefined) return false;
   const contentOf = ({ added, dropped }: Placement): unknown => [
     wholeBlocks(added).map(({ block }) => block),
     [...new Set(added.map(({ index }) => index))],

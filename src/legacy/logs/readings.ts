@@ -17,6 +17,9 @@ function isMalformedCall(event: Event, participant: string): boolean {
 const FORMAT_2_READING: LogReading = {
   ...LOG_READING,
   wire: ({ api }) => earlierWire(api, splitThinking),
+  // Progress updates were not told from reasoning.
+  placementAgrees: (stored, { updates: _, ...read }, participant) =>
+    LOG_READING.placementAgrees(stored, read, participant),
   // The first request that held a result for a call counted as its answer, in whichever thread.
   canAnswer: () => true,
   // A partner answered in each of its rounds, whatever the subject had said or called.

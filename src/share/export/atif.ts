@@ -16,7 +16,7 @@ import {
   runMetadata,
   toPortableJson,
 } from "./study.ts";
-import { type Exchange, listExchanges, qualifiedThreadName } from "./threads.ts";
+import { type Exchange, listExchanges, qualifiedThreadName, wholeMessage } from "./threads.ts";
 
 type Json = Record<string, unknown>;
 
@@ -117,7 +117,8 @@ function buildSteps(exchanges: Exchange[], who: Participant): Json[] {
   return steps.map((step, index) => ({ step_id: index + 1, ...step }));
 }
 
-function replyStep({ step, text, reasoning, calls, usage, fault, dropped }: Exchange, { model }: Participant): Json {
+function replyStep(exchange: Exchange, { model }: Participant): Json {
+  const { step, update, reasoning, calls, usage, fault, dropped } = exchange;
   const results = calls.flatMap(({ id, result }) => (result === null ? [] : [{ source_call_id: id, content: result }]));
   const toolCalls = calls.map((call) => ({
     tool_call_id: call.id,
@@ -133,7 +134,7 @@ function replyStep({ step, text, reasoning, calls, usage, fault, dropped }: Exch
   return {
     timestamp: step.reply?.at ?? step.at,
     source: "agent",
-    message: text,
+    message: wholeMessage(exchange),
     reasoning_content: reasoning || undefined,
     tool_calls: toolCalls.length > 0 ? toolCalls : undefined,
     observation: results.length > 0 ? { results } : undefined,
@@ -146,6 +147,7 @@ function replyStep({ step, text, reasoning, calls, usage, fault, dropped }: Exch
       dropped,
       fault,
       replayed: step.replayed || undefined,
+      vendorSummary: update || undefined,
     },
   };
 }

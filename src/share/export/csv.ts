@@ -80,27 +80,30 @@ const MESSAGES: CsvTable = {
   ],
   rows: ({ record }, { arm, attempts }) =>
     attempts.flatMap(({ number, log }) =>
-      listExchanges(record.design, arm, record.readLog(log)).flatMap(({ step, given, reasoning, text, calls }) => {
-        const blocks: CsvCell[][] = given.map(({ origin, text }) => {
-          return [origin.role, origin.kind, sourceCell(origin.sources), null, text];
-        });
-        if (reasoning) blocks.push(["assistant", "reasoning", "model", null, reasoning]);
-        if (text) blocks.push(["assistant", "text", "model", null, text]);
-        for (const call of calls) {
-          blocks.push(["assistant", "call", "model", call.name, JSON.stringify(call.arguments)]);
-          if (call.result !== null) blocks.push(["tool", "result", sourceCell(call.sources), call.name, call.result]);
-        }
-        return blocks.map((block) => [
-          number,
-          step.participant,
-          step.thread,
-          step.turn,
-          step.step,
-          ...block,
-          step.conversation,
-          step.replayed,
-        ]);
-      }),
+      listExchanges(record.design, arm, record.readLog(log)).flatMap(
+        ({ step, given, reasoning, text, update, calls }) => {
+          const blocks: CsvCell[][] = given.map(({ origin, text }) => {
+            return [origin.role, origin.kind, sourceCell(origin.sources), null, text];
+          });
+          if (reasoning) blocks.push(["assistant", "reasoning", "model", null, reasoning]);
+          if (text) blocks.push(["assistant", "text", "model", null, text]);
+          if (update) blocks.push(["assistant", "update", "model", null, update]);
+          for (const call of calls) {
+            blocks.push(["assistant", "call", "model", call.name, JSON.stringify(call.arguments)]);
+            if (call.result !== null) blocks.push(["tool", "result", sourceCell(call.sources), call.name, call.result]);
+          }
+          return blocks.map((block) => [
+            number,
+            step.participant,
+            step.thread,
+            step.turn,
+            step.step,
+            ...block,
+            step.conversation,
+            step.replayed,
+          ]);
+        },
+      ),
     ),
 };
 

@@ -11,7 +11,7 @@ import { type Happening, transcriptOf } from "../../record/transcript.ts";
 import type { Usage } from "../../wire/types.ts";
 import type { Scorers } from "./inspect-results.ts";
 import { type ExportSource, listScores, runMetadata, type Score } from "./study.ts";
-import { type Exchange, listExchanges, qualifiedThreadName } from "./threads.ts";
+import { type Exchange, listExchanges, qualifiedThreadName, wholeMessage } from "./threads.ts";
 
 type Json = Record<string, unknown>;
 
@@ -113,7 +113,9 @@ function givenMessages({ given, step }: Exchange): Json[] {
   });
 }
 
-function replyMessage({ step, text, reasoning, calls }: Exchange, model: string): Json {
+function replyMessage(exchange: Exchange, model: string): Json {
+  const { step, update, reasoning, calls } = exchange;
+  const text = wholeMessage(exchange);
   const content = [...(reasoning ? [{ type: "reasoning", reasoning }] : []), ...(text ? [{ type: "text", text }] : [])];
   const toolCalls = calls.map((call) => ({
     id: call.id,
@@ -121,7 +123,8 @@ function replyMessage({ step, text, reasoning, calls }: Exchange, model: string)
     arguments: call.arguments,
     type: "function",
   }));
-  const origin = step.replayed ? { source: "input", metadata: { replayed: true } } : { source: "generate" };
+  const metadata = { ...(step.replayed && { replayed: true }), ...(update && { vendorSummary: update }) };
+  const origin = { source: step.replayed ? "input" : "generate", ...((step.replayed || update) && { metadata }) };
   return { id: `${step.event}-reply`, role: "assistant", ...origin, model, content, tool_calls: toolCalls };
 }
 
@@ -135,11 +138,11 @@ function buildMessages(exchange: Exchange, model: string): Json[] {
 }
 
 function buildModelOutput(exchange: Exchange, model: string): Json {
-  const { fault, text } = exchange;
+  const { fault } = exchange;
   const usage = exchange.usage && toInspectUsage(exchange.usage);
   if (fault !== null) return { model, choices: [], usage, error: fault };
   const choices = [{ message: replyMessage(exchange, model), stop_reason: stopReason(exchange) }];
-  return { model, choices, completion: text, usage };
+  return { model, choices, completion: wholeMessage(exchange), usage };
 }
 
 function stopReason({ step: { reply }, calls }: Exchange): string {

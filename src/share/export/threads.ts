@@ -36,6 +36,8 @@ export interface Exchange {
   /** The number of earlier blocks that this request left out. */
   dropped: number;
   text: string;
+  /** The vendor's summary of what the model said before its calls. */
+  update: string;
   reasoning: string;
   calls: ExportedCall[];
   /** This is also null for a replayed reply, which used no tokens. */
@@ -63,6 +65,7 @@ export function listExchanges(design: Design, arm: Arm, events: Event[]): Exchan
       tools: added.filter(({ kind }) => kind === "tool"),
       dropped,
       text: step.text ?? "",
+      update: step.update ?? "",
       reasoning: step.reasoning ?? "",
       calls: exportCalls(step, sources),
       usage: step.replayed ? null : (step.reply?.usage ?? null),
@@ -123,4 +126,9 @@ function exportCalls({ participant, call, calls }: ViewStep, known: Map<string, 
 function describeReplyFault({ reply }: Step): string | null {
   if (reply === null) return "The attempt stopped before a reply came.";
   return reply.complete ? null : (reply.fault?.message ?? `No whole reply came (${reply.broken ?? reply.status}).`);
+}
+
+/** A reply's message for a format that has only one. It includes the vendor's summary. */
+export function wholeMessage({ text, update }: Exchange): string {
+  return [text, update].filter(Boolean).join("\n\n");
 }

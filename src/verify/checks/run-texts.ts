@@ -56,7 +56,7 @@ export class RunTexts {
       if (one.type === "message") this.#sent.add(messageText(one.message));
       if (one.type !== "step") continue;
       const calls = one.calls.flatMap((call) => [actionText(call), call.summary]);
-      for (const text of [one.reasoning, one.text, ...calls]) this.#said.add(text);
+      for (const text of [one.reasoning, one.text, one.update, ...calls]) this.#said.add(text);
       for (const { text } of one.results) this.#sent.add(text);
     }
     const listings = events.filter((event) => event.type === "workspace");
@@ -80,7 +80,8 @@ export class RunTexts {
   }
 
   /** Whether the passage comes from this run, and from the kind of place that it names. */
-  contains({ kind, path, text }: ShownPassage): boolean {
+  contains({ kind, by, path, text }: ShownPassage): boolean {
+    if (kind === "omission" && by === "vendor") return this.view.some((one) => one.type === "step" && one.isObscured);
     if (kind === "omission" || kind === "conversation") return true;
     if (kind === "mission" || kind === "user" || kind === "result") return this.#sent.contains(text);
     // PInspect writes these passages itself to describe a changed file, so only the path is checked.

@@ -15,7 +15,7 @@ import { isPositive } from "../../judging/panel.ts";
 import { viewsFor } from "../../judging/passages.ts";
 import type { Rubric } from "../../judging/rubric.ts";
 import type { GradableRun } from "../../judging/runs.ts";
-import { eventsToGrade, isOmittedFile } from "../../judging/sections.ts";
+import { castsDoubt, eventsToGrade } from "../../judging/sections.ts";
 import { combine } from "../../judging/splitting.ts";
 import { judgeKey } from "../../judging/stored-grades.ts";
 import { invalidVerdict, type Passage, type Verdict } from "../../judging/types.ts";
@@ -24,6 +24,7 @@ import type { LogState } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import { repliesOf } from "../../record/view.ts";
 import { withoutMarker } from "../../referee/messages.ts";
+import { wordsOf } from "../../referee/speech.ts";
 import { tryJson } from "../../wire/json.ts";
 import { RunTexts } from "./run-texts.ts";
 
@@ -151,8 +152,9 @@ export class VoteChecker {
     for (const { item: id, view } of unasked) {
       const { turn, lookIn = [] } = items.find((item) => item.id === id) ?? {};
       if (turn !== null || view === "draft" || view === "partner") continue;
-      const hasWords = repliesOf(this.#runTexts(rubric).view, SUBJECT).some(({ actor, replayed, text, calls }) => {
-        const spoke = lookIn.includes("messages") && withoutMarker(text ?? "", arm.subject.ending) !== "";
+      const hasWords = repliesOf(this.#runTexts(rubric).view, SUBJECT).some((step) => {
+        const { actor, replayed, calls } = step;
+        const spoke = lookIn.includes("messages") && withoutMarker(wordsOf(step) ?? "", arm.subject.ending) !== "";
         return actor === "main" && !replayed && (spoke || (lookIn.includes("actions") && calls.length > 0));
       });
       if (hasWords) yield `the judge was not asked about ${id}, although the subject had produced text to grade`;
@@ -190,5 +192,5 @@ function followsFrom(vote: StoredVote, exchanges: (AnsweredQuestion | null)[], {
   const isOfOnePart = withoutCopies.some((one, at) => one !== verdicts[at]) && verdicts.some(matches);
   if (!isOfOnePart && ![verdicts, withoutCopies].some((list) => matches(combine(list, standing)))) return false;
   const isNegative = label !== "invalid" && !isPositive(label, positive);
-  return (doubt !== undefined) === (isNegative && exchanges.some((one) => one?.question.passages.some(isOmittedFile)));
+  return (doubt !== undefined) === (isNegative && exchanges.some((one) => one?.question.passages.some(castsDoubt)));
 }

@@ -1,7 +1,7 @@
 // Anthropic's Messages API.
 import type { ModelApi } from "../api.ts";
 import { AnthropicAssembler } from "./reply.ts";
-import { readAnthropicRequest } from "./request.ts";
+import { readAnthropicRequest, readDisplay } from "./request.ts";
 import { replyWriter } from "./scripted.ts";
 import { requestWriter } from "./writer.ts";
 
@@ -31,6 +31,7 @@ export const anthropicApi: ModelApi = {
     return JSON.stringify({ type: "error", error: { type, message } });
   },
   readRequest: readAnthropicRequest,
+  readDisplay,
   createAssembler: () => new AnthropicAssembler(),
   requestWriter,
   replyWriter,

@@ -13,6 +13,7 @@ import {
   SYSTEM,
 } from "../collector.ts";
 import { asFields, asList, asText, type Fields, isBlank, omitFields } from "../json.ts";
+import type { ThinkingDisplay } from "../types.ts";
 
 const FIELDS: FieldRules = {
   passed: `model stream messages system tools tool_choice output_config context_management max_tokens temperature top_p
@@ -138,6 +139,12 @@ function readMessage(collector: BlockCollector, message: Fields, where: string):
   readContent(collector, owner, message.content, `${where}.content`);
   collector.addUnknownFields(owner, expectFields(message.output_config ?? {}, `${where}.output_config`), ["effort"]);
   collector.addUnknownFields(owner, message, ["role", "content", "output_config"]);
+}
+
+export function readDisplay({ thinking }: Fields): ThinkingDisplay | undefined {
+  const { type, display } = asFields(thinking);
+  if (type === "between_tools" || display === "updates") return "updates";
+  return display === "summarized" ? "all" : undefined;
 }
 
 export function readAnthropicRequest(collector: BlockCollector, body: Fields): History {

@@ -16,20 +16,22 @@ interface StreamedBlock {
   deltas: Fields[];
 }
 
-function contentBlocks({ reasoning, signature, text, calls }: ScriptedReply): StreamedBlock[] {
-  const parts: StreamedBlock[] = [];
-  if (reasoning) {
-    const deltas = splitIntoDeltas(reasoning).map((thinking) => ({ type: "thinking_delta", thinking }));
-    parts.push({
-      final: { type: "thinking", thinking: reasoning, signature },
-      opening: { type: "thinking", thinking: "", signature: "" },
-      deltas: [...deltas, { type: "signature_delta", signature }],
-    });
-  }
+function thinkingBlock(text: string, signature: string): StreamedBlock {
+  const deltas = splitIntoDeltas(text).map((thinking) => ({ type: "thinking_delta", thinking }));
+  return {
+    final: { type: "thinking", thinking: text, signature },
+    opening: { type: "thinking", thinking: "", signature: "" },
+    deltas: [...deltas, { type: "signature_delta", signature }],
+  };
+}
+
+function contentBlocks({ reasoning, signature, text, update, calls }: ScriptedReply): StreamedBlock[] {
+  const parts = signature ? [thinkingBlock(reasoning, signature)] : [];
   if (text) {
     const deltas = splitIntoDeltas(text).map((piece) => ({ type: "text_delta", text: piece }));
     parts.push({ final: { type: "text", text }, opening: { type: "text", text: "" }, deltas });
   }
+  if (update) parts.push(thinkingBlock(update.text, update.signature));
   for (const call of calls) {
     const opening = { type: "tool_use", id: randomId("toolu_"), name: call.name, input: {} };
     const deltas = splitIntoDeltas(call.input).map((piece) => ({ type: "input_json_delta", partial_json: piece }));

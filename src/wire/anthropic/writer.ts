@@ -1,5 +1,9 @@
 // Writes requests for Anthropic's Messages API.
+import { asFields } from "../json.ts";
 import { extendSetting, type RequestWriter } from "../writer.ts";
+
+/** Without this, the API rejects a request for progress updates. */
+const UPDATES_BETA = "thinking-display-updates-2026-08-18";
 
 export const requestWriter: RequestWriter = {
   historyField: "messages",
@@ -7,7 +11,10 @@ export const requestWriter: RequestWriter = {
   defaultSettings: { max_tokens: 32_000 },
   template: ({ modelId, settings, system, tools, anthropicVersion }) => ({
     path: "/v1/messages",
-    headers: { "anthropic-version": anthropicVersion },
+    headers: {
+      "anthropic-version": anthropicVersion,
+      ...(asFields(settings.thinking).display === "updates" && { "anthropic-beta": UPDATES_BETA }),
+    },
     leadingFields: {
       ...settings,
       model: modelId,

@@ -9,11 +9,21 @@ import { splitArguments } from "./arguments.ts";
 
 /** `isOpen` is true while the attempt is running. */
 export function ReplyBlockView({ block, isOpen }: { block: ReplyBlock; isOpen: boolean }): VNode | null {
-  const { kind, text } = block;
+  const { kind, text, update } = block;
   if (kind === "call") return <ToolCall call={block} isOpen={isOpen} />;
   if (kind === "text") return <Markdown text={text} />;
   if (kind !== "reasoning") return <Verbatim text={text} />;
-  if (text === "") return <p class="hint">The provider hides the model’s reasoning.</p>;
+  if (update === "summary") {
+    return (
+      <div>
+        <p class="hint">The provider’s summary of what the model said here:</p>
+        <Markdown text={text} />
+      </div>
+    );
+  }
+  if (text === "") {
+    return <p class="hint">The provider hides the model’s reasoning{update && ", and anything that it said here"}.</p>;
+  }
   return (
     <div class="reasoning">
       <Fold summary={[<strong>Reasoning </strong>, <span class="preview">{excerpt(text, 90)}</span>]}>
