@@ -13,7 +13,7 @@ import { GitIgnores } from "../folders/git-ignores.ts";
 import { isClutter, PathFilter } from "../folders/left-out.ts";
 import { type GitChoice, type GivenRepository, HostRepositories } from "../folders/repositories.ts";
 import { walkFolder } from "../folders/walk.ts";
-import { isRepository } from "../format/repository.ts";
+import { isRepository, isRepositoryData } from "../format/repository.ts";
 import { withFormat2Repositories } from "../legacy/repositories/listing.ts";
 import type { Path, Problem } from "./problems.ts";
 
@@ -86,6 +86,12 @@ export class FolderListings {
     const listing = this.#listings.get(key) ?? (commit ? this.#commit(request, commit) : this.#folder(request, locked));
     this.#listings.set(key, listing);
     return listing;
+  }
+
+  /** Whether the listing of a request gives a path, among its files or in an earlier commit. */
+  gives(request: FolderRequest, path: string): boolean {
+    const isListed = this.list(request).some((entry) => entry.path === path && !isRepositoryData(entry));
+    return isListed || this.#repositories.holds({ ...request, filter: this.#filter(request) }, path);
   }
 
   /** Takes a listing that `list` returned, and adds the `locked` entries that it left out or stores differently. */

@@ -7,7 +7,7 @@ import { describeReadError, readText } from "../base/read.ts";
 import { MIB } from "../base/units.ts";
 import { isInside, resolveInputPath } from "../folders/disk.ts";
 import { isClutter } from "../folders/left-out.ts";
-import { isRepository, isRepositoryData } from "../format/repository.ts";
+import { isRepository } from "../format/repository.ts";
 import { FolderListings, type WorkspaceChoice } from "./folder-listings.ts";
 import { MAXIMA } from "./maxima.ts";
 import { type Path, pathText, type ReportProblem } from "./problems.ts";
@@ -103,7 +103,7 @@ export class Inputs {
           `There is no history to give: ${fault}. Remove this setting, or name a cloned repository.`,
         );
       }
-      const isThere = (one: string): boolean => listing.some((entry) => entry.path === one && !isRepositoryData(entry));
+      const isThere = (one: string): boolean => this.listings.gives(request, one);
       const searched = commit ? `${name} at ${commit}, nor among the files that Git ignores there` : name;
       for (const [index, one] of own.entries()) {
         if (!isThere(one)) this.#reportProblem([...path, "include", index], notIncluded(one, searched));

@@ -1,5 +1,6 @@
 // Packs the history of a repository on the host for a lock, without its credential files and excluded files.
 import { zlibSync } from "fflate";
+import { Cache } from "../base/cache.ts";
 import { refuse } from "../base/errors.ts";
 import type { FileEntry } from "../base/files.ts";
 import { History } from "../base/git/history.ts";
@@ -13,6 +14,11 @@ import type { Contents } from "./contents.ts";
 import type { HostRepository } from "./git.ts";
 import type { PathFilter } from "./left-out.ts";
 import { FOLDER_LIMITS } from "./limits.ts";
+
+/** A pack of less content than this is quick to write again. */
+const MIN_CACHED_BYTES = 128 * 1024;
+
+type PackFiles = ReturnType<PackWriter["finish"]>;
 
 export interface PackedHistory extends Pick<RepositoryHeader, "head" | "shallow"> {
   /** Their paths start with `.git/`. */
@@ -31,6 +37,8 @@ export class HostHistory {
   /** Whether each path of an earlier commit is left out. */
   readonly #paths = new Map<string, boolean>();
   readonly #packs = new Map<string[], FileEntry[]>();
+  /** The ids of its objects fix every byte of a pack, so an entry cannot become stale. */
+  readonly #cache = new Cache<PackFiles>("packs");
   readonly #counted = new Set<string>();
   #bytes = 0;
 
@@ -71,11 +79,23 @@ export class HostHistory {
   #pack(ids: string[]): FileEntry[] {
     const known = this.#packs.get(ids);
     if (known) return known;
-    const writer = new PackWriter(compress);
-    for (const id of ids) writer.add(id, this.#history.read(id));
-    const entries = writer.finish().map(([path, bytes]) => this.#contents.file(`.git/${path}`, bytes));
+    const files = this.#cache.get(ids.join()) ?? this.#write(ids);
+    const entries = files.map(([path, bytes]) => this.#contents.file(`.git/${path}`, bytes));
     this.#packs.set(ids, entries);
     return entries;
+  }
+
+  #write(ids: string[]): PackFiles {
+    const writer = new PackWriter(compress);
+    let bytes = 0;
+    for (const id of ids) {
+      const object = this.#history.read(id);
+      bytes += object.content.length;
+      writer.add(id, object);
+    }
+    const files = writer.finish();
+    if (bytes >= MIN_CACHED_BYTES) this.#cache.set(ids.join(), files);
+    return files;
   }
 
   #read(id: string): GitObject {

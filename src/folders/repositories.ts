@@ -93,6 +93,11 @@ export class HostRepositories {
     );
   }
 
+  /** Whether a history that has been given for this request holds the path. */
+  holds(request: RepositoryRequest, path: string): boolean {
+    return this.#reading(request).history?.holds(path) === true;
+  }
+
   /** Lists the files of a commit, with its repository. `extra` are files from the disk that Git ignores. */
   atCommit(
     request: RepositoryRequest,

@@ -1,18 +1,15 @@
 // Remembers the captures and trials that `lock` has made, so that it repeats only those whose inputs have changed.
 // The memory is only a cache: whatever cannot be read, written or shown to be current is done again.
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { hostname, release } from "node:os";
-import { join } from "node:path";
 import { promisify } from "node:util";
-import { deserialize, serialize } from "node:v8";
+import { Cache, MAX_CACHE_AGE_MS } from "../base/cache.ts";
 import { sha256 } from "../base/hash.ts";
-import { cachePath, packagePath } from "../base/package.ts";
+import { packagePath } from "../base/package.ts";
 import type { LockedSandbox } from "../format/sandbox.ts";
 import { SOFTWARE } from "../sandbox/bubblewrap/root.ts";
 
-/** The date is an input too, as for a test with a certificate that expires. */
-const MAX_AGE_MS = 7 * 24 * 60 * 60 * 1000;
 /** File systems round their times down by up to this much. */
 const CLOCK_SLACK_MS = 2000;
 
@@ -26,7 +23,7 @@ export interface Work {
 }
 
 export class LockMemory {
-  readonly #folder: string;
+  readonly #cache: Cache<{ began: number; result: unknown }>;
   readonly #isFresh: boolean;
   readonly #began = Date.now();
   #machine: string | undefined;
@@ -34,18 +31,18 @@ export class LockMemory {
 
   /** Each experiment's folder has its own memory. With `fresh`, nothing is recalled, but new results are kept. */
   constructor(experimentFolder: string, { fresh = false }: { fresh?: boolean | undefined } = {}) {
-    this.#folder = cachePath("locks", sha256(experimentFolder).slice(0, 32));
+    this.#cache = new Cache("locks", sha256(experimentFolder).slice(0, 32));
     this.#isFresh = fresh;
-    for (const folder of [cachePath("locks"), this.#folder]) removeExpired(folder);
     // A remembered success must not come back after a fresh trial has failed.
-    if (fresh) ignoreErrors(() => rmSync(this.#folder, { recursive: true, force: true }));
+    if (fresh) this.#cache.clear();
   }
 
   async recall<T>(work: Work): Promise<T | undefined> {
-    const stored = this.#isFresh ? undefined : ignoreErrors(() => readFileSync(this.#fileOf(work)));
-    if (!stored || stored.toString("latin1", 0, 64) !== sha256(stored.subarray(64))) return undefined;
-    const { began, result }: { began: number; result: T } = deserialize(stored.subarray(64));
-    if (began > Date.now() || Date.now() - began > MAX_AGE_MS) return undefined;
+    const stored = this.#isFresh ? undefined : this.#cache.get(this.#keyOf(work));
+    if (!stored) return undefined;
+    const [began, result] = [stored.began, stored.result as T];
+    // The date is an input too, as for a test with a certificate that expires.
+    if (began > Date.now() || Date.now() - began > MAX_CACHE_AGE_MS) return undefined;
     if (work.sandbox.engine !== "bubblewrap") return result;
     this.#softwareChangedAt ??= findLastSoftwareChange();
     return (await this.#softwareChangedAt) < began - CLOCK_SLACK_MS ? result : undefined;
@@ -53,20 +50,13 @@ export class LockMemory {
 
   /** Call this only for work that succeeded, so that a failure is always tried again. */
   keep(work: Work, result: unknown): void {
-    const bytes = serialize({ began: this.#began, result });
-    ignoreErrors(() => {
-      const file = this.#fileOf(work);
-      // The results hold the user's prompts and the output of their checks.
-      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      writeFileSync(`${file}.${process.pid}`, Buffer.concat([Buffer.from(sha256(bytes)), bytes]));
-      renameSync(`${file}.${process.pid}`, file);
-    });
+    this.#cache.set(this.#keyOf(work), { began: this.#began, result });
   }
 
-  #fileOf({ inputs, sandbox, engines }: Work): string {
+  #keyOf({ inputs, sandbox, engines }: Work): string {
     this.#machine ??= describeMachine();
     const versions = new Set(engines.flatMap(({ engine, version }) => (engine === sandbox.engine ? `${version}` : [])));
-    return join(this.#folder, sha256(JSON.stringify([this.#machine, [...versions], inputs])));
+    return JSON.stringify([this.#machine, [...versions], inputs]);
   }
 }
 
@@ -89,7 +79,7 @@ function describeMachine(): string {
  * sets the change time of that file or of its folder, and no program can set that time back.
  */
 async function findLastSoftwareChange(): Promise<number> {
-  const since = Math.floor((Date.now() - MAX_AGE_MS - CLOCK_SLACK_MS) / 1000);
+  const since = Math.floor((Date.now() - MAX_CACHE_AGE_MS - CLOCK_SLACK_MS) / 1000);
   const unreadable = ["(", "-type", "d", "!", "-readable", "-prune", "-false", ")", "-o"];
   const args = [...SOFTWARE.filter(existsSync), ...unreadable, "-newerct", `@${since}`, "-printf", "%C@\n"];
   try {
@@ -97,22 +87,5 @@ async function findLastSoftwareChange(): Promise<number> {
     return stdout.split("\n").reduce((last, seconds) => Math.max(last, Number(seconds) * 1000), 0);
   } catch {
     return Number.POSITIVE_INFINITY;
-  }
-}
-
-function removeExpired(folder: string): void {
-  for (const name of ignoreErrors(() => readdirSync(folder)) ?? []) {
-    ignoreErrors(() => {
-      const path = join(folder, name);
-      if (Date.now() - statSync(path).mtimeMs > MAX_AGE_MS) rmSync(path, { recursive: true, force: true });
-    });
-  }
-}
-
-function ignoreErrors<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
   }
 }

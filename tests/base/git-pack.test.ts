@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { hashGitObject } from "../../src/base/git/objects.ts";
 import { PackReader, PackWriter, readPackIndex } from "../../src/base/git/pack.ts";
 import { sha256 } from "../../src/base/hash.ts";
@@ -50,8 +50,17 @@ test("the bytes of a locked history never change, because existing locks pin the
     parent: at % 11 === 0 ? 2 : 0,
   }));
   const commit = importHistory(repo, steps).at(-1);
-  const { workspace } = readExperiment(study({ workspace: { folder: repo, commit, history: true } }).file).source;
-  expect(sha256(workspace.map((entry) => entry.sha256).join())).toBe(
-    "f0e0ea47b5fa0b962c228373ba1d4853354c5a17f17f81e62601ec329d7b9892",
-  );
+  vi.stubEnv("PINSPECT_CACHE", scratch());
+  const { file } = study({ workspace: { folder: repo, commit, history: true } });
+  const digest = () =>
+    sha256(
+      readExperiment(file)
+        .source.workspace.map((entry) => entry.sha256)
+        .join(),
+    );
+  expect(digest()).toBe("f0e0ea47b5fa0b962c228373ba1d4853354c5a17f17f81e62601ec329d7b9892");
+  const written = vi.spyOn(PackWriter.prototype, "add");
+  expect(digest()).toBe("f0e0ea47b5fa0b962c228373ba1d4853354c5a17f17f81e62601ec329d7b9892");
+  // The blobs of the first 256 commits came from the cache.
+  expect(written.mock.calls.filter(([, { type }]) => type === "blob").length).toBeLessThan(50);
 });

@@ -85,8 +85,10 @@ test("a credential file is taken out of every commit, unless it is included", as
   expect(git(out, "rev-parse", "HEAD~4")).toBe(git(repo, "rev-parse", "HEAD~4"));
   expect(readExperiment(file)).toMatchObject({
     leftOut: ["repo/conf/.env"],
-    repositories: [{ folder: "repo", commits: 5 }],
+    repositories: [{ folder: "repo", commits: 5, idsChangedBy: ["conf/.env"] }],
   });
+  writeFileSync(file, readFileSync(file, "utf8").replace("- .npmrc", "- .npmrc\n    - conf/.env"));
+  expect(head(await arrived(file))).toBe(head(repo));
 });
 
 test("a key in use is found in an old version that differs little from the next", async () => {

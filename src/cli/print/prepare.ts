@@ -73,7 +73,8 @@ function repositoryLines(repositories: LockResult["repositories"]): Lines {
     ignoredInHistory.map((path) => `${folder}/${path}`),
   );
   const changed = repositories.flatMap(({ folder, idsChangedBy }) => idsChangedBy.map((path) => `${folder}/${path}`));
-  const otherIds = "These paths are uncommitted or left out, so the subject's commits do not all have your commit ids:";
+  const otherIds =
+    "These paths are uncommitted or left out, so the subject's commits do not all have your commit ids. `include` keeps a harmless credential file:";
   const warning =
     "Git ignores these files now, but earlier commits contain them. The subject and the record get those versions:";
   return [
