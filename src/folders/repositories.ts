@@ -116,20 +116,21 @@ export class HostRepositories {
       );
     const reading = this.#reading(request);
     reading.lister ??= new CommitLister(repository, filter, this.#contents);
-    const { entries, submodules, ...listed } = reading.lister.list(commit);
+    const { entries, submodules, tracked, converted } = reading.lister.list(commit);
     const added = extra(entries);
     const inner = submodules.map(({ path, id }) => this.#submodule(request, path, id));
     const files = overlayListings([...entries, ...inner.flat()].sort(byPath), added);
     if (request.git === false) return files;
     reading.at.add(commit);
+    if (!request.history) return [...files, ...this.#repositoryData(request, null, { tracked })].sort(byPath);
+    const isIgnored = ignoredIn(added.length > 0 ? files : [], (hash) => this.#contents.streamBlob(hash));
     const header = {
-      ...listed,
-      ...(!request.history && { converted: listed.converted.filter(({ blob }) => blob === null) }),
+      tracked,
+      converted,
       submodules: submodules.filter((_, index) => inner[index]?.length === 0),
-      untracked: added.flatMap(({ type, path }) => (type === "folder" ? [] : path)),
+      untracked: added.flatMap(({ type, path }) => (type === "folder" || isIgnored(path) ? [] : path)),
     };
-    header.untracked = this.#withoutIgnored(header.untracked, files);
-    return [...files, ...this.#repositoryData(request, request.history ? commit : null, header)].sort(byPath);
+    return [...files, ...this.#repositoryData(request, commit, header)].sort(byPath);
   }
 
   /** Adds the repositories that are in a folder on the disk to its listing. Git ignores the paths in `ignored`. */
@@ -146,7 +147,7 @@ export class HostRepositories {
     });
     if (request.git && workTrees[0] !== "") added.push(...this.#repositoryData(request, null, {}));
     if (added.length === 0) return listing;
-    // The first of two entries at one path is kept, unless the second is a restored file or link.
+    // A restored file or link replaces what is on the disk, but a folder keeps its own mode.
     const merged = new Map(listing.map((entry) => [entry.path, entry]));
     for (const entry of added) if (entry.type !== "folder" || !merged.has(entry.path)) merged.set(entry.path, entry);
     return [...merged.values()].sort(byPath);
@@ -210,12 +211,6 @@ export class HostRepositories {
     const own = within(request, `${path}/`);
     if (!isWorkTree(own.real) || realpathSync.native(own.real) !== own.real) return [];
     return withPrefix(`${path}/`, this.atCommit(own, commit));
-  }
-
-  #withoutIgnored(paths: string[], listing: FileEntry[]): string[] {
-    if (paths.length === 0) return paths;
-    const isIgnored = ignoredIn(listing, (hash) => this.#contents.streamBlob(hash));
-    return paths.filter((path) => !isIgnored(path));
   }
 
   /** Returns the file `.git`, and the packs of the history behind `commit` unless that is null. */

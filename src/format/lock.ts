@@ -6,6 +6,7 @@ import { isMap } from "../base/values.ts";
 import { withSharedLists } from "../legacy/shapes/listings.ts";
 import { Design } from "./design.ts";
 import { KeyOrder, keyOrdersOf, withKeyOrders } from "./key-order.ts";
+import { ScaffoldEdit, toScaffoldEdits, withScaffoldEdits } from "./scaffold-edits.ts";
 import { restoreLists, SharedLists, shareLists } from "./shared-lists.ts";
 import { FORMAT, type Format, formatOf, UpgradeError } from "./versions.ts";
 
@@ -17,19 +18,23 @@ export const Lock = z.object({
   /** The fingerprint of the amended lock, the reason for the amendment, and the record's seal at that time. */
   amends: z.object({ parent: Sha256, reason: z.string(), seal: z.string() }).nullable(),
   shared: SharedLists.optional(),
+  scaffoldEdits: z.array(ScaffoldEdit).optional(),
   /** A lock without this field has fixed the default order, whatever its experiment file says. */
   keyOrders: z.array(KeyOrder).optional(),
   /** The SHA-256 of the canonical JSON of all other fields. */
   digest: Sha256,
 });
 /** A lock in the current shape, whichever format it was stored in. */
-export type Lock = Omit<z.infer<typeof Lock>, "shared">;
+export type Lock = Omit<z.infer<typeof Lock>, "shared" | "scaffoldEdits">;
 
 /** Returns the bytes of a lock file. Their SHA-256 is the fingerprint. */
 export function writeLock({ source, resolved, amends }: Pick<Lock, "source" | "resolved" | "amends">): Buffer {
   const { rest, shared } = shareLists({ source, resolved });
   const keyOrders = keyOrdersOf(rest);
-  const body = { format: FORMAT.number, ...rest, amends, keyOrders, ...(shared.lists.length > 0 && { shared }) };
+  const { whole, edits } = toScaffoldEdits(rest.resolved.scaffolds);
+  const optional = { ...(shared.lists.length > 0 && { shared }), ...(edits.length > 0 && { scaffoldEdits: edits }) };
+  const parts = { source: rest.source, resolved: { ...rest.resolved, scaffolds: whole } };
+  const body = { format: FORMAT.number, ...parts, amends, keyOrders, ...optional };
   return Buffer.from(canonical({ ...body, digest: sha256(canonical(body)) }));
 }
 
@@ -48,7 +53,7 @@ export function readLock(bytes: Buffer): Lock {
     throw new UpgradeError(
       printable(`The lock has the field ${unknown.join(".")}, which this release does not support`),
     );
-  const { shared, source, resolved, ...rest } = lock.data;
+  const { shared, scaffoldEdits: _, source, resolved, ...rest } = lock.data;
   const whole = { ...rest, ...withKeyOrders({ source, resolved }, rest.keyOrders ?? []) };
   if (shared && !restoreLists(whole, shared)) throw damagedLockError("shared is not valid");
   return whole;
@@ -56,7 +61,9 @@ export function readLock(bytes: Buffer): Lock {
 
 function upgrade(lock: Record<string, unknown>, format: Format): unknown {
   try {
-    return { ...withSharedLists(lock), resolved: format.upgrade.design(lock.resolved) };
+    const resolved = Object(format.upgrade.design(lock.resolved));
+    const scaffolds = withScaffoldEdits(resolved.scaffolds, Lock.shape.scaffoldEdits.parse(lock.scaffoldEdits) ?? []);
+    return { ...withSharedLists(lock), resolved: { ...resolved, scaffolds } };
   } catch {
     throw damagedLockError("resolved is not valid");
   }

@@ -19,6 +19,7 @@ import { cannotRun } from "./inspection.ts";
 import type { LevelInputs } from "./levels.ts";
 import type { LockMemory, Work } from "./memory.ts";
 import { Progress } from "./progress.ts";
+import { runsProjectCode } from "./project-files.ts";
 import { CaptureError } from "./scaffold.ts";
 import type { LockContext } from "./scripted-attempt.ts";
 import { reorderedTools } from "./sent-schemas.ts";
@@ -38,6 +39,7 @@ interface NeededCapture extends CaptureRequest {
 }
 
 const PARALLEL_CAPTURES = 3;
+const MAX_QUICK_CAPTURES = 12;
 /** If this many captures fail before any succeeds, the fault is not that of a task, and the rest are not tried. */
 const MAX_OPENING_FAILURES = 6;
 /** This text stands in for a relayed message while a scaffold is captured. */
@@ -155,12 +157,19 @@ function lockedMessages({ messages, ending }: ResolvedParticipant): Message[] {
 async function captureAll(
   needed: Map<string, NeededCapture>,
   context: LockContext,
-  memory: LockMemory | undefined,
+  lockMemory: LockMemory | undefined,
 ): Promise<Map<string, CaptureResult>> {
+  // These captures take less time than finding out whether the machine's software has changed.
+  const isQuick = ({ participant: { agent, setup, mcp } }: CaptureRequest): boolean =>
+    agent.name === "bare" && !setup && mcp.length === 0;
+  const memory = needed.size <= MAX_QUICK_CAPTURES && [...needed.values()].every(isQuick) ? undefined : lockMemory;
   const engines = context.sandboxFactory.facts;
   // Here the whole request counts, and not only what is known to matter.
   const toWork = ({ participant, messages }: CaptureRequest): Work => {
-    const inputs = ["capture", { ...participant, workspace: listingDigest(participant.workspace) }, messages];
+    // The user's own code may send today's date, which no mask would hide.
+    const runsOwnCode = participant.agent.name === "command" || runsProjectCode(participant);
+    const date = new Date().toISOString().slice(0, runsOwnCode ? "yyyy-mm-dd".length : "yyyy-mm".length);
+    const inputs = ["capture", date, { ...participant, workspace: listingDigest(participant.workspace) }, messages];
     return { inputs: sha256(orderedIdentity(inputs)), sandbox: participant.sandbox, engines };
   };
   const results = new Map<NeededCapture, CaptureResult | undefined>();

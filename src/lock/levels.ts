@@ -11,7 +11,6 @@ import { armOn } from "../format/on-task.ts";
 import type { Participant } from "../format/participant.ts";
 import type { CaptureResult } from "./capture.ts";
 import { findUnreadPaths, isProjectPath } from "./project-files.ts";
-import { removalNotes } from "./removals.ts";
 
 export interface LevelInputs extends Watch {
   /** Returns a level as it is written in the experiment file, before the files that it names are read. */
@@ -49,7 +48,7 @@ export function checkLevels(design: Design, inputs: LevelInputs): void {
       }
     }
   }
-  for (const note of [...unreadNotes(design), ...removalNotes(design)]) inputs.onNote?.(note);
+  for (const note of unreadNotes(design)) inputs.onNote?.(note);
 }
 
 function noDifferenceError(both: string): PInspectError {

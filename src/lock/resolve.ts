@@ -30,6 +30,7 @@ import { checkLevels, type LevelInputs } from "./levels.ts";
 import { withLockedDefaults } from "./locked-defaults.ts";
 import type { LockMemory } from "./memory.ts";
 import { noteMissingGit } from "./missing-git.ts";
+import { removalNotes } from "./removals.ts";
 import { resolveStarts } from "./starts.ts";
 import { inspectChecks } from "./trial-groups.ts";
 import { tryStarts } from "./try-starts.ts";
@@ -101,6 +102,7 @@ export async function resolve(
     const sent: LevelInputs["sent"] = (arm, name) =>
       (newArms.some(({ id }) => id === arm) ? captured : recaptured).sent(arm, name);
     if (newArms.length > 0) checkLevels(design, { onNote, sent, written: writtenLevel });
+    for (const note of onNote ? removalNotes(design, streamBlob) : []) onNote?.(note);
     if (newTasks.length > 0) await noteMissingGit(lockedPart, context);
     await noteMissingGit({ arms: captured.arms, tasks }, context);
     const tried = await tryStarts({ ...design, arms: captured.arms }, context);

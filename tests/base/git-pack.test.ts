@@ -6,7 +6,7 @@ import { hashGitObject } from "../../src/base/git/objects.ts";
 import { PackReader, PackWriter, readPackIndex } from "../../src/base/git/pack.ts";
 import { sha256 } from "../../src/base/hash.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
-import { git, importHistory, write } from "../support/git.ts";
+import { git, importHistory, repository, write } from "../support/git.ts";
 import { scratch, study } from "../support/study.ts";
 
 test("Git and the reader both get back every version of an edited file", () => {
@@ -50,17 +50,16 @@ test("the bytes of a locked history never change, because existing locks pin the
     parent: at % 11 === 0 ? 2 : 0,
   }));
   const commit = importHistory(repo, steps).at(-1);
+  const { workspace } = readExperiment(study({ workspace: { folder: repo, commit, history: true } }).file).source;
+  const digest = sha256(workspace.map((entry) => entry.sha256).join());
+  expect(digest).toBe("f0e0ea47b5fa0b962c228373ba1d4853354c5a17f17f81e62601ec329d7b9892");
+});
+
+test("a large pack is written once, and then comes from the cache with the same bytes", () => {
   vi.stubEnv("PINSPECT_CACHE", scratch());
-  const { file } = study({ workspace: { folder: repo, commit, history: true } });
-  const digest = () =>
-    sha256(
-      readExperiment(file)
-        .source.workspace.map((entry) => entry.sha256)
-        .join(),
-    );
-  expect(digest()).toBe("f0e0ea47b5fa0b962c228373ba1d4853354c5a17f17f81e62601ec329d7b9892");
-  const written = vi.spyOn(PackWriter.prototype, "add");
-  expect(digest()).toBe("f0e0ea47b5fa0b962c228373ba1d4853354c5a17f17f81e62601ec329d7b9892");
-  // The blobs of the first 256 commits came from the cache.
-  expect(written.mock.calls.filter(([, { type }]) => type === "blob").length).toBeLessThan(50);
+  const repo = repository(scratch(), { large: "A line.\n".repeat(30_000) }, { small: "s" });
+  const { file } = study({ workspace: { folder: repo, commit: "HEAD", history: true } });
+  const added = vi.spyOn(PackWriter.prototype, "add");
+  expect(readExperiment(file).source).toEqual(readExperiment(file).source);
+  expect(added.mock.calls.map(([, { type }]) => type)).toEqual(["commit", "tree", "blob", "commit", "tree"]);
 });

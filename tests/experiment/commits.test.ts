@@ -70,7 +70,7 @@ test("each task names its own commit, and `tasks` gives the defaults", async () 
   expect(readExperiment(file).plan().tasks[0].hidden).toMatchObject([{ path: "test.sh" }]);
 });
 
-test("an id that YAML would read as a number keeps its digits", () => {
+test("an id that YAML would read as a number keeps its digits, and a name of no single commit is refused", () => {
   const repo = repository(scratch(), ...STEPS);
   git(repo, "tag", "1.10");
   const { file, folder } = study();
@@ -78,6 +78,11 @@ test("an id that YAML would read as a number keeps its digits", () => {
   expect(readExperiment(file).repositories).toMatchObject([{ at: [head(repo)] }]);
   write(folder, { "experiment.yaml": readFileSync(file, "utf8").replace("1.10", "0012e45") });
   expect(() => readExperiment(file)).toThrow("has no commit 0012e45");
+  for (const commit of ["HEAD~99", "no-such-tag", "HEAD~2..HEAD", "a.txt", "HEAD^{tree}"]) {
+    expect(() => readExperiment(study({ workspace: { folder: repo, commit } }).file)).toThrow(
+      `has no commit ${commit}`,
+    );
+  }
 });
 
 test.each([{ commit: "HEAD" }, {}])("`exclude` keeps files out of the lock and of every commit (%o)", async (more) => {

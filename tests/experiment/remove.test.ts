@@ -120,3 +120,14 @@ test("`lock` refuses a control that removes nothing, and names the tasks and cop
   expect(notes).toContain("In arm without, `remove` matches no file on 1 of 2 tasks: t0.");
   expect(notes.join()).toContain("CLAUDE.md as docs/copy.md, docs/CLAUDE.md as docs/rules.md");
 });
+
+test.each(["HEAD", "HEAD~1"])("`lock` names an earlier name of a removed file (%s)", async (commit) => {
+  const repo = repository(scratch(), { "old-rules.md": "GUIDE one", "a.txt": "" });
+  git(repo, "mv", "old-rules.md", "CLAUDE.md");
+  git(repo, "commit", "-m", "Rename");
+  repository(repo, { "CLAUDE.md": "GUIDE two" });
+  const notes = [];
+  const { file } = study({ workspace: { folder: repo, commit, history: true }, vary: VARY });
+  await lock(file, { onNote: (note) => notes.push(note) });
+  expect(notes.join()).toContain("removes: CLAUDE.md as old-rules.md in an earlier commit.");
+});

@@ -41,17 +41,34 @@ async function locked(settings = {}) {
   return { file, folder, notes, again, fingerprint: () => last.fingerprint };
 }
 
-test("a lock from memory is the same lock, and a prompt is captured again but not tried again", async () => {
+test("a lock from memory is the same lock, and an edit to a prompt repeats no trial", async () => {
   const { again, notes, fingerprint } = await locked({ setup: ["touch ready"] });
   const first = fingerprint();
   expect(await again()).toEqual([]);
   expect(fingerprint()).toBe(first);
-  expect(notes).toEqual([expect.stringMatching(/^Captured.* 1 of 1 /), expect.stringMatching(/^Tested.* 2 of 2 /)]);
+  expect(notes).toEqual([expect.stringMatching(/^Tested.* 2 of 2 /)]);
   expect(await again({ system: "Be brief." }, { "tasks/a/mission.md": "Do it now." })).toEqual([]);
   expect(notes).toEqual([expect.stringMatching(/^Tested.* 2 of 2 /)]);
   const remembered = fingerprint();
   expect(await again({ system: "Be brief." }, {}, { fresh: true })).toEqual(["a", "b"]);
   expect(fingerprint()).toBe(remembered);
+});
+
+test("a capture is repeated when a text or a file changes, and gives the same lock from memory", async () => {
+  const { file, folder } = study(
+    { workspace: "w", setup: ["true"], system: { file: "system.md" } },
+    { "w/a": "a", "system.md": "One." },
+  );
+  const relock = async (files) => {
+    write(folder, files);
+    const notes = [];
+    const { written } = await lock(file, { replace: true, onNote: (note) => notes.push(note) });
+    return { written, isRemembered: notes.some((note) => /^Captured.* 1 of 1 are unchanged/.test(note)) };
+  };
+  for (const files of [{}, { "w/a": "b" }, { "system.md": "Two." }]) {
+    expect(await relock(files)).toEqual({ written: true, isRemembered: false });
+  }
+  expect(await relock({})).toEqual({ written: false, isRemembered: true });
 });
 
 test("a trial is repeated when any of its inputs changes", async () => {

@@ -29,7 +29,7 @@ export function encodeDelta(base: Buffer, content: Buffer): Buffer | null {
 }
 
 /** Yields the stretches of `content` that are also in `base`, in order. The last one ends where `content` does. */
-function* findMatches(base: Buffer, content: Buffer): Generator<{ from: number; to: number; length: number }> {
+export function* findMatches(base: Buffer, content: Buffer): Generator<{ from: number; to: number; length: number }> {
   const { prefix, suffix } = sharedEnds(base, content);
   const [baseEnd, end] = [base.length - suffix, content.length - suffix];
   yield { from: 0, to: 0, length: prefix };
