@@ -11,6 +11,7 @@ import type { Judge } from "../format/measures.ts";
 import type { Providers } from "../gateway/providers.ts";
 import { checkFiles, isInHome } from "../judging/check-files.ts";
 import { buildCheckInput } from "../judging/check-input.ts";
+import { unlessObscured } from "../judging/check-readers.ts";
 import { lostFilesOutcome, missedTurnOutcome } from "../judging/check-shortfall.ts";
 import { errorOutcome } from "../judging/check-verdict.ts";
 import type { Rubric } from "../judging/rubric.ts";
@@ -176,7 +177,8 @@ export class GradeRunner {
     const sandbox = await sandboxFactory.start(spec, { signal, minutes: check.minutes });
     const { streamBlob } = record;
     const execution = await executeCheck(sandbox, { check, left: kept, input: said.input, streamBlob, signal, room });
-    return toOutcome(check, execution, findProof(check, run)?.tests ?? []);
+    const outcome = toOutcome(check, execution, findProof(check, run)?.tests ?? []);
+    return unlessObscured(outcome, { check, arm: run.arm, said, streamBlob });
   }
 
   #showWait(reason: string): () => void {

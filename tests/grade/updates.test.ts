@@ -99,6 +99,19 @@ describe.each([
   });
 });
 
+test("a command that reads the closing words cannot fail on hidden ones, and any other command can", async () => {
+  const checks = { said: { run: 'grep -q 42 "$CHECK_INPUT"' }, made: { run: "test -f plan.md" } };
+  const vary = { case: { right: { mission: RIGHT }, wrong: { mission: WRONG } } };
+  const script = ({ said }) => ({ update: said, end: {} });
+  const { out } = await ran({ models: { m: sonnet() }, measures: { checks }, vary }, script);
+  await grade(out);
+  expect((await report(out)).measures).toMatchObject([
+    { id: "said", k: 1, n: 2, unresolved: 1 },
+    { id: "made", k: 0, n: 2, unresolved: 0 },
+  ]);
+  expect((await verify(out)).findings).toEqual([]);
+});
+
 test("regrading a log of an earlier format finds from its requests how updates appear", async () => {
   const { out } = await ran({ models: { m: sonnet() }, shell: false }, () => ({ update: RIGHT, end: {} }));
   const record = openRecord(out);

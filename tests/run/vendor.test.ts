@@ -92,7 +92,7 @@ const ON_HOLD = { message: "This organization is on hold.", details: { error_cod
 const LASTING = [
   ["an account on hold", 2, error(400, { type: "invalid_request_error", ...ON_HOLD }), /is blocked/],
   ["an empty balance, in a stream", 3, afterOpening(streamError("insufficient_quota", "No quota.")), /no balance/],
-  ["a blocked account", 1, error(400, { code: "cyber_policy", message: "Access is limited." }), /is blocked/],
+  ["a blocked account", 1, error(400, { code: "account_deactivated", message: "Access is limited." }), /is blocked/],
   ["a workspace's policy", 1, error(403, { code: "workspace_policy_violation", message: "No." }), /is blocked/],
   ["a monthly cap", 2, error(429, { message: "You have reached your monthly spend limit." }), /reached a cap/],
   ["a revoked key", 2, error(401, { code: "invalid_api_key", message: "Incorrect key." }), /key in KEY was refused/],

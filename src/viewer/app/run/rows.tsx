@@ -95,7 +95,7 @@ function renderHeading(row: TranscriptRow): ComponentChild {
       const { from, to, files } = row.relay;
       return head(
         "Message passed on",
-        `from ${from} to ${to}${files.length > 0 ? `, with ${count(files.length, "file")}` : ""}`,
+        `from ${from} to ${to}${files.length > 0 ? `, with ${count(files.length, "file")}` : ""}${row.summarised ? ", as its provider summarised it" : ""}`,
       );
     }
   }
