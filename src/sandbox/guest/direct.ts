@@ -86,7 +86,9 @@ export class DirectTraffic {
       // The client's socket still names the destination that it asked for.
       const client = listSockets("tcp").find(({ local, remote }) => {
         if (local.port !== socket.remotePort) return false;
-        return remote.host.startsWith(`${STAND_IN_PREFIX}.`) ? remote.host === socket.localAddress : isOutside(remote);
+        return socket.localAddress?.startsWith(`${STAND_IN_PREFIX}.`)
+          ? remote.host === socket.localAddress
+          : isOutside(remote);
       });
       this.join(socket, client ? this.open(ROUTES.direct, () => client, client.remote) : null);
     });

@@ -121,6 +121,17 @@ export function network({ start, locked }: Bench): void {
     await vi.waitFor(() => expect(tallier.tally.network.received).toBeGreaterThan(18), EVENTUALLY);
   });
 
+  it("counts concurrent attempts exactly", async () => {
+    const server = await site((_, response) => response.end("x".repeat(100_000)));
+    const { run, counts } = await behindProxy({ mode: "allow", allow: [`listed.invalid:${server.port}`] });
+    const script = `const size = (name) => fetch("http://" + name + ":${server.port}", { headers: { connection: "close" } })
+      .then((reply) => reply.text()).then((text) => text.length, () => 0);
+    const names = Array.from({ length: 40 }, (_, index) => (index % 2 ? "listed.invalid" : "other.invalid"));
+    Promise.all(names.map(size)).then((sizes) => console.log(sizes.reduce((a, b) => a + b)))`;
+    expect(await run(`node -e '${script}'`)).toEqual(["2000000"]);
+    expect(counts()).toEqual([40, 20]);
+  });
+
   it("refuses a name that leads to this machine on an open network", async () => {
     const server = await site();
     const { run, connects } = await behindProxy({ mode: "open", allow: [] });
