@@ -3,9 +3,12 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { packagePath } from "../../src/base/package.ts";
 import { MIB } from "../../src/base/units.ts";
+import { grade, lock, report, status, verify } from "../../src/index.ts";
 import { resolveSandbox } from "../../src/sandbox/engines.ts";
 import { hasEngine, sandboxSettings } from "../support/engines.ts";
+import { study } from "../support/study.ts";
 import { buildHarness, EVENTUALLY, quiet, tempFolder } from "./helpers.ts";
 
 const GROUP = `/crowded-${process.pid}`;
@@ -19,7 +22,7 @@ function removeGroup(folder: string): void {
   rmdirSync(folder);
 }
 
-function makeSmallGroup(): string {
+function makeSmallGroup(mib = 300): string {
   const folder = `/sys/fs/cgroup${isV2 ? "" : "/memory"}${GROUP}`;
   mkdirSync(folder);
   onTestFinished(() =>
@@ -27,9 +30,9 @@ function makeSmallGroup(): string {
       for (const top of hierarchies()) removeGroup(top + GROUP);
     }, EVENTUALLY),
   );
-  writeFileSync(join(folder, isV2 ? "memory.max" : "memory.limit_in_bytes"), `${300 * MIB}`);
+  writeFileSync(join(folder, isV2 ? "memory.max" : "memory.limit_in_bytes"), `${mib * MIB}`);
   const swap = join(folder, isV2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes");
-  if (existsSync(swap)) writeFileSync(swap, `${isV2 ? 0 : 300 * MIB}`);
+  if (existsSync(swap)) writeFileSync(swap, `${isV2 ? 0 : mib * MIB}`);
   return folder;
 }
 
@@ -55,3 +58,45 @@ for (const engine of ["bubblewrap", "docker", "podman"] as const) {
     },
   );
 }
+
+/** Runs a study through the command inside the small group. Each run holds this much memory for two seconds. */
+async function runInSmallGroup(mib, jobs) {
+  const hold = `python3 -c 'import time; x = b"x" * (${mib} << 20); time.sleep(2)' && touch done`;
+  const script = `export default ({ step }) => (step === 1 ? { shell: ${JSON.stringify(hold)} } : { end: {} });`;
+  const settings = {
+    repeats: 4,
+    retry: { attempts: 1 },
+    sandbox: { engine: "bubblewrap" },
+    measures: { checks: { done: { run: "test -f done" } } },
+  };
+  const { file, folder, out } = study(settings, { "script.mjs": script });
+  await lock(file);
+  const argv = [
+    process.execPath,
+    packagePath("dist/cli/main.js"),
+    "run",
+    file,
+    "--out",
+    out,
+    "--script",
+    join(folder, "script.mjs"),
+    "--jobs",
+    jobs,
+  ];
+  const enter = `echo $$ >${makeSmallGroup(600)}/cgroup.procs; exec "$@"`;
+  return { out, ...spawnSync("sh", ["-c", enter, "sh", ...argv], { encoding: "utf8" }) };
+}
+
+it.skipIf(!isRoot)("runs that fill the machine together are repeated with fewer at once, and all pass", async () => {
+  const { out, status: exitStatus, stderr } = await runInSmallGroup(250, "4");
+  expect([exitStatus, stderr]).toEqual([0, expect.stringContaining("A run lacked room")]);
+  await grade(out);
+  expect((await report(out)).measures[0]).toMatchObject({ k: 4, n: 4, unresolved: 0 });
+  expect((await verify(out)).findings).toEqual([]);
+});
+
+it.skipIf(!isRoot)("a run that fills the machine alone stops the command, and has not ended", async () => {
+  const { out, stderr } = await runInSmallGroup(900, "1");
+  expect(stderr).toContain("Give that machine more memory");
+  expect((await status(out)).runs.map(({ end }) => end)).toEqual([null, null, null, null]);
+});
