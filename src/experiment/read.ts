@@ -5,6 +5,7 @@ import type { StreamBlob } from "../base/files.ts";
 import { describeReadError, readText } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
+import type { Watch } from "../base/watch.ts";
 import type { GivenRepository } from "../folders/repositories.ts";
 import type { Plan } from "../format/design.ts";
 import { withKeyOrders } from "../format/key-order.ts";
@@ -63,7 +64,7 @@ interface Reading {
   skipped: Obstacle[];
 }
 
-export function readExperiment(file: string): Experiment {
+export function readExperiment(file: string, watch: Watch = {}): Experiment {
   const document = parseYaml(experimentText(file), file);
   const reading = withLocations(document, () => {
     const { $schema: _, ...written } = collectProblems((reportProblem) => validateDocument(document, reportProblem));
@@ -75,7 +76,7 @@ export function readExperiment(file: string): Experiment {
       );
       const source = EXPERIMENT.read(written, [], createReader(document, inputs, reportProblem));
       checkSolution(source, reportProblem);
-      const taskSet = readTasks(source, inputs, reportProblem);
+      const taskSet = readTasks(source, inputs, reportProblem, watch);
       inputs.checkHidden();
       return { file, document, inputs, source, ...taskSet };
     });

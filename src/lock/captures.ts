@@ -17,8 +17,7 @@ import { type CaptureRequest, type CaptureResult, captureScaffold } from "./capt
 import { type Fault, refuseFaults } from "./faults.ts";
 import { cannotRun } from "./inspection.ts";
 import type { LevelInputs } from "./levels.ts";
-import type { LockMemory, Work } from "./memory.ts";
-import { Progress } from "./progress.ts";
+import { type LockMemory, startProgress, type Work } from "./memory.ts";
 import { runsProjectCode } from "./project-files.ts";
 import { CaptureError } from "./scaffold.ts";
 import type { LockContext } from "./scripted-attempt.ts";
@@ -176,7 +175,7 @@ async function captureAll(
   for (const request of needed.values()) results.set(request, await memory?.recall(toWork(request)));
   const pending = [...needed.values()].filter((request) => !results.get(request));
   const counts = { total: pending.length, remembered: needed.size - pending.length };
-  const progress = new Progress("Captured the agents' built-in prompts and tools", counts, context);
+  const progress = startProgress("Captured the agents' built-in prompts and tools", counts, context);
   const failures: (Fault & { kind: ErrorKind })[] = [];
   let hasSucceeded = counts.remembered > 0;
   await mapInParallel(pending, { size: PARALLEL_CAPTURES, signal: context.signal }, async (request) => {

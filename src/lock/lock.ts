@@ -55,7 +55,7 @@ export interface LockResult {
 
 /** Writes a lock next to the experiment file. It fixes everything that the subjects are told and that is measured. */
 export async function lock(file: string, options: LockOptions = {}): Promise<LockResult> {
-  const experiment = readExperiment(file);
+  const experiment = readExperiment(file, options);
   const path = lockPathOf(file);
   let [source, plan] = [experiment.source, experiment.plan()];
   const old = existsSync(path) ? readFileSync(path) : null;

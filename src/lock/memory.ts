@@ -7,11 +7,15 @@ import { promisify } from "node:util";
 import { Cache, MAX_CACHE_AGE_MS } from "../base/cache.ts";
 import { sha256 } from "../base/hash.ts";
 import { packagePath } from "../base/package.ts";
+import { Progress } from "../base/progress.ts";
+import type { Watch } from "../base/watch.ts";
 import type { LockedSandbox } from "../format/sandbox.ts";
 import { SOFTWARE } from "../sandbox/bubblewrap/root.ts";
 
 /** File systems round their times down by up to this much. */
 const CLOCK_SLACK_MS = 2000;
+/** Fewer captures or trials than this usually finish too quickly to need progress notes. */
+const MANY_ITEMS = 6;
 
 /** A capture or a trial. */
 export interface Work {
@@ -58,6 +62,20 @@ export class LockMemory {
     const versions = new Set(engines.flatMap(({ engine, version }) => (engine === sandbox.engine ? `${version}` : [])));
     return JSON.stringify([this.#machine, [...versions], inputs]);
   }
+}
+
+/** Says how many captures or trials were remembered, and returns the progress of the others. */
+export function startProgress(
+  label: string,
+  { total, remembered }: { total: number; remembered: number },
+  watch: Watch,
+): Progress {
+  if (remembered > 0) {
+    watch.onNote?.(
+      `${label}: ${remembered} of ${remembered + total} are unchanged since an earlier lock (--fresh repeats them)`,
+    );
+  }
+  return new Progress(label, total, watch, MANY_ITEMS);
 }
 
 /** Identifies the code of PInspect, Node, the kernel and the folders of installed software. */

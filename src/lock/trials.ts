@@ -13,8 +13,7 @@ import { emptyInput, withTurns } from "../judging/check-input.ts";
 import { type TrialContext, type TrialGroup, type TrialResult, tryGroup } from "./check-trial.ts";
 import { type Fault, refuseFaults } from "./faults.ts";
 import { cannotRun } from "./inspection.ts";
-import type { LockMemory, Work } from "./memory.ts";
-import { Progress } from "./progress.ts";
+import { type LockMemory, startProgress, type Work } from "./memory.ts";
 import { findCheckFault } from "./trial-faults.ts";
 import { checkFault } from "./trial-groups.ts";
 
@@ -52,7 +51,7 @@ export async function runTrials(
       all.set(group, { results: known.results.map((result) => ({ ...result, group })), faults: [] });
     }
     const pending = groups.filter((group) => !all.has(group));
-    const progress = new Progress("Tested the checks", { total: pending.length, remembered: all.size }, watch);
+    const progress = startProgress("Tested the checks", { total: pending.length, remembered: all.size }, watch);
     const repositories = new Repositories(streamBlob, subjects);
     const tryAndKeep = async (group: TrialGroup, signal: AbortSignal): Promise<void> => {
       let checkInput: string | null = null;

@@ -94,7 +94,7 @@ function leftOutLines(paths: string[]): Lines {
   const lines = byName.map((same) => truncateList(same, 5).join(", "));
   return [
     "",
-    "Left out because Git ignores them, or they are credentials or system files (to keep a path, add it to `include`; --json lists all):",
+    "Left out because Git ignores them, or they are excluded, credentials or system files (to keep a path, add it to `include`; --json lists all):",
     ...indented(truncateList(lines, MAX_LEFT_OUT_SHOWN)),
   ];
 }

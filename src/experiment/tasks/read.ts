@@ -2,10 +2,12 @@
 import { statSync } from "node:fs";
 import { refuse } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
+import { Progress } from "../../base/progress.ts";
 import { describeReadError } from "../../base/read.ts";
 import { suggestion } from "../../base/suggestions.ts";
 import { count } from "../../base/text.ts";
 import { byCodeUnit } from "../../base/values.ts";
+import type { Watch } from "../../base/watch.ts";
 import { isRepository } from "../../format/repository.ts";
 import type { Inputs } from "../inputs.ts";
 import { MAXIMA } from "../maxima.ts";
@@ -28,7 +30,12 @@ export interface TaskSet {
 
 const NO_TASKS: TaskSet = { tasks: [], skipped: [] };
 
-export function readTasks(source: ExperimentSource, inputs: Inputs, reportProblem: ReportProblem): TaskSet {
+export function readTasks(
+  source: ExperimentSource,
+  inputs: Inputs,
+  reportProblem: ReportProblem,
+  watch: Watch,
+): TaskSet {
   const choice = source.tasks;
   if (!choice) return NO_TASKS;
   const { file, folder } = choice;
@@ -70,7 +77,12 @@ export function readTasks(source: ExperimentSource, inputs: Inputs, reportProble
     } else if (chosen.length > MAXIMA.tasks) {
       here(`${name} contains more than ${count(MAXIMA.tasks, "task")}. Choose fewer with \`sample\`.`);
     } else {
-      const tasks = chosen.map((task) => task.read());
+      const progress = new Progress("Read the tasks", chosen.length, watch);
+      const tasks = chosen.map((one) => {
+        const task = one.read();
+        progress.step();
+        return task;
+      });
       if (choice.history && isValid && !tasks.some(({ workspace }) => workspace?.some(isRepository))) {
         reportProblem(
           ["tasks", "history"],
