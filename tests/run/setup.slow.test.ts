@@ -44,7 +44,7 @@ test("the subject can commit, checks see the commit, and Git's internal files do
   const shell = "git status -s; git rev-parse HEAD; echo 3 > a.txt; git commit -qam Mend; touch .git/hooks/pre-push";
   const { locked, seen, results, filesMade, changed } = await runAndCheck(made, shell);
   expect(locked.repositories).toEqual([
-    { folder: "repo", commits: 2, emails: ["ann@localhost"], ignoredInHistory: [] },
+    { folder: "repo", commits: 2, at: [], emails: ["ann@localhost"], ignoredInHistory: [], idsChangedBy: [] },
   ]);
   expect(seen.map((text) => text.trim())).toEqual([0, 1].map(() => git(repo, "rev-parse", "HEAD")));
   expect(results).toEqual({ all: "pass", taken: "pass" });
