@@ -25,7 +25,8 @@ export function countUptake({ scaffolds, arms }: Design, runs: RunState[]): Upta
       if (cell.arm === arm) Object.assign(cell, { k: cell.k + Number(isUsed), n: cell.n + 1 });
   };
   for (const { arm, attempts, end } of runs) {
-    const [used, scaffold] = [attempts.at(-1)?.tallies[0]?.used, scaffolds[arm.subject.agent.scaffold]];
+    const used = attempts.at(-1)?.tallies[0]?.used;
+    const scaffold = used && scaffolds[arm.subject.agent.scaffold];
     if (!used || !scaffold || !countsInRates(end)) continue;
     const offered = offers.get(scaffold) ?? listOffered(scaffold);
     offers.set(scaffold, offered);
