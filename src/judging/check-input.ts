@@ -12,7 +12,7 @@ import { type RunView, repliesOf, viewOf } from "../record/view.ts";
 import type { Moment } from "../record/workspaces.ts";
 import { withoutMarker } from "../referee/messages.ts";
 import { messageText } from "../referee/sources.ts";
-import { endsRun, findObscuredEnding, wordsOf } from "../referee/speech.ts";
+import { endsRun, endsWithArguments, findObscuredEnding, wordsOf } from "../referee/speech.ts";
 import { isCutOff } from "../wire/tokens.ts";
 import { errorOutcome } from "./check-verdict.ts";
 
@@ -44,6 +44,8 @@ export interface Said {
   closing?: string[] | undefined;
   /** The vendor may have hidden or summarised the closing words, so `final` may lack the answer. */
   isObscured?: boolean;
+  /** The subject ended the run with a tool call that had arguments. */
+  handedIn?: boolean;
   /** The text of a side call that came after all replies of the main thread. It may be the agent's real answer. */
   afterword?: string | undefined;
 }
@@ -146,7 +148,8 @@ function readSubjectOutput(view: RunView, run: Cell): Said {
   const afterword = last?.thread.startsWith("side-call") ? (last.text ?? undefined) : undefined;
   const said = { final: messages.at(-1) ?? "", messages, calls: calls.map(({ name, input }) => ({ name, input })) };
   const isObscured = findObscuredEnding(own.filter((step) => !step.replayed)) !== undefined;
-  return { input: { ...emptyInput(run), ...said }, cut, replayed, laterSummary, closing, isObscured, afterword };
+  const doubts = { isObscured, handedIn: own.some(endsWithArguments), afterword };
+  return { input: { ...emptyInput(run), ...said }, cut, replayed, laterSummary, closing, ...doubts };
 }
 
 export function unreachedTurnOutcome(turn: MeasuredTurn, arm: Arm): CheckOutcome {

@@ -19,12 +19,16 @@ export function readsInput(check: Check, { subject }: Arm, streamBlob: StreamBlo
   return [...own, ...readScripts(files, streamBlob)].some((text) => text.includes("CHECK_INPUT"));
 }
 
-/** If the closing words cannot be read in full, a check that reads them can still pass, but gives no other result. */
+/**
+ * If the closing words cannot be read in full, a check that reads them can still pass, but gives no other result. That
+ * does not apply if the subject handed in its answer as a tool's arguments, which the check can read.
+ */
 export function unlessObscured(
   outcome: CheckOutcome,
   { check, arm, said, streamBlob }: { check: Check; arm: Arm; said: Said; streamBlob: StreamBlob },
 ): CheckOutcome {
-  const isDoubtful = said.isObscured && outcome.result !== "pass" && readsInput(check, arm, streamBlob);
+  const isDoubtful =
+    said.isObscured && !said.handedIn && outcome.result !== "pass" && readsInput(check, arm, streamBlob);
   return isDoubtful ? obscuredOutcome(outcome) : outcome;
 }
 

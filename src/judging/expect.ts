@@ -106,19 +106,19 @@ export function expectAtEnd(check: Expectation, whole: Said, ending: Ending): Ch
 
 /**
  * The reply that ends a run may have its answer in its text, in a progress update or in the end tool's summary, and only
- * a remark in the others. This looks there after `failed`, the outcome for the last message. A right answer counts
- * unless another of the three gives a different one. If the summary, which comes last, is the right one of two, the
- * result is unresolved.
+ * a remark in the others. This looks there after `failed`, the outcome for the last message. A right answer in an
+ * update counts, as it would in a text. So does one in the summary, unless the words before it give a different answer,
+ * which makes the result unresolved.
  */
 export function expectInClosing(check: Expectation, { input, closing = [] }: Said, failed: CheckOutcome): CheckOutcome {
   const found = closing.map((final) => ({
     final,
     outcome: expectOutcome(check, { input: { ...input, final }, cut: null }),
   }));
-  const right = found.findLast(({ outcome }) => outcome.result === "pass");
+  const right = found.find(({ outcome }) => outcome.result === "pass");
   if (!right) return failed;
-  if (!found.some(({ final, outcome }) => isOtherAnswer(check, final, outcome))) return right.outcome;
-  if (right !== found.at(-1)) return failed;
+  const isContradicted = found.some(({ final, outcome }) => isOtherAnswer(check, final, outcome));
+  if (right !== found.at(-1) || !isContradicted) return right.outcome;
   const detail = "the end tool's summary has the right answer, but the words before it may give another";
   return { ...errorOutcome(detail), output: right.outcome.output };
 }

@@ -63,8 +63,9 @@ export function speechReader({ tools }: Pick<Participant, "tools">, scaffold: Sc
     const thoughts = blocks.filter((one) => one.kind === "reasoning" && one.text !== "" && !updates.includes(one));
     const last = blocks.slice(blocks.findLastIndex(({ kind, text }) => kind === "text" && text.trim() !== "") + 1);
     // Where updates are shown, an empty block is nearly always reasoning. The vendor allows an empty update too, and
-    // that matters at the end of a run.
-    const findObscured = mode === "shown" && !endsRun({ calls }) ? summarisedUpdates : possibleUpdates;
+    // that matters if the run ends with nothing else to read.
+    const endsSilently = endsRun({ calls }) && !endsWithArguments({ calls });
+    const findObscured = mode === "shown" && !endsSilently ? summarisedUpdates : possibleUpdates;
     return {
       text: messageIn(blocks),
       update: joinTexts(updates),
@@ -86,6 +87,12 @@ export function wordsOf({ text, update }: Pick<Speech, "text" | "update">): stri
 
 export function endsRun({ calls }: Pick<Speech, "calls">): boolean {
   return calls.some(({ ends }) => ends);
+}
+
+export function endsWithArguments({ calls }: Pick<Speech, "calls">): boolean {
+  return calls.some(
+    ({ ends, input }) => ends && Object.values(asFields(input)).some((value) => !isBlank(value) && value !== ""),
+  );
 }
 
 export interface ClosingWords<From extends Speech> {
@@ -116,19 +123,16 @@ export function closingWords<From extends Speech>(replies: From[]): ClosingWords
 
 /**
  * Finds the reply with the closing words of these main-thread replies, if the vendor hid or summarised those words and
- * neither a text nor the arguments of a tool that ends the run follow them. Finding nothing in what can be read then
- * does not show that the model did not say it. A model that was stopped in the middle of its work has no closing words.
+ * neither a text nor the end tool's summary follows them. Finding nothing in what can be read then does not
+ * show that the model did not say it. A model that was stopped in the middle of its work has no closing words.
  */
 export function findObscuredEnding<From extends Speech>(replies: From[]): From | undefined {
   const last = replies.at(-1);
   if (last && last.calls.length > 0 && !endsRun(last)) return undefined;
-  const closing = replies.findLast((one) => one.isObscured || one.text !== null || one.calls.some(carriesWords));
-  return closing?.isObscured && !closing.calls.some(carriesWords) ? closing : undefined;
+  const closing = replies.findLast((one) => one.isObscured || one.text !== null || hasSummary(one));
+  return closing?.isObscured && !hasSummary(closing) ? closing : undefined;
 }
 
-function carriesWords({ ends, tool, summary, input }: Call): boolean {
-  if (!ends) return false;
-  return tool?.name === END_TOOL
-    ? summary !== null
-    : Object.values(asFields(input)).some((value) => !isBlank(value) && value !== "");
+function hasSummary({ calls }: Speech): boolean {
+  return calls.some(({ ends, summary }) => ends && summary !== null);
 }

@@ -28,6 +28,7 @@ const CASES = {
   "wrong-argument": [{ update: "I am nearly done.", end: { summary: WRONG } }, false, false],
   "remark-then-argument": [{ reasoning: "Hm.", text: "Let me finish.", end: { summary: RIGHT } }, true, true],
   "update-then-remark": [{ update: RIGHT, end: { summary: "That is all from me." } }, true, false],
+  "update-then-count": [{ update: RIGHT, end: { summary: "Solved it in 3 steps." } }, true, false],
   "wrong-text": [{ reasoning: RIGHT, text: WRONG, end: {} }, false, false],
   silent: [{ end: {} }, false, false],
 };
@@ -112,6 +113,20 @@ test("a command that reads the closing words cannot fail on hidden ones, and any
   expect((await verify(out)).findings).toEqual([]);
 });
 
+test("after the user's own tool, hidden words leave `expect` unresolved, and a command reads the arguments", async () => {
+  const input = { type: "object", properties: { choice: { type: "string" } } };
+  const tools = { submit: { description: "Hands in.", input, result: "Thanks.", ends: true } };
+  const checks = { said: { expect: "42", as: "number" }, chosen: { run: 'grep -q yes "$CHECK_INPUT"' } };
+  const script = () => ({ update: RIGHT, calls: [{ name: "submit", input: { choice: "no" } }] });
+  const models = { m: sonnet({ thinking: { type: "adaptive" } }) };
+  const { out } = await ran({ models, tools, measures: { checks } }, script);
+  await grade(out);
+  expect((await report(out)).measures.slice(0, 2)).toMatchObject([
+    { id: "said", unresolved: 1 },
+    { id: "chosen", k: 0, unresolved: 0 },
+  ]);
+});
+
 test("regrading a log of an earlier format finds from its requests how updates appear", async () => {
   const { out } = await ran({ models: { m: sonnet() }, shell: false }, () => ({ update: RIGHT, end: {} }));
   const record = openRecord(out);
@@ -172,7 +187,8 @@ describe("closing words", () => {
   const block = (kind, text, name) => ({ kind, role: "assistant", text, name });
   const [hidden, update, text] = [block("reasoning", ""), block("reasoning", "Said."), block("text", "Said.")];
   const [work, end] = [block("call", "{}", "bash"), block("call", "{}", "end_run")];
-  const endings = [block("call", '{"summary":"Said."}', "end_run"), block("call", '{"choice":0}', "submit"), text];
+  const endings = [block("call", '{"summary":"Said."}', "end_run"), text];
+  const handIn = block("call", '{"choice":0}', "submit");
   const isObscured = (replies, mode) => findObscuredEnding(replies.map((blocks) => read(blocks, mode))) !== undefined;
 
   test.each([
@@ -181,6 +197,9 @@ describe("closing words", () => {
     ["either of the two", [[hidden, work], [end]], "unmarked", true],
     ["an update before an empty last reply", [[update, work], []], "shown", true],
     ["an update in a run that was stopped at work", [[update, work]], "shown", false],
+    ["an update before the user's own tool", [[update, handIn]], "shown", true],
+    ["reasoning before the user's own tool", [[hidden, handIn]], "shown", false],
+    ["either of the two before the user's own tool", [[hidden, handIn]], "unmarked", true],
     ["a remark before the update", [[text, update, end]], "shown", true],
   ])("%s", (_, replies, mode, expected) => {
     expect(isObscured(replies, mode)).toBe(expected);
