@@ -46,7 +46,7 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
 
     if (failure === null || tries >= retry.tries || partialReplies >= MAX_PARTIAL_REPLIES) {
       if (isThrottled(result)) rateLimiter.throttled(0);
-      const outage = failure !== null && isOutage(result, health.lastAnswered > failingSince);
+      const outage = failure !== null && isOutage(result, partialReplies, health.lastAnswered > failingSince);
       const marks = { ...(outage && { outage }), ...(call.replayed && { replayed: call.replayed }) };
       recorder.emit({ type: "reply", ...tried, cause, ...reply, ...marks });
       return result;
@@ -72,10 +72,10 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
 
 /**
  * Whether the last failed try says nothing about this request. A server may also fail on one request alone, which shows
- * in a reply that it began, or in its answers to other calls.
+ * in its answers to other calls. One broken reply is too little to call an outage.
  */
-function isOutage(result: Exchange, hasAnsweredOthers: boolean): boolean {
-  if (result.hasContent) return false;
+function isOutage(result: Exchange, partialReplies: number, hasAnsweredOthers: boolean): boolean {
+  if (result.hasContent) return partialReplies > 1 && !hasAnsweredOthers;
   return (
     result.broken === "unreachable" || UNAVAILABLE.includes(result.status) || isThrottled(result) || !hasAnsweredOthers
   );

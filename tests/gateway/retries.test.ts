@@ -36,14 +36,14 @@ describe.each(APIS)("on %s", (api) => {
   });
 });
 
-test("a reply that keeps breaking is paid for only six times, and is no outage", async () => {
+test("a reply that keeps breaking is paid for only six times, and is an outage if no other call is answered", async () => {
   vi.spyOn(Backoff.prototype, "after").mockReturnValue(0);
   onTestFinished(() => vi.restoreAllMocks());
   const server = await failing(...Array(20).fill(AFTER_CONTENT["a cut after content"]));
   const { call, of } = await gatewayTo(server.model("openai-chat"), { tries: 14 });
   expect((await call()).text).not.toContain("An a");
   expect(server.hits).toHaveLength(6);
-  expect(of("reply")[0].outage).toBeUndefined();
+  expect(of("reply")[0].outage).toBe(true);
 });
 
 test.each([

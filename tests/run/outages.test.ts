@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { report, run, verify } from "../../src/index.ts";
 import { model, ran } from "../support/study.ts";
-import { refusing, vendor } from "../support/vendor.ts";
+import { AFTER_CONTENT, refusing, vendor } from "../support/vendor.ts";
 
 const END = { end: {} };
 const retry = { tries: 2, attempts: 1, interruptions: 1 };
@@ -10,6 +10,7 @@ const retry = { tries: 2, attempts: 1, interruptions: 1 };
 test.each([
   ["503", refusing(503, { error: { message: "Unavailable." } })],
   ["500", refusing(500, { error: { message: "Internal error." } })],
+  ["streams that break after content", AFTER_CONTENT["a cut after content"]],
   ["dropped connections", ({ response }) => response.destroy()],
 ])("an outage with %s stops each command that meets it, and the study ends once it is over", async (_name, fault) => {
   let isDown = true;
