@@ -48,19 +48,24 @@ export class RunCosts {
    * youngest. The others only add to what is known about costs.
    */
   covers(dollars: number, attempts: Spender[], count = attempts.length): boolean {
-    const hasEvidence = this.#finished.size > 0 || attempts.some(({ tallies }) => tallies.some(hasReply));
-    if (!hasEvidence) return count === 1;
-    const mostSpent = Math.max(0, ...attempts.map(({ tallies }) => totalCost(tallies)));
-    return sum(attempts.slice(0, count).map((one) => this.#stillNeeded(one, mostSpent))) <= dollars + ROUNDING;
+    const answered = attempts.filter(({ tallies }) => tallies.some(hasReply));
+    const mostSpent = new Map<string, number>();
+    for (const { arm, tallies } of answered) mostSpent.set(arm, Math.max(mostSpent.get(arm) ?? 0, totalCost(tallies)));
+    const asked = attempts.slice(0, count);
+    if (this.#finished.size === 0 && answered.length === 0) return count === 1;
+    // Arms can differ a hundredfold in cost, so one run of each must show its prices before a second one starts.
+    const unpriced = asked.map(({ arm }) => arm).filter((arm) => !this.#finished.has(arm) && !mostSpent.has(arm));
+    if (new Set(unpriced).size < unpriced.length) return false;
+    const guess = Math.max(0, ...mostSpent.values());
+    return sum(asked.map((one) => this.#stillNeeded(one, mostSpent.get(one.arm) ?? guess))) <= dollars + ROUNDING;
   }
 
   #stillNeeded({ arm, tallies }: Spender, mostSpent: number): number {
     const spent = totalCost(tallies);
     const own = this.#finished.get(arm);
     if (own) return (likelyCost(own, spent) ?? OVERRUN_FACTOR * spent) - spent;
-    // The other arms are a guide until this run has outspent them.
-    const others = [...this.#finished.values()].flatMap((costs) => likelyCost(costs, spent) ?? []);
-    return (others.length > 0 ? sum(others) / others.length : UNKNOWN_FACTOR * mostSpent) - spent;
+    const others = [...this.#finished.values()].flatMap((costs) => likelyCost(costs, 0) ?? []);
+    return Math.max(sum(others) / Math.max(others.length, 1), UNKNOWN_FACTOR * mostSpent) - spent;
   }
 }
 

@@ -63,6 +63,18 @@ test.each([undefined, 1, 4])(
   },
 );
 
+test("a cheap arm is no guide to the cost of an expensive one, so few runs are started in vain", async () => {
+  const models = {
+    cheap: model("anthropic", { price: { input: 0.02, output: 0 } }),
+    large: { ...PRICED.m, id: "large" },
+  };
+  const vary = { size: { cheap: { model: "cheap" }, expensive: { model: "large" } } };
+  const script = taking(() => 10);
+  const { runs } = await ran({ models, model: "cheap", vary, repeats: 8, budget: 3.2 }, script, { jobs: 8 });
+  const paid = runs.filter(({ arm, history }) => arm === "expensive" && history.length > 0);
+  expect(paid.map(({ history }) => history)).toEqual(Array(3).fill(["tool"]));
+});
+
 test("a budget that covers the study finishes it, and waiting for older runs is not the subject's time", async () => {
   const slow = async (scene) =>
     (

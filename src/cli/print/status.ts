@@ -114,7 +114,7 @@ function formatEnds({ ends, runs }: ArmStatus): Text {
 
 function formatNetwork({ network }: ArmStatus, tallies: Tally[]): string {
   const tried = tallies.filter((tally) => tally.network.attempts > 0).length;
-  const used = tallies.filter((tally) => tally.network.attempts > tally.network.refused).length;
+  const used = tallies.filter((tally) => tally.network.received > 0 || tally.network.vendor > 0).length;
   if (tallies.length === 0) return network;
   if (tried === 0) return `${network}, no web use counted`;
   return `${network}, web tried in ${count(tried, "run")}, got through in ${used}`;
