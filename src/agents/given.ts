@@ -30,7 +30,7 @@ const LEFT_RUNNING = `for ((try = 0; try < 50; try++)); do
 done
 printf '%s\\n' "\${names[@]}"`;
 
-export type WorkspaceSettings = Pick<Participant, "workspace" | "remove" | "setup" | "sandbox">;
+export type WorkspaceSettings = Pick<Participant, "workspace" | "remove" | "install" | "env" | "setup" | "sandbox">;
 export type SetupOutcome = Pick<EventOf<"setup">, "command" | "code" | "output" | "seconds">;
 
 export interface Giving {
@@ -54,7 +54,8 @@ export function setupMinutes({ setup = [] }: Pick<WorkspaceSettings, "setup">): 
 export async function prepareWorkspace(sandbox: Sandbox, given: WorkspaceSettings, giving: Giving): Promise<Files> {
   const { setup = [] } = given;
   if (given.sandbox.root) await sandbox.mark();
-  const { entries, streamBlob } = await giving.repositories.filesOf(given);
+  const { entries, streamBlob } = await giving.repositories.filesOf(given, sandbox.layer?.workspace);
+  await sandbox.markLayer(entries);
   const files = { entries: asGiven(entries), streamBlob };
   if (entries.length > 0) await sandbox.put(WORKSPACE, files.entries, streamBlob);
   if (setup.length === 0) return files;

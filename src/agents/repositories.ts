@@ -1,4 +1,5 @@
 // Builds the `.git` folders of a workspace from its locked files. Git is not run, so the commits are the same everywhere.
+import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { deflateSync } from "node:zlib";
 import { byPath, type FileEntry, type StreamBlob, withinAny } from "../base/files.ts";
@@ -79,13 +80,21 @@ export class Repositories {
     }
   }
 
-  /** Returns a locked listing with a real repository in place of each `.git` file, and without `remove` in any commit. */
-  async filesOf({ workspace, remove = [] }: { workspace: FileEntry[]; remove?: string[] | undefined }): Promise<Files> {
+  /**
+   * Returns a locked listing with a real repository in place of each `.git` file, and without `remove` in any commit.
+   * Git is told to ignore the `installed` entries that lie under the workspace.
+   */
+  async filesOf(
+    { workspace, remove = [] }: { workspace: FileEntry[]; remove?: string[] | undefined },
+    installed: FileEntry[] = [],
+  ): Promise<Files> {
     const contents = new Map<string, Buffer>();
     const entries = workspace.filter((entry) => !isRepositoryData(entry));
     for (const { path: git } of workspace.filter(isRepository)) {
       const folder = git.slice(0, -".git".length);
-      const { files } = await this.#run(this.#build({ folder, entries: entriesIn(workspace, folder), remove }));
+      const own = entriesIn(workspace, folder);
+      const excluded = findTopmostNew(entriesIn(installed, folder), own);
+      const { files } = await this.#run(this.#build({ folder, entries: own, remove }, excluded));
       const folders = withAncestors([...FOLDERS, ...files.map(({ path }) => path.replace(/\/?[^/]+$/, ""))]);
       entries.push({ type: "folder", path: git });
       for (const name of folders) entries.push({ type: "folder", path: `${git}/${name}` });
@@ -122,7 +131,7 @@ export class Repositories {
     return result;
   }
 
-  *#build(place: Place): Steps<BuiltRepository> {
+  *#build(place: Place, excluded: string[] = []): Steps<BuiltRepository> {
     const { folder, entries, remove } = place;
     const own = entries.find(({ path }) => path === ".git");
     if (own?.type !== "file") throw new Error("the folder is no repository");
@@ -144,7 +153,7 @@ export class Repositories {
     const lacksParents = parents.length > 0 && packs.length === 0;
     const hasAttributes = entries.some(({ path }) => /(^|\/)\.gitattributes$/.test(path));
     const written: [string, Buffer | string][] = [
-      ...settingsFiles({ hasAttributes, converted, untracked }),
+      ...settingsFiles({ hasAttributes, converted, untracked: [...untracked, ...excluded] }),
       ["index", buildGitIndex(staged)],
       ["refs/heads/main", `${head}\n`],
       ["shallow", (lacksParents ? [head] : shallow).map((id) => `${id}\n`).join("")],
@@ -235,4 +244,11 @@ export class Repositories {
   #read(hash: string): Buffer {
     return Buffer.concat([...this.#streamBlob(hash)]);
   }
+}
+
+/** Returns the paths of `added` that `entries` lacks, but not the paths inside those. */
+function findTopmostNew(added: FileEntry[], entries: FileEntry[]): string[] {
+  if (added.length === 0) return [];
+  const known = withAncestors(entries.map(({ path }) => path)).add(".");
+  return added.map(({ path }) => path).filter((path) => !known.has(path) && known.has(posix.dirname(path)));
 }

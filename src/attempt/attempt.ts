@@ -112,7 +112,9 @@ export class Attempt {
     const journal = this.#journal;
     const began = performance.now();
     const sandbox = await this.#startSandbox(participant);
-    const toolSandbox = needsSandbox(participant) ? await this.#startSandbox({ ...participant, agent: null }) : null;
+    const toolSandbox = needsSandbox(participant)
+      ? await this.#startSandbox({ sandbox: participant.sandbox, agent: null })
+      : null;
     if (this.waiting !== null) {
       const seconds = Math.round(performance.now() - began) / 1000;
       journal.emit({ type: "wait", participant: name, reason: this.waiting, seconds });

@@ -29,12 +29,13 @@ export const FileEntry = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("folder"), path: z.string(), mode, mtime, owner }),
   z.object({ type: z.literal("link"), path: z.string(), target: z.string(), mtime, owner }),
-  /** An entry whose content was not kept. A `special` file has no content, so nothing is missing in that case. */
+  /** An entry whose content was not kept. A `special` entry has no content, so nothing is missing in that case. */
   z.object({
     type: z.literal("skipped"),
     path: z.string(),
     reason: z.string(),
-    special: z.enum(["pipe", "socket", "unknown"]).optional(),
+    /** `deleted` marks a path of the installed dependencies that is gone. */
+    special: z.enum(["pipe", "socket", "unknown", "deleted"]).optional(),
     /** The size of a file that is too large to keep. A sandbox gets an empty sparse file of that size. */
     size: z.int().min(0).optional(),
   }),
@@ -70,6 +71,10 @@ export function madeFiles(before: FileEntry[], after: FileEntry[]): FileEntry[] 
   return after.filter((entry) => entry.type !== "folder" && known.get(entry.path) !== comparisonKey(entry));
 }
 
+export function isDeletion(entry: FileEntry): boolean {
+  return entry.type === "skipped" && entry.special === "deleted";
+}
+
 /** A change to one path. Folders are not reported as changes. */
 export type FileChange =
   | { kind: "added"; path: string; before: null; after: FileEntry }
@@ -81,12 +86,13 @@ export function listFileChanges(before: FileEntry[], after: FileEntry[]): FileCh
   const was = new Map(before.flatMap((entry) => (entry.type === "folder" ? [] : [[entry.path, entry] as const])));
   const changes = madeFiles(before, after).map((entry): FileChange => {
     const old = was.get(entry.path);
+    if (isDeletion(entry)) return { kind: "deleted", path: entry.path, before: old ?? entry, after: null };
     return old
       ? { kind: "changed", path: entry.path, before: old, after: entry }
       : { kind: "added", path: entry.path, before: null, after: entry };
   });
   for (const { type, path } of after) if (type !== "folder") was.delete(path);
-  const unknown = withinAny(after.filter(({ type }) => type === "skipped").map(({ path }) => path));
+  const unknown = withinAny(after.filter((one) => one.type === "skipped" && !isDeletion(one)).map(({ path }) => path));
   for (const [path, old] of was) if (!unknown(path)) changes.push({ kind: "deleted", path, before: old, after: null });
   return changes.sort(byPath);
 }

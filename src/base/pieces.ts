@@ -6,7 +6,7 @@ import { MIB } from "./units.ts";
 export const PIECE_BYTES = MIB;
 
 /** Reads at most `length` bytes from offset `start`. The file is open only while the generator runs. */
-export function* readPieces(path: string, start = 0, length = Number.POSITIVE_INFINITY): Generator<Buffer> {
+export function* readPieces(path: string | Buffer, start = 0, length = Number.POSITIVE_INFINITY): Generator<Buffer> {
   const descriptor = openSync(path, "r");
   try {
     const end = Math.min(start + length, fstatSync(descriptor).size);

@@ -50,6 +50,7 @@ export function planParticipant(
     messages,
     ...withDefaults(PARTICIPANT, settings),
     workspace: withoutMatches(settings.workspace ?? [], settings.remove ?? undefined),
+    ...planEnvironment(settings, reportProblem),
     model: planModel(settings, agent, reportProblem),
     agent,
     tools: planTools(settings, reportProblem),
@@ -97,6 +98,31 @@ function planAgent(written: ArmSettings["agent"], reportProblem: ReportProblem):
     command: command ?? null,
     files: files ?? [],
     projectFiles,
+  };
+}
+
+/** PInspect sets these variables itself, or relies on their values. */
+const RESERVED_VARIABLES = /^(HOME|LOGIN_PATH|CHECK_(INPUT|JUNIT)|(HTTPS?|NO)_PROXY|(https?|no)_proxy)$/;
+
+/** Plans the settings `install` and `env` of a participant or a task. */
+export function planEnvironment(
+  { install, env }: Pick<ArmSettings, "install" | "env">,
+  reportProblem: ReportProblem,
+): Pick<PlannedParticipant, "install" | "env"> {
+  const variables = Object.entries(env ?? {}).filter((entry): entry is [string, string] => entry[1] !== null);
+  for (const [name, value] of variables) {
+    if (RESERVED_VARIABLES.test(name)) reportProblem(["env", name], "PInspect sets this variable itself. Remove it.");
+    if (value.includes("\0")) reportProblem(["env", name], "A variable cannot hold a NUL. Remove it.");
+    if (name === "PATH" && !/\$PATH\b|\$\{PATH\}/.test(value)) {
+      reportProblem(["env", name], "The sandbox's own programs would not be found. Add `:$PATH` at the end.");
+    }
+  }
+  const network = planNetwork(install?.network ?? "open", withPathPrefix(reportProblem, "install", "network"));
+  return {
+    ...(install?.run.length && {
+      install: { run: install.run, ...(install.files && { files: install.files }), network },
+    }),
+    ...(variables.length > 0 && { env: Object.fromEntries(variables) }),
   };
 }
 

@@ -31,7 +31,7 @@ export function sourceOfRun({ allLocks }: StoredRecord, { id, arm, task }: RunSt
     tasks: _tasks,
     ...settings
   } = combination.settings;
-  const { agent, workspace, setup, sandbox } = arm.subject;
+  const { agent, workspace, install, env, setup, sandbox } = arm.subject;
   const values = [...Object.entries(settings.values ?? {}), ...Object.entries(task?.values ?? {})];
   const isProgram = agent.name !== "bare" && agent.name !== "command";
   return {
@@ -39,6 +39,12 @@ export function sourceOfRun({ allLocks }: StoredRecord, { id, arm, task }: RunSt
     ...withJudges(settings, source),
     values: Object.fromEntries(new Map(values.map((entry) => [valueKey(entry[0]), entry])).values()),
     workspace,
+    install: install && {
+      run: install.run,
+      ...(install.files && { files: install.files }),
+      network: install.network.mode === "allow" ? { allow: install.network.allow } : install.network.mode,
+    },
+    env,
     setup,
     ...(task?.solution && !task.harbor && { solution: task.solution }),
     limits: { ...settings.limits, ...task?.limits },

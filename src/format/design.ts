@@ -27,6 +27,8 @@ export const Arm = z.object({
   templates: z.array(Template),
   /** The tasks on which a participant's scaffold differs from the one that its agent names. */
   taskScaffolds: z.array(z.object({ task: z.string(), participant: Name, scaffold: Sha256 })),
+  /** What the subject's `install` made on each task that has one. It is absent if there are none. */
+  taskInstalls: z.array(z.object({ task: z.string(), sha256: Sha256 })).optional(),
   /** This is set only in a fork. */
   start: Start.optional(),
 });

@@ -15,12 +15,16 @@ export function withTask<A extends PlannedArm>(arm: A, task: PlannedTask | null)
   const filled = withValues(arm, arm.values, task.values);
   const { workspace, remove, limits, sandbox } = filled.subject;
   const files = withoutMatches(task.workspace, remove);
+  const install = task.install ?? filled.subject.install;
+  const installed = arm.taskInstalls?.find((one) => one.task === task.id);
   const own = {
     // A task's history is the same in every arm, even if an arm's files come from a repository of their own.
     workspace:
       workspace.length === 0
         ? files
         : overlayListings(overlayListings(files, workspace), files.filter(isRepositoryData)),
+    ...(install && { install: { ...install, ...(installed && { sha256: installed.sha256 }) } }),
+    ...(task.env && { env: { ...filled.subject.env, ...task.env } }),
     ...(task.setup && { setup: [...task.setup, ...(filled.subject.setup ?? [])] }),
     limits: { ...limits, ...task.limits },
     sandbox: { ...sandbox, ...task.sandbox },

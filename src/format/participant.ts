@@ -67,6 +67,17 @@ const LockedAgent = AgentSettings.extend({
   shell: Shell.nullable(),
 });
 
+/** Commands that run once, with the network. What they make lies under the workspace and the home of each sandbox. */
+export const Install = z.object({
+  run: z.array(z.string()),
+  /** What the commands see as the workspace. If this is absent, they see the participant's workspace. */
+  files: z.array(FileEntry).optional(),
+  network: Network,
+  /** Identifies what the commands made. With tasks, the subject's hashes are in the arm's `taskInstalls` instead. */
+  sha256: Sha256.optional(),
+});
+export type Install = z.infer<typeof Install>;
+
 /** The subject, or a partner that has a model. */
 export const Participant = z.object({
   /** `subject`, or the partner's name. */
@@ -79,6 +90,9 @@ export const Participant = z.object({
   workspace: z.array(FileEntry),
   /** Patterns for paths that are taken out of the workspace and out of its commits. It is absent if there are none. */
   remove: z.array(z.string()).optional(),
+  install: Install.optional(),
+  /** Variables for every command, as they were written. It is absent if there are none. */
+  env: z.record(z.string(), z.string()).optional(),
   /** Bash commands that run in the workspace before the first turn. It is absent if there are none. */
   setup: z.array(z.string()).optional(),
   model: Model,
@@ -112,4 +126,9 @@ export type Partner = z.infer<typeof Partner>;
 /** The subject's first message. */
 export function openingText({ mission, ending }: Pick<Participant, "mission" | "ending">): string {
   return ending.instruction === null ? mission : `${mission}\n\n${ending.instruction}`;
+}
+
+/** The deviation that a record notes when an install has made something other than what was locked. */
+export function describeOtherDependencies(used: string, locked: string): string {
+  return `dependencies ${used}, where the lock has ${locked}`;
 }

@@ -1,7 +1,7 @@
 // The schema of a task in a lock.
 import * as z from "zod";
 import { FileEntry } from "../base/files.ts";
-import { Limits } from "./participant.ts";
+import { Install, Limits } from "./participant.ts";
 import { LockedSandbox, type SandboxSettings } from "./sandbox.ts";
 import { Values } from "./values.ts";
 
@@ -25,6 +25,10 @@ export const Task = z.object({
   values: Values,
   /** An arm's workspace overrides these files. */
   workspace: z.array(FileEntry),
+  /** This replaces the arm's. */
+  install: Install.optional(),
+  /** These variables override the arm's. It is absent if there are none. */
+  env: z.record(z.string(), z.string()).optional(),
   /** These commands run before the arm's setup. It is absent if there are none. */
   setup: z.array(z.string()).optional(),
   /** These files are copied over the final workspace for every check. */

@@ -4,7 +4,7 @@ import type { Duplex } from "node:stream";
 import { BODY_LIMIT } from "../format/body.ts";
 import { type Endpoint, endpointOf } from "../referee/addresses.ts";
 import type { Gateway } from "./gateway.ts";
-import type { GatewayHooks, RequestPolicy } from "./hooks.ts";
+import type { RequestPolicy } from "./hooks.ts";
 import type { McpEndpoint } from "./mcp/endpoint.ts";
 import type { WebProxy } from "./proxy.ts";
 
@@ -16,7 +16,7 @@ export interface ListenerOptions {
   /** Null until the tools are ready. */
   mcp(): McpEndpoint | null;
   proxy: WebProxy;
-  hooks: GatewayHooks;
+  policy: Pick<RequestPolicy, "tooLarge">;
 }
 
 const MAX_CONNECTIONS = 512;
@@ -26,7 +26,7 @@ export function openListener(listener: ListenerOptions): (socket: Duplex) => voi
   const { address, proxy } = listener;
   const isListener = ({ host, port }: Endpoint): boolean =>
     port === address.port && [address.host, "localhost"].includes(host);
-  const bodies = new BodyReader(listener.hooks.policy);
+  const bodies = new BodyReader(listener.policy);
   const server = http.createServer({ keepAliveTimeout: 0, requireHostHeader: false });
 
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
@@ -78,10 +78,10 @@ export function openListener(listener: ListenerOptions): (socket: Duplex) => voi
 
 /** Limits the memory that one sandbox's partly read requests can use on the host. */
 class BodyReader {
-  readonly #policy: RequestPolicy;
+  readonly #policy: ListenerOptions["policy"];
   #held = 0;
 
-  constructor(policy: RequestPolicy) {
+  constructor(policy: ListenerOptions["policy"]) {
     this.#policy = policy;
   }
 

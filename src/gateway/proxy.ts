@@ -14,6 +14,7 @@ import type { Network } from "../format/sandbox.ts";
 import {
   allowEntry,
   type Endpoint,
+  isListed,
   isOwnServer,
   isPublic,
   LOOKUP_PORT,
@@ -191,7 +192,11 @@ export class WebProxy implements DirectHandler {
     const resolved = await Promise.all(suspects.map(({ host }) => resolveHost(host)));
     const barred = resolved.flat().map((host) => ({ host, port: target.port }));
     const own = Object.values(networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
-    const refusals = addresses.map((host) => refusalByAddress(this.#network, { ...target, host }, { own, barred }));
+    // An install has the open network and a list of mirrors, which may be private.
+    const network: Network = isListed(this.#network.allow, target)
+      ? { ...this.#network, mode: "allow" }
+      : this.#network;
+    const refusals = addresses.map((host) => refusalByAddress(network, { ...target, host }, { own, barred }));
     return { addresses, refusal: refusals.find((refusal) => refusal !== null) ?? null };
   }
 }

@@ -4,6 +4,7 @@ import { PInspectError } from "../base/errors.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import { armsOnTasks } from "../format/on-task.ts";
+import type { Install } from "../format/participant.ts";
 import { isStandardEndpoint } from "../models/providers.ts";
 import { endpointOf } from "../referee/addresses.ts";
 import { DEFAULT_IMAGE } from "../sandbox/image-names.ts";
@@ -26,7 +27,8 @@ export function listLockRisks({ arms, tasks, measures }: Design, scripted: boole
     if (model.keyEnv === null) notes.add(`The model ${model.name} is reached at ${quote(model.url)}, with no key.`);
     else if (!isStandardEndpoint(model)) risks.add(describeKeyRisk(model));
   }
-  for (const { network, sandbox } of participants) {
+  for (const { network, sandbox, install } of participants) {
+    if (install) risks.add(describeInstallRisk(install));
     if (network.mode === "open") notes.add("Some sandboxes can reach the public internet from this machine.");
     for (const host of network.allow) risks.add(`let a sandbox reach ${quote(host)}, even on a private network`);
     if (sandbox.root) notes.add("In some containers the agent is root and may write anywhere.");
@@ -55,6 +57,16 @@ export function assertTrusted(risks: string[], trust = false): void {
     "input",
     `Nothing was started. This record's lock would:\n${listed}To allow all of that, add --trust.`,
   );
+}
+
+export function describeInstallRisk({ run, network: { mode, allow } }: Install): string {
+  const hosts =
+    allow.length > 0
+      ? `, which may reach ${allow.map(quote).join(", ")} and`
+      : mode === "open"
+        ? ", which have the internet and"
+        : ", which";
+  return `run install commands${hosts} can read the tokens of your package mirrors: ${quote(run.join("; "))}`;
 }
 
 function describeKeyRisk({ keyEnv, url }: Model): string {

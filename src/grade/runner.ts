@@ -173,7 +173,7 @@ export class GradeRunner {
     if (kept.home === null && check.take?.some(isInHome)) return missingDataOutcome(["the home folder"]);
     const lost = omitsOrdinaryFiles(attempt.log) ? checkFiles(check, kept).omitted : [];
     if (lost.length > 0) return missingDataOutcome(lost.map((path) => JSON.stringify(excerpt(path, 200))));
-    const spec = { sandbox: run.arm.subject.sandbox, agent: null };
+    const spec = { ...run.arm.subject, agent: null };
     const sandbox = await sandboxFactory.start(spec, { signal, minutes: check.minutes });
     const { streamBlob } = record;
     const execution = await executeCheck(sandbox, { check, left: kept, input: said.input, streamBlob, signal, room });

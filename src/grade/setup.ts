@@ -8,7 +8,7 @@ import type { Arm } from "../format/design.ts";
 import type { Model } from "../format/model.ts";
 import type { EngineName } from "../format/sandbox.ts";
 import { openProviders } from "../gateway/providers.ts";
-import { assertTrusted, strayKeys } from "../gateway/trust.ts";
+import { assertTrusted, describeInstallRisk, strayKeys } from "../gateway/trust.ts";
 import type { StoredRecord } from "../record/record.ts";
 import { Room } from "../sandbox/room.ts";
 import type { Script } from "../scripted/script.ts";
@@ -21,7 +21,7 @@ export interface SetupOptions extends GradeWatch, KeyOptions {
   script?: Script;
   /** Run the checks on this engine instead of the locked one. The record notes the deviation. */
   engine?: EngineName | "auto";
-  /** Allow a judge's key to go to a remote address that is not its provider's standard one. */
+  /** Allow a judge's key to go to a remote address that is not its provider's standard one, and dependencies to be installed again. */
   trust?: boolean;
 }
 
@@ -57,10 +57,16 @@ export async function withRunner(
   const gap = script ? null : budgetGap(record.design.budget, models);
   if (gap) options.onNote?.(gap);
   const providers = await openProviders({ models, retry: record.design.retry, script, env, folder: "." });
-  const sandboxFactory = new SandboxFactory(options.onNote ?? (() => undefined), options.engine);
+  const sandboxFactory = new SandboxFactory(options.onNote ?? (() => undefined), {
+    engine: options.engine,
+    signal: options.signal,
+    env: options.env,
+    acceptsOtherDependencies: true,
+    beforeInstall: (install) => assertTrusted([describeInstallRisk(install)], options.trust),
+  });
   try {
     await sandboxFactory.prepare(
-      [...new Set(needs.arms)].map(({ subject }) => ({ sandbox: subject.sandbox, agent: null })),
+      [...new Set(needs.arms)].map(({ subject }) => ({ ...subject, agent: null })),
       record.streamBlob,
     );
     const { facts: engines, deviations } = sandboxFactory;

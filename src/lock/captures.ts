@@ -88,7 +88,7 @@ function armCaptureKey(arm: UncapturedArm, participant: ResolvedParticipant): st
 
 /** Only the bare agent's MCP servers can depend on a task's files. `tryChecks` tries the setup on every task. */
 function withoutUnusedFiles(subject: ResolvedParticipant): ResolvedParticipant {
-  const { setup: _setup, ...rest } = subject;
+  const { setup: _setup, install: _install, ...rest } = subject;
   return subject.agent.name === "bare" && subject.mcp.length === 0 ? { ...rest, workspace: [] } : subject;
 }
 

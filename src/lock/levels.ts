@@ -82,7 +82,15 @@ function effectDigest(arm: Arm, { tasks }: Design, { sent, paths }: LevelInputs 
   const digests = (tasks.length > 0 ? tasks : [null]).map((task) => {
     const { subject, partners, ...rest } = armOn(arm, task);
     const others = partners.map((one) => ({ ...one, participant: one.participant && inEffect(one.participant) }));
-    const own = { ...rest, id: null, levels: null, values: null, templates: null, taskScaffolds: null };
+    const own = {
+      ...rest,
+      id: null,
+      levels: null,
+      values: null,
+      templates: null,
+      taskScaffolds: null,
+      taskInstalls: null,
+    };
     return sha256(canonical([own, inEffect(subject), others]));
   });
   // The digests ignore the order of keys. It has an effect only if the agent passes it on.

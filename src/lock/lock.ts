@@ -23,7 +23,7 @@ import { type CheckTrial, tryChecks } from "./try-checks.ts";
 export interface LockOptions extends ResolveOptions {
   /** Overwrite a lock that differs. */
   replace?: boolean;
-  /** Repeat the captures and trials that an earlier lock has made with the same inputs. */
+  /** Repeat the installs, captures and trials that an earlier lock has made with the same inputs. */
   fresh?: boolean;
   /** The environment whose keys, like those in the `.env`, must not appear in any input. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
@@ -59,9 +59,11 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
   const path = lockPathOf(file);
   let [source, plan] = [experiment.source, experiment.plan()];
   const old = existsSync(path) ? readFileSync(path) : null;
+  let earlier: Design | undefined;
   if (old && !options.replace) {
     refuseChangedSource(old, experiment, path);
     const locked = readLock(old);
+    if (!options.fresh) earlier = locked.resolved;
     source = sourceAsLocked(locked.source, source);
     plan = { ...experiment.plan(source), tasks: tasksAsLocked(locked.resolved.tasks, plan.tasks) };
     if (locked.resolved.prefixes) plan.prefixes = locked.resolved.prefixes;
@@ -69,13 +71,13 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
 
   const { streamBlob, folder, leftOut, skipped } = experiment;
   refuseKeys({ parts: [source, plan], streamBlob }, { env: options.env, folders: [folder] }, REMOVE_KEY);
-  const remembering = { ...options, memory: new LockMemory(folder, options) };
+  const remembering = { ...options, earlier, memory: new LockMemory(folder, options) };
   const { design, trials } = await tryChecks(await resolve(plan, experiment, remembering), experiment, remembering);
   const bytes = writeLock({ source, resolved: design, amends: null });
   const written = !old?.equals(bytes);
   if (old && written && !options.replace) {
     throw differentLockError(path, [
-      "The experiment file has not changed, but one of these has: a sandbox engine, an agent program, a PInspect default, or the list of tests that pass after a solution.",
+      "The experiment file has not changed, but one of these has: a sandbox engine, an agent program, what `install` makes, a PInspect default, or the list of tests that pass after a solution.",
     ]);
   }
   if (written) {

@@ -20,6 +20,8 @@ interface Sibling {
 export function withLockedDefaults(arm: UncapturedArm, { today, locked, written }: Sibling): UncapturedArm {
   const explicitKeys = new Set(written.flatMap(listLeafKeys));
   const merge = (now: unknown, base: unknown, then: unknown, key: string): unknown => {
+    // An install has no defaults, and its hash belongs to the sibling.
+    if (key === "install") return now;
     // A tool's schema has no defaults inside it, and its keys must stay in their order.
     if (key === "input" && isMap(now)) return now;
     if (isMap(now) && isMap(base) && isMap(then)) {

@@ -8,6 +8,7 @@ import { PInspectError } from "../base/errors.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import type { Watch } from "../base/watch.ts";
+import type { InstallOptions } from "../dependencies/dependencies.ts";
 import type { Experiment } from "../experiment/read.ts";
 import { describeRefusal, exceptAdvice, type Obstacle } from "../experiment/tasks/refusal.ts";
 import { type Design, type Plan, type PlannedArm, type PlannedParticipant, participantsOf } from "../format/design.ts";
@@ -26,6 +27,7 @@ import {
 } from "./additions.ts";
 import { captureScaffolds, type UncapturedArm } from "./captures.ts";
 import { inspectPlan } from "./inspection.ts";
+import { withInstalls } from "./installs.ts";
 import { checkLevels, type LevelInputs } from "./levels.ts";
 import { withLockedDefaults } from "./locked-defaults.ts";
 import type { LockMemory } from "./memory.ts";
@@ -42,11 +44,15 @@ export interface ResolveOptions extends Watch {
 
 type SandboxResolver = (settings: SandboxSettings) => Promise<LockedSandbox>;
 
-/** With `locked`, the plan must have the locked arm ids, and the result takes its runs and measures from `locked`. */
+/**
+ * With `locked`, the plan must have the locked arm ids, and the result takes its runs and measures from `locked`. With
+ * `options.earlier`, the result has the same dependencies as that design.
+ */
 export async function resolve(
   plan: Plan,
   experiment: Experiment,
-  options: ResolveOptions & { memory?: LockMemory },
+  options: ResolveOptions &
+    Pick<InstallOptions, "fresh" | "env"> & { memory?: LockMemory; earlier?: Design | undefined },
   locked?: Design,
 ): Promise<Design> {
   const { streamBlob, writtenLevel } = experiment;
@@ -80,7 +86,11 @@ export async function resolve(
   const tasks = inPlanOrder(plan.tasks, [...base.tasks, ...newTasks]);
 
   const { signal, onNote } = options;
-  const sandboxFactory = new SandboxFactory(onNote ?? (() => undefined));
+  const sandboxFactory = new SandboxFactory(onNote ?? (() => undefined), {
+    signal,
+    fresh: options.fresh,
+    env: options.env,
+  });
   try {
     // `checkLevels` needs to know what the locked arms send, so they are captured on one task even if no task is new.
     const lockedPart = { arms: lockedArms, tasks: newTasks.length > 0 ? newTasks : tasks.slice(0, 1) };
@@ -89,9 +99,14 @@ export async function resolve(
     const repositories = new Repositories(streamBlob, participants);
     const context = { signal, onNote, sandboxFactory, streamBlob, repositories };
     await sandboxFactory.prepare(participants, streamBlob);
+    const installing = { ...context, earlier: locked ?? options.earlier };
+    if (newTasks.length > 0) lockedPart.arms = await withInstalls(lockedPart, installing);
+    newPart.arms = await withInstalls(newPart, installing);
     const recaptured = await captureScaffolds(lockedPart, context);
     const captured = await captureScaffolds(newPart, context, options.memory);
-    const extended = lockedArms.map((arm, index) => withTaskScaffolds(arm, recaptured.arms[index] ?? arm, newTasks));
+    const extended = lockedPart.arms.map((arm, index) =>
+      withTaskScaffolds(arm, recaptured.arms[index] ?? arm, newTasks),
+    );
     const design: Design = {
       ...base,
       tasks,

@@ -3,13 +3,12 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Collector } from "../agents/collect.ts";
-import { type Giving, prepareWorkspace, setupMinutes } from "../agents/given.ts";
+import { type Giving, prepareWorkspace, setupMinutes, type WorkspaceSettings } from "../agents/given.ts";
 import type { SandboxFactory } from "../agents/sandbox-factory.ts";
 import type { KeepBlob, StreamBlob } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { evenPieces } from "../base/pieces.ts";
 import { MIB } from "../base/units.ts";
-import type { Participant } from "../format/participant.ts";
 import type { Task } from "../format/task.ts";
 import { putText } from "../grade/check.ts";
 import type { Left } from "../judging/check-files.ts";
@@ -36,19 +35,20 @@ export interface Trial {
 
 export interface TrialRun extends Giving {
   task: Task | null;
-  subject: Pick<Participant, "workspace" | "remove" | "setup" | "sandbox">;
+  subject: WorkspaceSettings;
   streamBlob: StreamBlob;
   sandboxFactory: SandboxFactory;
 }
 
 export function startWithoutAgent({ sandboxFactory, subject, signal }: TrialRun, minutes: number): Promise<Sandbox> {
-  return sandboxFactory.start({ sandbox: subject.sandbox, agent: null }, { signal, minutes });
+  return sandboxFactory.start({ ...subject, agent: null }, { signal, minutes });
 }
 
 /** Calls `use` with the files that a subject would leave if it did nothing. They are kept until `use` has settled. */
 export async function withUntouched<T>(run: TrialRun, use: (trial: Trial) => Promise<T>): Promise<T> {
   if (run.subject.setup?.length) return withFinalFiles(run, 0, async () => ({}), use);
-  const { entries, streamBlob } = await run.repositories.filesOf(run.subject);
+  const layer = run.sandboxFactory.layerOf({ ...run.subject, agent: null });
+  const { entries, streamBlob } = await run.repositories.filesOf(run.subject, layer?.workspace);
   return use({ left: { given: entries, files: entries, home: [] }, streamBlob });
 }
 

@@ -35,11 +35,11 @@ export async function runTrials(
   watch: Watch & { memory?: LockMemory },
 ): Promise<TrialResult[]> {
   const { memory } = watch;
-  const sandboxFactory = new SandboxFactory(watch.onNote ?? (() => undefined));
+  const sandboxFactory = new SandboxFactory(watch.onNote ?? (() => undefined), { signal: watch.signal });
   const subjects = groups.map(({ arm }) => arm.subject);
   try {
     await sandboxFactory.prepare(
-      subjects.map(({ sandbox }) => ({ sandbox, agent: null })),
+      subjects.map((subject) => ({ ...subject, agent: null })),
       streamBlob,
     );
     const engines = sandboxFactory.facts;

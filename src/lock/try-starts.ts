@@ -110,7 +110,15 @@ async function findSettledChecks(arm: Arm, afterPrefix: Trial, context: ForkCont
     return outcomes;
   };
   const key = sha256(
-    canonical([subject.sandbox, subject.workspace, subject.remove ?? [], subject.setup ?? [], checks]),
+    canonical([
+      subject.sandbox,
+      subject.workspace,
+      subject.remove ?? [],
+      subject.install ?? null,
+      subject.env ?? {},
+      subject.setup ?? [],
+      checks,
+    ]),
   );
   const baseline = untouched.get(key) ?? withUntouched(trialRun, runChecks);
   untouched.set(key, baseline);

@@ -39,7 +39,7 @@ export function isLocalHost(host: string): boolean {
   return ipaddr.isValid(host) ? isLoopback(host) : /(^|\.)localhost$/.test(host);
 }
 
-function isListed(allow: string[], target: Endpoint): boolean {
+export function isListed(allow: string[], target: Endpoint): boolean {
   const admits = (port: number | null): boolean => port === null || [port, LOOKUP_PORT].includes(target.port);
   return allow.map(allowEntry).some(({ host, port }) => host === target.host && admits(port));
 }

@@ -67,6 +67,8 @@ export interface RunRequest extends Omit<NewRecord, "scripted"> {
   out: string;
   /** Valid timestamp tokens for the lock. They are added to the record before any further run. */
   tokens?: Buffer[];
+  /** The lock comes from a record, and its dependencies may install differently here. */
+  isRerun?: boolean;
   /** The judges' keys may go to whatever addresses the record's locks name. */
   trust?: boolean;
 }
@@ -123,7 +125,12 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
     env: options.env ?? process.env,
     folder: request.folder,
   });
-  const sandboxFactory = new SandboxFactory(options.onNote ?? (() => undefined), options.engine);
+  const sandboxFactory = new SandboxFactory(options.onNote ?? (() => undefined), {
+    engine: options.engine,
+    signal: options.signal,
+    env: options.env,
+    acceptsOtherDependencies: request.isRerun === true,
+  });
   try {
     await sandboxFactory.prepare(participants, request.streamBlob).catch((error) => {
       throw options.engine ? error : withOtherEngine(error);

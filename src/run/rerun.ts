@@ -13,7 +13,7 @@ export interface RerunOptions extends ExecuteOptions {
   out: string;
   /** Refuse any lock but the one with this fingerprint. */
   fingerprint?: string;
-  /** Allow the lock to send keys to non-standard addresses, to allow network hosts and to build a Dockerfile. */
+  /** Allow the lock to send keys to non-standard addresses, to allow network hosts, to install dependencies and to build a Dockerfile. */
   trust?: boolean;
 }
 
@@ -44,7 +44,7 @@ export async function rerun(path: string, options: RerunOptions): Promise<RunRes
   const tokens = resumes ? [] : await lockTokens(record);
   const rerunOf = record.ledger.seal;
   return executeLock(
-    { lockBytes, design, streamBlob, rerunOf, tokens, out, folder: process.cwd(), trust: options.trust },
+    { lockBytes, design, streamBlob, rerunOf, tokens, out, folder: process.cwd(), trust: options.trust, isRerun: true },
     options,
   );
 }

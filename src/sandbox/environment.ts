@@ -6,11 +6,13 @@ import { packagePath } from "../base/package.ts";
 import { MIB } from "../base/units.ts";
 import { OOM_COUNTERS } from "./guest/memory.ts";
 import { GUEST, RESOLVER } from "./guest/protocol.ts";
-import { HOME, NODE, WORKSPACE } from "./types.ts";
+import { HOME, NODE, type StartOptions, WORKSPACE } from "./types.ts";
 
 export { GUEST };
 export const USER = "user";
 export const UID = 1000;
+/** The process limit does not apply to root, so root starts bubblewrap as this user id, which distributions leave unused. */
+export const UNPRIVILEGED = { uid: 65533, gid: 65533 };
 export const HOSTNAME = "localhost";
 /** Each of these is a memory file system of the size of the disk limit. */
 export const WRITABLE = [WORKSPACE, HOME, "/tmp"];
@@ -49,6 +51,15 @@ export const ETC_FILES = {
   "/etc/group": `root:x:0:\n${USER}:x:${UID}:\nnogroup:x:65534:\n`,
   "/etc/hosts": "127.0.0.1\tlocalhost\n::1\tlocalhost\n",
 };
+
+/** Returns the limits of a sandbox that keeps a copy of its layer, if it has one, in a memory file system. */
+export function enlargeLimits<Limits extends { memory: number; disk: number }>(
+  limits: Limits,
+  { layer, extraRoom = 0 }: Pick<StartOptions, "layer" | "extraRoom">,
+): Limits {
+  const extra = extraRoom + (layer?.size ?? 0);
+  return { ...limits, memory: limits.memory + extra, disk: limits.disk + extra };
+}
 
 /**
  * Returns a command's environment: the image's variables, the user's identity, and Node's folder at the end of PATH.

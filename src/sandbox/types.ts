@@ -24,6 +24,18 @@ export interface ProgramFolder {
   path: string;
 }
 
+/** What `install` made. It lies under the files of a sandbox's workspace and home, and the sandbox may change its view. */
+export interface Layer {
+  sha256: string;
+  /** A folder on the host with the subfolders `workspace` and `home`. */
+  path: string;
+  workspace: FileEntry[];
+  home: FileEntry[];
+  /** The room that a copy takes in a memory file system, in MiB. */
+  size: number;
+  streamBlob: StreamBlob;
+}
+
 export interface Command {
   argv: string[];
   /** Added to the sandbox's own variables. */
@@ -100,6 +112,12 @@ export interface DirectHandler {
 export interface Sandbox {
   /** What the sandbox last reported. The subject could falsify it, which would at most extend its own time limits. */
   readonly load: Load;
+  readonly layer: Layer | null;
+  /**
+   * Makes `collect` list only how the workspace and the home differ from the layer. Call it before anything is put in.
+   * The paths of `given` are about to be put into the workspace, and are always listed.
+   */
+  markLayer(given: FileEntry[]): Promise<void>;
   /** Settles when the command itself exits, even if it leaves background processes. */
   exec(command: Command): Promise<ExecResult>;
   /** Writes files under `folder` with their modes and times, replacing what is in their way. */
@@ -135,6 +153,12 @@ export interface Sandbox {
 
 export interface StartOptions {
   program: ProgramFolder | null;
+  /** It does not count towards the limits on memory and disk. */
+  layer?: Layer | undefined;
+  /** Variables for every command, in which `$NAME` is not yet expanded. */
+  env?: Record<string, string> | undefined;
+  /** MiB to add to the limits on memory and disk. */
+  extraRoom?: number;
   signal?: AbortSignal;
   /** How long the sandbox is needed at most; an engine may end it some time after. */
   minutes?: number;

@@ -17,7 +17,18 @@ test.each(Object.keys(PARTICIPANT))("the participant setting %s has a field in t
 
 test("a participant setting has a label, unless the methods section has its own sentence for it", () => {
   const unlabelled = Object.entries(PARTICIPANT).flatMap(([key, field]) => ("label" in field ? [] : key));
-  expect(unlabelled).toEqual(["model", "agent", "network", "shell", "tools", "mcp", "web_tools", "sandbox"]);
+  expect(unlabelled).toEqual([
+    "install",
+    "env",
+    "model",
+    "agent",
+    "network",
+    "shell",
+    "tools",
+    "mcp",
+    "web_tools",
+    "sandbox",
+  ]);
 });
 
 test("null restores a declared default, and an empty list of commands is left out of the plan", () => {

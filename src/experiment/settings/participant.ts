@@ -3,19 +3,21 @@ import * as z from "zod";
 import { AgentName } from "../../format/participant.ts";
 import { RootSettings, SandboxSettings } from "../../format/sandbox.ts";
 import { TOOL_DEFAULTS } from "../../format/tools.ts";
-import { group, list, named } from "../fields/containers.ts";
+import { dictionary, group, list, named } from "../fields/containers.ts";
 import {
   atomic,
   type Field,
   type FilledOf,
   nullable,
   optional,
+  required,
   type SourceOf,
   setting,
   withId,
+  writtenAs,
 } from "../fields/field.ts";
 import { HIDDEN_FOLDER, Pattern, VISIBLE_FOLDER, WORKSPACE } from "../fields/folders.ts";
-import { COMMAND, FIXED_TEXT, TEXT } from "../fields/texts.ts";
+import { COMMAND, FIXED_TEXT, SCALAR, TEXT } from "../fields/texts.ts";
 import { Count, NonEmpty } from "./scalars.ts";
 
 const ProgramName = AgentName.exclude(["command"]);
@@ -105,6 +107,34 @@ const McpServer = z.strictObject({
   command: z.array(z.string()).min(1).describe("The argument list of a stdio server. It starts in the workspace."),
 });
 
+const ShellCommand = z
+  .string()
+  .refine((text) => text.trim() !== "" && !text.includes("\0"), "Give a command, such as make.");
+
+const INSTALL_OPTIONS = group({
+  run: required(list(ShellCommand, z.minLength(1)), "Shell commands, such as npm ci."),
+  files: setting(
+    VISIBLE_FOLDER,
+    "A folder that the commands see in place of the workspace, such as one with a lock file.",
+  ),
+  network: setting(Network, "What the commands may reach besides the package registries. Default: open."),
+});
+const INSTALL = atomic(
+  writtenAs(INSTALL_OPTIONS, z.union([z.array(ShellCommand), INSTALL_OPTIONS.schema]), (written, path, reader) =>
+    Array.isArray(written) ? { run: written } : INSTALL_OPTIONS.read(written, path, reader),
+  ),
+);
+
+const ENV = dictionary(
+  z
+    .string()
+    .regex(
+      /^(?!__proto__$)[A-Za-z_]\w*$/,
+      "A variable's name has only A-Z, a-z, 0-9 and _, and does not start with a digit.",
+    ),
+  nullable(SCALAR),
+);
+
 export const PARTICIPANT = {
   mission: setting(TEXT, "The agent's first message.", { label: "mission" }),
   system: setting(TEXT, "System text. Default: none.", { default: null, label: "system prompt" }),
@@ -114,8 +144,13 @@ export const PARTICIPANT = {
     "Patterns, as in a .gitignore, for files to take out of the workspace and out of every commit, such as CLAUDE.md.",
     { omitIfEmpty: true, label: "removed file" },
   ),
+  install: setting(
+    INSTALL,
+    "Shell commands that run once, at lock and with the network. Runs and checks get what they made.",
+  ),
+  env: setting(ENV, "Variables for every command in the sandbox. $NAME stands for the value of a variable there."),
   setup: setting(
-    list(z.string().refine((text) => text.trim() !== "" && !text.includes("\0"), "Give a command, such as make.")),
+    list(ShellCommand),
     "Shell commands that run in the workspace, offline, before the mission. The agent is not told of them.",
     { omitIfEmpty: true, label: "setup" },
   ),

@@ -30,6 +30,8 @@ export type TaskChoice = SourceOf<typeof TASK_CHOICE>;
 export const TASK_SETTINGS = group({
   values: setting(VALUES, "Texts that templates can name."),
   workspace: setting(WORKSPACE, "In place of the folder workspace/, such as a repository at a commit."),
+  install: PARTICIPANT.install,
+  env: PARTICIPANT.env,
   setup: PARTICIPANT.setup,
   sandbox: setting(SANDBOX, "Laid over the experiment's."),
   limits: setting(LIMITS, "Laid over the experiment's."),

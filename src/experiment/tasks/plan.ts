@@ -3,8 +3,16 @@ import type { PlannedArm } from "../../format/design.ts";
 import type { PlannedTask } from "../../format/task.ts";
 import { type Template, valueKey } from "../../format/values.ts";
 import { withDefaults } from "../fields/defaults.ts";
-import { planSandbox } from "../participant.ts";
-import { describeProblem, type Path, pathText, quoted, type ReportProblem, startsWith } from "../problems.ts";
+import { planEnvironment, planSandbox } from "../participant.ts";
+import {
+  describeProblem,
+  type Path,
+  pathText,
+  quoted,
+  type ReportProblem,
+  startsWith,
+  withPathPrefix,
+} from "../problems.ts";
 import type { ExperimentSource } from "../settings/experiment.ts";
 import { TASK_SETTINGS } from "../settings/tasks.ts";
 import { isTemplate, templateFaults } from "../templates.ts";
@@ -16,7 +24,7 @@ import type { SourceTask } from "./types.ts";
 export function planTask(task: SourceTask, source: ExperimentSource, reportProblem: ReportProblem): PlannedTask {
   const { id, values, workspace = [], hidden = [], solution = null, harbor } = task;
   const here: ReportProblem = (path, message) => {
-    reportProblem(["tasks"], `Task ${quoted(id)}: ${describeProblem({ path: ["sandbox", ...path], message })}`);
+    reportProblem(["tasks"], `Task ${quoted(id)}: ${describeProblem({ path, message })}`);
   };
   const written = new Set(Object.entries(task.sandbox ?? {}).flatMap(([key, value]) => (value == null ? [] : key)));
   // A task's image or Dockerfile replaces whichever of the two the experiment has.
@@ -31,7 +39,7 @@ export function planTask(task: SourceTask, source: ExperimentSource, reportProbl
   // A task's own settings are never filled in as templates, so such a Dockerfile is refused as if it were empty.
   const dockerfile = isTemplate(task.sandbox?.dockerfile) ? "" : task.sandbox?.dockerfile;
   const settings = { ...task, sandbox: { engine: lacksRoot ? null : engine, ...task.sandbox, dockerfile } };
-  const whole = { context: [], ...planSandbox(settings.sandbox, here) };
+  const whole = { context: [], ...planSandbox(settings.sandbox, withPathPrefix(here, "sandbox")) };
   const sandbox = Object.fromEntries(Object.entries(whole).filter(([key]) => written.has(key)));
   const { turns, ...allowance } = task.limits ?? {};
   const limits = { ...allowance, ...(turns && { turns }) };
@@ -44,6 +52,7 @@ export function planTask(task: SourceTask, source: ExperimentSource, reportProbl
     limits,
     sandbox,
     ...withDefaults(TASK_SETTINGS.fields, settings),
+    ...planEnvironment(task, here),
     ...(harbor && { harbor }),
   };
 }
@@ -69,10 +78,12 @@ export function taskValueNames(tasks: Pick<PlannedTask, "values">[]): string[] {
 /** Refuses a setting that both a task and a level set, because the task would undo the treatment. */
 export function checkTaskOverlap(combinations: Combination[], tasks: PlannedTask[]): void {
   const setters = new Map<string, { path: Path; task: string }>();
-  for (const { id, values, limits, sandbox } of tasks) {
+  for (const { id, values, install, env = {}, limits, sandbox } of tasks) {
     const ownEngine = sandbox.image || sandbox.dockerfile ? ["engine"] : [];
     const paths = [
       ...Object.keys(values).map((name) => ["values", valueKey(name)]),
+      ...(install ? [["install"]] : []),
+      ...Object.keys(env).map((name) => ["env", name]),
       ...Object.keys(limits).map((key) => ["limits", key]),
       ...[...Object.keys(sandbox), ...ownEngine].map((key) => ["sandbox", key]),
     ];

@@ -83,6 +83,7 @@ function describeValue(label: string, field: Field, value: unknown): DescribedSe
 
 function describeParticipant(participant: Participant): DescribedSetting[] {
   const { messages, model, agent, shell, tools, mcp, ending, limits, network, webTools, sandbox } = participant;
+  const { install, env = {} } = participant;
   const { scaffold: _scaffold, shell: ownShell, ...program } = agent;
   const { name: _name, price: _price, keyEnv: _keyEnv, ...served } = model;
   const reach = network.mode === "allow" ? `only ${formatNameList(network.allow)}` : network.mode;
@@ -101,6 +102,8 @@ function describeParticipant(participant: Participant): DescribedSetting[] {
     ...tools.map((tool) => proseSetting(`tool ${tool.name}`, describeTool(tool), tool)),
     ...mcp.map((server) => proseSetting(`MCP server ${server.name}`, server.command.join(" "), server)),
     ...describeLabelled(participant, ({ kind }) => kind !== "text"),
+    proseSetting("install", install ? markLineBreaks(install.run.join("; ")) : null, install ?? null),
+    ...Object.entries(env).map(([name, value]) => verbatimSetting(`variable ${name}`, value)),
     markEssential(proseSetting("ending rule", describeEndingRule(ending))),
     verbatimSetting("added to the mission", ending.instruction),
     proseSetting("limits", `${count(limits.turns, "turn")}, ${describeAllowance(limits)}`.replace(/, $/, "")),

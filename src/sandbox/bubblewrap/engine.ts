@@ -8,25 +8,40 @@ import { startCleanup } from "../../base/cleanup.ts";
 import { messageOf, PInspectError } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import { buildEnvironment, HOSTNAME, initCommand, SHM_BYTES, UID, WRITABLE } from "../environment.ts";
+import {
+  buildEnvironment,
+  enlargeLimits,
+  HOSTNAME,
+  initCommand,
+  SHM_BYTES,
+  UID,
+  UNPRIVILEGED,
+  WRITABLE,
+} from "../environment.ts";
 import { warnOnceWith } from "../host/direct.ts";
 import { startSandbox } from "../host/sandbox.ts";
 import { mirror } from "../mirror.ts";
 import { perlToSend, redirection } from "../network/netlink.ts";
 import { isAbandoned, newSession } from "../session.ts";
 import { thisMachine, watchOomKills } from "../this-machine.ts";
-import { type Engine, type Launcher, type Notify, PROGRAM, type ProgramFolder } from "../types.ts";
+import {
+  type Engine,
+  type Launcher,
+  type Notify,
+  PROGRAM,
+  type ProgramFolder,
+  type Sandbox,
+  type StartOptions,
+} from "../types.ts";
+import { addVariables } from "../variables.ts";
 import { watchMemory } from "./memory.ts";
 import { PERL, runInNamespaces, setUpStatements } from "./namespaces.ts";
+import { isMountable, withOverlays } from "./overlay.ts";
 import { stageRoot } from "./root.ts";
 import { seccompFilter } from "./seccomp.ts";
 
 type Limits = Pick<LockedSandbox, "memory" | "processes" | "disk">;
 
-/**
- * The process limit does not apply to root, so root starts sandboxes as this user id, which distributions leave unused.
- */
-const UNPRIVILEGED = { uid: 65533, gid: 65533 };
 const STAGES = "/var/tmp";
 const ISOLATION = [
   ...["--unshare-all", "--unshare-user", "--cap-drop", "ALL"],
@@ -149,8 +164,6 @@ async function prepare(limits: Limits, notify: Notify): Promise<Launcher> {
     const [root, { stdout }] = await Promise.all([stageRoot(stage), promisify(execFile)(bwrap, ["--version"])]);
     await writeFile(join(stage, "filter"), seccompFilter(hostArch()));
     const owner = { arch: hostArch(), user: asRoot ? UNPRIVILEGED : {} };
-    const disks = WRITABLE.map((folder): [string, number] => [folder, limits.disk * MIB]);
-    const setUp = setUpStatements(owner, [...disks, ["/dev/shm", SHM_BYTES]]);
     const onFailure = warnOnceWith(notify);
     const programs = new Map<string, Promise<string>>();
     const mountProgram = async (program: ProgramFolder): Promise<string[]> => {
@@ -159,34 +172,49 @@ async function prepare(limits: Limits, notify: Notify): Promise<Launcher> {
       programs.set(program.path, staged);
       return ["--ro-bind", await staged, PROGRAM];
     };
-    return {
-      facts: { version: stdout.trim().replace("bubblewrap ", "") },
-      arch: hostArch(),
-      machine: thisMachine(),
-      async start({ program, signal }) {
-        const mount = program ? await mountProgram(program) : [];
-        const filter = openSync(join(stage, "filter"), "r");
-        // The kernel does not say whose process it killed, so a kill ends every sandbox that is running.
-        const wasCrowded = watchOomKills();
-        const starting = startSandbox({
+    let hasOverlays = true;
+    const start = async (options: StartOptions): Promise<Sandbox> => {
+      const { program, layer, signal } = options;
+      const mounted = layer && hasOverlays && isMountable(layer, owner) ? layer : undefined;
+      const { memory, disk } = enlargeLimits(limits, mounted ? { ...options, layer: undefined } : options);
+      const disks = WRITABLE.map((folder): [string, number] => [folder, disk * MIB]);
+      const setUp = setUpStatements(owner, [...disks, ["/dev/shm", SHM_BYTES]]);
+      const variables = addVariables(buildEnvironment(), options.env);
+      const mount = program ? await mountProgram(program) : [];
+      const filter = openSync(join(stage, "filter"), "r");
+      // The kernel does not say whose process it killed, so a kill ends every sandbox that is running.
+      const wasCrowded = watchOomKills();
+      try {
+        return await startSandbox({
           argv: [bwrap, ...ISOLATION, ...root, ...mount, ...buildLimitArguments(limits)],
           options: { cwd: stage, env: {}, ...owner.user },
           descriptors: [filter],
-          variables: buildEnvironment(),
+          variables,
+          layer,
+          mountsLayer: mounted !== undefined,
           signal,
-          setUp: (pid) => runInNamespaces(pid, owner, setUp),
+          setUp: (pid) =>
+            runInNamespaces(pid, owner, mounted ? withOverlays(setUp, mounted, owner) : setUp, mounted?.path),
           redirection: (pid) => ({
             coversAddresses: true,
             apply: () => runInNamespaces(pid, owner, perlToSend(redirection())),
             onFailure,
           }),
-          watch: (pid, lose) => watchMemory(pid, limits.memory * MIB, wasCrowded, lose),
+          watch: (pid, lose) => watchMemory(pid, memory * MIB, wasCrowded, lose),
           wasCrowded,
         });
-        return starting.finally(() => closeSync(filter));
-      },
-      close,
+      } catch (error) {
+        if (!mounted || signal?.aborted || wasCrowded()) throw error;
+        if (hasOverlays)
+          notify("The dependencies are copied into each sandbox. Mounting them needs Linux 6.6 or later.");
+        hasOverlays = false;
+        return await start(options);
+      } finally {
+        closeSync(filter);
+      }
     };
+    const facts = { version: stdout.trim().replace("bubblewrap ", "") };
+    return { facts, arch: hostArch(), machine: thisMachine(), start, close };
   } catch (error) {
     await close();
     if (error instanceof PInspectError) throw error;

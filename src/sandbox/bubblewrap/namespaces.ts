@@ -8,7 +8,10 @@ import { deadEndRoute, perlToSend } from "../network/netlink.ts";
 
 export const PERL = "/usr/bin/perl";
 
-const SYSCALLS = { x64: { setns: 308, mount: 165 }, arm64: { setns: 268, mount: 40 } };
+export const SYSCALLS = {
+  x64: { setns: 308, mount: 165, umount: 166, unshare: 272, setxattr: 188 },
+  arm64: { setns: 268, mount: 40, umount: 39, unshare: 97, setxattr: 5 },
+};
 const NS_GET_USERNS = 0xb701;
 /** MS_REMOUNT, MS_NOSUID and MS_NODEV. */
 const REMOUNT = 32 | 2 | 4;
@@ -20,7 +23,12 @@ export interface Owner {
 }
 
 /** Runs Perl statements in the network of the sandbox under the bubblewrap `pid`, once its first process has started. */
-export async function runInNamespaces(pid: number, { arch, user }: Owner, statements: string): Promise<void> {
+export async function runInNamespaces(
+  pid: number,
+  { arch, user }: Owner,
+  statements: string,
+  cwd = "/",
+): Promise<void> {
   const script = `sub content { open(my $file, "<", $_[0]) or die "the sandbox has ended\\n"; scalar <$file> }
 sub enter { syscall(${SYSCALLS[arch].setns}, $_[0] + 0, 0) == 0 or die "cannot enter the sandbox's namespaces: $!\\n" }
 my $first;
@@ -31,7 +39,7 @@ open(my $net, "<", "/proc/$first/ns/net") && open(my $mounts, "<", "/proc/$first
 enter(ioctl($net, ${NS_GET_USERNS}, 0) // -1);
 enter(fileno $net);
 ${statements}`;
-  await promisify(execFile)(PERL, ["-e", script], { ...user, cwd: "/", env: {} }).catch((error) => {
+  await promisify(execFile)(PERL, ["-e", script], { ...user, cwd, env: {} }).catch((error) => {
     throw new Error(error.stderr?.trim() || `Perl failed (${error.signal ?? error.code})`);
   });
 }

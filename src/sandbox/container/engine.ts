@@ -10,6 +10,7 @@ import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
 import {
   buildEnvironment,
+  enlargeLimits,
   HOSTNAME,
   initCommand,
   PORT_SYSCTL,
@@ -24,6 +25,7 @@ import { perlToSend, redirection } from "../network/netlink.ts";
 import { getSandboxFolders } from "../places.ts";
 import { isAbandoned, newSession } from "../session.ts";
 import type { Engine, EngineMachine, Launcher, Loss, Notify, ProgramFolder } from "../types.ts";
+import { addVariables } from "../variables.ts";
 import { type Client, runClient } from "./client.ts";
 import { type Builder, type Image, lockedImage, programImage, resolveImage, runtimeImage } from "./images.ts";
 import { pinRoot, ROOT_OPTIONS, watchDisk } from "./root.ts";
@@ -176,19 +178,20 @@ function createStarter(
   const variables = buildEnvironment({ ...Object.fromEntries(pairs), ...root?.env }, root ? "root" : USER, places.home);
   // A volume that the image declares would be a folder on the engine's disk, with no limit.
   const folders = new Set([...WRITABLE, "/var/tmp", ...Object.keys(base.Config?.Volumes ?? {})]);
-  const mounts = [...folders].flatMap((folder) => dialect.tmpfs(folder, sandbox.disk * MIB));
-  const options = [
+  const optionsFor = ({ memory, disk }: LockedSandbox): string[] => [
     ...["--rm", "--interactive", "--pull=never", "--log-driver=none", "--no-healthcheck", "--stop-signal=KILL"],
     ...["--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--ipc=private"],
     ...[`--hostname=${HOSTNAME}`, "--workdir=/", `--label=${LABEL}=${session.id}`],
-    ...[`--memory=${sandbox.memory}m`, `--memory-swap=${sandbox.memory}m`, `--pids-limit=${sandbox.processes}`],
+    ...[`--memory=${memory}m`, `--memory-swap=${memory}m`, `--pids-limit=${sandbox.processes}`],
     ...[
       `--shm-size=${SHM_BYTES}`,
       "--init=false",
       `--sysctl=${PORT_SYSCTL.name}=${PORT_SYSCTL.value}`,
       ...dialect.runOptions,
     ],
-    ...(root ? ROOT_OPTIONS : [`--user=${UID}:${UID}`, "--read-only", ...mounts]),
+    ...(root
+      ? ROOT_OPTIONS
+      : [`--user=${UID}:${UID}`, "--read-only", ...[...folders].flatMap((one) => dialect.tmpfs(one, disk * MIB))]),
     // `env -i` drops what the client adds, such as a proxy's address and password.
     "--entrypoint=/usr/bin/env",
   ];
@@ -200,14 +203,17 @@ function createStarter(
   };
   const onFailure = warnOnceWith(session.notify);
   let started = 0;
-  return async ({ program, signal }) => {
+  return async (startOptions) => {
+    const { program, layer, env, signal } = startOptions;
+    const options = optionsFor(enlargeLimits(sandbox, startOptions));
     const image = program ? await imageOf(program) : runtime;
     const name = `${session.id}-${++started}`;
     return startSandbox({
       argv: [client, "run", `--name=${name}`, ...options, image, "-i", ...initCommand(["ulimit -c 0"])],
       // Podman's monitor leaves a file `oom` in its working folder, if it can write there.
       options: process.platform === "linux" ? { cwd: "/proc" } : {},
-      variables,
+      variables: addVariables(variables, env),
+      layer,
       places,
       noise: /^WARNING: Localhost DNS.*\n/m,
       ...(root && { watch: (_, lose) => watchDisk(client, name, sandbox.disk, lose) }),

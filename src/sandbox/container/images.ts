@@ -14,6 +14,7 @@ import { byDigest, DEFAULT_IMAGE, NODE_IMAGE } from "../image-names.ts";
 import { mirror } from "../mirror.ts";
 import { getSandboxFolders } from "../places.ts";
 import { HOME, NODE, type Notify, PROGRAM, type ProgramFolder } from "../types.ts";
+import { LOGIN_SCRIPT } from "../variables.ts";
 import { type Client, type ClientResult, runClient } from "./client.ts";
 
 const Image = z.object({
@@ -116,6 +117,7 @@ export async function runtimeImage(builder: Builder, base: Image, sandbox: Locke
     "COPY prepare /prepare",
     `RUN ${JSON.stringify(["/bin/bash", "-p", "/prepare", ...folders])}`,
     `COPY guest ${GUEST}`,
+    `COPY login ${LOGIN_SCRIPT.path}`,
     // Docker covers this file with its own.
     "COPY resolv.conf /etc/resolv.conf",
   ].join("\n");
@@ -126,7 +128,7 @@ export async function runtimeImage(builder: Builder, base: Image, sandbox: Locke
   await runClient(builder.client, ["tag", base.Id, from]);
   const { ok, lastLines } = await build(builder, ["--network=none", "--tag", name], dockerfile, async (context) => {
     await writeFile(join(context, "prepare"), prepare);
-    for (const [file, content] of Object.entries({ guest, "resolv.conf": RESOLV_CONF })) {
+    for (const [file, content] of Object.entries({ guest, login: LOGIN_SCRIPT.text, "resolv.conf": RESOLV_CONF })) {
       await writeFile(join(context, file), content);
       await chmod(join(context, file), 0o644);
     }

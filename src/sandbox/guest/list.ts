@@ -30,16 +30,18 @@ const BLOCK_BYTES = 512n;
 /** Hands out listings a page at a time, so that a large one takes little of the sandbox's memory. */
 export class Listings {
   private readonly walks = new Map<string, Iterator<Listed>>();
-  /** Maps each path in the file system to its stamp at the time of `mark`. */
-  private readonly marked = new Map<string, string>();
+  /** For each marked folder, maps each path in it to its stamp at the time of `mark`. */
+  private readonly marks = new Map<string, Map<string, string>>();
 
-  mark(except: string[]): void {
-    for (const entry of walk({ folder: "/", paths: ["."], except })) this.marked.set(entry.path, getChangeStamp(entry));
+  mark(folder: string, except: string[]): void {
+    const stamps = new Map<string, string>();
+    for (const entry of walk({ folder, paths: ["."], except })) stamps.set(entry.path, getChangeStamp(entry));
+    this.marks.set(folder, stamps);
   }
 
   /** A page that is not full is the last. */
   page(call: ListCall): Listed[] {
-    if (call.first) this.walks.set(call.folder, call.changesBut ? this.changes(call, call.changesBut) : walk(call));
+    if (call.first) this.walks.set(call.folder, call.changesBut || call.sinceMark ? this.changes(call) : walk(call));
     const entries = this.walks.get(call.folder);
     const page: Listed[] = [];
     while (entries && page.length < PAGE_ENTRIES) {
@@ -51,12 +53,14 @@ export class Listings {
   }
 
   /** Lists the changes since `mark`. The contents of a deleted folder are not listed. */
-  private *changes(call: ListCall, but: string[]): Generator<Listed> {
-    const gone = new Set(this.marked.keys());
+  private *changes(call: ListCall): Generator<Listed> {
+    const { folder, changesBut: but = [], sinceMark } = call;
+    const marked = this.marks.get(folder) ?? new Map<string, string>();
+    const gone = new Set(marked.keys());
     for (const entry of walk(call)) {
       const { path } = entry;
       gone.delete(path);
-      if (this.marked.get(path) === getChangeStamp(entry)) continue;
+      if (marked.get(path) === getChangeStamp(entry) && !(sinceMark && entry.type === "folder")) continue;
       if (!but.some((top) => `${path}/`.startsWith(`${top}/`))) yield entry;
     }
     for (const path of gone) {

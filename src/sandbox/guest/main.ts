@@ -80,7 +80,7 @@ async function perform(id: number, call: GuestCall, body: Buffer): Promise<{ val
   if (call.op === "list") return { value: null, body: Buffer.from(JSON.stringify(listings.page(call))) };
   if (call.op === "put") put(call.folder, call.entries, body);
   if (call.op === "remove") removePaths(call.folder, call.paths);
-  if (call.op === "mark") listings.mark(call.except);
+  if (call.op === "mark") listings.mark(call.folder, call.except);
   if (call.op === "attributes") setAttributes(call.folder, call.entries);
   if (call.op === "kill") commands.kill(call.call);
   if (call.op === "halt") await commands.halt();

@@ -7,7 +7,7 @@
 export type NewEntry =
   | { type: "file" | "more"; path: string; size: number; sparse?: true | undefined }
   | { type: "hole"; path: string; size: number }
-  | { type: "folder" | "pipe" | "socket"; path: string }
+  | { type: "folder" | "pipe" | "socket" | "deleted"; path: string }
   | { type: "link" | "hard-link"; path: string; target: string };
 
 /** A null attribute is left unchanged. Times are in microseconds since 1970. */
@@ -65,6 +65,8 @@ export interface ListCall {
   except: string[];
   /** If set, lists only what changed since `mark`. Under these paths, only deletions are listed. */
   changesBut?: string[] | undefined;
+  /** Leaves out the files and links that are as they were at the folder's `mark`, and lists what is gone. */
+  sinceMark?: boolean | undefined;
   /** Starts a new listing instead of continuing the current one. */
   first: boolean;
 }
@@ -90,7 +92,7 @@ export type GuestCall =
   | { op: "caller"; connection: number }
   | { op: "put"; folder: string; entries: NewEntry[] }
   | { op: "remove"; folder: string; paths: string[] }
-  | { op: "mark"; except: string[] }
+  | { op: "mark"; folder: string; except: string[] }
   | { op: "attributes"; folder: string; entries: Attributes[] }
   | { op: "read"; folder: string; stretches: ByteRange[] };
 

@@ -1,5 +1,6 @@
 // Lists a sandbox's folder and copies its files out in bounded batches. Files that are not copied are listed as
 // skipped.
+import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import * as z from "zod";
 import { byPath, type FileEntry, type KeepBlob, Mode, Owner } from "../../base/files.ts";
@@ -15,6 +16,7 @@ import {
   TARGET_LENGTH,
 } from "../guest/protocol.ts";
 import type { CollectOptions } from "../types.ts";
+import type { LayerView } from "./layer-view.ts";
 import { type Ask, batches, isInside } from "./transfer.ts";
 
 /** The limits of one listing. A log line must have room for two listings: the workspace and the home. */
@@ -53,11 +55,11 @@ const Entry: z.ZodType<Listed> = z.discriminatedUnion("type", [
 const Page = z.array(Entry).max(PAGE_ENTRIES);
 const Sizes = z.array(z.union([z.int().min(0), reason]));
 
-/** With `changesBut`, only the changes since `mark` are collected. */
-type Options = CollectOptions & Pick<ListCall, "changesBut">;
+/** With `changesBut`, only the changes since `mark` are collected. With `view`, the layer's files are left out. */
+type Options = CollectOptions & Pick<ListCall, "changesBut"> & { view?: LayerView | undefined };
 
 export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, options: Options): Promise<Delta> {
-  const listed = await listFiles(ask, folder, options);
+  const listed = await withoutInstalled(ask, folder, await listFiles(ask, folder, options), options.view);
   const entries: FileEntry[] = listed.filter((entry) => entry.type !== "file" && entry.type !== "gone");
   const add = (names: Names, content: Content): void => {
     const hardLink = names.length > 1 ? { hardLink: names[0].path } : {};
@@ -80,16 +82,47 @@ export async function collectFiles(ask: Ask, folder: string, keep: KeepBlob, opt
     else if (names[0].size <= PIECE_BYTES) small.push(names);
     else add(names, await keepLarge(ask, folder, names[0], keep));
   }
-  for (const batch of batches(small, ([{ size }]) => size)) {
-    const stretches = batch.map(([{ path, size }]) => ({ path, start: 0, size }));
-    const contents = await readRanges(ask, folder, stretches);
-    for (const [index, names] of batch.entries()) {
-      const content = contents[index] ?? "";
-      add(names, typeof content === "string" ? content : { sha256: await keep([content]), size: content.length });
-    }
-  }
+  for await (const [names, content] of keepSmall(ask, folder, small, ([first]) => first, keep)) add(names, content);
   const removed = listed.flatMap(({ type, path }) => (type === "gone" && isInside(path) ? path : []));
   return { removed, files: entries.sort(byPath) };
+}
+
+/** Leaves out the files that were touched or written again, but have the content and mode that the layer has. */
+async function withoutInstalled(ask: Ask, folder: string, listed: Listed[], view?: LayerView): Promise<Listed[]> {
+  const candidates = listed.filter((entry): entry is ListedFile => entry.type === "file" && !!view?.hashOf(entry));
+  const same = new Set<Listed>();
+  const compare = (file: ListedFile, content: Content): void => {
+    if (typeof content !== "string" && content.sha256 === view?.hashOf(file)) same.add(file);
+  };
+  const hashOnly: KeepBlob = async (pieces) => {
+    const hash = createHash("sha256");
+    for await (const piece of pieces) hash.update(piece);
+    return hash.digest("hex");
+  };
+  for (const file of candidates.filter(({ size }) => size > PIECE_BYTES)) {
+    compare(file, await keepLarge(ask, folder, file, hashOnly));
+  }
+  const small = candidates.filter(({ size }) => size <= PIECE_BYTES);
+  for await (const [file, content] of keepSmall(ask, folder, small, (one) => one, hashOnly)) compare(file, content);
+  return listed.filter((entry) => !same.has(entry));
+}
+
+/** Reads files that each fit in one piece, many at a time. */
+async function* keepSmall<Item>(
+  ask: Ask,
+  folder: string,
+  items: Item[],
+  fileOf: (item: Item) => ListedFile,
+  keep: KeepBlob,
+): AsyncGenerator<[Item, Content]> {
+  for (const batch of batches(items, (item) => fileOf(item).size)) {
+    const stretches = batch.map(fileOf).map(({ path, size }) => ({ path, start: 0, size }));
+    const contents = await readRanges(ask, folder, stretches);
+    for (const [index, item] of batch.entries()) {
+      const content = contents[index] ?? "";
+      yield [item, typeof content === "string" ? content : { sha256: await keep([content]), size: content.length }];
+    }
+  }
 }
 
 function groupByInode(listed: Listed[]): Names[] {
@@ -104,14 +137,14 @@ function groupByInode(listed: Listed[]): Names[] {
 }
 
 async function listFiles(ask: Ask, folder: string, options: Options): Promise<Listed[]> {
-  const { paths = ["."], except = [], changesBut } = options;
+  const { paths = ["."], except = [], changesBut, view } = options;
   const chosen = paths
     .map((path) => posix.normalize(path).replace(/\/$/, ""))
     .filter((path) => path === "." || isInside(path));
   const entries = new Map<string, Listed>();
   for (let [count, bytes] = [0, 0]; ; ) {
     const page = await ask({
-      call: { op: "list", folder, paths: chosen, except, changesBut, first: count === 0 },
+      call: { op: "list", folder, paths: chosen, except, changesBut, sinceMark: view && true, first: count === 0 },
       replyBytes: PAGE_ENTRIES * ENTRY_BYTES,
       parse(_, body) {
         bytes += body.length;

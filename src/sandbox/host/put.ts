@@ -35,7 +35,7 @@ function* splitIntoChunks(entries: FileEntry[], stream: StreamBlob): Generator<E
     const { path } = entry;
     if (entry.type === "folder") yield { type: "folder", path };
     if (entry.type === "link") yield { type: "link", path, target: entry.target };
-    if (entry.type === "skipped" && (entry.special === "pipe" || entry.special === "socket")) {
+    if (entry.type === "skipped" && entry.special !== undefined && entry.special !== "unknown") {
       yield { type: entry.special, path };
     }
     if (entry.type === "skipped" && entry.size !== undefined) yield { type: "hole", path, size: entry.size };

@@ -1,10 +1,12 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import type { FileEntry, KeepBlob, StreamBlob } from "../../base/files.ts";
-import type { Delta } from "../../base/listings.ts";
+import { asGiven, type Delta } from "../../base/listings.ts";
+import { onAbort } from "../../base/signals.ts";
 import { excerpt, printable } from "../../base/text.ts";
 import { CROWDED_OUT, OUT_OF_MEMORY } from "../environment.ts";
 import { Connection } from "../guest/connection.ts";
@@ -17,6 +19,7 @@ import {
   type DirectHandler,
   type ExecResult,
   HOME,
+  type Layer,
   type Loss,
   type Sandbox,
   SandboxLostError,
@@ -25,6 +28,7 @@ import {
 import { Channel, type Request } from "./channel.ts";
 import { collectFiles } from "./collect.ts";
 import { interceptDirect, type Redirection } from "./direct.ts";
+import { LayerView } from "./layer-view.ts";
 import { putFiles, removeFiles } from "./put.ts";
 
 /** How an engine's command line ended. */
@@ -44,6 +48,9 @@ export interface Launch {
   descriptors?: number[];
   /** The environment of each command in the sandbox; see `buildEnvironment`. */
   variables: Record<string, string>;
+  layer?: Layer | undefined;
+  /** Whether `setUp` mounts the layer. Otherwise it is copied in. */
+  mountsLayer?: boolean;
   /** What the command line always prints on standard error, and so explains nothing. */
   noise?: RegExp;
   /** Defaults to the standard workspace and home. */
@@ -75,6 +82,7 @@ export const CROWDED_LOSS: Loss = {
 
 const UNRESPONSIVE: Loss = { end: "crashed", detail: "the sandbox's guest process stopped answering" };
 const CLOSE_MS = 10_000;
+const CLOCK_TICK_MS = 10;
 const HEARTBEAT_MS = 15_000;
 /** Timers overflow after about 24 days. */
 const MAX_SECONDS = 2_000_000;
@@ -106,7 +114,26 @@ export async function startSandbox(launch: Launch): Promise<Sandbox> {
   }
   const sandbox = new GuestSandbox(child as ChildProcessWithoutNullStreams, child.pid, launch);
   await sandbox.greet();
+  if (launch.layer && !launch.mountsLayer) await copyLayer(sandbox, launch.layer, launch.signal);
   return sandbox;
+}
+
+async function copyLayer(
+  sandbox: Sandbox,
+  { workspace, home, streamBlob }: Layer,
+  signal?: AbortSignal,
+): Promise<void> {
+  const stopListening = signal && onAbort(signal, () => void sandbox.close());
+  try {
+    await sandbox.put(WORKSPACE, asGiven(workspace), streamBlob);
+    await sandbox.put(HOME, asGiven(home), streamBlob);
+  } catch (error) {
+    await sandbox.close();
+    signal?.throwIfAborted();
+    throw error;
+  } finally {
+    stopListening?.();
+  }
 }
 
 function classifyExit({ code, signal, stderr }: Exit): Loss {
@@ -127,6 +154,8 @@ class GuestSandbox implements Sandbox {
   private readonly exited: Promise<Exit>;
   private readonly timeoutMs: number;
   private readonly places: SandboxFolders;
+  /** By folder, once the layer has been marked. */
+  private readonly views = new Map<string, LayerView>();
   private announce: (loss: Loss) => void = () => {};
   private stopWatching: () => void = () => {};
   /** Counts down from 0, so that a route never collides with a real port. */
@@ -162,6 +191,10 @@ class GuestSandbox implements Sandbox {
 
   get load(): Load {
     return this.channel.load;
+  }
+
+  get layer(): Layer | null {
+    return this.launch.layer ?? null;
   }
 
   async greet(): Promise<void> {
@@ -234,11 +267,22 @@ class GuestSandbox implements Sandbox {
   async collect(folder: string, keep: KeepBlob, options: CollectOptions): Promise<FileEntry[]> {
     const place = this.resolveFolder(folder);
     const except = [...(options.except ?? []), ...relativePathsInside(place, UNRECORDED_FOLDERS)];
-    return (await collectFiles((request) => this.ask(request), place, keep, { ...options, except })).files;
+    const view = this.views.get(folder);
+    const found = await collectFiles((request) => this.ask(request), place, keep, { ...options, except, view });
+    return view ? view.reduce(found, options) : found.files;
+  }
+
+  async markLayer(given: FileEntry[]): Promise<void> {
+    if (!this.layer) return;
+    this.views.set(WORKSPACE, new LayerView(this.layer.workspace, given));
+    this.views.set(HOME, new LayerView(this.layer.home, []));
+    for (const folder of this.views.keys()) await this.tell({ op: "mark", folder, except: [] });
+    // A change in the same tick of the kernel's clock as the copying would not show in a file's change time.
+    if (!this.launch.mountsLayer) await sleep(CLOCK_TICK_MS);
   }
 
   mark(): Promise<void> {
-    return this.tell({ op: "mark", except: relativePathsInside("/", UNRECORDED_FOLDERS) });
+    return this.tell({ op: "mark", folder: "/", except: relativePathsInside("/", UNRECORDED_FOLDERS) });
   }
 
   collectChanges(keep: KeepBlob, { disk, except = [] }: CollectOptions): Promise<Delta> {

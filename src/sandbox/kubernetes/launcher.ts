@@ -1,7 +1,8 @@
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import { buildEnvironment, ETC_FILES, GUEST, guestSource } from "../environment.ts";
+import { buildEnvironment, ETC_FILES, enlargeLimits, GUEST, guestSource } from "../environment.ts";
 import { startSandbox } from "../host/sandbox.ts";
 import { type Launcher, NODE, type ProgramFolder, type Sandbox, type StartOptions } from "../types.ts";
+import { addVariables, LOGIN_SCRIPT } from "../variables.ts";
 import { nodeImage } from "./images.ts";
 import { isolate } from "./isolation.ts";
 import { keptCommand } from "./keeper.ts";
@@ -95,16 +96,16 @@ export class PodLauncher implements Launcher {
   private async startWith(server: ProgramServer, options: StartOptions & Wait): Promise<Sandbox> {
     const { program, signal, minutes = DEFAULT_MINUTES } = options;
     const spec = sandboxSpec({
-      sandbox: this.locked,
+      sandbox: enlargeLimits(this.locked, options),
       image: this.image,
       nodeImage: server.image,
       initVolumes: insideCommand("init-volumes"),
-      files: { ...ETC_FILES, [GUEST]: guestSource().toString() },
+      files: { ...ETC_FILES, [LOGIN_SCRIPT.path]: LOGIN_SCRIPT.text, [GUEST]: guestSource().toString() },
       archive: program && (await awaitArchive(server, program, options)),
       minutes,
     });
     const { name } = (await this.pods.start("starting", spec, options)).metadata;
-    const sandbox = await this.connect(name, signal);
+    const sandbox = await this.connect(name, options);
     try {
       const proof = await unlessAborted(isolate(this.pods, name, sandbox, server), signal);
       this.facts.isolation ??= proof;
@@ -116,13 +117,14 @@ export class PodLauncher implements Launcher {
   }
 
   /** Starts the guest in a pod. If that fails, the pod is removed. */
-  private async connect(name: string, signal: AbortSignal): Promise<Sandbox> {
+  private async connect(name: string, { signal, layer, env }: StartOptions): Promise<Sandbox> {
     const { pods } = this;
     try {
       this.variables ??= await this.readVariables(name);
       return await startSandbox({
         argv: ["kubectl", ...pods.cluster.args(...pods.exec(name, keptCommand([NODE, "--v8-pool-size=1", GUEST])))],
-        variables: this.variables,
+        variables: addVariables(this.variables, env),
+        layer,
         signal,
         // The keeper reports a guest that was stopped, so silence comes from the node or the network.
         silence: { end: "error", detail: "the pod stopped answering" },

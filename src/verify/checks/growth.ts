@@ -61,7 +61,9 @@ export function findChangedFields(before: Design, after: Design): string[] {
       before.arms.every((arm) => {
         const now = arms.get(arm.id);
         const taskScaffolds = now?.taskScaffolds.filter(({ task }) => hadTasks.has(task));
-        return now && now.repeats >= arm.repeats && same(arm, { ...now, repeats: arm.repeats, taskScaffolds });
+        const taskInstalls = now?.taskInstalls?.filter(({ task }) => hadTasks.has(task)) ?? [];
+        const kept = { ...now, repeats: arm.repeats, taskScaffolds, taskInstalls };
+        return now && now.repeats >= arm.repeats && same({ ...arm, taskInstalls: arm.taskInstalls ?? [] }, kept);
       }),
     tasks:
       tasks.size === after.tasks.length &&
