@@ -115,7 +115,7 @@ test("verify checks the stored outcome of an `expect` check against the subject'
     for (const { type, outcome } of entries) if (type === "answer") outcome.result = "pass";
   });
   expect((await verify(out)).findings).toEqual([
-    { code: "grade", message: expect.stringContaining("does not follow from the subject's") },
+    { code: "grade", message: expect.stringContaining("does not follow from what the subject said") },
   ]);
 });
 
