@@ -29,8 +29,8 @@ export function jobsOption(what: string, byDefault = "4"): Option {
 }
 
 /** The `--engine` option of commands that create a lock. */
-export function engineOption(): Option {
-  return new Option("--engine <name>", 'the sandbox engine to use if the file says "auto"').choices(ENGINES);
+export function engineOption(description = 'the sandbox engine to use if the file says "auto"'): Option {
+  return new Option("--engine <name>", description).choices(ENGINES);
 }
 
 /** The `--engine` option of commands that use an existing lock. */

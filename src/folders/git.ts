@@ -115,11 +115,25 @@ export class HostRepository {
     return this.#listTree(parseLineage(this.read(commit).content.toString("latin1")).tree, "");
   }
 
+  /** Runs a Git command that only reads objects. It knows no branch or tag, so name commits by their ids. */
+  run(args: string[]): string {
+    return this.runForBytes(args).toString();
+  }
+
+  runForBytes(args: string[]): Buffer {
+    return this.#withEmptyRepository((scratch, variables) =>
+      this.#git(["--bare", ...args], variables, undefined, scratch),
+    );
+  }
+
   /** Calls `use` with an empty repository that has these objects. Its work tree is `workTree`, or else a new folder. */
   inIsolation<T>(workTree: string | null, use: (git: RunGit, workTree: string) => T): T {
     return this.#withEmptyRepository((scratch, variables) => {
       const folder = workTree ?? mkdtempSync(join(scratch, "files-"));
-      return use((args, input) => this.#git(args, { ...variables, GIT_WORK_TREE: folder }, input, folder), folder);
+      return use(
+        (args, input) => this.#git(args, { ...variables, GIT_WORK_TREE: folder }, input, folder).toString(),
+        folder,
+      );
     });
   }
 
@@ -163,16 +177,20 @@ export class HostRepository {
 
   /** Use this only for `config` and `rev-parse`, because those start no other program. */
   #ask(...args: string[]): string {
-    return this.#git(args, { GIT_DIR: join(this.folder, isWorkTree(this.folder) ? ".git" : "") }).trimEnd();
+    return this.#git(args, { GIT_DIR: join(this.folder, isWorkTree(this.folder) ? ".git" : "") })
+      .toString()
+      .trimEnd();
   }
 
-  #git(args: string[], variables: Record<string, string>, input?: string, cwd = this.folder): string {
+  #git(args: string[], variables: Record<string, string>, input?: string, cwd = this.folder): Buffer {
     const env = { PATH: process.env.PATH, ...ENVIRONMENT, ...variables };
-    const options = { cwd, env, input, maxBuffer: Number.POSITIVE_INFINITY, encoding: "utf8" } as const;
+    const options = { cwd, env, input, maxBuffer: Number.POSITIVE_INFINITY };
     const { error, status, stdout, stderr } = spawnSync("git", args, options);
     if (codeOf(error) === "ENOENT")
       refuse(`Reading the commits of ${this.name} needs Git. Install Git, or remove \`history\` and \`commit\`.`);
-    return status === 0 ? stdout : this.#refuse(excerpt(stderr?.trim() || String(error), 300));
+    // A search that finds nothing exits with 1.
+    if (status === 0 || (status === 1 && stderr.length === 0)) return stdout;
+    return this.#refuse(excerpt(stderr?.toString().trim() || String(error), 300));
   }
 
   #refuse(detail: string): never {

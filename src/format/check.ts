@@ -48,6 +48,8 @@ export const Check = z.object({
   needs: z.string().nullable(),
   /** The tests of the proof decide the result, and the exit status does not. */
   junit: z.boolean(),
+  /** Tests that no proof requires, even if they passed. */
+  ignoreTests: z.array(z.string()).optional(),
   /** The lowest and highest value that an unresolved run could have. */
   range: z.tuple([z.number(), z.number()]).nullable(),
   /** The value of a run for which the command gives no number. */

@@ -119,6 +119,7 @@ async function solvedOutcome(
   const first = await execute();
   const last = check.junit && !first.evidence.stopped ? await execute() : first;
   const passesTwice = (test: string): boolean => [first, last].every(({ tests }) => tests.get(test) === "passed");
-  const required = [...last.tests.keys()].filter(passesTwice).sort();
+  const ignored = new Set(check.ignoreTests);
+  const required = [...last.tests.keys()].filter((test) => passesTwice(test) && !ignored.has(test)).sort();
   return { solved: toOutcome(check, last, required), tests: { required, ignored: last.tests.size - required.length } };
 }

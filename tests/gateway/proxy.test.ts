@@ -54,7 +54,11 @@ test.each([
     const tallier = new Tallier(
       "subject",
       null,
-      tallySetting(participant, { connections: [HOME, { ...HOME, host: "direct.invalid", port: 0 }], tools: [], projectFiles: [] }, []),
+      tallySetting(
+        participant,
+        { connections: [HOME, { ...HOME, host: "direct.invalid", port: 0 }], tools: [], projectFiles: [] },
+        [],
+      ),
     );
     for (const event of [...before, { type: "connect", connection: 1, verdict: "refused", ...connect }]) {
       tallier.see({ participant: "subject", ...event });

@@ -1,31 +1,43 @@
 // The commands that come before any run.
 import type { Command } from "commander";
 import type { EngineName } from "../../format/sandbox.ts";
-import { engineOption, jobsOption, jsonOption } from "../options.ts";
+import type { InitOptions } from "../../init/init.ts";
+import { engineOption, jobsOption, jsonOption, wholeNumber } from "../options.ts";
 import { EXIT, type JsonFlag, type Terminal } from "../terminal.ts";
-import { quoted } from "../text.ts";
-
-/** If `init` writes more files than this, it prints only their number. */
-const MAX_FILES_NAMED = 12;
 
 export function prepareCommands(program: Command, terminal: Terminal): void {
   program
     .command("init")
-    .description("create a starter experiment with comments, or copy an example")
+    .description("create a starter experiment, copy an example, or make tasks from a repository's history")
     .argument("[dir]", "the folder to write to", ".")
     .option("--example [name]", "copy this example; leave out the name to list the examples")
+    .option("--from-git <repository>", "test this repository's instruction files on its own past commits")
+    .option(
+      "--test <command>",
+      'the test command; it finds the test files in "$@" and may write JUnit XML to $CHECK_JUNIT',
+    )
+    .option("--install <command>", "the command that installs the repository's dependencies")
+    .option("--count <n>", "the number of tasks to find (default: 30)", wholeNumber)
+    .option("--since <date>", "use only commits from this date on, given as YYYY-MM-DD")
+    .option("--agent <name>", "the agent to study (default: one that reads the repository's instruction files)")
+    .option("--image <name>", "the container image in which the tests run")
+    .addOption(engineOption("the sandbox engine for the study"))
     .addOption(jsonOption())
-    .action(async (dir: string, { example, ...flags }: JsonFlag & { example?: string | true }) => {
-      const { exampleLines, init, listExamples } = await import("../../init/init.ts");
-      if (example === true) return terminal.result(listExamples(), flags, ({ examples }) => exampleLines(examples));
-      terminal.result(await init(dir, { example }), flags, ({ file, written }) => [
-        ...(written.length > MAX_FILES_NAMED
-          ? [`Wrote ${written.length} files to ${dir}`]
-          : written.map((path) => `Wrote ${path}`)),
-        "",
-        `Edit it, then try it without a key: pinspect rehearse ${quoted(file)}`,
-      ]);
-    });
+    .action(
+      async (
+        dir: string,
+        { example, ...flags }: JsonFlag & Omit<InitOptions, "example"> & { example?: string | true },
+      ) => {
+        const [{ exampleLines, init, listExamples }, { initLines }] = await Promise.all([
+          import("../../init/init.ts"),
+          import("../print/init.ts"),
+        ]);
+        if (example === true) return terminal.result(listExamples(), flags, ({ examples }) => exampleLines(examples));
+        const result = await init(dir, { ...flags, example, ...terminal.watch() });
+        terminal.result(result, flags, () => initLines(result, dir));
+        if (result.stopped === "interrupted") process.exitCode = EXIT.interrupted;
+      },
+    );
 
   program
     .command("doctor")

@@ -96,6 +96,13 @@ export const CHECK = group({
     "The command writes JUnit XML to $CHECK_JUNIT, and every test that passes after the solution must pass.",
     { default: false },
   ),
+  ignore_tests: setting(
+    z.array(z.string()),
+    "With junit: the full names of tests that do not count, such as flaky ones.",
+    {
+      omitIfEmpty: true,
+    },
+  ),
   type: setting(z.enum(["pass", "number"]), "With number, the outcome is the last line of standard output.", {
     default: "pass",
   }),

@@ -237,7 +237,8 @@ function describeCheck(check: Check): string {
     return `passes if ${ANSWERS[check.as ?? "text"](source, answers.join(" or "))}`;
   }
   const command = markLineBreaks(run);
-  const condition = junit ? "passes every test that the solution passes" : "exits with 0";
+  const ignored = check.ignoreTests ? `, apart from ${count(check.ignoreTests.length, "ignored test")}` : "";
+  const condition = junit ? `passes every test that the solution passes${ignored}` : "exits with 0";
   const result =
     type === "pass" ? `passes if "${command}" ${condition}` : `the number on the last line that "${command}" prints`;
   const files = take ? `the subject's version of ${formatNameList(take)}` : "the subject's files";

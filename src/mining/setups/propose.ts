@@ -1,0 +1,52 @@
+// Chooses a repository's install and test commands, from the user's flags or from the files of its newest commit.
+import { refuse } from "../../base/errors.ts";
+import type { HostRepository } from "../../folders/git.ts";
+import { readCommitted, type StudyFile } from "../files.ts";
+import { isRunnableTest, roleOf } from "../paths.ts";
+import { proposeForNode } from "./node.ts";
+import { proposeForPython } from "./python.ts";
+import type { Project, TestRunner } from "./types.ts";
+
+export interface Environment {
+  install: string[];
+  env: Record<string, string>;
+  runner: TestRunner;
+  /** All that the install sees, which lets every task share it. Null if it has to see each task's own files. */
+  manifests: StudyFile[] | null;
+}
+
+const KINDS = [
+  { propose: proposeForNode, extension: /\.[cm]?[jt]sx?$/ },
+  { propose: proposeForPython, extension: /\.py$/ },
+];
+
+export function proposeEnvironment(
+  repository: HostRepository,
+  head: string,
+  { test, install }: { test?: string | undefined; install?: string | undefined },
+): Environment {
+  const blobs = new Map(repository.files(head).map(({ path, id }) => [path, id]));
+  const project: Project = {
+    paths: [...blobs.keys()],
+    read(path) {
+      const id = blobs.get(path);
+      return id === undefined ? undefined : new TextDecoder().decode(repository.read(id).content);
+    },
+  };
+  // A project often has helper scripts in a second language, so the language of most of its tests decides.
+  const tests = project.paths.filter((path) => roleOf(path) === "test" && isRunnableTest(path));
+  const kind = KINDS.find(({ extension }) => 2 * tests.filter((path) => extension.test(path)).length > tests.length);
+  const setup = kind?.propose(project);
+  const runner =
+    (test === undefined ? setup?.runner : { command: test, plain: test }) ??
+    refuse(
+      `PInspect cannot tell how to run the tests of ${repository.name}. Give the command with --test, and any command that installs its dependencies with --install.`,
+    );
+  const manifests = readCommitted(repository, head, (path) => roleOf(path) === "manifest");
+  return {
+    install: install === undefined ? (setup?.install ?? []) : [install].filter((command) => command.trim() !== ""),
+    env: setup?.env ?? {},
+    runner,
+    manifests: [...new Map([...manifests, ...(setup?.standIns ?? [])].map((file) => [file.path, file])).values()],
+  };
+}

@@ -1,0 +1,131 @@
+// Lays out the study: its experiment file, its tasks, and the folders that they share.
+import { basename, join, relative } from "node:path";
+import { stringify } from "yaml";
+import type { HostRepository } from "../folders/git.ts";
+import type { Candidate } from "./candidates.ts";
+import { inFolder, readCommitted, type StudyFile } from "./files.ts";
+import type { Instructions } from "./instructions.ts";
+import type { TaskFlag } from "./lints.ts";
+import type { Environment } from "./setups/propose.ts";
+
+export const EXPERIMENT_FILE = "experiment.yaml";
+/** Each task's `hidden` folder has this file, with one path on each line. */
+const TEST_LIST = ".test-files";
+
+/** Each agent program, with the instruction files that it reads and a model that it can use. */
+export const AGENTS = {
+  "claude-code": { reads: ["CLAUDE.md"], model: { provider: "anthropic", id: "claude-sonnet-5-5" } },
+  codex: { reads: ["AGENTS.md", "AGENTS.override.md"], model: { provider: "openai", id: "gpt-5.6-sol" } },
+  "gemini-cli": { reads: ["GEMINI.md"], model: { provider: "google", id: "gemini-3.8-flash" } },
+  opencode: { reads: ["AGENTS.md", "CLAUDE.md"], model: { provider: "anthropic", id: "claude-sonnet-5-5" } },
+};
+export type StudyAgent = keyof typeof AGENTS;
+
+export interface Study {
+  repository: HostRepository;
+  environment: Environment;
+  instructions: Instructions;
+  agent: StudyAgent | "bare";
+  sandbox: { engine?: string; image?: string };
+  junit: boolean;
+  flaky: string[];
+}
+
+export interface StudyTask {
+  id: string;
+  candidate: Candidate;
+  statement: string;
+  flags: TaskFlag[];
+}
+
+/** Chooses the first program that would read one of the files. */
+export function chooseAgent({ files }: Instructions): StudyAgent {
+  const names = new Set(files.map(({ path }) => basename(path)));
+  const agents = Object.keys(AGENTS) as StudyAgent[];
+  return agents.find((agent) => AGENTS[agent].reads.some((name) => names.has(name))) ?? "claude-code";
+}
+
+/** `folder` is the real path to which the files will be written. */
+export function layOutStudy(study: Study, tasks: StudyTask[], folder: string): StudyFile[] {
+  const { environment, instructions, repository } = study;
+  return [
+    { path: EXPERIMENT_FILE, content: writeExperiment(study) },
+    ...inFolder("instructions", instructions.files),
+    ...inFolder("dependencies", (environment.install.length > 0 && environment.manifests) || []),
+    ...tasks.flatMap((task) => inFolder(`tasks/${task.id}`, layOutTask(repository, task, folder))),
+  ];
+}
+
+function writeExperiment({ repository, environment, instructions, agent, sandbox, junit, flaky }: Study): string {
+  const { install, env, manifests, runner } = environment;
+  const name = basename(repository.folder).replace(/\.git$/, "");
+  const run = runner.command.includes("$@")
+    ? `readarray -t files < ${TEST_LIST} && set -- "\${files[@]}"\n${runner.command}\n`
+    : runner.command;
+  const tests = { run, ...(junit && { junit }), ...(junit && flaky.length > 0 && { ignore_tests: flaky }) };
+  const isShared = manifests !== null && manifests.length > 0;
+  const sections: [comment: string, settings: object][] = [
+    [
+      "Each task is a past commit. The agent starts from its parent, and the commit's tests decide whether it succeeded.",
+      {
+        name: `${/[a-z\d][\w.+-]{0,40}/i.exec(name)?.[0] ?? "repository"}-instructions`,
+        question: `Do the instruction files of ${name} help an agent to solve its tasks?`,
+      },
+    ],
+    ["", { agent, models: { main: AGENTS[agent === "bare" ? "claude-code" : agent].model }, model: "main" }],
+    [
+      "`exclude` takes the agent programs' files out of every commit, so that the control cannot read any version of them.",
+      {
+        tasks: { folder: "tasks", history: true, exclude: instructions.exclude },
+        mission: { template: "Make this change in the repository:\n\n{{mission}}" },
+        ending: "reply",
+        limits: { steps: 150, minutes: 30 },
+        ...(Object.keys(sandbox).length > 0 && { sandbox }),
+      },
+    ],
+    [
+      isShared && install.length > 0 ? "The install sees only dependencies/, so all tasks share its result." : "",
+      {
+        ...(install.length > 0 && { install: isShared ? { run: install, files: "dependencies" } : install }),
+        ...(install.length > 0 && Object.keys(env).length > 0 && { env }),
+      },
+    ],
+    [
+      "One arm gets the files in instructions/. Edit them to try a change.",
+      { vary: { instructions: { with: { workspace: "instructions" }, without: {} } } },
+    ],
+    ["", { measures: { checks: { tests } }, analysis: { primary: { measure: "tests", compare: "instructions" } } }],
+  ];
+  return sections
+    .filter(([, settings]) => Object.keys(settings).length > 0)
+    .map(([comment, settings]) => (comment && `# ${comment}\n`) + stringify(settings, { lineWidth: 0 }))
+    .join("\n");
+}
+
+function layOutTask(repository: HostRepository, task: StudyTask, study: string): StudyFile[] {
+  const { commit, parent, tests, runnable, fix } = task.candidate;
+  const folder = relative(join(study, "tasks", task.id), repository.folder) || ".";
+  const notes = [`The fix is commit ${commit.id}.`, ...task.flags.map(({ message }) => message)];
+  const comments = notes.map((note) => `# ${note.replace(/\p{Cc}/gu, " ")}\n`).join("");
+  const paths = new Set(tests.map(({ path }) => path));
+  const list = runnable.map((path) => `${path.startsWith("-") ? "./" : ""}${path}\n`).join("");
+  return [
+    { path: "task.yaml", content: comments + stringify({ workspace: { folder, commit: parent } }, { lineWidth: 0 }) },
+    { path: "mission.md", content: `${task.statement}\n` },
+    { path: "solution.sh", content: writeSolution(fix) },
+    { path: `hidden/${TEST_LIST}`, content: list },
+    ...inFolder(
+      "hidden",
+      readCommitted(repository, commit.id, (path) => paths.has(path)),
+    ),
+  ];
+}
+
+/** No line of a patch or of Base64 can end the here-document. */
+function writeSolution(fix: Buffer): string {
+  const apply = "git apply --whitespace=nowarn";
+  const text = fix.toString();
+  // A solution is read as UTF-8 with plain line ends, which would change any other patch.
+  if (!/[\0\r\uFFFD]/.test(text)) return `${apply} <<'END_OF_PATCH'\n${text}END_OF_PATCH\n`;
+  return `base64 -d <<'END_OF_PATCH' | ${apply}\n${fix.toString("base64").replace(/.{1,76}/g, "$&\n")}END_OF_PATCH\n`;
+}

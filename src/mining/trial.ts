@@ -1,0 +1,112 @@
+// Runs a proposed task's tests in the sandbox that the study will use, before and after its fix.
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { SetupError } from "../agents/given.ts";
+import { Repositories } from "../agents/repositories.ts";
+import { SandboxFactory } from "../agents/sandbox-factory.ts";
+import { messageOf, PInspectError } from "../base/errors.ts";
+import { excerpt } from "../base/text.ts";
+import type { Watch } from "../base/watch.ts";
+import { type Experiment, readExperiment } from "../experiment/read.ts";
+import type { Check } from "../format/check.ts";
+import { type Execution, executeCheck } from "../grade/check.ts";
+import { emptyInput } from "../judging/check-input.ts";
+import type { TrialGroup } from "../lock/check-trial.ts";
+import { resolve } from "../lock/resolve.ts";
+import { startWithoutAgent, type Trial, type TrialRun, withSolution, withUntouched } from "../lock/solution.ts";
+import { listTrialGroups } from "../lock/trial-groups.ts";
+import type { Candidate, Rejection } from "./candidates.ts";
+import { writeStudyFiles } from "./files.ts";
+import { assessTrials, type Behaviour, CANNOT_START, FAILS_WITH_FIX, TRIALS } from "./reliability.ts";
+import { EXPERIMENT_FILE, layOutStudy, type Study } from "./study.ts";
+
+class InstallError extends Error {}
+
+/** Tests that hang without the fix are stopped after this many times their time with it, and after at least a minute. */
+const PATIENCE = 10;
+
+/** Installs the dependencies. If they cannot be installed from the manifests alone, each task gets its own install. */
+export async function settleInstall(study: Study, candidate: Candidate, watch: Watch): Promise<Study> {
+  const { environment } = study;
+  const install = (one: Study): Promise<Study> => withOneTask(one, candidate, watch, async () => one);
+  if (environment.install.length === 0) return study;
+  try {
+    return await install(study);
+  } catch (error) {
+    if (!(error instanceof InstallError) || !environment.manifests?.length) throw error;
+    watch.onNote?.(
+      "The install failed when it saw only the files that declare dependencies. Trying it on a whole commit.",
+    );
+    return install({ ...study, environment: { ...environment, manifests: null } });
+  }
+}
+
+export async function tryCandidate(
+  study: Study,
+  candidate: Candidate,
+  { signal }: { signal: AbortSignal },
+): Promise<Behaviour | Rejection> {
+  const sandboxFactory = new SandboxFactory(() => undefined);
+  try {
+    return await withOneTask(study, candidate, { signal }, async (group, { streamBlob }) => {
+      const { subject } = group.arm;
+      await sandboxFactory.prepare([{ ...subject, agent: null }], streamBlob);
+      const repositories = new Repositories(streamBlob, [subject]);
+      return runTrials(group, { task: group.task, subject, streamBlob, sandboxFactory, repositories, signal });
+    });
+  } catch (error) {
+    signal.throwIfAborted();
+    const isAboutCommit = error instanceof SetupError || (error instanceof PInspectError && error.kind === "input");
+    if (!isAboutCommit) throw error;
+    return { reason: CANNOT_START, detail: messageOf(error).replace(/^\S*experiment\.yaml\S*: /, "") };
+  } finally {
+    await sandboxFactory.close();
+  }
+}
+
+/** Writes a study of this one task, and resolves its control arm as `lock` would. */
+async function withOneTask<T>(
+  study: Study,
+  candidate: Candidate,
+  watch: Watch,
+  use: (group: TrialGroup, experiment: Experiment) => Promise<T>,
+): Promise<T> {
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "task-")));
+  try {
+    const task = { id: candidate.commit.id.slice(0, 7), candidate, statement: candidate.statement, flags: [] };
+    writeStudyFiles(folder, layOutStudy({ ...study, agent: "bare" }, [task], folder));
+    const experiment = readExperiment(join(folder, EXPERIMENT_FILE));
+    const plan = experiment.plan();
+    const design = await resolve({ ...plan, arms: plan.arms.slice(-1) }, experiment, watch);
+    return await use(listTrialGroups(design, null, () => true)[0] as TrialGroup, experiment);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function runTrials(group: TrialGroup, run: TrialRun & { signal: AbortSignal }): Promise<Behaviour | Rejection> {
+  const check = group.checks[0] as Check;
+  const runTests = async ({ left, streamBlob }: Trial, minutes: number): Promise<Execution> => {
+    const input = emptyInput(group);
+    const sandbox = await startWithoutAgent(run, minutes);
+    return executeCheck(sandbox, { check: { ...check, minutes }, left, streamBlob, input, signal: run.signal });
+  };
+  return withSolution(run, group.solution ?? "", async ({ result, ...solved }) => {
+    if (result.code !== 0)
+      return { reason: FAILS_WITH_FIX, detail: `the fix does not apply: ${excerpt(`${result.stderr}`)}` };
+    return withUntouched(run, async (untouched) => {
+      const [before, after]: [Execution[], Execution[]] = [[], []];
+      for (;;) {
+        const fixed = await runTests(solved, check.minutes);
+        after.push(fixed);
+        // With no trial before the fix, this rejects only a task on which nothing passes.
+        const early = assessTrials(before, after);
+        if ("reason" in early) return early;
+        before.push(await runTests(untouched, Math.min(check.minutes, Math.max(1, (PATIENCE * fixed.seconds) / 60))));
+        const found = assessTrials(before, after);
+        if ("reason" in found || after.length === TRIALS) return found;
+      }
+    });
+  });
+}
