@@ -22,7 +22,7 @@ export interface InitResult extends Partial<MinedSummary> {
   written: string[];
 }
 
-const FOR_GIT_ONLY = ["test", "install", "count", "since", "agent", "engine", "image"] as const;
+const FOR_GIT_ONLY = ["test", "install", "count", "since", "exclude", "agent", "engine", "image"] as const;
 
 /** Copies an example study with all its files, or writes one from a repository. It never overwrites a file. */
 export async function init(folder = ".", options: InitOptions = {}): Promise<InitResult> {

@@ -33,6 +33,8 @@ export interface MineOptions extends Watch {
   since?: string;
   /** Default: the first program that reads one of the repository's instruction files. */
   agent?: StudyAgent | "bare";
+  /** Patterns, as in a .gitignore, for files that no agent gets and that stay out of the record. */
+  exclude?: string[];
   engine?: EngineName;
   image?: string;
 }
@@ -46,7 +48,7 @@ export interface Mined {
 }
 
 export async function mine(folder: string, options: MineOptions): Promise<Mined> {
-  const { count: wanted = DEFAULT_COUNT, engine, image, onNote } = options;
+  const { count: wanted = DEFAULT_COUNT, exclude = [], engine, image, onNote } = options;
   if (!Number.isInteger(wanted) || wanted < 1) refuse("The number of tasks must be a whole number of at least 1.");
   const agents = [...Object.keys(AGENTS), "bare"];
   if (!agents.includes(options.agent ?? "bare"))
@@ -58,7 +60,7 @@ export async function mine(folder: string, options: MineOptions): Promise<Mined>
   const instructions = collectInstructions(repository, head, environment.runner.plain);
   const agent = options.agent ?? chooseAgent(instructions);
   const sandbox = { ...(engine && { engine }), ...(image && { image }) };
-  const proposed: Study = { repository, environment, instructions, agent, sandbox, junit: true, flaky: [] };
+  const proposed: Study = { repository, environment, instructions, exclude, agent, sandbox, junit: true, flaky: [] };
   for (const command of environment.install) onNote?.(`Install command: ${command}`);
   onNote?.(`Test command: ${environment.runner.command}`);
 

@@ -25,6 +25,7 @@ export interface Study {
   repository: HostRepository;
   environment: Environment;
   instructions: Instructions;
+  exclude: string[];
   agent: StudyAgent | "bare";
   sandbox: { engine?: string; image?: string };
   junit: boolean;
@@ -56,7 +57,8 @@ export function layOutStudy(study: Study, tasks: StudyTask[], folder: string): S
   ];
 }
 
-function writeExperiment({ repository, environment, instructions, agent, sandbox, junit, flaky }: Study): string {
+function writeExperiment(study: Study): string {
+  const { repository, environment, instructions, exclude, agent, sandbox, junit, flaky } = study;
   const { install, env, manifests, runner } = environment;
   const name = basename(repository.folder).replace(/\.git$/, "");
   const run = runner.command.includes("$@")
@@ -76,7 +78,7 @@ function writeExperiment({ repository, environment, instructions, agent, sandbox
     [
       "`exclude` takes the agent programs' files out of every commit, so that the control cannot read any version of them.",
       {
-        tasks: { folder: "tasks", history: true, exclude: instructions.exclude },
+        tasks: { folder: "tasks", history: true, exclude: [...instructions.exclude, ...exclude] },
         mission: { template: "Make this change in the repository:\n\n{{mission}}" },
         ending: "reply",
         limits: { steps: 150, minutes: 30 },

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { SetupError } from "../agents/given.ts";
 import { Repositories } from "../agents/repositories.ts";
 import { SandboxFactory } from "../agents/sandbox-factory.ts";
-import { messageOf, PInspectError } from "../base/errors.ts";
+import { messageOf, PInspectError, refuse } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
 import { type Experiment, readExperiment } from "../experiment/read.ts";
@@ -21,25 +21,25 @@ import { writeStudyFiles } from "./files.ts";
 import { assessTrials, type Behaviour, CANNOT_START, FAILS_WITH_FIX, TRIALS } from "./reliability.ts";
 import { EXPERIMENT_FILE, layOutStudy, type Study } from "./study.ts";
 
-class InstallError extends Error {}
-
 /** Tests that hang without the fix are stopped after this many times their time with it, and after at least a minute. */
 const PATIENCE = 10;
 
 /** Installs the dependencies. If they cannot be installed from the manifests alone, each task gets its own install. */
 export async function settleInstall(study: Study, candidate: Candidate, watch: Watch): Promise<Study> {
   const { environment } = study;
-  const install = (one: Study): Promise<Study> => withOneTask(one, candidate, watch, async () => one);
   if (environment.install.length === 0) return study;
-  try {
-    return await install(study);
-  } catch (error) {
-    if (!(error instanceof InstallError) || !environment.manifests?.length) throw error;
-    watch.onNote?.(
-      "The install failed when it saw only the files that declare dependencies. Trying it on a whole commit.",
-    );
-    return install({ ...study, environment: { ...environment, manifests: null } });
+  const fault = await withOneTask(study, candidate, (experiment) =>
+    resolveControl(experiment, watch).then(
+      () => null,
+      (error) => (isInputError(error) ? messageOf(error) : Promise.reject(error)),
+    ),
+  );
+  if (fault === null) return study;
+  if (!environment.manifests?.length) {
+    refuse(`${fault}\nGive a command that works with --install, or an image that has the right tools with --image.`);
   }
+  watch.onNote?.(`${fault}\nThat install saw only the files that declare dependencies. Trying it on a whole commit.`);
+  return settleInstall({ ...study, environment: { ...environment, manifests: null } }, candidate, watch);
 }
 
 export async function tryCandidate(
@@ -47,9 +47,11 @@ export async function tryCandidate(
   candidate: Candidate,
   { signal }: { signal: AbortSignal },
 ): Promise<Behaviour | Rejection> {
-  const sandboxFactory = new SandboxFactory(() => undefined);
+  const sandboxFactory = new SandboxFactory(() => undefined, { signal });
   try {
-    return await withOneTask(study, candidate, { signal }, async (group, { streamBlob }) => {
+    return await withOneTask(study, candidate, async (experiment) => {
+      const group = await resolveControl(experiment, { signal });
+      const { streamBlob } = experiment;
       const { subject } = group.arm;
       await sandboxFactory.prepare([{ ...subject, agent: null }], streamBlob);
       const repositories = new Repositories(streamBlob, [subject]);
@@ -57,32 +59,34 @@ export async function tryCandidate(
     });
   } catch (error) {
     signal.throwIfAborted();
-    const isAboutCommit = error instanceof SetupError || (error instanceof PInspectError && error.kind === "input");
-    if (!isAboutCommit) throw error;
+    if (!(error instanceof SetupError || isInputError(error))) throw error;
     return { reason: CANNOT_START, detail: messageOf(error).replace(/^\S*experiment\.yaml\S*: /, "") };
   } finally {
     await sandboxFactory.close();
   }
 }
 
-/** Writes a study of this one task, and resolves its control arm as `lock` would. */
-async function withOneTask<T>(
-  study: Study,
-  candidate: Candidate,
-  watch: Watch,
-  use: (group: TrialGroup, experiment: Experiment) => Promise<T>,
-): Promise<T> {
+function isInputError(error: unknown): boolean {
+  return error instanceof PInspectError && error.kind === "input";
+}
+
+/** Writes a temporary study of this one task. */
+async function withOneTask<T>(study: Study, candidate: Candidate, use: (one: Experiment) => Promise<T>): Promise<T> {
   const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "task-")));
   try {
     const task = { id: candidate.commit.id.slice(0, 7), candidate, statement: candidate.statement, flags: [] };
     writeStudyFiles(folder, layOutStudy({ ...study, agent: "bare" }, [task], folder));
-    const experiment = readExperiment(join(folder, EXPERIMENT_FILE));
-    const plan = experiment.plan();
-    const design = await resolve({ ...plan, arms: plan.arms.slice(-1) }, experiment, watch);
-    return await use(listTrialGroups(design, null, () => true)[0] as TrialGroup, experiment);
+    return await use(readExperiment(join(folder, EXPERIMENT_FILE)));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Resolves the arm without instructions as `lock` would, which also installs the dependencies. */
+async function resolveControl(experiment: Experiment, { signal, onNote }: Watch): Promise<TrialGroup> {
+  const plan = experiment.plan();
+  const design = await resolve({ ...plan, arms: plan.arms.slice(-1) }, experiment, { signal, onNote });
+  return listTrialGroups(design, null, () => true)[0] as TrialGroup;
 }
 
 function runTrials(group: TrialGroup, run: TrialRun & { signal: AbortSignal }): Promise<Behaviour | Rejection> {

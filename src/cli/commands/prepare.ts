@@ -19,6 +19,7 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
     .option("--install <command>", "the command that installs the repository's dependencies")
     .option("--count <n>", "the number of tasks to find (default: 30)", wholeNumber)
     .option("--since <date>", "use only commits from this date on, given as YYYY-MM-DD")
+    .option("--exclude <patterns...>", "files to leave out of every task and commit, as in a .gitignore")
     .option("--agent <name>", "the agent to study (default: one that reads the repository's instruction files)")
     .option("--image <name>", "the container image in which the tests run")
     .addOption(engineOption("the sandbox engine for the study"))
