@@ -84,7 +84,7 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
     signal?.throwIfAborted();
     const output = result.stdout.toString();
     onSetup?.({ command, code: result.code, output, seconds: Math.round(performance.now() - began) / 1000 });
-    if (result.code === 0) continue;
+    if (result.code === 0 && !result.outOfMemory) continue;
     const remedy = "Fix the command. Setup runs offline, with the same permissions as the agent.";
     throw new SetupError(
       `its setup command \`${command}\` ${describeEnding(result)}. ${remedy}${formatCommandOutput("It", output)}`,
@@ -99,7 +99,8 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
   );
 }
 
-function describeEnding({ code, signal, timedOut }: ExecResult): string {
+function describeEnding({ code, signal, timedOut, outOfMemory }: ExecResult): string {
+  if (outOfMemory) return "used more than `sandbox.memory`";
   if (timedOut) return `was stopped after ${count(SETUP_MINUTES, "minute")}`;
   return code === null ? `was ended by ${signal}` : `exited with ${code}`;
 }

@@ -24,6 +24,7 @@ export async function openToolRunner(tools: Tool[], sandbox: Sandbox | null, str
       const command = { argv: ["bash", "-c", "--", run], stdin: `${input}\n`, seconds, outputBytes: MIB, signal };
       const result = await sandbox.exec(command);
       if (result.timedOut) throw new Error(`still running after ${count(seconds, "second")}`);
+      if (result.outOfMemory) throw new Error("it used more memory than its limit");
       if (result.code !== 0) throw new Error(describeExit(result));
       if (result.dropped > 0) throw new Error("it printed more than 1 MiB");
       return result.stdout.toString().replace(/\r?\n$/, "");

@@ -143,6 +143,7 @@ async function runCommands(sandbox: Sandbox, { install, ownVariables, mirrors, s
       const {
         code,
         timedOut,
+        outOfMemory,
         signal: killedBy,
         stdout,
       } = await sandbox.exec({
@@ -154,6 +155,8 @@ async function runCommands(sandbox: Sandbox, { install, ownVariables, mirrors, s
         signal,
       });
       signal?.throwIfAborted();
+      if (outOfMemory)
+        throw new InstallError(`its install command \`${command}\` ran out of memory. Raise \`sandbox.memory\`.`);
       if (code === 0) continue;
       const ending = code === null ? `was ended by ${killedBy}` : `exited with ${code}`;
       const remedy =

@@ -144,10 +144,12 @@ async function prepareSandbox(sandbox: Sandbox, files: CheckFiles, run: CheckRun
   return check.verifier.env;
 }
 
-function toEvidence({ code, timedOut, stdout, stderr }: ExecResult): CheckEvidence {
+function toEvidence({ code, timedOut, outOfMemory, stdout, stderr }: ExecResult): CheckEvidence {
   // Standard output comes last, so that a number is the last line of the stored output too.
   const errors = stderr.length > 0 ? `${stderr.toString().trimEnd()}\n` : "";
   const printed = { output: errors + stdout.toString(), ...(errors && { stderrLength: errors.length }) };
+  // A command that lost a process could go on to report anything.
+  if (outOfMemory) return { code: null, stopped: "resources", ...printed };
   if (timedOut || code === null) return { code: null, stopped: timedOut ? "time" : "killed", ...printed };
   return { code, ...printed };
 }

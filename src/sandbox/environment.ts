@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
 import { packagePath } from "../base/package.ts";
 import { MIB } from "../base/units.ts";
-import { OOM_COUNTERS } from "./guest/memory.ts";
+import { LIMIT_COUNTERS, OOM_COUNTERS } from "./guest/memory.ts";
 import { GUEST, RESOLVER } from "./guest/protocol.ts";
 import { HOME, NODE, type StartOptions, WORKSPACE } from "./types.ts";
 
@@ -17,7 +17,7 @@ export const HOSTNAME = "localhost";
 /** Each of these is a memory file system of the size of the disk limit. */
 export const WRITABLE = [WORKSPACE, HOME, "/tmp"];
 export const SHM_BYTES = 64 * MIB;
-/** The exit statuses of a sandbox in which the kernel killed a process for memory: at its own limit, or below it. */
+/** The exit statuses of a sandbox that ended after a kill for memory: at its own limit, or below it. */
 export const OUT_OF_MEMORY = 120;
 export const CROWDED_OUT = 119;
 
@@ -27,7 +27,7 @@ export const CROWDED_OUT = 119;
  */
 export const EXIT_AFTER_OOM = [
   "counts=",
-  `for f in ${OOM_COUNTERS.join(" ")} /sys/fs/cgroup/memory/memory{,.memsw}.failcnt; do`,
+  `for f in ${[...OOM_COUNTERS, ...LIMIT_COUNTERS].join(" ")}; do`,
   `[ -r $f ] && while read -r line; do counts+=",$line"; done <$f`,
   "done",
   'if [[ $counts = *",oom_kill "[1-9]* ]]; then',
@@ -91,6 +91,7 @@ export function initCommand(setUp: string[] = []): string[] {
     // Since bash 5.1 a here-string is a pipe, so the guest gets its first pipes without starting a process.
     `(exec -c -a init ${NODE} ${NODE_FLAGS} ${GUEST} 3 4 5 3<<<"" 4<<<"" 5<<<"")`,
     "status=$?",
+    "((status)) || exit 0",
     ...EXIT_AFTER_OOM,
     "exit $status",
   ];

@@ -62,6 +62,8 @@ export interface ExecResult {
   /** Bytes of output left out. */
   dropped: number;
   timedOut: boolean;
+  /** While it ran, the sandbox exceeded its memory limit, and its largest process was killed. That may have been another. */
+  outOfMemory: boolean;
 }
 
 /** Why a sandbox ended unexpectedly, expressed as the attempt's end. */
@@ -74,7 +76,7 @@ export interface Loss {
 
 /** What a start, a command or any other call rejects with when its sandbox is lost. */
 export class SandboxLostError extends Error {
-  /** See `Loss.crowded`. A command never returns a result once the kernel has killed a process for memory. */
+  /** See `Loss.crowded`. A command never returns a result once the kernel has killed a process for that reason. */
   readonly crowded: boolean;
 
   constructor(what: string, loss: Loss) {

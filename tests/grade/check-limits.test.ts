@@ -92,7 +92,7 @@ test("a check fails if the subject left no disk space for the check's files", as
   expect(firstChecks(out)["run-1"]).toMatchObject({ result: "fail", stopped: "resources" });
 });
 
-test("a subject that runs out of memory fails the checks of the files that were lost with its sandbox", async () => {
+test("a subject whose files fill the memory fails the checks of the files that were lost with its sandbox", async () => {
   const checks = {
     works: { run: "true" },
     score: { run: "echo 1", type: "number", on_fail: 0 },
@@ -100,7 +100,7 @@ test("a subject that runs out of memory fails the checks of the files that were 
     second: { run: "true", turn: 2 },
     third: { run: "true", turn: 3 },
   };
-  const shell = `python3 -c 'import time; a = b"x" * 400_000_000; time.sleep(20)'`;
+  const shell = "head -c 400M /dev/zero > big; sleep 20";
   const settings = { ending: "reply", messages: ["More.", "Again."], sandbox: { memory: 256 }, measures: { checks } };
   const { out, runs } = await ran(settings, ({ turn }) => (turn === 1 ? "Done." : { shell }), { grade: true });
   expect(runs[0].end).toBe("limit:resources");
@@ -141,4 +141,16 @@ test("`lock` and the report's first screen name a `take` path that never existed
   expect(warnings).toMatchObject([{ code: "nothing-taken", check: "mistyped" }]);
   const { stdout } = await cli(["report", out]);
   expect(stdout.slice(0, stdout.indexOf("\nResults"))).toMatch(/"mistyped"\s+takes\s+"scr",\s+which/);
+});
+
+test("a command that exceeds the memory is killed, and the run goes on with its files", async () => {
+  const hog = `python3 -c 'import time; a = b"x" * 400_000_000; time.sleep(20)'`;
+  const checks = { kept: { run: "grep -x 137 status" }, hides: { run: `test ! -e status || ${hog}; true` } };
+  const settings = { mission: `${hog}; echo $? > status`, sandbox: { memory: 256 }, measures: { checks } };
+  const { out, runs } = await ran(settings, obey, { grade: true });
+  expect(runs[0].end).toBe("tool");
+  expect(gradesOf(openRecord(out)).runs.get("run-1").checks).toMatchObject([
+    { result: "pass" },
+    { result: "fail", stopped: "resources" },
+  ]);
 });

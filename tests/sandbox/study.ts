@@ -15,22 +15,28 @@ const count = { calls: [{ name: "count", input: {} }] };
 function script({ conversation, step, blocks }) {
   const isTaskOne = blocks.some(({ text }) => text === "Fix one.");
   const first = [count, { shell: "cat made.txt .git/HEAD; cp made.txt ~/note" }, count];
-  const second = [{ shell: isTaskOne ? "cp ~/note done.txt && chmod 600 done.txt" : "true" }];
+  const second = [{ shell: isTaskOne ? "cp ~/note done.txt && chmod 600 done.txt && rmdir lib/old" : "true" }];
   return (conversation === 2 ? second : first)[step - 1] ?? "Done.";
 }
 
 export async function expectWholeStudy(engine) {
   const taskFiles = (id) => ({
     [`tasks/${id}/mission.md`]: `Fix ${id}.`,
-    [`tasks/${id}/hidden/check.sh`]: 'test "$(stat -c %a done.txt) $(cat done.txt)" = "600 made"',
-    [`tasks/${id}/solution.sh`]: "install -m 600 made.txt done.txt",
+    [`tasks/${id}/hidden/check.sh`]:
+      'test "$(stat -c %a done.txt) $(cat done.txt)" = "600 made" && test ! -e lib/old -a -e lib/big -a -e ~/lib/a',
+    [`tasks/${id}/solution.sh`]: "install -m 600 made.txt done.txt; rmdir lib/old",
   });
   const { folder, file, out } = study(
     {
       mission: undefined,
       tasks: { folder: "tasks" },
-      sandbox: { engine, memory: 256 },
-      setup: ["echo made > made.txt"],
+      sandbox: { engine, memory: 256, disk: 32 },
+      // The dependencies are larger than the disk.
+      install: [
+        "mkdir -p bin lib/old ~/lib; head -c 40M /dev/zero > lib/big; echo echo made | tee ~/lib/a > bin/make-it; chmod +x bin/*",
+      ],
+      env: { PATH: "/workspace/bin:$PATH" },
+      setup: ["bash -lc make-it > made.txt"],
       tools: { count: { description: "Counts.", run: "echo x >> n; wc -l < n" } },
       messages: [{ text: { template: "{{mission}}" }, new_conversation: true }],
       ending: "reply",

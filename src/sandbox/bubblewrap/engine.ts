@@ -200,7 +200,7 @@ async function prepare(limits: Limits, notify: Notify): Promise<Launcher> {
             apply: () => runInNamespaces(pid, owner, perlToSend(redirection())),
             onFailure,
           }),
-          watch: (pid, lose) => watchMemory(pid, memory * MIB, wasCrowded, lose),
+          watch: (pid, lose, onKill) => watchMemory(pid, memory * MIB, { wasCrowded, lose, onKill }),
           wasCrowded,
         });
       } catch (error) {

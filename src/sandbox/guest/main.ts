@@ -7,7 +7,7 @@ import { DirectTraffic } from "./direct.ts";
 import { frameReader, writeFrame } from "./frames.ts";
 import { Listings, read } from "./list.ts";
 import { LoadMeter } from "./load.ts";
-import { exitOnOom } from "./memory.ts";
+import { watchOomKills } from "./memory.ts";
 import { Pipes } from "./pipes.ts";
 import { callerOf } from "./processes.ts";
 import { type Address, type GuestCall, type GuestMessage, type HostMessage, MAX_CONNECTIONS } from "./protocol.ts";
@@ -22,7 +22,7 @@ const listings = new Listings();
 /** For each connection, how to find the socket of the process that made it. */
 const clients = new Map<number, () => SocketRow | undefined>();
 const direct = new DirectTraffic(open, join);
-const checkMemory = exitOnOom();
+const countOomKills = watchOomKills();
 let lastConnection = 0;
 
 function send(message: GuestMessage, body?: Uint8Array, done?: () => void): void {
@@ -75,7 +75,11 @@ async function dial({ host, port, route }: Extract<GuestCall, { op: "dial" }>): 
 }
 
 async function perform(id: number, call: GuestCall, body: Buffer): Promise<{ value: unknown; body?: Buffer }> {
-  if (call.op === "exec") return commands.run(id, call, body);
+  if (call.op === "exec") {
+    const kills = countOomKills();
+    const { value, body: output } = await commands.run(id, call, body);
+    return { value: { ...value, outOfMemory: countOomKills() > kills }, body: output };
+  }
   if (call.op === "read") return read(call.folder, call.stretches);
   if (call.op === "list") return { value: null, body: Buffer.from(JSON.stringify(listings.page(call))) };
   if (call.op === "put") put(call.folder, call.entries, body);
@@ -96,7 +100,7 @@ async function perform(id: number, call: GuestCall, body: Buffer): Promise<{ val
 async function answer(id: number, call: GuestCall, body: Buffer): Promise<void> {
   try {
     const result = await perform(id, call, body);
-    checkMemory();
+    countOomKills();
     send({ kind: "result", id, value: result.value }, result.body);
   } catch (error) {
     send({

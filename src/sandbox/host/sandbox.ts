@@ -63,8 +63,11 @@ export interface Launch {
   /** Finishes the sandbox from outside while the guest starts. No command runs before it resolves. */
   setUp?(pid: number): Promise<void>;
   redirection?(pid: number): Redirection;
-  /** Called once the guest answers, to watch from outside. Returns the function that stops watching. */
-  watch?(pid: number, lose: (loss: Loss) => void): () => void;
+  /**
+   * Called once the guest answers, to watch from outside. It calls `onKill` before it kills a process for memory. Returns
+   * the function that stops watching.
+   */
+  watch?(pid: number, lose: (loss: Loss) => void, onKill: () => void): () => void;
   /** Whether the kernel may have killed one of its processes for memory, if the guest cannot see that itself. */
   wasCrowded?(): boolean;
   /** Explains an unexpected exit. If it returns null, the exit status decides. */
@@ -98,6 +101,7 @@ const GuestExecResult = z.object({
   split: z.int().min(0),
   dropped: z.int().min(0),
   timedOut: z.boolean(),
+  outOfMemory: z.boolean().default(false),
 });
 
 /** Runs the command line and resolves once its guest responds. On failure, everything is cleaned up. */
@@ -160,6 +164,8 @@ class GuestSandbox implements Sandbox {
   private stopWatching: () => void = () => {};
   /** Counts down from 0, so that a route never collides with a real port. */
   private lastRoute = 0;
+  /** The kills that the engine has made from outside. The guest counts those of the kernel. */
+  private memoryKills = 0;
   private loss: Loss | null = null;
   private closing: Promise<void> | null = null;
 
@@ -215,7 +221,11 @@ class GuestSandbox implements Sandbox {
       signal?.removeEventListener("abort", abandon);
     }
     const heartbeat = setInterval(() => this.tell({ op: "ping" }).catch(() => {}), HEARTBEAT_MS).unref();
-    const unwatch = watch?.(this.pid, (loss) => this.lose(loss));
+    const unwatch = watch?.(
+      this.pid,
+      (loss) => this.lose(loss),
+      () => this.memoryKills++,
+    );
     this.stopWatching = () => {
       clearInterval(heartbeat);
       unwatch?.();
@@ -227,6 +237,7 @@ class GuestSandbox implements Sandbox {
     const outputBytes = Math.floor(command.outputBytes);
     const seconds = command.seconds === undefined ? null : Math.min(command.seconds, MAX_SECONDS);
     const env = { ...this.launch.variables, ...command.env };
+    const killsBefore = this.memoryKills;
     const { id, reply } = this.channel.request({
       call: { op: "exec", argv, env, cwd, stdin: stdin !== undefined, seconds, outputBytes, merge },
       body: typeof stdin === "string" ? Buffer.from(stdin) : stdin,
@@ -247,7 +258,8 @@ class GuestSandbox implements Sandbox {
     signal?.addEventListener("abort", kill);
     try {
       const result = await reply;
-      if (!this.launch.wasCrowded?.()) return result;
+      if (!this.launch.wasCrowded?.())
+        return this.memoryKills > killsBefore ? { ...result, outOfMemory: true } : result;
       this.lose(CROWDED_LOSS);
       throw new SandboxLostError("The sandbox was lost", CROWDED_LOSS);
     } finally {

@@ -43,11 +43,13 @@ export function limits({ shared, start, locked, limitsEnd = false }: Bench): voi
 
   it.each([
     ["one process", () => hold(locked().memory + 50)],
-    ["a group of processes", () => `for i in 1 2 3 4 5 6; do ${hold(locked().memory / 4)} & done; wait`],
-  ])("is lost when %s takes too much memory", async (_, script) => {
+    ["a group of processes", () => `for i in 1 2 3 4 5 6; do ${hold(locked().memory / 4)} & done; wait -n`],
+  ])("kills only the largest processes when %s takes too much memory", async (_, script) => {
     const sandbox = await start();
-    await expect(sh(sandbox, script())).rejects.toThrow(/memory/);
-    expect((await sandbox.lost).end).toBe("limit:resources");
+    await sh(sandbox, "echo kept > file; sleep 999 & echo $! > pid");
+    expect(await sh(sandbox, script())).toMatchObject({ outOfMemory: true });
+    await sh(sandbox, "pkill -9 python3");
+    expect(await sh(sandbox, "kill -0 $(cat pid) && cat file")).toMatchObject({ text: "kept\n", outOfMemory: false });
   });
 
   it("counts memory that forked processes share only once", async () => {
