@@ -84,6 +84,30 @@ export const ROWS = {
     row("installed size", result, "under 35 MB", megabytes < 35);
   },
 
+  async dependencies() {
+    const make = `for (let n = 0; n < 20000; n++) {
+      fs.mkdirSync("node_modules/p" + (n % 2000), { recursive: true });
+      fs.writeFileSync("node_modules/p" + (n % 2000) + "/" + n + ".js", crypto.randomBytes(15000));
+    }`;
+    const install = { run: [`node -e '${make}'`], network: "offline" };
+    const file = await experiment({ install, repeats: 5, sandbox: { engine: process.env.ENGINE ?? "auto" } });
+    const { out } = await ours(file, 1, { flags: ["--jobs", "1"] });
+    const eventsIn = (log) =>
+      readFileSync(join(out, log), "utf8")
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line).event);
+    const starts = eventsIn("ledger.jsonl").filter(({ type }) => type === "start");
+    const until = (wanted) =>
+      median(
+        starts.map(
+          ({ log, at }) => (Date.parse(eventsIn(log).find(({ type }) => type === wanted).at) - Date.parse(at)) / 1000,
+        ),
+      );
+    const result = `${s(until("turn"))} to the first turn, ${s(until("end"))} in all`;
+    row("a run with 300 MB of dependencies in 20,000 files", result, "starts in 1 s", until("turn") < 1);
+  },
+
   async gateway() {
     const folder = fresh();
     mkdirSync(join(folder, "workspace"));

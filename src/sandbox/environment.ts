@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { PInspectError } from "../base/errors.ts";
 import { packagePath } from "../base/package.ts";
 import { MIB } from "../base/units.ts";
-import { LIMIT_COUNTERS, OOM_COUNTERS } from "./guest/memory.ts";
+import { OOM_COUNTERS, PEAK_SLACK_BYTES, V1_LIMIT, V1_PEAKS } from "./guest/memory.ts";
 import { GUEST, RESOLVER } from "./guest/protocol.ts";
 import { HOME, NODE, type StartOptions, WORKSPACE } from "./types.ts";
 
@@ -23,15 +23,18 @@ export const CROWDED_OUT = 119;
 
 /**
  * Shell commands that exit with one of those statuses if there was such a kill. `oom_kill` also counts kills for the
- * whole machine. Only the sandbox's own limit raises `oom` (cgroup v2) or a `failcnt` (v1).
+ * whole machine. Only the sandbox's own limit raises `oom` (cgroup v2) or is reached by its peak (v1).
  */
 export const EXIT_AFTER_OOM = [
   "counts=",
-  `for f in ${[...OOM_COUNTERS, ...LIMIT_COUNTERS].join(" ")}; do`,
+  `for f in ${OOM_COUNTERS.join(" ")}; do`,
   `[ -r $f ] && while read -r line; do counts+=",$line"; done <$f`,
   "done",
   'if [[ $counts = *",oom_kill "[1-9]* ]]; then',
-  `[[ $counts = *",oom "[1-9]* || $counts = *,[1-9]* ]] && exit ${OUT_OF_MEMORY}`,
+  `[[ $counts = *",oom "[1-9]* ]] && exit ${OUT_OF_MEMORY}`,
+  `for f in ${V1_PEAKS.join(" ")}; do`,
+  `[ -r $f ] && read -r peak <$f && read -r limit <${V1_LIMIT} && ((peak + ${PEAK_SLACK_BYTES} >= limit)) && exit ${OUT_OF_MEMORY}`,
+  "done",
   `exit ${CROWDED_OUT}`,
   "fi",
 ];

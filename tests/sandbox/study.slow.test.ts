@@ -4,7 +4,7 @@ import { expectWholeStudy } from "./study.ts";
 
 for (const engine of ["bubblewrap", "docker", "podman"]) {
   test.skipIf(!(await hasEngine(engine)))(
-    `tasks, Git, setup, a tool, two conversations, grading and a fork work under ${engine}`,
+    `tasks, Git, install, setup, a tool, two conversations, grading and a fork work under ${engine}`,
     () => expectWholeStudy(engine),
   );
 }
