@@ -105,7 +105,7 @@ test.each([
       "a.test.ts": "",
       "package.json": json({ scripts: { test: "node --import tsx --test" }, dependencies: { tsx: "4" } }),
     },
-    "npm install --no-package-lock",
+    " --no-package-lock",
     "node --import tsx --test",
   ],
   [

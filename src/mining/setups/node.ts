@@ -50,7 +50,7 @@ function readManifest(project: Project, path: string): Manifest | undefined {
 }
 
 /** The package manager stays available, because instruction files tell the agent to call it. */
-function proposeInstall({ paths, read }: Project, { packageManager }: Manifest): string[] {
+function proposeInstall({ paths, read, cutoff }: Project, { packageManager }: Manifest): string[] {
   const [, named, version] = /^(\w+)@(\d[\w.-]*)/.exec(packageManager) ?? [];
   const tool = (name: string, byDefault: string, from = name): string =>
     `${INSTALL_TOOL} ${from}@${named === name ? version : byDefault}`;
@@ -62,7 +62,7 @@ function proposeInstall({ paths, read }: Project, { packageManager }: Manifest):
   }
   if (paths.includes("yarn.lock")) return [tool("yarn", "1"), "yarn install --frozen-lockfile"];
   const isLocked = paths.includes("package-lock.json") || paths.includes("npm-shrinkwrap.json");
-  return [isLocked ? "npm ci" : "npm install --no-package-lock"];
+  return [isLocked ? "npm ci" : `npm install --before=${cutoff} --no-package-lock`];
 }
 
 /** The `test` script says which runner is in use if the project depends on several. */

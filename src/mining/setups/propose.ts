@@ -15,6 +15,7 @@ export interface Environment {
   manifests: StudyFile[] | null;
 }
 
+const DAY_SECONDS = 24 * 60 * 60;
 const KINDS = [
   { propose: proposeForNode, extension: /\.[cm]?[jt]sx?$/ },
   { propose: proposeForPython, extension: /\.py$/ },
@@ -26,8 +27,10 @@ export function proposeEnvironment(
   { test, install }: { test?: string | undefined; install?: string | undefined },
 ): Environment {
   const blobs = new Map(repository.files(head).map(({ path, id }) => [path, id]));
+  const committed = Number(repository.run(["log", "-1", "--format=%ct", head]));
   const project: Project = {
     paths: [...blobs.keys()],
+    cutoff: new Date((committed + DAY_SECONDS) * 1000).toISOString().slice(0, 10),
     read(path) {
       const id = blobs.get(path);
       return id === undefined ? undefined : new TextDecoder().decode(repository.read(id).content);

@@ -11,16 +11,17 @@ const FOR_TESTS = ["test", "tests", "testing", "dev"];
 const REQUIREMENTS = /^(requirements[-_/](tests?|testing|dev)|(tests?|dev)[-_/]requirements|requirements)\.txt$/;
 const TOOLS = "~/.local/share/python-tools";
 /** The stand-ins have no Git tags from which a build could take the version. */
-const PRETEND_VERSION = "SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0 PDM_BUILD_SCM_VERSION=0.0.0";
+const PRETEND_VERSION = { SETUPTOOLS_SCM_PRETEND_VERSION: "0.0.0", PDM_BUILD_SCM_VERSION: "0.0.0" };
 const VERSION_LINE = /^(__version__|VERSION|version)\s*(:[^=\n]+)?=\s*["'][^"'\n]*["']/gm;
 
 export function proposeForPython(project: Project): Setup | null {
   if (!project.paths.some((path) => path.endsWith(".py"))) return null;
   const { install, env } = proposeInstall(project);
+  const usesTags = ["pyproject.toml", "setup.py", "setup.cfg"].some((path) => /scm|vcs/.test(project.read(path) ?? ""));
   const options = '-q --continue-on-collection-errors --maxfail=0 --junitxml="$CHECK_JUNIT"';
   return {
     install,
-    env: { PATH: "/workspace/.venv/bin:$HOME/.local/bin:$PATH", ...env },
+    env: { PATH: "/workspace/.venv/bin:$HOME/.local/bin:$PATH", ...(usesTags && PRETEND_VERSION), ...env },
     runner: { plain: "pytest", command: `python -m pytest ${options} "$@"` },
     standIns: listStandIns(project),
   };
@@ -37,7 +38,7 @@ function proposeInstall(project: Project): Pick<Setup, "install" | "env"> {
     `python3 -m venv ${TOOLS} && ${TOOLS}/bin/pip install ${name} && mkdir -p ~/.local/bin && ln -s ${TOOLS}/bin/${name} ~/.local/bin/`;
   if (paths.includes("uv.lock")) {
     const options = [...extras.map((name) => ` --extra ${name}`), ...groups.map((name) => ` --group ${name}`)];
-    const sync = `${PRETEND_VERSION} uv sync --frozen --compile-bytecode --link-mode=copy${options.join("")}`;
+    const sync = `uv sync --frozen --compile-bytecode --link-mode=copy${options.join("")}`;
     // Without this variable, `uv run` would ask the package index before each command.
     return { install: [tool("uv"), sync], env: { UV_NO_SYNC: "1" } };
   }
@@ -53,7 +54,10 @@ function proposeInstall(project: Project): Pick<Setup, "install" | "env"> {
     ...groups.map((name) => `--group ${name}`),
     ...paths.filter((path) => REQUIREMENTS.test(path)).map((path) => `-r ${path}`),
   ];
-  return { install: [createEnvironment, [PRETEND_VERSION, "pip install", ...items, "pytest"].join(" ")], env: {} };
+  const install = (...options: string[]): string => ["pip install", ...options, ...items, "pytest"].join(" ");
+  // pip refuses the date if the index does not say when files were uploaded.
+  const dated = `${install(`--uploaded-prior-to ${project.cutoff}`)} || ${install()}`;
+  return { install: [createEnvironment, dated], env: {} };
 }
 
 function readPyproject({ read }: Project): Record<string, unknown> {

@@ -3,6 +3,8 @@ import type { StudyFile } from "../files.ts";
 /** The newest commit of a repository. */
 export interface Project {
   paths: string[];
+  /** The day after the commit, as YYYY-MM-DD. Without a lock file, later releases of dependencies are not installed. */
+  cutoff: string;
   /** Returns undefined if there is no such file. */
   read(path: string): string | undefined;
 }
