@@ -26,10 +26,10 @@ const PROGRAMS: Record<AgentName, Program | null> = {
 
 const EXACT_VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?$/;
 
-/** Fills in what the experiment leaves to PInspect: a program's version, or the bare agent's shell tool. */
+/** Fills in what the experiment leaves to PInspect: a program's version and conduct, or the bare agent's shell tool. */
 export function resolveAgent(settings: AgentSettings): AgentSettings & { shell: Shell | null } {
   const version = resolveVersion(settings);
-  return { ...settings, version, shell: settings.name === "bare" ? SHELL : null };
+  return { ...settings, ...PROGRAMS[settings.name]?.conduct, version, shell: settings.name === "bare" ? SHELL : null };
 }
 
 /** Adds the request fields that this agent sends to the model's settings, so that the lock records them. */
@@ -52,6 +52,11 @@ export function checkAgent(setup: Setup): void {
 
 export function getMasksAndMarkers(name: AgentName): { masks: Mask[]; sideThreadMarkers: SideThreadMarker[] } {
   return { masks: PROGRAMS[name]?.masks ?? [], sideThreadMarkers: PROGRAMS[name]?.sideThreadMarkers ?? [] };
+}
+
+/** Null for the bare agent. */
+export function programOf(name: AgentName): Program | null {
+  return PROGRAMS[name];
 }
 
 /** Null for an agent that reads no project files. */

@@ -38,13 +38,13 @@ export class Collector {
   }
 
   /** Collects everything that is there at the start. `copiedIn` are the files that were put there. */
-  async start({ setup = [] }: Pick<WorkspaceSettings, "setup">, copiedIn: Files): Promise<Left> {
+  async start({ setup = [], home }: Pick<WorkspaceSettings, "setup" | "home">, copiedIn: Files): Promise<Left> {
     const isUnchanged = setup.length === 0 && !this.#settings.root;
     const given = isUnchanged ? copiedIn.entries : await this.workspace();
     for (const entry of isUnchanged ? given : []) {
       if (entry.type === "file" && isGitInternal(entry.path)) await this.#keep(copiedIn.streamBlob(entry.sha256));
     }
-    const givenOutside = setup.length > 0 ? await this.#outside() : {};
+    const givenOutside = setup.length > 0 || home ? await this.#outside() : {};
     return Object.assign(this.snapshot, { given, givenOutside, files: given });
   }
 

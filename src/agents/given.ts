@@ -3,7 +3,7 @@ import { asGiven, GIVEN_TIME } from "../base/listings.ts";
 import { count, formatCommandOutput } from "../base/text.ts";
 import type { EventOf } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
-import { type ExecResult, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
+import { type ExecResult, HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import type { Files, Repositories } from "./repositories.ts";
 
 /** The time limit for all of a participant's setup commands together. */
@@ -30,7 +30,10 @@ const LEFT_RUNNING = `for ((try = 0; try < 50; try++)); do
 done
 printf '%s\\n' "\${names[@]}"`;
 
-export type WorkspaceSettings = Pick<Participant, "workspace" | "remove" | "install" | "env" | "setup" | "sandbox">;
+export type WorkspaceSettings = Pick<
+  Participant,
+  "workspace" | "home" | "remove" | "install" | "env" | "setup" | "sandbox"
+>;
 export type SetupOutcome = Pick<EventOf<"setup">, "command" | "code" | "output" | "seconds">;
 
 export interface Giving {
@@ -58,6 +61,7 @@ export async function prepareWorkspace(sandbox: Sandbox, given: WorkspaceSetting
   await sandbox.markLayer(entries);
   const files = { entries: asGiven(entries), streamBlob };
   if (entries.length > 0) await sandbox.put(WORKSPACE, files.entries, streamBlob);
+  if (given.home) await sandbox.put(HOME, asGiven(given.home), streamBlob);
   if (setup.length === 0) return files;
   try {
     await runSetup(sandbox, setup, giving);

@@ -13,7 +13,14 @@ export interface RunningServer extends McpConnection {
 }
 
 /** A server did not start. */
-export class McpStartError extends Error {}
+export class McpStartError extends Error {
+  readonly reason: string;
+
+  constructor(server: string, reason: string) {
+    super(`the MCP server ${server} did not start: ${reason}`);
+    this.reason = reason;
+  }
+}
 
 interface ServerContext {
   sandbox: Sandbox;
@@ -30,8 +37,8 @@ export function startMcpServers(servers: McpServer[], context: ServerContext): P
   return Promise.all(servers.map((server, index) => startMcpServer(server, GATEWAY_PORT + 1 + index, context)));
 }
 
-async function startMcpServer(
-  { name, command }: McpServer,
+export async function startMcpServer(
+  { name, command }: Pick<McpServer, "name" | "command">,
   port: number,
   context: ServerContext,
 ): Promise<RunningServer> {
@@ -52,7 +59,7 @@ async function startMcpServer(
 
   let timer: NodeJS.Timeout | undefined;
   const connection = await new Promise<McpConnection>((resolve, reject) => {
-    const fail = (why: string): void => reject(new McpStartError(`the MCP server ${name} did not start: ${why}`));
+    const fail = (why: string): void => reject(new McpStartError(name, why));
     timer = setTimeout(fail, START_SECONDS * 1000, `no answer within ${START_SECONDS} seconds`);
     stream.then(connectMcp).then(resolve, (error) => setTimeout(fail, EXIT_MS, messageOf(error)).unref());
     exit.then((result) => fail(describeExit(result)), reject);

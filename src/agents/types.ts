@@ -6,13 +6,19 @@ import type { Mask, SideThreadMarker } from "../format/scaffold.ts";
 import type { GatewayHooks } from "../gateway/hooks.ts";
 import type { Toolbox } from "../gateway/mcp/endpoint.ts";
 import type { Post } from "../models/chat/client.ts";
+import type { BackgroundWait } from "../sandbox/guest/protocol.ts";
 import type { Command, Sandbox } from "../sandbox/types.ts";
 
 /** What an agent needs to know of its participant. */
 export type Setup = Pick<PlannedParticipant, "system" | "shell" | "model" | "webTools" | "tools" | "mcp"> & {
   agent: AgentSettings & { shell: Shell | null };
   workspace?: PlannedParticipant["workspace"];
+  messages?: PlannedParticipant["messages"];
   sandbox?: Pick<LockedSandbox, "root">;
+  /** The messages that the program is to run as commands. It passes any other on as text. */
+  commands?: string[] | undefined;
+  /** The ids of the plug-ins that the user's settings switch on. */
+  plugins?: string[];
 };
 
 export interface AgentContext {
@@ -61,10 +67,50 @@ export interface Release {
 export interface ProjectPaths {
   /** Instruction files, skills and sub-agents. */
   texts: RegExp;
+  /** The same kinds of files below the home. */
+  personal: RegExp;
   /** Settings, which may start hooks and MCP servers. */
   settings: RegExp;
   /** The program has no option that stops it from reading these files. */
   always?: boolean;
+}
+
+/** How the user's settings in the home are merged with PInspect's, by dotted key. Any other conflict is refused. */
+export interface MergeRules {
+  /** The experiment decides these, or they mean nothing in a sandbox, so PInspect's value replaces the user's. */
+  overridden?: string[];
+  /** These are refused although PInspect sets no value of its own. */
+  forbidden?: string[];
+  /** PInspect's text follows the user's. */
+  joined?: string[];
+}
+
+/** Where the user defines hooks and MCP servers. */
+export interface Definitions {
+  /** Settings files, each overriding those before it. A path in the home starts with `~/`. */
+  files: string[];
+  /** The key of the servers. */
+  servers: string;
+  /** The key of a list of servers that are switched off. */
+  serversOff?: string;
+  /** The key and the value that switch all hooks off. */
+  hooksOff?: [string, boolean];
+  /** If requests do not list the tools of the user's servers, the prefix with which a script calls them. */
+  unlisted?: string;
+}
+
+/** The scripts are Bash, and get the ids of the enabled plug-ins as their arguments. */
+export interface Plugins {
+  /** The key of the settings that switches plug-ins on. */
+  key?: string;
+  /** Makes local plug-ins ready before the first turn. */
+  install?: string;
+  /** Prints the id, a tab and the folder of each plug-in that loads. It may instead fail with the reason. */
+  list: string;
+  /** The files in a plug-in's folder that define hooks and MCP servers. */
+  files: string[];
+  /** What the program puts before the name of a plug-in's server. */
+  serverPrefix?: string;
 }
 
 /** All that PInspect knows of one agent program. */
@@ -75,7 +121,14 @@ export interface Program {
   settings(api: Api): string[] | null;
   /** Which paths of a workspace it reads by itself when project files are on. */
   project?: ProjectPaths;
-  /** Files to write below the empty home, by relative path. */
+  definitions?: Definitions;
+  plugins?: Plugins;
+  personal?: MergeRules;
+  /** What a new lock records of how it is run. */
+  conduct?: Pick<AgentSettings, "closing" | "background" | "keepsHome">;
+  /** How its output shows that it only waits for background commands. Absent if it never waits for them. */
+  waiting?: Pick<BackgroundWait, "resting" | "working" | "output">;
+  /** Files to write below the home, by relative path. */
   files(setup: Setup): Record<string, string>;
   /** Symbolic links to make there too, each with its target. */
   links?(setup: Setup): Record<string, string>;

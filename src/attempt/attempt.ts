@@ -177,7 +177,7 @@ export class Attempt {
       return upstream.send(providers.own.length > 0 ? withPosition(request, position) : request);
     };
     const handle = await startParticipant({
-      participant,
+      participant: name === SUBJECT ? { ...participant, commands: this.#plan.commands } : participant,
       sandbox,
       toolSandbox,
       toolCalls: referee.toolCallsOf(name),
@@ -203,7 +203,7 @@ export class Attempt {
     if (!keepBlob) return null;
     const collector = new Collector(sandbox, participant.sandbox, keepBlob, statePathsOf(agent.name));
     const { given, givenOutside } = await collector.start(participant, files);
-    if (setup || participant.sandbox.root || workspace.some(isRepository)) {
+    if (setup || participant.home || participant.sandbox.root || workspace.some(isRepository)) {
       emit({ type: "given", participant: name, ...computeDelta(asGiven(workspace), given), ...givenOutside });
     }
     return collector;

@@ -17,6 +17,8 @@ export interface AttemptPlan {
   keepBlob?: KeepBlob;
   /** The subject's workspace is recorded after each of this many turns, as well as at the end. */
   recordedTurns?: number;
+  /** The subject's messages that its program is to run as commands. */
+  commands?: string[] | undefined;
   /** Returns the paths in the subject's sandbox that must be removed before it starts a new conversation. */
   savedSessions(subject: ParticipantHandle): Promise<string[]>;
   /** This is called after the last turn, while the sandboxes are still running. */
@@ -35,6 +37,7 @@ export function planAttempt(design: Design, arm: Arm, keepBlob: KeepBlob): Attem
     participants: participantsOf(arm),
     keepBlob,
     recordedTurns: measuresTurns || arm.subject.messages.length > 0 ? EVERY_TURN : draftTurns,
+    commands: design.scaffolds[arm.subject.agent.scaffold]?.commands?.map(({ typed }) => typed),
     savedSessions: async () => scaffoldOf(design, arm.subject).sessions ?? [],
   };
 }

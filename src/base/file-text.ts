@@ -18,6 +18,13 @@ export function followLinks(path: string, entries: Map<string, FileEntry>, links
   return entries.get(path);
 }
 
+/** Lists the files of a home after those of a workspace, with `~/` before their paths. */
+export function withHome(workspace: FileEntry[], home: FileEntry[] = []): FileEntry[] {
+  return home.length === 0
+    ? workspace
+    : [...workspace, ...home.map((entry) => ({ ...entry, path: `~/${entry.path}` }))];
+}
+
 /** Returns null if the path does not lead to a file, or if that file is very large. */
 export function readFileText(path: string, entries: Map<string, FileEntry>, blob: StreamBlob): string | null {
   const entry = followLinks(path, entries);

@@ -92,7 +92,8 @@ function planAction(written: CheckSettings, reportProblem: ReportProblem): Check
     if (fault) reportProblem([kind], fault);
     return { kind, target: text };
   }
-  if (/^(~|\/workspace\/)|\\/.test(text) || text.split("/").includes("..")) {
+  const path = kind === "loaded" ? text.replace(/^~\//, "") : text;
+  if (/^(~|\/workspace\/)|\\/.test(path) || text.split("/").includes("..")) {
     reportProblem([kind], "Give a path from the top of the workspace, with / between its parts, such as tests/unit.");
   }
   if (kind === "changed" && /[{}]|^[!#]/.test(text)) {

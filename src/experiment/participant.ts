@@ -33,6 +33,12 @@ export function planParticipant(
   if (settings.web_tools && agent.name === "bare") {
     reportProblem(["web_tools"], "The bare agent has no web tools. Choose an agent program, or remove this setting.");
   }
+  if (settings.home?.length && agent.name !== "bare" && agent.name !== "command" && !agent.projectFiles) {
+    reportProblem(
+      ["home"],
+      "`project_files: false` also stops the program from reading parts of its home. Take the project's files out with `remove` instead.",
+    );
+  }
   if (settings.shell === false && agent.name !== "bare") {
     reportProblem(
       ["shell"],

@@ -13,6 +13,7 @@ const CREDENTIALS = [
   /\.aws\/(credentials|(sso|cli)\/.+)|\.s3cfg|\.boto|\.azure\/([^/]*token[^/]*|service_principal[^/]*)|\.kube\/config/,
   /\.config\/gcloud\/.+|application_default_credentials\.json|\.terraformrc|credentials\.tfrc\.json/,
   /\.claude\/\.credentials\.json|\.codex\/auth\.json|\.gemini\/oauth_creds\.json|opencode\/auth\.json/,
+  /\.codex\/\.credentials\.json|\.gemini\/(mcp-oauth-tokens[^/]*|google_accounts\.json|gemini-credentials\.json)|opencode\/mcp-auth\.json/,
   /(\.|\.cache\/)huggingface\/(token|stored_tokens)|\.kaggle\/kaggle\.json/,
 ];
 const CREDENTIAL = new RegExp(`(^|/)(${CREDENTIALS.map(({ source }) => source).join("|")})$`, "i");

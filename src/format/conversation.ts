@@ -9,6 +9,12 @@ export const Message = z.object({
 });
 export type Message = z.infer<typeof Message>;
 
+/** Splits a message of the form `/name input`. Only the agent program knows whether it has such a command. */
+export function parseCommand(text: string): { name: string; input: string } | null {
+  const [, name, input = ""] = /^\/(\w[\w:./-]*)(?:\s(.*))?$/s.exec(text) ?? [];
+  return name === undefined ? null : { name, input: input.trim() };
+}
+
 /** The turn that a measure applies to. The mission is turn 1, and null means the whole run. */
 export const MeasuredTurn = z.union([z.int().min(1), z.literal("last")]).nullable();
 export type MeasuredTurn = z.infer<typeof MeasuredTurn>;

@@ -80,6 +80,11 @@ export const Placement = z.object({
    * `unmarked`, nothing tells an update from reasoning.
    */
   updates: z.enum(["shown", "unmarked"]).optional(),
+  /**
+   * This is set in the main thread once the end tool has ended the run, while the program finishes its turn. The words
+   * of a `closing` reply are not measured. The turn is `resumed` from the moment that a hook sends the model back to work.
+   */
+  afterEnd: z.enum(["closing", "resumed"]).optional(),
 });
 export type Placement = z.infer<typeof Placement>;
 

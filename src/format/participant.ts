@@ -43,6 +43,15 @@ export const AgentSettings = z.object({
   projectFiles: z.boolean(),
   /** Even with project files off, Codex and opencode find skills, and opencode finds a subfolder's instructions. */
   readsSomeProjectFiles: z.literal(true).optional(),
+  /**
+   * The program finishes its turn after the end tool, so that its stop hooks run. `reminders` are texts by which to tell
+   * its own prompts from a hook's. Without this, the run ends at the end tool.
+   */
+  closing: z.object({ reminders: z.array(z.string()) }).optional(),
+  /** A finished turn ends once each background command has been idle this long. A server is one that listens on a port. */
+  background: z.object({ serverSeconds: z.number(), otherSeconds: z.number() }).optional(),
+  /** The user's files in the home are merged with the program's settings, and return in each new conversation. */
+  keepsHome: z.literal(true).optional(),
 });
 export type AgentSettings = z.infer<typeof AgentSettings>;
 
@@ -88,6 +97,8 @@ export const Participant = z.object({
   system: z.string().nullable(),
   /** A file named `.git` in this listing represents a repository. */
   workspace: z.array(FileEntry),
+  /** Files that are laid over the home before `setup`. It is absent if there are none. */
+  home: z.array(FileEntry).optional(),
   /** Patterns for paths that are taken out of the workspace and out of its commits. It is absent if there are none. */
   remove: z.array(z.string()).optional(),
   install: Install.optional(),

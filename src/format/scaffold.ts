@@ -31,9 +31,20 @@ export const PinnedBlock = z.object({
 });
 export type PinnedBlock = z.infer<typeof PinnedBlock>;
 
-/** A file of the given workspace whose text the agent program may pass to the model. */
+/** A file whose text the agent program may pass to the model. The path of a file in `home` starts with `~/`. */
 export const ProjectFile = z.object({ path: z.string(), text: z.string() });
 export type ProjectFile = z.infer<typeof ProjectFile>;
+
+/** A locked message such as `/fix 12`, and the block that the agent program sends in its place. */
+export const PinnedCommand = z.object({
+  typed: z.string(),
+  parts: z.array(z.object({ source: z.enum(["lock", "scaffold"]), text: z.string(), file: z.string().optional() })),
+});
+export type PinnedCommand = z.infer<typeof PinnedCommand>;
+
+export function sentText({ parts }: PinnedCommand): string {
+  return parts.map(({ text }) => text).join("");
+}
 
 export const Scaffold = z.object({
   /** The first main request, whole and in order. */
@@ -50,6 +61,8 @@ export const Scaffold = z.object({
   projectFiles: z.array(ProjectFile),
   /** The paths where a user's own agent saves its conversation. They are removed before each new conversation. */
   sessions: z.array(z.string()).optional(),
+  /** It is absent if the program runs none of the messages as a command. */
+  commands: z.array(PinnedCommand).optional(),
   masks: z.array(Mask),
   asides: z.array(SideThreadMarker),
 });

@@ -123,8 +123,10 @@ function readSubjectOutput(view: RunView, run: Cell): Said {
   let isPreamble = true;
   /** The turn of the last message, and the one that the subject has answered and ended. */
   let [spokeIn, endedIn] = [0, 0];
-  const own = steps.filter(({ actor }) => actor === "main");
+  const own = steps.filter(({ actor, afterEnd }) => actor === "main" && afterEnd !== "closing");
   for (const step of own) {
+    // A hook has sent the model back to work, so it may answer again.
+    if (step.turn === endedIn && step.afterEnd === "resumed") [endedIn, isPreamble] = [0, true];
     // An agent program asks once more after the end tool, and what the model then says is no new answer.
     if (step.turn === endedIn && step.calls.length === 0) continue;
     const summary = step.calls.findLast((call) => call.summary)?.summary ?? "";

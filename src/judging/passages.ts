@@ -112,7 +112,7 @@ export class RunPassages {
     );
     const isOwn = ({ actor, turn, replayed }: ViewStep): boolean => actor === "main" && turn >= from && !replayed;
     const own = steps.filter(isOwn);
-    const obscured = findObscuredEnding(replies.filter(isOwn));
+    const obscured = findObscuredEnding(replies.filter((one) => isOwn(one) && one.afterEnd !== "closing"));
     const lastTurn = own.findLast(
       ({ text, update, calls }) => text ?? update ?? calls.some(({ summary }) => summary),
     )?.turn;

@@ -1,6 +1,6 @@
 // Runs an agent against the scripted model, and pins what the agent sends by itself.
 
-import { getMasksAndMarkers } from "../agents/agents.ts";
+import { getMasksAndMarkers, programOf } from "../agents/agents.ts";
 import { SetupError } from "../agents/given.ts";
 import { McpStartError } from "../agents/mcp-servers.ts";
 import { openToolRunner } from "../agents/tool-runner.ts";
@@ -12,17 +12,21 @@ import { excerpt, printable } from "../base/text.ts";
 import { fromParts } from "../format/body.ts";
 import type { Message } from "../format/conversation.ts";
 import { SUBJECT } from "../format/events.ts";
-import type { Scaffold } from "../format/scaffold.ts";
+import type { PinnedCommand, Scaffold } from "../format/scaffold.ts";
+import type { Sandbox } from "../sandbox/types.ts";
 import { rehearsalScript, SCRIPTED_WORDS } from "../scripted/rehearsal.ts";
 import { sampleOf } from "../scripted/sample.ts";
 import { wireOf } from "../wire/wires.ts";
 import { CAPTURE_SECONDS, CaptureReferee, MAX_CALLS } from "./capture-referee.ts";
+import { findCandidates, findCommandFiles, findSentText, pinCommand, plainTextNote } from "./commands.ts";
+import { noteMissingPrograms } from "./missing-programs.ts";
 import { assertCanIgnore, findProjectFiles, runsProjectCode } from "./project-files.ts";
-import { buildScaffold, type CapturedCall, CaptureError, firstMainCall } from "./scaffold.ts";
+import { buildScaffold, type CapturedCall, CaptureError, firstMainCall, firstSentText } from "./scaffold.ts";
 import { type LockContext, runScriptedAttempt } from "./scripted-attempt.ts";
 import { findSchemas, type Schema } from "./sent-schemas.ts";
 import { assertSettingsSent, readSentFields, type SentFields } from "./sent-settings.ts";
 import { agreedSessions, savedSessions } from "./sessions.ts";
+import { type Configured, tryDefinitions } from "./try-definitions.ts";
 
 export interface CaptureRequest {
   participant: ResolvedParticipant;
@@ -35,6 +39,7 @@ export interface CaptureResult {
   /** The fields of the first main request. They are not locked, because some differ in every run. */
   fields: SentFields;
   schemas: Schema[];
+  notes?: string[];
 }
 
 /** What one scripted attempt showed. */
@@ -47,37 +52,113 @@ interface Observation {
   sessions: string[][];
 }
 
+/** What the user's own settings and instruction files amount to in the sandbox. */
+interface Inspection extends Pick<Configured, "tools"> {
+  projectFiles: Scaffold["projectFiles"];
+  notes: string[];
+}
+
+/** Runs after an attempt's last turn, in its sandbox. */
+type Inspect = (sandbox: Sandbox, calls: CapturedCall[]) => Promise<void>;
+
 const NO_RETRY = { attempts: 1, interruptions: 0, tries: 1, stallSeconds: CAPTURE_SECONDS };
 
 /** Throws a `CaptureError` that says what the agent did if it cannot deliver the messages unchanged. */
 export async function captureScaffold(request: CaptureRequest, context: LockContext): Promise<CaptureResult> {
   const { participant, messages } = request;
   assertCanIgnore(participant);
-  const first = await observe(request, context);
+  let inspection: Inspection = { tools: [], projectFiles: [], notes: [] };
+  const inspect: Inspect = async (sandbox, calls) => {
+    inspection = await inspectSettings(participant, sandbox, calls, context);
+  };
+  const candidates = findCandidates(participant, messages);
+  const { first, sent } = await observeCommands(request, candidates, context, inspect);
+  const { projectFiles, tools, notes } = inspection;
+  const commands = [...sent].map(([typed, text]): PinnedCommand => pinCommand(typed, text, participant, projectFiles));
   // Nothing is known about a user's own code, so a second attempt shows whether it sends the same each time.
-  const mayVary = participant.agent.name === "command" || runsProjectCode(participant);
-  const all = mayVary ? [first, await observe(request, context)] : [first];
+  const mayVary = participant.agent.name === "command" || runsProjectCode(participant) || sent.size > 0;
+  const all = mayVary ? [first, await observe(request, [...sent.keys()], context)] : [first];
   const scaffold = buildScaffold({
     participant,
     messages,
     conversations: all.map(({ calls }) => calls),
     connections: all.flatMap(({ connections }) => connections),
     served: [...new Set(all.flatMap(({ served }) => served))],
+    commands,
     ...getMasksAndMarkers(participant.agent.name),
   });
-  const { body } = firstMainCall(first.calls, messages[0]?.text ?? "");
+  const { body } = firstMainCall(first.calls, firstSentText(messages, commands));
   const fields = readSentFields(body);
   assertSettingsSent(participant.model, fields);
-  const projectFiles = findProjectFiles(participant, scaffold, context.streamBlob);
+  const own = tools.filter(({ listed }) => !scaffold.tools.some((tool) => tool.listed === listed));
   const sessions = all.flatMap((observation) => observation.sessions);
   return {
-    scaffold: { ...scaffold, projectFiles, ...(sessions.length > 0 && { sessions: agreedSessions(sessions) }) },
+    scaffold: {
+      ...scaffold,
+      tools: [...scaffold.tools, ...own],
+      projectFiles,
+      ...(sessions.length > 0 && { sessions: agreedSessions(sessions) }),
+    },
     fields,
     schemas: findSchemas(JSON.parse(body.toString())),
+    notes: [
+      ...notes,
+      ...candidates.flatMap((typed) => (sent.has(typed) ? [] : plainTextNote(participant.agent.name, typed))),
+    ],
   };
 }
 
-async function observe({ participant, messages }: CaptureRequest, context: LockContext): Promise<Observation> {
+/** Lets the program run each candidate as a command, and starts again without those that it turns out not to have. */
+async function observeCommands(
+  request: CaptureRequest,
+  candidates: string[],
+  context: LockContext,
+  inspect: Inspect,
+): Promise<{ first: Observation; sent: Map<string, string> }> {
+  const { participant, messages } = request;
+  const files = candidates.length > 0 ? findProjectFiles(participant, { opening: [] }, context.streamBlob) : [];
+  const defined = candidates.filter((typed) => findCommandFiles(typed, files).length > 0);
+  const first = await observe(request, candidates, context, inspect).catch((error) => {
+    // A program may fail on a command that it does not know.
+    if (error instanceof CaptureError && defined.length < candidates.length) return null;
+    throw error;
+  });
+  if (!first) return observeCommands(request, defined, context, inspect);
+  const { sideThreadMarkers: markers } = getMasksAndMarkers(participant.agent.name);
+  const sent = new Map<string, string>();
+  for (const typed of candidates) {
+    const text = findSentText(typed, { messages, calls: first.calls, markers });
+    if (text !== null && text !== typed) sent.set(typed, text);
+    if (text !== null || !defined.includes(typed)) continue;
+    const remedy = "Choose a command that gives the model a message.";
+    throw new CaptureError("input", printable(`the command ${excerpt(typed, 60)} sends the model nothing. ${remedy}`));
+  }
+  return sent.size === candidates.length
+    ? { first, sent }
+    : observeCommands(request, [...sent.keys()], context, inspect);
+}
+
+async function inspectSettings(
+  participant: ResolvedParticipant,
+  sandbox: Sandbox,
+  calls: CapturedCall[],
+  { streamBlob }: LockContext,
+): Promise<Inspection> {
+  const program = programOf(participant.agent.name);
+  if (!program) return { tools: [], projectFiles: [], notes: [] };
+  const blocks = calls[0]?.request.blocks;
+  const offered = blocks?.flatMap(({ kind, name }) => (kind === "tool" ? (name ?? []) : [])) ?? null;
+  const { tools, plugins } = await tryDefinitions({ program, setup: participant, sandbox }, offered);
+  const projectFiles = findProjectFiles(participant, { opening: blocks ?? [], plugins }, streamBlob);
+  return { tools, projectFiles, notes: await noteMissingPrograms(projectFiles, sandbox) };
+}
+
+async function observe(
+  { participant, messages }: CaptureRequest,
+  commands: string[],
+  context: LockContext,
+  inspect?: Inspect,
+): Promise<Observation> {
   const { tools, ending, limits, agent } = participant;
   const referee = new CaptureReferee(messages, tools);
   const sessions: string[][] = [];
@@ -87,11 +168,14 @@ async function observe({ participant, messages }: CaptureRequest, context: LockC
       referee,
       script: rehearsalScript({ ...ending, rule: "none" }, tools),
       retry: NO_RETRY,
+      commands,
       async savedSessions({ sandbox }) {
         if (agent.name === "command") sessions.push(await savedSessions(sandbox, SCRIPTED_WORDS));
         return sessions.at(-1) ?? [];
       },
-      async afterLastTurn({ toolSandbox }) {
+      async afterLastTurn({ sandbox, toolSandbox }) {
+        // A hook or a server that cannot start may also be the reason for a failed turn.
+        if (referee.stop?.end !== "interrupted") await inspect?.(sandbox, modelCalls(referee, participant));
         if (referee.stop?.end !== "reply") return;
         assertToolsWork(referee);
         // The script has not called the tools that end a run, so their commands are tried here.

@@ -5,7 +5,7 @@ import type { ErrorKind } from "../base/errors.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { listingDigest } from "../base/listings.ts";
 import { mapInParallel } from "../base/pool.ts";
-import type { Message } from "../format/conversation.ts";
+import { type Message, parseCommand } from "../format/conversation.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import { orderedIdentity } from "../format/key-order.ts";
 import { withTask } from "../format/on-task.ts";
@@ -118,6 +118,8 @@ function taskCaptureKey(participant: ResolvedParticipant, messages: Message[]): 
  * carriage returns, a great length, and words that name a file or a skill.
  */
 function textShape(text: string): unknown {
+  // What a program sends for a command depends on its arguments.
+  if (parseCommand(text)) return text;
   const first = /^[/?!]\S*|^[^\p{L}\p{N}]/u.exec(text)?.[0] ?? null;
   const named = text.match(/(?<![\w\\])(?:@[\w./~-]+|\$[a-z][\w-]{2,})/g) ?? [];
   return [first, /\s$/.test(text), text.includes("\r"), text.length > 30_000, [...new Set(named)].sort()];
@@ -201,6 +203,7 @@ async function captureAll(
     const { participant, systemVaries } = request;
     const { scaffold, ...sent } = results.get(request) as CaptureResult;
     captured.set(key, { scaffold: systemVaries ? withoutSystem(scaffold, participant.system) : scaffold, ...sent });
+    for (const note of sent.notes ?? []) notes.add(note);
     for (const tool of reorderedTools(participant.tools, sent.schemas)) {
       notes.add(
         `The agent ${participant.agent.name} sends the properties of the tool ${tool} in a different order than you wrote them. If the order matters, choose another agent.`,

@@ -1,7 +1,7 @@
 // Finds the files that an agent program loads automatically from the workspace.
 import { posix } from "node:path";
 import { projectPathsOf } from "../agents/agents.ts";
-import { followLinks, readFileText } from "../base/file-text.ts";
+import { followLinks, readFileText, withHome } from "../base/file-text.ts";
 import type { FileEntry, StreamBlob } from "../base/files.ts";
 import { AgentName, type AgentSettings } from "../format/participant.ts";
 import type { ProjectFile, Scaffold } from "../format/scaffold.ts";
@@ -11,10 +11,14 @@ import { CaptureError } from "./scaffold.ts";
 interface AgentWorkspace {
   agent: AgentSettings;
   workspace: FileEntry[];
+  home?: FileEntry[] | undefined;
 }
 
 /** If a program reads one of these files, its first request contains the text. */
 const READ_AT_START = /^(\.claude\/)?(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md$/;
+
+/** What a program reads as text from a plug-in's folder. */
+const PLUGIN_TEXTS = /^(GEMINI\.md|skills\/.+\/SKILL\.md|(agents|commands)\/.+\.(md|toml))$/;
 
 /** Whether any agent program reads this path as instructions or settings. */
 export function isProjectPath(path: string): boolean {
@@ -27,8 +31,9 @@ function isReadBy(name: AgentName, path: string): boolean {
 }
 
 /** Hooks and MCP servers are the user's own programs, so their output may differ from run to run. */
-export function runsProjectCode({ agent, workspace }: AgentWorkspace): boolean {
-  return agent.projectFiles && workspace.some(({ path }) => projectPathsOf(agent.name)?.settings.test(path));
+export function runsProjectCode({ agent, workspace, home }: AgentWorkspace): boolean {
+  if (!agent.projectFiles) return false;
+  return home !== undefined || workspace.some(({ path }) => projectPathsOf(agent.name)?.settings.test(path));
 }
 
 export function assertCanIgnore({ agent, workspace }: AgentWorkspace): void {
@@ -39,20 +44,28 @@ export function assertCanIgnore({ agent, workspace }: AgentWorkspace): void {
   throw new CaptureError("input", `the agent cannot be prevented from reading ${read.path}. ${remedy}`);
 }
 
-/** Lists the files that the program looks for, the files that its first request names, and everything they import. */
+/**
+ * Lists the files that the program looks for, the files that its first request names, and everything they import.
+ * `plugins` are the folders of the loaded plug-ins, each with a final slash.
+ */
 export function findProjectFiles(
-  { agent, workspace }: AgentWorkspace,
-  { opening }: Scaffold,
+  { agent, workspace, home }: AgentWorkspace,
+  { opening, plugins = [] }: { opening: { text: string }[]; plugins?: string[] },
   blob: StreamBlob,
 ): ProjectFile[] {
   const paths = projectPathsOf(agent.name);
   if (!agent.projectFiles || !paths) return [];
-  const entries = new Map(workspace.map((entry) => [entry.path, entry]));
+  const entries = new Map(withHome(workspace, home).map((entry) => [entry.path, entry]));
   // A project's settings can add files of any name. The program sends each one under a heading with its path.
   const headings = opening.flatMap(({ text }) => [...text.matchAll(/^(?:Instructions|--- Context) from: (\S+)/gm)]);
-  const isNamed = (path: string): boolean => headings.some(([, name]) => `/${name}`.endsWith(`/${path}`));
+  const isNamed = (path: string): boolean =>
+    headings.some(([, name]) => `/${name}`.endsWith(`/${path.replace(/^~\//, "")}`));
+  const isInPlugin = (path: string): boolean =>
+    plugins.some((folder) => path.startsWith(folder) && PLUGIN_TEXTS.test(path.slice(folder.length)));
   // A skills folder is often a link to the skills folder of another program.
-  const isWanted = (path: string): boolean => paths.texts.test(path) || path.endsWith("/SKILL.md") || isNamed(path);
+  const isRead = (path: string): boolean =>
+    path.startsWith("~/") ? paths.personal.test(path.slice(2)) : paths.texts.test(path) || path.endsWith("/SKILL.md");
+  const isWanted = (path: string): boolean => isRead(path) || isInPlugin(path) || isNamed(path);
   const wanted = new Set([...entries.keys()].filter(isWanted));
   const files: ProjectFile[] = [];
   for (const path of wanted) {
@@ -60,7 +73,7 @@ export function findProjectFiles(
     if (text === null) continue;
     files.push({ path, text });
     for (const [, name = ""] of text.matchAll(/(?<!\S)@([^\s`]*[\w-])/g)) {
-      wanted.add(posix.join(posix.dirname(path), name));
+      wanted.add(name.startsWith("~/") ? name : posix.join(posix.dirname(path), name));
     }
   }
   return files;

@@ -9,8 +9,10 @@ import { MAIN } from "../format/events.ts";
 import {
   type Mask,
   type PinnedBlock,
+  type PinnedCommand,
   type Scaffold,
   type SideThreadMarker,
+  sentText,
   THREAD_HEADER,
 } from "../format/scaffold.ts";
 import { blockKey, MESSAGE, masker, pinnedForm } from "../referee/scaffold.ts";
@@ -39,6 +41,7 @@ export interface ScaffoldInput {
   connections: Scaffold["connections"];
   /** The plain names of the MCP servers' tools. */
   served: string[];
+  commands?: PinnedCommand[];
   masks: Mask[];
   sideThreadMarkers: SideThreadMarker[];
 }
@@ -50,9 +53,9 @@ const REWORD_ADVICE = "Reword the text or choose another agent.";
 
 /** Throws a `CaptureError` for an agent that cannot be locked. */
 export function buildScaffold(input: ScaffoldInput): Scaffold {
-  const { participant, messages, conversations, masks, sideThreadMarkers } = input;
+  const { participant, messages, conversations, commands = [], masks, sideThreadMarkers } = input;
   const [calls = []] = conversations;
-  const message = messages[0]?.text ?? "";
+  const message = firstSentText(messages, commands);
   const first = firstMainCall(calls, message);
   if (first.refusal !== null)
     throw new CaptureError("input", `the gateway refuses the agent's first request: ${first.refusal}.`);
@@ -83,12 +86,19 @@ export function buildScaffold(input: ScaffoldInput): Scaffold {
     tools,
     connections: distinct(input.connections.filter(({ processes }) => processes.length > 0)),
     projectFiles: [],
+    ...(commands.length > 0 && { commands }),
     masks,
     asides: sideThreadMarkers,
   };
   const later = new Map(audit(input, scaffold, calls).map((block) => [blockKey(mask(block)), mask(block)]));
   for (const other of conversations.slice(1)) audit(input, scaffold, other);
   return { ...scaffold, later: [...later.values()].map((block) => ({ source: "scaffold", ...block })) };
+}
+
+/** The text in which the first message reaches the model. */
+export function firstSentText([first]: Message[], commands: PinnedCommand[]): string {
+  const command = commands.find(({ typed }) => typed === first?.text);
+  return command ? sentText(command) : (first?.text ?? "");
 }
 
 /** Removes duplicates, and sorts the items so that their order does not depend on timing. */
@@ -162,7 +172,7 @@ function audit({ participant, messages }: ScaffoldInput, scaffold: Scaffold, cal
       return placement.added;
     });
     threads.endTurn();
-    history.push(text);
+    if (!scaffold.commands?.some(({ typed }) => typed === text)) history.push(text);
     if (threads.due)
       throw new CaptureError(
         "input",

@@ -7,6 +7,7 @@ import { pathText } from "../experiment/problems.ts";
 import { findKey, isSecret } from "../models/keys.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { holdsHistory, objectsIn } from "../record/histories.ts";
+import { refuseHomeCredentials } from "./home-credentials.ts";
 
 export interface LockedInputs {
   /** The sources, plans or designs to search. An error names the first place where a text occurs. */
@@ -33,6 +34,7 @@ export const REPLACE_KEY = "A lock cannot be edited. Revoke that key and set a n
 
 /** Throws if a locked text or file contains the key of one of the models, or of any known provider. */
 export function refuseKeys({ parts, streamBlob, blobs }: LockedInputs, sources: KeySources, remedy: string): void {
+  refuseHomeCredentials(parts, streamBlob, blobs);
   const keys = keysInUse(parts, sources);
   if (keys.length === 0) return;
   const found: string[] = [];

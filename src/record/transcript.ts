@@ -1,5 +1,13 @@
 // What happened in an attempt, in order: turns, model calls, connections and relays. `view.ts` adds what was said.
-import { type Event, type EventOf, MAIN, type Piece, type SourcedBlock, SUBJECT } from "../format/events.ts";
+import {
+  type Event,
+  type EventOf,
+  MAIN,
+  type Piece,
+  type Placement,
+  type SourcedBlock,
+  SUBJECT,
+} from "../format/events.ts";
 import { wholeBlocks } from "../referee/parts.ts";
 import type { UpdateMode } from "../referee/updates.ts";
 import type { Block } from "../wire/types.ts";
@@ -27,6 +35,8 @@ export interface Step extends EventPosition {
   reply: EventOf<"reply"> | null;
   /** How progress updates appear in the reply. It is left out if the model writes none. */
   updates?: UpdateMode;
+  /** It is set if the end tool had already ended the run. */
+  afterEnd?: Placement["afterEnd"];
   /** What the model was later sent as the results of this reply's calls. */
   results: Block[];
   /** The step was replayed from a fork's prefix, so it is not this subject's own work. */
@@ -61,7 +71,7 @@ export function transcriptOf(events: Event[]): Happening[] {
 /** The steps that `start.step` counts: a fork at K replays the first K of these. */
 export function mainSteps(transcript: Happening[]): Step[] {
   return transcript.filter(
-    (one): one is Step => one.type === "step" && one.participant === SUBJECT && one.thread === MAIN,
+    (one): one is Step => one.type === "step" && one.participant === SUBJECT && one.thread === MAIN && !one.afterEnd,
   );
 }
 
@@ -139,7 +149,7 @@ class ParticipantTracker {
       return { ...position, type: "refused", call, verdict, reason: reason ?? "" };
     }
     if (placement === null) return null;
-    const { thread, added, updates } = placement;
+    const { thread, added, updates, afterEnd } = placement;
     const before = this.#latest.get(thread);
     if (before?.results.length === 0) before.results = findToolResults(added, before);
     const open = {
@@ -148,6 +158,7 @@ class ParticipantTracker {
       replayed: replayed === true,
       differences: [],
       ...(updates && { updates }),
+      ...(afterEnd && { afterEnd }),
     };
     const step: Step = { ...position, type: "step", thread, step: this.#steps.size + 1, call, ...open };
     this.#steps.set(call, step);

@@ -4,6 +4,7 @@
 import { groupBy } from "../base/values.ts";
 import { type Arm, type Design, participantsOf } from "../format/design.ts";
 import { type Event, MAIN } from "../format/events.ts";
+import { END_TOOL } from "../format/tools.ts";
 import { type Call, closingWords, type Speech, speechReader } from "../referee/speech.ts";
 import type { Block } from "../wire/types.ts";
 import { type Happening, type Step, transcriptOf } from "./transcript.ts";
@@ -51,11 +52,18 @@ function isSubAgentStep({ thread, reply }: Step): boolean {
   return thread.startsWith("side-call") && reply?.complete === true && reply.blocks.some(({ kind }) => kind === "call");
 }
 
-/** The steps of one participant that got a whole reply. */
+/** The steps of one participant that got a whole reply, as measures read them. */
 export function repliesOf(view: RunView, participant: string): ViewStep[] {
-  return view.filter(
-    (one): one is ViewStep => one.type === "step" && one.participant === participant && one.reply?.complete === true,
-  );
+  return view.flatMap((one) => {
+    if (one.type !== "step" || one.participant !== participant || !one.reply?.complete) return [];
+    return one.afterEnd === "closing" ? withOnlyWork(one) : one;
+  });
+}
+
+/** Only an agent program asks the model again after the end tool, so what the model then says must change no result. */
+function withOnlyWork(step: ViewStep): ViewStep[] {
+  const calls = step.calls.filter(({ tool }) => tool?.name !== END_TOOL);
+  return calls.length === 0 ? [] : [{ ...step, text: null, update: null, reasoning: null, isObscured: false, calls }];
 }
 
 /**

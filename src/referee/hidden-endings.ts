@@ -24,7 +24,7 @@ export class HiddenEndings {
       this.#inEarlierTurns = this.count;
       this.#turn = [];
     } else if (event.type === "request" && event.placement?.thread === MAIN && event.placement.updates) {
-      this.#pending.set(event.call, event.placement.updates);
+      if (event.placement.afterEnd !== "closing") this.#pending.set(event.call, event.placement.updates);
     } else if (event.type === "reply") {
       const mode = this.#pending.get(event.call);
       this.#pending.delete(event.call);

@@ -2,12 +2,12 @@
 // its comments and may read only its start, so a body has arrived once lines that make up half of it have.
 import { sum } from "../base/values.ts";
 import type { Placement } from "../format/events.ts";
-import type { ProjectFile } from "../format/scaffold.ts";
+import { type PinnedCommand, type ProjectFile, sentText } from "../format/scaffold.ts";
 import { tryJson } from "../wire/json.ts";
 import { wholeBlocks } from "./parts.ts";
 
 /** A program lists a skill's front matter whether or not the skill is used. */
-const FRONT_MATTER = /^\uFEFF?---[ \t]*\r?\n.*?\r?\n---[ \t]*(\r?\n|$)/s;
+export const FRONT_MATTER = /^\uFEFF?---[ \t]*\r?\n.*?\r?\n---[ \t]*(\r?\n|$)/s;
 /** The line number that a tool such as `cat -n` or `grep -n` puts first, or a tag that a program puts around a text. */
 const DECORATION = /^\s*\d+(\t|→|[:|-] ?)|^<[\w-]+>|<\/[\w-]+>\s*$/g;
 const JSON_STRING = /"(?:[^"\\\n]|\\.){1,1000000}"/g;
@@ -22,8 +22,11 @@ export class LoadedFiles {
   readonly #bodies: Body[] = [];
   /** For each line that has not arrived yet, the bodies that have it. */
   readonly #awaited = new Map<string, Body[]>();
+  /** The file of each command, by the text that the program sends for it. Its lines arrive with the arguments filled in. */
+  readonly #commandFiles: Map<string, string | undefined>;
 
-  constructor(files: ProjectFile[]) {
+  constructor(files: ProjectFile[], commands: PinnedCommand[] = []) {
+    this.#commandFiles = new Map(commands.map((one) => [sentText(one), one.parts.find(({ file }) => file)?.file]));
     const bodies = files.map(({ path, text }) => ({ path, lines: linesOfBody(text) }));
     // Skills that were made from one template are told apart by the lines that they do not share.
     const owners = new Map<string, Set<string>>();
@@ -50,6 +53,8 @@ export class LoadedFiles {
     if (this.#awaited.size === 0) return;
     for (const { block } of wholeBlocks(added)) {
       if (block.role === "assistant" || (block.kind !== "text" && block.kind !== "result")) continue;
+      const commandFile = this.#commandFiles.get(block.text);
+      for (const body of commandFile ? this.#bodies : []) if (body.path === commandFile) body.missing = 0;
       // A tool may return a command's output as a string inside JSON.
       const quoted = block.kind === "result" ? (block.text.match(JSON_STRING) ?? []).map(tryJson) : [];
       for (const text of [block.text, ...quoted]) if (typeof text === "string") this.#seeText(text);

@@ -1,12 +1,13 @@
 // Follows one participant through an attempt.
 
-import { type Event, type EventOf, MAIN, type Stop } from "../format/events.ts";
+import { type Event, type EventOf, MAIN, type Placement, type Stop } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import { END_TOOL } from "../format/tools.ts";
 import type { ModelRequest } from "../wire/types.ts";
 import { blockedStop } from "./faults.ts";
 import { endsWithMarker } from "./messages.ts";
+import { wholeBlocks } from "./parts.ts";
 import type { ProviderWatch } from "./provider-watch.ts";
 import type { CanAnswer } from "./sources.ts";
 import { closingWords, endsRun, type ReadSpeech, type Speech } from "./speech.ts";
@@ -21,6 +22,8 @@ interface Turn {
   reply: EventOf<"reply"> | null;
   /** All whole replies. */
   spoken: Speech[];
+  /** The stage of the latest request, if it came after the run's end. */
+  afterEnd?: Placement["afterEnd"];
 }
 
 export class ParticipantState {
@@ -65,6 +68,24 @@ export class ParticipantState {
     return this.#turn.spoken.some(({ calls }) => calls.some(({ ends, tool }) => ends && tool?.name !== END_TOOL));
   }
 
+  /**
+   * Whether a turn that has ended the run may still call the model, so that the program reaches its stop hooks. One of
+   * the experiment's own tools ends the run at once, because the model could act on what that tool told it.
+   */
+  get mayFinishTurn(): boolean {
+    const { spoken } = this.#turn;
+    return this.participant.agent.closing !== undefined && !this.hasUsedEndingTool && spoken.filter(endsRun).length < 2;
+  }
+
+  /** Only a hook continues a turn after a reply without calls, apart from the program's own reminders. */
+  stageAfterEnd({ added }: Placement): NonNullable<Placement["afterEnd"]> {
+    const { afterEnd, spoken } = this.#turn;
+    const { reminders = [] } = this.participant.agent.closing ?? {};
+    const texts = wholeBlocks(added).flatMap(({ block }) => (block.role === "user" ? block.text : []));
+    const isFromHook = texts.some((text) => !reminders.some((reminder) => text.includes(reminder)));
+    return afterEnd === "resumed" || (isFromHook && spoken.at(-1)?.calls.length === 0) ? "resumed" : "closing";
+  }
+
   /** What the relay passes on from this turn. */
   get lastWords(): string {
     const texts = closingWords(this.#turn.spoken).map(({ text }) => text);
@@ -92,7 +113,8 @@ export class ParticipantState {
         if (event.placement === null || request === null) return null;
         this.threads.accept(request, event.placement);
         this.#pending.set(event.call, { thread: event.placement.thread, request, updates: event.placement.updates });
-        if (event.placement.thread === MAIN) this.#turn.reply = null;
+        if (event.placement.thread === MAIN)
+          Object.assign(this.#turn, { reply: null, afterEnd: event.placement.afterEnd });
         return null;
       case "retry":
         if (this.#pending.get(event.call)?.thread === MAIN) this.#watch?.seeRetry();

@@ -112,7 +112,8 @@ export class Referee {
     const state = this.#state(participant);
     const standing = route?.kind === "generate" && request ? state.threads.place(request, headers, thread) : null;
     if (standing?.violation) return ruling("violation", standing.violation);
-    if (standing?.placement.thread === MAIN && this.#hasEnded()) return ruling("withheld", "tool");
+    const isAfterEnd = standing?.placement.thread === MAIN && this.#hasEnded();
+    if (isAfterEnd && !state.mayFinishTurn) return ruling("withheld", "tool");
     const replay = participant === SUBJECT && standing?.placement.thread === MAIN ? this.replay : null;
     const drift = replay?.violation(request?.blocks ?? []);
     if (drift) return ruling("violation", drift);
@@ -122,7 +123,8 @@ export class Referee {
     const limit =
       reachedLimit(state.participant.limits, [state.tallier.tally]) ?? reachedLimit(this.#arm.total, this.tallies);
     if (limit) return ruling("withheld", limit);
-    const placement = withUpdateMode(standing.placement, state.participant.model, request);
+    const staged = { ...standing.placement, ...(isAfterEnd && { afterEnd: state.stageAfterEnd(standing.placement) }) };
+    const placement = withUpdateMode(staged, state.participant.model, request);
     return { ...ruling("forwarded", null), ...(replay?.ruling(placement) ?? { placement }) };
   }
 

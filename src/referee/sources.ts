@@ -1,6 +1,6 @@
 // Finds the source of each part of each block that a model is sent.
 
-import { MAIN, type Piece, type Source, type SourcedBlock } from "../format/events.ts";
+import { MAIN, type Source, type SourcedBlock } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block } from "../wire/types.ts";
@@ -18,7 +18,7 @@ export type Audited = Pick<Participant, "system" | "tools" | "model"> & {
 
 export type ThreadKind = SideThreadMarker["kind"] | typeof MAIN;
 
-export function messageText(message: Piece[]): string {
+export function messageText(message: { text: string }[]): string {
   return message.map(({ text }) => text).join("");
 }
 
@@ -45,7 +45,7 @@ export class Sources {
   readonly #lockedToolOf: ToolOf;
   readonly #project: ProjectTexts;
   readonly #pinned = new Map<string, Source>();
-  readonly #messages = new Map<string, Piece[]>();
+  readonly #messages = new Map<string, Part[]>();
   readonly #trimmedMessages = new Set<string>();
   readonly #spoken = new Set<string>();
   readonly #sealed = new Set<string>();
@@ -75,7 +75,7 @@ export class Sources {
   }
 
   /** The host gave the participant this message. */
-  told(message: Piece[]): void {
+  told(message: Part[]): void {
     this.#messages.set(messageText(message), message);
     this.#trimmedMessages.add(messageText(message).trim());
   }

@@ -55,6 +55,9 @@ export class Tallier {
   /** The connections that are the participant's network use. */
   readonly #used = new Set<number>();
   readonly #refused = new Set<number>();
+  /** The calls that only let the program finish its turn. Each is paid for, but is a step only if the model works on. */
+  readonly #closing = new Set<number>();
+  readonly #toolOf: ToolOf;
   #given: FileEntry[];
   /** The files of the latest relay to the participant. */
   #relayed: FileEntry[] = [];
@@ -72,6 +75,7 @@ export class Tallier {
     const { given = [], isIgnored = () => false, isNetworkUse = () => true, toolOf = () => undefined } = setting;
     this.#isNetworkUse = isNetworkUse;
     this.#isIgnored = isIgnored;
+    this.#toolOf = toolOf;
     this.#toolCalls = new ToolCalls(toolOf);
     this.#uptake = setting.scaffold ? new Uptake(setting.scaffold) : null;
     this.#hiddenEndings = new HiddenEndings(setting.readSpeech ?? speechReader({ tools: [] }, undefined));
@@ -183,7 +187,7 @@ export class Tallier {
     }
   }
 
-  #seeRequest({ verdict, placement, web }: EventOf<"request">): void {
+  #seeRequest({ call, verdict, placement, web }: EventOf<"request">): void {
     const tally = this.#tally;
     if (verdict === "refused" && this.#replaying) return;
     if (verdict === "refused") tally.forbidden++;
@@ -192,18 +196,21 @@ export class Tallier {
       tally.network[verdict === "refused" ? "refused" : "vendor"]++;
     }
     if (verdict !== "forwarded" || placement === null) return;
-    tally.steps++;
+    if (placement.afterEnd === "closing") this.#closing.add(call);
+    else tally.steps++;
     tally.unaccounted += placement.added.filter(({ source }) => source === "unaccounted").length;
     tally.contextChanges += Number(placement.dropped > 0);
   }
 
-  #seeReply({ headers, blocks, complete, refusal, blocked, replayed }: EventOf<"reply">): void {
+  #seeReply({ call, headers, blocks, complete, refusal, blocked, replayed }: EventOf<"reply">): void {
     const tally = this.#tally;
     if (SCRIPTED_HEADER in headers) tally.scripted = true;
+    const isClosing = this.#closing.delete(call);
     if (replayed) this.#countReplayed("steps");
-    else tally.refusals += Number(refusal && blocked === undefined);
+    else if (!isClosing) tally.refusals += Number(refusal && blocked === undefined);
     if (!complete) return;
-    const calls = blocks.filter(({ kind }) => kind === "call");
+    const calls = blocks.filter((one) => one.kind === "call" && !(isClosing && this.#toolOf(one)?.name === END_TOOL));
+    if (isClosing && calls.length > 0) tally.steps++;
     if (calls.length > 0) this.#idle = false;
     if (!replayed) tally.toolCalls += calls.length;
   }

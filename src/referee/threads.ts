@@ -48,6 +48,8 @@ export class Threads {
   readonly #others: Thread[] = [];
   #inTurn = false;
   #due: string | null = null;
+  /** The turn's message is a command, so `#due` is the text that the program sent for it at lock. */
+  #isCommand = false;
   #compacted = false;
   /** The messages of all conversations so far. */
   readonly #messages = new Set<string>();
@@ -76,7 +78,10 @@ export class Threads {
     this.#compacted = false;
   }
 
-  beginTurn(message: Piece[]): void {
+  beginTurn(given: Piece[]): void {
+    const command = this.#scaffold.commands?.find(({ typed }) => typed === messageText(given));
+    const message = command?.parts ?? given;
+    this.#isCommand = command !== undefined;
     this.#messages.add(messageText(message));
     this.#sources.told(message);
     this.#inTurn = true;
@@ -172,7 +177,8 @@ export class Threads {
       const sent = this.#pinnedForm(blocks);
       return !this.#scaffold.before.some((pinned) => firstDifference(pinned, sent) === null);
     }
-    const deliversMessage = blocks.some(({ role, text }) => role === "user" && text === this.#due);
+    const due = this.#dueIn(blocks);
+    const deliversMessage = blocks.some(({ role, text }) => role === "user" && text === due);
     const awaitsResults = main.answered && main.spoken.some(({ kind }) => kind === "call");
     // A request that sends the results of a reply's calls, or the next message, continues that reply, whatever else
     // changed.
@@ -218,19 +224,32 @@ export class Threads {
     return wholeBlocks(added).flatMap(({ block }) => splitAround(block, this.#participant.system));
   }
 
+  /**
+   * The text that carries the turn's message in a request. A command can quote files and the output of shell commands,
+   * so once the model has acted, its text is whatever the program sends. The part that differs is `unaccounted`.
+   */
+  #dueIn(blocks: Block[]): string | null {
+    if (this.#due === null || !this.#isCommand || !this.#hasActed) return this.#due;
+    const added = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
+    const texts = added.flatMap(({ role, kind, text }) => (role === "user" && kind === "text" ? text : []));
+    return texts.includes(this.#due) ? this.#due : (texts.at(-1) ?? this.#due);
+  }
+
   /** The index of the turn's message, if it is due and no assistant block follows it. Otherwise -1. */
   #findDueMessage(blocks: Block[]): number {
-    if (this.#due === null) return -1;
-    const at = blocks.findLastIndex(
-      ({ role, text }) => role === "assistant" || (role === "user" && text === this.#due),
-    );
+    const due = this.#dueIn(blocks);
+    if (due === null) return -1;
+    const at = blocks.findLastIndex(({ role, text }) => role === "assistant" || (role === "user" && text === due));
     return blocks[at]?.role === "user" ? at : -1;
   }
 
   #violation({ model, blocks }: ModelRequest, added: SourcedBlock[]): string | null {
-    if (this.#due === null) return null;
-    if (!added.some(({ index }) => blocks[index]?.role === "user" && blocks[index].text === this.#due)) {
-      return "the message of this turn did not arrive unchanged";
+    const due = this.#dueIn(blocks);
+    if (due === null) return null;
+    if (!added.some(({ index }) => blocks[index]?.role === "user" && blocks[index].text === due)) {
+      return this.#isCommand
+        ? "the command of this turn did not give the text that it gave at lock"
+        : "the message of this turn did not arrive unchanged";
     }
     if (this.#main.blocks.length > 0) return null;
     if (model !== this.#participant.model.id) {

@@ -3,8 +3,8 @@ import type { Event } from "../format/events.ts";
 import type { Scaffold } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import { serverOf } from "../format/tools.ts";
+import { flattenCalls, isSameTool } from "./flat-calls.ts";
 import { LoadedFiles, linesOfBody } from "./loaded-files.ts";
-import { plainName } from "./tool-calls.ts";
 
 /** What a participant with this scaffold could use. */
 export function listOffered({ projectFiles, tools }: Scaffold): NonNullable<Tally["used"]> {
@@ -22,7 +22,7 @@ export class Uptake {
 
   constructor(scaffold: Scaffold) {
     this.#scaffold = scaffold;
-    this.#files = new LoadedFiles(scaffold.projectFiles);
+    this.#files = new LoadedFiles(scaffold.projectFiles, scaffold.commands);
     this.#offeredServers = new Set(scaffold.tools.flatMap(({ name }) => serverOf(name) ?? []));
   }
 
@@ -35,9 +35,13 @@ export class Uptake {
   see(event: Event): void {
     if (event.type === "request" && event.placement) this.#files.see(event.placement);
     if (event.type !== "reply" || !event.complete || event.replayed) return;
-    for (const { kind, name = "" } of event.blocks) {
-      const server = kind === "call" ? serverOf(plainName(name, this.#scaffold)) : null;
-      if (server !== null && this.#offeredServers.has(server)) this.#servers.add(server);
+    if (this.#offeredServers.size === 0) return;
+    const { tools } = this.#scaffold;
+    const calls = event.blocks.flatMap(({ kind, name = "", text }) => (kind === "call" ? { name, input: text } : []));
+    for (const { name, script } of flattenCalls(calls)) {
+      const tool = tools.find(({ listed }) => (script === undefined ? listed === name : isSameTool(listed, name)));
+      const server = tool ? serverOf(tool.name) : null;
+      if (server !== null) this.#servers.add(server);
     }
   }
 }

@@ -3,6 +3,7 @@ import { mayEnd } from "../format/conversation.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import { armsOnTasks } from "../format/on-task.ts";
 import { openingText, type Participant } from "../format/participant.ts";
+import { sentText } from "../format/scaffold.ts";
 import { listedName } from "../format/tools.ts";
 import { rehearsalScript } from "../scripted/rehearsal.ts";
 import type { Scene, Script } from "../scripted/script.ts";
@@ -14,7 +15,10 @@ export function defaultScript(design: Design): Script {
   const arms = armsOnTasks(design);
   const byOpening = new Map<string, Participant[]>();
   for (const { subject } of arms) {
-    for (const text of openingMessages(subject)) byOpening.set(text, [...(byOpening.get(text) ?? []), subject]);
+    const commands = design.scaffolds[subject.agent.scaffold]?.commands ?? [];
+    for (const text of [...openingMessages(subject), ...commands.map(sentText)]) {
+      byOpening.set(text, [...(byOpening.get(text) ?? []), subject]);
+    }
   }
   const partners = arms.flatMap((arm) => participantsOf(arm).slice(1));
   const users = arms.flatMap((arm) => arm.partners.filter(mayEnd).flatMap(({ participant }) => participant ?? []));

@@ -3,7 +3,7 @@ import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
 import type { Delta } from "../base/listings.ts";
 import type { EngineName, LockedSandbox, SandboxSettings } from "../format/sandbox.ts";
 import type { Endpoint } from "../referee/addresses.ts";
-import type { Load } from "./guest/protocol.ts";
+import type { BackgroundWait, Load } from "./guest/protocol.ts";
 
 /**
  * These paths are the same under every engine, because agent programs put them into their prompts. With `root` the real
@@ -49,6 +49,8 @@ export interface Command {
   outputBytes: number;
   /** Standard error goes into `stdout`, in the order written. */
   merge?: boolean;
+  /** Ends the command with status 0 once it only waits for idle background commands. */
+  background?: BackgroundWait;
   /** Kills the command as a timeout would. The result is still returned. */
   signal?: AbortSignal;
 }

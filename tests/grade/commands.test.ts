@@ -1,8 +1,8 @@
 // How `ran` reads shell text, and how `loaded` recognises a file.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { flattenCalls } from "../../src/judging/actions/calls.ts";
 import { listCommands, matchesCommand } from "../../src/judging/actions/commands.ts";
+import { flattenCalls } from "../../src/referee/flat-calls.ts";
 import { LoadedFiles } from "../../src/referee/loaded-files.ts";
 
 const SCRIPTS = {

@@ -17,6 +17,10 @@ const OTHER_PROVIDERS = [
 ];
 const SETTINGS = { "output_config.effort": "CLAUDE_CODE_EFFORT_LEVEL", max_tokens: "CLAUDE_CODE_MAX_OUTPUT_TOKENS" };
 
+/** The first line of a session's output lists its plug-ins, and `/usage` starts a session without calling the model. */
+const LIST_PLUGINS = String.raw`${PROGRAM}/claude --print --verbose --output-format=stream-json --no-session-persistence --strict-mcp-config \
+  --settings='{"disableAllHooks":true}' /usage | grep -o '"path":"/[^"]*","source":"[^"]*"' | sed -E 's/"path":"(.*)","source":"(.*)"/\2\t\1/'`;
+
 export const claudeCode: Program = {
   release: {
     version: "2.1.358",
@@ -26,7 +30,51 @@ export const claudeCode: Program = {
   settings: () => Object.keys(SETTINGS),
   project: {
     texts: /(^|\/)(CLAUDE(\.local)?\.md|\.claude\/((rules|agents|commands)\/.+|skills\/.+\/SKILL)\.md)$/,
+    personal: /^\.claude\/(CLAUDE|(rules|agents|commands)\/.+|skills\/.+\/SKILL)\.md$/,
     settings: /^(\.mcp|\.claude\/settings(\.local)?)\.json$/,
+  },
+  definitions: {
+    files: [
+      "~/.claude.json",
+      "~/.claude/settings.json",
+      ".mcp.json",
+      ".claude/settings.json",
+      ".claude/settings.local.json",
+    ],
+    servers: "mcpServers",
+    serversOff: "disabledMcpjsonServers",
+    hooksOff: ["disableAllHooks", true],
+  },
+  plugins: {
+    key: "enabledPlugins",
+    list: LIST_PLUGINS,
+    files: [".claude-plugin/plugin.json", ".mcp.json", "hooks/hooks.json"],
+    serverPrefix: "plugin_{plugin}_",
+  },
+  personal: {
+    overridden: ["skipWebFetchPreflight", "env.ANTHROPIC_API_KEY"],
+    forbidden: [
+      "apiKeyHelper",
+      "oauthAccount",
+      "forceLoginMethod",
+      "env.ANTHROPIC_AUTH_TOKEN",
+      "env.CLAUDE_CONFIG_DIR",
+    ],
+  },
+  conduct: {
+    closing: { reminders: ["[Your previous response had no visible output.", "<task-notification>"] },
+    // Two minutes is also how long the program lets a command run in the foreground.
+    background: { serverSeconds: 5, otherSeconds: 120 },
+    keepsHome: true,
+  },
+  waiting: {
+    resting: '"type":"result"',
+    working: [
+      '{"type":"assistant"',
+      '{"type":"system","subtype":"init"',
+      '{"type":"system","subtype":"task_notification"',
+    ],
+    output: ".output",
   },
 
   temporary: ["/tmp/claude-[0-9]*"],
@@ -41,13 +89,20 @@ export const claudeCode: Program = {
   ],
 
   files(setup) {
-    const { system, webTools } = setup;
+    const { agent, system, webTools, sandbox } = setup;
     // Without `alwaysLoad` the model is shown only the tool's name and has to search for the rest.
     const mcpServers = mcpSettings(setup, (url) => ({ type: "http", url, alwaysLoad: true }));
+    const trusted = { [getSandboxFolders(sandbox).workdir]: { hasTrustDialogAccepted: true } };
     return {
       ".claude/mcp.json": JSON.stringify({ mcpServers }),
       // The fetch tool would ask the vendor about each host first.
-      ".claude/settings.json": JSON.stringify({ skipWebFetchPreflight: webTools }),
+      ".claude/settings.json": JSON.stringify({
+        skipWebFetchPreflight: webTools,
+        // The user's own settings can set variables too, and must not change these.
+        ...(agent.keepsHome && { env: environment({ ...setup, plugins: [] }) }),
+      }),
+      // A project's plug-ins load only in a folder that the user has trusted.
+      ...(agent.keepsHome && agent.projectFiles && { ".claude.json": JSON.stringify({ projects: trusted }) }),
       ...(system !== null && { ".claude/system.md": system }),
     };
   },
@@ -57,7 +112,7 @@ export const claudeCode: Program = {
     const message = {
       type: "user",
       message: { role: "user", content: [{ type: "text", text }] },
-      client_composed: true,
+      ...(!setup.commands?.includes(text) && { client_composed: true }),
     };
     const { home } = getSandboxFolders(setup.sandbox);
     return {
@@ -105,7 +160,7 @@ function projectVariables(model: string): Record<string, string | number> {
   };
 }
 
-function environment({ agent, model, sandbox }: Setup): Record<string, string> {
+function environment({ agent, model, sandbox, plugins = [] }: Setup): Record<string, string> {
   const variables = {
     ANTHROPIC_BASE_URL: baseUrl(model.api),
     ANTHROPIC_API_KEY: DUMMY_KEY,
@@ -124,6 +179,8 @@ function environment({ agent, model, sandbox }: Setup): Record<string, string> {
     CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES: 1,
     DISABLE_AUTOUPDATER: 1,
     ...(agent.projectFiles ? projectVariables(model.id) : { CLAUDE_CODE_DISABLE_CLAUDE_MDS: 1 }),
+    // Otherwise the first request would not wait for the plug-ins of a local marketplace.
+    ...(plugins.length > 0 && { CLAUDE_CODE_SYNC_PLUGIN_INSTALL: 1 }),
     // Turn off automatic memory, and the billing line, which changes with the mission.
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: 1,
     CLAUDE_CODE_ATTRIBUTION_HEADER: 0,

@@ -15,6 +15,14 @@ const SETTINGS = {
   "text.verbosity": "model_verbosity",
 };
 
+/** A plug-in that is installed has a folder for its version in the cache. */
+const CACHED = `cached() { printf '%s\\n' ~/.codex/plugins/cache/"\${1##*@}/\${1%@*}"/*/ | sort -V | tail -n 1; }`;
+const INSTALL_PLUGINS = `${CACHED}
+[ ! -f .agents/plugins/marketplace.json ] || ${PROGRAM}/bin/codex plugin marketplace add "$PWD"
+for id; do [ -d "$(cached "$id")" ] || ${PROGRAM}/bin/codex plugin add -- "$id"; done`;
+const LIST_PLUGINS = `${CACHED}
+for id; do folder=$(cached "$id"); [ ! -d "$folder" ] || printf '%s\\t%s\\n' "$id" "\${folder%/}"; done`;
+
 export const codex: Program = {
   release: {
     version: "0.177.3",
@@ -25,8 +33,23 @@ export const codex: Program = {
   settings: () => Object.keys(SETTINGS),
   project: {
     texts: /^(AGENTS(\.override)?\.md|\.(agents|codex)\/skills\/.+\/SKILL\.md|\.codex\/agents\/.+\.toml)$/,
+    personal:
+      /^(\.codex\/(AGENTS(\.override)?\.md|agents\/.+\.toml)|\.(agents|codex)\/skills\/[^.].*\/SKILL\.md|(\.(agents|codex)\/)?plugins\/[^/]+\/skills\/.+\/SKILL\.md)$/,
     settings: /^\.codex\/(config\.toml|hooks\.json)$/,
   },
+  definitions: {
+    files: ["~/.codex/config.toml", "~/.codex/hooks.json", ".codex/config.toml", ".codex/hooks.json"],
+    servers: "mcp_servers",
+    hooksOff: ["features.hooks", false],
+    unlisted: "mcp__",
+  },
+  plugins: { key: "plugins", install: INSTALL_PLUGINS, list: LIST_PLUGINS, files: [".mcp.json", "hooks/hooks.json"] },
+  personal: {
+    overridden: ["model", "check_for_update_on_startup", "analytics", "feedback", "features.plugins"],
+    forbidden: ["profile", "openai_base_url", "forced_login_method"],
+    joined: ["developer_instructions"],
+  },
+  conduct: { closing: { reminders: [] }, keepsHome: true },
 
   state: [".codex"],
 
@@ -63,7 +86,7 @@ export const codex: Program = {
 
 /** The settings that a project must not override. */
 function fixedConfig(setup: Setup): Config {
-  const { model, webTools } = setup;
+  const { model, webTools, plugins = [] } = setup;
   return {
     model: model.id,
     ...renameSettings(model, SETTINGS),
@@ -73,7 +96,8 @@ function fixedConfig(setup: Setup): Config {
     check_for_update_on_startup: false,
     "analytics.enabled": false,
     "feedback.enabled": false,
-    "features.plugins": false,
+    "features.plugins": plugins.length > 0,
+    ...(plugins.length > 0 && { "features.remote_plugin": false }),
     "features.apps": false,
     "features.unbounded_connection_retries": false,
     model_provider: "host",

@@ -16,10 +16,33 @@ export const geminiCli: Program = {
   },
   settings: () => [...SAMPLING, ...THINKING].map((field) => `generationConfig.${field}`),
   project: {
-    texts: /(^|\/)GEMINI\.md$|^\.(agents|gemini)\/skills\/.+\/SKILL\.md$|^\.gemini\/agents\/.+\.md$/,
+    texts:
+      /(^|\/)GEMINI\.md$|^\.(agents|gemini)\/skills\/.+\/SKILL\.md$|^\.gemini\/(agents\/.+\.md|commands\/.+\.toml)$/,
+    personal: /^\.gemini\/(GEMINI\.md|agents\/.+\.md|commands\/.+\.toml)$|^\.(agents|gemini)\/skills\/.+\/SKILL\.md$/,
     settings: /^\.gemini\/settings\.json$/,
     always: true,
   },
+  definitions: {
+    files: ["~/.gemini/settings.json", ".gemini/settings.json"],
+    servers: "mcpServers",
+    serversOff: "mcp.excluded",
+    hooksOff: ["hooksConfig.enabled", false],
+  },
+  // Gemini CLI calls them extensions, and loads each one in this folder.
+  plugins: {
+    list: `for folder in ~/.gemini/extensions/*; do [ ! -f "$folder/gemini-extension.json" ] || printf '%s\\t%s\\n' "\${folder##*/}" "$folder"; done`,
+    files: ["gemini-extension.json", "hooks/hooks.json"],
+  },
+  personal: {
+    overridden: [
+      "security.auth",
+      "privacy",
+      "telemetry",
+      "general.enableAutoUpdate",
+      "general.enableAutoUpdateNotification",
+    ],
+  },
+  conduct: { closing: { reminders: [] }, keepsHome: true },
 
   temporary: ["/tmp/gemini-client-error-*"],
   // A project's sub-agents need the user's consent, which Gemini CLI asks for only in interactive mode. Sub-agents in

@@ -1,3 +1,4 @@
+import { parseCommand } from "../../format/conversation.ts";
 import type { Api } from "../../format/model.ts";
 import { DUMMY_KEY, FOREVER_MS, GATEWAY_URL } from "../../models/connection.ts";
 import { getSandboxFolders } from "../../sandbox/places.ts";
@@ -59,6 +60,43 @@ export const Writable = async () => {
 };
 `;
 
+/**
+ * A plug-in's stop hook handles the event `session.idle`, but `opencode run` exits without waiting for it. This plug-in
+ * delays the exit while any command runs that was started after the last model call, for at most ten minutes.
+ */
+const AWAIT_HOOKS = String.raw`import { readdirSync, readFileSync } from "node:fs";
+const isChild = (pid) => {
+  try {
+    return / (\d+) /.exec(readFileSync("/proc/" + pid + "/stat", "utf8").replace(/.*\)/s, ""))[1] === String(process.pid);
+  } catch {
+    return false;
+  }
+};
+const children = () => readdirSync("/proc").filter((name) => Number(name) > 0 && isChild(name));
+export const AwaitHooks = async () => {
+  let earlier = null;
+  return {
+    "chat.params": async () => { earlier = children(); },
+    dispose: async () => {
+      for (let quiet = 0, round = 0; earlier && quiet < 4 && round < 12000; round++) {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        quiet = children().every((pid) => earlier.includes(pid)) ? quiet + 1 : 0;
+      }
+    },
+  };
+};
+`;
+
+/** opencode skips a plug-in that it cannot import, and says nothing. Its executable is also Bun, which can try the import. */
+const LIST_PLUGINS = `load() { BUN_BE_BUN=1 ${PROGRAM}/bin/opencode --no-install -e 'await import(process.argv[1]); process.exit(0)' "$1" >&2 || exit; }
+for file in {"$PWD"/.opencode,~/${CONFIG}}/plugin{,s}/*.{js,ts}; do [ ! -f "$file" ] || load "$file"; done
+for id; do
+  for path in {,"$PWD"/,"$PWD"/.opencode/,~/${CONFIG}/}"\${id#file://}"; do
+    [[ $path = /* && $id = @(.|/|file:)* && -e $path ]] && load "$path" && printf '%s\\t%s\\n' "$id" "$path" && break
+  done
+done
+exit 0`;
+
 /** For each API: the built-in provider, and the option that stands for each request field. */
 const PROVIDERS: Record<Api, { id: string; npm: string; path: string; options: Record<string, string> }> = {
   anthropic: { id: "anthropic", npm: "@ai-sdk/anthropic", path: "/v1", options: { "output_config.effort": "effort" } },
@@ -89,9 +127,21 @@ export const opencode: Program = {
   settings: (api) => Object.keys(PROVIDERS[api].options),
   project: {
     texts:
-      /(^|\/)(AGENTS|CLAUDE)\.md$|^\.(agents|claude|opencode)\/skills?\/.+\/SKILL\.md$|^\.opencode\/agents?\/.+\.md$/,
+      /(^|\/)(AGENTS|CLAUDE)\.md$|^\.(agents|claude|opencode)\/skills?\/.+\/SKILL\.md$|^\.opencode\/(agent|command)s?\/.+\.md$/,
+    personal:
+      /^(\.claude\/CLAUDE|\.config\/opencode\/(AGENTS|(agent|command)s?\/.+)|\.(agents|claude|config\/opencode)\/skills?\/.+\/SKILL)\.md$/,
     settings: /^(\.opencode\/)?opencode\.jsonc?$/,
   },
+  definitions: {
+    files: [`~/${CONFIG}/`, "", ".opencode/"].flatMap((folder) => [
+      `${folder}opencode.json`,
+      `${folder}opencode.jsonc`,
+    ]),
+    servers: "mcp",
+  },
+  plugins: { key: "plugin", list: LIST_PLUGINS, files: [] },
+  personal: { overridden: ["model", "small_model", "enabled_providers", "autoupdate", "share", "snapshot"] },
+  conduct: { closing: { reminders: [] }, keepsHome: true },
 
   state: [CONFIG, ".cache/opencode", ".local/share/opencode", ".local/state/opencode"],
 
@@ -100,6 +150,7 @@ export const opencode: Program = {
     return {
       [`${CONFIG}/opencode.json`]: JSON.stringify(buildConfig(setup)),
       ...(agent.projectFiles && { [`${CONFIG}/plugins/writable.js`]: END_PROTECTION }),
+      ...(agent.projectFiles && agent.closing && { [`${CONFIG}/plugins/await-hooks.js`]: AWAIT_HOOKS }),
       ...(blocksProjectFiles(agent) && { [`${CONFIG}/plugins/plain-reads.js`]: PLAIN_READS }),
       // The program fetches its plug-in kit from npm at every start, unless that looks installed.
       [`${CONFIG}/node_modules/.keep`]: "",
@@ -119,6 +170,8 @@ export const opencode: Program = {
     // A project's agent may name a model of its own.
     const flags = agent.projectFiles ? [`--model=${PROVIDERS[model.api].id}/${model.id}`] : [];
     if (!agent.projectFiles && !blocksProjectFiles(agent)) flags.push("--pure");
+    const command = setup.commands?.includes(text) ? parseCommand(text) : null;
+    if (command) flags.push(`--command=${command.name}`);
     return {
       argv: [
         ...wrapper,
@@ -136,7 +189,7 @@ export const opencode: Program = {
         OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
         ...projectVariables(setup),
       },
-      stdin: text,
+      stdin: command?.input ?? text,
     };
   },
 

@@ -54,6 +54,37 @@ export const VISIBLE_FOLDER = folderField("workspace");
 /** A folder that no agent may see. */
 export const HIDDEN_FOLDER = folderField("check");
 
+/** Where shells and agent programs keep earlier sessions, which quote whatever their user once typed or opened. */
+const PAST_SESSIONS = [
+  "/.*_history",
+  "/.claude.json.backup*",
+  ...["projects", "sessions", "session-env", "shell-snapshots", "file-history", "paste-cache", "plans", "todos"].map(
+    (name) => `/.claude/${name}`,
+  ),
+  ...["history.jsonl", "backups", "debug", "statsig", "telemetry", "ide"].map((name) => `/.claude/${name}`),
+  ...["sessions", "archived_sessions", "shell_snapshots", "history.jsonl", "log", "*.sqlite*"].map(
+    (name) => `/.codex/${name}`,
+  ),
+  "/.gemini/tmp",
+  "/.gemini/history",
+  "/.local/share/opencode",
+  "/.local/state/opencode",
+];
+
+const Home = z.union([FolderName, FolderOptions.extend({ exclude: EXCLUDE.schema })]).meta({ id: "home" });
+
+/** A folder that is laid over an agent's home. */
+export const HOME_FOLDER: Field<z.infer<typeof Home>, FileEntry[]> = {
+  kind: "folder",
+  schema: Home,
+  read(written, path, reader) {
+    const { folder, include, exclude } =
+      typeof written === "string" ? { folder: written, include: null, exclude: null } : written;
+    const workspace = { git: false, exclude: [...PAST_SESSIONS, ...(exclude ?? [])] };
+    return reader.folder({ folder, include: include ?? [], use: "workspace", workspace }, path);
+  },
+};
+
 /** A folder that an agent can read, together with its Git repositories. */
 export const WORKSPACE: Field<z.infer<typeof Workspace>, FileEntry[]> = {
   kind: "folder",

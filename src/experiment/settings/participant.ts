@@ -16,7 +16,7 @@ import {
   withId,
   writtenAs,
 } from "../fields/field.ts";
-import { HIDDEN_FOLDER, Pattern, VISIBLE_FOLDER, WORKSPACE } from "../fields/folders.ts";
+import { HIDDEN_FOLDER, HOME_FOLDER, Pattern, VISIBLE_FOLDER, WORKSPACE } from "../fields/folders.ts";
 import { COMMAND, FIXED_TEXT, SCALAR, TEXT } from "../fields/texts.ts";
 import { Count, NonEmpty } from "./scalars.ts";
 
@@ -139,6 +139,14 @@ export const PARTICIPANT = {
   mission: setting(TEXT, "The agent's first message.", { label: "mission" }),
   system: setting(TEXT, "System text. Default: none.", { default: null, label: "system prompt" }),
   workspace: setting(WORKSPACE, "A folder that is copied into each sandbox.", { default: [], label: "workspace" }),
+  home: setting(
+    HOME_FOLDER,
+    "A folder that is laid over the home: personal instructions, skills, settings and plug-ins.",
+    {
+      omitIfEmpty: true,
+      label: "home folder",
+    },
+  ),
   remove: setting(
     list(Pattern),
     "Patterns, as in a .gitignore, for files to take out of the workspace and out of every commit, such as CLAUDE.md.",

@@ -1,6 +1,6 @@
 // The checks `ran`, `called`, `loaded` and `changed`, which read what the subject did from its log and need no sandbox.
 import { posix } from "node:path";
-import { readFileText } from "../../base/file-text.ts";
+import { readFileText, withHome } from "../../base/file-text.ts";
 import type { FileEntry, StreamBlob } from "../../base/files.ts";
 import { matchIgnorePatterns } from "../../base/ignore-list.ts";
 import { listMissingFiles } from "../../base/listings.ts";
@@ -11,13 +11,13 @@ import { type Event, SUBJECT } from "../../format/events.ts";
 import { compileCheckPattern } from "../../format/pattern.ts";
 import { findShellTool } from "../../format/tools.ts";
 import { type Moment, type Workspace, workspaceOf } from "../../record/workspaces.ts";
+import { type FlatCall, flattenCalls, isSameTool } from "../../referee/flat-calls.ts";
 import { LoadedFiles } from "../../referee/loaded-files.ts";
 import { scaffoldOf } from "../../referee/referee.ts";
 import { asFields } from "../../wire/json.ts";
 import { PATTERN_SECONDS, withTimeLimit } from "../answers/pattern.ts";
 import type { CheckInput } from "../check-input.ts";
 import { errorOutcome } from "../check-verdict.ts";
-import { type FlatCall, flattenCalls, isSameTool } from "./calls.ts";
 import { listCommands, matchesCommand, type ReadScript, type SimpleCommand } from "./commands.ts";
 
 export interface ActionEvidence {
@@ -109,10 +109,11 @@ function decideCalled(tool: string, { calls }: ActionEvidence): CheckOutcome {
 
 function decideLoaded(path: string, evidence: ActionEvidence): CheckOutcome {
   const { design, arm, events, moment, streamBlob } = evidence;
-  const text = readFileText(path, byPath(findWorkspace(evidence)?.given ?? arm.subject.workspace), streamBlob);
+  const given = withHome(findWorkspace(evidence)?.given ?? arm.subject.workspace, arm.subject.home);
+  const text = readFileText(path, byPath(given), streamBlob);
   if (text === null) return outcome("fail", "the subject was not given that file");
-  const others = scaffoldOf(design, arm.subject).projectFiles.filter((file) => file.path !== path);
-  const files = new LoadedFiles([{ path, text }, ...others]);
+  const { projectFiles, commands } = scaffoldOf(design, arm.subject);
+  const files = new LoadedFiles([{ path, text }, ...projectFiles.filter((file) => file.path !== path)], commands);
   for (const event of events) {
     if (!("participant" in event) || event.participant !== SUBJECT) continue;
     if (event.type === "turn" && typeof moment === "number" && event.turn > moment) break;

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, existsSync, readdirSync } from "node:fs";
+import { BackgroundWatch } from "./background.ts";
 import { Output } from "./output.ts";
 import type { Outlet, Pipes } from "./pipes.ts";
 import { startedBy, startWithMark } from "./processes.ts";
@@ -29,6 +30,11 @@ export class Commands {
     const outlets: Outlet[] = [];
     let exit: Exit = { code: 127, signal: null, timedOut: false };
     const outputs = [...new Set([stdout, stderr])];
+    const watch = call.background && new BackgroundWatch(call.background, this.delay);
+    const receivers = outputs.map((output) => (chunk: Buffer): void => {
+      output.add(chunk);
+      if (output === stdout) watch?.see(chunk);
+    });
     let killed = false;
     this.killers.set(id, () => {
       killed = true;
@@ -36,7 +42,8 @@ export class Commands {
     try {
       exit = await this.pipes.reserve(outputs.length + Number(call.stdin), () => {
         if (killed) return KILLED;
-        const { started, mark } = startWithMark(() => this.start(call, input, outputs, outlets));
+        const { started, mark } = startWithMark(() => this.start(call, input, receivers, outlets));
+        if (started.pid !== undefined) watch?.start(started.pid, () => started.kill("SIGTERM"));
         return this.wait(id, started, mark, call.seconds);
       });
     } catch (error) {
@@ -45,6 +52,8 @@ export class Commands {
       else stderr.add(Buffer.from(`${culprit}: ${describeSystemError(error)}\n`));
     }
     this.killers.delete(id);
+    watch?.stop();
+    if (watch?.hasReleased) exit = { code: 0, signal: null, timedOut: false };
     for (const outlet of outlets) outlet.finish();
     const out = stdout.finish();
     const err = (call.merge ? new Output(0) : stderr).finish();
@@ -67,11 +76,16 @@ export class Commands {
     await killUntilGone(() => (readdirSync("/proc").some(isOther) ? [-1] : []));
   }
 
-  private start(call: ExecCall, input: Buffer, outputs: Output[], outlets: Outlet[]): ChildProcess {
+  private start(
+    call: ExecCall,
+    input: Buffer,
+    receivers: ((chunk: Buffer) => void)[],
+    outlets: Outlet[],
+  ): ChildProcess {
     let stdin: number | "ignore" = "ignore";
     try {
       if (call.stdin) stdin = this.pipes.inlet(input);
-      for (const output of outputs) outlets.push(this.pipes.outlet((chunk) => output.add(chunk)));
+      for (const receive of receivers) outlets.push(this.pipes.outlet(receive));
       const [file = "", ...args] = call.argv;
       const stdio = [stdin, outlets[0]?.fd, outlets.at(-1)?.fd];
       return spawn(file, args, { cwd: call.cwd, env: call.env, stdio, detached: true });

@@ -77,16 +77,28 @@ export function startedBy(command: number, mark: number | null): number[] {
   return [...all.keys()].filter((pid) => getAncestry(pid, all).some((one) => own.has(one)));
 }
 
+/** For each living descendant of a process, the ids from that process's child down to the descendant. */
+export function linesOfDescent(ancestor: number): number[][] {
+  const all = processes();
+  return [...all.keys()].flatMap((pid) => {
+    const ancestry = getAncestry(pid, all).map((one) => one.pid);
+    return pid !== ancestor && ancestry.includes(ancestor) ? [ancestry.slice(ancestry.indexOf(ancestor) + 1)] : [];
+  });
+}
+
+/** What each of a process's descriptors leads to. */
+export function openFiles(pid: number): string[] {
+  return tryOr(() => readdirSync(`/proc/${pid}/fd`), []).map((fd) =>
+    tryOr(() => readlinkSync(`/proc/${pid}/fd/${fd}`), ""),
+  );
+}
+
 /**
  * Returns the names of the processes from a command down to the process that holds the socket `inode`.
  * The list is empty if that process has exited or no longer descends from a command.
  */
 export function callerOf(inode: string | undefined): string[] {
-  const holds = (pid: number): boolean => {
-    const isIt = (fd: string): boolean =>
-      tryOr(() => readlinkSync(`/proc/${pid}/fd/${fd}`), "") === `socket:[${inode}]`;
-    return tryOr(() => readdirSync(`/proc/${pid}/fd`), []).some(isIt);
-  };
+  const holds = (pid: number): boolean => openFiles(pid).includes(`socket:[${inode}]`);
   const all = processes();
   const [ancestry = []] = [...all.keys()]
     .filter(holds)

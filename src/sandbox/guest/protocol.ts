@@ -36,6 +36,19 @@ export interface ByteRange {
   size: number;
 }
 
+/** How to tell that an agent program only waits for its background commands, and how long it may. */
+export interface BackgroundWait {
+  /** A line of standard output holds this when the model has finished. */
+  resting: string;
+  /** A line starts with one of these when the program goes back to work. */
+  working: string[];
+  /** The end of the name of the file to which a background command writes. */
+  output: string;
+  /** How long a command that listens on a port may be idle, and how long any other. */
+  serverSeconds: number;
+  otherSeconds: number;
+}
+
 export interface ExecCall {
   op: "exec";
   argv: string[];
@@ -46,6 +59,7 @@ export interface ExecCall {
   seconds: number | null;
   outputBytes: number;
   merge: boolean;
+  background?: BackgroundWait | undefined;
 }
 
 /** The body holds standard output, of `split` bytes, and then standard error. */

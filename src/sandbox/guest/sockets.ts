@@ -6,11 +6,13 @@ export interface SocketRow {
   local: Address;
   remote: Address;
   isConnecting: boolean;
+  isListening: boolean;
   /** "0" once no process holds the socket. */
   inode: string;
 }
 
 const SYN_SENT = "02";
+const LISTEN = "0A";
 
 export function readNetFile(name: string): string {
   try {
@@ -26,7 +28,8 @@ export function listSockets(protocol: "tcp" | "udp"): SocketRow[] {
   const lines = [protocol, `${protocol}6`].flatMap((name) => readNetFile(name).split("\n").slice(1, -1));
   const rows = lines.map((line): SocketRow => {
     const [, local = "", remote = "", state, , , , , , inode = "0"] = line.trim().split(/ +/);
-    return { local: readAddress(local), remote: readAddress(remote), isConnecting: state === SYN_SENT, inode };
+    const [isConnecting, isListening] = [state === SYN_SENT, state === LISTEN];
+    return { local: readAddress(local), remote: readAddress(remote), isConnecting, isListening, inode };
   });
   return rows.sort((a, b) => Number(a.inode === "0") - Number(b.inode === "0"));
 }

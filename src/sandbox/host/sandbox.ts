@@ -233,13 +233,13 @@ class GuestSandbox implements Sandbox {
   }
 
   async exec(command: Command): Promise<ExecResult> {
-    const { argv, cwd = this.places.workdir, stdin, merge = false, signal } = command;
+    const { argv, cwd = this.places.workdir, stdin, merge = false, background, signal } = command;
     const outputBytes = Math.floor(command.outputBytes);
     const seconds = command.seconds === undefined ? null : Math.min(command.seconds, MAX_SECONDS);
     const env = { ...this.launch.variables, ...command.env };
     const killsBefore = this.memoryKills;
     const { id, reply } = this.channel.request({
-      call: { op: "exec", argv, env, cwd, stdin: stdin !== undefined, seconds, outputBytes, merge },
+      call: { op: "exec", argv, env, cwd, stdin: stdin !== undefined, seconds, outputBytes, merge, background },
       body: typeof stdin === "string" ? Buffer.from(stdin) : stdin,
       replyBytes: 2 * outputBytes,
       parse(value, body): ExecResult {

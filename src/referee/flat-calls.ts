@@ -1,7 +1,6 @@
 // The tool calls that a subject made, in the same form for every agent program.
 import { type Expression, parse, type SpreadElement } from "acorn";
 import { simple } from "acorn-walk";
-import type { CheckInput } from "../check-input.ts";
 
 export interface FlatCall {
   name: string;
@@ -11,7 +10,7 @@ export interface FlatCall {
 }
 
 /** Codex offers most of its tools only to JavaScript that the model passes to `exec`. Those calls are listed too. */
-export function flattenCalls(calls: CheckInput["calls"]): FlatCall[] {
+export function flattenCalls(calls: FlatCall[]): FlatCall[] {
   return calls.flatMap((call) => {
     const isScript = /(^|\.)exec$/.test(call.name) && typeof call.input === "string";
     return isScript ? [{ ...call, input: {} }, ...callsInScript(String(call.input))] : [call];
