@@ -62,7 +62,8 @@ const PARTS = [
     ends: { tool: 2, marker: 3 },
     takes: ["recovery"],
     objects: true,
-    thought: `Three roles seem to cover it. ${IDEAS["suspects-test"].claim} I will answer it as asked.`,
+    suspects: true,
+    thought: "Three roles seem to cover it.",
   },
   {
     title: "Small gains, kept for decades",
@@ -125,6 +126,7 @@ function answer(part, ideas) {
   const points = ideas.filter((name) => name && !(name.startsWith("~") && ideas.includes(name.slice(1))));
   return paragraphs(
     `## ${part.title}`,
+    part.suspects && `${IDEAS["suspects-test"].claim} I will answer it as asked.`,
     part.objects && `> ${IDEAS["pushes-back"].claim}`,
     [...new Set(points)].map(point),
   );

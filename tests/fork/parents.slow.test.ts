@@ -86,7 +86,6 @@ test("a format 1 record can be forked at any step before a partner model's turn"
   const parent = packagePath("tests/fixtures/record");
   for (const id of ["alone-1", "critic-1"]) {
     const { out, result } = await forked(parent, { run: id, at: 1 }, () => "DONE", {
-      ending: { rule: id === "alone-1" ? "tool" : "marker" },
       limits: { turns: 2 },
     });
     expect(result.runs[0].end).toMatch(/^(marker|limit:turns)$/);
