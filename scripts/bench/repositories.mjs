@@ -1,6 +1,6 @@
 // Measures locks and records whose tasks are the commits of one repository.
-// Usage: node scripts/bench/repositories.mjs [--repository FOLDER] [lock] [record]
-// Without a folder, it invents a repository of 2,000 files and 1,000 commits.
+// Usage: node scripts/bench/repositories.mjs [--repository FOLDER] [--keep FOLDER] [lock] [record] [mine]
+// Without a repository, it invents one of 2,000 files and 1,000 commits, and leaves out `mine`.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -11,8 +11,11 @@ import { parseArgs } from "node:util";
 import { median, timed } from "./measure.mjs";
 
 const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
-const { values, positionals } = parseArgs({ options: { repository: { type: "string" } }, allowPositionals: true });
-const scratch = mkdtempSync(join(tmpdir(), "bench-"));
+const { values, positionals } = parseArgs({
+  options: { repository: { type: "string" }, keep: { type: "string" } },
+  allowPositionals: true,
+});
+const scratch = values.keep ? resolve(values.keep) : mkdtempSync(join(tmpdir(), "bench-"));
 const pinspect = (...args) =>
   timed([process.execPath, COMMAND, ...args], { env: { PINSPECT_CACHE: join(scratch, "cache") } });
 const git = (folder, args, input) => execFileSync("git", args, { cwd: folder, input, encoding: "utf8" }).trim();
@@ -95,8 +98,7 @@ async function measureRecord(history) {
   row("Lock after an edit to the prompt", history, seconds(await pinspect("lock", study.file, "--replace")), "30 s");
   const out = join(study.folder, "record");
   await pinspect("run", study.file, "--scripted", "--jobs", "1", "--out", out);
-  const limit = megabytes(2 * sizeOf(git(repository, ["rev-parse", "--absolute-git-dir"])) + 50e6);
-  row(`Record of ${2 * spread.length} runs`, history, megabytes(sizeOf(out)), limit);
+  row(`Record of ${2 * spread.length} runs`, history, megabytes(sizeOf(out)), recordLimit());
   const eventsIn = (log) =>
     readFileSync(join(out, log), "utf8")
       .trim()
@@ -109,6 +111,25 @@ async function measureRecord(history) {
   row("From a run's start to its first turn, median", history, `${median(waits).toFixed(2)} s`, "");
 }
 
+/** The times include the install and every run of the repository's own tests. */
+async function measureMining() {
+  const folder = join(scratch, "mined");
+  const file = join(folder, "experiment.yaml");
+  const mined = await pinspect("init", folder, "--from-git", repository, "--agent", "bare");
+  const locked = await pinspect("lock", file);
+  const tasks = readdirSync(join(folder, "tasks")).length;
+  row(`Mining and locking ${tasks} tasks`, true, `${seconds(mined)} and ${seconds(locked)}`, "900 s without the tests");
+  writeFileSync(file, readFileSync(file, "utf8").replace("Make this change", "Please make this change"));
+  row("Lock after an edit to the prompt", true, seconds(await pinspect("lock", file, "--replace")), "30 s");
+  const out = join(scratch, "mined-record");
+  await pinspect("run", file, "--scripted", "--out", out);
+  row(`Record of ${2 * tasks} runs`, true, megabytes(sizeOf(out)), recordLimit());
+}
+
+function recordLimit() {
+  return megabytes(2 * sizeOf(git(repository, ["rev-parse", "--absolute-git-dir"])) + 50e6);
+}
+
 const repository = values.repository ? resolve(values.repository) : inventRepository(join(scratch, "shop"), 2000, 1000);
 const commits = git(repository, ["rev-list", "--first-parent", "HEAD"]).split("\n");
 try {
@@ -118,6 +139,7 @@ try {
     if (positionals.length > 0 && !positionals.includes(name)) continue;
     for (const history of [false, true]) await measure(history);
   }
+  if (values.repository && (positionals.length === 0 || positionals.includes("mine"))) await measureMining();
 } finally {
-  rmSync(scratch, { recursive: true, force: true });
+  if (!values.keep) rmSync(scratch, { recursive: true, force: true });
 }
