@@ -10,6 +10,7 @@ import type { Watch } from "../base/watch.ts";
 import type { Install } from "../format/participant.ts";
 import { connectSandbox, PROXY_VARIABLES } from "../gateway/connect.ts";
 import type { Recorder } from "../gateway/hooks.ts";
+import { proxyFor } from "../gateway/host-proxy.ts";
 import { WebProxy } from "../gateway/proxy.ts";
 import { HOME, type Layer, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import { type Files, listOwnPackages } from "./manifests.ts";
@@ -126,13 +127,21 @@ async function putSettings(sandbox: Sandbox, files: Record<string, string>): Pro
 async function runCommands(sandbox: Sandbox, { install, ownVariables, mirrors, signal }: Installation): Promise<void> {
   const { mode, allow } = install.network;
   const network = mode === "offline" ? install.network : { mode, allow: [...allow, ...mirrors.hosts] };
+  // This reports a variable that names no usable proxy.
+  if (mode !== "offline") for (const scheme of ["http", "https"]) proxyFor(`${scheme}://example.org`, mirrors.proxies);
   const refused = new Set<string>();
   const over = sharedController();
   const stopListening = onAbort(signal, () => over.abort());
   const emit: Recorder["emit"] = (event) => {
     if (event.type === "connect" && event.reason !== null) refused.add(`${event.host} (${event.reason})`);
   };
-  const proxy = new WebProxy(network, [], { participant: "install", signal: over.signal, emit }, sandbox);
+  const proxy = new WebProxy(
+    network,
+    [],
+    { participant: "install", signal: over.signal, emit },
+    sandbox,
+    mirrors.proxies,
+  );
   const defaults = Object.entries({ ...VARIABLES, ...mirrors.variables }).filter(
     ([name]) => !ownVariables.includes(name),
   );

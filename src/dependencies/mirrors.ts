@@ -7,7 +7,7 @@ import { rootCertificates } from "node:tls";
 import * as toml from "smol-toml";
 import * as yaml from "yaml";
 import { isMap } from "../base/values.ts";
-import { endpointOf } from "../referee/addresses.ts";
+import { endpointOf, formatEndpoint } from "../referee/addresses.ts";
 import { Credentials } from "./credentials.ts";
 
 export interface Mirrors {
@@ -17,6 +17,8 @@ export interface Mirrors {
   /** Settings files, by their paths in the sandbox's home. */
   files: Record<string, string>;
   credentials: Credentials;
+  /** The variables that name the proxy of the user's network. They stay on the host. */
+  proxies: NodeJS.ProcessEnv;
 }
 
 type Settings = Record<string, unknown>;
@@ -104,9 +106,13 @@ export function readMirrors(env: NodeJS.ProcessEnv, sandboxHome: string): Mirror
       .map(({ host, login, password }) => `machine ${host} login ${login} password ${password}\n`)
       .join(""),
   };
+  const ownProxy =
+    env.https_proxy || env.HTTPS_PROXY
+      ? undefined
+      : [npmAll["https-proxy"], npmAll.proxy, pipAll.proxy].find((url) => /^https?:/.test(url ?? ""));
   const trusted = CERTIFICATE_VARIABLES.map((name) => [name, `${sandboxHome}/${CERTIFICATES_FILE}`]);
   return {
-    hosts: [...REGISTRIES, ...endpoints.map(({ host, port }) => `${host.includes(":") ? `[${host}]` : host}:${port}`)],
+    hosts: [...REGISTRIES, ...endpoints.map(formatEndpoint)],
     variables: {
       ...variables,
       ...Object.fromEntries(trusted),
@@ -114,6 +120,10 @@ export function readMirrors(env: NodeJS.ProcessEnv, sandboxHome: string): Mirror
     },
     files: Object.fromEntries(Object.entries(files).filter(([, text]) => text !== "")),
     credentials,
+    proxies: {
+      ...pick(env, (name) => /^(https?|no)_proxy$/i.test(name)),
+      ...(ownProxy && { http_proxy: ownProxy, https_proxy: ownProxy }),
+    } as NodeJS.ProcessEnv,
   };
 }
 

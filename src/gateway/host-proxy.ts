@@ -1,7 +1,12 @@
 // Finds the proxy that the environment sets for a URL. The rules are curl's, except that loopback is never proxied.
+import http from "node:http";
+import https from "node:https";
+import { unescape as percentDecode } from "node:querystring";
+import type { Duplex } from "node:stream";
 import ipaddr from "ipaddr.js";
 import { PInspectError } from "../base/errors.ts";
-import { type Endpoint, endpointOf } from "../referee/addresses.ts";
+import { onAbort } from "../base/signals.ts";
+import { type Endpoint, endpointOf, formatEndpoint } from "../referee/addresses.ts";
 
 export interface HostProxy {
   url: URL;
@@ -31,6 +36,32 @@ export function proxyFor(url: string, env: NodeJS.ProcessEnv): HostProxy | null 
     "setup",
     `${variable} is not the URL of an HTTP proxy. Set it to one such as http://proxy.example.org:3128, or unset it.`,
   );
+}
+
+/** Asks the proxy for a connection to the target, which lasts until the signal aborts. Null means that it gave none. */
+export function tunnelThrough({ url }: HostProxy, target: Endpoint, signal: AbortSignal): Promise<Duplex | null> {
+  const path = formatEndpoint(target);
+  const login = Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString("base64");
+  const headers = { host: path, ...(url.username && { "proxy-authorization": `Basic ${login}` }) };
+  const request = (url.protocol === "https:" ? https : http).request(url.origin, {
+    method: "CONNECT",
+    path,
+    headers,
+    signal,
+  });
+  return new Promise((resolve) => {
+    request.on("error", () => resolve(null)).end();
+    request.on("connect", ({ statusCode }, socket, head) => {
+      socket.on("error", () => socket.destroy());
+      socket.on(
+        "close",
+        onAbort(signal, () => socket.destroy()),
+      );
+      if (head.length > 0) socket.unshift(head);
+      if (statusCode !== 200) socket.destroy();
+      resolve(socket.destroyed ? null : socket);
+    });
+  });
 }
 
 function matchesNoProxyEntry(entry: string, { host, port }: Endpoint): boolean {

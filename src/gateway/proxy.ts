@@ -14,6 +14,7 @@ import type { Network } from "../format/sandbox.ts";
 import {
   allowEntry,
   type Endpoint,
+  formatEndpoint,
   isListed,
   isOwnServer,
   isPublic,
@@ -23,6 +24,7 @@ import {
 } from "../referee/addresses.ts";
 import type { DirectHandler, Sandbox } from "../sandbox/types.ts";
 import type { Recorder } from "./hooks.ts";
+import { type HostProxy, proxyFor, tunnelThrough } from "./host-proxy.ts";
 
 const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 const UNDELIVERABLE = "this sandbox can reach an IP address only through the proxy";
@@ -40,13 +42,24 @@ export class WebProxy implements DirectHandler {
   readonly #barred: Endpoint[];
   readonly #recorder: Recorder;
   readonly #sandbox: Sandbox;
+  readonly #outerProxies: NodeJS.ProcessEnv;
   readonly #pending = new Set<Promise<unknown>>();
   /** For each name, the lookups that no connection has followed yet. */
   readonly #lookups = new Map<string, Lookup[]>();
   #connections = 0;
 
-  /** `barred` lists the addresses that no sandbox may reach: the locked model servers and PInspect's own ports. */
-  constructor(network: Network, barred: Endpoint[], recorder: Recorder, sandbox: Sandbox) {
+  /**
+   * `barred` lists the addresses that no sandbox may reach: the locked model servers and PInspect's own ports. Allowed
+   * connections go through any proxy that the variables in `outerProxies` name.
+   */
+  constructor(
+    network: Network,
+    barred: Endpoint[],
+    recorder: Recorder,
+    sandbox: Sandbox,
+    outerProxies: NodeJS.ProcessEnv = {},
+  ) {
+    this.#outerProxies = outerProxies;
     this.#sandbox = sandbox;
     this.#network = network;
     this.#barred = barred;
@@ -65,7 +78,7 @@ export class WebProxy implements DirectHandler {
     const earlier = this.#lookups.get(host) ?? [];
     earlier.push(lookup);
     this.#lookups.set(host, earlier);
-    return refusal === null && addresses.length > 0;
+    return refusal === null && (addresses.length > 0 || this.#outerProxyFor({ host, port: 443 }) !== null);
   }
 
   listedPorts(name: string): number[] {
@@ -133,6 +146,8 @@ export class WebProxy implements DirectHandler {
     const connection = this.#takeLookup(target.host, processes, isDirect) ?? ++this.#connections;
     this.#record(target, { connection, processes }, refusal);
     if (refusal !== null || signal.aborted) return 403;
+    const outer = this.#outerProxyFor(target);
+    if (outer) return (await tunnelThrough(outer, target, signal)) ?? 502;
 
     let error: string | null = addresses.length === 0 ? "ENOTFOUND" : null;
     const note = (sent: number, received: number): void => {
@@ -173,6 +188,11 @@ export class WebProxy implements DirectHandler {
     const index = lookups.findLastIndex((lookup) => sameJson(lookup.processes, processes));
     if (index >= 0) return lookups.splice(index, 1)[0]?.connection;
     return isDirect ? lookups.pop()?.connection : undefined;
+  }
+
+  #outerProxyFor(target: Endpoint): HostProxy | null {
+    const url = `${target.port === 80 ? "http" : "https"}://${formatEndpoint(target)}`;
+    return URL.canParse(url) ? proxyFor(url, this.#outerProxies) : null;
   }
 
   #record(target: Endpoint, { connection, processes }: Lookup, reason: string | null): void {

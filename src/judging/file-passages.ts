@@ -1,6 +1,6 @@
 // A participant's files as a labelled diff: what it added, removed, moved and copied, and what is left out and why.
 
-import { type FileChange, type FileEntry, modeOf, type ReadBlob } from "../base/files.ts";
+import { type FileChange, type FileEntry, isDeletion, modeOf, type ReadBlob } from "../base/files.ts";
 import { lineChanges } from "../base/lines.ts";
 import { count } from "../base/text.ts";
 import { groupBy, sum } from "../base/values.ts";
@@ -91,6 +91,7 @@ function describeChange(
   input: DiffInput,
 ): FilePassage[] {
   if (after === null) {
+    if (before && isDeletion(before)) return [actionPassage(path, `Deleted ${path} from the installed dependencies.`)];
     const removed = readText(before, input.readBlob) ?? "";
     return [actionPassage(path, `Deleted the given ${before?.type} ${path}.`), actionPassage(path, removed, "removal")];
   }

@@ -4,10 +4,13 @@ import type { ResolvedParticipant } from "../attempt/plan.ts";
 import type { StreamBlob } from "../base/files.ts";
 import { mapInParallel } from "../base/pool.ts";
 import { printable } from "../base/text.ts";
+import type { Watch } from "../base/watch.ts";
 import { digestInstallInputs } from "../dependencies/dependencies.ts";
 import { InstallError } from "../dependencies/installation.ts";
+import { loadLayer } from "../dependencies/store.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import { armsOnTasks, withTask } from "../format/on-task.ts";
+import type { Participant } from "../format/participant.ts";
 import type { Task } from "../format/task.ts";
 import type { UncapturedArm } from "./captures.ts";
 import { type Fault, refuseFaults } from "./faults.ts";
@@ -21,16 +24,22 @@ export interface InstallsContext {
   signal?: AbortSignal | undefined;
   /** Installs that have the same inputs as one of this design get the same result. */
   earlier?: Design | undefined;
+  /** The subjects of a fork's parent runs. Their results are used too, if the cache still has them. */
+  parents?: Participant[];
+  onNote?: Watch["onNote"];
 }
 
 /** Throws one error that names every install that failed. */
 export async function withInstalls<A extends UncapturedArm>(
   { arms, tasks }: { arms: A[]; tasks: Task[] },
-  { sandboxFactory, streamBlob, signal, earlier }: InstallsContext,
+  { sandboxFactory, streamBlob, signal, earlier, parents = [], onNote }: InstallsContext,
 ): Promise<A[]> {
   const inputsOf = ({ install, ...rest }: ResolvedParticipant): string =>
     install ? digestInstallInputs({ ...rest, install }) : "";
-  const lockedOnes = earlier ? armsOnTasks(earlier).flatMap(participantsOf) : [];
+  const inherited = parents.filter(({ install }) => !install?.sha256 || loadLayer(install.sha256));
+  if (inherited.length < parents.length)
+    onNote?.("The cache lacks the dependencies of a parent run, so those of the fork may differ.");
+  const lockedOnes = [...inherited, ...(earlier ? armsOnTasks(earlier).flatMap(participantsOf) : [])];
   const locked = new Map(lockedOnes.map((one) => [inputsOf(one), one.install?.sha256]));
   const cells = arms.flatMap((arm) => {
     const [subject, ...partners] = participantsOf<ResolvedParticipant>(arm);

@@ -62,7 +62,7 @@ export async function resolve(
   for (const one of added.arms.flatMap(participantsOf)) checkAgent({ ...one, agent: resolveAgent(one.agent) });
   // An amendment may have checks that were locked under other rules, so `tryChecks` inspects its new ones.
   inspectPlan(plan, locked ? [] : inspectChecks(plan, experiment.source.solution ?? null));
-  const { starts, prefixes } = await resolveStarts(added.arms, experiment.folder, base.prefixes);
+  const { starts, prefixes, subjects: parents } = await resolveStarts(added.arms, experiment.folder, base.prefixes);
 
   // Sandboxes are resolved one at a time, so that a missing engine fails once and an image is built once.
   const pinSandbox = sandboxResolver(options, streamBlob);
@@ -99,7 +99,7 @@ export async function resolve(
     const repositories = new Repositories(streamBlob, participants);
     const context = { signal, onNote, sandboxFactory, streamBlob, repositories };
     await sandboxFactory.prepare(participants, streamBlob);
-    const installing = { ...context, earlier: locked ?? options.earlier };
+    const installing = { ...context, earlier: locked ?? options.earlier, parents };
     if (newTasks.length > 0) lockedPart.arms = await withInstalls(lockedPart, installing);
     newPart.arms = await withInstalls(newPart, installing);
     const recaptured = await captureScaffolds(lockedPart, context);

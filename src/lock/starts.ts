@@ -8,6 +8,7 @@ import { MIB } from "../base/units.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
 import { MAXIMA } from "../experiment/maxima.ts";
 import type { PlannedArm, PlannedParticipant } from "../format/design.ts";
+import type { Participant } from "../format/participant.ts";
 import type { PlannedStart, Prefix, Start } from "../format/start.ts";
 import { hasSeal, Parent } from "../record/prefix.ts";
 import { findAttempt, findRun, openRecord, type StoredRecord } from "../record/record.ts";
@@ -17,6 +18,8 @@ export interface Starts {
   /** The start of each arm, by arm id. `settled` is still empty. */
   starts: Map<string, Start>;
   prefixes: Prefix[];
+  /** The subject of each parent run. */
+  subjects: Participant[];
 }
 
 /** Throws if the record fails verification. */
@@ -76,7 +79,7 @@ export async function resolveStarts(arms: PlannedArm[], folder: string, locked: 
     const limit = MAXIMA.lockBytes / MIB;
     throw new PInspectError("input", `The steps to replay exceed ${limit} MiB. Fork fewer runs, or at earlier steps.`);
   }
-  return { starts, prefixes };
+  return { starts, prefixes, subjects: [...parents.values()].map(({ parent }) => parent.run.arm.subject) };
 }
 
 /** Checks what can be checked without a replay. The replay later compares every request with the parent's. */

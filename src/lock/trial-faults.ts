@@ -12,7 +12,7 @@ const MISSING_DEPENDENCY =
   /: [\w.+-]+: (?:command )?not found$|^env: .[\w.+-]+.: No such file|No module named|Cannot find (?:module|package) '[^./]|Can't locate \S+ in @INC|cannot load such file|(?:not|unable to) resolve host|failure (?:in name resolution|resolving)|Name or service not known|Network is unreachable|Connection refused|\bE(?:AI_AGAIN|NOTFOUND|CONNREFUSED)\b/m;
 
 const INSTALL_ADVICE =
-  "Add the missing dependency to a `sandbox.image` or the check's files, or install it with `setup`.";
+  "Fetch the missing dependency with `install`, or add it to a `sandbox.image` or the check's files.";
 
 /** Returns the rest of a sentence that starts with the check's name, or null if the check is reliable. */
 export function findCheckFault(trial: TrialResult): string | null {

@@ -17,6 +17,10 @@ export function endpointOf(url: string): Endpoint {
   return { host: hostname.replace(/^\[|\]$|\.$/g, ""), port: Number(port || (protocol === "https:" ? 443 : 80)) };
 }
 
+export function formatEndpoint({ host, port }: Endpoint): string {
+  return `${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
+
 /** An entry of `allow`; its port is null if it admits every port. */
 export function allowEntry(entry: string): { host: string; port: number | null } {
   const port = /:(\d+)$/.exec(entry)?.[1];

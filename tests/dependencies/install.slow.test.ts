@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { gradesOf } from "../../src/grade/grades.ts";
 import { amend, grade, lock, rerun, run, verify } from "../../src/index.ts";
@@ -200,6 +202,21 @@ test("a Python copy of the project is refused, and pip gets its mirror's passwor
     lock(study({ workspace: "shop", install, measures: { checks } }, files).file, { env });
   await expect(lockWith("pip install plugin")).rejects.toThrow(/own package my-shop.*pip install -e \./);
   expect((await lockWith("pip install plugin", "pip uninstall -y my-shop")).checks[0].untouched.result).toBe("pass");
+});
+
+test("an install goes through the proxy of the user's network, and does not learn its password", async () => {
+  const asked = [];
+  const proxy = createServer().on("connect", ({ url, headers }, socket) => {
+    asked.push([url, headers["proxy-authorization"]]);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.once("data", () => socket.end("HTTP/1.1 200 OK\r\ncontent-length: 4\r\n\r\ndata"));
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const env = { HOME: scratch(), http_proxy: `http://ann:pass%40word@127.0.0.1:${proxy.address().port}` };
+  const install = ["curl -f http://files.invalid/ | grep -x data", 'test -z "$(env | grep ann:)"'];
+  await lock(study({ install }).file, { env });
+  expect(asked).toEqual([["files.invalid:80", `Basic ${Buffer.from("ann:pass@word").toString("base64")}`]]);
 });
 
 test.each([

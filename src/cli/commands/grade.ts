@@ -66,7 +66,10 @@ function gradingCommand(command: Command, terminal: Terminal, load: () => Promis
       "--keys <file>",
       "a file of NAME=key lines (default: .env beside the record or results/, or in this folder)",
     )
-    .option("--trust", "allow an API key to be sent to a remote address other than its provider's")
+    .option(
+      "--trust",
+      "allow an API key to be sent to a remote address other than its provider's, and dependencies to be installed again",
+    )
     .addOption(scriptOption())
     .addOption(otherEngineOption())
     .addOption(jsonOption())

@@ -83,7 +83,7 @@ export function prepareCommands(program: Command, terminal: Terminal): void {
     .description("freeze the prompts, files, measures and analysis in a lock file, and print its fingerprint")
     .argument("<file>", "the experiment file")
     .option("--replace", "overwrite the existing lock if the experiment has changed")
-    .option("--fresh", "repeat the captures and trials that are remembered from an earlier lock")
+    .option("--fresh", "repeat the installs, captures and trials that are remembered from an earlier lock")
     .addOption(engineOption())
     .addOption(jsonOption())
     .action(async (file: string, flags: JsonFlag & { replace?: boolean; fresh?: boolean; engine?: EngineName }) => {

@@ -96,7 +96,7 @@ function rerunCommand(program: Command, terminal: Terminal): void {
     .option("--fingerprint <hash>", "run only if the lock has this fingerprint")
     .option(
       "--trust",
-      "let the lock use its own API addresses, network hosts and Dockerfile; run without --trust to list them",
+      "let the lock use its own API addresses, network hosts, install commands and Dockerfile; run without --trust to list them",
     );
   withRunFlags(command).action(async (record: string, flags: RunFlags & { out: string }) => {
     const { rerun } = await import("../../run/rerun.ts");

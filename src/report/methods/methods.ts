@@ -91,6 +91,8 @@ function describeDesign({ arms, factors, tasks, runs, seed, retry }: Design): St
   const owns = {
     values: tasks.some(({ values }) => Object.keys(values).length > 0),
     files: tasks.some(({ workspace }) => workspace.length > 0),
+    dependencies: tasks.some(({ install }) => install),
+    variables: tasks.some(({ env }) => env),
     setup: tasks.some(({ setup }) => setup?.length),
     limits: tasks.some(({ limits }) => Object.keys(limits).length > 0),
     "sandbox settings": tasks.some(({ sandbox }) => Object.keys(sandbox).length > 0),
