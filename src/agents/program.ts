@@ -9,6 +9,8 @@ import type { Agent, AgentContext, Program, Setup } from "./types.ts";
 /** A program's output serves only to explain a failure. */
 const OUTPUT_BYTES = 16_384;
 const DETAIL_LENGTH = 1500;
+/** The exit status of a launcher script whose program got SIGKILL. */
+const KILLED_STATUS = 137;
 
 export function checkProgram(program: Program, { agent, model }: Setup): void {
   const known = program.settings(model.api);
@@ -44,7 +46,9 @@ export async function startProgram(program: Program, { setup: given, sandbox, en
         signal,
       });
       session ??= findInOutput(program.session, outcome);
-      return outcome.code === 0 ? { ok: true, detail: "" } : { ok: false, detail: describeFailure(program, outcome) };
+      if (outcome.code === 0) return { ok: true, detail: "" };
+      const outOfMemory = outcome.outOfMemory && (outcome.signal === "SIGKILL" || outcome.code === KILLED_STATUS);
+      return { ok: false, detail: describeFailure(program, outcome), outOfMemory };
     },
   };
 }

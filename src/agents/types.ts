@@ -39,6 +39,8 @@ export interface TurnOutcome {
   ok: boolean;
   /** The exit status and the last error output, when not `ok`. */
   detail: string;
+  /** The agent program itself was killed for the sandbox's lack of memory. */
+  outOfMemory?: boolean;
 }
 
 export interface Agent {

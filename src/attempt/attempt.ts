@@ -60,6 +60,7 @@ interface Member extends ParticipantHandle {
 }
 
 const TOO_LARGE: Stop = { end: "limit:resources", detail: "a request is larger than the limit of 32 MiB" };
+const OUT_OF_MEMORY: Stop = { end: "limit:resources", detail: "the agent program was killed at the limit of memory" };
 /** How long a sandbox is reserved for a participant that has no time limit. */
 const UNLIMITED_MINUTES = 24 * 60;
 
@@ -259,7 +260,9 @@ export class Attempt {
     clock.start({ ...timeLeft, expired: () => journal.stop(limit) });
     let outcome = { ok: false, detail: "" };
     try {
-      outcome = await agent.turn(messageText(action.message), journal.signal);
+      const { outOfMemory, ...rest } = await agent.turn(messageText(action.message), journal.signal);
+      outcome = rest;
+      if (outOfMemory && !journal.signal.aborted) journal.stop(attributeStop(name, OUT_OF_MEMORY));
     } catch (error) {
       this.#fail(error);
     }

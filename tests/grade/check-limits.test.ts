@@ -154,3 +154,21 @@ test("a command that exceeds the memory is killed, and the run goes on with its 
     { result: "fail", stopped: "resources" },
   ]);
 });
+
+test("an agent that is itself killed for memory ends the run at that limit, and its files are kept", async () => {
+  const ask = `curl -s -o reply $AGENT_BASE_URL/v1/messages -H 'content-type: application/json' -d "$(python3 body.py)"`;
+  const body =
+    'import json, sys; print(json.dumps({"model": "model-1", "max_tokens": 9, "messages": [{"role": "user", "content": sys.stdin.read()}]}))';
+  const hog = `python3 -c 'import time; a = b"x" * 400_000_000; time.sleep(20)'`;
+  const agent = { command: ["bash", "-c", `${ask}; if grep -q Grow reply; then touch grown; exec ${hog}; fi`] };
+  const settings = {
+    agent,
+    workspace: "w",
+    ending: "reply",
+    sandbox: { memory: 256 },
+    measures: { checks: { kept: { run: "test -e grown" } } },
+  };
+  const { out, runs } = await ran(settings, () => "Grow.", { files: { "w/body.py": body }, grade: true });
+  expect([runs[0].end, firstChecks(out)["run-1"].result]).toEqual(["limit:resources", "pass"]);
+  expect((await verify(out)).findings).toEqual([]);
+});

@@ -69,9 +69,13 @@ export class Listings {
   }
 }
 
-/** Returns a value that changes whenever the file does. Every change updates `ctime`, which no program can set. */
+/**
+ * Returns a value that changes whenever the file does. Every change updates `ctime`, which no program can set. Renaming a
+ * folder can bring another file with the same `ctime` to a path, so the file's number counts too.
+ */
 function getChangeStamp(entry: Listed): string {
-  return "ctime" in entry ? `${entry.ctime} ${"size" in entry ? entry.size : ""}` : entry.type;
+  if (entry.type === "folder") return `${entry.ctime}`;
+  return "ctime" in entry ? `${entry.ctime} ${entry.number} ${"size" in entry ? entry.size : ""}` : entry.type;
 }
 
 /** Walks breadth first and follows no links. A folder that cannot be read is yielded again as skipped. */
@@ -162,6 +166,7 @@ function toListedEntry(path: string, full: Buffer, stats: BigIntStats): Listed {
     path,
     mtime: toSafeInteger(stats.mtimeNs / 1000n),
     ctime: toSafeInteger(stats.ctimeNs / 1000n),
+    number: String(stats.ino),
     owner,
   };
   if (stats.isDirectory()) return { type: "folder", ...found, mode };

@@ -19,7 +19,7 @@ export interface Attributes {
   owner?: string | undefined;
 }
 
-type Found = { path: string; mtime: number; ctime?: number; owner?: string | undefined };
+type Found = { path: string; mtime: number; ctime?: number; number?: string; owner?: string | undefined };
 
 /** `inode` is set only for a file with several names. `gone` occurs only in a listing of changes. */
 export type Listed =
