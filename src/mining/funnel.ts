@@ -3,10 +3,8 @@ import { sha256 } from "../base/hash.ts";
 import { type Candidate, type Rejection, toCandidate } from "./candidates.ts";
 import { type Commit, type HistoryEntry, subjectOf } from "./history.ts";
 import { type Behaviour, CANNOT_START, FAILS_WITH_FIX, ONLY_FLAKY } from "./reliability.ts";
+import type { Environment } from "./setups/propose.ts";
 import type { Study } from "./study.ts";
-
-/** After this many commits in a row do not work, the older ones are unlikely to suit today's dependencies. */
-const MAX_FAILURES_IN_A_ROW = 8;
 
 export interface SkippedCommit extends Rejection {
   commit: string;
@@ -14,7 +12,7 @@ export interface SkippedCommit extends Rejection {
 }
 
 export interface Selection {
-  kept: { candidate: Candidate; behaviour: Behaviour }[];
+  kept: { candidate: Candidate; environment: Environment; behaviour: Behaviour }[];
   skipped: SkippedCommit[];
   flaky: string[];
 }
@@ -29,7 +27,8 @@ export class Funnel {
   /** From the newest commit to the oldest. */
   readonly #outcomes = new Map<Commit, Outcome>();
   readonly #fixes = new Set<string>();
-  #next: Candidate | undefined;
+  readonly #queue: Candidate[] = [];
+  readonly #failed = new Map<Commit, Candidate>();
 
   constructor(history: Iterator<HistoryEntry, void>, study: Study) {
     [this.#history, this.#study] = [history, study];
@@ -38,30 +37,42 @@ export class Funnel {
   /** Finds the next commit that is worth a trial. */
   peek(): Candidate | undefined {
     const { repository, environment } = this.#study;
-    while (this.#next === undefined) {
+    while (this.#queue.length === 0) {
       const { value: entry } = this.#history.next();
       if (!entry) return undefined;
       const found = this.#unlessRepeated(toCandidate(repository, entry, environment.runner.command.includes("$@")));
       this.#outcomes.set(entry.commit, "reason" in found ? found : UNFINISHED);
-      if (!("reason" in found)) this.#next = found;
+      if (!("reason" in found)) this.#queue.push(found);
     }
-    return this.#next;
+    return this.#queue[0];
   }
 
   take(): Candidate | undefined {
-    const candidate = this.peek();
-    this.#next = undefined;
-    return candidate;
+    return this.peek() && this.#queue.shift();
   }
 
-  report(candidate: Candidate, result: Behaviour | Rejection): void {
-    this.#outcomes.set(candidate.commit, "reason" in result ? result : { candidate, behaviour: result });
+  report(candidate: Candidate, environment: Environment, result: Behaviour | Rejection): void {
+    const { commit } = candidate;
+    this.#outcomes.set(commit, "reason" in result ? result : { candidate, environment, behaviour: result });
+    if ("reason" in result && [FAILS_WITH_FIX, CANNOT_START].includes(result.reason))
+      this.#failed.set(commit, candidate);
   }
 
-  get keepsFailing(): boolean {
-    const reasons = [...this.#outcomes.values()].map((outcome) => ("reason" in outcome ? outcome.reason : null));
-    const recent = reasons.slice(reasons.lastIndexOf(null) + 1);
-    return recent.filter((one) => one === FAILS_WITH_FIX || one === CANNOT_START).length >= MAX_FAILURES_IN_A_ROW;
+  get keptCount(): number {
+    return this.select().kept.length;
+  }
+
+  /** The commits that did not work, since the oldest one that did. */
+  get recentFailures(): Candidate[] {
+    const entries = [...this.#outcomes];
+    const recent = entries.slice(entries.findLastIndex(([, outcome]) => !("reason" in outcome)) + 1);
+    return recent.flatMap(([commit]) => this.#failed.get(commit) ?? []);
+  }
+
+  retryRecentFailures(): void {
+    const candidates = this.recentFailures;
+    for (const { commit } of candidates) this.#failed.delete(commit);
+    this.#queue.unshift(...candidates);
   }
 
   /** A test that was flaky on one task is trusted on none, which can cost another task its only evidence. */

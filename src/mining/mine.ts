@@ -1,26 +1,23 @@
 // Writes a study whose tasks are past commits of a repository.
 import { existsSync, realpathSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import { PInspectError, refuse } from "../base/errors.ts";
-import { mapInParallel } from "../base/pool.ts";
-import { count, excerpt } from "../base/text.ts";
+import { count } from "../base/text.ts";
 import { groupBy } from "../base/values.ts";
 import type { Watch } from "../base/watch.ts";
 import { HostRepository, isBareRepository, isWorkTree } from "../folders/git.ts";
 import type { EngineName } from "../format/sandbox.ts";
 import type { Candidate } from "./candidates.ts";
 import { Funnel, type SkippedCommit } from "./funnel.ts";
-import { subjectOf, walkHistory } from "./history.ts";
+import { walkHistory } from "./history.ts";
 import { collectInstructions } from "./instructions.ts";
 import { lintTask } from "./lints.ts";
 import type { Behaviour } from "./reliability.ts";
+import { type SearchEnd, search } from "./search.ts";
 import { proposeEnvironment } from "./setups/propose.ts";
 import { AGENTS, chooseAgent, type Study, type StudyAgent, type StudyTask } from "./study.ts";
-import { settleInstall, tryCandidate } from "./trial.ts";
 
 const DEFAULT_COUNT = 30;
 const MAX_COMMITS = 5000;
-const MAX_AT_ONCE = 4;
 
 export interface MineOptions extends Watch {
   /** The command that runs the tests. It finds a task's test files in "$@", and may write JUnit XML to $CHECK_JUNIT. */
@@ -44,7 +41,7 @@ export interface Mined {
   tasks: (StudyTask & { behaviour: Behaviour })[];
   skipped: SkippedCommit[];
   /** Why the search ended. */
-  stopped: "count" | "history" | "failures" | "interrupted";
+  stopped: SearchEnd;
 }
 
 export async function mine(folder: string, options: MineOptions): Promise<Mined> {
@@ -65,9 +62,7 @@ export async function mine(folder: string, options: MineOptions): Promise<Mined>
   onNote?.(`Test command: ${environment.runner.command}`);
 
   const funnel = new Funnel(walkHistory(repository, [head], MAX_COMMITS, since), proposed);
-  const first = funnel.peek();
-  const study = first ? await settleInstall(proposed, first, options) : proposed;
-  await tryCandidates(study, funnel, wanted, options);
+  const stopped = await search(proposed, { funnel, wanted, install: options.install, signal: options.signal, onNote });
   const { kept, skipped, flaky } = funnel.select();
   if (kept[0] === undefined) throw noTaskError(folder, skipped);
 
@@ -77,34 +72,8 @@ export async function mine(folder: string, options: MineOptions): Promise<Mined>
     id: nameTask(one.candidate),
     ...lintTask(repository, one.candidate, texts),
   }));
-  const ending = options.signal?.aborted ? "interrupted" : funnel.keepsFailing ? "failures" : "history";
-  const stopped = kept.length >= wanted ? "count" : ending;
-  return { study: { ...study, junit: kept[0].behaviour.hasReport, flaky }, tasks, skipped, stopped };
-}
-
-/** After an interruption, it returns normally if there are tasks worth keeping. */
-async function tryCandidates(study: Study, funnel: Funnel, wanted: number, watch: Watch): Promise<void> {
-  const { onNote } = watch;
-  const countKept = (): number => funnel.select().kept.length;
-  let pending = 0;
-  const work = async (_: unknown, signal: AbortSignal): Promise<void> => {
-    while (countKept() + pending < wanted && !funnel.keepsFailing) {
-      const candidate = funnel.take();
-      if (!candidate) return;
-      pending++;
-      const result = await tryCandidate(study, candidate, { signal });
-      pending--;
-      funnel.report(candidate, result);
-      const outcome = "reason" in result ? `left out, because it ${result.reason}` : `task ${countKept()} of ${wanted}`;
-      onNote?.(`${candidate.commit.id.slice(0, 7)} ${excerpt(subjectOf(candidate.commit), 60)}: ${outcome}`);
-    }
-  };
-  const size = Math.min(MAX_AT_ONCE, availableParallelism());
-  try {
-    await mapInParallel(Array.from({ length: size }), { size, signal: watch.signal }, work);
-  } catch (error) {
-    if (!watch.signal?.aborted || countKept() === 0) throw error;
-  }
+  const [{ environment: newest, behaviour }] = kept;
+  return { study: { ...proposed, environment: newest, junit: behaviour.hasReport, flaky }, tasks, skipped, stopped };
 }
 
 function openRepository(folder: string): HostRepository {

@@ -35,6 +35,7 @@ export interface Study {
 export interface StudyTask {
   id: string;
   candidate: Candidate;
+  environment: Environment;
   statement: string;
   flags: TaskFlag[];
 }
@@ -48,13 +49,23 @@ export function chooseAgent({ files }: Instructions): StudyAgent {
 
 /** `folder` is the real path to which the files will be written. */
 export function layOutStudy(study: Study, tasks: StudyTask[], folder: string): StudyFile[] {
-  const { environment, instructions, repository } = study;
+  const environments = new Set(tasks.map(({ environment }) => environment));
   return [
     { path: EXPERIMENT_FILE, content: writeExperiment(study) },
-    ...inFolder("instructions", instructions.files),
-    ...inFolder("dependencies", (environment.install.length > 0 && environment.manifests) || []),
-    ...tasks.flatMap((task) => inFolder(`tasks/${task.id}`, layOutTask(repository, task, folder))),
+    ...inFolder("instructions", study.instructions.files),
+    ...[...environments].flatMap((one) => inFolder(folderOf(one), (one.install.length > 0 && one.manifests) || [])),
+    ...tasks.flatMap((task) => inFolder(`tasks/${task.id}`, layOutTask(study, task, folder))),
   ];
+}
+
+function folderOf({ commit }: Environment): string {
+  return `dependencies/${commit.slice(0, 7)}`;
+}
+
+/** `toStudy` leads from the file that has the setting to the study's folder. */
+function installSetting(environment: Environment, toStudy = ""): object {
+  const { install, manifests } = environment;
+  return { install: manifests?.length ? { run: install, files: toStudy + folderOf(environment) } : install };
 }
 
 function writeExperiment(study: Study): string {
@@ -65,7 +76,6 @@ function writeExperiment(study: Study): string {
     ? `readarray -t files < ${TEST_LIST} && set -- "\${files[@]}"\n${runner.command}\n`
     : runner.command;
   const tests = { run, ...(junit && { junit }), ...(junit && flaky.length > 0 && { ignore_tests: flaky }) };
-  const isShared = manifests !== null && manifests.length > 0;
   const sections: [comment: string, settings: object][] = [
     [
       "Each task is a past commit. The agent starts from its parent, and the commit's tests decide whether it succeeded.",
@@ -86,11 +96,8 @@ function writeExperiment(study: Study): string {
       },
     ],
     [
-      isShared && install.length > 0 ? "The install sees only dependencies/, so all tasks share its result." : "",
-      {
-        ...(install.length > 0 && { install: isShared ? { run: install, files: "dependencies" } : install }),
-        ...(install.length > 0 && Object.keys(env).length > 0 && { env }),
-      },
+      manifests?.length ? "The install sees only its `files`, so the tasks share its result." : "",
+      install.length > 0 ? { ...installSetting(environment), ...(Object.keys(env).length > 0 && { env }) } : {},
     ],
     [
       "One arm gets the files in instructions/. Edit them to try a change.",
@@ -104,15 +111,19 @@ function writeExperiment(study: Study): string {
     .join("\n");
 }
 
-function layOutTask(repository: HostRepository, task: StudyTask, study: string): StudyFile[] {
+function layOutTask({ repository, environment }: Study, task: StudyTask, study: string): StudyFile[] {
   const { commit, parent, tests, runnable, fix } = task.candidate;
   const folder = relative(join(study, "tasks", task.id), repository.folder) || ".";
   const notes = [`The fix is commit ${commit.id}.`, ...task.flags.map(({ message }) => message)];
   const comments = notes.map((note) => `# ${note.replace(/\p{Cc}/gu, " ")}\n`).join("");
+  const settings = {
+    workspace: { folder, commit: parent },
+    ...(task.environment !== environment && installSetting(task.environment, "../../")),
+  };
   const paths = new Set(tests.map(({ path }) => path));
   const list = runnable.map((path) => `${path.startsWith("-") ? "./" : ""}${path}\n`).join("");
   return [
-    { path: "task.yaml", content: comments + stringify({ workspace: { folder, commit: parent } }, { lineWidth: 0 }) },
+    { path: "task.yaml", content: comments + stringify(settings, { lineWidth: 0 }) },
     { path: "mission.md", content: `${task.statement}\n` },
     { path: "solution.sh", content: writeSolution(fix) },
     { path: `hidden/${TEST_LIST}`, content: list },

@@ -66,7 +66,7 @@ export async function tryCandidate(
   }
 }
 
-function isInputError(error: unknown): boolean {
+export function isInputError(error: unknown): boolean {
   return error instanceof PInspectError && error.kind === "input";
 }
 
@@ -74,7 +74,8 @@ function isInputError(error: unknown): boolean {
 async function withOneTask<T>(study: Study, candidate: Candidate, use: (one: Experiment) => Promise<T>): Promise<T> {
   const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "task-")));
   try {
-    const task = { id: candidate.commit.id.slice(0, 7), candidate, statement: candidate.statement, flags: [] };
+    const { commit, statement } = candidate;
+    const task = { id: commit.id.slice(0, 7), candidate, environment: study.environment, statement, flags: [] };
     writeStudyFiles(folder, layOutStudy({ ...study, agent: "bare" }, [task], folder));
     return await use(readExperiment(join(folder, EXPERIMENT_FILE)));
   } finally {

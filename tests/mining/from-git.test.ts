@@ -104,7 +104,7 @@ describe("a repository with every kind of commit", () => {
     const file = join(study, "experiment.yaml");
     const workspaces = await Promise.all([0, 1, 2, 3].map((index) => arrived(file, index)));
     const has = (text) => workspaces.filter((folder) => everything(folder).includes(text)).length;
-    expect([has(GUIDE), has("An old version"), has("firstNumber")]).toEqual([2, 0, 0]);
+    expect([has(GUIDE.trim()), has("An old version"), has("firstNumber")]).toEqual([2, 0, 0]);
     expect(readdirSync(join(study, "instructions"))).toEqual(["AGENTS.md", "CLAUDE.md"]);
   });
 
@@ -163,3 +163,22 @@ test("bad input is refused with a remedy, and no file is written", async () => {
   expect(readdirSync(study)).toEqual([]);
   await expect(init(folder, { fromGit: folder })).rejects.toThrow(/is not empty/);
 });
+
+test("commits that need older dependencies get their own install, which sees no source", async () => {
+  const { folder, commit } = createShop();
+  const step = (version, word) =>
+    commit(`Say ${word}`, {
+      "say.sh": `echo ${word}\n`,
+      "tests/run.sh": `test "$(sh say.sh) $(cat installed)" = "${word} ${version}"\n`,
+    });
+  commit("Depend", { Gemfile: "old" });
+  const ids = [step("old", "one"), step("old", "two")];
+  commit("Upgrade", { Gemfile: "new" });
+  ids.push(step("new", "three"));
+  const study = join(scratch(), "study");
+  const install = "test ! -e say.sh && cp Gemfile installed";
+  const { tasks, file } = await init(study, { fromGit: folder, test: "sh tests/run.sh", install, agent: "bare" });
+  expect(tasks.map(({ commit }) => commit)).toEqual(ids.toReversed());
+  expect(readdirSync(join(study, "dependencies"))).toEqual([ids[1], ids[2]].map((id) => id.slice(0, 7)).sort());
+  expect((await lock(file)).checks.map(({ solved }) => solved.result)).toEqual(Array(6).fill("pass"));
+}, 120_000);

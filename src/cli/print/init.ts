@@ -13,7 +13,7 @@ const ENDINGS: Record<MinedSummary["stopped"], string | null> = {
   count: null,
   history: "There are no more commits to examine.",
   failures:
-    "The search stopped because several commits in a row did not work. Older commits may need other dependencies than today's.",
+    "The search stopped because several commits in a row did not work, even with the dependencies of their own time.",
   interrupted: "The search was interrupted. The study has the tasks that were found by then.",
 };
 

@@ -1,5 +1,6 @@
-// Chooses a repository's install and test commands, from the user's flags or from the files of its newest commit.
+// Chooses a repository's install and test commands, from the user's flags or from the files of a commit.
 import { refuse } from "../../base/errors.ts";
+import { sha256 } from "../../base/hash.ts";
 import type { HostRepository } from "../../folders/git.ts";
 import { readCommitted, type StudyFile } from "../files.ts";
 import { isRunnableTest, roleOf } from "../paths.ts";
@@ -8,6 +9,10 @@ import { proposeForPython } from "./python.ts";
 import type { Project, TestRunner } from "./types.ts";
 
 export interface Environment {
+  /** The commit whose dependencies are installed. */
+  commit: string;
+  /** Equal if the commands and the manifests are. */
+  digest: string;
   install: string[];
   env: Record<string, string>;
   runner: TestRunner;
@@ -23,11 +28,11 @@ const KINDS = [
 
 export function proposeEnvironment(
   repository: HostRepository,
-  head: string,
+  commit: string,
   { test, install }: { test?: string | undefined; install?: string | undefined },
 ): Environment {
-  const blobs = new Map(repository.files(head).map(({ path, id }) => [path, id]));
-  const committed = Number(repository.run(["log", "-1", "--format=%ct", head]));
+  const blobs = new Map(repository.files(commit).map(({ path, id }) => [path, id]));
+  const committed = Number(repository.run(["log", "-1", "--format=%ct", commit]));
   const project: Project = {
     paths: [...blobs.keys()],
     cutoff: new Date((committed + DAY_SECONDS) * 1000).toISOString().slice(0, 10),
@@ -45,11 +50,13 @@ export function proposeEnvironment(
     refuse(
       `PInspect cannot tell how to run the tests of ${repository.name}. Give the command with --test, and any command that installs its dependencies with --install.`,
     );
-  const manifests = readCommitted(repository, head, (path) => roleOf(path) === "manifest");
-  return {
-    install: install === undefined ? (setup?.install ?? []) : [install].filter((command) => command.trim() !== ""),
-    env: setup?.env ?? {},
-    runner,
-    manifests: [...new Map([...manifests, ...(setup?.standIns ?? [])].map((file) => [file.path, file])).values()],
-  };
+  const files = [
+    ...readCommitted(repository, commit, (path) => roleOf(path) === "manifest"),
+    ...(setup?.standIns ?? []),
+  ];
+  const manifests = [...new Map(files.map((file) => [file.path, file])).values()];
+  const commands =
+    install === undefined ? (setup?.install ?? []) : [install].filter((command) => command.trim() !== "");
+  const digest = sha256(JSON.stringify([commands, manifests.map(({ path, content }) => [path, sha256(content)])]));
+  return { commit, digest, install: commands, env: setup?.env ?? {}, runner, manifests };
 }

@@ -1,6 +1,6 @@
 import type { StudyFile } from "../files.ts";
 
-/** The newest commit of a repository. */
+/** One commit of a repository. */
 export interface Project {
   paths: string[];
   /** The day after the commit, as YYYY-MM-DD. Without a lock file, later releases of dependencies are not installed. */
