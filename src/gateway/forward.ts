@@ -23,10 +23,11 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
   const { recorder, clock } = hooks;
   const { participant } = recorder;
   const { rateLimiter, retry, health } = call.upstream;
-  const backoff = new Backoff();
+  // Each status has its own tries, so that a call which has waited out an outage can still survive a passing fault.
+  const retriesByStatus = new Map<number, { tries: number; backoff: Backoff }>();
   let partialReplies = 0;
   let failingSince = hooks.hasFailedBefore ? 0 : null;
-  for (let tries = 1; ; tries++) {
+  for (;;) {
     const entered = rateLimiter.tryEnter() || (await waitForSlot(call, hooks));
     const began = performance.now();
     const settle = clock?.extendDeadline?.();
@@ -43,6 +44,9 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
     }
     partialReplies += Number(partial);
     failingSince ??= performance.now();
+    const earlier = retriesByStatus.get(status) ?? { tries: 0, backoff: new Backoff() };
+    const [tries, backoff] = [earlier.tries + 1, earlier.backoff];
+    retriesByStatus.set(status, { tries, backoff });
 
     if (failure === null || tries >= retry.tries || partialReplies >= MAX_PARTIAL_REPLIES) {
       if (isThrottled(result)) rateLimiter.throttled(0);

@@ -66,6 +66,13 @@ test.each([
   ]);
 });
 
+test("a call that has waited out an outage has tries left for another fault", async () => {
+  const unavailable = refusing(503, { error: { message: "Unavailable." } }, { "retry-after-ms": "1" });
+  const server = await failing(unavailable, unavailable, PASSING[500], PASSING["429 with Retry-After"]);
+  const { call } = await gatewayTo(server.model("openai-chat"), { tries: 3 });
+  expect((await call()).text).toContain("An a");
+});
+
 test("a failed try records how it failed and the usage that it reported", async () => {
   const server = await failing(PASSING["a stall after the opening"], PASSING["a dropped connection"]);
   const { call, of } = await gatewayTo(server.model("anthropic"), { stallSeconds: 0.5, tries: 3 });

@@ -37,7 +37,8 @@ async function soak(jobs, nextFault) {
     measures: { checks: { built: { run: "test -f built" } } },
   };
   const files = { "tasks.csv": ["id", ...Array(RUNS / APIS.length).keys()].join("\n") };
-  const { out, runs } = await ran(settings, undefined, { jobs, files, grade: true });
+  const { out, runs, result } = await ran(settings, undefined, { jobs, files, grade: true });
+  expect([result.stopped, runs.flatMap(({ end, detail }) => (end === "tool" ? [] : detail || []))]).toEqual([null, []]);
   expect((await verify(out)).findings).toEqual([]);
   const results = {
     runs: runs.map(({ id, history, tallies: [{ steps, toolCalls, tokens }] }) => ({
