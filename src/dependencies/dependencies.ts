@@ -100,11 +100,16 @@ export class Dependencies {
       ? { entries: install.files, streamBlob: context.streamBlob }
       : await context.workspaceFiles();
     const mirrors = (await import("./mirrors.ts")).readMirrors(this.#options.env ?? process.env, HOME);
+    let lastWait = "";
     const sandbox = await context.launcher.start({
       program: null,
       env,
       extraRoom: INSTALL_ROOM,
       minutes: 2 * INSTALL_MINUTES,
+      onWait: (reason) => {
+ if (reason !== lastWait) onNote?.(`The install is waiting: ${reason}`);
+ lastWait = reason;
+ },
       signal,
     });
     const [disk, ownVariables] = [settings.disk + INSTALL_ROOM, Object.keys(env ?? {})];
