@@ -107,9 +107,9 @@ export class Dependencies {
       extraRoom: INSTALL_ROOM,
       minutes: 2 * INSTALL_MINUTES,
       onWait: (reason) => {
- if (reason !== lastWait) onNote?.(`The install is waiting: ${reason}`);
- lastWait = reason;
- },
+        if (reason !== lastWait) onNote?.(`The install is waiting: ${reason}`);
+        lastWait = reason;
+      },
       signal,
     });
     const [disk, ownVariables] = [settings.disk + INSTALL_ROOM, Object.keys(env ?? {})];

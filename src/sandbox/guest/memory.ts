@@ -18,7 +18,7 @@ export function watchOomKills(): () => number {
   const countKills = (): number => {
     const events = readFileSync(counter, "utf8");
     const kills = Number(/^oom_kill (\d+)/m.exec(events)?.[1] ?? 0);
-    if (kills === 0 || /^oom [1-9]/m.test(events)) return kills;
+    if (kills === 0 || events.search(/^oom [1-9]/m) >= 0) return kills;
     if (V1_PEAKS.some((peak) => readNumber(peak) + PEAK_SLACK_BYTES >= readNumber(V1_LIMIT))) return kills;
     // Process 1 sees the same counts and reports them.
     process.exit(1);

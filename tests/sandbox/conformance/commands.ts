@@ -19,6 +19,7 @@ export function commands({ shared, start }: Bench): void {
       stdout: Buffer.from("$(é) 'x' a=b /tmp\n"),
       stderr: Buffer.from("oops\n"),
       dropped: 0,
+      outOfMemory: false,
       timedOut: false,
     });
   });
