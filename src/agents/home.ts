@@ -20,7 +20,9 @@ export interface ProgramHome {
 }
 
 export async function prepareHome(program: Program, given: Setup, sandbox: Sandbox): Promise<ProgramHome> {
-  const { setup, files } = await withOwnSettings(program, given, sandbox);
+  // An arm that `amend` adds takes its agent from the locked arms, which had no home to keep.
+  const agent = given.home ? { ...given.agent, keepsHome: true as const } : given.agent;
+  const { setup, files } = await withOwnSettings(program, { ...given, agent }, sandbox);
   const { home } = getSandboxFolders(setup.sandbox);
   const { state = [], temporary, plugins } = program;
   const blobs = new Map<string, Buffer>();

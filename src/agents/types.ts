@@ -13,6 +13,7 @@ import type { Command, Sandbox } from "../sandbox/types.ts";
 export type Setup = Pick<PlannedParticipant, "system" | "shell" | "model" | "webTools" | "tools" | "mcp"> & {
   agent: AgentSettings & { shell: Shell | null };
   workspace?: PlannedParticipant["workspace"];
+  home?: PlannedParticipant["home"];
   messages?: PlannedParticipant["messages"];
   sandbox?: Pick<LockedSandbox, "root">;
   /** The messages that the program is to run as commands. It passes any other on as text. */
@@ -97,6 +98,8 @@ export interface Definitions {
   serversOff?: string;
   /** The key and the value that switch all hooks off. */
   hooksOff?: [string, boolean];
+  /** A Bash script that prints a line for each settings file that the program would ignore. */
+  validate?: string;
   /** If requests do not list the tools of the user's servers, the prefix with which a script calls them. */
   unlisted?: string;
 }
@@ -127,7 +130,7 @@ export interface Program {
   plugins?: Plugins;
   personal?: MergeRules;
   /** What a new lock records of how it is run. */
-  conduct?: Pick<AgentSettings, "closing" | "background" | "keepsHome">;
+  conduct?: Pick<AgentSettings, "closing" | "background" | "runsCommands" | "keepsHome">;
   /** How its output shows that it only waits for background commands. Absent if it never waits for them. */
   waiting?: Pick<BackgroundWait, "resting" | "working" | "output">;
   /** Files to write below the home, by relative path. */

@@ -50,6 +50,8 @@ export const AgentSettings = z.object({
   closing: z.object({ reminders: z.array(z.string()) }).optional(),
   /** A finished turn ends once each background command has been idle this long. A server is one that listens on a port. */
   background: z.object({ serverSeconds: z.number(), otherSeconds: z.number() }).optional(),
+  /** `lock` lets the program run a message such as `/fix 12` as a command. */
+  runsCommands: z.literal(true).optional(),
   /** The user's files in the home are merged with the program's settings, and return in each new conversation. */
   keepsHome: z.literal(true).optional(),
 });

@@ -13,6 +13,8 @@ import type { ModelRequest } from "../wire/types.ts";
 
 export const CAPTURE_SECONDS = 180;
 export const MAX_CALLS = 100;
+/** A stop hook may send the model back until the task is done, which the scripted model never achieves. */
+const MAX_ANSWERS = 12;
 
 export class CaptureReferee implements AttemptReferee {
   readonly replay = null;
@@ -25,8 +27,12 @@ export class CaptureReferee implements AttemptReferee {
   readonly #messages: Message[];
   readonly #toolCalls: ToolCalls;
   readonly #offeredTools = new Set<string>();
+  readonly #mayHaveHooks: boolean;
+  /** The replies without calls in this turn. */
+  #answers = 0;
 
-  constructor(messages: Message[], tools: Tool[]) {
+  constructor(messages: Message[], tools: Tool[], mayHaveHooks = false) {
+    this.#mayHaveHooks = mayHaveHooks;
     this.#messages = messages;
     this.#toolCalls = new ToolCalls(({ kind, name }) =>
       kind === "call" ? tools.find((tool) => listedName(tool.name, [...this.#offeredTools]) === name) : undefined,
@@ -42,7 +48,12 @@ export class CaptureReferee implements AttemptReferee {
   }
 
   rule(_participant: string, screening: Screening): Ruling {
-    return plainRuling(screening);
+    const ruling = plainRuling(screening);
+    return this.#isCutShort ? { ...ruling, verdict: "refused", reason: "The turn is over." } : ruling;
+  }
+
+  get #isCutShort(): boolean {
+    return this.#mayHaveHooks && this.#answers >= MAX_ANSWERS;
   }
 
   timeLeft(): TimeLeft {
@@ -59,12 +70,13 @@ export class CaptureReferee implements AttemptReferee {
   }
 
   see(event: Event, request: ModelRequest | null = null): void {
-    if (event.type === "turn") this.turn = event.turn;
+    if (event.type === "turn") [this.turn, this.#answers] = [event.turn, 0];
+    if (event.type === "reply" && !event.blocks.some(({ kind }) => kind === "call")) this.#answers++;
     this.log.push({ event, turn: this.turn, request });
     this.#toolCalls.see(event);
     for (const { kind, name = "" } of request?.blocks ?? []) if (kind === "tool") this.#offeredTools.add(name);
     if (event.type === "stop") this.stop ??= stopOf(event);
     if (event.type === "request" && event.call > MAX_CALLS) this.stop ??= { end: "limit:steps", detail: "" };
-    if (event.type === "rest" && !event.ok) this.stop ??= { end: "crashed", detail: event.detail };
+    if (event.type === "rest" && !event.ok && !this.#isCutShort) this.stop ??= { end: "crashed", detail: event.detail };
   }
 }

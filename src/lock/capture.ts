@@ -1,6 +1,6 @@
 // Runs an agent against the scripted model, and pins what the agent sends by itself.
 
-import { getMasksAndMarkers, programOf } from "../agents/agents.ts";
+import { getMasksAndMarkers } from "../agents/agents.ts";
 import { SetupError } from "../agents/given.ts";
 import { McpStartError } from "../agents/mcp-servers.ts";
 import { openToolRunner } from "../agents/tool-runner.ts";
@@ -18,15 +18,14 @@ import { rehearsalScript, SCRIPTED_WORDS } from "../scripted/rehearsal.ts";
 import { sampleOf } from "../scripted/sample.ts";
 import { wireOf } from "../wire/wires.ts";
 import { CAPTURE_SECONDS, CaptureReferee, MAX_CALLS } from "./capture-referee.ts";
-import { findCandidates, findCommandFiles, findSentText, pinCommand, plainTextNote } from "./commands.ts";
-import { noteMissingPrograms } from "./missing-programs.ts";
-import { assertCanIgnore, findProjectFiles, runsProjectCode } from "./project-files.ts";
+import { findCandidates, observeCommands, pinCommand, plainTextNote } from "./commands.ts";
+import { type Inspection, inspectSettings } from "./own-settings.ts";
+import { assertCanIgnore, runsProjectCode } from "./project-files.ts";
 import { buildScaffold, type CapturedCall, CaptureError, firstMainCall, firstSentText } from "./scaffold.ts";
 import { type LockContext, runScriptedAttempt } from "./scripted-attempt.ts";
 import { findSchemas, type Schema } from "./sent-schemas.ts";
 import { assertSettingsSent, readSentFields, type SentFields } from "./sent-settings.ts";
 import { agreedSessions, savedSessions } from "./sessions.ts";
-import { type Configured, tryDefinitions } from "./try-definitions.ts";
 
 export interface CaptureRequest {
   participant: ResolvedParticipant;
@@ -52,12 +51,6 @@ interface Observation {
   sessions: string[][];
 }
 
-/** What the user's own settings and instruction files amount to in the sandbox. */
-interface Inspection extends Pick<Configured, "tools"> {
-  projectFiles: Scaffold["projectFiles"];
-  notes: string[];
-}
-
 /** Runs after an attempt's last turn, in its sandbox. */
 type Inspect = (sandbox: Sandbox, calls: CapturedCall[]) => Promise<void>;
 
@@ -72,7 +65,9 @@ export async function captureScaffold(request: CaptureRequest, context: LockCont
     inspection = await inspectSettings(participant, sandbox, calls, context);
   };
   const candidates = findCandidates(participant, messages);
-  const { first, sent } = await observeCommands(request, candidates, context, inspect);
+  const { first, sent } = await observeCommands(request, candidates, context.streamBlob, (tried) =>
+    observe(request, tried, context, inspect),
+  );
   const { projectFiles, tools, notes } = inspection;
   const commands = [...sent].map(([typed, text]): PinnedCommand => pinCommand(typed, text, participant, projectFiles));
   // Nothing is known about a user's own code, so a second attempt shows whether it sends the same each time.
@@ -108,51 +103,6 @@ export async function captureScaffold(request: CaptureRequest, context: LockCont
   };
 }
 
-/** Lets the program run each candidate as a command, and starts again without those that it turns out not to have. */
-async function observeCommands(
-  request: CaptureRequest,
-  candidates: string[],
-  context: LockContext,
-  inspect: Inspect,
-): Promise<{ first: Observation; sent: Map<string, string> }> {
-  const { participant, messages } = request;
-  const files = candidates.length > 0 ? findProjectFiles(participant, { opening: [] }, context.streamBlob) : [];
-  const defined = candidates.filter((typed) => findCommandFiles(typed, files).length > 0);
-  const first = await observe(request, candidates, context, inspect).catch((error) => {
-    // A program may fail on a command that it does not know.
-    if (error instanceof CaptureError && defined.length < candidates.length) return null;
-    throw error;
-  });
-  if (!first) return observeCommands(request, defined, context, inspect);
-  const { sideThreadMarkers: markers } = getMasksAndMarkers(participant.agent.name);
-  const sent = new Map<string, string>();
-  for (const typed of candidates) {
-    const text = findSentText(typed, { messages, calls: first.calls, markers });
-    if (text !== null && text !== typed) sent.set(typed, text);
-    if (text !== null || !defined.includes(typed)) continue;
-    const remedy = "Choose a command that gives the model a message.";
-    throw new CaptureError("input", printable(`the command ${excerpt(typed, 60)} sends the model nothing. ${remedy}`));
-  }
-  return sent.size === candidates.length
-    ? { first, sent }
-    : observeCommands(request, [...sent.keys()], context, inspect);
-}
-
-async function inspectSettings(
-  participant: ResolvedParticipant,
-  sandbox: Sandbox,
-  calls: CapturedCall[],
-  { streamBlob }: LockContext,
-): Promise<Inspection> {
-  const program = programOf(participant.agent.name);
-  if (!program) return { tools: [], projectFiles: [], notes: [] };
-  const blocks = calls[0]?.request.blocks;
-  const offered = blocks?.flatMap(({ kind, name }) => (kind === "tool" ? (name ?? []) : [])) ?? null;
-  const { tools, plugins } = await tryDefinitions({ program, setup: participant, sandbox }, offered);
-  const projectFiles = findProjectFiles(participant, { opening: blocks ?? [], plugins }, streamBlob);
-  return { tools, projectFiles, notes: await noteMissingPrograms(projectFiles, sandbox) };
-}
-
 async function observe(
   { participant, messages }: CaptureRequest,
   commands: string[],
@@ -160,7 +110,7 @@ async function observe(
   inspect?: Inspect,
 ): Promise<Observation> {
   const { tools, ending, limits, agent } = participant;
-  const referee = new CaptureReferee(messages, tools);
+  const referee = new CaptureReferee(messages, tools, agent.closing !== undefined);
   const sessions: string[][] = [];
   const attempt = await runScriptedAttempt(
     {

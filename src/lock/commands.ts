@@ -1,32 +1,69 @@
 // Finds out what an agent program sends in place of a message such as `/fix 12`, and where each part of that comes from.
 
+import { getMasksAndMarkers } from "../agents/agents.ts";
 import { parseSettings } from "../agents/own-settings.ts";
+import type { ResolvedParticipant } from "../attempt/plan.ts";
+import type { StreamBlob } from "../base/files.ts";
 import { excerpt, printable } from "../base/text.ts";
 import { sum } from "../base/values.ts";
 import { type Message, parseCommand } from "../format/conversation.ts";
 import { SUBJECT } from "../format/events.ts";
-import { openingText, type Participant } from "../format/participant.ts";
+import { type AgentSettings, openingText, type Participant } from "../format/participant.ts";
 import type { PinnedCommand, ProjectFile, SideThreadMarker } from "../format/scaffold.ts";
 import { FRONT_MATTER } from "../referee/loaded-files.ts";
 import { type Span, splitBySource } from "../referee/parts.ts";
+import { findProjectFiles } from "./project-files.ts";
 import { type CapturedCall, CaptureError } from "./scaffold.ts";
 
-type Commanded = Pick<Participant, "name" | "mission" | "messages" | "ending"> & { agent: { projectFiles: boolean } };
+type Commanded = Pick<Participant, "name" | "mission" | "messages" | "ending"> & { agent: AgentSettings };
 
 /** What programs fill in: the arguments, a variable, a shell command's output or a file. */
 const PLACEHOLDER = /\$ARGUMENTS(?:\[\d+\])?|\$\d+|\$\{\w+\}|\{\{args\}\}|!`[^`]*`|[!@]\{[^}]*\}/;
 
 /** The subject's locked messages that look like commands. A relayed message is never one. */
 export function findCandidates({ name, mission, messages, ending, agent }: Commanded, sent: Message[]): string[] {
-  if (name !== SUBJECT || !agent.projectFiles) return [];
+  if (name !== SUBJECT || !agent.projectFiles || !agent.runsCommands) return [];
   const texts = [{ text: mission, newConversation: true }, ...messages].map(({ text, newConversation }) =>
     newConversation ? openingText({ mission: text, ending }) : text,
   );
   return [...new Set(texts)].filter((text) => parseCommand(text) && sent.some((one) => one.text === text));
 }
 
+/**
+ * Lets the program run each candidate as a command, and starts again without those that it turns out not to have.
+ * `sent` has the text that the model got for each command.
+ */
+export async function observeCommands<Observation extends { calls: CapturedCall[] }>(
+  request: { participant: ResolvedParticipant; messages: Message[] },
+  candidates: string[],
+  streamBlob: StreamBlob,
+  observe: (commands: string[]) => Promise<Observation>,
+): Promise<{ first: Observation; sent: Map<string, string> }> {
+  const { participant, messages } = request;
+  const files = candidates.length > 0 ? findProjectFiles(participant, { opening: [] }, streamBlob) : [];
+  const defined = candidates.filter((typed) => findCommandFiles(typed, files).length > 0);
+  const first = await observe(candidates).catch((error) => {
+    // A program may fail on a command that it does not know.
+    if (error instanceof CaptureError && defined.length < candidates.length) return null;
+    throw error;
+  });
+  if (!first) return observeCommands(request, defined, streamBlob, observe);
+  const { sideThreadMarkers: markers } = getMasksAndMarkers(participant.agent.name);
+  const sent = new Map<string, string>();
+  for (const typed of candidates) {
+    const text = findSentText(typed, { messages, calls: first.calls, markers });
+    if (text !== null && text !== typed) sent.set(typed, text);
+    if (text !== null || !defined.includes(typed)) continue;
+    const fault = `the command ${excerpt(typed, 60)} sends the model nothing. Choose a command that gives it a message.`;
+    throw new CaptureError("input", printable(fault));
+  }
+  return sent.size === candidates.length
+    ? { first, sent }
+    : observeCommands(request, [...sent.keys()], streamBlob, observe);
+}
+
 /** The files that could define a command. A folder or a plug-in may add a prefix to its name. */
-export function findCommandFiles<File extends { path: string }>(typed: string, files: File[]): File[] {
+function findCommandFiles<File extends { path: string }>(typed: string, files: File[]): File[] {
   const name = parseCommand(typed)?.name.split(/[:/]/).at(-1);
   return files.filter(
     ({ path }) =>
@@ -35,7 +72,7 @@ export function findCommandFiles<File extends { path: string }>(typed: string, f
 }
 
 /** The text that the model got for this message, or null if the main thread made no call in its turn. */
-export function findSentText(
+function findSentText(
   typed: string,
   { messages, calls, markers }: { messages: Message[]; calls: CapturedCall[]; markers: SideThreadMarker[] },
 ): string | null {

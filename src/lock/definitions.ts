@@ -7,7 +7,7 @@ import { MIB } from "../base/units.ts";
 import { isMap } from "../base/values.ts";
 import { GATEWAY_URL } from "../models/connection.ts";
 import { getSandboxFolders } from "../sandbox/places.ts";
-import type { Sandbox } from "../sandbox/types.ts";
+import type { ExecResult, Sandbox } from "../sandbox/types.ts";
 import { asFields, asList, asText } from "../wire/json.ts";
 
 interface Source {
@@ -37,7 +37,7 @@ export interface Definitions {
   servers: Server[];
   /** The folders of the loaded plug-ins, as prefixes of the paths of project files. */
   plugins: string[];
-  /** A description of each plug-in that is switched on and does not load. */
+  /** A description of each settings file or enabled plug-in that does not load. */
   faults: string[];
 }
 
@@ -62,6 +62,13 @@ export async function listDefinitions(program: Program, setup: Setup, sandbox: S
     { ...setup, plugins: listEnabledPlugins(program, settings) },
     sandbox,
   );
+  if (
+    definitions.validate &&
+    (setup.home || own.some(({ file, settings }) => !file.startsWith("~/") || settings.hooks))
+  ) {
+    const { stdout } = await runScript(definitions.validate, [], { program, setup, sandbox });
+    faults.push(...(stdout.toString().match(/.+/g) ?? []).map((line) => `The agent ignores invalid settings: ${line}`));
+  }
   const files: SettingsFile[] = [];
   for (const plugin of loaded) {
     const { path } = plugin;
@@ -102,9 +109,7 @@ async function findPlugins(
 ): Promise<{ loaded: NonNullable<SettingsFile["plugin"]>[]; faults: string[] }> {
   const { plugins: enabled = [] } = setup;
   if (!program.plugins) return { loaded: [], faults: [] };
-  const argv = ["bash", "-c", program.plugins.list, "bash", ...enabled];
-  const { env = {} } = program.turn(setup, 1, "");
-  const result = await sandbox.exec({ argv, env, outputBytes: MIB, seconds: 120 });
+  const result = await runScript(program.plugins.list, enabled, { program, setup, sandbox });
   if (result.code !== 0) return { loaded: [], faults: [`A plug-in does not load (${describeExit(result)}).`] };
   const loaded = [...result.stdout.toString().matchAll(/^(.+)\t(\/.*)$/gm)].map(([, id = "", path = ""]) => ({
     id,
@@ -116,6 +121,16 @@ async function findPlugins(
       (id) => `The plug-in ${id} is switched on, but does not load. Its files must be in the workspace or in \`home\`.`,
     );
   return { loaded: loaded.map(({ id, path }) => ({ name: id.replace(/@.*/, ""), path })), faults };
+}
+
+/** Runs one of a program's scripts with the variables of its turns. */
+function runScript(
+  script: string,
+  args: string[],
+  { program, setup, sandbox }: { program: Program; setup: Setup; sandbox: Sandbox },
+): Promise<ExecResult> {
+  const { env = {} } = program.turn(setup, 1, "");
+  return sandbox.exec({ argv: ["bash", "-c", script, "bash", ...args], env, outputBytes: MIB, seconds: 120 });
 }
 
 /** Claude Code, Codex and Gemini CLI write hooks in the same shape. */

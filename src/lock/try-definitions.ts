@@ -46,7 +46,9 @@ export async function tryDefinitions(
     const { unlisted } = program.definitions ?? {};
     if (typeof started === "string") faults.push(`${what} ${started}`);
     else if (unlisted)
-      found.push(...started.map((tool) => toolOf(server, tool, `${unlisted}${server.prefix}__${tool}`)));
+      found.push(
+        ...started.map((tool) => toolOf(server, tool, `${unlisted}${server.prefix}__${tool}`.replace(/\W/g, "_"))),
+      );
     else if (offered && started.length > 0) faults.push(`${what} starts, but the agent lists none of its tools.`);
     tools.push(...found);
   }

@@ -28,21 +28,20 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     const [noted, note, frame] = CASES[program.agent];
     const server = await provider(inOrder([{ shell: PREPARE }, noted, { end: {} }]));
     const { out, runs } = await ran(subject(program, { url: server.url(program.api) }), null);
-    const parts = (await told(out, "run-1")).blocks.filter(({ role }) => role === "tool");
+    const parts = (await told(out, "run-1")).blocks.filter(({ role, step }) => role === "tool" && step <= 3);
     expect(textsOf(parts, { source: "unaccounted" })).toContainEqual(expect.stringMatching(note));
     expect(textsOf(parts, { source: "tool" }).join("")).toContain("FAKE");
     expect(textsOf(parts, { source: "scaffold" }).join("")).toMatch(frame);
     expect(textsOf(parts, { source: "lock" })).toEqual([]);
     expect(runs[0].tallies[0].unaccounted).toBe(textsOf(parts, { source: "unaccounted" }).length);
 
-    const sent = textsOf(server.scenes.at(-1).blocks, { role: "tool" });
+    const sent = textsOf(server.scenes[2].blocks, { role: "tool" });
     const steps = [2, 3].flatMap((step) => wholeBlocks(parts.filter((part) => part.step === step)));
     expect(steps.map(({ block }) => block.text)).toEqual(sent);
     const { design } = openRecord(out);
     const exchanges = listExchanges(design, design.arms[0], eventsOf(out));
-    expect(exchanges.flatMap(({ calls }) => calls.flatMap(({ result }) => result ?? [])).join("\n")).toBe(
-      sent.join("\n"),
-    );
+    const results = exchanges.slice(0, 2).flatMap(({ calls }) => calls.flatMap(({ result }) => result ?? []));
+    expect(results.join("\n")).toBe(sent.join("\n"));
     expect(exchanges.flatMap(({ given }) => given).filter(({ origin }) => origin.role === "tool")).toEqual([]);
     expect((await verify(out)).findings).toEqual([]);
   });

@@ -166,10 +166,10 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
 
   test.runIf(program.agent !== "opencode")("lets a stop hook send the model back for another answer", async () => {
     const settings = { ...subject(program), workspace: "repo", measures: { checks: CHECKS } };
-    const files = under("repo", one.stop("[ -f polished ] || { touch polished; echo Think again. >&2; exit 2; }"));
-    const script = inOrder([{ end: { summary: "41" } }, "Bye.", "42"]);
+    const files = under("repo", one.stop("[ -f polished ] || { echo Think again. >&2; exit 2; }"));
+    const script = inOrder([{ end: { summary: "41" } }, "Bye.", { shell: "touch polished" }, "42"]);
     const { out, runs } = await ran(settings, script, { files });
-    expect(runs).toMatchObject([{ end: "tool", tallies: [{ steps: 2 }] }]);
+    expect(runs).toMatchObject([{ end: "tool", tallies: [{ steps: 3 }] }]);
     expect(await resultsOf(out)).toEqual({ right: [1], hooked: [1] });
     expect((await verify(out)).findings).toEqual([]);
   });
@@ -307,6 +307,13 @@ describe.skipIf(noSandbox)("Claude Code", () => {
       { "repo/.claude/commands/mend.md": text },
     );
     await expect(lock(file)).rejects.toThrow(cause);
+  });
+
+  test("is refused with a settings file that it would ignore, but not for one rule that it skips", async () => {
+    const lockWith = (permissions) =>
+      lock(study({ ...claude, workspace: "repo" }, { "repo/.claude/settings.json": json({ permissions }) }).file);
+    await expect(lockWith(5)).rejects.toThrow(/ignores invalid settings: .*settings.json › permissions/);
+    await expect(lockWith({ allow: ["bash(x"] })).resolves.toMatchObject({ written: true });
   });
 
   test("is locked with a note if its instructions call a program that the sandbox lacks", async () => {

@@ -45,9 +45,10 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
       expect(textsOf(blocks, { source: "scaffold" }).join("").length).toBeGreaterThan(10_000);
     });
 
-    test("the end tool is listed at once, and the request after its call is not sent", () => {
+    test("the end tool is listed at once, and one more request after its call lets the program finish", () => {
       expect(scenes[0].tools).toContain(program.endTool);
-      expect(scenes.at(-1).said).toBe("Continue.");
+      expect(scenes.at(-2).said).toBe("Continue.");
+      expect(scenes.at(-1).results.join("")).toContain("Received.");
     });
 
     test("the second turn goes on from the first", () => {
@@ -85,7 +86,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     });
   });
 
-  test("a marker ends the run, the model's settings are in the request, and the mission is not run as a command", async () => {
+  test("a marker ends the run, the model's settings are in the request, and a mission that names no command stays text", async () => {
     const server = await provider(() => "All set.\nDONE");
     const front = await site(async ({ url, body }, response) => {
       const reply = await fetch(server.origin + url, { method: "POST", body });
@@ -94,7 +95,7 @@ describe.skipIf(noSandbox).each(PROGRAMS.filter(isTested))("$agent", (program) =
     const url = server.url(program.api).replace(server.origin, front.url);
     const settings = subject(program, { url, settings: program.settings });
     // Gemini CLI would act on such a mission, so `lock` refuses it there.
-    const mission = program.agent === "gemini-cli" ? "Make a plan." : "/init and read @note.txt, then ultrathink.\r\n";
+    const mission = program.agent === "gemini-cli" ? "Make a plan." : "/begin and read @note.txt, then ultrathink.\r\n";
     const ending = { rule: "marker", instruction: "End with DONE." };
     const more = { mission, workspace: "files", ending, limits: { turns: 1 } };
     const { runs, out } = await ran({ ...settings, ...more }, undefined, {

@@ -18,8 +18,12 @@ const OTHER_PROVIDERS = [
 const SETTINGS = { "output_config.effort": "CLAUDE_CODE_EFFORT_LEVEL", max_tokens: "CLAUDE_CODE_MAX_OUTPUT_TOKENS" };
 
 /** The first line of a session's output lists its plug-ins, and `/usage` starts a session without calling the model. */
-const LIST_PLUGINS = String.raw`${PROGRAM}/claude --print --verbose --output-format=stream-json --no-session-persistence --strict-mcp-config \
+const LIST_PLUGINS = String.raw`[ $# -gt 0 ] || ls -d {~,.}/.claude/skills/*/.claude-plugin 2>/dev/null | grep -q . || exit 0
+${PROGRAM}/claude --print --verbose --output-format=stream-json --no-session-persistence --strict-mcp-config \
   --settings='{"disableAllHooks":true}' /usage | grep -o '"path":"/[^"]*","source":"[^"]*"' | sed -E 's/"path":"(.*)","source":"(.*)"/\2\t\1/'`;
+
+/** One invalid value makes the program ignore a whole file. It skips only the entry if that is a permission rule. */
+const LIST_INVALID = `${PROGRAM}/claude doctor | sed -n '/^Invalid settings$/,/^$/s/^- //p' | awk '/› hooks/ || !/skipped|ignored/'`;
 
 export const claudeCode: Program = {
   release: {
@@ -44,6 +48,7 @@ export const claudeCode: Program = {
     servers: "mcpServers",
     serversOff: "disabledMcpjsonServers",
     hooksOff: ["disableAllHooks", true],
+    validate: LIST_INVALID,
   },
   plugins: {
     key: "enabledPlugins",
@@ -65,6 +70,7 @@ export const claudeCode: Program = {
     closing: { reminders: ["[Your previous response had no visible output.", "<task-notification>"] },
     // Two minutes is also how long the program lets a command run in the foreground.
     background: { serverSeconds: 5, otherSeconds: 120 },
+    runsCommands: true,
     keepsHome: true,
   },
   waiting: {

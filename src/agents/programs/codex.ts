@@ -49,12 +49,16 @@ export const codex: Program = {
     forbidden: ["profile", "openai_base_url", "forced_login_method"],
     joined: ["developer_instructions"],
   },
-  conduct: { closing: { reminders: [] }, keepsHome: true },
+  conduct: { closing: { reminders: [] }, runsCommands: true, keepsHome: true },
 
   state: [".codex"],
 
   files(setup) {
-    return { ".codex/config.toml": toTomlAssignments({ ...fixedConfig(setup), ...homeConfig(setup) }).join("\n") };
+    return {
+      ".codex/config.toml": toTomlAssignments({ ...fixedConfig(setup), ...homeConfig(setup) }).join("\n"),
+      // With plug-ins on, Codex downloads its vendor's catalogue, unless it cannot open this lock file.
+      ...(setup.plugins?.length && { ".codex/.tmp/plugins.sync.lock/.keep": "" }),
+    };
   },
 
   turn(setup, number, text, session) {

@@ -63,6 +63,8 @@ export class BackgroundWatch {
 
   private areAllIdle(jobs: Map<number, Job>): boolean {
     const now = this.now();
+    // The program needs a moment to tell the model about a job that has ended, so the wait for the others starts again.
+    if ([...this.worked.keys()].some((id) => !jobs.has(id))) this.worked.clear();
     const idle = [...jobs].map(([id, { isServer, used }]) => {
       const seconds = isServer ? this.wait.serverSeconds : this.wait.otherSeconds;
       const last = this.worked.get(id);

@@ -147,6 +147,7 @@ function replyStep(exchange: Exchange, { model }: Participant): Json {
       dropped,
       fault,
       replayed: step.replayed || undefined,
+      afterEnd: step.afterEnd,
       vendorSummary: update || undefined,
     },
   };

@@ -77,6 +77,7 @@ const MESSAGES: CsvTable = {
     "text",
     "conversation",
     "replayed",
+    "after_end",
   ],
   rows: ({ record }, { arm, attempts }) =>
     attempts.flatMap(({ number, log }) =>
@@ -101,6 +102,7 @@ const MESSAGES: CsvTable = {
             ...block,
             step.conversation,
             step.replayed,
+            step.afterEnd ?? null,
           ]);
         },
       ),

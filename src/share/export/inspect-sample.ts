@@ -37,7 +37,7 @@ export function buildInspectSample(
   const exchanges = listExchanges(study.record.design, run.arm, log);
   const main = exchanges.filter(({ step }) => step.participant === SUBJECT && step.thread === MAIN);
   const messages = main.flatMap((exchange) => buildMessages(exchange, modelOf(exchange)));
-  const last = main.findLast(({ fault }) => fault === null);
+  const last = main.findLast(({ fault, step }) => fault === null && step.afterEnd !== "closing");
   const input = openingText(run.arm.subject);
   const all = listScores(study, run);
   // Inspect reads an unknown word as 0. A rate counts an unresolved run that way too, but a mean would be biased.

@@ -67,6 +67,7 @@ function renderHeading(row: TranscriptRow): ComponentChild {
       );
     }
     case "step":
+      if (row.afterEnd === "closing") return head(row.participant, "after the end tool, so its words are not measured");
       if (row.thread === "main") return head(row.participant, `step ${row.step}${row.replayed ? ", replayed" : ""}`);
       return head(row.thread, `step ${row.step}, outside the main conversation of ${row.participant}`);
     case "refused":
