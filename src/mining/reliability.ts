@@ -48,5 +48,7 @@ export function assessTrials(before: TestRun[], after: TestRun[]): Behaviour | R
 function describeFailure({ evidence, tests }: TestRun): string {
   if (evidence.stopped) return `the test command was stopped (${evidence.stopped})`;
   const [name] = [...tests].find(([, status]) => status === "failed") ?? [];
-  return excerpt(name === undefined ? (evidence.output.trim().split("\n").at(-1) ?? "") : `${name} failed`, 160);
+  const lines = evidence.output.trim().split("\n");
+  const hint = lines.findLast((line) => /error|not found|no test/i.test(line)) ?? lines.at(-1) ?? "";
+  return excerpt(name === undefined ? `exit status ${evidence.code}: ${hint}` : `${name} failed`, 160);
 }
