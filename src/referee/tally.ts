@@ -4,7 +4,7 @@ import type { FileEntry } from "../base/files.ts";
 import { listFileChanges, madeFiles } from "../base/files.ts";
 import { matchIgnorePatterns } from "../base/ignore-list.ts";
 import { applyDelta, listMissingFiles, overlayListings } from "../base/listings.ts";
-import { type Event, type EventOf, MAIN, SCRIPTED_HEADER } from "../format/events.ts";
+import { type Event, type EventOf, MAIN, type Placement, SCRIPTED_HEADER } from "../format/events.ts";
 import type { Price } from "../format/model.ts";
 import type { Participant } from "../format/participant.ts";
 import { isGitInternal } from "../format/repository.ts";
@@ -57,6 +57,8 @@ export class Tallier {
   readonly #refused = new Set<number>();
   /** The calls that only let the program finish its turn. Each is paid for, but is a step only if the model works on. */
   readonly #closing = new Set<number>();
+  /** The requests since the latest step. */
+  readonly #uncounted: Placement[] = [];
   readonly #toolOf: ToolOf;
   #given: FileEntry[];
   /** The files of the latest relay to the participant. */
@@ -196,10 +198,19 @@ export class Tallier {
       tally.network[verdict === "refused" ? "refused" : "vendor"]++;
     }
     if (verdict !== "forwarded" || placement === null) return;
+    this.#uncounted.push(placement);
     if (placement.afterEnd === "closing") this.#closing.add(call);
-    else tally.steps++;
-    tally.unaccounted += placement.added.filter(({ source }) => source === "unaccounted").length;
-    tally.contextChanges += Number(placement.dropped > 0);
+    else this.#countStep();
+  }
+
+  /** What a closing request added matters only once the model works on. */
+  #countStep(): void {
+    const tally = this.#tally;
+    tally.steps++;
+    for (const { added, dropped } of this.#uncounted.splice(0)) {
+      tally.unaccounted += added.filter(({ source }) => source === "unaccounted").length;
+      tally.contextChanges += Number(dropped > 0);
+    }
   }
 
   #seeReply({ call, headers, blocks, complete, refusal, blocked, replayed }: EventOf<"reply">): void {
@@ -210,7 +221,7 @@ export class Tallier {
     else if (!isClosing) tally.refusals += Number(refusal && blocked === undefined);
     if (!complete) return;
     const calls = blocks.filter((one) => one.kind === "call" && !(isClosing && this.#toolOf(one)?.name === END_TOOL));
-    if (isClosing && calls.length > 0) tally.steps++;
+    if (isClosing && calls.length > 0) this.#countStep();
     if (calls.length > 0) this.#idle = false;
     if (!replayed) tally.toolCalls += calls.length;
   }
