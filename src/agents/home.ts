@@ -6,9 +6,8 @@ import { HOME, type Sandbox } from "../sandbox/types.ts";
 import { listEnabledPlugins, mergeFiles, parseSettings, readTexts } from "./own-settings.ts";
 import type { Program, Setup } from "./types.ts";
 
-/** If the user has a folder in the place of a link, each entry of the link's target is linked into that folder. */
-const LINK = `if [ -d "$1" ]; then for entry in "$2"/*; do [ ! -e "$entry" ] || ln -sfn -- "$entry" "$1/\${entry##*/}"; done
-else mkdir -p -- "\${1%/*}" && ln -sfn -- "$2" "$1"; fi`;
+/** If the user has a folder in the place of a link, the target's files are copied into it. Gemini CLI skips linked files. */
+const LINK = `if [ -d "$1" ]; then [ ! -d "$2" ] || cp -RL -- "$2/." "$1"; else mkdir -p -- "\${1%/*}" && ln -sfn -- "$2" "$1"; fi`;
 /** The most that is kept of the user's files for a new conversation, in MiB. */
 const MAX_KEPT = 1024;
 

@@ -263,6 +263,18 @@ describe.skipIf(noSandbox)("after the end tool", () => {
   });
 });
 
+test.skipIf(noSandbox || !isTested(PROGRAMS[2]))(
+  "Gemini CLI lists the sub-agents of both the home and the project",
+  async () => {
+    const helper = (name) => `---\nname: ${name}\ndescription: GIVEN ${name}\nkind: local\n---\nHelp.\n`;
+    const files = { "mine/.gemini/agents/own.md": helper("own"), "repo/.gemini/agents/team.md": helper("team") };
+    const settings = { ...subject(PROGRAMS[2]), home: "mine", workspace: "repo", ending: "reply" };
+    const { out } = await ran(settings, () => "Done.", { files });
+    const sent = textsOf((await told(out, "run-1")).blocks, { role: "system" }).join("");
+    expect(new Set(sent.match(/GIVEN \w+/g))).toEqual(new Set(["GIVEN own", "GIVEN team"]));
+  },
+);
+
 describe.skipIf(noSandbox)("Claude Code", () => {
   const claude = { ...subject(PROGRAMS[0]), ending: "reply" };
 
