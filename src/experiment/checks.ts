@@ -63,7 +63,7 @@ function checkCombination(written: CheckSettings, reportProblem: ReportProblem):
     }
   };
   if (written.expect == null) refuseWithout("expect", ["pattern", "as"]);
-  if (!hasRun) refuseWithout("run", ["files", "minutes", "take", "needs", "junit"]);
+  if (!hasRun) refuseWithout("run", ["files", "minutes", "take", "restore", "needs", "junit"]);
   if (!written.junit) refuseWithout("junit: true", ["ignore_tests"]);
   if (!isNumber) refuseWithout("type: number", ["range", "on_fail"]);
   if (!hasRun && isNumber) {

@@ -43,6 +43,8 @@ export const Check = z.object({
    * If set, only these paths are taken from the subject, and the rest are the original files. `~` is its home folder.
    */
   take: z.array(z.string()).nullable(),
+  /** Patterns for the paths of the workspace that are as they were given, whatever the subject did to them. */
+  restore: z.array(z.string()).optional(),
   turn: MeasuredTurn,
   /** A command that exited with 0 in the check's sandbox at lock time. */
   needs: z.string().nullable(),

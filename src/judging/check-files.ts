@@ -2,7 +2,10 @@
 
 import { type FileEntry, withinAny } from "../base/files.ts";
 import { asGiven, computeDelta, type Delta, listMissingFiles, overlayListings } from "../base/listings.ts";
+import { withAncestors } from "../base/paths.ts";
 import type { Check } from "../format/check.ts";
+import { matcherOf } from "../format/removal.ts";
+import { isGitInternal } from "../format/repository.ts";
 import type { Workspace } from "../record/workspaces.ts";
 
 /** What a subject was given and what it left. */
@@ -37,8 +40,9 @@ export function isInHome(path: string): boolean {
   return path === "~" || path.startsWith("~/");
 }
 
-export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, left: Left): CheckFiles {
-  const { take, verifier } = check;
+export function checkFiles(check: Pick<Check, "take" | "restore" | "files" | "verifier">, asLeft: Left): CheckFiles {
+  const { take, restore, verifier } = check;
+  const left = restore ? { ...asLeft, files: restorePaths(asLeft, restore) } : asLeft;
   const inHome = take?.filter(isInHome).map((path) => path.slice(2) || ".") ?? ["."];
   const inWorkspace = take?.filter((path) => !isInHome(path)) ?? ["."];
   const subjects = takePaths(left.given, left.files, inWorkspace);
@@ -58,6 +62,19 @@ export function checkFiles(check: Pick<Check, "take" | "files" | "verifier">, le
   ];
   const removed = left.system ? computeDelta(left.given, workspace).removed : [];
   return { workspace, home, system, removed, omitted, absent: take?.filter((path) => isAbsent(path, left)) ?? [] };
+}
+
+/** Undoes whatever the subject did to the paths that match, which includes deleting installed files. */
+function restorePaths({ given, files }: Left, patterns: string[]): FileEntry[] {
+  const matches = matcherOf(patterns);
+  // A link or a deletion may stand where a folder was.
+  const isRestored = ({ type, path }: FileEntry): boolean =>
+    path !== "." && !isGitInternal(path) && (matches(path) || (type !== "file" && matches(`${path}/`)));
+  const needed = withAncestors(given.filter(isRestored).map(({ path }) => path));
+  return overlayListings(
+    files.filter((entry) => !isRestored(entry)),
+    given.filter(({ path }) => needed.has(path)),
+  );
 }
 
 function isAbsent(path: string, { given, files, givenOutside, home }: Left): boolean {

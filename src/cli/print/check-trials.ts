@@ -51,7 +51,10 @@ function proofTexts(trials: CheckTrial[], where: (chosen: CheckTrial[]) => strin
     const chosen = trials.filter(applies);
     return chosen.length === 0 ? [] : [say(chosen)];
   };
-  const total = (key: "required" | "ignored"): number => sum(trials.map(({ tests }) => tests?.[key] ?? 0));
+  // A task has one trial for each set of files that its arms get.
+  const byTask = [...groupBy(trials, ({ task }) => task ?? "").values()];
+  const total = (key: "required" | "ignored"): number =>
+    sum(byTask.map((own) => Math.max(...own.map(({ tests }) => tests?.[key] ?? 0))));
   const ignored =
     total("ignored") > 0 ? `, and ignores ${total("ignored")} that did not pass twice after the solution` : "";
   const hasSolution = trials.some(({ solved }) => solved !== null);

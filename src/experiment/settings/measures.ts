@@ -127,6 +127,13 @@ export const CHECK = group({
   minutes: setting(Minutes, "Time allowed. Default: {default}.", { default: 5 }),
   turn: TURN,
   take: setting(z.array(NonEmpty).min(1), "Only these paths are the subject's; the rest is as given. Default: all."),
+  restore: setting(
+    z.array(NonEmpty),
+    "Patterns, as in a .gitignore, for paths that the check finds as they were given.",
+    {
+      omitIfEmpty: true,
+    },
+  ),
 });
 export type CheckSettings = FilledOf<typeof CHECK>;
 

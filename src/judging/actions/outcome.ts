@@ -107,13 +107,21 @@ function decideCalled(tool: string, { calls }: ActionEvidence): CheckOutcome {
   return outcome("pass", `it called ${found.name}`, JSON.stringify(found.input) ?? "");
 }
 
+const INSTRUCTION_FILE = /(^|\/)(AGENTS|CLAUDE|GEMINI|SKILL)(\.\w+)?\.md$/;
+
 function decideLoaded(path: string, evidence: ActionEvidence): CheckOutcome {
   const { design, arm, events, moment, streamBlob } = evidence;
   const given = withHome(findWorkspace(evidence)?.given ?? arm.subject.workspace, arm.subject.home);
   const text = readFileText(path, byPath(given), streamBlob);
   if (text === null) return outcome("fail", "the subject was not given that file");
   const { projectFiles, commands } = scaffoldOf(design, arm.subject);
-  const files = new LoadedFiles([{ path, text }, ...projectFiles.filter((file) => file.path !== path)], commands);
+  // An agent can also open the instruction files and skills that its program does not load.
+  const entries = byPath(given);
+  const unloaded = given.flatMap((one) =>
+    INSTRUCTION_FILE.test(one.path) ? { path: one.path, text: readFileText(one.path, entries, streamBlob) ?? "" } : [],
+  );
+  const others = [...projectFiles, ...unloaded].filter((file) => file.path !== path);
+  const files = new LoadedFiles([{ path, text }, ...others], commands);
   for (const event of events) {
     if (!("participant" in event) || event.participant !== SUBJECT) continue;
     if (event.type === "turn" && typeof moment === "number" && event.turn > moment) break;

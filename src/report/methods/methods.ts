@@ -2,7 +2,7 @@
 import { canonical, sha256 } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
 import { groupBy, isMap } from "../../base/values.ts";
-import type { AnswerKind, Check } from "../../format/check.ts";
+import type { ActionKind, AnswerKind, Check } from "../../format/check.ts";
 import type { Arm, Design } from "../../format/design.ts";
 import type { Item, Measures } from "../../format/measures.ts";
 import { withTask } from "../../format/on-task.ts";
@@ -229,10 +229,18 @@ const ANSWERS: Record<AnswerKind, (source: string, answer: string) => string> = 
   choice: (source, answer) => `the option chosen in ${source} is ${answer}`,
 };
 
+const ACTIONS: Record<ActionKind, (target: string) => string> = {
+  ran: (pattern) => `the subject ran a shell command that matches "${pattern}"`,
+  called: (tool) => `the subject called the tool "${tool}"`,
+  loaded: (path) => `the body of "${path}" was sent to the model`,
+  changed: (pattern) => `the subject added, changed or deleted a file that matches "${pattern}"`,
+};
+
 function describeCheck(check: Check): string {
   const { type, run, expect, pattern, take, turn, junit, range, onFail, verifier } = check;
   const fallback = onFail === null ? "" : `. A run that gives no number counts as ${onFail}`;
   if (verifier) return `the reward from each task's own verifier${fallback}`;
+  if (check.action) return `passes if ${ACTIONS[check.action.kind](check.action.target)}${describeTurn(turn)}`;
   if (run === null) {
     const source = `${pattern === null ? "" : `the text that matches "${pattern}" in `}the subject's last message${describeTurn(turn)}`;
     const answers = [expect].flat().map((answer) => `"${answer}"`);
@@ -245,5 +253,6 @@ function describeCheck(check: Check): string {
     type === "pass" ? `passes if "${command}" ${condition}` : `the number on the last line that "${command}" prints`;
   const files = take ? `the subject's version of ${formatNameList(take)}` : "the subject's files";
   const when = turn === null ? " at the end of the run" : describeTurn(turn, "after");
-  return `${result}, when run on ${files}${when}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
+  const restored = check.restore ? `, with ${formatNameList(check.restore)} as given` : "";
+  return `${result}, when run on ${files}${when}${restored}${range ? `. The expected range is ${range[0]} to ${range[1]}` : ""}${fallback}`;
 }

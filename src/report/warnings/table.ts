@@ -115,7 +115,7 @@ const WARNINGS = {
   },
   "check-stopped": {
     message: ({ id }: Check, arms: ArmCount[]) =>
-      `The check "${id}" ran out of time or memory, or was killed, in ${countRuns(arms)}. The same happened on a ` +
+      `The check "${id}" ran out of time, memory or disk, or was killed, in ${countRuns(arms)}. The same happened on a ` +
       "second try, so such runs count as failures.",
   },
   "outside-range": {
