@@ -3,6 +3,7 @@ import { count } from "../base/text.ts";
 import { sum } from "../base/values.ts";
 import type { HostRepository } from "../folders/git.ts";
 import { isLeftOut } from "../folders/left-out.ts";
+import { matcherOf } from "../format/removal.ts";
 import { addedLines, type Change, type Commit, type HistoryEntry, listChanges, readPatch } from "./history.ts";
 import { isChangelog, isRunnableTest, type Role } from "./paths.ts";
 import { writeStatement } from "./statement.ts";
@@ -32,11 +33,17 @@ export interface Rejection {
   detail?: string;
 }
 
-/** `needsRunnable` says that the test command is given the paths of the tests. */
+export interface CandidateRules {
+  repository: HostRepository;
+  /** Patterns for the paths that no task has. */
+  exclude: string[];
+  /** The test command is given the paths of the tests. */
+  needsRunnable: boolean;
+}
+
 export function toCandidate(
-  repository: HostRepository,
   { commit, branch, isSync }: HistoryEntry,
-  needsRunnable: boolean,
+  { repository, exclude, needsRunnable }: CandidateRules,
 ): Candidate | Rejection {
   const [parent] = commit.parents;
   if (parent === undefined) return { reason: "has no parent in this clone" };
@@ -46,7 +53,9 @@ export function toCandidate(
     return { reason: "was made by a bot" };
   if (messages.some(({ message }) => /^revert\b/i.test(message))) return { reason: "reverts another commit" };
 
-  const changes = listChanges(repository, parent, commit.id).filter(({ path }) => !isLeftOut(path, false, []));
+  const changes = listChanges(repository, parent, commit.id).filter(
+    ({ path }) => !isLeftOut(path, false, []) && !matcherOf(exclude)(path),
+  );
   const withRole = (...roles: Role[]): Change[] => changes.filter(({ role }) => roles.includes(role));
   const source = withRole("source");
   const tests = withRole("test").filter(({ file }) => file !== null);

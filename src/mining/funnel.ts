@@ -1,10 +1,9 @@
 // Keeps account of every commit that has been examined, and of which ones become tasks.
 import { sha256 } from "../base/hash.ts";
-import { type Candidate, type Rejection, toCandidate } from "./candidates.ts";
+import { type Candidate, type CandidateRules, type Rejection, toCandidate } from "./candidates.ts";
 import { type Commit, type HistoryEntry, subjectOf } from "./history.ts";
 import { type Behaviour, CANNOT_START, FAILS_WITH_FIX, ONLY_FLAKY } from "./reliability.ts";
 import type { Environment } from "./setups/propose.ts";
-import type { Study } from "./study.ts";
 
 export interface SkippedCommit extends Rejection {
   commit: string;
@@ -23,24 +22,23 @@ const UNFINISHED = { reason: "had not been tried when the search stopped" };
 
 export class Funnel {
   readonly #history: Iterator<HistoryEntry, void>;
-  readonly #study: Study;
+  readonly #rules: CandidateRules;
   /** From the newest commit to the oldest. */
   readonly #outcomes = new Map<Commit, Outcome>();
   readonly #fixes = new Set<string>();
   readonly #queue: Candidate[] = [];
   readonly #failed = new Map<Commit, Candidate>();
 
-  constructor(history: Iterator<HistoryEntry, void>, study: Study) {
-    [this.#history, this.#study] = [history, study];
+  constructor(history: Iterator<HistoryEntry, void>, rules: CandidateRules) {
+    [this.#history, this.#rules] = [history, rules];
   }
 
   /** Finds the next commit that is worth a trial. */
   peek(): Candidate | undefined {
-    const { repository, environment } = this.#study;
     while (this.#queue.length === 0) {
       const { value: entry } = this.#history.next();
       if (!entry) return undefined;
-      const found = this.#unlessRepeated(toCandidate(repository, entry, environment.runner.command.includes("$@")));
+      const found = this.#unlessRepeated(toCandidate(entry, this.#rules));
       this.#outcomes.set(entry.commit, "reason" in found ? found : UNFINISHED);
       if (!("reason" in found)) this.#queue.push(found);
     }

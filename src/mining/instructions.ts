@@ -1,10 +1,11 @@
 // Collects the instruction files that the study tests.
-import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { isInside } from "../folders/disk.ts";
 import { type HostRepository, isWorkTree } from "../folders/git.ts";
+import { matcherOf } from "../format/removal.ts";
 import { readCommitted, type StudyFile } from "./files.ts";
-import { AGENT_FILES, isInstruction } from "./paths.ts";
+import { AGENT_FILES, isGuide, isInstruction } from "./paths.ts";
 
 export interface Instructions {
   files: StudyFile[];
@@ -14,35 +15,73 @@ export interface Instructions {
   isStarter: boolean;
 }
 
-/** Takes the files as they are in the work tree, since a user often wants to try one before committing it. */
-export function collectInstructions(repository: HostRepository, head: string, testCommand: string): Instructions {
-  const { files, linked } = isWorkTree(repository.folder)
-    ? readWorkTree(repository)
-    : { files: readCommitted(repository, head, isInstruction), linked: [] };
-  const exclude = [...AGENT_FILES, ...linked.map((path) => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`)];
-  if (files.length > 0) return { files, exclude, isStarter: false };
-  const text = `# Working in this repository\n\nBefore you finish, run the tests of the code that you changed, with \`${testCommand}\`.\n`;
-  const starters = ["CLAUDE.md", "AGENTS.md", "GEMINI.md"].map((path) => ({ path, content: text }));
-  return { files: starters, exclude, isStarter: true };
+/** A path after an @, with which Claude Code and Gemini CLI import a file. */
+const IMPORT = /(?<=^|\s)@([\w./-]*\w)/g;
+/** Only a study or a record has these files. */
+const STUDY_MARK = /(^|\/)(experiment\.schema\.json|experiment\.lock\.json|ledger\.jsonl)$/;
+
+/** The files of the repository as the user has them now. */
+interface CurrentFiles {
+  paths: string[];
+  /** Returns the file, or all files of the folder, to which the path leads. `target` is the path without links. */
+  read(path: string): (StudyFile & { target: string })[];
 }
 
-/** A link is replaced by what it points to. `linked` has the targets that are not instruction files by their name. */
-function readWorkTree(repository: HostRepository): { files: StudyFile[]; linked: string[] } {
+/** Returns patterns for the studies and records in the repository, because they hold instructions and solutions. */
+export function findEarlierStudies(repository: HostRepository, head: string): string[] {
+  const paths = [...repository.files(head).map(({ path }) => path), ...listCurrentFiles(repository, head).paths];
+  const folders = new Set(paths.filter((path) => STUDY_MARK.test(path)).map((path) => posix.dirname(path)));
+  return [...folders].map((folder) => (folder === "." ? "/*.lock.json" : toPattern(folder)));
+}
+
+export function collectInstructions(
+  repository: HostRepository,
+  head: string,
+  { unwanted, testCommand }: { unwanted: string[]; testCommand: string },
+): Instructions {
+  const { paths, read } = listCurrentFiles(repository, head);
+  const files = new Map<string, StudyFile>();
+  const exclude = new Set(AGENT_FILES);
+  const add = (wanted: string): void => {
+    for (const { target, ...file } of matcherOf(unwanted)(wanted) ? [] : read(wanted)) {
+      if (files.has(file.path)) continue;
+      files.set(file.path, file);
+      for (const path of [file.path, target]) if (!matcherOf(AGENT_FILES)(path)) exclude.add(toPattern(path));
+      const imports = [...file.content.toString().matchAll(IMPORT)].map(([, path = ""]) => path);
+      for (const path of imports.map((one) => posix.join(posix.dirname(file.path), one))) {
+        if (!path.startsWith("../") && isGuide(path)) add(path);
+      }
+    }
+  };
+  for (const path of paths.filter(isInstruction)) add(path);
+  if (files.size > 0) return { files: [...files.values()], exclude: [...exclude], isStarter: false };
+  const text = `# Working in this repository\n\nBefore you finish, run the tests of the code that you changed, with \`${testCommand}\`.\n`;
+  const starters = ["CLAUDE.md", "AGENTS.md", "GEMINI.md"].map((path) => ({ path, content: text }));
+  return { files: starters, exclude: [...exclude], isStarter: true };
+}
+
+function toPattern(path: string): string {
+  return `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
+}
+
+/** Prefers the work tree, since a user often wants to try a file before committing it. */
+function listCurrentFiles(repository: HostRepository, head: string): CurrentFiles {
   const { folder } = repository;
+  if (!isWorkTree(folder)) {
+    const read: CurrentFiles["read"] = (path) =>
+      readCommitted(repository, head, (one) => one === path).map((file) => ({ ...file, target: path }));
+    return { paths: repository.files(head).map(({ path }) => path), read };
+  }
   // Many people have Git ignore their instruction files.
   const patterns = ["node_modules", ...AGENT_FILES.map((name) => `!${name}`)].flatMap((one) => ["-x", one]);
   const listing = repository.inIsolation(folder, (git) => git(["ls-files", "-zo", "--exclude-standard", ...patterns]));
-  const files: StudyFile[] = [];
-  const linked = new Set<string>();
-  const add = (path: string, ancestors: string[]): void => {
-    const stats = statSync(join(folder, path), { throwIfNoEntry: false });
-    const real = stats && realpathSync.native(join(folder, path));
-    if (!stats || !real || !isInside(folder, real) || ancestors.includes(real)) return;
-    const target = relative(folder, real);
-    if (lstatSync(join(folder, path)).isSymbolicLink() && !isInstruction(target)) linked.add(target);
-    if (stats.isFile()) files.push({ path, content: readFileSync(real), executable: (stats.mode & 0o100) !== 0 });
-    for (const name of stats.isDirectory() ? readdirSync(real) : []) add(posix.join(path, name), [...ancestors, real]);
+  const read = (path: string, ancestors = [folder]): ReturnType<CurrentFiles["read"]> => {
+    const real = existsSync(join(folder, path)) && realpathSync.native(join(folder, path));
+    if (!real || !isInside(folder, real) || ancestors.includes(real)) return [];
+    const stats = statSync(real);
+    if (stats.isDirectory()) return readdirSync(real).flatMap((name) => read(`${path}/${name}`, [...ancestors, real]));
+    const executable = (stats.mode & 0o100) !== 0;
+    return stats.isFile() ? [{ path, content: readFileSync(real), executable, target: relative(folder, real) }] : [];
   };
-  for (const path of listing.split("\0").filter((one) => one !== "" && isInstruction(one))) add(path, [folder]);
-  return { files, linked: [...linked] };
+  return { paths: listing.split("\0").filter((path) => path !== ""), read };
 }

@@ -9,7 +9,7 @@ import type { EngineName } from "../format/sandbox.ts";
 import type { Candidate } from "./candidates.ts";
 import { Funnel, type SkippedCommit } from "./funnel.ts";
 import { walkHistory } from "./history.ts";
-import { collectInstructions } from "./instructions.ts";
+import { collectInstructions, findEarlierStudies } from "./instructions.ts";
 import { lintTask } from "./lints.ts";
 import type { Behaviour } from "./reliability.ts";
 import { type SearchEnd, search } from "./search.ts";
@@ -45,7 +45,7 @@ export interface Mined {
 }
 
 export async function mine(folder: string, options: MineOptions): Promise<Mined> {
-  const { count: wanted = DEFAULT_COUNT, exclude = [], engine, image, onNote } = options;
+  const { count: wanted = DEFAULT_COUNT, engine, image, onNote } = options;
   if (!Number.isInteger(wanted) || wanted < 1) refuse("The number of tasks must be a whole number of at least 1.");
   const agents = [...Object.keys(AGENTS), "bare"];
   if (!agents.includes(options.agent ?? "bare"))
@@ -53,15 +53,18 @@ export async function mine(folder: string, options: MineOptions): Promise<Mined>
   const since = parseDate(options.since);
   const repository = openRepository(folder);
   const head = repository.head ?? refuse(`${folder} has no commits.`);
-  const environment = proposeEnvironment(repository, head, options);
-  const instructions = collectInstructions(repository, head, environment.runner.plain);
+  const unwanted = [...findEarlierStudies(repository, head), ...(options.exclude ?? [])];
+  const environment = proposeEnvironment(repository, head, { ...options, exclude: unwanted });
+  const instructions = collectInstructions(repository, head, { unwanted, testCommand: environment.runner.plain });
+  const exclude = [...instructions.exclude, ...unwanted];
   const agent = options.agent ?? chooseAgent(instructions);
   const sandbox = { ...(engine && { engine }), ...(image && { image }) };
   const proposed: Study = { repository, environment, instructions, exclude, agent, sandbox, junit: true, flaky: [] };
   for (const command of environment.install) onNote?.(`Install command: ${command}`);
   onNote?.(`Test command: ${environment.runner.command}`);
 
-  const funnel = new Funnel(walkHistory(repository, [head], MAX_COMMITS, since), proposed);
+  const rules = { repository, exclude, needsRunnable: environment.runner.command.includes("$@") };
+  const funnel = new Funnel(walkHistory(repository, [head], MAX_COMMITS, since), rules);
   const stopped = await search(proposed, { funnel, wanted, install: options.install, signal: options.signal, onNote });
   const { kept, skipped, flaky } = funnel.select();
   if (kept[0] === undefined) throw noTaskError(folder, skipped);

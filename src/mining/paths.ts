@@ -1,4 +1,5 @@
 // Sorts the paths of a repository by their role. This is a guess, so it only proposes tasks: trials decide which are kept.
+import { posix } from "node:path";
 import { matcherOf } from "../format/removal.ts";
 
 export type Role = "instructions" | "test" | "manifest" | "prose" | "source" | "other";
@@ -11,7 +12,10 @@ export const INSTRUCTION_FILES = [
   "AGENTS.override.md",
   "GEMINI.md",
   ".cursorrules",
+  ".windsurfrules",
+  ".clinerules",
   "copilot-instructions.md",
+  "*.instructions.md",
 ];
 const AGENT_FOLDERS = [".claude", ".agents", ".codex", ".gemini", ".opencode", ".cursor"];
 const INSTRUCTION_FOLDERS = AGENT_FOLDERS.flatMap((folder) =>
@@ -31,9 +35,20 @@ const MANIFESTS = [
   ...["pom.xml", "*.gradle", "*.gradle.kts"],
 ];
 
-const TEST_FOLDER = /(^|\/)(tests?|specs?|__(tests|mocks|fixtures|snapshots)__|testdata|[\w-]+[-_]tests)\//i;
-const TEST_NAME = /(^|\/)(test[_-][^/]*|tests?|[^/]+[._-](test|spec)|[^/]+[a-z]Tests?)\.\w+$/;
-const TEST_SUPPORT = /(^|\/)(conftest\.py|test[_-]?(utils|helpers?|setup)\b.*|[^/]+\.snap)$/;
+/** The names of the files that a test runner is given. */
+const TEST_NAMES = [
+  ...["*.test.*", "*.spec.*", "*_test.*", "*_spec.rb", "*-test.[jt]s", "test_*.py", "tests.py", "test.[jt]s"],
+  ...["java", "kt", "scala", "cs", "swift", "php"].flatMap((type) => [`*Test.${type}`, `*Tests.${type}`]),
+];
+const TEST_SUPPORT = [
+  ...["conftest.py", "pytest.ini", "*.snap", "test-utils*", "test-helper*", "test_helper*", "setupTests.*"],
+  ...["vitest.config.*", "vitest.setup.*", "jest.config.*", "jest.setup.*", ".mocharc*"],
+];
+const TEST_FOLDERS = [
+  ...["test/", "tests/", "Tests/", "/spec/", "*-tests/", "*_tests/", "testdata/"],
+  ...["__tests__/", "__mocks__/", "__fixtures__/", "__snapshots__/"],
+];
+export const TEST_FILES = [...TEST_FOLDERS, ...TEST_NAMES, ...TEST_SUPPORT];
 const CODE =
   /\.([cm]?[jt]sx?|vue|svelte|pyi?|pyx|go|rs|rb|php|java|kts?|scala|cs|swift|exs?|lua|p[lm]|sh|[ch](c|pp|xx)?)$/;
 const PROSE = /\.(mdx?|rst|adoc)$|^(docs?|\.github|\.changeset|changelog\.d|newsfragments)\//i;
@@ -41,7 +56,7 @@ const CHANGELOG = /^(docs?\/)?(changes|changelog|history|news)(\.\w+)?$|^(\.chan
 
 export function roleOf(path: string): Role {
   if (matcherOf(AGENT_FILES)(path)) return "instructions";
-  if (TEST_FOLDER.test(path) || TEST_SUPPORT.test(path) || (TEST_NAME.test(path) && CODE.test(path))) return "test";
+  if (matcherOf(TEST_FILES)(path)) return "test";
   if (matcherOf(MANIFESTS)(path)) return "manifest";
   if (PROSE.test(path) || isChangelog(path)) return "prose";
   return CODE.test(path) ? "source" : "other";
@@ -51,13 +66,26 @@ export function isInstruction(path: string): boolean {
   return matcherOf(INSTRUCTIONS)(path);
 }
 
+/** Whether a file that an instruction file imports is more of the same, and not a part of the project in its own right. */
+export function isGuide(path: string): boolean {
+  return (
+    /\.(mdx?|mdc|txt|rst)$/.test(path) &&
+    !/^readme\b/i.test(path) &&
+    !isChangelog(path) &&
+    ["prose", "other", "instructions"].includes(roleOf(path))
+  );
+}
+
 export function isChangelog(path: string): boolean {
   return CHANGELOG.test(path) && !CODE.test(path);
 }
 
 /** Whether a test runner would be given this path, unlike a fixture or a helper. */
 export function isRunnableTest(path: string): boolean {
-  if (!CODE.test(path) || TEST_SUPPORT.test(path)) return false;
+  if (!CODE.test(path) || matcherOf(TEST_SUPPORT)(path)) return false;
   // Mocha, Jest and Cargo run the files of certain folders whatever their names are.
-  return TEST_NAME.test(path) || (/(^|\/)(tests?\/[^/]+|__tests__\/.+)$/.test(path) && !path.endsWith(".py"));
+  return (
+    matcherOf(TEST_NAMES)(posix.basename(path)) ||
+    (/(^|\/)(tests?\/[^/]+|__tests__\/.+)$/.test(path) && !path.endsWith(".py"))
+  );
 }

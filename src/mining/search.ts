@@ -78,7 +78,11 @@ async function withOlderDependencies(study: Study, failed: Candidate, options: S
   if (environment.manifests === null) return null;
   const { runner, env } = environment;
   try {
-    const own = proposeEnvironment(repository, failed.commit.id, { test: runner.command, install: options.install });
+    const own = proposeEnvironment(repository, failed.commit.id, {
+      test: runner.command,
+      install: options.install,
+      exclude: study.exclude,
+    });
     const isSame = own.digest === environment.digest;
     if (isSame || own.install.length === 0) return null;
     options.onNote?.(`Trying again with the dependencies of ${failed.commit.id.slice(0, 7)}`);

@@ -2,15 +2,19 @@
 import { basename, join, relative } from "node:path";
 import { stringify } from "yaml";
 import type { HostRepository } from "../folders/git.ts";
+import { matcherOf } from "../format/removal.ts";
 import type { Candidate } from "./candidates.ts";
 import { inFolder, readCommitted, type StudyFile } from "./files.ts";
 import type { Instructions } from "./instructions.ts";
 import type { TaskFlag } from "./lints.ts";
+import { TEST_FILES } from "./paths.ts";
 import type { Environment } from "./setups/propose.ts";
 
 export const EXPERIMENT_FILE = "experiment.yaml";
 /** Each task's `hidden` folder has this file, with one path on each line. */
 const TEST_LIST = ".test-files";
+
+const DEPENDENCY_FOLDERS = ["node_modules", ".venv"];
 
 /** Each agent program, with the instruction files that it reads and a model that it can use. */
 export const AGENTS = {
@@ -51,7 +55,7 @@ export function chooseAgent({ files }: Instructions): StudyAgent {
 export function layOutStudy(study: Study, tasks: StudyTask[], folder: string): StudyFile[] {
   const environments = new Set(tasks.map(({ environment }) => environment));
   return [
-    { path: EXPERIMENT_FILE, content: writeExperiment(study) },
+    { path: EXPERIMENT_FILE, content: writeExperiment(study, listRestored(study, tasks)) },
     ...inFolder("instructions", study.instructions.files),
     ...[...environments].flatMap((one) => inFolder(folderOf(one), (one.install.length > 0 && one.manifests) || [])),
     ...tasks.flatMap((task) => inFolder(`tasks/${task.id}`, layOutTask(study, task, folder))),
@@ -68,14 +72,25 @@ function installSetting(environment: Environment, toStudy = ""): object {
   return { install: manifests?.length ? { run: install, files: toStudy + folderOf(environment) } : install };
 }
 
-function writeExperiment(study: Study): string {
-  const { repository, environment, instructions, exclude, agent, sandbox, junit, flaky } = study;
+/** The agent must not be able to change a result by editing a test or a snapshot, or by deleting the dependencies. */
+function listRestored({ repository, environment }: Study, tasks: StudyTask[]): string[] {
+  const paths = [...repository.files(environment.commit), ...tasks.flatMap(({ candidate }) => candidate.tests)].map(
+    ({ path }) => path,
+  );
+  const tests = paths.filter(matcherOf(TEST_FILES));
+  // pytest obeys a new conftest.py wherever it finds one.
+  const isNeeded = (pattern: string): boolean => tests.some(matcherOf([pattern === "conftest.py" ? "*.py" : pattern]));
+  return [...TEST_FILES.filter(isNeeded), ...(environment.install.length > 0 ? DEPENDENCY_FOLDERS : [])];
+}
+
+function writeExperiment(study: Study, restore: string[]): string {
+  const { repository, environment, exclude, agent, sandbox, junit, flaky } = study;
   const { install, env, manifests, runner } = environment;
   const name = basename(repository.folder).replace(/\.git$/, "");
   const run = runner.command.includes("$@")
     ? `readarray -t files < ${TEST_LIST} && set -- "\${files[@]}"\n${runner.command}\n`
     : runner.command;
-  const tests = { run, ...(junit && { junit }), ...(junit && flaky.length > 0 && { ignore_tests: flaky }) };
+  const tests = { run, ...(junit && { junit }), restore, ...(junit && flaky.length > 0 && { ignore_tests: flaky }) };
   const sections: [comment: string, settings: object][] = [
     [
       "Each task is a past commit. The agent starts from its parent, and the commit's tests decide whether it succeeded.",
@@ -88,7 +103,7 @@ function writeExperiment(study: Study): string {
     [
       "`exclude` takes the agent programs' files out of every commit, so that the control cannot read any version of them.",
       {
-        tasks: { folder: "tasks", history: true, exclude: [...instructions.exclude, ...exclude] },
+        tasks: { folder: "tasks", history: true, exclude },
         mission: { template: "Make this change in the repository:\n\n{{mission}}" },
         ending: "reply",
         limits: { steps: 150, minutes: 30 },

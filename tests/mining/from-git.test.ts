@@ -29,6 +29,9 @@ function createShop() {
   commit("Start", {
     "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
     "AGENTS.md": "An old version of the guide.\n",
+    "docs/rules.md": "An old version of the rules.\n",
+    "old-study/experiment.lock.json": '"An old version of the guide."',
+    "old-study/instructions/GEMINI.md": "An old version of the guide.\n",
     "src/total.js": "exports.total = () => 0;\n",
     "src/dos.js": "exports.one = () => 0;\r\nexports.two = () => 2;\r\n",
     "src/tax.js": "exports.tax = () => 0;\n",
@@ -71,7 +74,11 @@ describe("a repository with every kind of commit", () => {
     git(folder, "checkout", "-q", "main");
     git(folder, "merge", "-q", "--no-ff", "-m", "Merge pull request #3 from ann/feature", "feature");
     ids.merge = head(folder);
-    write(folder, { "AGENTS.md": GUIDE, ".gitignore": "CLAUDE.md\n" });
+    write(folder, {
+      "AGENTS.md": "Follow @docs/rules.md and @README.md.\n",
+      "docs/rules.md": GUIDE,
+      ".gitignore": "CLAUDE.md\n",
+    });
     symlinkSync("AGENTS.md", join(folder, "CLAUDE.md"));
     study = join(scratch(), "study");
     result = await init(study, { fromGit: folder, agent: "bare" });
@@ -105,7 +112,7 @@ describe("a repository with every kind of commit", () => {
     const workspaces = await Promise.all([0, 1, 2, 3].map((index) => arrived(file, index)));
     const has = (text) => workspaces.filter((folder) => everything(folder).includes(text)).length;
     expect([has(GUIDE.trim()), has("An old version"), has("firstNumber")]).toEqual([2, 0, 0]);
-    expect(readdirSync(join(study, "instructions"))).toEqual(["AGENTS.md", "CLAUDE.md"]);
+    expect(readdirSync(join(study, "instructions"))).toEqual(["AGENTS.md", "CLAUDE.md", "docs"]);
   });
 
   test("the study locks as it is, and a planted effect comes back", async () => {
@@ -144,7 +151,7 @@ test("a test command without a report is judged by its exit status, and the comm
   expect(stdout).not.toContain(first.slice(0, 7));
   expect(readdirSync(join(study, "tasks"))).toEqual([`${second.slice(0, 7)}-greet-louder`]);
   const { measures } = parse(readFileSync(join(study, "experiment.yaml"), "utf8"));
-  expect(measures.checks.tests).toEqual({ run: "sh tests/run.sh" });
+  expect(measures.checks.tests).toEqual({ run: "sh tests/run.sh", restore: ["tests/"] });
 }, 120_000);
 
 test("bad input is refused with a remedy, and no file is written", async () => {
@@ -181,4 +188,29 @@ test("commits that need older dependencies get their own install, which sees no 
   expect(tasks.map(({ commit }) => commit)).toEqual(ids.toReversed());
   expect(readdirSync(join(study, "dependencies"))).toEqual([ids[1], ids[2]].map((id) => id.slice(0, 7)).sort());
   expect((await lock(file)).checks.map(({ solved }) => solved.result)).toEqual(Array(6).fill("pass"));
+}, 120_000);
+
+test("in a workspace, a member's tests run in its folder, and the agent's edits to them change no result", async () => {
+  const { folder, commit } = createShop();
+  const check = testOf("cart", ["counts", 'assert.equal(lib.size(), require(process.cwd() + "/test/size.json"))']);
+  commit("Split", {
+    "package.json": JSON.stringify({ scripts: { test: "pnpm -r test" } }),
+    "cart/package.json": JSON.stringify({ scripts: { test: "node --test" } }),
+    "cart/src/cart.js": "exports.size = () => 0;\n",
+    "cart/test/size.json": "2",
+  });
+  commit("Count the items", { "cart/src/cart.js": "exports.size = () => 2;\n", "cart/test/cart.test.js": check });
+  const { file } = await init(join(scratch(), "study"), { fromGit: folder, agent: "bare", count: 1 });
+  await lock(file);
+  const shell =
+    "if test -f AGENTS.md; then sed -i s/0/2/ cart/src/cart.js; rm -r cart/test; else echo 0 > cart/test/size.json; fi";
+  const out = join(scratch(), "record");
+  await run(file, { out, script: ({ step }) => (step === 1 ? { shell } : "Done."), grade: true });
+  const { measures, methods } = await report(out);
+  expect(measures[0].arms.map(({ arm, k }) => [arm, k])).toEqual([
+    ["with", 1],
+    ["without", 0],
+  ]);
+  expect(JSON.stringify(methods)).toContain("with test/ and *.test.* as given");
+  expect((await verify(out)).findings).toEqual([]);
 }, 120_000);

@@ -16,6 +16,9 @@ test.each([
   ["src/shop/testing.py", "source"],
   ["src/contest.py", "source"],
   ["src/latest.js", "source"],
+  ["src/abTest.js", "source"],
+  ["src/api/spec/parse.ts", "source"],
+  ["vitest.config.ts", "test"],
   ["src/cart.test.tsx", "test", true],
   ["cart_test.go", "test", true],
   ["tests/test_cart.py", "test", true],
@@ -127,4 +130,23 @@ test.each([
     expect(environment.manifests.map(({ content }) => content).join()).toContain('__version__ = "1.2"');
   const seen = environment.manifests.filter(({ path }) => plain !== "pytest" || path !== "package.json");
   expect(seen.map(({ content }) => content).join()).not.toMatch(/SECRET_FIX|prepare/);
+});
+
+test("the variables of the test script are kept, and npm's downloads unless they hold the project's own release", () => {
+  const manifest = {
+    name: "shop",
+    scripts: { test: "cross-env TZ=UTC NODE_OPTIONS='--a --b' jest" },
+    dependencies: { jest: "30" },
+  };
+  const propose = (name) => {
+    const lock = json({ packages: { [`node_modules/${name}`]: { integrity: "sha512-0" } } });
+    const folder = repository(join(scratch(), "shop"), {
+      "a.test.js": "",
+      "package.json": json(manifest),
+      "package-lock.json": lock,
+    });
+    return proposeEnvironment(new HostRepository(folder, "shop"), head(folder), {});
+  };
+  expect(propose("jest").runner.command).toMatch(/^TZ=UTC NODE_OPTIONS='--a --b' JEST/);
+  expect(["jest", "shop"].map((name) => "npm_config_cache" in propose(name).env)).toEqual([true, false]);
 });

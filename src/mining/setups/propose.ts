@@ -2,6 +2,7 @@
 import { refuse } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { HostRepository } from "../../folders/git.ts";
+import { matcherOf } from "../../format/removal.ts";
 import { readCommitted, type StudyFile } from "../files.ts";
 import { isRunnableTest, roleOf } from "../paths.ts";
 import { proposeForNode } from "./node.ts";
@@ -29,9 +30,15 @@ const KINDS = [
 export function proposeEnvironment(
   repository: HostRepository,
   commit: string,
-  { test, install }: { test?: string | undefined; install?: string | undefined },
+  { test, install, exclude = [] }: { test?: string | undefined; install?: string | undefined; exclude?: string[] },
 ): Environment {
-  const blobs = new Map(repository.files(commit).map(({ path, id }) => [path, id]));
+  const isGiven = (path: string): boolean => !matcherOf(exclude)(path);
+  const blobs = new Map(
+    repository
+      .files(commit)
+      .filter(({ path }) => isGiven(path))
+      .map(({ path, id }) => [path, id]),
+  );
   const committed = Number(repository.run(["log", "-1", "--format=%ct", commit]));
   const project: Project = {
     paths: [...blobs.keys()],
@@ -51,7 +58,7 @@ export function proposeEnvironment(
       `PInspect cannot tell how to run the tests of ${repository.name}. Give the command with --test, and any command that installs its dependencies with --install.`,
     );
   const files = [
-    ...readCommitted(repository, commit, (path) => roleOf(path) === "manifest"),
+    ...readCommitted(repository, commit, (path) => isGiven(path) && roleOf(path) === "manifest"),
     ...(setup?.standIns ?? []),
   ];
   const manifests = [...new Map(files.map((file) => [file.path, file])).values()];
