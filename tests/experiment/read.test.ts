@@ -43,7 +43,7 @@ test.each([
   ["ending: { rul: tool }", /ending.rul: Unknown key. Did you mean "rule"/],
   ["system: 42", /found 42. If it is meant as text, put it in quotes/],
   ["system: { path: a.md }", /system.path: Unknown key. Use file/],
-  ["env: { A: b }", /env: Unknown key. docs\/reference\/experiment.md lists the keys.$/],
+  ["colour: red", /colour: Unknown key. docs\/reference\/experiment.md lists the keys.$/],
   ["nmae: x", /Did you mean "name"/],
   ["repeats: 0", /must be at least 1/],
   ["repeats: 1.5", /a whole number/],

@@ -25,7 +25,7 @@ beforeAll(async () => {
   const models = { m: subjects.model("anthropic", { price: { input: 0, output: 0 } }), j1 };
   // Two calls for each run, as the items are looked for in different places.
   const measures = { judges: ["j1"], behaviours: { b: { text: idea("b"), look_in: ["final"] } } };
-  record = (await ran(judgedStudy(["a"], { models, measures, repeats: 3, budget: 2 }))).out;
+  record = (await ran(judgedStudy(["a"], { models, measures, repeats: 3, budget: 2, retry: { tries: 3 } }))).out;
 });
 
 beforeEach(() => {
