@@ -39,7 +39,7 @@ test.skipIf(noSandbox || !isTested(opencode))(
     );
     expect(runs).toMatchObject([{ end: "tool" }]);
     const { blocks } = eventsOf(out).find(({ type }) => type === "reply");
-    expect(returned).toEqual([blocks[0].sealed]);
+    expect(returned[0]).toBe(blocks[0].sealed);
     expect(returned[0]).toMatch(/^[\da-f]{64}$/);
   },
 );

@@ -17,6 +17,8 @@ export class Commands {
   private readonly delay: () => number;
   /** How to kill each command, by the id of its call. */
   private readonly killers = new Map<number, () => void>();
+  /** A command that is being killed may have no process left, and a new one with its mark would be killed too. */
+  private readonly marks = new Map<number, number | null>();
 
   /** `delay` gives the seconds that the sandbox has lost to other work, which do not count towards a timeout. */
   constructor(pipes: Pipes, delay: () => number) {
@@ -42,7 +44,8 @@ export class Commands {
     try {
       exit = await this.pipes.reserve(outputs.length + Number(call.stdin), () => {
         if (killed) return KILLED;
-        const { started, mark } = startWithMark(() => this.start(call, input, receivers, outlets));
+        const { started, mark } = startWithMark(() => this.start(call, input, receivers, outlets), this.marks.values());
+        this.marks.set(id, mark);
         if (started.pid !== undefined) watch?.start(started.pid, () => started.kill("SIGTERM"));
         return this.wait(id, started, mark, call.seconds);
       });
@@ -52,6 +55,7 @@ export class Commands {
       else stderr.add(Buffer.from(`${culprit}: ${describeSystemError(error)}\n`));
     }
     this.killers.delete(id);
+    this.marks.delete(id);
     watch?.stop();
     if (watch?.hasReleased) exit = { code: 0, signal: null, timedOut: false };
     for (const outlet of outlets) outlet.finish();

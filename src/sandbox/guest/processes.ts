@@ -54,10 +54,16 @@ function readMark(pid: number | "self"): number {
   return Number.parseInt(read(pid, MARK), 16);
 }
 
-/** Calls `start`, and marks what it starts with a value that no process has. The mark is null if none can be set. */
-export function startWithMark<T>(start: () => T): { started: T; mark: number | null } {
+/**
+ * Calls `start`, and marks what it starts with a value that no process has and that is not `reserved`. The mark is null
+ * if none can be set.
+ */
+export function startWithMark<T>(
+  start: () => T,
+  reserved: Iterable<number | null>,
+): { started: T; mark: number | null } {
   const usual = readMark("self");
-  const taken = new Set([usual, ...pids().map(readMark)]);
+  const taken = new Set([usual, ...reserved, ...pids().map(readMark)]);
   let mark = 0;
   while (mark < MARKS && taken.has(mark)) mark++;
   const set = (value: number): void => tryOr(() => writeFileSync(`/proc/self/${MARK}`, `${value}`), undefined);
@@ -95,6 +101,7 @@ export function openFiles(pid: number): string[] {
 
 /**
  * Returns the names of the processes from a command down to the process that holds the socket `inode`.
+ * A child holds its parent's sockets for a moment while it starts, so the oldest holder counts.
  * The list is empty if that process has exited or no longer descends from a command.
  */
 export function callerOf(inode: string | undefined): string[] {
@@ -103,6 +110,6 @@ export function callerOf(inode: string | undefined): string[] {
   const [ancestry = []] = [...all.keys()]
     .filter(holds)
     .map((pid) => getAncestry(pid, all))
-    .sort((a, b) => b.length - a.length);
+    .sort((a, b) => a.length - b.length);
   return ancestry[0]?.parent === process.pid ? ancestry.map(({ name }) => name) : [];
 }

@@ -82,6 +82,18 @@ export function commands({ shared, start }: Bench): void {
     await sandbox.halt();
   });
 
+  it("spares commands that start while another is being killed", async () => {
+    const sandbox = await shared();
+    for (let round = 0; round < 20; round++) {
+      const stop = new AbortController();
+      const killed = sh(sandbox, "sleep 900", { signal: stop.signal });
+      await sh(sandbox, "true");
+      stop.abort();
+      const others = await Promise.all([1, 2, 3].map(() => sh(sandbox, "sleep 0.02")));
+      expect([(await killed).code, ...others.map(({ code }) => code)]).toEqual([null, 0, 0, 0]);
+    }
+  });
+
   it("kills a command when its signal aborts, before or after the start", async () => {
     const sandbox = await shared();
     for (const signal of [AbortSignal.abort(), AbortSignal.timeout(200)]) {
@@ -129,6 +141,8 @@ export function commands({ shared, start }: Bench): void {
     const sandbox = await shared();
     await sandbox.listen(8090, async (socket) => socket.resume().end((await sandbox.callerOf(socket)).join(" ")));
     expect((await sh(sandbox, "curl -s telnet://127.0.0.1:8090; true")).text).toBe("bash curl");
+    // The child has its parent's socket too.
+    expect((await sh(sandbox, "exec 3<>/dev/tcp/127.0.0.1/8090; cat <&3; true")).text).toBe("bash");
     expect(await sandbox.dial("127.0.0.1", 8091)).toBeNull();
     await sandbox.listen(8091, (socket) => socket.pipe(socket));
     const socket = await sandbox.dial("0.0.0.0", 8091);
