@@ -135,13 +135,7 @@ async function runCommands(sandbox: Sandbox, { install, ownVariables, mirrors, s
   const emit: Recorder["emit"] = (event) => {
     if (event.type === "connect" && event.reason !== null) refused.add(`${event.host} (${event.reason})`);
   };
-  const proxy = new WebProxy(
-    network,
-    [],
-    { participant: "install", signal: over.signal, emit },
-    sandbox,
-    mirrors.proxies,
-  );
+  const proxy = new WebProxy(network, [], { participant: "install", signal: over.signal, emit }, sandbox, mirrors);
   const defaults = Object.entries({ ...VARIABLES, ...mirrors.variables }).filter(
     ([name]) => !ownVariables.includes(name),
   );

@@ -23,15 +23,6 @@ export interface Mirrors {
 
 type Settings = Record<string, unknown>;
 
-/** Some networks serve these names from a private address. */
-const REGISTRIES = [
-  "registry.npmjs.org",
-  "registry.yarnpkg.com",
-  "repo.yarnpkg.com",
-  "pypi.org",
-  "files.pythonhosted.org",
-];
-
 const NPM_KEYS = /^(registry|@[^:]+:registry|\/\/.+:(_authToken|_auth|_password|username)|always-auth|strict-ssl)$/;
 const PIP_KEYS = ["index-url", "extra-index-url", "trusted-host"];
 const UV_KEYS = ["index", "index-url", "extra-index-url", "index-strategy", "allow-insecure-host"];
@@ -112,7 +103,7 @@ export function readMirrors(env: NodeJS.ProcessEnv, sandboxHome: string): Mirror
       : [npmAll["https-proxy"], npmAll.proxy, pipAll.proxy].find((url) => /^https?:/.test(url ?? ""));
   const trusted = CERTIFICATE_VARIABLES.map((name) => [name, `${sandboxHome}/${CERTIFICATES_FILE}`]);
   return {
-    hosts: [...REGISTRIES, ...endpoints.map(formatEndpoint)],
+    hosts: endpoints.map(formatEndpoint),
     variables: {
       ...variables,
       ...Object.fromEntries(trusted),

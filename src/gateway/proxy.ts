@@ -27,6 +27,7 @@ import type { Recorder } from "./hooks.ts";
 import { type HostProxy, proxyFor, tunnelThrough } from "./host-proxy.ts";
 
 const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
+const HTTPS_PORT = 443;
 const UNDELIVERABLE = "this sandbox can reach an IP address only through the proxy";
 
 /** The status for a client whose connection was not made. */
@@ -43,23 +44,25 @@ export class WebProxy implements DirectHandler {
   readonly #recorder: Recorder;
   readonly #sandbox: Sandbox;
   readonly #outerProxies: NodeJS.ProcessEnv;
+  readonly #isInstall: boolean;
   readonly #pending = new Set<Promise<unknown>>();
   /** For each name, the lookups that no connection has followed yet. */
   readonly #lookups = new Map<string, Lookup[]>();
   #connections = 0;
 
   /**
-   * `barred` lists the addresses that no sandbox may reach: the locked model servers and PInspect's own ports. Allowed
-   * connections go through any proxy that the variables in `outerProxies` name.
+   * `barred` lists the addresses that no sandbox may reach: the locked model servers and PInspect's own ports. `install` is
+   * given for the commands of an install, whose connections go through any proxy that its variables name.
    */
   constructor(
     network: Network,
     barred: Endpoint[],
     recorder: Recorder,
     sandbox: Sandbox,
-    outerProxies: NodeJS.ProcessEnv = {},
+    install?: { proxies: NodeJS.ProcessEnv },
   ) {
-    this.#outerProxies = outerProxies;
+    this.#outerProxies = install?.proxies ?? {};
+    this.#isInstall = install !== undefined;
     this.#sandbox = sandbox;
     this.#network = network;
     this.#barred = barred;
@@ -78,7 +81,7 @@ export class WebProxy implements DirectHandler {
     const earlier = this.#lookups.get(host) ?? [];
     earlier.push(lookup);
     this.#lookups.set(host, earlier);
-    return refusal === null && (addresses.length > 0 || this.#outerProxyFor({ host, port: 443 }) !== null);
+    return refusal === null && (addresses.length > 0 || this.#outerProxyFor({ host, port: HTTPS_PORT }) !== null);
   }
 
   listedPorts(name: string): number[] {
@@ -216,7 +219,10 @@ export class WebProxy implements DirectHandler {
     const network: Network = isListed(this.#network.allow, target)
       ? { ...this.#network, mode: "allow" }
       : this.#network;
-    const refusals = addresses.map((host) => refusalByAddress(network, { ...target, host }, { own, barred }));
+    const mayBeMirror = this.#isInstall && isIP(target.host) === 0 && [HTTPS_PORT, LOOKUP_PORT].includes(target.port);
+    const refusals = addresses.map((host) =>
+      refusalByAddress(network, { ...target, host }, { own, barred, mayBeMirror }),
+    );
     return { addresses, refusal: refusals.find((refusal) => refusal !== null) ?? null };
   }
 }

@@ -53,19 +53,22 @@ export interface Surroundings {
   own: string[];
   /** Model servers and PInspect's own ports, by address. */
   barred: Endpoint[];
+  /** The destination is a host name on the HTTPS port that an install asked for. Many networks serve registries themselves. */
+  mayBeMirror?: boolean;
 }
 
 /** Why a destination that passed by name is refused at the address it resolved to; null if it is not. */
 export function refusalByAddress(
   { mode }: Network,
   { host, port }: Endpoint,
-  { own, barred }: Surroundings,
+  { own, barred, mayBeMirror }: Surroundings,
 ): string | null {
   const isOwn = (address: string): boolean => isLoopback(address) || own.some((other) => sameAddress(other, address));
   const reaches = (other: Endpoint): boolean => sameAddress(other.host, host) || (isOwn(other.host) && isOwn(host));
   if (barred.some((other) => other.port === port && reaches(other))) return BARRED;
   if (mode === "allow") return null;
   if (isOwn(host)) return "this machine";
+  if (mayBeMirror && ipaddr.process(host).range() !== "linkLocal") return null;
   return isPublic(host) ? null : "not a public address";
 }
 

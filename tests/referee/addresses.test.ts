@@ -40,6 +40,12 @@ test.each(["93.184.216.35", "172.32.0.1", "[2606:2800:220:1::1]"])("an open netw
   expect(refusalByAddress(OPEN, at(address), around)).toBeNull();
 });
 
+test("an install may find a mirror on the private network, but not on this machine or at a link-local address", () => {
+  const admitted = (address) => refusalByAddress(OPEN, at(`${address}:443`), { ...around, mayBeMirror: true }) === null;
+  const addresses = ["10.0.0.1", "127.0.0.1", "93.184.216.34", "169.254.0.1", "[fe80::1]"];
+  expect(addresses.map(admitted)).toEqual([true, false, false, false, false]);
+});
+
 test("an allow entry admits one host, on one port or on all ports", () => {
   const network = allow("example.org", "example.net:443");
   const admitted = (authority) => refusalByName(network, at(authority), []) === null;

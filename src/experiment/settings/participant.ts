@@ -117,7 +117,7 @@ const INSTALL_OPTIONS = group({
     VISIBLE_FOLDER,
     "A folder that the commands see in place of the workspace, such as one with a lock file.",
   ),
-  network: setting(Network, "What the commands may reach besides the package registries. Default: open."),
+  network: setting(Network, "What the commands may reach besides your package mirrors. Default: open."),
 });
 const INSTALL = atomic(
   writtenAs(INSTALL_OPTIONS, z.union([z.array(ShellCommand), INSTALL_OPTIONS.schema]), (written, path, reader) =>
