@@ -28,6 +28,11 @@ import { type HostProxy, proxyFor, tunnelThrough } from "./host-proxy.ts";
 
 const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 const HTTPS_PORT = 443;
+/**
+ * Stands for the caller if no process holds the connection any more. A command waits for the proxy's answer, so this is
+ * an agent program that exited during a request of its own, and it counts as one process.
+ */
+const EXITED = ["(exited)"];
 const UNDELIVERABLE = "this sandbox can reach an IP address only through the proxy";
 
 /** The status for a client whose connection was not made. */
@@ -143,7 +148,7 @@ export class WebProxy implements DirectHandler {
     const { participant, signal, emit } = this.#recorder;
     const [{ addresses, refusal }, processes] = await Promise.all([
       this.#checkTarget(target),
-      this.#sandbox.callerOf(client),
+      this.#sandbox.callerOf(client, isDirect ? [] : EXITED),
     ]);
     if (signal.aborted) return 403;
     const connection = this.#takeLookup(target.host, processes, isDirect) ?? ++this.#connections;

@@ -144,9 +144,10 @@ export interface Sandbox {
   dial(host: string, port: number): Promise<Duplex | null>;
   /**
    * Returns the names of the processes behind a connection from `listen`, from the command that `exec` started down to
-   * the process that connected. The list is empty if that process has exited or no longer descends from a command.
+   * the process that connected. The list is empty if that process no longer descends from a command. If it has exited,
+   * the result is `ifGone`, which is empty by default.
    */
-  callerOf(socket: Duplex): Promise<string[]>;
+  callerOf(socket: Duplex, ifGone?: string[]): Promise<string[]>;
   /** Kills every process inside but the guest. */
   halt(): Promise<void>;
   /** Never settles for a sandbox that is closed normally. */

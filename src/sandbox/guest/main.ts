@@ -15,6 +15,9 @@ import { put, removePaths, setAttributes } from "./put.ts";
 import { describeSystemError } from "./reason.ts";
 import { listSockets, type SocketRow } from "./sockets.ts";
 
+const EXIT_MS = 250;
+const POLL_MS = 25;
+
 const meter = new LoadMeter((load) => send({ kind: "load", ...load }));
 const commands = new Commands(new Pipes(process.argv.slice(2).map(Number)), () => meter.delay);
 const connections = new Map<number, Connection>();
@@ -88,13 +91,25 @@ async function perform(id: number, call: GuestCall, body: Buffer): Promise<{ val
   if (call.op === "attributes") setAttributes(call.folder, call.entries);
   if (call.op === "kill") commands.kill(call.call);
   if (call.op === "halt") await commands.halt();
-  if (call.op === "caller") return { value: callerOf(clients.get(call.connection)?.()?.inode) };
+  if (call.op === "caller") return { value: await findCaller(call.connection) };
   if (call.op === "dial") await dial(call);
   if (call.op === "listen") await listen(call.port);
   if (call.op === "intercept") await direct.start();
   if (call.op === "entrance") await direct.openEntrance();
   if (call.op === "offer") await direct.offer(call.host, call.ports);
   return { value: null };
+}
+
+/** Returns null if no process holds the connection any more. */
+async function findCaller(connection: number): Promise<string[] | null> {
+  const findInode = (): string => clients.get(connection)?.()?.inode ?? "0";
+  const names = callerOf(findInode());
+  if (names.length > 0) return names;
+  // A process that is exiting cannot be read, but keeps its sockets until it has given back its memory.
+  for (let waited = 0; waited < EXIT_MS && findInode() !== "0"; waited += POLL_MS) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+  return findInode() === "0" ? null : [];
 }
 
 async function answer(id: number, call: GuestCall, body: Buffer): Promise<void> {

@@ -137,6 +137,15 @@ export function commands({ shared, start }: Bench): void {
     expect(stalled[0]?.readableLength).toBeLessThan(1e6);
   });
 
+  it("tells a caller that has gone from one that still holds its connection", async () => {
+    const sandbox = await shared();
+    const sockets = [];
+    await sandbox.listen(8092, (socket) => sockets.push(socket));
+    await sh(sandbox, "true <>/dev/tcp/127.0.0.1/8092; exec 3<>/dev/tcp/127.0.0.1/8092; sleep 60 &");
+    await expect.poll(() => sockets.length, EVENTUALLY).toBe(2);
+    expect(await Promise.all(sockets.map((socket) => sandbox.callerOf(socket, ["gone"])))).toEqual([["gone"], []]);
+  });
+
   it("names the processes behind a connection, and dials a port inside", async () => {
     const sandbox = await shared();
     await sandbox.listen(8090, async (socket) => socket.resume().end((await sandbox.callerOf(socket)).join(" ")));
