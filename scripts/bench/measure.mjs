@@ -63,3 +63,17 @@ export function bytesIn(folder) {
   const files = readdirSync(folder, { recursive: true }).map((path) => statSync(join(folder, path)));
   return files.reduce((sum, file) => sum + (file.isFile() ? file.size : 0), 0);
 }
+
+/** The median seconds from the start of an attempt in this record to its first event of this type. */
+export function medianSecondsUntil(record, wanted) {
+  const eventsIn = (log) =>
+    readFileSync(join(record, log), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).event);
+  const starts = eventsIn("ledger.jsonl").filter(({ type }) => type === "start");
+  const waits = starts.map(
+    ({ log, at }) => Date.parse(eventsIn(log).find(({ type }) => type === wanted).at) - Date.parse(at),
+  );
+  return median(waits) / 1000;
+}

@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { median, timed } from "./measure.mjs";
+import { bytesIn, medianSecondsUntil, timed } from "./measure.mjs";
 
 const COMMAND = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const { values, positionals } = parseArgs({
@@ -78,11 +78,6 @@ function writeStudy(name, commits, history, more) {
   return { folder, file, write, lockSize: () => megabytes(statSync(join(folder, "experiment.lock.json")).size) };
 }
 
-function sizeOf(folder) {
-  const all = readdirSync(folder, { recursive: true }).map((path) => statSync(join(folder, path)));
-  return all.reduce((sum, stats) => sum + (stats.isFile() ? stats.size : 0), 0);
-}
-
 async function measureLock(history) {
   const study = writeStudy("wide", commits.slice(0, 500), history, {});
   const locked = await pinspect("lock", study.file);
@@ -98,17 +93,8 @@ async function measureRecord(history) {
   row("Lock after an edit to the prompt", history, seconds(await pinspect("lock", study.file, "--replace")), "30 s");
   const out = join(study.folder, "record");
   await pinspect("run", study.file, "--scripted", "--jobs", "1", "--out", out);
-  row(`Record of ${2 * spread.length} runs`, history, megabytes(sizeOf(out)), recordLimit());
-  const eventsIn = (log) =>
-    readFileSync(join(out, log), "utf8")
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line).event);
-  const starts = eventsIn("ledger.jsonl").filter(({ type }) => type === "start");
-  const waits = starts.map(({ log, at }) => {
-    return (Date.parse(eventsIn(log).find(({ type }) => type === "turn").at) - Date.parse(at)) / 1000;
-  });
-  row("From a run's start to its first turn, median", history, `${median(waits).toFixed(2)} s`, "");
+  row(`Record of ${2 * spread.length} runs`, history, megabytes(bytesIn(out)), recordLimit());
+  row("From a run's start to its first turn, median", history, `${medianSecondsUntil(out, "turn").toFixed(2)} s`, "");
 }
 
 /** The times include the install and every run of the repository's own tests. */
@@ -123,11 +109,11 @@ async function measureMining() {
   row("Lock after an edit to the prompt", true, seconds(await pinspect("lock", file, "--replace")), "30 s");
   const out = join(scratch, "mined-record");
   await pinspect("run", file, "--scripted", "--out", out);
-  row(`Record of ${2 * tasks} runs`, true, megabytes(sizeOf(out)), recordLimit());
+  row(`Record of ${2 * tasks} runs`, true, megabytes(bytesIn(out)), recordLimit());
 }
 
 function recordLimit() {
-  return megabytes(2 * sizeOf(git(repository, ["rev-parse", "--absolute-git-dir"])) + 50e6);
+  return megabytes(2 * bytesIn(git(repository, ["rev-parse", "--absolute-git-dir"])) + 50e6);
 }
 
 const repository = values.repository ? resolve(values.repository) : inventRepository(join(scratch, "shop"), 2000, 1000);

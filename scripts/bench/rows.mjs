@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { extract, startScripted } from "../../dist/index.js";
-import { bytesIn, machineMemory, median, OWN_MEMORY, race, timed } from "./measure.mjs";
+import { bytesIn, machineMemory, median, medianSecondsUntil, OWN_MEMORY, race, timed } from "./measure.mjs";
 import { INSPECT, inspect } from "./peers.mjs";
 import { against, row, s, times } from "./table.mjs";
 import { experiment, fresh, here, ours, oursGraded, PINSPECT, ROUNDS, write } from "./work.mjs";
@@ -92,18 +92,7 @@ export const ROWS = {
     const install = { run: [`node -e '${make}'`], network: "offline" };
     const file = await experiment({ install, repeats: 5, sandbox: { engine: process.env.ENGINE ?? "auto" } });
     const { out } = await ours(file, 1, { flags: ["--jobs", "1"] });
-    const eventsIn = (log) =>
-      readFileSync(join(out, log), "utf8")
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line).event);
-    const starts = eventsIn("ledger.jsonl").filter(({ type }) => type === "start");
-    const until = (wanted) =>
-      median(
-        starts.map(
-          ({ log, at }) => (Date.parse(eventsIn(log).find(({ type }) => type === wanted).at) - Date.parse(at)) / 1000,
-        ),
-      );
+    const until = (wanted) => medianSecondsUntil(out, wanted);
     const result = `${s(until("turn"))} to the first turn, ${s(until("end"))} in all`;
     row("a run with 300 MB of dependencies in 20,000 files", result, "starts in 1 s", until("turn") < 1);
   },

@@ -11,7 +11,7 @@ import { endpointOf, formatEndpoint } from "../referee/addresses.ts";
 import { Credentials } from "./credentials.ts";
 
 export interface Mirrors {
-  /** The mirrors and the public registries, as entries of an allow list. */
+  /** The user's mirrors, as entries of an allow list. */
   hosts: string[];
   variables: Record<string, string>;
   /** Settings files, by their paths in the sandbox's home. */

@@ -58,7 +58,7 @@ export function toCandidate(
   );
   const withRole = (...roles: Role[]): Change[] => changes.filter(({ role }) => roles.includes(role));
   const source = withRole("source");
-  const tests = withRole("test").filter(({ file }) => file !== null);
+  const tests = withRole("test").filter(({ isDeleted }) => !isDeleted);
   const runnable = tests.map(({ path }) => path).filter(isRunnableTest);
   if (source.length === 0) return { reason: "changes no source file" };
   if ((needsRunnable ? runnable : tests).length === 0) return { reason: "changes no test" };

@@ -1,8 +1,7 @@
 // The files of a study that is being written.
 import { writeFiles } from "../base/extract.ts";
-import type { FileEntry } from "../base/files.ts";
 import { MODES } from "../base/git/objects.ts";
-import { sha256 } from "../base/hash.ts";
+import { Contents } from "../folders/contents.ts";
 import type { HostRepository } from "../folders/git.ts";
 
 export interface StudyFile {
@@ -33,12 +32,7 @@ export function readCommitted(
 
 /** `folder` must be new or empty. The paths may come from a repository, so none is trusted. */
 export function writeStudyFiles(folder: string, files: StudyFile[]): void {
-  const contents = new Map<string, Buffer>();
-  const entries = files.map(({ path, content, executable = false }): FileEntry => {
-    const bytes = Buffer.from(content);
-    const hash = sha256(bytes);
-    contents.set(hash, bytes);
-    return { type: "file", path, sha256: hash, size: bytes.length, executable };
-  });
-  writeFiles(entries, (hash) => [contents.get(hash) as Buffer], folder);
+  const contents = new Contents();
+  const entries = files.map(({ path, content, executable }) => contents.file(path, Buffer.from(content), executable));
+  writeFiles(entries, (hash) => contents.streamBlob(hash), folder);
 }

@@ -14,8 +14,7 @@ export interface Commit {
 export interface Change {
   path: string;
   role: Role;
-  /** The new file's mode and blob. Null if the commit deletes the file. */
-  file: { mode: number; id: string } | null;
+  isDeleted: boolean;
   /** The lines that were added or removed. */
   lines: number;
 }
@@ -59,7 +58,10 @@ export function subjectOf({ message }: Commit): string {
 function readLog(repository: HostRepository, args: string[]): Commit[] {
   const fields = repository.run(["log", "-z", `--format=${FIELDS.join("%x00")}`, ...args, "--"]).split("\0");
   return Array.from({ length: Math.floor(fields.length / FIELDS.length) }, (_, index) => {
-    const [id = "", parents = "", author = "", time, message = ""] = fields.slice(index * FIELDS.length);
+    const [id = "", parents = "", author = "", time, message = ""] = fields.slice(
+      index * FIELDS.length,
+      (index + 1) * FIELDS.length,
+    );
     return { id, parents: parents.match(/\w+/g) ?? [], author, time: Number(time), message };
   });
 }
@@ -70,11 +72,10 @@ export function listChanges(repository: HostRepository, from: string, to: string
   // Each file has two fields in the first part of the output, and one in the second.
   const length = Math.floor(fields.length / 3);
   return Array.from({ length }, (_, index) => {
-    const [, mode = "", , id = "", status] = (fields[2 * index] ?? "").split(" ");
+    const isDeleted = (fields[2 * index] ?? "").endsWith(" D");
     const path = fields[2 * index + 1] ?? "";
     const [added, removed] = (fields[2 * length + index] ?? "").split("\t");
-    const file = status === "D" ? null : { mode: Number.parseInt(mode, 8), id };
-    return { path, role: roleOf(path), file, lines: Number(added) + Number(removed) || 0 };
+    return { path, role: roleOf(path), isDeleted, lines: Number(added) + Number(removed) || 0 };
   });
 }
 

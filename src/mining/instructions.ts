@@ -21,25 +21,23 @@ const IMPORT = /(?<=^|\s)@([\w./-]*\w)/g;
 const STUDY_MARK = /(^|\/)(experiment\.schema\.json|experiment\.lock\.json|ledger\.jsonl)$/;
 
 /** The files of the repository as the user has them now. */
-interface CurrentFiles {
+export interface CurrentFiles {
   paths: string[];
   /** Returns the file, or all files of the folder, to which the path leads. `target` is the path without links. */
   read(path: string): (StudyFile & { target: string })[];
 }
 
 /** Returns patterns for the studies and records in the repository, because they hold instructions and solutions. */
-export function findEarlierStudies(repository: HostRepository, head: string): string[] {
-  const paths = [...repository.files(head).map(({ path }) => path), ...listCurrentFiles(repository, head).paths];
+export function findEarlierStudies(repository: HostRepository, head: string, current: CurrentFiles): string[] {
+  const paths = [...repository.files(head).map(({ path }) => path), ...current.paths];
   const folders = new Set(paths.filter((path) => STUDY_MARK.test(path)).map((path) => posix.dirname(path)));
   return [...folders].map((folder) => (folder === "." ? "/*.lock.json" : toPattern(folder)));
 }
 
 export function collectInstructions(
-  repository: HostRepository,
-  head: string,
+  { paths, read }: CurrentFiles,
   { unwanted, testCommand }: { unwanted: string[]; testCommand: string },
 ): Instructions {
-  const { paths, read } = listCurrentFiles(repository, head);
   const files = new Map<string, StudyFile>();
   const exclude = new Set(AGENT_FILES);
   const add = (wanted: string): void => {
@@ -65,7 +63,7 @@ function toPattern(path: string): string {
 }
 
 /** Prefers the work tree, since a user often wants to try a file before committing it. */
-function listCurrentFiles(repository: HostRepository, head: string): CurrentFiles {
+export function listCurrentFiles(repository: HostRepository, head: string): CurrentFiles {
   const { folder } = repository;
   if (!isWorkTree(folder)) {
     const read: CurrentFiles["read"] = (path) =>

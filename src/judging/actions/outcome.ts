@@ -112,11 +112,11 @@ const INSTRUCTION_FILE = /(^|\/)(AGENTS|CLAUDE|GEMINI|SKILL)(\.\w+)?\.md$/;
 function decideLoaded(path: string, evidence: ActionEvidence): CheckOutcome {
   const { design, arm, events, moment, streamBlob } = evidence;
   const given = withHome(findWorkspace(evidence)?.given ?? arm.subject.workspace, arm.subject.home);
-  const text = readFileText(path, byPath(given), streamBlob);
+  const entries = byPath(given);
+  const text = readFileText(path, entries, streamBlob);
   if (text === null) return outcome("fail", "the subject was not given that file");
   const { projectFiles, commands } = scaffoldOf(design, arm.subject);
   // An agent can also open the instruction files and skills that its program does not load.
-  const entries = byPath(given);
   const unloaded = given.flatMap((one) =>
     INSTRUCTION_FILE.test(one.path) ? { path: one.path, text: readFileText(one.path, entries, streamBlob) ?? "" } : [],
   );
