@@ -62,7 +62,7 @@ export async function startParticipant(options: ParticipantOptions): Promise<Par
   const isMerged = participant.agent.name === "bare" || participant.agent.name === "command";
   const toolbox = toolboxOf(participant.tools, toolServer, isMerged ? servers : []);
   const services = servicesOf(toolbox, isMerged ? [] : servers, recorder);
-  mcp = new McpEndpoint(services, recorder, (socket) => sandbox.callerOf(socket));
+  mcp = new McpEndpoint(services, recorder, async (socket) => (await sandbox.callerOf(socket)) ?? []);
   const served = servers.flatMap(({ name, tools }) => tools.map((tool) => serverToolName(name, tool.name)));
   const agent = await startAgent({
     hooks,

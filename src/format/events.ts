@@ -231,9 +231,10 @@ export const Event = z.discriminatedUnion("type", [
     host: z.string(),
     port: z.int(),
     /**
-     * The process names, from the command that the host started to the one that connected. Empty if they are unknown.
+     * The process names, from the command that the host started to the one that connected. Empty if that process was
+     * not under such a command, and null if it had gone before the proxy could look.
      */
-    processes: z.array(z.string()),
+    processes: z.array(z.string()).nullable(),
     verdict: z.enum(["allowed", "refused"]),
     reason: z.string().nullable(),
   }),

@@ -44,10 +44,10 @@ export const AgentSettings = z.object({
   /** Even with project files off, Codex and opencode find skills, and opencode finds a subfolder's instructions. */
   readsSomeProjectFiles: z.literal(true).optional(),
   /**
-   * The program finishes its turn after the end tool, so that its stop hooks run. `reminders` are texts by which to tell
-   * its own prompts from a hook's. Without this, the run ends at the end tool.
+   * The program finishes its turn after the end tool, so that its stop hooks run. It starts a hook's message with one
+   * of `hookOpenings`, and none of its own prompts. Without this, the run ends at the end tool.
    */
-  closing: z.object({ reminders: z.array(z.string()) }).optional(),
+  closing: z.object({ hookOpenings: z.array(z.string()) }).optional(),
   /** A finished turn ends once each background command has been idle this long. A server is one that listens on a port. */
   background: z.object({ serverSeconds: z.number(), otherSeconds: z.number() }).optional(),
   /** `lock` lets the program run a message such as `/fix 12` as a command. */

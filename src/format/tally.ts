@@ -45,7 +45,15 @@ export const Tally = z.object({
   /** Files of the final workspace that are new or changed; null when it could not be kept. */
   filesMade: z.int().nullable(),
   /** `attempts` counts uses of the web proxy and of the `vendor`'s web tools, including those that were `refused`. */
-  network: z.object({ attempts: z.int(), refused: z.int(), vendor: z.int(), sent: z.int(), received: z.int() }),
+  network: z.object({
+    attempts: z.int(),
+    refused: z.int(),
+    vendor: z.int(),
+    sent: z.int(),
+    received: z.int(),
+    /** Other connections, which may have been the subject's or its program's. Absent if there were none. */
+    unattributed: z.int().optional(),
+  }),
   tokens: Usage.omit({ cost: true }),
   /** Complete replies that had no token counts, and so are not included in `tokens`. */
   uncounted: z.int(),

@@ -28,11 +28,6 @@ import { type HostProxy, proxyFor, tunnelThrough } from "./host-proxy.ts";
 
 const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 const HTTPS_PORT = 443;
-/**
- * Stands for the caller if no process holds the connection any more. A command waits for the proxy's answer, so this is
- * an agent program that exited during a request of its own, and it counts as one process.
- */
-const EXITED = ["(exited)"];
 const UNDELIVERABLE = "this sandbox can reach an IP address only through the proxy";
 
 /** The status for a client whose connection was not made. */
@@ -40,7 +35,7 @@ type Denial = 403 | 502;
 
 interface Lookup {
   connection: number;
-  processes: string[];
+  processes: string[] | null;
 }
 
 export class WebProxy implements DirectHandler {
@@ -146,11 +141,13 @@ export class WebProxy implements DirectHandler {
       return (await this.#sandbox.dial(isIP(target.host) ? target.host : "localhost", target.port)) ?? 502;
     }
     const { participant, signal, emit } = this.#recorder;
-    const [{ addresses, refusal }, processes] = await Promise.all([
+    const [{ addresses, refusal }, caller] = await Promise.all([
       this.#checkTarget(target),
-      this.#sandbox.callerOf(client, isDirect ? [] : EXITED),
+      this.#sandbox.callerOf(client),
     ]);
     if (signal.aborted) return 403;
+    // The built-in programs use the proxy, so a direct client that has gone was not one of them.
+    const processes = caller ?? (isDirect ? [] : null);
     const connection = this.#takeLookup(target.host, processes, isDirect) ?? ++this.#connections;
     this.#record(target, { connection, processes }, refusal);
     if (refusal !== null || signal.aborted) return 403;
@@ -191,7 +188,7 @@ export class WebProxy implements DirectHandler {
    * Returns the number of the lookup that led to a connection, so that the two count once. Some clients also look a
    * name up before they ask the proxy. A direct client may have exited before its processes were read.
    */
-  #takeLookup(host: string, processes: string[], isDirect: boolean): number | undefined {
+  #takeLookup(host: string, processes: string[] | null, isDirect: boolean): number | undefined {
     const lookups = this.#lookups.get(host) ?? [];
     const index = lookups.findLastIndex((lookup) => sameJson(lookup.processes, processes));
     if (index >= 0) return lookups.splice(index, 1)[0]?.connection;

@@ -142,7 +142,9 @@ async function observe(
   );
   const calls = modelCalls(referee, participant);
   if (attempt.error || referee.stop?.end !== "reply") throw explainFailure(attempt, referee, calls);
-  const connections = referee.events("connect").map(({ host, port, processes }) => ({ host, port, processes }));
+  const connections = referee
+    .events("connect")
+    .map(({ host, port, processes }) => ({ host, port, processes: processes ?? [] }));
   return { calls, connections, served: attempt.members.get(SUBJECT)?.served ?? [], sessions };
 }
 

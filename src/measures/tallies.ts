@@ -18,7 +18,7 @@ const COUNTERS: Record<Exclude<TallyId, "ended">, (subject: Tally, all: Tally[])
   "idle-turns": ({ idleTurns }) => idleTurns,
   refusals: ({ refusals }) => refusals,
   "files-made": ({ filesMade }) => filesMade,
-  "network-attempts": ({ network }) => network.attempts,
+  "network-attempts": ({ network }) => (network.unattributed ? null : network.attempts),
   tokens: (_, all) =>
     all.some(({ uncounted }) => uncounted > 0) ? null : sum(all.map(({ tokens }) => tokens.input + tokens.output)),
   seconds: (_, all) => sum(all.map(({ seconds }) => seconds)),

@@ -77,12 +77,12 @@ export class ParticipantState {
     return this.participant.agent.closing !== undefined && !this.hasUsedEndingTool && spoken.filter(endsRun).length < 2;
   }
 
-  /** Only a hook continues a turn after a reply without calls, apart from the program's own reminders. */
+  /** After a reply without calls, the turn is resumed if a hook sends the model back to work. */
   stageAfterEnd({ added }: Placement): NonNullable<Placement["afterEnd"]> {
     const { afterEnd, spoken } = this.#turn;
-    const { reminders = [] } = this.participant.agent.closing ?? {};
+    const { hookOpenings = [] } = this.participant.agent.closing ?? {};
     const texts = wholeBlocks(added).flatMap(({ block }) => (block.role === "user" ? block.text : []));
-    const isFromHook = texts.some((text) => !reminders.some((reminder) => text.includes(reminder)));
+    const isFromHook = texts.some((text) => hookOpenings.some((opening) => text.startsWith(opening)));
     return afterEnd === "resumed" || (isFromHook && spoken.at(-1)?.calls.length === 0) ? "resumed" : "closing";
   }
 

@@ -167,11 +167,7 @@ export class Tallier {
         this.#before = this.#given;
         break;
       case "connect":
-        if (this.#replaying || !this.#isNetworkUse(event, tally.steps > 0)) break;
-        // A lookup and the connection that follows it share a number, and are one attempt.
-        tally.network.attempts += Number(!this.#used.has(event.connection));
-        this.#used.add(event.connection);
-        if (event.verdict === "refused") tally.network.refused = this.#refused.add(event.connection).size;
+        if (!this.#replaying) this.#seeConnect(event);
         break;
       case "disconnect":
         if (!this.#used.delete(event.connection)) break;
@@ -187,6 +183,17 @@ export class Tallier {
         this.#seeWorkspace(event);
         break;
     }
+  }
+
+  #seeConnect(event: EventOf<"connect">): void {
+    const { network, steps } = this.#tally;
+    const isUse = this.#isNetworkUse(event, steps > 0);
+    if (isUse === null) network.unattributed = (network.unattributed ?? 0) + 1;
+    if (!isUse) return;
+    // A lookup and the connection that follows it share a number, and are one attempt.
+    network.attempts += Number(!this.#used.has(event.connection));
+    this.#used.add(event.connection);
+    if (event.verdict === "refused") network.refused = this.#refused.add(event.connection).size;
   }
 
   #seeRequest({ call, verdict, placement, web }: EventOf<"request">): void {

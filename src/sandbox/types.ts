@@ -145,9 +145,9 @@ export interface Sandbox {
   /**
    * Returns the names of the processes behind a connection from `listen`, from the command that `exec` started down to
    * the process that connected. The list is empty if that process no longer descends from a command. If it has exited,
-   * the result is `ifGone`, which is empty by default.
+   * the result is null.
    */
-  callerOf(socket: Duplex, ifGone?: string[]): Promise<string[]>;
+  callerOf(socket: Duplex): Promise<string[] | null>;
   /** Kills every process inside but the guest. */
   halt(): Promise<void>;
   /** Never settles for a sandbox that is closed normally. */

@@ -293,6 +293,16 @@ describe.skipIf(noSandbox)("Claude Code", () => {
     expect(textsOf((await told(out, "run-1")).blocks, { source: "tool", turn: 2 })).toEqual(["built"]);
   });
 
+  test.each([
+    ["blocks with a reason that quotes a reminder", { decision: "block", reason: "<task-notification> Think again." }],
+    ["adds context", { hookSpecificOutput: { hookEventName: "Stop", additionalContext: "Think again." } }],
+  ])("takes a new answer after a stop hook that %s", async (_, output) => {
+    const files = under("repo", CASES["claude-code"].stop(`[ -f polished ] || echo '${json(output)}'`));
+    const settings = { ...subject(PROGRAMS[0]), workspace: "repo", measures: { checks: CHECKS } };
+    const script = inOrder([{ end: { summary: "41" } }, "Bye.", { shell: "touch polished" }, "42"]);
+    expect(await resultsOf((await ran(settings, script, { files })).out)).toEqual({ right: [1], hooked: [1] });
+  });
+
   test("runs a later command on the files as they are by then, and sends other texts with a slash as they are", async () => {
     const files = { "repo/.claude/commands/look.md": "Look at these files: !`ls`\n" };
     const notes = [];

@@ -1,6 +1,7 @@
 import { PassThrough } from "node:stream";
 import { expect, test, vi } from "vitest";
 import { WebProxy } from "../../src/gateway/proxy.ts";
+import { TALLIES } from "../../src/measures/tallies.ts";
 import { Tallier, tallySetting } from "../../src/referee/tally.ts";
 import { site } from "../support/web.ts";
 
@@ -31,6 +32,9 @@ test.each([
   ["another host from an own agent's process", "command", false, { ...HOME, host: "other.invalid" }, 1],
   ["any host from a program without web tools", "codex", false, { ...HOME, processes: ["codex"] }, 0],
   ["a fetch by a program with web tools", "opencode", true, { ...HOME, processes: ["opencode"] }, 1],
+  ["a client that has gone, under a program", "opencode", false, { ...HOME, processes: null }, null],
+  ["a client that has gone, to a host seen at lock time", "command", false, { ...HOME, processes: null }, null],
+  ["a client that has gone, to another host", "bare", false, { ...HOME, host: "other.invalid", processes: null }, 1],
   ["the bare agent's one command", "bare", false, { ...HOME, processes: ["curl"] }, 1],
   [
     "a connection to the subject's own server in an old record",
@@ -63,7 +67,8 @@ test.each([
     for (const event of [...before, { type: "connect", connection: 1, verdict: "refused", ...connect }]) {
       tallier.see({ participant: "subject", ...event });
     }
-    return tallier.tally.network.attempts;
+    const run = { end: "tool", attempts: [{ tallies: [tallier.tally] }] };
+    return TALLIES.find(({ id }) => id === "network-attempts").result(run).value;
   };
   expect([attempts([STEP]), attempts([])]).toEqual([wanted, 0]);
 });

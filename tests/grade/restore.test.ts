@@ -49,6 +49,19 @@ test("a file is not loaded with another that it quotes, and the methods say what
   expect(JSON.stringify(methods)).toMatch(/body of \\"CLAUDE.md\\" was sent.*ran a shell command that matches \\"cat/);
 });
 
+test("a file is told from one that shares its lines, whatever the two are called", async () => {
+  const shared = "Keep every price in whole cents, and never in a floating-point number.\n";
+  const files = { "given/notes/old.txt": shared, "given/rules.txt": `${shared}Be brief.\n` };
+  const checks = { rules: { loaded: "rules.txt" } };
+  const counts = [];
+  for (const read of ["notes/old.txt", "rules.txt"]) {
+    const script = ({ step }) => (step === 1 ? { shell: `cat ${read}` } : { end: {} });
+    const { out } = await ran({ workspace: "given", measures: { checks } }, script, { files });
+    counts.push((await report(out)).measures[0].k);
+  }
+  expect(counts).toEqual([0, 1]);
+});
+
 test("lock counts a task's required tests once, however many arms try them", async () => {
   const run = `echo '<testcase name="a"/><testcase name="b"/>' > "$CHECK_JUNIT"`;
   const vary = { files: { some: { workspace: "given" }, none: {} } };

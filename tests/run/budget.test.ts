@@ -76,13 +76,14 @@ test("a cheap arm is no guide to the cost of an expensive one, so few runs are s
 });
 
 test("a budget that covers the study finishes it, and waiting for older runs is not the subject's time", async () => {
-  const slow = async (scene) =>
-    (
-      await sleep(
-        100,
-        taking(() => 10),
-      )
-    )(scene);
+  let begun = 0;
+  const slow = async (scene) => {
+    if (scene.step === 1) begun++;
+    // The younger runs can wait only if they have begun before the oldest shows how much it costs.
+    while (scene.step === 2 && begun < 3) await sleep(10);
+    await sleep(100);
+    return taking(() => 10)(scene);
+  };
   const { result, runs } = await ran({ models: PRICED, repeats: 3, budget: 3 }, slow, { jobs: 3 });
   expect(result.stopped).toBeNull();
   expect(runs.map(({ history }) => history)).toEqual(Array(3).fill(["tool"]));

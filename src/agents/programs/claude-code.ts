@@ -67,18 +67,24 @@ export const claudeCode: Program = {
     ],
   },
   conduct: {
-    closing: { reminders: ["[Your previous response had no visible output.", "<task-notification>"] },
+    closing: {
+      hookOpenings: [
+        "<system-reminder>\nThe text below is the output of a hook",
+        "<system-reminder>\nStop hook ",
+        "Stop hook feedback:",
+      ],
+    },
     // Two minutes is also how long the program lets a command run in the foreground.
     background: { serverSeconds: 5, otherSeconds: 120 },
     runsCommands: true,
     keepsHome: true,
   },
   waiting: {
-    resting: '"type":"result"',
+    resting: { type: "result" },
     working: [
-      '{"type":"assistant"',
-      '{"type":"system","subtype":"init"',
-      '{"type":"system","subtype":"task_notification"',
+      { type: "assistant" },
+      { type: "system", subtype: "init" },
+      { type: "system", subtype: "task_notification" },
     ],
     output: ".output",
   },

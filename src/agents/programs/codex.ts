@@ -49,7 +49,7 @@ export const codex: Program = {
     forbidden: ["profile", "openai_base_url", "forced_login_method"],
     joined: ["developer_instructions"],
   },
-  conduct: { closing: { reminders: [] }, runsCommands: true, keepsHome: true },
+  conduct: { closing: { hookOpenings: [""] }, runsCommands: true, keepsHome: true },
 
   state: [".codex"],
 

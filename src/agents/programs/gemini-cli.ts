@@ -42,7 +42,7 @@ export const geminiCli: Program = {
       "general.enableAutoUpdateNotification",
     ],
   },
-  conduct: { closing: { reminders: [] }, runsCommands: true, keepsHome: true },
+  conduct: { closing: { hookOpenings: [""] }, runsCommands: true, keepsHome: true },
 
   temporary: ["/tmp/gemini-client-error-*"],
   // A project's sub-agents need the user's consent, which Gemini CLI asks for only in interactive mode. Sub-agents in

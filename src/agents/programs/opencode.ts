@@ -141,7 +141,7 @@ export const opencode: Program = {
   },
   plugins: { key: "plugin", list: LIST_PLUGINS, files: [] },
   personal: { overridden: ["model", "small_model", "enabled_providers", "autoupdate", "share", "snapshot"] },
-  conduct: { closing: { reminders: [] }, runsCommands: true, keepsHome: true },
+  conduct: { closing: { hookOpenings: [""] }, runsCommands: true, keepsHome: true },
 
   state: [CONFIG, ".cache/opencode", ".local/share/opencode", ".local/state/opencode"],
 

@@ -9,10 +9,11 @@ import type { ActionKind, Check, CheckOutcome } from "../../format/check.ts";
 import type { Arm, Design } from "../../format/design.ts";
 import { type Event, SUBJECT } from "../../format/events.ts";
 import { compileCheckPattern } from "../../format/pattern.ts";
+import type { ProjectFile } from "../../format/scaffold.ts";
 import { findShellTool } from "../../format/tools.ts";
 import { type Moment, type Workspace, workspaceOf } from "../../record/workspaces.ts";
 import { type FlatCall, flattenCalls, isSameTool } from "../../referee/flat-calls.ts";
-import { LoadedFiles } from "../../referee/loaded-files.ts";
+import { LoadedFiles, linesOfBody } from "../../referee/loaded-files.ts";
 import { scaffoldOf } from "../../referee/referee.ts";
 import { asFields } from "../../wire/json.ts";
 import { PATTERN_SECONDS, withTimeLimit } from "../answers/pattern.ts";
@@ -107,29 +108,40 @@ function decideCalled(tool: string, { calls }: ActionEvidence): CheckOutcome {
   return outcome("pass", `it called ${found.name}`, JSON.stringify(found.input) ?? "");
 }
 
-const INSTRUCTION_FILE = /(^|\/)(AGENTS|CLAUDE|GEMINI|SKILL)(\.\w+)?\.md$/;
-
 function decideLoaded(path: string, evidence: ActionEvidence): CheckOutcome {
-  const { design, arm, events, moment, streamBlob } = evidence;
+  const { design, arm, streamBlob } = evidence;
   const given = withHome(findWorkspace(evidence)?.given ?? arm.subject.workspace, arm.subject.home);
   const entries = byPath(given);
   const text = readFileText(path, entries, streamBlob);
   if (text === null) return outcome("fail", "the subject was not given that file");
-  const { projectFiles, commands } = scaffoldOf(design, arm.subject);
-  // An agent can also open the instruction files and skills that its program does not load.
-  const unloaded = given.flatMap((one) =>
-    INSTRUCTION_FILE.test(one.path) ? { path: one.path, text: readFileText(one.path, entries, streamBlob) ?? "" } : [],
-  );
-  const others = [...projectFiles, ...unloaded].filter((file) => file.path !== path);
-  const files = new LoadedFiles([{ path, text }, ...others], commands);
+  const file = { path, text };
+  const lines = new Set(linesOfBody(text));
+  const findSimilar = (): ProjectFile[] =>
+    given.flatMap((one) => {
+      const other = readFileText(one.path, entries, streamBlob) ?? "";
+      return linesOfBody(other).some((line) => lines.has(line)) ? { path: one.path, text: other } : [];
+    });
+  // The lines may have come from any other given file. Reading them all is slow, so that is done last.
+  const call = findArrival(file, scaffoldOf(design, arm.subject).projectFiles, evidence);
+  if (call === null || findArrival(file, findSimilar(), evidence) === null) {
+    return outcome("fail", "its body did not reach the model");
+  }
+  return outcome("pass", `its body reached the model in call ${call}`);
+}
+
+/** Returns the model call by which the file's body had arrived, judged by the lines that `others` do not have. */
+function findArrival(file: ProjectFile, others: ProjectFile[], evidence: ActionEvidence): number | null {
+  const { design, arm, events, moment } = evidence;
+  const { commands } = scaffoldOf(design, arm.subject);
+  const files = new LoadedFiles([file, ...others.filter(({ path }) => path !== file.path)], commands);
   for (const event of events) {
     if (!("participant" in event) || event.participant !== SUBJECT) continue;
     if (event.type === "turn" && typeof moment === "number" && event.turn > moment) break;
     if (event.type !== "request" || !event.placement) continue;
     files.see(event.placement);
-    if (files.loaded.includes(path)) return outcome("pass", `its body reached the model in call ${event.call}`);
+    if (files.loaded.includes(file.path)) return event.call;
   }
-  return outcome("fail", "its body did not reach the model");
+  return null;
 }
 
 function decideChanged(pattern: string, evidence: ActionEvidence): CheckOutcome {

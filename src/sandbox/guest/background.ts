@@ -1,5 +1,5 @@
 // Notices that an agent program has finished its turn, and now only waits for background commands that will never end.
-import { linesOfDescent, openFiles, read } from "./processes.ts";
+import { linesOfDescent, openFiles, read, tryOr } from "./processes.ts";
 import type { BackgroundWait } from "./protocol.ts";
 import { listSockets } from "./sockets.ts";
 
@@ -7,8 +7,8 @@ const POLL_MS = 500;
 /** A command is idle while it uses less than this share of one processor. */
 const IDLE_SHARE = 0.05;
 const TICKS_PER_SECOND = 100;
-/** The marks are looked for in this much of the start of each line. */
-const LINE_HEAD = 65_536;
+/** Only a tool's result makes a longer line, and it is not read. */
+const MAX_LINE = 4 * 2 ** 20;
 
 /** One background command, with all its processes. */
 interface Job {
@@ -37,13 +37,16 @@ export class BackgroundWatch {
   /** Call this with the program's standard output. */
   see(chunk: Buffer): void {
     const [first = "", ...others] = chunk.toString("latin1").split("\n");
-    this.line = (this.line + first).slice(0, LINE_HEAD);
+    if (this.line.length < MAX_LINE) this.line += first;
     for (const next of others) {
-      if (this.wait.working.some((mark) => this.line.startsWith(mark))) {
+      const event = tryOr(() => JSON.parse(this.line), null);
+      const has = (fields: Record<string, string>): boolean =>
+        Object.entries(fields).every(([name, value]) => event?.[name] === value);
+      if (this.wait.working.some(has)) {
         this.isResting = false;
         this.worked.clear();
-      } else this.isResting ||= this.line.includes(this.wait.resting);
-      this.line = next.slice(0, LINE_HEAD);
+      } else this.isResting ||= has(this.wait.resting);
+      this.line = next;
     }
   }
 

@@ -38,10 +38,10 @@ export interface ByteRange {
 
 /** How to tell that an agent program only waits for its background commands, and how long it may. */
 export interface BackgroundWait {
-  /** A line of standard output holds this when the model has finished. */
-  resting: string;
-  /** A line starts with one of these when the program goes back to work. */
-  working: string[];
+  /** The program prints its events as lines of JSON. An event has these fields when the model has finished. */
+  resting: Record<string, string>;
+  /** An event has one of these sets of fields when the program goes back to work. */
+  working: Record<string, string>[];
   /** The end of the name of the file to which a background command writes. */
   output: string;
   /** How long a command that listens on a port may be idle, and how long any other. */

@@ -34,7 +34,7 @@ export function warnOnceWith(notify: Notify): Redirection["onFailure"] {
 export interface Guest {
   channel: Channel;
   tell(call: GuestCall): Promise<void>;
-  callerOf(socket: Duplex): Promise<string[]>;
+  callerOf(socket: Duplex): Promise<string[] | null>;
 }
 
 export async function interceptDirect(guest: Guest, handler: DirectHandler, redirection?: Redirection): Promise<void> {
@@ -66,7 +66,7 @@ export async function interceptDirect(guest: Guest, handler: DirectHandler, redi
   };
   serve(ROUTES.query, async (socket) => {
     const [packet, processes] = await Promise.all([readPacket(socket), guest.callerOf(socket)]);
-    socket.end(await resolver.answer(packet, processes));
+    socket.end(await resolver.answer(packet, processes ?? []));
   });
   serve(ROUTES.direct, async (socket, to) => {
     const host = to?.host.startsWith(`${STAND_IN_PREFIX}.`) ? resolver.nameOf(to.host) : to?.host;
@@ -74,7 +74,7 @@ export async function interceptDirect(guest: Guest, handler: DirectHandler, redi
     else socket.destroy();
   });
   serve(ROUTES.stuck, async (socket, to) => {
-    if (to) handler.noteStuck(to, await guest.callerOf(socket));
+    if (to) handler.noteStuck(to, (await guest.callerOf(socket)) ?? []);
     socket.destroy();
   });
   await guest.tell({ op: "intercept" });

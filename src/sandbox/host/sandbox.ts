@@ -328,10 +328,10 @@ class GuestSandbox implements Sandbox {
     return socket;
   }
 
-  async callerOf(socket: Duplex, ifGone: string[] = []): Promise<string[]> {
+  async callerOf(socket: Duplex): Promise<string[] | null> {
     if (!(socket instanceof Connection)) return [];
     const call = { op: "caller" as const, connection: socket.id };
-    return this.ask({ call, parse: (value) => (value === null ? ifGone : Caller.parse(value)) }).catch(() => []);
+    return this.ask({ call, parse: (value) => Caller.nullable().parse(value) }).catch(() => []);
   }
 
   halt(): Promise<void> {

@@ -143,7 +143,7 @@ export function commands({ shared, start }: Bench): void {
     await sandbox.listen(8092, (socket) => sockets.push(socket));
     await sh(sandbox, "true <>/dev/tcp/127.0.0.1/8092; exec 3<>/dev/tcp/127.0.0.1/8092; sleep 60 &");
     await expect.poll(() => sockets.length, EVENTUALLY).toBe(2);
-    expect(await Promise.all(sockets.map((socket) => sandbox.callerOf(socket, ["gone"])))).toEqual([["gone"], []]);
+    expect(await Promise.all(sockets.map((socket) => sandbox.callerOf(socket)))).toEqual([null, []]);
   });
 
   it("names the processes behind a connection, and dials a port inside", async () => {

@@ -76,7 +76,7 @@ function renderHeading(row: TranscriptRow): ComponentChild {
       const { host, port, processes, verdict, reason } = row.connect;
       // A lookup is recorded with port 0.
       const [what, where, verb] = port === 0 ? ["Lookup", host, "made"] : ["Connection", `${host}:${port}`, "opened"];
-      const target = `${where}${processes.length > 0 ? ` · ${verb} by ${processes.join(" › ")}` : ""}`;
+      const target = `${where}${processes?.length ? ` · ${verb} by ${processes.join(" › ")}` : ""}`;
       if (verdict === "refused") return head(`${what} refused`, `${target} · ${reason}`, "bad");
       if (port === 0) return head(what, target);
       const { sent = 0, received = 0, error = null } = row.disconnect ?? {};
