@@ -1,6 +1,6 @@
 // Collects the files that an agent, or a reference solution, left in its sandbox.
 import { posix } from "node:path";
-import type { FileEntry, KeepBlob, StreamBlob } from "../base/files.ts";
+import type { FileEntry, Files, KeepBlob, StreamBlob } from "../base/files.ts";
 import { computeDelta, type Delta } from "../base/listings.ts";
 import { isGitInternal } from "../format/repository.ts";
 import type { SandboxSettings } from "../format/sandbox.ts";
@@ -8,7 +8,6 @@ import type { Left } from "../judging/check-files.ts";
 import { getSandboxFolders, relativePathsInside } from "../sandbox/places.ts";
 import { HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
 import type { WorkspaceSettings } from "./given.ts";
-import type { Files } from "./repositories.ts";
 
 /** The files outside the workspace. In a sandbox with `root`, the home folder is part of `system`. */
 interface Outside {

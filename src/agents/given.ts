@@ -1,10 +1,13 @@
 // Prepares a participant's sandbox: copies in its files and repositories, then runs its `setup` commands.
+
+import type { Files } from "../base/files.ts";
 import { asGiven, GIVEN_TIME } from "../base/listings.ts";
-import { count, formatCommandOutput } from "../base/text.ts";
+import { formatCommandOutput } from "../base/text.ts";
 import type { EventOf } from "../format/events.ts";
 import type { Participant } from "../format/participant.ts";
-import { type ExecResult, HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
-import type { Files, Repositories } from "./repositories.ts";
+import { runSteps } from "../sandbox/steps.ts";
+import { HOME, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
+import type { Repositories } from "./repositories.ts";
 
 /** The time limit for all of a participant's setup commands together. */
 const SETUP_MINUTES = 15;
@@ -74,24 +77,13 @@ export async function prepareWorkspace(sandbox: Sandbox, given: WorkspaceSetting
 }
 
 async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: Giving): Promise<void> {
-  const deadline = performance.now() + SETUP_MINUTES * 60_000;
-  for (const command of setup) {
-    const began = performance.now();
-    const result = await sandbox.exec({
-      argv: ["bash", "-e", "-o", "pipefail", "-c", command],
-      env: VARIABLES,
-      seconds: Math.max(1, (deadline - began) / 1000),
-      outputBytes: OUTPUT_BYTES,
-      merge: true,
-      signal,
-    });
-    signal?.throwIfAborted();
-    const output = result.stdout.toString();
-    onSetup?.({ command, code: result.code, output, seconds: Math.round(performance.now() - began) / 1000 });
-    if (result.code === 0 && !result.outOfMemory) continue;
+  const options = { minutes: SETUP_MINUTES, env: VARIABLES, outputBytes: OUTPUT_BYTES, signal };
+  for await (const { failure, ...step } of runSteps(sandbox, setup, options)) {
+    onSetup?.(step);
+    if (failure === null) continue;
     const remedy = "Fix the command. Setup runs offline, with the same permissions as the agent.";
     throw new SetupError(
-      `its setup command \`${command}\` ${describeEnding(result)}. ${remedy}${formatCommandOutput("It", output)}`,
+      `its setup command \`${step.command}\` ${failure}. ${remedy}${formatCommandOutput("It", step.output)}`,
     );
   }
   // The writes and requests of a leftover process would count as the participant's, and checks would run without it.
@@ -101,10 +93,4 @@ async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: 
   throw new SetupError(
     `its setup left ${names.join(", ")} running. Stop every background process in the last setup command. If the agent needs a server, give it a script that starts one.`,
   );
-}
-
-function describeEnding({ code, signal, timedOut, outOfMemory }: ExecResult): string {
-  if (outOfMemory) return "used more than `sandbox.memory`";
-  if (timedOut) return `was stopped after ${count(SETUP_MINUTES, "minute")}`;
-  return code === null ? `was ended by ${signal}` : `exited with ${code}`;
 }

@@ -1,7 +1,9 @@
 // Builds the `.git` folders of a workspace from its locked files. Git is not run, so the commits are the same everywhere.
+
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { deflateSync } from "node:zlib";
+import type { Files } from "../base/files.ts";
 import { byPath, type FileEntry, type StreamBlob, withinAny } from "../base/files.ts";
 import { ignoredIn } from "../base/git/ignored.ts";
 import { type GitObject, hashGitObject, MODES, withLineage } from "../base/git/objects.ts";
@@ -27,11 +29,6 @@ const FOLDERS = ["hooks", "info", "objects", "objects/info", "objects/pack", "re
 const MAX_CACHED_BYTES = 512 * MIB;
 /** Fewer objects than this are written as a file each. */
 const MIN_PACKED_OBJECTS = 16;
-
-export interface Files {
-  entries: FileEntry[];
-  streamBlob: StreamBlob;
-}
 
 interface BuiltRepository {
   head: string;

@@ -1,7 +1,7 @@
 // Prepares each engine, agent program and install once, and then starts sandboxes with them.
 
 import { PInspectError } from "../base/errors.ts";
-import type { StreamBlob } from "../base/files.ts";
+import type { Files, StreamBlob } from "../base/files.ts";
 import { canonical } from "../base/hash.ts";
 import { printable } from "../base/text.ts";
 import {
@@ -20,7 +20,7 @@ import { DEFAULT_IMAGE } from "../sandbox/image-names.ts";
 import type { EngineMachine, Launcher, Layer, Notify, ProgramFolder, Sandbox, StartOptions } from "../sandbox/types.ts";
 import { installAgent } from "./agents.ts";
 import { OwnFiles } from "./own-files.ts";
-import { type Files, Repositories } from "./repositories.ts";
+import { Repositories } from "./repositories.ts";
 
 export interface SandboxSpec extends Partial<Pick<Participant, "workspace" | "remove" | "install" | "env">> {
   sandbox: LockedSandbox;

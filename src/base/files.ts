@@ -54,6 +54,12 @@ export type StreamBlob = (sha256: string) => Iterable<Buffer>;
 /** Keeps content of any size and returns its SHA-256. */
 export type KeepBlob = (pieces: Iterable<Buffer> | AsyncIterable<Buffer>) => Promise<string>;
 
+/** A listing, and the means to read its files. */
+export interface Files {
+  entries: FileEntry[];
+  streamBlob: StreamBlob;
+}
+
 export function modeOf(entry: Extract<FileEntry, { type: "file" | "folder" }>): number {
   return entry.mode ?? (entry.type === "folder" || entry.executable ? 0o755 : 0o644);
 }

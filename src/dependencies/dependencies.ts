@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { Cache } from "../base/cache.ts";
 import { PInspectError } from "../base/errors.ts";
-import type { FileEntry, StreamBlob } from "../base/files.ts";
+import type { FileEntry, Files, StreamBlob } from "../base/files.ts";
 import { canonical, sha256 } from "../base/hash.ts";
 import { listingDigest } from "../base/listings.ts";
 import { count, excerpt, printable } from "../base/text.ts";
@@ -12,7 +12,6 @@ import type { Install } from "../format/participant.ts";
 import type { LockedSandbox } from "../format/sandbox.ts";
 import { HOME, type Launcher, type Layer } from "../sandbox/types.ts";
 import { INSTALL_MINUTES, INSTALL_ROOM, InstallError, makeLayer } from "./installation.ts";
-import type { Files } from "./manifests.ts";
 import { loadLayer } from "./store.ts";
 
 /** The settings of a participant that decide what its install makes. */

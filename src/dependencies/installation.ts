@@ -1,19 +1,20 @@
 // Runs the commands of `install` in a sandbox, and freezes what they made.
 import { posix } from "node:path";
-import { byPath, type FileEntry, listFileChanges, withinAny } from "../base/files.ts";
+import { byPath, type FileEntry, type Files, listFileChanges, withinAny } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { asGiven, GIVEN_TIME, listMissingFiles } from "../base/listings.ts";
 import { withAncestors } from "../base/paths.ts";
 import { onAbort, sharedController } from "../base/signals.ts";
-import { count, formatCommandOutput, printable, truncateList } from "../base/text.ts";
+import { formatCommandOutput, printable, truncateList } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
 import type { Install } from "../format/participant.ts";
 import { connectSandbox, PROXY_VARIABLES } from "../gateway/connect.ts";
 import type { Recorder } from "../gateway/hooks.ts";
 import { proxyFor } from "../gateway/host-proxy.ts";
 import { WebProxy } from "../gateway/proxy.ts";
+import { runSteps } from "../sandbox/steps.ts";
 import { HOME, type Layer, type Sandbox, WORKSPACE } from "../sandbox/types.ts";
-import { type Files, listOwnPackages } from "./manifests.ts";
+import { listOwnPackages } from "./manifests.ts";
 import type { Mirrors } from "./mirrors.ts";
 import { linkOwnPackages } from "./own-code.ts";
 import { type Contents, LayerDraft, PARTS } from "./store.ts";
@@ -139,36 +140,19 @@ async function runCommands(sandbox: Sandbox, { install, ownVariables, mirrors, s
   const defaults = Object.entries({ ...VARIABLES, ...mirrors.variables }).filter(
     ([name]) => !ownVariables.includes(name),
   );
-  const deadline = performance.now() + INSTALL_MINUTES * 60_000;
+  const env = { ...Object.fromEntries(defaults), ...PROXY_VARIABLES };
+  const options = { minutes: INSTALL_MINUTES, env, outputBytes: OUTPUT_BYTES, signal };
   try {
     await connectSandbox(sandbox, network, { gateway: null, mcp: () => null, proxy, policy: {} });
-    for (const command of install.run) {
-      const {
-        code,
-        timedOut,
-        outOfMemory,
-        signal: killedBy,
-        stdout,
-      } = await sandbox.exec({
-        argv: ["bash", "-e", "-o", "pipefail", "-c", command],
-        env: { ...Object.fromEntries(defaults), ...PROXY_VARIABLES },
-        seconds: Math.max(1, (deadline - performance.now()) / 1000),
-        outputBytes: OUTPUT_BYTES,
-        merge: true,
-        signal,
-      });
-      signal?.throwIfAborted();
-      if (outOfMemory)
-        throw new InstallError(`its install command \`${command}\` ran out of memory. Raise \`sandbox.memory\`.`);
-      if (code === 0) continue;
-      const ending = code === null ? `was ended by ${killedBy}` : `exited with ${code}`;
+    for await (const { command, failure, output } of runSteps(sandbox, install.run, options)) {
+      if (failure === null) continue;
       const remedy =
         refused.size > 0
           ? `It was not allowed to reach ${truncateList([...refused]).join(", ")}. If it needs such a host, name it in \`install.network.allow\`.`
           : "Fix the command. It runs in the sandbox, with the same programs and permissions as the agent.";
       throw new InstallError(
-        `its install command \`${command}\` ${timedOut ? `was stopped after ${count(INSTALL_MINUTES, "minute")}` : ending}. ${remedy}` +
-          formatCommandOutput("It", mirrors.credentials.redact(stdout.toString())),
+        `its install command \`${command}\` ${failure}. ${remedy}` +
+          formatCommandOutput("It", mirrors.credentials.redact(output)),
       );
     }
   } finally {

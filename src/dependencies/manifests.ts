@@ -1,8 +1,9 @@
 // Reads which packages a workspace's manifests declare to be its own.
+
 import { posix } from "node:path";
 import * as toml from "smol-toml";
 import * as yaml from "yaml";
-import type { FileEntry, StreamBlob } from "../base/files.ts";
+import type { FileEntry, Files, StreamBlob } from "../base/files.ts";
 
 export interface OwnPackage {
   registry: "npm" | "python";
@@ -11,11 +12,6 @@ export interface OwnPackage {
   version: string | undefined;
   /** Where its manifest is in the workspace. */
   folder: string;
-}
-
-export interface Files {
-  entries: FileEntry[];
-  streamBlob: StreamBlob;
 }
 
 const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|setup\.py)$/;

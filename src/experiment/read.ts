@@ -30,6 +30,9 @@ import { validate } from "./validate.ts";
 
 export type { ExperimentSource } from "./settings/experiment.ts";
 
+/** The name that a generated study gives its experiment file. */
+export const EXPERIMENT_FILE = "experiment.yaml";
+
 export interface Experiment {
   /** The path of the experiment file, as the caller gave it. */
   file: string;

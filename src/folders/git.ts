@@ -189,7 +189,7 @@ export class HostRepository {
     if (codeOf(error) === "ENOENT")
       refuse(`Reading the commits of ${this.name} needs Git. Install Git, or remove \`history\` and \`commit\`.`);
     // A search that finds nothing exits with 1.
-    if (status === 0 || (status === 1 && stderr.length === 0)) return stdout;
+    if (status === 0 || (status === 1 && args[1] === "grep")) return stdout;
     return this.#refuse(excerpt(stderr?.toString().trim() || String(error), 300));
   }
 

@@ -1,16 +1,16 @@
 // Writes an experiment whose runs start from the first steps of a recorded one.
+
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import type { Watch } from "../base/watch.ts";
 import { withWriteErrors } from "../base/write.ts";
 import { MAXIMA } from "../experiment/maxima.ts";
-import { readExperiment } from "../experiment/read.ts";
+import { EXPERIMENT_FILE, readExperiment } from "../experiment/read.ts";
 import type { ExperimentSource } from "../experiment/settings/experiment.ts";
 import type { Primary } from "../format/design.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { listLockRisks } from "../gateway/trust.ts";
-import { MAIN_FILE } from "../init/examples.ts";
 import { assertForkable, findParent, openParentRecord } from "../lock/starts.ts";
 import { assertOutside } from "../record/store.ts";
 import { sourceOfRun } from "./settings.ts";
@@ -62,7 +62,7 @@ export async function fork(path: string, run: string, options: ForkOptions): Pro
 
   const settings = sourceOfRun(record, parent.run);
   const change = say === null ? (result === null ? null : { result }) : { say };
-  const file = join(out, MAIN_FILE);
+  const file = join(out, EXPERIMENT_FILE);
   const made = withWriteErrors(out, () => mkdirSync(out, { recursive: true }));
   try {
     const start = { record: relative(realpathSync(out), realpathSync(path)).split(sep).join("/"), run };

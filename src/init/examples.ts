@@ -1,9 +1,11 @@
 // Lists the example studies. An example is a folder under examples/ that has an experiment file at its top level.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { packagePath } from "../base/package.ts";
 import { byCodeUnit } from "../base/values.ts";
+import { EXPERIMENT_FILE } from "../experiment/read.ts";
 
 export interface Example {
   name: string;
@@ -12,8 +14,6 @@ export interface Example {
   /** The question of the first experiment. */
   question: string;
 }
-
-export const MAIN_FILE = "experiment.yaml";
 
 /** Folders that one example shares with another. They cannot be links, because npm does not pack links. */
 const SHARED_FOLDERS = [{ by: "instructions", owner: "tasks", folder: "tasks" }];
@@ -25,7 +25,7 @@ export function examples(): Example[] {
     .flatMap(({ name }) => {
       const experiments = readdirSync(exampleFolder(name))
         .filter((file) => file.endsWith(".yaml"))
-        .sort((a, b) => Number(b === MAIN_FILE) - Number(a === MAIN_FILE) || byCodeUnit(a, b));
+        .sort((a, b) => Number(b === EXPERIMENT_FILE) - Number(a === EXPERIMENT_FILE) || byCodeUnit(a, b));
       if (experiments[0] === undefined) return [];
       const { question = "" } = parse(readFileSync(join(exampleFolder(name), experiments[0]), "utf8"));
       return { name, experiments, question };

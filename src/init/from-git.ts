@@ -1,12 +1,14 @@
 // Writes a study whose tasks are the past commits of a repository.
+
 import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { refuse } from "../base/errors.ts";
 import { withWriteErrors } from "../base/write.ts";
+import { EXPERIMENT_FILE } from "../experiment/read.ts";
 import { writeStudyFiles } from "../mining/files.ts";
 import type { SkippedCommit } from "../mining/funnel.ts";
 import type { TaskFlag } from "../mining/lints.ts";
 import { type Mined, type MineOptions, mine } from "../mining/mine.ts";
-import { EXPERIMENT_FILE, layOutStudy } from "../mining/study.ts";
+import { layOutStudy } from "../mining/study.ts";
 
 export interface MinedSummary {
   /** `fixedTests` go from failing to passing. The list is empty if the test command writes no JUnit report. */

@@ -3,9 +3,10 @@ import { dirname, join } from "node:path";
 import { PInspectError, refuse } from "../base/errors.ts";
 import { packagePath } from "../base/package.ts";
 import { withWriteErrors } from "../base/write.ts";
+import { EXPERIMENT_FILE } from "../experiment/read.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import type { MineOptions } from "../mining/mine.ts";
-import { type Example, examples, listExampleFiles, MAIN_FILE } from "./examples.ts";
+import { type Example, examples, listExampleFiles } from "./examples.ts";
 import type { MinedSummary } from "./from-git.ts";
 
 export interface InitOptions extends MineOptions {
@@ -65,7 +66,7 @@ function copyExample(folder: string, example: string): Pick<InitResult, "file" |
       copyFileSync(source, join(folder, path), constants.COPYFILE_EXCL);
     }
   });
-  return { file: experiments[0] ?? MAIN_FILE, written };
+  return { file: experiments[0] ?? EXPERIMENT_FILE, written };
 }
 
 export function listExamples(): { format: number; examples: Example[] } {

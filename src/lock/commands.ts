@@ -11,7 +11,7 @@ import { SUBJECT } from "../format/events.ts";
 import { type AgentSettings, openingText, type Participant } from "../format/participant.ts";
 import type { PinnedCommand, ProjectFile, SideThreadMarker } from "../format/scaffold.ts";
 import { FRONT_MATTER } from "../referee/loaded-files.ts";
-import { type Span, splitBySource } from "../referee/parts.ts";
+import { findCommandText, type Span, splitBySource } from "../referee/parts.ts";
 import { findProjectFiles } from "./project-files.ts";
 import { type CapturedCall, CaptureError } from "./scaffold.ts";
 
@@ -82,9 +82,7 @@ function findSentText(
       header === null ? request.blocks.at(-1)?.text.includes(text) : headers[header]?.includes(text),
     );
   const { blocks = [] } = calls.find((call) => call.turn === turn && !isMarked(call))?.request ?? {};
-  const added = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
-  const texts = added.flatMap(({ role, kind, text }) => (role === "user" && kind === "text" ? text : []));
-  return texts.includes(typed) ? typed : (texts.at(-1) ?? null);
+  return findCommandText(blocks, typed);
 }
 
 export function pinCommand(typed: string, sent: string, { ending }: Commanded, files: ProjectFile[]): PinnedCommand {

@@ -72,11 +72,16 @@ export function findProjectFiles(
     const text = readFileText(path, entries, blob);
     if (text === null) continue;
     files.push({ path, text });
-    for (const [, name = ""] of text.matchAll(/(?<!\S)@([^\s`]*[\w-])/g)) {
-      wanted.add(name.startsWith("~/") ? name : posix.join(posix.dirname(path), name));
-    }
+    for (const imported of listImports(path, text)) wanted.add(imported);
   }
   return files;
+}
+
+/** The paths that an instruction file imports with `@path`, as Claude Code and Gemini CLI allow. */
+export function listImports(path: string, text: string): string[] {
+  return [...text.matchAll(/(?<!\S)@([^\s`]*[\w-])/g)].map(([, name = ""]) =>
+    name.startsWith("~/") ? name : posix.join(posix.dirname(path), name),
+  );
 }
 
 /** Returns the paths that the agent does not load automatically, either directly or through a link. */

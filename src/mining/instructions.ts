@@ -4,6 +4,7 @@ import { join, posix, relative } from "node:path";
 import { isInside } from "../folders/disk.ts";
 import { type HostRepository, isWorkTree } from "../folders/git.ts";
 import { matcherOf } from "../format/removal.ts";
+import { listImports } from "../lock/project-files.ts";
 import { readCommitted, type StudyFile } from "./files.ts";
 import { AGENT_FILES, isGuide, isInstruction } from "./paths.ts";
 
@@ -15,8 +16,6 @@ export interface Instructions {
   isStarter: boolean;
 }
 
-/** A path after an @, with which Claude Code and Gemini CLI import a file. */
-const IMPORT = /(?<=^|\s)@([\w./-]*\w)/g;
 /** Only a study or a record has these files. */
 const STUDY_MARK = /(^|\/)(experiment\.schema\.json|experiment\.lock\.json|ledger\.jsonl)$/;
 
@@ -45,8 +44,7 @@ export function collectInstructions(
       if (files.has(file.path)) continue;
       files.set(file.path, file);
       for (const path of [file.path, target]) if (!matcherOf(AGENT_FILES)(path)) exclude.add(toPattern(path));
-      const imports = [...file.content.toString().matchAll(IMPORT)].map(([, path = ""]) => path);
-      for (const path of imports.map((one) => posix.join(posix.dirname(file.path), one))) {
+      for (const path of listImports(file.path, file.content.toString())) {
         if (!path.startsWith("../") && isGuide(path)) add(path);
       }
     }

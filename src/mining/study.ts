@@ -1,6 +1,8 @@
 // Lays out the study: its experiment file, its tasks, and the folders that they share.
+
 import { basename, join, relative } from "node:path";
 import { stringify } from "yaml";
+import { EXPERIMENT_FILE } from "../experiment/read.ts";
 import type { HostRepository } from "../folders/git.ts";
 import { matcherOf } from "../format/removal.ts";
 import type { Candidate } from "./candidates.ts";
@@ -10,7 +12,6 @@ import type { TaskFlag } from "./lints.ts";
 import { TEST_FILES } from "./paths.ts";
 import type { Environment } from "./setups/propose.ts";
 
-export const EXPERIMENT_FILE = "experiment.yaml";
 /** Each task's `hidden` folder has this file, with one path on each line. */
 const TEST_LIST = ".test-files";
 

@@ -1,4 +1,5 @@
 // Runs a proposed task's tests in the sandbox that the study will use, before and after its fix.
+
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +9,7 @@ import { SandboxFactory } from "../agents/sandbox-factory.ts";
 import { messageOf, PInspectError, refuse } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import type { Watch } from "../base/watch.ts";
-import { type Experiment, readExperiment } from "../experiment/read.ts";
+import { EXPERIMENT_FILE, type Experiment, readExperiment } from "../experiment/read.ts";
 import type { Check } from "../format/check.ts";
 import { type Execution, executeCheck } from "../grade/check.ts";
 import { emptyInput } from "../judging/check-input.ts";
@@ -19,7 +20,7 @@ import { listTrialGroups } from "../lock/trial-groups.ts";
 import type { Candidate, Rejection } from "./candidates.ts";
 import { writeStudyFiles } from "./files.ts";
 import { assessTrials, type Behaviour, CANNOT_START, FAILS_WITH_FIX, TRIALS } from "./reliability.ts";
-import { EXPERIMENT_FILE, layOutStudy, type Study } from "./study.ts";
+import { layOutStudy, type Study } from "./study.ts";
 
 /** Tests that hang without the fix are stopped after this many times their time with it, and after at least a minute. */
 const PATIENCE = 10;

@@ -61,3 +61,10 @@ export function wholeBlocks(parts: SourcedBlock[]): WholeBlock[] {
   }
   return [...blocks.values()];
 }
+
+/** The text that carries a command in a request: `typed` if it is there, or else the last of the user's new texts. */
+export function findCommandText(blocks: Block[], typed: string): string | null {
+  const added = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
+  const texts = added.flatMap(({ role, kind, text }) => (role === "user" && kind === "text" ? text : []));
+  return texts.includes(typed) ? typed : (texts.at(-1) ?? null);
+}

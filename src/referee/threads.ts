@@ -3,7 +3,7 @@
 import { MAIN, type Piece, type Placement, type SourcedBlock } from "../format/events.ts";
 import type { Scaffold, SideThreadMarker } from "../format/scaffold.ts";
 import type { Block, HeaderMap, ModelRequest } from "../wire/types.ts";
-import { wholeBlocks } from "./parts.ts";
+import { findCommandText, wholeBlocks } from "./parts.ts";
 import { blockKey, firstDifference, pinnedForm, splitAround, type UnsourcedBlock } from "./scaffold.ts";
 import {
   type Audited,
@@ -230,9 +230,7 @@ export class Threads {
    */
   #dueIn(blocks: Block[]): string | null {
     if (this.#due === null || !this.#isCommand || !this.#hasActed) return this.#due;
-    const added = blocks.slice(blocks.findLastIndex(({ role }) => role === "assistant") + 1);
-    const texts = added.flatMap(({ role, kind, text }) => (role === "user" && kind === "text" ? text : []));
-    return texts.includes(this.#due) ? this.#due : (texts.at(-1) ?? this.#due);
+    return findCommandText(blocks, this.#due) ?? this.#due;
   }
 
   /** The index of the turn's message, if it is due and no assistant block follows it. Otherwise -1. */
