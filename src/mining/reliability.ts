@@ -4,7 +4,9 @@ import type { Execution } from "../grade/check.ts";
 import type { Rejection } from "./candidates.ts";
 
 /** The tests run this many times before the fix, and as many times after it. */
-export const TRIALS = 3;
+const TRIALS = 3;
+/** They run up to this many times while it seems that only the code without the fix behaves at random. */
+const MAX_TRIALS = 10;
 /** Stands for all tests if the command writes no JUnit report. */
 const WHOLE_COMMAND = "";
 
@@ -17,6 +19,8 @@ export interface Behaviour {
   fixed: string[];
   /** The tests whose result changed between trials of the same files. */
   flaky: string[];
+  /** No further trial is needed. */
+  isSettled: boolean;
 }
 
 export const FAILS_WITH_FIX = "has tests that do not pass with its own fix";
@@ -38,7 +42,12 @@ export function assessTrials(before: TestRun[], after: TestRun[]): Behaviour | R
     (name) => passedAfter.some((one) => one.has(name)) && !passedBefore.some((one) => one.has(name)),
   );
   const fixed = improved.filter((name) => !flaky.has(name));
-  if (fixed.length > 0) return { hasReport, fixed, flaky: [...flaky] };
+  // If the fix removes randomness, then the tests that have always failed so far can also pass by chance.
+  const removesRandomness = [...flaky].some((name) => passedAfter.every((one) => one.has(name)));
+  if (removesRandomness && before.length >= MAX_TRIALS)
+    return { reason: "has tests that pass by chance without the fix" };
+  const isSettled = before.length >= TRIALS && !removesRandomness;
+  if (fixed.length > 0) return { hasReport, fixed, flaky: [...flaky], isSettled };
   if (flaky.size > 0) return { reason: ONLY_FLAKY };
   const failed = after.find(({ evidence }) => evidence.code !== 0);
   if (failed) return { reason: FAILS_WITH_FIX, detail: describeFailure(failed) };

@@ -19,7 +19,7 @@ import { startWithoutAgent, type Trial, type TrialRun, withSolution, withUntouch
 import { listTrialGroups } from "../lock/trial-groups.ts";
 import type { Candidate, Rejection } from "./candidates.ts";
 import { writeStudyFiles } from "./files.ts";
-import { assessTrials, type Behaviour, CANNOT_START, FAILS_WITH_FIX, TRIALS } from "./reliability.ts";
+import { assessTrials, type Behaviour, CANNOT_START, FAILS_WITH_FIX } from "./reliability.ts";
 import { layOutStudy, type Study } from "./study.ts";
 
 /** Tests that hang without the fix are stopped after this many times their time with it, and after at least a minute. */
@@ -111,7 +111,7 @@ function runTrials(group: TrialGroup, run: TrialRun & { signal: AbortSignal }): 
         if ("reason" in early) return early;
         before.push(await runTests(untouched, Math.min(check.minutes, Math.max(1, (PATIENCE * fixed.seconds) / 60))));
         const found = assessTrials(before, after);
-        if ("reason" in found || after.length === TRIALS) return found;
+        if ("reason" in found || found.isSettled) return found;
       }
     });
   });

@@ -90,6 +90,23 @@ test("a test counts as fixed only if it never passed before the fix and always p
   fc.assert(property, { seed: 3, numRuns: 500 });
 });
 
+test("a fix that only removes randomness makes no task, although one test failed every time without it", () => {
+  const trial = (lucky, other) => ({
+    evidence: { code: 1, output: "" },
+    tests: new Map(Object.entries({ lucky, other })),
+  });
+  const before = Array.from({ length: 10 }, (_, index) => trial(index % 2 ? "passed" : "failed", "failed"));
+  const after = Array(10).fill(trial("passed", "passed"));
+  expect(assessTrials(before.slice(0, 3), after.slice(0, 3))).toMatchObject({ isSettled: false });
+  expect(assessTrials(before, after)).toEqual({ reason: "has tests that pass by chance without the fix" });
+  const alsoAfter = [...after.slice(0, 3), trial("failed", "passed")];
+  expect(assessTrials(before.slice(0, 4), alsoAfter)).toMatchObject({
+    fixed: ["other"],
+    flaky: ["lucky"],
+    isSettled: true,
+  });
+});
+
 const json = JSON.stringify;
 const vitest = {
   "package.json": json({ scripts: { prepare: "tsc" }, devDependencies: { vitest: "4" } }),
