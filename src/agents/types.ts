@@ -68,6 +68,8 @@ export interface Release {
 }
 
 export interface ProjectPaths {
+  /** The program's own folder at the top of a project. */
+  folder: string;
   /** Instruction files, skills and sub-agents. */
   texts: RegExp;
   /** The same kinds of files below the home. */

@@ -116,6 +116,7 @@ const Fault = z.object({
   kind: z.enum(["key", "balance", "account", "model", "context", "rate", "server", "request", "call"]),
   message: z.string(),
   retryAfter: z.number().optional(),
+  fromHost: z.literal(true).optional(),
 });
 
 /**
@@ -203,6 +204,8 @@ export const Event = z.discriminatedUnion("type", [
     cause: z.string().nullable(),
     /** Every try failed, and nothing shows that the server was taking other calls. */
     outage: z.literal(true).optional(),
+    /** The model had begun its reply when the server failed. */
+    partial: z.literal(true).optional(),
     replayed,
     // The rest is read from the status and the body.
     blocks: z.array(Block),

@@ -63,6 +63,8 @@ export const Scaffold = z.object({
   sessions: z.array(z.string()).optional(),
   /** It is absent if the program runs none of the messages as a command. */
   commands: z.array(PinnedCommand).optional(),
+  /** The program was given settings or other files of its own kind, so a hook may act after the end tool. */
+  mayHaveHooks: z.literal(true).optional(),
   masks: z.array(Mask),
   asides: z.array(SideThreadMarker),
 });

@@ -11,7 +11,7 @@ const ReplyCounts = z.object({
   textCalls: Count,
   /** Replies that the server rejected because it could not parse their tool call. */
   malformedCalls: Count,
-  /** Tries that the gateway repeated although the model may have been writing its reply. */
+  /** Tries that failed when the model may have been writing its reply. */
   discardedReplies: Count,
   /** The models and hosts that complete replies name, in order of first appearance. */
   answeredBy: z
@@ -61,8 +61,10 @@ export const Tally = z.object({
   unmetered: z.int(),
   /** US dollars for all tries, as the server reports or else at the locked price; null if that of any try is unknown. */
   cost: z.number().nullable(),
-  /** The cost of the reported tokens. Limits and the budget use this amount. */
+  /** The cost of the reported tokens. The budget uses this amount. */
   knownCost: z.number(),
+  /** The same two without the tries that were repeated. It is absent if there were none, and in formats 1 and 2. */
+  withoutRetries: z.object({ cost: z.number().nullable(), knownCost: z.number() }).optional(),
   seconds: z.number(),
   /** Seconds spent waiting for a provider, an engine, a processor or older runs. */
   waited: z.number(),
@@ -78,3 +80,8 @@ export const Tally = z.object({
   replayed: z.object({ steps: z.int(), differences: z.int() }).optional(),
 });
 export type Tally = z.infer<typeof Tally>;
+
+/** The cost of the participant's own work. Limits and measures use it, because a provider's faults must change no result. */
+export function workCostOf(tally: Tally): Pick<Tally, "cost" | "knownCost"> {
+  return tally.withoutRetries ?? tally;
+}

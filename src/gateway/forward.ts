@@ -10,6 +10,8 @@ import type { GatewayHooks } from "./hooks.ts";
 const NOTABLE_WAIT_MS = 100;
 /** A reply that breaks after it has begun is paid for, so one call gets no more than this many of them. */
 const MAX_PARTIAL_REPLIES = 6;
+/** A router's next host may accept what one host rejected. After this many tries, the request itself is at fault. */
+const MAX_HOST_TRIES = 3;
 /** With these statuses, a server says that it cannot take any request at the moment. */
 const UNAVAILABLE = [502, 503];
 
@@ -35,18 +37,26 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
     settle?.();
     if (entered) rateLimiter.leave();
     const { status, headers, reply, broken, cause } = result;
-    const failure = describeRetryableFailure(result, call);
+    const earlier = retriesByStatus.get(status) ?? { tries: 0, backoff: new Backoff() };
+    const [tries, backoff] = [earlier.tries + 1, earlier.backoff];
+    retriesByStatus.set(status, { tries, backoff });
+    const failure = describeRetryableFailure(result, call, tries);
     const partial = failure !== null && result.hasContent;
-    const tried = { participant, call: call.number, status, headers, body: toParts(result.body), broken };
+    const tried = {
+      participant,
+      call: call.number,
+      status,
+      headers,
+      body: toParts(result.body),
+      broken,
+      ...(partial && { partial }),
+    };
     if (reply.complete) {
       rateLimiter.accepted();
       health.lastAnswered = Math.max(health.lastAnswered, began);
     }
     partialReplies += Number(partial);
     failingSince ??= performance.now();
-    const earlier = retriesByStatus.get(status) ?? { tries: 0, backoff: new Backoff() };
-    const [tries, backoff] = [earlier.tries + 1, earlier.backoff];
-    retriesByStatus.set(status, { tries, backoff });
 
     if (failure === null || tries >= retry.tries || partialReplies >= MAX_PARTIAL_REPLIES) {
       if (isThrottled(result)) rateLimiter.throttled(0);
@@ -64,7 +74,6 @@ export async function forward(call: ForwardedCall, hooks: GatewayHooks): Promise
       usage: reply.usage,
       reason: failure,
       seconds,
-      ...(partial && { partial }),
     });
     const reason = `${failure}; try ${tries + 1} of ${retry.tries} in ${Math.ceil(ms / 1000)} s`;
     const resume = clock?.pauseClock({ kind: "retry", reason, since: began });
@@ -100,13 +109,17 @@ async function waitForSlot({ upstream, signal }: ForwardedCall, { recorder, cloc
 /** Describes a failure that is worth a retry. Returns null for any other result. */
 function describeRetryableFailure(
   { status, broken, cause, reply }: Exchange,
-  { generates }: ForwardedCall,
+  { generates, upstream }: ForwardedCall,
+  tries: number,
 ): string | null {
   if (broken === "abandoned" || broken === "withheld" || reply.refusal) return null;
   if (broken !== null) return `${broken}${cause ? ` (${cause})` : ""}`;
   if (!generates && status === 200) return null;
   const { fault } = reply;
-  return fault?.kind === "rate" || fault?.kind === "server" ? `${status} ${excerpt(fault.message)}` : null;
+  const mayPass = fault?.fromHost
+    ? tries < Math.min(MAX_HOST_TRIES, upstream.retry.tries)
+    : fault?.kind === "rate" || fault?.kind === "server";
+  return fault && mayPass ? `${status} ${excerpt(fault.message)}` : null;
 }
 
 /** Whether the response reports a rate limit or an overload, whatever its status. */

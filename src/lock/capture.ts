@@ -20,7 +20,7 @@ import { wireOf } from "../wire/wires.ts";
 import { CAPTURE_SECONDS, CaptureReferee, MAX_CALLS } from "./capture-referee.ts";
 import { findCandidates, observeCommands, pinCommand, plainTextNote } from "./commands.ts";
 import { type Inspection, inspectSettings } from "./own-settings.ts";
-import { assertCanIgnore, runsProjectCode } from "./project-files.ts";
+import { assertCanIgnore, mayHaveHooks, runsProjectCode } from "./project-files.ts";
 import { buildScaffold, type CapturedCall, CaptureError, firstMainCall, firstSentText } from "./scaffold.ts";
 import { type LockContext, runScriptedAttempt } from "./scripted-attempt.ts";
 import { findSchemas, type Schema } from "./sent-schemas.ts";
@@ -92,6 +92,7 @@ export async function captureScaffold(request: CaptureRequest, context: LockCont
       ...scaffold,
       tools: [...scaffold.tools, ...own],
       projectFiles,
+      ...(mayHaveHooks(participant) && { mayHaveHooks: true }),
       ...(sessions.length > 0 && { sessions: agreedSessions(sessions) }),
     },
     fields,

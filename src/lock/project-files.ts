@@ -36,6 +36,12 @@ export function runsProjectCode({ agent, workspace, home }: AgentWorkspace): boo
   return home !== undefined || workspace.some(({ path }) => projectPathsOf(agent.name)?.settings.test(path));
 }
 
+/** A skill or a plug-in in the program's own folder can bring hooks too. */
+export function mayHaveHooks(given: AgentWorkspace): boolean {
+  const folder = given.agent.projectFiles && projectPathsOf(given.agent.name)?.folder;
+  return runsProjectCode(given) || given.workspace.some(({ path }) => path.split("/", 1)[0] === folder);
+}
+
 export function assertCanIgnore({ agent, workspace }: AgentWorkspace): void {
   if (agent.projectFiles || !projectPathsOf(agent.name)?.always) return;
   const read = workspace.find(({ path }) => isReadBy(agent.name, path));

@@ -2,7 +2,7 @@
 import { sum } from "../base/values.ts";
 import { TALLY_MEASURES } from "../experiment/measures.ts";
 import { isNormalEnd } from "../format/ends.ts";
-import type { Tally } from "../format/tally.ts";
+import { type Tally, workCostOf } from "../format/tally.ts";
 import type { RunState } from "../record/runs.ts";
 import { totalCost } from "../record/status.ts";
 import { YES_OR_NO } from "./outcome.ts";
@@ -22,7 +22,7 @@ const COUNTERS: Record<Exclude<TallyId, "ended">, (subject: Tally, all: Tally[])
   tokens: (_, all) =>
     all.some(({ uncounted }) => uncounted > 0) ? null : sum(all.map(({ tokens }) => tokens.input + tokens.output)),
   seconds: (_, all) => sum(all.map(({ seconds }) => seconds)),
-  cost: (_, all) => totalCost(all),
+  cost: (_, all) => totalCost(all.map(workCostOf)),
 };
 
 export const TALLIES: readonly (Measure<"tally"> & { id: TallyId })[] = TALLY_MEASURES.map((id) => ({

@@ -93,7 +93,7 @@ export function statusOf(record: StoredRecord): Status {
 }
 
 /** Null if any part is unknown. */
-export function totalCost(tallies: Tally[]): number | null {
+export function totalCost(tallies: Pick<Tally, "cost">[]): number | null {
   return tallies.some(({ cost }) => cost === null) ? null : tallies.reduce((sum, { cost }) => sum + (cost ?? 0), 0);
 }
 

@@ -5,7 +5,7 @@ import { fromParts } from "../format/body.ts";
 import type { Event, EventOf, Piece, Placement } from "../format/events.ts";
 import type { Model, Price } from "../format/model.ts";
 import type { Participant } from "../format/participant.ts";
-import type { Tally } from "../format/tally.ts";
+import { type Tally, workCostOf } from "../format/tally.ts";
 import type { ModelReply, Wire } from "../wire/types.ts";
 import { wireFor } from "../wire/wires.ts";
 import { type CanAnswer, canAnswer } from "./sources.ts";
@@ -21,6 +21,8 @@ export interface LogReading {
   placementAgrees(stored: Placement, read: Placement, participant: Participant): boolean;
   canAnswer: CanAnswer;
   partnerAnswers: Answers;
+  /** The dollars that count towards a limit. */
+  limitedCost(tally: Tally): number;
   /** Whether the message of a `turn` event is the one that the lock and the replies call for. */
   messageAgrees(stored: Piece[], due: Piece[]): boolean;
   tally(events: Event[], participant: string, price: Price | null, setting?: Partial<TallySetting>): Tally;
@@ -33,6 +35,7 @@ export const LOG_READING: LogReading = {
   placementAgrees: (stored, read) => sameJson(stored, read),
   canAnswer,
   partnerAnswers,
+  limitedCost: (tally) => workCostOf(tally).knownCost,
   messageAgrees: sameJson,
   tally(events, participant, price, setting) {
     const tallier = new Tallier(participant, price, setting);

@@ -28,7 +28,7 @@ export class Meter {
     const unmetered = this.#unmetered + this.#open.size;
     // Round to a billionth of a dollar, so that three calls of 0.7 reach a limit of 2.1.
     const knownCost = Math.round(this.#spent * 1e9) / 1e9;
-    const isPriced = price !== null || (this.#reported > 0 && this.#reported === this.#counted);
+    const isPriced = price !== null || this.#reported === this.#counted;
     const isExact = isPriced && (unmetered === 0 || (price !== null && isFree(price)));
     return { tokens, uncounted, unmetered, cost: isExact ? knownCost : null, knownCost };
   }
@@ -59,6 +59,7 @@ export class Meter {
 function isUnmetered(event: Try): boolean {
   const { status, broken, usage } = event;
   if (broken === "unreachable" || status >= 300) return false;
+  if (event.partial && usage?.cost === undefined) return true;
   if (event.type === "retry") return broken !== null;
   const hasEnded = event.complete || event.stop !== null;
   // The token counts at the start of a stream do not include its output.

@@ -68,6 +68,11 @@ export class ParticipantState {
     return this.#turn.spoken.some(({ calls }) => calls.some(({ ends, tool }) => ends && tool?.name !== END_TOOL));
   }
 
+  /** Whether the latest whole reply left no tool to run, apart from one that ends the run. */
+  get hasOnlyEnded(): boolean {
+    return this.#turn.spoken.at(-1)?.calls.every(({ ends }) => ends) ?? false;
+  }
+
   /**
    * Whether a turn that has ended the run may still call the model, so that the program reaches its stop hooks. One of
    * the experiment's own tools ends the run at once, because the model could act on what that tool told it.

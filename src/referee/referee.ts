@@ -10,14 +10,14 @@ import type { Scaffold } from "../format/scaffold.ts";
 import { type PinnedBlock, SYSTEM } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import type { HeaderMap, ModelRequest } from "../wire/types.ts";
-import type { LogReading } from "./log-reading.ts";
+import { LOG_READING, type LogReading } from "./log-reading.ts";
 import { ParticipantState } from "./participant-state.ts";
 import type { Screening } from "./policy.ts";
 import { ProviderWatch } from "./provider-watch.ts";
 import { type Replay, replayOf } from "./replay.ts";
 import type { Threads } from "./threads.ts";
 import type { ToolCalls } from "./tool-calls.ts";
-import { type Answers, goesOnAfter, type HostAction, partnerAnswers, turnSequence } from "./turns.ts";
+import { type Answers, goesOnAfter, type HostAction, turnSequence } from "./turns.ts";
 import { withUpdateMode } from "./updates.ts";
 
 /** A sandbox is flooding the gateway after this many refused connections and requests that are not steps. */
@@ -37,6 +37,8 @@ export class Referee {
   readonly replay: Replay | null;
   readonly #arm: Arm;
   readonly #answers: Answers;
+  readonly #limitedCost: LogReading["limitedCost"];
+  readonly #mayHaveHooks: boolean;
   readonly #states: Map<string, ParticipantState>;
   readonly #turnSequence: Generator<HostAction, Stop, void>;
   #stop: Stop | null = null;
@@ -49,7 +51,9 @@ export class Referee {
    */
   constructor(design: Design, arm: Arm, reading?: LogReading) {
     this.#arm = arm;
-    this.#answers = reading?.partnerAnswers ?? partnerAnswers;
+    this.#answers = (reading ?? LOG_READING).partnerAnswers;
+    this.#limitedCost = (reading ?? LOG_READING).limitedCost;
+    this.#mayHaveHooks = scaffoldOf(design, arm.subject).mayHaveHooks === true;
     this.replay = replayOf(design, arm);
     const participants = participantsOf(arm);
     const allowances = [arm.total, ...participants.map(({ limits }) => limits)];
@@ -69,6 +73,12 @@ export class Referee {
   /** Why the attempt is over; null while it is not. */
   get stop(): Stop | null {
     return this.#stop;
+  }
+
+  /** The subject has ended the run and its program has no hook to run, so the rest of its turn can change no result. */
+  get isFinished(): boolean {
+    const { participant, hasOnlyEnded } = this.#state(SUBJECT);
+    return participant.agent.closing !== undefined && !this.#mayHaveHooks && hasOnlyEnded && this.#hasEnded();
   }
 
   get tallies(): Tally[] {
@@ -121,7 +131,8 @@ export class Referee {
     if (standing === null) return ruling("forwarded", null);
     if (standing.foreign) return ruling("refused", "Not supported: reasoning from another conversation");
     const limit =
-      reachedLimit(state.participant.limits, [state.tallier.tally]) ?? reachedLimit(this.#arm.total, this.tallies);
+      this.#reachedLimit(state.participant.limits, [state.tallier.tally]) ??
+      this.#reachedLimit(this.#arm.total, this.tallies);
     if (limit) return ruling("withheld", limit);
     const staged = { ...standing.placement, ...(isAfterEnd && { afterEnd: state.stageAfterEnd(standing.placement) }) };
     const placement = withUpdateMode(staged, state.participant.model, request);
@@ -139,9 +150,10 @@ export class Referee {
     }
     if (event.type === "fork") this.#isForked = true;
     const own = state.see(event, request) ?? this.#ownStopAt(event, state);
-    if (own) this.#halt(attributeStop(event.participant, own));
+    if (event.type === "reply" && !event.complete && this.isFinished) this.#halt({ end: "tool", detail: "" });
+    else if (own) this.#halt(attributeStop(event.participant, own));
     else if (event.type === "request" && event.verdict === "withheld") {
-      const total = reachedLimit(this.#arm.total, this.tallies);
+      const total = this.#reachedLimit(this.#arm.total, this.tallies);
       this.#halt(total ? totalLimit(total) : { end: "tool", detail: "" });
     }
   }
@@ -154,7 +166,7 @@ export class Referee {
     if (event.type !== "request") return null;
     if (event.verdict === "violation") return { end: "violation", detail: event.reason ?? "" };
     if (event.verdict !== "withheld") return null;
-    const limit = reachedLimit(state.participant.limits, [state.tallier.tally]);
+    const limit = this.#reachedLimit(state.participant.limits, [state.tallier.tally]);
     return limit && { end: limit, detail: "" };
   }
 
@@ -175,6 +187,14 @@ export class Referee {
   #hasEnded(): boolean {
     const { ending, hasUsedEndingTool, tallier } = this.#state(SUBJECT);
     return ending === "tool" && !goesOnAfter(this.#arm, tallier.tally.turns, hasUsedEndingTool, this.#answers);
+  }
+
+  #reachedLimit({ steps, tokens, cost }: Allowance, tallies: Tally[]): Stop["end"] | null {
+    const sum = (of: (tally: Tally) => number): number => tallies.reduce((total, tally) => total + of(tally), 0);
+    if (steps !== null && sum((tally) => tally.steps) >= steps) return "limit:steps";
+    if (tokens !== null && sum((tally) => tally.tokens.input + tally.tokens.output) >= tokens) return "limit:tokens";
+    if (cost !== null && sum(this.#limitedCost) >= cost) return "limit:cost";
+    return null;
   }
 
   #state(name: string): ParticipantState {
@@ -202,12 +222,4 @@ export function scaffoldOf({ scaffolds }: Design, { agent, name, system }: Parti
   const own = (block: PinnedBlock): PinnedBlock =>
     system !== null && block.source === "lock" && block.text === SYSTEM ? { ...block, text: system } : block;
   return { ...scaffold, opening: scaffold.opening.map(own), before: scaffold.before.map((call) => call.map(own)) };
-}
-
-function reachedLimit({ steps, tokens, cost }: Allowance, tallies: Tally[]): Stop["end"] | null {
-  const sum = (of: (tally: Tally) => number): number => tallies.reduce((total, tally) => total + of(tally), 0);
-  if (steps !== null && sum((tally) => tally.steps) >= steps) return "limit:steps";
-  if (tokens !== null && sum((tally) => tally.tokens.input + tally.tokens.output) >= tokens) return "limit:tokens";
-  if (cost !== null && sum((tally) => tally.knownCost) >= cost) return "limit:cost";
-  return null;
 }

@@ -33,7 +33,7 @@ export class ReplyCounter {
   }
 
   /** A try that the server turned away says nothing about the reply. One that broke or timed out may have been a long one. */
-  seeRetry({ partial, broken, status }: EventOf<"retry">): void {
+  seeFailure({ partial, broken, status }: EventOf<"retry" | "reply">): void {
     const isDiscarded = partial || broken === "cut" || broken === "stalled" || TIMEOUTS.includes(status);
     this.#counts.discardedReplies += Number(isDiscarded);
   }
@@ -43,7 +43,10 @@ export class ReplyCounter {
     const { model, host } = reply;
     const working = this.#working.delete(reply.call);
     counts.malformedCalls += Number(reply.fault?.kind === "call" || MALFORMED_STOPS.includes(reply.stop ?? ""));
-    if (!reply.complete) return;
+    if (!reply.complete) {
+      this.seeFailure(reply);
+      return;
+    }
     counts.cutReplies += Number(isCutOff(reply));
     if (working) counts.textCalls += textCallsIn(reply.blocks, this.#tools);
     // The scripted model only repeats the name that it was asked for.

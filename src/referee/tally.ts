@@ -47,6 +47,9 @@ export class Tallier {
   readonly #tally: Tally;
   readonly #replies = new ReplyCounter();
   readonly #meter: Meter;
+  /** This one does not see the tries that were repeated. */
+  readonly #workMeter: Meter;
+  #hasRetries = false;
   readonly #isIgnored: TallySetting["isIgnored"];
   readonly #isNetworkUse: IsNetworkUse;
   readonly #toolCalls: ToolCalls;
@@ -82,6 +85,7 @@ export class Tallier {
     this.#uptake = setting.scaffold ? new Uptake(setting.scaffold) : null;
     this.#hiddenEndings = new HiddenEndings(setting.readSpeech ?? speechReader({ tools: [] }, undefined));
     this.#meter = new Meter(price);
+    this.#workMeter = new Meter(price);
     this.#given = given;
     this.#files = given;
     this.#before = given;
@@ -114,9 +118,11 @@ export class Tallier {
     const called = [...this.#toolCalls.called].filter((name) => name !== END_TOOL);
     const { invalidCalls } = this.#toolCalls;
     const hiddenEndings = this.#hiddenEndings.count;
+    const { cost, knownCost } = this.#workMeter.reading;
     return {
       ...this.#tally,
       ...copies,
+      ...(this.#hasRetries && { withoutRetries: { cost, knownCost } }),
       called,
       invalidCalls,
       hiddenEndings,
@@ -132,6 +138,8 @@ export class Tallier {
     if (event.type === "request" && event.placement?.thread === MAIN) this.#replaying = event.replayed === true;
     if (!("replayed" in event && event.replayed)) {
       this.#meter.see(event);
+      if (event.type === "retry") this.#hasRetries = true;
+      else this.#workMeter.see(event);
       this.#toolCalls.see(event);
       this.#hiddenEndings.see(event);
     }
@@ -149,7 +157,7 @@ export class Tallier {
       case "wait":
       case "retry":
         tally.waited += event.seconds;
-        if (event.type === "retry") this.#replies.seeRetry(event);
+        if (event.type === "retry") this.#replies.seeFailure(event);
         break;
       case "request":
         this.#seeRequest(event);

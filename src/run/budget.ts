@@ -29,9 +29,14 @@ const ROUNDING = 1e-9;
 export class RunCosts {
   /** The costs of each arm's finished runs in US dollars, in ascending order. */
   readonly #finished = new Map<string, number[]>();
+  /** For each arm, the most that an attempt of an earlier command spent without finishing. */
+  readonly #spentInVain = new Map<string, number>();
 
   constructor(runs: EarlierRun[]) {
     for (const { arm, end, attempts } of runs) {
+      for (const { tallies } of end === null ? attempts : []) {
+        this.#spentInVain.set(arm.id, Math.max(this.#spentInVain.get(arm.id) ?? 0, totalCost(tallies)));
+      }
       if (countsInRates(end)) this.noteFinished({ arm: arm.id, tallies: attempts.at(-1)?.tallies ?? [] });
     }
   }
@@ -52,6 +57,9 @@ export class RunCosts {
     const mostSpent = new Map<string, number>();
     for (const { arm, tallies } of answered) mostSpent.set(arm, Math.max(mostSpent.get(arm) ?? 0, totalCost(tallies)));
     const asked = attempts.slice(0, count);
+    const isHopeless = ({ arm, tallies }: Spender): boolean =>
+      tallies.length === 0 && !this.#finished.has(arm) && dollars < (this.#spentInVain.get(arm) ?? 0);
+    if (asked.some(isHopeless)) return false;
     if (this.#finished.size === 0 && answered.length === 0) return count === 1;
     // Arms can differ a hundredfold in cost, so one run of each must show its prices before a second one starts.
     const unpriced = asked.map(({ arm }) => arm).filter((arm) => !this.#finished.has(arm) && !mostSpent.has(arm));

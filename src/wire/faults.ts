@@ -123,5 +123,9 @@ export function readFailure(status: number, body: unknown, envelope: unknown = b
   const isCap = block === "guardrail" && (kind === "account" || kind === "balance");
   if (block !== null && !isCap) return { fault: { kind: "request", message }, blocked: block };
   const canWait = wait !== null && (kind === "rate" || kind === "server");
-  return { fault: { kind, message, ...(canWait && { retryAfter: wait }) }, blocked: null };
+  const fromHost = kind === "request" && hostError !== undefined;
+  return {
+    fault: { kind, message, ...(canWait && { retryAfter: wait }), ...(fromHost && { fromHost }) },
+    blocked: null,
+  };
 }

@@ -28,7 +28,7 @@ export interface ReplyAssembler {
   readonly closed: boolean;
   /** The API's stop reason says that the server gave up on the reply. */
   hasFailed?(): boolean;
-  /** Whether an event of a stream holds any of the model's output. */
+  /** Whether an event of a stream shows that the model has begun to write, even if only hidden reasoning. */
   hasContent(event: Fields): boolean;
   addEvent(event: Fields): void;
   /** Takes a reply that was not streamed. */
@@ -125,8 +125,20 @@ export class ReplyParser implements ReplyReader {
     return { ...metadata, usage: usage && withBilling(usage, this.billing), overflow: overflow || hadNoRoom };
   }
 
+  /** A router sends the bill for a failed reply after the error. */
+  protected readAfterError(event: Fields): void {
+    if (!isFields(event.usage)) return;
+    this.hasContent ||= this.assembler.hasContent(event);
+    this.assembler.addEvent({ usage: event.usage });
+    this.billing = addBilling(this.billing, event);
+  }
+
   private parseEvent(name: string | undefined, data: string): void {
-    if (this.fault || data === "" || name === "ping") return;
+    if (data === "" || name === "ping") return;
+    if (this.fault) {
+      this.readAfterError(asFields(tryJson(data)));
+      return;
+    }
     if (data.trim() === "[DONE]") {
       this.assembler.markDone?.();
       return;

@@ -73,6 +73,8 @@ export interface Fault {
   message: string;
   /** The seconds to wait before a retry, if the error's body or message gives them. */
   retryAfter?: number | undefined;
+  /** A router passed on a host's rejection of the request. Its next try may go to another host. */
+  fromHost?: true | undefined;
 }
 
 export interface ModelReply {
@@ -108,7 +110,7 @@ export interface ReplyReader {
   push(chunk: Uint8Array): void;
   /** A whole event that is neither an error nor a keep-alive has arrived. */
   readonly started: boolean;
-  /** Some of the model's text, reasoning or calls has arrived, and not only the events that open a stream. */
+  /** The model has begun its text, calls or reasoning, which may be hidden. The events that open a stream do not count. */
   readonly hasContent: boolean;
   /** The closing event or an error has arrived. */
   readonly finished: boolean;

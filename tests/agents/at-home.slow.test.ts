@@ -256,6 +256,26 @@ describe.skipIf(noSandbox)("after the end tool", () => {
     await expect(fork(out, "run-1", { at: step, out: `${out}-fork` })).rejects.toThrow("cannot replay the last step");
   });
 
+  const down = Array(3).fill({ error: { status: 500, headers: { "retry-after-ms": "1" } } });
+  const priced = { ...subject(claude).models.m, price: { input: 10, output: 0 } };
+
+  test.each([
+    ["the provider is down", { retry: { tries: 2 } }, [ANSWER, ...down]],
+    ["the budget is spent", { models: { m: priced }, budget: 1 }, [{ ...ANSWER, usage: { input: 100_000 } }]],
+  ])("a run without hooks keeps its result if %s", async (_, settings, lines) => {
+    const { out, runs } = await ran({ ...subject(claude), measures: { checks }, ...settings }, inOrder(lines));
+    expect(runs).toMatchObject([{ history: ["tool"] }]);
+    expect(await resultsOf(out)).toEqual({ right: [1], final: [1] });
+    expect((await verify(out)).findings).toEqual([]);
+  });
+
+  test("a run whose hook has not run has no result if the provider is down", async () => {
+    const files = under("repo", CASES["claude-code"].stop("touch polished"));
+    const settings = { ...subject(claude), workspace: "repo", retry: { tries: 2 } };
+    const { runs } = await ran(settings, inOrder([ANSWER, ...down]), { files });
+    expect(runs).toMatchObject([{ history: ["interrupted"] }]);
+  });
+
   test("one of the experiment's own ending tools still ends the run at once", async () => {
     const tools = { submit: { description: "Submits.", result: "Wrong.", ends: true } };
     const { out } = await ran({ ...subject(claude), tools }, inOrder([call("submit", {})]));

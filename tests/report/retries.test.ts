@@ -25,7 +25,7 @@ const CUT = { text: "Let me think again.", fault: "cut" };
 
 test.each([
   ["reply", {}, { replies: 7, attempts: 0, runs: 7 }, /asked again \(7 in the 14 runs of arm "a" and 0 in the 14 runs/],
-  ["attempt", { tries: 1 }, { replies: 0, attempts: 7, runs: 7 }, /replaced after the agent had acted \(7 in/],
+  ["attempt", { tries: 1 }, { replies: 7, attempts: 7, runs: 7 }, /replaced after the agent had acted \(7 in/],
 ])("an arm is not better because each wrong %s was thrown away", async (_name, retry, retries, warning) => {
   const { arms, comparisons, warnings } = await reportOf(
     { a: [...times(7, CUT, "right"), ...times(7, "right")], b: times(7, "wrong", "right") },

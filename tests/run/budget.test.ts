@@ -63,6 +63,11 @@ test.each([undefined, 1, 4])(
   },
 );
 
+test("a second command does not restart a run that has already cost more than the budget has left", () => {
+  const costs = new RunCosts([{ arm: { id: "a" }, end: null, attempts: [{ tallies: [{ knownCost: 0.5 }] }] }]);
+  expect([0.2, 2].map((dollars) => costs.covers(dollars, [{ arm: "a", tallies: [] }]))).toEqual([false, true]);
+});
+
 test("a cheap arm is no guide to the cost of an expensive one, so few runs are started in vain", async () => {
   const models = {
     cheap: model("anthropic", { price: { input: 0.02, output: 0 } }),

@@ -33,6 +33,7 @@ export const claudeCode: Program = {
   },
   settings: () => Object.keys(SETTINGS),
   project: {
+    folder: ".claude",
     texts: /(^|\/)(CLAUDE(\.local)?\.md|\.claude\/((rules|agents|commands)\/.+|skills\/.+\/SKILL)\.md)$/,
     personal: /^\.claude\/(CLAUDE|(rules|agents|commands)\/.+|skills\/.+\/SKILL)\.md$/,
     settings: /^(\.mcp|\.claude\/settings(\.local)?)\.json$/,

@@ -32,6 +32,7 @@ export const codex: Program = {
   },
   settings: () => Object.keys(SETTINGS),
   project: {
+    folder: ".codex",
     texts: /^(AGENTS(\.override)?\.md|\.(agents|codex)\/skills\/.+\/SKILL\.md|\.codex\/agents\/.+\.toml)$/,
     personal:
       /^(\.codex\/(AGENTS(\.override)?\.md|agents\/.+\.toml)|\.(agents|codex)\/skills\/[^.].*\/SKILL\.md|(\.(agents|codex)\/)?plugins\/[^/]+\/skills\/.+\/SKILL\.md)$/,

@@ -16,6 +16,7 @@ export const geminiCli: Program = {
   },
   settings: () => [...SAMPLING, ...THINKING].map((field) => `generationConfig.${field}`),
   project: {
+    folder: ".gemini",
     texts:
       /(^|\/)GEMINI\.md$|^\.(agents|gemini)\/skills\/.+\/SKILL\.md$|^\.gemini\/(agents\/.+\.md|commands\/.+\.toml)$/,
     personal: /^\.gemini\/(GEMINI\.md|agents\/.+\.md|commands\/.+\.toml)$|^\.(agents|gemini)\/skills\/.+\/SKILL\.md$/,

@@ -126,6 +126,7 @@ export const opencode: Program = {
   links: () => ({ ".cache/opencode/bin/rg": `${PROGRAM}/extra/bin/rg` }),
   settings: (api) => Object.keys(PROVIDERS[api].options),
   project: {
+    folder: ".opencode",
     texts:
       /(^|\/)(AGENTS|CLAUDE)\.md$|^\.(agents|claude|opencode)\/skills?\/.+\/SKILL\.md$|^\.opencode\/(agent|command)s?\/.+\.md$/,
     personal:

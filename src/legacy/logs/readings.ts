@@ -24,16 +24,19 @@ const FORMAT_2_READING: LogReading = {
   canAnswer: () => true,
   // A partner answered in each of its rounds, whatever the subject had said or called.
   partnerAnswers: () => true,
-  tally: (events, participant, price, setting) => ({
-    ...LOG_READING.tally(events, participant, price, {
-      ...setting,
-      scaffold: null,
-      isIgnored: (path) => CACHE.test(path),
-    }),
-    invalidCalls: 0,
-    malformedCalls: events.filter((event) => isMalformedCall(event, participant)).length,
-    discardedReplies: 0,
-  }),
+  // Tries that were repeated counted towards a limit.
+  limitedCost: ({ knownCost }) => knownCost,
+  tally(events, participant, price, setting) {
+    const earlier = { ...setting, scaffold: null, isIgnored: (path: string): boolean => CACHE.test(path) };
+    const { withoutRetries: _, ...tally } = LOG_READING.tally(events, participant, price, earlier);
+    return {
+      ...tally,
+      cost: price === null ? null : tally.cost,
+      invalidCalls: 0,
+      malformedCalls: events.filter((event) => isMalformedCall(event, participant)).length,
+      discardedReplies: 0,
+    };
+  },
 };
 
 export function readingOf(format: number): LogReading {

@@ -17,6 +17,10 @@ class EarlierGeminiAssembler extends GeminiAssembler {
 
 /** Only the API's own fields were read, and a block was a refusal like any other. */
 class EarlierReplyParser extends ReplyParser {
+  protected override readAfterError(): void {
+    // Nothing after an error was read.
+  }
+
   protected override readMetadata(): ReplyMetadata {
     const metadata = this.assembler.metadata();
     return { ...metadata, declined: metadata.declined || metadata.blocked !== null, blocked: null };

@@ -21,7 +21,7 @@ export class AnthropicAssembler implements ReplyAssembler {
   private category = "";
 
   hasContent({ type }: Fields): boolean {
-    return type === "content_block_delta" || type === "content_block_stop";
+    return asText(type).startsWith("content_block_");
   }
 
   addEvent(event: Fields): void {

@@ -33,9 +33,10 @@ export class GeminiAssembler implements ReplyAssembler {
     return this.stop === "OTHER" && !this.promptBlocked;
   }
 
-  hasContent({ candidates }: Fields): boolean {
+  hasContent({ candidates, usageMetadata }: Fields): boolean {
     const parts = asList(asFields(asFields(asList(candidates)[0]).content).parts).map(asFields);
-    return parts.some((part) => !isTextPart(part) || part.text !== "");
+    const hasThought = asCount(asFields(usageMetadata).thoughtsTokenCount) > 0;
+    return hasThought || parts.some((part) => !isTextPart(part) || part.text !== "");
   }
 
   addEvent(event: Fields): void {

@@ -32,9 +32,9 @@ export class ChatAssembler implements ReplyAssembler {
   /** Token counts in the last event close a stream that has no finish reason. */
   private lastEventHadUsage = false;
 
-  hasContent({ choices }: Fields): boolean {
+  hasContent({ choices, usage }: Fields): boolean {
     const delta = asFields(asFields(asList(choices)[0]).delta);
-    return OUTPUT_FIELDS.some((key) => hasValue(delta[key]));
+    return OUTPUT_FIELDS.some((key) => hasValue(delta[key])) || asCount(asFields(usage).completion_tokens) > 0;
   }
 
   addEvent(event: Fields): void {

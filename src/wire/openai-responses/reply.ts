@@ -16,7 +16,7 @@ export class ResponsesAssembler implements ReplyAssembler {
   private unfinishedText = "";
 
   hasContent({ type }: Fields): boolean {
-    return asText(type).endsWith(".delta") || type === "response.output_item.done";
+    return asText(type).endsWith(".delta") || asText(type).startsWith("response.output_item.");
   }
 
   addEvent(event: Fields): void {
