@@ -21,8 +21,8 @@ import { totalSpent } from "../record/runs.ts";
 import { workspaceOf } from "../record/workspaces.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import type { Room } from "../sandbox/room.ts";
-import { SandboxLostError } from "../sandbox/types.ts";
 import { executeCheck, toOutcome } from "./check.ts";
+import { mayLackRoom } from "./crowding.ts";
 import type { CheckJob, GradeJob, JudgeJob } from "./jobs.ts";
 import { runJudgeJob } from "./judge-job.ts";
 
@@ -59,8 +59,6 @@ export interface GradeContext {
 }
 
 const POSTPONED = Symbol("postponed");
-/** A smaller delay, in seconds or as a share of a check's time, is within the noise of a machine with one job. */
-const NOTABLE_DELAY = { seconds: 0.5, share: 0.1 };
 
 export class GradeRunner {
   readonly failures: Failure[] = [];
@@ -197,16 +195,6 @@ export class GradeRunner {
       waiting: [...new Set([...this.#waits].map(({ reason }) => reason))],
     });
   }
-}
-
-/** A check's own timeouts, such as those of its test runner, do not allow for the time that it loses to other work. */
-function mayLackRoom(settled: PromiseSettledResult<CheckOutcome>): boolean {
-  if (settled.status === "rejected") return settled.reason instanceof SandboxLostError && settled.reason.crowded;
-  const { stopped, result, seconds, delay = 0 } = settled.value;
-  return (
-    stopped !== undefined ||
-    (result !== "pass" && delay >= Math.max(NOTABLE_DELAY.seconds, NOTABLE_DELAY.share * seconds))
-  );
 }
 
 function missingDataOutcome(parts: string[]): CheckOutcome {
