@@ -57,7 +57,8 @@ test("ATIF puts left-out runs in a subfolder, and gives a partner its own trajec
     subagent_trajectories: [{ extra: { participant: "critic" } }],
   });
   expect(JSON.stringify(whole.steps)).not.toContain("echo reviewed");
-  expect(failed.extra).toMatchObject({ end: "error", counted: false, scores: [] });
+  expect(failed.extra).toMatchObject({ end: "error", counted: false });
+  expect(new Set(failed.extra.scores.map(({ label }) => label))).toEqual(new Set(["unresolved"]));
 });
 
 test("CSV tables have one row per observation, list every run and contain no formula", async () => {
@@ -73,6 +74,7 @@ test("CSV tables have one row per observation, list every run and contain no for
     ["b", "absent", "0"],
     ["c", "unresolved", ""],
     ["answer", "pass", "1"],
+    ...["a", "b", "c", "answer"].map((measure) => [measure, "unresolved", ""]),
   ]);
   expect(rowsOf(join(out, "messages.csv")).map(({ text }) => text)).toContain(`'${FORMULA}`);
   const cells = files.flatMap((file) => parse(readFileSync(file), { bom: true }).flat());

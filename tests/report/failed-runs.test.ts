@@ -39,21 +39,21 @@ beforeAll(async () => {
   [whole, failed] = await Promise.all([recorded(false), recorded(true)]);
 });
 
-test("the report gives the planted means, and keeps a run that failed after acting as unresolved", async () => {
+test("the report gives the planted means, and keeps the runs that failed once the model had begun as unresolved", async () => {
   expect((await report(whole)).measures[0].arms).toMatchObject([{ mean: 4 }, { mean: 8 }]);
   expect((await verify(failed)).findings).toEqual([]);
   const { runs, measures, comparisons } = await report(failed);
-  expect(runs).toEqual({ planned: 6, counted: 4, unresolved: 1 });
+  expect(runs).toEqual({ planned: 6, counted: 4, unresolved: 2 });
   expect(measures).toMatchObject([
     {
       arms: [
-        { n: 2, unresolved: 0, mean: 5 },
+        { n: 3, unresolved: 1, mean: 5 },
         { n: 3, unresolved: 1, mean: 5 },
       ],
     },
     {
       arms: [
-        { k: 2, n: 2 },
+        { k: 2, n: 3, unresolved: 1 },
         { k: 2, n: 3, unresolved: 1 },
       ],
     },
@@ -66,11 +66,11 @@ test("exports and the viewer count unresolved runs as the report does", async ()
   const [csv, log] = [join(scratch(), "measures.csv"), join(scratch(), "all.eval")];
   await exportRecord(failed, { format: "csv", out: csv });
   const rows = parse(readFileSync(csv), { columns: true, bom: true }).filter(({ measure }) => measure === "done");
-  expect(rows).toHaveLength(5);
+  expect(rows).toHaveLength(6);
   expect(rows.find(({ run }) => run === lost)).toMatchObject({ label: "unresolved", value: "" });
   await exportRecord(failed, { format: "inspect", out: log });
   const { scores } = JSON.parse(Buffer.from(unzipSync(readFileSync(log))["header.json"])).results;
-  expect(scores[1].metrics).toMatchObject({ k: { value: 4 }, n: { value: 5 }, unresolved: { value: 1 } });
+  expect(scores[1].metrics).toMatchObject({ k: { value: 4 }, n: { value: 6 }, unresolved: { value: 2 } });
   const [{ runs }] = (await createJobs(failed).score()).scores;
   expect(runs.map(({ run }) => run)).toContain(lost);
 });
@@ -78,7 +78,7 @@ test("exports and the viewer count unresolved runs as the report does", async ()
 test("two records are compared task by task, and a mean with an unresolved run has no interval", async () => {
   const [score, done] = (await compare(whole, failed)).measures;
   expect(score.arms).toMatchObject([
-    { rates: [{ mean: 4 }, { mean: 5 }], difference: { value: 0 } },
+    { rates: [{ mean: 4 }, { mean: 5 }], difference: { value: 0, low: null } },
     { difference: { value: 0, low: null, high: null }, interim: false },
   ]);
   const { value, low, high } = done.arms[1].difference;

@@ -52,7 +52,7 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
   const runs = design.runs.map(({ id, arm, task, repeat }) => {
     const run = { id, arm: arms.get(arm), task: task && { id: task }, repeat, ...arms.get(arm).levels };
     const { end = "tool", attempts = [{ end, detail: "" }], ...counted } = outcome(run);
-    const tallies = [{ ...new Tallier("subject", null).tally, turns: 1, ...counted }];
+    const tallies = [{ ...new Tallier("subject", null).tally, turns: 1, cost: null, ...counted }];
     return { ...run, end, attempts: attempts.map((stop, index) => ({ number: index + 1, stop, tallies })) };
   });
   const { items, checks, judges, positive } = design.measures;

@@ -55,5 +55,5 @@ export function eventsOf(out, run = "run-1", attempt = 1, path = `runs/${run}/${
   return lines.filter((line) => line.endsWith("}}")).map((line) => JSON.parse(line).event);
 }
 
-/** A scripted line that ends its attempt as `error` if the call has one try. It does not count as the subject acting. */
+/** A scripted line that ends its attempt as `error` if the call has one try. The run is then unresolved. */
 export const BROKEN = { text: "Half of it", fault: "cut", usage: { output: 0 } };

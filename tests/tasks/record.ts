@@ -6,7 +6,7 @@ export const IDS = ["HumanEval/0", "007", "../<b>up</b>", "=café, 1"];
 
 /**
  * Arm `a` is always right and scores the task's number. Arm `b` is wrong on the task at 1 and scores 10 less. Its check
- * gives no number on the task at 2, and on the task at 3 its second run fails before the model has said anything.
+ * gives no number on the task at 2, and on the task at 3 its second run fails during the first reply.
  */
 export function taskRecord(settings = {}, answers = ["Paris", "Rome", "Oslo", "Bern"]) {
   const rows = answers.map((answer, n) => JSON.stringify({ id: IDS[n], n, answer }));
