@@ -40,7 +40,7 @@ test("Inspect has tasks as samples, repeats as epochs, and no score for a number
     { score: "unresolved" },
   ]);
   const metrics = Object.fromEntries(log["header.json"].results.scores.map(({ name, metrics }) => [name, metrics]));
-  expect(metrics.right).toMatchObject({ rate: { value: 3 / 4 }, k: { value: 5 }, n: { value: 7 } });
+  expect(metrics.right).toMatchObject({ rate: { value: 5 / 8 }, k: { value: 5 }, n: { value: 8 } });
   expect(metrics.score.mean.value).toBeCloseTo((-10 - 9 - 7) / 3);
 
   const pooled = logIn((await exported("inspect", "all.eval"))[0]);

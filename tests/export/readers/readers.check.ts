@@ -35,7 +35,7 @@ test("inspect-ai reads messages, tool calls and scores", async () => {
     reader("inspect", "log", "dump", file),
   ]);
   expect(log.eval.metadata).toMatchObject({ fingerprint: base.fingerprint, notice: SCRIPTED_NOTICE });
-  expect(log.results.scores[0]).toMatchObject({ name: "a", metrics: { k: { value: 1 }, n: { value: 1 } } });
+  expect(log.results.scores[0]).toMatchObject({ name: "a", metrics: { k: { value: 1 }, n: { value: 2 } } });
   expect(log.summaries).toMatchObject([{ id: "run-1", scores: { a: { value: 1 } } }, { error: expect.any(String) }]);
   for (const { samples } of [log, dumped]) {
     const [{ messages, scores, events, output }, failed] = samples;
@@ -57,7 +57,7 @@ test("inspect-ai reads messages, tool calls and scores", async () => {
     });
     expect(events.findLast(({ role }) => role === "critic/main").output.completion).toBe("The plan is thin.");
     expect(events.filter(({ event }) => event === "tool").map(({ result }) => result)).toContain("reviewed\n");
-    expect(failed.error.message).toContain("Left out of rates: error");
+    expect(failed.error.message).toContain("Unresolved in rates: error");
   }
 });
 
@@ -91,7 +91,7 @@ test.each(["task", "run"])(
     expect(logs.map(({ means }) => means)).toEqual(
       expected.map((pairs) => Object.fromEntries(pairs.map(([id, value]) => [id, expect.closeTo(value, 10)]))),
     );
-    expect(logs[1].means.right).toBeCloseTo(unit === "task" ? 3 / 4 : 5 / 7);
+    expect(logs[1].means.right).toBeCloseTo(5 / 8);
     expect(logs.map(({ samples }) => samples.length)).toEqual([8, 8, 16]);
     expect(logs[0].samples).toContainEqual(["HumanEval/0", 2, "Paris"]);
 
