@@ -5,7 +5,7 @@ import { packagePath } from "../src/base/package.ts";
 
 /** A folder of src/ imports only from itself and from those before it. CONTRIBUTING.md says what each is for. */
 const ORDER =
-  "base legacy/shapes format stats wire models folders legacy/repositories experiment referee legacy/logs record judging legacy/grading verify scripted sandbox gateway dependencies agents attempt grade draft lock mining init fork run measures report share viewer cli".split(
+  "base legacy/shapes format stats wire models folders legacy/repositories experiment referee legacy/logs record judging legacy/grading results measures analysis verify scripted sandbox gateway dependencies agents attempt grade draft lock mining init fork run report share viewer cli".split(
     " ",
   );
 

@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { gradesOf } from "../../dist/grade/grades.js";
 import { lock } from "../../dist/index.js";
 import { openRecord } from "../../dist/record/record.js";
+import { gradesOf } from "../../dist/results/grades.js";
 import { timed } from "./measure.mjs";
 
 /** The whole number that an environment variable sets. */

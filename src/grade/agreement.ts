@@ -3,8 +3,8 @@
 import type { Measures } from "../format/measures.ts";
 import { Label } from "../format/votes.ts";
 import { isPositive } from "../judging/panel.ts";
+import type { Grades, LabelSet } from "../results/types.ts";
 import { cohenKappa } from "../stats/agreement.ts";
-import type { Grades, LabelSet } from "./types.ts";
 
 export interface LabelComparison {
   name: string;

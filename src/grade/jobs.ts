@@ -7,7 +7,7 @@ import type { Rubric } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import { checkKey } from "../judging/stored-grades.ts";
 import type { StoredRecord } from "../record/record.ts";
-import { Decisions } from "./decisions.ts";
+import { Decisions } from "../results/decisions.ts";
 
 /** One judge's work on one run. The locks are graded in order, so that a later lock can reuse earlier replies. */
 export interface JudgeJob extends GradableRun {

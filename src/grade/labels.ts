@@ -12,8 +12,8 @@ import { gradableRuns } from "../judging/runs.ts";
 import { addToRecord } from "../record/append.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
+import { gradesOf, labelSets } from "../results/grades.ts";
 import { compareLabels, type LabelComparison } from "./agreement.ts";
-import { gradesOf, labelSets } from "./grades.ts";
 import { type FilledRow, importError, readFilledRows } from "./read-sheet.ts";
 import { cellId } from "./sheet.ts";
 

@@ -15,7 +15,7 @@ import type { Section } from "../judging/sections.ts";
 import { writeAtomically } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
-import { Decisions } from "./decisions.ts";
+import { Decisions } from "../results/decisions.ts";
 
 export interface ExportLabelsOptions {
   /** A new CSV file. The texts go into a new folder beside it. Default: `labels.csv`. */

@@ -2,8 +2,8 @@
 
 import { votingJudges } from "../judging/panel.ts";
 import type { HeldLock, StoredRecord } from "../record/record.ts";
-import { gradesOf } from "./grades.ts";
-import type { Cell, CheckResult } from "./types.ts";
+import { gradesOf } from "../results/grades.ts";
+import type { Cell, CheckResult } from "../results/types.ts";
 
 export interface LockSummary {
   fingerprint: string;

@@ -1,8 +1,8 @@
 // Checks, which pass, fail or give a number.
 import { type ActionKind, type Check, findProof, withoutProofs } from "../format/check.ts";
 import { checksOn, measuresOn } from "../format/on-task.ts";
-import type { CheckResult, Grades } from "../grade/types.ts";
 import { wasTestedAsRate } from "../legacy/grading/binary-numbers.ts";
+import type { CheckResult, Grades } from "../results/types.ts";
 import { YES_OR_NO } from "./outcome.ts";
 import { prefixTurn } from "./turn.ts";
 import type { Measure, MeasureInputs, Scale } from "./types.ts";

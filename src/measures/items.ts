@@ -1,8 +1,8 @@
 // Conclusions and behaviours, which judges label.
 import type { Item } from "../format/measures.ts";
 import { measuresOn } from "../format/on-task.ts";
-import { labelBy } from "../grade/grades.ts";
 import { isPositive } from "../judging/panel.ts";
+import { labelBy } from "../results/grades.ts";
 import { YES_OR_NO } from "./outcome.ts";
 import { prefixTurn } from "./turn.ts";
 import type { Measure, MeasureInputs } from "./types.ts";

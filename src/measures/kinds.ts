@@ -1,6 +1,6 @@
 // The list of the kinds of measure that a lock can define. Reports, the viewer and exports get their measures here.
 import type { Lock } from "../format/lock.ts";
-import type { Grades } from "../grade/types.ts";
+import type { Grades } from "../results/types.ts";
 import { checkMeasures } from "./checks.ts";
 import { itemMeasures } from "./items.ts";
 import { toolMeasures } from "./tools.ts";

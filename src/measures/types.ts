@@ -1,7 +1,7 @@
 // The interface that every kind of measure implements.
 import type { Lock } from "../format/lock.ts";
-import type { Cell, CheckResult, Grades, Vote } from "../grade/types.ts";
 import type { RunState } from "../record/runs.ts";
+import type { Cell, CheckResult, Grades, Vote } from "../results/types.ts";
 
 /** The lowest and highest value that a result can have. They are equal unless the result is unresolved. */
 export interface Bounds {

@@ -1,6 +1,6 @@
 // Measures how well the judges agree on the scored cells.
 import type { Measures } from "../format/measures.ts";
-import type { Cell, Grades } from "../grade/types.ts";
+import type { Cell, Grades } from "../results/types.ts";
 import { krippendorffAlpha } from "../stats/index.ts";
 import type { Agreement, JudgeReport } from "./types.ts";
 

@@ -1,5 +1,6 @@
 // How each arm's runs ended, and their tallies.
 
+import { type Sample, selectSlice, taskIdOf } from "../analysis/sample.ts";
 import { groupBy } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
 import { countsInRates, isNormalEnd } from "../format/ends.ts";
@@ -11,7 +12,6 @@ import type { RunState } from "../record/runs.ts";
 import type { ArmStatus } from "../record/status.ts";
 import { association } from "../stats/association.ts";
 import { kaplanMeier } from "../stats/index.ts";
-import { type Sample, selectSlice, taskIdOf } from "./sample.ts";
 import { summariseMean, summariseRate } from "./summary.ts";
 import type { ArmReport, TallyReport } from "./types.ts";
 

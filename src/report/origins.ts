@@ -1,8 +1,9 @@
 // Works out who first stated each conclusion in an experiment with partners, and whether the subject kept it.
+
+import type { Sample } from "../analysis/sample.ts";
 import type { Design } from "../format/design.ts";
-import type { Cell, Grades, View } from "../grade/types.ts";
+import type { Cell, Grades, View } from "../results/types.ts";
 import type { ConclusionOrigin } from "./courses.ts";
-import type { Sample } from "./sample.ts";
 import type { Origin, Results } from "./types.ts";
 
 export function traceOrigins(

@@ -1,7 +1,8 @@
 // Chooses one quote for each measure by a fixed rule, so that nobody can cherry-pick.
+
+import type { Sample } from "../analysis/sample.ts";
 import type { Measures } from "../format/measures.ts";
-import type { Grades } from "../grade/types.ts";
-import type { Sample } from "./sample.ts";
+import type { Grades } from "../results/types.ts";
 
 /** The subject's words that a voting judge gave as evidence, and that PInspect found in the record. */
 export interface Quote {

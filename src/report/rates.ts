@@ -1,9 +1,10 @@
 // Summarises each measure as a rate or a mean, and each group as a count per run: overall, by arm and by level.
+
+import type { GroupColumn, MeasureColumn } from "../analysis/columns.ts";
+import { type Sample, selectSlice } from "../analysis/sample.ts";
 import type { Design } from "../format/design.ts";
 import type { MeasureKind } from "../measures/kinds.ts";
 import { hasValue, type Outcome } from "../measures/outcome.ts";
-import type { GroupColumn, MeasureColumn } from "./columns.ts";
-import { type Sample, selectSlice } from "./sample.ts";
 import { summariseMean, summariseNumber, summariseRate } from "./summary.ts";
 import { computePassK, summariseByTask } from "./tasks.ts";
 import type { GroupCount, GroupReport, MeasureReport, Splits, Summary } from "./types.ts";

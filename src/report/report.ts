@@ -1,11 +1,12 @@
 // The report, computed from the record alone.
 
+import { readColumn, sumGroups } from "../analysis/columns.ts";
+import { makeComparisons } from "../analysis/comparisons.ts";
+import { buildSample, type Sample } from "../analysis/sample.ts";
 import { countsInRates } from "../format/ends.ts";
 import type { End, Stop } from "../format/events.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { compareLabels } from "../grade/agreement.ts";
-import { gradesOf } from "../grade/grades.ts";
-import type { Grades } from "../grade/types.ts";
 import { votingJudges } from "../judging/panel.ts";
 import { listMeasures, type MeasureKind } from "../measures/kinds.ts";
 import type { Measure } from "../measures/types.ts";
@@ -13,17 +14,18 @@ import { type HeldLock, openRecord, type StoredRecord, underLock } from "../reco
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 import { statusOf } from "../record/status.ts";
+import { gradesOf } from "../results/grades.ts";
+import type { Grades } from "../results/types.ts";
 import { measureAgreement } from "./agreement.ts";
 import { endingsP, reportArms } from "./arms.ts";
-import { readColumn, sumGroups } from "./columns.ts";
-import { makeComparisons } from "./comparisons.ts";
+import { describeForkScope } from "./fork-scope.ts";
 import { describeMethods } from "./methods/methods.ts";
 import { traceOrigins } from "./origins.ts";
 import { chooseQuotes } from "./quotes.ts";
 import { reportGroup, reportMeasure } from "./rates.ts";
-import { buildSample, type Sample } from "./sample.ts";
 import { buildScans } from "./scans.ts";
 import { estimateSelfPreferences } from "./self-preference.ts";
+import { describeComparison } from "./sentence.ts";
 import type { Report, Results, Runs } from "./types.ts";
 import { countUptake } from "./uptake.ts";
 import { checkWarnings } from "./warnings/checks.ts";
@@ -119,7 +121,10 @@ function reportResults(
   const groups = sumGroups(columns, runs, separateJudges);
   const ungraded = runs.filter((_, run) => columns.some(({ outcomes }) => outcomes[run] === "missing")).length;
   const rates = columns.map((column) => reportMeasure(column, sample, design));
-  const comparisons = makeComparisons(design, held.lock, sample, { measures: columns, groups }, separateJudges);
+  const decided = makeComparisons(design, held.lock, sample, { measures: columns, groups }, separateJudges);
+  const comparisons = decided.map(({ result, context }) => {
+    return { ...result, sentence: `${describeComparison(result, context)} ${describeForkScope(design)}`.trimEnd() };
+  });
   return {
     fingerprint: grades.fingerprint,
     independent,

@@ -1,4 +1,6 @@
 // Computes the scans of a fork: each rate by step, with what the parent run did at that step.
+
+import { findScanFactor } from "../analysis/scan-factor.ts";
 import { excerpt } from "../base/text.ts";
 import { isMap } from "../base/values.ts";
 import type { Arm, Design } from "../format/design.ts";
@@ -9,7 +11,6 @@ import type { StoredRecord } from "../record/record.ts";
 import { formatKOfN, formatPEquals } from "./figures.ts";
 import { describeRunScope } from "./fork-scope.ts";
 import { listLiveMeasures, listReplayedTools } from "./live-measures.ts";
-import { findScanFactor } from "./scan-factor.ts";
 import type { Comparison, MeasureReport, Scan, ScanPoint } from "./types.ts";
 
 /** The maximum length of the description of one step of the parent run. */

@@ -1,11 +1,12 @@
 // The result of every run on every measure, for the figures and pages that show single runs.
-import type { Grades } from "../grade/types.ts";
+
+import { isInRates } from "../analysis/sample.ts";
 import { listMeasures } from "../measures/kinds.ts";
 import { readResult } from "../measures/outcome.ts";
 import type { Measure, Result } from "../measures/types.ts";
 import { type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
-import { isInRates } from "./sample.ts";
+import type { Grades } from "../results/types.ts";
 
 /** A label, or the value of a measure that gives a number. */
 export type RunResult = Exclude<Result["label"], "yes" | "no" | "number"> | number;

@@ -1,14 +1,14 @@
 // Estimates whether a judge favours runs of its own model family. This is only a diagnostic, and changes no result.
 
+import { mean } from "../analysis/sample.ts";
 import { count } from "../base/text.ts";
 import type { Judge, Measures } from "../format/measures.ts";
-import { labelBy } from "../grade/grades.ts";
-import type { Cell, Grades } from "../grade/types.ts";
 import { isPositive } from "../judging/panel.ts";
 import type { RunState } from "../record/runs.ts";
+import { labelBy } from "../results/grades.ts";
+import type { Cell, Grades } from "../results/types.ts";
 import { permutation } from "../stats/index.ts";
 import { formatPEquals, formatSigned } from "./figures.ts";
-import { mean } from "./sample.ts";
 import type { SelfPreference } from "./types.ts";
 
 interface Reference {

@@ -1,4 +1,5 @@
 // Describes a comparison in sentences. A result that is not significant is never called "no difference".
+import type { ComparisonContext, ComparisonResult } from "../analysis/types.ts";
 import { count } from "../base/text.ts";
 import { formatThousands } from "../base/units.ts";
 import {
@@ -12,23 +13,6 @@ import {
 } from "./figures.ts";
 import type { Comparison, Side } from "./types.ts";
 
-type ComparisonNumbers = Omit<Comparison, "sentence">;
-
-interface SentenceContext {
-  alpha: number;
-  hasTasks: boolean;
-  omitted: number;
-  reachable: boolean;
-  /** The result is significant, but the unresolved runs could change that. */
-  withheld: boolean;
-  /** The test within the pooled factors, if the sides have unequal shares of their levels. */
-  unpooled: Pick<Comparison, "difference" | "range" | "p"> | null;
-  /** The pooled test is significant, and the test in `unpooled` is not. */
-  isConfounded: boolean;
-  /** Each judge's votes alone give the same verdict as the panel. */
-  isShared: boolean;
-}
-
 const TESTS: Record<Comparison["test"], string> = {
   fisher: "Fisher's exact test",
   stratified: "exact stratified test",
@@ -36,7 +20,7 @@ const TESTS: Record<Comparison["test"], string> = {
   "sign-flip": "sign-flip test",
 };
 
-export function describeComparison(comparison: ComparisonNumbers, context: SentenceContext): string {
+export function describeComparison(comparison: ComparisonResult, context: ComparisonContext): string {
   const { sides, verdict, role } = comparison;
   const names = nameSides(comparison);
   if (verdict === "interim") return describeInterim(comparison);
@@ -67,7 +51,7 @@ export function describeComparison(comparison: ComparisonNumbers, context: Sente
 }
 
 /** No p-value is given, because stopping a study when the p-value looks good invalidates the test. */
-function describeInterim(comparison: ComparisonNumbers): string {
+function describeInterim(comparison: ComparisonResult): string {
   const { missing, p } = comparison;
   const awaited = [
     ...(missing.runs > 0 ? [`${count(missing.runs, "run")} to end`] : []),
@@ -80,16 +64,16 @@ function describeInterim(comparison: ComparisonNumbers): string {
 }
 
 /** Names each side as `factor=level`. */
-export function nameSides({ compare, sides: [a, b] }: ComparisonNumbers): [string, string] {
+export function nameSides({ compare, sides: [a, b] }: ComparisonResult): [string, string] {
   return [`${compare}=${a.level}`, `${compare}=${b.level}`];
 }
 
-function nameStatistic({ measure, group, sides }: ComparisonNumbers): string {
+function nameStatistic({ measure, group, sides }: ComparisonResult): string {
   if (group !== null) return `mean count of "${group}" items per run`;
   return `${sides[0].k === null ? "mean" : "rate"} of "${measure}"`;
 }
 
-function describeSides(comparison: ComparisonNumbers): string {
+function describeSides(comparison: ComparisonResult): string {
   const { measure, sides } = comparison;
   const [a, b] = sides;
   const [first, second] = nameSides(comparison);
@@ -105,8 +89,8 @@ export function formatSide(measure: string | null, { k, n, value, valueIfPositiv
 }
 
 function describeTest(
-  { test, within, tasks, p, resamples, adjustedP, adjustedFor }: ComparisonNumbers,
-  context: SentenceContext,
+  { test, within, tasks, p, resamples, adjustedP, adjustedFor }: ComparisonResult,
+  context: ComparisonContext,
 ): string {
   const names = context.hasTasks && tasks === null ? ["task", ...within] : within;
   const over = tasks === null ? "" : ` over ${count(tasks.n, "task")}`;
@@ -117,7 +101,7 @@ function describeTest(
   return `${TESTS[test]}${over}${strata}${sampled}, ${formatPEquals(p)}${adjusted}`;
 }
 
-function describeTasks(comparison: ComparisonNumbers): string {
+function describeTasks(comparison: ComparisonResult): string {
   if (comparison.tasks === null) return "";
   const { n, higher, lower } = comparison.tasks;
   const [first, second] = nameSides(comparison);
@@ -125,7 +109,7 @@ function describeTasks(comparison: ComparisonNumbers): string {
   return `${first} scored higher on ${count(higher, "task")}, ${rest}.`;
 }
 
-function describeVerdict(comparison: ComparisonNumbers, context: SentenceContext): string {
+function describeVerdict(comparison: ComparisonResult, context: ComparisonContext): string {
   const { verdict, smallestP, adjustedFor, unit, tasks } = comparison;
   const { alpha, reachable, withheld, isConfounded, isShared } = context;
   if (verdict !== "inconclusive")
@@ -144,7 +128,7 @@ function describeVerdict(comparison: ComparisonNumbers, context: SentenceContext
     : reading;
 }
 
-function describeScope({ tasks }: ComparisonNumbers, { hasTasks }: SentenceContext): string {
+function describeScope({ tasks }: ComparisonResult, { hasTasks }: ComparisonContext): string {
   if (!hasTasks) return "";
   return tasks === null
     ? "This test applies only to these tasks, and says nothing about other tasks."
@@ -158,7 +142,7 @@ export function sentenceAfterInterval(comparison: Comparison): string {
   return given === "" ? comparison.sentence : comparison.sentence.replace(given, note);
 }
 
-function describeInterval(comparison: ComparisonNumbers): string {
+function describeInterval(comparison: ComparisonResult): string {
   const { interval, measure, sides } = comparison;
   if (interval === null) return "";
   const { low, high } = interval;
@@ -166,7 +150,7 @@ function describeInterval(comparison: ComparisonNumbers): string {
   return `The difference is ${formatDifference(comparison)}, and its 95% interval is ${ends}. ${describeIntervalLimits(comparison)}`;
 }
 
-function describeIntervalLimits({ interval, verdict, sides, dependsOnRetries }: ComparisonNumbers): string {
+function describeIntervalLimits({ interval, verdict, sides, dependsOnRetries }: ComparisonResult): string {
   const excludesZero = interval !== null && (interval.low > 0 || interval.high < 0);
   const isBounded = sides.every(({ unbounded }) => unbounded === 0);
   const disagrees = isBounded && !dependsOnRetries && excludesZero === (verdict === "inconclusive");
@@ -177,12 +161,12 @@ function describeIntervalLimits({ interval, verdict, sides, dependsOnRetries }: 
 }
 
 /** The difference with its sign, or its range if there are unresolved runs. */
-export function formatDifference({ difference, range, measure, sides }: ComparisonNumbers): string {
+export function formatDifference({ difference, range, measure, sides }: ComparisonResult): string {
   const write = sides[0].k === null ? (size: number): string => formatMean(measure, size) : formatShare;
   return formatRange(range?.least ?? difference, range?.most ?? difference, (value) => formatSigned(value, write));
 }
 
-function describePooling(comparison: ComparisonNumbers, { unpooled, isConfounded }: SentenceContext): string {
+function describePooling(comparison: ComparisonResult, { unpooled, isConfounded }: ComparisonContext): string {
   if (comparison.pooled.length === 0) return "";
   const pools = `The test pools the levels of ${formatNameList(comparison.pooled)}`;
   if (unpooled === null) return `${pools}, so any variation between those levels counts as noise.`;
@@ -194,7 +178,7 @@ function describePooling(comparison: ComparisonNumbers, { unpooled, isConfounded
   return `${pools}, and the two sides have a different mix of them. ${within}${isConfounded ? ", so the verdict is inconclusive" : ""}.`;
 }
 
-function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: ComparisonNumbers): string {
+function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: ComparisonResult): string {
   const unresolved = a.unresolved + b.unresolved;
   if (unresolved === 0) return "";
   const effect = dependsOnUnresolved ? "could change the verdict" : "would not change the verdict";
@@ -206,7 +190,7 @@ function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: Compa
   return `The result is unresolved in ${runs}. The ranges cover every possible result, and the p-value counts an unresolved result as ${lowest}. Resolving these runs ${effect}.`;
 }
 
-function describeRetries(comparison: ComparisonNumbers): string {
+function describeRetries(comparison: ComparisonResult): string {
   const { unevenRetries, dependsOnRetries, verdict } = comparison;
   if (unevenRetries === null) return "";
   const [first, second] = nameSides(comparison);
@@ -215,7 +199,7 @@ function describeRetries(comparison: ComparisonNumbers): string {
   return verdict === "inconclusive" ? uneven : `${uneven} The verdict also holds with those runs unresolved.`;
 }
 
-function describeJudges({ judges }: ComparisonNumbers, { isShared }: SentenceContext): string {
+function describeJudges({ judges }: ComparisonResult, { isShared }: ComparisonContext): string {
   if (judges.length === 0) return "";
   if (judges.length === 1) return "Grading was not independent: the only judge is from a model family under study.";
   if (isShared) return "Grading was not independent, but each judge's votes alone give the same verdict.";

@@ -1,9 +1,10 @@
 // Summarises outcomes as a rate or a mean, with its interval. The outcomes come as one list for each task.
+
+import { mean, type Sample } from "../analysis/sample.ts";
 import { sum } from "../base/values.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
 import type { Bounds } from "../measures/types.ts";
 import { clusteredRate, meanInterval, wilson } from "../stats/index.ts";
-import { mean, type Sample } from "./sample.ts";
 import type { Mean, Rate } from "./types.ts";
 
 type Unit = Sample["unit"];

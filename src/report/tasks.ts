@@ -1,13 +1,14 @@
 // Computes a measure's results by task, the gaps between arms, and pass@k.
+
+import { listContrasts } from "../analysis/contrasts.ts";
+import { gapBetween } from "../analysis/difference.ts";
+import { mean, type Sample, selectSlice } from "../analysis/sample.ts";
 import { sum } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
 import { hasValue, isUnresolved, type Outcome } from "../measures/outcome.ts";
 import type { Bounds } from "../measures/types.ts";
 import { passK } from "../stats/index.ts";
 import { scoreInterval } from "../stats/intervals.ts";
-import { listContrasts } from "./contrasts.ts";
-import { gapBetween } from "./difference.ts";
-import { mean, type Sample, selectSlice } from "./sample.ts";
 import type { MeasureReport, PassK, TaskCell, TaskGap } from "./types.ts";
 
 /** The values of k that are reported, in addition to the largest k that the runs allow. */

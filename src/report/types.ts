@@ -1,5 +1,6 @@
 // The report as `pinspect report --json` prints it. Shares run from 0 to 1, and intervals are 95% and unadjusted.
 
+import type { ComparisonResult } from "../analysis/types.ts";
 import type { End } from "../format/events.ts";
 import type { Ending } from "../format/participant.ts";
 import type { LabelComparison } from "../grade/agreement.ts";
@@ -12,6 +13,8 @@ import type { Methods } from "./methods/types.ts";
 import type { Quote } from "./quotes.ts";
 import type { Uptake } from "./uptake.ts";
 import type { Warning } from "./warnings/table.ts";
+
+export type { Side, Verdict } from "../analysis/types.ts";
 
 export interface Report extends Results {
   format: number;
@@ -249,69 +252,7 @@ export interface TallyReport extends Pick<Mean, "mean" | "low" | "high" | "media
   unknown: number;
 }
 
-/**
- * How the first level compares with the second. `inconclusive` never means "no difference". `untested` means that a
- * side has no results, and `interim` that runs or grades are still missing.
- */
-export type Verdict = "higher" | "lower" | "inconclusive" | "untested" | "interim";
-
-export interface Comparison {
-  role: "primary" | "exploratory";
-  /** Exactly one of `measure` and `group` is null. */
-  measure: string | null;
-  group: string | null;
-  /** The factor. */
-  compare: string;
-  /** The factors within whose levels runs are compared. */
-  within: string[];
-  /** The other varied factors, whose levels are pooled. */
-  pooled: string[];
-  /**
-   * With `task`, the test treats the tasks as a sample. With `run`, it compares runs within each task and applies only
-   * to these tasks.
-   */
-  unit: Results["unit"];
-  sides: [Side, Side];
-  /** Over runs, `fisher` and `stratified` compare rates and `permutation` means; `sign-flip` is over tasks. All are two-sided. */
-  test: "fisher" | "stratified" | "permutation" | "sign-flip";
-  /** The first side's value minus the second's. With strata or tasks, this is a weighted mean of their differences. */
-  difference: number | null;
-  /**
-   * The lowest and highest difference that the unresolved runs could give. It is null if their values are unbounded.
-   */
-  range: { least: number; most: number } | null;
-  /**
-   * The interval covers the whole of `range`, and does not decide the verdict. It is null for means that do not vary.
-   */
-  interval: { low: number; high: number } | null;
-  /**
-   * Counts the tasks with results for both sides, and those on which the first side is higher or lower. It is null if
-   * the run is the unit.
-   */
-  tasks: { n: number; higher: number; lower: number } | null;
-  /** Counts the runs at the compared levels that have not ended, and those that have not been graded. */
-  missing: { runs: number; grades: number };
-  p: number | null;
-  /** The number of seeded random reassignments from which `p` is estimated, or null if `p` is exact. */
-  resamples: number | null;
-  /** `p` adjusted by Holm's method over the exploratory comparisons. It is null for the primary comparison. */
-  adjustedP: number | null;
-  /** The number of comparisons in that adjustment. It is 0 for the primary comparison, and if nothing varies. */
-  adjustedFor: number;
-  /** The smallest p that any result with this many runs could give. */
-  smallestP: number | null;
-  verdict: Verdict;
-  /** Some way of settling the unresolved runs would give another verdict, so `verdict` is `inconclusive`. */
-  dependsOnUnresolved: boolean;
-  /** The number of runs with retries on each side, if the sides differ in that by more than chance. Otherwise null. */
-  unevenRetries: [number, number] | null;
-  /** The difference would not be significant if those runs were unresolved, so `verdict` is `inconclusive`. */
-  dependsOnRetries: boolean;
-  /**
-   * The results by each judge's votes alone. `verdict` stands only if all judges share it. Empty if the panel is
-   * independent.
-   */
-  judges: { judge: string; difference: number | null; p: number | null; verdict: Verdict }[];
+export interface Comparison extends ComparisonResult {
   /** The result in plain words, with its cautions. */
   sentence: string;
 }
@@ -343,21 +284,6 @@ export interface ScanPoint extends Rate {
    * true for the primary comparison of the original lock.
    */
   change: (Pick<Comparison, "role" | "p" | "adjustedP" | "verdict"> & { locked: boolean }) | null;
-}
-
-export interface Side {
-  level: string;
-  n: number;
-  /** Null for a mean. */
-  k: number | null;
-  /** The rate or the mean, with unresolved results at their lowest; null without results. */
-  value: number | null;
-  /** The rate or the mean with unresolved results at their highest. */
-  valueIfPositive: number | null;
-  /** Runs with an unresolved result. */
-  unresolved: number;
-  /** The unresolved runs whose value could be any number. They are not in `value`. */
-  unbounded: number;
 }
 
 /**

@@ -4,13 +4,13 @@ import { sum } from "../base/values.ts";
 import type { Judge } from "../format/measures.ts";
 import type { Price } from "../format/model.ts";
 import type { Tally } from "../format/tally.ts";
-import { Decisions } from "../grade/decisions.ts";
 import { toShownPassage } from "../judging/parts.ts";
 import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import { sectionsOf } from "../judging/sections.ts";
 import { costAtRates, ratesFor } from "../models/cost.ts";
 import type { StoredRecord } from "../record/record.ts";
+import { Decisions } from "../results/decisions.ts";
 
 /** At least this fraction is reserved, because the length of a judge's reasoning cannot be predicted. */
 const MIN_SHARE = 0.1;

@@ -1,19 +1,19 @@
+import { type MeasureColumn, readColumn } from "../analysis/columns.ts";
+import { differenceOf, hasBothSides, valuesIn } from "../analysis/difference.ts";
+import { buildSample, type Sample, selectSlice, taskIdOf } from "../analysis/sample.ts";
 import { canonical } from "../base/hash.ts";
 import { sourceDifferences } from "../experiment/differences.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import type { End } from "../format/events.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { gradesOf } from "../grade/grades.ts";
 import { listMeasures } from "../measures/kinds.ts";
 import type { Outcome } from "../measures/outcome.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
-import { type MeasureColumn, readColumn } from "../report/columns.ts";
-import { differenceOf, hasBothSides, valuesIn } from "../report/difference.ts";
 import { buildReport } from "../report/report.ts";
-import { buildSample, type Sample, selectSlice, taskIdOf } from "../report/sample.ts";
 import type { MeasureReport, Report, Summary, TallyReport } from "../report/types.ts";
+import { gradesOf } from "../results/grades.ts";
 
 /** One value for the first record and one for the second. */
 type Both<T> = [T, T];

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { PInspectError } from "../base/errors.ts";
 import { withWriteErrors } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { gradesOf } from "../grade/grades.ts";
 import { writeAtomically, writePieces } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { statusOf } from "../record/status.ts";
@@ -16,6 +15,7 @@ import { markdownLines } from "../report/layout/markdown.ts";
 import { reportParts } from "../report/layout/report.ts";
 import { buildReport } from "../report/report.ts";
 import { listRunScores } from "../report/scores.ts";
+import { gradesOf } from "../results/grades.ts";
 import { verify } from "../verify/verify.ts";
 
 const POST = "report.md";

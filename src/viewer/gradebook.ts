@@ -1,11 +1,11 @@
 // Reads the grades of a record that may still be growing, under the lock and then each amendment.
 
-import { Decisions } from "../grade/decisions.ts";
-import { labelSets, runGrades } from "../grade/grades.ts";
-import type { Grades, RunGrades } from "../grade/types.ts";
 import { type Rubric, rubricsOf } from "../judging/rubric.ts";
 import { type GradableRun, gradableRuns } from "../judging/runs.ts";
 import type { StoredRecord } from "../record/record.ts";
+import { Decisions } from "../results/decisions.ts";
+import { labelSets, runGrades } from "../results/grades.ts";
+import type { Grades, RunGrades } from "../results/types.ts";
 
 /** Caches each run's grades until the run has a new log, so that following a live record reads only the new logs. */
 export class Gradebook {

@@ -1,9 +1,9 @@
 // The two slow jobs, verification and scoring, which read every log of a record.
 
-import type { Grades } from "../grade/types.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { buildReport } from "../report/report.ts";
 import { listRunScores } from "../report/scores.ts";
+import type { Grades } from "../results/types.ts";
 import { verify } from "../verify/verify.ts";
 import { Gradebook } from "./gradebook.ts";
 import type { StudyResults, VerificationResult } from "./resources.ts";

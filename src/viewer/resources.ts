@@ -4,7 +4,6 @@ import type { FileChange } from "../base/files.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Start } from "../format/start.ts";
 import type { Tally } from "../format/tally.ts";
-import type { RunGrades } from "../grade/types.ts";
 import type { MeasureKind } from "../measures/kinds.ts";
 import type { Measure, Result } from "../measures/types.ts";
 import type { RunStatus, Status } from "../record/status.ts";
@@ -12,6 +11,7 @@ import type { Account } from "../record/told.ts";
 import type { Happening, Step } from "../record/transcript.ts";
 import type { RunResult, RunScores } from "../report/scores.ts";
 import type { Report } from "../report/types.ts";
+import type { RunGrades } from "../results/types.ts";
 import type { Verification } from "../verify/findings.ts";
 import type { Block } from "../wire/types.ts";
 

@@ -1,9 +1,10 @@
 // One run's result on every measure, for the grades tab.
-import type { RunGrades } from "../grade/types.ts";
+
 import { listMeasures } from "../measures/kinds.ts";
 import { readResult } from "../measures/outcome.ts";
 import type { StoredRecord } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
+import type { RunGrades } from "../results/types.ts";
 import type { MeasuredRun } from "./resources.ts";
 
 /**

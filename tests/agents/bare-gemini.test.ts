@@ -1,10 +1,10 @@
 // The bare agent and judges on Gemini's API, in real sandboxes and against servers on loopback.
 import { expect, test } from "vitest";
 import { fromParts } from "../../src/format/body.ts";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, report, verify } from "../../src/index.ts";
 import { readingOf } from "../../src/legacy/logs/readings.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { dataEvent } from "../../src/wire/scripted.ts";
 import { forked } from "../fork/support.ts";
 import { idea, judgedStudy, scriptedJudge } from "../support/judges.ts";

@@ -1,9 +1,9 @@
 import { chmodSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, lock, run, status, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { eventsOf, ran, study } from "../support/study.ts";
 
 /** Runs `shell` as the subject, then the checks. */

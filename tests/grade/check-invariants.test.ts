@@ -1,9 +1,9 @@
 // Properties of checks, on the whole path from the lock to the report, with real sandboxes.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, report, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { ran } from "../support/study.ts";
 
 /** Each case is a study, so there are few of them and they are not shrunk. */

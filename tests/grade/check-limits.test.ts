@@ -1,9 +1,9 @@
 // Checks that run out of time or memory, print no number, or were never proved able to run.
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, lock, report, verify } from "../../src/index.ts";
 import { entriesOf } from "../../src/record/ledger.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { cli } from "../support/cli.ts";
 import { forge } from "../support/forge.ts";
 import { ran } from "../support/study.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { grade } from "../../src/grade/grade.ts";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { forge } from "../support/forge.ts";
 import { provider, ran } from "../support/study.ts";

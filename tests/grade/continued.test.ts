@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { ran } from "../support/study.ts";
 
 test('after "Continue.", a remark does not fail an earlier right answer, but a new wrong answer does', async () => {

@@ -3,9 +3,9 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/base/package.ts";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { checkFiles } from "../../src/judging/check-files.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { forge } from "../support/forge.ts";
 import { scratch } from "../support/study.ts";
 

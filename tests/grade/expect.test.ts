@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { lock, report } from "../../src/index.ts";
 import { expectOutcome } from "../../src/judging/expect.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { ran, study } from "../support/study.ts";
 
 function resultOf(as, wanted, final, pattern = null, cut = null) {

@@ -2,9 +2,9 @@
 // gateway and verifies the record. Only the models' replies are scripted.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, status, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { graded, idea, judgeModels, scriptedJudge } from "../support/judges.ts";
 import { model, provider, ran } from "../support/study.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { graded, idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
 import { model } from "../support/study.ts";

@@ -1,8 +1,8 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { forge, sha256 } from "../support/forge.ts";
 import { plantedRecord } from "../support/judges.ts";

@@ -1,10 +1,10 @@
 // Several turns, context, and sections that are split.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, report } from "../../src/index.ts";
 import { judgeSection } from "../../src/judging/ask.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { graded, idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
 import { model, ran } from "../support/study.ts";

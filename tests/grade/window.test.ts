@@ -1,10 +1,10 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, verify } from "../../src/index.ts";
 import { takesSchema } from "../../src/models/structured.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { forge, sha256 } from "../support/forge.ts";
 import { idea, judgedStudy, judgeModels, scriptedJudge } from "../support/judges.ts";
 import { model, ran, scratch } from "../support/study.ts";

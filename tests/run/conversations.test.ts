@@ -3,11 +3,11 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { exportRecord, lock, rehearse, report, told, verify } from "../../src/index.ts";
 import { buildCheckInput } from "../../src/judging/check-input.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { holdsMarker } from "../../src/referee/messages.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { graded, idea, judgedStudy, scriptedJudge } from "../support/judges.ts";
 import { eventsOf, model, ran, study } from "../support/study.ts";
 

@@ -2,9 +2,9 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { extract, grade, lock, report, run, status, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { hasEngine } from "../support/engines.ts";
 import { forge } from "../support/forge.ts";
 import { FROM, harborTask, onTasks, verifier } from "../support/harbor.ts";

@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
 import { grade, lock, rehearse, rerun, run, status, told, verify } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { forge } from "../support/forge.ts";
 import { ran, scratch, study } from "../support/study.ts";
 

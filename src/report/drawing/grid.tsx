@@ -1,6 +1,6 @@
 // Draws the grid of runs against judged measures, both for the viewer and for saved files.
 import type { VNode } from "preact";
-import type { Cell } from "../../grade/types.ts";
+import type { Cell } from "../../results/types.ts";
 import { type GridPage, RUNS_PER_PAGE } from "./grid-pages.ts";
 import { drawMark } from "./mark.tsx";
 import type { SvgFigure } from "./sheet.tsx";

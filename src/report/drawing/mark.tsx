@@ -1,6 +1,6 @@
 // The square that stands for a label. Labels differ in how much of the square is filled, so colour is not needed.
 import type { VNode } from "preact";
-import type { Cell } from "../../grade/types.ts";
+import type { Cell } from "../../results/types.ts";
 import { colour, Label } from "./text.tsx";
 
 export function drawMark(label: Cell["label"], size: number): VNode {

@@ -1,10 +1,11 @@
 // Finds the warnings about how the checks came to their results.
+
+import type { Sample } from "../../analysis/sample.ts";
 import { groupBy } from "../../base/values.ts";
 import { type Check, findProof } from "../../format/check.ts";
-import type { CheckResult, Grades } from "../../grade/types.ts";
 import { findCheckResult, isInRange } from "../../measures/checks.ts";
 import type { RunState } from "../../record/runs.ts";
-import type { Sample } from "../sample.ts";
+import type { CheckResult, Grades } from "../../results/types.ts";
 import { affectsAnyRun, type Warning, warn } from "./table.ts";
 
 type GradedRun = CheckResult & { run: RunState };

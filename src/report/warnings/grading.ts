@@ -1,12 +1,13 @@
 // Finds the warnings about judges and the analysis.
+
+import { MAX_PAIRS } from "../../analysis/contrasts.ts";
+import { type Sample, selectSlice } from "../../analysis/sample.ts";
+import { findScanFactor } from "../../analysis/scan-factor.ts";
 import type { Design } from "../../format/design.ts";
 import { countsInRates } from "../../format/ends.ts";
 import type { Measures } from "../../format/measures.ts";
-import type { Grades } from "../../grade/types.ts";
 import { votingJudges } from "../../judging/panel.ts";
-import { MAX_PAIRS } from "../contrasts.ts";
-import { type Sample, selectSlice } from "../sample.ts";
-import { findScanFactor } from "../scan-factor.ts";
+import type { Grades } from "../../results/types.ts";
 import { affectsAnyRun, type Warning, warnIf } from "./table.ts";
 
 /** `isJudged` says whether any measure needs judges. `ungraded` is the number of runs that lack a grade. */

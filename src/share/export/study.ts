@@ -1,9 +1,8 @@
 // The data about a record and its runs that all export formats share.
 
+import { isInRates } from "../../analysis/sample.ts";
 import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { countsInRates } from "../../format/ends.ts";
-import { gradesOf } from "../../grade/grades.ts";
-import type { Grades, Vote } from "../../grade/types.ts";
 import { listMeasures, type MeasureKind } from "../../measures/kinds.ts";
 import { readResult } from "../../measures/outcome.ts";
 import type { Measure } from "../../measures/types.ts";
@@ -11,7 +10,8 @@ import { deviationsIn } from "../../record/ledger.ts";
 import type { StoredRecord } from "../../record/record.ts";
 import type { RunState } from "../../record/runs.ts";
 import { isUnresolvedRun } from "../../record/standing.ts";
-import { isInRates } from "../../report/sample.ts";
+import { gradesOf } from "../../results/grades.ts";
+import type { Grades, Vote } from "../../results/types.ts";
 
 /** The grades under one of the record's locks. */
 interface Grading {

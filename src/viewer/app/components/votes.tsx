@@ -1,8 +1,8 @@
 // Shows labels and the judges' votes that produced them.
 
 import type { VNode } from "preact";
-import type { Cell, RunGrades, Vote } from "../../../grade/types.ts";
 import { drawMark } from "../../../report/drawing/mark.tsx";
+import type { Cell, RunGrades, Vote } from "../../../results/types.ts";
 import { callAnchor, fileAnchor, href } from "../route.ts";
 
 type AnyLabel = Cell["label"] | Vote["label"];

@@ -1,12 +1,12 @@
 // The grid of runs and judged measures. Each cell has its own URL, and opens its votes below its row.
 import { type ComponentChild, Fragment, type VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { RunGrades } from "../../../grade/types.ts";
 import { annotateFigure } from "../../../report/drawing/figures.ts";
 import { drawGrid, type GridCell, gridFigure } from "../../../report/drawing/grid.tsx";
 import { type GridPage, listGridPages } from "../../../report/drawing/grid-pages.ts";
 import { FONT, stack } from "../../../report/drawing/text.tsx";
 import type { FigurePart } from "../../../report/layout/parts.ts";
+import type { RunGrades } from "../../../results/types.ts";
 import type { StudyResults } from "../../resources.ts";
 import { moveWithArrows } from "../components/arrows.ts";
 import { Fold } from "../components/fold.tsx";

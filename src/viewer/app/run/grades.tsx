@@ -1,8 +1,8 @@
 // One run's result on every measure, under the lock and then under each amendment.
 import type { VNode } from "preact";
 import { groupBy } from "../../../base/values.ts";
-import type { View } from "../../../grade/types.ts";
 import { kindStyle } from "../../../measures/styles.ts";
+import type { View } from "../../../results/types.ts";
 import type { MeasuredRun, MeasureResult } from "../../resources.ts";
 import { Fold, Verbatim } from "../components/fold.tsx";
 import { Pending } from "../components/pending.tsx";

@@ -9,13 +9,11 @@ import { countRetries } from "../record/retries.ts";
 import { type GroupColumn, type MeasureColumn, type OutcomeColumn, readColumn } from "./columns.ts";
 import { type Contrast, listContrasts } from "./contrasts.ts";
 import type { Method, Stratum } from "./difference.ts";
-import { describeForkScope } from "./fork-scope.ts";
 import { findUnevenRetries, type UnevenRetries } from "./retries.ts";
 import type { Sample } from "./sample.ts";
 import { findScanFactor } from "./scan-factor.ts";
-import { describeComparison } from "./sentence.ts";
 import { buildStrata, isBalanced, testComparison } from "./tested.ts";
-import type { Comparison } from "./types.ts";
+import type { ComparisonResult, DecidedComparison } from "./types.ts";
 import { type ComparisonEvidence, decideVerdicts } from "./verdicts.ts";
 
 /** Time and cost mostly restate tokens, so they are compared only if the lock names one as the primary measure. */
@@ -27,7 +25,7 @@ interface ComparisonTarget extends Pick<Primary, "measure" | "group">, OutcomeCo
   isJudged: boolean;
 }
 
-interface PlannedComparison extends Primary, Method, Pick<Comparison, "role" | "test" | "pooled"> {
+interface PlannedComparison extends Primary, Method, Pick<ComparisonResult, "role" | "test" | "pooled"> {
   column: OutcomeColumn;
   /** The runs to compare, as indices into the sample. */
   strata: Stratum<number>[];
@@ -47,9 +45,8 @@ export function makeComparisons(
   sample: Sample,
   columns: { measures: MeasureColumn[]; groups: GroupColumn[] },
   judges: string[],
-): Comparison[] {
+): DecidedComparison[] {
   const { alpha } = design.analysis;
-  const scope = describeForkScope(design);
   const wasRetried = sample.runs.map((run) => !ignoresRetries(lock) && countRetries([run]).runs > 0);
   const questions = planComparisons(design, sample, columns, wasRetried);
   const answers = questions.map((question) => runComparison(question, question.column.outcomes));
@@ -71,10 +68,10 @@ export function makeComparisons(
     const isShared = isOpen || judges.every(({ verdict }) => verdict === figures.verdict);
     const interval = format1Interval(lock, figures) ?? figures.interval;
     const verdict = isShared ? figures.verdict : "inconclusive";
-    const comparison = { ...figures, interval, verdict, unevenRetries: retries?.runs ?? null, judges };
+    const result = { ...figures, interval, verdict, unevenRetries: retries?.runs ?? null, judges };
     const hasTasks = sample.tasks.length > 0;
     const context = { alpha, omitted, reachable, withheld, unpooled, isConfounded, isShared, hasTasks };
-    return { ...comparison, sentence: `${describeComparison(comparison, context)} ${scope}`.trimEnd() };
+    return { result, context };
   });
 }
 

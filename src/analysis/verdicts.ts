@@ -1,9 +1,9 @@
 // Gives each comparison its verdict, after adjusting for the other comparisons.
 import { holm } from "../stats/index.ts";
 import type { DifferenceTest, TestedComparison } from "./tested.ts";
-import type { Comparison, Verdict } from "./types.ts";
+import type { ComparisonResult, Verdict } from "./types.ts";
 
-export interface ComparisonEvidence extends TestedComparison, Pick<Comparison, "role" | "missing"> {
+export interface ComparisonEvidence extends TestedComparison, Pick<ComparisonResult, "role" | "missing"> {
   /** The test within the pooled factors, if the sides have unequal shares of their levels. */
   unpooled: TestedComparison | null;
   /** The test with the retried runs unresolved, if the sides differ in their retries by more than chance. */
@@ -11,7 +11,7 @@ export interface ComparisonEvidence extends TestedComparison, Pick<Comparison, "
 }
 
 export interface Decision
-  extends Pick<Comparison, "adjustedP" | "adjustedFor" | "verdict" | "dependsOnUnresolved" | "dependsOnRetries"> {
+  extends Pick<ComparisonResult, "adjustedP" | "adjustedFor" | "verdict" | "dependsOnUnresolved" | "dependsOnRetries"> {
   /** Some result with this many runs would have been significant. */
   reachable: boolean;
   /** The result is significant, but the unresolved runs could change that. */

@@ -9,7 +9,7 @@ import { type Interval, stratifiedInterval } from "../stats/intervals.ts";
 import { isNearlyEqual, type MeanInterval, weightedWelch } from "../stats/student.ts";
 import { pairedInterval } from "../stats/tasks.ts";
 import type { Sample } from "./sample.ts";
-import type { Comparison } from "./types.ts";
+import type { ComparisonResult } from "./types.ts";
 
 /** The runs of both sides that share their task and their levels of the `within` factors. */
 export interface Stratum<T> {
@@ -31,7 +31,7 @@ export interface Settled {
   byTask: number[];
 }
 
-export interface Difference extends Pick<Comparison, "interval"> {
+export interface Difference extends Pick<ComparisonResult, "interval"> {
   /** With every unresolved run at its lowest value. */
   observed: Settled;
   /** The cases that most favour the second side and the first side. Each is the `observed` object if it is the same. */

@@ -17,13 +17,13 @@ import {
   valuesIn,
 } from "./difference.ts";
 import { mean, taskIdOf } from "./sample.ts";
-import type { Comparison, Side } from "./types.ts";
+import type { ComparisonResult, Side } from "./types.ts";
 
-export type DifferenceTest = Pick<Comparison, "difference" | "p" | "resamples">;
+export type DifferenceTest = Pick<ComparisonResult, "difference" | "p" | "resamples">;
 
 export interface TestedComparison
   extends DifferenceTest,
-    Pick<Comparison, "sides" | "range" | "interval" | "tasks" | "smallestP"> {
+    Pick<ComparisonResult, "sides" | "range" | "interval" | "tasks" | "smallestP"> {
   /** The results if the unresolved runs all favour one level, or all favour the other. */
   extremes: DifferenceTest[];
   /** Runs at these levels that have yet to be graded. */
@@ -144,7 +144,7 @@ function runTest({ strata, byTask: differences }: Settled, { isRate, unit }: Met
   return isRate ? stratifiedExact({ strata: tablesOf(strata) }) : permutation({ strata });
 }
 
-function countDirections(differences: number[]): Comparison["tasks"] {
+function countDirections(differences: number[]): ComparisonResult["tasks"] {
   const higher = differences.filter((difference) => difference > 0).length;
   return { n: differences.length, higher, lower: differences.filter((difference) => difference < 0).length };
 }
