@@ -28,6 +28,11 @@ export function fileAnchor(participant: string, path: string): string {
   return `${participant}/${path}`;
 }
 
+/** Returns the anchor of a measure's result under a lock, or of its label in a view that is not counted. */
+export function gradeAnchor(lock: number, id: string, view?: string): string {
+  return [lock, id, ...(view ? [view] : [])].join("/");
+}
+
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute);
   useEffect(() => {
