@@ -14,6 +14,13 @@ const MAX_EDITS = 2000;
 /** A moved line is both removed and added. Line endings, trailing spaces and blank lines are ignored. */
 export function lineChanges(before: string, after: string): LineChanges {
   const [oldLines, newLines] = [before.split("\n"), after.split("\n")];
+  const trim = (lines: string[]): string[] => lines.map((line) => line.trimEnd());
+  const unchanged = findUnchangedLines(trim(oldLines), trim(newLines));
+  return { added: groupChangedLines(newLines, unchanged.new), removed: groupChangedLines(oldLines, unchanged.old) };
+}
+
+/** Returns the indexes of the lines that both texts have in the same order. An empty string matches nothing. */
+export function findUnchangedLines(oldLines: string[], newLines: string[]): Record<"old" | "new", Set<number>> {
   // A line that only one text has cannot be aligned, and leaving such lines out makes most comparisons quick.
   const [oldShared, newShared] = [sharedLines(oldLines, newLines), sharedLines(newLines, oldLines)];
   const unchanged = { old: new Set<number>(), new: new Set<number>() };
@@ -26,7 +33,7 @@ export function lineChanges(before: string, after: string): LineChanges {
     if (!added) oldAt += count;
     if (!removed) newAt += count;
   }
-  return { added: groupChangedLines(newLines, unchanged.new), removed: groupChangedLines(oldLines, unchanged.old) };
+  return unchanged;
 }
 
 interface IndexedLine {
@@ -35,8 +42,8 @@ interface IndexedLine {
 }
 
 function sharedLines(lines: string[], others: string[]): IndexedLine[] {
-  const known = new Set(others.map((line) => line.trimEnd()));
-  return lines.map((line, index) => ({ text: line.trimEnd(), index })).filter(({ text }) => text && known.has(text));
+  const known = new Set(others);
+  return lines.map((text, index) => ({ text, index })).filter(({ text }) => text && known.has(text));
 }
 
 function align(
