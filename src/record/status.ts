@@ -1,8 +1,10 @@
+import { groupBy } from "../base/values.ts";
 import type { End } from "../format/events.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import type { Network } from "../format/sandbox.ts";
 import type { Tally } from "../format/tally.ts";
 import { deviationsIn } from "./ledger.ts";
+import { inListingOrder } from "./listing.ts";
 import { openRecord, type StoredRecord } from "./record.ts";
 import { type AnsweredBy, answeredByIn, countFlawedReplies, type Flaws } from "./replies.ts";
 import { type RunState, totalSpent } from "./runs.ts";
@@ -65,11 +67,8 @@ export async function status(path: string): Promise<Status> {
 
 export function statusOf(record: StoredRecord): Status {
   const { design, ledger, fingerprint, scripted } = record;
-  const byArm = new Map<string, RunState[]>(design.arms.map(({ id }) => [id, []]));
-  const order = new Map(design.tasks.map((task, index) => [task, index]));
-  const taskIndex = ({ task }: RunState): number => (task && order.get(task)) ?? 0;
-  for (const run of record.runs.toSorted((a, b) => taskIndex(a) - taskIndex(b) || a.repeat - b.repeat))
-    byArm.get(run.arm.id)?.push(run);
+  const listed = inListingOrder(design, record.runs);
+  const byArm = groupBy(listed, ({ arm }) => arm.id);
   const arms = design.arms.map(({ id, levels, subject }) => {
     const runs = byArm.get(id) ?? [];
     const ends: ArmStatus["ends"] = {};
@@ -88,7 +87,7 @@ export function statusOf(record: StoredRecord): Status {
     budget: design.budget,
     answeredBy: answeredByIn(record),
     arms,
-    runs: [...byArm.values()].flat().map(runStatus),
+    runs: listed.map(runStatus),
   };
 }
 
