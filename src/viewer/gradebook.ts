@@ -32,10 +32,16 @@ export class Gradebook {
   }
 }
 
-/** Returns an empty list if the run is not counted in the results. */
-export function readRunGrades(record: StoredRecord, id: string): RunGrades[] {
-  const gradable = gradableRuns(record).get(id);
-  return gradable ? gradeUnderEachLock(record, gradable, rubricsOf(record)) : [];
+/** Reads one run's grades. The list is empty if the run is not counted in the results. */
+export type RunGradesReader = (run: string) => RunGrades[];
+
+/** Goes through the ledger once, so that reading every run takes linear time. */
+export function createRunGradesReader(record: StoredRecord): RunGradesReader {
+  const [runs, rubrics] = [gradableRuns(record), rubricsOf(record)];
+  return (id) => {
+    const gradable = runs.get(id);
+    return gradable ? gradeUnderEachLock(record, gradable, rubrics) : [];
+  };
 }
 
 function gradeUnderEachLock(record: StoredRecord, gradable: GradableRun, rubrics: Rubric[]): RunGrades[] {

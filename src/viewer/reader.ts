@@ -11,7 +11,7 @@ import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } fr
 import { openStore } from "../record/store.ts";
 import { listSentBlocks } from "../record/told.ts";
 import { describeAttempt, listRequestDeltas, readFileText } from "./attempt.ts";
-import { readRunGrades } from "./gradebook.ts";
+import { createRunGradesReader, type RunGradesReader } from "./gradebook.ts";
 import type { Jobs } from "./jobs.ts";
 import type { ResourceKind, Resources, StudyResults, VerificationResult } from "./resources.ts";
 import { measureRun } from "./run-results.ts";
@@ -23,22 +23,28 @@ type ResourceValue = Resources[ResourceKind]["value"];
 export class ResourceReader {
   readonly #path: string;
   readonly #jobs: Jobs;
+  readonly #open: () => StoredRecord;
   readonly #checked = new LatestResultCache<VerificationResult>();
   readonly #scored = new LatestResultCache<StudyResults>();
   /** Computed on first use, because computing it looks at every file. */
   #version: string | undefined;
   #opened: StoredRecord | undefined;
+  #readGrades: RunGradesReader | undefined;
   #lastLog: { log: LogState; events: Event[] } | undefined;
 
-  constructor(path: string, jobs: Jobs) {
+  constructor(path: string, jobs: Jobs, open: () => StoredRecord = () => openRecord(path)) {
     this.#path = path;
     this.#jobs = jobs;
+    this.#open = open;
   }
 
   /** Checks the record for changes. Between calls, all resources come from the same state of the record. */
   refresh(): string {
     const version = recordVersion(this.#path);
-    if (version !== this.#version) this.#opened = undefined;
+    if (version !== this.#version) {
+      this.#opened = undefined;
+      this.#readGrades = undefined;
+    }
     this.#version = version;
     return version;
   }
@@ -64,7 +70,8 @@ export class ResourceReader {
         return this.#score(this.#record.store);
       case "grades": {
         const run = this.#record.runs.find(({ id }) => id === name);
-        return run ? measureRun(this.#record, run, readRunGrades(this.#record, name)) : [];
+        this.#readGrades ??= createRunGradesReader(this.#record);
+        return run ? measureRun(this.#record, run, this.#readGrades(name)) : [];
       }
       case "attempt":
       case "told":
@@ -87,7 +94,7 @@ export class ResourceReader {
   }
 
   get #record(): StoredRecord {
-    this.#opened ??= openRecord(this.#path);
+    this.#opened ??= this.#open();
     return this.#opened;
   }
 

@@ -5,7 +5,7 @@ import { grade } from "../../src/grade/grade.ts";
 import { run } from "../../src/index.ts";
 import { openRecord } from "../../src/record/record.ts";
 import { gradesOf } from "../../src/results/grades.ts";
-import { Gradebook, readRunGrades } from "../../src/viewer/gradebook.ts";
+import { createRunGradesReader, Gradebook } from "../../src/viewer/gradebook.ts";
 import { createThreadedJobs } from "../../src/viewer/threads.ts";
 import { judgedStudy, plantingSubject, scriptedJudge } from "../support/judges.ts";
 import { ran } from "../support/study.ts";
@@ -17,7 +17,7 @@ test("the gradebook reads only the new logs of a growing record, and matches a f
   const runsRead = () => {
     const record = openRecord(out);
     const fresh = gradesOf(record);
-    expect(readRunGrades(record, "run-2")).toEqual(fresh.runs.has("run-2") ? [fresh.runs.get("run-2")] : []);
+    expect(createRunGradesReader(record)("run-2")).toEqual(fresh.runs.has("run-2") ? [fresh.runs.get("run-2")] : []);
     const readLog = vi.spyOn(record, "readLastEvent");
     expect(gradebook.read(record)).toEqual([fresh]);
     return [...new Set(readLog.mock.calls.map(([log]) => log.work.run))];
