@@ -99,7 +99,7 @@ function intervalAround(centre: number, variance: number, df: number, confidence
 }
 
 /** The probability outside ±t, which is an incomplete beta function. */
-function twoTailProbability(t: number, df: number): number {
+export function twoTailProbability(t: number, df: number): number {
   const [x, y] = [df / (df + t * t), 1 / (1 + df / (t * t))];
   const a = df / 2;
   const front = Math.exp(logGammaRise(a) - a * Math.log1p((t * t) / df)) * Math.sqrt(y / Math.PI);
