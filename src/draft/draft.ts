@@ -127,14 +127,15 @@ function formatYaml({
   const comment = (...lines: string[]): string =>
     lines.map((line) => ` ${printable(line.replace(/[\s\u0085]+/g, " "))}`).join("\n");
   const sorted = conclusions.toSorted((a, b) => a.group.localeCompare(b.group) || a.turn - b.turn);
+  const author = scripted ? "a scripted model" : draftedBy.id;
   const document = new Document({ measures: { conclusions: new Map() } });
   for (const { id, text, group, quote, speaker, turn } of sorted) {
     const key = document.createNode(id);
     key.commentBefore = comment(`The ${speaker}, in turn ${turn}: "${quote}"`);
-    document.addIn(["measures", "conclusions"], document.createPair(key, { text, group }));
+    document.addIn(["measures", "conclusions"], document.createPair(key, { text, group, drafted_by: author }));
   }
   document.commentBefore = comment(
-    `Model-drafted by ${scripted ? "a scripted model" : draftedBy.id}, from ${describeConversation(conversation)}.`,
+    `Model-drafted by ${author}, from ${describeConversation(conversation)}.`,
     "Edit these before you lock. An idea that the user brought up is not one that the model reached.",
   );
   if (dropped.length > 0) {

@@ -87,7 +87,8 @@ function draftMeasures(
           "`earlier` has no effect without `turn`, because judges then read every turn. Remove it, or add `turn`.",
         );
       }
-      return { id: name, kind, text: value.text, group: value.group ?? null, lookIn, show, turn };
+      const drafted = value.drafted_by ? { draftedBy: value.drafted_by } : {};
+      return { id: name, kind, text: value.text, group: value.group ?? null, lookIn, show, turn, ...drafted };
     }),
   );
   const checks = (written.checks ?? []).map(({ name, value }) =>

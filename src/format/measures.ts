@@ -21,6 +21,8 @@ export const Item = z.object({
   lookIn: z.array(LookIn),
   show: z.array(Show),
   turn: MeasuredTurn,
+  /** The id of the model that drafted the text. It is absent unless the experiment file names one. */
+  draftedBy: z.string().optional(),
 });
 export type Item = z.infer<typeof Item>;
 

@@ -65,6 +65,11 @@ export const Tally = z.object({
   knownCost: z.number(),
   /** The same two without the tries that were repeated. It is absent if there were none, and in formats 1 and 2. */
   withoutRetries: z.object({ cost: z.number().nullable(), knownCost: z.number() }).optional(),
+  /**
+   * The cost without repeated tries if no token had been read from or written to a prompt cache, or null if that is
+   * unknown. It is absent if no token was, and in formats 1 and 2.
+   */
+  uncachedCost: z.number().nullable().optional(),
   seconds: z.number(),
   /** Seconds spent waiting for a provider, an engine, a processor or older runs. */
   waited: z.number(),
@@ -84,4 +89,11 @@ export type Tally = z.infer<typeof Tally>;
 /** The cost of the participant's own work. Limits and measures use it, because a provider's faults must change no result. */
 export function workCostOf(tally: Tally): Pick<Tally, "cost" | "knownCost"> {
   return tally.withoutRetries ?? tally;
+}
+
+/** The cost of the participant's own work at uncached prices, or null if it is unknown. */
+export function uncachedCostOf(tally: Tally): number | null {
+  const { cost } = workCostOf(tally);
+  if (tally.tokens.cacheRead + tally.tokens.cacheWrite === 0) return cost;
+  return cost === null ? null : (tally.uncachedCost ?? null);
 }

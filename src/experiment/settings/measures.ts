@@ -46,6 +46,7 @@ const ITEM_OPTIONS = {
     "What judges may also read, but not quote: mission, user (later messages), results, earlier (turns).",
   ),
   turn: TURN,
+  drafted_by: setting(NonEmpty, "The model that drafted the text, which the report then names."),
 };
 const WRITTEN_ITEM = group({
   text: optional(TEXT, "What the judges look for."),

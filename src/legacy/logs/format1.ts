@@ -25,7 +25,11 @@ export const FORMAT_1_READING: LogReading = {
   messageAgrees: (stored, due) =>
     messageText(stored) === messageText(due) && stored.some(isRelayed) === due.some(isRelayed),
   tally(events, participant, price, { given = [] } = {}) {
-    const { withoutRetries: _, ...tally } = LOG_READING.tally(events, participant, price, { given });
+    const {
+      withoutRetries: _,
+      uncachedCost: _uncached,
+      ...tally
+    } = LOG_READING.tally(events, participant, price, { given });
     const own = events.filter((event) => "participant" in event && event.participant === participant);
     const { tokens, uncounted } = tally;
     const cost = price === null || (uncounted > 0 && tokens.input === 0) ? null : costAtRates(tokens, price);

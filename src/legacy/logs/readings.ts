@@ -28,7 +28,11 @@ const FORMAT_2_READING: LogReading = {
   limitedCost: ({ knownCost }) => knownCost,
   tally(events, participant, price, setting) {
     const earlier = { ...setting, scaffold: null, isIgnored: (path: string): boolean => CACHE.test(path) };
-    const { withoutRetries: _, ...tally } = LOG_READING.tally(events, participant, price, earlier);
+    const {
+      withoutRetries: _,
+      uncachedCost: _uncached,
+      ...tally
+    } = LOG_READING.tally(events, participant, price, earlier);
     return {
       ...tally,
       cost: price === null ? null : tally.cost,
