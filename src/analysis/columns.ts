@@ -1,5 +1,7 @@
 // The outcomes of all runs on each measure and group, which is what rates and tests are computed from.
 import { groupBy } from "../base/values.ts";
+import type { Design } from "../format/design.ts";
+import { votingJudges } from "../judging/panel.ts";
 import { hasValue, type Outcome, readOutcome } from "../measures/outcome.ts";
 import type { Bounds, Measure } from "../measures/types.ts";
 import type { RunState } from "../record/runs.ts";
@@ -21,6 +23,27 @@ export interface MeasureColumn<Kind extends string = string> extends OutcomeColu
 export interface GroupColumn extends OutcomeColumn {
   id: string;
   items: string[];
+}
+
+export interface Columns<Kind extends string = string> {
+  measures: MeasureColumn<Kind>[];
+  groups: GroupColumn[];
+  /** False when a judge of a subject's or partner's family votes. */
+  independent: boolean;
+  /** The judges whose results are also reported separately, because grading is not independent. */
+  separateJudges: string[];
+}
+
+export function readColumns<Kind extends string>(
+  design: Design,
+  allMeasures: Measure<Kind>[],
+  runs: RunState[],
+): Columns<Kind> {
+  const voting = votingJudges(design.measures);
+  const independent = allMeasures.every(({ isJudged }) => !isJudged) || voting.every(({ related }) => !related);
+  const separateJudges = independent ? [] : voting.map(({ model }) => model.name);
+  const measures = allMeasures.map((measure) => readColumn(measure, runs, separateJudges));
+  return { measures, groups: sumGroups(measures, runs, separateJudges), independent, separateJudges };
 }
 
 /** `judges` are those whose results are also reported separately. */

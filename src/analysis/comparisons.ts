@@ -1,145 +1,104 @@
-// Chooses the comparisons and makes them, for the panel and for each judge alone.
+// Makes the comparisons, for the panel and for each judge alone.
 
-import type { Design, Primary } from "../format/design.ts";
+import type { Design } from "../format/design.ts";
+import { levelAt } from "../format/looks.ts";
 import { format1Interval } from "../legacy/grading/intervals.ts";
-import { ignoresRetries } from "../legacy/grading/retries.ts";
-import { hasValue, type Outcome } from "../measures/outcome.ts";
-import { TALLIES } from "../measures/tallies.ts";
-import { countRetries } from "../record/retries.ts";
-import { type GroupColumn, type MeasureColumn, type OutcomeColumn, readColumn } from "./columns.ts";
-import { type Contrast, listContrasts } from "./contrasts.ts";
-import type { Method, Stratum } from "./difference.ts";
-import { findUnevenRetries, type UnevenRetries } from "./retries.ts";
+import type { Outcome } from "../measures/outcome.ts";
+import type { Columns } from "./columns.ts";
+import { decideMargin } from "./margin.ts";
+import { exploratoryQuestions, primaryQuestions, type Question, type QuestionInputs } from "./questions.ts";
 import type { Sample } from "./sample.ts";
-import { findScanFactor } from "./scan-factor.ts";
 import { buildStrata, isBalanced, testComparison } from "./tested.ts";
-import type { ComparisonResult, DecidedComparison } from "./types.ts";
+import type { ComparisonResult, DecidedComparison, Margin } from "./types.ts";
 import { type ComparisonEvidence, decideVerdicts } from "./verdicts.ts";
 
-/** Time and cost mostly restate tokens, so they are compared only if the lock names one as the primary measure. */
-const NOT_EXPLORED = ["seconds", "cost"];
-
-/** A measure or a group that can be compared. */
-interface ComparisonTarget extends Pick<Primary, "measure" | "group">, OutcomeColumn {
-  isRate: boolean;
-  isJudged: boolean;
-}
-
-interface PlannedComparison extends Primary, Method, Pick<ComparisonResult, "role" | "test" | "pooled"> {
-  column: OutcomeColumn;
-  /** The runs to compare, as indices into the sample. */
-  strata: Stratum<number>[];
-  /** The same runs, also stratified by the pooled factors. */
-  matched: Stratum<number>[];
-  /** The number of runs at the compared levels that have not ended yet. */
-  waiting: number;
-  /** False if the measure needs judges and the lock names none. */
-  isGradable: boolean;
-  retries: UnevenRetries | null;
-}
+type Answer = ComparisonEvidence & { question: Question };
 
 /** `judges` are the judges whose results are also reported separately, because grading is not independent. */
 export function makeComparisons(
   design: Design,
   lock: { format: number },
   sample: Sample,
-  columns: { measures: MeasureColumn[]; groups: GroupColumn[] },
+  columns: Pick<Columns, "measures" | "groups">,
   judges: string[],
 ): DecidedComparison[] {
-  const { alpha } = design.analysis;
-  const wasRetried = sample.runs.map((run) => !ignoresRetries(lock) && countRetries([run]).runs > 0);
-  const questions = planComparisons(design, sample, columns, wasRetried);
-  const answers = questions.map((question) => runComparison(question, question.column.outcomes));
-  const decisionsByJudge = judges.map((judge) => {
-    const judged = answers.map((answer) => {
-      const outcomes = answer.column.byJudge.get(judge);
-      return outcomes ? runComparison(answer, outcomes) : answer;
+  const inputs = { design, lock, sample, columns };
+  return answerQuestions(inputs, [...primaryQuestions(inputs), ...exploratoryQuestions(inputs)], judges);
+}
+
+export function answerQuestions(inputs: QuestionInputs, asked: Question[], separate: string[]): DecidedComparison[] {
+  const { design, lock, sample } = inputs;
+  const { primary, looks } = design.analysis;
+  const { stoppedAt } = sample;
+  // A stop depends on the data, and so on every measure. All comparisons therefore get the look's level.
+  const alpha = levelAt(design.analysis, stoppedAt);
+  const confidence = looks || primary?.margin !== undefined ? Number((1 - alpha).toPrecision(12)) : 0.95;
+  const questions = asked.map((question) => ({ ...question, method: { ...question.method, confidence } }));
+  const answers = questions.map((question) => answer(question, question.column.outcomes));
+  const decisionsByJudge = separate.map((judge) => {
+    const judged = answers.map((panel) => {
+      const outcomes = panel.question.column.byJudge.get(judge);
+      return outcomes ? answer(panel.question, outcomes) : panel;
     });
     return { judge, decisions: decideVerdicts(judged, alpha) };
   });
-  return decideVerdicts(answers, alpha).map(({ column, ...decided }, index) => {
-    const judges = decisionsByJudge.flatMap(({ judge, decisions }) => {
-      const alone = column.byJudge.has(judge) && decisions[index];
-      return alone ? [{ judge, difference: alone.difference, p: alone.p, verdict: alone.verdict }] : [];
+  return decideVerdicts(answers, alpha).map((decided, index) => {
+    const { question, sides, difference, range, tasks, missing, p, resamples, smallestP } = decided;
+    const { adjustedP, adjustedFor, dependsOnUnresolved, dependsOnRetries } = decided;
+    const { about, column, retries } = question;
+    const alone = decisionsByJudge.flatMap(({ judge, decisions }) => {
+      const own = column.byJudge.has(judge) && decisions[index];
+      return own ? { ...own, judge } : [];
     });
-    const { levels, strata, matched, waiting, isGradable, isRate, extremes, ungraded, varies, ...rest } = decided;
-    const { omitted, reachable, withheld, unpooled, isConfounded, retries, withoutRetries, ...figures } = rest;
-    const isOpen = figures.p === null || figures.verdict === "interim";
-    const isShared = isOpen || judges.every(({ verdict }) => verdict === figures.verdict);
-    const interval = format1Interval(lock, figures) ?? figures.interval;
-    const verdict = isShared ? figures.verdict : "inconclusive";
-    const result = { ...figures, interval, verdict, unevenRetries: retries?.runs ?? null, judges };
+    const isOpen = p === null || decided.verdict === "interim";
+    const isShared = isOpen || alone.every(({ verdict }) => verdict === decided.verdict);
+    const result: ComparisonResult = {
+      ...about,
+      ...{ sides, difference, range, missing, p, resamples, smallestP, adjustedP, adjustedFor },
+      interval: format1Interval(lock, { ...about, difference, sides }) ?? decided.interval,
+      tasks: about.unit === "task" ? tasks : null,
+      alpha,
+      confidence,
+      verdict: isShared ? decided.verdict : "inconclusive",
+      margin: about.role === "primary" ? testMargin(inputs, decided, alone) : null,
+      stoppedAt,
+      dependsOnUnresolved,
+      unevenRetries: retries?.runs ?? null,
+      dependsOnRetries,
+      judges: alone.map(({ judge, difference, p, verdict }) => ({ judge, difference, p, verdict })),
+    };
+    const { omitted, reachable, withheld, unpooled, isConfounded } = decided;
     const hasTasks = sample.tasks.length > 0;
-    const context = { alpha, omitted, reachable, withheld, unpooled, isConfounded, isShared, hasTasks };
-    return { result, context };
+    return { result, context: { omitted, reachable, withheld, unpooled, isConfounded, isShared, hasTasks } };
   });
 }
 
-function toTarget({ measure, ...column }: MeasureColumn): ComparisonTarget {
-  const { id, scale, isJudged } = measure;
-  return { ...column, measure: id, group: null, isRate: scale.statistic === "rate", isJudged };
-}
-
-function planComparisons(
-  design: Design,
-  sample: Sample,
-  { measures, groups }: { measures: MeasureColumn[]; groups: GroupColumn[] },
-  wasRetried: boolean[],
-): PlannedComparison[] {
-  const { analysis, factors } = design;
-  const { primary } = analysis;
-  const { runs, unit } = sample;
-  const locked: ComparisonTarget[] = [
-    ...groups.map(({ id, ...column }) => ({ ...column, measure: null, group: id, isRate: false, isJudged: true })),
-    ...measures.map(toTarget),
-  ];
-  const tallies = TALLIES.map((tally) => toTarget(readColumn(tally, runs)));
-  const explored = tallies.filter(({ measure, outcomes }) => !NOT_EXPLORED.includes(measure ?? "") && varies(outcomes));
-  // Tallies differ between a fork's steps by design, so comparing them would only weaken the tests of its measures.
-  const scanned = measures.length > 0 ? findScanFactor(design)?.name : undefined;
-  const askAbout = (
-    role: PlannedComparison["role"],
-    contrast: Contrast,
-    targets: ComparisonTarget[],
-  ): PlannedComparison[] => {
-    const { compare, levels, within } = contrast;
-    const strata = buildStrata(runs, contrast);
-    const waiting = sample.waiting.filter(({ arm }) => levels.includes(arm.levels[compare] ?? "")).length;
-    const others = factors.filter(({ name, levels }) => levels.length > 1 && name !== compare);
-    const pooled = others.map(({ name }) => name).filter((name) => !within.includes(name));
-    const matched = buildStrata(runs, { ...contrast, within: [...within, ...pooled] });
-    const retries = findUnevenRetries(strata, wasRetried, analysis.alpha);
-    const rateTest = within.length > 0 || sample.tasks.length > 0 ? "stratified" : "fisher";
-    return targets.map(({ measure, group, isRate, isJudged, ...column }) => {
-      const test = unit === "task" ? "sign-flip" : isRate ? rateTest : "permutation";
-      const isGradable = !isJudged || design.measures.judges.length > 0;
-      const method = { unit, isRate, test, strata, matched } as const;
-      return { role, measure, group, compare, levels, within, pooled, ...method, column, waiting, isGradable, retries };
-    });
-  };
-  const isPrimary = ({ measure, group }: ComparisonTarget): boolean =>
-    measure === primary?.measure && group === primary.group;
-  const exploratory = listContrasts(design).flatMap((contrast, index) => {
-    const targets = contrast.compare === scanned ? locked : [...locked, ...explored];
-    return askAbout("exploratory", contrast, index === 0 ? targets.filter((target) => !isPrimary(target)) : targets);
-  });
-  return [...(primary ? askAbout("primary", primary, [...locked, ...tallies].filter(isPrimary)) : []), ...exploratory];
-}
-
-/** This check ignores the arms, so leaving out the tallies that never vary keeps the tests valid. */
-function varies(outcomes: Outcome[]): boolean {
-  const values = outcomes.filter(hasValue).filter(({ least, most }) => least === most);
-  return values.some(({ least }) => least !== values[0]?.least);
-}
-
-function runComparison(question: PlannedComparison, outcomes: Outcome[]): PlannedComparison & ComparisonEvidence {
-  const { levels, strata, matched, waiting, isGradable, retries, column } = question;
-  const result = testComparison(question, levels, strata, outcomes);
+function answer(question: Question, outcomes: Outcome[]): Answer {
+  const { about, method, levels, strata, matched, waiting, isGradable, retries, column } = question;
+  const result = testComparison(method, levels, strata, outcomes);
+  // A comparison of groups has two outcomes for each run.
+  const perRun = about.groups ? 2 : 1;
   return {
-    ...question,
     ...result,
-    unpooled: isBalanced(strata, matched, outcomes) ? null : testComparison(question, levels, matched, outcomes),
-    withoutRetries: retries && testComparison(question, levels, strata, retries.unresolve(outcomes, column.bounds)),
-    missing: isGradable ? { runs: waiting, grades: result.ungraded } : { runs: 0, grades: 0 },
+    question,
+    role: about.role,
+    omitted: result.omitted / perRun,
+    unpooled: isBalanced(strata, matched, outcomes) ? null : testComparison(method, levels, matched, outcomes),
+    withoutRetries: retries && testComparison(method, levels, strata, retries.unresolve(outcomes, column.bounds)),
+    missing: isGradable ? { runs: waiting, grades: result.ungraded / perRun } : { runs: 0, grades: 0 },
   };
+}
+
+function testMargin({ design, sample }: QuestionInputs, panel: Answer, judges: Answer[]): Margin | null {
+  const { primary } = design.analysis;
+  if (primary?.margin === undefined) return null;
+  const { method, levels, column } = panel.question;
+  const { outcomes, bounds } = column;
+  // A test can leave out a run that failed before the subject acted, but "no worse" must not gain from a failure.
+  const strata = buildStrata([...sample.runs, ...sample.failed], primary);
+  const unresolved = sample.failed.map((): Outcome => bounds ?? "unknown");
+  const withFailedRuns =
+    unresolved.length > 0 ? testComparison(method, levels, strata, [...outcomes, ...unresolved]) : null;
+  const margin = { size: primary.margin, better: primary.better ?? "higher" };
+  return decideMargin(margin, { panel, judges, withFailedRuns, bounds });
 }

@@ -21,6 +21,10 @@ export interface Stratum<T> {
 export interface Method {
   isRate: boolean;
   unit: Sample["unit"];
+  /** The interval's level. Default: 0.95. */
+  confidence?: number;
+  /** If the bounds of a mean's values are given, its interval allows for rare values at either bound. */
+  bounds?: Bounds | null;
 }
 
 /** The data under one assumption about the unresolved runs. */
@@ -96,18 +100,34 @@ function weightedGap(strata: Stratum<number>[]): number {
   return gapBetween(sum(parts.filter((part) => part > 0)), -sum(parts.filter((part) => part < 0)));
 }
 
-function computeInterval({ strata, difference, byTask }: Settled, { isRate, unit }: Method): Interval | null {
-  if (unit === "task") return isRate ? pairedInterval(byTask) : toInterval(meanInterval({ values: byTask }));
+function computeInterval({ strata, difference, byTask }: Settled, method: Method): Interval | null {
+  const { isRate, unit, confidence, bounds } = method;
+  const width = isRate ? 1 : bounds && bounds.most - bounds.least;
+  const overDifferences = (values: number[]): Interval | null => {
+    if (!width) return toInterval(meanInterval({ values, confidence }));
+    const { low, high } = pairedInterval(
+      values.map((value) => value / width),
+      confidence,
+    );
+    return { low: low * width, high: high * width };
+  };
+  if (unit === "task") return overDifferences(byTask);
   if (isRate) {
-    const tables = tablesOf(strata);
-    return tables.length === 1 && tables[0] ? newcombe(tables[0]) : stratifiedInterval(tables);
+    const [only, ...others] = tablesOf(strata);
+    return only && others.length === 0
+      ? newcombe({ ...only, confidence })
+      : stratifiedInterval(tablesOf(strata), confidence);
   }
-  if (strata.every(({ a, b }) => a.length > 1 && b.length > 1)) return toInterval(weightedWelch(weighted(strata)));
+  if (strata.every(({ a, b }) => a.length > 1 && b.length > 1)) {
+    // As for rates, two artificial runs on each side, one at each bound, keep the interval from shrinking to a point.
+    const extremes = bounds && [bounds.least, bounds.most];
+    const padded = extremes ? [...strata, { task: "", a: extremes, b: extremes }] : strata;
+    return toInterval(weightedWelch(weighted(padded), confidence));
+  }
   // A side with one run has no variance of its own, so the variance between the strata is used instead.
-  const values = weighted(strata).map(
-    (one) => difference + strata.length * one.weight * (weightedGap([one]) - difference),
+  return overDifferences(
+    weighted(strata).map((one) => difference + strata.length * one.weight * (weightedGap([one]) - difference)),
   );
-  return toInterval(meanInterval({ values }));
 }
 
 function toInterval({ low, high }: MeanInterval): Interval | null {

@@ -1,6 +1,7 @@
 import { sum } from "../base/values.ts";
 import type { Design } from "../format/design.ts";
 import { countsInRates } from "../format/ends.ts";
+import { earlyLooks, runsAfter } from "../format/looks.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 
@@ -12,6 +13,10 @@ export interface Sample {
   runs: RunState[];
   /** The runs that have yet to end. */
   waiting: RunState[];
+  /** The runs that ended without a result before the subject had acted. They are in no rate. */
+  failed: RunState[];
+  /** The look at which the study stopped early, or null. */
+  stoppedAt: number | null;
   /** The task ids in the locked order. The list is empty in a study without tasks. */
   tasks: string[];
   unit: Design["analysis"]["unit"];
@@ -37,6 +42,8 @@ export function buildSample({ arms, factors, analysis, ...design }: Design, plan
   return {
     runs,
     waiting: planned.filter(({ end }) => end === null),
+    failed: planned.filter((run) => run.attempts.length > 0 && run.end !== null && !isInRates(run)),
+    stoppedAt: findStop({ runs: design.runs, analysis }, planned),
     tasks,
     unit: analysis.unit,
     all: slicesBy([""], () => "").get("") ?? [],
@@ -50,6 +57,16 @@ export function buildSample({ arms, factors, analysis, ...design }: Design, plan
         [...slicesBy(levels, ({ arm }) => arm.levels[factor])].map(([level, slice]) => ({ factor, level, slice })),
       ),
   };
+}
+
+/** The study stopped at the last look that comes before all the runs that were not needed. */
+function findStop(design: Pick<Design, "runs" | "analysis">, planned: RunState[]): number | null {
+  const skipped = planned.filter(({ end }) => end === "not-needed");
+  const comesBefore = (look: number): boolean => {
+    const later = runsAfter(design, look);
+    return skipped.every(({ id }) => later.has(id));
+  };
+  return (skipped.length > 0 && earlyLooks(design.analysis).findLast(comesBefore)) || null;
 }
 
 export function isInRates(run: RunState): boolean {

@@ -8,10 +8,12 @@ export type Verdict = "higher" | "lower" | "inconclusive" | "untested" | "interi
 
 export interface ComparisonResult {
   role: "primary" | "exploratory";
-  /** Exactly one of `measure` and `group` is null. */
+  /** Exactly one of `measure`, `group` and `groups` is set. */
   measure: string | null;
   group: string | null;
-  /** The factor. */
+  /** Two groups of items that are compared within the same runs. Each side's value is then the share of its items. */
+  groups: [string, string] | null;
+  /** The factor, or "group" with `groups`. */
   compare: string;
   /** The factors within whose levels runs are compared. */
   within: string[];
@@ -32,7 +34,7 @@ export interface ComparisonResult {
    */
   range: { least: number; most: number } | null;
   /**
-   * The interval covers the whole of `range`, and does not decide the verdict. It is null for means that do not vary.
+   * The interval covers the whole of `range`, and decides only `margin`. It is null for means that do not vary.
    */
   interval: { low: number; high: number } | null;
   /**
@@ -51,7 +53,15 @@ export interface ComparisonResult {
   adjustedFor: number;
   /** The smallest p that any result with this many runs could give. */
   smallestP: number | null;
+  /** The significance level that applies. With looks, it is the share of alpha of the look that the study reached. */
+  alpha: number;
+  /** The level of `interval`. It is 0.95, or 1 - `alpha` in a study with a margin or looks. */
+  confidence: number;
   verdict: Verdict;
+  /** Null unless this is the primary comparison and the lock gives it a margin. */
+  margin: Margin | null;
+  /** The look, as a number of rounds or tasks, at which the study stopped early. Otherwise null. */
+  stoppedAt: number | null;
   /** Some way of settling the unresolved runs would give another verdict, so `verdict` is `inconclusive`. */
   dependsOnUnresolved: boolean;
   /** The number of runs with retries on each side, if the sides differ in that by more than chance. Otherwise null. */
@@ -63,6 +73,29 @@ export interface ComparisonResult {
    * independent.
    */
   judges: { judge: string; difference: number | null; p: number | null; verdict: Verdict }[];
+}
+
+/** `worse` means worse by more than the margin. */
+export type MarginVerdict = "no-worse" | "worse" | "undecided";
+
+/** Whether the first level is worse than the second by more than `size`. */
+export interface Margin {
+  size: number;
+  better: "higher" | "lower";
+  verdict: MarginVerdict;
+  /** Why the verdict is `undecided`, or else null. docs/reference/statistics.md explains each reason. */
+  reason:
+    | "unfinished"
+    | "no-results"
+    | "unknown-values"
+    | "floor"
+    | "no-interval"
+    | "interval"
+    | "failed-runs"
+    | "retries"
+    | "pooling"
+    | "judges"
+    | null;
 }
 
 export interface Side {
@@ -82,8 +115,6 @@ export interface Side {
 
 /** The facts behind a verdict that only its description needs. */
 export interface ComparisonContext {
-  /** The significance level of this comparison. */
-  alpha: number;
   hasTasks: boolean;
   omitted: number;
   reachable: boolean;

@@ -67,11 +67,11 @@ export function decideVerdicts<T extends ComparisonEvidence>(answers: T[], alpha
   });
 }
 
-function hasUnbounded({ sides }: TestedComparison): boolean {
+export function hasUnbounded({ sides }: TestedComparison): boolean {
   return sides.some(({ unbounded }) => unbounded > 0);
 }
 
-function isWaiting({ missing }: ComparisonEvidence): boolean {
+export function isWaiting({ missing }: ComparisonEvidence): boolean {
   return missing.runs + missing.grades > 0;
 }
 

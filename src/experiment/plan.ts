@@ -8,7 +8,7 @@ import { type Plan, type PlannedArm, participantsOf } from "../format/design.ts"
 import { countSelected, MAX_SELECTED_ITEMS, shareLists } from "../format/shared-lists.ts";
 import type { PlannedTask } from "../format/task.ts";
 import { valueKey } from "../format/values.ts";
-import { resolveAnalysis } from "./analysis.ts";
+import { checkLooks, resolveAnalysis } from "./analysis.ts";
 import { checkMessagesFit } from "./conversation.ts";
 import { withDefaults } from "./fields/defaults.ts";
 import { MAXIMA } from "./maxima.ts";
@@ -18,7 +18,7 @@ import { planParticipant } from "./participant.ts";
 import { planPartners } from "./partners.ts";
 import { listTemplates } from "./planned-text.ts";
 import { collectProblems, type ReportProblem, withPathPrefix } from "./problems.ts";
-import { scheduleOf } from "./schedule.ts";
+import { orderByLook, scheduleOf } from "./schedule.ts";
 import { ARM, type SourceArm } from "./settings/arm.ts";
 import { EXPERIMENT, type ExperimentSource, PURPOSE, RETRY } from "./settings/experiment.ts";
 import { planStart } from "./start.ts";
@@ -47,6 +47,8 @@ export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = [])
     const factors = (source.vary ?? []).map(({ name, value }) => ({ name, levels: value.map((level) => level.name) }));
     const measures = resolveMeasures(source, { arms, tasks }, reportProblem);
     const seed = source.seed ?? EXPERIMENT.fields.seed.default;
+    const analysis = resolveAnalysis(source, { factors, arms }, measures, reportProblem);
+    checkLooks({ analysis, arms, tasks }, reportProblem);
     return {
       name: source.name,
       ...withDefaults(PURPOSE.fields, fillTemplates(PURPOSE, { question, hypothesis }, scope, reportProblem)),
@@ -56,9 +58,9 @@ export function planOf(source: ExperimentSource, sourceTasks: SourceTask[] = [])
       factors,
       arms,
       tasks,
-      runs: isWithinLimits(arms, tasks, reportProblem) ? scheduleOf(arms, tasks, seed) : [],
+      runs: isWithinLimits(arms, tasks, reportProblem) ? orderByLook(scheduleOf(arms, tasks, seed), analysis) : [],
       measures,
-      analysis: resolveAnalysis(source, { factors, arms }, measures, reportProblem),
+      analysis,
     };
   });
 }

@@ -1,6 +1,7 @@
 import { sha256 } from "../base/hash.ts";
 import { byCodeUnit } from "../base/values.ts";
-import type { PlannedArm, Run } from "../format/design.ts";
+import type { Plan, PlannedArm, Run } from "../format/design.ts";
+import { numberRuns } from "../format/looks.ts";
 import { makeUniqueIds } from "./vary.ts";
 
 /**
@@ -24,6 +25,14 @@ export function scheduleOf(arms: readonly PlannedArm[], tasks: readonly { id: st
     .map((run) => ({ run, sortKey: sha256(`${seed}:${run.repeat}:${run.task}`) + sha256(`${seed}:${run.id}`) }))
     .sort((a, b) => a.run.repeat - b.run.repeat || byCodeUnit(a.sortKey, b.sortKey))
     .map(({ run }) => run);
+}
+
+/** Puts the runs of each look before those of the next, and otherwise keeps their order. */
+export function orderByLook(runs: Run[], { looks, unit }: Plan["analysis"]): Run[] {
+  if (!looks) return runs;
+  const numbers = numberRuns(runs, unit);
+  const lookOf = ({ id }: Run): number => looks.filter((look) => look < (numbers.get(id) ?? 0)).length;
+  return runs.toSorted((a, b) => lookOf(a) - lookOf(b));
 }
 
 function runIdParts({ id, levels }: PlannedArm, task: string | null): string[] {

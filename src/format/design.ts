@@ -56,6 +56,10 @@ export const Primary = z.object({
   compare: z.string(),
   levels: z.tuple([z.string(), z.string()]),
   within: z.array(z.string()),
+  /** Asks whether the first level is no worse than the second by more than this. */
+  margin: z.number().positive().optional(),
+  /** Which values of the measure are good. If it is absent, the higher ones are. */
+  better: z.enum(["higher", "lower"]).optional(),
 });
 export type Primary = z.infer<typeof Primary>;
 
@@ -75,6 +79,10 @@ export const Design = z.object({
   measures: Measures,
   analysis: z.object({
     primary: Primary.nullable(),
+    /** Two groups of items that are compared within the same runs. This is then the primary comparison. */
+    groups: z.tuple([z.string(), z.string()]).optional(),
+    /** The numbers of rounds or, if the task is the unit, of tasks after which the study is tested. */
+    looks: z.array(z.int().positive()).optional(),
     alpha: z.number(),
     /**
      * `task` treats the tasks as a sample of similar tasks. `run` draws conclusions only about these tasks or this

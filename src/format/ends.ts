@@ -4,9 +4,9 @@ import type { End, Stop } from "./events.ts";
 
 /**
  * A `normal` end is one that the experiment provides for. A run that hit a `limit` or a `crash` was stopped early, but
- * still has results. A `failure` gives no results.
+ * still has results. A `failure` gives no results. A run is `skipped` if the study stopped at a look before it.
  */
-export type EndClass = "normal" | "limit" | "crash" | "failure";
+export type EndClass = "normal" | "limit" | "crash" | "failure" | "skipped";
 
 export const ENDS: Record<End, { class: EndClass; name: string }> = {
   tool: { class: "normal", name: "end tool" },
@@ -25,6 +25,7 @@ export const ENDS: Record<End, { class: EndClass; name: string }> = {
   violation: { class: "failure", name: "violation" },
   error: { class: "failure", name: "error" },
   interrupted: { class: "failure", name: "interrupted" },
+  "not-needed": { class: "skipped", name: "not needed" },
 };
 
 export function isNormalEnd(end: End | null): boolean {
@@ -43,5 +44,5 @@ export function endOf(stops: (Stop | null)[], retry: Retry): End | null {
 
 /** Whether a run that ended like this counts in rates. */
 export function countsInRates(end: End | null): boolean {
-  return end !== null && ENDS[end].class !== "failure";
+  return end !== null && ENDS[end].class !== "failure" && ENDS[end].class !== "skipped";
 }

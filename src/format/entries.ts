@@ -41,6 +41,8 @@ export const Entry = z.discriminatedUnion("type", [
   }),
   /** The outcome of a check that needs no sandbox. Its evidence is in the log of that attempt. */
   event("answer", { ...attempt, lock: Sha256, check: Name, outcome: CheckOutcome }),
+  /** The primary comparison was tested at a locked look. If the study `stops`, its later runs are not needed. */
+  event("look", { after: z.int(), stops: z.boolean() }),
   /** Acknowledges the partly written lines directly before this entry. */
   event("torn", { sha256: Sha256 }),
   /** `lock` is the hash of a blob that contains the amended lock, which names its parent. */

@@ -24,11 +24,13 @@ export const End = z.enum([
   "violation",
   "error",
   "interrupted",
+  "not-needed",
 ]);
 export type End = z.infer<typeof End>;
 
 export const Stop = z.object({
-  end: End,
+  /** `not-needed` is the end of a run that never started, so no attempt has it. */
+  end: End.exclude(["not-needed"]),
   detail: z.string(),
   /** Marks an `error` that every attempt would hit until the user fixes something, such as a wrong key. */
   setup: z.boolean().optional(),

@@ -37,7 +37,10 @@ export async function amendedDesign(
   const isRaised = budget !== parent.resolved.budget;
   if (isRaised && sourceDifferences({ ...parent.source, budget }, experiment.source).length === 0) return resolved;
 
-  const source = withLockedLevels(experiment.source, resolved);
+  refuseChanges(file, changedLooks(resolved, experiment.source));
+  const source = withoutLooks(withLockedLevels(experiment.source, resolved));
+  const { looks } = resolved.analysis;
+  const withLooks = (analysis: Design["analysis"]): Design["analysis"] => ({ ...analysis, ...(looks && { looks }) });
   const sampleSettings = ({ repeats = null, vary = null, tasks = null }: Lock["source"]): object => ({
     repeats,
     vary,
@@ -45,7 +48,7 @@ export async function amendedDesign(
   });
   if (sourceDifferences(sampleSettings(parent.source), sampleSettings(source)).length === 0) {
     const measures = resolveJudges(measuresOf(source, resolved));
-    return { ...resolved, measures, analysis: analysisOf(source, resolved, measures) };
+    return { ...resolved, measures, analysis: withLooks(analysisOf(source, resolved, measures)) };
   }
   const plan = withLockedIds(experiment.plan(source), resolved);
   refuseChanges(file, loweredRepeats(resolved, plan));
@@ -57,7 +60,7 @@ export async function amendedDesign(
   const base = {
     ...resolved,
     measures,
-    analysis: plan.analysis,
+    analysis: withLooks(plan.analysis),
     factors: plan.factors,
     runs: mergeRuns(resolved, plan),
   };
@@ -90,11 +93,26 @@ function loweredRepeats({ arms }: Design, plan: Plan): string[] {
   );
 }
 
+/** The looks decide which runs exist, so they cannot be chosen afterwards. They count rounds or tasks, by the unit. */
+function changedLooks({ analysis: { looks, unit } }: Design, { analysis, tasks }: ExperimentSource): string[] {
+  const newUnit = analysis?.unit ?? (tasks ? "task" : "run");
+  return [
+    ...(canonical([looks ?? null]) === canonical([analysis?.looks ?? null]) ? [] : ["analysis.looks"]),
+    ...(looks && newUnit !== unit ? ["analysis.unit, by which the looks are counted"] : []),
+  ];
+}
+
+/** Added runs come after the last look, so the looks need not fit the grown study. */
+function withoutLooks(source: ExperimentSource): ExperimentSource {
+  return source.analysis?.looks ? { ...source, analysis: { ...source.analysis, looks: undefined } } : source;
+}
+
 /** If the primary comparison names no levels, it keeps comparing the two levels that were locked. */
 function withLockedLevels(source: ExperimentSource, { analysis }: Design): ExperimentSource {
   const primary = source.analysis?.primary;
   const levels = source.vary?.find(({ name }) => name === primary?.compare)?.value ?? [];
-  if (!primary || primary.levels || levels.length <= 2 || primary.compare !== analysis.primary?.compare) return source;
+  if (!primary || primary.levels || levels.length <= 2 || !analysis.primary) return source;
+  if (primary.compare !== analysis.primary.compare) return source;
   return { ...source, analysis: { ...source.analysis, primary: { ...primary, levels: analysis.primary.levels } } };
 }
 

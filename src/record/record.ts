@@ -8,6 +8,7 @@ import { count } from "../base/text.ts";
 import { type Design, participantsOf } from "../format/design.ts";
 import type { Event } from "../format/events.ts";
 import { readLock } from "../format/lock.ts";
+import { runsAfter } from "../format/looks.ts";
 import type { Participant } from "../format/participant.ts";
 import { blobPath, LEDGER_FILE, LOCK_FILE, type Store } from "./layout.ts";
 import { entriesOf, type Ledger, type LogState, readLedger, readLogChain } from "./ledger.ts";
@@ -48,7 +49,11 @@ export function recordOf(store: Store, ledger: Ledger, allLocks: StoredRecord["l
   const planners = allLocks.toReversed().flatMap((held) => {
     return held.lock.resolved.runs.map(({ id }) => [id, held === original ? null : held.fingerprint] as const);
   });
-  const runs = runsOf(design, ledger, new Map(planners));
+  const stop = entriesOf(ledger, "look").find(({ stops }) => stops);
+  const notNeeded = stop ? runsAfter(lock.resolved, stop.after) : new Set<string>();
+  const runs = runsOf(design, ledger, new Map(planners)).map((run): RunState => {
+    return notNeeded.has(run.id) && run.attempts.length === 0 ? { ...run, end: "not-needed" } : run;
+  });
   const tallies = entriesOf(ledger, "close").flatMap((close) => close.tallies);
   return {
     store,

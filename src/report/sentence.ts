@@ -2,6 +2,7 @@
 import type { ComparisonContext, ComparisonResult } from "../analysis/types.ts";
 import { count } from "../base/text.ts";
 import { formatThousands } from "../base/units.ts";
+import { lookUnit } from "../format/looks.ts";
 import {
   formatKOfN,
   formatMean,
@@ -11,6 +12,7 @@ import {
   formatShare,
   formatSigned,
 } from "./figures.ts";
+import { describeMargin } from "./margin-wording.ts";
 import type { Comparison, Side } from "./types.ts";
 
 const TESTS: Record<Comparison["test"], string> = {
@@ -34,6 +36,8 @@ export function describeComparison(comparison: ComparisonResult, context: Compar
     `The ${describeSides(comparison)} (${describeTest(comparison, context)}).`,
     describeTasks(comparison),
     describeVerdict(comparison, context),
+    comparison.margin ? describeMargin(comparison, comparison.margin, names) : "",
+    describeStop(comparison),
     describeScope(comparison, context),
     describeInterval(comparison),
     describeUnresolved(comparison),
@@ -63,12 +67,23 @@ function describeInterim(comparison: ComparisonResult): string {
   return `${waits} The ${nameStatistic(comparison)} cannot be compared between ${between} yet.`;
 }
 
+function describeStop({ stoppedAt, unit, role }: ComparisonResult): string {
+  if (stoppedAt === null || role !== "primary") return "";
+  return `The study stopped at its locked look after ${count(stoppedAt, lookUnit({ unit }))}. The level is that look's share of alpha, and a difference tends to be overstated at an early stop.`;
+}
+
+/** Returns `95% interval`, or the level that a margin or a look needs. */
+export function nameInterval({ confidence }: ComparisonResult): string {
+  return `${Number((100 * confidence).toPrecision(5))}% interval`;
+}
+
 /** Names each side as `factor=level`. */
 export function nameSides({ compare, sides: [a, b] }: ComparisonResult): [string, string] {
   return [`${compare}=${a.level}`, `${compare}=${b.level}`];
 }
 
-function nameStatistic({ measure, group, sides }: ComparisonResult): string {
+function nameStatistic({ measure, group, groups, sides }: ComparisonResult): string {
+  if (groups !== null) return "mean share of the items that a run reached";
   if (group !== null) return `mean count of "${group}" items per run`;
   return `${sides[0].k === null ? "mean" : "rate"} of "${measure}"`;
 }
@@ -89,10 +104,10 @@ export function formatSide(measure: string | null, { k, n, value, valueIfPositiv
 }
 
 function describeTest(
-  { test, within, tasks, p, resamples, adjustedP, adjustedFor }: ComparisonResult,
+  { test, within, groups, tasks, p, resamples, adjustedP, adjustedFor }: ComparisonResult,
   context: ComparisonContext,
 ): string {
-  const names = context.hasTasks && tasks === null ? ["task", ...within] : within;
+  const names = groups ? ["run"] : context.hasTasks && tasks === null ? ["task", ...within] : within;
   const over = tasks === null ? "" : ` over ${count(tasks.n, "task")}`;
   const strata = names.length > 0 ? ` within each ${formatNameList(names)}` : "";
   const adjusted =
@@ -110,8 +125,8 @@ function describeTasks(comparison: ComparisonResult): string {
 }
 
 function describeVerdict(comparison: ComparisonResult, context: ComparisonContext): string {
-  const { verdict, smallestP, adjustedFor, unit, tasks } = comparison;
-  const { alpha, reachable, withheld, isConfounded, isShared } = context;
+  const { verdict, smallestP, adjustedFor, unit, tasks, alpha } = comparison;
+  const { reachable, withheld, isConfounded, isShared } = context;
   if (verdict !== "inconclusive")
     return `The result is significantly ${verdict} for ${nameSides(comparison)[0]}, at the ${alpha} level.`;
   if (withheld || isConfounded || !isShared || comparison.dependsOnRetries)
@@ -135,11 +150,13 @@ function describeScope({ tasks }: ComparisonResult, { hasTasks }: ComparisonCont
     : `This test treats the ${count(tasks.n, "task")} as a sample of similar tasks.`;
 }
 
-/** The sentence without the difference and its interval, for a place where those have just been printed. */
+/** The sentence without the difference, its interval and the verdict on a margin, for a place where those have just been printed. */
 export function sentenceAfterInterval(comparison: Comparison): string {
+  const { margin } = comparison;
+  const verdict = margin ? `${describeMargin(comparison, margin, nameSides(comparison))} ` : "";
+  const sentence = comparison.sentence.replace(verdict, "");
   const given = describeInterval(comparison);
-  const note = describeIntervalLimits(comparison);
-  return given === "" ? comparison.sentence : comparison.sentence.replace(given, note);
+  return given === "" ? sentence : sentence.replace(given, describeIntervalLimits(comparison));
 }
 
 function describeInterval(comparison: ComparisonResult): string {
@@ -147,7 +164,7 @@ function describeInterval(comparison: ComparisonResult): string {
   if (interval === null) return "";
   const { low, high } = interval;
   const ends = formatRange(low, high, sides[0].k === null ? (size) => formatMean(measure, size) : formatShare);
-  return `The difference is ${formatDifference(comparison)}, and its 95% interval is ${ends}. ${describeIntervalLimits(comparison)}`;
+  return `The difference is ${formatDifference(comparison)}, and its ${nameInterval(comparison)} is ${ends}. ${describeIntervalLimits(comparison)}`;
 }
 
 function describeIntervalLimits({ interval, verdict, sides, dependsOnRetries }: ComparisonResult): string {
@@ -156,7 +173,7 @@ function describeIntervalLimits({ interval, verdict, sides, dependsOnRetries }: 
   const disagrees = isBounded && !dependsOnRetries && excludesZero === (verdict === "inconclusive");
   const limits = "The interval is approximate and is not adjusted for multiple comparisons.";
   return disagrees
-    ? `${limits} The interval and the test disagree here, and only the test decides the verdict.`
+    ? `${limits} The interval and the test disagree here, and only the test decides whether there is a difference.`
     : limits;
 }
 
@@ -178,15 +195,18 @@ function describePooling(comparison: ComparisonResult, { unpooled, isConfounded 
   return `${pools}, and the two sides have a different mix of them. ${within}${isConfounded ? ", so the verdict is inconclusive" : ""}.`;
 }
 
-function describeUnresolved({ sides: [a, b], group, dependsOnUnresolved }: ComparisonResult): string {
+function describeUnresolved({ sides: [a, b], measure, groups, margin, dependsOnUnresolved }: ComparisonResult): string {
   const unresolved = a.unresolved + b.unresolved;
   if (unresolved === 0) return "";
-  const effect = dependsOnUnresolved ? "could change the verdict" : "would not change the verdict";
-  const runs = count(unresolved, "run");
+  const test = margin ? "the result of the test of a difference" : "the verdict";
+  const effect = `${dependsOnUnresolved ? "could" : "would not"} change ${test}${margin ? ", and they count against both verdicts on the margin" : ""}`;
+  const runs = groups
+    ? `${count(a.unresolved, "run")} for the first group and ${formatThousands(b.unresolved)} for the second`
+    : count(unresolved, "run");
   if (a.unbounded + b.unbounded > 0) {
     return `The figures leave out ${runs} whose value is unknown and could be any number. The missing values ${effect}.`;
   }
-  const lowest = a.k === null && group === null ? "the lowest possible value" : "negative";
+  const lowest = a.k === null && measure !== null ? "the lowest possible value" : "negative";
   return `The result is unresolved in ${runs}. The ranges cover every possible result, and the p-value counts an unresolved result as ${lowest}. Resolving these runs ${effect}.`;
 }
 

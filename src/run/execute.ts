@@ -29,12 +29,13 @@ import { type Endpoint, endpointOf } from "../referee/addresses.ts";
 import type { Script } from "../scripted/script.ts";
 import type { RunHalt, RunWatch } from "./progress.ts";
 import { Scheduler } from "./scheduler.ts";
+import { runInStages } from "./stages.ts";
 import { runWithGrading } from "./with-grading.ts";
 
 export interface ExecuteOptions extends RunWatch {
   /** How many runs execute at once. Default: 4 at first, then as many as the machine, the providers and the budget allow. */
   jobs?: number;
-  /** Grade each run as it ends, and also the runs that ended earlier. */
+  /** Grade each run as it ends, and also the runs that ended earlier. Test at each locked look, and stop at a clear answer. */
   grade?: boolean;
   /** With `grade`, reports on the grading that is left when the runs have ended. */
   onGradeProgress?: GradeWatch["onProgress"];
@@ -73,6 +74,9 @@ export interface RunRequest extends Omit<NewRecord, "scripted"> {
   trust?: boolean;
 }
 
+const LOOKS_NEED_GRADING =
+  "The locked looks are tested only with --grade. Without it, the study cannot stop early, and a look that is passed is lost.";
+
 export function isScripted({ scripted, script }: ExecuteOptions): boolean {
   return Boolean(scripted || script);
 }
@@ -94,7 +98,7 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
   const planned = new Set(design.runs.map(({ id }) => id));
   const missing = (record: StoredRecord): RunState[] => {
     assertSameExperiment(record, sha256(request.lockBytes), scripted);
-    return record.runs.filter(({ id, end }) => end === null && planned.has(id)).slice(0, maxRuns);
+    return record.runs.filter(({ id, end }) => end === null && planned.has(id));
   };
   const finish = (stopped: RunHalt | null, record: StoredRecord, grading: GradeResult | null): RunResult => {
     return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record), grading };
@@ -136,8 +140,9 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
       throw options.engine ? error : withOtherEngine(error);
     });
     await ensureRecord(out, { ...request, scripted });
-    const { stopped, graded } = await addToRecord(out, async (record, writer) => {
-      const runs = missing(record);
+    if (design.analysis.looks && !options.grade) options.onNote?.(LOOKS_NEED_GRADING);
+    const stages = { out, maxRuns, takesLooks: options.grade === true, missing, onNote: options.onNote };
+    const { stopped, graded } = await runInStages(stages, async (record, writer, runs) => {
       catchUp(record, writer);
       const { facts: engines, deviations } = sandboxFactory;
       writer.note({ type: "begin", command: "run", version: packageVersion(), engines, deviations: [...deviations] });

@@ -3,7 +3,7 @@ import type { Watch } from "../base/watch.ts";
 import type { End } from "../format/events.ts";
 
 /** Why a command stopped before its runs had ended. */
-export type RunHalt = Halt | "outage";
+export type RunHalt = Halt | "outage" | "ungraded";
 
 /** An attempt that is running. */
 export interface Activity {

@@ -87,7 +87,8 @@ function shortenDesign(design: Design): Design {
     .map(({ limits: { turns: _turns, ...limits }, ...task }) => ({ ...task, limits }));
   const firsts = design.runs.filter(({ task, repeat }) => repeat === 1 && task === (tasks[0]?.id ?? null));
   const runs = arms.flatMap(({ id }) => firsts.find(({ arm }) => arm === id) ?? []);
-  return { ...design, arms, tasks, runs, budget: null, retry: { ...design.retry, attempts: 1 } };
+  const { looks: _looks, ...analysis } = design.analysis;
+  return { ...design, arms, tasks, runs, analysis, budget: null, retry: { ...design.retry, attempts: 1 } };
 }
 
 function maxRounds({ partners }: Arm): number {

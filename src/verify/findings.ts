@@ -20,6 +20,7 @@ export type FindingCode =
   | "relay"
   | "tally"
   | "grade"
+  | "look"
   | "amendment"
   | "parent"
   | "timestamp";

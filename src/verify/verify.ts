@@ -9,6 +9,7 @@ import { checkBlobs, checkLineEnds, checkListing, listIgnoredFiles } from "./che
 import { checkGrading } from "./checks/grading.ts";
 import { checkFormats, checkLedger, checkPublished, checkRuns, checkSealed, type Published } from "./checks/ledger.ts";
 import { checkLogs, type LogTotals } from "./checks/logs.ts";
+import { checkLooks } from "./checks/looks.ts";
 import { checkParent, listParents } from "./checks/parent.ts";
 import { checkTimestamps, readRoots } from "./checks/timestamps.ts";
 import { listClaims } from "./claims.ts";
@@ -44,6 +45,7 @@ export async function verify(path: string, options: VerifyOptions = {}): Promise
     ...(record && parent?.record ? checkParent(record, parent.record) : []),
     ...checkLogs(evidence, totals),
     ...checkGrading(evidence),
+    ...checkLooks(evidence),
     ...checkBlobs(evidence, totals.blobs),
     ...checkListing(evidence),
   ];
@@ -112,6 +114,8 @@ function describeEntry(entry: Entry): string[] {
     }
     case "answer":
       return [`check ${entry.check} on run ${entry.run}`];
+    case "look":
+      return [`the look after ${entry.after}`];
     case "amend":
       return [`amendment ${entry.lock}`];
     case "labels":

@@ -30,7 +30,7 @@ export function runCommand(program: Command, terminal: Terminal): void {
 export function withRunFlags(command: Command): Command {
   return command
     .addOption(jobsOption("runs", "starts at 4, then adapts to the machine, the provider and the budget"))
-    .option("--grade", "grade each run as it ends")
+    .option("--grade", "grade each run as it ends, and stop early at a locked look with a clear answer")
     .option("--max-runs <n>", "do only this many more runs, and estimate the cost of all runs", wholeNumber)
     .option("--scripted", "replace every model with the scripted model, which needs no API key")
     .addOption(scriptOption())

@@ -3,7 +3,13 @@ import { ENDS, type EndClass } from "../../format/ends.ts";
 import type { End } from "../../format/events.ts";
 import { type Lines, type Style, styled, type Text } from "../text.ts";
 
-const COLOURS: Record<EndClass, Style> = { normal: "green", limit: "yellow", crash: "red", failure: "red" };
+const COLOURS: Record<EndClass, Style> = {
+  normal: "green",
+  limit: "yellow",
+  crash: "red",
+  failure: "red",
+  skipped: "dim",
+};
 
 export function endText(end: End | null): Text {
   if (end === null) return styled("dim", "not ended");

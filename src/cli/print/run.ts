@@ -13,6 +13,8 @@ const HALT_MESSAGES: Record<RunHalt, string> = {
   budget:
     'Stopped: the rest of the budget is unlikely to cover another run and its grading. To continue, raise the budget with "pinspect amend".',
   outage: "Stopped: a model's server is not answering. No run has used up an attempt. Run the same command to resume.",
+  ungraded:
+    "Stopped: a locked look cannot be tested, because some of its runs lack a grade. Fix the cause, then run the same command to resume.",
   failing: "Stopped: ten attempts in a row gave no result. Fix the cause, then run the same command to resume.",
 };
 

@@ -34,14 +34,21 @@ const LevelValue = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const PRIMARY = group({
   measure: setting(NonEmpty, "A conclusion, a behaviour, a check, or a measure that needs no judge."),
   group: setting(NonEmpty, "A group, for the count of its items that each run reached."),
-  compare: NonEmpty.describe("The factor whose levels are compared."),
+  groups: setting(z.array(NonEmpty).length(2), "Two groups of items, compared within the same runs. Needs no factor."),
+  compare: setting(NonEmpty, "The factor whose levels are compared."),
   levels: setting(z.array(LevelValue).length(2), "Two of its levels. Needed when it has more."),
   within: setting(z.union([NonEmpty, z.array(NonEmpty)]), "Factors that are held equal in the comparison."),
+  margin: setting(z.number().positive(), "Asks whether the first level is no worse than the second by more than this."),
+  better: setting(z.enum(["higher", "lower"]), "Which values of the measure are good. Default: higher."),
 });
 export type PrimarySettings = SourceOf<typeof PRIMARY>;
 
 export const ANALYSIS = group({
   primary: setting(PRIMARY, "The one confirmatory comparison."),
+  looks: setting(
+    z.array(Count).min(1).max(20),
+    "Test after this many rounds or, with the task as the unit, tasks, and stop once the answer is clear. The last is the whole study.",
+  ),
   alpha: setting(z.number().positive().lt(1), "The significance level. Default: {default}.", { default: 0.05 }),
   unit: setting(
     z.enum(["task", "run"]),

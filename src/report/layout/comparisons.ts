@@ -21,7 +21,9 @@ export function comparisonParts(results: Results): ReportPart[] {
   return detailSection("Exploratory comparisons", explored.length > 0 ? exploratoryParts(explored, results) : []);
 }
 
-function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: Results): ReportPart[] {
+function exploratoryParts(comparisons: Comparison[], results: Results): ReportPart[] {
+  const { unit, measures } = results;
+  const alpha = comparisons[0]?.alpha ?? 0;
   const tables = new Map<string, Comparison[]>();
   for (const comparison of comparisons) {
     const { compare, sides, within } = comparison;
@@ -43,6 +45,9 @@ function exploratoryParts(comparisons: Comparison[], { alpha, unit, measures }: 
   const introduction =
     "These comparisons were not planned in advance. " +
     (family.length > 0 ? adjustment : "") +
+    (comparisons.some(({ alpha }) => alpha !== results.alpha)
+      ? `They are tested at the look's level, ${alpha}. `
+      : "") +
     (measures.some(({ tasks }) => tasks.length > 0) ? onTasks : "") +
     `"Higher" and "lower" describe the first level, and "inconclusive" does not show that the two are equal. ` +
     (isHopeless

@@ -9,6 +9,7 @@ import { withTask } from "../../format/on-task.ts";
 import { votingJudges } from "../../judging/panel.ts";
 import { formatNameList, markLineBreaks } from "../figures.ts";
 import { describeForkScope } from "../fork-scope.ts";
+import { describeLooks, describePrimary } from "./analysis.ts";
 import { type DescribedSetting, describeArm, describeModel } from "./settings.ts";
 import type { Methods, Statement } from "./types.ts";
 
@@ -130,7 +131,8 @@ function describeDesign({ arms, factors, tasks, runs, seed, retry }: Design): St
   ];
 }
 
-function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks }: Design): Statement[] {
+function describeMeasures(design: Design): Statement[] {
+  const { measures } = design;
   const { items, checks, judges, positive } = measures;
   const voting = votingJudges(measures);
   const judgeText = (judge: Measures["judges"][number]): string => {
@@ -146,7 +148,6 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
         12,
       )}, judges read ${text}.`,
   );
-  const within = primary?.within.length ? `, within each level of ${formatNameList(primary.within)}` : "";
   return [
     ...toStatements({
       judges: items.length > 0 && (judges.map(judgeText).join("; ") || "none"),
@@ -163,16 +164,7 @@ function describeMeasures({ measures, analysis: { primary, alpha, unit }, tasks 
       exact: false,
       essential: true,
     })),
-    ...toStatements(
-      {
-        "primary comparison": primary
-          ? `${primary.measure ?? `the count of "${primary.group}" items`}, compared between ${primary.compare} "${primary.levels[0]}" ` +
-            `and "${primary.levels[1]}"${within}. The test is two-sided, with a significance level of ${alpha}.` +
-            (tasks.length > 0 ? ` Each ${unit} counts as one observation.` : "")
-          : "none",
-      },
-      false,
-    ),
+    ...toStatements({ "primary comparison": describePrimary(design), looks: describeLooks(design) }, false),
     ...describeGradingInputs(measures),
   ];
 }
