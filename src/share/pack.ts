@@ -12,9 +12,13 @@ import { lockedBlobs } from "../record/create.ts";
 import { emailsIn, holdsHistory } from "../record/histories.ts";
 import { GIT_ATTRIBUTES, type Store } from "../record/layout.ts";
 import { assertFree, writeAtomically, writePieces } from "../record/output.ts";
+import { README } from "../record/readme.ts";
 import { openRecord } from "../record/record.ts";
 import { assertOutside, openStore } from "../record/store.ts";
 import { verify } from "../verify/verify.ts";
+
+/** The text of each file that every pack has, by its path. */
+const ADDED_FILES = new Map([GIT_ATTRIBUTES, README].map(({ path, text }) => [path, text]));
 
 export interface PackOptions {
   /** Default: the record's folder with `.zip` added. */
@@ -55,7 +59,7 @@ export async function pack(path: string, options: PackOptions = {}): Promise<Pac
   refuseKeys({ parts, streamBlob, blobs }, { env: options.env, folders: [experimentFolderOf(path), "."] }, REPLACE_KEY);
   const emails = commitEmails(parts, blobs, streamBlob);
 
-  const files = [GIT_ATTRIBUTES.path, ...store.list()].sort();
+  const files = [...new Set([...ADDED_FILES.keys(), ...store.list()])].sort();
   const entries = readZipEntries(store, files, `${design.name}-${fingerprint.slice(0, 12)}`);
   const digest = createHash("sha256");
   function* pieces(): Generator<Uint8Array> {
@@ -93,7 +97,7 @@ async function verifiedSeal(path: string): Promise<string> {
 
 function* readZipEntries(store: Store, files: string[], top: string): Generator<NamedContent> {
   for (const file of files) {
-    const content = file === GIT_ATTRIBUTES.path ? GIT_ATTRIBUTES.text : store.pieces(file);
+    const content = ADDED_FILES.get(file) ?? store.pieces(file);
     if (content === null) throw changedWhilePackingError(store.path);
     yield [`${top}/${file}`, content];
   }

@@ -40,7 +40,7 @@ function copy() {
 }
 
 test("every reading function gives the same result for a pack as for its folder", async () => {
-  expect(packed).toMatchObject({ out: `${base.out}.zip`, fileCount: 6, sha256: sha256(readFileSync(packed.out)) });
+  expect(packed).toMatchObject({ out: `${base.out}.zip`, fileCount: 7, sha256: sha256(readFileSync(packed.out)) });
   expect(await verify(packed.out)).toEqual({ ...(await verify(base.out)), ok: true });
   expect(await status(packed.out)).toEqual(await status(base.out));
   expect(await told(packed.out, "run-1")).toEqual(await told(base.out, "run-1"));
@@ -55,6 +55,30 @@ test("a pack's bytes do not depend on the folder's name, file times, scratch fil
   writeFileSync(join(other, ".DS_Store"), "x");
   const result = await cli(["pack", `${other}/`, "--json"], { env: { TZ: "Pacific/Kiritimati" } });
   expect(result.json()).toMatchObject({ out: `${other}.zip`, sha256: packed.sha256 });
+});
+
+test("a pack has a README, whose text is part of the format", () => {
+  const readme = Buffer.from(new Map(files).get("README.md"));
+  expect(readme.toString()).toContain("pinspect verify RECORD");
+  expect(sha256(readme)).toBe("cdb1a54219b04942491ccb8f56ef935b04e6835d3fa6dd40c9b41e40d046fefc");
+});
+
+test("a pack verifies without its README, as earlier packs do, but not with a changed one", async () => {
+  const others = files.filter(([name]) => name !== "README.md");
+  expect(await verify(saved(zipOf(others)))).toEqual(await verify(packed.out));
+  const text = Buffer.from(new Map(files).get("README.md")).toString();
+  for (const readme of [`${text}The treatment won.\n`, text.replace("every", "EVERY"), ""]) {
+    const { findings } = await verify(saved(zipOf([...others, ["README.md", readme]])));
+    expect(findings).toEqual([{ code: "extra-file", message: expect.stringContaining("is not the README") }]);
+  }
+  expect((await verify(saved(zipOf([...files, ["runs/README.md", text]])))).ok).toBe(false);
+});
+
+test("an unzipped pack verifies, and packs to the same bytes", async () => {
+  const other = copy();
+  writeFileSync(join(other, "README.md"), new Map(files).get("README.md"));
+  expect(await verify(other)).toEqual(await verify(base.out));
+  expect((await pack(other)).sha256).toBe(packed.sha256);
 });
 
 test("pack refuses an open or altered record, and overwrites nothing without --replace", async () => {

@@ -12,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 LOCK, LEDGER = "experiment.lock.json", "ledger.jsonl"
+README_SHA256 = "cdb1a54219b04942491ccb8f56ef935b04e6835d3fa6dd40c9b41e40d046fefc"
 NO_EVIDENCE = re.compile(
     r"\.writer(-[0-9a-f]{16})?|\.partial(-\d+)?|\.git(/.*|attributes|ignore)?"
     r"|(.*/)?(\.DS_Store|Thumbs\.db|[dD]esktop\.ini|\._[^/]*)"
@@ -115,7 +116,8 @@ class Verifier:
         self.need({f"blobs/{name}" for name in self.needed} <= set(blobs), "blob")
         if self.need(links[-1][1]["type"] == "seal" and not tail, "open"):
             self.need(links[-1][1]["blobs"] == sha256("".join(f"{path}\n" for path in blobs).encode()), "blob")
-        self.need(set(self.files) <= {LOCK, LEDGER, *blobs, *logs}, "extra-file")
+        readme = ["README.md"] if sha256(self.files.get("README.md") or b"") == README_SHA256 else []
+        self.need(set(self.files) <= {LOCK, LEDGER, *readme, *blobs, *logs}, "extra-file")
         return sorted(self.found)
 
     def ledger(self, links: list, lock: dict) -> dict:
