@@ -9,11 +9,12 @@ import { RESULT_FORMAT } from "../format/result.ts";
 import { listMeasures } from "../measures/kinds.ts";
 import type { Outcome } from "../measures/outcome.ts";
 import { entriesOf } from "../record/ledger.ts";
-import { openRecord, type StoredRecord, underLock } from "../record/record.ts";
+import { type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { buildReport } from "../report/report.ts";
 import type { MeasureReport, Report, Summary, TallyReport } from "../report/types.ts";
 import { gradesOf } from "../results/grades.ts";
+import { openIntactRecord } from "../verify/intact.ts";
 
 /** One value for the first record and one for the second. */
 type Both<T> = [T, T];
@@ -77,7 +78,7 @@ export interface RecordComparison {
 
 /** Describes two records side by side, such as a study and its rerun. It makes no statistical test. */
 export async function compare(first: string, second: string): Promise<RecordComparison> {
-  const [a, b] = [openRecord(first), openRecord(second)];
+  const [a, b] = [openIntactRecord(first), openIntactRecord(second)];
   const records: Both<OpenedRecord> = [prepareRecord(a), prepareRecord(b)];
   const reports: Both<Report> = [records[0].report, records[1].report];
   const arms = joinByKey(

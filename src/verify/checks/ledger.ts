@@ -27,20 +27,25 @@ export function* checkFormats({ ledger, record }: Evidence): Findings {
   }
 }
 
+const RESUME = 'If a command crashed, "pinspect run" resumes the record and seals it.';
+
+/** Checks that nothing follows the ledger's last whole line. */
+export function* checkLedgerEnd({ ledger }: Evidence): Findings {
+  if (ledger.tail.length === 0) return;
+  const size = count(ledger.tail.length, "byte");
+  yield {
+    code: "torn",
+    message: `${LEDGER_FILE} ends in an unfinished line of ${size}, probably because of a crash. ${RESUME}`,
+  };
+}
+
 /** Checks that the ledger ends with a seal. */
-export function* checkSealed({ ledger }: Evidence): Findings {
-  const resume = 'If a command crashed, "pinspect run" resumes the record and seals it.';
-  if (ledger.tail.length > 0) {
-    const size = count(ledger.tail.length, "byte");
-    yield {
-      code: "torn",
-      message: `${LEDGER_FILE} ends in an unfinished line of ${size}, probably because of a crash. ${resume}`,
-    };
-  }
-  if (ledger.seal === null) {
+export function* checkSealed(evidence: Evidence): Findings {
+  yield* checkLedgerEnd(evidence);
+  if (evidence.ledger.seal === null) {
     yield {
       code: "open",
-      message: `The record is open: it does not end with a seal, or is still being written. ${resume}`,
+      message: `The record is open: it does not end with a seal, or is still being written. ${RESUME}`,
     };
   }
 }
