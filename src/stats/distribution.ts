@@ -20,6 +20,19 @@ export function massAt({ first, mass }: Distribution, value: number): number {
   return mass[value - first] ?? 0;
 }
 
+/** Returns a function that draws values from the distribution. */
+export function sampleFrom({ first, mass }: Distribution, random: () => number): () => number {
+  return () => {
+    let left = random();
+    let at = 0;
+    for (; at < mass.length - 1; at++) {
+      left -= mass[at] ?? 0;
+      if (left < 0) break;
+    }
+    return first + at;
+  };
+}
+
 /** Walks out from the mode with `ratio(k) = P(k + 1) / P(k)`, which needs no factorials. */
 function fromMode(
   mode: number,

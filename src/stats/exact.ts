@@ -51,7 +51,7 @@ export function fisherPower(inputs: { nPerArm: number; p1: number; p2: number; a
 }
 
 /** The largest count in the smaller arm that is significant. Equal arms make p twice the lower tail. */
-function lastRejected(n: number, total: number, alpha: number): number {
+export function lastRejected(n: number, total: number, alpha: number): number {
   const { first, mass } = hypergeometric(n, n, total, alpha * 1e-14);
   let tail = 0;
   let at = 0;

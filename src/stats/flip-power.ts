@@ -1,6 +1,6 @@
 // The power of the sign-flip test to detect a difference of rates, under the model of tasks described below.
 import { sum } from "../base/values.ts";
-import { binomial, convolve, type Distribution } from "./distribution.ts";
+import { binomial, convolve, type Distribution, sampleFrom } from "./distribution.ts";
 import { criticalValue } from "./intervals.ts";
 import { seededRandom } from "./random.ts";
 
@@ -31,23 +31,14 @@ export function signFlipPower(study: TaskStudy): number {
   const { tasks, alpha } = study;
   const chances = getDifferenceDistribution(study);
   if (tasks > MAX_SIMULATED_TASKS) return byApproximation(chances, tasks, alpha);
-  const random = seededRandom();
-  const draw = (): number => {
-    let left = random();
-    let at = 0;
-    for (; at < chances.mass.length - 1; at++) {
-      left -= chances.mass[at] ?? 0;
-      if (left < 0) break;
-    }
-    return chances.first + at;
-  };
+  const draw = sampleFrom(chances, seededRandom());
   let found = 0;
   for (let each = 0; each < STUDIES; each++) found += Number(isSignificant(Array.from({ length: tasks }, draw), alpha));
   return found / STUDIES;
 }
 
 /** The distribution, on one task, of the first side's passes minus the second side's passes. */
-function getDifferenceDistribution({ runs, p1, p2 }: TaskStudy): Distribution {
+export function getDifferenceDistribution({ runs, p1, p2 }: Pick<TaskStudy, "runs" | "p1" | "p2">): Distribution {
   const n = Math.min(runs, MAX_RUNS);
   const rateOn = (p: number, isEasy: boolean): number => BY_TASK * Number(isEasy) + (1 - BY_TASK) * p;
   const both = (1 - UNSHARED) * p2 + UNSHARED * p1 * p2;
@@ -67,7 +58,11 @@ function getDifferenceDistribution({ runs, p1, p2 }: TaskStudy): Distribution {
 }
 
 /** Whether `signFlip` finds the first side higher. Only the tail up to the observed losses is worked out. */
-function isSignificant(differences: number[], alpha: number): boolean {
+export function isSignificant(differences: number[], alpha: number): boolean {
+  if (differences.length > MAX_SIMULATED_TASKS) {
+    const root = Math.sqrt(sum(differences.map((difference) => difference ** 2)));
+    return sum(differences) - 1 > criticalValue(1 - alpha) * root;
+  }
   const losses = -sum(differences.filter((difference) => difference < 0));
   const tail = new Float64Array(losses + 1);
   tail[0] = 1;

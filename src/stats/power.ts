@@ -1,9 +1,12 @@
 // What a design can detect, before any run.
 import { sum } from "../base/values.ts";
-import type { Design, Plan } from "../format/design.ts";
+import type { Design, Plan, Primary } from "../format/design.ts";
+import { levelAt, lookLevels, lookUnit } from "../format/looks.ts";
+import { calledMeasure, measuredTools } from "../format/tools.ts";
 import { fisherPower, stratifiedExact } from "./exact.ts";
 import { signFlipPower, type TaskStudy } from "./flip-power.ts";
 import { wilson } from "./intervals.ts";
+import { type Forecast, forecastDifference, forecastMargin, type MarginForecast, type Stages } from "./planning.ts";
 
 interface Effect {
   /** The true rates. */
@@ -22,8 +25,33 @@ interface Sides {
   runs: [number, number];
   /** 0 without tasks. */
   tasks: number;
+  /** With looks, this is the last look's level. */
   alpha: number;
   smallestP: number;
+  /** What the design can say about "no worse". It is null unless the primary measure is a rate. */
+  margin: MarginForecast | null;
+  /** Null without looks. */
+  looks: Looks | null;
+}
+
+export interface Looks {
+  /** The rounds or tasks after which the study is tested. */
+  after: number[];
+  unit: "round" | "task";
+  levels: number[];
+  /** The power over all looks. It is empty with a margin, which then decides when the study stops. */
+  effects: (Effect & Forecast)[];
+}
+
+/** Two groups of items, compared within each of `n` runs or tasks. */
+export interface WithinRuns {
+  kind: "groups";
+  groups: [string, string];
+  unit: "run" | "task";
+  n: number;
+  alpha: number;
+  smallestP: number;
+  looks: Looks | null;
 }
 
 export interface OverRuns extends Sides {
@@ -58,7 +86,7 @@ export interface Precision {
   width: number;
 }
 
-export type Power = OverRuns | OverTasks | Precision;
+export type Power = OverRuns | OverTasks | WithinRuns | Precision;
 
 export const TARGET_POWER = 0.8;
 
@@ -79,9 +107,14 @@ const MAX_RUNS = 5000;
 
 /** Computes the power for a yes/no measure with perfect grading. Returns null for a plan without runs. */
 export function computePower(plan: Plan | Design): Power | null {
-  const { primary, alpha, unit } = plan.analysis;
+  const { primary, groups, unit } = plan.analysis;
+  const alpha = levelAt(plan.analysis, null);
   const [runs, tasks] = [plan.runs.length, plan.tasks.length];
   if (runs === 0) return null;
+  if (groups) {
+    const n = unit === "task" ? tasks : runs;
+    return { kind: "groups", groups, unit, n, alpha, smallestP: 2 ** (1 - n), looks: describeLooks(plan, []) };
+  }
   const first =
     plan.factors.find(({ levels }) => levels.length === 2) ?? plan.factors.find(({ levels }) => levels.length > 2);
   const factor = primary?.compare ?? first?.name;
@@ -107,7 +140,7 @@ export function computePower(plan: Plan | Design): Power | null {
   const sizes = Array.from({ length: rounds }, () => [...strata.values()]).flat();
   const sides: [number, number] = [sum(sizes.map(({ n1 }) => n1)), sum(sizes.map(({ n2 }) => n2))];
   const levels: Sides["levels"] = [one, other];
-  const about = { primary: primary !== null, factor, levels, runs: sides, tasks, alpha };
+  const about = { primary: primary !== null, factor, levels, runs: sides, tasks, alpha, ...forecast(plan) };
   if (unit === "task") return { ...about, ...computeTaskPower({ tasks, runs: Math.min(...sides) / tasks, alpha }) };
 
   const extremes = [1, 0].map((rate) => sizes.map(({ n1, n2 }) => ({ n1, n2, k1: rate * n1, k2: (1 - rate) * n2 })));
@@ -124,6 +157,45 @@ export function computePower(plan: Plan | Design): Power | null {
       return { p1, p2, power: powerAt(Math.min(...sides)), needed: findNeededRepeats(powerAt, armsPerSide * rounds) };
     }),
   };
+}
+
+function forecast(plan: Plan | Design): Pick<Sides, "margin" | "looks"> {
+  const { primary, looks } = plan.analysis;
+  if (!primary) return { margin: null, looks: null };
+  const stages = listStages(plan, primary);
+  const rates = plan.tasks.length > 0 ? TASK_RATES : RATES;
+  const effects = (looks && primary.margin === undefined ? rates : []).map(([p1, p2]) => {
+    return { p1, p2, ...forecastDifference(stages, p1, p2) };
+  });
+  return {
+    margin: isRate(plan, primary) ? forecastMargin(stages, primary.margin ?? null, TARGET_POWER) : null,
+    looks: describeLooks(plan, effects),
+  };
+}
+
+function describeLooks({ analysis }: Plan | Design, effects: Looks["effects"]): Looks | null {
+  const { looks: after } = analysis;
+  return after ? { after, unit: lookUnit(analysis), levels: lookLevels(analysis), effects } : null;
+}
+
+/** Both sides are given the size of the smaller one. */
+function listStages({ analysis, arms, tasks }: Plan | Design, { compare, levels }: Primary): Stages {
+  const runsAfter = (rounds: number): number => {
+    const sides = levels.map((level) => arms.filter((arm) => arm.levels[compare] === level));
+    return Math.min(...sides.map((side) => sum(side.map(({ repeats }) => Math.min(repeats, rounds)))));
+  };
+  const all = Number.POSITIVE_INFINITY;
+  if (analysis.unit === "task")
+    return { sizes: analysis.looks ?? [tasks.length], levels: lookLevels(analysis), runsPerTask: runsAfter(all) };
+  const sizes = (analysis.looks ?? [all]).map((rounds) => runsAfter(rounds) * (tasks.length || 1));
+  // If one side has fewer repeats, several looks have the same size here. Only the last of them is kept.
+  const isKept = (_: number, index: number): boolean => sizes[index] !== sizes[index + 1];
+  return { sizes: sizes.filter(isKept), levels: lookLevels(analysis).filter(isKept), runsPerTask: null };
+}
+
+function isRate({ measures: { items, checks }, arms }: Plan | Design, { measure }: Primary): boolean {
+  const yesOrNo = [...items, ...checks.filter(({ type }) => type === "pass")].map(({ id }) => id);
+  return [...yesOrNo, ...measuredTools(arms).map(calledMeasure), "ended"].includes(measure ?? "");
 }
 
 function findNeededRepeats(

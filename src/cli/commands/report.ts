@@ -9,6 +9,7 @@ import { quoted, styled } from "../text.ts";
 interface ReportFlags extends JsonFlag {
   brief?: boolean;
   full?: boolean;
+  gate?: boolean;
   markdown?: boolean;
   out?: string;
   html?: string;
@@ -21,6 +22,12 @@ export function reportCommand(program: Command, terminal: Terminal): void {
     .argument("<dir>", "the record")
     .addOption(
       new Option("--brief", "show only the answer and what could undermine it").conflicts(["full", "out", "html"]),
+    )
+    .addOption(
+      new Option(
+        "--gate",
+        "summarise the verdict on the locked margin, and exit with 0 (no worse), 1 (worse) or 3",
+      ).conflicts(["brief", "full", "out", "html"]),
     )
     .option("--full", "also show the exploratory comparisons and all other details")
     .addOption(new Option("--markdown", "print the whole report as Markdown").conflicts("html"))

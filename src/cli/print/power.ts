@@ -1,26 +1,75 @@
 // What a design can detect, in plain sentences, one to a line.
 import { count } from "../../base/text.ts";
 import { formatThousands } from "../../base/units.ts";
-import { formatRange } from "../../report/figures.ts";
-import { type OverRuns, type OverTasks, type Power, type Precision, TARGET_POWER } from "../../stats/power.ts";
+import { formatNameList, formatRange } from "../../report/figures.ts";
+import type { MarginForecast } from "../../stats/planning.ts";
+import {
+  type Looks,
+  type OverRuns,
+  type OverTasks,
+  type Power,
+  type Precision,
+  TARGET_POWER,
+} from "../../stats/power.ts";
 
 const CAVEAT = "These figures assume a yes/no measure and no grading errors.";
 
 export function describePower(power: Power): string[] {
   if (power.kind === "interval") return [describePrecision(power), CAVEAT];
-  const { factor, levels, runs, tasks, alpha, smallestP } = power;
-  const opening = power.primary ? "The primary comparison" : "No primary comparison is locked. The first comparison";
-  const size = `${count(runs[0], "run")} against ${formatThousands(runs[1])}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`;
+  const { alpha, smallestP, looks } = power;
   const smallest = smallestP < 0.0001 ? "below 0.0001" : String(Number(smallestP.toPrecision(2)));
   const cannotBeSignificant = smallestP * (1 + 1e-12) >= alpha;
+  const limit = `The smallest possible p-value is ${smallest}${cannotBeSignificant ? `, so no result can be significant at ${alpha}` : ""}.`;
+  if (power.kind === "groups") {
+    const [first, second] = power.groups;
+    const opening = `The primary comparison sets the "${first}" items against the "${second}" items within each of ${count(power.n, power.unit)}.`;
+    return [opening, limit, ...describeLooks(looks)];
+  }
+  const { factor, levels, runs, tasks, margin } = power;
+  const opening = power.primary ? "The primary comparison" : "No primary comparison is locked. The first comparison";
+  const size = `${count(runs[0], "run")} against ${formatThousands(runs[1])}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`;
+  const effects =
+    power.kind === "paired"
+      ? describePowerOverTasks(power, cannotBeSignificant)
+      : describePowerOverRuns(power, cannotBeSignificant);
+  // A locked margin or looks have their own figures, which take the place of those for one test of a difference.
+  const hasOwnFigures = margin?.locked || (looks?.effects.length && !cannotBeSignificant);
   return [
     `${opening}, ${factor}=${levels[0]} against ${factor}=${levels[1]}, has ${size}.`,
-    `The smallest possible p-value is ${smallest}${cannotBeSignificant ? `, so no result can be significant at ${alpha}` : ""}.`,
-    ...(power.kind === "paired"
-      ? describePowerOverTasks(power, cannotBeSignificant)
-      : describePowerOverRuns(power, cannotBeSignificant)),
+    ...(hasOwnFigures ? [] : [limit, ...effects]),
+    ...describeLooks(looks),
+    ...describeMargin(margin, looks !== null),
     runs[0] === runs[1] ? CAVEAT : `${CAVEAT} They treat both sides as having the smaller number of runs.`,
   ];
+}
+
+function describeLooks(looks: Looks | null): string[] {
+  if (looks === null) return [];
+  const list = (numbers: number[]): string => formatNameList(numbers.map(String), numbers.length);
+  return [
+    `"run --grade" tests after ${list(looks.after)} ${looks.unit}s, at ${list(looks.levels)}, and stops at a clear answer.`,
+    ...looks.effects.map(
+      ({ p1, p2, power, share }) =>
+        `If the true rates are ${p1} and ${p2}, the power is ${percent(power)}, and ${describeSaving(share)}.`,
+    ),
+  ];
+}
+
+function describeSaving(share: number): string {
+  return `stopping early saves ${percent(1 - share)} of the runs on average`;
+}
+
+function describeMargin(margin: MarginForecast | null, hasLooks: boolean): string[] {
+  if (margin === null) return [];
+  const { rate, smallest, locked } = margin;
+  const condition = `If both true rates are ${rate}`;
+  if (smallest === null)
+    return locked ? [`${condition}, this design is too small to show "no worse" at any margin.`] : [];
+  const reach = `${condition}, the smallest margin at which "no worse" is shown 80% of the time is ${smallest.toFixed(2)}.`;
+  if (locked === null) return [reach];
+  const saving = hasLooks ? `, and ${describeSaving(locked.share)}` : "";
+  const advice = locked.power < TARGET_POWER ? " Add tasks or repeats, or widen the margin." : "";
+  return [reach, `At the locked margin of ${locked.size}, the power is ${percent(locked.power)}${saving}.${advice}`];
 }
 
 function describePrecision({ k, n, unit, low, high }: Precision): string {
