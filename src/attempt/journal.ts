@@ -10,7 +10,7 @@ import type { ModelRequest } from "../wire/types.ts";
 /** What an attempt needs from its referee. */
 export type AttemptReferee = Pick<
   Referee,
-  "stop" | "isFinished" | "replay" | "tallies" | "see" | "nextAction" | "rule" | "timeLeft" | "toolCallsOf"
+  "stop" | "replay" | "tallies" | "see" | "nextAction" | "rule" | "timeLeft" | "toolCallsOf"
 >;
 
 /** An attempt whose log grows past this is stopped. */
@@ -50,9 +50,7 @@ export class Journal {
 
   /** Stops the attempt on the host's behalf, unless it is already over. */
   stop(stop: Stop): void {
-    if (this.signal.aborted) return;
-    const keepsResult = stop.end === "interrupted" && !stop.cause && this.referee.isFinished;
-    this.emit({ type: "stop", ...(keepsResult ? { end: "tool", detail: "" } : stop) });
+    if (!this.signal.aborted) this.emit({ type: "stop", ...stop });
   }
 
   nextAction(): HostAction | null {

@@ -82,6 +82,13 @@ export class ParticipantState {
     return this.participant.agent.closing !== undefined && !this.hasUsedEndingTool && spoken.filter(endsRun).length < 2;
   }
 
+  /** Describes the provider's error for the turn's latest call, unless the error is the model's own answer or limit. */
+  get rejection(): string | null {
+    const { fault, refusal, overflow, status } = this.#turn.reply ?? {};
+    if (!fault || refusal || overflow || fault.kind === "context" || fault.kind === "call") return null;
+    return `the provider answered ${status}: ${fault.message}`;
+  }
+
   /** After a reply without calls, the turn is resumed if a hook sends the model back to work. */
   stageAfterEnd({ added }: Placement): NonNullable<Placement["afterEnd"]> {
     const { afterEnd, spoken } = this.#turn;
@@ -160,8 +167,7 @@ export class ParticipantState {
     // Programs report a refusal or a malformed call as their own failure. It is the model's answer, and the run goes on.
     if (reply?.refusal || reply?.fault?.kind === "call") return null;
     // The provider accepted the first request, so it must now be rejecting something that the model or program added.
-    if (reply?.fault)
-      return { end: "crashed", detail: `the provider answered ${reply.status}: ${reply.fault.message}` };
+    if (this.rejection !== null) return { end: "crashed", detail: this.rejection };
     if (!ok) return { end: "crashed", detail };
     return this.threads.due ? { end: "violation", detail: "the message of this turn never reached the model" } : null;
   }

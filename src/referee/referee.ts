@@ -10,6 +10,7 @@ import type { Scaffold } from "../format/scaffold.ts";
 import { type PinnedBlock, SYSTEM } from "../format/scaffold.ts";
 import type { Tally } from "../format/tally.ts";
 import type { HeaderMap, ModelRequest } from "../wire/types.ts";
+import { stopAfterEnd } from "./after-end.ts";
 import { LOG_READING, type LogReading } from "./log-reading.ts";
 import { ParticipantState } from "./participant-state.ts";
 import type { Screening } from "./policy.ts";
@@ -75,12 +76,6 @@ export class Referee {
     return this.#stop;
   }
 
-  /** The subject has ended the run and its program has no hook to run, so the rest of its turn can change no result. */
-  get isFinished(): boolean {
-    const { participant, hasOnlyEnded } = this.#state(SUBJECT);
-    return participant.agent.closing !== undefined && !this.#mayHaveHooks && hasOnlyEnded && this.#hasEnded();
-  }
-
   get tallies(): Tally[] {
     return [...this.#states.values()].map(({ tallier }) => tallier.tally);
   }
@@ -141,7 +136,7 @@ export class Referee {
 
   /** `request` is what was read from the body of a `request` event. */
   see(event: Event, request: ModelRequest | null = null): void {
-    if (event.type === "stop") this.#halt(stopOf(event), true);
+    if (event.type === "stop") this.#halt(event, stopOf(event));
     if (event.type === "relay") this.#states.get(event.to)?.tallier.see(event);
     if (!("participant" in event)) return;
     const state = this.#state(event.participant);
@@ -150,12 +145,14 @@ export class Referee {
     }
     if (event.type === "fork") this.#isForked = true;
     const own = state.see(event, request) ?? this.#ownStopAt(event, state);
-    if (event.type === "reply" && !event.complete && this.isFinished) this.#halt({ end: "tool", detail: "" });
-    else if (own) this.#halt(attributeStop(event.participant, own));
-    else if (event.type === "request" && event.verdict === "withheld") {
-      const total = this.#reachedLimit(this.#arm.total, this.tallies);
-      this.#halt(total ? totalLimit(total) : { end: "tool", detail: "" });
-    }
+    this.#halt(event, own ? attributeStop(event.participant, own) : this.#sharedStopAt(event));
+  }
+
+  /** A request that no limit of its own participant withheld met a limit of all roles, or came after the run's end. */
+  #sharedStopAt(event: Event): Stop | null {
+    if (event.type !== "request" || event.verdict !== "withheld") return null;
+    const total = this.#reachedLimit(this.#arm.total, this.tallies);
+    return total ? totalLimit(total) : { end: "tool", detail: "" };
   }
 
   /** Returns the stop that this participant caused with this event, if any. */
@@ -170,12 +167,14 @@ export class Referee {
     return limit && { end: limit, detail: "" };
   }
 
-  #halt(stop: Stop, byHost = false): void {
+  /** `stop` is what the event causes in a run that the subject has not ended, if anything. */
+  #halt(event: Event, stop: Stop | null): void {
     // An attempt whose workspace the host lost has no result, however it ended.
-    if (this.#stop && !(byHost && (stop.end === "error" || stop.cause) && countsInRates(this.#stop.end))) return;
-    // Once the end tool is called, the subject cannot end another way while its last calls finish.
-    const isEarlyStop = stop.end === "crashed" || stop.end === "blocked" || stop.end.startsWith("limit:");
-    this.#stop = isEarlyStop && this.#hasEnded() ? { end: "tool", detail: "" } : stop;
+    const isLost = event.type === "stop" && (event.end === "error" || event.cause !== undefined);
+    if (this.#stop && !(isLost && countsInRates(this.#stop.end))) return;
+    const closing = { subject: this.#state(SUBJECT), mayHaveHooks: this.#mayHaveHooks };
+    this.#stop = this.#hasEnded() ? stopAfterEnd(event, stop, closing) : stop;
+    if (!this.#stop) return;
     // Up to the fork point, the subject has done nothing.
     const isEarly = this.replay && (!this.replay.isLive || (this.replay.isAtFork && !this.#isForked));
     if (!isEarly || !countsInRates(this.#stop.end)) return;

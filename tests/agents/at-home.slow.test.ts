@@ -1,6 +1,8 @@
 // Each real agent program does what it would do on its user's machine: hooks, commands, settings and plug-ins.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { gradesOf } from "../../src/grade/grades.ts";
+import { openRecord } from "../../src/record/record.ts";
 import { fork, grade, lock, report, run, told, verify } from "../../src/index.ts";
 import { eventsOf, ran, study } from "../support/study.ts";
 import { inOrder, isTested, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
@@ -269,11 +271,36 @@ describe.skipIf(noSandbox)("after the end tool", () => {
     expect((await verify(out)).findings).toEqual([]);
   });
 
-  test("a run whose hook has not run has no result if the provider is down", async () => {
+  const rejected = Array(9).fill({ error: { status: 400 } });
+
+  test.each([
+    ["the provider is down", { retry: { tries: 2 } }, down, "interrupted", []],
+    ["the provider rejects the call", { retry: { attempts: 1 } }, rejected, "error", []],
+    ["the provider blocks the call", {}, [{ blocked: true }], "blocked", []],
+    ["the subject reaches its step limit", { limits: { steps: 1 } }, [], "tool", ["hooked"]],
+  ])("a check on a hook's work fails only through the subject: %s", async (_, more, lines, end, failed) => {
     const files = under("repo", CASES["claude-code"].stop("touch polished"));
-    const settings = { ...subject(claude), workspace: "repo", retry: { tries: 2 } };
-    const { runs } = await ran(settings, inOrder([ANSWER, ...down]), { files });
-    expect(runs).toMatchObject([{ history: ["interrupted"] }]);
+    const settings = { ...subject(claude), workspace: "repo", measures: { checks: CHECKS }, ...more };
+    const { out, runs } = await ran(settings, inOrder([ANSWER, ...lines]), { files, grade: true });
+    expect(runs).toMatchObject([{ history: [end] }]);
+    const { checks: graded = [] } = gradesOf(openRecord(out)).runs.get("run-1") ?? {};
+    expect(graded.filter(({ result }) => result === "fail").map(({ check }) => check)).toEqual(failed);
+    expect((await verify(out)).findings).toEqual([]);
+  });
+
+  test("a run whose closing call was rejected is repeated, and then gets its hook's work", async () => {
+    const files = under("repo", CASES["claude-code"].stop("touch polished"));
+    const settings = { ...subject(claude), workspace: "repo", measures: { checks: CHECKS } };
+    let attempts = 0;
+    const script = ({ results }) => {
+      if (results.length > 0) return attempts === 1 ? rejected[0] : "Bye.";
+      attempts++;
+      return ANSWER;
+    };
+    const { out, runs } = await ran(settings, script, { files });
+    expect(runs).toMatchObject([{ history: ["error", "tool"] }]);
+    expect(await resultsOf(out)).toEqual({ right: [1], hooked: [1] });
+    expect((await verify(out)).findings).toEqual([]);
   });
 
   test("one of the experiment's own ending tools still ends the run at once", async () => {
