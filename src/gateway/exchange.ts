@@ -80,7 +80,7 @@ export async function exchange(outgoing: Outgoing): Promise<Exchange> {
   clearTimeout(linger);
 
   incoming ??= open();
-  const { body, reply, holdsKey } = incoming.end();
+  const { body, reply, holdsKey } = incoming.end(broke !== null);
   // What happens to the connection after the closing event does not matter.
   if (reply.complete || linger !== undefined) broke = null;
   if (generates && status === 200 && !reply.complete && reply.fault === null) {

@@ -54,21 +54,22 @@ export class ReplyBody {
     this.#rest.push(chunk.subarray(from));
   }
 
-  end(): ReadBody {
+  /** `isBroken` says that the body broke off or never came. */
+  end(isBroken: boolean): ReadBody {
     const { status, generates } = this.#head;
     const rest = Buffer.concat(this.#rest);
     this.reader.push(rest);
-    const read = this.reader.end();
+    const read = this.reader.end(isBroken);
     const closing = Buffer.concat([...this.#closing, rest]);
     const kept = status >= 300 || (generates && !read.complete) ? this.#redactor.error(closing) : closing;
     const body = Buffer.concat([...this.#events, kept]);
-    const reply = kept.equals(closing) ? read : this.#read(body);
+    const reply = kept.equals(closing) ? read : this.#read(body, isBroken);
     const texts = [kept.toString(), ...reply.blocks.map(({ text }) => text)];
     if (!this.#holdsKey && !texts.some((text) => this.#redactor.holdsSecret(text))) {
       return { body, reply, holdsKey: false };
     }
     const nothing = Buffer.alloc(0);
-    return { body: nothing, reply: this.#read(nothing), holdsKey: true };
+    return { body: nothing, reply: this.#read(nothing, true), holdsKey: true };
   }
 
   /** Returns the offsets in `chunk` at which a blank line ends. */
@@ -80,9 +81,9 @@ export class ReplyBody {
     return ends.filter((end) => end > 0);
   }
 
-  #read(body: Buffer): ModelReply {
+  #read(body: Buffer, isBroken: boolean): ModelReply {
     const reader = this.#wire.replyReader(this.#head.status, this.#head.contentType);
     reader.push(body);
-    return reader.end();
+    return reader.end(isBroken);
   }
 }

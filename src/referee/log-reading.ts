@@ -51,8 +51,8 @@ function replyFacts(reply: ModelReply): unknown {
 }
 
 /** What the recorded bytes of a reply or of a failed try say. */
-export function readReply({ status, headers, body }: EventOf<"reply" | "retry">, wire: Wire): ModelReply {
+export function readReply({ status, headers, body, broken }: EventOf<"reply" | "retry">, wire: Wire): ModelReply {
   const reader = wire.replyReader(status, headers["content-type"] ?? "");
   reader.push(fromParts(body));
-  return reader.end();
+  return reader.end(broken !== null);
 }

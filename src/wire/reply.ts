@@ -92,8 +92,8 @@ export class ReplyParser implements ReplyReader {
     else this.body += text;
   }
 
-  end(): ModelReply {
-    if (!this.streamed && !this.finished) this.parseBody();
+  end(isBroken = false): ModelReply {
+    if (!this.streamed && !this.finished) this.parseBody(isBroken);
     const collector = new BlockCollector(this.splitText);
     try {
       this.assembler.readBlocks(collector);
@@ -153,7 +153,7 @@ export class ReplyParser implements ReplyReader {
     }
   }
 
-  private parseBody(): void {
+  private parseBody(isBroken: boolean): void {
     const body = tryJson(this.body);
     if (this.status >= 300) {
       this.fail(body ?? this.body);
@@ -165,7 +165,7 @@ export class ReplyParser implements ReplyReader {
       this.assembler.addBody(item);
       this.readEnvelope(item);
     }
-    if (!this.finished) this.failAsUnreadable(this.body);
+    if (!this.finished && !isBroken) this.failAsUnreadable(this.body);
   }
 
   /** Reads what surrounds the content: an error, the model's name and the host's name. */

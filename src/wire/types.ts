@@ -114,7 +114,8 @@ export interface ReplyReader {
   readonly hasContent: boolean;
   /** The closing event or an error has arrived. */
   readonly finished: boolean;
-  end(): ModelReply;
+  /** `isBroken` says that the body broke off or never came. What is missing from it is then not a `fault`. */
+  end(isBroken?: boolean): ModelReply;
 }
 
 export interface Route {

@@ -4,7 +4,9 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { fromParts } from "../../src/format/body.ts";
 import { Backoff } from "../../src/gateway/backoff.ts";
 import { verify } from "../../src/index.ts";
+import { readingOf } from "../../src/legacy/logs/readings.ts";
 import { FORMAT_1_UPGRADES } from "../../src/legacy/shapes/format1.ts";
+import { readReply } from "../../src/referee/log-reading.ts";
 import { isTested, noSandbox, PROGRAMS } from "../agents/support.ts";
 import { APIS, gatewayTo } from "../support/gateway.ts";
 import { eventsOf, ran } from "../support/study.ts";
@@ -85,6 +87,31 @@ test("a failed try records how it failed and the usage that it reported", async 
     { status: 0, broken: "unreachable", usage: null },
     { status: 0, broken: "unreachable", usage: null },
   ]);
+});
+
+test.each(APIS)("on %s, a body that breaks off or never comes is no error of the server", async (api) => {
+  const halfBody = ({ response }) => {
+    response.writeHead(200, { "content-type": "application/json" });
+    response.write('{"id": "half');
+  };
+  const server = await failing(halfBody, () => {});
+  const { call, of } = await gatewayTo(server.model(api), { stallSeconds: 0.5, tries: 1 });
+  await call();
+  await call();
+  server.close();
+  await call();
+  expect(of("reply").map(({ status, complete, fault }) => [status, complete, fault])).toEqual([
+    [200, false, null],
+    [0, false, null],
+    [0, false, null],
+  ]);
+  for (const reply of of("reply")) {
+    const readAs = (format) => readReply(reply, readingOf(format).wire(server.model(api)));
+    expect(reply.broken).not.toBeNull();
+    expect(readingOf(3).replyAgrees(reply, readAs(3))).toBe(true);
+    // Earlier formats stored a fault here, and their records must still verify.
+    expect(readAs(2).fault.kind).toBe("server");
+  }
 });
 
 test("the kind of failure of a format 1 try is derived from its reason", () => {

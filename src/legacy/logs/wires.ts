@@ -5,7 +5,7 @@ import { APIS } from "../../wire/apis.ts";
 import { GeminiAssembler } from "../../wire/gemini/reply.ts";
 import type { SplitText } from "../../wire/inline-reasoning.ts";
 import { type ReplyAssembler, type ReplyMetadata, ReplyParser } from "../../wire/reply.ts";
-import type { Wire } from "../../wire/types.ts";
+import type { ModelReply, Wire } from "../../wire/types.ts";
 import { wireOf } from "../../wire/wires.ts";
 
 /** A Gemini reply was complete whatever its finish reason was. */
@@ -17,6 +17,11 @@ class EarlierGeminiAssembler extends GeminiAssembler {
 
 /** Only the API's own fields were read, and a block was a refusal like any other. */
 class EarlierReplyParser extends ReplyParser {
+  /** A body that broke off or never came was read as a fault of the server. */
+  override end(): ModelReply {
+    return super.end();
+  }
+
   protected override readAfterError(): void {
     // Nothing after an error was read.
   }
