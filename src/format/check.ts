@@ -94,9 +94,22 @@ export const CheckEvidence = z.object({
 });
 export type CheckEvidence = z.infer<typeof CheckEvidence>;
 
+/** A number check gives `number` where a `pass` check would give `pass`. */
+const Result = z.enum(["pass", "fail", "number", "error"]);
+
+/** A try of a check that did not decide it, because other work on the machine may have been in the way. */
+export const CheckTry = z.object({
+  result: Result,
+  stopped: CheckEvidence.shape.stopped,
+  /** The names from the try's `notPassed`. */
+  failedTests: z.array(z.string()).optional(),
+  seconds: z.number(),
+  delay: z.number().optional(),
+});
+export type CheckTry = z.infer<typeof CheckTry>;
+
 export const CheckOutcome = z.object({
-  /** A number check gives `number` where a `pass` check would give `pass`. */
-  result: z.enum(["pass", "fail", "number", "error"]),
+  result: Result,
   /** A number check's value, which is `onFail` if it has `noAnswer`. Absent: the value is unresolved. */
   value: z.number().optional(),
   /** The reply held no answer, or the command gave no number. */
@@ -110,5 +123,7 @@ export const CheckOutcome = z.object({
   seconds: z.number(),
   /** The part of `seconds` that the command lost to other work on its machine. */
   delay: z.number().optional(),
+  /** The tries before the one that the other fields describe, in order. */
+  earlierTries: z.array(CheckTry).optional(),
 });
 export type CheckOutcome = z.infer<typeof CheckOutcome>;

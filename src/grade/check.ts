@@ -53,11 +53,12 @@ export async function executeCheck(sandbox: Sandbox, run: CheckRun): Promise<Exe
   const losses: Loss[] = [];
   void sandbox.lost.then((loss) => losses.push(loss));
   let began = performance.now();
+  const delayInSetup = sandbox.load.delay;
   let leave: (() => void) | undefined;
   const files = checkFiles(check, run.left);
   const finish = (evidence: CheckEvidence, tests: TestResults = new Map(), dropped = 0): Execution => {
     const seconds = Math.round(performance.now() - began) / 1000;
-    const delay = Math.round(sandbox.load.delay * 1000) / 1000;
+    const delay = Math.round((sandbox.load.delay - delayInSetup) * 1000) / 1000;
     return { evidence, tests, dropped, omittedFiles: files.omitted.length, absentPaths: files.absent, seconds, delay };
   };
   let hasStarted = false;

@@ -22,7 +22,7 @@ import { workspaceOf } from "../record/workspaces.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import type { Room } from "../sandbox/room.ts";
 import { executeCheck, toOutcome } from "./check.ts";
-import { mayLackRoom } from "./crowding.ts";
+import { mayLackRoom, repeatUntilDecided } from "./crowding.ts";
 import type { CheckJob, GradeJob, JudgeJob } from "./jobs.ts";
 import { runJudgeJob } from "./judge-job.ts";
 
@@ -71,8 +71,8 @@ export class GradeRunner {
   readonly #pool: WorkerPool<GradeJob>;
   readonly #waits = new Set<{ reason: string }>();
   readonly #progress = { done: 0, total: 0 };
-  /** Checks whose first try may have gone wrong because of the load from other work. */
-  readonly #toRepeatAlone = new Set<GradeJob>();
+  /** Checks whose first try may have gone wrong because of the load from other work, each with that try. */
+  readonly #toRepeatAlone = new Map<GradeJob, CheckOutcome | null>();
 
   constructor(context: GradeContext, watch: GradeWatch) {
     this.#context = context;
@@ -96,7 +96,7 @@ export class GradeRunner {
     if (halt === "interrupted" || this.#toRepeatAlone.size === 0) return halt;
     const checks = count(this.#toRepeatAlone.size, "check");
     this.#watch.onNote?.(`Running ${checks} again with nothing else running, in case other work was in the way.`);
-    return this.#pool.run([...this.#toRepeatAlone], 1);
+    return this.#pool.run([...this.#toRepeatAlone.keys()], 1);
   }
 
   add(job: GradeJob, onEnd?: () => void): void {
@@ -142,9 +142,11 @@ export class GradeRunner {
       lock,
       check: name,
     });
-    const [settled] = await Promise.allSettled([this.#runCheckInSandbox(job)]);
-    const isPostponed = mayLackRoom(settled) && !this.#toRepeatAlone.has(job);
-    if (isPostponed) this.#toRepeatAlone.add(job);
+    const first = this.#toRepeatAlone.get(job);
+    const tryOnce = (): Promise<CheckOutcome> => this.#runCheckInSandbox(job);
+    const [settled] = await Promise.allSettled([first === undefined ? tryOnce() : repeatUntilDecided(first, tryOnce)]);
+    const isPostponed = first === undefined && mayLackRoom(settled);
+    if (isPostponed) this.#toRepeatAlone.set(job, settled.status === "fulfilled" ? settled.value : null);
     else if (settled.status === "fulfilled") log.write({ type: "check", ...settled.value });
     await log.close({ stop: null, tallies: [] });
     if (isPostponed) return POSTPONED;

@@ -1,4 +1,6 @@
 // Work that fits its limits alone also fits them when several sandboxes compete for the processors.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { report, verify } from "../../src/index.ts";
 import { eventsOf, ran } from "../support/study.ts";
@@ -41,5 +43,7 @@ test("a check that fails while it competes with others is run again alone", asyn
   const { out } = await ran({ repeats: 3, measures }, once({ shell: "touch done" }), { jobs: 3, grade: true, onNote });
   expect(notes.join()).toMatch(/checks? again with nothing else running/);
   expect((await report(out)).measures[0]).toMatchObject({ k: 0, n: 3, unresolved: 0 });
+  const logs = readdirSync(join(out, "grades")).map((name) => readFileSync(join(out, "grades", name), "utf8"));
+  expect(logs.join()).toContain('"earlierTries":[{"result":"fail"');
   expect((await verify(out)).findings).toEqual([]);
 });

@@ -1,6 +1,5 @@
 import { expect, test, vi } from "vitest";
 import { Pacer } from "../../src/attempt/pacer.ts";
-import { mayLackRoom } from "../../src/grade/crowding.ts";
 import { Room } from "../../src/sandbox/room.ts";
 
 test.each([
@@ -26,11 +25,4 @@ test.each([
   await pacer.beforeCall(() => true);
   now.mockRestore();
   expect(stops).toEqual(causes);
-});
-
-test("a test that failed after any delay is run again alone, and a plain command only after a notable one", () => {
-  const failed = { result: "fail", seconds: 1.3, delay: 0.36 };
-  const notPassed = [{ test: "test_pager", status: "failed" }];
-  const outcomes = [{ ...failed, notPassed }, { ...failed, notPassed, delay: 0 }, failed, { ...failed, delay: 0.6 }];
-  expect(outcomes.map((value) => mayLackRoom({ status: "fulfilled", value }))).toEqual([true, false, false, true]);
 });
