@@ -78,12 +78,12 @@ export async function prepareWorkspace(sandbox: Sandbox, given: WorkspaceSetting
 
 async function runSetup(sandbox: Sandbox, setup: string[], { signal, onSetup }: Giving): Promise<void> {
   const options = { minutes: SETUP_MINUTES, env: VARIABLES, outputBytes: OUTPUT_BYTES, signal };
-  for await (const { failure, ...step } of runSteps(sandbox, setup, options)) {
+  for await (const { failure, remedy, ...step } of runSteps(sandbox, setup, options)) {
     onSetup?.(step);
     if (failure === null) continue;
-    const remedy = "Fix the command. Setup runs offline, with the same permissions as the agent.";
+    const advice = remedy ?? "Fix the command. Setup runs offline, with the same permissions as the agent.";
     throw new SetupError(
-      `its setup command \`${step.command}\` ${failure}. ${remedy}${formatCommandOutput("It", step.output)}`,
+      `its setup command \`${step.command}\` ${failure}. ${advice}${formatCommandOutput("It", step.output)}`,
     );
   }
   // The writes and requests of a leftover process would count as the participant's, and checks would run without it.

@@ -144,14 +144,14 @@ async function runCommands(sandbox: Sandbox, { install, ownVariables, mirrors, s
   const options = { minutes: INSTALL_MINUTES, env, outputBytes: OUTPUT_BYTES, signal };
   try {
     await connectSandbox(sandbox, network, { gateway: null, mcp: () => null, proxy, policy: {} });
-    for await (const { command, failure, output } of runSteps(sandbox, install.run, options)) {
+    for await (const { command, failure, remedy, output } of runSteps(sandbox, install.run, options)) {
       if (failure === null) continue;
-      const remedy =
+      const advice =
         refused.size > 0
           ? `It was not allowed to reach ${truncateList([...refused]).join(", ")}. If it needs such a host, name it in \`install.network.allow\`.`
           : "Fix the command. It runs in the sandbox, with the same programs and permissions as the agent.";
       throw new InstallError(
-        `its install command \`${command}\` ${failure}. ${remedy}` +
+        `its install command \`${command}\` ${failure}. ${remedy ?? advice}` +
           formatCommandOutput("It", mirrors.credentials.redact(output)),
       );
     }

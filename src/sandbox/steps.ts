@@ -17,6 +17,8 @@ export interface Step {
   seconds: number;
   /** How the command failed, such as "exited with 1", or null if it succeeded. */
   failure: string | null;
+  /** What the user can do about a failure that a limit caused, or null if none did. */
+  remedy: string | null;
 }
 
 export async function* runSteps(sandbox: Sandbox, commands: string[], options: StepOptions): AsyncGenerator<Step> {
@@ -30,12 +32,13 @@ export async function* runSteps(sandbox: Sandbox, commands: string[], options: S
     signal?.throwIfAborted();
     const seconds = Math.round(performance.now() - began) / 1000;
     const failure = describeFailure(result, minutes);
-    yield { command, code: result.code, output: result.stdout.toString(), seconds, failure };
+    const remedy = result.outOfMemory ? "Raise `sandbox.memory`." : null;
+    yield { command, code: result.code, output: result.stdout.toString(), seconds, failure, remedy };
   }
 }
 
 function describeFailure({ code, signal, timedOut, outOfMemory }: ExecResult, minutes: number): string | null {
-  if (outOfMemory) return "used more than `sandbox.memory`";
+  if (outOfMemory) return "ran out of memory";
   if (code === 0) return null;
   if (timedOut) return `was stopped after ${count(minutes, "minute")}`;
   return code === null ? `was ended by ${signal}` : `exited with ${code}`;
