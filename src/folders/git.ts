@@ -116,13 +116,14 @@ export class HostRepository {
   }
 
   /** Runs a Git command that only reads objects. It knows no branch or tag, so name commits by their ids. */
-  run(args: string[]): string {
-    return this.runForBytes(args).toString();
+  run(args: string[], statuses?: number[]): string {
+    return this.runForBytes(args, statuses).toString();
   }
 
-  runForBytes(args: string[]): Buffer {
+  /** `statuses` are the exit statuses that are not errors. */
+  runForBytes(args: string[], statuses = [0]): Buffer {
     return this.#withEmptyRepository((scratch, variables) =>
-      this.#git(["--bare", ...args], variables, undefined, scratch),
+      this.#git(["--bare", ...args], variables, { cwd: scratch, statuses }),
     );
   }
 
@@ -131,7 +132,7 @@ export class HostRepository {
     return this.#withEmptyRepository((scratch, variables) => {
       const folder = workTree ?? mkdtempSync(join(scratch, "files-"));
       return use(
-        (args, input) => this.#git(args, { ...variables, GIT_WORK_TREE: folder }, input, folder).toString(),
+        (args, input) => this.#git(args, { ...variables, GIT_WORK_TREE: folder }, { input, cwd: folder }).toString(),
         folder,
       );
     });
@@ -182,14 +183,21 @@ export class HostRepository {
       .trimEnd();
   }
 
-  #git(args: string[], variables: Record<string, string>, input?: string, cwd = this.folder): Buffer {
+  #git(
+    args: string[],
+    variables: Record<string, string>,
+    {
+      input,
+      cwd = this.folder,
+      statuses = [0],
+    }: { input?: string | undefined; cwd?: string; statuses?: number[] } = {},
+  ): Buffer {
     const env = { PATH: process.env.PATH, ...ENVIRONMENT, ...variables };
     const options = { cwd, env, input, maxBuffer: Number.POSITIVE_INFINITY };
     const { error, status, stdout, stderr } = spawnSync("git", args, options);
     if (codeOf(error) === "ENOENT")
       refuse(`Reading the commits of ${this.name} needs Git. Install Git, or remove \`history\` and \`commit\`.`);
-    // A search that finds nothing exits with 1.
-    if (status === 0 || (status === 1 && args[1] === "grep")) return stdout;
+    if (status !== null && statuses.includes(status)) return stdout;
     return this.#refuse(excerpt(stderr?.toString().trim() || String(error), 300));
   }
 

@@ -17,6 +17,9 @@ const MAX_SEARCHES = 40;
 const COMMENT = /^\s*(#|\/\/|\/?\*|--\s)/;
 const STRING = /"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|`([^`\n]*)`/g;
 
+/** A search that finds nothing exits with 1. */
+const GREP_STATUSES = [0, 1];
+
 /**
  * Returns the flags, and the statement with any missing names added. `instructions` maps the path of each instruction
  * file to its text.
@@ -29,7 +32,7 @@ export function lintTask(
   const onlyNew = (texts: string[], ...options: string[]): string[] =>
     [...new Set(texts)]
       .slice(0, MAX_SEARCHES)
-      .filter((text) => repository.run(["grep", "-lIF", ...options, "-e", text, parent]) === "");
+      .filter((text) => repository.run(["grep", "-lIF", ...options, "-e", text, parent], GREP_STATUSES) === "");
   const [tests = [], source = []] = [added.tests, added.source].map((lines) => lines.filter(isCode));
   const flags: TaskFlag[] = [];
 

@@ -2,6 +2,7 @@
 
 import { basename, join, relative } from "node:path";
 import { stringify } from "yaml";
+import { projectPathsOf } from "../agents/agents.ts";
 import { EXPERIMENT_FILE } from "../experiment/read.ts";
 import type { HostRepository } from "../folders/git.ts";
 import { matcherOf } from "../format/removal.ts";
@@ -17,12 +18,12 @@ const TEST_LIST = ".test-files";
 
 const DEPENDENCY_FOLDERS = ["node_modules", ".venv"];
 
-/** Each agent program, with the instruction files that it reads and a model that it can use. */
+/** Each agent program, with a model that it can use. */
 export const AGENTS = {
-  "claude-code": { reads: ["CLAUDE.md"], model: { provider: "anthropic", id: "claude-sonnet-5-5" } },
-  codex: { reads: ["AGENTS.md", "AGENTS.override.md"], model: { provider: "openai", id: "gpt-5.6-sol" } },
-  "gemini-cli": { reads: ["GEMINI.md"], model: { provider: "google", id: "gemini-3.8-flash" } },
-  opencode: { reads: ["AGENTS.md", "CLAUDE.md"], model: { provider: "anthropic", id: "claude-sonnet-5-5" } },
+  "claude-code": { model: { provider: "anthropic", id: "claude-sonnet-5-5" } },
+  codex: { model: { provider: "openai", id: "gpt-5.6-sol" } },
+  "gemini-cli": { model: { provider: "google", id: "gemini-3.8-flash" } },
+  opencode: { model: { provider: "anthropic", id: "claude-sonnet-5-5" } },
 };
 export type StudyAgent = keyof typeof AGENTS;
 
@@ -47,9 +48,9 @@ export interface StudyTask {
 
 /** Chooses the first program that would read one of the files. */
 export function chooseAgent({ files }: Instructions): StudyAgent {
-  const names = new Set(files.map(({ path }) => basename(path)));
+  const names = files.map(({ path }) => basename(path));
   const agents = Object.keys(AGENTS) as StudyAgent[];
-  return agents.find((agent) => AGENTS[agent].reads.some((name) => names.has(name))) ?? "claude-code";
+  return agents.find((agent) => names.some((name) => projectPathsOf(agent)?.texts.test(name))) ?? "claude-code";
 }
 
 /** `folder` is the real path to which the files will be written. */

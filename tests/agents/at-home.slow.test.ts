@@ -1,9 +1,9 @@
 // Each real agent program does what it would do on its user's machine: hooks, commands, settings and plug-ins.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { gradesOf } from "../../src/grade/grades.ts";
-import { openRecord } from "../../src/record/record.ts";
 import { fork, grade, lock, report, run, told, verify } from "../../src/index.ts";
+import { openRecord } from "../../src/record/record.ts";
+import { gradesOf } from "../../src/results/grades.ts";
 import { eventsOf, ran, study } from "../support/study.ts";
 import { inOrder, isTested, noSandbox, PROGRAMS, subject, textsOf } from "./support.ts";
 

@@ -1,12 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import type { FileEntry, KeepBlob, StreamBlob } from "../../base/files.ts";
-import { asGiven, type Delta } from "../../base/listings.ts";
-import { onAbort } from "../../base/signals.ts";
+import type { Delta } from "../../base/listings.ts";
 import { excerpt, printable } from "../../base/text.ts";
 import { CROWDED_OUT, OUT_OF_MEMORY } from "../environment.ts";
 import { Connection } from "../guest/connection.ts";
@@ -28,7 +26,8 @@ import {
 import { Channel, type Request } from "./channel.ts";
 import { collectFiles } from "./collect.ts";
 import { interceptDirect, type Redirection } from "./direct.ts";
-import { LayerView } from "./layer-view.ts";
+import { copyLayer, markLayer } from "./layer.ts";
+import type { LayerView } from "./layer-view.ts";
 import { putFiles, removeFiles } from "./put.ts";
 
 /** How an engine's command line ended. */
@@ -49,7 +48,7 @@ export interface Launch {
   /** The environment of each command in the sandbox; see `buildEnvironment`. */
   variables: Record<string, string>;
   layer?: Layer | undefined;
-  /** Whether `setUp` mounts the layer. Otherwise it is copied in. */
+  /** Whether the engine mounts the layer. Otherwise it is copied in. */
   mountsLayer?: boolean;
   /** What the command line always prints on standard error, and so explains nothing. */
   noise?: RegExp;
@@ -85,7 +84,6 @@ export const CROWDED_LOSS: Loss = {
 
 const UNRESPONSIVE: Loss = { end: "crashed", detail: "the sandbox's guest process stopped answering" };
 const CLOSE_MS = 10_000;
-const CLOCK_TICK_MS = 10;
 const HEARTBEAT_MS = 15_000;
 /** Timers overflow after about 24 days. */
 const MAX_SECONDS = 2_000_000;
@@ -122,24 +120,6 @@ export async function startSandbox(launch: Launch): Promise<Sandbox> {
   return sandbox;
 }
 
-async function copyLayer(
-  sandbox: Sandbox,
-  { workspace, home, streamBlob }: Layer,
-  signal?: AbortSignal,
-): Promise<void> {
-  const stopListening = signal && onAbort(signal, () => void sandbox.close());
-  try {
-    await sandbox.put(WORKSPACE, asGiven(workspace), streamBlob);
-    await sandbox.put(HOME, asGiven(home), streamBlob);
-  } catch (error) {
-    await sandbox.close();
-    signal?.throwIfAborted();
-    throw error;
-  } finally {
-    stopListening?.();
-  }
-}
-
 function classifyExit({ code, signal, stderr }: Exit): Loss {
   if (code === OUT_OF_MEMORY) return MEMORY_LOSS;
   if (code === CROWDED_OUT) return CROWDED_LOSS;
@@ -159,7 +139,7 @@ class GuestSandbox implements Sandbox {
   private readonly timeoutMs: number;
   private readonly places: SandboxFolders;
   /** By folder, once the layer has been marked. */
-  private readonly views = new Map<string, LayerView>();
+  private views = new Map<string, LayerView>();
   private announce: (loss: Loss) => void = () => {};
   private stopWatching: () => void = () => {};
   /** Counts down from 0, so that a route never collides with a real port. */
@@ -286,11 +266,8 @@ class GuestSandbox implements Sandbox {
 
   async markLayer(given: FileEntry[]): Promise<void> {
     if (!this.layer) return;
-    this.views.set(WORKSPACE, new LayerView(this.layer.workspace, given));
-    this.views.set(HOME, new LayerView(this.layer.home, []));
-    for (const folder of this.views.keys()) await this.tell({ op: "mark", folder, except: [] });
-    // A change in the same tick of the kernel's clock as the copying would not show in a file's change time.
-    if (!this.launch.mountsLayer) await sleep(CLOCK_TICK_MS);
+    const guest = { tell: this.tell.bind(this), isMounted: this.launch.mountsLayer ?? false };
+    this.views = await markLayer(this.layer, given, guest);
   }
 
   mark(): Promise<void> {
