@@ -59,6 +59,7 @@ export function judgeKey({ format, prompt }: Rubric, { model, structuredOutput }
   return JSON.stringify([format, name, id, api, url, settings, inlineReasoning, structuredOutput, prompt]);
 }
 
-function ballotKey(rubric: Rubric, judge: Judge): string {
+/** Judges with the same key share their votes. */
+export function ballotKey(rubric: Rubric, judge: Judge): string {
   return `${rubric.materialKey} ${judge.context} ${judgeKey(rubric, judge)}`;
 }

@@ -16,6 +16,7 @@ import type { EngineName } from "../format/sandbox.ts";
 import { computePower, type Power } from "../stats/power.ts";
 import { networkNote } from "./harbor.ts";
 import { LockMemory } from "./memory.ts";
+import { priceOf, type StudyPrice } from "./price.ts";
 import { type ResolveOptions, resolve } from "./resolve.ts";
 import { REMOVE_KEY, refuseKeys } from "./secrets.ts";
 import { type CheckTrial, tryChecks } from "./try-checks.ts";
@@ -51,6 +52,8 @@ export interface LockResult {
   networkNote: string | null;
   /** What the design can detect. */
   power: Power | null;
+  /** What the study costs at least and at most. */
+  price: StudyPrice;
 }
 
 /** Writes a lock next to the experiment file. It fixes everything that the subjects are told and that is measured. */
@@ -102,6 +105,7 @@ export async function lock(file: string, options: LockOptions = {}): Promise<Loc
     repositories: experiment.repositories,
     skipped,
     networkNote: networkNote(design),
+    price: priceOf(design),
   };
 }
 

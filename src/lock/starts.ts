@@ -12,6 +12,7 @@ import type { Participant } from "../format/participant.ts";
 import type { PlannedStart, Prefix, Start } from "../format/start.ts";
 import { hasSeal, Parent } from "../record/prefix.ts";
 import { findAttempt, findRun, openRecord, type StoredRecord } from "../record/record.ts";
+import { hasWriter } from "../record/writer-lock.ts";
 import { verify } from "../verify/verify.ts";
 
 export interface Starts {
@@ -24,6 +25,12 @@ export interface Starts {
 
 /** Throws if the record fails verification. */
 export async function openParentRecord(path: string): Promise<StoredRecord> {
+  if (hasWriter(path)) {
+    throw new PInspectError(
+      "input",
+      `${path} cannot be forked yet, because another command is still writing to it. Wait for that command to finish, and try again.`,
+    );
+  }
   const { findings } = await verify(path);
   if (findings.length === 0) return openRecord(path);
   const lines = truncateList(

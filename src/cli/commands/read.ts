@@ -1,7 +1,8 @@
 // The commands that say what a record holds.
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { count, excerpt } from "../../base/text.ts";
 import type { ToldOptions } from "../../record/told.ts";
+import type { StatusOptions } from "../../report/status.ts";
 import type { ExtractOptions } from "../../share/extract.ts";
 import { jsonOption, wholeNumber } from "../options.ts";
 import { scriptedLines } from "../print/ends.ts";
@@ -13,14 +14,22 @@ export function readCommands(program: Command, terminal: Terminal): void {
     .description("show how many runs of each arm have ended, and how they ended")
     .argument("<dir>", "the record")
     .option("--task <id>", "list only this task's runs")
-    .option("--all", "list every run of a large task set")
+    .option("--all", "list every run of a large task set, or with --failed every failed run in full")
+    .option("--failed", "show why each run failed its checks, grouped by failing test")
+    .addOption(onlyFailed("--run <id>", "show why this run failed, in full"))
+    .addOption(onlyFailed("--check <id>", "list only the runs that failed this check"))
+    .addOption(onlyFailed("--lock <hash>", "list the runs that failed under this lock (default: the latest amendment)"))
     .addOption(jsonOption())
-    .action(async (dir: string, flags: JsonFlag & { task?: string; all?: boolean }) => {
-      const [{ status }, { statusLines }] = await Promise.all([
-        import("../../record/status.ts"),
+    .action(async (dir: string, flags: JsonFlag & StatusOptions & { all?: boolean }) => {
+      const [{ status }, { statusLines }, { failureLines }] = await Promise.all([
+        import("../../report/status.ts"),
         import("../print/status.ts"),
+        import("../print/failures.ts"),
       ]);
-      terminal.result(await status(dir), flags, (result) => statusLines(result, flags));
+      const isWhole = flags.all === true || flags.run !== undefined;
+      terminal.result(await status(dir, flags), flags, (result) =>
+        result.failures ? failureLines(result, result.failures, isWhole) : statusLines(result, flags),
+      );
     });
 
   program
@@ -58,4 +67,8 @@ export function readCommands(program: Command, terminal: Terminal): void {
         ...skipped.map(({ path, reason }) => `Left out ${JSON.stringify(path)}: ${excerpt(reason, 200)}`),
       ]);
     });
+}
+
+function onlyFailed(flags: string, description: string): Option {
+  return new Option(flags, description).implies({ failed: true });
 }

@@ -12,6 +12,7 @@ import { checkTrialLines } from "./check-trials.ts";
 import { emailLines } from "./emails.ts";
 import { endText, scriptedLines } from "./ends.ts";
 import { describePower } from "./power.ts";
+import { priceLines } from "./price.ts";
 import { attemptLines, countBlocksBySource } from "./told.ts";
 
 const MAX_ARMS_SHOWN = 24;
@@ -31,6 +32,7 @@ export function lockLines(
     skipped,
     networkNote,
     power,
+    price,
   }: LockResult,
   file: string,
 ): Lines {
@@ -55,6 +57,8 @@ export function lockLines(
     ...(networkNote ? ["", styled("yellow", networkNote)] : []),
     ...checkTrialLines(checks),
     ...(power ? ["", ...describePower(power)] : []),
+    "",
+    ...priceLines(price, runs),
     "",
     styled("dim", `Check that each model answers: pinspect doctor ${quoted(file)} --live`),
     styled("dim", `Publish the fingerprint, then: pinspect run ${quoted(file)}`),

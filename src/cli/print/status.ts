@@ -1,24 +1,31 @@
-import { PInspectError } from "../../base/errors.ts";
 import { WEB_NOTE } from "../../base/notices.ts";
-import { suggestion } from "../../base/suggestions.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { formatCost, formatDollars, formatDuration, formatThousands } from "../../base/units.ts";
 import { isNormalEnd } from "../../format/ends.ts";
 import type { End } from "../../format/events.ts";
 import type { Tally } from "../../format/tally.ts";
+import { onTask } from "../../record/listing.ts";
 import { answeredText, changeNotices, flawNotices, flawTexts } from "../../record/reply-notes.ts";
-import { type ArmStatus, type RunStatus, type Status, totalCost } from "../../record/status.ts";
+import { type ArmStatus, type Status as RecordStatus, type RunStatus, totalCost } from "../../record/status.ts";
+import type { PrimaryColumn } from "../../report/primary-columns.ts";
+import type { Status } from "../../report/status.ts";
 import { indented, type Lines, styled, type Text, table } from "../text.ts";
 import { endText, scriptedLines } from "./ends.ts";
+import { projectionLines } from "./price.ts";
+import { armCell, primaryHeading, runCellReader } from "./primary.ts";
 
 /** If a study with tasks has more runs than this, only the unusual runs are listed, up to this many. */
 const MOST_RUNS = 60;
 
 export function statusLines(status: Status, { task, all }: { task?: string; all?: boolean } = {}): Lines {
-  const { runs } = status;
-  if (task !== undefined) return [...summaryLines(status), "", ...runLines(runsOn(task, runs))];
-  if (all || runs.length <= MOST_RUNS || runs[0]?.task === null)
-    return [...summaryLines(status), "", ...runLines(runs)];
+  const { primary, projection } = status;
+  const head = [...summaryLines(status, primary), "", ...(projection ? [...projectionLines(status), ""] : [])];
+  if (task !== undefined) {
+    const own = onTask(status.runs, task, (run) => run.task);
+    return [...head, ...runLines(own, primary)];
+  }
+  const runs = status.runs.filter(({ end }) => all || end !== "not-needed");
+  if (all || runs.length <= MOST_RUNS || runs[0]?.task === null) return [...head, ...runLines(runs, primary)];
   const isOrdinary = ({ end }: RunStatus): boolean => end === null || isNormalEnd(end);
   const noted = [
     ...runs.filter((run) => !isOrdinary(run)),
@@ -27,32 +34,27 @@ export function statusLines(status: Status, { task, all }: { task?: string; all?
   const shown = noted.slice(0, MOST_RUNS);
   const found = `${shown.length < noted.length ? `${shown.length} of the` : "The"} ${count(noted.length, "run")}`;
   return [
-    ...summaryLines(status),
-    "",
+    ...head,
     ...(noted.length === 0
-      ? ["No run failed, hit a limit or has a note."]
-      : [`${found} that failed, hit a limit or got a note:`, ...runLines(shown)]),
-    styled("dim", '"--task ID" lists the runs of one task, and "--all" every run.'),
+      ? ["No run had a fault, hit a limit or has a note."]
+      : [`${found} that had a fault, hit a limit or got a note:`, ...runLines(shown, primary)]),
+    styled(
+      "dim",
+      '"--task ID" lists the runs of one task, "--all" every run, and "--failed" those that failed a check.',
+    ),
   ];
-}
-
-function runsOn(task: string, runs: RunStatus[]): RunStatus[] {
-  const own = runs.filter((run) => run.task === task);
-  if (own.length > 0) return own;
-  const tasks = tasksIn(runs);
-  const remedy = tasks.length === 0 ? "This study has no tasks." : suggestion(task, tasks);
-  throw new PInspectError("input", `There is no task "${task}". ${remedy}`);
 }
 
 function tasksIn(runs: RunStatus[]): string[] {
   return [...new Set(runs.flatMap(({ task }) => task ?? []))];
 }
 
-function runLines(runs: RunStatus[]): Lines {
+function runLines(runs: RunStatus[], primary: PrimaryColumn[]): Lines {
   const header = [
     "run",
     ...(runs[0]?.task ? ["task"] : []),
     "end",
+    ...primary.map(primaryHeading),
     "turns",
     "steps",
     "tool calls",
@@ -64,13 +66,20 @@ function runLines(runs: RunStatus[]): Lines {
     "time",
     "cost",
   ];
-  return table(runs.map(runRow), [...header, "notes"]);
+  const readers = primary.map(runCellReader);
+  const toRow = (run: RunStatus): Text[] =>
+    runRow(
+      run,
+      readers.map((read) => read(run.id)),
+    );
+  return table(runs.map(toRow), [...header, "notes"]);
 }
 
 /** Without a line for each run. */
-export function summaryLines(status: Status): Lines {
+export function summaryLines(status: RecordStatus, primary: PrimaryColumn[] = []): Lines {
   const { name, fingerprint, seal, scripted, deviations, budget, arms, runs } = status;
-  const ended = runs.filter(({ end }) => end !== null).length;
+  const notNeeded = runs.filter(({ end }) => end === "not-needed").length;
+  const ended = runs.filter(({ end }) => end !== null).length - notNeeded;
   const tasks = tasksIn(runs).length;
   const byArm = new Map(arms.map(({ id }) => [id, [] as Tally[]]));
   for (const { arm, tallies } of runs) byArm.get(arm)?.push(...tallies.slice(0, 1));
@@ -79,6 +88,9 @@ export function summaryLines(status: Status): Lines {
       styled("bold", name),
       `: ${ended} of ${count(runs.length, "run")} ended${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`,
     ],
+    ...(notNeeded > 0
+      ? [`The study stopped early at a locked look, so ${count(notNeeded, "run was", "runs were")} not needed.`]
+      : []),
     ...scriptedLines(scripted),
     ...indented(
       table([
@@ -92,8 +104,14 @@ export function summaryLines(status: Status): Lines {
     ),
     "",
     ...table(
-      arms.map((arm) => [arm.id, String(arm.runs), formatEnds(arm), formatNetwork(arm, byArm.get(arm.id) ?? [])]),
-      ["arm", "runs", "endings", "network"],
+      arms.map((arm) => [
+        arm.id,
+        String(arm.runs),
+        ...primary.map((column) => armCell(column, arm.id)),
+        formatEnds(arm),
+        formatNetwork(arm, byArm.get(arm.id) ?? []),
+      ]),
+      ["arm", "runs", ...primary.map(primaryHeading), "endings", "network"],
     ),
     ...(runs.some(({ tallies }) => tallies.length > 0) ? [styled("dim", WEB_NOTE)] : []),
     ...[...flawNotices(arms), ...changeNotices(status.answeredBy)].map((notice) => styled("yellow", notice)),
@@ -146,7 +164,7 @@ function formatNotes({ end, detail, history, tallies }: RunStatus): string {
   return notes.filter(Boolean).join("; ");
 }
 
-function runRow(run: RunStatus): Text[] {
+function runRow(run: RunStatus, results: Text[]): Text[] {
   const { id, task, end, tallies } = run;
   const [subject] = tallies;
   const all = summing(tallies);
@@ -161,5 +179,5 @@ function runRow(run: RunStatus): Text[] {
         formatCost({ cost: totalCost(tallies), knownCost: all(({ knownCost }) => knownCost), scripted: false }),
       ]
     : Array.from({ length: 10 }, () => "");
-  return [id, ...(task === null ? [] : [excerpt(task, 40)]), endText(end), ...figures, formatNotes(run)];
+  return [id, ...(task === null ? [] : [excerpt(task, 40)]), endText(end), ...results, ...figures, formatNotes(run)];
 }
