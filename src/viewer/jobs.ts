@@ -34,5 +34,8 @@ export async function verifyRecord(path: string): Promise<VerificationResult> {
 
 /** `grades` has one entry for the lock and then one for each amendment. */
 export function computeResults(record: StoredRecord, grades: Grades[]): StudyResults {
-  return { report: buildReport(record, grades), scores: listRunScores(record, grades) };
+  const scores = listRunScores(record, grades).map((lockScores, n) => {
+    return { ...lockScores, positive: record.locks[n]?.lock.resolved.measures.positive ?? [] };
+  });
+  return { report: buildReport(record, grades), scores };
 }

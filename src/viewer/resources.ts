@@ -5,6 +5,7 @@ import type { EventOf, Stop } from "../format/events.ts";
 import type { Start } from "../format/start.ts";
 import type { Tally } from "../format/tally.ts";
 import type { MeasureKind } from "../measures/kinds.ts";
+import type { TallyId } from "../measures/tallies.ts";
 import type { Measure, Result } from "../measures/types.ts";
 import type { RunStatus, Status } from "../record/status.ts";
 import type { Account } from "../record/told.ts";
@@ -25,6 +26,10 @@ export interface RoleInfo {
 export interface StudyRun extends RunStatus {
   /** The cost of all roles in all attempts, excluding judges. Null if the run has not started. */
   spent: Pick<Tally, "cost" | "knownCost"> | null;
+  /** The run's own values of what the report averages. An unknown value is null. Empty if nothing was counted. */
+  figures: Partial<Record<TallyId, number | null>>;
+  /** How many results of judges and checks the record has for the run. Its grades change only when this does. */
+  gradings: number;
 }
 
 export interface Study extends Omit<Status, "arms" | "runs"> {
@@ -32,6 +37,8 @@ export interface Study extends Omit<Status, "arms" | "runs"> {
   abandoned: boolean;
   question: string | null;
   hypothesis: string | null;
+  /** The fingerprints of the lock and then of each amendment. */
+  locks: string[];
   arms: (Status["arms"][number] & { cast: RoleInfo[] })[];
   /** For a running attempt, `turns` and `tallies` are the counts so far. */
   runs: StudyRun[];
@@ -48,10 +55,15 @@ export interface VerificationResult {
 
 export type { RunResult };
 
+export interface LockScores extends RunScores {
+  /** The judges' labels that this lock counts as positive. */
+  positive: RunResult[];
+}
+
 export interface StudyResults {
   report: Report;
   /** One entry for the lock and then one for each amendment. */
-  scores: RunScores[];
+  scores: LockScores[];
 }
 
 /** A measure, and one run's result on it. */

@@ -47,3 +47,14 @@ export async function openPage(browser, url, options = {}, { failures = false } 
         .toContain(stripSpaces(text)),
   };
 }
+
+/** Waits for the page to highlight some text, and returns the text and whether it is in view. */
+export async function readHighlight(page) {
+  const read = () => {
+    const [range] = CSS.highlights.get("found") ?? [];
+    const { top, bottom } = range?.getBoundingClientRect() ?? {};
+    return range && { text: String(range), inView: top > 0 && bottom > top && bottom < innerHeight };
+  };
+  await expect.poll(() => page.evaluate(read), { timeout: 40_000 }).toBeDefined();
+  return page.evaluate(read);
+}

@@ -12,19 +12,8 @@ import { view } from "../../src/viewer/view.ts";
 import { forge, sha256 } from "../support/forge.ts";
 import { graded, idea, judgedStudy } from "../support/judges.ts";
 import { eventsOf, scratch } from "../support/study.ts";
-import { hasChromium, openPage, startChromium } from "./browser.ts";
+import { hasChromium, openPage, readHighlight, startChromium } from "./browser.ts";
 import { FILE_NAME, hostileRecord } from "./record.ts";
-
-/** Waits for the page to highlight some text, and returns the text and whether it is in view. */
-async function readHighlight(page) {
-  const read = () => {
-    const [range] = CSS.highlights.get("found") ?? [];
-    const { top, bottom } = range?.getBoundingClientRect() ?? {};
-    return range && { text: String(range), inView: top > 0 && bottom > top && bottom < innerHeight };
-  };
-  await expect.poll(() => page.evaluate(read), { timeout: 40_000 }).toBeDefined();
-  return page.evaluate(read);
-}
 
 describe.skipIf(!hasChromium())("in Chromium", () => {
   let browser, outside, made, viewer, file;

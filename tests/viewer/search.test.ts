@@ -17,6 +17,12 @@ test.each(["really best", "src/init.py", "thebest", "b.st", "(", "\\"])("%j is n
   expect(createFinder(phrase)(TEXT, true)).toBeNull();
 });
 
+test("a phrase is highlighted in JSON that escapes its quotes and line breaks", () => {
+  const page = String.raw`{"description":"Opens the \"blue door\".\nKnock first."}`;
+  const { start, end } = locatePhrase('the "blue door". Knock', page);
+  expect(page.slice(start, end)).toBe(String.raw`the \"blue door\".\nKnock`);
+});
+
 test("a snippet contains the match and the text around it", () => {
   expect(createFinder("B C")("a b\nc d")).toEqual(["a ", "b\nc", " d"]);
 });

@@ -8,6 +8,8 @@ const CONTEXT_LENGTH = 90;
 /** If a whole quote is not found, this many consecutive words of it count as a match. */
 const PARTIAL_MATCH_WORDS = 5;
 const MAX_WORDS = 400;
+/** Matches anything but letters and digits, and also the escapes with which JSON writes whitespace. */
+const BETWEEN_WORDS = String.raw`(?:\\[nrt]|[^\p{L}\p{N}])*`;
 
 /** The text before the match, the match itself, and the text after it. */
 export type Snippet = [string, string, string];
@@ -54,7 +56,7 @@ function findSnippet(text: string, pattern: RegExp): Snippet | null {
 
 /** Finds a phrase or quote in a page's text. Tries an exact match, then its words alone, then some of its words. */
 export function locatePhrase(phrase: string, text: string): { start: number; end: number } | null {
-  const buildLoosePattern = (words: string[]): RegExp => new RegExp(words.join("[^\\p{L}\\p{N}]*"), "iu");
+  const buildLoosePattern = (words: string[]): RegExp => new RegExp(words.join(BETWEEN_WORDS), "iu");
   function* patterns(): Iterable<RegExp> {
     yield buildPattern(phrase);
     // A judge may have copied JSON escapes into its quote.

@@ -21,7 +21,8 @@ export function SearchPage({ words }: { words: string }): VNode {
   const scope = (
     <p class="hint">
       The search covers the messages, system prompts, text added by the agent program, reasoning, tool calls and tool
-      results of every attempt. It also covers up to {MAX_SEARCHED_FILES} files in each workspace.
+      results of every attempt. It also covers the output of checks, the judges’ reasons, and up to {MAX_SEARCHED_FILES}{" "}
+      changed files in each workspace, before and after the change.
     </p>
   );
   if (words.trim() === "") return scope;
@@ -34,7 +35,7 @@ export function SearchPage({ words }: { words: string }): VNode {
   );
 }
 
-/** Repeats the search when the record changes. Only attempts that were still running are read again. */
+/** Repeats the search when the record changes. It reads again only what was running or has been graded since. */
 function useHits(words: string): SearchProgress {
   const { source, study } = useViewer();
   const [progress, setProgress] = useState<SearchProgress>({ hits: [], done: false });
@@ -51,17 +52,18 @@ function useHits(words: string): SearchProgress {
     let isLatest = true;
     const found: SearchProgress["hits"] = [];
     const search = async (): Promise<void> => {
-      const attempts = study.runs.flatMap(({ id: run, history }) => {
+      const attempts = study.runs.flatMap(({ id: run, history, gradings }) => {
         return history.map((end, n) => ({
           run,
           end,
+          gradings,
           attempt: n + 1,
           prefix: history.length > 1 ? `attempt ${n + 1}, ` : "",
         }));
       });
       for (let start = 0; start < attempts.length && isMounted.current; start += CONCURRENT_LOADS) {
         const batch = attempts.slice(start, start + CONCURRENT_LOADS).map(async (target) => {
-          const key = `${target.run}/${target.attempt}`;
+          const key = `${target.run}/${target.attempt}/${target.gradings}`;
           const hits = ended.current.get(key) ?? (await searchAttempt(source, target, words));
           if (target.end !== null) ended.current.set(key, hits);
           return hits.map((hit) => ({ ...hit, run: target.run, where: target.prefix + hit.where }));
