@@ -9,7 +9,7 @@ import { recordVersion } from "../../src/viewer/version.ts";
 import { model, ran, scratch } from "../support/study.ts";
 
 const run = (id, task, end, cost) => {
-  return { id, arm: id[0], task, end, history: [end], tallies: [], spent: { cost, knownCost: cost ?? 0 } };
+  return { id, arm: id[0], task, end, history: [end], tallies: [], figures: { cost } };
 };
 const RUNS = [
   run("a-10", "x", "tool", 0.8),
@@ -19,9 +19,10 @@ const RUNS = [
 ];
 const SCORES = {
   measures: ["idea", "score"],
+  positive: ["present", "partial"],
   runs: [
     { run: "a-10", results: ["present", 0] },
-    { run: "b-1", results: ["absent", -1.5] },
+    { run: "b-1", results: ["partial", -1.5] },
     { run: "b-2", results: ["unresolved", "error"] },
   ],
 };
@@ -32,6 +33,7 @@ test.each([
   ["end=open", "b-2"],
   ["only=b-2,a-2", "a-2 b-2"],
   ["measure=idea&result=present", "a-10"],
+  ["measure=idea&result=reached", "a-10 b-1"],
   ["measure=idea&result=none", "a-2"],
   ["measure=score&sort=result", "b-1 a-10 b-2 a-2"],
   ["measure=score&sort=-result", "a-10 b-1 b-2 a-2"],

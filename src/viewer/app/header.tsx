@@ -5,13 +5,14 @@ import { Badge, type VerificationStatus } from "./verification.tsx";
 
 export function Header({ name, route, status }: { name?: string; route: Route; status: VerificationStatus }): VNode {
   const [page] = route.path;
+  const kept = { amendment: route.query.get("amendment") ?? undefined };
   return (
     <header>
       <nav aria-label="Pages">
-        <a class="name" href={href([])} aria-current={page === undefined && "page"}>
+        <a class="name" href={href([], kept)} aria-current={page === undefined && "page"}>
           {name ?? "PInspect"}
         </a>
-        <a href={href(["runs"])} aria-current={page === "runs" && "page"}>
+        <a href={href(["runs"], kept)} aria-current={page === "runs" && "page"}>
           Runs
         </a>
       </nav>

@@ -14,9 +14,9 @@ export function href(path: string[], query: Query = {}): string {
   return `#/${path.map(encodeURIComponent).join("/")}${search && `?${search}`}`;
 }
 
-/** Returns a link to the same page with some query parameters changed. */
+/** Returns a link to the same page with some query parameters changed. A `section` applies only once. */
 export function withQuery({ path, query }: Route, change: Query): string {
-  return href(path, { ...Object.fromEntries(query), ...change });
+  return href(path, { ...Object.fromEntries(query), section: undefined, ...change });
 }
 
 /** Returns the anchor of a model call. A judge's quote links to its source with this anchor. */

@@ -107,7 +107,8 @@ function GridCells({ page, lock, open, show }: GridCellsProps): VNode {
   };
   const pitch = matchMedia(TOUCH.query).matches ? TOUCH.pitch : undefined;
   const { nameWidth, width, header, rows, footer } = drawGrid(page, frameWidth, { pitch, wrapCell });
-  const key = stack(footer);
+  // Until the frame has been measured, the key would be wrapped to one letter on each line.
+  const key = stack(frameWidth > 0 ? footer : []);
   return (
     <section ref={frame} class="grid" aria-label="Labels by run" onKeyDown={onKey}>
       <div class="scroll">

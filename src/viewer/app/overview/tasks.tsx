@@ -72,6 +72,7 @@ export function TaskResults({
             onInput={({ currentTarget }) => updateQuery({ find: currentTarget.value || undefined })}
           />
         )}
+        {pages > 1 && <Pager page={page} total={rows.length} selectPage={(to) => updateQuery({ page: to })} />}
       </div>
       <TaskTable
         measure={measure}
@@ -82,21 +83,27 @@ export function TaskResults({
         route={route}
       />
       {rows.length === 0 && <p class="hint">No task ID contains this text.</p>}
-      {pages > 1 && (
-        <div class="tools">
-          <span class="hint">
-            Tasks {formatThousands((page - 1) * TASKS_PER_PAGE + 1)}–
-            {formatThousands((page - 1) * TASKS_PER_PAGE + pageRows.length)} of {formatThousands(rows.length)}
-          </span>
-          <button type="button" disabled={page === 1} onClick={() => updateQuery({ page: page - 1 })}>
-            Previous
-          </button>
-          <button type="button" disabled={page === pages} onClick={() => updateQuery({ page: page + 1 })}>
-            Next
-          </button>
-        </div>
-      )}
     </section>
+  );
+}
+
+/** The pager is above the table, because the pages differ in height and anything below them moves. */
+function Pager({ page, total, selectPage }: { page: number; total: number; selectPage(page: number): void }): VNode {
+  const [first, last] = [(page - 1) * TASKS_PER_PAGE + 1, Math.min(page * TASKS_PER_PAGE, total)];
+  // A button with `disabled` would lose the keyboard's focus.
+  const button = (text: string, to: number, isEnabled: boolean): VNode => (
+    <button type="button" aria-disabled={!isEnabled} onClick={() => isEnabled && selectPage(to)}>
+      {text}
+    </button>
+  );
+  return (
+    <div class="pager">
+      <span class="hint" aria-live="polite">
+        Tasks {formatThousands(first)}–{formatThousands(last)} of {formatThousands(total)}
+      </span>
+      {button("Previous", page - 1, page > 1)}
+      {button("Next", page + 1, last < total)}
+    </div>
   );
 }
 

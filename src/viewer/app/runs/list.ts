@@ -1,7 +1,8 @@
 // Filters and sorts runs as the URL specifies, for the table of runs and the Previous and Next links.
-import type { Tally } from "../../../format/tally.ts";
+import type { TallyId } from "../../../measures/tallies.ts";
 import { stateOf } from "../../../report/drawing/states.ts";
 import type { RunResult, StudyResults, StudyRun } from "../../resources.ts";
+import { selectLock } from "../locks.ts";
 
 type Scores = StudyResults["scores"][number];
 
@@ -9,14 +10,19 @@ export interface RunListEntry {
   run: StudyRun;
   /** The run's result on the selected measure, or null if it has none. */
   result: RunResult | null;
+  /** Whether the result is a judges' label that the lock counts as positive. */
+  isReached: boolean;
 }
 
 export type SortValue = string | number | null;
 
-const fromSubjectTally =
-  (value: (tally: Tally) => number | null) =>
+/** The value of the `result` filter that selects every label that the lock counts as positive. */
+export const REACHED = "reached";
+
+const figure =
+  (id: TallyId) =>
   ({ run }: RunListEntry): SortValue =>
-    run.tallies[0] ? value(run.tallies[0]) : null;
+    run.figures[id] ?? null;
 
 /** The value by which each column is sorted. */
 export const COLUMN_VALUES = {
@@ -25,34 +31,41 @@ export const COLUMN_VALUES = {
   end: ({ run }) => stateOf(run),
   result: ({ result }) => result,
   attempts: ({ run }) => run.attempts,
-  turns: fromSubjectTally(({ turns }) => turns),
-  steps: fromSubjectTally(({ steps }) => steps),
-  calls: fromSubjectTally(({ toolCalls }) => toolCalls),
-  files: fromSubjectTally(({ filesMade }) => filesMade),
-  network: fromSubjectTally(({ network }) => network.attempts),
-  tokens: fromSubjectTally(({ tokens }) => tokens.input + tokens.output),
-  time: fromSubjectTally(({ seconds }) => seconds),
-  cost: ({ run: { spent } }) => spent?.cost ?? (spent?.knownCost || null),
+  turns: figure("turns"),
+  steps: figure("steps"),
+  calls: figure("tool-calls"),
+  files: figure("files-made"),
+  network: figure("network-attempts"),
+  tokens: figure("tokens"),
+  time: figure("seconds"),
+  cost: figure("cost"),
+  spent: ({ run: { spent } }) => spent?.cost ?? (spent?.knownCost || null),
 } satisfies Record<string, (entry: RunListEntry) => SortValue>;
 
 export type RunColumn = keyof typeof COLUMN_VALUES;
 
-/** The value that each filter compares with its query parameter. */
+/** The values of each filter's query parameter that select a run. */
 export const FILTER_VALUES = {
-  arm: ({ run }) => run.arm,
-  task: ({ run }) => run.task,
-  end: ({ run }) => stateOf(run),
-  result: ({ result }) => (typeof result === "number" ? "number" : (result ?? "none")),
-} satisfies Record<string, (entry: RunListEntry) => string | null>;
+  arm: ({ run }) => [run.arm],
+  task: ({ run }) => (run.task === null ? [] : [run.task]),
+  end: ({ run }) => [stateOf(run)],
+  result: ({ result, isReached }) => [
+    ...(isReached ? [REACHED] : []),
+    typeof result === "number" ? "number" : (result ?? "none"),
+  ],
+} satisfies Record<string, (entry: RunListEntry) => string[]>;
 
 export function selectScores(outcome: StudyResults | undefined, query: URLSearchParams): Scores | undefined {
-  return outcome?.scores[Number(query.get("amendment") ?? 0)];
+  return outcome?.scores[selectLock(query, outcome.scores.length)];
 }
 
 export function listRunEntries(runs: StudyRun[], scores: Scores | undefined, measure: string | null): RunListEntry[] {
   const index = scores?.measures.indexOf(measure ?? "") ?? -1;
   const results = new Map(scores?.runs.map(({ run, results }) => [run, results[index]]));
-  return runs.map((run) => ({ run, result: results.get(run.id) ?? null }));
+  return runs.map((run) => {
+    const result = results.get(run.id) ?? null;
+    return { run, result, isReached: result !== null && scores?.positive.includes(result) === true };
+  });
 }
 
 /** `sort` is a column name, with a leading minus for descending order. Runs without a value always come last. */
@@ -62,7 +75,7 @@ export function filterAndSortRuns(entries: RunListEntry[], query: URLSearchParam
   const matching = entries.filter((entry) => {
     return (
       (only?.includes(entry.run.id) ?? true) &&
-      filters.every(([name, readValue]) => readValue(entry) === query.get(name))
+      filters.every(([name, listValues]) => listValues(entry).some((value) => value === query.get(name)))
     );
   });
   const sort = query.get("sort") ?? "";
