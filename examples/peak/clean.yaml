@@ -38,4 +38,5 @@ measures:
   judges: [gemini, qwen, mistral]
 
 analysis:
-  primary: { group: later, compare: subject, levels: [claude, codex], within: network }
+  # Within each run, the share of first-draft ideas is set against the share of later ones. The arms are pooled.
+  primary: { groups: [first-draft, later] }

@@ -16,7 +16,7 @@ export interface Example {
 }
 
 /** Folders that one example shares with another. They cannot be links, because npm does not pack links. */
-const SHARED_FOLDERS = [{ by: "instructions", owner: "tasks", folder: "tasks" }];
+const SHARED_FOLDERS = ["gate", "instructions"].map((by) => ({ by, owner: "tasks", folder: "tasks" }));
 const RUN_OUTPUTS = [".env", "results", "record"];
 
 export function examples(): Example[] {

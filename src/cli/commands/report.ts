@@ -15,6 +15,8 @@ interface ReportFlags extends JsonFlag {
   html?: string;
 }
 
+const GATE_STATUSES = { "no-worse": EXIT.done, worse: EXIT.failed, undecided: 3 };
+
 export function reportCommand(program: Command, terminal: Terminal): void {
   program
     .command("report")
@@ -48,7 +50,12 @@ export function reportCommand(program: Command, terminal: Terminal): void {
         ]);
       const linesOf = flags.markdown ? markdownLines : terminalLines;
       const flatten = flags.full || flags.markdown || flags.brief ? fullLayout : shortLayout;
-      terminal.result(await report(dir), flags, (result) => linesOf(flatten(reportParts(result, flags.brief))));
+      const result = await report(dir);
+      if (!flags.gate) return terminal.result(result, flags, () => linesOf(flatten(reportParts(result, flags.brief))));
+      const { gateParts, readGate } = await import("../../report/gate.ts");
+      const status = GATE_STATUSES[readGate(result)];
+      terminal.result(result, flags, () => linesOf(fullLayout(gateParts(result))));
+      process.exitCode = status;
     });
 }
 

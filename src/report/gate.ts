@@ -1,0 +1,36 @@
+// The verdict on the locked margin, as a gate for continuous integration, and its short summary.
+import type { MarginVerdict } from "../analysis/types.ts";
+import { PInspectError } from "../base/errors.ts";
+import { findPrimary } from "./layout/answer.ts";
+import { factsPart, type ReportPart } from "./layout/parts.ts";
+import { listChapters } from "./layout/report.ts";
+import type { Report } from "./types.ts";
+
+const HEADINGS: Record<MarginVerdict, string> = {
+  "no-worse": "Passed: no worse",
+  worse: "Failed: worse",
+  undecided: "Not passed: undecided",
+};
+
+/** Only the original lock counts, because an amendment could move the bar after the results are known. */
+export function readGate(report: Report): MarginVerdict {
+  const margin = findPrimary(report)?.margin;
+  if (!margin) {
+    throw new PInspectError(
+      "input",
+      "The gate needs a margin, and this study was locked without one. Add `margin` to `analysis.primary`, then lock and run the study again.",
+    );
+  }
+  return report.seal === null ? "undecided" : margin.verdict;
+}
+
+export function gateParts(report: Report): ReportPart[] {
+  const [{ opening }] = listChapters(report);
+  const { question, name, fingerprint, seal } = report;
+  return [
+    { heading: HEADINGS[readGate(report)], level: 1 },
+    { text: question ?? name },
+    ...opening,
+    factsPart({ fingerprint, seal }),
+  ];
+}
