@@ -158,3 +158,19 @@ function roundUp(dollars: number): number {
   const cents = 10 ** Math.max(0, Math.floor(Math.log10(dollars * 100)) - 1);
   return (Math.ceil((dollars * 100) / cents) * cents) / 100;
 }
+
+/**
+ * One figure for all runs without their grading, also for a finished study. An arm that has no cost yet is assumed to
+ * cost the mean of the others for each run. Returns null if no run has a cost, or if a price is unknown.
+ */
+export function projectedRunCost({ runs }: StoredRecord, projection: Projection | null): number | null {
+  const arms = [...groupBy(runs, ({ arm }) => arm.id)].map(([id, own]) => {
+    const series = readRunCosts(own);
+    const projected = projection?.arms.find(({ arm }) => arm === id)?.runs;
+    return { ...series, expected: projection ? projected?.expected : series.spent };
+  });
+  const measured = arms.filter(({ costs }) => costs.size > 0);
+  if (measured.length === 0 || measured.some(({ unpriced }) => unpriced.length > 0)) return null;
+  const usual = sum(measured.map(({ costs }) => sum(costs.values()) / costs.size)) / measured.length;
+  return sum(arms.map(({ expected, spent, pending }) => expected ?? spent + usual * pending.length));
+}
