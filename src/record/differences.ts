@@ -10,6 +10,7 @@ export type Compared = Pick<SourcedBlock, "source" | "role" | "kind" | "text" | 
   thread: string;
   turn: number;
   step: number;
+  prefix?: true;
 };
 
 /** A block that only one run has, or whose text differs between the runs. */
@@ -35,7 +36,49 @@ export function givenDifferences(here: Record<string, string>, there: Record<str
 /** With more differences than this, aligning two runs is slow and not useful, so every block is listed instead. */
 const MAX_EDITS = 4000;
 
-export function differences<Block extends Compared>(first: Block[], second: Block[]): BlockDifference<Block>[] {
+/** With `inputsOnly`, the model's own output and tool results are not compared, unless a fork replaced them. */
+export function differences<Block extends Compared>(
+  first: Block[],
+  second: Block[],
+  { inputsOnly = false } = {},
+): BlockDifference<Block>[] {
+  const replaced = findReplacedResults(first, second);
+  const places = new Set(replaced.map(({ here }) => here && placeInPrefix(here)));
+  const isAligned = (block: Block): boolean =>
+    !(block.prefix && places.has(placeInPrefix(block))) && !(inputsOnly && isModelOrToolOutput(block));
+  return [...replaced, ...alignBlocks(first.filter(isAligned), second.filter(isAligned))];
+}
+
+/** Whether either side of a difference is an input of the experiment. */
+export function isInputDifference({ here, there }: BlockDifference): boolean {
+  return [here, there].some((block) => block !== null && !isModelOrToolOutput(block));
+}
+
+function placeInPrefix({ step, index }: Compared): string {
+  return `${step} ${index}`;
+}
+
+/**
+ * Pairs each tool result that a fork replaced with the result at the same place in the other fork. Their sources
+ * differ, so aligning the two runs would not pair them.
+ */
+function findReplacedResults<Block extends Compared>(first: Block[], second: Block[]): BlockDifference<Block>[] {
+  const resultsOf = (blocks: Block[]): Map<string, Block> => {
+    const results = new Map<string, Block>();
+    for (const part of blocks.filter(({ prefix, kind }) => prefix && kind === "result")) {
+      const start = results.get(placeInPrefix(part));
+      results.set(placeInPrefix(part), start ? { ...start, text: start.text + part.text } : part);
+    }
+    return results;
+  };
+  const others = resultsOf(second);
+  return [...resultsOf(first)].flatMap(([place, here]) => {
+    const there = others.get(place);
+    return there && here.text !== there.text && isInputDifference({ here, there }) ? { here, there } : [];
+  });
+}
+
+function alignBlocks<Block extends Compared>(first: Block[], second: Block[]): BlockDifference<Block>[] {
   const [here, there] = [joinAroundFiles(first), joinAroundFiles(second)];
   const comparator = (a: Block, b: Block): boolean => a.text === b.text && blockCategory(a) === blockCategory(b);
   const changes = diffArrays(here, there, { comparator, maxEditLength: MAX_EDITS }) ?? [
@@ -68,7 +111,7 @@ function joinAroundFiles<Block extends Compared>(parts: Block[]): Block[] {
 }
 
 /** Whether a block is the model's own output or a tool result, as opposed to an input of the experiment. */
-export function isModelOrToolOutput({ source, role }: Compared): boolean {
+function isModelOrToolOutput({ source, role }: Compared): boolean {
   return source === "model" || source === "tool" || (source === "scaffold" && role === "tool");
 }
 

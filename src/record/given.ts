@@ -34,7 +34,10 @@ export function givenTo({ design }: StoredRecord, run: RunState, role: string): 
   return { settings: Object.fromEntries(settings), files: Object.fromEntries(varied) };
 }
 
-function listGiven(participant: Participant, { partners, total }: Arm): Record<keyof GivenInputs, Map<string, string>> {
+function listGiven(
+  participant: Participant,
+  { partners, total, start }: Arm,
+): Record<keyof GivenInputs, Map<string, string>> {
   const { name, mission: _mission, system: _system, agent, limits, messages, ...rest } = participant;
   // A request shows the text of a message, but it does not show that the message starts a new conversation.
   const newConversationInTurns = messages.flatMap(({ newConversation }, index) => (newConversation ? index + 2 : []));
@@ -70,6 +73,7 @@ function listGiven(participant: Participant, { partners, total }: Arm): Record<k
     partners: name === SUBJECT ? partners : null,
   };
   add(listed, Listed, "");
+  if (start && name === SUBJECT) add({ record: start.record, run: start.run, step: start.step }, undefined, "start");
   return given;
 }
 

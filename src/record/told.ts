@@ -39,12 +39,16 @@ export interface ToldBlock extends Position {
   thread: string;
   /** The block's index in that step's request. Consecutive entries with the same index are parts of one block. */
   index: number;
+  /** In a fork, this marks what the main thread was sent up to the fork point. */
+  prefix?: true;
 }
 
 /** A remark about the requests, such as a refusal. It was not sent to the model. */
 export interface ToldNote extends Position {
   kind: "conversation" | "update" | "context-change" | "fork" | "difference" | "refused" | "withheld" | "violation";
   text: string;
+  /** The note belongs after the blocks of its request. Other notes come before them. */
+  afterBlocks?: true;
 }
 
 export interface Told {
@@ -162,12 +166,14 @@ export function listSentBlocks(
     const note = noteForRequest(event);
     if (note) account.notes.push({ ...note, ...position });
     if (!placement) continue;
+    // The first live request still carries the last replayed reply and its results.
+    const prefix = placement.thread === MAIN && (isReplaying || event.replayed) ? { prefix: true as const } : {};
     if (placement.thread === MAIN && isReplaying !== Boolean(event.replayed)) {
       isReplaying = !isReplaying;
       const text = isReplaying
         ? "This run is a fork. Its first replies are replayed from the lock, and no model is called."
         : "This is the fork point. The model is sent everything above, and its replies are live from here on.";
-      account.notes.push({ kind: "fork", text, ...position });
+      account.notes.push({ kind: "fork", text, ...position, ...(!isReplaying && { afterBlocks: true }) });
     }
     for (const { index, result } of differing) {
       const text = `Call ${index + 1} of the last reply was run again and gave ${JSON.stringify(excerpt(result, 300))}, which was not sent to the model.`;
@@ -180,7 +186,8 @@ export function listSentBlocks(
       noted = conversation;
     }
     for (const { source, role, kind, name = null, file = null, text, index } of placement.added) {
-      account.blocks.push({ source, role, kind, name, file, text, thread: placement.thread, index, ...position });
+      const { thread } = placement;
+      account.blocks.push({ source, role, kind, name, file, text, thread, index, ...position, ...prefix });
     }
   }
   return { ...account, notes: [...account.notes, ...noteUpdates(viewOf(design, arm, events), participant, attempt)] };

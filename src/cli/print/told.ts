@@ -5,7 +5,7 @@ import {
   type BlockDifference,
   type Compared,
   type GivenDifference,
-  isModelOrToolOutput,
+  isInputDifference,
 } from "../../record/differences.ts";
 import type { Told, ToldBlock, ToldNote } from "../../record/told.ts";
 import { type Lines, type Style, styled, type Text } from "../text.ts";
@@ -65,12 +65,15 @@ export function attemptLines({ blocks, notes }: Told, attempt: number, full: boo
       return [
         "",
         ...(first ? [styled("bold", `Turn ${first.turn}, step ${first.step}${thread}`)] : []),
-        ...call.notes.map(({ kind, text }) =>
-          styled(kind === "withheld" ? "dim" : "yellow", `[${kind}] ${excerpt(text, 400)}`),
-        ),
+        ...call.notes.filter(({ afterBlocks }) => !afterBlocks).map(noteLine),
         ...blocksLines(call.blocks, full),
+        ...call.notes.filter(({ afterBlocks }) => afterBlocks).map(noteLine),
       ];
     });
+}
+
+function noteLine({ kind, text }: ToldNote): Text {
+  return styled(kind === "withheld" ? "dim" : "yellow", `[${kind}] ${excerpt(text, 400)}`);
 }
 
 function blocksLines(blocks: ToldBlock[], full: boolean): Lines {
@@ -129,7 +132,7 @@ export function countBlocksBySource(blocks: ToldBlock[]): Text {
 function runDiffLines(here: string, diff: NonNullable<Told["diff"]>, full: boolean): Lines {
   const { run: there, differences, settings, files } = diff;
   const unseen = settings.length + files.length;
-  const given = differences.filter((one) => !isModelOrToolOutput((one.here ?? one.there) as Compared));
+  const given = differences.filter(isInputDifference);
   const summary =
     differences.length + unseen === 0
       ? `${here} and ${there} were told exactly the same.`
