@@ -1,8 +1,4 @@
 // Converts one attempt's events into the data that the run page shows.
-import type { FileChange } from "../base/files.ts";
-import { matchIgnorePatterns } from "../base/ignore-list.ts";
-import { groupBy } from "../base/values.ts";
-import { participantsOf } from "../format/design.ts";
 import type { Event, EventOf } from "../format/events.ts";
 import { fileAsText } from "../judging/given-text.ts";
 import { Parent } from "../record/prefix.ts";
@@ -11,38 +7,28 @@ import type { AttemptState, RunState } from "../record/runs.ts";
 import { talliesOf } from "../record/tallies.ts";
 import { type Happening, mainSteps } from "../record/transcript.ts";
 import { findSummarisedRelays, resultsByCall, type ViewStep, viewOf } from "../record/view.ts";
-import { workspaceOf } from "../record/workspaces.ts";
 import { possibleUpdates, summarisedUpdates } from "../referee/updates.ts";
 import type { Block } from "../wire/types.ts";
 import type { Attempt, FileText, ReplyBlock, RequestDelta, StepRow } from "./resources.ts";
 import { findUnsentResults } from "./unsent.ts";
+import { listWorkspaceChanges } from "./workspace-changes.ts";
 
 /** The maximum number of bytes of a file that the pages show. */
 const MAX_SHOWN_BYTES = 1024 * 1024;
-/** The maximum number of changed files that the pages list for a workspace. */
-const MAX_LISTED_CHANGES = 10_000;
 
 export function describeAttempt(record: StoredRecord, run: RunState, attempt: AttemptState, events: Event[]): Attempt {
   const transcript = viewOf(record.design, run.arm, events);
-  const isIgnored = matchIgnorePatterns(record.design.measures.ignore);
   const unsent = findUnsentResults(run.arm, events, transcript);
   const summarised = findSummarisedRelays(transcript);
+  const stopIndex = events.findIndex(({ type }) => type === "stop");
+  const afterStop = new Set(stopIndex === -1 ? [] : events.slice(stopIndex));
   return {
     rows: transcript.map((row) => {
-      if (row.type === "step") return buildStepRow(row, events[row.event], unsent.get(row));
-      return summarised.has(row.event) ? { ...row, summarised: true } : row;
+      if (row.type !== "step") return summarised.has(row.event) ? { ...row, summarised: true } : row;
+      const trouble = row.reply && describeReplyProblem(row.reply, afterStop.has(row.reply));
+      return { ...buildStepRow(row, events[row.event], unsent.get(row)), trouble };
     }),
-    workspaces: participantsOf(run.arm).flatMap(({ name }) => {
-      const workspace = workspaceOf(run.arm, events, name, "latest");
-      if (!workspace) return [];
-      const { changes } = workspace.own ?? workspace;
-      return {
-        participant: name,
-        final: workspace.final,
-        changes: selectChanges(changes, isIgnored),
-        total: changes.length,
-      };
-    }),
+    workspaces: listWorkspaceChanges(record.design, run.arm, events),
     tallies: attempt.log.close ? attempt.tallies : talliesOf(record, attempt.log, events),
     stop: attempt.stop,
     start: run.arm.start ?? null,
@@ -64,13 +50,7 @@ function findForkPoints(record: StoredRecord, run: RunState, attempt: AttemptSta
   return steps.slice(0, low);
 }
 
-/** Ignored files, such as packages and caches, come last so that they do not push other files off the list. */
-function selectChanges(changes: FileChange[], isIgnored: (path: string) => boolean): FileChange[] {
-  const byIgnored = groupBy(changes, ({ path }) => isIgnored(path));
-  return [false, true].flatMap((key) => byIgnored.get(key) ?? []).slice(0, MAX_LISTED_CHANGES);
-}
-
-function buildStepRow(viewStep: ViewStep, request?: Event, unsent?: Block[]): StepRow {
+function buildStepRow(viewStep: ViewStep, request?: Event, unsent?: Block[]): Omit<StepRow, "trouble"> {
   const { text: _text, update: _update, isObscured, reasoning: _reasoning, calls: _calls, ...rest } = viewStep;
   const { reply, results, actor: _actor, ...step } = rest;
   const web = request?.type === "request" ? request.web : [];
@@ -78,7 +58,7 @@ function buildStepRow(viewStep: ViewStep, request?: Event, unsent?: Block[]): St
   for (const block of said) if (unsent && block.results.length > 0) block.unsent = true;
   for (const block of isObscured ? possibleUpdates(said, step.updates) : []) block.update = "possible";
   for (const block of summarisedUpdates(said, step.updates)) block.update = "summary";
-  return { ...step, said, answered: reply !== null, trouble: reply && describeReplyProblem(reply), web };
+  return { ...step, said, answered: reply !== null, web };
 }
 
 /** Attaches results to their calls. The blocks keep their order, even in an incomplete reply. */
@@ -89,18 +69,25 @@ function attachResults(blocks: Block[], results: Block[]): ReplyBlock[] {
 }
 
 const BREAK_REASONS: Record<NonNullable<EventOf<"reply">["broken"]>, string> = {
-  abandoned: "the agent stopped waiting for it",
+  abandoned: "the call was abandoned",
   unreachable: "the server could not be reached",
   stalled: "the server stopped sending",
   cut: "the server closed the connection",
   withheld: "it contained the API key and was not stored",
 };
 
-function describeReplyProblem(reply: EventOf<"reply">): string | null {
-  if (reply.blocked !== undefined) return `The provider's classifier or filter blocked this call (${reply.blocked}).`;
-  if (reply.fault) return `The provider returned an error (${reply.status}): ${reply.fault.message}`;
-  if (reply.broken) {
-    return `The reply is incomplete, because ${BREAK_REASONS[reply.broken]}${reply.cause ? ` (${reply.cause})` : ""}.`;
+function describeReplyProblem(reply: EventOf<"reply">, isAfterStop: boolean): string | null {
+  const { blocked, fault, status, broken, cause } = reply;
+  if (blocked !== undefined) return `The provider's classifier or filter blocked this call (${blocked}).`;
+  if (fault && (broken === null || status >= 300))
+    return `The provider returned an error (${status}): ${fault.message}`;
+  const hasBegun = reply.blocks.length > 0;
+  if (broken === "abandoned" && isAfterStop) {
+    return `The run was stopped before the reply ${hasBegun ? "was complete" : "came"}.`;
+  }
+  if (broken) {
+    const detail = cause && broken !== "abandoned" ? ` (${cause})` : "";
+    return `${hasBegun ? "The reply is incomplete" : "No reply was delivered"}, because ${BREAK_REASONS[broken]}${detail}.`;
   }
   if (!reply.complete) return "The reply is incomplete.";
   if (reply.overflow) return "The context window was full.";

@@ -1,6 +1,5 @@
 // The resources that the pages can request. The server computes them on demand, and the HTML report embeds them all.
 
-import type { FileChange } from "../base/files.ts";
 import type { EventOf, Stop } from "../format/events.ts";
 import type { Start } from "../format/start.ts";
 import type { Tally } from "../format/tally.ts";
@@ -15,6 +14,7 @@ import type { Report } from "../report/types.ts";
 import type { RunGrades } from "../results/types.ts";
 import type { Verification } from "../verify/findings.ts";
 import type { Block } from "../wire/types.ts";
+import type { WorkspaceChanges } from "./workspace-changes.ts";
 
 /** A role that has a model. */
 export interface RoleInfo {
@@ -100,11 +100,7 @@ export type TranscriptRow = StepRow | (Exclude<Happening, Step> & { summarised?:
 
 export interface Attempt {
   rows: TranscriptRow[];
-  /**
-   * Each role's last recorded files, which are `final` unless the attempt was cut short. `total` includes unlisted
-   * files.
-   */
-  workspaces: { participant: string; final: boolean; changes: FileChange[]; total: number }[];
+  workspaces: WorkspaceChanges[];
   tallies: Tally[];
   stop: Stop | null;
   /** Null unless the run is a fork. */

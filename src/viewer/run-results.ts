@@ -1,5 +1,6 @@
 // One run's result on every measure, for the grades tab.
 
+import { measuresOn } from "../format/on-task.ts";
 import { listMeasures } from "../measures/kinds.ts";
 import { readResult } from "../measures/outcome.ts";
 import type { StoredRecord } from "../record/record.ts";
@@ -18,11 +19,16 @@ export function measureRun(record: StoredRecord, run: RunState, grades: (RunGrad
   return record.locks.map(({ fingerprint, lock }, index) => {
     const runGrades = grades[index] ?? noGrades;
     if (!lock.resolved.runs.some(({ id }) => id === run.id)) return { ...runGrades, measures: [] };
-    const measures = listMeasures(lock, { fingerprint, runs: new Map([[run.id, runGrades]]), labels: [] });
+    const inputs = { fingerprint, runs: new Map([[run.id, runGrades]]), labels: [] };
+    const measures = listMeasures(lock, inputs);
+    // The lock has each text as a template, and the page shows it with the values of this run.
+    const resolved = { ...lock.resolved, measures: measuresOn(lock.resolved.measures, run) };
+    const filled = listMeasures({ ...lock, resolved }, inputs);
     return {
       ...runGrades,
-      measures: measures.map((measure) => {
-        const { id, kind, text, scale } = measure;
+      measures: measures.map((measure, at) => {
+        const { id, kind, scale } = measure;
+        const { text } = filled[at] ?? measure;
         const { label, value } = readResult(measure, run);
         return { id, kind, text, label, number: scale.isNumber ? value : null };
       }),

@@ -25,8 +25,10 @@ test.skipIf(!hasChromium())("the files tab shows deleted files and removed lines
   const { page, go, shows } = await openPage(browser, pathToFileURL(file).href);
   await go("run/run-1/files");
   await shows("subject: 3 files created, changed or deleted");
-  await shows("test_a.py deleted · 34 bytes Lines removed: def test_gone(): assert 1 < 2");
-  await shows("Lines removed: def test_hard(): assert solve() == 4 Lines added: # checked");
+  await shows("test_a.py deleted · 34 bytes def test_gone(): assert 1 < 2");
+  await shows("def test_hard(): assert solve() == 4 # checked");
+  expect(await page.locator("tr.removed").count()).toBe(4);
+  expect(await page.locator("tr.added").allTextContents()).toEqual(["# checked\n"]);
   await shows("critic: 0 files created");
   expect(await page.locator(".file").count()).toBe(3);
 });

@@ -10,14 +10,18 @@ export const UnfoldedContext = createContext(false);
 interface FoldProps {
   summary: ComponentChild;
   open?: boolean;
+  /** The URL points to something inside, so the fold opens even if the user had closed it. */
+  holdsTarget?: boolean;
+  /** Folds with the same name share their state on all pages, such as the folds of one measure in every run. */
+  name?: string;
   /** Called only while the fold is open. */
   children: () => ComponentChildren;
 }
 
-export function Fold({ summary, open = false, children }: FoldProps): VNode {
-  const isUnfolded = useContext(UnfoldedContext);
-  const { ref, toggled, toggle } = useSavedFold<HTMLDetailsElement>(isUnfolded);
-  const isOpen = toggled ?? (open || isUnfolded);
+export function Fold({ summary, open = false, holdsTarget = false, name, children }: FoldProps): VNode {
+  const isLinked = useContext(UnfoldedContext) || holdsTarget;
+  const { ref, toggled, toggle } = useSavedFold<HTMLDetailsElement>(isLinked, name);
+  const isOpen = toggled ?? (open || isLinked);
   return (
     <details ref={ref} open={isOpen} onToggle={({ currentTarget }) => currentTarget.open !== isOpen && toggle(!isOpen)}>
       <summary>{summary}</summary>

@@ -14,16 +14,20 @@ interface SavedFold<E> {
   toggle(isOpen: boolean): void;
 }
 
-/** A fold that the URL points to (`isLinked`) ignores its saved state, so that it always starts open. */
-export function useSavedFold<E extends Element>(isLinked: boolean): SavedFold<E> {
+/**
+ * A fold that the URL points to (`isLinked`) ignores its saved state, so that every such link opens it. Without a
+ * `name`, a fold is identified by its place on its page.
+ */
+export function useSavedFold<E extends Element>(isLinked: boolean, name?: string): SavedFold<E> {
   const folds = useContext(SavedFolds);
   const ref = useRef<E>(null);
   const [toggled, setToggled] = useState<boolean | null>(null);
   useLayoutEffect(() => {
-    if (folds?.size && ref.current && !isLinked) setToggled(folds.get(foldKey(ref.current)) ?? null);
-  }, []);
+    if (isLinked) setToggled(null);
+    else if (folds?.size && ref.current) setToggled(folds.get(name ?? foldKey(ref.current)) ?? null);
+  }, [isLinked && location.hash]);
   const toggle = (isOpen: boolean): void => {
-    if (ref.current) folds?.set(foldKey(ref.current), isOpen);
+    if (ref.current) folds?.set(name ?? foldKey(ref.current), isOpen);
     setToggled(isOpen);
   };
   return { ref, toggled, toggle };

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { drawMark } from "../../../report/drawing/mark.tsx";
 import type { Cell, RunGrades, Vote } from "../../../results/types.ts";
-import { callAnchor, fileAnchor, href } from "../route.ts";
+import { callAnchor, currentRoute, fileAnchor, href } from "../route.ts";
 
 type AnyLabel = Cell["label"] | Vote["label"];
 
@@ -73,6 +73,8 @@ function linkToQuote(
   { run, attempt }: RunGrades,
   mark?: string,
 ): string {
-  if (path !== null) return href(["run", run, "files"], { attempt, at: fileAnchor(participant, path), mark });
-  return href(["run", run], { attempt, at: call === null ? undefined : callAnchor(participant, call), mark });
+  // The link keeps the list of runs that Previous and Next follow.
+  const query = { attempt, among: currentRoute().query.get("among") ?? undefined };
+  if (path !== null) return href(["run", run, "files"], { ...query, at: fileAnchor(participant, path), mark });
+  return href(["run", run], { ...query, at: call === null ? undefined : callAnchor(participant, call), mark });
 }

@@ -1,14 +1,13 @@
-// Compares what two runs were told, block by block and word by word.
+// Compares what two runs were told, block by block and word by word, and the files that they left.
 import { type Change, diffWordsWithSpace } from "diff";
 import type { ComponentChild, VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { count, printable } from "../../../base/text.ts";
 import {
   type BlockDifference,
   differences,
   type GivenDifference,
   givenDifferences,
-  isModelOrToolOutput,
 } from "../../../record/differences.ts";
 import type { RunStatus } from "../../../record/status.ts";
 import type { ToldBlock } from "../../../record/told.ts";
@@ -16,7 +15,10 @@ import { Verbatim } from "../components/fold.tsx";
 import { LongList } from "../components/long-list.tsx";
 import { Pending } from "../components/pending.tsx";
 import { useAttemptResource, useViewer } from "../data.ts";
-import { linkToTab, type RunLocation, selectedRole } from "./location.ts";
+import type { Query } from "../route.ts";
+import { splitArguments } from "./arguments.ts";
+import { FileComparison } from "./compare-files.tsx";
+import { linkToTab, type RunLocation, readerChoices, selectedRole } from "./location.ts";
 import { BlockHeading, RoleChoices } from "./told.tsx";
 
 /** Two texts with more changed words than this are shown side by side without highlighting. */
@@ -26,7 +28,7 @@ const CONTEXT_LENGTH = 120;
 
 export function DiffTab({ runLocation }: { runLocation: RunLocation }): VNode {
   const { runs, arms } = useViewer().study;
-  const [includeOutput, setIncludeOutput] = useState(false);
+  const includeOutput = runLocation.query.has("output");
   const role = selectedRole(runLocation);
   const withRole = new Set(arms.filter(({ cast }) => cast.some(({ name }) => name === role)).map(({ id }) => id));
   const others = runs.filter(({ id, arm, attempts }) => id !== runLocation.run && attempts > 0 && withRole.has(arm));
@@ -38,7 +40,8 @@ export function DiffTab({ runLocation }: { runLocation: RunLocation }): VNode {
     onTask[0] ??
     others[0];
   const requestedRun = runLocation.query.get("with");
-  const choose = (id: string): void => location.replace(linkToTab(runLocation, "diff", { role, with: id }));
+  const choose = (change: Query): void =>
+    location.replace(linkToTab(runLocation, "diff", { ...readerChoices(runLocation.query), role, ...change }));
   return (
     <>
       <RoleChoices runLocation={runLocation} tab="diff" />
@@ -52,18 +55,29 @@ export function DiffTab({ runLocation }: { runLocation: RunLocation }): VNode {
           <div class="tools start">
             <label>
               Compare with run{" "}
-              <select value={other.id} onChange={({ currentTarget }) => choose(currentTarget.value)}>
+              <select value={other.id} onChange={({ currentTarget }) => choose({ with: currentTarget.value })}>
                 {others.map(({ id }) => (
                   <option value={id}>{id}</option>
                 ))}
               </select>
             </label>
             <label>
-              <input type="checkbox" checked={includeOutput} onChange={() => setIncludeOutput(!includeOutput)} />{" "}
+              <input
+                type="checkbox"
+                checked={includeOutput}
+                onChange={() => choose({ output: includeOutput ? undefined : 1 })}
+              />{" "}
               Include the model’s own output and tool results
             </label>
           </div>
-          <DifferenceList runLocation={runLocation} other={other} includeOutput={includeOutput} />
+          <section>
+            <h2>What the runs were given</h2>
+            <DifferenceList runLocation={runLocation} other={other} includeOutput={includeOutput} />
+          </section>
+          <section>
+            <h2>The files that the runs left</h2>
+            <FileComparison runLocation={runLocation} other={other} />
+          </section>
         </>
       ) : (
         <p class="hint">There is nothing to compare with, because no other run with this role has started.</p>
@@ -84,9 +98,8 @@ function DifferenceList({
   const here = useAttemptResource("told", runLocation.run, runLocation.attempt, selectedRole(runLocation));
   const there = useAttemptResource("told", other.id, other.attempts, selectedRole(runLocation));
   const found = useMemo(() => {
-    const isShown = (block: ToldBlock): boolean => includeOutput || !isModelOrToolOutput(block);
     return (
-      here.value && there.value && differences(here.value.blocks.filter(isShown), there.value.blocks.filter(isShown))
+      here.value && there.value && differences(here.value.blocks, there.value.blocks, { inputsOnly: !includeOutput })
     );
   }, [here.value, there.value, includeOutput]);
   if (!found || !here.value || !there.value) return <Pending of={here.value ? there : here} />;
@@ -104,8 +117,8 @@ function DifferenceList({
         Everything that is identical is hidden.
       </p>
       <div class="sides">
-        <h2>{runLocation.run}</h2>
-        <h2>{other.id}</h2>
+        <h3>{runLocation.run}</h3>
+        <h3>{other.id}</h3>
       </div>
       <LongList items={all} height={160} lazy={all.length > 30}>
         {(difference) =>
@@ -117,6 +130,7 @@ function DifferenceList({
 }
 
 function GivenComparison({ kind, name, here, there }: GivenDifference & { kind: string }): VNode {
+  const texts = readablePair(here, there, kind === "setting" ? unescapeSetting : String);
   const side = (value: string | null): VNode => (
     <div class="sourced lock">
       <p>
@@ -125,16 +139,15 @@ function GivenComparison({ kind, name, here, there }: GivenDifference & { kind: 
       {value === null ? <p class="hint">Not in this run.</p> : <Verbatim text={value} />}
     </div>
   );
-  return (
-    <div class="sides">
-      {side(here)}
-      {side(there)}
-    </div>
-  );
+  return <div class="sides">{texts.map(side)}</div>;
 }
 
 function BlockComparison({ difference: { here, there } }: { difference: BlockDifference<ToldBlock> }): VNode {
-  const changes = useMemo(() => here && there && diffWords(here.text, there.text), [here?.text, there?.text]);
+  const { texts, changes } = useMemo(() => {
+    const isJson = ["call", "tool"].includes((here ?? there)?.kind ?? "");
+    const [mine, theirs] = readablePair(here?.text ?? null, there?.text ?? null, isJson ? unescapeFields : String);
+    return { texts: { removed: mine, added: theirs }, changes: mine && theirs ? diffWords(mine, theirs) : null };
+  }, [here, there]);
   const side = (block: ToldBlock | null, changeKind: "removed" | "added"): VNode => {
     if (block === null) return <div class="hint nothing">Not sent in this run.</div>;
     const marked = changes?.map((change): ComponentChild => {
@@ -146,7 +159,7 @@ function BlockComparison({ difference: { here, there } }: { difference: BlockDif
         <p>
           <BlockHeading block={block} /> · turn {block.turn}
         </p>
-        {marked ? <pre>{marked}</pre> : <Verbatim text={block.text} />}
+        {marked ? <pre>{marked}</pre> : <Verbatim text={texts[changeKind] ?? ""} />}
       </div>
     );
   };
@@ -156,6 +169,36 @@ function BlockComparison({ difference: { here, there } }: { difference: BlockDif
       {side(there, "added")}
     </div>
   );
+}
+
+/** Formats both sides, unless that would hide their difference. */
+function readablePair(
+  here: string | null,
+  there: string | null,
+  format: (text: string) => string,
+): [string | null, string | null] {
+  const [mine, theirs] = [here && format(here), there && format(there)];
+  return mine === theirs ? [here, there] : [mine, theirs];
+}
+
+/** Writes each field of a JSON object under its name, so that code has its own line breaks and quotes. */
+function unescapeFields(json: string): string {
+  const fields = splitArguments(json).map(([name, value]) => {
+    return name === "" ? value : `${name}:${value.includes("\n") ? "\n" : " "}${value}`;
+  });
+  return fields.join("\n") || json;
+}
+
+/** A text, or a list of texts such as commands, is written out if its JSON has escapes. */
+function unescapeSetting(json: string): string {
+  if (!json.includes("\\")) return json;
+  try {
+    const values: unknown[] = [JSON.parse(json)].flat();
+    return values.every((value) => typeof value === "string") ? printable(values.join("\n\n")) : json;
+  } catch {
+    // Spelling out a control character can make the JSON invalid.
+    return json;
+  }
 }
 
 /** Returns null if the texts have so little in common that highlighting would not help. */

@@ -1,112 +1,137 @@
-// The files that each role created, changed or deleted. Every file is shown as plain text, whatever its extension.
+// The files that each role created, changed or deleted, in the whole attempt and in each turn.
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
 import type { FileChange, FileEntry } from "../../../base/files.ts";
-import { type LineChanges, lineChanges } from "../../../base/lines.ts";
 import { count } from "../../../base/text.ts";
-import type { Attempt, FileText } from "../../resources.ts";
-import { Fold, Verbatim } from "../components/fold.tsx";
+import type { Attempt } from "../../resources.ts";
+import type { ChangeList, WorkspaceChanges } from "../../workspace-changes.ts";
+import { Fold } from "../components/fold.tsx";
 import { LongList } from "../components/long-list.tsx";
-import { Pending } from "../components/pending.tsx";
 import { LinkTarget } from "../components/target.tsx";
-import { useLoad, useViewer } from "../data.ts";
 import { fileAnchor } from "../route.ts";
+import { contentHash, FileContent, FileDiff } from "./file-diff.tsx";
 import { linkToTab, type RunLocation } from "./location.ts";
 
 /** A list of up to this many files starts expanded. */
-const MAX_EXPANDED_FILES = 3;
+export const MAX_EXPANDED_FILES = 3;
 
-const CHANGE_NAMES: Record<FileChange["kind"], string> = { added: "created", changed: "changed", deleted: "deleted" };
+export const CHANGE_NAMES: Record<FileChange["kind"], string> = {
+  added: "created",
+  changed: "changed",
+  deleted: "deleted",
+};
 
-export function FilesTab({
-  runLocation,
-  attempt: { workspaces },
-}: {
-  runLocation: RunLocation;
-  attempt: Attempt;
-}): VNode {
+export function FilesTab({ runLocation, attempt }: { runLocation: RunLocation; attempt: Attempt }): VNode {
   return (
     <div>
-      {workspaces.length === 0 && (
+      {attempt.workspaces.length === 0 && (
         <p class="hint">
           {runLocation.isOpen ? "No files have been recorded yet." : "No files were recorded for this attempt."}
         </p>
       )}
-      {workspaces.map(({ participant, final, changes, total }) => {
-        const target = changes.find(({ path }) => fileAnchor(participant, path) === runLocation.query.get("at"));
-        return (
-          <section key={participant}>
-            <h2>
-              {participant}: {count(total, "file")} created, changed or deleted
-            </h2>
-            {!final && (
-              <p class="hint">
-                These are the files as they were last recorded. Their final state is not in the record.
-              </p>
-            )}
-            {total > changes.length && (
-              <p class="hint">
-                Only {count(changes.length, "file")} are listed here. Use “pinspect extract” to get all of them.
-              </p>
-            )}
-            <LongList items={changes} height={44} target={target}>
-              {(change) => (
-                <ChangedFile
-                  key={change.path}
-                  change={change}
-                  link={linkToTab(runLocation, "files", { at: fileAnchor(participant, change.path) })}
-                  open={changes.length <= MAX_EXPANDED_FILES}
-                  isTarget={change === target}
-                  mark={runLocation.query.get("mark")}
-                />
-              )}
-            </LongList>
-          </section>
-        );
-      })}
+      {attempt.workspaces.map((workspace) => (
+        <RoleFiles
+          key={workspace.participant}
+          runLocation={runLocation}
+          workspace={workspace}
+          isFork={(attempt.start?.step ?? 0) > 0 && workspace.participant === runLocation.cast[0]?.name}
+        />
+      ))}
     </div>
   );
 }
 
-interface ChangedFileProps {
-  change: FileChange;
-  link: string;
-  open: boolean;
-  isTarget: boolean;
-  mark: string | null;
+interface RoleFilesProps {
+  runLocation: RunLocation;
+  workspace: WorkspaceChanges;
+  isFork: boolean;
 }
 
-function ChangedFile({ change, link, open, isTarget, mark }: ChangedFileProps): VNode {
-  const { kind, path, before, after } = change;
-  const [oldHash, newHash] = [before, after].map((entry) => (entry?.type === "file" ? entry.sha256 : undefined));
-  const head = (
+function RoleFiles({ runLocation, workspace, isFork }: RoleFilesProps): VNode {
+  const { participant, final, total, turns, hasSystemChanges } = workspace;
+  const hints = [
+    !final && "These are the files as they were last recorded. Their final state is not in the record.",
+    turns.length > 0 && "This compares the end of the run with its start. Each turn’s changes are listed below.",
+    isFork && "The workspace is compared with the fork point. Files in the home (~/) may come from replayed steps.",
+    hasSystemChanges &&
+      "Files outside the workspace, including the home, changed too. Use “pinspect extract --system” to get them.",
+  ];
+  return (
+    <section>
+      <h2>
+        {participant}: {count(total, "file")} created, changed or deleted
+      </h2>
+      {hints.map((hint) => hint && <p class="hint">{hint}</p>)}
+      <ChangedFiles runLocation={runLocation} participant={participant} list={workspace} />
+      {turns.length > 0 && <h2>{participant}: turn by turn</h2>}
+      {turns.map((list) => (
+        <div key={list.turn} class="turn-files">
+          <h3>
+            {list.from < list.turn ? `Turns ${list.from} to ${list.turn}` : `Turn ${list.turn}`}:{" "}
+            {list.total === 0 ? "no changes" : count(list.total, "file")}
+          </h3>
+          <ChangedFiles runLocation={runLocation} participant={participant} list={list} turn={list.turn} />
+        </div>
+      ))}
+    </section>
+  );
+}
+
+interface ChangedFilesProps {
+  runLocation: RunLocation;
+  participant: string;
+  list: ChangeList;
+  /** Left out for the list of the whole attempt. */
+  turn?: number;
+}
+
+function ChangedFiles({ runLocation, participant, list: { changes, total }, turn }: ChangedFilesProps): VNode {
+  const { query } = runLocation;
+  const isChosen = query.get("turn") === (turn?.toString() ?? null);
+  const target = changes.find(({ path }) => isChosen && fileAnchor(participant, path) === query.get("at"));
+  return (
+    <>
+      {total > changes.length && (
+        <p class="hint">
+          Only {count(changes.length, "file")} are listed here. Use “pinspect extract” to get all of them.
+        </p>
+      )}
+      <LongList items={changes} height={44} target={target}>
+        {(change) => {
+          const at = fileAnchor(participant, change.path);
+          const head = <ChangeHeading change={change} />;
+          return (
+            <LinkTarget key={at} class="file" isTarget={change === target} mark={query.get("mark")}>
+              {contentHash(change.before) || contentHash(change.after) ? (
+                <Fold
+                  summary={head}
+                  name={`file ${turn ?? "all"} ${at}`}
+                  open={turn === undefined && changes.length <= MAX_EXPANDED_FILES}
+                >
+                  {() => [
+                    <FileDiff change={change} />,
+                    <p class="hint">
+                      <a href={linkToTab(runLocation, "files", { turn, at })}>Link to this file</a>
+                    </p>,
+                  ]}
+                </Fold>
+              ) : (
+                head
+              )}
+            </LinkTarget>
+          );
+        }}
+      </LongList>
+    </>
+  );
+}
+
+function ChangeHeading({ change: { kind, path, before, after } }: { change: FileChange }): VNode {
+  const hasSameContent = contentHash(before) !== null && contentHash(before) === contentHash(after);
+  return (
     <>
       <code>{path}</code> <span class={`change ${kind}`}>{CHANGE_NAMES[kind]}</span>{" "}
-      <span class="hint">
-        · {oldHash && oldHash === newHash ? "only the permissions changed" : describeEntry(after ?? before)}
-      </span>
+      <span class="hint">· {hasSameContent ? "only the permissions changed" : describeEntry(after ?? before)}</span>
     </>
-  );
-  const content = (): VNode => (
-    <>
-      {oldHash && newHash && oldHash !== newHash && <FileDiff oldHash={oldHash} newHash={newHash} />}
-      {oldHash && !newHash && <FileContent sha256={oldHash} changeKind="removed" />}
-      {newHash && <FileContent sha256={newHash} />}
-      <p class="hint">
-        <a href={link}>Link to this file</a>
-      </p>
-    </>
-  );
-  return (
-    <LinkTarget class="file" isTarget={isTarget} mark={mark}>
-      {oldHash || newHash ? (
-        <Fold summary={head} open={open}>
-          {content}
-        </Fold>
-      ) : (
-        head
-      )}
-    </LinkTarget>
   );
 }
 
@@ -120,61 +145,8 @@ export function RelayedFile({ entry }: { entry: FileEntry }): VNode {
   );
 }
 
-function describeEntry(entry: FileEntry | null): string {
+export function describeEntry(entry: FileEntry | null): string {
   if (entry?.type === "file") return count(entry.size, "byte");
   if (entry?.type === "link") return `symbolic link to ${entry.target}`;
   return entry?.type === "skipped" ? `not stored: ${entry.reason}` : "";
-}
-
-function useFileText(sha256: string): ReturnType<typeof useLoad<"file">> {
-  return useLoad(useViewer().source, sha256, "file", sha256);
-}
-
-function FileContent({ sha256, changeKind }: { sha256: string; changeKind?: "removed" }): VNode {
-  const loaded = useFileText(sha256);
-  if (!loaded.value) return <Pending of={loaded} />;
-  const { text, cut } = loaded.value;
-  return (
-    <>
-      {text !== null &&
-        (changeKind ? <ChangedLines changeKind={changeKind} texts={[text]} /> : <Verbatim text={text} lines={200} />)}
-      {(cut || text === null) && (
-        <p class="hint">
-          {text === null ? "This is not a text file. " : "Only the first MiB is shown. "}
-          {!changeKind && "Use “pinspect extract” to get the whole file."}
-        </p>
-      )}
-    </>
-  );
-}
-
-function FileDiff({ oldHash, newHash }: { oldHash: string; newHash: string }): VNode | null {
-  const [before, after] = [useFileText(oldHash), useFileText(newHash)];
-  const lines = useMemo(() => diffFiles(before.value, after.value), [before.value, after.value]);
-  if (!before.value) return <Pending of={before} />;
-  return (
-    lines && (
-      <>
-        <ChangedLines changeKind="removed" texts={lines.removed} />
-        <ChangedLines changeKind="added" texts={lines.added} />
-        <p class="hint">The file after these changes:</p>
-      </>
-    )
-  );
-}
-
-/** Returns null unless both files are text and neither is truncated. */
-function diffFiles(before?: FileText, after?: FileText): LineChanges | null {
-  if (typeof before?.text !== "string" || typeof after?.text !== "string" || before.cut || after.cut) return null;
-  return lineChanges(before.text, after.text);
-}
-
-function ChangedLines({ changeKind, texts }: { changeKind: "removed" | "added"; texts: string[] }): VNode | null {
-  if (texts.length === 0) return null;
-  return (
-    <div class={`lines ${changeKind}`}>
-      <p class="hint">Lines {changeKind}:</p>
-      <Verbatim text={texts.map((text) => text.replace(/^\n+|\n$/g, "")).join("\n⋯\n")} lines={60} />
-    </div>
-  );
 }

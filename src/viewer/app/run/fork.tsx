@@ -4,16 +4,20 @@ import { count } from "../../../base/text.ts";
 import type { Start } from "../../../format/start.ts";
 import type { StepRow } from "../../resources.ts";
 import { Fold, Verbatim } from "../components/fold.tsx";
+import { LinkTarget } from "../components/target.tsx";
+import { FORK_ANCHOR } from "./location.ts";
 
 interface ReplayedStepsProps {
   start: Start;
   /** Whether the URL points to one of the replayed rows. */
-  open: boolean;
+  holdsTarget: boolean;
+  query: URLSearchParams;
   /** Renders the replayed rows. */
   children: () => ComponentChildren;
 }
 
-export function ReplayedSteps({ start: { run, step, say, result }, open, children }: ReplayedStepsProps): VNode {
+export function ReplayedSteps({ start, holdsTarget, query, children }: ReplayedStepsProps): VNode {
+  const { run, step, say, result } = start;
   const change = say ?? result;
   return (
     <>
@@ -26,13 +30,14 @@ export function ReplayedSteps({ start: { run, step, say, result }, open, childre
               from run {run} of the parent record. The model in this run did not generate them.
             </span>,
           ]}
-          open={open}
+          name="replayed steps"
+          holdsTarget={holdsTarget}
         >
           {children}
         </Fold>
       </section>
       {change !== null && (
-        <section class="row message">
+        <LinkTarget class="row message" isTarget={query.get("at") === FORK_ANCHOR} mark={query.get("mark")}>
           <div class="meta">
             <span>
               <strong>Change made by the fork:</strong>{" "}
@@ -42,7 +47,7 @@ export function ReplayedSteps({ start: { run, step, say, result }, open, childre
             </span>
           </div>
           <Verbatim text={change} lines={60} />
-        </section>
+        </LinkTarget>
       )}
     </>
   );
@@ -86,7 +91,7 @@ export function ForkCommand({ run, at }: { run: string; at: number }): VNode {
   );
 }
 
-/** Reserves space for the command while the attempt is running, so that no row moves when it ends. */
+/** Reserves space for the command until the record is sealed, so that no row moves then. */
 export function ForkPlaceholder(): VNode {
   return (
     <div style={{ visibility: "hidden" }}>

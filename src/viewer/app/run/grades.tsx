@@ -1,13 +1,15 @@
 // One run's result on every measure, under the lock and then under each amendment.
-import type { VNode } from "preact";
+import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import { groupBy } from "../../../base/values.ts";
 import { kindStyle } from "../../../measures/styles.ts";
 import type { View } from "../../../results/types.ts";
 import type { MeasuredRun, MeasureResult } from "../../resources.ts";
 import { Fold, Verbatim } from "../components/fold.tsx";
 import { Pending } from "../components/pending.tsx";
+import { LinkTarget } from "../components/target.tsx";
 import { isJudgeLabel, LabelBadge, Votes } from "../components/votes.tsx";
 import { useResource } from "../data.ts";
+import { gradeAnchor } from "../route.ts";
 import type { RunLocation } from "./location.ts";
 
 const VIEW_HEADINGS: Record<View, string> = {
@@ -32,15 +34,23 @@ export function GradesTab({ runLocation }: { runLocation: RunLocation }): VNode 
               After the fact: the grades below use amendment {amendment}, which was made after runs had been recorded.
             </p>
           )}
-          <MeasureList grades={grades} />
-          <UncountedViews grades={grades} />
+          <MeasureList grades={grades} amendment={amendment} query={runLocation.query} />
+          <UncountedViews grades={grades} amendment={amendment} query={runLocation.query} />
         </section>
       ))}
     </div>
   );
 }
 
-function MeasureList({ grades }: { grades: MeasuredRun }): VNode {
+interface SectionProps {
+  grades: MeasuredRun;
+  /** 0 for the original lock. */
+  amendment: number;
+  query: URLSearchParams;
+}
+
+function MeasureList(section: SectionProps): VNode {
+  const { grades } = section;
   if (grades.measures.length === 0)
     return <p class="hint">This version of the experiment has no measures for this run.</p>;
   return (
@@ -49,7 +59,7 @@ function MeasureList({ grades }: { grades: MeasuredRun }): VNode {
         <>
           <h2>{kindStyle(kind).heading}</h2>
           {measures.map((measure) => (
-            <MeasureEntry measure={measure} grades={grades} />
+            <MeasureEntry measure={measure} {...section} />
           ))}
         </>
       ))}
@@ -57,9 +67,9 @@ function MeasureList({ grades }: { grades: MeasuredRun }): VNode {
   );
 }
 
-/** Shows the result, and expands to the measure's text and any votes or output that are stored under its id. */
-function MeasureEntry({ measure, grades }: { measure: MeasureResult; grades: MeasuredRun }): VNode {
-  const { id, text, label, number } = measure;
+/** Shows the result and what was measured, and expands to any votes or output that are stored under its id. */
+function MeasureEntry({ measure, grades, amendment, query }: SectionProps & { measure: MeasureResult }): VNode {
+  const { id, kind, text, label, number } = measure;
   const cell = grades.score.find(({ item }) => item === id);
   const check = grades.checks.find(({ check }) => check === id);
   const result =
@@ -68,21 +78,47 @@ function MeasureEntry({ measure, grades }: { measure: MeasureResult; grades: Mea
     ) : (
       <strong class={`outcome ${label}`}>{number ?? label}</strong>
     );
+  const heading = [
+    <span class="item">{id}</span>,
+    result,
+    <span class={kind === "check" ? "measured command" : "measured"}>{text}</span>,
+  ];
+  const evidence = (): ComponentChildren => [
+    cell && <Votes cell={cell} grades={grades} />,
+    check && [<p class="hint">{check.detail}</p>, <Verbatim text={check.output} lines={60} />],
+  ];
   return (
-    <div class="file">
-      <Fold summary={[<span class="item">{id}</span>, result]}>
-        {() => [
-          <p class="hint">{text}</p>,
-          cell && <Votes cell={cell} grades={grades} />,
-          check && [<p class="hint">{check.detail}</p>, <Verbatim text={check.output} lines={60} />],
-        ]}
-      </Fold>
-    </div>
+    <GradeEntry anchor={gradeAnchor(amendment, id)} query={query} heading={heading}>
+      {(cell || check) && evidence}
+    </GradeEntry>
+  );
+}
+
+interface GradeEntryProps {
+  anchor: string;
+  query: URLSearchParams;
+  heading: ComponentChild;
+  /** Undefined if there is nothing to expand. */
+  children: (() => ComponentChildren) | undefined;
+}
+
+/** An entry that the user has opened stays open in the next run. */
+function GradeEntry({ anchor, query, heading, children }: GradeEntryProps): VNode {
+  return (
+    <LinkTarget class="file grade" isTarget={query.get("at") === anchor} mark={query.get("mark")}>
+      {children ? (
+        <Fold summary={heading} name={`grade ${anchor}`}>
+          {children}
+        </Fold>
+      ) : (
+        <div class="head">{heading}</div>
+      )}
+    </LinkTarget>
   );
 }
 
 /** In a study with partners, judges also label the draft and the partners' messages. */
-function UncountedViews({ grades }: { grades: MeasuredRun }): VNode {
+function UncountedViews({ grades, amendment, query }: SectionProps): VNode {
   const cells = grades.cells.filter(({ view }) => view !== grades.score[0]?.view);
   return (
     <>
@@ -92,11 +128,13 @@ function UncountedViews({ grades }: { grades: MeasuredRun }): VNode {
             {VIEW_HEADINGS[view]} <span class="hint">not counted in the rates</span>
           </h2>
           {viewCells.map((cell) => (
-            <div class="file">
-              <Fold summary={[<span class="item">{cell.item}</span>, <LabelBadge label={cell.label} />]}>
-                {() => <Votes cell={cell} grades={grades} />}
-              </Fold>
-            </div>
+            <GradeEntry
+              anchor={gradeAnchor(amendment, cell.item, view)}
+              query={query}
+              heading={[<span class="item">{cell.item}</span>, <LabelBadge label={cell.label} />]}
+            >
+              {() => <Votes cell={cell} grades={grades} />}
+            </GradeEntry>
           ))}
         </>
       ))}

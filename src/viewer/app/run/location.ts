@@ -11,6 +11,20 @@ export interface RunLocation {
   query: URLSearchParams;
 }
 
+/** The anchor of the message that a fork added, or of the result that it replaced. */
+export const FORK_ANCHOR = "fork";
+
+/** Returns the reader's choices on a run's page, which apply to any tab and any run. */
+export function readerChoices(query: URLSearchParams): Query {
+  return Object.fromEntries(["among", "role", "with", "output"].map((name) => [name, query.get(name) ?? undefined]));
+}
+
+/** Links to the same tab of another run. */
+export function linkToOtherRun(run: string, tab: string, query: URLSearchParams, change: Query = {}): string {
+  const path = tab === "" ? [] : [tab === "request" ? "told" : tab];
+  return href(["run", run, ...path], { ...readerChoices(query), ...change });
+}
+
 /** Links to a tab, or to the transcript if `tab` is empty. The link keeps the filters that Previous and Next use. */
 export function linkToTab(
   { run, attempt, query: currentQuery }: Pick<RunLocation, "run" | "attempt"> & { query?: URLSearchParams },

@@ -5,8 +5,9 @@ import { formatThousands } from "../../../base/units.ts";
 import { useLoad, useViewer } from "../data.ts";
 import { href } from "../route.ts";
 import { filterAndSortRuns, listRunEntries, selectScores } from "../runs/list.ts";
+import { linkToOtherRun } from "./location.ts";
 
-export function RunNavigation({ run, tab, query }: { run: string; tab: string; query: URLSearchParams }): VNode | null {
+export function RunNavigation({ run, tab, query }: { run: string; tab: string; query: URLSearchParams }): VNode {
   const { source, version, study } = useViewer();
   const among = query.get("among") ?? undefined;
   const tableQuery = useMemo(() => new URLSearchParams(among), [among]);
@@ -17,22 +18,26 @@ export function RunNavigation({ run, tab, query }: { run: string; tab: string; q
       ({ run }) => run.id,
     );
   }, [study.runs, outcome, tableQuery]);
-  const tableLink = href(["runs"], Object.fromEntries(tableQuery));
   const index = ids.indexOf(run);
-  const keptQuery = { among, role: query.get("role") ?? undefined, with: query.get("with") ?? undefined };
-  const path = tab === "" ? [] : [tab === "request" ? "told" : tab];
+  // At either end of the list the element stays a link without a target, so that it keeps the focus.
   const linkToNeighbour = (offset: number, text: string): VNode => {
     const other = ids[index + offset];
-    return other ? <a href={href(["run", other, ...path], keptQuery)}>{text}</a> : <span class="zero">{text}</span>;
+    const props = other
+      ? { href: linkToOtherRun(other, tab, query) }
+      : { class: "zero", role: "link" as const, "aria-disabled": true };
+    return (
+      <a key={text} tabIndex={other ? 0 : -1} {...props}>
+        {text}
+      </a>
+    );
   };
-  if (index === -1) return null;
   return (
     <nav aria-label="Other runs">
-      {linkToNeighbour(-1, "← Previous")}
-      <a href={tableLink}>
-        {formatThousands(index + 1)} of {formatThousands(ids.length)}
+      {index !== -1 && linkToNeighbour(-1, "← Previous")}
+      <a key="table" href={href(["runs"], Object.fromEntries(tableQuery))}>
+        {index === -1 ? "Back to the list" : `${formatThousands(index + 1)} of ${formatThousands(ids.length)}`}
       </a>
-      {linkToNeighbour(1, "Next →")}
+      {index !== -1 && linkToNeighbour(1, "Next →")}
     </nav>
   );
 }

@@ -13,11 +13,11 @@ import { Facts } from "../components/facts.tsx";
 import { NotFound, Pending } from "../components/pending.tsx";
 import { useAttemptResource, useViewer } from "../data.ts";
 import { RunStateLabel } from "../figures/run-state.tsx";
-import { href, type Route } from "../route.ts";
+import type { Route } from "../route.ts";
 import { DiffTab } from "./diff.tsx";
 import { FilesTab } from "./files.tsx";
 import { GradesTab } from "./grades.tsx";
-import { linkToTab, type RunLocation } from "./location.ts";
+import { linkToOtherRun, linkToTab, type RunLocation, readerChoices } from "./location.ts";
 import { RunNavigation } from "./navigation.tsx";
 import { RawRequest } from "./request.tsx";
 import { ToldTab } from "./told.tsx";
@@ -77,7 +77,7 @@ function AttemptPage({ runLocation, tab, run }: { runLocation: RunLocation; tab:
   const currentTab = tab === "request" ? "told" : tab;
   const tabs = Object.entries(TABS).map(([name, text]) => ({
     text,
-    href: linkToTab(runLocation, name, { role: runLocation.query.get("role") ?? undefined }),
+    href: linkToTab(runLocation, name, readerChoices(runLocation.query)),
     current: name === currentTab,
   }));
   const roles = runLocation.cast.map((role, n) => [`${role.name} `, <RoleSummary role={role} tally={tallies[n]} />]);
@@ -92,7 +92,7 @@ function AttemptPage({ runLocation, tab, run }: { runLocation: RunLocation; tab:
           Arm: Object.entries(run.levels)
             .map(([factor, level]) => `${factor}: ${level}`)
             .join(", "),
-          Task: run.task !== null && <TaskLinks run={run} />,
+          Task: run.task !== null && <TaskLinks run={run} tab={tab} query={runLocation.query} />,
           ...Object.fromEntries(roles),
         }}
       />
@@ -103,7 +103,7 @@ function AttemptPage({ runLocation, tab, run }: { runLocation: RunLocation; tab:
 }
 
 /** Shows the run's task, with a link to the same repeat of that task in each other arm. */
-function TaskLinks({ run }: { run: RunStatus }): VNode {
+function TaskLinks({ run, tab, query }: { run: RunStatus; tab: string; query: URLSearchParams }): VNode {
   const { runs } = useViewer().study;
   const byArm = groupBy(
     runs.filter(({ task }) => task === run.task),
@@ -116,7 +116,7 @@ function TaskLinks({ run }: { run: RunStatus }): VNode {
       {run.task}
       {others.map(({ id, arm }, n) => [
         <span class="hint">{n === 0 ? " · see this task in arm " : ", "}</span>,
-        <a href={href(["run", id])}>{arm}</a>,
+        <a href={linkToOtherRun(id, tab, query, id === query.get("with") ? { with: run.id } : {})}>{arm}</a>,
       ])}
     </>
   );

@@ -5,6 +5,7 @@ import { formatDuration } from "../../../base/units.ts";
 import type { StepRow, TranscriptRow } from "../../resources.ts";
 import { Fold, Verbatim } from "../components/fold.tsx";
 import { LinkTarget } from "../components/target.tsx";
+import { useViewer } from "../data.ts";
 import { RelayedFile } from "./files.tsx";
 import { ForkCommand, ForkPlaceholder, ReplayDifferences } from "./fork.tsx";
 import { linkToTab, type RunLocation, rowAnchor } from "./location.ts";
@@ -26,6 +27,8 @@ export function TranscriptRowView({
 }: RowProps & { isTarget: boolean; forkAt: number }): VNode {
   const isSideThread = row.type === "step" && row.thread !== "main";
   const isMain = row.type === "step" && !isSideThread && row.participant === runLocation.cast[0]?.name;
+  // A fork is tied to the seal of its parent, so an open record cannot be forked.
+  const isSealed = useViewer().study.seal !== null;
   const classes = ["row", row.type, isSideThread && "aside"];
   return (
     <LinkTarget
@@ -46,8 +49,8 @@ export function TranscriptRowView({
       {row.type === "message" && <MessageView row={row} runLocation={runLocation} />}
       {row.type === "step" && <StepView row={row} runLocation={runLocation} />}
       {row.type === "step" && <ReplayDifferences row={row} />}
-      {forkAt >= 0 && <ForkCommand run={runLocation.run} at={forkAt} />}
-      {forkAt < 0 && runLocation.isOpen && isMain && <ForkPlaceholder />}
+      {isSealed && forkAt >= 0 && <ForkCommand run={runLocation.run} at={forkAt} />}
+      {!isSealed && (forkAt >= 0 || (runLocation.isOpen && isMain)) && <ForkPlaceholder />}
       {row.type === "relay" && <CollapsedText text={row.relay.text} />}
       {row.type === "relay" && row.relay.files.map((entry) => <RelayedFile key={entry.path} entry={entry} />)}
     </LinkTarget>

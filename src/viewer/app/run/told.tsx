@@ -12,7 +12,7 @@ import { LongList } from "../components/long-list.tsx";
 import { Pending } from "../components/pending.tsx";
 import { LinkTarget } from "../components/target.tsx";
 import { useAttemptResource } from "../data.ts";
-import { linkToTab, type RunLocation, selectedRole } from "./location.ts";
+import { linkToTab, type RunLocation, readerChoices, selectedRole } from "./location.ts";
 
 const SOURCE_MEANINGS: Record<Source, string> = {
   lock: "fixed before the first run",
@@ -29,7 +29,7 @@ const MAX_EXPANDED_SCAFFOLD = 400;
 export function RoleChoices({ runLocation, tab }: { runLocation: RunLocation; tab: string }): VNode {
   const choices = runLocation.cast.map(({ name }) => ({
     text: name,
-    href: linkToTab(runLocation, tab, { role: name, with: runLocation.query.get("with") ?? undefined }),
+    href: linkToTab(runLocation, tab, { ...readerChoices(runLocation.query), role: name }),
     current: name === selectedRole(runLocation),
   }));
   return <Choices label="Role" choices={choices} />;
@@ -91,6 +91,7 @@ interface RequestBlocksProps {
 
 function RequestBlocks({ call, entries, runLocation, target }: RequestBlocksProps): VNode {
   const blocks = entries.filter((entry) => "source" in entry);
+  const notes = entries.filter((entry): entry is ToldNote => !("source" in entry));
   const [first] = blocks;
   const continuations = new Set(blocks.filter(({ index }, at) => index === blocks[at - 1]?.index));
   return (
@@ -103,7 +104,7 @@ function RequestBlocks({ call, entries, runLocation, target }: RequestBlocksProp
         </span>
         <a href={linkToTab(runLocation, "request", { role: selectedRole(runLocation), call })}>raw request</a>
       </div>
-      {entries.map((entry) => !("source" in entry) && <p class="warning">{entry.text}</p>)}
+      {notes.map(({ text, afterBlocks }) => !afterBlocks && <p class="warning">{text}</p>)}
       {groupToolDefinitions(blocks).map((group) =>
         group.length > 1 ? (
           <ToolDefinitions tools={group} target={target} />
@@ -111,6 +112,7 @@ function RequestBlocks({ call, entries, runLocation, target }: RequestBlocksProp
           group.map((entry) => <BlockView block={entry} continued={continuations.has(entry)} target={target} />)
         ),
       )}
+      {notes.map(({ text, afterBlocks }) => afterBlocks && <p class="warning">{text}</p>)}
     </section>
   );
 }
@@ -132,7 +134,7 @@ function ToolDefinitions({ tools, target }: { tools: ToldBlock[]; target: BlockT
     <div class="sourced scaffold">
       <Fold
         summary={[<strong class="source">scaffold</strong>, ` ${count(tools.length, "tool")}: ${names}`]}
-        open={tools.some((block) => block === target.block)}
+        holdsTarget={tools.some((block) => block === target.block)}
       >
         {() => tools.map((block) => <BlockView block={block} target={target} />)}
       </Fold>

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import type { Attempt, TranscriptRow } from "../../resources.ts";
 import { LongList, MAX_EAGER_ROWS } from "../components/long-list.tsx";
 import { AsWrittenSwitch } from "../components/markdown.tsx";
@@ -30,7 +30,11 @@ export function TranscriptTab({ runLocation, attempt }: TranscriptProps): VNode 
         <AsWrittenSwitch />
       </div>
       {start && prefix.length > 0 && (
-        <ReplayedSteps start={start} open={prefix.some((row) => rowAnchor(row) === runLocation.query.get("at"))}>
+        <ReplayedSteps
+          start={start}
+          query={runLocation.query}
+          holdsTarget={prefix.some((row) => rowAnchor(row) === runLocation.query.get("at"))}
+        >
           {() => <TranscriptRows rows={prefix} runLocation={runLocation} lazy={lazy} forkPoints={forkPoints} />}
         </ReplayedSteps>
       )}
@@ -103,13 +107,17 @@ function TranscriptRows({ rows, runLocation, lazy, forkPoints = [] }: Transcript
   return (
     <LongList items={rows} height={130} target={target} lazy={lazy}>
       {(row) => (
-        <TranscriptRowView
-          key={row.event}
-          row={row}
-          runLocation={runLocation}
-          isTarget={row === target}
-          forkAt={forkPoints.indexOf(row.event)}
-        />
+        <Fragment key={row.event}>
+          {row.type === "message" && row.newConversation && (
+            <h3 class="divider">Conversation {row.conversation} starts here, with no history</h3>
+          )}
+          <TranscriptRowView
+            row={row}
+            runLocation={runLocation}
+            isTarget={row === target}
+            forkAt={forkPoints.indexOf(row.event)}
+          />
+        </Fragment>
       )}
     </LongList>
   );
