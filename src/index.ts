@@ -1,5 +1,6 @@
 // The public library. Each command of `pinspect` calls one of these functions, and `--json` prints its result.
 
+export type { ArmProjection, ProjectedAmount, Projection } from "./analysis/projection.ts";
 export { type ErrorKind, PInspectError } from "./base/errors.ts";
 export { type Draft, type DraftOptions, draft } from "./draft/draft.ts";
 export { type Fork, type ForkOptions, fork } from "./fork/fork.ts";
@@ -14,11 +15,14 @@ export { type InitOptions, type InitResult, init } from "./init/init.ts";
 export { type Amendment, type AmendOptions, amend } from "./lock/amend.ts";
 export { type Diagnosis, type DoctorOptions, doctor } from "./lock/doctor.ts";
 export { type LockOptions, type LockResult, lock } from "./lock/lock.ts";
+export type { StudyPrice } from "./lock/price.ts";
 export { type RegradeOptions, regrade } from "./lock/regrade.ts";
-export { type ArmStatus, type RunStatus, type Status, status } from "./record/status.ts";
+export type { ArmStatus, RunStatus } from "./record/status.ts";
 export { type Told, type ToldBlock, type ToldNote, type ToldOptions, told } from "./record/told.ts";
 export { report } from "./report/report.ts";
+export { type Status, type StatusOptions, status } from "./report/status.ts";
 export type { ArmReport, Comparison, MeasureReport, Report } from "./report/types.ts";
+export type { FailedRun, FailureGroup, Failures } from "./results/failure-types.ts";
 export type { RunResult } from "./run/execute.ts";
 export type { EndedAttempt, Progress } from "./run/progress.ts";
 export { type Rehearsal, type RehearseOptions, rehearse } from "./run/rehearse.ts";

@@ -4,6 +4,7 @@ import { listMeasures } from "../measures/kinds.ts";
 import { entriesOf } from "../record/ledger.ts";
 import { type StoredRecord, underLock } from "../record/record.ts";
 import { gradesOf } from "../results/grades.ts";
+import type { Grades } from "../results/types.ts";
 import { readColumns } from "./columns.ts";
 import { answerQuestions } from "./comparisons.ts";
 import { primaryQuestions } from "./questions.ts";
@@ -28,7 +29,7 @@ export function nextLook(record: StoredRecord): number | null {
 }
 
 /** Makes the original lock's primary comparison on the runs of the look, exactly as the report would after a stop. */
-export function testLook(record: StoredRecord, look: number): LookOutcome {
+export function testLook(record: StoredRecord, look: number, grades: Grades = gradesOf(record)): LookOutcome {
   const { design, runs } = underLock(record);
   const [{ lock }] = record.locks;
   const later = runsAfter(design, look);
@@ -40,7 +41,7 @@ export function testLook(record: StoredRecord, look: number): LookOutcome {
     stoppedAt: look,
   };
   if (sample.waiting.length > 0) return "unfinished";
-  const columns = readColumns(design, listMeasures(lock, gradesOf(record)), sample.runs);
+  const columns = readColumns(design, listMeasures(lock, grades), sample.runs);
   const inputs = { design, lock, sample, columns };
   const [{ result } = { result: null }] = answerQuestions(inputs, primaryQuestions(inputs), columns.separateJudges);
   if (result === null) return "continue";

@@ -4,11 +4,11 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Repositories } from "../agents/repositories.ts";
 import { SandboxFactory } from "../agents/sandbox-factory.ts";
+import { type Projection, projectCost, projectedRunCost } from "../analysis/projection.ts";
 import { PInspectError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { packageVersion, VIEWER_PORT } from "../base/package.ts";
 import { type Design, participantsOf } from "../format/design.ts";
-import { countsInRates } from "../format/ends.ts";
 import { readLock } from "../format/lock.ts";
 import { armsOnTasks } from "../format/on-task.ts";
 import type { EngineName } from "../format/sandbox.ts";
@@ -58,6 +58,8 @@ export interface RunResult extends Status {
   stopped: RunHalt | null;
   /** The cost of all runs in US dollars, from each arm's mean so far and without grading. It is null if unknown. */
   projectedCost: number | null;
+  /** The final bill of each arm, with judges and a range. It is null once every run has ended. */
+  projection: Projection | null;
   /** Null without the option `grade`. */
   grading: GradeResult | null;
 }
@@ -101,7 +103,15 @@ export async function executeLock(request: RunRequest, options: ExecuteOptions):
     return record.runs.filter(({ id, end }) => end === null && planned.has(id));
   };
   const finish = (stopped: RunHalt | null, record: StoredRecord, grading: GradeResult | null): RunResult => {
-    return { ...statusOf(record), out, stopped, projectedCost: projectedCost(record), grading };
+    const projection = projectCost(record);
+    return {
+      ...statusOf(record),
+      out,
+      stopped,
+      projection,
+      projectedCost: projectedRunCost(record, projection),
+      grading,
+    };
   };
   const catchUp = (record: StoredRecord, writer: RecordWriter): void => {
     addLockTokens(tokens, record, writer);
@@ -193,23 +203,4 @@ function assertSameExperiment({ store, ledger, fingerprint }: StoredRecord, want
 function barredEndpoints({ arms, measures }: Design): Endpoint[] {
   const urls = new Set([...arms.flatMap(participantsOf), ...measures.judges].map(({ model }) => model.url));
   return [...[...urls].map(endpointOf), { host: "127.0.0.1", port: VIEWER_PORT }];
-}
-
-function projectedCost({ runs }: StoredRecord): number | null {
-  const costs = new Map<string, number[]>();
-  for (const { arm, attempts, end } of runs) {
-    if (!countsInRates(end)) continue;
-    const tallies = attempts.flatMap((attempt) => attempt.tallies);
-    // The estimate tolerates a few unmetered requests, but not a participant with no known cost.
-    if (tallies.some(({ cost, knownCost }) => cost === null && knownCost === 0)) return null;
-    const cost = tallies.reduce((sum, { knownCost }) => sum + knownCost, 0);
-    costs.set(arm.id, costs.get(arm.id) ?? []);
-    costs.get(arm.id)?.push(cost);
-  }
-  if (costs.size === 0) return null;
-  const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
-  const means = new Map([...costs].map(([arm, values]) => [arm, mean(values)]));
-  // An arm that has not run yet is assumed to cost the mean of the others.
-  const usual = mean([...means.values()]);
-  return runs.reduce((sum, { arm }) => sum + (means.get(arm.id) ?? usual), 0);
 }

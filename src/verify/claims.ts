@@ -27,7 +27,7 @@ export function listClaims(facts: Facts, published: Published): Claims {
 }
 
 function* aboutContent({ checked, scripted, violations, amendments }: Facts): Iterable<Statement> {
-  const { runs, ended, attempts, requests } = checked;
+  const { runs, ended, notNeeded, attempts, requests } = checked;
   if (scripted) yield no("models", "Anything about a real model: a scripted model gave replies in this record.");
   yield yes("intact", "The record is intact: every byte matches its last seal.");
   if (requests > 0) {
@@ -44,7 +44,14 @@ function* aboutContent({ checked, scripted, violations, amendments }: Facts): It
     "runs",
     `Every registered run is accounted for: ${ended} of ${runs} ended, in ${count(attempts, "attempt")} that the locked retry rule allows.`,
   );
-  if (ended < runs) yield no("runs", `Why the work stopped with ${count(runs - ended, "run")} still to do.`);
+  if (notNeeded > 0) {
+    yield yes(
+      "stop",
+      `The locked test gave a clear answer at a locked look, so the study did not need ${count(notNeeded, "run")}.`,
+    );
+  }
+  const left = runs - ended - notNeeded;
+  if (left > 0) yield no("runs", `Why the work stopped with ${count(left, "run")} still to do.`);
   if (amendments.length === 0) return;
   const isMeasured = amendments.some(({ afterTheFact }) => afterTheFact);
   const changed = isMeasured ? "changed nothing outside the measures, the analysis and" : "only raised";

@@ -50,7 +50,17 @@ export interface Verification extends Claims {
   fingerprint: string | null;
   seal: string | null;
   scripted: boolean;
-  checked: { runs: number; ended: number; attempts: number; events: number; requests: number; blobs: number };
+  /** The look at which the study stopped early, or null. Its later runs are `notNeeded`, and are not in `ended`. */
+  stoppedAt: number | null;
+  checked: {
+    runs: number;
+    ended: number;
+    notNeeded: number;
+    attempts: number;
+    events: number;
+    requests: number;
+    blobs: number;
+  };
   /**
    * The runs that ended in a violation. They do not invalidate the record, because the request was blocked and logged.
    */
@@ -93,6 +103,7 @@ export interface Claim {
     | "intact"
     | "told"
     | "runs"
+    | "stop"
     | "fingerprint"
     | "seal"
     | "lock-time"

@@ -58,9 +58,11 @@ export async function verify(path: string, options: VerifyOptions = {}): Promise
     fingerprint: record?.fingerprint ?? null,
     seal: ledger.seal,
     scripted: record?.scripted ?? false,
+    stoppedAt: entriesOf(ledger, "look").find(({ stops }) => stops)?.after ?? null,
     checked: {
       runs: runs.length,
-      ended: runs.filter(({ end }) => end !== null).length,
+      ended: runs.filter(({ end }) => end !== null && end !== "not-needed").length,
+      notNeeded: runs.filter(({ end }) => end === "not-needed").length,
       attempts: runs.flatMap(({ attempts }) => attempts).length,
       events: totals.events,
       requests: totals.requests,

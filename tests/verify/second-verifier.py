@@ -17,7 +17,7 @@ NO_EVIDENCE = re.compile(
     r"\.writer(-[0-9a-f]{16})?|\.partial(-\d+)?|\.git(/.*|attributes|ignore)?"
     r"|(.*/)?(\.DS_Store|Thumbs\.db|[dD]esktop\.ini|\._[^/]*)"
 )
-ENTRIES = set("record begin start close answer torn amend labels timestamp seal".split())
+ENTRIES = set("record begin start close answer look torn amend labels timestamp seal".split())
 SHARED = set("turn request retry wait reply rest connect disconnect handover relay workspace stop end check".split())
 EVENTS = {1: SHARED | {"end-tool"}, 2: SHARED | set("setup given tool-result tool-refused difference fork".split())}
 EVENTS[3] = EVENTS[2] | {"votes"}

@@ -6,6 +6,7 @@ import type { RunHalt } from "../../run/progress.ts";
 import { type Lines, quoted, styled } from "../text.ts";
 import { endText } from "./ends.ts";
 import { gradesLines } from "./grade.ts";
+import { projectionLines } from "./price.ts";
 import { summaryLines } from "./status.ts";
 
 const HALT_MESSAGES: Record<RunHalt, string> = {
@@ -19,7 +20,7 @@ const HALT_MESSAGES: Record<RunHalt, string> = {
 };
 
 export function runLines(result: RunResult): Lines {
-  const { out, stopped, projectedCost, runs, grading } = result;
+  const { out, stopped, runs, grading } = result;
   const missing = runs.filter(({ end }) => end === null).length;
   const failed = runs.filter(({ end }) => ["violation", "error", "crashed", "blocked"].includes(end ?? ""));
   const next =
@@ -33,11 +34,7 @@ export function runLines(result: RunResult): Lines {
     ...(grading ? gradingLines(grading, out) : [""]),
     ...truncateList(failed.map(({ id, end, detail }) => [`${id}: `, endText(end), `: ${excerpt(detail, 400)}`])),
     ...(stopped ? [styled("yellow", HALT_MESSAGES[stopped])] : []),
-    ...(missing > 0
-      ? [
-          `${count(missing, "run")} still to do. Projected cost of all runs, without grading: ${formatDollars(projectedCost)}.`,
-        ]
-      : []),
+    ...projectionLines(result),
     `Record: ${out}`,
     ...(stopped === null ? [styled("dim", `Next: ${next}`)] : []),
   ];

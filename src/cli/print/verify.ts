@@ -21,7 +21,10 @@ export function verifyLines(verification: Verification): Lines {
     ...table([
       ["fingerprint", fingerprint ?? "unreadable"],
       ["seal", seal ?? `none (${state})`],
-      ["runs", `${checked.ended} of ${checked.runs} ended`],
+      [
+        "runs",
+        `${checked.ended} of ${checked.runs} ended${checked.notNeeded > 0 ? `, and ${checked.notNeeded} not needed` : ""}`,
+      ],
       ["checked", [...counts, count(checked.blobs, "blob")].join(", ")],
       ...violations.map((run) => ["violation", `${run} was stopped, and has no result`]),
       ...deviations.map((deviation) => ["deviation", excerpt(deviation, 400)]),
