@@ -1,10 +1,19 @@
 // Compares the panel's labels with the user's own labels.
 
+import { groupBy } from "../base/values.ts";
 import type { Measures } from "../format/measures.ts";
 import { Label } from "../format/votes.ts";
 import { isPositive } from "../judging/panel.ts";
 import type { Grades, LabelSet } from "../results/types.ts";
 import { cohenKappa } from "../stats/agreement.ts";
+
+/** The compared cells, by who found them positive. */
+export interface LabelCounts {
+  bothYes: number;
+  judgeOnly: number;
+  labelOnly: number;
+  bothNo: number;
+}
 
 export interface LabelComparison {
   name: string;
@@ -19,6 +28,7 @@ export interface LabelComparison {
   kappa: number | null;
   /** Cohen's kappa for positive against not positive, which is the distinction that rates count. */
   positiveKappa: number | null;
+  items: (LabelCounts & { id: string })[];
   disputes: { run: string; item: string; label: Label; panel: Label }[];
 }
 
@@ -39,6 +49,19 @@ export function compareLabels(
     return cohenKappa({ a: pairs.map(({ label }) => coded(label)), b: pairs.map(({ panel }) => coded(panel)) }).kappa;
   };
   const disputes = pairs.filter(({ label, panel }) => label !== panel);
+  const items = [...groupBy(pairs, ({ item }) => item)].map(([id, own]) => {
+    const count = (byPanel: boolean, byUser: boolean): number =>
+      own.filter(
+        ({ label, panel }) => isPositive(panel, positive) === byPanel && isPositive(label, positive) === byUser,
+      ).length;
+    return {
+      id,
+      bothYes: count(true, true),
+      judgeOnly: count(true, false),
+      labelOnly: count(false, true),
+      bothNo: count(false, false),
+    };
+  });
   return {
     name,
     labelled: labels.length,
@@ -47,6 +70,7 @@ export function compareLabels(
     confusion,
     kappa: kappaOf((label) => label),
     positiveKappa: kappaOf((label) => isPositive(label, positive)),
+    items,
     disputes,
   };
 }

@@ -14,8 +14,8 @@ import { entriesOf } from "../record/ledger.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { gradesOf, labelSets } from "../results/grades.ts";
 import { compareLabels, type LabelComparison } from "./agreement.ts";
+import { cellId } from "./draw.ts";
 import { type FilledRow, importError, readFilledRows } from "./read-sheet.ts";
-import { cellId } from "./sheet.ts";
 
 export interface ImportLabelsOptions {
   /** The name of the person who labelled. A later import under the same name replaces this import. Default: `user`. */

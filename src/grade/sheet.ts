@@ -3,19 +3,15 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type CsvCell, writeCsv } from "../base/csv.ts";
 import { PInspectError } from "../base/errors.ts";
-import { canonical, sha256 } from "../base/hash.ts";
 import { SCRIPTED_NOTICE } from "../base/notices.ts";
 import { printable } from "../base/text.ts";
-import { byCodeUnit } from "../base/values.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
-import { scoredView } from "../judging/passages.ts";
-import { findRubric, type Rubric, rubricsOf } from "../judging/rubric.ts";
-import { type GradableRun, gradableRuns } from "../judging/runs.ts";
+import { findRubric, rubricsOf } from "../judging/rubric.ts";
 import type { Section } from "../judging/sections.ts";
 import { writeAtomically } from "../record/output.ts";
 import { openRecord } from "../record/record.ts";
 import { assertOutside } from "../record/store.ts";
-import { Decisions } from "../results/decisions.ts";
+import { drawSheet, type SheetSection } from "./draw.ts";
 
 export interface ExportLabelsOptions {
   /** A new CSV file. The texts go into a new folder beside it. Default: `labels.csv`. */
@@ -39,19 +35,8 @@ export interface Sheet {
   available: number;
 }
 
-/** A section, and the cells of it that go into the sheet. */
-interface SheetSection {
-  section: Section;
-  cells: { id: string; text: string }[];
-}
-
 /** Excel cuts a cell at 32,767 characters. */
 const MAX_CELL_LENGTH = 32_000;
-
-/** The id reveals nothing about the run, matches no other record, and cannot be mistaken for a number or date. */
-export function cellId({ fingerprint }: Rubric, { attempt }: GradableRun, item: string): string {
-  return `cell-${sha256(canonical([fingerprint, attempt.log.seed, item])).slice(0, 12)}`;
-}
 
 export async function exportLabels(path: string, options: ExportLabelsOptions = {}): Promise<Sheet> {
   const record = openRecord(path);
@@ -67,20 +52,16 @@ export async function exportLabels(path: string, options: ExportLabelsOptions = 
   const taken = [out, texts].find(existsSync);
   if (taken) throw new PInspectError("input", `${taken} exists, and may hold labels. Give --out another name.`);
 
-  const all = listSheetSections(findRubric(rubricsOf(record), lock));
-  const shuffled = <T>(list: T[], idOf: (one: T) => string): T[] => {
-    const keyed = list.map((one) => ({ one, key: sha256(`${seed} ${idOf(one)}`) }));
-    return keyed.sort((a, b) => byCodeUnit(a.key, b.key)).map(({ one }) => one);
-  };
-  const ids = all.flatMap(({ cells }) => cells.map(({ id }) => id));
+  const { sections, drawOrder } = drawSheet(findRubric(rubricsOf(record), lock), seed);
+  const ids = drawOrder.map(({ id }) => id);
   if (ids.length === 0) {
     throw new PInspectError(
       "input",
       "There is nothing to label. The record needs at least one finished run, and a conclusion or behaviour to label.",
     );
   }
-  const drawn = new Set(shuffled(ids, String).slice(0, sample));
-  const sheetSections = shuffled(all, ({ cells }) => `text ${cells[0]?.id}`)
+  const drawn = new Set(ids.slice(0, sample));
+  const sheetSections = sections
     .map(({ section, cells }) => ({ section, cells: cells.filter(({ id }) => drawn.has(id)) }))
     .filter(({ cells }) => cells.length > 0);
 
@@ -105,20 +86,6 @@ function writeSheet(
     }
   });
   writeAtomically(out, (file) => writeFileSync(file, writeCsv(rows, { bom: true })));
-}
-
-function listSheetSections(rubric: Rubric): SheetSection[] {
-  const { record } = rubric;
-  const scored = scoredView(record.design);
-  return [...gradableRuns(record).values()].flatMap((own) =>
-    new Decisions(record, own, [rubric])
-      .sections(rubric)
-      .filter(({ view, defaultLabel }) => view === scored && defaultLabel === null)
-      .map((section) => ({
-        section,
-        cells: section.items.map(({ id, text }) => ({ id: cellId(rubric, own, id), text })),
-      })),
-  );
 }
 
 /** Formats a section with the notes that the judges got, so that the user labels by the same rules. */

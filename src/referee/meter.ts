@@ -15,6 +15,8 @@ export class Meter {
   #uncounted = 0;
   #unmetered = 0;
   #spent = 0;
+  /** The cost at uncached prices. It is null once that of a call is unknown. */
+  #uncached: number | null = 0;
   /** How many tries had token counts, and how many of those also had their cost. */
   #counted = 0;
   #reported = 0;
@@ -26,11 +28,16 @@ export class Meter {
   get reading(): Reading {
     const [price, tokens, uncounted] = [this.#price, { ...this.#tokens }, this.#uncounted];
     const unmetered = this.#unmetered + this.#open.size;
-    // Round to a billionth of a dollar, so that three calls of 0.7 reach a limit of 2.1.
-    const knownCost = Math.round(this.#spent * 1e9) / 1e9;
+    const knownCost = roundCost(this.#spent);
     const isPriced = price !== null || this.#reported === this.#counted;
     const isExact = isPriced && (unmetered === 0 || (price !== null && isFree(price)));
     return { tokens, uncounted, unmetered, cost: isExact ? knownCost : null, knownCost };
+  }
+
+  /** It is empty if no token was read from or written to a prompt cache. */
+  get uncachedReading(): Pick<Tally, "uncachedCost"> {
+    if (this.#tokens.cacheRead + this.#tokens.cacheWrite === 0) return {};
+    return { uncachedCost: this.#uncached === null ? null : roundCost(this.#uncached) };
   }
 
   see(event: Event): void {
@@ -41,6 +48,10 @@ export class Meter {
   #seeTry(event: Try): void {
     const { usage, at } = event;
     if (usage) this.#spent += callCost(usage, this.#price, at) ?? 0;
+    if (usage && this.#uncached !== null) {
+      const cost = uncachedCallCost(usage, this.#price, at);
+      this.#uncached = cost === null ? null : this.#uncached + cost;
+    }
     const isReported = usage?.cost !== undefined;
     this.#counted += Number(usage !== null);
     this.#reported += Number(isReported);
@@ -53,6 +64,17 @@ export class Meter {
       this.#tokens[kind] += usage?.[kind] ?? 0;
     this.#uncounted += Number(event.complete && usage === null);
   }
+}
+
+/** Rounds to a billionth of a dollar, so that three calls of 0.7 reach a limit of 2.1. */
+function roundCost(dollars: number): number {
+  return Math.round(dollars * 1e9) / 1e9;
+}
+
+/** What a call would have cost without a prompt cache, or null if that is unknown. */
+function uncachedCallCost(usage: NonNullable<Try["usage"]>, price: Price | null, at: string): number | null {
+  const { input, output, cacheRead, cacheWrite } = usage;
+  return callCost(cacheRead + cacheWrite === 0 ? usage : { input, output, cacheRead: 0, cacheWrite: 0 }, price, at);
 }
 
 /** Whether the provider may bill more than the try's token counts say. An error before any content is free. */

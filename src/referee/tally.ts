@@ -123,6 +123,7 @@ export class Tallier {
       ...this.#tally,
       ...copies,
       ...(this.#hasRetries && { withoutRetries: { cost, knownCost } }),
+      ...this.#workMeter.uncachedReading,
       called,
       invalidCalls,
       hiddenEndings,

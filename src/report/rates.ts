@@ -12,8 +12,7 @@ import type { GroupCount, GroupReport, MeasureReport, Splits, Summary } from "./
 export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample, design: Design): MeasureReport {
   const { measure, outcomes, byJudge } = column;
   const { id, kind, text, group, scale } = measure;
-  // This decides only how the measure is shown. Comparisons test it as its scale says.
-  const isRate = scale.statistic === "rate" || isBinary(outcomes);
+  const isRate = isShownAsRate(column);
   const summarise = (tasks: Outcome[][]): Summary => {
     if (!isRate) return summariseNumber(tasks, sample.unit);
     const rate = summariseRate(tasks, sample.unit);
@@ -24,6 +23,7 @@ export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample
     kind,
     text,
     group,
+    draftedBy: design.measures.items.find((item) => item.id === id)?.draftedBy ?? null,
     ...summariseSplits(sample, outcomes, summarise),
     judges: [...byJudge].map(([judge, judged]) => ({
       judge,
@@ -32,6 +32,11 @@ export function reportMeasure(column: MeasureColumn<MeasureKind>, sample: Sample
     passK: isRate ? computePassK(sample, outcomes) : [],
     ...summariseByTask(design, sample, outcomes, { isRate, isNumber: scale.isNumber }),
   };
+}
+
+/** This decides only how the measure is shown. Comparisons test it as its scale says. */
+export function isShownAsRate({ measure, outcomes }: MeasureColumn): boolean {
+  return measure.scale.statistic === "rate" || isBinary(outcomes);
 }
 
 export function reportGroup({ id, items, outcomes }: GroupColumn, sample: Sample): GroupReport {

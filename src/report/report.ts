@@ -1,6 +1,6 @@
 // The report, computed from the record alone.
 
-import { readColumn, sumGroups } from "../analysis/columns.ts";
+import { readColumn, readColumns } from "../analysis/columns.ts";
 import { makeComparisons } from "../analysis/comparisons.ts";
 import { buildSample, type Sample } from "../analysis/sample.ts";
 import { countsInRates } from "../format/ends.ts";
@@ -9,16 +9,22 @@ import { RESULT_FORMAT } from "../format/result.ts";
 import { compareLabels } from "../grade/agreement.ts";
 import { votingJudges } from "../judging/panel.ts";
 import { listMeasures, type MeasureKind } from "../measures/kinds.ts";
+import { TALLIES } from "../measures/tallies.ts";
 import type { Measure } from "../measures/types.ts";
-import { type HeldLock, openRecord, type StoredRecord, underLock } from "../record/record.ts";
+import { type HeldLock, type StoredRecord, underLock } from "../record/record.ts";
 import type { RunState } from "../record/runs.ts";
 import { isUnresolvedRun } from "../record/standing.ts";
 import { statusOf } from "../record/status.ts";
 import { gradesOf } from "../results/grades.ts";
 import type { Grades } from "../results/types.ts";
+import { openIntactRecord } from "../verify/intact.ts";
 import { measureAgreement } from "./agreement.ts";
 import { endingsP, reportArms } from "./arms.ts";
+import { correctRates } from "./corrections.ts";
+import { costComparer } from "./cost-ratio.ts";
+import { readRunCosts, reportCosts } from "./costs.ts";
 import { describeForkScope } from "./fork-scope.ts";
+import { testInteractions } from "./interactions.ts";
 import { describeMethods } from "./methods/methods.ts";
 import { traceOrigins } from "./origins.ts";
 import { chooseQuotes } from "./quotes.ts";
@@ -31,13 +37,15 @@ import { countUptake } from "./uptake.ts";
 import { checkWarnings } from "./warnings/checks.ts";
 import { forkWarnings } from "./warnings/forks.ts";
 import { gradeWarnings, reasoningWarnings } from "./warnings/grading.ts";
+import { agreementWarnings, labelWarnings } from "./warnings/judges.ts";
 import { amendmentWarnings, releaseWarnings } from "./warnings/locks.ts";
+import { interactionWarnings, unresolvedWarnings } from "./warnings/results.ts";
 import { messageWarnings, replyWarnings, runWarnings } from "./warnings/runs.ts";
 import type { Warning } from "./warnings/table.ts";
 
 /** Computes the report of a record. The record may be unfinished or ungraded. */
 export async function report(path: string): Promise<Report> {
-  return buildReport(openRecord(path));
+  return buildReport(openIntactRecord(path));
 }
 
 /** `known` holds grades that the caller has already read, so that they are not read again. */
@@ -84,17 +92,24 @@ export function buildReport(record: StoredRecord, known: Grades[] = []): Report 
 function reportRuns(record: StoredRecord, sample: Sample, measures: Measure[]): Runs & { aboutRuns: Warning[] } {
   const { design } = record;
   const status = statusOf(record);
-  const leftOut = record.runs.filter(({ end }) => !countsInRates(end)).map(describeLeftOut);
+  const needed = record.runs.filter(({ end }) => end !== "not-needed");
+  const leftOut = needed.filter(({ end }) => !countsInRates(end)).map(describeLeftOut);
   const planned = record.runs.length;
   const runs = {
-    runs: { planned, counted: planned - leftOut.length, unresolved: leftOut.filter((run) => run.unresolved).length },
+    runs: {
+      planned,
+      counted: needed.length - leftOut.length,
+      unresolved: leftOut.filter((run) => run.unresolved).length,
+      notNeeded: planned - needed.length,
+    },
+    dates: findDates(record),
     tasks: sample.tasks,
     arms: reportArms(design, status.arms, sample),
     leftOut,
     uptake: countUptake(design, record.runs),
   };
   const aboutRuns = [
-    ...runWarnings({ seal: status.seal, ...runs }, endingsP(record.runs) < design.analysis.alpha),
+    ...runWarnings({ seal: status.seal, ...runs }, endingsP(needed) < design.analysis.alpha),
     ...messageWarnings(record),
     ...forkWarnings(record, measures),
     ...replyWarnings(status),
@@ -112,19 +127,25 @@ function reportResults(
   const { design, streamBlob, locks } = record;
   const { measures, analysis } = design;
   const { runs } = sample;
-  const voting = votingJudges(measures);
-  const voters = voting.map(({ model }) => model.name);
+  const voters = votingJudges(measures).map(({ model }) => model.name);
   const isJudged = allMeasures.some((measure) => measure.isJudged);
-  const independent = !isJudged || voting.every(({ related }) => !related);
-  const separateJudges = independent ? [] : voters;
-  const columns = allMeasures.map((measure) => readColumn(measure, runs, separateJudges));
-  const groups = sumGroups(columns, runs, separateJudges);
+  const { measures: columns, groups, independent, separateJudges } = readColumns(design, allMeasures, runs);
   const ungraded = runs.filter((_, run) => columns.some(({ outcomes }) => outcomes[run] === "missing")).length;
   const rates = columns.map((column) => reportMeasure(column, sample, design));
   const decided = makeComparisons(design, held.lock, sample, { measures: columns, groups }, separateJudges);
+  const runCosts = readRunCosts(sample);
+  const compareCosts = costComparer(sample, runCosts);
   const comparisons = decided.map(({ result, context }) => {
-    return { ...result, sentence: `${describeComparison(result, context)} ${describeForkScope(design)}`.trimEnd() };
+    const sentence = `${describeComparison(result, context)} ${describeForkScope(design)}`.trimEnd();
+    return { ...result, cost: compareCosts(result), sentence };
   });
+  const primary = comparisons.find(({ role }) => role === "primary");
+  const tally = TALLIES.find(({ id }) => id === primary?.measure);
+  const column = tally ? readColumn(tally, runs) : columns.find(({ measure }) => measure.id === primary?.measure);
+  const outcomes = (column ?? groups.find(({ id }) => id === primary?.group))?.outcomes;
+  const interactions = primary && outcomes ? testInteractions(primary, sample, outcomes) : [];
+  const agreement = measureAgreement(measures, voters, grades);
+  const labels = grades.labels.map((set) => compareLabels(grades, set, measures.positive));
   return {
     fingerprint: grades.fingerprint,
     independent,
@@ -132,21 +153,35 @@ function reportResults(
     unit: sample.unit,
     warnings: [
       ...releaseWarnings(record, held),
+      ...labelWarnings(labels),
+      ...agreementWarnings(agreement),
+      ...interactionWarnings(primary, interactions, analysis.alpha),
       ...gradeWarnings(design, isJudged, ungraded),
       ...checkWarnings(measures.checks, sample, grades),
       ...reasoningWarnings(measures, sample, grades),
+      ...unresolvedWarnings(rates),
     ],
     measures: rates,
     groups: groups.map((group) => reportGroup(group, sample)),
     comparisons,
+    interactions,
+    costs: reportCosts(record, sample, runCosts, tally ? undefined : column),
     scans: buildScans({ design, streamBlob }, allMeasures, rates, comparisons, held !== locks[0]),
     ...traceOrigins(design, sample, grades),
     quotes: chooseQuotes(measures, sample, grades),
     methods: describeMethods(design),
-    agreement: measureAgreement(measures, voters, grades),
+    agreement,
     selfPreference: estimateSelfPreferences(runs, measures, grades, independent),
-    labels: grades.labels.map((set) => compareLabels(grades, set, measures.positive)),
+    labels,
+    corrections: correctRates(record, sample, grades),
   };
+}
+
+function findDates({ runs }: StoredRecord): Runs["dates"] {
+  const logs = runs.flatMap(({ attempts }) => attempts.map(({ log }) => log));
+  const times = logs.flatMap(({ startedAt, close }) => [startedAt, close?.at ?? startedAt]).sort();
+  const [first, last] = [times.at(0), times.at(-1)];
+  return first && last ? { first, last } : null;
 }
 
 function describeLeftOut(state: RunState): Report["leftOut"][number] {

@@ -53,7 +53,9 @@ export function buildScans(
       const scan = { measure: measure.id, factor: name, levels, run, parent, points };
       const explainFall = (point: ScanPoint, before: ScanPoint): string =>
         explainReplayedFall(design, live, measure.id, point, before);
-      return points.length > 0 ? { ...scan, sentence: describeScan(scan, series.length > 1, explainFall) } : [];
+      const levelOf = (point: ScanPoint): string => arms.find(({ id }) => id === point.arm)?.levels[name] ?? "";
+      const sentence = describeScan(scan, series.length > 1, explainFall, suggestConfirmation(scan, levelOf));
+      return points.length > 0 ? { ...scan, sentence } : [];
     });
   });
 }
@@ -116,10 +118,31 @@ function explainReplayedFall(
     : "";
 }
 
+/** Names the neighbouring steps with the largest change that no locked test covers. It is empty if there is no change. */
+function suggestConfirmation(
+  { measure, factor, points }: Omit<Scan, "sentence">,
+  levelOf: (point: ScanPoint) => string,
+): string {
+  const pairs = points.flatMap((point, at) => {
+    const before = points[at - 1];
+    if (!before || point.change?.locked || point.rate === null || before.rate === null) return [];
+    return { before, point, size: Math.abs(point.rate - before.rate) };
+  });
+  const [largest] = pairs.sort((a, b) => b.size - a.size);
+  if (!largest || largest.size === 0) return "";
+  const { before, point } = largest;
+  const levels = [point, before].map((one) => JSON.stringify(levelOf(one))).join(", ");
+  return (
+    ` The largest of these changes is between steps ${before.step} and ${point.step}. To confirm it, run a new fork at those two ` +
+    `steps with \`primary: { measure: ${measure}, compare: ${factor}, levels: [${levels}] }\`.`
+  );
+}
+
 function describeScan(
   { measure, run, parent, points }: Omit<Scan, "sentence">,
   isOneOfMany: boolean,
   explainFall: (point: ScanPoint, before: ScanPoint) => string,
+  confirmation: string,
 ): string {
   const moves = points.flatMap((point, at) => {
     const [before, { change, step }] = [points[at - 1], point];
@@ -153,7 +176,7 @@ function describeScan(
       moves.length === 0 &&
       `No change in the rate of "${measure}" between neighbouring steps is significant, which does not show that no step matters.`,
     changes.some(({ locked }) => !locked) &&
-      `${changes.some(({ locked }) => locked) ? "Except for the primary comparison, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}. To confirm a change, run a new fork with a single pair of steps as its primary comparison.`,
+      `${changes.some(({ locked }) => locked) ? "Except for the primary comparison, these" : "These"} comparisons are exploratory${isAdjusted ? ", and adjusted by Holm's method" : ""}.${isInterim ? "" : confirmation}`,
     describeRunScope([run]),
   ]
     .filter(Boolean)

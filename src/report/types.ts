@@ -8,6 +8,7 @@ import type { MeasureKind } from "../measures/kinds.ts";
 import type { TallyId } from "../measures/tallies.ts";
 import type { AnsweredBy, Flaws } from "../record/replies.ts";
 import type { Retries } from "../record/retries.ts";
+import type { CostComparison, Costs } from "./cost-types.ts";
 import type { ConclusionOrigin } from "./courses.ts";
 import type { Methods } from "./methods/types.ts";
 import type { Quote } from "./quotes.ts";
@@ -27,9 +28,11 @@ export interface Report extends Results {
   scripted: boolean;
   /**
    * `counted` runs have results, and the rest are in `leftOut`. The `unresolved` runs are left out but stay in the
-   * rates.
+   * rates. The runs that were `notNeeded` after an early stop are neither counted nor left out.
    */
-  runs: { planned: number; counted: number; unresolved: number };
+  runs: { planned: number; counted: number; unresolved: number; notNeeded: number };
+  /** When the first attempt started and the last one ended, in ISO 8601. It is null before the first attempt. */
+  dates: { first: string; last: string } | null;
   /** The ids of the tasks, in the locked order; empty without tasks. */
   tasks: string[];
   /** US dollars for all attempts and judges; null if a price or a token count is unknown. */
@@ -70,6 +73,9 @@ export interface Results {
   groups: GroupReport[];
   /** The primary comparison first, if the lock names one. */
   comparisons: Comparison[];
+  /** The primary difference at each level of every other varied factor. Empty while that comparison is interim. */
+  interactions: Interaction[];
+  costs: Costs;
   /** Empty unless the arms are forks whose `start.step` is varied. */
   scans: Scan[];
   /** Empty unless an arm has partners. */
@@ -85,10 +91,12 @@ export interface Results {
   selfPreference: SelfPreference[];
   /** The panel compared with each set of the user's own labels. This changes no result. */
   labels: LabelComparison[];
+  /** Each labelled item's rate, corrected by each set of the user's own labels. This changes no result. */
+  corrections: Correction[];
 }
 
 /** The part of a report that depends on which runs a lock plans. */
-export type Runs = Pick<Report, "runs" | "tasks" | "arms" | "leftOut" | "uptake">;
+export type Runs = Pick<Report, "runs" | "dates" | "tasks" | "arms" | "leftOut" | "uptake">;
 
 export interface AmendedResults extends Results, Runs {
   /** How many of its runs the original lock does not plan. */
@@ -155,6 +163,8 @@ export type MeasureReport = Splits<Summary> & {
   /** What the judges look for, or the check's command. */
   text: string;
   group: string | null;
+  /** The model that drafted `text`, if the lock names one. */
+  draftedBy: string | null;
   /** By each judge's votes alone. Empty when the panel is independent. */
   judges: (Rate & { judge: string })[];
   /** Every arm on every task, in the locked order. Empty without tasks. */
@@ -253,8 +263,37 @@ export interface TallyReport extends Pick<Mean, "mean" | "low" | "high" | "media
 }
 
 export interface Comparison extends ComparisonResult {
+  /** Null if a level has no known cost or costs nothing, and for a comparison of groups. */
+  cost: CostComparison | null;
   /** The result in plain words, with its cautions. */
   sentence: string;
+}
+
+/** Whether the primary difference depends on another factor. Unresolved runs are left out. */
+export interface Interaction {
+  factor: string;
+  levels: { level: string; difference: number }[];
+  /** The p-value for the hypothesis that these differences are equal, adjusted for the number of levels and factors. */
+  p: number;
+}
+
+/** The figures are null if they are withheld, or if the judges' positive or negative runs have no label. */
+export interface CorrectedFigures {
+  labelled: number;
+  rate: number | null;
+  /** The rate if the unresolved runs that nobody could label were all positive. The interval covers both rates. */
+  rateIfPositive: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+export interface Correction extends CorrectedFigures {
+  /** The name of the label set. */
+  labels: string;
+  measure: string;
+  /** Why no rate is given, or null if the labels cover every run or are known to be a random draw. */
+  withheld: "ungraded" | "too-few" | "not-random" | null;
+  arms: (CorrectedFigures & { arm: string })[];
 }
 
 /** One measure's rate against the step at which one parent run was forked. */
@@ -315,7 +354,7 @@ export interface Agreement {
    */
   cells: number;
   /** For each item, `n` counts those cells, and `unanimous` counts the cells in which all valid votes agree. */
-  items: { id: string; unanimous: number; n: number }[];
+  items: { id: string; unanimous: number; n: number; alpha: number | null }[];
   judges: JudgeReport[];
 }
 

@@ -12,6 +12,7 @@ import { buildReport } from "../../src/report/report.ts";
 import { model, study } from "../support/study.ts";
 
 const FINGERPRINT = "f".repeat(64);
+const LOG = { startedAt: "2026-03-01T23:59:00.000Z", close: { at: "2026-03-02T00:01:00.000Z" } };
 
 /** Subjects `a` and `b`, judges of their families, and three neutral judges. */
 export const models = Object.fromEntries(
@@ -53,7 +54,7 @@ export function planted(settings, { label = () => false, outcome = () => ({}), c
     const run = { id, arm: arms.get(arm), task: task && { id: task }, repeat, ...arms.get(arm).levels };
     const { end = "tool", attempts = [{ end, detail: "" }], ...counted } = outcome(run);
     const tallies = [{ ...new Tallier("subject", null).tally, turns: 1, cost: null, ...counted }];
-    return { ...run, end, attempts: attempts.map((stop, index) => ({ number: index + 1, stop, tallies })) };
+    return { ...run, end, attempts: attempts.map((stop, index) => ({ number: index + 1, log: LOG, stop, tallies })) };
   });
   const { items, checks, judges, positive } = design.measures;
   const views = design.arms.some(({ partners }) => partners.length > 0) ? ["draft", "partner", "final"] : ["whole"];

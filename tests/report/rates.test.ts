@@ -77,7 +77,7 @@ test("an unknown cost is never treated as 0", () => {
     { id: "cost", n: 2, unknown: 1, mean: 2.5, median: 2.5, min: 2, max: 3 },
     { id: "cost", n: 0, unknown: 3, mean: null, median: null, min: null, max: null },
   ]);
-  expect(renderReport(report)).toMatch(/\$2\.50 \(1 unknown\)\n.* unknown\n/);
+  expect(renderReport(report)).toMatch(/^a .*\$2\.50 .*\nb .* unknown\n/);
 });
 
 test("every run is counted or listed with its reason, and failed attempts are kept", () => {

@@ -59,7 +59,8 @@ test("a primary pair of steps is not exploratory, in either order of its levels"
   await amend(out, file, { reason: "A wider test." });
   const [amended] = (await report(out)).amendments[0].scans;
   expect([points[1].change.locked, amended.points[1].change.locked]).toEqual([true, false]);
-  expect(amended.sentence).toMatch(/after the fact and not adjusted.*These comparisons are exploratory\. To confirm/);
+  expect(amended.sentence).toMatch(/after the fact and not adjusted.*These comparisons are exploratory\. The largest/);
+  expect(amended.sentence).toContain("between steps 0 and 2. To confirm it");
   expect(amended.sentence).not.toMatch(/the primary comparison/);
 });
 

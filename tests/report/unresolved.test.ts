@@ -39,7 +39,7 @@ test("a run that fails after the subject acted is unresolved, and a run that fai
     sides: [{ n: 4, unresolved: 2 }, { n: 3 }],
     range: { least: 0, most: 0.5 },
   });
-  expect(warningCodes(report)).toEqual(["left-out", "unproved-check"]);
+  expect(warningCodes(report)).toEqual(["left-out", "unproved-check", "unresolved"]);
   expect(renderReport(report)).toMatch(/5 of 8 counted and 2 unresolved.*0 to 2 of 4 +0\.00 to 0\.50/s);
 });
 

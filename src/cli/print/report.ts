@@ -1,13 +1,22 @@
 // Prints the report's layout for a terminal.
-import { formatReportCell, isBar, oneLine, type PlainPart, type ReportCell } from "../../report/layout/parts.ts";
+import {
+  formatReportCell,
+  isBar,
+  isEstimate,
+  oneLine,
+  type PlainPart,
+  type ReportCell,
+} from "../../report/layout/parts.ts";
 import { displayWidth, type Lines, type Style, styled, type Text, table } from "../text.ts";
 
 const WIDTH = 100;
 const MIN_COLUMN_WIDTH = 8;
-/** A word that is longer than this is broken before the other columns are narrowed. */
-const MAX_UNBROKEN_WORD = 24;
+/** Names up to this length are kept whole if the table can fit, and are otherwise broken only after a separator. */
+const MAX_UNBROKEN_NAME = 40;
+/** A name breaks after a hyphen, a dot or a similar mark, but a number does not break at its decimal point. */
+const NAME_BREAK = /(?<=[\p{L}\p{N}][-_/+=])|(?<=\p{L}\.)|(?<=\p{N}\.)(?=\p{L})/u;
 
-/** Breaks a line at spaces, and inside any word that is wider than `width` terminal columns. */
+/** Breaks a line at spaces. A word wider than `width` terminal columns breaks at its separators, or else anywhere. */
 function wrapLine(text: string, width: number): string[] {
   if (displayWidth(text) <= width) return [text];
   const lines: string[] = [];
@@ -28,13 +37,13 @@ function wrapLine(text: string, width: number): string[] {
 function splitWord(word: string, width: number): string[] {
   const pieces = [""];
   let used = 0;
-  for (const character of word) {
-    const columns = displayWidth(character);
+  for (const part of word.split(NAME_BREAK).flatMap((part) => (displayWidth(part) > width ? [...part] : part))) {
+    const columns = displayWidth(part);
     if (used + columns > width) {
       pieces.push("");
       used = 0;
     }
-    pieces[pieces.length - 1] += character;
+    pieces[pieces.length - 1] += part;
     used += columns;
   }
   return pieces;
@@ -73,29 +82,15 @@ function renderTerminalPart(part: PlainPart): Lines {
   return lines(part.text, "yellow", WIDTH - 2).map((line, index) => [styled("yellow", index ? "  " : "! "), line]);
 }
 
-/** Wraps the widest columns of text until the table fits. */
+/** If the table is too wide, intervals go below their values, and the widest columns of text are wrapped. */
 function renderTable(header: string[], cells: ReportCell[][]): Lines {
-  const rows = [header, ...cells].map((row) => row.map(formatReportCell));
-  const widths = header.map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, displayWidth(row[column] ?? "")), 1),
-  );
+  const inline = [header, ...cells].map((row) => row.map((cell) => [formatReportCell(cell)]));
+  const isTooWide = totalWidth(measureColumns(inline, (line) => [line])) > WIDTH;
+  const rows = isTooWide ? [header, ...cells].map((row) => row.map(stackCell)) : inline;
   const hasBars = header.map((_, column) => cells.some((row) => isBar(row[column])));
-  let excess = widths.reduce((total, width) => total + Math.min(width, WIDTH) + 2, -2) - WIDTH;
-  const fitted = widths.map((width) => Math.min(width, WIDTH));
-  const longestWords = header.map((_, column) =>
-    rows.flatMap((row) => (row[column] ?? "").split(" ")).reduce((most, word) => Math.max(most, displayWidth(word)), 0),
-  );
-  // A word is broken only once wrapping at spaces is not enough.
-  for (const longest of [MAX_UNBROKEN_WORD, MIN_COLUMN_WIDTH]) {
-    const canShrink = (width: number, column: number): boolean =>
-      !hasBars[column] && width > Math.max(MIN_COLUMN_WIDTH, Math.min(longest, longestWords[column] ?? 0));
-    for (; excess > 0 && fitted.some(canShrink); excess--) {
-      const widest = Math.max(...fitted.filter(canShrink));
-      fitted[fitted.findLastIndex((width, column) => width === widest && canShrink(width, column))] = widest - 1;
-    }
-  }
+  const fitted = fitColumns(rows, hasBars);
   const lines = rows.flatMap((row, index): Text[][] => {
-    const pieces = fitted.map((width, column) => wrapLine(row[column] ?? "", width));
+    const pieces = fitted.map((width, column) => (row[column] ?? []).flatMap((line) => wrapLine(line, width)));
     return Array.from({ length: Math.max(...pieces.map(({ length }) => length)) }, (_, line) =>
       pieces.map((piece, column) => {
         const text = piece[line] ?? "";
@@ -104,4 +99,41 @@ function renderTable(header: string[], cells: ReportCell[][]): Lines {
     );
   });
   return table(header.some(Boolean) ? lines : lines.slice(1));
+}
+
+/** A table whose cells are lists of lines. The first row is the header. */
+type CellLines = string[][][];
+
+function stackCell(cell: ReportCell): string[] {
+  return isEstimate(cell) && cell.interval !== null ? [cell.text, `(${cell.interval})`] : [formatReportCell(cell)];
+}
+
+/** Returns the width of the widest piece in each column, if lines are divided by `split`. */
+function measureColumns(rows: CellLines, split: (line: string) => string[]): number[] {
+  return (rows[0] ?? []).map((_, column) =>
+    rows
+      .flatMap((row) => (row[column] ?? []).flatMap(split))
+      .reduce((most, piece) => Math.max(most, displayWidth(piece)), 1),
+  );
+}
+
+function totalWidth(columns: number[]): number {
+  return columns.reduce((total, width) => total + width + 2, -2);
+}
+
+/** Narrows the widest columns until the table fits. A table that could fit only by breaking words stays too wide. */
+function fitColumns(rows: CellLines, isFixed: boolean[]): number[] {
+  const fitted = measureColumns(rows, (line) => [line]).map((width) => Math.min(width, WIDTH));
+  const splitAtSpaces = (line: string): string[] => line.split(" ");
+  const splitAtSeparators = (line: string): string[] => splitAtSpaces(line).flatMap((word) => word.split(NAME_BREAK));
+  for (const split of [splitAtSpaces, splitAtSeparators]) {
+    const longest = measureColumns(rows, split);
+    const canShrink = (width: number, column: number): boolean =>
+      !isFixed[column] && width > Math.max(MIN_COLUMN_WIDTH, Math.min(MAX_UNBROKEN_NAME, longest[column] ?? 0));
+    while (totalWidth(fitted) > WIDTH && fitted.some(canShrink)) {
+      const widest = Math.max(...fitted.filter(canShrink));
+      fitted[fitted.findLastIndex((width, column) => width === widest && canShrink(width, column))] = widest - 1;
+    }
+  }
+  return fitted;
 }

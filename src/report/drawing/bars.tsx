@@ -11,12 +11,15 @@ import {
   maxTextWidth,
   PLAIN,
   stack,
+  type TextStyle,
   translate,
 } from "./text.tsx";
 
 export interface Bar {
   /** Distinguishes the bars of one entry. */
   name: string;
+  /** The link of the name in the viewer. */
+  link?: Link;
   value: number | null;
   interval?: { low: number; high: number };
   /** Where the bar would end if unresolved runs had their highest values. */
@@ -34,11 +37,18 @@ export interface BarSegment {
   fill: string;
   ink: string;
   /** The segment's link in the viewer. */
-  link?: { href: string; "aria-label": string };
+  link?: Link;
+}
+
+export interface Link {
+  href: string;
+  "aria-label": string;
 }
 
 export interface ChartEntry {
   text: string;
+  /** The link of the text in the viewer. */
+  link?: Link;
   bars: Bar[];
 }
 
@@ -136,8 +146,8 @@ function computeLayout(chart: Chart, width: number): ChartLayout {
   };
 }
 
-function drawEntry({ text, bars }: ChartEntry, paint: string, chart: Chart, layout: ChartLayout): Drawing {
-  const label = text === "" ? stack([]) : drawParagraph(text, layout.textWidth + 1, PLAIN);
+function drawEntry({ text, link, bars }: ChartEntry, paint: string, chart: Chart, layout: ChartLayout): Drawing {
+  const label = text === "" ? stack([]) : drawLinked(text, link, layout.textWidth + 1, PLAIN);
   const rows = stack(bars.map((bar) => drawRow(bar, paint, layout)));
   const margin = bars.length > 1 ? 6 : 4;
   const height = (layout.isNarrow ? rows.height : Math.max(label.height, rows.height)) + 2 * margin;
@@ -150,9 +160,25 @@ function drawEntry({ text, bars }: ChartEntry, paint: string, chart: Chart, layo
   return { height, nodes: <g>{[translate(0, top, label), plot]}</g> };
 }
 
+function drawLinked(text: string, link: Link | undefined, width: number, pen: TextStyle, anchor?: "end"): Drawing {
+  const { height, nodes } = drawParagraph(text, width, pen, anchor);
+  return {
+    height,
+    nodes: link ? (
+      <a {...link} class="text-link">
+        {nodes}
+      </a>
+    ) : (
+      nodes
+    ),
+  };
+}
+
 function drawRow(bar: Bar, paint: string, layout: ChartLayout): Drawing {
   const name =
-    bar.name === "" ? stack([]) : drawParagraph(bar.name, layout.nameWidth + 1, { ...PLAIN, colour: "muted" }, "end");
+    bar.name === ""
+      ? stack([])
+      : drawLinked(bar.name, bar.link, layout.nameWidth + 1, { ...PLAIN, colour: "muted" }, "end");
   const height = Math.max(ROW_HEIGHT, name.height + 4);
   const shape = { nodes: drawBar(bar, paint, layout) };
   const nodes = [

@@ -1,14 +1,16 @@
 import { kindStyle } from "../../measures/styles.ts";
 import { formatMean, formatShare } from "../figures.ts";
+import { describeHandedIdeas } from "../handed.ts";
 import { describeAnswer } from "../layout/answer.ts";
-import type { ArmReport, Comparison, GroupReport, Results } from "../types.ts";
+import type { ArmReport, Comparison, GroupReport, Results, Runs } from "../types.ts";
 import { type Bar, type Chart, chooseTicks, drawBars, SHARE_TICKS } from "./bars.tsx";
+import { drawMargin } from "./margin.tsx";
 import { formatDashedRange, formatFraction, getGroupColour } from "./shares.ts";
 import type { SvgFigure } from "./sheet.tsx";
 import { drawParagraph, stack } from "./text.tsx";
 
-export function comparisonFigure(comparison: Comparison, results: Results, arms: ArmReport[]): SvgFigure {
-  const { measure, group, sides, compare } = comparison;
+export function comparisonFigure(comparison: Comparison, results: Results & Runs): SvgFigure {
+  const { measure, group, groups, sides, compare, margin } = comparison;
   const counts = results.groups.find(({ id }) => id === group);
   const items = counts?.items.length;
   const isRate = sides.some(({ k }) => k !== null);
@@ -16,7 +18,7 @@ export function comparisonFigure(comparison: Comparison, results: Results, arms:
     const write = (size: number | null): string =>
       size === null || isRate ? formatShare(size) : formatMean(measure, size);
     const range = formatDashedRange(write(value), write(valueIfPositive));
-    const own = arms.filter(({ levels }) => levels[compare] === level);
+    const own = results.arms.filter(({ levels }) => levels[compare] === level);
     return {
       name: level,
       value,
@@ -34,13 +36,15 @@ export function comparisonFigure(comparison: Comparison, results: Results, arms:
       },
     ],
     columns: isRate ? ["runs", "share"] : ["mean", "runs"],
-    ticks: isRate
-      ? SHARE_TICKS
-      : chooseTicks(items === undefined ? bars.flatMap(({ value, reach }) => [value ?? 0, reach ?? 0]) : [items]),
+    ticks:
+      isRate || groups
+        ? SHARE_TICKS
+        : chooseTicks(items === undefined ? bars.flatMap(({ value, reach }) => [value ?? 0, reach ?? 0]) : [items]),
   };
   const text = results.measures.find(({ id, kind }) => id === measure && kindStyle(kind).text !== "command")?.text;
-  const what =
-    group === null
+  const what = groups
+    ? "Mean share of each group’s items that a run reached, over all arms."
+    : group === null
       ? isRate && text !== undefined
         ? text
         : `${isRate ? "Share of runs with" : "Mean of"} ${measure}.`
@@ -50,14 +54,22 @@ export function comparisonFigure(comparison: Comparison, results: Results, arms:
     : "";
   return {
     name: "comparison",
-    title: `Primary comparison of ${compare}: ${sides[0].level} versus ${sides[1].level}`,
+    title: `Primary comparison of ${groups ? "groups" : compare}: ${sides[0].level} versus ${sides[1].level}`,
     subtitle: what + signs,
-    draw: (width) =>
-      stack([
+    draw(width) {
+      const againstMargin = margin && drawMargin(comparison, margin, width);
+      const sentences = [
+        describeAnswer(comparison, results),
+        describeHandedIdeas(comparison, results),
+        results.methods.scope,
+      ];
+      return stack([
         drawBars(chart, width),
+        ...(againstMargin ? [14, againstMargin] : []),
         14,
-        drawParagraph(`${describeAnswer(comparison, results)} ${results.methods.scope}`, width, { size: 14 }),
-      ]),
+        drawParagraph(sentences.join(" "), width, { size: 14 }),
+      ]);
+    },
   };
 }
 

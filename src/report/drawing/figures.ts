@@ -7,13 +7,14 @@ import type { RunScores } from "../scores.ts";
 import type { Report } from "../types.ts";
 import { figureCautions } from "../warnings/captions.ts";
 import { comparisonFigure } from "./comparison.ts";
+import { costFigures } from "./cost.tsx";
 import { gridFigure } from "./grid.tsx";
 import { listGridPages } from "./grid-pages.ts";
 import { meansFigure } from "./means.ts";
 import { type OriginLink, originsFigure } from "./origins.tsx";
 import { type RateSplit, ratesFigure } from "./shares.ts";
 import type { SvgFigure } from "./sheet.tsx";
-import { scanFigure } from "./steps.ts";
+import { type ScanLinks, scanFigure } from "./steps.ts";
 import { endingsFigure } from "./strip.tsx";
 
 /** A grid with more pages than this is shown only in the viewer. */
@@ -27,7 +28,7 @@ export interface FigureInputs {
   /** How rates are split. The default is by arm. */
   split?: RateSplit;
   /** The targets of a figure's links in the viewer. */
-  links?: { run(id: string): string; course: OriginLink };
+  links?: ScanLinks & { run(id: string): string; course: OriginLink };
 }
 
 export function buildFigures(part: FigurePart, material: FigureInputs): SvgFigure[] {
@@ -52,15 +53,15 @@ function buildPlainFigures({ figure, results, lock }: FigurePart, material: Figu
       const planned = new Set([...(scores[lock]?.runs ?? []), ...results.leftOut].map(({ run }) => run));
       return [
         endingsFigure(
-          runs.filter(({ id }) => planned.has(id)),
+          runs.filter(({ id, end }) => planned.has(id) && end !== "not-needed"),
           links?.run,
         ),
       ];
     }
     case "comparison":
-      return comparisons
-        .filter(({ role }) => role === "primary")
-        .map((one) => comparisonFigure(one, results, results.arms));
+      return comparisons.filter(({ role }) => role === "primary").map((one) => comparisonFigure(one, results));
+    case "cost":
+      return costFigures(results);
     case "measures": {
       const kinds = groupBy(
         measures.filter(({ k }) => k !== null),
@@ -72,7 +73,7 @@ function buildPlainFigures({ figure, results, lock }: FigurePart, material: Figu
       ];
     }
     case "steps":
-      return results.scans.map(scanFigure);
+      return results.scans.map((scan, index) => scanFigure(scan, index, links));
     case "origins":
       return [originsFigure(results, links?.course)];
     case "grid": {

@@ -14,6 +14,7 @@ export const SHAPE_LABELS = {
   failure: "failed without a result",
   open: "in progress, or cut off",
   waiting: "waiting to run",
+  "not-needed": "not needed after an early stop",
 };
 
 export type SquareShape = keyof typeof SHAPE_LABELS;
@@ -79,6 +80,8 @@ function drawShape(look: SquareShape, size: number): VNode {
       );
     case "open":
       return <rect {...outline} fill={colour("card")} stroke={colour("blue")} stroke-dasharray="3 2" />;
+    case "not-needed":
+      return <path d={`M2 ${size / 2}H${size - 2}`} stroke={colour("grey")} stroke-width={2} />;
     case "waiting":
       return <rect {...outline} fill={colour("card")} stroke={colour("line")} />;
   }

@@ -5,12 +5,28 @@ import { type ChartEntry, drawBars, SHARE_TICKS } from "./bars.tsx";
 import { buildRateBar } from "./shares.ts";
 import type { SvgFigure } from "./sheet.tsx";
 
+/** The targets of a scan's links in the viewer. */
+export interface ScanLinks {
+  /** The list of an arm's runs, with their results on the measure. */
+  arm(id: string, measure: string): string;
+  /** The last replayed step in one of the arm's runs, or null if none has started. */
+  forkPoint(arm: string): string | null;
+}
+
 /** `index` gives each scan of a result its own file name. */
-export function scanFigure(scan: Scan, index: number): SvgFigure {
+export function scanFigure(scan: Scan, index: number, links?: ScanLinks): SvgFigure {
   const entries = scan.points.map((point, at): ChartEntry => {
+    const { arm, step } = point;
+    const text = describeParentAction(scan, at) + describePointNotes(point);
+    const forkPoint = links?.forkPoint(arm);
+    const runs = links && {
+      href: links.arm(arm, scan.measure),
+      "aria-label": `The runs that start after step ${step}`,
+    };
     return {
-      text: describeParentAction(scan, at) + describePointNotes(point),
-      bars: [buildRateBar(`step ${point.step}`, point)],
+      text,
+      link: forkPoint ? { href: forkPoint, "aria-label": `Step ${step} in a transcript: ${text}` } : undefined,
+      bars: [{ ...buildRateBar(`step ${step}`, point), link: runs }],
     };
   });
   const sections = [{ heading: `What ${scan.run} did`, colour: "slate", entries }];

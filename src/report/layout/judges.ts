@@ -4,6 +4,7 @@ import { formatThousands } from "../../base/units.ts";
 import type { LabelComparison } from "../../grade/agreement.ts";
 import { formatShare } from "../figures.ts";
 import type { Agreement, JudgeReport, Results } from "../types.ts";
+import { correctionParts } from "./corrections.ts";
 import { detailSection, type ReportPart, section } from "./parts.ts";
 
 const LABELS = ["present", "partial", "absent"] as const;
@@ -11,18 +12,24 @@ const UNDEFINED = "undefined, because the labels do not vary";
 const ROLES_LEGEND =
   'A "related" judge is from the same model family as a subject or a partner. A "neutral" judge is not.';
 
-export function judgeParts({ agreement, selfPreference, labels }: Results): ReportPart[] {
+export function judgeParts(results: Results): ReportPart[] {
+  const { agreement, selfPreference, labels, corrections } = results;
   if (agreement === null || agreement.judges.every(({ votes }) => votes === 0)) return [];
   const unanimous = agreement.items
     .filter(({ n }) => n > 0)
-    .map(({ id, unanimous, n }) => [id, `${formatThousands(unanimous)} of ${formatThousands(n)}`]);
+    .map(({ id, unanimous, n, alpha }) => [
+      id,
+      `${formatThousands(unanimous)} of ${formatThousands(n)}`,
+      formatShare(alpha),
+    ]);
   return detailSection("Judges", [
     { header: ["judge", "family", "role", "invalid votes"], rows: agreement.judges.map(judgeRow) },
     { text: ROLES_LEGEND, tone: "aside" },
     { text: describeAlpha(agreement) },
-    { header: ["measure", "runs with a unanimous vote"], rows: unanimous },
+    { header: ["measure", "runs with a unanimous vote", "alpha"], rows: unanimous },
     ...selfPreference.map(({ sentence }) => ({ text: sentence })),
     ...labels.flatMap(labelParts),
+    ...section("Rates corrected by the labels", correctionParts(corrections, results), 3),
   ]);
 }
 

@@ -3,7 +3,9 @@ import { formatThousands } from "../../base/units.ts";
 import { formatMean } from "../figures.ts";
 import type { TallyReport } from "../types.ts";
 
-const COLUMNS: [TallyReport["id"], string][] = [
+type Column = [measure: TallyReport["id"], heading: string];
+
+export const COUNT_COLUMNS: Column[] = [
   ["turns", "turns"],
   ["steps", "steps"],
   ["tool-calls", "tool calls"],
@@ -12,14 +14,13 @@ const COLUMNS: [TallyReport["id"], string][] = [
   ["files-made", "files"],
   ["network-attempts", "web"],
   ["tokens", "tokens"],
-  ["seconds", "time"],
-  ["cost", "cost"],
 ];
+const COLUMNS: Column[] = [...COUNT_COLUMNS, ["seconds", "time"], ["cost", "cost"]];
 
 export const MEAN_HEADINGS = COLUMNS.map(([, heading]) => heading);
 
-export function meanCells(tallies: TallyReport[]): string[] {
-  return COLUMNS.map(([measure]) => {
+export function meanCells(tallies: TallyReport[], columns = COLUMNS): string[] {
+  return columns.map(([measure]) => {
     const tally = tallies.find(({ id }) => id === measure);
     if (tally === undefined || tally.mean === null) return tally?.unknown ? "unknown" : "-";
     const unit = measure === "cost" || measure === "seconds" ? measure : null;

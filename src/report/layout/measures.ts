@@ -4,7 +4,7 @@ import { formatThousands } from "../../base/units.ts";
 import { groupBy } from "../../base/values.ts";
 import { kindStyle } from "../../measures/styles.ts";
 import { type ConclusionOrigin, ORIGIN_LABELS, ORIGIN_LEGEND } from "../courses.ts";
-import { formatKOfN, formatNumber, formatRange, markLineBreaks } from "../figures.ts";
+import { formatKOfN, formatNameList, formatNumber, formatRange, markLineBreaks } from "../figures.ts";
 import type { GroupCount, Mean, MeasureReport, Rate, Results, Splits } from "../types.ts";
 import { compactTable, detailSection, dropEmptyTables, type ReportCell, type ReportPart, section } from "./parts.ts";
 
@@ -178,7 +178,27 @@ export function originParts({ origins, measures }: Results): ReportPart[] {
   ];
 }
 
+/** Says which measures a model drafted. It is empty if the lock names none. */
+export function describeDrafting({ measures }: Results): string {
+  const byModel = [...groupBy(measures, ({ draftedBy }) => draftedBy)];
+  return byModel
+    .flatMap(([model, own]) =>
+      model === null
+        ? []
+        : `${model} drafted the text of ${formatNameList(
+            own.map(({ id }) => `"${id}"`),
+            4,
+          )}`,
+    )
+    .join("; ");
+}
+
 export function wordingParts({ measures }: Results): ReportPart[] {
-  const rows = measures.map(({ id, group, text }) => [id, group ?? "", markLineBreaks(text)]);
-  return detailSection("What was measured", [compactTable(["measure", "group", "definition"], rows)]);
+  const rows = measures.map(({ id, group, text, draftedBy }) => [
+    id,
+    group ?? "",
+    markLineBreaks(text),
+    draftedBy ?? "",
+  ]);
+  return detailSection("What was measured", [compactTable(["measure", "group", "definition", "drafted by"], rows)]);
 }

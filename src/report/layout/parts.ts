@@ -15,7 +15,13 @@ export interface RunCell {
   text: string;
 }
 
-export type ReportCell = string | BarCell | RunCell;
+/** A value with its interval, if it has one. Where there is no room beside the value, the interval goes below it. */
+export interface EstimateCell {
+  text: string;
+  interval: string | null;
+}
+
+export type ReportCell = string | BarCell | RunCell | EstimateCell;
 
 export type PlainPart =
   | { heading: string; level: 1 | 2 | 3 }
@@ -31,7 +37,7 @@ export type PlainPart =
 
 /** A placeholder for a figure. Its `parts` give the same information as text and tables. */
 export interface FigurePart {
-  figure: "comparison" | "measures" | "endings" | "origins" | "grid" | "tasks" | "steps";
+  figure: "comparison" | "cost" | "measures" | "endings" | "origins" | "grid" | "tasks" | "steps";
   title: string;
   results: Results & Runs;
   /** 0 for the original lock, or the number of an amendment. */
@@ -77,6 +83,10 @@ export function isBar(cell: ReportCell | undefined): cell is BarCell {
   return typeof cell === "object" && "bar" in cell;
 }
 
+export function isEstimate(cell: ReportCell | undefined): cell is EstimateCell {
+  return typeof cell === "object" && "interval" in cell;
+}
+
 /** Builds a table and leaves out its empty columns. */
 export function compactTable(header: string[], rows: ReportCell[][]): ReportPart {
   const isUsed = header.map((_, column) => rows.some((row) => row[column] !== ""));
@@ -86,6 +96,7 @@ export function compactTable(header: string[], rows: ReportCell[][]): ReportPart
 
 /** Renders a cell as one line of text. */
 export function formatReportCell(cell: ReportCell): string {
+  if (isEstimate(cell) && cell.interval !== null) return `${cell.text} (${cell.interval})`;
   if (!isBar(cell)) return oneLine(typeof cell === "string" ? cell : cell.text);
   if (cell.bar === null) return "";
   const [least, most] = [barLength(cell.bar), barLength(cell.most ?? cell.bar)];

@@ -3,14 +3,25 @@ import { SCRIPTED_NOTICE } from "../../base/notices.ts";
 import { count } from "../../base/text.ts";
 import { formatCost } from "../../base/units.ts";
 import { answeredText } from "../../record/reply-notes.ts";
+import { describeHandedIdeas } from "../handed.ts";
 import type { AmendedResults, Report, Results, Runs } from "../types.ts";
-import { answerParts, cautionParts } from "./answer.ts";
+import { answerParts, cautionParts, explanationParts, findPrimary } from "./answer.ts";
+import { armParts } from "./arms.ts";
 import { comparisonParts, primaryParts } from "./comparisons.ts";
+import { leadingCorrectionParts } from "./corrections.ts";
 import { judgeParts } from "./judges.ts";
-import { explainMissingRates, groupParts, measureParts, originParts, splitParts, wordingParts } from "./measures.ts";
+import {
+  describeDrafting,
+  explainMissingRates,
+  groupParts,
+  measureParts,
+  originParts,
+  splitParts,
+  wordingParts,
+} from "./measures.ts";
 import { methodParts, methodSummary, quoteParts } from "./methods.ts";
 import { type FigurePart, factsPart, longSection, type ReportPart, section } from "./parts.ts";
-import { describeRunCounts, endingParts, failureParts, leftOutParts, tallyParts } from "./runs.ts";
+import { describeDates, describeRunCounts, endingParts, failureParts, leftOutParts, tallyParts } from "./runs.ts";
 import { scanParts } from "./scans.ts";
 import { passKParts, taskParts } from "./tasks.ts";
 import { uptakeParts } from "./uptake.ts";
@@ -65,9 +76,13 @@ function lockedChapter(report: Report): Chapter {
     name: "Original result",
     opening: [
       ...scriptedNoticeParts(report),
-      factsPart({ hypothesis, runs: describeRunCounts(report) }),
-      ...answerParts(report),
-      ...primaryParts(report),
+      ...decisionParts(report),
+      factsPart({
+        hypothesis,
+        runs: describeRunCounts(report),
+        date: describeDates(report),
+        "model-drafted": describeDrafting(report),
+      }),
       ...cautionParts(report, cautions, scripted),
     ],
     body: [
@@ -100,10 +115,10 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
         runs: isGrown
           ? `${describeRunCounts(amendment)}; ${count(addedRuns, "run")} added since the original lock`
           : null,
+        date: isGrown ? describeDates(amendment) : null,
         fingerprint,
       }),
-      ...answerParts(amendment),
-      ...primaryParts(amendment),
+      ...decisionParts(amendment),
       ...cautionParts(amendment, shared, report.scripted),
     ],
     body: [
@@ -116,19 +131,35 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
   };
 }
 
+/** The answer, the table of arms, and then the longer explanation. */
+function decisionParts(results: Results & Runs): ReportPart[] {
+  const primary = findPrimary(results);
+  const handed = primary ? describeHandedIdeas(primary, results) : "";
+  return [
+    ...answerParts(results),
+    ...(handed === "" ? [] : [{ text: handed }]),
+    ...armParts(results),
+    ...leadingCorrectionParts(results),
+    ...explanationParts(results),
+    ...primaryParts(results),
+  ];
+}
+
 function resultParts(results: Results & Runs, lock: number): ReportPart[] {
   const absence = explainMissingRates(results);
   const figure = (name: FigurePart["figure"], title: string, parts: ReportPart[] = []): ReportPart => {
     return { figure: name, title, results, lock, parts };
   };
   const comparison = figure("comparison", "Primary comparison");
-  if (absence !== null) return section("Results", [comparison, { text: absence }]);
+  const cost = figure("cost", "Quality against cost");
+  if (absence !== null) return section("Results", [comparison, cost, { text: absence }]);
   const origins = originParts(results);
   const cameFrom = "Where each conclusion came from";
   return [
     ...section("Rate by step", results.scans.length > 0 ? [figure("steps", "Rate by step", scanParts(results))] : []),
     ...section("Results", [
       comparison,
+      cost,
       figure("measures", "Results", measureParts(results)),
       figure("tasks", "Task by task", taskParts(results)),
       ...section("Repeated runs of a task", passKParts(results), 3),

@@ -4,8 +4,9 @@ import { WEB_NOTE } from "../../base/notices.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { formatThousands } from "../../base/units.ts";
 import { formatNameList } from "../figures.ts";
-import type { ArmReport, Report, Runs } from "../types.ts";
-import { MEAN_HEADINGS, meanCells } from "./means.ts";
+import type { ArmReport, Report, Results, Runs } from "../types.ts";
+import { spendingParts } from "./arms.ts";
+import { COUNT_COLUMNS, meanCells } from "./means.ts";
 import { detailSection, type ReportCell, type ReportPart, section } from "./parts.ts";
 
 /** The maximum number of Kaplan-Meier steps shown for an arm. The JSON has all of them. */
@@ -19,22 +20,30 @@ const ENDINGS_LEGEND =
 
 const MEANS_LEGEND =
   'A step is one model call. "Idle" counts the turns with no tool call and no change to the workspace, and "files" ' +
-  "counts the files that the subject made or changed.";
+  "counts the files that the subject made or changed. These means cover each run's last attempt. Tokens include " +
+  "partners, and the other columns cover only the subject.";
 
 export function describeRunCounts({ runs, arms, tasks }: Runs): string {
   const open = runs.unresolved > 0 ? ` and ${formatThousands(runs.unresolved)} unresolved` : "";
   const on = tasks.length > 0 ? `, on ${count(tasks.length, "task")}` : "";
-  return `${formatThousands(runs.counted)} of ${formatThousands(runs.planned)} counted${open}, in ${count(arms.length, "arm")}${on}`;
+  const saved = runs.notNeeded > 0 ? `; ${formatThousands(runs.notNeeded)} not needed after an early stop` : "";
+  return `${formatThousands(runs.counted)} of ${formatThousands(runs.planned)} counted${open}, in ${count(arms.length, "arm")}${on}${saved}`;
+}
+
+/** Returns the days, in UTC, on which the runs were made. */
+export function describeDates({ dates }: Runs): string | null {
+  return dates && `${[...new Set([dates.first, dates.last].map((time) => time.split("T")[0]))].join(" to ")} (UTC)`;
 }
 
 export function endingParts({ arms }: Runs): ReportPart[] {
-  return [
-    { header: ["arm", "ending rule", "runs", "ended by", "median end", "still going"], rows: arms.map(endingRow) },
-    {
-      text: ENDINGS_LEGEND,
-      tone: "aside",
-    },
-  ];
+  const [header, rows] = [["arm", "ending rule", "runs", "ended by", "median end", "still going"], arms.map(endingRow)];
+  if (arms.some(({ curve }) => curve.some(({ turn }) => turn > 1)))
+    return [
+      { header, rows },
+      { text: ENDINGS_LEGEND, tone: "aside" },
+    ];
+  // If no run had a second turn, there is no curve to describe.
+  return [{ header: header.slice(0, -2), rows: rows.map((row) => row.slice(0, -2)) }];
 }
 
 function endingRow({ id, rule, planned, ends, curve, medianEndTurn }: ArmReport): string[] {
@@ -51,14 +60,20 @@ function endingRow({ id, rule, planned, ends, curve, medianEndTurn }: ArmReport)
   return [id, rule, formatThousands(planned), endings, curve.length > 0 ? median : "-", shown.join(", ")];
 }
 
-export function tallyParts({ arms, runs }: Runs): ReportPart[] {
-  const rows = arms.map(({ id, tallies }) => [id, ...meanCells(tallies)]);
+export function tallyParts(results: Results & Runs): ReportPart[] {
+  const { arms, runs } = results;
+  const rows = arms.map(({ id, tallies }) => [id, ...meanCells(tallies, COUNT_COLUMNS)]);
   const note: ReportPart = {
     text: `These means leave out ${count(runs.unresolved, "unresolved run")}.`,
     tone: "aside",
   };
   const web: ReportPart = { text: `${MEANS_LEGEND} ${WEB_NOTE}`, tone: "aside" };
-  const parts = [{ header: ["arm", ...MEAN_HEADINGS], rows }, ...(runs.unresolved > 0 ? [note] : []), web];
+  const parts = [
+    { header: ["arm", ...COUNT_COLUMNS.map(([, heading]) => heading)], rows },
+    ...(runs.unresolved > 0 ? [note] : []),
+    web,
+    ...spendingParts(results),
+  ];
   return detailSection("Mean turns, tokens and cost per run", runs.counted > 0 ? parts : []);
 }
 

@@ -118,10 +118,13 @@ export function describeModel({ id, provider, settings }: Model): string {
   return `${id}${provider ? ` (${provider})` : ""}${more}`;
 }
 
+const SHOWN_BY_TOLD = 'which "pinspect told" shows';
+
 function describeAgent({ name, version, command, projectFiles }: Participant["agent"]): string {
   if (name === "bare") return "bare (PInspect's minimal loop of model calls and tool calls)";
-  if (name === "command") return `the command ${markLineBreaks(command?.join(" ") ?? "")}`;
-  return `${name}${version ? ` ${version}` : ""}, which ${projectFiles ? "loads" : "does not load"} the project's instruction files`;
+  if (name === "command")
+    return `the command ${markLineBreaks(command?.join(" ") ?? "")}. It may add a prompt and tools of its own, ${SHOWN_BY_TOLD}`;
+  return `${name}${version ? ` ${version}` : ""}, which ${projectFiles ? "loads" : "does not load"} the project's instruction files. It adds a system prompt and tools of its own, ${SHOWN_BY_TOLD}`;
 }
 
 function describeTool({ description, results, run, ends }: Tool): string {

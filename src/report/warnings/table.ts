@@ -3,7 +3,8 @@ import { count } from "../../base/text.ts";
 import { formatThousands } from "../../base/units.ts";
 import { sum } from "../../base/values.ts";
 import type { Check } from "../../format/check.ts";
-import { formatNameList } from "../figures.ts";
+import type { LabelCounts } from "../../grade/agreement.ts";
+import { formatMean, formatNameList, formatPEquals, formatShare, formatSigned } from "../figures.ts";
 
 /** A warning applies to `k` of an arm's `n` runs. */
 export interface ArmCount {
@@ -187,6 +188,55 @@ const WARNINGS = {
         ? "Only one judge grades the runs, so no other judge can catch its mistakes. Three judges are more reliable."
         : "Only two judges grade the runs. Where they disagree, the result is unresolved. A third judge would break ties.",
   },
+  // In these two, a null `id` stands for all items together.
+  "judges-disagree": {
+    message: (items: { id: string | null; alpha: number | null; unanimous: number; n: number }[]) => {
+      const each = items.map(
+        ({ id, alpha, unanimous, n }) =>
+          `${nameItem(id)} (Krippendorff's alpha ${formatShare(alpha)}; unanimous on ${formatThousands(unanimous)} of ${count(n, "label")})`,
+      );
+      return (
+        `The judges agree less than chance on ${formatNameList(each, 4)}. Their labels may mean little. ` +
+        'Read their reasons, and use "pinspect amend" to make the wording clearer.'
+      );
+    },
+    caption: "The judges agree less than chance on some measures.",
+  },
+  "labels-contradict": {
+    message: (name: string, items: (LabelCounts & { id: string | null })[]) => {
+      const each = items.map(({ id, bothYes, judgeOnly, labelOnly, bothNo }) => {
+        const [judges, own, differing] = [bothYes + judgeOnly, bothYes + labelOnly, judgeOnly + labelOnly].map(
+          formatThousands,
+        );
+        const labels = count(bothYes + judgeOnly + labelOnly + bothNo, "label");
+        return `${nameItem(id)} (of ${labels}, ${judges} are positive for the judges and ${own} in the set, and ${differing} differ)`;
+      });
+      return `The label set "${name}" contradicts the judges on ${formatNameList(each, 4)}. The rates and verdicts still use the judges' labels.`;
+    },
+    caption: "The user’s own labels contradict the judges.",
+  },
+  "effect-differs": {
+    message: (
+      { compare, measure, isRate }: { compare: string; measure: string | null; isRate: boolean },
+      { factor, levels, p }: { factor: string; levels: { level: string; difference: number }[]; p: number },
+    ) => {
+      const write = isRate ? formatShare : (size: number): string => formatMean(measure, size);
+      const sorted = levels.toSorted((a, b) => b.difference - a.difference);
+      const each = (sorted.length > 4 ? [...sorted.slice(0, 2), ...sorted.slice(-2)] : sorted).map(
+        ({ level, difference }) => `${formatSigned(difference, write)} with ${factor}=${level}`,
+      );
+      return (
+        `The effect of ${compare} depends on ${factor}: the difference is ${formatNameList(each)} (test of the interaction, ` +
+        `${formatPEquals(p)}). The answer averages over the levels of ${factor}, and may describe none of them.`
+      );
+    },
+    caption: "The primary difference depends on another factor.",
+  },
+  unresolved: {
+    message: (measures: string[]) =>
+      `Some runs are unresolved on ${measures.length === 1 ? `"${measures[0]}"` : count(measures.length, "measure")}: their result could not be decided. ` +
+      "Rates are shown as ranges that cover both possible results, and means leave these runs out.",
+  },
   "many-levels": {
     message: (factors: string[], compared: number) =>
       `Only ${compared} levels of ${formatNameList(factors)} are compared with the first level, although every level has its own ` +
@@ -243,6 +293,10 @@ export function listCaptions(warnings: Warning[]): string[] {
 
 export function affectsAnyRun(arms: ArmCount[]): boolean {
   return arms.some(({ k }) => k > 0);
+}
+
+function nameItem(id: string | null): string {
+  return id === null ? "all measures together" : `"${id}"`;
 }
 
 function nameArms(arms: string[]): string {

@@ -43,6 +43,11 @@ function DrawnFigures({ part, outcome, route }: FiguresProps): VNode {
   }));
   const links: FigureInputs["links"] = {
     run: (id) => href(["run", id]),
+    arm: (arm, measure) => href(["runs"], { arm, measure, amendment: part.lock || undefined }),
+    forkPoint(arm) {
+      const run = runs.find((one) => one.arm === arm && one.attempts > 0);
+      return run ? href(["run", run.id]) : null;
+    },
     course: ({ item, arm }, course) => withQuery(route, { at: undefined, origin: `${item}/${arm}/${course}` }),
   };
   // This avoids redrawing thousands of squares each time the URL changes.

@@ -1,6 +1,13 @@
 // Renders the report's layout as HTML.
 import type { ComponentChild, VNode } from "preact";
-import { type FigurePart, isBar, type ReportCell, type ReportPart, section } from "../../../report/layout/parts.ts";
+import {
+  type FigurePart,
+  isBar,
+  isEstimate,
+  type ReportCell,
+  type ReportPart,
+  section,
+} from "../../../report/layout/parts.ts";
 import { Facts } from "../components/facts.tsx";
 import { Fold, Verbatim } from "../components/fold.tsx";
 import { Table } from "../components/table.tsx";
@@ -25,7 +32,10 @@ function renderPart(part: ReportPart, draw: ReportPartsProps["draw"]): Component
   // The banner on every page already says that the model was scripted.
   if ("text" in part) return part.tone !== "scripted" && <p class={TONE_CLASSES[part.tone ?? "plain"]}>{part.text}</p>;
   if ("facts" in part) return <Facts facts={Object.fromEntries(part.facts)} />;
-  if ("rows" in part) return <Table labels={part.header} rows={part.rows.map((row) => row.map(renderTableCell))} />;
+  if ("rows" in part) {
+    const table = <Table labels={part.header} rows={part.rows.map((row) => row.map(renderTableCell))} />;
+    return part.rows.some((row) => row.some(isEstimate)) ? <div class="estimates">{table}</div> : table;
+  }
   if ("command" in part) return <Verbatim text={part.command} />;
   if ("figure" in part) return draw(part);
   if ("long" in part) return <ReportParts parts={section(part.long, part.parts)} draw={draw} />;
@@ -54,6 +64,13 @@ export function CollapsedSection({ summary, ...props }: ReportPartsProps & { sum
 
 function renderTableCell(cell: ReportCell): ComponentChild {
   if (typeof cell === "string") return cell;
+  if (isEstimate(cell)) {
+    return (
+      <span class="estimate">
+        <span>{cell.text}</span> {cell.interval !== null && <small>{cell.interval}</small>}
+      </span>
+    );
+  }
   if (!isBar(cell)) return <a href={href(["run", cell.run], { attempt: cell.attempt })}>{cell.text}</a>;
   if (cell.bar === null) return null;
   return (
