@@ -13,5 +13,6 @@ export const docker: Engine = containerEngine({
     limits: "Use a system with cgroup v2, and for rootless Docker delegate the memory and pids controllers.",
   },
   runOptions: [`--dns=${RESOLVER}`, "--dns-search=.", "--dns-option=ndots:1"],
+  mountsLayers: true,
   tmpfs: (folder, bytes) => [`--tmpfs=${folder}:exec,size=${bytes},uid=${UID},gid=${UID},mode=755`],
 });

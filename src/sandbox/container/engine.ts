@@ -2,54 +2,19 @@
 
 import { hostname, release, tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { startCleanup } from "../../base/cleanup.ts";
 import { codeOf, messageOf, PInspectError } from "../../base/errors.ts";
 import type { StreamBlob } from "../../base/files.ts";
 import { MIB } from "../../base/units.ts";
 import type { LockedSandbox } from "../../format/sandbox.ts";
-import {
-  buildEnvironment,
-  enlargeLimits,
-  HOSTNAME,
-  initCommand,
-  PORT_SYSCTL,
-  SHM_BYTES,
-  UID,
-  USER,
-  WRITABLE,
-} from "../environment.ts";
-import { warnOnceWith } from "../host/direct.ts";
-import { type Exit, startSandbox } from "../host/sandbox.ts";
-import { perlToSend, redirection } from "../network/netlink.ts";
-import { getSandboxFolders } from "../places.ts";
 import { isAbandoned, newSession } from "../session.ts";
-import type { Engine, EngineMachine, Launcher, Loss, Notify, ProgramFolder } from "../types.ts";
-import { addVariables } from "../variables.ts";
+import type { Engine, EngineMachine, Launcher, Notify } from "../types.ts";
 import { type Client, runClient } from "./client.ts";
-import { type Builder, type Image, lockedImage, programImage, resolveImage, runtimeImage } from "./images.ts";
-import { pinRoot, ROOT_OPTIONS, watchDisk } from "./root.ts";
+import { lockedImage, resolveImage, runtimeImage } from "./images.ts";
+import { supportsOverlays } from "./overlays.ts";
+import { pinRoot } from "./root.ts";
+import { createStarter, type Dialect, LABEL, type Session } from "./start.ts";
 
-/** The differences between Docker and Podman. */
-export interface Dialect {
-  client: Client;
-  /**
-   * The template that makes `info` print the version, system, architecture, memory, processors, kernel, host name and
-   * data folder.
-   */
-  infoFormat: string;
-  remedies: { install: string; start: string; limits: string };
-  runOptions: string[];
-  /** The options for an empty memory file system that the sandbox's user owns and may run programs from. */
-  tmpfs(folder: string, bytes: number): string[];
-}
-
-interface Session extends Builder {
-  id: string;
-  close(): Promise<void>;
-}
-
-const LABEL = "pinspect.session";
 const ARCHES = new Map<string, LockedSandbox["arch"]>([
   ["amd64", "x64"],
   ["x86_64", "x64"],
@@ -59,7 +24,10 @@ const ARCHES = new Map<string, LockedSandbox["arch"]>([
 
 // If the harness died, sweep a second time to catch containers that were still being created.
 const CLEAN_UP = `
-sweep() { ids=$("$1" ps --all --quiet --filter "label=$2") && [ -n "$ids" ] && "$1" rm --force --volumes $ids; }
+sweep() {
+  ids=$("$1" ps --all --quiet --filter "label=$2") && [ -n "$ids" ] && "$1" rm --force --volumes $ids
+  ids=$("$1" volume ls --quiet --filter "label=$2") && [ -n "$ids" ] && "$1" volume rm $ids
+}
 sweep "$@"
 [ -n "$asked" ] || { sleep 1; sweep "$@"; }
 rm -rf "$3"`;
@@ -93,12 +61,12 @@ async function readEngineInfo({
   client,
   infoFormat,
   remedies,
-}: Dialect): Promise<{ version: string; arch: LockedSandbox["arch"]; machine: EngineMachine }> {
+}: Dialect): Promise<{ version: string; arch: LockedSandbox["arch"]; kernel: string; machine: EngineMachine }> {
   const { ok, stdout, lastLines } = await runClient(client, ["info", "--format", infoFormat], 30).catch((error) => {
     const problem = codeOf(error) === "ENOENT" ? "is not installed" : `cannot be run (${messageOf(error)})`;
     throw new PInspectError("setup", `${client} ${problem}. ${remedies.install}`);
   });
-  const [version, system, processor = "", bytes, processors, kernel, name, data] = stdout.trim().split(" ");
+  const [version, system, processor = "", bytes, processors, kernel = "", name, data] = stdout.trim().split(" ");
   if (!ok || !version)
     throw new PInspectError("setup", `${client} is not responding. ${remedies.start} It said:\n${lastLines}`);
   if (data?.startsWith("/var/snap/")) {
@@ -110,7 +78,7 @@ async function readEngineInfo({
   const arch = ARCHES.get(processor);
   const isHost = kernel === release() && name === hostname();
   const machine = { memory: Math.floor(Number(bytes) / MIB), processors: Number(processors), isHost };
-  if (system === "linux" && arch) return { version, arch, machine };
+  if (system === "linux" && arch) return { version, arch, kernel, machine };
   throw new PInspectError(
     "setup",
     `${client} runs ${system} on ${processor}. Switch it to Linux containers on x64 or arm64.`,
@@ -137,7 +105,7 @@ async function open(
   streamBlob?: StreamBlob,
 ): Promise<Launcher> {
   const { client } = dialect;
-  const [{ version, arch, machine }] = await Promise.all([readEngineInfo(dialect), removeAbandoned(client)]);
+  const [{ version, arch, kernel, machine }] = await Promise.all([readEngineInfo(dialect), removeAbandoned(client)]);
   if (arch !== sandbox.arch) {
     throw new PInspectError(
       "setup",
@@ -156,6 +124,7 @@ async function open(
     const start = createStarter(dialect, session, sandbox, {
       base,
       runtime: await runtimeImage(session, base, sandbox),
+      canMount: dialect.mountsLayers && !sandbox.root && supportsOverlays(kernel),
     });
     await checkLimits(dialect, sandbox, start);
     return { facts: { version, digest: sandbox.digest ?? "" }, arch, machine, start, close: session.close };
@@ -163,80 +132,6 @@ async function open(
     await session.close();
     throw error;
   }
-}
-
-function createStarter(
-  dialect: Dialect,
-  session: Session,
-  sandbox: LockedSandbox,
-  { base, runtime }: { base: Image; runtime: string },
-): Launcher["start"] {
-  const { client } = dialect;
-  const pairs = (base.Config?.Env ?? []).map((pair) => pair.split(/=(.*)/s));
-  const { root } = sandbox;
-  const places = getSandboxFolders(sandbox);
-  const variables = buildEnvironment({ ...Object.fromEntries(pairs), ...root?.env }, root ? "root" : USER, places.home);
-  // A volume that the image declares would be a folder on the engine's disk, with no limit.
-  const folders = new Set([...WRITABLE, "/var/tmp", ...Object.keys(base.Config?.Volumes ?? {})]);
-  const optionsFor = ({ memory, disk }: LockedSandbox): string[] => [
-    ...["--rm", "--interactive", "--pull=never", "--log-driver=none", "--no-healthcheck", "--stop-signal=KILL"],
-    ...["--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--ipc=private"],
-    ...[`--hostname=${HOSTNAME}`, "--workdir=/", `--label=${LABEL}=${session.id}`],
-    ...[`--memory=${memory}m`, `--memory-swap=${memory}m`, `--pids-limit=${sandbox.processes}`],
-    ...[
-      `--shm-size=${SHM_BYTES}`,
-      "--init=false",
-      `--sysctl=${PORT_SYSCTL.name}=${PORT_SYSCTL.value}`,
-      ...dialect.runOptions,
-    ],
-    ...(root
-      ? ROOT_OPTIONS
-      : [`--user=${UID}:${UID}`, "--read-only", ...[...folders].flatMap((one) => dialect.tmpfs(one, disk * MIB))]),
-    // `env -i` drops what the client adds, such as a proxy's address and password.
-    "--entrypoint=/usr/bin/env",
-  ];
-  const images = new Map<string, Promise<string>>();
-  const imageOf = (program: ProgramFolder): Promise<string> => {
-    const image = images.get(program.key) ?? programImage(session, runtime, program);
-    images.set(program.key, image);
-    return image;
-  };
-  const onFailure = warnOnceWith(session.notify);
-  let started = 0;
-  return async (startOptions) => {
-    const { program, layer, env, signal } = startOptions;
-    const options = optionsFor(enlargeLimits(sandbox, startOptions));
-    const image = program ? await imageOf(program) : runtime;
-    const name = `${session.id}-${++started}`;
-    return startSandbox({
-      argv: [client, "run", `--name=${name}`, ...options, image, "-i", ...initCommand(["ulimit -c 0"])],
-      // Podman's monitor leaves a file `oom` in its working folder, if it can write there.
-      options: process.platform === "linux" ? { cwd: "/proc" } : {},
-      variables: addVariables(variables, env),
-      layer,
-      places,
-      noise: /^WARNING: Localhost DNS.*\n/m,
-      ...(root && { watch: (_, lose) => watchDisk(client, name, sandbox.disk, lose) }),
-      signal,
-      redirection: () => ({ coversAddresses: false, apply: () => redirect(session, name, runtime), onFailure }),
-      explain: (exit) => explain(client, exit),
-      remove: async (orderly) => (orderly ? undefined : remove(client, name)),
-    });
-  };
-}
-
-/**
- * Changes the network of the container `name` from a second, short-lived container, so that nothing in the sandbox ever
- * has the capability to do so. It needs Perl, which every Debian and Ubuntu image has.
- */
-async function redirect({ client, id }: Session, name: string, image: string): Promise<void> {
-  const { ok, lastLines } = await runClient(client, [
-    ...["run", "--rm", "--pull=never", "--log-driver=none", "--no-healthcheck", `--label=${LABEL}=${id}`],
-    ...[`--name=${name}-0`, `--network=container:${name}`, "--read-only", "--user=0:0", "--workdir=/"],
-    ...["--cap-drop=ALL", "--cap-add=NET_ADMIN", "--security-opt=no-new-privileges"],
-    ...["--entrypoint=/usr/bin/env", image, "-i", "/usr/bin/perl", "-e", perlToSend(redirection())],
-  ]);
-  if (!ok) throw new Error(lastLines);
 }
 
 /** An engine may accept a limit and ignore it, so this reads the actual limits from inside a sandbox. */
@@ -263,25 +158,17 @@ async function checkLimits(
   );
 }
 
-/** Blames the host only if the engine itself has stopped responding, which the subject cannot have caused. */
-async function explain(client: Client, { stderr }: Exit): Promise<Loss | null> {
-  const { ok, lastLines } = await runClient(client, ["ps", "--quiet"], 30);
-  return ok ? null : { end: "error", detail: `${client} stopped answering: ${stderr || lastLines}` };
-}
-
-/** Retries until the container is gone, because `rm` fails while the engine is already removing the container. */
-async function remove(client: Client, name: string): Promise<void> {
-  for (let tries = 0; tries < 20; tries++) {
-    await runClient(client, ["rm", "--force", "--volumes", name], 30);
-    if (!(await runClient(client, ["container", "inspect", name], 30)).ok) return;
-    await sleep(250);
-  }
-}
-
-/** Removes containers that were left because the cleanup process was killed too, or could not reach the engine. */
+/** Removes what was left because the cleanup process was killed too, or could not reach the engine. */
 async function removeAbandoned(client: Client): Promise<void> {
-  const listing = runClient(client, ["ps", "--all", "--filter", `label=${LABEL}`, "--format", "{{.Names}}"], 30);
-  // Ignore errors here, because `readEngineInfo` reports why a client cannot be run.
-  const names = (await listing.catch(() => null))?.stdout.split("\n").filter(isAbandoned) ?? [];
-  if (names.length > 0) await runClient(client, ["rm", "--force", "--volumes", ...names]);
+  const listAbandoned = async (...args: string[]): Promise<string[]> => {
+    // Ignore errors here, because `readEngineInfo` reports why a client cannot be run.
+    const listing = await runClient(client, [...args, "--filter", `label=${LABEL}`], 30).catch(() => null);
+    return listing?.stdout.split("\n").filter(isAbandoned) ?? [];
+  };
+  const [containers, volumes] = await Promise.all([
+    listAbandoned("ps", "--all", "--format", "{{.Names}}"),
+    listAbandoned("volume", "ls", "--quiet"),
+  ]);
+  if (containers.length > 0) await runClient(client, ["rm", "--force", "--volumes", ...containers]);
+  if (volumes.length > 0) await runClient(client, ["volume", "rm", ...volumes]);
 }

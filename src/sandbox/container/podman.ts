@@ -19,6 +19,7 @@ export const podman: Engine = containerEngine({
   },
   // Without a network, Podman keeps the image's resolv.conf.
   runOptions: [`--detach-keys=${DETACH_KEYS}`, "--http-proxy=false", "--systemd=false"],
+  mountsLayers: false,
   tmpfs: (folder, bytes) => [
     `--mount=type=tmpfs,destination=${folder},tmpfs-size=${bytes},tmpfs-mode=755,U=true,notmpcopyup`,
   ],
