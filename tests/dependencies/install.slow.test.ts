@@ -226,7 +226,7 @@ test.each([
     { install: { run: ["curl -f http://files.invalid/"], network: "offline" } },
     /not allowed to reach files.invalid \(offline\)/,
   ],
-  [{ install: ["tail /dev/zero"], sandbox: { memory: 128 } }, /ran out of memory. Raise `sandbox.memory`/],
+  [{ setup: ["tail /dev/zero"], sandbox: { memory: 128 } }, /ran out of memory. Raise `sandbox.memory`/],
   [{ env: { A: "$MIRROR_TOKEN" } }, /env.A uses \$MIRROR_TOKEN, which is not set in the sandbox/],
   [{ env: { PATH: "/workspace/bin" } }, /Add `:\$PATH`/],
 ])("`lock` refuses %j", async (settings, message) => {

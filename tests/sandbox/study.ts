@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { lock, report, run, verify } from "../../src/index.ts";
+import { startRegistry } from "../dependencies/registry.ts";
 import { forked } from "../fork/support.ts";
 import { repository } from "../support/git.ts";
 import { eventsOf, study } from "../support/study.ts";
@@ -26,6 +27,7 @@ export async function expectWholeStudy(engine) {
       'test "$(stat -c %a done.txt) $(cat done.txt)" = "600 made" && test ! -e lib/old -a -e lib/big -a -e ~/lib/a',
     [`tasks/${id}/solution.sh`]: "install -m 600 made.txt done.txt; rmdir lib/old",
   });
+  const mirror = await startRegistry();
   const { folder, file, out } = study(
     {
       mission: undefined,
@@ -33,6 +35,7 @@ export async function expectWholeStudy(engine) {
       sandbox: { engine, memory: 256, disk: 32 },
       // The dependencies are larger than the disk.
       install: [
+        `curl -sS http://${mirror.host}/ping`,
         "mkdir -p bin lib/old ~/lib; head -c 40M /dev/zero > lib/big; echo echo made | tee ~/lib/a > bin/make-it; chmod +x bin/*",
       ],
       env: { PATH: "/workspace/bin:$PATH" },
@@ -46,7 +49,8 @@ export async function expectWholeStudy(engine) {
     { ...taskFiles("one"), ...taskFiles("two") },
   );
   for (const id of ["one", "two"]) repository(join(folder, "tasks", id, "workspace"), { "a.txt": id });
-  await lock(file);
+  await lock(file, { env: mirror.env });
+  expect(mirror.requests).toEqual(["/ping"]);
   const { runs } = await run(file, { out, script, grade: true, env: {} });
   expect(runs.map(({ end }) => end)).toEqual(["reply", "reply"]);
   const { tasks } = (await report(out)).measures.find(({ id }) => id === "done");
