@@ -87,7 +87,7 @@ export function projectCost(record: StoredRecord): Projection | null {
     arms: arms.map(({ id, runSeries: { costs, pending }, totals }) => {
       return { arm: id, measured: costs.size, pending: pending.length, ...toAmounts(totals) };
     }),
-    suggestedBudget: suggestBudget(whole, judgeSeries),
+    suggestedBudget: suggestBudget(whole, judgeSeries, runs),
     unpriced: [...new Set([...arms.map((arm) => arm.runSeries), ...judgeSeries].flatMap(({ unpriced }) => unpriced))],
     judgesEstimated: judgeSeries.some(({ isEstimated }) => isEstimated),
     mayStopEarly: earlyLooks(design.analysis).length > entriesOf(record.ledger, "look").length && !isStopped,
@@ -145,12 +145,18 @@ function toAmounts({ runs, judges, total }: Record<keyof ProjectedCosts, Total>)
   return { runs: toAmount(runs), judges: toAmount(judges), total: toAmount(total) };
 }
 
-/** `run` holds back a reserve for grading, which can be more than the judges will charge. */
-function suggestBudget({ runs, total }: ProjectedCosts, judges: JudgeSeries[]): number | null {
+/**
+ * `run` holds back a reserve for grading, which can be more than the judges will charge. It also keeps the price of one
+ * step between the runs and that reserve.
+ */
+function suggestBudget({ runs, total }: ProjectedCosts, judges: JudgeSeries[], states: RunState[]): number | null {
   if (!total?.high || typeof runs?.high !== "number") return null;
   const reserve = sum(judges.map((one) => one.spent + GRADING_MARGIN * one.meanEstimate * one.pending.length));
-  const share = reserve > 0 ? MIN_GRADING_SHARE : 0;
-  return roundUp(BUDGET_SLACK * Math.max(total.high, runs.high + reserve, runs.high / (1 - share)));
+  if (reserve === 0) return roundUp(BUDGET_SLACK * total.high);
+  const tallies = states.flatMap(({ attempts }) => attempts.flatMap((attempt) => attempt.tallies));
+  const step = tallies.reduce((most, { knownCost, steps }) => Math.max(most, knownCost / Math.max(1, steps)), 0);
+  const forRuns = runs.high + step;
+  return roundUp(BUDGET_SLACK * Math.max(total.high, forRuns + reserve, forRuns / (1 - MIN_GRADING_SHARE)));
 }
 
 /** Rounds up to two significant digits, and to whole cents. */

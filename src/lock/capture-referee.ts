@@ -18,7 +18,6 @@ const MAX_ANSWERS = 12;
 
 export class CaptureReferee implements AttemptReferee {
   readonly replay = null;
-  readonly isFinished = false;
   readonly tallies = [];
   /** `request` is what was read from the body of a `request` event. */
   readonly log: { event: Event; turn: number; request: ModelRequest | null }[] = [];

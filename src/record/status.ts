@@ -5,7 +5,7 @@ import type { Network } from "../format/sandbox.ts";
 import type { Tally } from "../format/tally.ts";
 import { deviationsIn } from "./ledger.ts";
 import { inListingOrder } from "./listing.ts";
-import { openRecord, type StoredRecord } from "./record.ts";
+import type { StoredRecord } from "./record.ts";
 import { type AnsweredBy, answeredByIn, countFlawedReplies, type Flaws } from "./replies.ts";
 import { type RunState, totalSpent } from "./runs.ts";
 
@@ -61,10 +61,6 @@ export interface Status {
 }
 
 /** Runs and endings by arm. The ledger holds all of it, so no log is read. */
-export async function status(path: string): Promise<Status> {
-  return statusOf(openRecord(path));
-}
-
 export function statusOf(record: StoredRecord): Status {
   const { design, ledger, fingerprint, scripted } = record;
   const listed = inListingOrder(design, record.runs);

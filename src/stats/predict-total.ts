@@ -163,7 +163,10 @@ function fitShare(tasks: LogTask[], share: number, df: number): Fit {
   const mean = sum(tasks.map((task) => precisionOf(task) * task.mean)) / precision;
   const squares = sum(tasks.map((task) => task.squares / (1 - share) + precisionOf(task) * (task.mean - mean) ** 2));
   const logDeterminant = sum(tasks.map(({ n }) => (n - 1) * Math.log(1 - share) + Math.log(1 - share + n * share)));
-  const logWeight = -(logDeterminant + Math.log(precision) + df * Math.log(squares + Number.MIN_VALUE)) / 2;
+  // The shares are spaced as the arcsine distribution. Once repeats have measured the noise, this term makes the prior
+  // flat on the logarithm of a large spread between tasks, so that the repeats do not pass for more tasks.
+  const logPrior = tasks.some(({ n }) => n > 1) ? -Math.log(1 - share) / 2 : 0;
+  const logWeight = logPrior - (logDeterminant + Math.log(precision) + df * Math.log(squares + Number.MIN_VALUE)) / 2;
   return { share, mean, precision, squares, logWeight };
 }
 
