@@ -10,6 +10,9 @@ import {
   SignedData,
   TSTInfo,
 } from "pkijs";
+import { describeCertificate, encodeCertificate, isValidAt, listKeyPurposes } from "./certificates.ts";
+
+export { describeCertificate };
 
 export const MAX_TOKEN_BYTES = 256 * 1024;
 const TIME_STAMPING = "1.3.6.1.5.5.7.3.8";
@@ -21,9 +24,9 @@ export interface Token {
   /** By the authority's clock. */
   time: Date;
   nonce: bigint | null;
-  signer: X509Certificate;
+  signer: Certificate;
   /** All the certificates in the token. */
-  certificates: X509Certificate[];
+  certificates: Certificate[];
 }
 
 /** `fault` follows the words "The token". */
@@ -47,8 +50,7 @@ export async function readToken(bytes: Buffer, digest: string): Promise<TokenRea
   if (certificates.length === 0) return faulty("does not contain its signer's certificate");
   const signer = await verifySignature(signed);
   if (signer === null) return faulty("has an invalid signature");
-  // Node gives the extended key usages under this name.
-  if (signer.keyUsage?.join() !== TIME_STAMPING) {
+  if (listKeyPurposes(signer).join() !== TIME_STAMPING) {
     return faulty(`is signed by ${describeCertificate(signer)}, whose certificate is not for timeStamping alone`);
   }
   if (!isValidAt(signer, info.genTime))
@@ -58,8 +60,10 @@ export async function readToken(bytes: Buffer, digest: string): Promise<TokenRea
 
 /** Whether the signer chains to one of `roots`, through authorities that were valid at the token's time. */
 export function isTrusted({ signer, certificates, time }: Token, roots: X509Certificate[]): boolean {
-  const issuers = [...roots, ...certificates].filter((issuer) => issuer.ca && isValidAt(issuer, time));
-  const reached = new Set([signer]);
+  const issuers = [...roots, ...certificates.flatMap(toNodeCertificate)].filter(({ ca, validFrom, validTo }) => {
+    return ca && new Date(validFrom) <= time && time <= new Date(validTo);
+  });
+  const reached = new Set(toNodeCertificate(signer));
   for (const certificate of reached) {
     if (roots.some(({ raw }) => raw.equals(certificate.raw))) return true;
     for (const issuer of issuers) {
@@ -69,11 +73,7 @@ export function isTrusted({ signer, certificates, time }: Token, roots: X509Cert
   return false;
 }
 
-export function describeCertificate({ subject, fingerprint256 }: X509Certificate): string {
-  return subject ? subject.replaceAll("\n", ", ") : fingerprint256;
-}
-
-function parseToken(bytes: Buffer): { signed: SignedData; info: TSTInfo; certificates: X509Certificate[] } | null {
+function parseToken(bytes: Buffer): { signed: SignedData; info: TSTInfo; certificates: Certificate[] } | null {
   if (bytes.length > MAX_TOKEN_BYTES) return null;
   try {
     const { contentType, content } = ContentInfo.fromBER(new Uint8Array(bytes));
@@ -86,28 +86,28 @@ function parseToken(bytes: Buffer): { signed: SignedData; info: TSTInfo; certifi
       [eContentType, signedType?.values[0].getValue()].every((type) => type === id_eContentType_TSTInfo);
     const certificates = (signed.certificates ?? []).filter((one) => one instanceof Certificate);
     if (!isToken || !eContent || certificates.length > MAX_CERTIFICATES) return null;
-    return { signed, info: TSTInfo.fromBER(eContent.getValue()), certificates: certificates.map(toNodeCertificate) };
+    return { signed, info: TSTInfo.fromBER(eContent.getValue()), certificates };
   } catch {
     return null;
   }
 }
 
 /** Returns the signer's certificate, or null if the signature is invalid. */
-async function verifySignature(signed: SignedData): Promise<X509Certificate | null> {
+async function verifySignature(signed: SignedData): Promise<Certificate | null> {
   // To verify a token, pkijs needs the stamped bytes, but only their digest is known. If the content is marked as plain
   // data, pkijs checks only the signature.
   signed.encapContentInfo.eContentType = id_ContentType_Data;
   const result = await signed.verify({ signer: 0, extendedMode: true }).catch(() => null);
-  return result?.signatureVerified && result.signerCertificate ? toNodeCertificate(result.signerCertificate) : null;
+  return result?.signatureVerified ? (result.signerCertificate ?? null) : null;
 }
 
-function toNodeCertificate(certificate: Certificate): X509Certificate {
-  const converted = new X509Certificate(Buffer.from(certificate.toSchema().toBER()));
-  // Node parses the key lazily, so this line also throws for a malformed key.
-  if (converted.publicKey.type !== "public") throw new Error("the certificate has no public key");
-  return converted;
-}
-
-function isValidAt({ validFrom, validTo }: X509Certificate, time: Date): boolean {
-  return new Date(validFrom) <= time && time <= new Date(validTo);
+/** Returns an empty list for a malformed certificate, which can be no part of a chain. */
+function toNodeCertificate(certificate: Certificate): X509Certificate[] {
+  try {
+    const converted = new X509Certificate(encodeCertificate(certificate));
+    // Node parses the key lazily, so this line also throws for a malformed key.
+    return converted.publicKey.type === "public" ? [converted] : [];
+  } catch {
+    return [];
+  }
 }

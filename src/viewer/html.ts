@@ -3,12 +3,14 @@ import { lstatSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { PInspectError } from "../base/errors.ts";
 import { SCRIPTED_NOTICE } from "../base/notices.ts";
+import { packagePath } from "../base/package.ts";
 import { withWriteErrors } from "../base/write.ts";
 import { RESULT_FORMAT } from "../format/result.ts";
 import { writeAtomically, writePieces } from "../record/output.ts";
 import { openRecord, type StoredRecord } from "../record/record.ts";
 import { assertOutside, openStore } from "../record/store.ts";
 import { readAllResources } from "./catalogue.ts";
+import { describeHistory } from "./check-pack.ts";
 import { verifyRecord } from "./jobs.ts";
 import { buildHtmlShell } from "./page.ts";
 import { serialise } from "./reader.ts";
@@ -57,11 +59,15 @@ function* generateHtml(checked: VerificationResult, resources: string[]): Iterab
   yield `<noscript><p>Fingerprint ${fingerprint ?? "unreadable"}. ${scripted ? SCRIPTED_NOTICE : ""}</p></noscript>\n`;
   yield embed("version", serialise("version", checked.version));
   yield* resources;
+  const checker = readFileSync(packagePath("dist/viewer/checker.js.gz"), "base64");
+  yield `<script type="application/octet-stream" id="checker">${checker}</script>\n`;
   yield tail;
 }
 
 async function embedResources(record: StoredRecord): Promise<string[]> {
-  const elements: string[] = [];
+  const elements = [
+    `<script type="application/json" id="history">${JSON.stringify(describeHistory(record))}</script>\n`,
+  ];
   for await (const { key, json } of readAllResources(record)) elements.push(embed(key, json));
   return elements;
 }

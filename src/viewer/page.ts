@@ -19,10 +19,13 @@ export function buildHtmlShell(form: "server" | "file"): HtmlShell {
     `script-src ${hashSource(script)}`,
     `style-src ${hashSource(style)}`,
     `connect-src ${form === "server" ? "'self'" : "'none'"}`,
+    // The file checks a pack in a worker, which inherits this policy and so cannot reach the network either.
+    ...(form === "file" ? ["worker-src blob:"] : []),
     "img-src data:",
     "base-uri 'none'",
     "form-action 'none'",
     "require-trusted-types-for 'script'",
+    `trusted-types ${form === "file" ? "pack-checker" : "'none'"}`,
   ].join("; ");
   const head = `<!doctype html>
 <html lang="en" data-form="${form}">

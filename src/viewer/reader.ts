@@ -142,7 +142,7 @@ class LatestResultCache<T> {
  * Converts a resource to JSON, escaping characters that could hide or reorder text. Requests are left exact, because
  * the page rebuilds their bytes. The line endings in what a model was told are also kept.
  */
-export function serialise(key: string, value: ResourceValue): string {
+export function serialise(key: string, value: unknown): string {
   const json = JSON.stringify(value);
   // Most resources contain no such character, either literally or as a JSON escape.
   if (key.startsWith("requests/") || (!/\\[bfru]/.test(json) && printable(json) === json)) return json;

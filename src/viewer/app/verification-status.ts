@@ -2,6 +2,7 @@
 import { count } from "../../base/text.ts";
 import type { Verification } from "../../verify/findings.ts";
 import { listAlterations, type VerificationResult } from "../resources.ts";
+import type { PackChecker } from "./checker/use-pack-checker.ts";
 
 export interface VerificationStatus {
   tone: "good" | "bad" | "plain";
@@ -13,6 +14,8 @@ export interface VerificationStatus {
   withheld: boolean;
   /** Whether the sentence is shown as a banner on every page. */
   warns: boolean;
+  /** The reader's own check of a pack. Only the HTML report offers one. */
+  pack?: PackChecker;
 }
 
 export function createStatus(

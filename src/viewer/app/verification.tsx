@@ -1,14 +1,14 @@
 // Shows the result of `verify` for the current state of the record.
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { count } from "../../base/text.ts";
-import type { Verification } from "../../verify/findings.ts";
-import { Facts } from "./components/facts.tsx";
-import { LongList } from "./components/long-list.tsx";
+import { applyPackCheck } from "./checker/answers.ts";
+import { PackCard } from "./checker/pack-card.tsx";
+import { usePackChecker } from "./checker/use-pack-checker.ts";
 import { useLoad } from "./data.ts";
 import type { PollState } from "./polling.ts";
 import { href } from "./route.ts";
 import type { DataSource } from "./source.ts";
+import { VerificationDetails } from "./verification-details.tsx";
 import { createStatus, describeVerification, type VerificationStatus } from "./verification-status.ts";
 
 export type { VerificationStatus };
@@ -34,7 +34,9 @@ export function useVerificationStatus(
       "The record was not verified, because it was still changing when this file was written.",
     );
   };
-  return checked ?? { ...unchecked(), withheld: withheld.current };
+  const status = checked ?? { ...unchecked(), withheld: withheld.current };
+  const pack = usePackChecker(!source.live);
+  return source.live ? status : { ...applyPackCheck(status, pack.comparison), pack };
 }
 
 const DISCONNECTED_MESSAGE =
@@ -51,7 +53,7 @@ export function Badge({ status: { tone, label, sentence } }: { status: Verificat
 }
 
 export function VerificationPage({
-  status: { sentence, verification, withheld },
+  status: { sentence, verification, withheld, pack },
 }: {
   status: VerificationStatus;
 }): VNode {
@@ -60,58 +62,14 @@ export function VerificationPage({
       <p class="eyebrow">Verification</p>
       <h1>{sentence}</h1>
       {withheld && <p class="lead">Runs and results are hidden, because they cannot be trusted.</p>}
+      {pack && <PackCard pack={pack} />}
       {verification && <VerificationDetails verification={verification} />}
-    </>
-  );
-}
-
-function Claims({ heading, claims }: { heading: string; claims: Verification["proved"] }): VNode | null {
-  if (claims.length === 0) return null;
-  return (
-    <section class="card">
-      <h2>{heading}</h2>
-      {claims.map(({ message }) => (
-        <p class="sentence">{message}</p>
-      ))}
-    </section>
-  );
-}
-
-function VerificationDetails({ verification }: { verification: Verification }): VNode {
-  const { findings, fingerprint, seal, checked, violations, deviations, proved, notProved } = verification;
-  const counts = [
-    count(checked.attempts, "attempt"),
-    count(checked.events, "event"),
-    count(checked.blobs, "stored file"),
-  ];
-  return (
-    <>
-      <LongList items={findings} height={50}>
-        {({ code, message }) => (
-          <p class="warning finding">
-            <code>{code}</code> {message}
-          </p>
-        )}
-      </LongList>
-      <Facts
-        facts={{
-          Fingerprint: <code>{fingerprint ?? "unreadable"}</code>,
-          Seal: seal === null ? "none" : <code>{seal}</code>,
-          Checked: counts.join(", "),
-          Violations: violations.join(", "),
-          Deviations: deviations.join("; "),
-        }}
-      />
-      <p class="hint">
-        The fingerprint is the hash of the lock, which fixed the experiment before the first run. The seal is the hash
-        of the whole record.
-      </p>
-      <Claims heading="What this proves" claims={proved} />
-      <Claims heading="What it does not prove" claims={notProved} />
-      <p class="hint">
-        Whoever made this page could have edited it. To check the record yourself, run <code>pinspect verify</code> on
-        it with the published fingerprint and seal.
-      </p>
+      {!pack && (
+        <p class="hint">
+          To check the record against what its author published, run <code>pinspect verify</code> on it with the
+          published fingerprint and seal.
+        </p>
+      )}
     </>
   );
 }
