@@ -200,6 +200,17 @@ describe.skipIf(!hasChromium())("a run's page", () => {
     expect(diff.settings).toEqual([{ name: "start.step", here: "1", there: "3" }]);
   });
 
+  test("counts a fork's files from its fork point", async () => {
+    const { page, go, shows } = await openPage(browser, urls.scan);
+    await go("run/3-1/files");
+    await shows("Turn 2: 1 file");
+    expect(await page.locator(".turn-files h3").allTextContents()).toEqual(["Turn 2: 1 file", "Turn 3: 2 files"]);
+    await shows("Files in the home (~/) may come from replayed steps.");
+    expect(await page.locator("main").textContent()).not.toMatch(/fix\.py|tests\.py/);
+    await go("run/3-1/diff?with=1-1");
+    await shows("only the changes after its own fork point count");
+  });
+
   test("shows a replaced result beside the original, from either arm", async () => {
     const { page, go } = await openPage(browser, urls.changed);
     const results = ["No horses here.", "horses\n"];

@@ -30,7 +30,15 @@ export function FileComparison({ runLocation, other }: { runLocation: RunLocatio
     return workspaces.find(({ participant }) => participant === selectedRole(runLocation));
   });
   if (!mine || !theirs) return <p class="hint">No files were recorded for {mine ? other.id : runLocation.run}.</p>;
-  return <PairList here={mine} there={theirs} runs={[runLocation.run, other.id]} />;
+  const hasReplay = [here.value, there.value].some(({ start }) => (start?.step ?? 0) > 0);
+  return (
+    <>
+      {hasReplay && (
+        <p class="hint">In a fork’s workspace, only the changes after its own fork point count as its changes.</p>
+      )}
+      <PairList here={mine} there={theirs} runs={[runLocation.run, other.id]} />
+    </>
+  );
 }
 
 function PairList({ here, there, runs }: { here: WorkspaceChanges; there: WorkspaceChanges; runs: RunIds }): VNode {

@@ -61,7 +61,13 @@ export function RunPage({ route: { path, query } }: { route: Route }): VNode {
         <RunNavigation run={run.id} tab={tab} query={query} />
       </div>
       <Choices label="Attempts" choices={attempts} />
-      {run.attempts === 0 && <p class="lead">This run has not started.</p>}
+      {run.attempts === 0 && (
+        <p class="lead">
+          {run.end === "not-needed"
+            ? "This run was not needed, because the study stopped early at a locked look."
+            : "This run has not started."}
+        </p>
+      )}
       {run.attempts > 0 && end === undefined && <NotFound what="attempt" />}
       {end !== undefined && <AttemptPage key={`${run.id}/${attempt}`} runLocation={runLocation} tab={tab} run={run} />}
     </>
