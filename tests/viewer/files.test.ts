@@ -30,5 +30,5 @@ test.skipIf(!hasChromium())("the files tab shows deleted files and removed lines
   expect(await page.locator("tr.removed").count()).toBe(4);
   expect(await page.locator("tr.added").allTextContents()).toEqual(["# checked\n"]);
   await shows("critic: 0 files created");
-  expect(await page.locator(".file").count()).toBe(3);
+  expect(await page.locator(".file:not(.turn-files *)").count()).toBe(3);
 });

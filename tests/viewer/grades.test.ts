@@ -29,7 +29,7 @@ test.skipIf(!hasChromium())("the grades tab shows every measure, under each lock
   onTestFinished(viewer.close);
   const browser = await startChromium();
   onTestFinished(() => browser.close());
-  const results = "Conclusions a present Checks greets pass score 0 Tools called-inbox no";
+  const results = `Conclusions a present ${idea("a")} Checks greets pass echo hello score 0 echo 0 Tools called-inbox no`;
   for (const url of [viewer.url, pathToFileURL(report.file).href]) {
     const { page, go, shows } = await openPage(browser, url);
     const sections = page.locator("main section");

@@ -19,12 +19,12 @@ export function RunNavigation({ run, tab, query }: { run: string; tab: string; q
     );
   }, [study.runs, outcome, tableQuery]);
   const index = ids.indexOf(run);
-  // At either end of the list the element stays a link without a target, so that it keeps the focus.
+  // At either end of the list the element stays a link, to this page, so that it keeps the focus.
   const linkToNeighbour = (offset: number, text: string): VNode => {
     const other = ids[index + offset];
     const props = other
       ? { href: linkToOtherRun(other, tab, query) }
-      : { class: "zero", role: "link" as const, "aria-disabled": true };
+      : { href: location.hash, class: "zero", "aria-disabled": true };
     return (
       <a key={text} tabIndex={other ? 0 : -1} {...props}>
         {text}
