@@ -10,6 +10,7 @@ import { type ResourceKind, type Resources, resourceKey, type StudyResults } fro
 const SCOPES: Record<ContentKind, Scope> = {
   study: "record",
   outcome: "record",
+  failures: "lock",
   grades: "run",
   attempt: "attempt",
   told: "role",

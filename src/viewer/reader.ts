@@ -10,6 +10,7 @@ import type { LogState } from "../record/ledger.ts";
 import { findAttempt, findRun, openRecord, participantIn, type StoredRecord } from "../record/record.ts";
 import { openStore } from "../record/store.ts";
 import { listSentBlocks } from "../record/told.ts";
+import { failuresOf } from "../results/failures.ts";
 import { describeAttempt, listRequestDeltas, readFileText } from "./attempt.ts";
 import { createRunGradesReader, type RunGradesReader } from "./gradebook.ts";
 import type { Jobs } from "./jobs.ts";
@@ -68,6 +69,11 @@ export class ResourceReader {
         return this.#checked.get(version, () => this.#check());
       case "outcome":
         return this.#score(this.#record.store);
+      case "failures": {
+        const lock = this.#record.locks.find((_, n) => String(n) === name);
+        if (lock) return failuresOf(this.#record, { lock: lock.fingerprint });
+        break;
+      }
       case "grades": {
         const run = this.#record.runs.find(({ id }) => id === name);
         this.#readGrades ??= createRunGradesReader(this.#record);

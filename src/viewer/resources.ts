@@ -11,6 +11,7 @@ import type { Account } from "../record/told.ts";
 import type { Happening, Step } from "../record/transcript.ts";
 import type { RunResult, RunScores } from "../report/scores.ts";
 import type { Report } from "../report/types.ts";
+import type { Failures } from "../results/failure-types.ts";
 import type { RunGrades } from "../results/types.ts";
 import type { Verification } from "../verify/findings.ts";
 import type { Block } from "../wire/types.ts";
@@ -129,6 +130,8 @@ export interface Resources {
   study: { args: []; value: Study };
   verification: { args: []; value: VerificationResult };
   outcome: { args: []; value: StudyResults };
+  /** `lock` is 0 for the original lock, or the number of an amendment. */
+  failures: { args: [lock: number]; value: Failures };
   /** One entry for the lock and then one for each amendment. Empty if the run is not counted in the results. */
   grades: { args: [run: string]; value: MeasuredRun[] };
   attempt: { args: [run: string, attempt: number]; value: Attempt };

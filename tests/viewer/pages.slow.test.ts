@@ -40,6 +40,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     const pages = {
       "": [tag, "Conclusions that the runs reached", "Verified"],
       runs: ["4 runs"],
+      failed: ["0 of 4 checked runs failed"],
       verification: ["What it does not prove"],
       "run/alone-1": [tag, "![picture](http", "press (javascript:alert(3))", "\\u202eevil", "\\u001b[31m"],
       "run/critic-1/told": ["Make a plan.", "Consider this."],

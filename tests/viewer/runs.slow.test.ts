@@ -143,6 +143,45 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     expect(await page.evaluate(() => document.activeElement.textContent)).toBe("Next");
   });
 
+  test("the grid never wraps a measure's text to single letters, even before it has been measured", async () => {
+    const { page, go, shows } = await openPage(browser, amendedUrl, { viewport: { width: 390, height: 300 } });
+    await go("runs");
+    await shows("3 runs");
+    await page.evaluate(() => {
+      window.letters = new Set();
+      const collect = () => {
+        for (const { textContent } of document.querySelectorAll(".grid text"))
+          if (/^[b-z]$/.test(textContent.trim())) window.letters.add(textContent);
+      };
+      new MutationObserver(collect).observe(document.body, { childList: true, subtree: true });
+    });
+    await go("");
+    await shows(idea("a"), page.locator(".grid"));
+    expect(await page.evaluate(() => [...window.letters])).toEqual([]);
+  });
+
+  test("runs that an early stop made unnecessary are listed as not needed, and are left out of the grid", async () => {
+    const settings = judgedStudy(["a"], {
+      vary: { hint: { with: { mission: "Use the idea." }, without: { mission: "Make a plan." } } },
+      repeats: 8,
+      ending: "reply",
+      measures: { judges: ["j1"] },
+      analysis: { primary: { measure: "a", compare: "hint" }, looks: [6, 8] },
+    });
+    const script = (scene) => {
+      if (scene.model === "j1") return scriptedJudge()(scene);
+      return scene.said.includes("idea") ? idea("a") : "Here is my plan in full.";
+    };
+    const { out } = await ran(settings, script, { grade: true });
+    const { page, go, shows } = await openPage(browser, await writeReport(out));
+    await shows("Run by run");
+    expect(await page.locator(".grid [data-cell]").count()).toBe(12);
+    await go("runs?measure=a&end=not-needed");
+    await shows("4 of 16 runs");
+    await expect.poll(() => readColumn(page, "Ending"), WAIT).toEqual(Array(4).fill("not needed"));
+    for (const heading of ["a", "Cost"]) expect(await readColumn(page, heading)).toEqual(Array(4).fill("–"));
+  });
+
   test.each([DESKTOP, PHONE])("the contents lead to every section of the overview at %o", async (viewport) => {
     const { page, go } = await openPage(browser, amendedUrl, { viewport });
     const contents = page.getByRole("navigation", { name: "Contents" });

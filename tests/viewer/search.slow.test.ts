@@ -54,6 +54,19 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     expect(await readHighlight(page)).toEqual({ text: expect.stringMatching(highlighted), inView: true });
   });
 
+  test("search finds a note that a later turn deleted", async () => {
+    const commands = { "Write.": "echo PASSING THOUGHT | tr A-Z a-z > note.txt", "Erase.": "rm note.txt" };
+    const measures = { checks: { noted: { run: "test -f note.txt", turn: 1 } } };
+    const settings = { mission: "Write.", ending: "reply", messages: ["Erase."], measures };
+    const { out } = await ran(settings, ({ said, step }) => (step % 2 === 1 ? { shell: commands[said] } : "Done."));
+    const { url, close } = await view(out, { port: 0 });
+    onTestFinished(close);
+    const { page, go, shows } = await openPage(browser, url);
+    await go("search?q=passing+thought");
+    await page.locator(".hit", { hasText: "subject, turn 1, file note.txt" }).getByRole("link").click(WAIT);
+    await shows("passing thought", page.locator(".turn-files .target"));
+  });
+
   test("an open search finds the reasons of judges who vote after it began", async () => {
     const { out } = await ran(SETTINGS, script, { files: FILES });
     const { url, close } = await view(out, { port: 0 });

@@ -6,6 +6,7 @@ import { AsWrittenContext } from "./components/markdown.tsx";
 import { NotFound, Pending } from "./components/pending.tsx";
 import { SavedFolds } from "./components/saved-folds.ts";
 import { useLoad, ViewerContext } from "./data.ts";
+import { FailedPage } from "./failed/page.tsx";
 import { Header } from "./header.tsx";
 import { Overview } from "./overview/overview.tsx";
 import { usePolling } from "./polling.ts";
@@ -97,6 +98,8 @@ function CurrentPage({ route, status }: { route: Route; status: VerificationStat
       return <RunsPage route={route} />;
     case "run":
       return <RunPage route={route} />;
+    case "failed":
+      return <FailedPage route={route} />;
     case "search":
       return <SearchPage words={route.query.get("q") ?? ""} />;
     case "verification":

@@ -8,9 +8,14 @@ export interface Route {
 
 export type Query = Record<string, string | number | undefined>;
 
-export function href(path: string[], query: Query = {}): string {
+/** Returns the query as it is written in a URL, without the question mark. */
+export function toSearch(query: Query): string {
   const pairs = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
-  const search = new URLSearchParams(pairs).toString();
+  return new URLSearchParams(pairs).toString();
+}
+
+export function href(path: string[], query: Query = {}): string {
+  const search = toSearch(query);
   return `#/${path.map(encodeURIComponent).join("/")}${search && `?${search}`}`;
 }
 

@@ -7,6 +7,7 @@ import type { StudyResults } from "../../resources.ts";
 import { LockChoices } from "../components/lock-choices.tsx";
 import { Pending } from "../components/pending.tsx";
 import { useResource, useViewer } from "../data.ts";
+import { FailedRunsLink } from "../failed/link.tsx";
 import { selectLock } from "../locks.ts";
 import { href, type Route } from "../route.ts";
 import type { VerificationStatus } from "../verification.tsx";
@@ -32,13 +33,16 @@ export function Overview(props: OverviewProps): VNode {
 
 function Chapter({ outcome, route, status }: OverviewProps & { outcome: StudyResults }): VNode {
   const chapters = useMemo(() => listChapters(outcome.report), [outcome]);
-  const { opening, body } = chapters[selectLock(route.query, chapters.length)] ?? chapters[0];
+  const lock = selectLock(route.query, chapters.length);
+  const { opening, body } = chapters[lock] ?? chapters[0];
   const rest = moveDetailsToAppendix(body);
   useSectionScroll(route);
   const draw = (part: FigurePart): VNode => <Figures key={part.figure} part={part} outcome={outcome} route={route} />;
   return (
     <>
-      <Contents parts={[...opening, ...rest]} route={route} />
+      <Contents parts={[...opening, ...rest]} route={route}>
+        <FailedRunsLink outcome={outcome} lock={lock} />
+      </Contents>
       <LockChoices route={route} />
       <ReportParts parts={opening} draw={draw} />
       <p class="sentence">

@@ -70,11 +70,11 @@ export function listRunEntries(runs: StudyRun[], scores: Scores | undefined, mea
 
 /** `sort` is a column name, with a leading minus for descending order. Runs without a value always come last. */
 export function filterAndSortRuns(entries: RunListEntry[], query: URLSearchParams): RunListEntry[] {
-  const only = query.get("only")?.split(",");
+  const only = query.has("only") ? new Set(query.get("only")?.split(",")) : null;
   const filters = Object.entries(FILTER_VALUES).filter(([name]) => query.get(name));
   const matching = entries.filter((entry) => {
     return (
-      (only?.includes(entry.run.id) ?? true) &&
+      (only?.has(entry.run.id) ?? true) &&
       filters.every(([name, listValues]) => listValues(entry).some((value) => value === query.get(name)))
     );
   });

@@ -9,6 +9,7 @@ import { AmendmentWarning, LockChoices } from "../components/lock-choices.tsx";
 import { Pending } from "../components/pending.tsx";
 import { Select } from "../components/select.tsx";
 import { useResource, useViewer } from "../data.ts";
+import { FailedRunsLink } from "../failed/link.tsx";
 import { resultsUnder, selectLock } from "../locks.ts";
 import { href, type Query, type Route, withQuery } from "../route.ts";
 import { FILTER_VALUES, filterAndSortRuns, listRunEntries, REACHED, selectScores } from "./list.ts";
@@ -55,10 +56,13 @@ export function RunsPage({ route }: { route: Route }): VNode {
   else if (entries.length === 0) table = <p class="lead">No runs match these filters.</p>;
   return (
     <>
-      <h1>
-        {entries.length < runs.length && `${formatThousands(entries.length)} of `}
-        {count(runs.length, "run")}
-      </h1>
+      <div class="heading">
+        <h1>
+          {entries.length < runs.length && `${formatThousands(entries.length)} of `}
+          {count(runs.length, "run")}
+        </h1>
+        {outcome.value && <FailedRunsLink outcome={outcome.value} lock={lock} />}
+      </div>
       <TableLegend />
       <LockChoices route={route} changeFor={dropMissingMeasure} />
       <AmendmentWarning lock={lock} />

@@ -2,6 +2,7 @@
 import type { ComponentChild, VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatCost, formatDollars, formatDuration, formatThousands } from "../../../base/units.ts";
+import { countsInRates } from "../../../format/ends.ts";
 import { stateOf } from "../../../report/drawing/states.ts";
 import type { Study, StudyRun } from "../../resources.ts";
 import { useViewer } from "../data.ts";
@@ -47,6 +48,8 @@ export function TableLegend(): VNode {
   return (
     <p class="hint">
       Each row shows the last attempt of a run, counted as in the overview’s means.
+      {study.runs.some(({ end, attempts }) => attempts > 0 && !countsInRates(end)) &&
+        " The means leave out unfinished runs and runs without results."}
       {hasPartners(study) && " Tokens, time and cost include the partners."} The cost leaves out judges and calls that
       had to be repeated.
       {study.runs.some(spentMore) && ` “${HEADINGS.spent}” includes those calls and any earlier attempts.`}

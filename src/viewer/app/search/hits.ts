@@ -3,7 +3,7 @@ import type { FileEntry } from "../../../base/files.ts";
 import type { ToldBlock } from "../../../record/told.ts";
 import type { Attempt } from "../../resources.ts";
 import { fileAnchor, type Query } from "../route.ts";
-import { linkToTab, type RunLocation, rowAnchor } from "../run/location.ts";
+import { FORK_ANCHOR, linkToTab, type RunLocation, rowAnchor } from "../run/location.ts";
 import type { DataSource } from "../source.ts";
 import { createFinder, type Snippet } from "./match.ts";
 import { describeRowPosition, listBlockTexts, listGradeEntries, listRowTexts, type PageText } from "./texts.ts";
@@ -46,11 +46,16 @@ class AttemptSearch {
     this.#find = createFinder(mark);
   }
 
-  searchTranscript({ rows }: Attempt): void {
-    for (const row of rows) {
-      const texts = listRowTexts(row);
-      if (!this.#add(this.#findIn(texts), describeRowPosition(row), "", { at: rowAnchor(row) })) continue;
+  searchTranscript({ rows, start }: Attempt): void {
+    const search = (texts: PageText[], where: string, at: string): void => {
+      if (!this.#add(this.#findIn(texts), where, "", { at })) return;
       for (const [text] of texts) this.#matched.add(comparable(text));
+    };
+    const lastReplayed = rows.findLast((row) => row.type === "step" && row.replayed);
+    const change = start?.say ?? start?.result;
+    for (const row of rows) {
+      search(listRowTexts(row), describeRowPosition(row), rowAnchor(row));
+      if (change && row === lastReplayed) search([[change]], "change made by the fork", FORK_ANCHOR);
     }
   }
 
@@ -64,16 +69,25 @@ class AttemptSearch {
     }
   }
 
-  async searchFiles({ participant, changes }: Attempt["workspaces"][number]): Promise<void> {
-    for (const [n, { path, before, after }] of changes.entries()) {
-      const findInFile = async (entry: FileEntry | null): Promise<Snippet | null> => {
-        if (entry?.type !== "file" || n >= MAX_SEARCHED_FILES) return null;
-        return this.#find((await this.#source.load("file", entry.sha256)).text ?? "");
-      };
-      const query = { at: fileAnchor(participant, path) };
-      if (this.#add((await findInFile(after)) ?? this.#find(path), `${participant}, file ${path}`, "files", query))
-        continue;
-      this.#add(await findInFile(before), `${participant}, removed from ${path}`, "files", query);
+  /** Each turn's changes are searched too, because a file that a later turn removed is listed only there. */
+  async searchFiles({ participant, changes, turns }: Attempt["workspaces"][number]): Promise<void> {
+    const found = new Set<string>();
+    const searched = new Set<string>();
+    for (const list of [{ turn: undefined, changes }, ...turns]) {
+      const place = list.turn === undefined ? participant : `${participant}, turn ${list.turn}`;
+      for (const [n, { path, before, after }] of list.changes.entries()) {
+        if (found.has(path)) continue;
+        const findInFile = async (entry: FileEntry | null): Promise<Snippet | null> => {
+          if (entry?.type !== "file" || n >= MAX_SEARCHED_FILES || searched.has(`${entry.sha256} ${path}`)) return null;
+          searched.add(`${entry.sha256} ${path}`);
+          return this.#find((await this.#source.load("file", entry.sha256)).text ?? "");
+        };
+        const query = { turn: list.turn, at: fileAnchor(participant, path) };
+        const isFound =
+          this.#add((await findInFile(after)) ?? this.#find(path), `${place}, file ${path}`, "files", query) ||
+          this.#add(await findInFile(before), `${place}, removed from ${path}`, "files", query);
+        if (isFound) found.add(path);
+      }
     }
   }
 
