@@ -223,7 +223,7 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     const { page, go, shows } = await fromDisk({ viewport: { width: 375, height: 700 } });
     await go("runs");
     await page.getByLabel("Measure").selectOption("late");
-    await page.getByLabel("Result").selectOption("present");
+    await page.getByLabel("Result", { exact: true }).selectOption("present");
     await shows("2 of 4 runs");
     await page.getByRole("button", { name: "Run" }).click();
     await page.locator("[aria-sort=ascending] button").click();
