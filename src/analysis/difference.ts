@@ -25,6 +25,8 @@ export interface Method {
   confidence?: number;
   /** If the bounds of a mean's values are given, its interval allows for rare values at either bound. */
   bounds?: Bounds | null;
+  /** The sides are different measures, so their differences need not be symmetric when their means are equal. */
+  isSkewed?: boolean;
 }
 
 /** The data under one assumption about the unresolved runs. */

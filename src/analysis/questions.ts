@@ -150,7 +150,7 @@ function askAboutGroups({ design, sample, columns }: QuestionInputs, groups: [st
     {
       about: { role: "primary", ...names, unit, test: "sign-flip" },
       levels: groups,
-      method: { unit: "task", isRate: false, bounds },
+      method: { unit: "task", isRate: false, bounds, isSkewed: true },
       column: { outcomes: pairUp(), bounds, byJudge },
       strata,
       matched: strata,

@@ -5,6 +5,7 @@ import type { Bounds } from "../measures/types.ts";
 import type { RunState } from "../record/runs.ts";
 import type { TestResult } from "../stats/choices.ts";
 import { permutation, signFlip, stratifiedExact } from "../stats/index.ts";
+import { paddedSignFlip, smallestPaddedP } from "../stats/tasks.ts";
 import type { Contrast } from "./contrasts.ts";
 import {
   byTask,
@@ -139,7 +140,8 @@ function summariseSide(
   };
 }
 
-function runTest({ strata, byTask: differences }: Settled, { isRate, unit }: Method): TestResult {
+function runTest({ strata, byTask: differences }: Settled, { isRate, unit, isSkewed }: Method): TestResult {
+  if (isSkewed) return paddedSignFlip(differences);
   if (unit === "task") return signFlip({ differences });
   return isRate ? stratifiedExact({ strata: tablesOf(strata) }) : permutation({ strata });
 }
@@ -153,7 +155,8 @@ function countDirections(differences: number[]): ComparisonResult["tasks"] {
  * The probability of the one assignment that separates the levels completely. The sign-flip and permutation tests double
  * it. The tests of rates double it only if the mirror image is equally unlikely, which is when both sides have equal size.
  */
-function smallestP(strata: Stratum<Bounds>[], { isRate, unit }: Method): number {
+function smallestP(strata: Stratum<Bounds>[], { isRate, unit, isSkewed }: Method): number {
+  if (isSkewed) return smallestPaddedP(byTask(strata).length);
   if (unit === "task") return 2 ** (1 - byTask(strata).length);
   let p = !isRate || strata.every(({ a, b }) => a.length === b.length) ? 2 : 1;
   for (const { a, b } of strata) for (let taken = 1; taken <= a.length; taken++) p *= taken / (b.length + taken);

@@ -7,6 +7,7 @@ import { fisherPower, stratifiedExact } from "./exact.ts";
 import { signFlipPower, type TaskStudy } from "./flip-power.ts";
 import { wilson } from "./intervals.ts";
 import { type Forecast, forecastDifference, forecastMargin, type MarginForecast, type Stages } from "./planning.ts";
+import { smallestPaddedP } from "./tasks.ts";
 
 interface Effect {
   /** The true rates. */
@@ -113,7 +114,7 @@ export function computePower(plan: Plan | Design): Power | null {
   if (runs === 0) return null;
   if (groups) {
     const n = unit === "task" ? tasks : runs;
-    return { kind: "groups", groups, unit, n, alpha, smallestP: 2 ** (1 - n), looks: describeLooks(plan, []) };
+    return { kind: "groups", groups, unit, n, alpha, smallestP: smallestPaddedP(n), looks: describeLooks(plan, []) };
   }
   const first =
     plan.factors.find(({ levels }) => levels.length === 2) ?? plan.factors.find(({ levels }) => levels.length > 2);

@@ -47,6 +47,19 @@ export function signFlip({ differences }: { differences: readonly number[] }): T
   return testChoices(lists, gains, 1e-13 * sum(sizes));
 }
 
+/**
+ * The same test for differences of shares that may be skewed although their mean is zero, as when one side is usually a
+ * little ahead and rarely far behind. Two artificial pairs, at +1 and -1, stand for the rare cases that a sample can lack.
+ */
+export function paddedSignFlip(differences: readonly number[]): TestResult {
+  return signFlip({ differences: [...differences, 1, -1] });
+}
+
+/** The p of `paddedSignFlip` if all `n` differences are 1. */
+export function smallestPaddedP(n: number): number {
+  return Math.min(1, (n + 3) * 2 ** -(n + 1));
+}
+
 /** The mean over tasks of `k1 / n1 - k2 / n2`, with Bonett and Price's interval extended to repeats. */
 export function pairedRates(inputs: {
   tasks: readonly TwoByTwoTable[];
