@@ -50,7 +50,8 @@ export async function expectWholeStudy(engine) {
   );
   for (const id of ["one", "two"]) repository(join(folder, "tasks", id, "workspace"), { "a.txt": id });
   await lock(file, { env: mirror.env });
-  expect(mirror.requests).toEqual(["/ping"]);
+  // The two tasks have different workspaces, so each has its own install.
+  expect(mirror.requests).toEqual(["/ping", "/ping"]);
   const { runs } = await run(file, { out, script, grade: true, env: {} });
   expect(runs.map(({ end }) => end)).toEqual(["reply", "reply"]);
   const { tasks } = (await report(out)).measures.find(({ id }) => id === "done");
