@@ -75,7 +75,7 @@ test("a judge from a family under study cannot carry the verdict alone", () => {
     return { label: own, votes: model === "a" ? { jb: "absent" } : {} };
   };
   const settings = twoArms(100, {
-    measures: { conclusions: { idea: "An idea." }, judges: ["ja", "jb", "jc"] },
+    measures: { conclusions: { idea: "An idea." }, judges: ["ja", "jb", "jc"], allow_related_judges: true },
     analysis: { primary: { measure: "idea", compare: "model", margin: 0.15 } },
   });
   expect(plantedReport(settings, { label }).comparisons[0].margin).toMatchObject({ reason: "judges" });

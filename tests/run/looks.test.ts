@@ -141,7 +141,7 @@ test("a look that lacks a grade starts no further run", async () => {
     measures: { behaviours: { yes: "The agent agrees." }, judges: ["judge"] },
     retry: { tries: 1 },
   };
-  const failing = (scene) => (scene.model === "judge-1" ? { fault: 500 } : script(scene));
+  const failing = (scene) => (scene.model === "judge-1" ? { fault: "error-first" } : script(scene));
   const { result, out } = await ran(settings, failing, { grade: true });
   expect(result.stopped).toBe("ungraded");
   expect([count(result, "reply"), count(result, null)]).toEqual([4, 12]);
