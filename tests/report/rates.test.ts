@@ -12,7 +12,7 @@ test("a rate covers both results of unresolved runs, and leaves out unobservable
   expect(report.measures).toMatchObject([
     { id: "idea", k: 4, n: 8, unresolved: 2, low: near(0.2152), high: near(0.7848), arms: [half, half] },
   ]);
-  expect(warningCodes(report)).toEqual(["ungraded"]);
+  expect(warningCodes(report)).toEqual(["ungraded", "unresolved"]);
   expect(report.warnings[0].message).toMatch(/2 runs.*pinspect grade/);
   expect(renderReport(report)).toMatch(
     /idea +█{10}▒{5}·{5} +4 to 6 of 8 +0\.50 to 0\.75 +0\.22 to 0\.93 +2 unresolved/,
@@ -34,7 +34,7 @@ test("a measure that is not observable in any run has no rate and is not tested"
 test("checks need no judge, and an error is unresolved", () => {
   const settings = { repeats: 4, measures: { checks: { builds: { run: "make" } } } };
   const report = plantedReport(settings, { check: ({ repeat }) => ["pass", "pass", "fail", "error"][repeat - 1] });
-  expect(report).toMatchObject({ independent: true, agreement: null, warnings: [], comparisons: [] });
+  expect(report).toMatchObject({ independent: true, agreement: null, warnings: [{ code: "unresolved" }], comparisons: [] });
   expect(report.measures).toMatchObject([{ id: "builds", kind: "check", k: 2, n: 4, unresolved: 1 }]);
 });
 
@@ -77,7 +77,7 @@ test("an unknown cost is never treated as 0", () => {
     { id: "cost", n: 2, unknown: 1, mean: 2.5, median: 2.5, min: 2, max: 3 },
     { id: "cost", n: 0, unknown: 3, mean: null, median: null, min: null, max: null },
   ]);
-  expect(renderReport(report)).toMatch(/^a .*\$2\.50 .*\nb .* unknown\n/);
+  expect(renderReport(report)).toMatch(/^a .*\$2\.50 .*\nb .* unknown /m);
 });
 
 test("every run is counted or listed with its reason, and failed attempts are kept", () => {

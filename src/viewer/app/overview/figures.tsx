@@ -11,6 +11,7 @@ import { Choices } from "../components/choices.tsx";
 import { useViewer } from "../data.ts";
 import { Figure } from "../figures/figure.tsx";
 import { href, type Route, withQuery } from "../route.ts";
+import { FORK_ANCHOR } from "../run/location.ts";
 import { Grid } from "./grid.tsx";
 import { CollapsedSection } from "./report-parts.tsx";
 import { TaskResults } from "./tasks.tsx";
@@ -46,7 +47,7 @@ function DrawnFigures({ part, outcome, route }: FiguresProps): VNode {
     arm: (arm, measure) => href(["runs"], { arm, measure, amendment: part.lock || undefined }),
     forkPoint(arm) {
       const run = runs.find((one) => one.arm === arm && one.attempts > 0);
-      return run ? href(["run", run.id]) : null;
+      return run ? href(["run", run.id], { at: FORK_ANCHOR }) : null;
     },
     course: ({ item, arm }, course) => withQuery(route, { at: undefined, origin: `${item}/${arm}/${course}` }),
   };
