@@ -6,7 +6,7 @@ import type { ComparisonResult } from "../analysis/types.ts";
 import { sum } from "../base/values.ts";
 import { divideEstimates, geometricMean, skewedMean } from "../stats/ratios.ts";
 import type { CostComparison, CostRatio } from "./cost-types.ts";
-import { type Amounts, hasUncachedCost, type RunCosts } from "./costs.ts";
+import { type Amounts, knowsUncachedCost, type RunCosts } from "./costs.ts";
 
 /**
  * Returns a function that gives a comparison's cost ratio. That is null if a level has no known cost or costs nothing,
@@ -39,10 +39,11 @@ function compareCosts(strata: Stratum<number>[], costs: RunCosts): CostCompariso
   const ratio = computeRatio(paired);
   if (ratio === null) return null;
   const runs = strata.flatMap(({ a, b }) => [...a, ...b]);
+  const isChangedByCache = runs.some((run) => costs.uncached[run] !== costs.cost[run]);
   return {
     ...ratio,
     omitted: runs.length - sum(paired.map(({ a, b }) => a.length + b.length)),
-    uncached: hasUncachedCost(costs, runs) ? computeRatio(select(costs.uncached)) : null,
+    uncached: isChangedByCache && knowsUncachedCost(costs, runs) ? computeRatio(select(costs.uncached)) : null,
   };
 }
 

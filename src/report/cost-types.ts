@@ -22,7 +22,7 @@ export interface ArmCost {
   cost: Estimate | null;
   /** The counted runs whose cost is unknown. They are not in `cost`. */
   unknown: number;
-  /** The cost if no prompt cache had been used. It is null if that is the same as `cost`, or is unknown for a run. */
+  /** The cost if no prompt cache had been used. It is null if that is unknown for a run in `cost`. */
   uncached: Estimate | null;
   seconds: Estimate | null;
   /**

@@ -32,10 +32,9 @@ export function readRunCosts({ runs }: Sample): RunCosts {
   return { cost, uncached };
 }
 
-/** Whether these runs have a cost at uncached prices wherever they have a cost, and the two are not all the same. */
-export function hasUncachedCost({ cost, uncached }: RunCosts, runs: number[]): boolean {
-  const priced = runs.filter((run) => cost[run] !== null);
-  return priced.every((run) => uncached[run] !== null) && priced.some((run) => uncached[run] !== cost[run]);
+/** Whether each of these runs that has a cost also has one at uncached prices. */
+export function knowsUncachedCost({ cost, uncached }: RunCosts, runs: number[]): boolean {
+  return runs.every((run) => cost[run] === null || uncached[run] !== null);
 }
 
 /** `primary` is the column of the primary measure, if the lock names one. */
@@ -59,7 +58,7 @@ export function reportCosts(
       arm,
       cost,
       unknown: counted.filter((run) => costs.cost[run] === null).length,
-      uncached: hasUncachedCost(costs, counted) ? estimateMean(units, costs.uncached) : null,
+      uncached: knowsUncachedCost(costs, counted) ? estimateMean(units, costs.uncached) : null,
       seconds: estimateMean(units, seconds),
       perSuccess: success && cost && divideBySuccess(cost, units, costs.cost, successes, sample.unit),
       spent: { cost: totalCost(tallies), knownCost: sum(tallies.map(({ knownCost }) => knownCost)) },

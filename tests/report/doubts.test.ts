@@ -13,7 +13,9 @@ test.each([["colour"], [undefined]])("opposite effects in two strata give a warn
   const analysis = { primary: { measure: "idea", compare: "model", within } };
   const report = plantedReport(twoArms(6, { vary: COLOURS, analysis }), { label: isOpposite });
   expect(report.comparisons[0].difference).toBe(0);
-  expect(messageOf(report, "effect-differs")).toMatch(/\+1\.00 with colour=red and -1\.00 with colour=blue .*p < 0\.0001/);
+  expect(messageOf(report, "effect-differs")).toMatch(
+    /\+1\.00 with colour=red and -1\.00 with colour=blue .*p < 0\.0001/,
+  );
 });
 
 test("the same large effect in both strata gives no warning", () => {
@@ -23,7 +25,12 @@ test("the same large effect in both strata gives no warning", () => {
 
 test("with the task as the unit, repeats of a few tasks do not show an interaction", () => {
   const pOn = (tasks) => {
-    const [settings, options] = onTasks(tasks, 10, { check: (run) => (isOpposite(run) ? "pass" : "fail") }, { unit: "task" });
+    const [settings, options] = onTasks(
+      tasks,
+      10,
+      { check: (run) => (isOpposite(run) ? "pass" : "fail") },
+      { unit: "task" },
+    );
     return plantedReport({ ...settings, vary: COLOURS }, options).interactions[0].p;
   };
   expect([pOn(3), pOn(8)]).toEqual([2 / 8, 2 / 256]);
@@ -32,9 +39,14 @@ test("with the task as the unit, repeats of a few tasks do not show an interacti
 test("judges who agree less than chance give a warning, but a few stray votes do not", () => {
   const reportWith = (splitRuns) =>
     plantedReport(twoArms(20), {
-      label: ({ repeat }) => ({ label: "absent", votes: repeat <= splitRuns ? { ["xyz"[repeat % 3]]: "present" } : {} }),
+      label: ({ repeat }) => ({
+        label: "absent",
+        votes: repeat <= splitRuns ? { ["xyz"[repeat % 3]]: "present" } : {},
+      }),
     });
-  expect(messageOf(reportWith(15), "judges-disagree")).toMatch(/on "idea" \(Krippendorff's alpha -0\.3\d; unanimous on 10 of 40/);
+  expect(messageOf(reportWith(15), "judges-disagree")).toMatch(
+    /on "idea" \(Krippendorff's alpha -0\.3\d; unanimous on 10 of 40/,
+  );
   expect(reportWith(2).agreement.alpha).toBeLessThan(0);
   expect(warningCodes(reportWith(2))).toEqual([]);
 });
@@ -42,15 +54,27 @@ test("judges who agree less than chance give a warning, but a few stray votes do
 /** The judges find the idea in the first 22 of each arm's 60 runs, and the user labels every run with `isPresent`. */
 function labelled(isPresent, more = {}) {
   const labels = ["a", "b"].flatMap((arm) =>
-    Array.from({ length: 60 }, (_, at) => ({ run: `${arm}-${at + 1}`, item: "idea", label: isPresent(at + 1) ? "present" : "absent" })),
+    Array.from({ length: 60 }, (_, at) => ({
+      run: `${arm}-${at + 1}`,
+      item: "idea",
+      label: isPresent(at + 1) ? "present" : "absent",
+    })),
   );
-  return plantedReport(twoArms(60), { label: ({ repeat }) => repeat <= 22, labels: [{ name: "user", labels }], ...more });
+  return plantedReport(twoArms(60), {
+    label: ({ repeat }) => repeat <= 22,
+    labels: [{ name: "user", labels }],
+    ...more,
+  });
 }
 
 test("labels that contradict the judges give a warning, and a corrected rate on the first screen", () => {
   const report = labelled((repeat) => repeat <= 54);
-  expect(messageOf(report, "labels-contradict")).toContain("of 120 labels, 44 are positive for the judges and 108 in the set");
-  expect(report.corrections).toMatchObject([{ measure: "idea", withheld: null, rate: expect.closeTo(0.9, 9), labelled: 120 }]);
+  expect(messageOf(report, "labels-contradict")).toContain(
+    "of 120 labels, 44 are positive for the judges and 108 in the set",
+  );
+  expect(report.corrections).toMatchObject([
+    { measure: "idea", withheld: null, rate: expect.closeTo(0.9, 9), labelled: 120 },
+  ]);
   expect(flat(report).split("What could undermine it")[0]).toMatch(/all arms 44 of 120 \(.*?\) 0\.90 \(/);
   expect(report.measures[0].k).toBe(44);
 });
@@ -71,7 +95,9 @@ test("the answer says which ideas a partner stated first", () => {
   const analysis = { primary: { measure: "idea", compare: "company" } };
   const label = ({ company, repeat }, _, view) => company === "critic" && (view !== "draft" || repeat === 1);
   const [answer] = flat(plantedReport(twoArms(5, { vary: { company }, analysis }), { label })).split("cost per run");
-  expect(answer).toContain('In 4 of the 5 cases in which a run with company=critic reached "idea", a partner stated it first.');
+  expect(answer).toContain(
+    'In 4 of the 5 cases in which a run with company=critic reached "idea", a partner stated it first.',
+  );
 });
 
 test("the post has a date, and names the model that drafted a conclusion", () => {
@@ -93,6 +119,15 @@ test("the endings have Kaplan-Meier estimates only if a run had a second turn", 
   const post = (turns) => markdown(plantedReport(twoArms(2), { outcome: () => ({ turns }) }));
   expect(post(1)).not.toMatch(/Kaplan|still going/);
   expect(post(2)).toContain("Kaplan-Meier");
+});
+
+test("runs that were not needed after an early stop are neither left out nor failed", () => {
+  const analysis = { primary: { measure: "idea", compare: "model" }, looks: [8, 16] };
+  const outcome = ({ repeat }) => (repeat > 8 ? { end: "not-needed", attempts: [] } : { cost: 1, knownCost: 1 });
+  const report = plantedReport(twoArms(16, { analysis }), { outcome, label: ({ model }) => model === "a" });
+  expect(report).toMatchObject({ runs: { planned: 32, counted: 16, notNeeded: 16 }, leftOut: [], warnings: [] });
+  expect(report.comparisons[0]).toMatchObject({ stoppedAt: 8, cost: { ratio: 1, omitted: 0 } });
+  expect(flat(report)).toContain("16 of 32 counted, in 2 arms; 16 not needed after an early stop");
 });
 
 test("a terminal keeps an arm's name whole, or else breaks it only after a separator", () => {

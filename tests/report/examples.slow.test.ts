@@ -19,8 +19,8 @@ test("the demo needs no key, ends with a one-screen report and writes the HTML p
   expect(commands).toEqual(["lock", "run", "verify", "status", "told", "grade", "report", "report"]);
   const report = stdout.slice(stdout.lastIndexOf("$ pinspect report"));
   expect(report).toContain(SCRIPTED_NOTICE);
-  expect(report).toMatch(/12 of 12 counted.*Answer.*95%\s+interval.*What could undermine it.*4 of 4 in/s);
-  expect(report.split("\n").length).toBeLessThan(36);
+  expect(report).toMatch(/Answer.*95%\s+interval.*cost per run.*What could undermine it.*4 of 4 in.*12 of 12 counted/s);
+  expect(report.split("\n").length).toBeLessThan(50);
   expect(readFileSync(packagePath(`${folder}/report.html`), "utf8")).toMatch(/^<!doctype html>/);
 });
 

@@ -48,7 +48,7 @@ test("the answer gives its interval once, and says that it is approximate", () =
   const report = plantedReport(twoArms(8, { measures, analysis }), {
     check: ({ model }) => (model === "a" ? "pass" : "fail"),
   });
-  const [answer] = terminal(report).replace(/\s+/g, " ").split("What could undermine it");
+  const [answer] = terminal(report).replace(/\s+/g, " ").split(" Results ");
   expect(answer.match(/95% interval/g)).toHaveLength(1);
   expect(answer).toContain("The interval is approximate and is not adjusted for multiple comparisons.");
   expect(report.comparisons[0].sentence).toContain("95% interval is");

@@ -13,6 +13,8 @@ const WIDTH = 100;
 const MIN_COLUMN_WIDTH = 8;
 /** Names up to this length are kept whole if the table can fit, and are otherwise broken only after a separator. */
 const MAX_UNBROKEN_NAME = 40;
+/** A longer run of characters without a separator is not a word, and may be broken anywhere. */
+const MAX_WORD = 24;
 /** A name breaks after a hyphen, a dot or a similar mark, but a number does not break at its decimal point. */
 const NAME_BREAK = /(?<=[\p{L}\p{N}][-_/+=])|(?<=\p{L}\.)|(?<=\p{N}\.)(?=\p{L})/u;
 
@@ -125,7 +127,10 @@ function totalWidth(columns: number[]): number {
 function fitColumns(rows: CellLines, isFixed: boolean[]): number[] {
   const fitted = measureColumns(rows, (line) => [line]).map((width) => Math.min(width, WIDTH));
   const splitAtSpaces = (line: string): string[] => line.split(" ");
-  const splitAtSeparators = (line: string): string[] => splitAtSpaces(line).flatMap((word) => word.split(NAME_BREAK));
+  const splitAtSeparators = (line: string): string[] =>
+    splitAtSpaces(line)
+      .flatMap((word) => word.split(NAME_BREAK))
+      .filter((part) => displayWidth(part) <= MAX_WORD);
   for (const split of [splitAtSpaces, splitAtSeparators]) {
     const longest = measureColumns(rows, split);
     const canShrink = (width: number, column: number): boolean =>

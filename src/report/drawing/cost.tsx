@@ -1,5 +1,6 @@
 // Draws each arm's primary measure against its cost. No frontier is drawn, because it would follow the noise.
 import type { VNode } from "preact";
+import { chooseDollarFormat } from "../amounts.ts";
 import type { Estimate } from "../cost-types.ts";
 import { findPrimary } from "../layout/answer.ts";
 import { describeCostRatio } from "../layout/arms.ts";
@@ -74,7 +75,9 @@ function drawPlot(points: Point[], { most }: Quality, width: number): Drawing {
   const rows = most === 1 ? SHARE_TICKS : chooseTicks(most === null ? qualities : [most]);
   // A very wide interval, as from two runs, runs off the plot instead of crowding the points together.
   const highest = 4 * Math.max(...points.map(({ cost }) => cost.value));
-  const columns = chooseTicks(points.map(({ cost }) => Math.min(highest, ends(cost)[1])));
+  const amounts = chooseTicks(points.map(({ cost }) => Math.min(highest, ends(cost)[1]))).map(({ value }) => value);
+  const { write } = chooseDollarFormat(amounts);
+  const columns = amounts.map((value) => ({ value, text: value === 0 ? "$0" : write(value) }));
   const left =
     maxTextWidth(
       rows.map(({ text }) => text),
@@ -84,7 +87,7 @@ function drawPlot(points: Point[], { most }: Quality, width: number): Drawing {
   const [x, y] = [scaleTo(columns, left, right), scaleTo(rows, bottom, PADDING)];
   const isCrowded =
     maxTextWidth(
-      columns.map(({ text }) => `$${text}`),
+      columns.map(({ text }) => text),
       MUTED,
     ) +
       8 >
@@ -101,7 +104,7 @@ function drawPlot(points: Point[], { most }: Quality, width: number): Drawing {
       rule(`M${x(value)} ${PADDING}V${bottom}`, value),
       (!isCrowded || at % 2 === 0) && (
         <Label x={x(value)} y={bottom + 18} pen={MUTED} anchor="middle">
-          {`$${text}`}
+          {text}
         </Label>
       ),
     ]),

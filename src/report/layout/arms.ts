@@ -14,6 +14,9 @@ import type { ReportCell, ReportPart } from "./parts.ts";
 /** With more arms, the first screen shows only this many, and the appendix has them all. */
 const MAX_ARMS = 12;
 
+/** An interval that reaches beyond this multiple of its value, as one from two runs may, is not written out. */
+const MAX_INTERVAL_FACTOR = 100;
+
 interface Column {
   heading: string;
   cells: ReportCell[];
@@ -111,13 +114,13 @@ function listCostColumns(arms: ArmCost[], results: Results): Column[] {
     ...(success && arms.some(({ cost }) => cost?.value)
       ? [column(nameCostPerSuccess(success), chooseDollarFormat, ({ perSuccess }) => perSuccess, noSuccess)]
       : []),
-    ...(arms.some(({ uncached }) => uncached)
+    ...(arms.some(({ cost, uncached }) => uncached && uncached.value !== cost?.value)
       ? [
           column(
             "uncached cost per run",
             chooseDollarFormat,
             ({ uncached }) => uncached,
-            () => "-",
+            () => "unknown",
           ),
         ]
       : []),
@@ -130,7 +133,8 @@ function nameCostPerSuccess({ runs }: NonNullable<Costs["success"]>): string {
 
 function toCell({ value, least = value, low, high }: Estimate & { least?: number }, format: AmountFormat): ReportCell {
   const interval = low === null || low === high ? null : formatRange(low, high, format.writeBare);
-  return { text: formatRange(least, value, format.write), interval };
+  const isTooWide = high !== null && high > MAX_INTERVAL_FACTOR * value;
+  return { text: formatRange(least, value, format.write), interval: isTooWide ? "very wide" : interval };
 }
 
 function explainCosts({ costs, runs, unit }: Results & Runs): string {

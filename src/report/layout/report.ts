@@ -77,13 +77,8 @@ function lockedChapter(report: Report): Chapter {
     opening: [
       ...scriptedNoticeParts(report),
       ...decisionParts(report),
-      factsPart({
-        hypothesis,
-        runs: describeRunCounts(report),
-        date: describeDates(report),
-        "model-drafted": describeDrafting(report),
-      }),
       ...cautionParts(report, cautions, scripted),
+      ...explanationSection(report, { hypothesis, runs: describeRunCounts(report), date: describeDates(report) }),
     ],
     body: [
       ...resultParts(report, 0),
@@ -120,6 +115,7 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
       }),
       ...decisionParts(amendment),
       ...cautionParts(amendment, shared, report.scripted),
+      ...explanationSection(amendment, {}),
     ],
     body: [
       ...resultParts(amendment, lock),
@@ -131,7 +127,7 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
   };
 }
 
-/** The answer, the table of arms, and then the longer explanation. */
+/** The answer and the table of arms. They are short, so that the warnings are on the first screen too. */
 function decisionParts(results: Results & Runs): ReportPart[] {
   const primary = findPrimary(results);
   const handed = primary ? describeHandedIdeas(primary, results) : "";
@@ -140,9 +136,13 @@ function decisionParts(results: Results & Runs): ReportPart[] {
     ...(handed === "" ? [] : [{ text: handed }]),
     ...armParts(results),
     ...leadingCorrectionParts(results),
-    ...explanationParts(results),
-    ...primaryParts(results),
   ];
+}
+
+function explanationSection(results: Results, about: Record<string, string | null>): ReportPart[] {
+  const facts = { ...about, "model-drafted": describeDrafting(results) };
+  const listed = Object.values(facts).some(Boolean) ? [factsPart(facts)] : [];
+  return section("The answer in detail", [...explanationParts(results), ...primaryParts(results), ...listed]);
 }
 
 function resultParts(results: Results & Runs, lock: number): ReportPart[] {
