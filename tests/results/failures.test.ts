@@ -4,7 +4,9 @@ import { parse, stringify } from "yaml";
 import { failureLines } from "../../src/cli/print/failures.ts";
 import { render } from "../../src/cli/text.ts";
 import { amend, grade, status } from "../../src/index.ts";
+import { openRecord } from "../../src/record/record.ts";
 import { groupFailures } from "../../src/results/failure-groups.ts";
+import { failuresOf } from "../../src/results/failures.ts";
 import { seededRandom } from "../../src/stats/random.ts";
 import { cli } from "../support/cli.ts";
 import { BROKEN, ran } from "../support/study.ts";
@@ -88,6 +90,14 @@ test("checks without tests are grouped by how they failed, and errors and unreso
   expect(withoutResults).toMatchObject([{ run: "broken-1", end: "error", isUnresolved: true }]);
   expect(checked).toBe(4);
   expect(await failuresIn(out, { check: "answer" })).toMatchObject({ checked: 3, groups: { length: 2 } });
+});
+
+test("a number of 0 is a fail only if it is a Harbor reward", async () => {
+  const measures = { checks: { reward: { run: "echo 0", type: "number" } } };
+  const record = openRecord((await ran({ measures }, () => ({ end: {} }), { grade: true })).out);
+  expect(failuresOf(record)).toMatchObject({ checked: 1, runs: [] });
+  record.locks[0].lock.resolved.measures.checks[0].verifier = { env: {} };
+  expect(failuresOf(record).groups.map(summarise)).toEqual([["reward", [], "reward 0", ["run-1"]]]);
 });
 
 test("the latest amendment's checks are read, unless another lock is named", async () => {

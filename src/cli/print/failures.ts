@@ -132,7 +132,7 @@ function quotedLines({ text, isCut }: TextEnd, room: Room): Lines {
 function diffLines(diff: WorkspaceDiff | null, room: Room): Lines {
   if (diff === null) return ["the workspace was not kept"];
   const ignored = diff.ignoredFiles > 0 ? [`${count(diff.ignoredFiles, "ignored file")} changed`] : [];
-  if (diff.files.length === 0) return ignored.length > 0 ? [`only ${ignored}`] : ["no file changed"];
+  if (diff.files.length === 0) return ignored.length > 0 ? [`only ${ignored}`] : ["no file of the workspace changed"];
   const files = shareLines(diff.files.slice(0, room.files), room.diffLines);
   const omitted = diff.omittedFiles + diff.files.length - files.length;
   const notes = [...(omitted > 0 ? [`${count(omitted, "more file")} changed`] : []), ...ignored];
