@@ -10,6 +10,8 @@ import { version } from "../../package.json";
 import { ROOT } from "../../scripts/upgrade/releases.mjs";
 import { AGENTS, CONTINUED, FORK, STUDIES, studiesOf } from "../../scripts/upgrade/studies.mjs";
 import { SCRIPTED_NOTICE } from "../../src/base/notices.ts";
+import { hasChromium, startChromium } from "../viewer/browser.ts";
+import { openReport } from "../viewer/html-report.ts";
 import { ADDED_SINCE_1, RESULT_SOURCES } from "./added.ts";
 import { expectSame } from "./differences.ts";
 import { command, expectVerified, releases, scratch, today } from "./support.ts";
@@ -125,6 +127,14 @@ describe.each(releases)("format $format", ({ format, released, build, ca, copy }
       }
       const attempts = runs.flatMap(({ id, history }) => history.map((_, at) => `attempt/${id}/${at + 1}`));
       expect([...held.keys()]).toEqual(expect.arrayContaining(attempts));
+    });
+
+    test.skipIf(seal === null || !hasChromium())("report --html confirms the pack that the release made", async () => {
+      const { out } = await released.pack(record, { out: join(scratch(), "record.zip") });
+      const { file } = await today.writeHtmlReport(record, join(scratch(), "report.html"));
+      const browser = await startChromium();
+      onTestFinished(() => browser.close());
+      expect(await (await openReport(browser, file)).check(out)).toContain("they all agree");
     });
   });
 
