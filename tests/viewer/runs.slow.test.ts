@@ -124,6 +124,23 @@ describe.skipIf(!hasChromium())("in Chromium", () => {
     await shows("SubjectSubject and partners", page.locator(".runs thead"));
   });
 
+  test("a run's cost leaves out its interrupted attempt, and another column includes it", async () => {
+    const stopping = new AbortController();
+    const usage = { input: 20_000, output: 0 };
+    const interrupted = ({ step }) => {
+      if (step > 1) stopping.abort();
+      return { shell: "true", usage: step > 1 ? { input: 0, output: 0 } : usage };
+    };
+    const settings = { models: { m: PRICED }, ending: "reply" };
+    const { file, out } = await ran(settings, interrupted, { signal: stopping.signal });
+    await run(file, { out, script: () => ({ text: "Done.", usage }), env: {} });
+    const { page, go } = await openPage(browser, await writeReport(out));
+    await go("runs");
+    await expect.poll(() => readColumn(page, "Attempts"), WAIT).toEqual(["2"]);
+    expect(await readColumn(page, "Cost")).toEqual(["$0.20"]);
+    expect(await readColumn(page, "Spent in all attempts")).toEqual([expect.stringMatching(/^(at least )?\$0\.40$/)]);
+  });
+
   test("every column of the table of runs fits a desktop, even with long ids", async () => {
     const { page, go } = await openPage(browser, tasksUrl, { viewport: DESKTOP });
     await go("runs?measure=gives-the-right-answer");

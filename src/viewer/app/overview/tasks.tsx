@@ -224,8 +224,10 @@ function RunLink({ run, result, isFirst, route }: RunLinkProps): VNode {
 }
 
 function describeResult(result: RunResult | undefined, { end }: RunStatus): [text: string, icon: VNode | string] {
-  if (result === undefined)
-    return [end === null ? "not finished" : "excluded from the results", <LabelIcon label="ungraded" />];
+  if (result === undefined) {
+    const reason = end === "not-needed" ? "not needed" : "excluded from the results";
+    return [end === null ? "not finished" : reason, <LabelIcon label="ungraded" />];
+  }
   if (typeof result === "number") return [String(result), formatNumber(result)];
   if (result === "pass" || result === "fail" || result === "error")
     return [result, <LabelIcon label={CHECK_MARKS[result]} />];
