@@ -87,7 +87,7 @@ test("a half-finished record without measures has a report", async () => {
   const half = await ran({ ending: "marker", repeats: 2 }, () => "DONE", { maxRuns: 1 });
   const { stdout, code } = await cli(["report", half.out]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/1 of 2 counted.*pinspect run.*no conclusions.*run-2 +not ended +The run has not started/s);
+  expect(stdout).toMatch(/pinspect run.*1 of 2 counted.*no conclusions.*run-2 +not ended +The run has not started/s);
 });
 
 test("after an amendment the original result stays first, and the new one is marked", async () => {
