@@ -170,13 +170,16 @@ describe.skipIf(!hasChromium())("a run's page", () => {
     await shows("echo cello", page.locator(".target"));
   });
 
-  test("links to a check's output and to a fork's change", async () => {
+  test("links to a check's output and to the fork point", async () => {
     const grades = await openPage(browser, urls.file);
     await grades.go("run/kind-t1-1/grades?at=0/noted");
     await grades.shows("Ines", grades.page.locator(".target pre"));
     const fork = await openPage(browser, urls.changed);
     await fork.go("run/changed-1?at=fork");
     await fork.shows("No horses here.", fork.page.locator(".target"));
+    const scan = await openPage(browser, urls.scan);
+    await scan.go("run/3-1?at=fork");
+    await scan.shows("subject step 3, replayed", scan.page.locator(".target"));
   });
 
   test("puts the fork point after the last replayed step, as `told` does", async () => {

@@ -11,7 +11,7 @@ export interface RunLocation {
   query: URLSearchParams;
 }
 
-/** The anchor of the message that a fork added, or of the result that it replaced. */
+/** The anchor of the fork point: the message or result that the fork changed, or else its last replayed step. */
 export const FORK_ANCHOR = "fork";
 
 /** Returns the reader's choices on a run's page, which apply to any tab and any run. */

@@ -4,7 +4,7 @@ import { LongList, MAX_EAGER_ROWS } from "../components/long-list.tsx";
 import { AsWrittenSwitch } from "../components/markdown.tsx";
 import { RunStateLabel } from "../figures/run-state.tsx";
 import { ReplayedSteps } from "./fork.tsx";
-import { type RunLocation, rowAnchor } from "./location.ts";
+import { FORK_ANCHOR, type RunLocation, rowAnchor } from "./location.ts";
 import { TranscriptRowView } from "./rows.tsx";
 
 interface TranscriptProps {
@@ -22,6 +22,11 @@ export function TranscriptTab({ runLocation, attempt }: TranscriptProps): VNode 
   const { stop, start, forkPoints } = attempt;
   const end = attempt.rows.findLastIndex((row) => row.type === "step" && row.replayed) + 1;
   const [prefix, rows] = [attempt.rows.slice(0, end), attempt.rows.slice(end)];
+  const lastReplayed = prefix.at(-1);
+  // In a fork that changed nothing, the fork point is the last replayed step.
+  const isAtLastReplayed =
+    lastReplayed && runLocation.query.get("at") === FORK_ANCHOR && (start?.say ?? start?.result) === null;
+  const prefixLocation = isAtLastReplayed ? pointAt(runLocation, lastReplayed) : runLocation;
   const lazy = attempt.rows.length > MAX_EAGER_ROWS;
   const [subject, ...partners] = runLocation.cast.map(({ name }) => name);
   return (
@@ -33,9 +38,9 @@ export function TranscriptTab({ runLocation, attempt }: TranscriptProps): VNode 
         <ReplayedSteps
           start={start}
           query={runLocation.query}
-          holdsTarget={prefix.some((row) => rowAnchor(row) === runLocation.query.get("at"))}
+          holdsTarget={prefix.some((row) => rowAnchor(row) === prefixLocation.query.get("at"))}
         >
-          {() => <TranscriptRows rows={prefix} runLocation={runLocation} lazy={lazy} forkPoints={forkPoints} />}
+          {() => <TranscriptRows rows={prefix} runLocation={prefixLocation} lazy={lazy} forkPoints={forkPoints} />}
         </ReplayedSteps>
       )}
       {partners.length === 0 ? (
@@ -64,6 +69,12 @@ export function TranscriptTab({ runLocation, attempt }: TranscriptProps): VNode 
       </p>
     </>
   );
+}
+
+function pointAt(runLocation: RunLocation, row: TranscriptRow): RunLocation {
+  const query = new URLSearchParams(runLocation.query);
+  query.set("at", rowAnchor(row));
+  return { ...runLocation, query };
 }
 
 function splitIntoRounds(rows: TranscriptRow[], subject?: string): Round[] {
