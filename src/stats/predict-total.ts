@@ -126,6 +126,7 @@ function drawTotals(seen: LogTask[], unseen: number[], random: () => number): Fl
     return Math.sin(((step + 0.5) / SHARE_STEPS) * (Math.PI / 2)) ** 2;
   });
   const fits = (seen.length + unseen.length === 1 ? [0] : shares).map((share) => fitShare(seen, share, df));
+  const mostVariance = Math.max(MAX_SPREAD ** 2, fitShare(seen, 0, df).squares / df);
   const drawFit = weightedChoice(fits, random);
   const normal = (): number => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   const open = seen.filter(({ pending }) => pending > 0);
@@ -135,7 +136,7 @@ function drawTotals(seen: LogTask[], unseen: number[], random: () => number): Fl
     const fit = drawFit();
     // This is Wilson and Hilferty's approximation of a chi-squared value.
     const chiSquared = df * Math.max(0.01, 1 - 2 / (9 * df) + normal() * Math.sqrt(2 / (9 * df))) ** 3;
-    const variance = Math.min(fit.squares / chiSquared, Math.max(MAX_SPREAD ** 2, (2 * fit.squares) / df));
+    const variance = Math.min(fit.squares / chiSquared, mostVariance);
     const mean = fit.mean + normal() * Math.sqrt(variance / fit.precision);
     const [between, within] = [fit.share * variance, (1 - fit.share) * variance];
     const noise = Math.expm1(within);

@@ -20,7 +20,9 @@ test("the range is finite and has the costs' unit, also with costs of 0 and with
       costs: Array.from({ length: at < 3 ? 1 + upTo(2) : upTo(1) }, () => [0, 1, 1, 1000 * random()][upTo(3)]),
       pending: upTo(5),
     }));
-    const { low, high } = rangeOfTotal(predictTotal(tasks));
+    const total = predictTotal(tasks);
+    expect(total.draws.every(Number.isFinite)).toBe(true);
+    const { low, high } = rangeOfTotal(total);
     expect(low >= 0 && low <= high && Number.isFinite(high), JSON.stringify(tasks)).toBe(true);
     const inCents = rangeOfTotal(
       predictTotal(tasks.map((task) => ({ ...task, costs: task.costs.map((cost) => 100 * cost) }))),
