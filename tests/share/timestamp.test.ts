@@ -1,12 +1,14 @@
+import { X509Certificate } from "node:crypto";
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { Certificate } from "pkijs";
 import { beforeAll, expect, test } from "vitest";
 import { lock, run, status, verify } from "../../src/index.ts";
 import { addToRecord } from "../../src/record/append.ts";
 import { rerun } from "../../src/run/rerun.ts";
 import { timestamp } from "../../src/share/timestamp.ts";
-import { readToken } from "../../src/verify/timestamp-token.ts";
+import { describeCertificate, readToken } from "../../src/verify/timestamp-token.ts";
 import { authority } from "../support/authority.ts";
 import { cli } from "../support/cli.ts";
 import { eventsOf, ran, scratch, study } from "../support/study.ts";
@@ -131,6 +133,16 @@ test("verify detects each kind of invalid token", async () => {
     expect([proved, codes(notProved)]).toEqual([[], ["nothing"]]);
   }
 });
+
+test.each(["/C=DE/O=Zeit,GmbH/OU=#1/CN=Büro<2>/emailAddress=a@b.invalid", "/DC=org/serialNumber=7/description=a;b"])(
+  "a signer with the subject %s is named as OpenSSL names it",
+  (subject) => {
+    tsa.openssl(`req -x509 -config openssl.cnf -utf8 -key signer.key -subj ${subject} -outform DER -out named.der`);
+    const bytes = readFileSync(join(tsa.folder, "named.der"));
+    const expected = new X509Certificate(bytes).subject.replaceAll("\n", ", ");
+    expect(describeCertificate(Certificate.fromBER(new Uint8Array(bytes)))).toBe(expected);
+  },
+);
 
 test("changing any byte of a token neither changes its time nor makes the reader throw", async () => {
   const good = tsa.token(OTHER);

@@ -2,8 +2,10 @@ import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { takeWriterLock } from "../../src/record/writer-lock.ts";
+import { report } from "../../src/report/report.ts";
 import { compare } from "../../src/share/compare.ts";
 import { openIntactRecord } from "../../src/verify/intact.ts";
+import { cli } from "../support/cli.ts";
 import { ran, scratch } from "../support/study.ts";
 
 let base;
@@ -29,9 +31,19 @@ test.each([
   ["missing blobs", (path) => rmSync(path("blobs"), { recursive: true }), /blob was added or removed/],
 ])("a record with %s gives no results", async (_name, change, message) => {
   const copy = changed(change);
-  expect(() => openIntactRecord(copy)).toThrow(message);
+  await expect(report(copy)).rejects.toThrow(message);
   await expect(compare(base.out, copy)).rejects.toMatchObject({ kind: "check" });
 });
+
+test.each([[[]], [["--json"]], [["--markdown"]], [["--brief"]]])(
+  "after a byte is appended to the ledger, `report` with %j prints no results and exits with 1",
+  async (flags) => {
+    const { code, stdout, stderr } = await cli(["report", changed(appendByte), ...flags]);
+    expect(code).toBe(1);
+    expect(stdout + stderr).toContain("so no results are shown");
+    expect(stdout).not.toContain(base.fingerprint.slice(0, 12));
+  },
+);
 
 test("a record that is only unsealed, or is being written, still gives results", async () => {
   const open = changed((path) => {

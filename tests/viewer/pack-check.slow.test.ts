@@ -93,7 +93,7 @@ describe.skipIf(!hasChromium())("checking a pack in the HTML report", () => {
     for (const text of [seal, ...[...proved, ...notProved].map(({ message }) => message)]) await shows(text);
     await shows("whoever forges a page can also forge the check");
     await go("runs");
-    await shows("Matches the pack", page.locator(".badge"));
+    await shows("Matches", page.locator(".badge"));
   });
 
   test.each([
@@ -108,7 +108,7 @@ describe.skipIf(!hasChromium())("checking a pack in the HTML report", () => {
     await shows(difference, card);
     await go("runs");
     await shows("Runs and results are hidden");
-    await shows("Does not match", page.locator(".badge"));
+    await shows("Mismatch", page.locator(".badge"));
   });
 
   test("an edited page is found out with a later pack too, and whatever its history says", async () => {
@@ -117,7 +117,7 @@ describe.skipIf(!hasChromium())("checking a pack in the HTML report", () => {
     const { check, shows, page } = await openReport(browser, saveFile("edited.html", html));
     expect(await check(grown.zip)).toContain(DIFFERS);
     await check(repeat.zip);
-    await shows("Does not match", page.locator(".badge"));
+    await shows("Mismatch", page.locator(".badge"));
   });
 
   test("a later state confirms the page only while the report is unchanged", async () => {

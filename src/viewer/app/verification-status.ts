@@ -39,7 +39,7 @@ export function describeVerification(
   if (verification.ok) {
     const sentence = live
       ? "The record passed verification."
-      : "The record passed verification when this file was written.";
+      : "The record passed verification when this file was written. You can check it yourself.";
     return { ...createStatus("good", "Verified", sentence, false), verification };
   }
   const found = listAlterations(verification);

@@ -73,11 +73,12 @@ export function describePackCheck(check: PackCheck): PackAnswer {
 /** Once the page has been compared with its record, every page shows that result in place of the author's. */
 export function applyPackCheck(status: VerificationStatus, comparison: PackCheck | undefined): VerificationStatus {
   if (!comparison || !("verification" in comparison)) return status;
-  const { tone, headline } = describePackCheck(comparison);
   const { relation, verification } = comparison;
   if (relation === "differs") {
-    return { ...createStatus(tone, "Does not match", headline), verification, withheld: true };
+    return { ...createStatus("bad", "Mismatch", "This page does not match its record."), verification, withheld: true };
   }
-  const isCurrent = tone === "good";
-  return { ...createStatus(tone, isCurrent ? "Matches the pack" : "Out of date", headline, !isCurrent), verification };
+  if (relation === "later-changed") {
+    return { ...createStatus("plain", "Out of date", "This page shows an earlier state of its record."), verification };
+  }
+  return { ...createStatus("good", "Matches", "This page matches its record, which verifies.", false), verification };
 }

@@ -16,7 +16,9 @@ export function PackCard({ pack: { name, progress, check, comparison, start, can
   const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
     const [file] = input.files ?? [];
     if (file) start(file);
-    // This lets the reader choose the same file again.
+  };
+  // This lets the reader choose the same file again.
+  const clear = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
     input.value = "";
   };
   const answer = check && describePackCheck(check);
@@ -28,7 +30,7 @@ export function PackCard({ pack: { name, progress, check, comparison, start, can
         and computes this page's numbers again. Nothing is uploaded.
       </p>
       <p class="sentence">
-        <input type="file" aria-label="Choose a pack" onChange={choose} />
+        <input type="file" aria-label="Choose a pack" onClick={clear} onChange={choose} />
       </p>
       <div role="status">
         {name !== undefined && <p class="hint">{printable(name)}</p>}
