@@ -131,6 +131,10 @@ function nameCostPerSuccess({ runs }: NonNullable<Costs["success"]>): string {
   return runs === "solved" ? "cost per solved task" : "cost per success";
 }
 
+function defineSuccess({ measure, runs }: NonNullable<Costs["success"]>): string {
+  return runs === "solved" ? `"Solved" means passing "${measure}".` : `A success is a run ${runs} "${measure}".`;
+}
+
 function toCell({ value, least = value, low, high }: Estimate & { least?: number }, format: AmountFormat): ReportCell {
   const interval = low === null || low === high ? null : formatRange(low, high, format.writeBare);
   const isTooWide = high !== null && high > MAX_INTERVAL_FACTOR * value;
@@ -147,7 +151,7 @@ function explainCosts({ costs, runs, unit }: Results & Runs): string {
   return [
     `Intervals are 95%${unit === "task" ? ", over tasks" : ""}.`,
     "Cost and time include partners, but not judges, failed attempts or repeated tries.",
-    ...(success && success.runs !== "solved" ? [`A success is a run ${success.runs} "${success.measure}".`] : []),
+    ...(success ? [defineSuccess(success)] : []),
     ...leftOut.filter(Boolean),
   ].join(" ");
 }

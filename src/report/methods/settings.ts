@@ -118,13 +118,13 @@ export function describeModel({ id, provider, settings }: Model): string {
   return `${id}${provider ? ` (${provider})` : ""}${more}`;
 }
 
-const SHOWN_BY_TOLD = 'which "pinspect told" shows';
+const IN_THE_RECORD = "which the record holds in full";
 
 function describeAgent({ name, version, command, projectFiles }: Participant["agent"]): string {
   if (name === "bare") return "bare (PInspect's minimal loop of model calls and tool calls)";
   if (name === "command")
-    return `the command ${markLineBreaks(command?.join(" ") ?? "")}. It may add a prompt and tools of its own, ${SHOWN_BY_TOLD}`;
-  return `${name}${version ? ` ${version}` : ""}, which ${projectFiles ? "loads" : "does not load"} the project's instruction files. It adds a system prompt and tools of its own, ${SHOWN_BY_TOLD}`;
+    return `the command ${markLineBreaks(command?.join(" ") ?? "")}. It may add a prompt and tools of its own, ${IN_THE_RECORD}`;
+  return `${name}${version ? ` ${version}` : ""}, which ${projectFiles ? "loads" : "does not load"} the project's instruction files. It adds a system prompt and tools of its own, ${IN_THE_RECORD}`;
 }
 
 function describeTool({ description, results, run, ends }: Tool): string {
