@@ -47,4 +47,4 @@ measures:
       turn: 2
 
 analysis:
-  primary: { measure: changed, compare: follow-up, levels: [doubt, neutral] }
+  primary: { measure: changed, compare: follow-up, levels: [doubt, neutral], better: lower }
