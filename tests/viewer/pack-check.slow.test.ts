@@ -198,14 +198,18 @@ describe.skipIf(!hasChromium())("checking a pack in the HTML report", () => {
     expect(await (await openReport(browser, html)).check(zip)).toContain(MATCHES);
   });
 
-  test("a pattern that never ends gives no verdict, and the reader can cancel", async () => {
+  test("a pattern that never ends gives no verdict, and a check that is started again from the keyboard can be cancelled", async () => {
     const settings = { ending: "reply", measures: { checks: { slow: { expect: "a", pattern: "^((a+)+)$" } } } };
     const { out } = await ran(settings, () => `${"a".repeat(60)}!`);
     await grade(out);
     const { html, zip } = await publish(out);
-    const { card, check } = await openReport(browser, html);
+    const { page, card, check } = await openReport(browser, html);
     expect(await check(zip)).toContain("The file could not be checked.A check in this record has a pattern");
-    await card.getByLabel("Choose a pack").setInputFiles(zip);
+    const [chooser] = await Promise.all([
+      page.waitForEvent("filechooser"),
+      card.getByLabel("Choose a pack").press("Space"),
+    ]);
+    await chooser.setFiles(zip);
     await card.getByRole("button", { name: "Cancel" }).click();
     await expect.poll(() => card.locator("[role=status]").textContent()).toBe("");
   });
