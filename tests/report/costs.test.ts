@@ -14,7 +14,11 @@ const paying = (cost, more = {}) => ({ cost, knownCost: cost ?? 0, seconds: 30, 
 const passIf = (holds) => (holds ? "pass" : "fail");
 const taskNumber = ({ task }) => Number(task.id.slice(1));
 const checked = (repeats, primary = {}, more = {}) =>
-  twoArms(repeats, { measures: { checks: { works: { run: "make" } } }, analysis: { primary: { ...PRIMARY, ...primary } }, ...more });
+  twoArms(repeats, {
+    measures: { checks: { works: { run: "make" } } },
+    analysis: { primary: { ...PRIMARY, ...primary } },
+    ...more,
+  });
 const firstScreen = (report) =>
   terminalLines(shortLayout(reportParts(report, true)))
     .map((line) => render(line, false))
@@ -38,7 +42,9 @@ test("the first screen has each arm's result, cost, time and cost per solved tas
   const header = lines.findIndex((line) => /^arm +works +cost per run +time per run +cost per solved task$/.test(line));
   expect(header).toBeGreaterThan(0);
   expect(header).toBeLessThan(12);
-  expect(lines[header + 1]).toMatch(/^a +32 of 40 \(0\.6\d to 0\.9\d\) +\$0\.44 \(0\.3\d to 0\.5\d\) +30 s +\$0\.55 \(0\.4\d to 0\.7\d\)$/);
+  expect(lines[header + 1]).toMatch(
+    /^a +32 of 40 \(0\.6\d to 0\.9\d\) +\$0\.44 \(0\.3\d to 0\.5\d\) +30 s +\$0\.55 \(0\.4\d to 0\.7\d\)$/,
+  );
   expect(markdown(report)).toMatch(/\| b \| 30 of 40 .* \| \\\$0\.11 .* \| \\\$0\.15 /);
   expect(flat(firstScreen(report))).toContain("model=a cost 4.00 times as much as model=b on a typical task");
 });
@@ -146,10 +152,18 @@ test("a cache that favours one arm is shown, unless the uncached cost of a run i
 
 test("with many arms, the first screen keeps the compared ones and the appendix has all", () => {
   const levels = Array.from({ length: 20 }, (_, at) => [`p${at}`, { mission: `Plan ${at}.` }]);
-  const settings = checked(1, { compare: "prompt", levels: ["p19", "p0"] }, { vary: { prompt: Object.fromEntries(levels) } });
+  const settings = checked(
+    1,
+    { compare: "prompt", levels: ["p19", "p0"] },
+    { vary: { prompt: Object.fromEntries(levels) } },
+  );
   const report = plantedReport(settings, { outcome: () => paying(0.1), check: () => "pass" });
   expect(firstScreen(report).match(/^p\d+(?= .*\$)/gm)).toEqual([...levels.slice(0, 11).map(([id]) => id), "p19"]);
-  expect(renderReport(report).split("spent in all attempts")[1].match(/^p\d+ /gm)).toHaveLength(20);
+  expect(
+    renderReport(report)
+      .split("spent in all attempts")[1]
+      .match(/^p\d+ /gm),
+  ).toHaveLength(20);
 });
 
 test("costs and times have enough digits to tell the arms apart", () => {
@@ -175,7 +189,10 @@ test("the figures show quality against cost, and the difference against the marg
 
 test("a comparison of groups has no cost ratio, and the table shows both groups", () => {
   const conclusions = { early: { text: "Early.", group: "first" }, late: { text: "Late.", group: "later" } };
-  const settings = twoArms(4, { measures: { conclusions, judges: ["x", "y", "z"] }, analysis: { primary: { groups: ["first", "later"] } } });
+  const settings = twoArms(4, {
+    measures: { conclusions, judges: ["x", "y", "z"] },
+    analysis: { primary: { groups: ["first", "later"] } },
+  });
   const report = plantedReport(settings, { outcome: () => paying(0.1), label: (_, item) => item === "early" });
   expect(report.comparisons[0].cost).toBeNull();
   expect(firstScreen(report)).toMatch(/^arm +first \(of 1\) +later \(of 1\) +cost per run/m);

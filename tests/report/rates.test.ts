@@ -34,7 +34,12 @@ test("a measure that is not observable in any run has no rate and is not tested"
 test("checks need no judge, and an error is unresolved", () => {
   const settings = { repeats: 4, measures: { checks: { builds: { run: "make" } } } };
   const report = plantedReport(settings, { check: ({ repeat }) => ["pass", "pass", "fail", "error"][repeat - 1] });
-  expect(report).toMatchObject({ independent: true, agreement: null, warnings: [{ code: "unresolved" }], comparisons: [] });
+  expect(report).toMatchObject({
+    independent: true,
+    agreement: null,
+    warnings: [{ code: "unresolved" }],
+    comparisons: [],
+  });
   expect(report.measures).toMatchObject([{ id: "builds", kind: "check", k: 2, n: 4, unresolved: 1 }]);
 });
 

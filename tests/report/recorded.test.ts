@@ -10,7 +10,10 @@ test("the uncached cost uses the price of each call, and verifies", async () => 
   const price = { input: 10, output: 0, cache_read: 1 };
   const models = { m: model("openai-chat", { price }) };
   const usage = { input: 10_000, output: 5, cacheRead: 9000 };
-  const { out } = await ran({ models, model: "m", shell: false, ending: "reply", repeats: 1 }, () => ({ text: "Done.", usage }));
+  const { out } = await ran({ models, model: "m", shell: false, ending: "reply", repeats: 1 }, () => ({
+    text: "Done.",
+    usage,
+  }));
   const [arm] = (await report(out)).costs.arms;
   expect([arm.cost.value, arm.uncached.value]).toEqual([0.019, 0.1]);
   expect((await verify(out)).ok).toBe(true);

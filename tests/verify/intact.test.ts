@@ -4,6 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { takeWriterLock } from "../../src/record/writer-lock.ts";
 import { report } from "../../src/report/report.ts";
 import { compare } from "../../src/share/compare.ts";
+import { exportRecord } from "../../src/share/export/export.ts";
 import { openIntactRecord } from "../../src/verify/intact.ts";
 import { cli } from "../support/cli.ts";
 import { ran, scratch } from "../support/study.ts";
@@ -33,6 +34,7 @@ test.each([
   const copy = changed(change);
   await expect(report(copy)).rejects.toThrow(message);
   await expect(compare(base.out, copy)).rejects.toMatchObject({ kind: "check" });
+  await expect(exportRecord(copy, { format: "csv", out: join(scratch(), "csv") })).rejects.toThrow(message);
 });
 
 test.each([[[]], [["--json"]], [["--markdown"]], [["--brief"]]])(

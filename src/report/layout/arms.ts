@@ -136,7 +136,8 @@ function defineSuccess({ measure, runs }: NonNullable<Costs["success"]>): string
 }
 
 function toCell({ value, least = value, low, high }: Estimate & { least?: number }, format: AmountFormat): ReportCell {
-  const interval = low === null || low === high ? null : formatRange(low, high, format.writeBare);
+  const isPoint = low === null || high === null || format.writeBare(low) === format.writeBare(high);
+  const interval = isPoint ? null : formatRange(low, high, format.writeBare);
   const isTooWide = high !== null && high > MAX_INTERVAL_FACTOR * value;
   return { text: formatRange(least, value, format.write), interval: isTooWide ? "very wide" : interval };
 }

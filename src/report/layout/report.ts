@@ -76,8 +76,7 @@ function lockedChapter(report: Report): Chapter {
     name: "Original result",
     opening: [
       ...scriptedNoticeParts(report),
-      ...decisionParts(report),
-      ...cautionParts(report, cautions, scripted),
+      ...decisionParts(report, cautionParts(report, cautions, scripted)),
       ...explanationSection(report, { hypothesis, runs: describeRunCounts(report), date: describeDates(report) }),
     ],
     body: [
@@ -113,8 +112,7 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
         date: isGrown ? describeDates(amendment) : null,
         fingerprint,
       }),
-      ...decisionParts(amendment),
-      ...cautionParts(amendment, shared, report.scripted),
+      ...decisionParts(amendment, cautionParts(amendment, shared, report.scripted)),
       ...explanationSection(amendment, {}),
     ],
     body: [
@@ -128,15 +126,15 @@ function amendedChapter(report: Report, amendment: AmendedResults, lock: number)
 }
 
 /** The answer and the table of arms. They are short, so that the warnings are on the first screen too. */
-function decisionParts(results: Results & Runs): ReportPart[] {
+function decisionParts(results: Results & Runs, cautions: ReportPart[]): ReportPart[] {
   const primary = findPrimary(results);
   const handed = primary ? describeHandedIdeas(primary, results) : "";
-  return [
-    ...answerParts(results),
-    ...(handed === "" ? [] : [{ text: handed }]),
-    ...armParts(results),
-    ...leadingCorrectionParts(results),
-  ];
+  const answer = [...answerParts(results), ...(handed === "" ? [] : [{ text: handed }])];
+  const [arms, corrections] = [armParts(results), leadingCorrectionParts(results)];
+  // A comparison of groups pools the arms, so their table is not part of its answer.
+  return primary?.groups
+    ? [...answer, ...corrections, ...cautions, ...section("Each arm", arms)]
+    : [...answer, ...arms, ...corrections, ...cautions];
 }
 
 function explanationSection(results: Results, about: Record<string, string | null>): ReportPart[] {

@@ -4,8 +4,8 @@ import { PInspectError } from "../../base/errors.ts";
 import { countsInRates } from "../../format/ends.ts";
 import { RESULT_FORMAT } from "../../format/result.ts";
 import { assertFree, writeAtomically, writePieces } from "../../record/output.ts";
-import { openRecord } from "../../record/record.ts";
 import { assertOutside } from "../../record/store.ts";
+import { openIntactRecord } from "../../verify/intact.ts";
 import { atifFiles } from "./atif.ts";
 import { csvFiles, measuresCsv } from "./csv.ts";
 import { inspectLog, inspectLogs } from "./inspect.ts";
@@ -52,7 +52,7 @@ export async function exportRecord(path: string, options: ExportOptions): Promis
   const { format, out } = options;
   const exporter = EXPORTERS.get(format);
   if (!exporter) throw new PInspectError("input", `There is no format "${format}". Use inspect, atif or csv.`);
-  const record = openRecord(path);
+  const record = openIntactRecord(path);
   assertOutside(record.store, out);
   const { single } = exporter;
   const files: string[] = [];
