@@ -91,7 +91,7 @@ function computeDifference(strata: Stratum<number>[], { unit }: Method): Settled
 }
 
 /** Mantel-Haenszel weights give the difference the same sign as the test statistic. */
-function weighted(strata: Stratum<number>[]): (Stratum<number> & { weight: number })[] {
+export function weighted(strata: Stratum<number>[]): (Stratum<number> & { weight: number })[] {
   const weigh = ({ a, b }: Stratum<number>): number => (a.length * b.length) / (a.length + b.length);
   const total = sum(strata.map(weigh));
   return strata.map((stratum) => ({ ...stratum, weight: weigh(stratum) / total }));

@@ -4,6 +4,7 @@ import type { Design, Primary } from "../format/design.ts";
 import { ignoresRetries } from "../legacy/grading/retries.ts";
 import { hasValue, type Outcome } from "../measures/outcome.ts";
 import { TALLIES } from "../measures/tallies.ts";
+import type { Bounds } from "../measures/types.ts";
 import { countRetries } from "../record/retries.ts";
 import { type Columns, type GroupColumn, type MeasureColumn, type OutcomeColumn, readColumn } from "./columns.ts";
 import { type Contrast, listContrasts } from "./contrasts.ts";
@@ -59,8 +60,16 @@ export function primaryQuestions(inputs: QuestionInputs): Question[] {
   const [question] = askAbout(inputs, "primary", primary, targets.filter(matches(primary)));
   if (!question) return [];
   // A margin is decided by the interval, which must then allow for rare extreme values that the sample lacks.
-  const bounds = primary.margin === undefined ? null : question.column.bounds;
+  const bounds = primary.margin === undefined ? null : (question.column.bounds ?? observedBounds(question));
   return [{ ...question, method: { ...question.method, bounds } }];
+}
+
+/** Stands in for a range that the lock does not give. A tally, such as a cost, can be as low as 0. */
+function observedBounds({ about, column, strata }: Question): Bounds | null {
+  const seen = strata.flatMap(({ a, b }) => [...a, ...b].map((run) => column.outcomes[run])).filter(hasValue);
+  const values = [...seen.map(({ least }) => least), ...(TALLIES.some(({ id }) => id === about.measure) ? [0] : [])];
+  const [least = 0, most = 0] = [values.sort((a, b) => a - b).at(0), values.at(-1)];
+  return least < most ? { least, most } : null;
 }
 
 export function exploratoryQuestions(inputs: QuestionInputs): Question[] {

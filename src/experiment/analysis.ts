@@ -110,6 +110,12 @@ function planPrimary(
     reportProblem(["margin"], `The levels cannot differ by more than ${widest}, so any result would pass. ${remedy}`);
   }
 
+  if (margin && !better && measure !== "ended" && TALLY_MEASURES.some((id) => id === measure))
+    reportProblem(
+      ["margin"],
+      `Say which values of "${measure}" are good: add \`better: lower\` or \`better: higher\`.`,
+    );
+
   const names = factors.map(({ name }) => name);
   if (compare === "") reportProblem([], "Give `compare`, the factor whose levels are compared, or use `groups`.");
   checkChoice("compare", compare || null, "a factor under `vary`", names);

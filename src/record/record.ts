@@ -95,6 +95,12 @@ export function findRun(record: StoredRecord, id: string): RunState {
 export function findAttempt(run: RunState, number?: number): AttemptState {
   const attempt = run.attempts.at(number === undefined ? -1 : number - 1);
   if (attempt && (number === undefined || attempt.number === number)) return attempt;
+  if (run.end === "not-needed") {
+    throw new PInspectError(
+      "input",
+      `Run ${run.id} was not needed, because the study stopped early. Choose another run.`,
+    );
+  }
   if (run.attempts.length === 0) {
     throw new PInspectError("input", `Run ${run.id} has not started. "pinspect run" runs what is missing.`);
   }

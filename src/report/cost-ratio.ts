@@ -1,5 +1,5 @@
 // Compares the cost of the two levels of a comparison.
-import { byTask, hasBothSides, type Stratum } from "../analysis/difference.ts";
+import { byTask, hasBothSides, type Stratum, weighted } from "../analysis/difference.ts";
 import type { Sample } from "../analysis/sample.ts";
 import { buildStrata } from "../analysis/tested.ts";
 import type { ComparisonResult } from "../analysis/types.ts";
@@ -24,25 +24,33 @@ export function costComparer(sample: Sample, costs: RunCosts): (comparison: Comp
         levels: [first.level, second.level] as [string, string],
         within: [...within, ...pooled],
       };
-      known.set(key, compareCosts(buildStrata(sample.runs, contrast), costs));
+      known.set(key, compareCosts(buildStrata(sample.runs, contrast), costs, sample));
     }
     return known.get(key) ?? null;
   };
 }
 
-function compareCosts(strata: Stratum<number>[], costs: RunCosts): CostComparison | null {
+function compareCosts(strata: Stratum<number>[], costs: RunCosts, sample: Sample): CostComparison | null {
   const select = (amounts: Amounts): Stratum<number>[] => {
     const read = (runs: number[]): number[] => runs.flatMap((run) => amounts[run] ?? []);
     return strata.map(({ task, a, b }) => ({ task, a: read(a), b: read(b) })).filter(hasBothSides);
   };
-  const paired = select(costs.cost);
-  const ratio = computeRatio(paired);
+  const ratio = computeRatio(select(costs.cost));
   if (ratio === null) return null;
   const runs = strata.flatMap(({ a, b }) => [...a, ...b]);
   const isChangedByCache = runs.some((run) => costs.uncached[run] !== costs.cost[run]);
+  const hasCost = (run: number): boolean => costs.cost[run] !== null;
+  const omittedAt = (side: "a" | "b"): number[] =>
+    strata.flatMap(({ a, b, [side]: own }) =>
+      a.some(hasCost) && b.some(hasCost) ? own.filter((run) => !hasCost(run)) : own,
+    );
+  const spentOn = (own: number[]): number =>
+    sum(own.flatMap((run) => sample.runs[run]?.attempts.at(-1)?.tallies ?? []).map(({ knownCost }) => knownCost));
+  const [first, second] = [omittedAt("a"), omittedAt("b")];
   return {
     ...ratio,
-    omitted: runs.length - sum(paired.map(({ a, b }) => a.length + b.length)),
+    omitted: first.length + second.length,
+    omittedCost: [spentOn(first), spentOn(second)],
     uncached: isChangedByCache && knowsUncachedCost(costs, runs) ? computeRatio(select(costs.uncached)) : null,
   };
 }
@@ -56,17 +64,19 @@ function computeRatio(strata: Stratum<number>[]): CostRatio | null {
   const isPaired = ratios.length > 1 && ratios.every((ratio) => ratio > 0 && Number.isFinite(ratio));
   const { value, low, high } = isPaired
     ? geometricMean(ratios)
-    : divideEstimates(skewedMean(weighEqually(strata, "a")), skewedMean(weighEqually(strata, "b")));
+    : divideEstimates(skewedMean(weighRuns(strata, "a")), skewedMean(weighRuns(strata, "b")));
   return { ratio: value, low, high, totalRatio, tasks: isPaired ? ratios.length : null };
 }
 
-/** The cost of one run in each stratum. */
+/** The mean cost of a run, with each stratum weighted by its runs, as in the difference of the measure. */
 function totalOf(strata: Stratum<number>[], side: "a" | "b"): number {
-  return sum(strata.map((stratum) => sum(stratum[side]) / stratum[side].length));
+  return sum(weighted(strata).map((stratum) => (stratum.weight * sum(stratum[side])) / stratum[side].length));
 }
 
-/** Scales one side's costs so that every stratum has the same weight in their mean. */
-function weighEqually(strata: Stratum<number>[], side: "a" | "b"): number[] {
-  const size = sum(strata.map((stratum) => stratum[side].length)) / strata.length;
-  return strata.flatMap((stratum) => stratum[side].map((cost) => (cost * size) / stratum[side].length));
+/** Scales one side's costs so that their mean is `totalOf`. */
+function weighRuns(strata: Stratum<number>[], side: "a" | "b"): number[] {
+  const runs = sum(strata.map((stratum) => stratum[side].length));
+  return weighted(strata).flatMap(({ weight, [side]: costs }) =>
+    costs.map((cost) => (cost * weight * runs) / costs.length),
+  );
 }

@@ -41,7 +41,7 @@ export interface CostRatio {
   /** The 95% interval of `ratio`. It is null if a level has a single run. */
   low: number | null;
   high: number | null;
-  /** The ratio of the two bills for equally many runs on each task, in which expensive tasks count for more. */
+  /** The ratio of what the compared runs cost in all, in which expensive tasks count for more. */
   totalRatio: number;
   /** The number of tasks in `ratio`, or null if it is not taken over tasks. */
   tasks: number | null;
@@ -50,6 +50,8 @@ export interface CostRatio {
 export interface CostComparison extends CostRatio {
   /** The runs at the two levels that are unresolved, have an unknown cost, or have no run to be compared with. */
   omitted: number;
+  /** What is known of those runs' cost, at the first level and at the second. */
+  omittedCost: [number, number];
   /** The same ratio if no prompt cache had been used. It is null if that changes no cost, or is unknown for a run. */
   uncached: CostRatio | null;
 }

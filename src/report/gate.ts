@@ -4,12 +4,13 @@ import { PInspectError } from "../base/errors.ts";
 import { findPrimary } from "./layout/answer.ts";
 import { factsPart, type ReportPart } from "./layout/parts.ts";
 import { listChapters } from "./layout/report.ts";
+import { nameSides } from "./sentence.ts";
 import type { Report } from "./types.ts";
 
-const HEADINGS: Record<MarginVerdict, string> = {
-  "no-worse": "Passed: no worse",
-  worse: "Failed: worse",
-  undecided: "Not passed: undecided",
+const HEADINGS: Record<MarginVerdict, (candidate: string) => string> = {
+  "no-worse": (candidate) => `Passed: ${candidate} is no worse`,
+  worse: (candidate) => `Failed: ${candidate} is worse`,
+  undecided: (candidate) => `Not passed: ${candidate} is undecided`,
 };
 
 /** Only the original lock counts, because an amendment could move the bar after the results are known. */
@@ -26,9 +27,11 @@ export function readGate(report: Report): MarginVerdict {
 
 export function gateParts(report: Report): ReportPart[] {
   const [{ opening }] = listChapters(report);
+  const primary = findPrimary(report);
+  const [candidate] = primary ? nameSides(primary) : [""];
   const { question, name, fingerprint, seal } = report;
   return [
-    { heading: HEADINGS[readGate(report)], level: 1 },
+    { heading: HEADINGS[readGate(report)](candidate), level: 1 },
     { text: question ?? name },
     ...opening,
     factsPart({ fingerprint, seal }),

@@ -9,6 +9,8 @@ import type { Bounds } from "../measures/types.ts";
 import { interactionOverRuns, interactionOverTasks } from "../stats/interaction.ts";
 import type { Interaction } from "./types.ts";
 
+const MIN_REVERSED_TASKS = 3;
+
 /** `outcomes` are those of the primary measure. Unresolved runs are left out, and an unfinished study is not tested. */
 export function testInteractions(primary: ComparisonResult, sample: Sample, outcomes: Outcome[]): Interaction[] {
   const { compare, sides, within, pooled, unit, verdict, groups } = primary;
@@ -28,10 +30,12 @@ export function testInteractions(primary: ComparisonResult, sample: Sample, outc
       return values.length > 0 ? { level, strata: values } : [];
     });
     if (levels.length < 2) return [];
-    const p = (unit === "task" ? testOverTasks : testOverRuns)(levels.map((level) => level.strata));
+    const values = levels.map((level) => level.strata);
+    const tasks = unit === "task" ? differencesByTask(values) : [];
     return {
       factor,
-      p,
+      p: unit === "task" ? interactionOverTasks(tasks) : testOverRuns(values),
+      reverses: isReversed(tasks),
       levels: levels.map(({ level, strata }) => ({ level, difference: differenceIn(strata, unit) })),
     };
   });
@@ -45,12 +49,19 @@ function testOverRuns(levels: Stratum<Bounds>[][]): number {
 }
 
 /** Only the tasks that have results at every level are compared. */
-function testOverTasks(levels: Stratum<Bounds>[][]): number {
+function differencesByTask(levels: Stratum<Bounds>[][]): number[][] {
   const differences = levels.flatMap((strata) =>
     byTask(strata).map((own) => ({ task: own[0]?.task, difference: differenceIn(own, "run") })),
   );
   const tasks = [...groupBy(differences, ({ task }) => task).values()].filter(({ length }) => length === levels.length);
-  return interactionOverTasks(tasks.map((own) => own.map(({ difference }) => difference)));
+  return tasks.map((own) => own.map(({ difference }) => difference));
+}
+
+/** With fewer than six tasks the test can never be significant, however plain the reversal is. */
+function isReversed(tasks: number[][]): boolean {
+  const hasLevel = (sign: number): boolean =>
+    (tasks[0] ?? []).some((_, level) => tasks.every((own) => Math.sign(own[level] ?? 0) === sign));
+  return tasks.length >= MIN_REVERSED_TASKS && hasLevel(1) && hasLevel(-1);
 }
 
 function differenceIn(strata: Stratum<Bounds>[], unit: Sample["unit"]): number {

@@ -23,7 +23,7 @@ export function formatMargin({ measure, sides }: ComparisonResult, { size }: Mar
 /** `first` and `second` name the sides. */
 export function describeMargin(comparison: ComparisonResult, margin: Margin, [first, second]: string[]): string {
   const { verdict, reason, better } = margin;
-  const size = `the margin of ${formatMargin(comparison, margin)}${better === "lower" ? " (lower is better)" : ""}`;
+  const size = `the margin of ${formatMargin(comparison, margin)} (${better} is better)`;
   if (verdict === "worse") return `Worse: ${first} is worse than ${second} by more than ${size}.`;
   if (verdict === "no-worse" && comparison.verdict === better)
     return `Better: ${first} is significantly better than ${second}, and so no worse by ${size}.`;

@@ -38,8 +38,9 @@ import { checkWarnings } from "./warnings/checks.ts";
 import { forkWarnings } from "./warnings/forks.ts";
 import { gradeWarnings, reasoningWarnings } from "./warnings/grading.ts";
 import { agreementWarnings, labelWarnings } from "./warnings/judges.ts";
+import { labelBiasWarnings } from "./warnings/label-bias.ts";
 import { amendmentWarnings, releaseWarnings } from "./warnings/locks.ts";
-import { interactionWarnings, unresolvedWarnings } from "./warnings/results.ts";
+import { interactionWarnings, marginWarnings, unresolvedWarnings } from "./warnings/results.ts";
 import { messageWarnings, replyWarnings, runWarnings } from "./warnings/runs.ts";
 import type { Warning } from "./warnings/table.ts";
 
@@ -153,7 +154,9 @@ function reportResults(
     unit: sample.unit,
     warnings: [
       ...releaseWarnings(record, held),
+      ...labelBiasWarnings(labels, primary, measures, sample),
       ...labelWarnings(labels),
+      ...marginWarnings(primary, column),
       ...agreementWarnings(agreement),
       ...interactionWarnings(primary, interactions, analysis.alpha),
       ...gradeWarnings(design, isJudged, ungraded),

@@ -99,7 +99,8 @@ export function describeTaskTable({ arms, kind, taskGaps, k, mean }: MeasureRepo
     ([arm, led]) => `"${arm}" scored ${arms.length === 2 ? "higher" : "highest"} on ${formatThousands(led.length)}`,
   );
   const hasTies = rows.some((row) => listHighestArms(row).length > 1);
-  const tasks = count(rows.length, "task");
+  const withResults = rows.filter(({ cells }) => cells.some(({ n }) => n > 0)).length;
+  const tasks = withResults < rows.length ? `${count(withResults, "task")} with results` : count(rows.length, "task");
   const hasUnresolved = arms.length > 1 && rows.some(({ cells }) => hasUnresolvedRuns(cells));
   return [
     arms.length === 1

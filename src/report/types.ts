@@ -275,6 +275,8 @@ export interface Interaction {
   levels: { level: string; difference: number }[];
   /** The p-value for the hypothesis that these differences are equal, adjusted for the number of levels and factors. */
   p: number;
+  /** On each of at least three tasks, the difference is positive at one level and negative at another. */
+  reverses: boolean;
 }
 
 /** The figures are null if they are withheld, or if the judges' positive or negative runs have no label. */

@@ -97,7 +97,7 @@ export async function compare(first: string, second: string): Promise<RecordComp
     records: [describeRecord(a, reports[0], b), describeRecord(b, reports[1], a)],
     sameLock: a.fingerprint === b.fingerprint,
     differences: lockDifferences(underLock(a), underLock(b)),
-    tasks: matchTasks(reports),
+    tasks: matchTasks([listNeededTasks(a), listNeededTasks(b)]),
     arms: arms.map(([id, [one, other]]) => ({
       id,
       ends: [one?.ends ?? null, other?.ends ?? null],
@@ -156,11 +156,18 @@ function lockDifferences(a: StoredRecord, b: StoredRecord): string[] {
     : ["the experiment files are the same, but they were locked with different defaults"];
 }
 
-function matchTasks([a, b]: Both<Report>): RecordComparison["tasks"] {
-  const [inA, inB] = [new Set(a.tasks), new Set(b.tasks)];
+/** A record does not have a task that an early stop made unnecessary. */
+function listNeededTasks(record: StoredRecord): string[] {
+  const { design, runs } = underLock(record);
+  const needed = new Set(runs.filter(({ end }) => end !== "not-needed").map(taskIdOf));
+  return design.tasks.map(({ id }) => id).filter((id) => needed.has(id));
+}
+
+function matchTasks([a, b]: Both<string[]>): RecordComparison["tasks"] {
+  const [inA, inB] = [new Set(a), new Set(b)];
   return {
-    shared: a.tasks.filter((task) => inB.has(task)),
-    only: [a.tasks.filter((task) => !inB.has(task)), b.tasks.filter((task) => !inA.has(task))],
+    shared: a.filter((task) => inB.has(task)),
+    only: [a.filter((task) => !inB.has(task)), b.filter((task) => !inA.has(task))],
   };
 }
 

@@ -31,6 +31,8 @@ interface Sides {
   smallestP: number;
   /** What the design can say about "no worse". It is null unless the primary measure is a rate. */
   margin: MarginForecast | null;
+  /** The locked margin, or null if there is none. */
+  claim: { size: number; better: "higher" | "lower" } | null;
   /** Null without looks. */
   looks: Looks | null;
 }
@@ -160,9 +162,9 @@ export function computePower(plan: Plan | Design): Power | null {
   };
 }
 
-function forecast(plan: Plan | Design): Pick<Sides, "margin" | "looks"> {
+function forecast(plan: Plan | Design): Pick<Sides, "margin" | "claim" | "looks"> {
   const { primary, looks } = plan.analysis;
-  if (!primary) return { margin: null, looks: null };
+  if (!primary) return { margin: null, claim: null, looks: null };
   const stages = listStages(plan, primary);
   const rates = plan.tasks.length > 0 ? TASK_RATES : RATES;
   const effects = (looks && primary.margin === undefined ? rates : []).map(([p1, p2]) => {
@@ -170,6 +172,7 @@ function forecast(plan: Plan | Design): Pick<Sides, "margin" | "looks"> {
   });
   return {
     margin: isRate(plan, primary) ? forecastMargin(stages, primary.margin ?? null, TARGET_POWER) : null,
+    claim: primary.margin === undefined ? null : { size: primary.margin, better: primary.better ?? "higher" },
     looks: describeLooks(plan, effects),
   };
 }

@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { describePower } from "../../src/cli/print/power.ts";
 import { readExperiment } from "../../src/experiment/read.ts";
 import { gateParts, readGate } from "../../src/report/gate.ts";
 import { pairedRates } from "../../src/stats/index.ts";
-import { models, plantedReport, renderReport, twoArms } from "../report/planted.ts";
+import { computePower } from "../../src/stats/power.ts";
+import { models, planted, plantedReport, renderReport, twoArms } from "../report/planted.ts";
 import { study } from "../support/study.ts";
 import { design } from "./simulate.ts";
 
@@ -16,10 +18,18 @@ const marginOf = (...given) => reportOf(...given).comparisons[0].margin;
 const oneLine = (report) => renderReport(report).replace(/\s+/g, " ");
 
 test.each([
-  [{ a: 80, b: 80 }, "no-worse", "No worse: model=a is not worse than model=b by more than the margin of 0.15."],
+  [
+    { a: 80, b: 80 },
+    "no-worse",
+    "No worse: model=a is not worse than model=b by more than the margin of 0.15 (higher is better).",
+  ],
   [{ a: 90, b: 50 }, "no-worse", "Better: model=a is significantly better than model=b"],
   [{ a: 93, b: 100 }, "no-worse", "It is significantly behind, but by less than that."],
-  [{ a: 40, b: 80 }, "worse", "Worse: model=a is worse than model=b by more than the margin of 0.15."],
+  [
+    { a: 40, b: 80 },
+    "worse",
+    "Worse: model=a is worse than model=b by more than the margin of 0.15 (higher is better).",
+  ],
   [{ a: 30, b: 32, repeats: 40 }, "undecided", "Undecided: the study does not show whether model=a is worse"],
   [{ a: 40, b: 80, better: "lower" }, "no-worse", "(lower is better)"],
   [{ a: 80, b: 40, better: "lower" }, "worse", "Worse:"],
@@ -69,6 +79,36 @@ test("an unfinished study, and a number without a value or a range, are undecide
   expect(marginOf(settings, { check })).toMatchObject({ verdict: "undecided", reason: "unknown-values" });
 });
 
+test("a few similar costs do not show no worse, and many do only with a warning", () => {
+  const reportOn = (tasks) => {
+    const outcome = ({ task, model }) => ({ cost: 0.1 + (model === "a" ? (task.id.slice(1) % 3) / 1000 : 0.001) });
+    const [settings, options] = design({ tasks }, { outcome, check: () => "pass" });
+    const primary = { measure: "cost", compare: "model", margin: 0.02, better: "lower" };
+    return plantedReport({ ...settings, analysis: { primary } }, options);
+  };
+  expect(reportOn(5).comparisons[0].margin.verdict).toBe("undecided");
+  const { comparisons, warnings } = reportOn(30);
+  expect(comparisons[0].margin.verdict).toBe("no-worse");
+  expect(warnings).toEqual([{ code: "margin-without-range", message: expect.stringContaining("up to 10% of cases") }]);
+});
+
+test("the same large loss on every task is worse, although the differences do not vary", () => {
+  const settings = { tasks: 16, margin: 1, better: "lower", check: { run: "count", type: "number" } };
+  const report = plantedReport(...design(settings, { check: ({ model }) => (model === "a" ? 52 : 2) }));
+  expect(report.comparisons[0].margin.verdict).toBe("worse");
+});
+
+test("lock names the candidate and the good direction, and gives no figures of a rate for a number", () => {
+  const said = (check) => {
+    const [record] = planted(...design({ tasks: 30, margin: 0.2, check }, { check: () => "pass" }));
+    return describePower(computePower(record.design)).join(" ");
+  };
+  expect(said({ run: "make" })).toMatch(
+    /whether model=a is no worse than model=b .* higher is better.*smallest margin at/,
+  );
+  expect(said({ run: "count", type: "number" })).not.toContain("true rates");
+});
+
 test("a judge from a family under study cannot carry the verdict alone", () => {
   const label = ({ model, repeat }) => {
     const own = repeat <= 80 ? "present" : "absent";
@@ -104,6 +144,7 @@ test("the gate needs a locked margin and a sealed record", () => {
 const primary = { measure: "idea", compare: "model" };
 test.each([
   [{ primary: { ...primary, margin: 15 } }, "Write a share, such as 0.15 for 15 points."],
+  [{ primary: { ...primary, measure: "cost", margin: 0.01 } }, "add `better: lower`"],
   [{ primary: { measure: "idea" } }, "Give `compare`"],
   [{ primary, looks: [4, 8] }, "which has 12 rounds. Write `looks: [4, 8, 12]`."],
   [{ primary, looks: [4, 4, 12] }, "Each look must be larger"],

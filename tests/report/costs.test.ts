@@ -61,6 +61,7 @@ test("the paired ratio gives every task the same weight, and the ratio of totals
     totalRatio: expect.closeTo(403 / 102, 9),
     tasks: 3,
     omitted: 0,
+    omittedCost: [0, 0],
     uncached: null,
   });
 });
@@ -93,6 +94,20 @@ test.each([
   expect(report.comparisons[0].cost).toBeNull();
   expect(firstScreen(report)).toMatch(row);
   expect(renderReport(report)).not.toMatch(/NaN|Infinity|∞/);
+});
+
+test("the ratio of totals is that of the bills when another factor's levels have unequal repeats", () => {
+  const vary = { model: ["a", "b"], size: { small: {}, large: { mission: "Make a long plan.", repeats: 1 } } };
+  const costs = { small: { a: 2, b: 1 }, large: { a: 1, b: 4 } };
+  const options = { outcome: ({ model, size }) => paying(costs[size][model]), check: () => "pass" };
+  expect(plantedReport(checked(4, {}, { vary }), options).comparisons[0].cost.totalRatio).toBeCloseTo(9 / 8, 9);
+});
+
+test("the ratio says what the runs that it leaves out have cost", () => {
+  const outcome = ({ model, repeat }) => (model === "a" && repeat === 1 ? paying(4, { end: "blocked" }) : paying(0.1));
+  expect(flat(firstScreen(plantedReport(checked(4), { outcome, check: () => "pass" })))).toContain(
+    "leaves out 1 run, on which model=a spent at least $4.00",
+  );
 });
 
 test("if one task cost nothing, the totals are compared", () => {

@@ -84,6 +84,25 @@ test("errors in both directions give a warning although the totals agree, and a 
   expect(warningCodes(labelled((repeat) => repeat > 1 && repeat <= 23))).toEqual([]);
 });
 
+test("errors that cancel between the arms give a warning, because they add up in the difference", () => {
+  const positives = { judges: { a: 2, b: 10 }, user: { a: 10, b: 2 } };
+  const labels = ["a", "b"].flatMap((arm) =>
+    Array.from({ length: 60 }, (_, at) => {
+      return { run: `${arm}-${at + 1}`, item: "idea", label: at < positives.user[arm] ? "present" : "absent" };
+    }),
+  );
+  const label = ({ model, repeat }) => repeat <= positives.judges[model];
+  const report = plantedReport(twoArms(60), { label, labels: [{ name: "user", labels }] });
+  expect(messageOf(report, "labels-shift-difference")).toContain("16 of 16 raise model=b or lower model=a");
+});
+
+test("an effect that reverses on each of five tasks gives a warning, although no test can be significant", () => {
+  const [settings, options] = onTasks(5, 1, { check: (run) => (isOpposite(run) ? "pass" : "fail") });
+  const report = plantedReport({ ...settings, vary: COLOURS }, options);
+  expect(report.interactions).toMatchObject([{ p: 0.0625, reverses: true }]);
+  expect(warningCodes(report)).toEqual(["effect-differs"]);
+});
+
 test("the JSON has the warning about unresolved runs that the terminal prints", () => {
   const report = plantedReport(twoArms(2), { label: ({ repeat }) => repeat === 1 && "unresolved" });
   expect(messageOf(report, "unresolved")).toMatch(/^Some runs are unresolved on "idea"/);

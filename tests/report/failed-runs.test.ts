@@ -43,7 +43,7 @@ test("the report gives the planted means, and keeps the runs that failed once th
   expect((await report(whole)).measures[0].arms).toMatchObject([{ mean: 4 }, { mean: 8 }]);
   expect((await verify(failed)).findings).toEqual([]);
   const { runs, measures, comparisons } = await report(failed);
-  expect(runs).toEqual({ planned: 6, counted: 4, unresolved: 2 });
+  expect(runs).toEqual({ planned: 6, counted: 4, unresolved: 2, notNeeded: 0 });
   expect(measures).toMatchObject([
     {
       arms: [

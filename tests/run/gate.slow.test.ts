@@ -44,7 +44,7 @@ test("the workflow fails a harmful CLAUDE.md, by the base branch's margin", asyn
     results.map(({ stderr }) => stderr).join(),
   ).toEqual([0, 0, 1]);
   const text = readFileSync(summary, "utf8");
-  expect(text).toMatch(/^# Failed: worse\n/);
+  expect(text).toMatch(/^# Failed: instructions=changed is worse\n/);
   expect(text.split("\n").length).toBeLessThan(45);
   expect((await report(join(cwd, "record.zip"))).comparisons[0]).toMatchObject({
     margin: { size: 0.2, verdict: "worse" },

@@ -3,7 +3,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parseDocument } from "yaml";
-import { amend, grade, lock, report, run, status, verify } from "../../src/index.ts";
+import { amend, compare, grade, lock, report, run, status, verify } from "../../src/index.ts";
 import { cli } from "../support/cli.ts";
 import { forge } from "../support/forge.ts";
 import { eventsOf, model, ran, scratch, study } from "../support/study.ts";
@@ -130,7 +130,9 @@ test("with the task as the unit, a look takes whole tasks, and the gate reports 
   expect([tasksWith("reply"), tasksWith("not-needed")]).toEqual([8, 6]);
   const gate = await cli(["report", out, "--gate", "--markdown"]);
   expect(gate.code).toBe(1);
-  expect(gate.stdout).toMatch(/^# Failed: worse\n.*stopped early, after 8 tasks/s);
+  expect(gate.stdout).toMatch(/^# Failed: prompt=bad is worse\n.*stopped early, after 8 tasks/s);
+  expect((await cli(["report", out])).stdout).toContain("8 of 8 tasks with results");
+  expect((await compare(out, out)).tasks.shared).toHaveLength(8);
   expect((await cli(["report", stopped.out, "--gate"])).code).toBe(2);
 });
 

@@ -50,7 +50,7 @@ export function compareLines({ records, sameLock, differences, tasks, arms, meas
 
 function recordLines(letter: string, record: ComparedRecord, other: string): Lines {
   const { path, fingerprint, runs, repeatsOther, scripted, deviations, warnings } = record;
-  const counted = `${runs.counted} of ${count(runs.planned, "run")} counted`;
+  const counted = `${runs.counted} of ${count(runs.planned, "run")} counted${runs.notNeeded > 0 ? " after an early stop" : ""}`;
   return [
     [
       styled("bold", letter),

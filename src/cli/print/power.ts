@@ -13,6 +13,8 @@ import {
 } from "../../stats/power.ts";
 
 const CAVEAT = "These figures assume a yes/no measure and no grading errors.";
+const UNKNOWN_SPREAD =
+  "The smallest margin that can be shown depends on how much this measure varies, which only a pilot can tell.";
 
 export function describePower(power: Power): string[] {
   if (power.kind === "interval") return [describePrecision(power), CAVEAT];
@@ -25,7 +27,7 @@ export function describePower(power: Power): string[] {
     const opening = `The primary comparison sets the "${first}" items against the "${second}" items within each of ${count(power.n, power.unit)}.`;
     return [opening, limit, ...describeLooks(looks)];
   }
-  const { factor, levels, runs, tasks, margin } = power;
+  const { factor, levels, runs, tasks, margin, claim } = power;
   const opening = power.primary ? "The primary comparison" : "No primary comparison is locked. The first comparison";
   const size = `${count(runs[0], "run")} against ${formatThousands(runs[1])}${tasks > 0 ? `, on ${count(tasks, "task")}` : ""}`;
   const effects =
@@ -33,13 +35,20 @@ export function describePower(power: Power): string[] {
       ? describePowerOverTasks(power, cannotBeSignificant)
       : describePowerOverRuns(power, cannotBeSignificant);
   // A locked margin or looks have their own figures, which take the place of those for one test of a difference.
-  const hasOwnFigures = margin?.locked || (looks?.effects.length && !cannotBeSignificant);
+  const hasOwnFigures = claim || (looks?.effects.length && !cannotBeSignificant);
+  const [first, second] = levels.map((level) => `${factor}=${level}`);
+  const question = claim && [
+    `It asks whether ${first} is no worse than ${second} by more than ${claim.size}, where ${claim.better} is better.`,
+    `The candidate is the first of "levels". If you mean to replace ${first} with ${second}, swap them.`,
+  ];
+  const caveat = runs[0] === runs[1] ? CAVEAT : `${CAVEAT} They treat both sides as having the smaller number of runs.`;
   return [
-    `${opening}, ${factor}=${levels[0]} against ${factor}=${levels[1]}, has ${size}.`,
+    `${opening}, ${first} against ${second}, has ${size}.`,
+    ...(question ?? []),
     ...(hasOwnFigures ? [] : [limit, ...effects]),
     ...describeLooks(looks),
     ...describeMargin(margin, looks !== null),
-    runs[0] === runs[1] ? CAVEAT : `${CAVEAT} They treat both sides as having the smaller number of runs.`,
+    claim && !margin ? UNKNOWN_SPREAD : caveat,
   ];
 }
 

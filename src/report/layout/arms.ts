@@ -1,6 +1,6 @@
 // The table of arms, which puts the primary measure beside cost and time, and the cost ratio below it.
 import { count } from "../../base/text.ts";
-import { formatThousands } from "../../base/units.ts";
+import { formatDollars, formatThousands } from "../../base/units.ts";
 import { sum } from "../../base/values.ts";
 import { type AmountFormat, chooseDollarFormat, chooseRatioFormat, chooseTimeFormat } from "../amounts.ts";
 import type { ArmCost, CostRatio, Costs, Estimate } from "../cost-types.ts";
@@ -170,12 +170,15 @@ export function describeCostRatio(comparison: Comparison): string {
   const ratios = [cost, cost.uncached].flatMap((one) => (one ? [one.ratio, one.low ?? 1, one.high ?? 1] : []));
   const write = chooseRatioFormat(ratios);
   const interval = ({ low, high }: CostRatio): string => (low === high ? "" : ` (${formatRange(low, high, write)})`);
-  const perTask = cost.tasks === null ? "" : ` on a typical task, and ${write(cost.totalRatio)} times as much in total`;
+  const total = cost.omitted > 0 ? "over the compared runs" : "in total";
+  const perTask = cost.tasks === null ? "" : ` on a typical task, and ${write(cost.totalRatio)} times as much ${total}`;
+  const [a, b] = cost.omittedCost.map(formatDollars);
   return [
     `${first} cost ${write(cost.ratio)} times as much as ${second}${interval(cost)}${perTask}.`,
     cost.uncached &&
       `Without a prompt cache, the ratio would be ${write(cost.uncached.ratio)}${interval(cost.uncached)}.`,
-    cost.omitted > 0 && `This leaves out ${count(cost.omitted, "run")}.`,
+    cost.omitted > 0 &&
+      `This leaves out ${count(cost.omitted, "run")}, on which ${first} spent at least ${a} and ${second} at least ${b}.`,
   ]
     .filter(Boolean)
     .join(" ");

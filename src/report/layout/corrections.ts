@@ -60,6 +60,8 @@ function correctionCells(
       ? "-"
       : { text: formatKOfN(locked), interval: formatRange(locked.low, locked.ifPositive.high) };
   const corrected =
-    rate === null ? "too few labels" : { text: formatRange(rate, rateIfPositive), interval: formatRange(low, high) };
+    rate === null
+      ? "needs labels for both verdicts"
+      : { text: formatRange(rate, rateIfPositive), interval: formatRange(low, high) };
   return [judged, corrected, formatThousands(labelled)];
 }

@@ -1,4 +1,5 @@
 // Finds the warnings about the results themselves.
+import type { OutcomeColumn } from "../../analysis/columns.ts";
 import type { Comparison, Interaction, MeasureReport } from "../types.ts";
 import { type Warning, warn, warnIf } from "./table.ts";
 
@@ -9,7 +10,7 @@ export function interactionWarnings(
 ): Warning[] {
   return primary
     ? interactions
-        .filter(({ p }) => p < alpha)
+        .filter(({ p, reverses }) => p < alpha || reverses)
         .map((one) => warn("effect-differs", { ...primary, isRate: primary.sides[0].k !== null }, one))
     : [];
 }
@@ -17,4 +18,12 @@ export function interactionWarnings(
 export function unresolvedWarnings(measures: MeasureReport[]): Warning[] {
   const open = measures.filter(({ unresolved }) => unresolved > 0).map(({ id }) => id);
   return warnIf(open.length > 0, "unresolved", open);
+}
+
+/** No sample can rule out a rare, huge value unless the measure has bounds. */
+export function marginWarnings(primary: Comparison | undefined, column: OutcomeColumn | undefined): Warning[] {
+  if (!primary?.measure || column?.bounds !== null || (primary.margin?.verdict ?? "undecided") === "undecided")
+    return [];
+  const { measure, tasks, sides, unit } = primary;
+  return [warn("margin-without-range", measure, tasks?.n ?? Math.min(sides[0].n, sides[1].n), unit)];
 }

@@ -215,6 +215,18 @@ const WARNINGS = {
     },
     caption: "The user’s own labels contradict the judges.",
   },
+  "labels-shift-difference": {
+    message: (name: string, { k, n }: { k: number; n: number }, raised: string, lowered: string) =>
+      `By the label set "${name}", the judges' errors distort the primary comparison: ${formatThousands(k)} of ${formatThousands(n)} raise ` +
+      `${raised} or lower ${lowered}. The verdict uses the judges' labels, and yours could change it.`,
+    caption: "By the user’s own labels, the judges’ errors favour one level.",
+  },
+  "margin-without-range": {
+    message: (measure: string, n: number, unit: string) =>
+      `"${measure}" has no locked range, so the verdict on the margin assumes that no value lies far beyond those seen. ` +
+      `${count(n, unit)} can miss a kind of ${unit} that occurs in up to ${Math.ceil(100 * (1 - 0.05 ** (1 / n)))}% of cases.`,
+    caption: "The verdict on the margin assumes that there are no rare extreme values.",
+  },
   "effect-differs": {
     message: (
       { compare, measure, isRate }: { compare: string; measure: string | null; isRate: boolean },
