@@ -6,9 +6,10 @@
 name: cheaper
 question: Is the small model no worse than the large one at counting days, and what does it save?
 
+# via: openrouter # uncomment to reach every model with OPENROUTER_API_KEY alone
 models:
   small: { provider: anthropic, id: claude-haiku-4-5 }
-  large: { provider: anthropic, id: claude-opus-4-5 }
+  large: { provider: anthropic, id: claude-sonnet-5-5 }
 vary:
   model: [small, large]
 

@@ -7,6 +7,7 @@ name: gate
 question: Is the changed CLAUDE.md no worse than the base branch's?
 
 agent: claude-code
+# via: openrouter # uncomment to reach every model with OPENROUTER_API_KEY alone
 models:
   claude: { provider: anthropic, id: claude-sonnet-5-5 }
 model: claude

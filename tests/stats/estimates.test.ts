@@ -125,25 +125,6 @@ test("opposite effects are found", () => {
   expect(interactionOverTasks(times(8, () => [1, -1]))).toBe(2 / 256);
 });
 
-test.each([
-  [
-    [30, 90, 8, 2, 3, 17, 0.95],
-    [0.3666666666666667, 0.23163170593687069, 0.5291304667546569],
-  ],
-  [
-    [44, 120, 14, 1, 20, 5, 0.95],
-    [0.8488888888888889, 0.7005593117162372, 0.9232000738946511],
-  ],
-  [
-    [10, 50, 1, 4, 6, 9, 0.9],
-    [0.36, 0.21363608015002597, 0.5418858665535763],
-  ],
-])("correctedRate gives the reference values for %j", (counts, expected) => {
-  const [k, n, bothYes, judgeOnly, labelOnly, bothNo, confidence] = counts;
-  const { rate, low, high } = correctedRate({ k, n, bothYes, judgeOnly, labelOnly, bothNo, confidence });
-  expect([rate, low, high]).toEqual(expected.map((value) => expect.closeTo(value, 9)));
-});
-
 test("correctedRate needs a label on each side that has runs, and refuses more labels than runs", () => {
   const labels = { bothYes: 0, judgeOnly: 0, labelOnly: 2, bothNo: 6 };
   expect(correctedRate({ k: 3, n: 20, ...labels })).toEqual({ rate: null, low: null, high: null });

@@ -730,3 +730,34 @@ export const welch = [
     { difference: 1.0, df: null, low: null, high: null },
   ],
 ];
+
+// Reference values for the definitions in docs/reference/statistics.md.
+export const sequentialPower = [
+  [
+    { looks: [5, 10, 15], levels: [0.005, 0.005, 0.04], p1: 0.85, p2: 0.15 },
+    { power: 0.9725802327056375, expectedN: 12.719909245586875 },
+  ],
+  [
+    { looks: [10, 20], levels: [0.01, 0.04], p1: 0.4, p2: 0.4 },
+    { power: 0.016820590204008893, expectedN: 19.97895677009862 },
+  ],
+  [
+    { looks: [10, 20, 30], levels: [0.005, 0.005, 0.04], p1: 0.7, p2: 0.3 },
+    { power: 0.8392840996651042, expectedN: 26.33341832060498 },
+  ],
+];
+
+export const correctedRate = [
+  [
+    { k: 30, n: 90, bothYes: 8, judgeOnly: 2, labelOnly: 3, bothNo: 17, confidence: 0.95 },
+    { rate: 0.3666666666666667, low: 0.23163170593687069, high: 0.5291304667546569 },
+  ],
+  [
+    { k: 44, n: 120, bothYes: 14, judgeOnly: 1, labelOnly: 20, bothNo: 5, confidence: 0.95 },
+    { rate: 0.8488888888888889, low: 0.7005593117162372, high: 0.9232000738946511 },
+  ],
+  [
+    { k: 10, n: 50, bothYes: 1, judgeOnly: 4, labelOnly: 6, bothNo: 9, confidence: 0.9 },
+    { rate: 0.3600000000000001, low: 0.21363608015002597, high: 0.5418858665535763 },
+  ],
+];

@@ -2,17 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fisherPower, sequentialPower } from "../../src/stats/index.ts";
 
-test.each([
-  [[5, 10, 15], [0.005, 0.005, 0.04], 0.85, 0.15, 0.9725802327056375, 12.719909245586875],
-  [[10, 20], [0.01, 0.04], 0.4, 0.4, 0.016820590204008893, 19.97895677009862],
-  [[10, 20, 30], [0.005, 0.005, 0.04], 0.7, 0.3, 0.8392840996651042, 26.33341832060498],
-])("looks at %j give the reference power and size", (looks, levels, p1, p2, power, expectedN) => {
-  expect(sequentialPower({ looks, levels, p1, p2 })).toEqual({
-    power: expect.closeTo(power, 10),
-    expectedN: expect.closeTo(expectedN, 10),
-  });
-});
-
 test("one look has the power of Fisher's test, and more looks keep the sum of their levels", () => {
   const rate = fc.integer({ min: 0, max: 20 }).map((step) => step / 20);
   fc.assert(

@@ -169,7 +169,8 @@ export function describeCostRatio(comparison: Comparison): string {
   const [first, second] = nameSides(comparison);
   const ratios = [cost, cost.uncached].flatMap((one) => (one ? [one.ratio, one.low ?? 1, one.high ?? 1] : []));
   const write = chooseRatioFormat(ratios);
-  const interval = ({ low, high }: CostRatio): string => (low === high ? "" : ` (${formatRange(low, high, write)})`);
+  const interval = ({ low, high }: CostRatio): string =>
+    low === null || high === null || write(low) === write(high) ? "" : ` (${formatRange(low, high, write)})`;
   const total = cost.omitted > 0 ? "over the compared runs" : "in total";
   const perTask = cost.tasks === null ? "" : ` on a typical task, and ${write(cost.totalRatio)} times as much ${total}`;
   const [a, b] = cost.omittedCost.map(formatDollars);
